@@ -1,0 +1,129 @@
+import type { Refusal } from '../contract/refusal.ts';
+import type { Delivery } from '../contract/webhooks.ts';
+import type { Dialect, Message, TaskSnapshot, TaskState, TaskUpdate } from '../contract/wire.ts';
+import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
+import type { IncomingRequest, Reply } from './exchange.ts';
+
+/** An admitted request. */
+export interface Call {
+  agent: DirectoryAgent;
+  contact: DirectoryContact;
+  /** Null for anonymous callers and the owner's JWT. The secret opens the relay's sealed copies. */
+  key: { record: DirectoryKey; secret: string } | null;
+  dialect: Dialect;
+  request: IncomingRequest;
+  /** The bytes that came, for the relay to hold. */
+  body: Buffer;
+}
+
+export interface Webhook {
+  /** The caller's own, or derived from the request so that a replay names the same one. */
+  id: string;
+  url: string;
+  token?: string;
+  authentication?: { scheme: string; credentials?: string };
+  secret?: string;
+}
+
+/** A webhook as it is read back: never a token, credentials or a secret. */
+export interface WebhookView {
+  id: string;
+  taskId: string;
+  url: string;
+  authentication?: { scheme: string };
+}
+
+export interface Send {
+  /** A UUID, and the id of the task if the message names none. */
+  operationId: string;
+  /** Valid, normalised, and with a `messageId`. */
+  message: Message;
+  /** Ids from `upload`, which become file parts. */
+  attachments: string[];
+  webhook?: Webhook;
+  claimedAgentId?: string;
+  historyLength?: number;
+  /**
+   * Held mail that the front would now refuse. It was acknowledged, so it is stored all the same.
+   * With `unknown-key`, `call.contact` is the agent's anonymous contact unless the held one is still known.
+   */
+  refused?: { cause: 'refused' | 'unknown-key'; reason: string };
+}
+
+export interface Sent {
+  task: TaskSnapshot;
+  /** How long a blocking send may wait for the task to settle. */
+  waitMs: number;
+  /** The relay holds it, so invoke has nothing to wait for. */
+  held: boolean;
+}
+
+export interface TaskQuery {
+  contextId?: string;
+  state?: TaskState;
+  /** Inclusive. */
+  changedSince?: number;
+  pageSize: number;
+  pageToken?: string;
+  historyLength?: number;
+  includeArtifacts: boolean;
+}
+
+export interface Watcher {
+  /** Called first, with the task as it stands. A back end that has caught up after an absence calls it again. */
+  task(snapshot: TaskSnapshot): void;
+  /** Each later change, in order. */
+  update(update: TaskUpdate): void;
+}
+
+type Answer<Value> = Value | Promise<Value>;
+
+/** What stands behind the front: the inbox on the laptop, held mail and sealed copies on the relay. It throws `Refusal`s. */
+export interface Backend {
+  send(call: Call, send: Send): Answer<Sent>;
+  getTask(call: Call, taskId: string, historyLength?: number): Answer<TaskSnapshot>;
+  listTasks(
+    call: Call,
+    query: TaskQuery,
+  ): Answer<{ tasks: TaskSnapshot[]; nextPageToken: string; totalSize: number }>;
+  cancelTask(call: Call, taskId: string): Answer<TaskSnapshot>;
+  /** Returns the function that stops watching. */
+  watch(call: Call, taskId: string, watcher: Watcher, historyLength?: number): Answer<() => void>;
+  upload(call: Call, file: { name: string; mediaType: string; bytes: Buffer }): Answer<{ id: string }>;
+
+  createWebhook(call: Call, taskId: string, webhook: Webhook): Answer<WebhookView>;
+  listWebhooks(call: Call, taskId: string): Answer<WebhookView[]>;
+  deleteWebhook(call: Call, taskId: string, webhookId: string): Answer<void>;
+  listDeliveries(call: Call, taskId: string, webhookId: string): Answer<Delivery[]>;
+  redeliver(call: Call, taskId: string, webhookId: string, deliveryId: string): Answer<Delivery>;
+}
+
+export interface TurnedAway {
+  refusal: Refusal;
+  agentId: string | null;
+  /** Set when the key is one of the owner's, live or not. */
+  keyId: string | null;
+  contactId: string | null;
+  clientAddress: string | null;
+}
+
+/** One owner, as the front serves them. */
+export interface Site {
+  /** The same object until something in it changes. */
+  directory(): Directory;
+  backend: Backend;
+  /** A key was admitted. */
+  keyUsed?(keyId: string, at: number): void;
+  /** A request was refused for its credentials, the policy, its size, its rate or a quota. */
+  turnedAway?(event: TurnedAway): void;
+}
+
+/** Made by `createFront` in front.ts. */
+export interface Front {
+  /** Answers the request, whatever goes wrong. Settles once the answer has been sent or its stream opened. */
+  handle(site: Site, request: IncomingRequest, reply: Reply): Promise<void>;
+  /** Ends the open streams and waits that this directory no longer admits. */
+  directoryChanged(directory: Directory): void;
+  /** Ends every stream, and answers every wait with its task as it stands. */
+  close(): void;
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { policy, profile, visibility } from '../contract/agents.ts';
+import { trust } from '../contract/contacts.ts';
+
+const agent = z.object({
+  id: z.string(),
+  slug: z.string(),
+  aliases: z.array(z.string()),
+  /** As in force: a closed door has already turned `open` into `contacts`. */
+  policy,
+  visibility,
+  profile,
+  updatedAt: z.number(),
+});
+
+/** Every agent has one `anonymous` and one `owner` contact. Names stay on the laptop. */
+const contact = z.object({
+  id: z.string(),
+  agentId: z.string(),
+  kind: z.enum(['caller', 'anonymous', 'owner']),
+  trust,
+  /** 0 is no limit. */
+  sendsPerMinute: z.number(),
+  readsPerMinute: z.number(),
+});
+
+const key = z.object({
+  id: z.string(),
+  contactId: z.string(),
+  /** SHA-256 of the secret, in hex. */
+  hash: z.string(),
+  /** The public half of the pair that the secret derives, in base64url. Replies are sealed to it. */
+  sealingKey: z.string(),
+  expiresAt: z.number().nullable(),
+  revokedAt: z.number().nullable(),
+});
+
+/** All that the front needs to serve cards and admit callers for one owner. The laptop publishes it to the relay. */
+export const directory = z.object({
+  handle: z.string(),
+  /** Earlier handles, which the laptop's own listener still answers to. */
+  formerHandles: z.array(z.string()),
+  /** The configured public base, with no last slash: cards name `<baseUrl>/a2a/<handle>/<slug>/`. */
+  baseUrl: z.string(),
+  /** Keys the hash behind operation ids. base64url. */
+  idSecret: z.string(),
+  /** The raw Ed25519 public key that signs the owner's JWTs, in base64url. */
+  identityKey: z.string(),
+  defaultAgentId: z.string(),
+  failedCredentialsPerMinute: z.number(),
+  /** Webhook hosts, as `HOST` or `HOST:PORT`, that may be private or plain HTTP. */
+  allowedWebhookHosts: z.array(z.string()),
+  agents: z.array(agent),
+  contacts: z.array(contact),
+  keys: z.array(key),
+});
+
+export type Directory = z.infer<typeof directory>;
+export type DirectoryAgent = z.infer<typeof agent>;
+export type DirectoryContact = z.infer<typeof contact>;
+export type DirectoryKey = z.infer<typeof key>;

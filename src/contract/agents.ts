@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { displayName, slug } from './names.ts';
+import { id, nothing, procedure } from './procedure.ts';
+import type { JsonObject } from './wire.ts';
+
+export const policy = z.enum(['contacts', 'open', 'closed']);
+export const visibility = z.enum(['public', 'unlisted', 'private']);
+/** What local agents that connect over MCP may do in an agent's inbox. `draft` includes reading. */
+export const grant = z.enum(['none', 'draft', 'send']);
+export type Grant = z.infer<typeof grant>;
+
+const webUrl = z.url({ protocol: /^https?$/ }).max(2048);
+const description = z.string().trim().max(2000);
+
+export const profile = z.object({
+  name: displayName,
+  description,
+  iconUrl: webUrl.nullable(),
+  provider: z.object({ organization: displayName, url: webUrl }).nullable(),
+  skills: z
+    .array(
+      z.object({
+        id: displayName,
+        name: displayName,
+        description,
+        tags: z.array(displayName).max(20).default([]),
+        examples: z.array(description).max(20).default([]),
+      }),
+    )
+    .max(50),
+});
+export type Profile = z.infer<typeof profile>;
+
+export interface Agent {
+  id: string;
+  slug: string;
+  /** Earlier slugs, whose addresses still work. */
+  aliases: string[];
+  isDefault: boolean;
+  /** The address to give out: the public one when there is one. */
+  address: string;
+  policy: z.infer<typeof policy>;
+  visibility: z.infer<typeof visibility>;
+  grant: Grant;
+  profile: Profile;
+}
+
+/** `agent` is a slug, an earlier slug or an id. */
+const agentChange = z.object({
+  agent: id,
+  slug: slug.optional(),
+  isDefault: z.literal(true).optional(),
+  policy: policy.optional(),
+  visibility: visibility.optional(),
+  grant: grant.optional(),
+  profile: profile.partial().optional(),
+});
+
+export const agentProcedures = {
+  'agents.list': procedure('owner', nothing).returns<Agent[]>(),
+  'agents.create': procedure(
+    'owner',
+    z.object({ slug, profile: profile.partial().optional() }),
+  ).returns<Agent>(),
+  'agents.set': procedure('owner', agentChange).returns<Agent>(),
+  /** The cards as they would be after this change, which is not stored. `public` is null for a private agent. */
+  'agents.previewCard': procedure('owner', agentChange).returns<{
+    public: JsonObject | null;
+    extended: JsonObject;
+  }>(),
+};

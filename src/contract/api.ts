@@ -1,0 +1,41 @@
+import type { z } from 'zod';
+import { agentProcedures } from './agents.ts';
+import { backupProcedures } from './backup.ts';
+import { contactProcedures } from './contacts.ts';
+import { draftProcedures } from './drafts.ts';
+import { outboundProcedures } from './outbound.ts';
+import { relayProcedures } from './relay.ts';
+import { responderProcedures } from './responders.ts';
+import { searchProcedures } from './search.ts';
+import { settingsProcedures } from './settings.ts';
+import { taskProcedures } from './tasks.ts';
+import { triageProcedures } from './triage.ts';
+import { webhookProcedures } from './webhooks.ts';
+
+/** The owner API: one table that types the window's IPC, the CLI and the MCP bridge. */
+export const procedures = {
+  ...settingsProcedures,
+  ...taskProcedures,
+  ...triageProcedures,
+  ...agentProcedures,
+  ...contactProcedures,
+  ...webhookProcedures,
+  ...relayProcedures,
+  ...searchProcedures,
+  ...draftProcedures,
+  ...responderProcedures,
+  ...outboundProcedures,
+  ...backupProcedures,
+};
+
+type Procedures = typeof procedures;
+export type ProcedureName = keyof Procedures;
+export type Input<Name extends ProcedureName> = z.input<Procedures[Name]['input']>;
+export type ParsedInput<Name extends ProcedureName> = z.output<Procedures[Name]['input']>;
+export type Output<Name extends ProcedureName> = Required<Procedures[Name]>['output'];
+
+/** Rejects with a `Refusal`. */
+export type CallApi = <Name extends ProcedureName>(name: Name, input: Input<Name>) => Promise<Output<Name>>;
+
+/** `session` tells apart two running agents of one name. */
+export type Actor = { kind: 'owner' } | { kind: 'agent'; name: string; session: string };

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import { displayName } from './names.ts';
+import { byId, id, nothing, procedure } from './procedure.ts';
+import type { RefusalCode } from './refusal.ts';
+import type { Sender } from './tasks.ts';
+
+export const trust = z.enum(['trusted', 'screened', 'blocked']);
+export type Trust = z.infer<typeof trust>;
+
+export interface Key {
+  id: string;
+  contactId: string;
+  /** The contact's name. */
+  name: string;
+  agent: string;
+  prefix: string;
+  createdAt: number;
+  lastUsedAt: number | null;
+  expiresAt: number | null;
+  revokedAt: number | null;
+}
+
+export interface Contact extends Sender {
+  agent: string;
+  trust: Trust;
+  /** 0 is no limit. */
+  sendsPerMinute: number;
+  readsPerMinute: number;
+  /** How long a blocking send waits for the answer; null leaves it to the responder's setting. */
+  waitSeconds: number | null;
+  createdAt: number;
+  taskCount: number;
+  keys: Key[];
+}
+
+/** The only time that a key's secret is shown. */
+export interface NewKey {
+  id: string;
+  key: string;
+  address: string;
+  contactId: string;
+  name: string;
+  expiresAt: number | null;
+}
+
+export interface RefusalRecord {
+  id: number;
+  /** The latest of `count` like refusals. */
+  at: number;
+  count: number;
+  code: RefusalCode;
+  reason: string;
+  agent: string | null;
+  contact: string | null;
+  keyPrefix: string | null;
+  clientAddress: string | null;
+}
+
+const perMinute = z.int().min(0).max(1e9);
+const terms = z.object({
+  sendsPerMinute: perMinute.optional(),
+  readsPerMinute: perMinute.optional(),
+  waitSeconds: z
+    .number()
+    .min(0)
+    .max(LIMITS.longestWaitMs / 1000)
+    .nullable()
+    .optional(),
+  /** A label such as `@bo/main`. */
+  address: z.string().trim().max(300).nullable().optional(),
+});
+const expiresAt = z.int().nullable().default(null);
+
+export const contactProcedures = {
+  /** Callers, then each agent's anonymous contact. */
+  'contacts.list': procedure('owner', z.object({ agent: id.optional() })).returns<Contact[]>(),
+  /** `id` is an id or a name. */
+  'contacts.set': procedure(
+    'owner',
+    terms.extend({ id, name: displayName.optional(), trust: trust.optional() }),
+  ).returns<Contact>(),
+  /**
+   * Trusts the sender of task `id`. An anonymous sender becomes a new contact called `name` with a new key,
+   * which `offer` sends to them in the open task. For a screened contact the result is null.
+   */
+  'contacts.trustSender': procedure(
+    'owner',
+    z.object({ id, name: displayName.optional(), offer: z.boolean().default(false) }),
+  ).returns<NewKey | null>(),
+  'keys.list': procedure('owner', nothing).returns<Key[]>(),
+  'keys.create': procedure(
+    'owner',
+    terms.extend({
+      name: displayName,
+      agent: id.optional(),
+      screened: z.boolean().default(false),
+      addKey: z.boolean().default(false),
+      expiresAt,
+    }),
+  ).returns<NewKey>(),
+  /** A new key for the same contact. The old one works for `graceSeconds` more. */
+  'keys.rotate': procedure(
+    'owner',
+    byId.extend({ graceSeconds: z.int().min(0).default(0), expiresAt }),
+  ).returns<NewKey>(),
+  'keys.revoke': procedure('owner', byId).returns<Key>(),
+  /** A short-lived JWT that acts as the owner's own contact on the A2A endpoint. */
+  'keys.ownerToken': procedure(
+    'owner',
+    z.object({
+      agent: id.optional(),
+      seconds: z
+        .int()
+        .min(1)
+        .max(LIMITS.longestOwnerTokenMs / 1000)
+        .default(LIMITS.ownerTokenMs / 1000),
+    }),
+  ).returns<{ token: string; address: string; expiresAt: number }>(),
+  /** Newest first. */
+  'refusals.list': procedure('owner', nothing).returns<RefusalRecord[]>(),
+};

@@ -1,0 +1,20 @@
+import type { TaskSummary } from './tasks.ts';
+
+export type Topic =
+  | 'tasks'
+  | 'agents'
+  | 'contacts'
+  | 'settings'
+  | 'status'
+  | 'deliveries'
+  | 'refusals'
+  | 'responders'
+  | 'savedReplies';
+
+/** What the service tells the owner's window and CLI. Local agents get none of it. */
+export type OwnerEvent =
+  /** Coalesced. `taskIds` is null when too many changed to name. */
+  | { type: 'changed'; topics: Topic[]; taskIds: string[] | null }
+  /** Mail that deserves a notification, never from Requests. `latest` is the newest of `count`. */
+  | { type: 'arrived'; count: number; latest: TaskSummary }
+  | { type: 'progress'; job: 'backup' | 'restore' | 'export'; done: number; total: number };

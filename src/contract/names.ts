@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+
+/** A handle or an agent's slug, as people type it: `@Ana ` is `ana`. */
+export const slug = z
+  .string()
+  .transform((typed) => typed.trim().replace(/^@/, '').toLowerCase())
+  .pipe(
+    z
+      .string()
+      .regex(
+        /^[a-z0-9](?:[a-z0-9-]{0,30}[a-z0-9])?$/,
+        'use 1 to 32 letters (a to z), digits and hyphens, with no hyphen first or last',
+      ),
+  );
+
+export const displayName = z.string().trim().normalize().min(1).max(LIMITS.nameCharacters);
+
+/** An http(s) URL with no last slash. `relay.example.org` means `https://relay.example.org`. */
+export const baseUrl = z
+  .string()
+  .trim()
+  .transform((typed) => (typed.includes('://') ? typed : `https://${typed}`))
+  .transform((typed, context) => {
+    const url = URL.parse(typed);
+    if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search && !url.hash)
+      return url.origin + url.pathname.replace(/\/+$/, '');
+    context.addIssue('give an http or https address with no query, such as https://inbox.example.org');
+    return z.NEVER;
+  });
+
+export function addressOf(base: string, handle: string, agentSlug: string): string {
+  return `${base}/a2a/${handle}/${agentSlug}/`;
+}

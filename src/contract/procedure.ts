@@ -1,0 +1,41 @@
+import { z } from 'zod';
+
+/**
+ * Who besides the owner may call a procedure.
+ * - `owner`: nobody.
+ * - `read`, `draft`, `send`: a local agent that holds that right on the task named by the input's `id`.
+ * - `scoped`: any local agent; the handler keeps to what that agent's grants cover.
+ */
+export type Access = 'owner' | 'read' | 'draft' | 'send' | 'scoped';
+
+export interface Procedure<Input extends z.ZodType = z.ZodType, Output = unknown> {
+  access: Access;
+  input: Input;
+  /** Carries the result's type only. */
+  output?: Output;
+}
+
+export function procedure<Input extends z.ZodType>(
+  access: Access,
+  input: Input,
+): { returns<Output = null>(): Procedure<Input, Output> } {
+  return { returns: () => ({ access, input }) };
+}
+
+export const nothing = z.object({});
+
+/** Ids are pasted, so the spaces around one are dropped. */
+export const id = z.string().trim().min(1).max(256);
+export const byId = z.object({ id });
+
+export interface Page<Item> {
+  items: Item[];
+  /** Pass as `cursor` for the next page; null on the last. */
+  next: string | null;
+}
+
+/** `undo.apply` takes the token back; null when nothing changed or the change is final. */
+export interface Undoable {
+  undo: string | null;
+  count: number;
+}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { baseUrl } from './names.ts';
+import { id, nothing, procedure } from './procedure.ts';
+
+export interface RelayStatus {
+  state: 'none' | 'connecting' | 'connected';
+  url: string | null;
+  /** The latest heartbeat's round trip. */
+  roundTripMs: number | null;
+  /** Why it is not connected, in words for the owner. */
+  problem: string | null;
+  /** Dialling has stopped for good, such as after a restore on another laptop. `problem` says why. */
+  stopped: boolean;
+  /** Held mail that is being collected. */
+  backlog: { done: number; total: number } | null;
+  /** Changes that the relay has yet to confirm; 0 means that it has the latest replies. */
+  unpublished: number;
+}
+
+export interface Check {
+  name: string;
+  ok: boolean;
+  /** What was found and, when it is broken, the mend. */
+  detail: string;
+}
+
+export const relayProcedures = {
+  'relay.connect': procedure(
+    'owner',
+    z.object({ url: baseUrl, invite: id.optional() }),
+  ).returns<RelayStatus>(),
+  /** Collects held mail first. `force` leaves a relay that cannot be reached. */
+  'relay.leave': procedure('owner', z.object({ force: z.boolean().default(false) })).returns<RelayStatus>(),
+  'relay.reconnect': procedure('owner', nothing).returns(),
+  /** Includes a self-test through the public address. */
+  'doctor.run': procedure('owner', nothing).returns<Check[]>(),
+};

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import { baseUrl, slug } from './names.ts';
+import { id, nothing, procedure } from './procedure.ts';
+import type { RelayStatus } from './relay.ts';
+
+const days = z.int().min(1).max(36_500);
+
+export const settings = z.object({
+  handle: slug,
+  /** The base of the owner's own tunnel or LAN address. A connected relay takes its place. */
+  publicUrl: baseUrl.nullable(),
+  /** Where the endpoint listens, from the next start. Port 0 takes a free one and then keeps it. */
+  host: z.union([z.ipv4(), z.ipv6()]),
+  port: z.int().min(0).max(65_535),
+  /** The owner's own proxy sets `X-Forwarded-For`, so its last entry is the client's address. */
+  trustProxy: z.boolean(),
+  /** Refuses every new anonymous task, whatever the agents' policies say. */
+  doorClosed: z.boolean(),
+  unansweredDays: days,
+  requestDays: days,
+  /** Finished tasks are deleted after this long; null keeps them. */
+  retentionDays: days.nullable(),
+  failedCredentialsPerMinute: z.int().min(0),
+  respondersPaused: z.boolean(),
+  /** Also holds the outbox. */
+  webhooksPaused: z.boolean(),
+  /** Set by a restore, which pauses both of the above until the owner has looked. */
+  restoredAt: z.int().nullable(),
+  notifications: z.boolean(),
+  theme: z.enum(['system', 'light', 'dark']),
+  /** The owner has picked a handle, so the first-run guide no longer asks. */
+  handleChosen: z.boolean(),
+  /** Where the packaged app looks for updates; null is off. */
+  updateFeed: baseUrl.nullable(),
+});
+export type Settings = z.infer<typeof settings>;
+
+export const DEFAULT_SETTINGS: Settings = {
+  handle: 'me',
+  publicUrl: null,
+  host: '127.0.0.1',
+  port: 0,
+  trustProxy: false,
+  doorClosed: false,
+  unansweredDays: LIMITS.unansweredDays,
+  requestDays: LIMITS.requestDays,
+  retentionDays: null,
+  failedCredentialsPerMinute: LIMITS.failedCredentialsPerMinute,
+  respondersPaused: false,
+  webhooksPaused: false,
+  restoredAt: null,
+  notifications: true,
+  theme: 'system',
+  handleChosen: false,
+  updateFeed: null,
+};
+
+export interface Status {
+  version: string;
+  handle: string;
+  /** The default agent on this machine. */
+  address: string;
+  /** The default agent through the relay or the owner's own tunnel. */
+  publicAddress: string | null;
+  relay: RelayStatus;
+  home: string;
+}
+
+export const settingsProcedures = {
+  'status.get': procedure('owner', nothing).returns<Status>(),
+  'settings.get': procedure('owner', nothing).returns<Settings>(),
+  'settings.set': procedure('owner', settings.partial().strict()).returns<Settings>(),
+  /** Sends the owner a task through the real endpoint. */
+  'status.sendTestTask': procedure('owner', z.object({ agent: id.optional() })).returns<{ id: string }>(),
+};

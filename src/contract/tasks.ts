@@ -1,0 +1,157 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import { byId, id, nothing, type Page, procedure, type Undoable } from './procedure.ts';
+import type { Finding } from './screening.ts';
+import type { Json, PartDetails, Task, TaskState } from './wire.ts';
+
+/** Where a task is filed. Each task is in exactly one. */
+export type Bucket = 'requests' | 'waiting' | 'asked' | 'snoozed' | 'done' | 'sent';
+
+/** `inbox` is every open task; `waiting` waits for the owner and `asked` for the caller. */
+export const folder = z.enum([
+  'inbox',
+  'waiting',
+  'asked',
+  'drafts',
+  'snoozed',
+  'requests',
+  'done',
+  'sent',
+  'all',
+]);
+export type Folder = z.infer<typeof folder>;
+
+export interface Sender {
+  id: string;
+  /** `remote` is the other end of a task that the owner sent. */
+  kind: 'caller' | 'anonymous' | 'owner' | 'remote';
+  name: string;
+  address: string | null;
+}
+
+export interface TaskSummary {
+  id: string;
+  contextId: string;
+  state: TaskState;
+  bucket: Bucket;
+  /** The agent's slug. */
+  agent: string;
+  contact: Sender;
+  subject: string;
+  /** The start of the latest message. */
+  preview: string;
+  createdAt: number;
+  updatedAt: number;
+  unread: boolean;
+  /** Screening flagged it and the owner has not released it, so no local agent sees it. */
+  flagged: boolean;
+  hasFiles: boolean;
+  hasDraft: boolean;
+  /** An answer is in its undo window. */
+  sending: boolean;
+  snoozedUntil: number | null;
+}
+
+/** A part as it is stored and shown: a file's bytes are fetched apart, with `files.read`. */
+export type StoredPart = PartDetails &
+  ({ text: string } | { file: number; size: number } | { url: string } | { data: Json });
+
+/** A message, a change of state, or both. */
+export interface Entry {
+  id: number;
+  at: number;
+  /** `them` is the contact; `us` the owner or a local agent; `note` is Intray's record for the owner. */
+  from: 'them' | 'us' | 'note';
+  /** The state that it moved the task to. */
+  state: TaskState | null;
+  /** For `us`: `owner`, `intray`, or a local agent's name. */
+  author: string | null;
+  /** `owner` when the owner sent what an agent wrote. */
+  approvedBy: string | null;
+  /** The unverified `X-A2A-Agent-ID`. */
+  claimedAgentId: string | null;
+  /** The plain-text body; findings point into it. */
+  body: string;
+  parts: StoredPart[];
+  findings: Finding[];
+}
+
+export interface TaskDetail extends TaskSummary {
+  entries: Entry[];
+  /** When the caller first took the latest answer or question itself. Webhooks are in `webhooks.log`. */
+  collected: { by: 'fetched' | 'streamed'; at: number } | null;
+  /** The answer that is in its undo window. */
+  pending: { kind: AnswerKind; text: string; sendsAt: number; undo: string } | null;
+}
+
+export const attachment = z.object({
+  name: z.string().min(1).max(255),
+  mediaType: z.string().max(255).optional(),
+  base64: z.base64(),
+});
+export type Attachment = z.infer<typeof attachment>;
+
+/** What the owner or a local agent writes, in an answer, a draft or an outbound task. */
+export const content = z.object({
+  text: z
+    .string()
+    .max(LIMITS.textCharacters, `text is limited to ${LIMITS.textCharacters} characters; attach it as a file`)
+    .default(''),
+  files: z
+    .array(attachment)
+    .max(LIMITS.parts - 2)
+    .default([]),
+  data: z.json().optional(),
+});
+export type Content = z.infer<typeof content>;
+
+export const answerKind = z.enum(['reply', 'ask', 'update', 'decline']);
+export type AnswerKind = z.infer<typeof answerKind>;
+
+export const byIds = z.object({ ids: z.array(id).min(1).max(LIMITS.bulkTasks) });
+
+export const paging = z.object({
+  cursor: z.string().max(256).optional(),
+  limit: z.int().min(1).max(LIMITS.ownerPageSize).default(LIMITS.defaultPageSize),
+});
+
+export interface StoredFile {
+  name: string;
+  mediaType: string;
+  base64: string;
+}
+
+export const taskProcedures = {
+  /** Newest change first. `agent` is a slug and `contact` an id. */
+  'tasks.list': procedure(
+    'scoped',
+    paging.extend({ folder: folder.default('inbox'), agent: id.optional(), contact: id.optional() }),
+  ).returns<Page<TaskSummary>>(),
+  'tasks.counts': procedure('owner', z.object({ agent: id.optional(), contact: id.optional() })).returns<
+    Record<Folder, number>
+  >(),
+  'tasks.get': procedure('read', byId).returns<TaskDetail>(),
+  /** The tasks of this task's thread, oldest first: the latest `limit` of them, and this one. */
+  'tasks.thread': procedure(
+    'read',
+    byId.extend({ limit: z.int().min(1).max(LIMITS.ownerPageSize).default(LIMITS.ownerPageSize) }),
+  ).returns<TaskDetail[]>(),
+  /** The task as its caller sees it, with each file's bytes left out. */
+  'tasks.wire': procedure('read', byId).returns<Task>(),
+  /** `id` is the task's. */
+  'files.read': procedure('read', byId.extend({ file: z.int() })).returns<StoredFile>(),
+  'tasks.answer': procedure(
+    'send',
+    content.extend({
+      id,
+      kind: answerKind,
+      /** Gives the same reply or decline to the thread's other open tasks. */
+      closeThread: z.boolean().default(false),
+      /** Holds it for the undo window first. */
+      undoable: z.boolean().default(false),
+    }),
+  ).returns<TaskSummary & Undoable>(),
+  'tasks.delete': procedure('owner', byIds).returns<Undoable>(),
+  /** Frees the space of deleted tasks on disk. */
+  'tasks.compact': procedure('owner', nothing).returns(),
+};

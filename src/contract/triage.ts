@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import { displayName } from './names.ts';
+import { byId, id, nothing, procedure, type Undoable } from './procedure.ts';
+import { answerKind, type AnswerKind, byIds, type TaskSummary } from './tasks.ts';
+
+/** Near-identical requests: the newest, and the ids of all. */
+export interface RequestGroup {
+  task: TaskSummary;
+  ids: string[];
+}
+
+export interface SavedReply {
+  id: string;
+  name: string;
+  text: string;
+}
+
+export interface Typed {
+  kind: AnswerKind;
+  text: string;
+}
+
+export interface ActivityDay {
+  /** Local midnight. */
+  day: number;
+  received: number;
+  answered: number;
+  /** The mean time to a first answer, of those answered that day. */
+  answerMs: number | null;
+}
+
+const text = z.string().max(LIMITS.textCharacters);
+
+export const triageProcedures = {
+  'requests.list': procedure('owner', z.object({ agent: id.optional() })).returns<RequestGroup[]>(),
+  /** Moves tasks out of Requests, and releases flagged ones to local agents. */
+  'requests.approve': procedure('owner', byIds).returns<Undoable>(),
+  'requests.quarantine': procedure('owner', byIds).returns<Undoable>(),
+  /** Declines open tasks, with the reason or a standard text, and so tells their callers. */
+  'tasks.decline': procedure(
+    'owner',
+    byIds.extend({ reason: text.default(''), undoable: z.boolean().default(false) }),
+  ).returns<Undoable>(),
+  /** `until: null` wakes them. */
+  'tasks.snooze': procedure('owner', byIds.extend({ until: z.int().nullable() })).returns<Undoable>(),
+  'tasks.mark': procedure('owner', byIds.extend({ unread: z.boolean() })).returns<Undoable>(),
+  'undo.apply': procedure('owner', z.object({ token: id })).returns<{ ids: string[] }>(),
+  /** What the owner has typed and not sent. `id` is a task's, or `compose` for a new outbound task. */
+  'typed.get': procedure('owner', byId).returns<Typed | null>(),
+  /** Empty text forgets it. */
+  'typed.save': procedure(
+    'owner',
+    byId.extend({ kind: answerKind, text: z.string().max(16 * LIMITS.textCharacters) }),
+  ).returns(),
+  'savedReplies.list': procedure('owner', nothing).returns<SavedReply[]>(),
+  'savedReplies.save': procedure(
+    'owner',
+    z.object({ id: id.optional(), name: displayName, text: text.min(1) }),
+  ).returns<SavedReply>(),
+  'savedReplies.delete': procedure('owner', byId).returns(),
+  /** Oldest day first, with no gaps. */
+  'activity.days': procedure('owner', z.object({ days: z.int().min(1).max(365).default(30) })).returns<
+    ActivityDay[]
+  >(),
+};

@@ -1,0 +1,95 @@
+// A2A 1.0 as JSON: the one form in which Intray stores and passes messages. Other dialects translate at the edge.
+
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+export const WIRE_STATES = {
+  submitted: 'TASK_STATE_SUBMITTED',
+  working: 'TASK_STATE_WORKING',
+  'input-required': 'TASK_STATE_INPUT_REQUIRED',
+  'auth-required': 'TASK_STATE_AUTH_REQUIRED',
+  completed: 'TASK_STATE_COMPLETED',
+  failed: 'TASK_STATE_FAILED',
+  canceled: 'TASK_STATE_CANCELED',
+  rejected: 'TASK_STATE_REJECTED',
+} as const;
+
+export type TaskState = keyof typeof WIRE_STATES;
+export type WireState = (typeof WIRE_STATES)[TaskState];
+
+export const STATES_BY_WIRE = Object.fromEntries(
+  Object.entries(WIRE_STATES).map(([state, wire]) => [wire, state]),
+) as Record<WireState, TaskState>;
+
+export function isFinished(state: TaskState): boolean {
+  return state === 'completed' || state === 'failed' || state === 'canceled' || state === 'rejected';
+}
+
+/** Finished, or waiting on the caller: the states that end a stream or a wait and fire webhooks. */
+export function isSettled(state: TaskState): boolean {
+  return state !== 'submitted' && state !== 'working';
+}
+
+export type Dialect = '1.0' | '0.3';
+
+export interface PartDetails {
+  filename?: string;
+  mediaType?: string;
+  metadata?: JsonObject;
+}
+
+/** `raw` is base64. Tell the kinds apart with `in`, since `data` may be null. */
+export type Part = PartDetails & ({ text: string } | { raw: string } | { url: string } | { data: Json });
+
+export interface Message {
+  messageId: string;
+  contextId?: string;
+  taskId?: string;
+  role: 'ROLE_USER' | 'ROLE_AGENT';
+  parts: Part[];
+  metadata?: JsonObject;
+  extensions?: string[];
+  referenceTaskIds?: string[];
+}
+
+export interface Artifact {
+  artifactId: string;
+  name?: string;
+  parts: Part[];
+}
+
+export interface TaskStatus {
+  state: WireState;
+  message: Message;
+  timestamp: string;
+}
+
+export interface Task {
+  id: string;
+  contextId: string;
+  status: TaskStatus;
+  artifacts?: Artifact[];
+  history?: Message[];
+  metadata?: JsonObject;
+}
+
+export type TaskUpdate =
+  | { statusUpdate: { taskId: string; contextId: string; status: TaskStatus } }
+  | {
+      artifactUpdate: {
+        taskId: string;
+        contextId: string;
+        artifact: Artifact;
+        append: boolean;
+        lastChunk: boolean;
+      };
+    };
+
+/** A `Task` already written as JSON, so that stored text reaches a 1.0 caller without being parsed. */
+export interface TaskSnapshot {
+  id: string;
+  state: TaskState;
+  json: string;
+}
