@@ -1,0 +1,17 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'electron-vite';
+import { license } from './cli.vite.config.ts';
+
+export default defineConfig({
+  main: {
+    build: { license, minify: true, rolldownOptions: { output: { keepNames: true } } },
+  },
+  preload: {
+    // A sandboxed preload cannot be an ES module.
+    build: { rolldownOptions: { output: { format: 'cjs' } } },
+  },
+  renderer: {
+    plugins: [react()],
+    build: { license, minify: true },
+  },
+});

@@ -1,0 +1,107 @@
+import { defineConfig, type OxlintOverride } from 'oxlint';
+
+/** Each folder of src/, and the others that it may import. */
+const MAY_IMPORT: Record<string, string[]> = {
+  contract: [],
+  a2a: ['contract'],
+  tunnel: ['contract'],
+  inbox: ['a2a', 'tunnel', 'contract'],
+  service: ['inbox', 'a2a', 'tunnel', 'contract'],
+  relay: ['a2a', 'tunnel', 'contract'],
+  cli: ['service', 'relay', 'contract'],
+  main: ['service', 'contract'],
+  preload: ['contract'],
+  renderer: ['contract'],
+};
+
+interface Ban {
+  regex: string;
+  message: string;
+  allowTypeImports?: boolean;
+  importNames?: string[];
+}
+
+const NO_ELECTRON = { regex: '^electron($|[-/])', message: 'Only main and preload use Electron.' };
+const NO_NATS = {
+  regex: '^@nats-io/',
+  message: 'Only the relay uses NATS; the desktop app does not ship it.',
+};
+const NO_FASTIFY = { regex: '^fastify($|/)', message: 'The inbox knows no transport.' };
+const NO_NODE = { regex: '^node:', message: 'The window is sandboxed and has no Node.' };
+const NO_A2A_SERVER = {
+  regex: '^(\\.\\./)+a2a/(server|front)(\\.ts$|/)',
+  allowTypeImports: true,
+  message: 'The inbox takes types, schemas and wire shapes from a2a, never its server.',
+};
+const NO_RAW_IPC = {
+  regex: '^electron$',
+  importNames: ['ipcMain'],
+  message: 'IPC goes through bridge.ts, which checks the sender.',
+};
+
+const ALSO_BANNED: Record<string, Ban[]> = {
+  contract: [NO_ELECTRON, NO_NATS, NO_FASTIFY],
+  a2a: [NO_ELECTRON, NO_NATS],
+  tunnel: [NO_ELECTRON, NO_NATS],
+  inbox: [NO_ELECTRON, NO_NATS, NO_FASTIFY, NO_A2A_SERVER],
+  service: [NO_ELECTRON, NO_NATS],
+  relay: [NO_ELECTRON],
+  cli: [NO_ELECTRON, NO_NATS],
+  main: [NO_NATS, NO_RAW_IPC],
+  preload: [NO_NODE],
+  renderer: [NO_ELECTRON, NO_NODE],
+};
+
+/** One rule for each depth, since `../relay/` leaves the layer only from its top folder. */
+function boundaries(layer: string, allowed: string[]): OxlintOverride[] {
+  const others = Object.keys(MAY_IMPORT).filter((other) => other !== layer && !allowed.includes(other));
+  return [0, 1, 2, 3, 4].map((depth) => {
+    const outward = {
+      regex: `^(\\.\\./){${depth + 1}}(${others.join('|')})/`,
+      message: `${layer} may import only: ${allowed.join(', ') || 'itself'}.`,
+    };
+    return {
+      files: [`src/${layer}/${'*/'.repeat(depth)}*.{ts,tsx}`],
+      rules: { 'no-restricted-imports': ['error', { patterns: [outward, ...(ALSO_BANNED[layer] ?? [])] }] },
+    };
+  });
+}
+
+export default defineConfig({
+  plugins: ['typescript', 'unicorn', 'oxc', 'import', 'react'],
+  options: { typeAware: true },
+  categories: { correctness: 'error' },
+  rules: {
+    eqeqeq: ['error', 'always', { null: 'ignore' }],
+    'prefer-const': ['error', { ignoreReadBeforeAssign: true }],
+    'no-unused-vars': [
+      'error',
+      { ignoreRestSiblings: true, argsIgnorePattern: '^_', varsIgnorePattern: '^_' },
+    ],
+    // Stripping control characters from senders' text is deliberate.
+    'no-control-regex': 'off',
+    'import/no-cycle': 'error',
+    'import/no-duplicates': 'error',
+    'react/rules-of-hooks': 'error',
+    'react/no-danger': 'error',
+    'typescript/no-explicit-any': 'error',
+    'typescript/no-misused-promises': ['error', { checksVoidReturn: { attributes: false } }],
+    'typescript/only-throw-error': 'error',
+    'typescript/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    // Interfaces here describe objects of closures, which have no `this` to lose.
+    'typescript/unbound-method': 'off',
+    'unicorn/prefer-node-protocol': 'error',
+  },
+  overrides: [
+    {
+      files: ['src/**'],
+      rules: {
+        'typescript/explicit-function-return-type': ['error', { allowExpressions: true }],
+        'typescript/no-unsafe-call': 'error',
+        'typescript/no-unsafe-member-access': 'error',
+      },
+    },
+    { files: ['test/**', 'bench/**'], rules: { 'typescript/no-explicit-any': 'off' } },
+    ...Object.entries(MAY_IMPORT).flatMap(([layer, allowed]) => boundaries(layer, allowed)),
+  ],
+});

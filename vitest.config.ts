@@ -1,0 +1,21 @@
+import { defineConfig } from 'vitest/config';
+
+/** The tests that start the Electron app. */
+const DESKTOP = 'test/{window,desktop,package,e2e}/**/*.test.ts';
+
+const shared = {
+  globalSetup: 'test/support/global-setup.ts',
+  testTimeout: 90_000,
+  hookTimeout: 90_000,
+  expect: { poll: { timeout: 30_000, interval: 25 } },
+};
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      { test: { ...shared, name: 'node', include: ['test/**/*.test.ts'], exclude: [DESKTOP] } },
+      { test: { ...shared, name: 'desktop', include: [DESKTOP] } },
+    ],
+  },
+});
