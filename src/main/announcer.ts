@@ -1,0 +1,49 @@
+import type { TaskSummary } from '../contract/tasks.ts';
+import { type Clock, SECOND } from '../contract/time.ts';
+
+interface Arrival {
+  count: number;
+  latest: Pick<TaskSummary, 'id' | 'subject' | 'preview'> & { contact: { name: string } };
+}
+
+export interface Announcement {
+  title: string;
+  body: string;
+  taskId: string;
+}
+
+/** Mail with gaps shorter than this is one burst, such as what the relay held during sleep. */
+const QUIET_MS = 2 * SECOND;
+/** A burst that never ends is still announced this often. */
+const LONGEST_WAIT_MS = 60 * SECOND;
+
+/** One short line, without the characters that could reorder or hide part of it. */
+function line(text: string, length: number): string {
+  const characters = Array.from(text.replaceAll(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim());
+  return characters.slice(0, length).join('') + (characters.length > length ? '…' : '');
+}
+
+function describe({ count, latest }: Arrival): Announcement {
+  const sender = line(latest.contact.name, 60);
+  const text = line(latest.preview || latest.subject, 160);
+  if (count === 1) return { title: sender, body: text, taskId: latest.id };
+  return { title: `${count} new messages`, body: `Latest from ${sender}: ${text}`, taskId: latest.id };
+}
+
+/** Gathers arrivals, so that a burst makes one announcement. */
+export function createAnnouncer(
+  clock: Clock,
+  show: (announcement: Announcement) => void,
+): (arrival: Arrival) => void {
+  let burst: { count: number; deadline: number; cancel(): void } | undefined;
+  return ({ count, latest }) => {
+    burst?.cancel();
+    const total = (burst?.count ?? 0) + count;
+    const deadline = burst?.deadline ?? clock.now() + LONGEST_WAIT_MS;
+    const cancel = clock.after(Math.min(QUIET_MS, deadline - clock.now()), () => {
+      burst = undefined;
+      show(describe({ count: total, latest }));
+    });
+    burst = { count: total, deadline, cancel };
+  };
+}

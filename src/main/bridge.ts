@@ -1,0 +1,29 @@
+// oxlint-disable-next-line no-restricted-imports -- this is the wrapper that the rule points to
+import { ipcMain } from 'electron';
+import { CHANNELS } from '../contract/desktop-channels.ts';
+import type { Outcome } from '../contract/desktop.ts';
+import { messageOf, Refusal } from '../contract/refusal.ts';
+import { isFromPage } from './security.ts';
+
+interface BridgeHandlers {
+  call(name: string, input: unknown): Promise<unknown>;
+  networkChanged(): Promise<void>;
+}
+
+function handle(channel: string, run: (...args: unknown[]) => unknown): void {
+  ipcMain.handle(channel, async (event, ...args: unknown[]): Promise<Outcome<unknown>> => {
+    try {
+      if (!isFromPage(event)) throw new Refusal('forbidden', "Only Intray's own window may call this.");
+      return { value: (await run(...args)) ?? null };
+    } catch (error) {
+      const refusal = error instanceof Refusal ? error : new Refusal('internal', messageOf(error));
+      return { refusal: refusal.toJSON() };
+    }
+  });
+}
+
+/** The main process's end of `window.intray`. */
+export function openBridge(handlers: BridgeHandlers): void {
+  handle(CHANNELS.call, (name, input) => handlers.call(String(name), input));
+  handle(CHANNELS.networkChanged, handlers.networkChanged);
+}

@@ -1,0 +1,65 @@
+import { app, nativeTheme, powerMonitor } from 'electron';
+import type { ProcedureName } from '../contract/api.ts';
+import type { Settings } from '../contract/settings.ts';
+import { systemClock } from '../contract/time.ts';
+import { createAnnouncer } from './announcer.ts';
+import { addContextMenu, setMenu } from './menu.ts';
+import { createNotifier } from './notifications.ts';
+import { callDesktop, isDesktopName } from './procedures.ts';
+import { hostService } from './service-host.ts';
+import { createTray } from './tray.ts';
+import { createUpdater } from './updates.ts';
+import type { InboxWindow } from './window.ts';
+
+interface Desktop {
+  call(name: string, input: unknown): Promise<unknown>;
+  wake(): void;
+}
+
+/** Starts the service, and joins it to the window, the tray, notifications and the machine's power. */
+export async function startDesktop(window: InboxWindow): Promise<Desktop> {
+  const host = await hostService();
+  app.once('will-quit', (event) => {
+    event.preventDefault();
+    void host.stop().finally(() => app.exit());
+  });
+  powerMonitor.on('resume', host.wake);
+
+  const followFeed = createUpdater(systemClock);
+  async function applySettings(): Promise<Settings> {
+    const latest = await host.call('settings.get', {});
+    nativeTheme.themeSource = latest.theme;
+    followFeed(latest.updateFeed);
+    return latest;
+  }
+  let settings = await applySettings();
+
+  const showCount = createTray(window);
+  async function updateCount(): Promise<void> {
+    showCount((await host.call('tasks.counts', {})).waiting);
+  }
+  const notify = createNotifier(window);
+  const announce = createAnnouncer(systemClock, (announcement) => {
+    if (settings.notifications && !window.native.isFocused()) notify(announcement);
+  });
+
+  host.listen((event) => {
+    window.send(event);
+    if (event.type === 'arrived') announce(event);
+    if (event.type !== 'changed') return;
+    if (event.topics.includes('tasks')) updateCount().catch(console.error);
+    if (event.topics.includes('settings')) applySettings().then((next) => (settings = next), console.error);
+  });
+  await updateCount();
+  setMenu(window, []);
+  addContextMenu(window);
+
+  return {
+    // The service checks the name and the input itself.
+    call: (name, input) =>
+      isDesktopName(name)
+        ? callDesktop({ host, window }, name, input)
+        : host.call(name as ProcedureName, input as never),
+    wake: host.wake,
+  };
+}

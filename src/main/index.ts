@@ -1,0 +1,60 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { enableCompileCache } from 'node:module';
+import { join } from 'node:path';
+import { app, dialog, Menu } from 'electron';
+import { dataFolder } from '../contract/home.ts';
+import { messageOf } from '../contract/refusal.ts';
+import { openBridge } from './bridge.ts';
+import { CLI_FLAG, ownCli } from './cli-command.ts';
+import { wasStartedAtLogin } from './login.ts';
+import { appFile } from './paths.ts';
+import { hardenApp, hardenSession } from './security.ts';
+import { holdDictionaryDownloads } from './spelling.ts';
+import { createWindow } from './window.ts';
+
+function giveUp(error: unknown): void {
+  console.error(messageOf(error));
+  dialog.showErrorBox('Intray could not start', messageOf(error));
+  app.exit(1);
+}
+
+async function openApp(): Promise<void> {
+  // Inside the data folder, so that the lock on a second launch is one for each inbox.
+  const profile = join(dataFolder(), 'window');
+  mkdirSync(profile, { recursive: true, mode: 0o700 });
+  app.setPath('userData', profile);
+  if (!app.requestSingleInstanceLock()) {
+    console.log('Intray is already running; its window has been brought forward.');
+    app.quit();
+    return;
+  }
+  enableCompileCache(join(profile, 'compile-cache'));
+  if (process.platform === 'win32') app.setAppUserModelId('org.intray.app');
+  Menu.setApplicationMenu(null);
+  hardenApp();
+  app.on('session-created', holdDictionaryDownloads);
+
+  await app.whenReady();
+  hardenSession(appFile('out/renderer'));
+  const window = createWindow();
+  app.on('second-instance', window.show);
+  // The service loads while Chromium starts the window's own process.
+  const desktop = import('./desktop.ts').then(({ startDesktop }) => startDesktop(window));
+  openBridge({
+    call: async (name, input) => (await desktop).call(name, input),
+    networkChanged: async () => (await desktop).wake(),
+  });
+  await Promise.all([desktop, window.painted]);
+  if (!wasStartedAtLogin()) window.show();
+  app.on('activate', window.show);
+}
+
+function runCli(args: string[]): void {
+  const cli = ownCli();
+  const env = { ...process.env, ...cli.env };
+  process.exit(spawnSync(cli.command, [...cli.args, ...args], { env, stdio: 'inherit' }).status ?? 1);
+}
+
+if (process.argv.includes(CLI_FLAG)) runCli(process.argv.slice(process.argv.indexOf(CLI_FLAG) + 1));
+else openApp().catch(giveUp);

@@ -1,0 +1,82 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { app, clipboard, dialog, shell } from 'electron';
+import type { z } from 'zod';
+import { type BridgeOutput, type DesktopName, desktopProcedures } from '../contract/desktop.ts';
+import { Refusal } from '../contract/refusal.ts';
+import { canInstallCli, installCli } from './cli-command.ts';
+import { safeFileName } from './file-name.ts';
+import { setStartAtLogin, startsAtLogin } from './login.ts';
+import { setMenu } from './menu.ts';
+import type { ServiceHost } from './service-host.ts';
+import type { InboxWindow } from './window.ts';
+
+interface Context {
+  host: ServiceHost;
+  window: InboxWindow;
+}
+
+type Result<Name extends DesktopName> = BridgeOutput<Name> | (BridgeOutput<Name> extends null ? void : never);
+type Handlers = {
+  [Name in DesktopName]: (
+    input: z.output<(typeof desktopProcedures)[Name]['input']>,
+    context: Context,
+  ) => Result<Name> | Promise<Result<Name>>;
+};
+
+const LINK_PROTOCOLS = ['http:', 'https:', 'mailto:'];
+
+async function askWhereToSave(window: InboxWindow, name: string): Promise<string | null> {
+  const { canceled, filePath } = await dialog.showSaveDialog(window.native, {
+    defaultPath: join(app.getPath('downloads'), safeFileName(name)),
+    properties: ['createDirectory', 'showOverwriteConfirmation'],
+  });
+  return canceled ? null : filePath;
+}
+
+async function save(window: InboxWindow, name: string, content: string | Buffer): Promise<string | null> {
+  const path = await askWhereToSave(window, name);
+  if (path) await writeFile(path, content);
+  return path;
+}
+
+const handlers: Handlers = {
+  async 'desktop.saveFile'(input, { host, window }) {
+    const { name, base64 } = await host.call('files.read', input);
+    return save(window, name, Buffer.from(base64, 'base64'));
+  },
+  'desktop.saveText': ({ name, text }, { window }) => save(window, name, text),
+  async 'desktop.choosePath'({ purpose }, { window }) {
+    const today = new Date().toLocaleDateString('sv');
+    if (purpose === 'backup') return askWhereToSave(window, `intray-${today}.backup`);
+    if (purpose === 'export') return askWhereToSave(window, `intray-${today}.jsonl`);
+    const { filePaths } = await dialog.showOpenDialog(window.native, { properties: ['openFile'] });
+    return filePaths[0] ?? null;
+  },
+  'desktop.openLink'({ url }) {
+    const link = URL.parse(url);
+    if (!link || !LINK_PROTOCOLS.includes(link.protocol))
+      throw new Refusal('invalid_params', 'Only http, https and mailto links can be opened.', {
+        field: 'url',
+      });
+    return shell.openExternal(link.href);
+  },
+  'desktop.copy': ({ text }) => clipboard.writeText(text),
+  'desktop.info': () => ({ startsAtLogin: startsAtLogin(), canInstallCli: canInstallCli() }),
+  'desktop.startAtLogin': ({ on }) => setStartAtLogin(on),
+  'desktop.installCli': installCli,
+  async 'desktop.restore'(request, { host, window }) {
+    await host.restore(request);
+    // After the answer has gone, so that the page sees its call succeed.
+    setImmediate(() => window.native.reload());
+  },
+  'desktop.setMenu': ({ commands }, { window }) => setMenu(window, commands),
+};
+
+export function isDesktopName(name: string): name is DesktopName {
+  return Object.hasOwn(desktopProcedures, name);
+}
+
+export async function callDesktop(context: Context, name: DesktopName, input: unknown): Promise<unknown> {
+  return handlers[name](desktopProcedures[name].input.parse(input) as never, context);
+}

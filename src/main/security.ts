@@ -1,0 +1,78 @@
+import { readFile } from 'node:fs/promises';
+import { extname, join } from 'node:path';
+import { app, type IpcMainInvokeEvent, protocol, session, type WebPreferences } from 'electron';
+
+const SCHEME = 'intray';
+const devServer = app.isPackaged ? undefined : process.env.ELECTRON_RENDERER_URL;
+export const PAGE_URL = devServer ? `${devServer}/` : `${SCHEME}://app/`;
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "font-src 'self'",
+  "img-src 'self' data: blob:",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join('; ');
+
+const MEDIA_TYPES: Record<string, string> = {
+  '.html': 'text/html; charset=utf-8',
+  '.js': 'text/javascript',
+  '.css': 'text/css',
+  '.svg': 'image/svg+xml',
+  '.png': 'image/png',
+  '.woff2': 'font/woff2',
+};
+
+export const WEB_PREFERENCES: WebPreferences = {
+  sandbox: true,
+  contextIsolation: true,
+  nodeIntegration: false,
+  webviewTag: false,
+  webgl: false,
+  devTools: !app.isPackaged,
+};
+
+/** Must run before the app is ready. */
+export function hardenApp(): void {
+  protocol.registerSchemesAsPrivileged([
+    { scheme: SCHEME, privileges: { standard: true, secure: true, codeCache: true } },
+  ]);
+  app.on('web-contents-created', (_, contents) => {
+    contents.setWindowOpenHandler(() => ({ action: 'deny' }));
+    contents.on('will-frame-navigate', (event) => {
+      const isReload = event.isMainFrame && event.url === PAGE_URL;
+      if (!isReload) event.preventDefault();
+    });
+    contents.on('will-attach-webview', (event) => event.preventDefault());
+    // WebRTC is the one way onto the network that neither the policy nor the request filter sees.
+    contents.setWebRTCIPHandlingPolicy('disable_non_proxied_udp');
+  });
+}
+
+/** Serves the page from `folder`, and gives it nothing else: no network, no files, no permissions. */
+export function hardenSession(folder: string): void {
+  const { defaultSession } = session;
+  defaultSession.setPermissionRequestHandler((_, __, grant) => grant(false));
+  defaultSession.setPermissionCheckHandler(() => false);
+  defaultSession.on('will-download', (event) => event.preventDefault());
+  if (!devServer) {
+    const urls = ['*://*/*', 'ws://*/*', 'wss://*/*', 'file:///*'];
+    defaultSession.webRequest.onBeforeRequest({ urls }, (_, decide) => decide({ cancel: true }));
+  }
+  protocol.handle(SCHEME, async ({ url }) => {
+    // The parser has resolved every `..`, and the path is never decoded, so it stays inside the folder.
+    const { pathname } = new URL(url);
+    const file = join(folder, pathname === '/' ? 'index.html' : pathname);
+    const type = MEDIA_TYPES[extname(file)];
+    const body = type && (await readFile(file).catch(() => null));
+    if (!body) return new Response(null, { status: 404 });
+    return new Response(body, { headers: { 'content-type': type, 'content-security-policy': POLICY } });
+  });
+}
+
+export function isFromPage({ senderFrame }: IpcMainInvokeEvent): boolean {
+  return senderFrame?.parent === null && senderFrame.url.startsWith(PAGE_URL);
+}

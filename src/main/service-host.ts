@@ -1,0 +1,69 @@
+import { dialog } from 'electron';
+import type { CallApi } from '../contract/api.ts';
+import type { OwnerEvent } from '../contract/events.ts';
+import { messageOf } from '../contract/refusal.ts';
+import { type Service, serviceOptionsFromEnv, startService } from '../service/service.ts';
+import { lastingCli } from './cli-command.ts';
+
+/** The service as its owner sees it. Calls wait out the restart that a restore needs. */
+export interface ServiceHost {
+  call: CallApi;
+  listen(listener: (event: OwnerEvent) => void): void;
+  wake(): void;
+  restore(request: { path: string; passphrase: string; replace: boolean }): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** A port in use or a locked folder is something that the owner can mend, and then try again. */
+async function startOrAsk(): Promise<Service> {
+  try {
+    return await startService({ ...serviceOptionsFromEnv(), cliCommand: lastingCli() });
+  } catch (error) {
+    console.error(messageOf(error));
+    const { response } = await dialog.showMessageBox({
+      type: 'error',
+      title: 'Intray',
+      message: 'Intray could not start',
+      detail: messageOf(error),
+      buttons: ['Try Again', 'Quit'],
+      cancelId: 1,
+    });
+    return response === 0 ? startOrAsk() : process.exit(1);
+  }
+}
+
+export async function hostService(): Promise<ServiceHost> {
+  const listeners: ((event: OwnerEvent) => void)[] = [];
+  const emit = (event: OwnerEvent): void => listeners.forEach((listener) => listener(event));
+
+  async function start(): Promise<Service> {
+    const service = await startOrAsk();
+    service.listen(emit);
+    return service;
+  }
+  let running = start();
+  await running;
+
+  return {
+    call: async (name, input) => (await running).call({ kind: 'owner' }, name, input),
+    listen: (listener) => listeners.push(listener),
+    wake: () => void running.then((service) => service.wake()),
+    async restore(request) {
+      const restored = running.then(async (service) => {
+        const { restoreInbox } = await import('../service/restore.ts');
+        await service.stop();
+        await restoreInbox({
+          ...request,
+          home: serviceOptionsFromEnv().home,
+          onProgress: (done, total) => emit({ type: 'progress', job: 'restore', done, total }),
+        });
+      });
+      // A restore that fails leaves the old inbox in place, so the service starts again either way.
+      running = restored.then(start, start);
+      await running;
+      await restored;
+      emit({ type: 'changed', topics: ['tasks', 'settings'], taskIds: null });
+    },
+    stop: async () => (await running).stop(),
+  };
+}

@@ -1,0 +1,96 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { app, BrowserWindow, nativeTheme, type Rectangle, screen } from 'electron';
+import { CHANNELS } from '../contract/desktop-channels.ts';
+import type { WindowEvent } from '../contract/desktop.ts';
+import { appFile } from './paths.ts';
+import { PAGE_URL, WEB_PREFERENCES } from './security.ts';
+
+export interface InboxWindow {
+  native: BrowserWindow;
+  /** Resolves once there is something to show. */
+  painted: Promise<void>;
+  show(): void;
+  send(event: WindowEvent): void;
+}
+
+interface Placement {
+  bounds: Partial<Rectangle>;
+  maximized: boolean;
+}
+
+const FIRST_PLACEMENT: Placement = { bounds: { width: 1280, height: 820 }, maximized: false };
+
+function readPlacement(file: string): Placement {
+  try {
+    const { bounds, maximized } = JSON.parse(readFileSync(file, 'utf8')) as Placement & { bounds: Rectangle };
+    // The monitor that it was on may be gone.
+    const area = screen.getDisplayMatching(bounds).workArea;
+    const width = Math.min(bounds.width, area.width);
+    const height = Math.min(bounds.height, area.height);
+    const x = Math.max(area.x, Math.min(bounds.x, area.x + area.width - width));
+    const y = Math.max(area.y, Math.min(bounds.y, area.y + area.height - height));
+    return { bounds: { x, y, width, height }, maximized };
+  } catch {
+    return FIRST_PLACEMENT;
+  }
+}
+
+function writePlacement(file: string, window: BrowserWindow, maximized: boolean): void {
+  try {
+    writeFileSync(file, JSON.stringify({ bounds: window.getNormalBounds(), maximized } satisfies Placement));
+  } catch {
+    // A full disk must not keep the window from closing.
+  }
+}
+
+/** The one window. It starts hidden, and closing it only hides it, so that the address keeps working. */
+export function createWindow(): InboxWindow {
+  const placementFile = join(app.getPath('userData'), 'placement.json');
+  const placement = readPlacement(placementFile);
+  let { maximized } = placement;
+  const native = new BrowserWindow({
+    ...placement.bounds,
+    minWidth: 640,
+    minHeight: 480,
+    show: false,
+    title: 'Intray',
+    ...(process.platform !== 'darwin' && { icon: appFile('resources/window.png') }),
+    backgroundColor: nativeTheme.shouldUseDarkColors ? '#141518' : '#ffffff',
+    webPreferences: { ...WEB_PREFERENCES, preload: appFile('out/preload/index.cjs') },
+  });
+
+  native.on('maximize', () => (maximized = true));
+  native.on('unmaximize', () => (maximized = false));
+  native.on('close', (event) => {
+    event.preventDefault();
+    // On macOS a hidden full-screen window leaves its space black.
+    if (native.isFullScreen()) native.once('leave-full-screen', () => native.hide()).setFullScreen(false);
+    else native.hide();
+    writePlacement(placementFile, native, maximized);
+  });
+  app.once('before-quit', () => {
+    writePlacement(placementFile, native, maximized);
+    native.removeAllListeners('close');
+  });
+  native.webContents.on('render-process-gone', (_, { reason }) => {
+    if (reason !== 'clean-exit' && reason !== 'launch-failed') native.reload();
+  });
+
+  const painted = new Promise<void>((resolve) => native.once('ready-to-show', resolve));
+  native.loadURL(PAGE_URL).catch((error: unknown) => console.error(error));
+
+  return {
+    native,
+    painted,
+    show() {
+      if (native.isDestroyed()) return;
+      if (native.isMinimized()) native.restore();
+      if (maximized) native.maximize();
+      native.show();
+    },
+    send(event) {
+      if (!native.isDestroyed()) native.webContents.send(CHANNELS.event, event);
+    },
+  };
+}
