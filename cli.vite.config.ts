@@ -13,7 +13,7 @@ export default defineConfig({
     outDir: 'out/cli',
     license,
     rolldownOptions: {
-      input: { intray: 'src/cli/main.ts' },
+      input: { intray: 'scripts/intray.mjs' },
       output: { chunkFileNames: 'chunks/[name]-[hash].js' },
     },
   },

@@ -6,7 +6,7 @@ const CONFIG = ['package.json', 'package-lock.json', '*.vite.config.ts'];
 const SERVICE = 'src/{contract,a2a,tunnel,inbox,service}/**/*.*';
 
 const SOURCES = {
-  cli: [SERVICE, 'src/{cli,relay}/**/*.*'],
+  cli: [SERVICE, 'src/{cli,relay}/**/*.*', 'scripts/{intray,runtime}.mjs'],
   main: [SERVICE, 'src/main/**/*.*'],
   preload: ['src/{contract,preload}/**/*.*'],
   renderer: ['src/{contract,renderer}/**/*.*', 'resources/*.*'],

@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { _electron, type ElectronApplication, type Page } from 'playwright-core';
+import { chromiumFlags } from '../../scripts/runtime.mjs';
 import type { BridgeInput, BridgeName, BridgeOutput, Bridge } from '../../src/contract/desktop.ts';
 import { Refusal } from '../../src/contract/refusal.ts';
 
@@ -13,9 +14,6 @@ export const ROOT = resolve(import.meta.dirname, '../..');
 export function electronPath(): string {
   return createRequire(import.meta.url)('electron');
 }
-
-/** Chromium will not sandbox itself as root, and has no GPU under Xvfb. */
-export const CHROMIUM_FLAGS = ['--disable-gpu', ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])];
 
 export interface Desk {
   /** A user's home folder, new and empty. */
@@ -85,7 +83,7 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
   const home = options.home ?? join(desk.folder, 'inbox');
   const app = await _electron.launch({
     executablePath: electronPath(),
-    args: [...CHROMIUM_FLAGS, ROOT, ...(options.args ?? [])],
+    args: [...chromiumFlags(), ROOT, ...(options.args ?? [])],
     env: { ...desk.env, INTRAY_HOME: home, ...options.env },
     // Leaves the colour scheme to the app's own theme setting.
     colorScheme: null,

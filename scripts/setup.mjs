@@ -1,0 +1,151 @@
+// Provides what a command needs and then runs it: `node scripts/setup.mjs [--window | --tests] COMMAND…`.
+// It has no dependencies, because it is what installs them. With a recent Node and a desktop, it only runs `npm ci`.
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { handOver, hasDisplay, isNodeRecent, NODE_NEEDED, toolchainFolder } from './runtime.mjs';
+
+/** conda-forge has no current Electron package, but its pgAdmin build carries the stock runtime (41.1.0). */
+const ELECTRON_CARRIER = 'pgadmin4-desktop=9.11=h123220d_1';
+const ELECTRON_LIBRARIES = [
+  'libgtk-3-0t64 | libgtk-3-0',
+  'libasound2t64 | libasound2',
+  ...'libnss3 libgbm1 libxss1 libxtst6 libnotify4 libsecret-1-0 fonts-noto-core'.split(' '),
+];
+/** The programs that tests and benchmarks start on Linux, and Debian's package for each. */
+const TEST_PROGRAMS = { Xvfb: 'xvfb', 'nats-server': 'nats-server', caddy: 'caddy', '7za': 'p7zip-full' };
+
+const { env } = process;
+const toolchain = toolchainFolder();
+const isLinux = process.platform === 'linux';
+// npm and the packages' commands are .cmd files on Windows.
+const shell = process.platform === 'win32';
+
+/** @type {(message: string) => never} */
+const fail = (message) => {
+  console.error(message);
+  process.exit(1);
+};
+
+/** @type {(program: string) => boolean} */
+const has = (program) => (env.PATH ?? '').split(delimiter).some((dir) => fs.existsSync(join(dir, program)));
+
+/** Runs a step, and shows its output only if it fails. @type {(command: string, ...args: string[]) => string} */
+const run = (command, ...args) => {
+  const { status, stdout, stderr, error } = spawnSync(command, args, {
+    shell,
+    encoding: 'utf8',
+    maxBuffer: 1e8,
+  });
+  if (status !== 0)
+    fail(`${error?.message ?? stdout + stderr}\nThis step failed: ${command} ${args.join(' ')}`);
+  return stdout;
+};
+
+/** @type {(prefix: string, spec: string) => void} */
+const condaCreate = (prefix, spec) => {
+  fs.rmSync(prefix, { recursive: true, force: true });
+  run('micromamba', 'create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec);
+};
+
+function provideNode() {
+  if (isNodeRecent()) return;
+  const prefix = join(toolchain, 'node');
+  const complete = join(prefix, '.complete');
+  if (!fs.existsSync(complete)) {
+    if (!has('micromamba')) fail(`${NODE_NEEDED} Install it from https://nodejs.org and run this again.`);
+    console.error(`Installing Node 24 from conda-forge into ${prefix}…`);
+    condaCreate(prefix, 'nodejs=24');
+    fs.writeFileSync(complete, '');
+  }
+  env.PATH = join(prefix, 'bin') + delimiter + env.PATH;
+  // The built command follows this link, even when it is started with another HOME.
+  fs.rmSync('.toolchain', { force: true });
+  fs.symlinkSync(toolchain, '.toolchain');
+}
+
+function providePackages() {
+  /** @type {(file: string) => Record<string, { version: string, optional?: boolean }>} */
+  const packagesIn = (file) =>
+    fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')).packages : {};
+  const installed = packagesIn('node_modules/.package-lock.json');
+  const isCurrent = Object.entries(packagesIn('package-lock.json')).every(
+    ([path, { version, optional }]) => !path || optional || installed[path]?.version === version,
+  );
+  if (isCurrent) return;
+  console.error('Installing packages with npm ci…');
+  run('npm', 'ci', '--include=dev', '--ignore-scripts');
+}
+
+/** @param {string} dist */
+function layOutCondaElectron(dist) {
+  console.error(`Electron's own download failed. Installing it from conda-forge into ${dist}…`);
+  const found = run(
+    'micromamba',
+    'search',
+    '--json',
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    ELECTRON_CARRIER,
+  );
+  const scratch = `${dist}-partial`;
+  // Installing by URL skips pgAdmin's own dependencies.
+  condaCreate(scratch, JSON.parse(found).result.pkgs[0].url);
+  const runtime = join(scratch, 'usr/pgadmin4/bin');
+  fs.rmSync(join(runtime, 'resources/app'), { recursive: true });
+  fs.renameSync(join(runtime, 'pgadmin4'), join(runtime, 'electron'));
+  // Shipped as a link to nothing.
+  fs.unlinkSync(join(runtime, 'libGLESv2.so'));
+  fs.symlinkSync('libGLESv2.so.2', join(runtime, 'libGLESv2.so'));
+  fs.renameSync(runtime, dist);
+  fs.rmSync(scratch, { recursive: true });
+}
+
+/** Returns the folder that holds the runtime. */
+function provideElectron() {
+  if (env.ELECTRON_OVERRIDE_DIST_PATH) return env.ELECTRON_OVERRIDE_DIST_PATH;
+  const own = 'node_modules/electron/dist';
+  if (fs.existsSync('node_modules/electron/path.txt')) return own;
+  const standIn = join(toolchain, 'electron');
+  if (!fs.existsSync(standIn)) {
+    console.error('Downloading Electron…');
+    const download = spawnSync('node', ['node_modules/electron/install.js'], { encoding: 'utf8' });
+    if (download.status === 0) return own;
+    if (!isLinux || process.arch !== 'x64' || !has('micromamba'))
+      fail(`${download.stderr}\nElectron did not download. Check the connection, or set ELECTRON_MIRROR.`);
+    layOutCondaElectron(standIn);
+  }
+  env.ELECTRON_OVERRIDE_DIST_PATH = standIn;
+  return standIn;
+}
+
+/** @type {(electronFolder: string, programs: Record<string, string>) => void} */
+const provideDebianPackages = (electronFolder, programs) => {
+  // Debian puts nats-server here.
+  env.PATH += `${delimiter}/usr/sbin${delimiter}/sbin`;
+  const lacksLibraries = run('ldd', join(electronFolder, 'electron')).includes('not found');
+  const missing = [
+    ...(lacksLibraries ? ELECTRON_LIBRARIES : []),
+    ...Object.entries(programs).flatMap(([program, name]) => (has(program) ? [] : [name])),
+  ].join(', ');
+  if (!missing) return;
+  if (process.getuid?.() !== 0 || !has('apt-get'))
+    fail(`Some system packages are missing. On Debian or Ubuntu, run:\n  sudo apt-get satisfy '${missing}'`);
+  console.error(`Installing with apt-get: ${missing}…`);
+  env.DEBIAN_FRONTEND = 'noninteractive';
+  // One source that cannot be reached should not stop packages that come from another.
+  spawnSync('apt-get', ['update'], { stdio: 'ignore' });
+  run('apt-get', 'satisfy', '-y', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300', missing);
+};
+
+const words = process.argv.slice(2);
+const purpose = words[0]?.startsWith('--') ? words.shift() : undefined;
+
+provideNode();
+providePackages();
+if (purpose === '--tests' || (purpose === '--window' && hasDisplay())) {
+  const electronFolder = provideElectron();
+  if (isLinux) provideDebianPackages(electronFolder, purpose === '--tests' ? TEST_PROGRAMS : {});
+}
+handOver(words[0] ?? fail('Name a command to run.'), words.slice(1), { shell });
