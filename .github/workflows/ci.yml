@@ -1,0 +1,73 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ['v*']
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+          cache: npm
+
+      - name: Install the programs that the tests start (Linux)
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y xvfb nats-server caddy p7zip-full
+          # Chromium's sandbox needs these, and Ubuntu grants them only to installed apps.
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install the programs that the tests start (macOS)
+        if: runner.os == 'macOS'
+        run: brew install nats-server caddy
+      - name: Install the programs that the tests start (Windows)
+        if: runner.os == 'Windows'
+        run: |
+          go install github.com/nats-io/nats-server/v2@latest
+          go install github.com/caddyserver/caddy/v2/cmd/caddy@latest
+          cygpath -w "$(go env GOPATH)/bin" >>"$GITHUB_PATH"
+
+      - run: .ci/run
+
+      - name: Package, and sign where the secrets are set
+        env:
+          PACKAGE_HOMEPAGE: ${{ github.server_url }}/${{ github.repository }}
+          CSC_LINK: ${{ secrets.MAC_CERTIFICATE }}
+          CSC_KEY_PASSWORD: ${{ secrets.MAC_CERTIFICATE_PASSWORD }}
+          APPLE_ID: ${{ secrets.APPLE_ID }}
+          APPLE_APP_SPECIFIC_PASSWORD: ${{ secrets.APPLE_APP_SPECIFIC_PASSWORD }}
+          APPLE_TEAM_ID: ${{ secrets.APPLE_TEAM_ID }}
+          WIN_CSC_LINK: ${{ secrets.WINDOWS_CERTIFICATE }}
+          WIN_CSC_KEY_PASSWORD: ${{ secrets.WINDOWS_CERTIFICATE_PASSWORD }}
+        run: |
+          # A secret that is not set arrives empty, which the builder would read as a path.
+          [ "$RUNNER_OS" = macOS ] && [ -n "$CSC_LINK" ] || unset CSC_LINK CSC_KEY_PASSWORD
+          [ -n "$WIN_CSC_LINK" ] || unset WIN_CSC_LINK WIN_CSC_KEY_PASSWORD
+          npm run package
+
+      - uses: actions/upload-artifact@v4
+        with:
+          name: intray-${{ runner.os }}
+          if-no-files-found: error
+          path: |
+            dist/intray-*
+            dist/latest*.yml
