@@ -19,8 +19,11 @@ export interface IncomingRequest {
   url: string;
   headers: HeaderMap;
   arrival: Arrival;
-  /** Rejects with a `too_large` refusal as soon as the body is known to pass the limit. */
-  readBody(limitBytes: number): Promise<Buffer>;
+  /**
+   * Rejects with a `too_large` refusal as soon as the body is known to pass the limit.
+   * `onProgress` hears the total so far, and stops the read by throwing.
+   */
+  readBody(limitBytes: number, onProgress?: (receivedBytes: number) => void): Promise<Buffer>;
 }
 
 export interface Reply {

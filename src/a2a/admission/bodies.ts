@@ -1,0 +1,130 @@
+import { formatBytes, LIMITS } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { type Clock, SECOND } from '../../contract/time.ts';
+import { tooLarge } from '../errors.ts';
+import type { IncomingRequest, Reply } from '../exchange.ts';
+import { WIRE_LIMITS } from '../limits.ts';
+import type { Caller } from './admit.ts';
+
+/** What one caller, or one class of callers, has in memory. */
+interface Pool {
+  bytes: number;
+  /** Bodies that are still arriving, oldest first. */
+  arriving: Set<Claim>;
+}
+
+interface Claim {
+  budget: string;
+  own: Pool;
+  shared: Pool;
+  bytes: number;
+  startedAt: number;
+  reply: Reply;
+}
+
+const RETRY = { retryAfterSeconds: WIRE_LIMITS.slowTransferMs / SECOND };
+const CONTACT_BYTES = LIMITS.bodiesInFlightBytes - WIRE_LIMITS.anonymousBodiesBytes;
+
+const emptyPool = (): Pool => ({ bytes: 0, arriving: new Set() });
+
+export function declaredBytes({ headers }: IncomingRequest): number {
+  return Number(headers['content-length']) || 0;
+}
+
+/**
+ * Bounds the memory of request bodies, from their first byte until they are stored. Anonymous callers
+ * draw on a pool of their own, large bodies leave room for small ones, and slow ones give way.
+ */
+export class Bodies {
+  readonly #clock: Clock;
+  readonly #anonymous = emptyPool();
+  readonly #contacts = emptyPool();
+  readonly #byBudget = new Map<string, Pool>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** The body counts against the budget until `consume` settles. */
+  async read<Result>(
+    caller: Caller,
+    request: IncomingRequest,
+    reply: Reply,
+    consume: (body: Buffer) => Promise<Result>,
+  ): Promise<Result> {
+    if (request.arrival.held) return consume(await request.readBody(LIMITS.requestBytes));
+    const isAnonymous = caller.contact.kind === 'anonymous';
+    const limit = isAnonymous ? LIMITS.anonymousRequestBytes : LIMITS.requestBytes;
+    const declared = declaredBytes(request);
+    if (declared > limit) throw tooLarge(limit);
+
+    const claim = this.#open(caller.budget, isAnonymous, reply);
+    try {
+      this.#grow(claim, declared);
+      const body = await request.readBody(limit, (received) => this.#grow(claim, received));
+      claim.own.arriving.delete(claim);
+      claim.shared.arriving.delete(claim);
+      return await consume(body);
+    } finally {
+      this.#release(claim);
+    }
+  }
+
+  #open(budget: string, isAnonymous: boolean, reply: Reply): Claim {
+    const own = this.#byBudget.get(budget) ?? emptyPool();
+    if (isAnonymous && !this.#makeRoom(own, () => own.arriving.size < LIMITS.anonymousConnections)) {
+      const cause = `Callers with no key share ${LIMITS.anonymousConnections} connections, and all are in use.`;
+      throw new Refusal('rate_limited', `${cause} Try again shortly.`, RETRY);
+    }
+    const shared = isAnonymous ? this.#anonymous : this.#contacts;
+    const claim = { budget, own, shared, bytes: 0, startedAt: this.#clock.now(), reply };
+    own.arriving.add(claim);
+    shared.arriving.add(claim);
+    this.#byBudget.set(budget, own);
+    return claim;
+  }
+
+  #grow(claim: Claim, bytes: number): void {
+    const { own, shared } = claim;
+    const more = bytes - claim.bytes;
+    if (more <= 0) return;
+    const isLarge = bytes > WIRE_LIMITS.smallBodyBytes;
+    const reserve = isLarge ? WIRE_LIMITS.smallBodyReserveBytes : 0;
+    const sharedLimit =
+      shared === this.#anonymous ? WIRE_LIMITS.anonymousBodiesBytes : CONTACT_BYTES - reserve;
+    const ownLimit = WIRE_LIMITS.bodiesPerKeyBytes + (isLarge ? 0 : WIRE_LIMITS.smallBodyBytes);
+    if (own.bytes + more > ownLimit) {
+      const cause = `One key may be sending ${formatBytes(WIRE_LIMITS.bodiesPerKeyBytes)} at once.`;
+      throw new Refusal('rate_limited', `${cause} Try again when its other requests have ended.`, RETRY);
+    }
+    if (!this.#makeRoom(shared, () => shared.bytes + more <= sharedLimit, claim))
+      throw new Refusal('unavailable', 'The inbox is receiving too much at once. Try again shortly.', RETRY);
+    claim.bytes = bytes;
+    own.bytes += more;
+    shared.bytes += more;
+  }
+
+  /** Drops slow bodies that began before `newcomer` until there is room, and tells whether there is. */
+  #makeRoom(pool: Pool, hasRoom: () => boolean, newcomer?: Claim): boolean {
+    if (hasRoom()) return true;
+    for (const claim of pool.arriving) {
+      if (claim === newcomer || this.#clock.now() - claim.startedAt < WIRE_LIMITS.slowTransferMs)
+        return false;
+      this.#release(claim);
+      claim.reply.abort();
+      if (hasRoom()) return true;
+    }
+    return false;
+  }
+
+  #release(claim: Claim): void {
+    const { own, shared } = claim;
+    for (const pool of [own, shared]) {
+      pool.bytes -= claim.bytes;
+      pool.arriving.delete(claim);
+    }
+    claim.bytes = 0;
+    if (own.bytes === 0 && own.arriving.size === 0 && this.#byBudget.get(claim.budget) === own)
+      this.#byBudget.delete(claim.budget);
+  }
+}

@@ -1,0 +1,34 @@
+import { KB, MB } from '../contract/limits.ts';
+import { MINUTE, SECOND } from '../contract/time.ts';
+
+/** Limits of the wire alone. Those that other parts share are in contract/limits.ts. */
+export const WIRE_LIMITS = {
+  /** Parsed, a body of tiny values takes twenty times its size. */
+  jsonValues: 2_000_000,
+  listItems: 100,
+  urlCharacters: 2048,
+  headerValueCharacters: 4096,
+
+  /** A larger body counts as a send, and leaves room in the body budget for smaller ones. */
+  smallBodyBytes: 256 * KB,
+  smallBodyReserveBytes: 32 * MB,
+  bodiesPerKeyBytes: 96 * MB,
+  anonymousBodiesBytes: 32 * MB,
+  /** A transfer that has taken this long gives way when others need its memory. */
+  slowTransferMs: 5 * SECOND,
+  /** Answers that their callers have yet to read. */
+  unreadAnswersBytes: 256 * MB,
+
+  /** How far a stream's reader may fall behind, beyond its largest events. */
+  streamBacklogBytes: MB,
+  streamBehindMs: 2 * MINUTE,
+
+  headersMs: 15 * SECOND,
+  wholeRequestMs: 10 * MINUTE,
+  stalledSocketMs: 30 * SECOND,
+  /** Longer than common proxies keep an idle connection, so that they never reuse a closed one. */
+  keepAliveMs: 125 * SECOND,
+  /** A refused body is read and dropped for this long, so that its sender gets to see the refusal. */
+  lingerMs: 10 * SECOND,
+  cardCacheSeconds: 300,
+} as const;

@@ -1,0 +1,119 @@
+// Every operation, written once for all dialects and bindings.
+import { Refusal } from '../contract/refusal.ts';
+import { isSettled, type TaskSnapshot } from '../contract/wire.ts';
+import { agentNotFound, keyNeeded } from './admission/admit.ts';
+import { buildCard } from './card.ts';
+import type { Codec } from './dialects/codec.ts';
+import { listParams, taskParams } from './dialects/current.ts';
+import { parseParams } from './dialects/fields.ts';
+import { invoke, listDeliveries, redeliver, upload } from './gateway.ts';
+import { checkedWebhook, takeIn } from './intake.ts';
+import { type Context, type Operation, type Outcome, type Result, result } from './outcome.ts';
+
+function sendAnswer(task: TaskSnapshot, codec: Codec): Result {
+  return result(codec.taskEvent(task));
+}
+
+async function sendMessage(context: Context, given: unknown): Promise<Outcome> {
+  const params = parseParams(context.codec.send, given);
+  const { task, waitMs } = await takeIn(context, params);
+  if (!params.blocking || waitMs === 0 || isSettled(task.state) || context.call.request.arrival.held)
+    return sendAnswer(task, context.codec);
+  return { kind: 'wait', taskId: task.id, historyLength: params.historyLength, waitMs, answer: sendAnswer };
+}
+
+async function sendStreamingMessage(context: Context, given: unknown): Promise<Outcome> {
+  const params = parseParams(context.codec.send, given);
+  const { task } = await takeIn(context, { ...params, historyLength: 0 });
+  if (context.call.request.arrival.held) return sendAnswer(task, context.codec);
+  return { kind: 'stream', taskId: task.id, historyLength: params.historyLength, isSubscription: false };
+}
+
+async function getTask({ backend, call, codec }: Context, given: unknown): Promise<Outcome> {
+  const { id, historyLength } = parseParams(taskParams, given);
+  return result(codec.task(await backend.getTask(call, id, historyLength)));
+}
+
+async function listTasks({ backend, call, isAnonymous }: Context, given: unknown): Promise<Outcome> {
+  if (isAnonymous) throw keyNeeded('Only a contact can list tasks');
+  const { status, statusTimestampAfter, ...query } = parseParams(listParams, given);
+  const page = await backend.listTasks(call, { ...query, state: status, changedSince: statusTimestampAfter });
+  const tasks = page.tasks.map((task) => task.json).join(',');
+  const token = JSON.stringify(page.nextPageToken);
+  return result(
+    `{"tasks":[${tasks}],"nextPageToken":${token},"pageSize":${query.pageSize},"totalSize":${page.totalSize}}`,
+  );
+}
+
+async function cancelTask({ backend, call, codec }: Context, given: unknown): Promise<Outcome> {
+  return result(codec.task(await backend.cancelTask(call, parseParams(taskParams, given).id)));
+}
+
+async function subscribeToTask(context: Context, given: unknown): Promise<Outcome> {
+  if (context.call.request.arrival.held) return getTask(context, given);
+  const { id, historyLength } = parseParams(taskParams, given);
+  return { kind: 'stream', taskId: id, historyLength, isSubscription: true };
+}
+
+async function createWebhook(context: Context, given: unknown): Promise<Outcome> {
+  const { backend, call, codec } = context;
+  const { taskId, webhook } = parseParams(codec.createWebhook, given);
+  const checked = checkedWebhook(context, webhook, call.request.arrival.nonce, codec.urlField.inCreate);
+  return result(codec.webhook(await backend.createWebhook(call, taskId, checked)));
+}
+
+async function getWebhook({ backend, call, codec }: Context, given: unknown): Promise<Outcome> {
+  const { taskId, id } = parseParams(codec.getWebhook, given);
+  const view = (await backend.listWebhooks(call, taskId)).find((each) => id === undefined || each.id === id);
+  if (!view)
+    throw new Refusal('task_not_found', 'The task has no such webhook. List its webhooks to see their ids.');
+  return result(codec.webhook(view));
+}
+
+async function listWebhooks({ backend, call, codec }: Context, given: unknown): Promise<Outcome> {
+  const { taskId, pageSize, pageToken } = parseParams(codec.listWebhooks, given);
+  const views = await backend.listWebhooks(call, taskId);
+  // A task has few webhooks, and the token is the id of the next one.
+  const start = pageToken === undefined ? 0 : views.findIndex((view) => view.id === pageToken);
+  if (start < 0)
+    throw new Refusal('invalid_params', 'Invalid pageToken: start again from the first page.', {
+      field: 'pageToken',
+    });
+  const end = start + (pageSize || views.length);
+  return result(codec.webhooks(views.slice(start, end), views[end]?.id ?? ''));
+}
+
+async function deleteWebhook({ backend, call, codec }: Context, given: unknown): Promise<Outcome> {
+  const { taskId, id } = parseParams(codec.deleteWebhook, given);
+  await backend.deleteWebhook(call, taskId, id);
+  return result(codec.empty);
+}
+
+async function getExtendedCard({ call, codec, isAnonymous, roster }: Context): Promise<Outcome> {
+  if (call.agent.visibility === 'private' && call.contact.kind !== 'owner')
+    throw agentNotFound('A private agent shows its card to its owner alone.');
+  if (isAnonymous) throw keyNeeded('Only a contact can read the extended card');
+  return result(
+    JSON.stringify(buildCard(roster.directory, call.agent, { extended: true, dialect: codec.dialect })),
+  );
+}
+
+export const OPERATIONS = {
+  SendMessage: { cost: 'sends', carriesMessage: true, run: sendMessage },
+  SendStreamingMessage: { cost: 'sends', carriesMessage: true, opensStream: true, run: sendStreamingMessage },
+  GetTask: { cost: 'reads', run: getTask },
+  ListTasks: { cost: 'reads', run: listTasks },
+  CancelTask: { cost: 'reads', run: cancelTask },
+  SubscribeToTask: { cost: 'reads', opensStream: true, run: subscribeToTask },
+  CreateTaskPushNotificationConfig: { cost: 'reads', run: createWebhook },
+  GetTaskPushNotificationConfig: { cost: 'reads', run: getWebhook },
+  ListTaskPushNotificationConfigs: { cost: 'reads', run: listWebhooks },
+  DeleteTaskPushNotificationConfig: { cost: 'reads', run: deleteWebhook },
+  GetExtendedAgentCard: { cost: 'reads', run: getExtendedCard },
+  invoke: { cost: 'sends', carriesMessage: true, run: invoke },
+  upload: { cost: 'sends', run: upload },
+  listDeliveries: { cost: 'reads', run: listDeliveries },
+  redeliver: { cost: 'sends', run: redeliver },
+} satisfies Record<string, Operation>;
+
+export type OperationName = keyof typeof OPERATIONS;

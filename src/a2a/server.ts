@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
+import fastify, {
+  type FastifyInstance,
+  type FastifyPluginCallback,
+  type FastifyReply,
+  type FastifyRequest,
+} from 'fastify';
+import type { Log } from '../contract/log.ts';
+import { Refusal } from '../contract/refusal.ts';
+import type { Clock } from '../contract/time.ts';
+import type { JsonObject } from '../contract/wire.ts';
+import { asRefusal, PLAIN_FRAMING, sendRefusal } from './errors.ts';
+import type { IncomingRequest } from './exchange.ts';
+import { WIRE_LIMITS } from './limits.ts';
+import { noSuchRoute } from './routes.ts';
+import { SocketReply, SocketRequest } from './socket-exchange.ts';
+
+type Health = { ok: boolean } & JsonObject;
+
+export interface A2aServerOptions {
+  clock: Clock;
+  log: Log;
+  /** Whether a proxy of the operator's own stands in front and sets `X-Forwarded-For`. */
+  trustProxy(this: void): boolean;
+  health?(this: void): Health | Promise<Health>;
+  /** A `Refusal` that it throws before answering is sent as a JSON error. */
+  handle(this: void, request: IncomingRequest, reply: SocketReply): Promise<void>;
+}
+
+function clientAddressOf({ headers, socket }: IncomingMessage, trustProxy: () => boolean): string | null {
+  const forwarded = headers['x-forwarded-for'];
+  // Only the last entry is the proxy's own word.
+  const last =
+    typeof forwarded === 'string' && trustProxy()
+      ? forwarded.slice(forwarded.lastIndexOf(',') + 1).trim()
+      : '';
+  return last && isIP(last) ? last : (socket.remoteAddress ?? null);
+}
+
+const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
+  app,
+  { clock, log, trustProxy, handle },
+  done,
+) => {
+  // Taken over at the first hook, since credentials are judged before any of the body is read.
+  const onRequest = (request: FastifyRequest, response: FastifyReply): void => {
+    const { raw } = response.hijack();
+    const arrival = {
+      at: clock.now(),
+      nonce: randomUUID(),
+      clientAddress: clientAddressOf(request.raw, trustProxy),
+    };
+    const reply = new SocketReply(raw, clock);
+    handle(new SocketRequest(raw, arrival), reply).catch((error: unknown) =>
+      sendRefusal(reply, PLAIN_FRAMING, asRefusal(error, log)),
+    );
+  };
+  for (const path of ['/a2a/*', '/.well-known/*']) app.all(path, { onRequest }, () => undefined);
+  done();
+};
+
+/** An HTTP server for A2A that is not yet listening. */
+export function createA2aServer(options: A2aServerOptions): FastifyInstance {
+  const { clock, log, health = (): Health => ({ ok: true }) } = options;
+  const refuse = (response: FastifyReply, refusal: Refusal): void =>
+    sendRefusal(new SocketReply(response.hijack().raw, clock), PLAIN_FRAMING, refusal);
+
+  const app = fastify({
+    http: { headersTimeout: WIRE_LIMITS.headersMs },
+    requestTimeout: WIRE_LIMITS.wholeRequestMs,
+    connectionTimeout: WIRE_LIMITS.stalledSocketMs,
+    keepAliveTimeout: WIRE_LIMITS.keepAliveMs,
+    forceCloseConnections: true,
+    routerOptions: { caseSensitive: false, ignoreDuplicateSlashes: true },
+    frameworkErrors: (_error, _request, response) =>
+      refuse(
+        response,
+        new Refusal('invalid_request', 'The path is not a valid URL. Write a % in it as %25.'),
+      ),
+  });
+  // Node would otherwise invite every body at once, even one that is about to be refused.
+  app.server.on('checkContinue', (request, response) => app.server.emit('request', request, response));
+  app.removeAllContentTypeParsers();
+  app.setNotFoundHandler((_request, response) => refuse(response, noSuchRoute()));
+  app.setErrorHandler((error, request, response) =>
+    refuse(response, request.is404 ? noSuchRoute() : asRefusal(error, log)),
+  );
+  app.get('/healthz', async (_request, response) => {
+    const report = await health();
+    return response
+      .code(report.ok ? 200 : 503)
+      .header('cache-control', 'no-store')
+      .send(report);
+  });
+  void app.register(a2aPlugin, options);
+  return app;
+}
