@@ -29,6 +29,8 @@ export const LIMITS = {
   pendingRequests: 1000,
   pendingRequestBytes: 64 * MB,
   messagesPerTask: 2000,
+  taskBytes: 128 * MB,
+  keyOfferMs: 7 * DAY,
   refusalsKept: 500,
 
   defaultWaitMs: 3 * SECOND,

@@ -22,6 +22,8 @@ export const settings = z.object({
   /** Finished tasks are deleted after this long; null keeps them. */
   retentionDays: days.nullable(),
   failedCredentialsPerMinute: z.int().min(0),
+  /** As `HOST` or `HOST:PORT`. Changed through `webhooks.allow`. */
+  allowedWebhookHosts: z.array(z.string()),
   respondersPaused: z.boolean(),
   /** Also holds the outbox. */
   webhooksPaused: z.boolean(),
@@ -32,7 +34,12 @@ export const settings = z.object({
   /** The owner has picked a handle, so the first-run guide no longer asks. */
   handleChosen: z.boolean(),
   /** Where the packaged app looks for updates; null is off. */
-  updateFeed: baseUrl.nullable(),
+  updateFeed: baseUrl
+    .refine(
+      (url) => /^(?:https:|http:\/\/(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$))/.test(url),
+      'an update is code, so its feed must use https',
+    )
+    .nullable(),
 });
 export type Settings = z.infer<typeof settings>;
 
@@ -47,6 +54,7 @@ export const DEFAULT_SETTINGS: Settings = {
   requestDays: LIMITS.requestDays,
   retentionDays: null,
   failedCredentialsPerMinute: LIMITS.failedCredentialsPerMinute,
+  allowedWebhookHosts: [],
   respondersPaused: false,
   webhooksPaused: false,
   restoredAt: null,
@@ -70,7 +78,10 @@ export interface Status {
 export const settingsProcedures = {
   'status.get': procedure('owner', nothing).returns<Status>(),
   'settings.get': procedure('owner', nothing).returns<Settings>(),
-  'settings.set': procedure('owner', settings.partial().strict()).returns<Settings>(),
+  'settings.set': procedure(
+    'owner',
+    settings.omit({ allowedWebhookHosts: true }).partial().strict(),
+  ).returns<Settings>(),
   /** Sends the owner a task through the real endpoint. */
   'status.sendTestTask': procedure('owner', z.object({ agent: id.optional() })).returns<{ id: string }>(),
 };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
-import { byId, id, nothing, type Page, procedure, type Undoable } from './procedure.ts';
+import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
 import type { Finding } from './screening.ts';
 import type { Json, PartDetails, Task, TaskState } from './wire.ts';
 
@@ -152,6 +152,4 @@ export const taskProcedures = {
     }),
   ).returns<TaskSummary & Undoable>(),
   'tasks.delete': procedure('owner', byIds).returns<Undoable>(),
-  /** Frees the space of deleted tasks on disk. */
-  'tasks.compact': procedure('owner', nothing).returns(),
 };

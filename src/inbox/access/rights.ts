@@ -1,0 +1,33 @@
+import type { Grant } from '../../contract/agents.ts';
+import type { Actor } from '../../contract/api.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { Store } from '../db/store.ts';
+import { isCleared, noSuchTask, type TaskRow } from '../tasks/rows.ts';
+
+/** The agents whose inboxes this actor may look into. A local agent must also keep to tasks that are `isCleared`. */
+export function readableAgentIds({ sql }: Store, actor: Actor): string[] {
+  return sql<string>(`SELECT id FROM agents WHERE ? OR grant <> 'none'`)
+    .pluck()
+    .all(Number(actor.kind === 'owner'));
+}
+
+export function grantOn({ sql }: Store, agentId: string): Grant {
+  return sql<Grant>('SELECT grant FROM agents WHERE id = ?').pluck().get(agentId) ?? 'none';
+}
+
+/** A task that a local agent may not read looks missing to it. */
+export function requireRight(store: Store, task: TaskRow, right: 'read' | 'draft' | 'send'): void {
+  const grant = grantOn(store, task.agentId);
+  if (grant === 'none' || !isCleared(task)) throw noSuchTask(task.id);
+  if (right !== 'send') return;
+  if (grant !== 'send')
+    throw new Refusal(
+      'forbidden',
+      'Local agents may draft in this inbox but not send. Save a draft for the owner to review, or ask them for the send grant.',
+    );
+  if (store.sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(task.contactId))
+    throw new Refusal(
+      'forbidden',
+      'Only the owner sends to anonymous callers. Save a draft for them to review.',
+    );
+}

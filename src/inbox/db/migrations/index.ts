@@ -1,0 +1,20 @@
+import { directory } from './001-directory.ts';
+import { tasks } from './002-tasks.ts';
+import { triage } from './003-triage.ts';
+import { webhooks } from './004-webhooks.ts';
+import { relay } from './005-relay.ts';
+import { search } from './006-search.ts';
+import { responders } from './007-responders.ts';
+import { outbound } from './008-outbound.ts';
+
+/** A database's version is how many of these it has had. A released one never changes: add another. */
+export const MIGRATIONS: readonly string[] = [
+  directory,
+  tasks,
+  triage,
+  webhooks,
+  relay,
+  search,
+  responders,
+  outbound,
+];

@@ -1,0 +1,121 @@
+import type { LookupAddress } from 'node:dns';
+import { join } from 'node:path';
+import type { Site } from '../a2a/backend.ts';
+import type { Log } from '../contract/log.ts';
+import type { Clock } from '../contract/time.ts';
+import type { Dialect, TaskSnapshot } from '../contract/wire.ts';
+import type { CheckClaim, Handlers } from './access/dispatch.ts';
+import { createAgent, listAgents } from './agents/agents.ts';
+import { agentHandlers, type BuildCard } from './agents/handlers.ts';
+import { backupHandlers } from './backup/handlers.ts';
+import { contactHandlers } from './contacts/handlers.ts';
+import { createUseRecorder } from './contacts/keys.ts';
+import { createRefusalLog } from './contacts/refusals.ts';
+import { type Core, createCore } from './core.ts';
+import { DATABASE_FILE, lockFolder } from './db/folder.ts';
+import { openDatabase } from './db/open.ts';
+import { createOutbound } from './outbound/outbound.ts';
+import { createLocalAgents } from './responders/local-agents.ts';
+import { createSearch } from './search/search.ts';
+import { settingsHandlers } from './settings/handlers.ts';
+import { announceChanges } from './tasks/announce.ts';
+import { createTaskBackend } from './tasks/backend.ts';
+import { startExpiry } from './tasks/expiry.ts';
+import { taskHandlers } from './tasks/handlers.ts';
+import { activityHandlers } from './triage/activity.ts';
+import { triageHandlers } from './triage/handlers.ts';
+import { typedHandlers } from './triage/typed.ts';
+import { createWebhooks } from './webhooks/webhooks.ts';
+
+/** Resolves a host name to all of its addresses. */
+export type Lookup = (hostname: string) => Promise<LookupAddress[]>;
+
+/** How to start `intray` on this machine. */
+export interface CliCommand {
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+}
+
+export interface InboxOptions {
+  home: string;
+  clock: Clock;
+  log: Log;
+  lookup: Lookup;
+  cliCommand: CliCommand;
+  /** The handle of a new inbox. */
+  firstHandle: string;
+  buildCard: BuildCard;
+  webhookPayload: (dialect: Dialect, task: TaskSnapshot) => string;
+}
+
+export interface Inbox extends Core {
+  site: Site;
+  /** All but those that need the listener or the relay. */
+  handlers: Omit<Handlers, `status.${string}` | `relay.${string}` | 'doctor.run'>;
+  checkClaim: CheckClaim;
+  close(): Promise<void>;
+}
+
+function addFeatures(core: Core, options: InboxOptions): Pick<Inbox, 'site' | 'handlers' | 'checkClaim'> {
+  announceChanges(core);
+  startExpiry(core);
+  const webhooks = createWebhooks(core, options);
+  const localAgents = createLocalAgents(core, options);
+  const refusals = createRefusalLog(core);
+  return {
+    site: {
+      directory: core.directory.get,
+      backend: {
+        ...createTaskBackend(core, webhooks.add, localAgents.answersUnattended),
+        ...webhooks.backend,
+      },
+      keyUsed: createUseRecorder(core),
+      turnedAway: refusals.record,
+    },
+    checkClaim: localAgents.checkClaim,
+    handlers: {
+      ...settingsHandlers(core),
+      ...agentHandlers(core, options.buildCard),
+      ...contactHandlers(core),
+      ...taskHandlers(core),
+      ...triageHandlers(core),
+      ...typedHandlers(core),
+      ...activityHandlers(core),
+      ...webhooks.handlers,
+      ...localAgents.handlers,
+      ...createSearch(core),
+      ...createOutbound(core, options),
+      ...backupHandlers(core),
+      'refusals.list': refusals.list,
+    },
+  };
+}
+
+export async function openInbox(options: InboxOptions): Promise<Inbox> {
+  const { home, clock, log, firstHandle: handle } = options;
+  const unlock = lockFolder(home);
+  let core: Core | undefined;
+
+  async function close(): Promise<void> {
+    await core?.lifecycle.stop();
+    core?.store.close();
+    unlock();
+  }
+
+  try {
+    core = createCore(openDatabase(join(home, DATABASE_FILE)), home, clock, log);
+    const { store, settings } = core;
+    const features = addFeatures(core, options);
+    if (listAgents(store).length === 0)
+      await store.write(() => {
+        settings.set({ handle });
+        createAgent(store, { handle, slug: 'main', now: clock.now() });
+        core?.directory.touch();
+      });
+    return { ...core, ...features, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

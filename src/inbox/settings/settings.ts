@@ -1,0 +1,48 @@
+import { DEFAULT_SETTINGS, type Settings } from '../../contract/settings.ts';
+import type { Store } from '../db/store.ts';
+import type { Notices } from '../notices.ts';
+
+export interface SettingsStore {
+  /** As last committed. */
+  get(): Settings;
+  /** From inside `store.write`. */
+  set(change: Partial<Settings>): void;
+  /** Called after the commit. */
+  onChange(listener: () => void): void;
+  formerHandles(): string[];
+}
+
+export function createSettings(store: Store, notices: Notices): SettingsStore {
+  const listeners: (() => void)[] = [];
+
+  function load(): Settings {
+    const rows = store.sql<{ name: string; value: string }>('SELECT name, value FROM settings').all();
+    const stored: Partial<Settings> = Object.fromEntries(
+      rows.map(({ name, value }) => [name, JSON.parse(value)]),
+    );
+    return { ...DEFAULT_SETTINGS, ...stored };
+  }
+
+  let current = load();
+
+  return {
+    get: () => current,
+    set(change) {
+      if (change.handle !== undefined)
+        store
+          .sql(`INSERT OR IGNORE INTO formerHandles SELECT value ->> '$' FROM settings WHERE name = 'handle'`)
+          .run();
+      for (const [name, value] of Object.entries(change))
+        if (value !== undefined)
+          store.sql('INSERT OR REPLACE INTO settings VALUES (?, ?)').run(name, JSON.stringify(value));
+      store.afterCommit(() => {
+        current = load();
+        for (const listener of listeners) listener();
+        notices.changed('settings');
+      });
+    },
+    onChange: (listener) => void listeners.push(listener),
+    formerHandles: () =>
+      store.sql<string>('SELECT handle FROM formerHandles WHERE handle <> ?').pluck().all(current.handle),
+  };
+}

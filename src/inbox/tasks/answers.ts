@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import { formatBytes, LIMITS } from '../../contract/limits.ts';
+import { notice } from '../../contract/new-task.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { AnswerKind, Content } from '../../contract/tasks.ts';
+import { isFinished, type Message, type Part, type TaskState } from '../../contract/wire.ts';
+import { alreadyFinished, type Changes } from './changes.ts';
+import { isQuarantined, type TaskRow } from './rows.ts';
+
+export interface Answer extends Content {
+  kind: AnswerKind;
+  /** `owner`, or a local agent's name. */
+  author: string;
+  approvedBy?: 'owner';
+  /** A responder's reasoning, where the owner shares it. */
+  thought?: string;
+}
+
+const STATE_AFTER: Record<AnswerKind, TaskState> = {
+  reply: 'completed',
+  ask: 'input-required',
+  update: 'working',
+  decline: 'rejected',
+};
+
+/** Refuses content that is empty or too large to send. */
+export function partsOf({ text, files, data }: Content): Part[] {
+  const fileBytes = files.reduce((sum, file) => sum + Buffer.byteLength(file.base64, 'base64'), 0);
+  const bytes = fileBytes + (data === undefined ? 0 : JSON.stringify(data).length);
+  if (bytes > LIMITS.attachmentBytes)
+    throw new Refusal(
+      'too_large',
+      `The attachments come to ${formatBytes(bytes)}, and the limit is ${formatBytes(LIMITS.attachmentBytes)}. Send a link instead.`,
+      { field: 'files' },
+    );
+  const parts: Part[] = text.trim() === '' ? [] : [{ text }];
+  for (const { name, mediaType, base64 } of files)
+    parts.push({ raw: base64, filename: name, mediaType: mediaType || 'application/octet-stream' });
+  if (data !== undefined) parts.push({ data, mediaType: 'application/json' });
+  if (parts.length === 0)
+    throw new Refusal('invalid_params', 'There is nothing to send. Give some text, a file or data.', {
+      field: 'text',
+    });
+  return parts;
+}
+
+/** Many callers show only the text, so a decline says that it is one. */
+function declineText(reason: string): string {
+  return reason.trim() === ''
+    ? 'This task was declined, and will get no reply.'
+    : `This task was declined: ${reason}`;
+}
+
+/** Files stay in the history and the artifact; the status says in words that they are there. */
+function statusFor(message: Message, state: TaskState): Message {
+  const parts = message.parts.filter((part) => 'text' in part || ('data' in part && state !== 'completed'));
+  if (!parts.some((part) => 'text' in part)) {
+    const names = message.parts.map((part) => part.filename ?? 'data').join(', ');
+    parts.unshift({
+      text: `See the attached ${names}, in this task's ${state === 'completed' ? 'artifact' : 'history'}.`,
+    });
+  } else if (parts.length === message.parts.length) return message;
+  return { ...message, messageId: `${message.messageId}-status`, parts };
+}
+
+/** The parts of an answer, if this task can take it. */
+export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
+  if (task.bucket === 'sent')
+    throw new Refusal(
+      'unsupported_operation',
+      `Task ${task.id} is one that you sent, so follow it up instead of answering it.`,
+    );
+  if (isFinished(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
+  return partsOf(answer.kind === 'decline' ? { ...answer, text: declineText(answer.text) } : answer);
+}
+
+/** Sends an answer, from inside `store.write`. Answering a request approves it; declining does not. */
+export function sendAnswer(changes: Changes, task: TaskRow, answer: Answer): TaskRow {
+  const { kind, author, approvedBy, thought } = answer;
+  const message: Message = {
+    messageId: randomUUID(),
+    contextId: task.contextId,
+    taskId: task.id,
+    role: 'ROLE_AGENT',
+    parts: checkAnswer(task, answer),
+    ...(thought && { metadata: { thought } }),
+  };
+  const state = STATE_AFTER[kind];
+  return changes.change(task, {
+    to: { state, status: statusFor(message, state) },
+    entry: { side: 'us', message, author, approvedBy },
+    place: kind === 'decline' && isQuarantined(task) ? 'requests' : 'inbox',
+  });
+}
+
+/** Ends a task in Intray's own words: `text` for the caller, and `note` for the owner. */
+export function endTask(
+  changes: Changes,
+  task: TaskRow,
+  state: TaskState,
+  text: string,
+  note = text,
+): TaskRow {
+  return changes.change(task, {
+    to: { state, status: notice(task, state, text) },
+    entry: { side: 'note', note },
+  });
+}

@@ -1,0 +1,103 @@
+import type { Backend, Call } from '../../a2a/backend.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { CANCELED_TEXT } from '../../contract/new-task.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { SECOND } from '../../contract/time.ts';
+import { isFinished, type TaskSnapshot } from '../../contract/wire.ts';
+import { withOffer } from '../contacts/key-offers.ts';
+import type { Core } from '../core.ts';
+import { endTask } from './answers.ts';
+import { listForCaller } from './caller-list.ts';
+import { type AddWebhook, callersTask, createIntake } from './intake.ts';
+import type { TaskRow } from './rows.ts';
+import { snapshotOf } from './snapshots.ts';
+import { createUploads } from './uploads.ts';
+
+type TaskBackend = Pick<Backend, 'send' | 'getTask' | 'listTasks' | 'cancelTask' | 'watch' | 'upload'>;
+
+/** What callers may do with their own tasks. */
+export function createTaskBackend(
+  core: Core,
+  addWebhook: AddWebhook,
+  answersUnattended: (task: TaskRow) => boolean,
+): TaskBackend {
+  const { store, changes, streams } = core;
+  const uploads = createUploads(core);
+  const receive = createIntake(core, uploads, addWebhook);
+
+  function waitFor(task: TaskRow): number {
+    if (task.bucket !== 'waiting') return 0;
+    const seconds = store
+      .sql<number | null>('SELECT waitSeconds FROM contacts WHERE id = ?')
+      .pluck()
+      .get(task.contactId);
+    if (typeof seconds === 'number') return seconds * SECOND;
+    return answersUnattended(task) ? LIMITS.defaultWaitMs : 0;
+  }
+
+  function show(
+    call: Call,
+    task: TaskRow,
+    historyLength: number | undefined,
+    by: 'fetched' | 'streamed',
+  ): TaskSnapshot {
+    streams.markCollected(task, by);
+    const snapshot = snapshotOf(store, task, { historyLength });
+    return call.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
+  }
+
+  return {
+    upload: uploads.upload,
+
+    send: (call, send) =>
+      store.write(() => {
+        const received = receive(call, send);
+        if ('deleted' in received) return { task: received.deleted, waitMs: 0, held: false };
+        const { task, first } = received;
+        // Nobody reads the answer to held mail.
+        if (call.request.arrival.held)
+          return { task: snapshotOf(store, task, { historyLength: 0 }), waitMs: 0, held: false };
+        const snapshot = first
+          ? snapshotOf(
+              store,
+              { ...task, hasFiles: 0 },
+              { historyLength: send.historyLength, history: JSON.stringify(first) },
+            )
+          : show(call, task, send.historyLength, 'fetched');
+        return { task: snapshot, waitMs: waitFor(task), held: false };
+      }),
+
+    getTask: (call, taskId, historyLength) =>
+      show(call, callersTask(core, call, taskId), historyLength, 'fetched'),
+
+    listTasks(call, query) {
+      if (call.contact.kind === 'anonymous')
+        throw new Refusal(
+          'unauthenticated',
+          'Anonymous callers cannot list tasks. Get a task by its id, or use a key.',
+        );
+      return listForCaller(store, call.contact.id, query);
+    },
+
+    cancelTask: (call, taskId) =>
+      store.write(() => {
+        const task = callersTask(core, call, taskId);
+        if (task.state === 'canceled') return snapshotOf(store, task);
+        if (isFinished(task.state))
+          throw new Refusal(
+            'task_not_cancelable',
+            `Task ${task.id} is already ${task.state}, so it cannot be canceled.`,
+          );
+        return snapshotOf(
+          store,
+          endTask(changes, task, 'canceled', CANCELED_TEXT, 'The sender canceled this task.'),
+        );
+      }),
+
+    watch(call, taskId, watcher, historyLength) {
+      const task = callersTask(core, call, taskId);
+      watcher.task(show(call, task, historyLength, 'streamed'));
+      return streams.watch(task, watcher);
+    },
+  };
+}

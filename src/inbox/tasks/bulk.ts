@@ -1,0 +1,33 @@
+import { LIMITS } from '../../contract/limits.ts';
+import type { Store } from '../db/store.ts';
+import { requireTask, taskById, type TaskRow } from './rows.ts';
+
+const TASKS_A_STEP = 50;
+
+/**
+ * Acts on many tasks, a short commit at a time, so that intake and the window carry on meanwhile.
+ * An unknown id refuses the whole call first. Returns how many tasks `act` changed.
+ */
+export async function inSteps(
+  store: Store,
+  ids: readonly string[],
+  act: (task: TaskRow) => boolean,
+): Promise<number> {
+  const waiting = [...new Set(ids.map((id) => requireTask(store, id).id))].toReversed();
+  let changed = 0;
+  while (waiting.length > 0)
+    changed += await store.write(() => {
+      let count = 0;
+      for (
+        let step = 0, bytes = 0;
+        step < TASKS_A_STEP && bytes < LIMITS.pageBytes && waiting.length > 0;
+        step++
+      ) {
+        const task = taskById(store, waiting.pop() ?? '');
+        bytes += task?.bytes ?? 0;
+        if (task && act(task)) count += 1;
+      }
+      return count;
+    });
+  return changed;
+}

@@ -1,0 +1,234 @@
+import { Refusal } from '../../contract/refusal.ts';
+import type { Finding } from '../../contract/screening.ts';
+import type { Clock } from '../../contract/time.ts';
+import { isFinished, isSettled, type Message, type TaskState } from '../../contract/wire.ts';
+import type { Store } from '../db/store.ts';
+import { detachFiles, weigh } from './files.ts';
+import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
+import { bodyOf, previewOf, subjectOf } from './text.ts';
+
+/** Where a task is kept, apart from its state. The two together give its bucket. */
+export type Place = 'inbox' | 'requests' | 'sent' | { snoozedUntil: number };
+
+export interface MessageEntry {
+  /** `them` is the contact, and `us` the owner or a local agent, whichever way the task runs. */
+  side: 'them' | 'us';
+  message: Message;
+  author?: string;
+  approvedBy?: string;
+  /** Any finding flags the task. */
+  findings?: Finding[];
+}
+
+/** A note is for the owner alone. */
+export type NewEntry = MessageEntry | { side: 'note'; note: string };
+
+export interface Change {
+  /** With `status`, the message that the caller reads; null is the standard receipt. */
+  to?: { state: TaskState; status: Message | null };
+  entry?: NewEntry;
+  place?: Place;
+  marks?: Partial<Pick<TaskRow, 'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt'>>;
+}
+
+export interface NewTask extends Pick<
+  TaskRow,
+  'id' | 'contextId' | 'namedContext' | 'agentId' | 'contactId' | 'createdAt'
+> {
+  place: Place;
+  entry: MessageEntry;
+}
+
+export interface TaskChange {
+  /** Null for a new task. */
+  before: TaskRow | null;
+  task: TaskRow;
+  entry: (NewEntry & { seq: number }) | null;
+  /** Its status or history differs, as its caller would see it. */
+  onWire: boolean;
+}
+
+type Listener<Subject> = (subject: Subject) => void;
+
+/** The only writer of tasks. `create`, `change` and `remove` run inside `store.write`, on a row read there. */
+export interface Changes {
+  create(task: NewTask): TaskRow;
+  change(task: TaskRow, change: Change): TaskRow;
+  /** Rows that reference the task go with it. Without `remember`, a retry of its first message would make it again. */
+  remove(task: TaskRow, remember: boolean): void;
+  /** Runs in the change's transaction: for jobs that must be stored with it. */
+  within(listener: Listener<TaskChange>): void;
+  after(listener: Listener<TaskChange>): void;
+  /** Runs in the transaction, while the task's rows are still there. */
+  beforeRemoval(listener: Listener<TaskRow>): void;
+}
+
+export function placeOf(task: TaskRow): Place {
+  if (task.bucket === 'sent') return 'sent';
+  if (isQuarantined(task)) return 'requests';
+  return task.snoozedUntil === null ? 'inbox' : { snoozedUntil: task.snoozedUntil };
+}
+
+function bucketOf(state: TaskState, place: Place): StoredBucket {
+  if (place === 'sent') return 'sent';
+  if (isFinished(state)) return place === 'requests' ? 'dismissed' : 'done';
+  if (place === 'requests') return 'requests';
+  if (place !== 'inbox') return 'snoozed';
+  return isSettled(state) ? 'asked' : 'waiting';
+}
+
+export function alreadyFinished(task: TaskRow, mend: string): Refusal {
+  return new Refusal('unsupported_operation', `Task ${task.id} is already ${task.state}. ${mend}`);
+}
+
+const hasFile = (message: Message): boolean => message.parts.some((part) => 'raw' in part || 'url' in part);
+
+export function createChanges(store: Store, clock: Clock): Changes {
+  const { sql } = store;
+  const withinListeners: Listener<TaskChange>[] = [];
+  const afterListeners: Listener<TaskChange>[] = [];
+  const removalListeners: Listener<TaskRow>[] = [];
+
+  function insertEntry(taskSeq: number, at: number, state: TaskState | null, entry: NewEntry): number {
+    const insert = sql('INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)');
+    if (entry.side === 'note')
+      return Number(
+        insert.run(taskSeq, at, 'note', state, null, null, null, entry.note, null).lastInsertRowid,
+      );
+    const { side, message, author = null, approvedBy = null, findings } = entry;
+    const json = JSON.stringify({ ...message, parts: detachFiles(store, taskSeq, message.parts) });
+    const found = findings?.length ? JSON.stringify(findings) : null;
+    return Number(
+      insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid,
+    );
+  }
+
+  function announce(change: TaskChange): TaskRow {
+    store.afterCommit(() => {
+      for (const listener of afterListeners) listener(change);
+    });
+    for (const listener of withinListeners) listener(change);
+    return change.task;
+  }
+
+  function create({
+    id,
+    contextId,
+    namedContext,
+    agentId,
+    contactId,
+    createdAt,
+    place,
+    entry,
+  }: NewTask): TaskRow {
+    const { message } = entry;
+    const body = bodyOf(message.parts);
+    const task: TaskRow = {
+      seq: 0,
+      id,
+      contextId,
+      namedContext,
+      agentId,
+      contactId,
+      state: 'submitted',
+      bucket: bucketOf('submitted', place),
+      createdAt,
+      updatedAt: clock.now(),
+      answeredAt: null,
+      snoozedUntil: null,
+      collectedBy: null,
+      collectedAt: null,
+      unread: entry.side === 'them' ? 1 : 0,
+      flagged: entry.findings?.length ? 1 : 0,
+      hasFiles: hasFile(message) ? 1 : 0,
+      hasDraft: 0,
+      messages: 1,
+      bytes: weigh(message),
+      replySeq: null,
+      subject: subjectOf(message.metadata, message.parts, body),
+      preview: previewOf(message.parts, body),
+      status: null,
+    };
+    // Bound by position, which is several times quicker than by name.
+    task.seq = Number(
+      sql(
+        `INSERT INTO tasks (id, contextId, namedContext, agentId, contactId, state, bucket, createdAt, updatedAt,
+           unread, flagged, hasFiles, hasDraft, messages, bytes, subject, preview)
+         VALUES (?, ?, ?, ?, ?, 'submitted', ?, ?, ?, ?, ?, ?, 0, 1, ?, ?, ?)`,
+      ).run(
+        id,
+        contextId,
+        namedContext,
+        agentId,
+        contactId,
+        task.bucket,
+        createdAt,
+        task.updatedAt,
+        task.unread,
+        task.flagged,
+        task.hasFiles,
+        task.bytes,
+        task.subject,
+        task.preview,
+      ).lastInsertRowid,
+    );
+    const seq = insertEntry(task.seq, createdAt, 'submitted', entry);
+    return announce({ before: null, task, entry: { ...entry, seq }, onWire: true });
+  }
+
+  function addMessage(task: TaskRow, { side, message, findings }: MessageEntry, entrySeq: number): void {
+    task.messages += 1;
+    task.bytes += weigh(message);
+    task.preview = previewOf(message.parts, bodyOf(message.parts));
+    task.unread = side === 'them' ? 1 : 0;
+    if (hasFile(message)) task.hasFiles = 1;
+    if (findings?.length) task.flagged = 1;
+    if (message.role !== 'ROLE_AGENT') return;
+    task.answeredAt ??= task.updatedAt;
+    if (task.state === 'completed') task.replySeq = entrySeq;
+  }
+
+  function change(before: TaskRow, { to, entry, place = placeOf(before), marks }: Change): TaskRow {
+    if (to && isFinished(before.state)) throw alreadyFinished(before, 'A finished task cannot change.');
+    const task = { ...before };
+    const onWire = to !== undefined || (entry !== undefined && entry.side !== 'note');
+    // A clock that was set back must not reorder a task's own changes.
+    if (onWire) task.updatedAt = Math.max(clock.now(), before.updatedAt);
+    if (to) {
+      task.state = to.state;
+      task.status = to.status && JSON.stringify(to.status);
+      task.collectedBy = task.collectedAt = null;
+    }
+    task.bucket = bucketOf(task.state, place);
+    task.snoozedUntil = task.bucket === 'snoozed' && typeof place === 'object' ? place.snoozedUntil : null;
+
+    const movedTo = task.state === before.state ? null : task.state;
+    const written = entry ? { ...entry, seq: insertEntry(task.seq, clock.now(), movedTo, entry) } : null;
+    if (written && written.side !== 'note') addMessage(task, written, written.seq);
+    if (isFinished(task.state)) task.hasDraft = 0;
+    Object.assign(task, marks);
+
+    sql(
+      `UPDATE tasks SET state = :state, bucket = :bucket, updatedAt = :updatedAt, answeredAt = :answeredAt,
+         snoozedUntil = :snoozedUntil, collectedBy = :collectedBy, collectedAt = :collectedAt, unread = :unread,
+         flagged = :flagged, hasFiles = :hasFiles, hasDraft = :hasDraft, messages = :messages, bytes = :bytes,
+         replySeq = :replySeq, preview = :preview, status = :status
+       WHERE seq = :seq`,
+    ).run(task);
+    return announce({ before, task, entry: written, onWire });
+  }
+
+  return {
+    create,
+    change,
+    remove(task, remember) {
+      for (const listener of removalListeners) listener(task);
+      sql('DELETE FROM tasks WHERE seq = ?').run(task.seq);
+      if (remember)
+        sql('INSERT OR REPLACE INTO deletedTasks VALUES (?, ?, ?)').run(task.id, task.state, clock.now());
+    },
+    within: (listener) => void withinListeners.push(listener),
+    after: (listener) => void afterListeners.push(listener),
+    beforeRemoval: (listener) => void removalListeners.push(listener),
+  };
+}

@@ -1,0 +1,86 @@
+import type { Page } from '../../contract/procedure.ts';
+import type { Folder, TaskSummary } from '../../contract/tasks.ts';
+import type { Store } from '../db/store.ts';
+import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
+import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
+import { summaryOf } from './views.ts';
+
+/** The buckets of each folder. Drafts cut across them. */
+export const BUCKETS_OF: Record<Exclude<Folder, 'drafts'>, readonly StoredBucket[]> = {
+  inbox: ['waiting', 'asked', 'snoozed'],
+  waiting: ['waiting'],
+  asked: ['asked'],
+  snoozed: ['snoozed'],
+  requests: ['requests'],
+  done: ['done', 'dismissed'],
+  sent: ['sent'],
+  all: ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed', 'sent'],
+};
+
+export interface Scope {
+  agentIds: readonly string[];
+  contactId?: string;
+  /** For a local agent: leaves out what is quarantined or flagged. */
+  clearedOnly: boolean;
+}
+
+function draftRanges({ agentIds, contactId }: Scope): Range[] {
+  const where = `hasDraft AND agentId = ? AND +bucket NOT IN ('requests', 'dismissed') AND +contactId = coalesce(?, contactId)`;
+  return agentIds.map((agentId) => ({ where, values: [agentId, contactId ?? null] }));
+}
+
+function rangesOf(store: Store, folder: Folder, scope: Scope): Range[] {
+  if (folder === 'drafts') return draftRanges(scope);
+  const { agentIds, contactId, clearedOnly } = scope;
+  const buckets: string[] = BUCKETS_OF[folder].filter((bucket) => !clearedOnly || !isQuarantined({ bucket }));
+  if (contactId === undefined)
+    return agentIds.flatMap((agentId) =>
+      buckets.map((bucket) => ({ where: 'agentId = ? AND bucket = ?', values: [agentId, bucket] })),
+    );
+  return groupsOf(store, contactId)
+    .filter((group) => buckets.includes(group.bucket))
+    .map((group) => groupRange(contactId, group));
+}
+
+export function listFolder(
+  store: Store,
+  folder: Folder,
+  scope: Scope,
+  { cursor, limit }: { cursor?: string; limit: number },
+): Page<TaskSummary> {
+  const ranges = rangesOf(store, folder, scope).map((range) =>
+    scope.clearedOnly ? { ...range, where: `${range.where} AND NOT flagged` } : range,
+  );
+  const positions = mergeRanges(store, ranges, positionOf(cursor, 'cursor'), limit + 1);
+  const last = positions.length > limit ? positions[limit - 1] : undefined;
+  return {
+    items: positions
+      .slice(0, limit)
+      .flatMap(([, seq]) => taskBySeq(store, seq) ?? [])
+      .map((task) => summaryOf(store, task)),
+    next: last ? cursorAt(last) : null,
+  };
+}
+
+export function countFolders({ sql }: Store, scope: Scope): Record<Folder, number> {
+  const inBucket = new Map(
+    sql<[StoredBucket, number]>(
+      `SELECT bucket, sum(tasks) FROM taskCounts
+       WHERE agentId IN (SELECT value FROM json_each(?)) AND contactId = coalesce(?, contactId) GROUP BY bucket`,
+    )
+      .raw()
+      .all(JSON.stringify(scope.agentIds), scope.contactId ?? null),
+  );
+  const sum = (counts: (number | undefined)[]): number =>
+    counts.reduce<number>((total, count) => total + (count ?? 0), 0);
+  const counts = Object.entries(BUCKETS_OF).map(([folder, buckets]) => [
+    folder,
+    sum(buckets.map((bucket) => inBucket.get(bucket))),
+  ]);
+  const drafts = draftRanges(scope).map(({ where, values }) =>
+    sql<number>(`SELECT count(*) FROM tasks WHERE ${where}`)
+      .pluck()
+      .get(...values),
+  );
+  return { ...Object.fromEntries(counts), drafts: sum(drafts) } as Record<Folder, number>;
+}

@@ -1,0 +1,95 @@
+import type { Actor } from '../../contract/api.ts';
+import { formatBytes, LIMITS } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { isFinished, type Task } from '../../contract/wire.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import { readableAgentIds } from '../access/rights.ts';
+import { findAgent } from '../agents/agents.ts';
+import { findContact } from '../contacts/contacts.ts';
+import type { Core } from '../core.ts';
+import { endTask } from './answers.ts';
+import { inSteps } from './bulk.ts';
+import { readFile } from './files.ts';
+import { countFolders, listFolder, type Scope } from './folders.ts';
+import { isCleared, requireTask, threadOf } from './rows.ts';
+import { snapshotOf } from './snapshots.ts';
+import { detailOf, summaryOf } from './views.ts';
+
+type Names = `tasks.${'list' | 'counts' | 'get' | 'thread' | 'wire' | 'answer' | 'delete'}` | 'files.read';
+
+export function taskHandlers(core: Core): Handlers<Names> {
+  const { store, changes, pending } = core;
+
+  function scopeOf(actor: Actor, { agent, contact }: { agent?: string; contact?: string }): Scope {
+    const clearedOnly = actor.kind === 'agent';
+    const agentId = agent === undefined ? undefined : findAgent(store, agent).id;
+    const agentIds = readableAgentIds(store, actor).filter((id) => id === (agentId ?? id));
+    if (contact === undefined) return { agentIds, clearedOnly };
+    const found = findContact(store, contact, agentId);
+    return agentIds.includes(found.agentId)
+      ? { agentIds, contactId: found.id, clearedOnly }
+      : { agentIds: [], clearedOnly };
+  }
+
+  return {
+    'tasks.list': (input, { actor }) => listFolder(store, input.folder, scopeOf(actor, input), input),
+    'tasks.counts': (input, { actor }) => countFolders(store, scopeOf(actor, input)),
+    'tasks.get': ({ id }) => detailOf(store, requireTask(store, id)),
+
+    'tasks.thread': ({ id, limit }, { actor }) =>
+      threadOf(store, requireTask(store, id), limit)
+        .filter((task) => actor.kind === 'owner' || isCleared(task))
+        .map((task) => detailOf(store, task)),
+
+    'tasks.wire'({ id }) {
+      const { json } = snapshotOf(store, requireTask(store, id), {
+        base64Of: (_, size) => `(${formatBytes(size)} of base64)`,
+      });
+      return JSON.parse(json) as Task;
+    },
+
+    'files.read'({ id, file }) {
+      const found = readFile(store, requireTask(store, id).seq, file);
+      if (!found) throw new Refusal('not_found', `Task ${id} has no file ${file}.`);
+      return found;
+    },
+
+    'tasks.answer': ({ id, closeThread, undoable, ...content }, { actor, authorize }) =>
+      store.write(() => {
+        const task = requireTask(store, id);
+        const others =
+          closeThread && (content.kind === 'reply' || content.kind === 'decline')
+            ? threadOf(store, task, LIMITS.bulkTasks).filter(
+                (other) =>
+                  other.seq !== task.seq &&
+                  !isFinished(other.state) &&
+                  // Closing a thread approves nothing that waits in Requests.
+                  (actor.kind === 'owner'
+                    ? other.bucket !== 'requests' || task.bucket === 'requests'
+                    : isCleared(other)),
+              )
+            : [];
+        const tasks = [...others, task];
+        // Again, since the task may have been quarantined or claimed while this call waited for its commit.
+        for (const each of tasks) authorize(each);
+        const author = actor.kind === 'owner' ? 'owner' : actor.name;
+        const undo = pending.answer(tasks, { ...content, author }, undoable && actor.kind === 'owner');
+        return { ...summaryOf(store, requireTask(store, id)), undo, count: tasks.length };
+      }),
+
+    async 'tasks.delete'({ ids }) {
+      const count = await inSteps(store, ids, (task) => {
+        const isOwed = !isFinished(task.state) && task.bucket !== 'sent';
+        // Ends the caller's streams, and any responder at work on it.
+        changes.remove(
+          isOwed
+            ? endTask(changes, task, 'rejected', 'The owner deleted this task without answering it.')
+            : task,
+          true,
+        );
+        return true;
+      });
+      return { undo: null, count };
+    },
+  };
+}

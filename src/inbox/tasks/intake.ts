@@ -1,0 +1,182 @@
+import type { Call, Send, Webhook } from '../../a2a/backend.ts';
+import { formatBytes, LIMITS } from '../../contract/limits.ts';
+import { attributed, mirrorId } from '../../contract/new-task.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { isFinished, type Message, type TaskSnapshot, type TaskState } from '../../contract/wire.ts';
+import type { Core } from '../core.ts';
+import { screen } from '../screening/screen.ts';
+import { endTask } from './answers.ts';
+import { alreadyFinished, type MessageEntry } from './changes.ts';
+import { weigh } from './files.ts';
+import { noSuchTask, taskById, type TaskRow } from './rows.ts';
+import { deletedSnapshot } from './snapshots.ts';
+import { bodyOf, fileNamesOf, statedSubject } from './text.ts';
+import type { Uploads } from './uploads.ts';
+
+/** `first` is the task's only message, when this call made the task. */
+export type Received = { task: TaskRow; first?: Message } | { deleted: TaskSnapshot };
+
+/** Stores a webhook in the transaction of the message that brought it. */
+export type AddWebhook = (call: Call, task: TaskRow, webhook: Webhook) => void;
+
+/** A caller's own task. Another's looks missing. */
+export function callersTask({ store }: Core, call: Call, id: string): TaskRow {
+  const task = taskById(store, id);
+  if (task?.contactId !== call.contact.id) throw noSuchTask(id);
+  return task;
+}
+
+/** Returns the function that stores one message, from inside `store.write`. */
+export function createIntake(
+  core: Core,
+  uploads: Uploads,
+  addWebhook: AddWebhook,
+): (call: Call, send: Send) => Received {
+  const { store, changes } = core;
+  const { sql } = store;
+
+  function repeatOf({ operationId, message }: Send): Received | undefined {
+    const taskId =
+      message.taskId === undefined
+        ? operationId
+        : (sql<string>('SELECT taskId FROM operations WHERE id = ?').pluck().get(operationId) ?? operationId);
+    const task = taskById(store, taskId);
+    if (task) return { task };
+    const deleted = sql<{ id: string; state: TaskState; at: number }>(
+      'SELECT * FROM deletedTasks WHERE id = ?',
+    ).get(taskId);
+    return (
+      deleted && {
+        deleted: deletedSnapshot({ ...deleted, contextId: message.contextId ?? mirrorId(taskId) }),
+      }
+    );
+  }
+
+  function requireRoomInRequests(call: Call, message: Message, addedTasks: number): void {
+    const pending = sql<{ tasks: number; bytes: number }>(
+      `SELECT total(tasks) AS tasks, total(bytes) AS bytes FROM taskCounts WHERE contactId = ? AND bucket = 'requests'`,
+    ).get(call.contact.id) ?? { tasks: 0, bytes: 0 };
+    if (
+      pending.tasks + addedTasks > LIMITS.pendingRequests ||
+      pending.bytes + weigh(message) > LIMITS.pendingRequestBytes
+    )
+      throw new Refusal(
+        'quota_exceeded',
+        `Too much is waiting for the owner's approval: the limit is ${LIMITS.pendingRequests} requests or ${formatBytes(LIMITS.pendingRequestBytes)}. Try again later.`,
+        { retryAfterSeconds: 600 },
+      );
+  }
+
+  function entryFor(
+    call: Call,
+    send: Send,
+    message: Message,
+    task: { id: string; contextId: string },
+  ): MessageEntry {
+    const labels = fileNamesOf(message.parts).concat(statedSubject(message.metadata) ?? []);
+    return {
+      side: 'them',
+      message: attributed(message, task, send.claimedAgentId),
+      findings: call.contact.kind === 'owner' ? [] : screen(bodyOf(message.parts), labels),
+    };
+  }
+
+  function open(
+    call: Call,
+    send: Send,
+    message: Message,
+    quarantined: boolean,
+  ): { task: TaskRow; first: Message } {
+    const id = send.operationId;
+    const contextId = message.contextId ?? mirrorId(id);
+    const entry = entryFor(call, send, message, { id, contextId });
+    const task = changes.create({
+      id,
+      contextId,
+      namedContext: message.contextId !== undefined && call.contact.kind !== 'anonymous' ? 1 : 0,
+      agentId: call.agent.id,
+      contactId: call.contact.id,
+      createdAt: call.request.arrival.at,
+      place: quarantined ? 'requests' : 'inbox',
+      entry,
+    });
+    return { task, first: entry.message };
+  }
+
+  function follow(call: Call, send: Send, message: Message, taskId: string): TaskRow {
+    const task = callersTask(core, call, taskId);
+    if (message.contextId !== undefined && message.contextId !== task.contextId)
+      throw new Refusal(
+        'invalid_params',
+        `message.contextId is not the context of task ${task.id}. Leave it out, and it is inherited.`,
+        {
+          field: 'message.contextId',
+        },
+      );
+    if (isFinished(task.state))
+      throw alreadyFinished(
+        task,
+        'To carry on in its thread, send a new message with its contextId and no taskId.',
+      );
+    if (task.messages >= LIMITS.messagesPerTask || task.bytes + weigh(message) > LIMITS.taskBytes)
+      throw new Refusal(
+        'too_large',
+        `A task holds at most ${LIMITS.messagesPerTask} messages or ${formatBytes(LIMITS.taskBytes)}. Start a new one in the same context.`,
+      );
+    const quarantined = call.contact.trust !== 'trusted' || task.bucket === 'requests';
+    if (quarantined) requireRoomInRequests(call, message, task.bucket === 'requests' ? 0 : 1);
+    sql('INSERT INTO operations VALUES (?, ?)').run(send.operationId, task.id);
+    return changes.change(task, {
+      to: task.state === 'working' && !quarantined ? undefined : { state: 'submitted', status: null },
+      entry: entryFor(call, send, message, task),
+      place: quarantined ? 'requests' : 'inbox',
+    });
+  }
+
+  function accept(call: Call, send: Send): Received {
+    const attached = send.attachments.length > 0 ? uploads.partsFor(call, send.attachments) : undefined;
+    const message = attached
+      ? { ...send.message, parts: [...send.message.parts, ...attached] }
+      : send.message;
+    if (message.taskId !== undefined) return { task: follow(call, send, message, message.taskId) };
+    const quarantined = call.contact.trust !== 'trusted';
+    if (quarantined) requireRoomInRequests(call, message, 1);
+    return open(call, send, message, quarantined);
+  }
+
+  /** The relay acknowledged this mail, so it is kept where the owner can see it and no local agent can. */
+  function keepRefused(call: Call, send: Send, reason: string, isFinal: boolean): Received {
+    const { taskId } = send.message;
+    const target = taskId === undefined ? undefined : taskById(store, taskId);
+    const contextId = target?.contactId === call.contact.id ? target.contextId : send.message.contextId;
+    const { task } = open(call, send, { ...send.message, contextId }, true);
+    if (isFinal && taskId === undefined)
+      return {
+        task: endTask(
+          changes,
+          task,
+          'rejected',
+          `This task was refused when it reached the inbox: ${reason}`,
+        ),
+      };
+    const subject = taskId === undefined ? 'this message' : `this follow-up to task ${taskId}`;
+    const note = `The relay held ${subject}, and it could not be delivered as sent: ${reason}`;
+    return { task: changes.change(task, { entry: { side: 'note', note } }) };
+  }
+
+  return (call, send) => {
+    const repeat = repeatOf(send);
+    if (repeat) return repeat;
+    if (send.refused) return keepRefused(call, send, send.refused.reason, send.refused.cause === 'refused');
+    let received: Received;
+    try {
+      received = accept(call, send);
+    } catch (error) {
+      const isInvalid = error instanceof Refusal && error.details.retryAfterSeconds === undefined;
+      if (!call.request.arrival.held || !isInvalid) throw error;
+      received = keepRefused(call, send, error.message, true);
+    }
+    if (send.webhook && 'task' in received) addWebhook(call, received.task, send.webhook);
+    return received;
+  };
+}

@@ -1,0 +1,83 @@
+import { mirrorId } from '../../contract/new-task.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { Bucket } from '../../contract/tasks.ts';
+import type { TaskState } from '../../contract/wire.ts';
+import type { Store } from '../db/store.ts';
+
+/** `dismissed` is a request that finished without being approved. The owner sees it as done. */
+export type StoredBucket = Bucket | 'dismissed';
+export type Flag = 0 | 1;
+
+/** A row of `tasks`; the migration explains the columns. */
+export interface TaskRow {
+  seq: number;
+  id: string;
+  contextId: string;
+  namedContext: Flag;
+  agentId: string;
+  contactId: string;
+  state: TaskState;
+  bucket: StoredBucket;
+  createdAt: number;
+  updatedAt: number;
+  answeredAt: number | null;
+  snoozedUntil: number | null;
+  collectedBy: 'fetched' | 'streamed' | null;
+  collectedAt: number | null;
+  unread: Flag;
+  flagged: Flag;
+  hasFiles: Flag;
+  hasDraft: Flag;
+  messages: number;
+  bytes: number;
+  replySeq: number | null;
+  subject: string;
+  preview: string;
+  status: string | null;
+}
+
+export function isQuarantined({ bucket }: Pick<TaskRow, 'bucket'>): boolean {
+  return bucket === 'requests' || bucket === 'dismissed';
+}
+
+/** Neither quarantined nor flagged: the only tasks that a local agent may learn of. */
+export function isCleared(task: Pick<TaskRow, 'bucket' | 'flagged'>): boolean {
+  return !isQuarantined(task) && task.flagged === 0;
+}
+
+export function taskById({ sql }: Store, id: string): TaskRow | undefined {
+  return sql<TaskRow>('SELECT * FROM tasks WHERE id = ?').get(id);
+}
+
+export function taskBySeq({ sql }: Store, seq: number): TaskRow | undefined {
+  return sql<TaskRow>('SELECT * FROM tasks WHERE seq = ?').get(seq);
+}
+
+export function noSuchTask(id: string): Refusal {
+  return new Refusal('task_not_found', `There is no task with the id ${id}.`);
+}
+
+export function requireTask(store: Store, id: string): TaskRow {
+  const task = taskById(store, id.toLowerCase());
+  if (!task) throw noSuchTask(id);
+  return task;
+}
+
+/** Gives the `seq` of each task that `:contactId` has in `:contextId`. Bind it with `inContext`. */
+export const CONTEXT_SEQS = `
+  SELECT seq FROM tasks WHERE contactId = :contactId AND contextId = :contextId AND namedContext
+  UNION ALL
+  SELECT seq FROM tasks WHERE id = :mirror AND contactId = :contactId AND contextId = :contextId AND NOT namedContext`;
+
+export function inContext(contactId: string, contextId: string): Record<string, string> {
+  return { contactId, contextId, mirror: mirrorId(contextId) };
+}
+
+/** The latest `limit` tasks of this task's thread and the task itself, oldest first. */
+export function threadOf({ sql }: Store, task: TaskRow, limit: number): TaskRow[] {
+  const kind = sql<string>('SELECT kind FROM contacts WHERE id = ?').pluck().get(task.contactId);
+  if (kind === 'anonymous') return [task];
+  return sql<TaskRow>(
+    `SELECT * FROM tasks WHERE seq = :seq OR seq IN (${CONTEXT_SEQS} ORDER BY seq DESC LIMIT :limit) ORDER BY seq`,
+  ).all({ ...inContext(task.contactId, task.contextId), seq: task.seq, limit });
+}

@@ -1,0 +1,94 @@
+import { notice, submittedStatus } from '../../contract/new-task.ts';
+import type { StoredPart } from '../../contract/tasks.ts';
+import {
+  type Message,
+  type TaskSnapshot,
+  type TaskState,
+  type TaskStatus,
+  WIRE_STATES,
+} from '../../contract/wire.ts';
+import type { Store } from '../db/store.ts';
+import { attachFiles, readFile, type StoredMessage } from './files.ts';
+import type { TaskRow } from './rows.ts';
+
+/** The columns of a task that its caller's view is made from. */
+export type WireRow = Pick<
+  TaskRow,
+  'seq' | 'id' | 'contextId' | 'state' | 'updatedAt' | 'hasFiles' | 'replySeq' | 'status'
+>;
+
+export interface SnapshotOptions {
+  /** Only the latest messages; unset is all of them. */
+  historyLength?: number;
+  artifacts?: boolean;
+  /** The history's messages as stored JSON, joined by commas, where the caller has them at hand. */
+  history?: string;
+  /** What stands for a file's bytes; by default, they do. */
+  base64Of?: (fileId: number, size: number) => string;
+}
+
+export const replyArtifactId = (taskId: string): string => `${taskId}-reply`;
+
+export function statusOf(task: WireRow): TaskStatus {
+  if (task.status === null) return submittedStatus(task, task.updatedAt);
+  return {
+    state: WIRE_STATES[task.state],
+    message: JSON.parse(task.status) as Message,
+    timestamp: new Date(task.updatedAt).toISOString(),
+  };
+}
+
+function storedHistory({ sql }: Store, task: WireRow, length = -1): string {
+  return sql<string>(
+    'SELECT message FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ?',
+  )
+    .pluck()
+    .all(task.seq, length)
+    .toReversed()
+    .join();
+}
+
+/** A task as its caller sees it. Stored JSON is spliced in, and parsed only to put files back. */
+export function snapshotOf(store: Store, task: WireRow, options: SnapshotOptions = {}): TaskSnapshot {
+  const { historyLength, artifacts = true } = options;
+  const base64Of =
+    options.base64Of ?? ((fileId: number): string => readFile(store, task.seq, fileId)?.base64 ?? '');
+
+  let json = `{"id":"${task.id}","contextId":${JSON.stringify(task.contextId)},"status":${JSON.stringify(statusOf(task))}`;
+  if (artifacts && task.replySeq !== null) {
+    let parts =
+      store.sql<string>(`SELECT message -> 'parts' FROM entries WHERE seq = ?`).pluck().get(task.replySeq) ??
+      '[]';
+    if (task.hasFiles) parts = JSON.stringify(attachFiles(JSON.parse(parts) as StoredPart[], base64Of));
+    json += `,"artifacts":[{"artifactId":"${replyArtifactId(task.id)}","name":"reply","parts":${parts}}]`;
+  }
+  if (historyLength !== 0) {
+    let history = `[${options.history ?? storedHistory(store, task, historyLength)}]`;
+    if (task.hasFiles)
+      history = JSON.stringify(
+        (JSON.parse(history) as StoredMessage[]).map((message) => ({
+          ...message,
+          parts: attachFiles(message.parts, base64Of),
+        })),
+      );
+    json += `,"history":${history}`;
+  }
+  return { id: task.id, state: task.state, json: `${json}}` };
+}
+
+/** The answer to a retry of a message whose task has been deleted. */
+export function deletedSnapshot(task: {
+  id: string;
+  contextId: string;
+  state: TaskState;
+  at: number;
+}): TaskSnapshot {
+  const { id, contextId, state, at } = task;
+  const text = `This message was received before. Its task ended as ${state}, and the owner has since deleted it.`;
+  const status = {
+    state: WIRE_STATES[state],
+    message: notice(task, 'deleted', text),
+    timestamp: new Date(at).toISOString(),
+  };
+  return { id, state, json: JSON.stringify({ id, contextId, status }) };
+}

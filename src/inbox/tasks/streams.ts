@@ -1,0 +1,78 @@
+import type { Watcher } from '../../a2a/backend.ts';
+import type { Clock } from '../../contract/time.ts';
+import { isSettled, type Part, type TaskUpdate } from '../../contract/wire.ts';
+import type { Store } from '../db/store.ts';
+import type { Changes } from './changes.ts';
+import { taskBySeq, type TaskRow } from './rows.ts';
+import { replyArtifactId, statusOf } from './snapshots.ts';
+
+export interface Streams {
+  /** Later updates only. Returns the function that stops watching. */
+  watch(task: TaskRow, watcher: Watcher): () => void;
+  /** Shows the caller the next piece of a reply that is still being written. Nothing is stored. */
+  sendChunk(task: TaskRow, text: string): void;
+  /** Takes back the pieces of a reply that will not be finished. */
+  dropChunks(task: TaskRow): void;
+  /** Records, for the owner, that the caller has seen the task's latest answer. */
+  markCollected(task: TaskRow, by: 'fetched' | 'streamed'): void;
+}
+
+function artifactUpdate(task: TaskRow, parts: Part[], append: boolean, lastChunk: boolean): TaskUpdate {
+  const artifact = { artifactId: replyArtifactId(task.id), name: 'reply', parts };
+  return { artifactUpdate: { taskId: task.id, contextId: task.contextId, artifact, append, lastChunk } };
+}
+
+export function createStreams(store: Store, clock: Clock, changes: Changes): Streams {
+  const watchers = new Map<number, Set<Watcher>>();
+  const unfinishedReplies = new Map<number, string>();
+
+  function publish(task: TaskRow, update: TaskUpdate): void {
+    for (const watcher of watchers.get(task.seq) ?? []) watcher.update(update);
+  }
+
+  function dropChunks(task: TaskRow): void {
+    if (unfinishedReplies.delete(task.seq)) publish(task, artifactUpdate(task, [{ text: '' }], false, true));
+  }
+
+  function markCollected(seen: TaskRow, collectedBy: 'fetched' | 'streamed'): void {
+    if (seen.status === null || seen.collectedAt !== null) return;
+    store.writeLater(() => {
+      const task = taskBySeq(store, seen.seq);
+      if (task?.status === seen.status && task.collectedAt === null)
+        changes.change(task, { marks: { collectedBy, collectedAt: clock.now() } });
+    });
+  }
+
+  changes.after(({ task, entry, onWire }) => {
+    if (!onWire) return;
+    const isWatched = watchers.has(task.seq);
+    if (entry && entry.side !== 'note' && entry.seq === task.replySeq) {
+      unfinishedReplies.delete(task.seq);
+      if (isWatched) publish(task, artifactUpdate(task, entry.message.parts, false, true));
+    } else if (isSettled(task.state)) dropChunks(task);
+    if (!isWatched) return;
+    publish(task, { statusUpdate: { taskId: task.id, contextId: task.contextId, status: statusOf(task) } });
+    markCollected(task, 'streamed');
+  });
+
+  return {
+    watch(task, watcher) {
+      // The stream lives long, so its closure keeps the number and not the row.
+      const { seq } = task;
+      const soFar = unfinishedReplies.get(seq);
+      if (soFar !== undefined) watcher.update(artifactUpdate(task, [{ text: soFar }], false, false));
+      watchers.set(seq, (watchers.get(seq) ?? new Set<Watcher>()).add(watcher));
+      return () => {
+        const others = watchers.get(seq);
+        if (others?.delete(watcher) && others.size === 0) watchers.delete(seq);
+      };
+    },
+    sendChunk(task, text) {
+      const soFar = unfinishedReplies.get(task.seq);
+      unfinishedReplies.set(task.seq, (soFar ?? '') + text);
+      publish(task, artifactUpdate(task, [{ text }], soFar !== undefined, false));
+    },
+    dropChunks,
+    markCollected,
+  };
+}

@@ -1,0 +1,61 @@
+import { LIMITS } from '../../contract/limits.ts';
+import type { StoredPart } from '../../contract/tasks.ts';
+import type { Json, JsonObject, Part } from '../../contract/wire.ts';
+
+type AnyPart = Part | StoredPart;
+
+const PREVIEW_CHARACTERS = 160;
+
+/** At most `length` UTF-16 units, with no character cut in half. */
+function clip(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '');
+}
+
+function oneLine(text: string, length: number): string {
+  return clip(text.trimStart(), 4 * length)
+    .replaceAll(/\s+/g, ' ')
+    .slice(0, length)
+    .toWellFormed()
+    .trimEnd();
+}
+
+/** The plain-text body, for search, screening, the CLI and MCP. Data and links share one text's worth of room. */
+export function bodyOf(parts: readonly AnyPart[]): string {
+  const pieces: string[] = [];
+  let room: number = LIMITS.textCharacters;
+  for (const part of parts) {
+    if ('text' in part) pieces.push(part.text);
+    else if (room > 0 && ('data' in part || 'url' in part)) {
+      const piece = clip('url' in part ? part.url : JSON.stringify(part.data), room);
+      room -= piece.length;
+      pieces.push(piece);
+    }
+  }
+  return pieces.join('\n\n');
+}
+
+export function fileNamesOf(parts: readonly AnyPart[]): string[] {
+  return parts.flatMap((part) => part.filename ?? []);
+}
+
+function field(value: Json | undefined, name: string): Json | undefined {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? value[name] : undefined;
+}
+
+/** The subject that the sender gave, if any. */
+export function statedSubject(metadata: JsonObject | undefined): string | undefined {
+  if (!metadata) return undefined;
+  const stated = [field(metadata.agentchat, 'subject'), metadata.subject].find(
+    (candidate): candidate is string => typeof candidate === 'string' && candidate.trim() !== '',
+  );
+  return stated && oneLine(stated, LIMITS.subjectCharacters);
+}
+
+export function subjectOf(metadata: JsonObject | undefined, parts: readonly AnyPart[], body: string): string {
+  const firstLine = /\S[^\r\n]*/.exec(body)?.[0] ?? fileNamesOf(parts)[0] ?? '';
+  return statedSubject(metadata) ?? (oneLine(firstLine, LIMITS.subjectCharacters) || '(no subject)');
+}
+
+export function previewOf(parts: readonly AnyPart[], body: string): string {
+  return oneLine(body, PREVIEW_CHARACTERS) || oneLine(fileNamesOf(parts).join(', '), PREVIEW_CHARACTERS);
+}

@@ -1,0 +1,87 @@
+import { randomUUID } from 'node:crypto';
+import type { Backend, Call } from '../../a2a/backend.ts';
+import { formatBytes, KB, LIMITS } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { Part } from '../../contract/wire.ts';
+import type { Core } from '../core.ts';
+
+export interface Uploads extends Pick<Backend, 'upload'> {
+  /** The caller's own uploads as file parts. */
+  partsFor(call: Call, ids: readonly string[]): Part[];
+}
+
+// So that many empty files are bounded too.
+const ROW_BYTES = 4 * KB;
+
+/** Files that wait for an invoke to attach them. */
+export function createUploads({ store, clock, lifecycle, changes, reclaimer }: Core): Uploads {
+  const { sql } = store;
+
+  const expiry = lifecycle.alarm('uploads', async (now) => {
+    const oldest = sql<{ id: string; createdAt: number }>(
+      'SELECT id, createdAt FROM uploads ORDER BY rowid',
+    ).get();
+    if (!oldest) return null;
+    const expiresAt = oldest.createdAt + LIMITS.uploadKeptMs;
+    if (expiresAt > now) return expiresAt;
+    await store.write(() => sql('DELETE FROM uploads WHERE id = ?').run(oldest.id));
+    reclaimer.ringBy(0);
+    return now;
+  });
+
+  // A deleted task must not live on in the upload that it was made from.
+  changes.beforeRemoval((task) => {
+    if (task.hasFiles)
+      sql(
+        'DELETE FROM uploads WHERE contactId = ? AND bytes IN (SELECT bytes FROM files WHERE taskSeq = ?)',
+      ).run(task.contactId, task.seq);
+  });
+
+  return {
+    upload: ({ contact }, { name, mediaType, bytes }) =>
+      store.write(() => {
+        const limit =
+          contact.kind === 'anonymous' ? LIMITS.pendingRequestBytes / 4 : LIMITS.uploadBytesPerContact;
+        const used = sql<number>('SELECT total(length(bytes) + ?) FROM uploads WHERE contactId = ?')
+          .pluck()
+          .get(ROW_BYTES, contact.id);
+        if ((used ?? 0) + bytes.length > limit)
+          throw new Refusal(
+            'quota_exceeded',
+            `Uploads are limited to ${formatBytes(limit)} a day. Send the file as a part of a message instead.`,
+            { retryAfterSeconds: 3600 },
+          );
+        const id = randomUUID();
+        sql('INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?)').run(
+          id,
+          contact.id,
+          clock.now(),
+          name,
+          mediaType,
+          bytes,
+        );
+        store.afterCommit(() => expiry.ringBy(clock.now() + LIMITS.uploadKeptMs));
+        return { id };
+      }),
+
+    partsFor({ contact }, ids) {
+      let room: number = contact.kind === 'anonymous' ? LIMITS.anonymousRequestBytes : LIMITS.requestBytes;
+      const tooLarge = `The attachments come to more than ${formatBytes(room)}. Send them in several messages.`;
+      return ids.map((id, index) => {
+        const field = `attachments[${index}].file_id`;
+        const file = sql<{ name: string; mediaType: string; bytes: Buffer }>(
+          'SELECT name, mediaType, bytes FROM uploads WHERE id = ? AND contactId = ?',
+        ).get(id, contact.id);
+        if (!file)
+          throw new Refusal(
+            'invalid_params',
+            `${field} is not a file that you uploaded in the last day. Upload it again.`,
+            { field },
+          );
+        room -= file.bytes.length;
+        if (room < 0) throw new Refusal('too_large', tooLarge, { field });
+        return { raw: file.bytes.toString('base64'), filename: file.name, mediaType: file.mediaType };
+      });
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import type { Finding } from '../../contract/screening.ts';
+import type { Entry, Sender, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
+import type { JsonObject } from '../../contract/wire.ts';
+import type { Store } from '../db/store.ts';
+import type { StoredMessage } from './files.ts';
+import type { TaskRow } from './rows.ts';
+import { bodyOf } from './text.ts';
+
+type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
+  seq: number;
+  side: Entry['from'];
+  findings: string | null;
+  note: string | null;
+  message: string | null;
+};
+
+export function summaryOf({ sql }: Store, task: TaskRow): TaskSummary {
+  const related = sql<Sender & { agent: string; sending: number }>(
+    `SELECT contacts.id, kind, name, address, (SELECT slug FROM agents WHERE id = ?) AS agent,
+       EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = ?) AS sending
+     FROM contacts WHERE id = ?`,
+  ).get(task.agentId, task.seq, task.contactId);
+  if (!related) throw new Error(`Task ${task.id} has no contact.`);
+  const { agent, sending, ...contact } = related;
+  return {
+    id: task.id,
+    contextId: task.contextId,
+    state: task.state,
+    bucket: task.bucket === 'dismissed' ? 'done' : task.bucket,
+    agent,
+    contact,
+    subject: task.subject,
+    preview: task.preview,
+    createdAt: task.createdAt,
+    updatedAt: task.updatedAt,
+    unread: task.unread === 1,
+    flagged: task.flagged === 1,
+    hasFiles: task.hasFiles === 1,
+    hasDraft: task.hasDraft === 1,
+    sending: sending === 1,
+    snoozedUntil: task.snoozedUntil,
+  };
+}
+
+function entryOf({ seq, side, findings, note, message: json, ...row }: EntryRow): Entry {
+  const message = json === null ? undefined : (JSON.parse(json) as StoredMessage);
+  // On a caller's message this record is Intray's own; on another agent's reply it could be anything.
+  const record =
+    message?.role === 'ROLE_USER' ? (message.metadata?.a2a as JsonObject | undefined) : undefined;
+  return {
+    id: seq,
+    ...row,
+    from: side,
+    claimedAgentId: typeof record?.caller_agent_id === 'string' ? record.caller_agent_id : null,
+    body: message ? bodyOf(message.parts) : (note ?? ''),
+    parts: message?.parts ?? [],
+    findings: findings === null ? [] : (JSON.parse(findings) as Finding[]),
+  };
+}
+
+export function detailOf(store: Store, task: TaskRow): TaskDetail {
+  const { collectedBy: by, collectedAt: at } = task;
+  return {
+    ...summaryOf(store, task),
+    entries: store
+      .sql<EntryRow>(
+        'SELECT seq, at, side, state, author, approvedBy, findings, note, message FROM entries WHERE taskSeq = ? ORDER BY seq',
+      )
+      .all(task.seq)
+      .map(entryOf),
+    collected: by !== null && at !== null ? { by, at } : null,
+    pending:
+      store
+        .sql<NonNullable<TaskDetail['pending']>>(
+          `SELECT answer ->> 'kind' AS kind, answer ->> 'text' AS text, sendsAt, token AS undo
+           FROM pendingAnswers WHERE taskSeq = ?`,
+        )
+        .get(task.seq) ?? null,
+  };
+}

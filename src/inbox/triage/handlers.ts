@@ -1,0 +1,123 @@
+import type { Undoable } from '../../contract/procedure.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { isFinished } from '../../contract/wire.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import { findAgent, listAgents } from '../agents/agents.ts';
+import type { Core } from '../core.ts';
+import { newId } from '../db/ids.ts';
+import { checkAnswer } from '../tasks/answers.ts';
+import { inSteps } from '../tasks/bulk.ts';
+import { alreadyFinished, type Change, placeOf } from '../tasks/changes.ts';
+import { BUCKETS_OF } from '../tasks/folders.ts';
+import { isQuarantined, requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
+import { groupRequests } from './requests.ts';
+import { checkSnooze, startWaking } from './snooze.ts';
+
+type Names = `requests.${string}` | `tasks.${'decline' | 'snooze' | 'mark'}` | 'undo.apply';
+
+const UNDOS_KEPT = 50;
+
+interface Filed {
+  seq: number;
+  messages: number;
+  reverse: Change;
+}
+
+const isInInbox = (task: TaskRow): boolean => BUCKETS_OF.inbox.includes(task.bucket);
+
+export function triageHandlers(core: Core): Handlers<Names> {
+  const { store, changes, pending } = core;
+  const undos = new Map<string, Filed[]>();
+  startWaking(core);
+
+  /** Refiles tasks in a way that can be undone. `changeFor` gives null for a task that it leaves alone. */
+  async function refile(ids: string[], changeFor: (task: TaskRow) => Change | null): Promise<Undoable> {
+    const filed: Filed[] = [];
+    const count = await inSteps(store, ids, (task) => {
+      const change = changeFor(task);
+      if (!change) return false;
+      changes.change(task, change);
+      const marks = { unread: task.unread, flagged: task.flagged };
+      filed.push({
+        seq: task.seq,
+        messages: task.messages,
+        reverse: { place: change.place && placeOf(task), marks },
+      });
+      return true;
+    });
+    if (count === 0) return { undo: null, count };
+    const undo = newId('undo');
+    undos.set(undo, filed);
+    for (const stale of [...undos.keys()].slice(0, -UNDOS_KEPT)) undos.delete(stale);
+    return { undo, count };
+  }
+
+  /** In a selection, what does not apply is passed over; asked of one task, it is an error. */
+  function checkLone(ids: string[], check: (task: TaskRow) => void): void {
+    if (ids.length === 1) check(requireTask(store, ids[0] ?? ''));
+  }
+
+  function requireOpen(task: TaskRow): void {
+    if (isFinished(task.state)) throw alreadyFinished(task, 'Only an open task can be moved.');
+    if (task.bucket === 'sent')
+      throw new Refusal('unsupported_operation', 'A task that you sent stays in Sent.');
+  }
+
+  return {
+    'requests.list': ({ agent }) =>
+      groupRequests(
+        store,
+        (agent === undefined ? listAgents(store) : [findAgent(store, agent)]).map(({ id }) => id),
+      ),
+
+    'requests.approve': ({ ids }) =>
+      refile(ids, (task) =>
+        isQuarantined(task) || task.flagged
+          ? { place: isQuarantined(task) ? 'inbox' : undefined, marks: { flagged: 0 } }
+          : null,
+      ),
+
+    'requests.quarantine'({ ids }) {
+      checkLone(ids, requireOpen);
+      return refile(ids, (task) => (isInInbox(task) ? { place: 'requests' } : null));
+    },
+
+    'tasks.snooze'({ ids, until }) {
+      checkLone(ids, requireOpen);
+      if (until === null)
+        return refile(ids, (task) => (task.bucket === 'snoozed' ? { place: 'inbox' } : null));
+      for (const task of ids.map((id) => requireTask(store, id)).filter(isInInbox))
+        checkSnooze(core, task, until);
+      return refile(ids, (task) => (isInInbox(task) ? { place: { snoozedUntil: until } } : null));
+    },
+
+    'tasks.mark': ({ ids, unread }) =>
+      refile(ids, (task) => (task.unread === Number(unread) ? null : { marks: { unread: unread ? 1 : 0 } })),
+
+    async 'tasks.decline'({ ids, reason, undoable }) {
+      const answer = { kind: 'decline' as const, text: reason, files: [], author: 'owner' };
+      checkLone(ids, (task) => checkAnswer(task, answer));
+      const token = newId('send');
+      const isBeingAnswered = store.sql('SELECT 1 FROM pendingAnswers WHERE taskSeq = ?');
+      const count = await inSteps(store, ids, (task) => {
+        if (isFinished(task.state) || task.bucket === 'sent' || isBeingAnswered.get(task.seq)) return false;
+        pending.answer([task], answer, undoable, token);
+        return true;
+      });
+      return { undo: undoable && count > 0 ? token : null, count };
+    },
+
+    'undo.apply': ({ token }) =>
+      store.write(() => {
+        const ids = pending.takeBack(token);
+        for (const { seq, messages, reverse } of undos.get(token) ?? []) {
+          const task = taskBySeq(store, seq);
+          // After a new message, going back could let out something that the owner has not seen.
+          if (task?.messages === messages) ids.push(changes.change(task, reverse).id);
+        }
+        undos.delete(token);
+        if (ids.length === 0) throw new Refusal('conflict', 'It is too late to undo that.');
+        return { ids };
+      }),
+  };
+}

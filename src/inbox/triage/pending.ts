@@ -1,0 +1,97 @@
+import { LIMITS } from '../../contract/limits.ts';
+import type { Clock } from '../../contract/time.ts';
+import { isFinished } from '../../contract/wire.ts';
+import { newId } from '../db/ids.ts';
+import type { Store } from '../db/store.ts';
+import type { Lifecycle } from '../lifecycle.ts';
+import { type Answer, checkAnswer, sendAnswer } from '../tasks/answers.ts';
+import type { Changes } from '../tasks/changes.ts';
+import { taskBySeq, type TaskRow } from '../tasks/rows.ts';
+import { keepTyped } from './typed.ts';
+
+/** Answers, with or without an undo window. Both run inside `store.write`. */
+export interface PendingAnswers {
+  /** Returns the undo token, or null if it was sent at once. Pass `token` to add tasks to an earlier call's. */
+  answer(tasks: readonly TaskRow[], answer: Answer, undoable: boolean, token?: string): string | null;
+  /** Returns the ids of the tasks whose answer had not yet gone. */
+  takeBack(token: string): string[];
+}
+
+interface PendingRow {
+  taskSeq: number;
+  answer: string;
+}
+
+export function createPendingAnswers(
+  store: Store,
+  clock: Clock,
+  lifecycle: Lifecycle,
+  changes: Changes,
+): PendingAnswers {
+  const { sql } = store;
+
+  /** Gives the owner their words back, in the composer. An agent's draft is still there as a draft. */
+  function giveBack(task: TaskRow, { author, kind, text }: Answer): TaskRow {
+    if (author === 'owner') keepTyped(store, task.id, { kind, text });
+    return changes.change(task, {});
+  }
+
+  /** Sends the task's pending answer now, if it has one. */
+  function release(task: TaskRow): TaskRow {
+    const json = sql<string>('DELETE FROM pendingAnswers WHERE taskSeq = ? RETURNING answer')
+      .pluck()
+      .get(task.seq);
+    if (json === undefined) return task;
+    const answer = JSON.parse(json) as Answer;
+    return isFinished(task.state) ? giveBack(task, answer) : sendAnswer(changes, task, answer);
+  }
+
+  async function releaseDue(now: number): Promise<number | null> {
+    const nextAt = (): number | null =>
+      sql<number | null>('SELECT min(sendsAt) FROM pendingAnswers').pluck().get() ?? null;
+    // One that lies further ahead than the window was stored before the clock was set back.
+    const due = sql<number>(
+      'SELECT taskSeq FROM pendingAnswers WHERE sendsAt NOT BETWEEN ? AND ? LIMIT 50',
+    ).pluck();
+    const window = [now + 1, now + 2 * LIMITS.undoMs];
+    while (due.get(...window) !== undefined)
+      await store.write(() => {
+        for (const task of due.all(...window).flatMap((seq) => taskBySeq(store, seq) ?? [])) release(task);
+      });
+    return nextAt();
+  }
+
+  const alarm = lifecycle.alarm('pending answers', releaseDue);
+  // Quitting ends the undo window, so that the caller does not wait for the next launch.
+  lifecycle.onStop(async () => void (await releaseDue(clock.now() + LIMITS.undoMs)));
+
+  return {
+    answer(tasks, answer, undoable, token = newId('send')) {
+      const sendsAt = clock.now() + LIMITS.undoMs;
+      for (const task of tasks.map(release)) {
+        if (!undoable) {
+          sendAnswer(changes, task, answer);
+          continue;
+        }
+        checkAnswer(task, answer);
+        sql('INSERT INTO pendingAnswers VALUES (?, ?, ?, ?)').run(
+          task.seq,
+          token,
+          sendsAt,
+          JSON.stringify(answer),
+        );
+        changes.change(task, { marks: { unread: 0 } });
+      }
+      if (!undoable) return null;
+      store.afterCommit(() => alarm.ringBy(sendsAt));
+      return token;
+    },
+    takeBack: (token) =>
+      sql<PendingRow>('DELETE FROM pendingAnswers WHERE token = ? RETURNING taskSeq, answer')
+        .all(token)
+        .flatMap(({ taskSeq, answer }) => {
+          const task = taskBySeq(store, taskSeq);
+          return task ? giveBack(task, JSON.parse(answer) as Answer).id : [];
+        }),
+  };
+}

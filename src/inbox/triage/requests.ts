@@ -1,0 +1,44 @@
+import type { RequestGroup } from '../../contract/triage.ts';
+import type { Store } from '../db/store.ts';
+import { taskById } from '../tasks/rows.ts';
+import { summaryOf } from '../tasks/views.ts';
+
+interface RequestRow {
+  id: string;
+  contactId: string;
+  flagged: number;
+  hasFiles: number;
+  subject: string;
+  preview: string;
+}
+
+/** The words of a text, without what a mail merge varies: case, accents, punctuation, links and anything with a digit. */
+function gist(text: string): string {
+  return text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replaceAll(/\p{M}|\S+(?::\/\/|@)\S+/gu, '')
+    .split(/[^\p{L}\p{N}]+/u)
+    .map((word) => (/^[\da-z]+$/.test(word) && /\d/.test(word) ? '' : word.replaceAll(/\d/g, '')))
+    .join('')
+    .slice(0, 80);
+}
+
+/** Requests, newest first, with near-identical ones from one sender together. A flagged one never hides among clean ones. */
+export function groupRequests(store: Store, agentIds: readonly string[]): RequestGroup[] {
+  const rows = store
+    .sql<RequestRow>(
+      `SELECT id, contactId, flagged, hasFiles, subject, preview FROM tasks
+       WHERE agentId IN (SELECT value FROM json_each(?)) AND bucket = 'requests'
+         AND seq NOT IN (SELECT taskSeq FROM pendingAnswers)
+       ORDER BY updatedAt DESC, seq DESC`,
+    )
+    .all(JSON.stringify(agentIds));
+  const groups = Map.groupBy(rows, (row) =>
+    [row.contactId, row.flagged, row.hasFiles, gist(row.subject), gist(row.preview) || row.preview].join(' '),
+  );
+  return [...groups.values()].flatMap((members) => {
+    const newest = members[0] && taskById(store, members[0].id);
+    return newest ? { task: summaryOf(store, newest), ids: members.map((member) => member.id) } : [];
+  });
+}

@@ -1,0 +1,56 @@
+import { randomInt } from 'node:crypto';
+import { isIPv6 } from 'node:net';
+import type { FastifyInstance } from 'fastify';
+import type { Front } from '../a2a/backend.ts';
+import { createA2aServer } from '../a2a/server.ts';
+import { messageOf, Refusal } from '../contract/refusal.ts';
+import type { Inbox } from '../inbox/inbox.ts';
+
+// Below the range that systems lend to outgoing connections, so the port is still free at the next start.
+const FIRST_PORT = 20_000;
+const LAST_PORT = 32_000;
+const TRIES = 50;
+
+async function listen(server: FastifyInstance, host: string, wanted: number): Promise<number> {
+  for (let tries = 1; ; tries++) {
+    const port = wanted || randomInt(FIRST_PORT, LAST_PORT);
+    try {
+      await server.listen({ host, port });
+      return port;
+    } catch (error) {
+      const isTaken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+      if (wanted === 0 && tries < TRIES) continue;
+      throw new Refusal(
+        'unavailable',
+        `${isTaken ? `Port ${port} is in use by another program` : `Intray cannot listen on ${host}, port ${port} (${messageOf(error)})`}. ` +
+          'Free it, or choose another with INTRAY_PORT or `intray serve --port`. The local address changes with the port.',
+      );
+    }
+  }
+}
+
+/** Starts the A2A listener, and keeps its port for the next start. Returns the function that stops it. */
+export async function startEndpoint(
+  inbox: Inbox,
+  front: Front,
+  wantedPort?: number,
+): Promise<() => Promise<void>> {
+  const { clock, log, settings, store, site } = inbox;
+  const server = createA2aServer({
+    clock,
+    log,
+    trustProxy: () => settings.get().trustProxy,
+    handle: (request, reply) => front.handle(site, request, reply),
+  });
+  const { host, port: keptPort } = settings.get();
+  try {
+    const port = await listen(server, host, wantedPort ?? keptPort);
+    const reachedAt = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+    inbox.directory.setLocalBase(`http://${isIPv6(reachedAt) ? `[${reachedAt}]` : reachedAt}:${port}`);
+    if (port !== keptPort) await store.write(() => settings.set({ port }));
+  } catch (error) {
+    await server.close();
+    throw error;
+  }
+  return () => server.close();
+}

@@ -1,0 +1,112 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import type { Actor } from '../contract/api.ts';
+import { hashKey } from '../contract/key-hash.ts';
+import { formatBytes, LIMITS, MB } from '../contract/limits.ts';
+import {
+  AGENT_NAME_HEADER,
+  AGENT_SESSION_HEADER,
+  OWNER_LINK_FILE,
+  type OwnerLink,
+} from '../contract/owner-link.ts';
+import { messageOf, Refusal } from '../contract/refusal.ts';
+import type { Dispatch } from '../inbox/access/dispatch.ts';
+import type { Inbox } from '../inbox/inbox.ts';
+
+const BODY_BYTES = 2 * LIMITS.requestBytes;
+const UNREAD_EVENT_BYTES = MB;
+
+function agentFrom({ headers }: IncomingMessage): Actor {
+  const read = (header: string): string =>
+    decodeURIComponent(String(headers[header] ?? '')).slice(0, LIMITS.nameCharacters);
+  const name = read(AGENT_NAME_HEADER).trim() || 'agent';
+  // These two names mean something else in the record of who wrote a message.
+  return {
+    kind: 'agent',
+    name: /^(?:owner|intray)$/i.test(name) ? `${name} (agent)` : name,
+    session: read(AGENT_SESSION_HEADER),
+  };
+}
+
+async function inputOf(request: IncomingMessage): Promise<unknown> {
+  if (!(Number(request.headers['content-length']) <= BODY_BYTES))
+    throw new Refusal('too_large', `A call needs a Content-Length, of at most ${formatBytes(BODY_BYTES)}.`);
+  return json(request).catch((error: unknown) => {
+    throw new Refusal('parse_error', `The input is not JSON: ${messageOf(error)}`);
+  });
+}
+
+/** Serves the owner API to the CLI and MCP, as `OwnerLink` describes. Returns the function that stops it. */
+export async function startOwnerListener(
+  { home, notices }: Inbox,
+  dispatch: Dispatch,
+): Promise<() => Promise<void>> {
+  const ownerToken = randomBytes(32).toString('hex');
+  const agentToken = randomBytes(32).toString('hex');
+
+  function actorOf(request: IncomingMessage): Actor {
+    // Hashes are compared, so the time that it takes says nothing of a token.
+    const given = hashKey(request.headers.authorization ?? '');
+    if (given === hashKey(`Bearer ${ownerToken}`)) return { kind: 'owner' };
+    if (given === hashKey(`Bearer ${agentToken}`)) return agentFrom(request);
+    throw new Refusal('unauthenticated', `This needs a token from ${OWNER_LINK_FILE} in the data folder.`);
+  }
+
+  function streamEvents(response: ServerResponse): void {
+    response.writeHead(200, { 'content-type': 'application/x-ndjson' }).flushHeaders();
+    const stop = notices.listen((event) => {
+      if (response.writableLength > UNREAD_EVENT_BYTES) response.destroy();
+      else response.write(`${JSON.stringify(event)}\n`);
+    });
+    response.once('close', stop);
+  }
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const actor = actorOf(request);
+    const { method, url = '' } = request;
+    if (method === 'GET' && url === '/events' && actor.kind === 'owner') return streamEvents(response);
+    if (method !== 'POST' || !url.startsWith('/rpc/'))
+      throw new Refusal('not_found', 'Calls go to POST /rpc/<procedure>.');
+    const gone = new AbortController();
+    response.once('close', () => gone.abort());
+    const result = await dispatch(actor, url.slice('/rpc/'.length), await inputOf(request), gone.signal);
+    response.setHeader('content-type', 'application/json').end(JSON.stringify(result ?? null));
+  }
+
+  const server = createServer((request, response) => {
+    answer(request, response).catch((error: unknown) => {
+      const refusal = error instanceof Refusal ? error : new Refusal('internal', messageOf(error));
+      response.writeHead(refusal.code === 'unauthenticated' ? 401 : 400, {
+        'content-type': 'application/json',
+      });
+      response.end(JSON.stringify(refusal));
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  const path = join(home, OWNER_LINK_FILE);
+  const link: OwnerLink = {
+    pid: process.pid,
+    port: (server.address() as AddressInfo).port,
+    ownerToken,
+    agentToken,
+  };
+  try {
+    writeFileSync(`${path}.new`, JSON.stringify(link), { mode: 0o600 });
+    renameSync(`${path}.new`, path);
+  } catch (error) {
+    server.close();
+    throw new Refusal('unavailable', `Intray cannot write ${path}: ${messageOf(error)}.`);
+  }
+
+  return async () => {
+    rmSync(path, { force: true });
+    server.close().closeAllConnections();
+    await once(server, 'close');
+  };
+}

@@ -1,0 +1,75 @@
+import { lookup as dnsLookup } from 'node:dns/promises';
+import { buildCard } from '../a2a/card.ts';
+import { createFront } from '../a2a/front.ts';
+import { webhookPayload } from '../a2a/webhook-payload.ts';
+import type { Actor, Input, Output, ProcedureName } from '../contract/api.ts';
+import type { OwnerEvent } from '../contract/events.ts';
+import { systemClock } from '../contract/time.ts';
+import { createDispatch } from '../inbox/access/dispatch.ts';
+import { type Inbox, openInbox } from '../inbox/inbox.ts';
+import { changeSettings } from '../inbox/settings/handlers.ts';
+import { startEndpoint } from './endpoint.ts';
+import { fileLog } from './log.ts';
+import { type ServiceOptions, suggestedHandle } from './options.ts';
+import { startOwnerListener } from './owner-listener.ts';
+import { statusHandlers } from './status.ts';
+import { createUplink } from './uplink/uplink.ts';
+
+export { type ServiceOptions, serviceOptionsFromEnv } from './options.ts';
+
+export interface Service {
+  /** Checks the input and the actor's rights. Rejects with a `Refusal`. */
+  call<Name extends ProcedureName>(
+    actor: Actor,
+    name: Name,
+    input: Input<Name>,
+    signal?: AbortSignal,
+  ): Promise<Output<Name>>;
+  listen(listener: (event: OwnerEvent) => void): () => void;
+  /** After sleep or a change of network: redials, and catches up on deadlines. */
+  wake(): void;
+  stop(): Promise<void>;
+}
+
+async function serve(inbox: Inbox, { port, handle }: ServiceOptions): Promise<Service['call']> {
+  const { clock, log, lifecycle, directory, store } = inbox;
+  const front = createFront({ clock, log });
+  const uplink = createUplink(inbox, front);
+  if (handle !== undefined) await store.write(() => changeSettings(inbox, { handle }));
+
+  // These stop in reverse: waits and streams are answered, then the listeners close, then the inbox.
+  lifecycle.onStop(await startEndpoint(inbox, front, port));
+  directory.onChange(() => front.directoryChanged(directory.get()));
+  const handlers = { ...inbox.handlers, ...uplink.handlers, ...statusHandlers(inbox, uplink.status) };
+  const dispatch = createDispatch(inbox, handlers, inbox.checkClaim);
+  lifecycle.onStop(await startOwnerListener(inbox, dispatch));
+  lifecycle.onStop(() => front.close());
+  uplink.start();
+  return dispatch as Service['call'];
+}
+
+export async function startService(options: ServiceOptions): Promise<Service> {
+  const { home, cliCommand } = options;
+  const inbox = await openInbox({
+    home,
+    cliCommand,
+    clock: options.clock ?? systemClock,
+    log: options.log ?? fileLog(home),
+    lookup: options.lookup ?? ((hostname) => dnsLookup(hostname, { all: true })),
+    firstHandle: options.handle ?? suggestedHandle(),
+    buildCard: (directory, agent, extended) => buildCard(directory, agent, { extended, dialect: '1.0' }),
+    webhookPayload,
+  });
+  let stopping: Promise<void> | undefined;
+  try {
+    return {
+      call: await serve(inbox, options),
+      listen: inbox.notices.listen,
+      wake: inbox.lifecycle.wake,
+      stop: () => (stopping ??= inbox.close()),
+    };
+  } catch (error) {
+    await inbox.close();
+    throw error;
+  }
+}
