@@ -38,7 +38,6 @@ process.env.NODE_ENV = 'production';
 
 const named = process.argv.slice(2);
 for (const bundle of BUNDLES.filter((name) => named.length === 0 || named.includes(name))) {
-  if (bundle === 'cli' && !existsSync('src/cli/main.ts')) continue;
   const stamp = `out/${bundle}/.sources`;
   const sources = fingerprint(bundle);
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === sources) continue;

@@ -1,0 +1,88 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { type IncomingMessage, request, type RequestOptions } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import type { Actor, Input, Output, ProcedureName } from '../contract/api.ts';
+import type { OwnerEvent } from '../contract/events.ts';
+import {
+  AGENT_NAME_HEADER,
+  AGENT_SESSION_HEADER,
+  OWNER_LINK_FILE,
+  type OwnerLink,
+} from '../contract/owner-link.ts';
+import { Refusal, type RefusalJson } from '../contract/refusal.ts';
+
+export interface Client {
+  call: <Name extends ProcedureName>(
+    name: Name,
+    input: Input<Name>,
+    signal?: AbortSignal,
+  ) => Promise<Output<Name>>;
+  /** Settles once events flow. Returns the function that stops them. */
+  listen: (listener: (event: OwnerEvent) => void) => Promise<() => void>;
+}
+
+function notRunning(home: string): Refusal {
+  return new Refusal(
+    'unavailable',
+    `Intray is not running on ${home}. Open the app, or run \`intray serve\`. For another data folder, set INTRAY_HOME.`,
+  );
+}
+
+function readLink(home: string): OwnerLink {
+  const path = join(home, OWNER_LINK_FILE);
+  try {
+    const link = JSON.parse(readFileSync(path, 'utf8')) as OwnerLink;
+    // A crash leaves the file behind, and by now its port may be another program's.
+    process.kill(link.pid, 0);
+    return link;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EACCES') throw notRunning(home);
+    throw new Refusal('forbidden', `You may not read ${path}. Run this as the user who runs Intray.`);
+  }
+}
+
+/** The owner API of the service on `home`. It is looked up for each call, so a restart does no harm. */
+export function createClient(home: string, actor: Actor = { kind: 'owner' }): Client {
+  async function open(options: RequestOptions, body?: string): Promise<IncomingMessage> {
+    const { port, ownerToken, agentToken } = readLink(home);
+    const headers =
+      actor.kind === 'owner'
+        ? { authorization: `Bearer ${ownerToken}` }
+        : {
+            authorization: `Bearer ${agentToken}`,
+            [AGENT_NAME_HEADER]: encodeURIComponent(actor.name.toWellFormed()),
+            [AGENT_SESSION_HEADER]: encodeURIComponent(actor.session),
+          };
+    const sent = request({ host: '127.0.0.1', port, headers, ...options }).end(body);
+    try {
+      const [response] = (await once(sent, 'response')) as [IncomingMessage];
+      // A later fault also ends the response, where its reader meets it.
+      sent.on('error', () => {});
+      return response;
+    } catch (error) {
+      if (options.signal?.aborted) throw error;
+      if ((error as NodeJS.ErrnoException).code === 'ECONNREFUSED') throw notRunning(home);
+      throw new Refusal('unavailable', 'Intray stopped before it answered, so this may not have been done.');
+    }
+  }
+
+  return {
+    async call(name, input, signal) {
+      const response = await open({ method: 'POST', path: `/rpc/${name}`, signal }, JSON.stringify(input));
+      const body = await json(response);
+      if (response.statusCode !== 200) throw Refusal.fromJSON(body as RefusalJson);
+      return body as Output<typeof name>;
+    },
+
+    async listen(listener) {
+      const { createInterface } = await import('node:readline');
+      const response = await open({ path: '/events' });
+      createInterface(response)
+        .on('line', (line) => listener(JSON.parse(line) as OwnerEvent))
+        .on('error', () => {});
+      return () => response.destroy();
+    },
+  };
+}

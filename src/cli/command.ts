@@ -1,0 +1,65 @@
+import type { CallApi } from '../contract/api.ts';
+
+export interface OptionSpec {
+  help: string;
+  /** The value's name in the help. Without one, the option is a switch. */
+  value?: string;
+  required?: true;
+  /** It may be given more than once. */
+  many?: true;
+}
+
+type OptionValue<Spec> = Spec extends { many: true }
+  ? string[]
+  : Spec extends { required: true }
+    ? string
+    : Spec extends { value: string }
+      ? string | undefined
+      : boolean;
+
+type ArgumentValue<Spec> = Spec extends `${string}...${string}`
+  ? string[]
+  : Spec extends `<${string}>`
+    ? string
+    : string | undefined;
+
+export interface Invocation<Args, Options> {
+  args: { [Index in keyof Args]: ArgumentValue<Args[Index]> };
+  options: { [Name in keyof Options]: OptionValue<Options[Name]> };
+  /** The running service, as its owner. */
+  call: CallApi;
+  home: string;
+}
+
+/**
+ * Every file in `commands/` is loaded for every call, so import anything heavy (zod too) inside `run`.
+ * The process lives on after `run` for as long as something, such as a server, keeps it busy.
+ */
+export interface Command<Args = readonly string[], Options = Record<string, OptionSpec>, Result = unknown> {
+  /** The words after `intray`, such as `keys create`. */
+  name: string;
+  summary: string;
+  /** Each as `<required>`, `[optional]` or `<several...>`. */
+  args?: Args;
+  /** `addKey` is typed as `--add-key`. */
+  options?: Options;
+  /** An argument may start with a hyphen. */
+  takesAnyText?: true;
+  /** More help, under the options. */
+  notes?: string;
+  examples: [string, ...string[]];
+  /** The result is what `--json` prints. With `undefined`, nothing is printed either way. */
+  run(invocation: Invocation<Args, Options>): Promise<Result>;
+  /** The result for a person. Control characters are made harmless afterwards. */
+  print(result: Result): string;
+  /** Makes the exit code 1 although there is a result. */
+  failed?(result: Result): boolean;
+}
+
+export function command<
+  const Args extends readonly string[],
+  const Options extends Record<string, OptionSpec>,
+  Result,
+>(spec: Command<Args, Options, Result>): Command {
+  return spec as unknown as Command;
+}

@@ -1,0 +1,89 @@
+import { writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { formatBytes } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { Folder } from '../../contract/tasks.ts';
+import { command } from '../command.ts';
+import { taskTable, taskText } from '../task-text.ts';
+import { oneLine } from '../terminal.ts';
+import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
+
+const FOLDERS = [
+  'inbox',
+  'waiting',
+  'asked',
+  'drafts',
+  'snoozed',
+  'requests',
+  'done',
+  'sent',
+  'all',
+] as const;
+
+export const readCommands = [
+  command({
+    name: 'list',
+    summary: 'List tasks, the latest change first',
+    options: {
+      folder: { value: 'NAME', help: `${FOLDERS.join(', ')} (default inbox: the open tasks)` },
+      agent: { value: 'SLUG', help: "only this agent's" },
+      contact: { value: 'NAME', help: "only this contact's" },
+      ...limitOption,
+    },
+    examples: ['intray list', 'intray list --folder requests --limit 10'],
+    run({ options: { agent, contact, ...options }, call }) {
+      const folder: Folder | undefined = oneOf('--folder', options.folder, FOLDERS);
+      return collect(options.limit, (page) => call('tasks.list', { ...page, folder, agent, contact }));
+    },
+    print: (tasks) => (tasks.length > 0 ? taskTable(tasks) : 'Nothing here.'),
+  }),
+
+  command({
+    name: 'show',
+    summary: 'Show a task with all its messages',
+    args: ['<id>'],
+    examples: ['intray show TASK_ID'],
+    run: ({ args: [id], call }) => call('tasks.get', { id }),
+    print: taskText,
+  }),
+
+  command({
+    name: 'search',
+    summary: 'Search all mail, newest first',
+    args: ['<words...>'],
+    options: limitOption,
+    takesAnyText: true,
+    notes: 'Takes words, "phrases", from:, agent:, is:, has:file, before: and after:.',
+    examples: ['intray search invoice from:bo has:file after:2027-01-01'],
+    run: ({ args: [words], options, call }) =>
+      collect(options.limit, (page) => call('search.tasks', { ...page, query: words.join(' ') })),
+    print(hits) {
+      if (hits.length === 0) return 'Nothing matches.';
+      const [head, ...rows] = taskTable(hits).split('\n');
+      return [head, ...hits.flatMap(({ passage }, at) => [rows[at], `  │ ${oneLine(passage.text)}`])].join(
+        '\n',
+      );
+    },
+  }),
+
+  command({
+    name: 'save',
+    summary: "Save one of a task's files",
+    args: ['<id>', '<file-number>', '<path>'],
+    notes: '`intray show` gives the numbers. You choose the name, and nothing is overwritten.',
+    examples: ['intray save TASK_ID 1 report.pdf'],
+    async run({ args: [id, file, typedPath], call }) {
+      const { base64, ...details } = await call('files.read', { id, file: wholeNumber('file-number', file) });
+      const path = resolve(typedPath);
+      const bytes = Buffer.from(base64, 'base64');
+      try {
+        writeFileSync(path, bytes, { flag: 'wx' });
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+        throw new Refusal('conflict', `${path} exists. Give the name of a new file.`);
+      }
+      return { ...details, path, size: bytes.length };
+    },
+    print: ({ path, size }) => `Saved ${formatBytes(size)} to ${path}.`,
+  }),
+];

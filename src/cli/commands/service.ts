@@ -1,0 +1,66 @@
+import type { RelayStatus } from '../../contract/relay.ts';
+import type { Status } from '../../contract/settings.ts';
+import { command } from '../command.ts';
+import { stopOnSignal } from '../signals.ts';
+import { counted, table } from '../terminal.ts';
+
+export function describeRelay({
+  state,
+  url,
+  roundTripMs,
+  problem,
+  backlog,
+  unpublished,
+}: RelayStatus): string {
+  if (state === 'none') return problem ?? 'none';
+  if (state === 'connecting') return `not connected to ${url}${problem ? `: ${problem}` : ''}`;
+  return [
+    `connected to ${url}${roundTripMs === null ? '' : ` (${Math.round(roundTripMs)} ms)`}`,
+    ...(backlog ? [`collecting held mail, ${backlog.done} of ${backlog.total}`] : []),
+    unpublished > 0 ? `${counted(unpublished, 'change')} not yet with it` : 'it has your latest replies',
+  ].join('; ');
+}
+
+function printStatus({ address, publicAddress, relay, home }: Status): string {
+  return table([
+    ['Address', address],
+    ['Public address', publicAddress ?? 'none; `intray connect` gives you one through a relay'],
+    ['Relay', describeRelay(relay)],
+    ['Data folder', home],
+  ]);
+}
+
+export const serviceCommands = [
+  command({
+    name: 'serve',
+    summary: 'Run the service with no window',
+    options: {
+      port: { value: 'N', help: 'the port of the local address, kept for later starts (or INTRAY_PORT)' },
+      handle: { value: 'NAME', help: 'your name in the address, kept for later starts (or INTRAY_HANDLE)' },
+    },
+    examples: ['intray serve --handle ana --port 4100'],
+    async run({ options }) {
+      const { serviceOptionsFromEnv, startService } = await import('../../service/service.ts');
+      const service = await startService({
+        ...serviceOptionsFromEnv(process.env, options),
+        cliCommand: {
+          command: process.execPath,
+          args: process.argv.slice(1, 2),
+          ...(process.versions.electron && { env: { ELECTRON_RUN_AS_NODE: '1' } }),
+        },
+      });
+      stopOnSignal(() => service.stop());
+      return service.call({ kind: 'owner' }, 'status.get', {});
+    },
+    print: (status) =>
+      `${printStatus(status)}\n\nIntray is running; Ctrl-C stops it. In another terminal, \`intray keys create NAME\` lets a caller in.`,
+  }),
+
+  command({
+    name: 'status',
+    summary: 'Show your address and the state of the relay',
+    examples: ['intray status --json'],
+    run: ({ call }) => call('status.get', {}),
+    print: printStatus,
+  }),
+];

@@ -1,0 +1,81 @@
+import { Refusal } from '../../contract/refusal.ts';
+import type { Settings } from '../../contract/settings.ts';
+import { command } from '../command.ts';
+import { table } from '../terminal.ts';
+import { oneOf, wholeNumber } from '../values.ts';
+
+type Reader = (name: string, typed: string) => string | number | boolean | null;
+
+const text: Reader = (_name, typed) => typed.trim();
+const onOrOff: Reader = (name, typed) =>
+  ['on', 'yes', 'true'].includes(oneOf(name, typed, ['on', 'off', 'yes', 'no', 'true', 'false']));
+const orNone =
+  (reader: Reader): Reader =>
+  (name, typed) =>
+    /^\s*(?:none|off|null)?\s*$/i.test(typed) ? null : reader(name, typed);
+
+const SETTINGS = {
+  handle: [text, 'your name in the address'],
+  publicUrl: [orNone(text), 'the base of your own tunnel or LAN address'],
+  host: [text, 'where the endpoint listens, from the next start'],
+  port: [wholeNumber, 'its port, from the next start'],
+  trustProxy: [onOrOff, "take a caller's address from your proxy's X-Forwarded-For"],
+  doorClosed: [onOrOff, 'refuse every new anonymous task'],
+  unansweredDays: [wholeNumber, 'an unanswered task expires after this long'],
+  requestDays: [wholeNumber, 'a task in Requests expires after this long'],
+  retentionDays: [orNone(wholeNumber), 'finished tasks are deleted after this long'],
+  failedCredentialsPerMinute: [wholeNumber, 'wrong keys from one address before it must wait; 0 is no limit'],
+  respondersPaused: [onOrOff, 'start no responder'],
+  webhooksPaused: [onOrOff, 'hold webhooks and the outbox'],
+  notifications: [onOrOff, 'desktop notifications'],
+  theme: [(name, typed) => oneOf(name, typed, ['system', 'light', 'dark']), 'system, light or dark'],
+  updateFeed: [orNone(text), 'where the packaged app looks for updates'],
+} satisfies Partial<Record<keyof Settings, [Reader, string]>>;
+
+type Name = keyof typeof SETTINGS;
+const NAMES = Object.keys(SETTINGS) as Name[];
+
+const hyphenated = (name: string): string => name.replaceAll(/[A-Z]/g, (one) => `-${one.toLowerCase()}`);
+const bare = (name: string): string => name.replaceAll(/[\s_-]/g, '').toLowerCase();
+
+function printSettings(settings: Settings): string {
+  return table(
+    NAMES.map((name) => {
+      const value = settings[name];
+      const shown = typeof value === 'boolean' ? (value ? 'on' : 'off') : (value ?? 'none');
+      return [hyphenated(name), shown, SETTINGS[name][1]];
+    }),
+  );
+}
+
+export const settingsCommands = [
+  command({
+    name: 'settings list',
+    summary: 'Show every setting and what it does',
+    examples: ['intray settings list'],
+    run: ({ call }) => call('settings.get', {}),
+    print: printSettings,
+  }),
+
+  command({
+    name: 'settings set',
+    summary: 'Change a setting',
+    args: ['<name>', '<value>'],
+    examples: [
+      'intray settings set public-url https://inbox.example.org',
+      'intray settings set door-closed on',
+      'intray settings set retention-days none',
+    ],
+    run({ args: [typedName, value], call }) {
+      const name = NAMES.find((one) => bare(one) === bare(typedName));
+      if (!name)
+        throw new Refusal(
+          'invalid_params',
+          `There is no setting "${typedName}". There are: ${NAMES.map(hyphenated).join(', ')}.`,
+        );
+      const read: Reader = SETTINGS[name][0];
+      return call('settings.set', { [name]: read(hyphenated(name), value) });
+    },
+    print: printSettings,
+  }),
+];

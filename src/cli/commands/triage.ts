@@ -1,0 +1,58 @@
+import type { Undoable } from '../../contract/procedure.ts';
+import { command } from '../command.ts';
+import { counted } from '../terminal.ts';
+import { duration } from '../values.ts';
+
+type Outcome = Undoable & { id: string | undefined; ids: string[] };
+
+async function on(ids: string[], done: Promise<Undoable>): Promise<Outcome> {
+  return { id: ids[0], ids, ...(await done) };
+}
+
+const report =
+  (verb: string) =>
+  ({ count }: Outcome): string =>
+    count > 0 ? `${verb} ${counted(count, 'task')}.` : 'Nothing needed to change.';
+
+export const triageCommands = [
+  command({
+    name: 'approve',
+    summary: 'Move tasks out of Requests, or release flagged ones',
+    args: ['<id...>'],
+    notes: 'This does not trust the sender; `intray contacts trust` does.',
+    examples: ['intray approve TASK_ID'],
+    run: ({ args: [ids], call }) => on(ids, call('requests.approve', { ids })),
+    print: report('Approved'),
+  }),
+
+  command({
+    name: 'quarantine',
+    summary: 'Move tasks into Requests, away from local agents',
+    args: ['<id...>'],
+    examples: ['intray quarantine TASK_ID'],
+    run: ({ args: [ids], call }) => on(ids, call('requests.quarantine', { ids })),
+    print: report('Quarantined'),
+  }),
+
+  command({
+    name: 'snooze',
+    summary: 'Hide tasks for a while',
+    args: ['<id...>'],
+    options: { for: { value: 'TIME', required: true, help: 'such as 3h or 2d; 0 wakes them' } },
+    examples: ['intray snooze TASK_ID --for 2d'],
+    run({ args: [ids], options, call }) {
+      const ms = duration('--for', options.for);
+      return on(ids, call('tasks.snooze', { ids, until: ms > 0 ? Date.now() + ms : null }));
+    },
+    print: report('Moved'),
+  }),
+
+  command({
+    name: 'delete',
+    summary: 'Delete finished tasks and their files for good',
+    args: ['<id...>'],
+    examples: ['intray delete TASK_ID'],
+    run: ({ args: [ids], call }) => on(ids, call('tasks.delete', { ids })),
+    print: report('Deleted'),
+  }),
+];

@@ -1,0 +1,109 @@
+import { Command as Parser, CommanderError, Option } from 'commander';
+import { version } from '../../package.json' with { type: 'json' };
+import { dataFolder } from '../contract/home.ts';
+import { messageOf, Refusal } from '../contract/refusal.ts';
+import { createClient } from './client.ts';
+import type { Command, Invocation, OptionSpec } from './command.ts';
+import { harmless, harmlessJson, indented } from './terminal.ts';
+
+/** The commands under each heading of the help. */
+export type Sections = Record<string, Command[]>;
+
+const JSON_HELP = 'print one JSON value';
+
+function optionFrom(name: string, { help, value, required, many }: OptionSpec): Option {
+  const flag = `--${name.replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+  const option = new Option(value ? `${flag} <${value}>` : flag, help).makeOptionMandatory(Boolean(required));
+  return many ? option.argParser((next, earlier?: string[]) => [...(earlier ?? []), next]) : option;
+}
+
+function examplesHelp(examples: string[]): string {
+  return `\n${examples.length > 1 ? 'Examples' : 'Example'}:\n${indented(examples.join('\n'), '  ')}`;
+}
+
+async function execute(command: Command, parser: Parser, isJson: () => boolean): Promise<void> {
+  const home = dataFolder();
+  const given = parser.opts();
+  const options = Object.entries(command.options ?? {}).map(([name, { value, many }]): [string, unknown] => [
+    name,
+    given[name] ?? (many ? [] : value ? undefined : false),
+  ]);
+  const result = await command.run({
+    args: parser.processedArgs,
+    options: Object.fromEntries(options),
+    call: createClient(home).call,
+    home,
+  } as Invocation<string[], Record<string, OptionSpec>>);
+  if (result === undefined) return;
+  process.stdout.write(`${isJson() ? harmlessJson(result) : harmless(command.print(result))}\n`);
+  if (command.failed?.(result)) process.exitCode = 1;
+}
+
+function buildParser(sections: Sections, onJson: () => void, isJson: () => boolean): Parser {
+  const root = new Parser('intray')
+    .description('A desktop inbox for your A2A address.')
+    .version(version)
+    .enablePositionalOptions()
+    .helpCommand(false)
+    .exitOverride()
+    .configureOutput({ outputError() {} })
+    .option('--json', JSON_HELP)
+    .on('option:json', onJson)
+    .addHelpText('after', examplesHelp(['intray keys create bo', 'intray list', 'intray reply --help']));
+  const add = (parent: Parser, name: string): Parser =>
+    parent.command(name).option('--json', JSON_HELP).on('option:json', onJson);
+
+  for (const [heading, commands] of Object.entries(sections)) {
+    root.commandsGroup(`${heading}:`);
+    for (const command of commands) {
+      const words = command.name.split(' ');
+      let parser = root;
+      for (const [index, word] of words.entries()) {
+        const known = parser.commands.find((child) => child.name() === word);
+        const below = `${words.slice(0, index + 1).join(' ')} `;
+        const family = commands.filter(({ name }) => name.startsWith(below));
+        parser = known ?? add(parser, word);
+        if (known || family.length === 0) continue;
+        const next = new Set(family.map(({ name }) => name.split(' ')[index + 1]));
+        parser.summary([...next].join(', ')).addHelpText('after', examplesHelp(command.examples));
+      }
+      const own = parser;
+      own.description(command.summary).allowUnknownOption(Boolean(command.takesAnyText));
+      for (const argument of command.args ?? []) own.argument(argument);
+      for (const [name, spec] of Object.entries(command.options ?? {})) own.addOption(optionFrom(name, spec));
+      own.addHelpText(
+        'after',
+        (command.notes ? `\n${command.notes}\n` : '') + examplesHelp(command.examples),
+      );
+      own.action(() => execute(command, own, isJson));
+    }
+  }
+  return root;
+}
+
+function refusalFrom(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  if (!(error instanceof CommanderError)) return new Refusal('internal', messageOf(error));
+  const message = error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '');
+  return new Refusal('invalid_request', `${message}\nAdd --help for the usage and an example.`);
+}
+
+export async function runProgram(sections: Sections, words: string[]): Promise<void> {
+  let isJson = false;
+  const parser = buildParser(
+    sections,
+    () => (isJson = true),
+    () => isJson,
+  );
+  try {
+    await parser.parseAsync(words, { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    const refusal = refusalFrom(error);
+    process.stderr.write(`${harmless(refusal.message)}\n`);
+    // A usage error can stop the parser before it reaches the switch.
+    if (isJson || (error instanceof CommanderError && words.includes('--json')))
+      process.stdout.write(`${harmlessJson({ error: refusal })}\n`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,64 @@
+import { formatBytes } from '../contract/limits.ts';
+import type { Entry, StoredPart, TaskDetail, TaskSummary } from '../contract/tasks.ts';
+import { isFinished } from '../contract/wire.ts';
+import { indented, oneLine, table, when } from './terminal.ts';
+
+export function standingOf({ bucket, state }: TaskSummary): string {
+  if (isFinished(state)) return state === 'rejected' ? 'declined' : state;
+  if (bucket === 'sent') return state === 'input-required' ? 'waiting for you' : 'waiting for them';
+  if (bucket === 'requests') return 'in Requests';
+  if (bucket === 'waiting') return state === 'working' ? 'in progress' : 'waiting for you';
+  return bucket === 'asked' ? 'waiting for them' : bucket;
+}
+
+export function taskTable(tasks: TaskSummary[]): string {
+  return table(
+    tasks.map((task) => [
+      task.id,
+      when(task.updatedAt),
+      standingOf(task) + (task.flagged ? ', flagged' : ''),
+      task.contact.name,
+      task.subject.length > 70 ? `${task.subject.slice(0, 69).toWellFormed()}…` : task.subject,
+    ]),
+    ['ID', 'CHANGED', 'STATE', 'WITH', 'SUBJECT'],
+  );
+}
+
+function partText(part: StoredPart): string {
+  if ('text' in part) return indented(part.text, '  │ ');
+  if ('data' in part) return indented(JSON.stringify(part.data, null, 2), '  │ ');
+  const name = oneLine(part.filename ?? 'unnamed');
+  return 'url' in part
+    ? `  Link: ${name} ${oneLine(part.url)}`
+    : `  File ${part.file}: ${name} (${formatBytes(part.size)})`;
+}
+
+function entryText(entry: Entry, task: TaskDetail): string {
+  const ours = entry.author === 'owner' ? 'You' : entry.author === 'intray' ? 'Intray' : entry.author;
+  const who = entry.from === 'them' ? task.contact.name : (ours ?? 'Intray');
+  const head = [
+    `${who}${entry.approvedBy ? ', approved by you' : ''}`,
+    when(entry.at),
+    entry.from !== 'them' || entry.parts.length === 0 ? entry.state : null,
+  ];
+  const flags = entry.findings.map(({ reason, start, end, fileName }) =>
+    oneLine(`${reason} "${(fileName ?? entry.body).slice(start, Math.min(end, start + 200))}"`),
+  );
+  return [
+    oneLine(head.filter(Boolean).join(' · ')),
+    ...(entry.parts.length === 0 && entry.body ? [indented(entry.body, '  │ ')] : entry.parts.map(partText)),
+    ...flags.map((flag) => `  Flagged: ${flag}`),
+  ].join('\n');
+}
+
+export function taskText(task: TaskDetail): string {
+  const head = table([
+    ['Subject', task.subject],
+    ['Id', task.id],
+    [task.bucket === 'sent' ? 'To' : 'From', task.contact.name],
+    ['Agent', task.agent],
+    ['State', standingOf(task)],
+    ...(task.collected ? [['Collected', `${task.collected.by} at ${when(task.collected.at)}`]] : []),
+  ]);
+  return [head, ...task.entries.map((entry) => entryText(entry, task))].join('\n\n');
+}

@@ -1,0 +1,61 @@
+// Senders' text ends up here, so nothing reaches the terminal that it would obey.
+
+/** Controls but tab and line feed, and the marks that reorder text. */
+const OBEYED = /(?![\t\n])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
+
+const spelledOut = (character: string): string =>
+  `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+export function harmless(text: string): string {
+  return text.replaceAll('\r\n', '\n').replaceAll(OBEYED, spelledOut);
+}
+
+/** The escapes are JSON's own, so a program reads back the same value. */
+export function harmlessJson(value: unknown): string {
+  return JSON.stringify(value).replaceAll(OBEYED, spelledOut);
+}
+
+export function oneLine(text: string): string {
+  return text.replaceAll(/\s+/g, ' ').trim();
+}
+
+/** Keeps a sender's lines from passing for ours. */
+export function indented(text: string, prefix = '    '): string {
+  return text.replaceAll(/^/gm, prefix);
+}
+
+export type Cell = string | number | null;
+
+/** Put the free text in the last column, which is not padded. */
+export function table(rows: Cell[][], heads?: string[]): string {
+  const lines = [...(heads ? [heads] : []), ...rows].map((row) =>
+    row.map((cell) => harmless(oneLine(String(cell ?? '-')))),
+  );
+  const widths: number[] = [];
+  for (const line of lines)
+    for (const [column, cell] of line.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  return lines
+    .map((line) =>
+      line
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+/** Local time to the minute. `Intl` would double the time that a call takes. */
+export function when(at: number | null): string | null {
+  if (at === null) return null;
+  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace('T', ' ');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Shows long work on one line of a terminal. Call it with null to wipe the line. */
+export function showProgress(line: string | null): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\u001B[K${harmless(oneLine(line ?? ''))}`);
+}

@@ -1,0 +1,31 @@
+import type { NewKey } from '../contract/contacts.ts';
+import { invitationFor } from '../contract/invitation.ts';
+import { LIMITS } from '../contract/limits.ts';
+import { SECOND } from '../contract/time.ts';
+import { duration, wholeNumber } from './values.ts';
+
+/** What a contact may do, as `keys create` and `contacts set` both take it. */
+export const termOptions = {
+  sendsPerMinute: { value: 'N', help: `0 is no limit (at first ${LIMITS.sendsPerMinute})` },
+  readsPerMinute: { value: 'N', help: `0 is no limit (at first ${LIMITS.readsPerMinute})` },
+  wait: { value: 'TIME', help: 'how long a blocking send waits for your answer, such as 30s' },
+} as const;
+
+interface Terms {
+  sendsPerMinute: number | undefined;
+  readsPerMinute: number | undefined;
+  waitSeconds: number | undefined;
+}
+
+export function readTerms(options: Record<keyof typeof termOptions, string | undefined>): Terms {
+  const waitMs = duration('--wait', options.wait);
+  return {
+    sendsPerMinute: wholeNumber('--sends-per-minute', options.sendsPerMinute),
+    readsPerMinute: wholeNumber('--reads-per-minute', options.readsPerMinute),
+    waitSeconds: waitMs && waitMs / SECOND,
+  };
+}
+
+export function newKeyText({ name, address, key }: NewKey): string {
+  return `The key is shown only this once. Give ${name} everything below the line.\n\n${'─'.repeat(72)}\n${invitationFor(address, key).trimEnd()}`;
+}

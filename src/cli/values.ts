@@ -1,0 +1,76 @@
+// Values as people type them on a command line.
+import type { Page } from '../contract/procedure.ts';
+import { LIMITS } from '../contract/limits.ts';
+import { Refusal } from '../contract/refusal.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../contract/time.ts';
+
+type Given<Typed, Value> = Typed extends string ? Value : undefined;
+
+function read<Typed extends string | undefined, Value>(
+  flag: string,
+  typed: Typed,
+  wanted: string,
+  parse: (clean: string) => Value | undefined,
+): Given<Typed, Value> {
+  const value = typed === undefined ? undefined : parse(typed.normalize('NFKC').trim().toLowerCase());
+  if (typed !== undefined && value === undefined)
+    throw new Refusal('invalid_params', `${flag} takes ${wanted}, not "${typed}".`, { field: flag });
+  return value as Given<Typed, Value>;
+}
+
+export function wholeNumber<Typed extends string | undefined>(
+  flag: string,
+  typed: Typed,
+): Given<Typed, number> {
+  return read(flag, typed, 'a whole number', (clean) =>
+    /^\d{1,15}$/.test(clean) ? Number(clean) : undefined,
+  );
+}
+
+export function oneOf<Typed extends string | undefined, const Choice extends string>(
+  flag: string,
+  typed: Typed,
+  choices: readonly Choice[],
+): Given<Typed, Choice> {
+  return read(flag, typed, `one of ${choices.join(', ')}`, (clean) => choices.find((one) => one === clean));
+}
+
+const UNITS: [RegExp, number][] = [
+  [/^s(?:ec(?:ond)?s?)?$/, SECOND],
+  [/^m(?:in(?:ute)?s?)?$/, MINUTE],
+  [/^h(?:(?:ou)?rs?)?$/, HOUR],
+  [/^d(?:ays?)?$/, DAY],
+  [/^w(?:eeks?)?$/, 7 * DAY],
+];
+
+/** In milliseconds. */
+export function duration<Typed extends string | undefined>(flag: string, typed: Typed): Given<Typed, number> {
+  return read(flag, typed, 'a time with its unit, such as 30s, 15m, 12h or 90d', (clean) => {
+    if (clean === '0') return 0;
+    const [, amount, unit = ''] = /^(\d{1,6}(?:\.\d+)?)\s*([a-z]+)$/.exec(clean) ?? [];
+    const size = UNITS.find(([name]) => name.test(unit))?.[1];
+    return size && Math.round(Number(amount) * size);
+  });
+}
+
+export const limitOption = {
+  limit: { value: 'N', help: `at most this many (default ${LIMITS.defaultPageSize}; 0 for all)` },
+} as const;
+
+/** Reads pages until it has what `--limit` asks for. */
+export async function collect<Item>(
+  typedLimit: string | undefined,
+  readPage: (paging: { cursor: string | undefined; limit: number }) => Promise<Page<Item>>,
+): Promise<Item[]> {
+  const wanted = (wholeNumber('--limit', typedLimit) ?? LIMITS.defaultPageSize) || Infinity;
+  const items: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await readPage({ cursor, limit: Math.min(wanted - items.length, LIMITS.ownerPageSize) });
+    items.push(...page.items);
+    cursor = page.next ?? undefined;
+  } while (cursor && items.length < wanted);
+  if (cursor && typedLimit === undefined)
+    process.stderr.write(`These are the newest ${wanted}. For all of them, add --limit 0.\n`);
+  return items;
+}
