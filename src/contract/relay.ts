@@ -1,6 +1,26 @@
 import { z } from 'zod';
+import { LIMITS, MB } from './limits.ts';
 import { baseUrl } from './names.ts';
 import { id, nothing, procedure } from './procedure.ts';
+
+/** What a relay's operator can set. These are the defaults. */
+export const RELAY_LIMITS = {
+  /** Held mail for one contact, or for all of an owner's anonymous callers together. */
+  heldMessages: 10_000,
+  heldBytes: 256 * MB,
+  anonymousHeldMessages: 200,
+  anonymousHeldBytes: 16 * MB,
+  /** Held mail for all of an owner's contacts. */
+  ownerHeldBytes: 1024 * MB,
+  /** Sealed copies of recent tasks. */
+  contactCopies: 1000,
+  ownerCopyBytes: 128 * MB,
+  /** Requests and streams open to one laptop. */
+  ownerRequests: 512,
+  /** Large request bodies in memory for one owner. */
+  ownerBodyBytes: 2 * LIMITS.requestBytes,
+};
+export type RelayLimits = typeof RELAY_LIMITS;
 
 export interface RelayStatus {
   state: 'none' | 'connecting' | 'connected';

@@ -1,0 +1,126 @@
+import { join } from 'node:path';
+import Database from 'better-sqlite3';
+import type { Log } from '../../contract/log.ts';
+import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { type Entry, type EntryHead, type Store, type Stored, storeUnavailable } from '../store.ts';
+
+export const STORE_FILE = 'relay.db';
+
+const MIGRATIONS = [
+  `CREATE TABLE records (revision INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, value BLOB NOT NULL) STRICT;
+   CREATE TABLE entries (seq INTEGER PRIMARY KEY AUTOINCREMENT, queue TEXT NOT NULL, label TEXT NOT NULL, value BLOB NOT NULL) STRICT;
+   CREATE INDEX entries_by_queue ON entries (queue);`,
+];
+
+function open(folder: string): Database.Database {
+  const file = join(folder, STORE_FILE);
+  const db = new Database(file);
+  const version = (): number => db.pragma('user_version', { simple: true }) as number;
+  try {
+    if (version() > MIGRATIONS.length) throw new Error('it was written by a newer Intray');
+    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON');
+    db.transaction(() => {
+      for (const migration of MIGRATIONS.slice(version())) db.exec(migration);
+      db.pragma(`user_version = ${MIGRATIONS.length}`);
+    }).immediate();
+    return db;
+  } catch (error) {
+    db.close();
+    throw new Refusal('unavailable', `${file} cannot be used: ${messageOf(error)}.`);
+  }
+}
+
+/** `/` follows `.`, so these bounds take in every name under a prefix. */
+const under = (prefix: string): [string, string] => [prefix, `${prefix.slice(0, -1)}/`];
+
+/** Other processes, such as the operator's commands, may use the same file at the same time. */
+export function openSqliteStore(folder: string, log: Log): Store {
+  const db = open(folder);
+  const get = db.prepare<[string], Stored>('SELECT value, revision FROM records WHERE key = ?');
+  const revision = db.prepare<[string], number>('SELECT revision FROM records WHERE key = ?').pluck();
+  const put = db.prepare('REPLACE INTO records (key, value) VALUES (?, ?)');
+  const remove = db.prepare('DELETE FROM records WHERE key = ?');
+  const keys = db.prepare<string[], string>('SELECT key FROM records WHERE key > ? AND key < ?').pluck();
+  const clearRecords = db.prepare('DELETE FROM records WHERE key > ? AND key < ?');
+  const heads = 'SELECT seq, label FROM entries WHERE queue = ? ORDER BY seq';
+  const first = db.prepare<[string], EntryHead>(`${heads} LIMIT 1`);
+  const last = db.prepare<[string], EntryHead>(`${heads} DESC LIMIT 1`);
+  const next = db.prepare<[string, number], Entry>(
+    'SELECT seq, label, value FROM entries WHERE queue = ? AND seq > ? ORDER BY seq LIMIT 1',
+  );
+  const append = db.prepare('INSERT INTO entries (queue, label, value) VALUES (?, ?, ?)');
+  const shift = db.prepare('DELETE FROM entries WHERE queue = ? AND seq <= ?');
+  const queues = db
+    .prepare<string[], string>('SELECT DISTINCT queue FROM entries WHERE queue > ? AND queue < ?')
+    .pluck();
+  const clearEntries = db.prepare('DELETE FROM entries WHERE queue > ? AND queue < ?');
+
+  let waiting: (PromiseWithResolvers<boolean> & { change(): boolean })[] = [];
+  const applyAll = db.transaction((writes: typeof waiting) => writes.map((each) => each.change()));
+
+  function failure(error: unknown): Refusal {
+    log.error({ cause: messageOf(error) }, 'the store failed');
+    return storeUnavailable();
+  }
+
+  function commit(): void {
+    const writes = waiting;
+    waiting = [];
+    if (writes.length === 0) return;
+    try {
+      applyAll.immediate(writes).forEach((result, index) => writes[index]?.resolve(result));
+    } catch (error) {
+      const refusal = failure(error);
+      for (const each of writes) each.reject(refusal);
+    }
+  }
+
+  /** Writes of one turn of the event loop share a commit. */
+  function write(change: () => boolean): Promise<boolean> {
+    const outcome = Promise.withResolvers<boolean>();
+    if (waiting.push({ ...outcome, change }) === 1) setImmediate(commit);
+    return outcome.promise;
+  }
+
+  async function read<Value>(query: () => Value): Promise<Value> {
+    try {
+      return query();
+    } catch (error) {
+      throw failure(error);
+    }
+  }
+
+  return {
+    get: (key) => read(() => get.get(key) ?? null),
+    swap: (key, previous, value) =>
+      write(() => {
+        if (revision.get(key) !== previous?.revision) return false;
+        if (value) put.run(key, value);
+        else remove.run(key);
+        return true;
+      }),
+    keys: (prefix) => read(() => keys.all(...under(prefix))),
+    append: (queue, lastSeq, label, value) =>
+      write(() => (last.get(queue)?.seq ?? 0) === lastSeq && append.run(queue, label, value).changes > 0),
+    ends: (queue) =>
+      read(() => {
+        const [oldest, newest] = [first.get(queue), last.get(queue)];
+        return oldest && newest ? { first: oldest, last: newest } : null;
+      }),
+    next: (queue, seq) => read(() => next.get(queue, seq) ?? null),
+    async shift(queue, entries) {
+      await write(() => shift.run(queue, entries.at(-1)?.seq ?? 0).changes > 0);
+    },
+    queues: (prefix) => read(() => queues.all(...under(prefix))),
+    async clear(prefix) {
+      await write(() => clearRecords.run(...under(prefix)).changes + clearEntries.run(...under(prefix)).changes > 0);
+    },
+    async check() {
+      if (!db.open) throw storeUnavailable();
+    },
+    async close() {
+      commit();
+      db.close();
+    },
+  };
+}

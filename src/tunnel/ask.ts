@@ -1,0 +1,61 @@
+// Calls whose answer is one JSON value or a refusal.
+import { z } from 'zod';
+import { MB } from '../contract/limits.ts';
+import { Refusal } from '../contract/refusal.ts';
+import type { Sink } from './calls.ts';
+import type { Channel } from './channel.ts';
+import { NO_BYTES } from './frames.ts';
+import type { LaptopCall, RelayCall } from './protocol.ts';
+
+const ANSWER_BYTES = MB;
+const REFUSED = 400;
+
+const refusal = z.object({
+  code: z.enum(['unauthenticated', 'forbidden', 'conflict', 'not_found', 'too_large', 'unavailable']).catch('unavailable'),
+  message: z.string().max(1000),
+});
+
+export async function ask<Answer>(
+  channel: Channel,
+  what: RelayCall | LaptopCall,
+  answer: z.ZodType<Answer>,
+  body = NO_BYTES,
+): Promise<Answer> {
+  const { promise, resolve, reject } = Promise.withResolvers<void>();
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let refused = false;
+  const sink: Sink = {
+    send(status, headers, whole) {
+      sink.open(status, headers);
+      sink.write(whole);
+      sink.end();
+    },
+    open: (status) => void (refused = status === REFUSED),
+    write(chunk, taken) {
+      chunks.push(Buffer.from(chunk));
+      size += chunk.length;
+      if (size > ANSWER_BYTES) channel.close();
+      taken?.();
+      return 0;
+    },
+    end: resolve,
+    abort: () => reject(new Refusal('unavailable', 'The connection was lost.')),
+  };
+  channel.call(what, body, sink);
+  await promise;
+  const value: unknown = JSON.parse(Buffer.concat(chunks).toString());
+  if (refused) throw Refusal.fromJSON(refusal.parse(value));
+  return answer.parse(value);
+}
+
+/** Answers with what `work` gives. Any error but a refusal goes to `onFault`, and stays on this side. */
+export async function answerWith(sink: Sink, work: Promise<unknown>, onFault: (error: unknown) => void): Promise<void> {
+  try {
+    sink.send(200, {}, JSON.stringify((await work) ?? null));
+  } catch (error) {
+    if (!(error instanceof Refusal)) onFault(error);
+    const told = error instanceof Refusal ? error : new Refusal('unavailable', 'The other end had a fault.');
+    sink.send(REFUSED, {}, JSON.stringify(told));
+  }
+}

@@ -1,0 +1,123 @@
+import { IncomingCall, type Line, OutgoingCall, type ReadBody, type Sink } from './calls.ts';
+import { CHUNK_BYTES, decodeFrames, encodeFrame, type Frame, ProtocolError } from './frames.ts';
+
+/** An ordered, reliable pipe for messages: a WebSocket, or a session between two relay nodes. */
+export interface Wire {
+  send(batch: Buffer): void;
+  close(): void;
+}
+
+export interface ChannelOptions {
+  /** The end that dialled numbers its calls with odd ids. */
+  dialled: boolean;
+  /** How many calls the peer may have open. */
+  mostCalls: number;
+  onCall(what: unknown, call: IncomingCall): void;
+  /** Any message at all has come. */
+  onHeard?(): void;
+  onPong?(): void;
+  /** `fault` is set when the peer broke the protocol. */
+  onClose(fault?: Error): void;
+}
+
+/** Many calls at once in both directions over one wire. Frames of one turn of the event loop travel together. */
+export class Channel {
+  readonly #wire: Wire;
+  readonly #options: ChannelOptions;
+  readonly #outgoing = new Map<number, OutgoingCall>();
+  readonly #incoming = new Map<number, IncomingCall>();
+  readonly #line: Line = {
+    send: (frame) => this.#send(frame),
+    forget: (id) => void this.#callsFor(id).delete(id),
+  };
+  #nextId: number;
+  #batch: Buffer[] = [];
+  #batchBytes = 0;
+  #flushing = false;
+  #closed = false;
+
+  constructor(wire: Wire, options: ChannelOptions) {
+    this.#wire = wire;
+    this.#options = options;
+    this.#nextId = options.dialled ? 1 : 2;
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  /** The sink's `abort` is called if the peer gives up or the channel closes, but not by the result's own `abort`. */
+  call(what: unknown, body: Buffer | ReadBody, sink: Sink): { abort(): void } {
+    const call = new OutgoingCall(this.#nextId, this.#line, sink);
+    if (this.#closed) queueMicrotask(() => call.lost());
+    else this.#outgoing.set(this.#nextId, call);
+    this.#nextId = (this.#nextId + 2) >>> 0;
+    call.start(what, body);
+    return call;
+  }
+
+  ping(): void {
+    this.#send({ type: 'ping', id: 0 });
+  }
+
+  /** Never throws: whatever a message causes ends this channel alone. */
+  receive(batch: Buffer): void {
+    if (this.#closed) return;
+    try {
+      this.#options.onHeard?.();
+      for (const frame of decodeFrames(batch)) if (!this.#closed) this.#dispatch(frame);
+    } catch (error) {
+      this.close(error instanceof ProtocolError ? error : new ProtocolError('a frame could not be used'));
+    }
+  }
+
+  close(fault?: Error): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#flush();
+    this.#wire.close();
+    this.#options.onClose(fault);
+    for (const call of [...this.#outgoing.values(), ...this.#incoming.values()]) call.lost();
+  }
+
+  #callsFor(id: number): Map<number, OutgoingCall | IncomingCall> {
+    return id % 2 === this.#nextId % 2 ? this.#outgoing : this.#incoming;
+  }
+
+  #dispatch(frame: Frame): void {
+    if (frame.type === 'ping') return this.#send({ type: 'pong', id: 0 });
+    if (frame.type === 'pong') return this.#options.onPong?.();
+    const calls = this.#callsFor(frame.id);
+    // A frame for no known call crossed with that call's end.
+    if (frame.type === 'abort') return calls.get(frame.id)?.lost();
+    if (frame.type !== 'call') return calls.get(frame.id)?.receive(frame);
+    if (calls !== this.#incoming || calls.has(frame.id)) throw new ProtocolError('a call has a bad id');
+    if (calls.size >= this.#options.mostCalls) throw new ProtocolError('too many calls at once');
+    const call = new IncomingCall(frame.id, this.#line, frame.head.more ? undefined : frame.body);
+    calls.set(frame.id, call);
+    this.#options.onCall(frame.head.what, call);
+  }
+
+  #send(frame: Frame): void {
+    if (this.#closed) return;
+    const bytes = encodeFrame(frame);
+    this.#batch.push(bytes);
+    this.#batchBytes += bytes.length;
+    if (this.#batchBytes >= CHUNK_BYTES) return this.#flush();
+    if (this.#flushing) return;
+    this.#flushing = true;
+    setImmediate(() => {
+      this.#flushing = false;
+      this.#flush();
+    });
+  }
+
+  #flush(): void {
+    const [first, second] = this.#batch;
+    if (!first) return;
+    const batch = second ? Buffer.concat(this.#batch, this.#batchBytes) : first;
+    this.#batch = [];
+    this.#batchBytes = 0;
+    this.#wire.send(batch);
+  }
+}
