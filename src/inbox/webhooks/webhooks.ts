@@ -1,18 +1,34 @@
-import type { Backend } from '../../a2a/backend.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
-import type { InboxOptions } from '../inbox.ts';
+import { createGuardedClient } from '../net/client.ts';
+import type { Lookup } from '../net/guard.ts';
 import type { AddWebhook } from '../tasks/intake.ts';
+import { createAttempts, type WebhookPayload } from './attempt.ts';
+import { webhookHandlers } from './handlers.ts';
+import { trackOwed } from './owed.ts';
+import { createRegistry, type WebhookBackend } from './registry.ts';
+import { createScheduler } from './scheduler.ts';
+
+/** Late enough to stay out of the launch. */
+const WARM_UP_AFTER_MS = 2000;
 
 export interface Webhooks {
   add: AddWebhook;
-  backend: Pick<Backend, 'createWebhook' | 'listWebhooks' | 'deleteWebhook' | 'listDeliveries' | 'redeliver'>;
+  backend: WebhookBackend;
   handlers: Handlers<`webhooks.${string}`>;
 }
 
 export function createWebhooks(
-  _core: Core,
-  _options: Pick<InboxOptions, 'lookup' | 'webhookPayload'>,
+  core: Core,
+  options: { lookup: Lookup; webhookPayload: WebhookPayload },
 ): Webhooks {
-  return { add() {} } as unknown as Webhooks;
+  const { store, clock, lifecycle } = core;
+  const client = createGuardedClient(options.lookup);
+  lifecycle.onStop(client.close);
+  if (store.sql('SELECT 1 FROM webhooks').get())
+    lifecycle.onStop(clock.after(WARM_UP_AFTER_MS, client.warmUp));
+
+  const scheduler = createScheduler(core, createAttempts(core, client, options.webhookPayload));
+  const { add, backend } = createRegistry(core, scheduler, trackOwed(core, scheduler), client.warmUp);
+  return { add, backend, handlers: webhookHandlers(core, scheduler) };
 }

@@ -1,0 +1,148 @@
+// One attempt at one delivery: prepare, call, record.
+import { KB, LIMITS } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { SECOND } from '../../contract/time.ts';
+import type { Dialect, TaskSnapshot } from '../../contract/wire.ts';
+import type { Core } from '../core.ts';
+import type { GuardedClient } from '../net/client.ts';
+import { explainFailure, isOffline, retryAfterMs } from '../net/failures.ts';
+import { taskBySeq } from '../tasks/rows.ts';
+import { snapshotOf } from '../tasks/snapshots.ts';
+import { afterAttempt, type Outcome } from './ladder.ts';
+import { headersFor } from './request.ts';
+import { deliveryBySeq, type DeliveryRow, webhookBySeq, type WebhookRow } from './rows.ts';
+
+/** A large body earns time on top of the attempt's own, as if sent at this rate. */
+const SLOW_UPLINK_BYTES_A_SECOND = 128 * KB;
+
+export type WebhookPayload = (dialect: Dialect, task: TaskSnapshot) => string;
+
+export interface Attempted {
+  outcome: Outcome;
+  /** As recorded. */
+  delivery: DeliveryRow;
+}
+
+export interface Attempts {
+  /** Null if there was nothing to send, or Intray stopped meanwhile: the delivery is then as it was. */
+  make(seq: number, isScheduled: boolean): Promise<Attempted | null>;
+  abortAll(): void;
+}
+
+function errorFor(status: number): string | null {
+  if (status >= 200 && status < 300) return null;
+  const isRedirect = status >= 300 && status < 400;
+  return `The receiver answered HTTP ${status}${isRedirect ? ', a redirect, which is never followed' : ''}.`;
+}
+
+export function createAttempts(core: Core, client: GuardedClient, payloadOf: WebhookPayload): Attempts {
+  const { store, clock, settings, notices, lifecycle } = core;
+  const underWay = new Set<AbortController>();
+  let isStopped = false;
+  let wakes = 0;
+  lifecycle.onWake(() => void (wakes += 1));
+
+  function bodyFor(delivery: DeliveryRow, webhook: WebhookRow): Buffer {
+    const task = webhook.taskSeq === null ? undefined : taskBySeq(store, webhook.taskSeq);
+    const snapshot = task
+      ? snapshotOf(store, task)
+      : { id: webhook.taskId, state: delivery.taskState, json: webhook.farewell ?? '' };
+    return Buffer.from(payloadOf(webhook.dialect, snapshot));
+  }
+
+  /** Whoever held a stolen key must not go on getting replies through a webhook that they added. */
+  function reasonToWithhold({ contactId, keyId }: WebhookRow): string | undefined {
+    return store
+      .sql<string>(
+        `SELECT 'its sender is blocked' FROM contacts WHERE id = ? AND trust = 'blocked'
+         UNION ALL SELECT 'the key that added this webhook was revoked' FROM keys WHERE id = ? AND revokedAt NOT NULL`,
+      )
+      .pluck()
+      .get(contactId, keyId);
+  }
+
+  async function call(delivery: DeliveryRow, webhook: WebhookRow): Promise<Outcome> {
+    const at = clock.now();
+    const wakesBefore = wakes;
+    const ended = (kind: Outcome['kind'], status: number | null, error: string | null): Outcome => ({
+      kind,
+      attempt: { at, durationMs: Math.max(clock.now() - at, 0), status, error },
+    });
+    const controller = new AbortController();
+    let cancelDeadline: (() => void) | undefined;
+    underWay.add(controller);
+    try {
+      const body = bodyFor(delivery, webhook);
+      const allowedMs =
+        LIMITS.webhookAttemptMs + Math.floor(body.length / SLOW_UPLINK_BYTES_A_SECOND) * SECOND;
+      cancelDeadline = clock.after(allowedMs, () =>
+        controller.abort(new Refusal('unavailable', `No answer came within ${allowedMs / SECOND} s.`)),
+      );
+      const { status, retryAfter } = await client.post(
+        webhook.url,
+        { headers: headersFor(webhook, delivery.id, body, at), body, signal: controller.signal },
+        settings.get().allowedWebhookHosts,
+      );
+      const error = errorFor(status);
+      if (error === null) return ended('delivered', status, null);
+      return { ...ended('failed', status, error), retryAfterMs: retryAfterMs(retryAfter, clock.now()) };
+    } catch (error) {
+      // A wake during the attempt means that the laptop slept or changed networks under it.
+      return isOffline(error) || wakes !== wakesBefore
+        ? ended(
+            'offline',
+            null,
+            `${explainFailure(error)} The inbox seems to be offline, so this try is not counted.`,
+          )
+        : ended('failed', null, explainFailure(error));
+    } finally {
+      cancelDeadline?.();
+      underWay.delete(controller);
+    }
+  }
+
+  function record(
+    seq: number,
+    webhook: WebhookRow,
+    outcome: Outcome,
+    isScheduled: boolean,
+  ): Attempted | null {
+    // Read again: it may have been superseded or deleted during the call.
+    const before = deliveryBySeq(store, seq);
+    if (!before) return null;
+    const delivery = afterAttempt(before, outcome, clock.now(), isScheduled);
+    const { state, nextAttemptAt, spent, offlineSince, attempts } = delivery;
+    store
+      .sql(
+        'UPDATE deliveries SET state = ?, nextAttemptAt = ?, spent = ?, offlineSince = ?, attempts = ? WHERE seq = ?',
+      )
+      .run(state, nextAttemptAt, spent, offlineSince, attempts, seq);
+    if (state !== 'pending')
+      store.sql('DELETE FROM webhooks WHERE seq = ? AND taskSeq IS NULL').run(webhook.seq);
+    store.afterCommit(() => notices.changed('deliveries', webhook.taskId));
+    return { outcome, delivery };
+  }
+
+  return {
+    async make(seq, isScheduled) {
+      if (isStopped) return null;
+      const delivery = deliveryBySeq(store, seq);
+      const webhook = delivery && webhookBySeq(store, delivery.webhookSeq);
+      if (!webhook || delivery.state === 'superseded') return null;
+      if (isScheduled && (delivery.state !== 'pending' || settings.get().webhooksPaused)) return null;
+      const reason = isScheduled && reasonToWithhold(webhook);
+      const outcome: Outcome = reason
+        ? {
+            kind: 'withheld',
+            attempt: { at: clock.now(), durationMs: 0, status: null, error: `Not sent: ${reason}.` },
+          }
+        : await call(delivery, webhook);
+      if (isStopped && outcome.attempt.status === null) return null;
+      return store.write(() => record(seq, webhook, outcome, isScheduled));
+    },
+    abortAll() {
+      isStopped = true;
+      for (const controller of underWay) controller.abort();
+    },
+  };
+}

@@ -1,0 +1,84 @@
+import { Refusal } from '../../contract/refusal.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import type { Core } from '../core.ts';
+import { requireTask, taskBySeq } from '../tasks/rows.ts';
+import { hostEntry } from './hosts.ts';
+import { requireCurrent } from './owed.ts';
+import { attemptsOf, type DeliveryRow, loggedDelivery, readLog, webhookBySeq } from './rows.ts';
+import type { Scheduler } from './scheduler.ts';
+
+export function webhookHandlers(
+  { store, settings }: Core,
+  scheduler: Scheduler,
+): Handlers<`webhooks.${string}`> {
+  let lastChange: Promise<unknown> = Promise.resolve();
+
+  /** One after another, since settings read as last committed and two changes in one commit would lose one. */
+  function changeHosts(change: (hosts: string[]) => string[]): Promise<string[]> {
+    const changed = lastChange.then(async () => {
+      const allowedWebhookHosts = change(settings.get().allowedWebhookHosts);
+      await store.write(() => settings.set({ allowedWebhookHosts }));
+      return allowedWebhookHosts;
+    });
+    lastChange = changed.catch(() => null);
+    return changed;
+  }
+
+  return {
+    'webhooks.log'({ task, state, cursor, limit }) {
+      if (cursor && !/^\d{1,15}$/.test(cursor))
+        throw new Refusal('invalid_params', 'cursor is not one that an earlier page gave.', {
+          field: 'cursor',
+        });
+      // The plus signs keep a task's log on the task's own index.
+      const unindexed = task === undefined ? '' : '+';
+      const filters = new Map<string, unknown>([
+        [`${unindexed}d.seq < ?`, Number(cursor || Number.MAX_SAFE_INTEGER)],
+      ]);
+      if (task !== undefined) filters.set('w.taskSeq = ?', requireTask(store, task).seq);
+      if (state !== undefined) filters.set(`${unindexed}d.state = ?`, state);
+      const rows = readLog(store, [...filters.keys()].join(' AND '), [...filters.values()], limit + 1);
+      return {
+        items: rows.slice(0, limit).map(({ delivery }) => delivery),
+        next: rows.length > limit ? String(rows[limit - 1]?.seq) : null,
+      };
+    },
+
+    async 'webhooks.retry'({ id }) {
+      const row = store.sql<DeliveryRow>('SELECT * FROM deliveries WHERE id = ?').get(id.toLowerCase());
+      const webhook = row && webhookBySeq(store, row.webhookSeq);
+      const logged = row && loggedDelivery(store, row.seq);
+      if (!webhook || !logged)
+        throw new Refusal(
+          'not_found',
+          `There is no delivery with the id ${id}. \`intray webhooks log\` lists them.`,
+        );
+      requireCurrent(
+        store,
+        row,
+        webhook,
+        webhook.taskSeq === null ? undefined : taskBySeq(store, webhook.taskSeq),
+      );
+      const attempted = await scheduler.attemptNow(row);
+      if (!attempted)
+        throw new Refusal('conflict', `Delivery ${id} was overtaken before it could be sent again.`);
+      const { state, nextAttemptAt } = attempted.delivery;
+      return { ...logged, state, nextAttemptAt, attempts: attemptsOf(attempted.delivery) };
+    },
+
+    'webhooks.allowed': () => settings.get().allowedWebhookHosts,
+
+    'webhooks.allow': ({ host }) => changeHosts((hosts) => [...new Set([...hosts, hostEntry(host)])]),
+
+    'webhooks.disallow': ({ host }) =>
+      changeHosts((hosts) => {
+        const entry = hostEntry(host);
+        if (!hosts.includes(entry))
+          throw new Refusal(
+            'not_found',
+            `${entry} is not on the list, which holds: ${hosts.join(', ') || 'nothing'}.`,
+          );
+        return hosts.filter((other) => other !== entry);
+      }),
+  };
+}

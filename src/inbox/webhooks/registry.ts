@@ -1,0 +1,150 @@
+// What callers may do with the webhooks of their own tasks.
+import type { Backend, Call, Webhook, WebhookView } from '../../a2a/backend.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { Core } from '../core.ts';
+import { callersTask } from '../tasks/intake.ts';
+import type { TaskRow } from '../tasks/rows.ts';
+import { type Owe, requireCurrent, supersede } from './owed.ts';
+import { type DeliveryRow, dueOf, loggedDelivery, readLog, type WebhookRow, webhooksOf } from './rows.ts';
+import type { Scheduler } from './scheduler.ts';
+
+export type WebhookBackend = Pick<
+  Backend,
+  'createWebhook' | 'listWebhooks' | 'deleteWebhook' | 'listDeliveries' | 'redeliver'
+>;
+
+export interface Registry {
+  /** From inside `store.write`. One with the same id is replaced. */
+  add(call: Call, task: TaskRow, webhook: Webhook): WebhookRow;
+  backend: WebhookBackend;
+}
+
+const SETTINGS = ['keyId', 'dialect', 'url', 'token', 'scheme', 'credentials', 'secret'] as const;
+
+function viewOf({ id, taskId, url, scheme }: WebhookRow): WebhookView {
+  return { id, taskId, url, ...(scheme !== null && { authentication: { scheme } }) };
+}
+
+function rowFor(call: Call, task: TaskRow, { id, url, token, authentication, secret }: Webhook): WebhookRow {
+  return {
+    seq: 0,
+    taskSeq: task.seq,
+    id,
+    taskId: task.id,
+    contactId: task.contactId,
+    keyId: call.key?.record.id ?? null,
+    dialect: call.dialect,
+    url,
+    token: token ?? null,
+    scheme: authentication?.scheme ?? null,
+    credentials: authentication?.credentials ?? null,
+    secret: secret ?? null,
+    removed: 0,
+    farewell: null,
+  };
+}
+
+export function createRegistry(core: Core, scheduler: Scheduler, owe: Owe, onAdded: () => void): Registry {
+  const { store, clock, notices } = core;
+  const { sql } = store;
+
+  function remove(webhook: WebhookRow): void {
+    supersede(store, webhook);
+    sql('UPDATE webhooks SET removed = 1, token = NULL, credentials = NULL, secret = NULL WHERE seq = ?').run(
+      webhook.seq,
+    );
+    sql(
+      `DELETE FROM webhooks WHERE seq IN
+         (SELECT seq FROM webhooks WHERE taskSeq = ? AND removed ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
+    ).run(webhook.taskSeq, LIMITS.webhooksPerTask);
+    store.afterCommit(() => notices.changed('deliveries', webhook.taskId));
+  }
+
+  function add(call: Call, task: TaskRow, given: Webhook): WebhookRow {
+    const webhook = rowFor(call, task, given);
+    const others = webhooksOf(store, task.seq);
+    const namesake = others.find(({ id }) => id === webhook.id);
+    if (namesake && SETTINGS.every((name) => namesake[name] === webhook[name])) return namesake;
+    const isFull = !namesake && others.length >= LIMITS.webhooksPerTask;
+    // Held mail was acknowledged, so it takes the place of the oldest.
+    if (isFull && !call.request.arrival.held)
+      throw new Refusal(
+        'invalid_params',
+        `A task can have ${LIMITS.webhooksPerTask} webhooks. Delete one to add another.`,
+      );
+    const replaced = isFull ? others[0] : namesake;
+    if (replaced) remove(replaced);
+
+    webhook.seq = Number(
+      sql(
+        `INSERT INTO webhooks (taskSeq, id, taskId, contactId, keyId, dialect, url, token, scheme, credentials, secret)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ).run(task.seq, webhook.id, task.id, task.contactId, ...SETTINGS.map((name) => webhook[name]))
+        .lastInsertRowid,
+    );
+    owe(task, webhook);
+    store.afterCommit(onAdded);
+    return webhook;
+  }
+
+  function find(task: TaskRow, webhookId: string): WebhookRow | undefined {
+    return webhooksOf(store, task.seq).find(({ id }) => id === webhookId);
+  }
+
+  function requireWebhook(task: TaskRow, webhookId: string): WebhookRow {
+    const webhook = find(task, webhookId);
+    if (!webhook)
+      throw new Refusal('not_found', 'The task has no such webhook. List its webhooks to see their ids.');
+    return webhook;
+  }
+
+  const backend: WebhookBackend = {
+    createWebhook: (call, taskId, webhook) =>
+      store.write(() => viewOf(add(call, callersTask(core, call, taskId), webhook))),
+
+    listWebhooks: (call, taskId) => webhooksOf(store, callersTask(core, call, taskId).seq).map(viewOf),
+
+    deleteWebhook: (call, taskId, webhookId) =>
+      store.write(() => {
+        const webhook = find(callersTask(core, call, taskId), webhookId);
+        if (webhook) remove(webhook);
+      }),
+
+    listDeliveries(call, taskId, webhookId) {
+      const { seq } = requireWebhook(callersTask(core, call, taskId), webhookId);
+      return readLog(store, 'w.seq = ?', [seq], LIMITS.largestPageSize).map(({ delivery }) => delivery);
+    },
+
+    redeliver: (call, taskId, webhookId, deliveryId) =>
+      store.write(() => {
+        const task = callersTask(core, call, taskId);
+        const webhook = requireWebhook(task, webhookId);
+        const delivery = sql<DeliveryRow>('SELECT * FROM deliveries WHERE id = ? AND webhookSeq = ?').get(
+          deliveryId,
+          webhook.seq,
+        );
+        const logged = delivery && loggedDelivery(store, delivery.seq);
+        if (!logged)
+          throw new Refusal(
+            'not_found',
+            'The webhook has no such delivery. List its deliveries to see their ids.',
+          );
+        requireCurrent(store, delivery, webhook, task);
+        const now = clock.now();
+        // Asking with a live key vouches for a webhook that a revoked one added.
+        sql('UPDATE webhooks SET keyId = ? WHERE seq = ?').run(call.key?.record.id ?? null, webhook.seq);
+        sql(`UPDATE deliveries SET state = 'pending', nextAttemptAt = ?, spent = 0 WHERE seq = ?`).run(
+          now,
+          delivery.seq,
+        );
+        store.afterCommit(() => {
+          scheduler.enqueue(dueOf(delivery.seq, webhook, task));
+          notices.changed('deliveries', task.id);
+        });
+        return { ...logged, state: 'pending', nextAttemptAt: now };
+      }),
+  };
+
+  return { add, backend };
+}

@@ -1,0 +1,94 @@
+import type { Attempt, Delivery } from '../../contract/webhooks.ts';
+import type { Dialect, TaskState } from '../../contract/wire.ts';
+import type { Store } from '../db/store.ts';
+import type { Flag, TaskRow } from '../tasks/rows.ts';
+
+/** The migration explains the columns of both rows. */
+export interface WebhookRow {
+  seq: number;
+  taskSeq: number | null;
+  id: string;
+  taskId: string;
+  contactId: string;
+  keyId: string | null;
+  dialect: Dialect;
+  url: string;
+  token: string | null;
+  scheme: string | null;
+  credentials: string | null;
+  secret: string | null;
+  removed: Flag;
+  farewell: string | null;
+}
+
+export interface DeliveryRow {
+  seq: number;
+  id: string;
+  webhookSeq: number;
+  taskState: TaskState;
+  taskMessages: number;
+  state: Delivery['state'];
+  createdAt: number;
+  nextAttemptAt: number | null;
+  spent: number;
+  offlineSince: number | null;
+  attempts: string;
+}
+
+/** What the scheduler needs to give a delivery its place in line. */
+export interface Due {
+  seq: number;
+  webhookSeq: number;
+  contactId: string;
+  url: string;
+  /** The task's size. */
+  bytes: number;
+}
+
+export function dueOf(seq: number, webhook: WebhookRow, task: TaskRow | undefined): Due {
+  return {
+    seq,
+    webhookSeq: webhook.seq,
+    contactId: webhook.contactId,
+    url: webhook.url,
+    bytes: task?.bytes ?? 0,
+  };
+}
+
+export function webhooksOf({ sql }: Store, taskSeq: number): WebhookRow[] {
+  return sql<WebhookRow>('SELECT * FROM webhooks WHERE taskSeq = ? AND NOT removed ORDER BY seq').all(
+    taskSeq,
+  );
+}
+
+export function webhookBySeq({ sql }: Store, seq: number): WebhookRow | undefined {
+  return sql<WebhookRow>('SELECT * FROM webhooks WHERE seq = ?').get(seq);
+}
+
+export function deliveryBySeq({ sql }: Store, seq: number): DeliveryRow | undefined {
+  return sql<DeliveryRow>('SELECT * FROM deliveries WHERE seq = ?').get(seq);
+}
+
+export const attemptsOf = ({ attempts }: Pick<DeliveryRow, 'attempts'>): Attempt[] =>
+  JSON.parse(attempts) as Attempt[];
+
+/** Newest first. `where` calls the deliveries `d` and their webhooks `w`. */
+export function readLog(
+  { sql }: Store,
+  where: string,
+  values: unknown[],
+  limit: number,
+): { seq: number; delivery: Delivery }[] {
+  return sql<Omit<Delivery, 'attempts'> & Pick<DeliveryRow, 'seq' | 'attempts'>>(
+    `SELECT d.seq, d.id, w.taskId, coalesce(tasks.subject, '(deleted)') AS subject, w.id AS webhookId, w.url,
+       d.taskState, d.state, d.createdAt, d.nextAttemptAt, d.attempts
+     FROM deliveries d JOIN webhooks w ON w.seq = d.webhookSeq LEFT JOIN tasks ON tasks.seq = w.taskSeq
+     WHERE ${where} ORDER BY d.seq DESC LIMIT ?`,
+  )
+    .all(...values, limit)
+    .map(({ seq, ...row }) => ({ seq, delivery: { ...row, attempts: attemptsOf(row) } }));
+}
+
+export function loggedDelivery(store: Store, seq: number): Delivery | undefined {
+  return readLog(store, 'd.seq = ?', [seq], 1)[0]?.delivery;
+}

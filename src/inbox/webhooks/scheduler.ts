@@ -1,0 +1,95 @@
+// Moves deliveries from the database into their lanes as they fall due.
+import { MINUTE } from '../../contract/time.ts';
+import type { Core } from '../core.ts';
+import type { Attempted, Attempts } from './attempt.ts';
+import { createLanes } from './lanes.ts';
+import type { DeliveryRow, Due } from './rows.ts';
+
+const READ_A_STEP = 500;
+
+export interface Scheduler {
+  /** After the commit that made it due now. */
+  enqueue(due: Due): void;
+  /** The owner's own try: outside the ladder, the lanes and a pause. */
+  attemptNow(delivery: DeliveryRow): Promise<Attempted | null>;
+}
+
+export function createScheduler(core: Core, attempts: Attempts): Scheduler {
+  const { store, clock, settings, lifecycle, log } = core;
+  const { sql } = store;
+  const inLanes = new Set<number>();
+  /** Every pending delivery up to this place in the index of deadlines has been put in its lane. */
+  let readTo: [nextAttemptAt: number, seq: number] = [0, 0];
+  let isStopped = false;
+
+  function readAgainFrom(at: number, when = at): void {
+    if (at <= readTo[0]) readTo = [at, 0];
+    alarm.ringBy(when);
+  }
+
+  const lanes = createLanes(async ({ seq }) => {
+    try {
+      const attempted = await attempts.make(seq, true);
+      if (attempted?.delivery.nextAttemptAt) readAgainFrom(attempted.delivery.nextAttemptAt);
+      return attempted?.outcome.attempt.status !== null;
+    } catch (error) {
+      log.error({ err: error }, 'a webhook attempt was not recorded');
+      readAgainFrom(0, clock.now() + MINUTE);
+      return false;
+    } finally {
+      inLanes.delete(seq);
+    }
+  });
+
+  function enqueue(due: Due): void {
+    if (isStopped || settings.get().webhooksPaused || inLanes.has(due.seq)) return;
+    inLanes.add(due.seq);
+    lanes.add(due);
+  }
+
+  const alarm = lifecycle.alarm('webhooks', async (now) => {
+    if (settings.get().webhooksPaused) return null;
+    const rows = sql<Due & { nextAttemptAt: number }>(
+      `SELECT d.seq, d.nextAttemptAt, d.webhookSeq, w.contactId, w.url, coalesce(tasks.bytes, 0) AS bytes
+       FROM deliveries d JOIN webhooks w ON w.seq = d.webhookSeq LEFT JOIN tasks ON tasks.seq = w.taskSeq
+       WHERE (d.nextAttemptAt, d.seq) > (?, ?) AND d.nextAttemptAt <= ? ORDER BY d.nextAttemptAt, d.seq LIMIT ?`,
+    ).all(...readTo, now, READ_A_STEP);
+    for (const row of rows) {
+      readTo = [row.nextAttemptAt, row.seq];
+      enqueue(row);
+    }
+    if (rows.length === READ_A_STEP) return now;
+    return (
+      sql<number | null>('SELECT min(nextAttemptAt) FROM deliveries WHERE nextAttemptAt > ?')
+        .pluck()
+        .get(now) ?? null
+    );
+  });
+
+  let wasPaused = settings.get().webhooksPaused;
+  settings.onChange(() => {
+    if (wasPaused) readAgainFrom(0);
+    wasPaused = settings.get().webhooksPaused;
+  });
+
+  lifecycle.onWake(() =>
+    store.writeLater(() => {
+      const now = clock.now();
+      sql(
+        'UPDATE deliveries SET nextAttemptAt = :now WHERE nextAttemptAt > :now AND offlineSince NOT NULL',
+      ).run({ now });
+      store.afterCommit(() => readAgainFrom(now));
+    }),
+  );
+
+  lifecycle.onStop(() => {
+    isStopped = true;
+    attempts.abortAll();
+    return lanes.drain();
+  });
+
+  return {
+    enqueue,
+    attemptNow: ({ seq, webhookSeq }) => lanes.atOnce(webhookSeq, () => attempts.make(seq, false)),
+  };
+}
