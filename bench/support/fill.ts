@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { attributed, mirrorId } from '../../src/contract/new-task.ts';
+import { HOUR, systemClock } from '../../src/contract/time.ts';
+import type { Message } from '../../src/contract/wire.ts';
+import { findAgent } from '../../src/inbox/agents/agents.ts';
+import { insertContact } from '../../src/inbox/contacts/contacts.ts';
+import { openInbox } from '../../src/inbox/inbox.ts';
+import { sendAnswer } from '../../src/inbox/tasks/answers.ts';
+import { scratch } from './servers.ts';
+import { prose, seeded } from './text.ts';
+
+const TASKS_A_COMMIT = 2000;
+const SPAN_MS = 20 * 24 * HOUR;
+
+interface Filling {
+  home?: string;
+  /** The first is `bo`, who sends half of all tasks. */
+  contacts?: number;
+  answeredShare?: number;
+}
+
+/**
+ * Writes an inbox through the product's own storage code, which is quicker than sending.
+ * Its tasks came over the last 20 days. `ids` is a sample of `bo`'s.
+ */
+export async function fillInbox(
+  tasks: number,
+  { home = scratch(), contacts = 20, answeredShare = 0.5 }: Filling = {},
+) {
+  const start = Date.now() - SPAN_MS;
+  let now = start;
+  const unused = (): never => {
+    throw new Error('Filling an inbox needs nothing from outside.');
+  };
+  const inbox = await openInbox({
+    home,
+    clock: { now: () => now, after: systemClock.after },
+    log: { info() {}, warn: console.warn, error: console.error },
+    cliCommand: { command: 'intray', args: [] },
+    firstHandle: 'ana',
+    lookup: unused,
+    buildCard: unused,
+    webhookPayload: unused,
+  });
+  const { store, changes } = inbox;
+  store.db.exec('PRAGMA synchronous = OFF; PRAGMA cache_size = -500000');
+  const agentId = findAgent(store).id;
+  const senders = await store.write(() =>
+    Array.from({ length: contacts }, (_, index) =>
+      insertContact(store, {
+        agentId,
+        kind: 'caller',
+        name: index ? `contact-${index}` : 'bo',
+        createdAt: now,
+      }),
+    ),
+  );
+
+  const random = seeded(tasks);
+  const ids: string[] = [];
+  function addTask(index: number): void {
+    now = start + Math.floor((index / tasks) * SPAN_MS);
+    const sender = random() < 0.5 ? 0 : Math.floor(random() * contacts);
+    const id = randomUUID();
+    const contextId = mirrorId(id);
+    const message: Message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: prose(random) }] };
+    const task = changes.create({
+      id,
+      contextId,
+      namedContext: 0,
+      agentId,
+      contactId: senders[sender].id,
+      createdAt: now,
+      place: 'inbox',
+      entry: { side: 'them', message: attributed(message, { id, contextId }, undefined) },
+    });
+    if (random() < answeredShare)
+      sendAnswer(changes, task, { kind: 'reply', text: prose(random, 120), files: [], author: 'owner' });
+    if (sender === 0 && random() < 10_000 / tasks) ids.push(id);
+  }
+
+  for (let done = 0; done < tasks;)
+    await store.write(() => {
+      for (const end = Math.min(done + TASKS_A_COMMIT, tasks); done < end; done++) addTask(done);
+    });
+  // A search waits for the index to catch up.
+  await inbox.handlers['search.tasks'](
+    { query: 'invoice', limit: 1 },
+    { actor: { kind: 'owner' }, signal: undefined, authorize() {} },
+  );
+  await inbox.close();
+  return { home, ids };
+}
