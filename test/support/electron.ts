@@ -15,6 +15,9 @@ export function electronPath(): string {
   return createRequire(import.meta.url)('electron');
 }
 
+/** Chromium resolves no name, so nothing in a test can leave this machine through it. */
+export const TEST_FLAGS = [...chromiumFlags(), '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+
 export interface Desk {
   /** A user's home folder, new and empty. */
   folder: string;
@@ -83,7 +86,7 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
   const home = options.home ?? join(desk.folder, 'inbox');
   const app = await _electron.launch({
     executablePath: electronPath(),
-    args: [...chromiumFlags(), ROOT, ...(options.args ?? [])],
+    args: [...TEST_FLAGS, ROOT, ...(options.args ?? [])],
     env: { ...desk.env, INTRAY_HOME: home, ...options.env },
     // Leaves the colour scheme to the app's own theme setting.
     colorScheme: null,
