@@ -25,6 +25,8 @@ export interface RefusalDetails {
   /** The path of the input at fault, such as `message.parts[0].text`. */
   field?: string;
   retryAfterSeconds?: number;
+  /** What kept the service from starting, so that the app can offer the way round it. */
+  obstacle?: 'port' | 'locked' | 'newer' | 'damaged';
 }
 
 export interface RefusalJson extends RefusalDetails {

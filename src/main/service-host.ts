@@ -1,9 +1,8 @@
-import { dialog } from 'electron';
 import type { CallApi } from '../contract/api.ts';
 import type { OwnerEvent } from '../contract/events.ts';
-import { messageOf } from '../contract/refusal.ts';
-import { type Service, serviceOptionsFromEnv, startService } from '../service/service.ts';
-import { lastingCli } from './cli-command.ts';
+import { dataFolder } from '../contract/home.ts';
+import type { Service } from '../service/service.ts';
+import { startOrAsk } from './start-or-ask.ts';
 
 /** The service as its owner sees it. Calls wait out the restart that a restore needs. */
 export interface ServiceHost {
@@ -12,24 +11,6 @@ export interface ServiceHost {
   wake(): void;
   restore(request: { path: string; passphrase: string; replace: boolean }): Promise<void>;
   stop(): Promise<void>;
-}
-
-/** A port in use or a locked folder is something that the owner can mend, and then try again. */
-async function startOrAsk(): Promise<Service> {
-  try {
-    return await startService({ ...serviceOptionsFromEnv(), cliCommand: lastingCli() });
-  } catch (error) {
-    console.error(messageOf(error));
-    const { response } = await dialog.showMessageBox({
-      type: 'error',
-      title: 'Intray',
-      message: 'Intray could not start',
-      detail: messageOf(error),
-      buttons: ['Try Again', 'Quit'],
-      cancelId: 1,
-    });
-    return response === 0 ? startOrAsk() : process.exit(1);
-  }
 }
 
 export async function hostService(): Promise<ServiceHost> {
@@ -54,7 +35,7 @@ export async function hostService(): Promise<ServiceHost> {
         await service.stop();
         await restoreInbox({
           ...request,
-          home: serviceOptionsFromEnv().home,
+          home: dataFolder(),
           onProgress: (done, total) => emit({ type: 'progress', job: 'restore', done, total }),
         });
       });

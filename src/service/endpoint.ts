@@ -24,6 +24,7 @@ async function listen(server: FastifyInstance, host: string, wanted: number): Pr
         'unavailable',
         `${isTaken ? `Port ${port} is in use by another program` : `Intray cannot listen on ${host}, port ${port} (${messageOf(error)})`}. ` +
           'Free it, or choose another with INTRAY_PORT or `intray serve --port`. The local address changes with the port.',
+        { obstacle: 'port' },
       );
     }
   }

@@ -15,6 +15,7 @@ import { startOwnerListener } from './owner-listener.ts';
 import { statusHandlers } from './status.ts';
 import { createUplink } from './uplink/uplink.ts';
 
+export { setInboxAside } from '../inbox/db/folder.ts';
 export { type ServiceOptions, serviceOptionsFromEnv } from './options.ts';
 
 export interface Service {

@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
@@ -22,6 +22,7 @@ export function lockFolder(home: string): () => void {
       throw new Refusal(
         'conflict',
         `Intray is already running on ${home}. Quit the app or stop \`intray serve\` first, or set INTRAY_HOME to another folder.`,
+        { obstacle: 'locked' },
       );
     throw new Refusal(
       'unavailable',
@@ -29,4 +30,17 @@ export function lockFolder(home: string): () => void {
     );
   }
   return () => lock.close();
+}
+
+/** Moves a damaged inbox and its log into a new folder beside it, and returns that. The next start makes an empty inbox. */
+export function setInboxAside(home: string): string {
+  const unlock = lockFolder(home);
+  try {
+    const aside = mkdtempSync(join(home, 'damaged-'));
+    for (const name of readdirSync(home).filter((entry) => entry.startsWith(DATABASE_FILE)))
+      renameSync(join(home, name), join(aside, name));
+    return aside;
+  } finally {
+    unlock();
+  }
 }

@@ -13,6 +13,7 @@ function damaged(path: string, cause: string): Refusal {
   return new Refusal(
     'unavailable',
     `The inbox ${path} is damaged (${cause}) and was left untouched. Bring back a backup with \`intray restore\`, or move the file away to start afresh.`,
+    { obstacle: 'damaged' },
   );
 }
 
@@ -29,6 +30,7 @@ export function inspectDatabase(path: string, migrations = MIGRATIONS): number {
       throw new Refusal(
         'unavailable',
         `The inbox ${path} was written by a newer Intray (format ${version}; this one reads up to ${migrations.length}) and was left untouched. Update Intray to open it.`,
+        { obstacle: 'newer' },
       );
     if (statSync(path).size <= CHECKED_WHOLE_BYTES) {
       const verdict = String(db.pragma('quick_check(1)', { simple: true }));
