@@ -50,6 +50,8 @@ const DEFAULT_RETRY_SECONDS = 60;
 export interface Answer {
   status: number;
   body: string;
+  /** The caller reads nothing but an event stream. */
+  isEvent?: boolean;
 }
 
 /** How a binding wraps results and refusals. */
@@ -95,8 +97,11 @@ export const PLAIN_FRAMING: Framing = {
   refusal: (refusal) => ({ status: MAPPINGS[refusal.code].http, body: JSON.stringify({ error: refusal }) }),
 };
 
+export const errorEvent = (json: string): string => `event: error\ndata: ${json}\n\n`;
+
 export function sendRefusal(reply: Reply, framing: Framing, refusal: Refusal): void {
-  const { status, body } = framing.refusal(refusal);
+  const { status, body, isEvent } = framing.refusal(refusal);
+  if (isEvent) return reply.send(status, { 'content-type': 'text/event-stream' }, errorEvent(body));
   const headers: HeaderMap = { 'content-type': framing.mediaType };
   if (status === 401) headers['www-authenticate'] = 'Bearer realm="intray"';
   if (status === 429 || status === 503)

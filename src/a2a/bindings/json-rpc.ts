@@ -7,7 +7,7 @@ import { legacyCodec } from '../dialects/legacy.ts';
 import { type Answer, rpcError } from '../errors.ts';
 import type { HeaderMap } from '../exchange.ts';
 import { isObject, mediaTypeFor, parseJson } from '../json.ts';
-import type { OperationName } from '../operations.ts';
+import { type OperationName, OPERATIONS } from '../operations.ts';
 import type { Binding, Invocation } from './binding.ts';
 import { checkVersion, type Version } from './version.ts';
 
@@ -49,6 +49,7 @@ export class JsonRpcBinding implements Binding {
   readonly #version: Version;
   #idJson = 'null';
   #isLegacy: boolean;
+  #opensStream = false;
 
   constructor(headers: HeaderMap, version: Version) {
     this.mediaType = mediaTypeFor(headers);
@@ -77,6 +78,7 @@ export class JsonRpcBinding implements Binding {
       );
     }
     this.#isLegacy = known.codec === legacyCodec;
+    this.#opensStream = 'opensStream' in OPERATIONS[known.operation];
     return { operation: known.operation, codec: known.codec, params: params ?? {} };
   }
 
@@ -90,6 +92,8 @@ export class JsonRpcBinding implements Binding {
     return {
       status: isUnreadable && this.#version === '1.0' ? 400 : status,
       body: `{"jsonrpc":"2.0","id":${this.#idJson},"error":${JSON.stringify(error)}}`,
+      // 0.3 clients throw away any other 200 answer to a streaming call, and the error's words with it.
+      isEvent: this.#isLegacy && this.#opensStream && status === 200,
     };
   }
 }

@@ -9,7 +9,7 @@ import {
   type TaskState,
   type TaskUpdate,
 } from '../../contract/wire.ts';
-import { sendRefusal } from '../errors.ts';
+import { errorEvent, sendRefusal } from '../errors.ts';
 import { WIRE_LIMITS } from '../limits.ts';
 import { Follower, type OpenRequest } from './follower.ts';
 
@@ -72,7 +72,7 @@ export class EventStream extends Follower {
     if (!this.stop()) return;
     const { framing, reply } = this.request;
     if (this.#state === null) return sendRefusal(reply, framing, refusal);
-    reply.write(`event: error\ndata: ${framing.refusal(refusal).body}\n\n`);
+    reply.write(errorEvent(framing.refusal(refusal).body));
     reply.end();
   }
 
