@@ -3,11 +3,38 @@ import { type Page, procedure } from './procedure.ts';
 import { paging, type TaskSummary } from './tasks.ts';
 
 export interface SearchHit extends TaskSummary {
-  /** The text around the match, with the matches as UTF-16 `[start, end)` offsets into it. */
+  /** The task's newest entry that matches. Hits are in the order of these. */
+  entry: number;
+  /** One line around the match, with the matches as UTF-16 `[start, end)` offsets into it. */
   passage: { text: string; marks: [number, number][] };
 }
 
+export interface SearchPage extends Page<SearchHit> {
+  /** Why nothing can match, such as a date that reads two ways. Show it in place of "no results". */
+  problem?: string;
+}
+
+/** What may follow `is:`. */
+export const SEARCH_STATES = [
+  'unread',
+  'read',
+  'open',
+  'waiting',
+  'asked',
+  'snoozed',
+  'draft',
+  'request',
+  'flagged',
+  'done',
+  'sent',
+  'working',
+  'completed',
+  'declined',
+  'canceled',
+  'failed',
+] as const;
+
 export const searchProcedures = {
   /** Newest first. Words, "phrases", `from:`, `agent:`, `is:`, `has:file`, `before:` and `after:`. */
-  'search.tasks': procedure('scoped', paging.extend({ query: z.string() })).returns<Page<SearchHit>>(),
+  'search.tasks': procedure('scoped', paging.extend({ query: z.string() })).returns<SearchPage>(),
 };

@@ -1,0 +1,28 @@
+import { LIMITS } from '../../contract/limits.ts';
+import type { StoredMessage } from '../tasks/files.ts';
+import { bodyOf, fileNamesOf } from '../tasks/text.ts';
+
+/** More than a caller can send. Only another agent's reply can be longer. */
+const SEARCHED_CHARACTERS = 3 * LIMITS.textCharacters;
+
+/**
+ * What a message is found by: its body, its file names and, as in e-mail, its task's subject.
+ * `ownLength` is where the subject starts, when the body does not already begin with it.
+ */
+export function documentOf(json: string, subject: string): { text: string; ownLength: number } {
+  const { parts } = JSON.parse(json) as StoredMessage;
+  const data = parts.filter((part) => 'data' in part);
+  const pieces = [
+    bodyOf(parts.filter((part) => !('data' in part))).slice(0, SEARCHED_CHARACTERS),
+    // JSON writes a line break as `\n`, whose letter would join the next word.
+    bodyOf(data).replaceAll(/\\([\\nrt])/g, (_, escaped) => (escaped === '\\' ? '\\' : ' ')),
+    fileNamesOf(parts).join('\n').slice(0, LIMITS.textCharacters),
+  ];
+  const own = pieces.filter(Boolean).join('\n\n');
+  return { text: own.startsWith(subject) ? own : `${own}\n\n${subject}`, ownLength: own.length };
+}
+
+/** The token that files a message under its contact or agent. No text yields it: it starts with a separator. */
+export function tagOf(id: string): string {
+  return `§${id.replace('_', '')}`;
+}

@@ -1,0 +1,105 @@
+import { SEARCH_STATES } from '../../contract/search.ts';
+import { DAY, HOUR } from '../../contract/time.ts';
+import { fold, type Term, wordsOf } from './words.ts';
+
+export type Condition = (typeof SEARCH_STATES)[number] | 'file';
+
+export interface Query {
+  terms: Term[];
+  /** Any one of each of these two will do. */
+  senders: Term[];
+  agents: string[];
+  /** All must hold. */
+  conditions: Condition[];
+  /** The message came at or after the first, and before the second. */
+  after: number;
+  before: number;
+  /** Why nothing can match. */
+  problem?: string;
+}
+
+// A pasted page is searched by its opening.
+const QUERY_CHARACTERS = 500;
+const MOST_TERMS = 24;
+
+/** An optional operator, then a quoted or a bare value. Keyboards curl quotes, and the last may be yet to come. */
+const CLAUSE = /(?:(from|agent|is|has|before|after):\s*)?(?:["“”„«「]([^"“”»」]*)(["“”»」])?|([^\s"“”„«「]+))|\S/g;
+const UNFINISHED_OPERATOR = /(?<!\S)(?:from|agent|is|has|before|after):\s*$/;
+
+const OTHER_NAMES: Record<string, Condition> = {
+  inbox: 'open',
+  drafts: 'draft',
+  requests: 'request',
+  quarantined: 'request',
+  rejected: 'declined',
+  cancelled: 'canceled',
+  'input-required': 'asked',
+};
+const STATE_NAMES = [...SEARCH_STATES, ...Object.keys(OTHER_NAMES)];
+const UNIT_MS: Record<string, number> = { h: HOUR, d: DAY, w: 7 * DAY, m: 30 * DAY, y: 365 * DAY };
+
+function dayStart(year: number, month: number, day: number): number | undefined {
+  const date = new Date(year, month - 1, day);
+  return date.getMonth() === month - 1 && date.getDate() === day ? date.getTime() : undefined;
+}
+
+/** The start of a day, month or year in local time, or a time ago. A day that reads two ways has none. */
+function timeOf(value: string, now: number): number | undefined {
+  if (value === 'today' || value === 'yesterday') {
+    const date = new Date(now);
+    if (value === 'yesterday') date.setDate(date.getDate() - 1);
+    return date.setHours(0, 0, 0, 0);
+  }
+  const [, count, unit] = /^(\d{1,4})([hdwmy])$/.exec(value) ?? [];
+  if (unit) return now - Number(count) * (UNIT_MS[unit] ?? 0);
+  const numbers = value.split(/[-/.]/).filter(Boolean).map(Number);
+  const [first = 0, second = 1, third = 1] = numbers;
+  if (numbers.length > 3) return undefined;
+  if (first >= 1000) return dayStart(first, second, third);
+  if (third < 1000) return undefined;
+  const readings = new Set([dayStart(third, first, second), dayStart(third, second, first)]);
+  readings.delete(undefined);
+  return readings.size === 1 ? [...readings][0] : undefined;
+}
+
+function termOf(value: string, isClosed: boolean): Term[] {
+  const words = wordsOf(value);
+  // Punctuation ends a word: `c++` does not ask for everything that starts with c.
+  return words.length > 0 ? [{ words, isPrefix: !isClosed && value.endsWith(words.at(-1) ?? '') }] : [];
+}
+
+/** Any text is a query: what is not an operator is words. */
+export function parseQuery(typed: string, now: number): Query {
+  const query: Query = { terms: [], senders: [], agents: [], conditions: [], after: 0, before: Infinity };
+  const folded = fold(typed.trim().slice(0, QUERY_CHARACTERS)).replace(UNFINISHED_OPERATOR, '');
+
+  for (const [clause, operator, quoted, closingQuote, bare] of folded.matchAll(CLAUSE)) {
+    const value = quoted ?? bare ?? '';
+    if (value === '') continue;
+    const terms = termOf(value, closingQuote !== undefined);
+    const stateName = operator === 'is' ? STATE_NAMES.find((name) => name.startsWith(value)) : undefined;
+    const time = operator === 'before' || operator === 'after' ? timeOf(value, now) : undefined;
+
+    if (operator === 'from') query.senders.push(...terms);
+    else if (operator === 'agent') query.agents.push(value);
+    else if (stateName) query.conditions.push(OTHER_NAMES[stateName] ?? (stateName as Condition));
+    else if (operator === 'has' && ['files', 'attachments'].some((name) => name.startsWith(value)))
+      query.conditions.push('file');
+    else if (operator === 'has' && 'drafts'.startsWith(value)) query.conditions.push('draft');
+    else if (time !== undefined && operator === 'after') query.after = Math.max(query.after, time);
+    else if (time !== undefined) query.before = Math.min(query.before, time);
+    // With a space after the colon it is prose, such as a pasted "the error is: timeout".
+    else if (operator && /^\w+:\s/.test(clause)) query.terms.push(...termOf(operator, true), ...terms);
+    else if (operator === 'is') query.problem = `After is: comes one of ${SEARCH_STATES.join(', ')}.`;
+    else if (operator === 'has') query.problem = 'After has: comes file or draft.';
+    else if (operator)
+      query.problem = `Write the date after ${operator}: year first, such as 2027-01-31, or as today, yesterday or 7d.`;
+    else query.terms.push(...terms);
+  }
+  query.terms = query.terms.slice(0, MOST_TERMS);
+  return query;
+}
+
+export function asksForNothing({ terms, senders, agents, conditions, after, before }: Query): boolean {
+  return [terms, senders, agents, conditions].flat().length === 0 && after === 0 && before === Infinity;
+}

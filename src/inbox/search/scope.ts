@@ -1,0 +1,136 @@
+import type { Actor } from '../../contract/api.ts';
+import { type TaskState, WIRE_STATES } from '../../contract/wire.ts';
+import { readableAgentIds } from '../access/rights.ts';
+import { listAgents } from '../agents/agents.ts';
+import type { Store } from '../db/store.ts';
+import { BUCKETS_OF } from '../tasks/folders.ts';
+import { isQuarantined, type StoredBucket } from '../tasks/rows.ts';
+import type { Condition, Query } from './query.ts';
+import { findTerm, fold, type Term } from './words.ts';
+
+/** The tasks that a search may find: the query's operators, within the actor's rights. */
+export interface Scope {
+  /** A condition on `tasks`, and its named values. */
+  where: string;
+  values: Record<string, string | null>;
+  /** Lists of contacts or agents. A message in scope is tagged with one of each list. */
+  tagged: string[][];
+  /** Every entry in scope, newest first, when an index shows that there are few. */
+  entries: number[] | undefined;
+}
+
+interface Meaning {
+  buckets?: readonly StoredBucket[];
+  state?: TaskState;
+  /** A column with a partial index. */
+  mark?: string;
+  where?: string;
+}
+
+const MEANINGS: Record<Condition, Meaning> = {
+  unread: { mark: 'unread' },
+  read: { where: 'NOT unread' },
+  flagged: { mark: 'flagged' },
+  draft: { mark: 'hasDraft' },
+  file: { mark: 'hasFiles' },
+  open: { buckets: BUCKETS_OF.inbox },
+  waiting: { buckets: BUCKETS_OF.waiting },
+  asked: { buckets: BUCKETS_OF.asked },
+  snoozed: { buckets: BUCKETS_OF.snoozed },
+  request: { buckets: BUCKETS_OF.requests },
+  done: { buckets: BUCKETS_OF.done },
+  sent: { buckets: BUCKETS_OF.sent },
+  working: { state: 'working' },
+  completed: { state: 'completed' },
+  declined: { state: 'rejected' },
+  canceled: { state: 'canceled' },
+  failed: { state: 'failed' },
+};
+
+const FEW_TASKS = 1500;
+const FEW_ENTRIES = 6000;
+
+/** Fits `taskCounts` as well as `tasks`. */
+const IN_GROUP = `agentId IN (SELECT value FROM json_each(:agents)) AND bucket IN (SELECT value FROM json_each(:buckets))
+  AND state IN (SELECT value FROM json_each(:states))
+  AND (:contacts IS NULL OR contactId IN (SELECT value FROM json_each(:contacts)))`;
+
+/** Returns the function that gives the contacts whose name, address or id has the term. */
+export function createNameFinder({ sql }: Store): (term: Term, withAddress: boolean) => string[] {
+  const contacts = sql<{ id: string; name: string; address: string | null }>(
+    'SELECT id, name, address FROM contacts',
+  )
+    .all()
+    .map(({ id, name, address }) => ({ id, name: fold(name), address: fold(address ?? '') }));
+  return (term, withAddress) =>
+    contacts
+      .filter(
+        ({ id, name, address }) =>
+          findTerm(name, term) ?? (withAddress && (findTerm(address, term) ?? id === term.words.join('_'))),
+      )
+      .map(({ id }) => id);
+}
+
+function agentIdsOf(store: Store, actor: Actor, names: readonly string[]): string[] {
+  const readable = readableAgentIds(store, actor);
+  if (names.length === 0) return readable;
+  const agents = listAgents(store).filter(({ id }) => readable.includes(id));
+  return names
+    .flatMap((name) => {
+      const slug = name.split(/[/@]/).findLast(Boolean) ?? '';
+      const exact = agents.filter((agent) => [agent.id, agent.slug, ...agent.aliases].includes(slug));
+      return exact.length > 0 ? exact : agents.filter((agent) => agent.slug.startsWith(slug));
+    })
+    .map(({ id }) => id);
+}
+
+/** A query for a short list of tasks that holds all those in scope, if there is one. */
+function shortList({ sql }: Store, values: Scope['values'], marks: readonly string[]): string | undefined {
+  const grouped = sql<number>(`SELECT total(tasks) FROM taskCounts WHERE ${IN_GROUP}`).pluck().get(values);
+  if ((grouped ?? 0) <= FEW_TASKS)
+    return `SELECT seq FROM (SELECT contactId, bucket, state FROM taskCounts WHERE tasks > 0 AND ${IN_GROUP})
+      CROSS JOIN tasks USING (contactId, bucket, state)`;
+  return marks
+    .map((mark) => `SELECT seq FROM tasks WHERE ${mark}`)
+    .find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get() === undefined);
+}
+
+export function scopeOf(store: Store, actor: Actor, query: Query, contactIds: string[] | null): Scope {
+  const meanings = query.conditions.map((condition) => MEANINGS[condition]);
+  const agentIds = agentIdsOf(store, actor, query.agents);
+  const buckets = BUCKETS_OF.all
+    .filter((bucket) => actor.kind === 'owner' || !isQuarantined({ bucket }))
+    .filter((bucket) => meanings.every((meaning) => meaning.buckets?.includes(bucket) ?? true));
+  const states = Object.keys(WIRE_STATES).filter((state) =>
+    meanings.every((meaning) => state === (meaning.state ?? state)),
+  );
+  const values = {
+    agents: JSON.stringify(agentIds),
+    buckets: JSON.stringify(buckets),
+    states: JSON.stringify(states),
+    contacts: contactIds && JSON.stringify(contactIds),
+  };
+
+  // Sorted and without repeats, so that there are only so many statements to prepare.
+  const tests = new Set(meanings.flatMap(({ mark, where }) => mark ?? where ?? []).toSorted());
+  if (actor.kind !== 'owner') tests.add('NOT flagged');
+  const marks = meanings.flatMap(({ mark }) => mark ?? []);
+  const tasks = shortList(store, values, marks);
+  const entries =
+    tasks === undefined
+      ? undefined
+      : store
+          .sql<number>(
+            `SELECT entries.seq FROM (${tasks}) AS listed CROSS JOIN entries ON taskSeq = listed.seq LIMIT ${FEW_ENTRIES}`,
+          )
+          .pluck()
+          .all(values);
+
+  const isWholeInbox = agentIds.length === listAgents(store).length && query.agents.length === 0;
+  return {
+    where: [IN_GROUP, ...tests].join(' AND '),
+    values,
+    tagged: contactIds ? [contactIds] : isWholeInbox ? [] : [agentIds],
+    entries: entries && entries.length < FEW_ENTRIES ? entries.toSorted((a, b) => b - a) : undefined,
+  };
+}
