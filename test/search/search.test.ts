@@ -43,7 +43,10 @@ describe('words', () => {
     await bothWays(inbox, async () => {
       for (const [index, [, query, marks]] of CASES.entries()) {
         const { items } = await inbox.call('search.tasks', { query });
-        expect(items.map((hit) => [hit.id, marked(hit)]), query).toEqual([[ids[index], marks]]);
+        expect(
+          items.map((hit) => [hit.id, marked(hit)]),
+          query,
+        ).toEqual([[ids[index], marks]]);
       }
       for (const query of ['voices', '"invoi"', '"brown quick"', '议会', '10.0.17', 'cafe fox', '', '?!'])
         expect(await subjects(inbox.call, query), query).toEqual([]);
@@ -59,7 +62,14 @@ describe('words', () => {
     });
     await inbox.call('tasks.answer', { id, kind: 'reply', text: 'Approved by finance' });
     await bothWays(inbox, async () => {
-      for (const query of ['second', 'budget', 'xlsx', 'quarterly finance', 'zoe budget', ` ${id.toUpperCase()} `])
+      for (const query of [
+        'second',
+        'budget',
+        'xlsx',
+        'quarterly finance',
+        'zoe budget',
+        ` ${id.toUpperCase()} `,
+      ])
         expect(await subjects(inbox.call, query), query).toEqual(['Quarterly numbers']);
       for (const query of ['messageId', 'ROLE_USER', zoe.contactId.replace('contact_', '§contact')])
         expect(await subjects(inbox.call, query), query).toEqual([]);
@@ -79,6 +89,7 @@ describe('words', () => {
 test('operators', async () => {
   const inbox = await startTestService();
   const { call, clock } = inbox;
+  const stranger = await inbox.stranger();
   await call('agents.create', { slug: 'billing' });
   const [bo, cy] = [await inbox.contact('Bo Lindqvist'), await inbox.contact('Cy', { agent: 'billing' })];
   const old = await send(bo, 'report one');
@@ -87,7 +98,7 @@ test('operators', async () => {
   const today = new Date(clock.now()).toLocaleDateString('sv');
   await send(bo, '', { parts: [{ text: 'report two' }, { raw: 'aGk=', filename: 'a.txt' }] });
   await call('tasks.mark', { ids: [await send(cy, 'report three')], unread: false });
-  await send(await inbox.stranger(), 'report four');
+  await send(stranger, 'report four');
 
   await bothWays(inbox, async () => {
     for (const [query, expected] of Object.entries({
@@ -147,9 +158,9 @@ test('a local agent finds only what it may read, and a page betrays nothing more
   const inbox = await startTestService();
   const { call } = inbox;
   await call('agents.set', { agent: 'main', grant: 'draft' });
+  const [bo, stranger] = [await inbox.contact(), await inbox.stranger()];
   await call('agents.create', { slug: 'private' });
   await call('agents.set', { agent: 'private', grant: 'none' });
-  const [bo, stranger] = [await inbox.contact(), await inbox.stranger()];
   const request = await send(stranger, 'plum request');
   const dismissed = await send(stranger, 'plum dismissed');
   await call('tasks.decline', { ids: [dismissed] });

@@ -49,7 +49,7 @@ export function* candidateRuns(store: Store, lookup: Lookup, newest: number): Ge
     return seqs ?? allBetween(oldest, newer);
   }
 
-  for (let top = newest; top > 0; ) {
+  for (let top = newest; top > 0;) {
     if (entries) top = Math.min(top, entries[listed] ?? 0);
     const shard = shardAt(store, top);
     if (shard && top <= shard.indexedTo) {

@@ -23,7 +23,8 @@ const QUERY_CHARACTERS = 500;
 const MOST_TERMS = 24;
 
 /** An optional operator, then a quoted or a bare value. Keyboards curl quotes, and the last may be yet to come. */
-const CLAUSE = /(?:(from|agent|is|has|before|after):\s*)?(?:["“”„«「]([^"“”»」]*)(["“”»」])?|([^\s"“”„«「]+))|\S/g;
+const CLAUSE =
+  /(?:(from|agent|is|has|before|after):\s*)?(?:["“”„«「]([^"“”»」]*)(["“”»」])?|([^\s"“”„«「]+))|\S/g;
 const UNFINISHED_OPERATOR = /(?<!\S)(?:from|agent|is|has|before|after):\s*$/;
 
 const OTHER_NAMES: Record<string, Condition> = {

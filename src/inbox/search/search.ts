@@ -73,7 +73,9 @@ function* matchesOf(store: Store, { actor }: Context, query: Query, newest: numb
     if (!row) return undefined;
     const { text, ownLength } = documentOf(row[0], row[1]);
     const folded = fold(text);
-    const hasAll = wanted.every(({ term, contactIds }) => contactIds.includes(row[2]) || findTerm(folded, term));
+    const hasAll = wanted.every(
+      ({ term, contactIds }) => contactIds.includes(row[2]) || findTerm(folded, term),
+    );
     return hasAll ? text.slice(0, ownLength) : undefined;
   }
 
@@ -137,10 +139,12 @@ async function search(
       next = String(match.seq);
       break;
     }
-    if (match) found.push({ taskSeq: match.taskSeq, entry: match.seq, passage: passageOf(match.text, query.terms) });
+    if (match)
+      found.push({ taskSeq: match.taskSeq, entry: match.seq, passage: passageOf(match.text, query.terms) });
     if (performance.now() < pauseAt) continue;
     await nextTurn();
-    if (context.signal?.aborted || !store.db.open) throw new Refusal('unavailable', 'The search was stopped.');
+    if (context.signal?.aborted || !store.db.open)
+      throw new Refusal('unavailable', 'The search was stopped.');
     pauseAt = performance.now() + SLICE_MS;
   }
 
