@@ -10,6 +10,7 @@ import type { Json } from '../contract/wire.ts';
 export const contentOptions = {
   text: { value: 'TEXT', help: 'the text, or - to read it from standard input' },
   file: { value: 'PATH', many: true, help: 'a file to attach; may be repeated' },
+  link: { value: 'URL', many: true, help: 'a file on the web, sent as its address; may be repeated' },
   data: { value: 'JSON', help: 'structured data to attach' },
 } as const;
 
@@ -40,10 +41,12 @@ export function parseJson(flag: string, typed: string): Json {
 export async function readContent(options: {
   text?: string;
   file: string[];
+  link: string[];
   data?: string;
 }): Promise<Content> {
   return {
     files: readFiles(options.file),
+    links: options.link,
     data: options.data === undefined ? undefined : parseJson('--data', options.data),
     text: options.text === '-' ? (await readText(process.stdin)).trimEnd() : (options.text ?? ''),
   };

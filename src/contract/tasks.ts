@@ -101,6 +101,11 @@ export const content = z.object({
     .array(attachment)
     .max(LIMITS.parts - 2)
     .default([]),
+  /** Files that the caller fetches from the web itself. */
+  links: z
+    .array(z.url({ protocol: /^https?$/, normalize: true, error: 'give a whole http or https address' }))
+    .max(LIMITS.parts)
+    .optional(),
   data: z.json().optional(),
 });
 export type Content = z.infer<typeof content>;

@@ -1,4 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import { unescape } from 'node:querystring';
+import mime from 'mime';
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
 import { notice } from '../../contract/new-task.ts';
 import { Refusal } from '../../contract/refusal.ts';
@@ -23,8 +26,15 @@ const STATE_AFTER: Record<AnswerKind, TaskState> = {
   decline: 'rejected',
 };
 
+/** A link whose path ends in a file's name says so. */
+function linkPart(url: string): Part {
+  const filename = unescape(posix.basename(new URL(url).pathname));
+  const mediaType = filename.includes('.') && mime.getType(filename);
+  return mediaType ? { url, filename, mediaType } : { url };
+}
+
 /** Refuses content that is empty or too large to send. */
-export function partsOf({ text, files, data }: Content): Part[] {
+export function partsOf({ text, files, links = [], data }: Content): Part[] {
   const fileBytes = files.reduce((sum, file) => sum + Buffer.byteLength(file.base64, 'base64'), 0);
   const bytes = fileBytes + (data === undefined ? 0 : JSON.stringify(data).length);
   if (bytes > LIMITS.attachmentBytes)
@@ -35,12 +45,19 @@ export function partsOf({ text, files, data }: Content): Part[] {
     );
   const parts: Part[] = text.trim() === '' ? [] : [{ text }];
   for (const { name, mediaType, base64 } of files)
-    parts.push({ raw: base64, filename: name, mediaType: mediaType || 'application/octet-stream' });
+    parts.push({
+      raw: base64,
+      filename: name,
+      mediaType: mediaType || mime.getType(name) || 'application/octet-stream',
+    });
+  parts.push(...links.map(linkPart));
   if (data !== undefined) parts.push({ data, mediaType: 'application/json' });
   if (parts.length === 0)
     throw new Refusal('invalid_params', 'There is nothing to send. Give some text, a file or data.', {
       field: 'text',
     });
+  if (parts.length > LIMITS.parts)
+    throw new Refusal('too_large', `A message holds at most ${LIMITS.parts} parts.`, { field: 'links' });
   return parts;
 }
 
@@ -55,7 +72,7 @@ function declineText(reason: string): string {
 function statusFor(message: Message, state: TaskState): Message {
   const parts = message.parts.filter((part) => 'text' in part || ('data' in part && state !== 'completed'));
   if (!parts.some((part) => 'text' in part)) {
-    const names = message.parts.map((part) => part.filename ?? 'data').join(', ');
+    const names = message.parts.map((part) => part.filename ?? ('url' in part ? 'link' : 'data')).join(', ');
     parts.unshift({
       text: `See the attached ${names}, in this task's ${state === 'completed' ? 'artifact' : 'history'}.`,
     });

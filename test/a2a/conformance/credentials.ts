@@ -91,6 +91,9 @@ export function credentialChecks(check: Check) {
       ['GetTask', { id }],
       ['CancelTask', { id }],
       ['SubscribeToTask', { id }],
+      ['CreateTaskPushNotificationConfig', { taskId: id, url: 'https://hooks.example/a2a' }],
+      ['ListTaskPushNotificationConfigs', { taskId: id }],
+      ['DeleteTaskPushNotificationConfig', { taskId: id, id: 'any' }],
       ['SendMessage', { message: textMessage('Me too', { taskId: id }) }],
     ];
     for (const other of [cy, stranger])

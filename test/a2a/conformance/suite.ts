@@ -9,6 +9,7 @@ import { officialClientChecks } from './official-clients.ts';
 import { checksOn, type Path } from './path.ts';
 import { streamChecks } from './streams.ts';
 import { taskChecks } from './tasks.ts';
+import { webhookChecks } from './webhooks.ts';
 
 const TOPICS = {
   'official clients': officialClientChecks,
@@ -19,6 +20,7 @@ const TOPICS = {
   tasks: taskChecks,
   listing: listingChecks,
   streams: streamChecks,
+  webhooks: webhookChecks,
   gateway: gatewayChecks,
 };
 

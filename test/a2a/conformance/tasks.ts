@@ -119,6 +119,22 @@ export function taskChecks(check: Check) {
     await expectStatus(expired, 'TASK_STATE_FAILED', /nobody answered it for 30 days/);
   });
 
+  check("a reply's files and links say what they are", [], async (scene) => {
+    const bo = await scene.contact();
+    const { id } = await bo.send('The report, please');
+    const links = ['https://files.example/Q1 report.PDF?v=2', 'https://files.example/json'];
+    await scene.answer(id, 'reply', '', { files: [{ name: 'sum.csv', base64: 'NDI=' }], links });
+    expect((await bo.get(id)).artifacts[0].parts).toEqual([
+      { raw: 'NDI=', filename: 'sum.csv', mediaType: 'text/csv' },
+      {
+        url: 'https://files.example/Q1%20report.PDF?v=2',
+        filename: 'Q1 report.PDF',
+        mediaType: 'application/pdf',
+      },
+      { url: 'https://files.example/json' },
+    ]);
+  });
+
   check('a task in Requests reads as submitted', [], async (scene) => {
     const bo = await scene.contact('bo', { screened: true });
     const { id, status } = await bo.send('May I?');
