@@ -1,10 +1,27 @@
-import { defineConfig } from 'vite';
+import { dirname, resolve } from 'node:path';
+import { defineConfig, type Plugin } from 'vite';
 import manifest from './package.json' with { type: 'json' };
 
 /** Each bundle carries the licences of the packages inside it. */
 export const license = { fileName: 'THIRD-PARTY-LICENSES.md' };
 
+/** Gives each `new URL('./x.worker.ts', import.meta.url)` a chunk of its own. Vite does so for browsers only. */
+export const workerThreads: Plugin = {
+  name: 'worker-threads',
+  enforce: 'pre',
+  transform: {
+    filter: { code: '.worker.ts' },
+    handler(code, id) {
+      return code.replaceAll(/new URL\('([^']+\.worker\.ts)', import\.meta\.url\)/g, (_, path: string) => {
+        const chunk = this.emitFile({ type: 'chunk', id: resolve(dirname(id), path) });
+        return `new URL(import.meta.ROLLUP_FILE_URL_${chunk})`;
+      });
+    },
+  },
+};
+
 export default defineConfig({
+  plugins: [workerThreads],
   publicDir: false,
   ssr: { noExternal: true, external: Object.keys(manifest.dependencies) },
   build: {

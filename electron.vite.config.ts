@@ -1,9 +1,10 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
-import { license } from './cli.vite.config.ts';
+import { license, workerThreads } from './cli.vite.config.ts';
 
 export default defineConfig({
   main: {
+    plugins: [workerThreads],
     build: { license, minify: true, rolldownOptions: { output: { keepNames: true } } },
   },
   preload: {

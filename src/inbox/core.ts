@@ -2,6 +2,7 @@ import type Database from 'better-sqlite3';
 import type { Log } from '../contract/log.ts';
 import type { Clock } from '../contract/time.ts';
 import { createDirectory, type DirectorySource } from './agents/directory.ts';
+import { startCheckpoints } from './db/checkpoints.ts';
 import { createReclaimer } from './db/reclaim.ts';
 import { createStore, type Store } from './db/store.ts';
 import { type Alarm, createLifecycle, type Lifecycle } from './lifecycle.ts';
@@ -33,6 +34,7 @@ export function createCore(db: Database.Database, home: string, clock: Clock, lo
   const store = createStore(db, log);
   const identity = loadIdentity(store);
   const lifecycle = createLifecycle(clock, log);
+  startCheckpoints(store, lifecycle, log);
   const notices = createNotices(clock);
   const settings = createSettings(store, notices);
   const changes = createChanges(store, clock);

@@ -16,14 +16,14 @@ export interface Lifecycle {
   /** Timers stand still while the laptop sleeps; this is also called when the network changes. */
   onWake(run: () => void): void;
   /** Runs while the store is still open, the latest added first. */
-  onStop(run: () => void | Promise<void>): void;
+  onStop(run: () => unknown): void;
   wake(): void;
   stop(): Promise<void>;
 }
 
 export function createLifecycle(clock: Clock, log: Log): Lifecycle {
   const wakers: (() => void)[] = [];
-  const stoppers: (() => void | Promise<void>)[] = [];
+  const stoppers: (() => unknown)[] = [];
   let stopped = false;
 
   function alarm(name: string, work: (now: number) => Promise<number | null>): Alarm {

@@ -38,7 +38,7 @@ export async function startCli(home: string, args: string[], env = {}) {
     child.kill(signal);
     return (await closed)[0];
   }
-  onTestFinished(async () => void (await kill()));
+  onTestFinished(() => kill());
   const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), closed]);
   const ready = typeof line === 'string' ? JSON.parse(line) : { error: await stderr };
   if (ready.error) throw new Error(`intray ${args.join(' ')} failed: ${JSON.stringify(ready.error)}`);

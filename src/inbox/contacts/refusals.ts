@@ -46,7 +46,7 @@ export function createRefusalLog({ store, clock, lifecycle, notices }: Core): Re
   }
 
   const alarm = lifecycle.alarm('refusals', flush);
-  lifecycle.onStop(async () => void (await flush()));
+  lifecycle.onStop(flush);
 
   return {
     record(event) {

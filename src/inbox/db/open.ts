@@ -78,7 +78,7 @@ export function openDatabase(path: string, migrations = MIGRATIONS): Database.Da
       PRAGMA foreign_keys = ON;
       PRAGMA secure_delete = ON;
       PRAGMA temp_store = MEMORY;
-      PRAGMA journal_size_limit = ${16 * MB};
+      PRAGMA journal_size_limit = ${32 * MB};
     `);
     migrate(db, version, migrations);
     return db;

@@ -15,6 +15,8 @@ export interface Store {
   writeLater(work: () => void): void;
   /** From inside `write`: runs right after the commit, and not at all if the work is rolled back. */
   afterCommit(run: () => void): void;
+  /** Hears of every commit. Returns the function that stops it. */
+  onCommit(listener: () => void): () => void;
   close(): void;
 }
 
@@ -44,6 +46,7 @@ export function explainStorageFault(error: unknown): unknown {
 
 export function createStore(db: Database.Database, log: Log): Store {
   const statements = new Map<string, Database.Statement>();
+  const commitListeners = new Set<() => void>();
   let queue: Job[] = [];
   let hooks: (() => void)[] = [];
 
@@ -86,7 +89,7 @@ export function createStore(db: Database.Database, log: Log): Store {
       for (const job of jobs) job.fail(error);
       return;
     }
-    for (const hook of hooks.splice(0)) {
+    for (const hook of [...hooks.splice(0), ...commitListeners]) {
       try {
         hook();
       } catch (error) {
@@ -119,6 +122,10 @@ export function createStore(db: Database.Database, log: Log): Store {
     },
     afterCommit(run) {
       hooks.push(run);
+    },
+    onCommit(listener) {
+      commitListeners.add(listener);
+      return () => commitListeners.delete(listener);
     },
     close() {
       while (queue.length > 0) commitQueue();

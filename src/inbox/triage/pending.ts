@@ -63,7 +63,7 @@ export function createPendingAnswers(
 
   const alarm = lifecycle.alarm('pending answers', releaseDue);
   // Quitting ends the undo window, so that the caller does not wait for the next launch.
-  lifecycle.onStop(async () => void (await releaseDue(clock.now() + LIMITS.undoMs)));
+  lifecycle.onStop(() => releaseDue(clock.now() + LIMITS.undoMs));
 
   return {
     answer(tasks, answer, undoable, token = newId('send')) {
