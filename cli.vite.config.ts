@@ -1,4 +1,4 @@
-import { dirname, resolve } from 'node:path';
+import { dirname, posix, resolve } from 'node:path';
 import { defineConfig, type Plugin } from 'vite';
 import manifest from './package.json' with { type: 'json' };
 
@@ -14,9 +14,14 @@ export const workerThreads: Plugin = {
     handler(code, id) {
       return code.replaceAll(/new URL\('([^']+\.worker\.ts)', import\.meta\.url\)/g, (_, path: string) => {
         const chunk = this.emitFile({ type: 'chunk', id: resolve(dirname(id), path) });
-        return `new URL(import.meta.ROLLUP_FILE_URL_${chunk})`;
+        return `new URL('<worker ${chunk}>', import.meta.url)`;
       });
     },
+  },
+  renderChunk(code, { fileName }) {
+    return code.replaceAll(/<worker ([\w$-]+)>/g, (_, chunk: string) =>
+      posix.relative(posix.dirname(fileName), this.getFileName(chunk)),
+    );
   },
 };
 
