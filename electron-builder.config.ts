@@ -24,7 +24,7 @@ export default {
     'LICENSE',
     '!out/*/.sources',
     // Only a relay on several nodes uses these.
-    '!node_modules/{@nats-io,tweetnacl}/**',
+    '!node_modules/{@nats-io,js-sha256,tweetnacl}/**',
     // Only compiling SQLite uses these, and its package has a ready addon for each platform.
     '!node_modules/{node-addon-api,better-sqlite3/{deps,src}}/**',
   ],

@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import module from 'node:module';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { handOver, isNodeRecent, NODE_NEEDED, toolchainFolder } from './runtime.mjs';
 
 function runHere() {
@@ -17,7 +18,7 @@ function runHere() {
 }
 
 function runOnProvidedNode() {
-  const node = [join(import.meta.dirname, '../../.toolchain'), toolchainFolder()]
+  const node = [join(fileURLToPath(import.meta.url), '../../../.toolchain'), toolchainFolder()]
     .map((folder) => join(folder, 'node/bin/node'))
     .find(existsSync);
   if (!node || process.env.INTRAY_RERUN) {

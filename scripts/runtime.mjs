@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 
-export const NODE_NEEDED = `Intray needs Node 22.19 or later (24 is best), and this is Node ${process.versions.node}.`;
+export const NODE_NEEDED = `Intray needs Node 24 or later (or 22, from 22.19), and this is Node ${process.versions.node}.`;
 
 export function isNodeRecent() {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);

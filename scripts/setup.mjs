@@ -74,7 +74,8 @@ function providePackages() {
   );
   if (isCurrent) return;
   console.error('Installing packages with npm ci…');
-  run('npm', 'ci', '--include=dev', '--ignore-scripts');
+  // `npm install --global` from a git URL hands its own flag down to this.
+  run('npm', 'ci', '--include=dev', '--ignore-scripts', '--global=false');
 }
 
 /** @param {string} dist */
