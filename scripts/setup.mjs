@@ -143,6 +143,10 @@ const provideDebianPackages = (electronFolder, programs) => {
 const words = process.argv.slice(2);
 const purpose = words[0]?.startsWith('--') ? words.shift() : undefined;
 
+// npm would report success, and leave a link to a temporary clone that it has deleted.
+if (env._PACOTE_NO_PREPARE_ && env.npm_config_global === 'true' && env.npm_config_install_links !== 'true')
+  fail('To install Intray globally from a git URL, add --install-links to the npm command.');
+
 provideNode();
 providePackages();
 if (purpose === '--tests' || (purpose === '--window' && hasDisplay())) {
