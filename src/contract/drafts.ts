@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { byId, id, procedure, type Undoable } from './procedure.ts';
-import { answerKind, type AnswerKind, content, type TaskSummary } from './tasks.ts';
+import { answerKind, type AnswerKind, content, seenEntry, type TaskSummary } from './tasks.ts';
 import type { Json } from './wire.ts';
 
 export interface Draft {
@@ -12,6 +12,7 @@ export interface Draft {
   kind: AnswerKind;
   text: string;
   files: { name: string; size: number }[];
+  links?: string[];
   data?: Json;
   author: string;
   savedAt: number;
@@ -22,18 +23,22 @@ export interface Draft {
 /** What local agents have done about one task. */
 export interface Assistance {
   draft: Draft | null;
-  /** The responder's latest run, unless it ended well. Only the owner sees `error`. */
+  /** The responder's latest run, unless it ended well. `error` also says why a queued run waits. */
   run: { state: 'queued' | 'running' | 'failed' | 'interrupted'; error: string | null } | null;
   claim: { by: string; until: number } | null;
   /** The task's agent has a responder that `drafts.redo` can start. */
   canRedo: boolean;
 }
 
+export const CLAIM_SECONDS = 300;
+
+const seconds = z.int().min(0).max(3600);
+
 export const draftProcedures = {
   'drafts.get': procedure('owner', byId).returns<Assistance>(),
   'drafts.save': procedure(
     'draft',
-    content.extend({ id, kind: answerKind.default('reply') }),
+    content.extend({ id, kind: answerKind.default('reply'), seenEntry }),
   ).returns<Draft>(),
   /** Sends that version, with `text` and `kind` in place of its own if the owner edited it. */
   'drafts.send': procedure(
@@ -42,18 +47,23 @@ export const draftProcedures = {
       version: z.int(),
       text: z.string().max(LIMITS.textCharacters).optional(),
       kind: answerKind.optional(),
+      /** Without it, a stale draft is refused. */
+      sendStale: z.boolean().default(false),
       undoable: z.boolean().default(false),
     }),
   ).returns<TaskSummary & Undoable>(),
   'drafts.discard': procedure('owner', byId).returns(),
   /** Runs the responder on the task, again or for the first time. */
   'drafts.redo': procedure('owner', byId.extend({ note: z.string().max(4000).default('') })).returns(),
-  'tasks.claim': procedure('draft', byId.extend({ seconds: z.int().min(0).max(3600).default(300) })).returns<{
+  /** Stops the responder's run on the task, or takes it off the queue. */
+  'drafts.stop': procedure('owner', byId).returns(),
+  /** Keeps other local agents off the task. 0 seconds lets it go. */
+  'tasks.claim': procedure('draft', byId.extend({ seconds: seconds.default(CLAIM_SECONDS) })).returns<{
     until: number;
   }>(),
   /** The next task that waits for an answer and has no claim or fresh draft; null when the time runs out. */
   'tasks.wait': procedure(
     'scoped',
-    z.object({ agent: id.optional(), seconds: z.int().min(0).max(3600).default(50) }),
+    z.object({ agent: id.optional(), seconds: seconds.default(50), claim: z.boolean().default(false) }),
   ).returns<TaskSummary | null>(),
 };

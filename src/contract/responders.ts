@@ -1,15 +1,46 @@
 import { z } from 'zod';
+import { MB } from './limits.ts';
 import { baseUrl } from './names.ts';
 import { id, nothing, procedure } from './procedure.ts';
 import type { Check } from './relay.ts';
 
+export const RESPONDER_LIMITS = {
+  /** A full set of attachments as base64, and the text. */
+  outputBytes: 32 * MB,
+  /** Of a thread's earlier tasks, a run gets the latest that fit both. */
+  earlierTasks: 20,
+  earlierBytes: MB,
+  progressUpdates: 50,
+  testSeconds: 120,
+} as const;
+
+// An address with a port and no scheme is a server of the owner's own, and those speak plain HTTP.
+const serverUrl = z
+  .string()
+  .trim()
+  .transform((typed) =>
+    /^(?:localhost|[^/]+:(?!443\b)\d+)(?:\/|$)/i.test(typed) ? `http://${typed}` : typed,
+  )
+  .pipe(baseUrl);
+
+const key = z
+  .string()
+  .trim()
+  .transform((typed) => typed.replace(/^bearer\s+/i, ''))
+  .pipe(z.string().regex(/^[ -~]*$/, 'a key is one line of plain ASCII'))
+  .optional();
+
+const command = z
+  .array(z.string().regex(/^[^\0]*$/, 'an argument cannot hold a null character'))
+  .refine(([name]) => name?.trim(), 'name the program to run');
+
 const program = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('command'), command: z.array(z.string()).min(1) }),
+  z.object({ kind: z.literal('command'), command }),
   z.object({ kind: z.literal('claude-code') }),
   z.object({ kind: z.literal('codex') }),
-  /** `key` is never read back; leaving it out keeps the stored one while the URL's origin stays the same. */
-  z.object({ kind: z.literal('chat'), url: baseUrl, model: id, key: z.string().optional() }),
-  z.object({ kind: z.literal('a2a'), url: baseUrl, key: z.string().optional() }),
+  /** `key` is never read back; leaving it out keeps the stored one while the URL's origin stays the same, and '' drops it. */
+  z.object({ kind: z.literal('chat'), url: serverUrl, model: id, key }),
+  z.object({ kind: z.literal('a2a'), url: serverUrl, key }),
 ]);
 
 const responder = z.object({
@@ -18,7 +49,7 @@ const responder = z.object({
   instructions: z.string().max(20_000).default(''),
   /** Sends without the owner's review; never to anonymous or flagged mail. */
   send: z.boolean().default(false),
-  /** Narrows `send` to these contact ids. */
+  /** Narrows `send` to these contacts: ids or names going in, ids coming out. */
   sendTo: z.array(id).nullable().default(null),
   shareThought: z.boolean().default(false),
   timeoutSeconds: z.int().min(1).max(3600).default(300),
@@ -29,9 +60,17 @@ const responder = z.object({
 });
 export type Responder = z.infer<typeof responder>;
 
+export type Program = Responder['program'];
+
+/** Where a command was typed in a terminal, so that its program and relative paths mean what they did there. */
+const typedIn = z.object({ folder: z.string(), path: z.string() });
+export type TypedIn = z.infer<typeof typedIn>;
+
 export const responderProcedures = {
   'responders.list': procedure('owner', nothing).returns<(Responder & { id: string })[]>(),
-  'responders.set': procedure('owner', responder).returns<Responder & { id: string }>(),
+  'responders.set': procedure('owner', responder.extend({ typedIn: typedIn.optional() })).returns<
+    Responder & { id: string }
+  >(),
   'responders.remove': procedure('owner', z.object({ agent: id })).returns(),
   /** Tries this set-up on a sample task, and stores nothing. */
   'responders.test': procedure('owner', responder).returns<Check>(),

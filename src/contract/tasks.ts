@@ -113,6 +113,9 @@ export type Content = z.infer<typeof content>;
 export const answerKind = z.enum(['reply', 'ask', 'update', 'decline']);
 export type AnswerKind = z.infer<typeof answerKind>;
 
+/** The id of the latest entry that an answer's author has read. A later message from the sender makes the answer stale. */
+export const seenEntry = z.int().optional();
+
 export const byIds = z.object({ ids: z.array(id).min(1).max(LIMITS.bulkTasks) });
 
 export const paging = z.object({

@@ -1,17 +1,34 @@
-import type { CheckClaim, Handlers } from '../access/dispatch.ts';
+import type { CheckClaim } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
+import { createClaims } from '../drafts/claims.ts';
+import { createDrafts } from '../drafts/drafts.ts';
+import { type DraftHandlers, draftHandlers } from '../drafts/handlers.ts';
+import { createWaiting } from '../drafts/waiting.ts';
 import type { InboxOptions } from '../inbox.ts';
 import type { TaskRow } from '../tasks/rows.ts';
+import { type ResponderHandlers, responderHandlers } from './handlers.ts';
+import { createResponders } from './responders.ts';
+import { createRuns } from './runs.ts';
 
 export interface LocalAgents {
   /** Whether a responder will answer this task without the owner, so that a blocking send is worth a wait. */
   answersUnattended: (task: TaskRow) => boolean;
   checkClaim: CheckClaim;
-  handlers: Handlers<
-    `drafts.${string}` | `responders.${string}` | 'mcp.configs' | 'tasks.claim' | 'tasks.wait'
-  >;
+  handlers: DraftHandlers & ResponderHandlers;
 }
 
-export function createLocalAgents(_core: Core, _options: Pick<InboxOptions, 'cliCommand'>): LocalAgents {
-  return { answersUnattended: () => false, checkClaim() {} } as unknown as LocalAgents;
+export function createLocalAgents(core: Core, { cliCommand }: Pick<InboxOptions, 'cliCommand'>): LocalAgents {
+  const drafts = createDrafts(core);
+  const claims = createClaims(core);
+  const waiting = createWaiting(core);
+  const responders = createResponders(core);
+  const runs = createRuns(core, { responders, drafts, claims, waiting });
+  return {
+    answersUnattended: runs.answersUnattended,
+    checkClaim: claims.check,
+    handlers: {
+      ...draftHandlers(core, { drafts, claims, waiting, runs }),
+      ...responderHandlers(core, { responders, runs, cliCommand }),
+    },
+  };
 }

@@ -205,7 +205,9 @@ export function createChanges(store: Store, clock: Clock): Changes {
     const movedTo = task.state === before.state ? null : task.state;
     const written = entry ? { ...entry, seq: insertEntry(task.seq, clock.now(), movedTo, entry) } : null;
     if (written && written.side !== 'note') addMessage(task, written, written.seq);
-    if (isFinished(task.state)) task.hasDraft = 0;
+    // A draft outlasts a progress update, unless it was that update.
+    const isAnswered = entry?.side === 'us' && (isSettled(task.state) || entry.approvedBy !== undefined);
+    if (isAnswered || isFinished(task.state)) task.hasDraft = 0;
     Object.assign(task, marks);
 
     sql(

@@ -1,0 +1,102 @@
+import type { Actor } from '../../contract/api.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { readableAgentIds } from '../access/rights.ts';
+import type { Core } from '../core.ts';
+import type { TaskRow } from '../tasks/rows.ts';
+import { IS_STALE } from './drafts.ts';
+
+export interface Wait {
+  actor: Actor;
+  agentId: string | undefined;
+  signal: AbortSignal | undefined;
+}
+
+export interface Waiting {
+  /** The task that has waited longest with nobody at work on it. */
+  next(wait: Wait): TaskRow | undefined;
+  /** Settles once `next` has a task, or with false when there is no more to wait for. */
+  until(wait: Wait, deadline: number): Promise<boolean>;
+  /** Something other than a change to the task may have freed it. */
+  recheck(taskSeq: number): void;
+}
+
+// A queued run has the task in hand, unless responders are paused.
+const IS_FREE = `bucket = 'waiting' AND NOT flagged
+  AND NOT EXISTS (SELECT 1 FROM drafts WHERE taskSeq = tasks.seq AND NOT ${IS_STALE})
+  AND NOT EXISTS (SELECT 1 FROM claims WHERE taskSeq = tasks.seq AND until > :now)
+  AND NOT EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = tasks.seq)
+  AND (:paused OR NOT EXISTS (SELECT 1 FROM runs WHERE taskSeq = tasks.seq AND state IN ('queued', 'running')))`;
+
+export function createWaiting({ store, clock, changes, settings, directory, lifecycle }: Core): Waiting {
+  const { sql } = store;
+  const sleepers = new Set<() => void>();
+  let isStopping = false;
+  const moment = (): object => ({ now: clock.now(), paused: Number(settings.get().respondersPaused) });
+
+  function next({ actor, agentId }: Wait): TaskRow | undefined {
+    const oldest = sql<TaskRow>(
+      `SELECT * FROM tasks WHERE agentId = :id AND ${IS_FREE} ORDER BY updatedAt, seq LIMIT 1`,
+    );
+    return readableAgentIds(store, actor)
+      .filter((id) => id === (agentId ?? id))
+      .flatMap((id) => oldest.get({ id, ...moment() }) ?? [])
+      .toSorted((a, b) => a.updatedAt - b.updatedAt)[0];
+  }
+
+  function wakeAll(): void {
+    for (const wake of sleepers) wake();
+  }
+
+  /** Looks at the one task, so that a busy inbox does not have every sleeper search it again and again. */
+  function recheck(seq: number): void {
+    if (sleepers.size === 0) return;
+    const row = sql<{ free: number; until: number | null }>(
+      `SELECT ${IS_FREE} AS free, (SELECT until FROM claims WHERE taskSeq = :seq) AS until FROM tasks WHERE seq = :seq`,
+    ).get({ seq, ...moment() });
+    // Sleepers set their timers by the first claim to end, so a new claim wakes them too.
+    if (row?.free || row?.until) wakeAll();
+  }
+
+  function sleep(deadline: number, signal: AbortSignal | undefined): Promise<void> {
+    const claimEnds = sql<number | null>('SELECT min(until) FROM claims WHERE until > ?')
+      .pluck()
+      .get(clock.now());
+    return new Promise((resolve) => {
+      const cancelTimer = clock.after(Math.min(deadline, claimEnds ?? Infinity) - clock.now(), wake);
+      function wake(): void {
+        cancelTimer();
+        sleepers.delete(wake);
+        signal?.removeEventListener('abort', wake);
+        resolve();
+      }
+      sleepers.add(wake);
+      signal?.addEventListener('abort', wake);
+    });
+  }
+
+  changes.after(({ task }) => {
+    if (task.bucket === 'waiting') recheck(task.seq);
+  });
+  settings.onChange(wakeAll);
+  directory.onChange(wakeAll);
+  lifecycle.onWake(wakeAll);
+  lifecycle.onStop(() => {
+    isStopping = true;
+    wakeAll();
+  });
+
+  return {
+    next,
+    recheck,
+    async until(wait, deadline) {
+      while (!wait.signal?.aborted) {
+        if (isStopping)
+          throw new Refusal('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
+        if (next(wait)) return true;
+        if (clock.now() >= deadline) break;
+        await sleep(deadline, wait.signal);
+      }
+      return false;
+    },
+  };
+}
