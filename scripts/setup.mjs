@@ -1,4 +1,4 @@
-// Provides what a command needs and then runs it: `node scripts/setup.mjs [--window | --tests] COMMAND…`.
+// Provides what a command needs and then runs it: `node scripts/setup.mjs [--PURPOSE] COMMAND…`.
 // It has no dependencies, because it is what installs them. With a recent Node and a desktop, it only runs `npm ci`.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -12,8 +12,14 @@ const ELECTRON_LIBRARIES = [
   'libasound2t64 | libasound2',
   ...'libnss3 libgbm1 libxss1 libxtst6 libnotify4 libsecret-1-0 fonts-noto-core'.split(' '),
 ];
-/** The programs that tests and benchmarks start on Linux, and Debian's package for each. */
 const TEST_PROGRAMS = { Xvfb: 'xvfb', 'nats-server': 'nats-server', caddy: 'caddy', '7za': 'p7zip-full' };
+/** The programs that each purpose starts on Linux, and Debian's package for each. @type {Record<string, Record<string, string>>} */
+const PROGRAMS = {
+  '--window': {},
+  '--package': { '7za': TEST_PROGRAMS['7za'] },
+  '--tests': TEST_PROGRAMS,
+  '--bench': { ...TEST_PROGRAMS, wrk: 'wrk' },
+};
 
 const { env } = process;
 const toolchain = toolchainFolder();
@@ -149,8 +155,8 @@ if (env._PACOTE_NO_PREPARE_ && env.npm_config_global === 'true' && env.npm_confi
 
 provideNode();
 providePackages();
-if (purpose === '--tests' || (purpose === '--window' && hasDisplay())) {
+if (purpose && (purpose !== '--window' || hasDisplay())) {
   const electronFolder = provideElectron();
-  if (isLinux) provideDebianPackages(electronFolder, purpose === '--tests' ? TEST_PROGRAMS : {});
+  if (isLinux) provideDebianPackages(electronFolder, PROGRAMS[purpose] ?? {});
 }
 handOver(words[0] ?? fail('Name a command to run.'), words.slice(1), { shell });

@@ -19,10 +19,12 @@ interface Desktop {
 /** Starts the service, and joins it to the window, the tray, notifications and the machine's power. */
 export async function startDesktop(window: InboxWindow): Promise<Desktop> {
   const host = await hostService();
-  app.once('will-quit', (event) => {
+  app.on('will-quit', (event) => {
     event.preventDefault();
     void host.stop().finally(() => app.exit());
   });
+  // Chromium's own handler works once, and one Ctrl-C arrives several times through npm.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => app.quit());
   powerMonitor.on('resume', host.wake);
 
   const followFeed = createUpdater(systemClock);

@@ -13,8 +13,10 @@ import { hardenApp, hardenSession } from './security.ts';
 import { holdDictionaryDownloads } from './spelling.ts';
 import { createWindow } from './window.ts';
 
-function giveUp(error: unknown): void {
+async function giveUp(error: unknown): Promise<void> {
   console.error(messageOf(error));
+  // Any sooner, Linux shows no box.
+  await app.whenReady();
   dialog.showErrorBox('Intray could not start', messageOf(error));
   app.exit(1);
 }

@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import { type BridgeOutput, type DesktopName, desktopProcedures } from '../contract/desktop.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { canInstallCli, installCli } from './cli-command.ts';
+import { markAsDownloaded } from './download-mark.ts';
 import { safeFileName } from './file-name.ts';
 import { setStartAtLogin, startsAtLogin } from './login.ts';
 import { setMenu } from './menu.ts';
@@ -43,7 +44,9 @@ async function save(window: InboxWindow, name: string, content: string | Buffer)
 const handlers: Handlers = {
   async 'desktop.saveFile'(input, { host, window }) {
     const { name, base64 } = await host.call('files.read', input);
-    return save(window, name, Buffer.from(base64, 'base64'));
+    const path = await save(window, name, Buffer.from(base64, 'base64'));
+    if (path) await markAsDownloaded(path);
+    return path;
   },
   'desktop.saveText': ({ name, text }, { window }) => save(window, name, text),
   async 'desktop.choosePath'({ purpose }, { window }) {

@@ -47,7 +47,7 @@ export function hardenApp(): void {
       if (!isReload) event.preventDefault();
     });
     contents.on('will-attach-webview', (event) => event.preventDefault());
-    // WebRTC is the one way onto the network that neither the policy nor the request filter sees.
+    // Neither the policy nor the request filter sees WebRTC.
     contents.setWebRTCIPHandlingPolicy('disable_non_proxied_udp');
   });
 }

@@ -19,6 +19,7 @@ interface Placement {
   maximized: boolean;
 }
 
+const CRASH_LOOP_MS = 5000;
 const FIRST_PLACEMENT: Placement = { bounds: { width: 1280, height: 820 }, maximized: false };
 
 function readPlacement(file: string): Placement {
@@ -73,8 +74,11 @@ export function createWindow(): InboxWindow {
     writePlacement(placementFile, native, maximized);
     native.removeAllListeners('close');
   });
+  let crashedAt = -Infinity;
   native.webContents.on('render-process-gone', (_, { reason }) => {
-    if (reason !== 'clean-exit' && reason !== 'launch-failed') native.reload();
+    // A page that keeps crashing waits until the owner opens the window again.
+    if (reason !== 'clean-exit' && performance.now() - crashedAt > CRASH_LOOP_MS) native.reload();
+    crashedAt = performance.now();
   });
 
   const painted = new Promise<void>((resolve) => native.once('ready-to-show', resolve));
@@ -85,6 +89,7 @@ export function createWindow(): InboxWindow {
     painted,
     show() {
       if (native.isDestroyed()) return;
+      if (native.webContents.isCrashed()) native.reload();
       if (native.isMinimized()) native.restore();
       if (maximized) native.maximize();
       native.show();
