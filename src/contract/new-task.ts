@@ -36,7 +36,7 @@ export const CANCELED_TEXT = 'This task was canceled by its sender and will get 
 
 /** A caller's message as history keeps it: with its task's ids and the attribution record. */
 export function attributed(message: Message, task: TaskIds, claimedAgentId: string | undefined): Message {
-  const a2a = { task_id: task.id, ...(claimedAgentId !== undefined && { caller_agent_id: claimedAgentId }) };
+  const a2a = { taskId: task.id, ...(claimedAgentId !== undefined && { callerAgentId: claimedAgentId }) };
   return {
     ...message,
     contextId: task.contextId,

@@ -51,7 +51,7 @@ function entryOf({ seq, side, findings, note, message: json, ...row }: EntryRow)
     id: seq,
     ...row,
     from: side,
-    claimedAgentId: typeof record?.caller_agent_id === 'string' ? record.caller_agent_id : null,
+    claimedAgentId: typeof record?.callerAgentId === 'string' ? record.callerAgentId : null,
     body: message ? bodyOf(message.parts) : (note ?? ''),
     parts: message?.parts ?? [],
     findings: findings === null ? [] : (JSON.parse(findings) as Finding[]),

@@ -26,7 +26,7 @@ export function messageChecks(check: Check) {
     });
     const { result } = await bo.rpc('SendMessage', { message }, { 'x-a2a-agent-id': 'urn:someone' });
     const { id, contextId } = result.task;
-    const a2a = { task_id: id, caller_agent_id: 'urn:someone' };
+    const a2a = { taskId: id, callerAgentId: 'urn:someone' };
     expect(await scene.owner('tasks.get', { id })).toMatchObject({
       contact: { address: '@bo/main' },
       entries: [{ claimedAgentId: 'urn:someone' }],
