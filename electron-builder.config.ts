@@ -6,7 +6,16 @@ import type { Configuration } from 'electron-builder';
 const standIn = process.env.ELECTRON_OVERRIDE_DIST_PATH;
 if (existsSync('/usr/bin/7za')) process.env.ELECTRON_BUILDER_7ZIP_PATH ??= '/usr/bin/7za';
 
-const sqliteAddon = (platform: string): string[] => [
+/** Whole for each platform: the builder reads a platform's list of exclusions alone as "everything else". */
+const filesFor = (platform: string): string[] => [
+  'out/**',
+  'resources/{tray*,window}.png',
+  'LICENSE',
+  '!out/*/.sources',
+  // Only a relay on several nodes uses these.
+  '!node_modules/{@nats-io,js-sha256,tweetnacl}/**',
+  // Only compiling SQLite uses these, and its package has a ready addon for each platform.
+  '!node_modules/{node-addon-api,better-sqlite3/{deps,src}}/**',
   `!node_modules/better-sqlite3/prebuilds/!(${platform}-\${arch}).node`,
 ];
 
@@ -18,16 +27,6 @@ export default {
     electronDist: standIn,
     electronVersion: readFileSync(join(standIn, 'version'), 'utf8').trim(),
   }),
-  files: [
-    'out/**',
-    'resources/{tray*,window}.png',
-    'LICENSE',
-    '!out/*/.sources',
-    // Only a relay on several nodes uses these.
-    '!node_modules/{@nats-io,js-sha256,tweetnacl}/**',
-    // Only compiling SQLite uses these, and its package has a ready addon for each platform.
-    '!node_modules/{node-addon-api,better-sqlite3/{deps,src}}/**',
-  ],
   asarUnpack: ['**/*.node'],
   npmRebuild: false,
   electronLanguages: ['en', 'en-US'],
@@ -54,7 +53,7 @@ export default {
     syncDesktopName: true,
     category: 'Network',
     maintainer: 'Intray contributors',
-    files: sqliteAddon('linux'),
+    files: filesFor('linux'),
     extraResources: { from: 'resources/bin/intray', to: 'bin/intray' },
   },
   // The builder's default is --no-sandbox.
@@ -63,12 +62,12 @@ export default {
     // The updater reads the zip.
     target: ['dmg', 'zip'].map((target) => ({ target, arch: ['arm64', 'x64'] })),
     category: 'public.app-category.productivity',
-    files: sqliteAddon('darwin'),
+    files: filesFor('darwin'),
     extraResources: { from: 'resources/bin/intray', to: 'bin/intray' },
   },
   win: {
     target: 'nsis',
-    files: sqliteAddon('win32'),
+    files: filesFor('win32'),
     extraResources: { from: 'resources/bin/intray.cmd', to: 'bin/intray.cmd' },
   },
 } as Configuration;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { app, clipboard, dialog, shell } from 'electron';
 import type { z } from 'zod';
 import { type BridgeOutput, type DesktopName, desktopProcedures } from '../contract/desktop.ts';
+import { parseInput } from '../contract/parse.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { canInstallCli, installCli } from './cli-command.ts';
 import { markAsDownloaded } from './download-mark.ts';
@@ -81,5 +82,5 @@ export function isDesktopName(name: string): name is DesktopName {
 }
 
 export async function callDesktop(context: Context, name: DesktopName, input: unknown): Promise<unknown> {
-  return handlers[name](desktopProcedures[name].input.parse(input) as never, context);
+  return handlers[name](parseInput(desktopProcedures[name].input, input) as never, context);
 }

@@ -77,8 +77,10 @@ export function createWindow(): InboxWindow {
   let crashedAt = -Infinity;
   native.webContents.on('render-process-gone', (_, { reason }) => {
     // A page that keeps crashing waits until the owner opens the window again.
-    if (reason !== 'clean-exit' && performance.now() - crashedAt > CRASH_LOOP_MS) native.reload();
+    const isLooping = performance.now() - crashedAt < CRASH_LOOP_MS;
     crashedAt = performance.now();
+    // Reloading from inside this event crashes the main process, and the service with it.
+    if (reason !== 'clean-exit' && !isLooping) setImmediate(() => native.isDestroyed() || native.reload());
   });
 
   const painted = new Promise<void>((resolve) => native.once('ready-to-show', resolve));
