@@ -34,7 +34,7 @@ export function createCore(db: Database.Database, home: string, clock: Clock, lo
   const store = createStore(db, log);
   const identity = loadIdentity(store);
   const lifecycle = createLifecycle(clock, log);
-  startCheckpoints(store, lifecycle, log);
+  const checkpoints = startCheckpoints(store, lifecycle, log);
   const notices = createNotices(clock);
   const settings = createSettings(store, notices);
   const changes = createChanges(store, clock);
@@ -51,6 +51,6 @@ export function createCore(db: Database.Database, home: string, clock: Clock, lo
     directory: createDirectory(store, settings, identity, notices),
     streams: createStreams(store, clock, changes),
     pending: createPendingAnswers(store, clock, lifecycle, changes),
-    reclaimer: createReclaimer(store, lifecycle),
+    reclaimer: createReclaimer(store, lifecycle, checkpoints),
   };
 }

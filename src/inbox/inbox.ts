@@ -98,6 +98,10 @@ export async function openInbox(options: InboxOptions): Promise<Inbox> {
   let core: Core | undefined;
 
   async function close(): Promise<void> {
+    // First, so that open streams carry these answers. Any that cannot be stored now go at the next launch.
+    await core?.pending
+      .sendAll()
+      .catch((error: unknown) => log.warn({ err: error }, 'answers are still pending'));
     await core?.lifecycle.stop();
     core?.store.close();
     unlock();

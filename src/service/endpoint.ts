@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { isIPv6 } from 'node:net';
+import { BlockList, isIPv6 } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import type { FastifyInstance } from 'fastify';
 import type { Front } from '../a2a/backend.ts';
 import { createA2aServer } from '../a2a/server.ts';
@@ -10,6 +11,16 @@ import type { Inbox } from '../inbox/inbox.ts';
 const FIRST_PORT = 20_000;
 const LAST_PORT = 32_000;
 const TRIES = 50;
+
+const EVERYWHERE = new Set(['0.0.0.0', '::']);
+
+function isOwnAddress(host: string): boolean {
+  if (EVERYWHERE.has(host) || host.startsWith('127.')) return true;
+  const own = new BlockList();
+  for (const { address, family } of Object.values(networkInterfaces()).flatMap((list) => list ?? []))
+    own.addAddress(address, family === 'IPv6' ? 'ipv6' : 'ipv4');
+  return own.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
+}
 
 async function listen(server: FastifyInstance, host: string, wanted: number): Promise<number> {
   for (let tries = 1; ; tries++) {
@@ -43,10 +54,14 @@ export async function startEndpoint(
     trustProxy: () => settings.get().trustProxy,
     handle: (request, reply) => front.handle(site, request, reply),
   });
-  const { host, port: keptPort } = settings.get();
+  const { host: wantedHost, port: keptPort } = settings.get();
+  // A laptop changes networks, and the setting can be mended only while the service runs.
+  const host = isOwnAddress(wantedHost) ? wantedHost : '127.0.0.1';
+  if (host !== wantedHost)
+    log.warn({ host: wantedHost }, 'not an address of this machine; listening on loopback');
   try {
     const port = await listen(server, host, wantedPort ?? keptPort);
-    const reachedAt = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+    const reachedAt = EVERYWHERE.has(host) ? '127.0.0.1' : host;
     inbox.directory.setLocalBase(`http://${isIPv6(reachedAt) ? `[${reachedAt}]` : reachedAt}:${port}`);
     if (port !== keptPort) await store.write(() => settings.set({ port }));
   } catch (error) {

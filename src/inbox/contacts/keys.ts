@@ -22,7 +22,7 @@ export function listKeys({ sql }: Store): Key[] {
 
 /** By id, by the prefix that lists show, or by the key itself. */
 export function findKey(store: Store, typed: string): Key {
-  const wanted = typed.toLowerCase();
+  const wanted = typed.toLowerCase().replace(/…$/, '');
   const id = store
     .sql<string>('SELECT id FROM keys WHERE id = ? OR prefix = ? OR hash = ?')
     .pluck()

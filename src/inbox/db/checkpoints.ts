@@ -5,38 +5,58 @@ import type { Lifecycle } from '../lifecycle.ts';
 import type { Store } from './store.ts';
 
 const PAGES_A_CHECKPOINT = 4000;
+const FEW_PAGES = 500;
+
+export interface Checkpoints {
+  /** Empties the write-ahead log. False if a reader, such as a backup, still needs it. */
+  emptyLog(): Promise<boolean>;
+}
 
 /** Copies the write-ahead log into the database on another thread, where SQLite would do it inside a commit. */
-export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): void {
+export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): Checkpoints {
+  const { db } = store;
   let worker: Worker | undefined;
-  let running: Promise<void> | undefined;
+  let running: Promise<boolean> | undefined;
   let triedAt = 0;
 
-  async function checkpoint(): Promise<void> {
+  const loggedPages = (): number => store.sql<{ log: number }>('PRAGMA wal_checkpoint(NOOP)').get()?.log ?? 0;
+
+  async function copyAside(): Promise<void> {
     try {
-      worker ??= new Worker(new URL('./checkpoints.worker.ts', import.meta.url), {
-        workerData: store.db.name,
-      });
+      worker ??= new Worker(new URL('./checkpoints.worker.ts', import.meta.url), { workerData: db.name });
       worker.postMessage(null);
       await once(worker, 'message');
-      // The log starts over only once all of it is copied, so the little that came meanwhile is done here.
-      store.db.pragma('wal_checkpoint(PASSIVE)');
     } catch (error) {
-      log.warn({ err: error }, 'a checkpoint failed');
-      await worker?.terminate();
+      log.warn({ err: error }, 'a background checkpoint failed');
       worker = undefined;
     }
   }
 
-  store.db.pragma('wal_autocheckpoint = 0');
+  /** The log starts over only once all of it is copied, so the little that came meanwhile is done on this thread. */
+  async function checkpoint(mode: 'PASSIVE' | 'TRUNCATE'): Promise<boolean> {
+    if (loggedPages() > FEW_PAGES) await copyAside();
+    try {
+      return db.pragma(`wal_checkpoint(${mode})`, { simple: true }) === 0;
+    } catch (error) {
+      log.warn({ err: error }, 'a checkpoint failed');
+      return false;
+    }
+  }
+
+  function begin(mode: 'PASSIVE' | 'TRUNCATE'): Promise<boolean> {
+    return (running = checkpoint(mode).finally(() => (running = undefined)));
+  }
+
+  // This is the only writer, so it has nobody to wait for but readers, and that would stall the process.
+  db.exec('PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = 0');
   const stopWatching = store.onCommit(() => {
     if (running) return;
-    const pages = store.sql<{ log: number }>('PRAGMA wal_checkpoint(NOOP)').get()?.log ?? 0;
+    const pages = loggedPages();
     // While a backup reads, the log cannot start over, and trying at every commit would not help.
     if (pages < triedAt) triedAt = 0;
     if (pages < triedAt + PAGES_A_CHECKPOINT) return;
     triedAt = pages;
-    running = checkpoint().finally(() => (running = undefined));
+    void begin('PASSIVE');
   });
 
   lifecycle.onStop(async () => {
@@ -44,4 +64,11 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
     await running;
     await worker?.terminate();
   });
+
+  return {
+    async emptyLog() {
+      while (running) await running;
+      return begin('TRUNCATE');
+    },
+  };
 }

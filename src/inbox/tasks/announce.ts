@@ -1,3 +1,4 @@
+import { SECOND } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
 import { summaryOf } from './views.ts';
@@ -12,7 +13,7 @@ export function announceArrival({ store, notices }: Core, { seq }: TaskRow): voi
 
 /** Tells the owner's window of each change to a task, and frees what a deleted one held. */
 export function announceChanges(core: Core): void {
-  const { store, changes, notices, reclaimer } = core;
+  const { store, clock, changes, notices, reclaimer } = core;
   changes.after(({ task, entry }) => {
     notices.changed('tasks', task.id);
     if (entry?.side === 'them' && !isQuarantined(task)) announceArrival(core, task);
@@ -20,7 +21,8 @@ export function announceChanges(core: Core): void {
   changes.beforeRemoval(({ id }) =>
     store.afterCommit(() => {
       notices.changed('tasks', id);
-      reclaimer.ringBy(0);
+      // Not at once, so that a run of deletions shares one pass.
+      reclaimer.ringBy(clock.now() + SECOND / 2);
     }),
   );
 }

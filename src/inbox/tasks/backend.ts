@@ -25,13 +25,19 @@ export function createTaskBackend(
   const uploads = createUploads(core);
   const receive = createIntake(core, uploads, addWebhook);
 
+  let waits: Map<string, number> | undefined;
+  core.directory.onChange(() => (waits = undefined));
+
   function waitFor(task: TaskRow): number {
     if (task.bucket !== 'waiting') return 0;
-    const seconds = store
-      .sql<number | null>('SELECT waitSeconds FROM contacts WHERE id = ?')
-      .pluck()
-      .get(task.contactId);
-    if (typeof seconds === 'number') return seconds * SECOND;
+    waits ??= new Map(
+      store
+        .sql<[string, number]>('SELECT id, waitSeconds FROM contacts WHERE waitSeconds NOT NULL')
+        .raw()
+        .all(),
+    );
+    const seconds = waits.get(task.contactId);
+    if (seconds !== undefined) return seconds * SECOND;
     return answersUnattended(task) ? LIMITS.defaultWaitMs : 0;
   }
 
@@ -58,11 +64,10 @@ export function createTaskBackend(
         if (call.request.arrival.held)
           return { task: snapshotOf(store, task, { historyLength: 0 }), waitMs: 0, held: false };
         const snapshot = first
-          ? snapshotOf(
-              store,
-              { ...task, hasFiles: 0 },
-              { historyLength: send.historyLength, history: JSON.stringify(first) },
-            )
+          ? snapshotOf(store, task.hasFiles ? { ...task, hasFiles: 0 } : task, {
+              historyLength: send.historyLength,
+              history: first.json ?? JSON.stringify(first.message),
+            })
           : show(call, task, send.historyLength, 'fetched');
         return { task: snapshot, waitMs: waitFor(task), held: false };
       }),

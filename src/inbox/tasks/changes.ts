@@ -14,6 +14,8 @@ export interface MessageEntry {
   /** `them` is the contact, and `us` the owner or a local agent, whichever way the task runs. */
   side: 'them' | 'us';
   message: Message;
+  /** The message's `plainJson`, if that is at hand. */
+  json?: string;
   author?: string;
   approvedBy?: string;
   /** Any finding flags the task. */
@@ -96,7 +98,8 @@ export function createChanges(store: Store, clock: Clock): Changes {
         insert.run(taskSeq, at, 'note', state, null, null, null, entry.note, null).lastInsertRowid,
       );
     const { side, message, author = null, approvedBy = null, findings } = entry;
-    const json = JSON.stringify({ ...message, parts: detachFiles(store, taskSeq, message.parts) });
+    const json =
+      entry.json ?? JSON.stringify({ ...message, parts: detachFiles(store, taskSeq, message.parts) });
     const found = findings?.length ? JSON.stringify(findings) : null;
     return Number(
       insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid,
@@ -143,7 +146,7 @@ export function createChanges(store: Store, clock: Clock): Changes {
       hasFiles: hasFile(message) ? 1 : 0,
       hasDraft: 0,
       messages: 1,
-      bytes: weigh(message),
+      bytes: entry.json?.length ?? weigh(message),
       replySeq: null,
       subject: subjectOf(message.metadata, message.parts, body),
       preview: previewOf(message.parts, body),
@@ -176,9 +179,13 @@ export function createChanges(store: Store, clock: Clock): Changes {
     return announce({ before: null, task, entry: { ...entry, seq }, onWire: true });
   }
 
-  function addMessage(task: TaskRow, { side, message, findings }: MessageEntry, entrySeq: number): void {
+  function addMessage(
+    task: TaskRow,
+    { side, message, json, findings }: MessageEntry,
+    entrySeq: number,
+  ): void {
     task.messages += 1;
-    task.bytes += weigh(message);
+    task.bytes += json?.length ?? weigh(message);
     task.preview = previewOf(message.parts, bodyOf(message.parts));
     task.unread = side === 'them' ? 1 : 0;
     if (hasFile(message)) task.hasFiles = 1;

@@ -45,11 +45,18 @@ export function attachFiles(
   });
 }
 
+const isRaw = (part: Part): part is Part & { raw: string } => 'raw' in part;
+
+/** A message that holds no file is stored and sent as the same text, so that text is written only once. */
+export function plainJson(message: Message): string | undefined {
+  return message.parts.some(isRaw) ? undefined : JSON.stringify(message);
+}
+
 /** What a message adds to its task, near enough for quotas: files at their size, the rest as JSON. */
 export function weigh(message: Message): number {
   let fileBytes = 0;
   const parts = message.parts.map((part) => {
-    if (!('raw' in part)) return part;
+    if (!isRaw(part)) return part;
     fileBytes += Buffer.byteLength(part.raw, 'base64');
     return { ...part, raw: '' };
   });

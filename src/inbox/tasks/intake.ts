@@ -7,14 +7,14 @@ import type { Core } from '../core.ts';
 import { screen } from '../screening/screen.ts';
 import { endTask } from './answers.ts';
 import { alreadyFinished, type MessageEntry } from './changes.ts';
-import { weigh } from './files.ts';
+import { plainJson, weigh } from './files.ts';
 import { noSuchTask, taskById, type TaskRow } from './rows.ts';
 import { deletedSnapshot } from './snapshots.ts';
 import { bodyOf, fileNamesOf, statedSubject } from './text.ts';
 import type { Uploads } from './uploads.ts';
 
 /** `first` is the task's only message, when this call made the task. */
-export type Received = { task: TaskRow; first?: Message } | { deleted: TaskSnapshot };
+export type Received = { task: TaskRow; first?: MessageEntry } | { deleted: TaskSnapshot };
 
 /** Stores a webhook in the transaction of the message that brought it. */
 export type AddWebhook = (call: Call, task: TaskRow, webhook: Webhook) => void;
@@ -40,6 +40,13 @@ export function createIntake(
       message.taskId === undefined
         ? operationId
         : (sql<string>('SELECT taskId FROM operations WHERE id = ?').pluck().get(operationId) ?? operationId);
+    if (
+      !sql('SELECT 1 FROM tasks WHERE id = ? UNION ALL SELECT 1 FROM deletedTasks WHERE id = ?').get(
+        taskId,
+        taskId,
+      )
+    )
+      return undefined;
     const task = taskById(store, taskId);
     if (task) return { task };
     const deleted = sql<{ id: string; state: TaskState; at: number }>(
@@ -74,9 +81,11 @@ export function createIntake(
     task: { id: string; contextId: string },
   ): MessageEntry {
     const labels = fileNamesOf(message.parts).concat(statedSubject(message.metadata) ?? []);
+    const kept = attributed(message, task, send.claimedAgentId);
     return {
       side: 'them',
-      message: attributed(message, task, send.claimedAgentId),
+      message: kept,
+      json: plainJson(kept),
       findings: call.contact.kind === 'owner' ? [] : screen(bodyOf(message.parts), labels),
     };
   }
@@ -86,7 +95,7 @@ export function createIntake(
     send: Send,
     message: Message,
     quarantined: boolean,
-  ): { task: TaskRow; first: Message } {
+  ): { task: TaskRow; first: MessageEntry } {
     const id = send.operationId;
     const contextId = message.contextId ?? mirrorId(id);
     const entry = entryFor(call, send, message, { id, contextId });
@@ -100,7 +109,7 @@ export function createIntake(
       place: quarantined ? 'requests' : 'inbox',
       entry,
     });
-    return { task, first: entry.message };
+    return { task, first: entry };
   }
 
   function follow(call: Call, send: Send, message: Message, taskId: string): TaskRow {

@@ -12,11 +12,8 @@ function clip(text: string, length: number): string {
 }
 
 function oneLine(text: string, length: number): string {
-  return clip(text.trimStart(), 4 * length)
-    .replaceAll(/\s+/g, ' ')
-    .slice(0, length)
-    .toWellFormed()
-    .trimEnd();
+  const spaced = clip(text.trimStart(), 4 * length).replaceAll(/\s{2,}|[^\S ]/g, ' ');
+  return clip(spaced, length).toWellFormed().trimEnd();
 }
 
 /** The plain-text body, for search, screening, the CLI and MCP. Data and links share one text's worth of room. */

@@ -1,3 +1,4 @@
+import { MINUTE, SECOND } from '../../contract/time.ts';
 import type { ActivityDay } from '../../contract/triage.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
@@ -11,27 +12,63 @@ function midnight(at: number, daysLater = 0): number {
 const counts = (task: TaskRow | null): number =>
   Number(task !== null && task.bucket !== 'sent' && !isQuarantined(task));
 
-/** Keeps a tally for each day, so that the chart reads no task. Requests count once they are approved. */
-export function activityHandlers({ store, clock, changes }: Core): Handlers<'activity.days'> {
-  function add(at: number, received: number, answered: number, answerMs: number): void {
-    store
-      .sql(
-        `INSERT INTO activity VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET received = received + excluded.received,
-           answered = answered + excluded.answered, totalAnswerMs = totalAnswerMs + excluded.totalAnswerMs`,
-      )
-      .run(midnight(at), received, answered, answerMs);
+interface Tally {
+  received: number;
+  answered: number;
+  answerMs: number;
+}
+
+// Every time zone's midnight falls on one of these.
+const SLOT_MS = 15 * MINUTE;
+
+/**
+ * Keeps a tally for each day, so that the chart reads no task. Requests count once they are approved.
+ * It is written once a second, to keep it off the intake path; a crash costs the chart that second.
+ */
+export function activityHandlers({ store, clock, changes, lifecycle }: Core): Handlers<'activity.days'> {
+  const unwritten = new Map<number, Tally>();
+
+  async function flush(): Promise<null> {
+    if (unwritten.size === 0) return null;
+    await store.write(() => {
+      for (const [slot, { received, answered, answerMs }] of unwritten)
+        store
+          .sql(
+            `INSERT INTO activity VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET received = received + excluded.received,
+               answered = answered + excluded.answered, totalAnswerMs = totalAnswerMs + excluded.totalAnswerMs`,
+          )
+          .run(midnight(slot * SLOT_MS), received, answered, answerMs);
+      unwritten.clear();
+    });
+    return null;
   }
 
-  changes.within(({ before, task }) => {
+  const alarm = lifecycle.alarm('activity', flush);
+  lifecycle.onStop(flush);
+
+  function tallyAt(at: number): Tally {
+    const slot = Math.floor(at / SLOT_MS);
+    let tally = unwritten.get(slot);
+    if (!tally) {
+      unwritten.set(slot, (tally = { received: 0, answered: 0, answerMs: 0 }));
+      alarm.ringBy(clock.now() + SECOND);
+    }
+    return tally;
+  }
+
+  changes.after(({ before, task }) => {
     const received = counts(task) - counts(before);
-    if (received !== 0) add(task.createdAt, received, 0, 0);
-    if (counts(task) && task.answeredAt !== null && before?.answeredAt === null)
-      add(task.answeredAt, 0, 1, Math.max(task.answeredAt - task.createdAt, 0));
+    if (received !== 0) tallyAt(task.createdAt).received += received;
+    if (!counts(task) || task.answeredAt === null || before?.answeredAt !== null) return;
+    const tally = tallyAt(task.answeredAt);
+    tally.answered += 1;
+    tally.answerMs += Math.max(task.answeredAt - task.createdAt, 0);
   });
 
   return {
-    'activity.days': ({ days }) =>
-      Array.from({ length: days }, (_, index): ActivityDay => {
+    async 'activity.days'({ days }) {
+      await flush();
+      return Array.from({ length: days }, (_, index): ActivityDay => {
         const day = midnight(clock.now(), index + 1 - days);
         // A range, since the laptop may have been in another time zone when a day was tallied.
         const tally = store
@@ -41,6 +78,7 @@ export function activityHandlers({ store, clock, changes }: Core): Handlers<'act
           )
           .get(day, midnight(day, 1));
         return { day, received: 0, answered: 0, answerMs: null, ...tally };
-      }),
+      });
+    },
   };
 }

@@ -9,12 +9,14 @@ import type { Changes } from '../tasks/changes.ts';
 import { taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { keepTyped } from './typed.ts';
 
-/** Answers, with or without an undo window. Both run inside `store.write`. */
+/** Answers, with or without an undo window, from inside `store.write`. */
 export interface PendingAnswers {
   /** Returns the undo token, or null if it was sent at once. Pass `token` to add tasks to an earlier call's. */
   answer(tasks: readonly TaskRow[], answer: Answer, undoable: boolean, token?: string): string | null;
   /** Returns the ids of the tasks whose answer had not yet gone. */
   takeBack(token: string): string[];
+  /** Ends every undo window. Not for use inside `store.write`. */
+  sendAll(): Promise<unknown>;
 }
 
 interface PendingRow {
@@ -62,8 +64,6 @@ export function createPendingAnswers(
   }
 
   const alarm = lifecycle.alarm('pending answers', releaseDue);
-  // Quitting ends the undo window, so that the caller does not wait for the next launch.
-  lifecycle.onStop(() => releaseDue(clock.now() + LIMITS.undoMs));
 
   return {
     answer(tasks, answer, undoable, token = newId('send')) {
@@ -86,6 +86,7 @@ export function createPendingAnswers(
       store.afterCommit(() => alarm.ringBy(sendsAt));
       return token;
     },
+    sendAll: () => releaseDue(clock.now() + LIMITS.undoMs),
     takeBack: (token) =>
       sql<PendingRow>('DELETE FROM pendingAnswers WHERE token = ? RETURNING taskSeq, answer')
         .all(token)

@@ -1,0 +1,127 @@
+import { cpSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { LIMITS } from '../../src/contract/limits.ts';
+import { HOUR } from '../../src/contract/time.ts';
+import { createTestClock } from '../support/clock.ts';
+import { scratchFolder, startTestService } from '../support/service.ts';
+
+async function withTask() {
+  const inbox = await startTestService();
+  const bo = await inbox.contact();
+  const { id, contextId } = await bo.send('Are you free?');
+  const state = async (taskId = id) => (await bo.get(taskId)).status.state;
+  return { ...inbox, bo, id, contextId, state };
+}
+
+test.each([
+  ['reply', 'TASK_STATE_COMPLETED', 'done', 'Words'],
+  ['ask', 'TASK_STATE_INPUT_REQUIRED', 'asked', 'Words'],
+  ['update', 'TASK_STATE_WORKING', 'waiting', 'Words'],
+  ['decline', 'TASK_STATE_REJECTED', 'done', 'This task was declined: Words'],
+] as const)('%s moves the task to %s', async (kind, state, bucket, text) => {
+  const { call, bo, id } = await withTask();
+  expect(await call('tasks.answer', { id: ` ${id.toUpperCase()}\n`, kind, text: 'Words' })).toMatchObject({
+    bucket,
+  });
+  const task = await bo.get(id);
+  expect(task.status).toMatchObject({ state, message: { parts: [{ text }] } });
+  expect(task.history.at(-1).parts).toEqual([{ text }]);
+  expect(task.artifacts?.[0].parts).toEqual(kind === 'reply' ? [{ text }] : undefined);
+  await expect.poll(async () => (await call('tasks.get', { id })).collected?.by).toBe('fetched');
+});
+
+test('an empty answer, or one to a finished task, is refused and changes nothing', async () => {
+  const { call, bo, id } = await withTask();
+  await expect(call('tasks.answer', { id, kind: 'reply', text: ' \n' })).rejects.toThrow(/nothing to send/);
+  await bo.result('CancelTask', { id });
+  await expect(call('tasks.answer', { id, kind: 'reply', text: 'Late' })).rejects.toThrow(/already canceled/);
+  expect((await bo.get(id)).history).toHaveLength(1);
+});
+
+test('one reply can close a thread, but approves nothing in Requests', async () => {
+  const { call, bo, id, contextId, state } = await withTask();
+  const second = await bo.send('More', { contextId });
+  const held = await bo.send('Odd', { contextId });
+  await call('requests.quarantine', { ids: [held.id] });
+  expect((await call('tasks.thread', { id: second.id })).map((task) => task.id)).toEqual([
+    id,
+    second.id,
+    held.id,
+  ]);
+  await call('tasks.answer', { id: second.id, kind: 'reply', text: 'Yes', closeThread: true });
+  expect(await Promise.all([id, second.id, held.id].map((each) => state(each)))).toEqual([
+    'TASK_STATE_COMPLETED',
+    'TASK_STATE_COMPLETED',
+    'TASK_STATE_SUBMITTED',
+  ]);
+});
+
+describe('an answer in its undo window', () => {
+  async function withPending() {
+    const inbox = await withTask();
+    const thaw = inbox.clock.freeze();
+    const { undo } = await inbox.call('tasks.answer', {
+      id: inbox.id,
+      kind: 'reply',
+      text: 'Yes',
+      undoable: true,
+    });
+    return { ...inbox, token: undo, thaw };
+  }
+
+  test('goes out when the window ends, and can then not be undone', async () => {
+    const { call, clock, state, token } = await withPending();
+    expect(await state()).toBe('TASK_STATE_SUBMITTED');
+    clock.advance(LIMITS.undoMs);
+    await expect.poll(state).toBe('TASK_STATE_COMPLETED');
+    await expect(call('undo.apply', { token })).rejects.toThrow(/too late/);
+  });
+
+  test('returns to the composer when undone', async () => {
+    const { call, restart, id, state, token } = await withPending();
+    await call('undo.apply', { token });
+    await restart();
+    expect(await state()).toBe('TASK_STATE_SUBMITTED');
+    expect(await call('typed.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+  });
+
+  test('returns to the composer if the caller cancels first', async () => {
+    const { call, clock, bo, id } = await withPending();
+    await bo.result('CancelTask', { id });
+    clock.advance(LIMITS.undoMs);
+    await expect.poll(() => call('typed.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+  });
+
+  test('is sent by quitting', async () => {
+    const { call, restart, state } = await withPending();
+    await restart();
+    expect(await state()).toBe('TASK_STATE_COMPLETED');
+    expect((await call('activity.days', { days: 1 }))[0]).toMatchObject({ received: 1, answered: 1 });
+  });
+
+  test.each([HOUR, -HOUR])('is sent after a crash, with the clock moved by %i ms', async (jump) => {
+    const { home, id } = await withPending();
+    const copy = scratchFolder();
+    cpSync(home, copy, {
+      recursive: true,
+      filter: (path) => path === home || /inbox\.db(-wal)?$/.test(path),
+    });
+    const clock = createTestClock();
+    clock.advance(jump);
+    const { call } = await startTestService({ home: copy, clock, port: 0 });
+    await expect.poll(async () => (await call('tasks.get', { id })).state).toBe('completed');
+  });
+});
+
+test.each([
+  [{ parts: [{ text: '\r\n  First   line\r\nSecond' }] }, 'First line'],
+  [{ metadata: { subject: ' Stated\n subject ' } }, 'Stated subject'],
+  [{ metadata: { subject: 'Second best', agentchat: { subject: 'Best' } } }, 'Best'],
+  [{ metadata: { subject: 7 } }, 'Body'],
+  [{ parts: [{ raw: 'AA==', filename: 'plan.pdf' }] }, 'plan.pdf'],
+  [{ parts: [{ text: `x${'😀'.repeat(200)}` }] }, `x${'😀'.repeat(99)}`],
+])('the subject of %j', async (fields, subject) => {
+  const { call, bo } = await withTask();
+  const { id } = await bo.send('Body', fields);
+  expect((await call('tasks.get', { id })).subject).toBe(subject);
+});

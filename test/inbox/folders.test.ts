@@ -1,0 +1,67 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Refusal } from '../../src/contract/refusal.ts';
+import { folder } from '../../src/contract/tasks.ts';
+import { HOUR } from '../../src/contract/time.ts';
+import { startTestService } from '../support/service.ts';
+
+test('after any triage, each count matches its list, and pages hold each task once, newest first', async () => {
+  const { call, clock, contact, stranger } = await startTestService();
+  await call('agents.create', { slug: 'work' });
+  const bo = await contact('bo');
+  const callers = [bo, await contact('cy', { agent: 'work' }), await stranger()];
+  const ids: string[] = [];
+  // Many tasks then share one timestamp.
+  clock.freeze();
+  const actions = {
+    send: async (_, pick) => void ids.push((await callers[pick % 3].send('Hello')).id),
+    tick: async () => clock.advance(1),
+    reply: (id) => call('tasks.answer', { id, kind: 'reply', text: 'Yes' }),
+    ask: (id) => call('tasks.answer', { id, kind: 'ask', text: 'Which?' }),
+    decline: (id) => call('tasks.decline', { ids: [id] }),
+    approve: (id) => call('requests.approve', { ids: [id] }),
+    quarantine: (id) => call('requests.quarantine', { ids: [id] }),
+    snooze: (id) => call('tasks.snooze', { ids: [id], until: clock.now() + HOUR }),
+    delete: (id) => call('tasks.delete', { ids: [id] }),
+  };
+
+  async function listed(input) {
+    const tasks = [];
+    let cursor;
+    do {
+      const page = await call('tasks.list', { ...input, cursor, limit: 7 });
+      tasks.push(...page.items);
+      cursor = page.next ?? undefined;
+    } while (cursor);
+    return tasks;
+  }
+
+  const step = fc.tuple(fc.constantFrom('send', 'send', 'send', ...Object.keys(actions)), fc.nat());
+  await fc.assert(
+    fc.asyncProperty(fc.array(step, { minLength: 25, maxLength: 40 }), async (steps) => {
+      for (const [name, pick] of steps)
+        await actions[name](ids[pick % ids.length] ?? 'none', pick).catch((error) =>
+          expect(error instanceof Refusal && error.code).toMatch(/task_not_found|unsupported_operation/),
+        );
+      for (const scope of [{}, { agent: 'work' }, { contact: bo.contactId }]) {
+        const counts = await call('tasks.counts', scope);
+        for (const name of folder.options) {
+          const tasks = await listed({ ...scope, folder: name });
+          expect([tasks.length, new Set(tasks.map(({ id }) => id)).size]).toEqual([
+            counts[name],
+            counts[name],
+          ]);
+          expect(tasks).toEqual(tasks.toSorted((a, b) => b.updatedAt - a.updatedAt));
+        }
+        expect(counts.all).toBe(counts.inbox + counts.requests + counts.done);
+      }
+    }),
+    { seed: 11, numRuns: 10, endOnFailure: true },
+  );
+  expect((await call('tasks.counts', {})).all).toBeGreaterThan(30);
+});
+
+test('a cursor that no page gave is refused by name', async () => {
+  const { call } = await startTestService();
+  await expect(call('tasks.list', { cursor: 'nonsense' })).rejects.toThrow(/cursor is not one/);
+});

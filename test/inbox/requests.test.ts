@@ -1,0 +1,146 @@
+import { describe, expect, test } from 'vitest';
+import { LIMITS } from '../../src/contract/limits.ts';
+import { DAY } from '../../src/contract/time.ts';
+import { callerAt, startTestService } from '../support/service.ts';
+
+async function withOpenDoor() {
+  const inbox = await startTestService();
+  const bucketOf = async (id: string) => (await inbox.call('tasks.get', { id })).bucket;
+  return { ...inbox, stranger: await inbox.stranger(), bucketOf };
+}
+
+test('anonymous callers are turned away until the owner opens the door, and again when it closes', async () => {
+  const { call, address, contact, stranger } = await startTestService();
+  await expect(callerAt(address).send('Hello')).rejects.toMatchObject({ status: 401 });
+  const { id } = await (await stranger()).send('Hello');
+  expect(await call('tasks.get', { id })).toMatchObject({
+    bucket: 'requests',
+    contact: { name: '@a2a_anonymous' },
+  });
+
+  await call('settings.set', { doorClosed: true });
+  await expect(callerAt(address).send('Hello')).rejects.toMatchObject({ status: 401 });
+  await (await contact()).send('Still welcome');
+  expect(await call('tasks.counts', {})).toMatchObject({ inbox: 1, requests: 1 });
+  expect((await call('refusals.list', {})).reduce((sum, { count }) => sum + count, 0)).toBe(2);
+});
+
+test('two anonymous callers share no thread and no task, even with the same ids', async () => {
+  const { call, stranger, address } = await withOpenDoor();
+  const same = { messageId: 'm', contextId: 'shared' };
+  const first = await stranger.send('Same words', same);
+  const second = await callerAt(address).send('Same words', same);
+  expect(second.id).not.toBe(first.id);
+  expect((await call('tasks.thread', { id: second.id })).map(({ id }) => id)).toEqual([second.id]);
+  await call('tasks.answer', { id: second.id, kind: 'reply', text: 'For you alone', closeThread: true });
+  expect(JSON.stringify(await stranger.get(first.id))).not.toContain('For you alone');
+  await expect(stranger.result('ListTasks', { contextId: 'shared' })).rejects.toMatchObject({ status: 401 });
+});
+
+test('approving a task does not trust its sender', async () => {
+  const { call, contact, stranger, bucketOf } = await withOpenDoor();
+  for (const caller of [stranger, await contact('bo', { screened: true })]) {
+    const { id } = await caller.send('First');
+    await call('requests.approve', { ids: [id] });
+    expect(await bucketOf(id)).toBe('waiting');
+    await caller.send('A follow-up', { taskId: id });
+    expect(await bucketOf(id)).toBe('requests');
+    expect(await bucketOf((await caller.send('Second')).id)).toBe('requests');
+  }
+});
+
+test('near-identical requests are grouped, declined together, and can be taken back', async () => {
+  const { call, clock, stranger } = await withOpenDoor();
+  const spam = [];
+  for (const text of ['WIN $100 now! https://a.example/1', 'Win $250 NOW https://b.example/2', 'win 3 now'])
+    spam.push((await stranger.send(text)).id);
+  const real = await stranger.send('May I cite your paper?');
+  const groups = async () => (await call('requests.list', {})).map(({ ids }) => ids);
+  expect(await groups()).toEqual([[real.id], spam.toReversed()]);
+
+  clock.freeze();
+  const { undo } = await call('tasks.decline', { ids: spam, undoable: true });
+  expect(await groups()).toEqual([[real.id]]);
+  await call('undo.apply', { token: undo });
+  expect(await groups()).toHaveLength(2);
+
+  await call('tasks.decline', { ids: spam, reason: 'No, thanks.' });
+  expect((await stranger.get(spam[0])).status.message.parts[0].text).toBe(
+    'This task was declined: No, thanks.',
+  );
+  expect((await call('activity.days', { days: 1 }))[0].received).toBe(0);
+});
+
+test('undo reverses an approval or a quarantine, but not past a message that the owner has not seen', async () => {
+  const { call, contact, stranger, bucketOf } = await withOpenDoor();
+  const request = await stranger.send('Hello');
+  await call('undo.apply', { token: (await call('requests.approve', { ids: [request.id] })).undo });
+  expect(await bucketOf(request.id)).toBe('requests');
+
+  const bo = await contact();
+  const { id } = await bo.send('Hello');
+  const { undo } = await call('requests.quarantine', { ids: [id] });
+  await bo.send('Something new', { taskId: id });
+  await expect(call('undo.apply', { token: undo })).rejects.toThrow(/too late/);
+  expect(await bucketOf(id)).toBe('requests');
+});
+
+describe('trusting an anonymous sender', () => {
+  async function withOffer() {
+    const inbox = await withOpenDoor();
+    const { id } = await inbox.stranger.send('It is me, Bo');
+    const made = await inbox.call('contacts.trustSender', { id, name: 'Bo', offer: true });
+    const isOffered = async () => JSON.stringify(await inbox.stranger.get(id)).includes(made.key);
+    return { ...inbox, id, made, isOffered };
+  }
+
+  test('offers a key to that sender alone, until it is first used', async () => {
+    const { call, id, made, isOffered, bucketOf } = await withOffer();
+    expect(await isOffered()).toBe(true);
+    expect(JSON.stringify([await call('tasks.get', { id }), await call('tasks.wire', { id })])).not.toContain(
+      made.key,
+    );
+    expect(await bucketOf((await callerAt(made.address, made.key).send('With my key')).id)).toBe('waiting');
+    await expect.poll(isOffered).toBe(false);
+  });
+
+  test('withdraws an offer that nobody took up', async () => {
+    const { clock, isOffered } = await withOffer();
+    clock.advance(LIMITS.keyOfferMs);
+    await expect.poll(isOffered).toBe(false);
+  });
+});
+
+test('a flood fills only its own quota, and sending and canceling cannot fill the disk', async () => {
+  const { call, contact, stranger, address } = await withOpenDoor();
+  const bo = await contact();
+  const ids: string[] = [];
+  while (ids.length < LIMITS.pendingRequests)
+    ids.push(
+      ...(await Promise.all(Array.from({ length: 10 }, async () => (await stranger.send('Flood')).id))),
+    );
+
+  const refused = await callerAt(address).rpc('SendMessage', {
+    message: { role: 'ROLE_USER', parts: [{ text: 'x' }] },
+  });
+  expect([refused.status, refused.headers.get('retry-after')]).toEqual([429, '600']);
+  expect((await bo.send('Unharmed')).status.state).toBe('TASK_STATE_SUBMITTED');
+
+  await call('tasks.decline', { ids });
+  for (let more = 0; more < 5; more++)
+    await stranger.result('CancelTask', { id: (await stranger.send('Again')).id });
+  expect(await call('tasks.counts', {})).toMatchObject({
+    inbox: 1,
+    requests: 0,
+    done: LIMITS.pendingRequests,
+  });
+});
+
+test('a request expires sooner than a task', async () => {
+  const { clock, contact, stranger } = await withOpenDoor();
+  const bo = await contact();
+  const [request, task] = [await stranger.send('Hello'), await bo.send('Hello')];
+  clock.advance(LIMITS.requestDays * DAY);
+  await expect.poll(async () => (await stranger.get(request.id)).status.state).toBe('TASK_STATE_FAILED');
+  expect((await bo.get(task.id)).status.state).toBe('TASK_STATE_SUBMITTED');
+});

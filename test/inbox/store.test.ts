@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { MB } from '../../src/contract/limits.ts';
+import { systemClock } from '../../src/contract/time.ts';
+import { startCheckpoints } from '../../src/inbox/db/checkpoints.ts';
+import { openDatabase } from '../../src/inbox/db/open.ts';
+import { createStore } from '../../src/inbox/db/store.ts';
+import { createLifecycle } from '../../src/inbox/lifecycle.ts';
+import { scratchFolder } from '../support/service.ts';
+
+function openStore() {
+  const logged = [];
+  const record = (_, message) => void logged.push(message);
+  const log = { info: record, warn: record, error: record };
+  const store = createStore(
+    openDatabase(join(scratchFolder(), 'test.db'), ['CREATE TABLE notes (note)']),
+    log,
+  );
+  const lifecycle = createLifecycle(systemClock, log);
+  const checkpoints = startCheckpoints(store, lifecycle, log);
+  onTestFinished(async () => {
+    await lifecycle.stop();
+    store.close();
+  });
+  const insert = (note) => store.sql('INSERT INTO notes VALUES (?)').run(note);
+  const notes = () => store.sql('SELECT note FROM notes').pluck().all();
+  return { store, checkpoints, insert, notes, logged };
+}
+
+test('work that arrives together shares a commit, and one failure spoils no other', async () => {
+  const { store, insert, notes } = openStore();
+  const heard = [];
+  store.onCommit(() => heard.push('commit'));
+  const outcomes = await Promise.allSettled(
+    ['a', 'b', 'c'].map((note) =>
+      store.write(() => {
+        insert(note);
+        store.afterCommit(() => heard.push(note));
+        if (note === 'b') throw new Error('no');
+      }),
+    ),
+  );
+  expect(outcomes.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
+  expect(notes()).toEqual(['a', 'c']);
+  expect(heard).toEqual(['a', 'c', 'commit']);
+});
+
+test('a listener that throws does not undo or hide the commit', async () => {
+  const { store, insert, notes, logged } = openStore();
+  await store.write(() => {
+    insert('a');
+    store.afterCommit(() => JSON.parse('{'));
+  });
+  expect(notes()).toEqual(['a']);
+  expect(logged).toEqual(['a listener failed after a commit']);
+});
+
+test.each([
+  ['full', 'max_page_count = 10', 'max_page_count = 100000', /disk is full/],
+  ['read-only', 'query_only = ON', 'query_only = OFF', /cannot be written to/],
+])(
+  'a %s disk refuses by name, acknowledges only what it kept, and recovers',
+  async (_, fault, mend, message) => {
+    const { store, insert, notes } = openStore();
+    store.db.pragma(fault);
+    const small = store
+      .write(() => insert('small'))
+      .then(
+        () => ['small'],
+        () => [],
+      );
+    await expect(store.write(() => insert(randomBytes(MB)))).rejects.toThrow(message);
+    expect(notes()).toEqual(await small);
+    store.db.pragma(mend);
+    await store.write(() => insert('later'));
+    expect(notes()).toEqual([...(await small), 'later']);
+  },
+);
+
+test('the write-ahead log is copied in the background, and can be emptied', async () => {
+  const { store, checkpoints, insert, logged } = openStore();
+  for (let step = 0; step < 20; step++) await store.write(() => insert(Buffer.alloc(MB, step)));
+  await expect.poll(() => statSync(store.db.name).size).toBeGreaterThan(15 * MB);
+  expect(await checkpoints.emptyLog()).toBe(true);
+  expect(statSync(`${store.db.name}-wal`).size).toBe(0);
+  expect(logged).toEqual([]);
+});
