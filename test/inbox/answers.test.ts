@@ -73,7 +73,7 @@ describe('an answer in its undo window', () => {
     const { call, clock, state, token } = await withPending();
     expect(await state()).toBe('TASK_STATE_SUBMITTED');
     clock.advance(LIMITS.undoMs);
-    await expect.poll(state).toBe('TASK_STATE_COMPLETED');
+    await expect.poll(() => state()).toBe('TASK_STATE_COMPLETED');
     await expect(call('undo.apply', { token })).rejects.toThrow(/too late/);
   });
 

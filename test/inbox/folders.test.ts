@@ -7,9 +7,10 @@ import { startTestService } from '../support/service.ts';
 
 test('after any triage, each count matches its list, and pages hold each task once, newest first', async () => {
   const { call, clock, contact, stranger } = await startTestService();
+  const anonymous = await stranger();
   await call('agents.create', { slug: 'work' });
   const bo = await contact('bo');
-  const callers = [bo, await contact('cy', { agent: 'work' }), await stranger()];
+  const callers = [bo, await contact('cy', { agent: 'work' }), anonymous];
   const ids: string[] = [];
   // Many tasks then share one timestamp.
   clock.freeze();
