@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Refusal } from '../../src/contract/refusal.ts';
 import { folder } from '../../src/contract/tasks.ts';
