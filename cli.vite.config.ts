@@ -25,8 +25,22 @@ export const workerThreads: Plugin = {
   },
 };
 
+/** It starts sooner: an ES import of a built-in runs all its lazy getters, and those of `node:http` load the whole of fetch. */
+export const commonJs: Plugin = {
+  name: 'commonjs-output',
+  outputOptions: (output) => ({
+    ...output,
+    dynamicImportInCjs: false,
+    entryFileNames: '[name].js',
+    chunkFileNames: 'chunks/[name]-[hash].js',
+  }),
+  generateBundle() {
+    this.emitFile({ type: 'asset', fileName: 'package.json', source: '{ "type": "commonjs" }\n' });
+  },
+};
+
 export default defineConfig({
-  plugins: [workerThreads],
+  plugins: [workerThreads, commonJs],
   publicDir: false,
   ssr: { noExternal: true, external: Object.keys(manifest.dependencies) },
   build: {
@@ -36,7 +50,7 @@ export default defineConfig({
     license,
     rolldownOptions: {
       input: { intray: 'scripts/intray.mjs' },
-      output: { chunkFileNames: 'chunks/[name]-[hash].js' },
+      output: { format: 'cjs' },
     },
   },
 });

@@ -1,11 +1,11 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
-import { license, workerThreads } from './cli.vite.config.ts';
+import { commonJs, license, workerThreads } from './cli.vite.config.ts';
 
 export default defineConfig({
   main: {
-    plugins: [workerThreads],
-    build: { license, minify: true, rolldownOptions: { output: { keepNames: true } } },
+    plugins: [workerThreads, commonJs],
+    build: { license, minify: true, rolldownOptions: { output: { format: 'cjs', keepNames: true } } },
   },
   preload: {
     // A sandboxed preload cannot be an ES module.

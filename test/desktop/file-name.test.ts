@@ -24,13 +24,13 @@ test.each([
   expect(safeFileName(given)).toBe(saved);
 });
 
-test('any name becomes one that every file system takes', () => {
+test('any name becomes one that every file system takes', async () => {
   const piece = fc.oneof(
     fc.constantFrom('/', '\\', '.', ' ', 'aux', ':', '\0'),
     fc.string({ unit: 'binary' }),
   );
   const name = fc.array(piece, { maxLength: 40, size: 'max' }).map((pieces) => pieces.join(''));
-  fc.assert(
+  await fc.assert(
     fc.property(name, (given) => {
       const saved = safeFileName(given);
       expect(saved).not.toMatch(/^$|^[. ]|[. ]$|[\\/<>:"|?*\p{Cc}]|^aux(\.|$)/iu);
