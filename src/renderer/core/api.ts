@@ -1,0 +1,82 @@
+import { keepPreviousData, queryOptions, useQuery, type UseQueryOptions } from '@tanstack/react-query';
+import type { Bridge, BridgeInput, BridgeName, BridgeOutput } from '../../contract/desktop.ts';
+import type { Topic } from '../../contract/events.ts';
+import { Refusal } from '../../contract/refusal.ts';
+
+declare global {
+  interface Window {
+    intray: Bridge;
+  }
+}
+
+export async function call<Name extends BridgeName>(
+  name: Name,
+  input: BridgeInput<Name>,
+): Promise<BridgeOutput<Name>> {
+  const outcome = await window.intray.call(name, input);
+  if ('refusal' in outcome) throw Refusal.fromJSON(outcome.refusal);
+  return outcome.value;
+}
+
+/** Everything that the window reads, with the changes that make it stale. */
+const READS = {
+  'activity.days': ['tasks'],
+  'agents.list': ['agents', 'settings', 'status'],
+  'agents.previewCard': ['agents', 'settings'],
+  'contacts.list': ['contacts', 'agents'],
+  'desktop.info': ['settings'],
+  'drafts.get': ['tasks', 'responders'],
+  'files.read': [],
+  'keys.list': ['contacts', 'agents'],
+  'mcp.configs': [],
+  'outbound.remotes': ['contacts'],
+  'outbound.status': ['tasks'],
+  'refusals.list': ['refusals'],
+  'responders.list': ['responders', 'agents'],
+  'savedReplies.list': ['savedReplies'],
+  'settings.get': ['settings'],
+  'status.get': ['status', 'settings', 'agents'],
+  'tasks.counts': ['tasks'],
+  'tasks.list': ['tasks'],
+  'tasks.thread': ['tasks'],
+  'tasks.wire': ['tasks'],
+  'typed.get': ['tasks'],
+  'webhooks.allowed': ['settings', 'deliveries'],
+  'webhooks.log': ['deliveries'],
+} satisfies Partial<Record<BridgeName, Topic[]>>;
+
+export type ReadName = keyof typeof READS;
+
+declare module '@tanstack/react-query' {
+  interface Register {
+    queryMeta: { topics: Topic[]; showsOwnError?: true };
+  }
+}
+
+export function read<Name extends ReadName>(
+  name: Name,
+  input: BridgeInput<Name>,
+): UseQueryOptions<BridgeOutput<Name>> {
+  return queryOptions<BridgeOutput<Name>>({
+    queryKey: [name, input],
+    queryFn: () => call(name, input),
+    meta: { topics: READS[name] },
+  });
+}
+
+/** The live result of a procedure; undefined until it first arrives. */
+export function useApi<Name extends ReadName>(
+  name: Name,
+  input: BridgeInput<Name>,
+  enabled = true,
+): BridgeOutput<Name> | undefined {
+  return useQuery({ ...read(name, input), enabled }).data;
+}
+
+/** The same, but it keeps the last input's result until the next one's arrives, so that nothing blinks. */
+export function useSteadyApi<Name extends ReadName>(
+  name: Name,
+  input: BridgeInput<Name>,
+): BridgeOutput<Name> | undefined {
+  return useQuery({ ...read(name, input), placeholderData: keepPreviousData as never }).data;
+}

@@ -1,0 +1,165 @@
+import {
+  Activity,
+  AlarmClock,
+  Archive,
+  ArrowDown,
+  ArrowLeft,
+  ArrowUp,
+  AtSign,
+  Ban,
+  Bot,
+  Braces,
+  Check,
+  CircleCheck,
+  CircleX,
+  Command as CommandIcon,
+  Compass,
+  Copy,
+  CornerDownLeft,
+  DoorClosed,
+  Download,
+  FilePen,
+  Hourglass,
+  Inbox,
+  Keyboard,
+  Layers,
+  ListChecks,
+  ListFilter,
+  type LucideIcon,
+  Mail,
+  MessageCircleQuestionMark,
+  MessageSquareText,
+  Paperclip,
+  Pause,
+  Reply,
+  Search,
+  Send,
+  Settings,
+  ShieldAlert,
+  ShieldQuestionMark,
+  Sparkles,
+  SquareCheck,
+  SquarePen,
+  Timer,
+  Trash,
+  Undo2,
+  UserCheck,
+  UserPlus,
+  Users,
+  Webhook,
+  X,
+} from 'lucide-react';
+
+export const GROUPS = { task: 'Task', write: 'Writing', list: 'List', go: 'Go to', app: 'Intray' } as const;
+
+export interface Command {
+  label: string;
+  icon: LucideIcon;
+  group: keyof typeof GROUPS;
+  /** In tinykeys' notation. The first is the one shown. */
+  keys?: string[];
+  /** Its keys work in a text field too, so each must hold a modifier or be Escape. */
+  whileTyping?: true;
+  /** Holding its key repeats it. */
+  repeats?: true;
+  /** It moves about the window, and so has no place in the palette or the menus. */
+  keysOnly?: true;
+}
+
+type Traits = Pick<Command, 'whileTyping' | 'repeats' | 'keysOnly'>;
+
+const inGroup =
+  (group: Command['group']) =>
+  (label: string, icon: LucideIcon, keys?: string | string[], traits?: Traits): Command => ({
+    label,
+    icon,
+    group,
+    ...(keys && { keys: [keys].flat() }),
+    ...traits,
+  });
+const task = inGroup('task');
+const write = inGroup('write');
+const list = inGroup('list');
+const go = inGroup('go');
+const app = inGroup('app');
+const MOVES: Traits = { repeats: true, keysOnly: true };
+const TYPING: Traits = { whileTyping: true };
+
+/** The one table behind the keys, the palette, the menus, the buttons' tooltips and the help sheet. */
+export const COMMANDS = {
+  'task.approve': task('Approve', Check, 'a'),
+  'task.decline': task('Decline', X, 'd'),
+  'task.declineWithReason': task('Decline with a reason…', CircleX, 'Shift+d'),
+  'task.archive': task('Archive', Archive, 'e'),
+  'task.snooze': task('Snooze…', AlarmClock, 'h'),
+  'task.toggleUnread': task('Mark read or unread', Mail, 'u'),
+  'task.quarantine': task('Move to Requests', ShieldAlert, '[Shift]+!'),
+  'task.trust': task('Trust the sender…', UserCheck, 't'),
+  'task.block': task('Block the sender…', Ban),
+  'task.cancel': task('Cancel the task', CircleX),
+  'task.raw': task('Show the wire JSON', Braces, 'v'),
+  'task.copyId': task('Copy the task id', Copy),
+  'task.export': task('Export the thread as Markdown…', Download),
+  'task.delete': task('Delete…', Trash, '[Shift]+#'),
+
+  'write.reply': write('Reply', Reply, 'r'),
+  'write.ask': write('Ask a question', MessageCircleQuestionMark, 'q'),
+  'write.update': write('Send an update', Timer, 'Shift+u'),
+  'write.send': write('Send', Send, '$mod+Enter', TYPING),
+  'write.attach': write('Attach files…', Paperclip, '$mod+Shift+a', TYPING),
+  'write.savedReply': write('Insert a saved reply…', MessageSquareText, '$mod+[Shift]+;', TYPING),
+  'draft.send': write('Send the draft', Send, 'Shift+s'),
+  'draft.edit': write('Edit the draft', FilePen, 'Shift+e'),
+  'draft.redo': write('Have the responder draft it…', Sparkles, 'Shift+r'),
+  'draft.discard': write('Discard the draft', Trash),
+
+  'list.next': list('Next task', ArrowDown, 'j', MOVES),
+  'list.previous': list('Previous task', ArrowUp, 'k', MOVES),
+  'list.open': list('Open', CornerDownLeft, 'Enter', { keysOnly: true }),
+  'list.back': list('Back', ArrowLeft, 'Escape', { keysOnly: true, whileTyping: true }),
+  'list.check': list('Select', SquareCheck, 'x'),
+  'list.checkNext': list('Select downwards', ArrowDown, 'Shift+j', MOVES),
+  'list.checkPrevious': list('Select upwards', ArrowUp, 'Shift+k', MOVES),
+  'list.checkAll': list('Select all', ListChecks, '$mod+a'),
+  'list.filter': list('Filter by agent or contact…', ListFilter, 'f'),
+
+  'go.waiting': go('Inbox', Inbox, 'g i'),
+  'go.drafts': go('Drafts to review', FilePen, 'g d'),
+  'go.requests': go('Requests', ShieldQuestionMark, 'g r'),
+  'go.asked': go('Waiting for them', Hourglass, 'g w'),
+  'go.snoozed': go('Snoozed', AlarmClock, 'g h'),
+  'go.sent': go('Sent', Send, 'g s'),
+  'go.done': go('Done', CircleCheck, 'g e'),
+  'go.all': go('All tasks', Layers, 'g a'),
+  'go.contacts': go('Contacts', Users, 'g c'),
+  'go.agents': go('Agents', Bot, 'g n'),
+  'go.deliveries': go('Deliveries', Webhook, 'g l'),
+  'go.refusals': go('Refusals', Ban, 'g f'),
+  'go.activity': go('Activity', Activity, 'g t'),
+  'go.settings': go('Settings', Settings, '$mod+,', TYPING),
+  'go.guide': go('Getting started', Compass),
+
+  'app.compose': app('New task…', SquarePen, ['c', '$mod+n']),
+  'app.search': app('Search', Search, ['[Shift]+/', '$mod+f']),
+  'app.undo': app('Undo the last action', Undo2, 'z'),
+  'app.invite': app('Invite a contact…', UserPlus),
+  'app.copyAddress': app('Copy my address', AtSign),
+  'app.toggleDoor': app('Close or open the door', DoorClosed),
+  'app.togglePause': app('Pause or resume responders', Pause),
+  'app.palette': app('Command palette', CommandIcon, '$mod+k', TYPING),
+  'app.help': app('Keyboard shortcuts', Keyboard, '[Shift]+?'),
+} satisfies Record<string, Command>;
+
+export type CommandId = keyof typeof COMMANDS;
+
+export function isCommandId(id: string): id is CommandId {
+  return Object.hasOwn(COMMANDS, id);
+}
+
+export const COMMAND_IDS = Object.keys(COMMANDS).filter(isCommandId);
+
+/** A command's first binding as its presses, each a list of keys: `$mod+k` is `[['$mod', 'k']]`. */
+export function pressesOf(id: CommandId): string[][] {
+  const presses = COMMANDS[id].keys?.[0]?.split(' ') ?? [];
+  return presses.map((press) => press.split('+').filter((key) => !key.startsWith('[')));
+}

@@ -1,0 +1,81 @@
+import type { Sender, TaskSummary } from '../../contract/tasks.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../contract/time.ts';
+import type { TaskState } from '../../contract/wire.ts';
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: 'short' });
+const DAY_OF_YEAR = new Intl.DateTimeFormat(undefined, { day: 'numeric', month: 'short' });
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+
+const midnight = (at: number): number => new Date(at).setHours(0, 0, 0, 0);
+const daysFromToday = (at: number): number => Math.round((midnight(at) - midnight(Date.now())) / DAY);
+
+export function formatDate(at: number): string {
+  return (new Date(at).getFullYear() === new Date().getFullYear() ? DAY_OF_YEAR : DATE).format(at);
+}
+
+/** As short as can be: the time today, the weekday this week, else the date. */
+export function formatBrief(at: number): string {
+  const days = Math.abs(daysFromToday(at));
+  if (days === 0) return CLOCK.format(at);
+  return days < 7 ? WEEKDAY.format(at) : formatDate(at);
+}
+
+export function formatMoment(at: number): string {
+  return daysFromToday(at) === 0 ? CLOCK.format(at) : `${formatBrief(at)}, ${CLOCK.format(at)}`;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < SECOND) return `${Math.round(ms)} ms`;
+  if (ms < MINUTE) return `${Math.round(ms / SECOND)} s`;
+  if (ms < HOUR) return `${Math.round(ms / MINUTE)} min`;
+  return ms < 2 * DAY ? `${Number((ms / HOUR).toFixed(1))} h` : `${Math.round(ms / DAY)} days`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Spells out characters that hide or reorder text, so that `photo<U+202E>gnp.exe` cannot pass for an image. */
+export function revealHidden(text: string): string {
+  return text.replaceAll(
+    /(?![\n\r\t])[\p{Cc}\p{Cf}]/gu,
+    (hidden) => `‹U+${hidden.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}›`,
+  );
+}
+
+export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
+
+export interface Standing {
+  label: string;
+  tone: Tone;
+}
+
+export const STATES: Record<TaskState, Standing> = {
+  submitted: { label: 'Waiting for you', tone: 'accent' },
+  working: { label: 'In progress', tone: 'accent' },
+  'input-required': { label: 'Waiting for them', tone: 'neutral' },
+  'auth-required': { label: 'Needs sign-in', tone: 'warn' },
+  completed: { label: 'Answered', tone: 'good' },
+  failed: { label: 'Failed', tone: 'bad' },
+  canceled: { label: 'Canceled', tone: 'neutral' },
+  rejected: { label: 'Declined', tone: 'neutral' },
+};
+
+export const isOutbound = (task: TaskSummary): boolean => task.contact.kind === 'remote';
+
+/** A task's state in the owner's words. */
+export function standingOf(task: TaskSummary): Standing {
+  if (task.sending) return { label: 'Sending', tone: 'neutral' };
+  if (task.bucket === 'requests') return { label: 'Request', tone: 'warn' };
+  if (task.bucket === 'snoozed' && task.snoozedUntil)
+    return { label: `Until ${formatMoment(task.snoozedUntil)}`, tone: 'neutral' };
+  // In a task that the owner sent, the two sides change places.
+  if (isOutbound(task) && task.state === 'submitted') return STATES['input-required'];
+  if (isOutbound(task) && task.state === 'input-required') return STATES.submitted;
+  return STATES[task.state];
+}
+
+export function nameOf({ kind, name }: Sender): string {
+  return kind === 'anonymous' ? 'Anonymous' : name;
+}

@@ -1,0 +1,35 @@
+import type { QueryClient } from '@tanstack/react-query';
+import type { Topic } from '../../contract/events.ts';
+
+const SHORTEST_REST_MS = 50;
+const LONGEST_REST_MS = 1000;
+
+/**
+ * Refetches what is on screen when the service says that it changed. The first change shows at once.
+ * While changes keep coming the rests between rounds grow, so that intake is not slowed by being watched.
+ */
+export function followChanges(queries: QueryClient): void {
+  let changed = new Set<Topic>();
+  let refreshing = false;
+
+  async function refresh(): Promise<void> {
+    if (refreshing) return;
+    refreshing = true;
+    for (let rest = SHORTEST_REST_MS; changed.size > 0 && !document.hidden; rest *= 2) {
+      const topics = changed;
+      changed = new Set();
+      await queries.invalidateQueries({
+        predicate: ({ meta }) => meta?.topics.some((topic) => topics.has(topic)) ?? false,
+      });
+      await new Promise((resolve) => setTimeout(resolve, Math.min(rest, LONGEST_REST_MS)));
+    }
+    refreshing = false;
+  }
+
+  window.intray.listen((event) => {
+    if (event.type !== 'changed') return;
+    for (const topic of event.topics) changed.add(topic);
+    void refresh();
+  });
+  document.addEventListener('visibilitychange', () => void refresh());
+}

@@ -1,0 +1,30 @@
+import { useSyncExternalStore } from 'react';
+
+/** A value that lives outside React, so that a key handler always reads the latest one. */
+export class Store<State> {
+  #state: State;
+  readonly #listeners = new Set<() => void>();
+
+  constructor(state: State) {
+    this.#state = state;
+  }
+
+  readonly get = (): State => this.#state;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  };
+
+  set(state: State): void {
+    this.#state = state;
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+export function useStore<State>(store: Store<State>): State;
+/** Draws again only when the chosen part changes. */
+export function useStore<State, Part>(store: Store<State>, part: (state: State) => Part): Part;
+export function useStore<State>(store: Store<State>, part?: (state: State) => unknown): unknown {
+  return useSyncExternalStore(store.subscribe, () => (part ? part(store.get()) : store.get()));
+}

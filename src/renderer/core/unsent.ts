@@ -1,0 +1,74 @@
+import type { QueryClient } from '@tanstack/react-query';
+import type { AnswerKind } from '../../contract/tasks.ts';
+import { call, read } from './api.ts';
+import { Store } from './store.ts';
+
+/** What is in a composer. */
+export interface Writing {
+  kind: AnswerKind;
+  text: string;
+  files: File[];
+  /** JSON as typed; null while its box is shut. */
+  data: string | null;
+  /** The version of the agent's draft that this is an edit of. */
+  draftVersion: number | null;
+}
+
+export const BLANK: Writing = { kind: 'reply', text: '', files: [], data: null, draftVersion: null };
+
+const REST_BETWEEN_SAVES_MS = 200;
+
+/** What the owner has written and not sent, by task. The words also go to disk as they are typed. */
+export class Unsent {
+  readonly all = new Store<ReadonlyMap<string, Writing>>(new Map());
+  readonly #unsaved = new Map<string, Writing>();
+  readonly #queries: QueryClient;
+  readonly #fail: (error: unknown) => void;
+  #resting = false;
+
+  constructor(queries: QueryClient, fail: (error: unknown) => void) {
+    this.#queries = queries;
+    this.#fail = fail;
+    window.addEventListener('pagehide', () => this.#saveNow());
+  }
+
+  set(id: string, writing: Writing): void {
+    this.all.set(new Map(this.all.get()).set(id, writing));
+    this.#unsaved.set(id, writing);
+    if (!this.#resting) this.#saveAndRest();
+  }
+
+  /** Empties the composer at once, and forgets the words only when `deliver` has succeeded. */
+  async send<Result>(id: string, writing: Writing, deliver: () => Promise<Result>): Promise<Result> {
+    this.#saveNow();
+    this.all.set(new Map(this.all.get()).set(id, BLANK));
+    const result = await deliver().catch((error: unknown) => {
+      this.set(id, writing);
+      throw error;
+    });
+    if (this.all.get().get(id) === BLANK) await this.forget(id).catch(this.#fail);
+    return result;
+  }
+
+  /** From here on the composer shows what the service has, which is how it gives back an answer that could not go. */
+  async forget(id: string): Promise<void> {
+    this.#unsaved.delete(id);
+    const before = this.all.get().get(id);
+    await call('typed.save', { id, kind: 'reply', text: '' });
+    if (this.all.get().get(id) !== before) return;
+    this.#queries.setQueryData(read('typed.get', { id }).queryKey, null);
+    this.all.set(new Map([...this.all.get()].filter(([other]) => other !== id)));
+  }
+
+  #saveNow(): void {
+    for (const [id, { kind, text }] of this.#unsaved)
+      call('typed.save', { id, kind, text }).catch(this.#fail);
+    this.#unsaved.clear();
+  }
+
+  #saveAndRest(): void {
+    this.#resting = this.#unsaved.size > 0;
+    this.#saveNow();
+    if (this.#resting) setTimeout(() => this.#saveAndRest(), REST_BETWEEN_SAVES_MS);
+  }
+}

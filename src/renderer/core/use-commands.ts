@@ -1,0 +1,26 @@
+import { useEffectEvent, useLayoutEffect, useSyncExternalStore } from 'react';
+import { type CommandId, isCommandId } from './commands.ts';
+import { useSession } from './session.ts';
+
+/** A command that does not apply now has `false` or `undefined` in place of its handler. */
+export type Handlers = Partial<Record<CommandId, (() => void) | false | undefined>>;
+
+export function useCommands(handlers: Handlers): void {
+  const { commands } = useSession();
+  const run = useEffectEvent((id: CommandId) => {
+    const handler = handlers[id];
+    if (handler) handler();
+  });
+  const offered = Object.entries(handlers)
+    .flatMap(([id, handler]) => (handler ? [id] : []))
+    .join(' ');
+  useLayoutEffect(
+    () => commands.lend(offered.split(' ').filter(isCommandId), (id) => run(id)),
+    [commands, offered],
+  );
+}
+
+export function useIsAvailable(id: CommandId): boolean {
+  const { commands } = useSession();
+  return useSyncExternalStore(commands.handlers.subscribe, () => commands.has(id));
+}

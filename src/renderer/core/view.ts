@@ -1,0 +1,60 @@
+import type { Folder, TaskSummary } from '../../contract/tasks.ts';
+
+export type ListPlace = Exclude<Folder, 'inbox'> | 'search';
+export const PAGE_PLACES = [
+  'contacts',
+  'agents',
+  'deliveries',
+  'refusals',
+  'activity',
+  'settings',
+  'guide',
+] as const;
+export type PagePlace = (typeof PAGE_PLACES)[number];
+export type Place = ListPlace | PagePlace;
+
+export function isListPlace(place: Place): place is ListPlace {
+  return !PAGE_PLACES.some((page) => page === place);
+}
+
+/** One line of the list: a task, or in Requests a group of near-identical ones. */
+export interface Row {
+  /** Stays the same while the row's content changes. */
+  id: string;
+  task: TaskSummary;
+  ids: string[];
+  passage?: { text: string; marks: [number, number][] };
+}
+
+export interface Filter {
+  agent?: string;
+  contact?: { id: string; name: string };
+}
+
+/** Where the owner is. */
+export interface View {
+  place: Place;
+  /** The section or record that a page shows, and the tab that it opens on. */
+  section: string | null;
+  tab?: string;
+  query: string;
+  filter: Filter;
+  /** The task in the reading pane. */
+  taskId: string | null;
+  /** The owner went to that task, which the window did not merely offer as the first, so it counts as read. */
+  picked: boolean;
+  /** In a narrow window, the reading pane covers the list. */
+  reading: boolean;
+  checked: ReadonlyMap<string, Row>;
+}
+
+export const FIRST_VIEW: View = {
+  place: 'waiting',
+  section: null,
+  query: '',
+  filter: {},
+  taskId: null,
+  picked: false,
+  reading: false,
+  checked: new Map(),
+};

@@ -1,0 +1,80 @@
+import { Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { call, useApi } from '../../core/api.ts';
+import { useSession, useView } from '../../core/session.ts';
+import { Avatar } from '../../ui/avatar.tsx';
+import { Button } from '../../ui/button.tsx';
+import { Code } from '../../ui/code.tsx';
+import { FormDialog } from '../../ui/dialog.tsx';
+import { TextField } from '../../ui/form.tsx';
+import { Muted } from '../../ui/layout.tsx';
+import { Index, Page, Section, TwoLines } from '../../ui/page.tsx';
+import { Tabs } from '../../ui/tabs.tsx';
+import { Access } from './access.tsx';
+import { CardEditor } from './card-editor.tsx';
+import { ResponderEditor } from './responder-editor.tsx';
+
+function NewAgent(): ReactNode {
+  const session = useSession();
+  return (
+    <FormDialog
+      title="New agent"
+      action="Create"
+      onSubmit={async (values) =>
+        session.show({ section: (await call('agents.create', { slug: values.text('slug') })).id })
+      }
+    >
+      <Muted>An agent is an inbox with its own address, card, contacts and responder.</Muted>
+      <TextField
+        name="slug"
+        label="Name in the address"
+        placeholder="support"
+        hint="Letters, digits and hyphens."
+        required
+        autoFocus
+      />
+    </FormDialog>
+  );
+}
+
+export function Agents(): ReactNode {
+  const session = useSession();
+  const { section, tab } = useView();
+  const agents = useApi('agents.list', {});
+  const current = agents?.find(({ id }) => id === section) ?? agents?.find((agent) => agent.isDefault);
+  if (!agents || !current) return null;
+  const items = agents.map(({ id, slug, isDefault, profile }) => ({
+    id,
+    content: (
+      <>
+        <Avatar name={slug} />
+        <TwoLines title={profile.name} detail={isDefault ? `${slug} · default` : slug} />
+      </>
+    ),
+  }));
+  return (
+    <Page
+      title="Agents"
+      actions={
+        <Button icon={Plus} onPress={() => session.open(<NewAgent />)}>
+          New agent
+        </Button>
+      }
+      index={<Index label="All agents" current={current.id} items={items} />}
+    >
+      <Section title={current.profile.name} leads>
+        <Code what="Address" text={current.address} />
+      </Section>
+      <Tabs
+        key={current.id}
+        label="About this agent"
+        first={tab}
+        panels={{
+          Access: <Access agent={current} />,
+          Card: <CardEditor agent={current} />,
+          Responder: <ResponderEditor agent={current} />,
+        }}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,233 @@
+import { type ReactNode, useState } from 'react';
+import type { Agent } from '../../../contract/agents.ts';
+import type { Check } from '../../../contract/relay.ts';
+import type { Responder } from '../../../contract/responders.ts';
+import { call, useApi } from '../../core/api.ts';
+import { useSession } from '../../core/session.ts';
+import { Button, CommandButton } from '../../ui/button.tsx';
+import {
+  Actions,
+  Checkbox,
+  Disclosure,
+  FieldRow,
+  Form,
+  Select,
+  Submit,
+  TextArea,
+  TextField,
+  type Values,
+} from '../../ui/form.tsx';
+import { Muted, Spacer, Stack } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/status.tsx';
+
+type Program = Responder['program'];
+
+const PROGRAMS: Record<Program['kind'], string> = {
+  'claude-code': 'Claude Code',
+  codex: 'Codex',
+  chat: 'A chat endpoint (Ollama, LM Studio, llama.cpp)',
+  a2a: 'A local A2A server',
+  command: 'A command of your own',
+};
+
+const ABOUT: Record<Program['kind'], string> = {
+  'claude-code': 'Runs claude with no tools, in an empty folder.',
+  codex: 'Runs codex in its read-only sandbox. It keeps a shell, so it only ever drafts.',
+  chat: 'Any server with the OpenAI chat API. It is given no tools.',
+  a2a: 'The task is passed on, without the caller’s key or webhook.',
+  command: 'It gets the task as JSON on stdin, and writes the reply on stdout. No shell is used.',
+};
+
+const CAPS = {
+  timeoutSeconds: 'Seconds a run',
+  concurrentRuns: 'Runs at once',
+  runsPerHour: 'Runs an hour',
+  turnsPerThread: 'Turns in a thread',
+} as const;
+
+function programOf(kind: Program['kind'], values: Values): Program {
+  const server = { url: values.text('url'), key: values.text('key') || undefined };
+  if (kind === 'chat') return { kind, ...server, model: values.text('model') };
+  if (kind === 'a2a') return { kind, ...server };
+  if (kind !== 'command') return { kind };
+  return {
+    kind,
+    command: [values.text('program'), ...values.exact('arguments').split(/\r?\n/).filter(Boolean)],
+  };
+}
+
+function ProgramFields({ kind, saved }: { kind: Program['kind']; saved: Program | undefined }): ReactNode {
+  const same = saved?.kind === kind ? saved : undefined;
+  if (kind === 'command') {
+    const [program, ...rest] = same?.kind === 'command' ? same.command : [];
+    return (
+      <>
+        <TextField name="program" label="Program" placeholder="python3" defaultValue={program} required />
+        <TextArea
+          name="arguments"
+          label="Arguments"
+          hint="One on each line, with no quotes."
+          mono
+          defaultValue={rest.join('\n')}
+        />
+      </>
+    );
+  }
+  if (kind !== 'chat' && kind !== 'a2a') return null;
+  return (
+    <FieldRow>
+      <TextField
+        name="url"
+        label="URL"
+        placeholder={kind === 'chat' ? 'http://localhost:11434/v1' : 'http://localhost:9999'}
+        defaultValue={same && 'url' in same ? same.url : ''}
+        required
+      />
+      {kind === 'chat' && (
+        <TextField
+          name="model"
+          label="Model"
+          defaultValue={same?.kind === 'chat' ? same.model : ''}
+          required
+        />
+      )}
+      <TextField name="key" label="Key" type="password" placeholder={same ? 'Unchanged' : 'Optional'} />
+    </FieldRow>
+  );
+}
+
+function Sending({ agent, saved }: { agent: Agent; saved: Responder | undefined }): ReactNode {
+  const contacts =
+    useApi('contacts.list', { agent: agent.id })?.filter(({ kind }) => kind === 'caller') ?? [];
+  const [mode, setMode] = useState<'draft' | 'chosen' | 'all'>(
+    !saved?.send ? 'draft' : saved.sendTo ? 'chosen' : 'all',
+  );
+  return (
+    <Stack>
+      <Select
+        name="mode"
+        label="Its answers"
+        hint="Anonymous and flagged mail is never answered without you."
+        options={{
+          draft: 'Wait for my review',
+          chosen: 'Go unreviewed to the contacts I choose',
+          all: 'Go unreviewed to every contact',
+        }}
+        value={mode}
+        onChange={setMode}
+      />
+      {mode === 'chosen' &&
+        contacts.map(({ id, name }) => (
+          <Checkbox
+            key={id}
+            name="sendTo"
+            value={id}
+            label={name}
+            defaultChecked={saved?.sendTo?.includes(id)}
+          />
+        ))}
+    </Stack>
+  );
+}
+
+function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | undefined }): ReactNode {
+  const session = useSession();
+  const [kind, setKind] = useState(saved?.program.kind ?? 'claude-code');
+  const [check, setCheck] = useState<Check | 'running' | null>(null);
+
+  async function submit(values: Values): Promise<void> {
+    const mode = values.text('mode') || 'draft';
+    const responder = {
+      agent: agent.id,
+      program: programOf(kind, values),
+      instructions: values.text('instructions'),
+      send: mode !== 'draft',
+      sendTo: mode === 'chosen' ? values.all('sendTo') : null,
+      shareThought: values.has('shareThought'),
+      ...Object.fromEntries(Object.keys(CAPS).map((cap) => [cap, values.number(cap) ?? undefined])),
+    };
+    if (values.has('test')) {
+      setCheck('running');
+      setCheck(await call('responders.test', responder).finally(() => setCheck(null)));
+      return;
+    }
+    await call('responders.set', responder);
+    session.say('Responder saved');
+  }
+
+  return (
+    <Form onSubmit={submit}>
+      <Select label="Program" hint={ABOUT[kind]} options={PROGRAMS} value={kind} onChange={setKind} />
+      <ProgramFields key={kind} kind={kind} saved={saved?.program} />
+      <TextArea
+        name="instructions"
+        label="Your instructions"
+        placeholder="Answer briefly, in my voice. Ask when a request is unclear, and promise no dates."
+        defaultValue={saved?.instructions}
+      />
+      {kind !== 'codex' && <Sending agent={agent} saved={saved} />}
+      <Disclosure title="Limits and reasoning">
+        <FieldRow>
+          {(Object.keys(CAPS) as (keyof typeof CAPS)[]).map((cap) => (
+            <TextField
+              key={cap}
+              name={cap}
+              label={CAPS[cap]}
+              type="number"
+              min={0}
+              placeholder="Default"
+              defaultValue={saved?.[cap]}
+            />
+          ))}
+        </FieldRow>
+        <Checkbox
+          name="shareThought"
+          label="Show callers the model’s reasoning"
+          defaultChecked={saved?.shareThought}
+        />
+      </Disclosure>
+      {check === 'running' && <Notice tone="neutral">Trying it on a sample task…</Notice>}
+      {check && check !== 'running' && <Notice tone={check.ok ? 'good' : 'bad'}>{check.detail}</Notice>}
+      <Actions>
+        <Submit>{saved ? 'Save responder' : 'Attach responder'}</Submit>
+        <Submit variant="plain" name="test" value="yes">
+          Test
+        </Submit>
+        <Spacer />
+        {saved && (
+          <Button
+            variant="danger"
+            onPress={() =>
+              session.act(() => call('responders.remove', { agent: agent.id }), 'Responder removed')
+            }
+          >
+            Remove
+          </Button>
+        )}
+      </Actions>
+    </Form>
+  );
+}
+
+export function ResponderEditor({ agent }: { agent: Agent }): ReactNode {
+  const responders = useApi('responders.list', {});
+  const isPaused = useApi('settings.get', {})?.respondersPaused;
+  if (!responders) return null;
+  const saved = responders.find(
+    (responder) => responder.agent === agent.slug || responder.agent === agent.id,
+  );
+  return (
+    <Stack>
+      <Muted>
+        A responder is a local agent that Intray starts for each new task. It sees that task’s thread and
+        nothing else.
+      </Muted>
+      {isPaused && (
+        <Notice tone="warn" actions={<CommandButton command="app.togglePause">Resume</CommandButton>}>
+          All responders are paused.
+        </Notice>
+      )}
+      <ResponderForm agent={agent} saved={saved} />
+    </Stack>
+  );
+}

@@ -1,0 +1,175 @@
+import { X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Undoable } from '../../../contract/procedure.ts';
+import type { AnswerKind, TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
+import { isFinished } from '../../../contract/wire.ts';
+import { call, useApi } from '../../core/api.ts';
+import { focusOn, isNarrow } from '../../core/focus.ts';
+import { counted, isOutbound, nameOf } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import type { Writing } from '../../core/unsent.ts';
+import { useCommands } from '../../core/use-commands.ts';
+import type { Row } from '../../core/view.ts';
+import { Button } from '../../ui/button.tsx';
+import { Checkbox } from '../../ui/form.tsx';
+import { Keys } from '../../ui/keys.tsx';
+import { Notice } from '../../ui/status.tsx';
+import type { Filing } from '../list/use-selection.ts';
+import styles from './composer.module.css';
+import { Editor } from './editor.tsx';
+import { KINDS } from './kinds.ts';
+import { contentOf, isBlank, problemWith, useWriting } from './writing.ts';
+
+function KindChoice({ kind, choose }: { kind: AnswerKind; choose: (kind: AnswerKind) => void }): ReactNode {
+  return (
+    <div className={styles.kinds} role="radiogroup" aria-label="Kind of answer">
+      {(Object.keys(KINDS) as AnswerKind[]).map((each) => (
+        // A click, unlike an arrow key, goes on to the text.
+        <label key={each} onMouseUp={() => setTimeout(() => focusOn('composer'))}>
+          <input type="radio" name="kind" checked={each === kind} onChange={() => choose(each)} />
+          {KINDS[each].name}
+        </label>
+      ))}
+    </div>
+  );
+}
+
+/** The words of an answer whose task ended before it was sent. */
+function Stranded({ task }: { task: TaskSummary }): ReactNode {
+  const session = useSession();
+  const why =
+    task.state === 'canceled' ? `${nameOf(task.contact)} canceled this task` : 'This task is finished';
+  return (
+    <Notice
+      tone="warn"
+      actions={<Button onPress={() => session.act(() => session.unsent.forget(task.id))}>Discard</Button>}
+    >
+      {why}, so what you wrote was not sent. It is kept here.
+    </Notice>
+  );
+}
+
+interface ComposerProps {
+  row: Row;
+  thread: TaskDetail[] | undefined;
+  file: (filing: Filing) => void;
+}
+
+export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
+  const session = useSession();
+  const { task } = row;
+  const { id } = task;
+  const [writing, change] = useWriting(id);
+  const { kind, draftVersion } = writing;
+  const draft = useApi('drafts.get', { id }, task.hasDraft)?.draft;
+  const edited = task.hasDraft && draft?.version === draftVersion ? draft : null;
+  const [closeThread, setCloseThread] = useState(false);
+
+  const outbound = isOutbound(task);
+  const finished = isFinished(task.state);
+  const sender = task.contact.kind === 'anonymous' ? 'the sender' : task.contact.name;
+  const others = thread.filter(
+    (other) => other.id !== id && !isFinished(other.state) && other.bucket !== 'requests',
+  );
+  const canCloseThread =
+    !outbound && !edited && others.length > 0 && (kind === 'reply' || kind === 'decline');
+  // Writing on in a finished task of the owner's own starts a new one in the same thread.
+  const isStranded = finished && !outbound;
+  const canSend =
+    !isStranded && !problemWith(writing) && (!isBlank(writing) || (kind === 'decline' && !outbound));
+
+  async function deliver(sent: Writing): Promise<Undoable> {
+    if (edited)
+      return call('drafts.send', { id, version: edited.version, text: sent.text, kind, undoable: true });
+    const content = await contentOf(sent);
+    if (!outbound)
+      return call('tasks.answer', {
+        ...content,
+        id,
+        kind,
+        closeThread: canCloseThread && closeThread,
+        undoable: true,
+      });
+    if (!finished) await call('outbound.followUp', { ...content, id });
+    else {
+      const { address } = await call('outbound.status', { id });
+      session.openTask(
+        (await call('outbound.send', { ...content, address, agent: task.agent, thread: id })).id,
+      );
+    }
+    return { undo: null, count: 1 };
+  }
+
+  function send(): void {
+    if (!canSend) return session.say(problemWith(writing) ?? 'There is nothing to send yet');
+    file({
+      rows: [row],
+      stays: outbound || kind === 'update',
+      change: () => session.unsent.send(id, writing, () => deliver(writing)),
+      said: () => (outbound ? `Sending to ${sender}` : KINDS[kind].done(sender)),
+      onUndo: () => session.unsent.set(id, writing),
+    });
+  }
+
+  const start = (chosen: AnswerKind) => () => {
+    // Left alone when it is the same, so that words still on their way from disk are not replaced.
+    if (chosen !== kind) change({ kind: chosen });
+    session.show({ taskId: id, picked: true, reading: session.view.get().reading || isNarrow() });
+    focusOn('composer');
+  };
+  useCommands({
+    'write.reply': !isStranded && start('reply'),
+    'write.ask': !isStranded && !outbound && start('ask'),
+    'write.update': !isStranded && !outbound && start('update'),
+    'write.send': !isStranded && send,
+  });
+
+  if (isStranded && isBlank(writing)) return null;
+  const words = KINDS[kind];
+  return (
+    <div className={styles.dock}>
+      {isStranded && <Stranded task={task} />}
+      <Editor
+        writing={writing}
+        change={change}
+        label="Message"
+        placeholder={outbound ? `Write to ${sender}` : words.prompt(sender)}
+        textOnly={edited !== null}
+        above={
+          !outbound &&
+          !isStranded && (
+            <div className={styles.above}>
+              <KindChoice kind={kind} choose={(chosen) => change({ kind: chosen })} />
+              {edited && (
+                <Button
+                  variant="quiet"
+                  aria-label="Stop editing the draft"
+                  onPress={() => change({ draftVersion: null })}
+                >
+                  <bdi>Editing {edited.author}’s draft</bdi>
+                  <X />
+                </Button>
+              )}
+            </div>
+          )
+        }
+      >
+        {canCloseThread && (
+          <Checkbox
+            label={`Also close ${counted(others.length, 'other open task')}`}
+            checked={closeThread}
+            onChange={({ target }) => setCloseThread(target.checked)}
+          />
+        )}
+        {isStranded ? (
+          <Button onPress={() => session.copy(writing.text, 'Text')}>Copy the text</Button>
+        ) : (
+          <Button variant={canSend ? 'primary' : 'plain'} onPress={send}>
+            {outbound ? 'Send' : words.action}
+            <Keys command="write.send" />
+          </Button>
+        )}
+      </Editor>
+    </div>
+  );
+}

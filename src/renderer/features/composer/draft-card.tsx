@@ -1,0 +1,159 @@
+import { Bot, Sparkles } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Assistance, Draft } from '../../../contract/drafts.ts';
+import { formatBytes } from '../../../contract/limits.ts';
+import { isFinished } from '../../../contract/wire.ts';
+import { call, useApi } from '../../core/api.ts';
+import { focusOn, isNarrow } from '../../core/focus.ts';
+import { formatMoment, isOutbound, nameOf, revealHidden } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { useCommands } from '../../core/use-commands.ts';
+import type { Row } from '../../core/view.ts';
+import { CommandButton } from '../../ui/button.tsx';
+import { FormDialog } from '../../ui/dialog.tsx';
+import { TextArea } from '../../ui/form.tsx';
+import { JsonTree } from '../../ui/json-tree.tsx';
+import { Inline, Spacer } from '../../ui/layout.tsx';
+import { PlainText } from '../../ui/markdown.tsx';
+import { Badge, Notice } from '../../ui/status.tsx';
+import type { Filing } from '../list/use-selection.ts';
+import { Note } from '../thread/entry.tsx';
+import styles from './composer.module.css';
+import { KINDS } from './kinds.ts';
+import { useWriting } from './writing.ts';
+
+function Redo({ id }: { id: string }): ReactNode {
+  return (
+    <FormDialog
+      title="Have the responder draft it"
+      action="Draft"
+      onSubmit={(values) => call('drafts.redo', { id, note: values.text('note') })}
+    >
+      <TextArea
+        name="note"
+        label="Note for the responder"
+        placeholder="Shorter, and offer Friday instead"
+        hint="Optional. The sender never sees it."
+        autoFocus
+      />
+    </FormDialog>
+  );
+}
+
+/** What local agents are doing about the task, short of a draft. */
+function AgentsAtWork({ run, claim, canRedo, draft }: Assistance): ReactNode {
+  const { commands } = useSession();
+  if (run?.state === 'failed' || run?.state === 'interrupted')
+    return (
+      <Notice tone="warn" actions={<CommandButton command="draft.redo">Try again</CommandButton>}>
+        <strong>{run.state === 'failed' ? 'The responder failed.' : 'The responder was cut off.'}</strong>{' '}
+        {run.error}
+      </Notice>
+    );
+  if (run)
+    return (
+      <Note icon={Sparkles}>
+        {run.state === 'queued' ? 'Waiting for the responder…' : 'The responder is writing…'}
+      </Note>
+    );
+  if (claim)
+    return (
+      <Note icon={Bot}>
+        <bdi>{claim.by}</bdi> is working on this, until {formatMoment(claim.until)}
+      </Note>
+    );
+  return (
+    canRedo &&
+    !draft && (
+      <Note icon={Sparkles}>
+        <button type="button" onClick={() => commands.run('draft.redo')}>
+          Have the responder draft a reply
+        </button>
+      </Note>
+    )
+  );
+}
+
+function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): ReactNode {
+  return (
+    <section className={styles.draft} aria-label="Draft">
+      <header>
+        <Sparkles />
+        <span>
+          <strong>Draft {draft.kind === 'ask' ? 'question' : draft.kind}</strong> by <bdi>{draft.author}</bdi>
+        </span>
+        <time>{formatMoment(draft.savedAt)}</time>
+      </header>
+      {draft.stale && <Notice tone="warn">The sender has written again since this was drafted.</Notice>}
+      {/* What is approved must be all that is sent, and Markdown can hide text. */}
+      <PlainText text={revealHidden(draft.text)} />
+      {draft.data !== undefined && <JsonTree value={draft.data} />}
+      {draft.files.length > 0 && (
+        <Inline>
+          {draft.files.map(({ name, size }, index) => (
+            <Badge key={index} tone="neutral" label={`${revealHidden(name)}, ${formatBytes(size)}`} />
+          ))}
+        </Inline>
+      )}
+      {!isEdited && (
+        <Inline>
+          <CommandButton command="draft.send" variant="primary" showsKeys>
+            Send draft
+          </CommandButton>
+          <CommandButton command="draft.edit">Edit</CommandButton>
+          <CommandButton command="draft.redo">Redo…</CommandButton>
+          <Spacer />
+          <CommandButton command="draft.discard" variant="quiet">
+            Discard
+          </CommandButton>
+        </Inline>
+      )}
+    </section>
+  );
+}
+
+export function DraftCard({ row, file }: { row: Row; file: (filing: Filing) => void }): ReactNode {
+  const session = useSession();
+  const { task } = row;
+  const { id } = task;
+  const applies = !isFinished(task.state) && !isOutbound(task) && !task.sending && task.bucket !== 'requests';
+  const known = useApi('drafts.get', { id }, applies);
+  const assistance = applies ? known : undefined;
+  const draft = assistance?.draft;
+  const [writing, change] = useWriting(id);
+  const isEdited = draft?.version === writing.draftVersion;
+
+  function edit({ text, kind, version }: Draft): void {
+    // What the owner had begun to write stays, below the draft.
+    if (!isEdited)
+      change({ kind, draftVersion: version, text: [text, writing.text].filter(Boolean).join('\n\n') });
+    session.show({ reading: session.view.get().reading || isNarrow() });
+    focusOn('composer');
+  }
+
+  function send({ version, kind }: Draft): void {
+    file({
+      rows: [row],
+      stays: kind === 'update',
+      change: () => call('drafts.send', { id, version, undoable: true }),
+      said: () => KINDS[kind].done(nameOf(task.contact)),
+    });
+  }
+
+  useCommands({
+    'draft.send': draft && !draft.stale && !isEdited ? () => send(draft) : false,
+    'draft.edit': draft ? () => edit(draft) : false,
+    'draft.redo': assistance?.canRedo && (() => session.open(<Redo id={id} />)),
+    'draft.discard': draft
+      ? () => session.act(() => call('drafts.discard', { id }), 'Draft discarded')
+      : false,
+  });
+
+  if (!assistance) return null;
+  return (
+    <>
+      {draft && <DraftView draft={draft} isEdited={isEdited} />}
+      <AgentsAtWork {...assistance} />
+    </>
+  );
+}

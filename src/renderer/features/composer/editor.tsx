@@ -1,0 +1,201 @@
+import { Braces, Eye, File as FileIcon, MessageSquareText, Paperclip, Plus, Settings, X } from 'lucide-react';
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { formatBytes, LIMITS } from '../../../contract/limits.ts';
+import { useApi } from '../../core/api.ts';
+import { useSession } from '../../core/session.ts';
+import type { Writing } from '../../core/unsent.ts';
+import { useCommands } from '../../core/use-commands.ts';
+import { Button, IconButton } from '../../ui/button.tsx';
+import { classes } from '../../ui/classes.ts';
+import { Markdown } from '../../ui/markdown.tsx';
+import { type Choice, DropMenu, Picker } from '../../ui/picker.tsx';
+import { EditSavedReply } from '../settings/saved-replies.tsx';
+import styles from './editor.module.css';
+import { bytesOf, type Change, problemWith } from './writing.ts';
+
+/** Files dropped anywhere in the window go to the editor in front. Returns whether some are being dragged over it. */
+function useDroppedFiles(isInFront: () => boolean, onDrop: (files: File[]) => void): boolean {
+  const [isOver, setOver] = useState(false);
+  const follow = useEffectEvent((event: DragEvent) => {
+    if (!event.dataTransfer?.types.includes('Files') || !isInFront()) return;
+    event.preventDefault();
+    setOver(event.type === 'dragover');
+    if (event.type === 'drop') onDrop([...event.dataTransfer.files]);
+  });
+  useEffect(() => {
+    const listening = new AbortController();
+    for (const type of ['dragover', 'dragleave', 'drop'] as const)
+      window.addEventListener(type, (event) => follow(event), { signal: listening.signal });
+    return () => listening.abort();
+  }, []);
+  return isOver;
+}
+
+function Attachments({ files, change }: { files: File[]; change: Change }): ReactNode {
+  return (
+    <div className={styles.files}>
+      {files.map((file, index) => (
+        <span key={index} className={styles.file}>
+          <FileIcon />
+          <bdi>{file.name}</bdi>
+          <Button
+            variant="quiet"
+            icon={X}
+            aria-label={`Remove ${file.name}`}
+            onPress={() => change({ files: files.toSpliced(index, 1) })}
+          />
+        </span>
+      ))}
+      <span>
+        {formatBytes(bytesOf(files))} of {formatBytes(LIMITS.attachmentBytes)}
+      </span>
+    </div>
+  );
+}
+
+interface EditorProps {
+  writing: Writing;
+  change: Change;
+  label: string;
+  placeholder: string;
+  /** It is in a dialog, where the window's keys do not reach. */
+  inDialog?: boolean;
+  /** It edits an agent's draft, which goes with the draft's own files. */
+  textOnly?: boolean;
+  above?: ReactNode;
+  /** The send button, and whatever goes with it. */
+  children: ReactNode;
+}
+
+/** Markdown with a preview, files and JSON data. */
+export function Editor(props: EditorProps): ReactNode {
+  const { writing, change, label, placeholder, inDialog = false, textOnly = false, above, children } = props;
+  const { text, files, data } = writing;
+  const session = useSession();
+  const area = useRef<HTMLTextAreaElement>(null);
+  const chooser = useRef<HTMLInputElement>(null);
+  const [wantsPreview, setWantsPreview] = useState(false);
+  const previews = wantsPreview && text !== '';
+
+  function attach(added: File[]): void {
+    if (textOnly) session.say('To attach files, stop editing the draft and send the text as your own');
+    else change({ files: [...files, ...added] });
+    area.current?.focus();
+  }
+  const isOver = useDroppedFiles(() => inDialog || session.dialog.get() === null, attach);
+
+  function insert(words: string): void {
+    const { selectionStart, selectionEnd } = area.current!;
+    change({ text: text.slice(0, selectionStart) + words + text.slice(selectionEnd) });
+    area.current!.focus();
+  }
+  const savedReplies: Choice[] = (useApi('savedReplies.list', {}) ?? []).map((reply) => ({
+    id: reply.id,
+    label: reply.name,
+    icon: MessageSquareText,
+    run: () => insert(reply.text),
+  }));
+  if (text.trim() && !inDialog)
+    savedReplies.push({
+      id: 'save',
+      label: 'Save this text as a reply…',
+      icon: Plus,
+      run: () => session.open(<EditSavedReply text={text} />),
+    });
+  if (!inDialog)
+    savedReplies.push({
+      id: 'manage',
+      label: 'Manage saved replies',
+      icon: Settings,
+      run: () => session.go('settings', { section: 'replies' }),
+    });
+
+  useCommands({
+    'write.attach': !inDialog && !textOnly && (() => chooser.current?.click()),
+    'write.savedReply':
+      !inDialog && (() => session.open(<Picker title="Insert a saved reply" choices={savedReplies} />)),
+  });
+
+  const problem = problemWith(writing);
+  return (
+    <div className={classes(styles.editor, inDialog && styles.roomy, isOver && styles.target)}>
+      {above}
+      <div className={styles.body}>
+        <textarea
+          ref={area}
+          id={inDialog ? undefined : 'composer'}
+          className={styles.text}
+          aria-label={label}
+          placeholder={isOver ? `Drop to attach, up to ${formatBytes(LIMITS.attachmentBytes)}` : placeholder}
+          dir="auto"
+          value={text}
+          onChange={({ target }) => change({ text: target.value })}
+          onPaste={(event) => {
+            // A spreadsheet puts a picture of its cells beside their text, and the text is what was meant.
+            const { files: pasted, types } = event.clipboardData;
+            if (pasted.length === 0 || (types.includes('text/html') && types.includes('text/plain'))) return;
+            event.preventDefault();
+            attach([...pasted]);
+          }}
+        />
+        {previews && (
+          <section className={styles.preview} aria-label="Preview">
+            <Markdown text={text} />
+          </section>
+        )}
+        {data !== null && (
+          <textarea
+            className={styles.data}
+            aria-label="JSON data"
+            placeholder='{ "answer": 42 }'
+            spellCheck={false}
+            value={data}
+            onChange={({ target }) => change({ data: target.value })}
+          />
+        )}
+        {files.length > 0 && <Attachments files={files} change={change} />}
+      </div>
+      {problem && <output className={styles.problem}>{problem}</output>}
+      <div className={styles.tools}>
+        {!textOnly && (
+          <>
+            <IconButton
+              icon={Paperclip}
+              label="Attach files"
+              command="write.attach"
+              onPress={() => chooser.current?.click()}
+            />
+            <IconButton
+              icon={Braces}
+              label="Add JSON data"
+              aria-pressed={data !== null}
+              onPress={() => change({ data: data === null ? '' : null })}
+            />
+          </>
+        )}
+        {savedReplies.length > 0 && (
+          <DropMenu choices={savedReplies} placement="top start">
+            <IconButton icon={MessageSquareText} label="Saved replies" command="write.savedReply" />
+          </DropMenu>
+        )}
+        <IconButton
+          icon={Eye}
+          label="Preview the Markdown"
+          aria-pressed={wantsPreview}
+          onPress={() => setWantsPreview(!wantsPreview)}
+        />
+        <div className={styles.send}>{children}</div>
+      </div>
+      <input
+        ref={chooser}
+        type="file"
+        multiple
+        hidden
+        onChange={({ target }) => {
+          attach([...(target.files ?? [])]);
+          target.value = '';
+        }}
+      />
+    </div>
+  );
+}

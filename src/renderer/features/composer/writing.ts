@@ -1,0 +1,59 @@
+import { formatBytes, LIMITS } from '../../../contract/limits.ts';
+import { messageOf } from '../../../contract/refusal.ts';
+import type { Content } from '../../../contract/tasks.ts';
+import { useApi } from '../../core/api.ts';
+import { useSession } from '../../core/session.ts';
+import { useStore } from '../../core/store.ts';
+import { BLANK, type Writing } from '../../core/unsent.ts';
+
+export type Change = (change: Partial<Writing>) => void;
+
+/** `id` is a task's, or `compose`. */
+export function useWriting(id: string): [Writing, Change] {
+  const { unsent } = useSession();
+  const saved = useApi('typed.get', { id });
+  const writing = useStore(unsent.all, (all) => all.get(id)) ?? { ...BLANK, ...saved };
+  return [writing, (change) => unsent.set(id, { ...(unsent.all.get().get(id) ?? writing), ...change })];
+}
+
+export const isBlank = ({ text, files, data }: Writing): boolean =>
+  !text.trim() && files.length === 0 && !data?.trim();
+
+export const bytesOf = (files: File[]): number => files.reduce((sum, file) => sum + file.size, 0);
+
+/** Why it cannot be sent as it is. */
+export function problemWith({ text, files, data }: Writing): string | null {
+  if (text.length > LIMITS.textCharacters)
+    return `The text has ${text.length.toLocaleString()} characters, and the limit is ${LIMITS.textCharacters.toLocaleString()}. Attach it as a file instead.`;
+  if (bytesOf(files) > LIMITS.attachmentBytes)
+    return `The files come to ${formatBytes(bytesOf(files))}, and the limit is ${formatBytes(LIMITS.attachmentBytes)}. Remove one, or send a link.`;
+  try {
+    if (data?.trim()) JSON.parse(data);
+    return null;
+  } catch (error) {
+    return `The data is not JSON yet: ${messageOf(error)}`;
+  }
+}
+
+async function base64Of(file: File): Promise<string> {
+  const bytes = await file.bytes().catch(() => {
+    throw new Error(
+      `${file.name} could not be read. It may be a folder, or have changed since you attached it.`,
+    );
+  });
+  return bytes.toBase64();
+}
+
+export async function contentOf({ text, files, data }: Writing): Promise<Content> {
+  return {
+    text,
+    files: await Promise.all(
+      files.map(async (file) => ({
+        name: file.name,
+        mediaType: file.type || undefined,
+        base64: await base64Of(file),
+      })),
+    ),
+    ...(data?.trim() && { data: JSON.parse(data) as Content['data'] }),
+  };
+}

@@ -1,0 +1,147 @@
+import type { ReactNode } from 'react';
+import type { Contact, Trust } from '../../../contract/contacts.ts';
+import { LIMITS } from '../../../contract/limits.ts';
+import { SECOND } from '../../../contract/time.ts';
+import { call, useApi } from '../../core/api.ts';
+import { counted, formatBrief, formatDate, nameOf, standingOf } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { Button } from '../../ui/button.tsx';
+import { Actions, BareSelect, FieldRow, Form, Submit, TextField, type Values } from '../../ui/form.tsx';
+import { Card, CardLink, Section, Setting } from '../../ui/page.tsx';
+import { Badge } from '../../ui/status.tsx';
+import { AddKey, KeyTable } from './keys.tsx';
+
+export const TRUST: Record<Trust, string> = { trusted: 'Trusted', screened: 'Screened', blocked: 'Blocked' };
+
+const TRUST_MEANS: Record<Trust, string> = {
+  trusted: 'Their tasks go straight to your inbox.',
+  screened: 'Their tasks wait in Requests until you approve them.',
+  blocked: 'Their keys are refused.',
+};
+
+function History({ contact }: { contact: Contact }): ReactNode {
+  const session = useSession();
+  const tasks = useApi('tasks.list', { folder: 'all', contact: contact.id, limit: 5 })?.items;
+  if (!tasks?.length) return null;
+  const filter = { contact: { id: contact.id, name: nameOf(contact) } };
+  return (
+    <Section
+      title="History"
+      actions={<Button onPress={() => session.go('all', { filter })}>Show all</Button>}
+    >
+      <Card>
+        {tasks.map((task) => (
+          <CardLink key={task.id} title={task.subject} onPress={() => session.openTask(task.id)}>
+            <Badge {...standingOf(task)} />
+            <time>{formatBrief(task.updatedAt)}</time>
+          </CardLink>
+        ))}
+      </Card>
+    </Section>
+  );
+}
+
+export function ContactView({ contact }: { contact: Contact }): ReactNode {
+  const session = useSession();
+  const { id, trust } = contact;
+  const isCaller = contact.kind === 'caller';
+  const save = (values: Values): Promise<Contact> =>
+    call('contacts.set', {
+      id,
+      ...(isCaller && { name: values.text('name'), address: values.text('address') || null }),
+      sendsPerMinute: values.number('sends') ?? 0,
+      readsPerMinute: values.number('reads') ?? 0,
+      waitSeconds: values.number('wait'),
+    });
+  return (
+    <>
+      <Section
+        title={nameOf(contact)}
+        leads
+        about={
+          isCaller
+            ? `Writes to ${contact.agent}. A contact since ${formatDate(contact.createdAt)}, with ${counted(contact.taskCount, 'task')}.`
+            : `Everyone who writes to ${contact.agent} with no key. They share these limits, and always land in Requests.`
+        }
+      >
+        {isCaller && (
+          <Card>
+            <Setting title="Trust" about={TRUST_MEANS[trust]}>
+              <BareSelect
+                aria-label="Trust"
+                options={TRUST}
+                value={trust}
+                onChange={(chosen) =>
+                  session.act(
+                    () => call('contacts.set', { id, trust: chosen }),
+                    `${contact.name} is ${chosen}`,
+                  )
+                }
+              />
+            </Setting>
+          </Card>
+        )}
+      </Section>
+      {isCaller && (
+        <Section
+          title="Keys"
+          actions={<Button onPress={() => session.open(<AddKey contact={contact} />)}>Add a key</Button>}
+        >
+          <KeyTable keys={contact.keys} />
+        </Section>
+      )}
+      <History contact={contact} />
+      <Section title={isCaller ? 'Details and limits' : 'Limits'}>
+        <Card>
+          <Form onSubmit={save} done="Saved">
+            {isCaller && (
+              <FieldRow>
+                <TextField name="name" label="Name" defaultValue={contact.name} required />
+                <TextField
+                  name="address"
+                  label="Their own address"
+                  placeholder="Optional"
+                  defaultValue={contact.address ?? ''}
+                />
+              </FieldRow>
+            )}
+            <FieldRow>
+              <TextField
+                name="sends"
+                label="Sends a minute"
+                hint="0 is no limit."
+                type="number"
+                min={0}
+                required
+                defaultValue={contact.sendsPerMinute}
+              />
+              <TextField
+                name="reads"
+                label="Reads a minute"
+                hint="0 is no limit."
+                type="number"
+                min={0}
+                required
+                defaultValue={contact.readsPerMinute}
+              />
+              <TextField
+                name="wait"
+                label="Seconds a send waits"
+                hint="For a quick answer, before the receipt."
+                type="number"
+                min={0}
+                max={LIMITS.longestWaitMs / SECOND}
+                step="any"
+                placeholder="Automatic"
+                defaultValue={contact.waitSeconds ?? ''}
+              />
+            </FieldRow>
+            <Actions>
+              <Submit variant="plain">Save</Submit>
+            </Actions>
+          </Form>
+        </Card>
+      </Section>
+    </>
+  );
+}

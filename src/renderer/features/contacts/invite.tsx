@@ -1,0 +1,108 @@
+import { Copy } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { NewKey } from '../../../contract/contacts.ts';
+import { examplesFor, invitationFor } from '../../../contract/invitation.ts';
+import { DAY } from '../../../contract/time.ts';
+import { call, useApi } from '../../core/api.ts';
+import { useSession } from '../../core/session.ts';
+import { Button } from '../../ui/button.tsx';
+import { Code } from '../../ui/code.tsx';
+import { Dialog, FormDialog } from '../../ui/dialog.tsx';
+import { Checkbox, FieldRow, Select, TextField, type Values } from '../../ui/form.tsx';
+import { Inline, Muted } from '../../ui/layout.tsx';
+import { Notice } from '../../ui/status.tsx';
+import { Tabs } from '../../ui/tabs.tsx';
+
+const LIFETIMES = {
+  never: 'Never',
+  '1d': 'In a day',
+  '7d': 'In a week',
+  '30d': 'In 30 days',
+  '365d': 'In a year',
+};
+
+export function ExpiryField(): ReactNode {
+  return <Select name="lifetime" label="Key expires" options={LIFETIMES} />;
+}
+
+export function expiryOf(values: Values): number | null {
+  const lifetime = values.text('lifetime');
+  return lifetime === 'never' ? null : Date.now() + Number.parseInt(lifetime) * DAY;
+}
+
+/** The one time that a key's secret is shown. */
+export function Invitation({ made: { address, key, name } }: { made: NewKey }): ReactNode {
+  const session = useSession();
+  const isLocal = useApi('status.get', {})?.publicAddress === null;
+  const { curl, javascript, python } = examplesFor(address, key);
+  const invitation = invitationFor(address, key);
+  return (
+    <Dialog title={`Invitation for ${name}`} wide sticky>
+      <Muted>
+        Send it over a channel that you trust. The key is shown only now; Intray keeps just its hash.
+      </Muted>
+      {isLocal && (
+        <Notice tone="accent">
+          This address works on this computer only. Connect a relay in Settings to be reached from anywhere.
+        </Notice>
+      )}
+      <Tabs
+        label="Ways to share it"
+        panels={{
+          Invitation: <Code what="Text" text={invitation} />,
+          Key: <Code what="Key" text={key} />,
+          curl: <Code what="Example" text={curl} />,
+          JavaScript: <Code what="Example" text={javascript} />,
+          Python: <Code what="Example" text={python} />,
+        }}
+      />
+      <Inline end>
+        <Button onPress={session.close}>Done</Button>
+        <Button
+          variant="primary"
+          icon={Copy}
+          autoFocus
+          onPress={() => session.copy(invitation, 'Invitation')}
+        >
+          Copy invitation
+        </Button>
+      </Inline>
+    </Dialog>
+  );
+}
+
+export function Invite(): ReactNode {
+  const session = useSession();
+  const agents = useApi('agents.list', {}) ?? [];
+  async function invite(values: Values): Promise<void> {
+    const made = await call('keys.create', {
+      name: values.text('name'),
+      agent: values.text('agent') || undefined,
+      screened: values.has('screened'),
+      expiresAt: expiryOf(values),
+    });
+    if (session.view.get().place === 'contacts') session.show({ section: made.contactId });
+    session.open(<Invitation made={made} />);
+  }
+  return (
+    <FormDialog title="Invite a contact" action="Make a key" onSubmit={invite}>
+      <TextField name="name" label="Name" placeholder="A person, a team or their agent" required autoFocus />
+      <FieldRow>
+        {agents.length > 1 && (
+          <Select
+            name="agent"
+            label="Writes to"
+            options={Object.fromEntries(agents.map(({ slug }) => [slug, slug]))}
+            defaultValue={agents.find((agent) => agent.isDefault)?.slug}
+          />
+        )}
+        <ExpiryField />
+      </FieldRow>
+      <Checkbox
+        name="screened"
+        label="Screen their tasks"
+        hint="Each waits in Requests until you approve it."
+      />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,120 @@
+import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
+import { ChevronRight, Webhook } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Delivery } from '../../../contract/webhooks.ts';
+import { call, useApi } from '../../core/api.ts';
+import { counted, formatDuration, formatMoment, type Standing, STATES } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { Button } from '../../ui/button.tsx';
+import { BareSelect } from '../../ui/form.tsx';
+import { Inline, Stack } from '../../ui/layout.tsx';
+import { Card, Page, TwoLines } from '../../ui/page.tsx';
+import { Badge, Empty, Notice } from '../../ui/status.tsx';
+import styles from './deliveries.module.css';
+import { problemOf, retryDelivery } from './delivery.ts';
+
+const FILTERS = { all: 'All webhooks', pending: 'Still trying', dead: 'Given up', delivered: 'Delivered' };
+
+function standingOf({ state, attempts, nextAttemptAt }: Delivery): Standing {
+  if (state === 'delivered') return { label: 'Delivered', tone: 'good' };
+  if (state === 'dead') return { label: 'Given up', tone: 'bad' };
+  if (state === 'superseded') return { label: 'Replaced by a newer one', tone: 'neutral' };
+  return attempts.length > 0 && nextAttemptAt !== null
+    ? { label: `Retrying at ${formatMoment(nextAttemptAt)}`, tone: 'warn' }
+    : { label: 'Waiting to go', tone: 'neutral' };
+}
+
+function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
+  const session = useSession();
+  const { subject, url, taskState, attempts, state } = delivery;
+  return (
+    <details className={styles.delivery}>
+      <summary>
+        <ChevronRight />
+        <TwoLines
+          title={subject}
+          detail={[STATES[taskState].label, URL.parse(url)?.host, counted(attempts.length, 'attempt')].join(
+            ' · ',
+          )}
+        />
+        <Badge {...standingOf(delivery)} />
+        <time>{formatMoment(delivery.createdAt)}</time>
+      </summary>
+      <div className={styles.more}>
+        <code>{url}</code>
+        <ol>
+          {attempts.map((attempt, index) => (
+            <li key={index}>
+              <time>{formatMoment(attempt.at)}</time>
+              <span>{problemOf(attempt)}</span>
+              <small>{formatDuration(attempt.durationMs)}</small>
+            </li>
+          ))}
+        </ol>
+        <Inline>
+          {state !== 'superseded' && (
+            <Button onPress={() => retryDelivery(session, delivery)}>
+              {state === 'delivered' ? 'Send again' : 'Retry'}
+            </Button>
+          )}
+          <Button variant="quiet" onPress={() => session.openTask(delivery.taskId)}>
+            Open the task
+          </Button>
+        </Inline>
+      </div>
+    </details>
+  );
+}
+
+export function Deliveries(): ReactNode {
+  const session = useSession();
+  const [filter, setFilter] = useState<keyof typeof FILTERS>('all');
+  const settings = useApi('settings.get', {});
+  const { data, hasNextPage, fetchNextPage } = useInfiniteQuery({
+    queryKey: ['deliveries', filter],
+    queryFn: ({ pageParam }) =>
+      call('webhooks.log', { state: filter === 'all' ? undefined : filter, cursor: pageParam }),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page.next,
+    placeholderData: keepPreviousData,
+    meta: { topics: ['deliveries'] },
+  });
+  const deliveries = data?.pages.flatMap((page) => page.items);
+  return (
+    <Page
+      title="Deliveries"
+      wide
+      actions={<BareSelect aria-label="Show" options={FILTERS} value={filter} onChange={setFilter} />}
+    >
+      {settings?.webhooksPaused && settings.restoredAt === null && (
+        <Notice
+          tone="warn"
+          actions={
+            <Button onPress={() => session.act(() => call('settings.set', { webhooksPaused: false }))}>
+              Resume
+            </Button>
+          }
+        >
+          Webhooks and the outbox are paused.
+        </Notice>
+      )}
+      {deliveries?.length === 0 && (
+        <Empty
+          icon={Webhook}
+          title={filter === 'all' ? 'No webhooks yet' : 'None of these'}
+          advice="A caller can ask to be told when you answer. Each such call and its attempts are listed here."
+        />
+      )}
+      {deliveries && deliveries.length > 0 && (
+        <Stack>
+          <Card>
+            {deliveries.map((delivery) => (
+              <DeliveryRow key={delivery.id} delivery={delivery} />
+            ))}
+          </Card>
+          <Inline>{hasNextPage && <Button onPress={() => void fetchNextPage()}>Show older</Button>}</Inline>
+        </Stack>
+      )}
+    </Page>
+  );
+}

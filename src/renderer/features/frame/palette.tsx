@@ -1,0 +1,29 @@
+import { Search } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { COMMAND_IDS } from '../../core/commands.ts';
+import { useSession } from '../../core/session.ts';
+import { Picker, useCommandChoices } from '../../ui/picker.tsx';
+import { SETTINGS_SECTIONS } from '../settings/sections.ts';
+
+export function Palette(): ReactNode {
+  const session = useSession();
+  const commands = useCommandChoices(COMMAND_IDS.filter((id) => id !== 'app.palette'));
+  const settings = Object.entries(SETTINGS_SECTIONS).map(([section, { label, icon }]) => ({
+    id: section,
+    label: `Settings: ${label}`,
+    icon,
+    run: () => session.go('settings', { section }),
+  }));
+  return (
+    <Picker
+      title="Type a command or search"
+      choices={[...commands, ...settings]}
+      fallback={(query) => ({
+        id: 'search',
+        label: `Search for “${query}”`,
+        icon: Search,
+        run: () => session.go('search', { query }),
+      })}
+    />
+  );
+}

@@ -1,0 +1,39 @@
+import type { Status } from '../../../contract/settings.ts';
+import { counted, formatDuration, type Standing } from '../../core/format.ts';
+
+/** Who can reach the owner's address just now. */
+export function reachOf({ relay, publicAddress }: Status): Standing & { detail: string } {
+  if (relay.state === 'none' && !relay.stopped)
+    return publicAddress
+      ? {
+          label: 'Your own tunnel',
+          tone: 'accent',
+          detail: 'Your address works while this computer is awake.',
+        }
+      : {
+          label: 'This computer only',
+          tone: 'neutral',
+          detail: 'Connect a relay to be reached from anywhere.',
+        };
+  if (relay.stopped) return { label: 'Relay stopped', tone: 'bad', detail: relay.problem ?? '' };
+  if (relay.state === 'connecting')
+    return {
+      label: 'Connecting…',
+      tone: 'warn',
+      detail: relay.problem ?? 'Waiting for the relay to answer.',
+    };
+  if (relay.backlog)
+    return {
+      label: `Collecting ${relay.backlog.done.toLocaleString()} of ${relay.backlog.total.toLocaleString()}`,
+      tone: 'accent',
+      detail: 'Collecting the mail that the relay held for you.',
+    };
+  if (relay.unpublished > 0)
+    return {
+      label: 'Online, syncing',
+      tone: 'good',
+      detail: `The relay does not have your latest replies yet: ${counted(relay.unpublished, 'change')} to go.`,
+    };
+  const trip = relay.roundTripMs === null ? '' : ` Round trip: ${formatDuration(relay.roundTripMs)}.`;
+  return { label: 'Online', tone: 'good', detail: `The relay has your latest replies.${trip}` };
+}

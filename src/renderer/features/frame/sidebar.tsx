@@ -1,0 +1,117 @@
+import { Search, SquarePen } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import { Button as AriaButton } from 'react-aria-components/Button';
+import { useApi, useSteadyApi } from '../../core/api.ts';
+import { COMMANDS } from '../../core/commands.ts';
+import { useSession } from '../../core/session.ts';
+import { useStore } from '../../core/store.ts';
+import type { Place } from '../../core/view.ts';
+import { IconButton, Tip } from '../../ui/button.tsx';
+import { classes } from '../../ui/classes.ts';
+import { Light } from '../../ui/status.tsx';
+import { reachOf } from './reach.ts';
+import styles from './sidebar.module.css';
+
+interface LinkProps {
+  to: Exclude<Place, 'search'>;
+  count?: number | undefined;
+  /** The count is of things that wait for the owner. */
+  pressing?: boolean;
+}
+
+const PlaceLink = memo(function PlaceLink({ to, count, pressing }: LinkProps): ReactNode {
+  const session = useSession();
+  const isCurrent = useStore(session.view, (view) => view.place === to);
+  const command = `go.${to}` as const;
+  const { icon: Icon, label } = COMMANDS[command];
+  return (
+    <Tip label={label} command={command} placement="right">
+      <AriaButton
+        className={styles.link}
+        aria-current={isCurrent ? 'page' : undefined}
+        aria-label={count ? `${label}, ${count}` : label}
+        onPress={() => session.go(to)}
+      >
+        <Icon />
+        <span className={styles.label}>{label}</span>
+        {count ? (
+          <span className={classes(styles.count, pressing && styles.pressing)}>{count.toLocaleString()}</span>
+        ) : null}
+      </AriaButton>
+    </Tip>
+  );
+});
+
+function Folders(): ReactNode {
+  const filter = useStore(useSession().view, (view) => view.filter);
+  const counts = useSteadyApi('tasks.counts', { agent: filter.agent, contact: filter.contact?.id });
+  return (
+    <div className={styles.group}>
+      <PlaceLink to="waiting" count={counts?.waiting} pressing />
+      <PlaceLink to="drafts" count={counts?.drafts} pressing />
+      <PlaceLink to="requests" count={counts?.requests} />
+      <PlaceLink to="asked" count={counts?.asked} />
+      <PlaceLink to="snoozed" count={counts?.snoozed} />
+      <PlaceLink to="sent" />
+      <PlaceLink to="done" />
+      <PlaceLink to="all" />
+    </div>
+  );
+}
+
+export const Sidebar = memo(function Sidebar(): ReactNode {
+  const session = useSession();
+  const status = useApi('status.get', {});
+  const reach = status && reachOf(status);
+  return (
+    <nav className={styles.sidebar} aria-label="Intray">
+      <div className={styles.top}>
+        <Tip label="Copy my address">
+          <AriaButton className={styles.owner} onPress={() => session.commands.run('app.copyAddress')}>
+            <span className={styles.mark} aria-hidden>
+              @
+            </span>
+            <span className={styles.label}>{status?.handle ?? 'Intray'}</span>
+          </AriaButton>
+        </Tip>
+        <IconButton
+          icon={Search}
+          label="Search"
+          command="app.search"
+          onPress={() => session.commands.run('app.search')}
+        />
+        <IconButton
+          icon={SquarePen}
+          label="New task"
+          variant="plain"
+          command="app.compose"
+          onPress={() => session.commands.run('app.compose')}
+        />
+      </div>
+      <Folders />
+      <div className={styles.group}>
+        <PlaceLink to="contacts" />
+        <PlaceLink to="agents" />
+        <PlaceLink to="deliveries" />
+        <PlaceLink to="refusals" />
+        <PlaceLink to="activity" />
+      </div>
+      <div className={classes(styles.group, styles.bottom)}>
+        {status?.publicAddress === null && <PlaceLink to="guide" />}
+        <PlaceLink to="settings" />
+        {reach && (
+          <Tip label={reach.detail} placement="right">
+            <AriaButton
+              className={classes(styles.link, styles.reach)}
+              aria-label={`Address: ${reach.label}`}
+              onPress={() => session.go('settings', { section: 'address' })}
+            >
+              <Light tone={reach.tone} />
+              <span className={styles.label}>{reach.label}</span>
+            </AriaButton>
+          </Tip>
+        )}
+      </div>
+    </nav>
+  );
+});

@@ -1,0 +1,51 @@
+import { call, useApi } from '../../core/api.ts';
+import { COMMAND_IDS } from '../../core/commands.ts';
+import { focusOn } from '../../core/focus.ts';
+import { useSession } from '../../core/session.ts';
+import { type Handlers, useCommands } from '../../core/use-commands.ts';
+import type { Place } from '../../core/view.ts';
+import { Invite } from '../contacts/invite.tsx';
+import { Compose } from '../outbound/compose.tsx';
+import { Help } from './help.tsx';
+import { Palette } from './palette.tsx';
+
+/** The commands that work everywhere. */
+export function useAppCommands(): void {
+  const session = useSession();
+  const status = useApi('status.get', {});
+  const settings = useApi('settings.get', {});
+  const journeys: Handlers = Object.fromEntries(
+    COMMAND_IDS.filter((id) => id.startsWith('go.')).map((id) => [
+      id,
+      () => session.go(id.slice(3) as Place),
+    ]),
+  );
+  useCommands({
+    ...journeys,
+    'app.compose': () => session.open(<Compose />),
+    'app.search': () => {
+      if (session.view.get().place === 'search') session.show({ reading: false });
+      else session.go('search');
+      focusOn('search');
+    },
+    'app.undo': () => void session.undo(),
+    'app.invite': () => session.open(<Invite />),
+    'app.palette': () => session.open(<Palette />),
+    'app.help': () => session.open(<Help />),
+    'app.copyAddress': status && (() => session.copy(status.publicAddress ?? status.address, 'Address')),
+    'app.toggleDoor':
+      settings &&
+      (() =>
+        session.act(
+          () => call('settings.set', { doorClosed: !settings.doorClosed }),
+          settings.doorClosed ? 'The door is open again' : 'The door is closed to anonymous callers',
+        )),
+    'app.togglePause':
+      settings &&
+      (() =>
+        session.act(
+          () => call('settings.set', { respondersPaused: !settings.respondersPaused }),
+          settings.respondersPaused ? 'Responders are running again' : 'Responders are paused',
+        )),
+  });
+}

@@ -1,0 +1,123 @@
+import { Check } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { call, useApi } from '../../core/api.ts';
+import { useSession, useView } from '../../core/session.ts';
+import { Button, CommandButton } from '../../ui/button.tsx';
+import { classes } from '../../ui/classes.ts';
+import { Code } from '../../ui/code.tsx';
+import { FieldRow, Form, FormError, Submit, TextField } from '../../ui/form.tsx';
+import { Spoken } from '../../ui/layout.tsx';
+import { Page } from '../../ui/page.tsx';
+import { RestoreButton } from '../settings/backup.tsx';
+import styles from './guide.module.css';
+
+interface StepProps {
+  title: string;
+  about: string;
+  done: boolean;
+  action?: ReactNode;
+  children?: ReactNode;
+}
+
+function Step({ title, about, done, action, children }: StepProps): ReactNode {
+  return (
+    <li className={classes(styles.step, done && styles.done)}>
+      <span className={styles.number}>{done && <Check />}</span>
+      <div className={styles.words}>
+        <h3>
+          {title} {done && <Spoken>(done)</Spoken>}
+        </h3>
+        <p>{about}</p>
+      </div>
+      {action}
+      {children && <div className={styles.more}>{children}</div>}
+    </li>
+  );
+}
+
+/** What a new owner sees in place of an empty inbox. */
+export function Guide(): ReactNode {
+  const session = useSession();
+  const { place } = useView();
+  const settings = useApi('settings.get', {});
+  const status = useApi('status.get', {});
+  const counts = useApi('tasks.counts', {});
+  const keys = useApi('keys.list', {});
+  const responders = useApi('responders.list', {});
+  if (!settings || !status || !counts || !keys) return null;
+
+  const hasHandle = settings.handleChosen;
+  const sendTest = (): void =>
+    session.act(async () => session.openTask((await call('status.sendTestTask', {})).id));
+  return (
+    <Page title={place === 'guide' ? 'Getting started' : 'Inbox'}>
+      <div className={styles.welcome}>
+        <h2>Welcome to Intray</h2>
+        <p>
+          Other agents send tasks to your address. They wait here until you, or an agent of yours, answer.
+        </p>
+      </div>
+      <ol className={styles.steps}>
+        <Step title="Choose a handle" about="It is your name in your address." done={hasHandle}>
+          {hasHandle ? (
+            <Code what="Address" text={status.publicAddress ?? status.address} />
+          ) : (
+            <Form
+              onSubmit={(values) =>
+                call('settings.set', { handle: values.text('handle'), handleChosen: true })
+              }
+            >
+              <FieldRow>
+                <TextField
+                  name="handle"
+                  label="Handle"
+                  defaultValue={settings.handle}
+                  onFocus={({ target }) => target.select()}
+                  required
+                  autoFocus
+                />
+                <Submit>Use this handle</Submit>
+              </FieldRow>
+              <FormError />
+            </Form>
+          )}
+        </Step>
+        <Step
+          title="Answer a first task"
+          about="Send yourself one through your real address."
+          done={counts.done > 0}
+          action={
+            <Button variant={hasHandle && counts.all === 0 ? 'primary' : 'plain'} onPress={sendTest}>
+              Send a test task
+            </Button>
+          }
+        />
+        <Step
+          title="Give someone a key"
+          about="You get one block to paste, with examples that work as they are."
+          done={keys.length > 0}
+          action={<CommandButton command="app.invite">Invite a contact</CommandButton>}
+        />
+        <Step
+          title="Be reachable with the lid shut"
+          about="A relay gives you a public address and holds your mail while you are away."
+          done={status.publicAddress !== null}
+          action={
+            <Button onPress={() => session.go('settings', { section: 'address' })}>Connect a relay</Button>
+          }
+        />
+        <Step
+          title="Let your own agent help"
+          about="Claude Code, Codex, Ollama or any MCP host can draft your replies."
+          done={Boolean(responders?.length)}
+          action={
+            <Button onPress={() => session.go('settings', { section: 'local' })}>Attach an agent</Button>
+          }
+        />
+      </ol>
+      <div className={styles.moving}>
+        Moving from another computer? <RestoreButton />
+      </div>
+    </Page>
+  );
+}

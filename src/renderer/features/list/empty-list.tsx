@@ -1,0 +1,93 @@
+import { Search, SearchX } from 'lucide-react';
+import { Fragment, type ReactNode } from 'react';
+import { type CommandId, COMMANDS } from '../../core/commands.ts';
+import { focusOn } from '../../core/focus.ts';
+import { useSession, useView } from '../../core/session.ts';
+import type { ListPlace } from '../../core/view.ts';
+import { Button, CommandButton } from '../../ui/button.tsx';
+import { Empty } from '../../ui/status.tsx';
+import styles from './mail.module.css';
+
+const EMPTY: Record<
+  Exclude<ListPlace, 'search'>,
+  [title: string, advice: string, next?: [CommandId, string]]
+> = {
+  waiting: [
+    'Nothing is waiting for you',
+    'New tasks appear here as they arrive.',
+    ['app.invite', 'Invite a contact'],
+  ],
+  drafts: [
+    'No drafts to review',
+    'Attach a local agent and it drafts replies, which wait here until you send them.',
+    ['go.agents', 'Set up a responder'],
+  ],
+  requests: [
+    'No requests',
+    'Tasks from strangers and screened contacts wait here, out of your agents’ sight, until you approve them.',
+  ],
+  asked: [
+    'You are waiting for nobody',
+    'When you ask a sender a question, the task waits here for their answer.',
+  ],
+  snoozed: ['Nothing is snoozed', 'Press H on a task to put it away until later.'],
+  sent: [
+    'You have sent no tasks',
+    'Write to any A2A address, and follow the answer here.',
+    ['app.compose', 'New task'],
+  ],
+  done: ['Nothing is done yet', 'Tasks that were answered, declined or canceled are kept here.'],
+  all: ['No tasks yet', 'Give someone your address and a key.', ['app.invite', 'Invite a contact']],
+};
+
+const OPERATORS = {
+  'from:': 'a contact',
+  'agent:': 'one of your agents',
+  'is:': 'unread, waiting, done, sent…',
+  'has:file': 'with an attachment',
+  'after:': 'a date, such as 2026-12-01',
+  'before:': 'a date',
+};
+
+function SearchTips({ query }: { query: string }): ReactNode {
+  const session = useSession();
+  function add(operator: string): void {
+    session.go('search', { query: `${query.trim()} ${operator}`.trimStart() });
+    focusOn('search');
+  }
+  return (
+    <Empty
+      icon={query.trim() ? SearchX : Search}
+      title={query.trim() ? 'Nothing matches' : 'Search every task'}
+      advice="Type words or a “quoted phrase”, and narrow it with these."
+    >
+      <div className={styles.operators}>
+        {Object.entries(OPERATORS).map(([operator, meaning]) => (
+          <Fragment key={operator}>
+            <Button onPress={() => add(operator)}>{operator}</Button>
+            <span>{meaning}</span>
+          </Fragment>
+        ))}
+      </div>
+    </Empty>
+  );
+}
+
+export function EmptyList({ place }: { place: ListPlace }): ReactNode {
+  const session = useSession();
+  const { query, filter } = useView();
+  if (place === 'search') return <SearchTips query={query} />;
+  const { icon } = COMMANDS[`go.${place}`];
+  if (filter.agent || filter.contact)
+    return (
+      <Empty icon={icon} title="Nothing matches the filter" advice="There may be more in another folder.">
+        <Button onPress={() => session.go(place, { filter: {} })}>Clear the filter</Button>
+      </Empty>
+    );
+  const [title, advice, next] = EMPTY[place];
+  return (
+    <Empty icon={icon} title={title} advice={advice}>
+      {next && <CommandButton command={next[0]}>{next[1]}</CommandButton>}
+    </Empty>
+  );
+}

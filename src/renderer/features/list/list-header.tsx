@@ -1,0 +1,127 @@
+import { Bot, Search, User, X } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import { useApi } from '../../core/api.ts';
+import { COMMANDS } from '../../core/commands.ts';
+import { focusOn } from '../../core/focus.ts';
+import { nameOf } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { useStore } from '../../core/store.ts';
+import { useCommands } from '../../core/use-commands.ts';
+import type { Filter, ListPlace } from '../../core/view.ts';
+import { Button, CommandButton } from '../../ui/button.tsx';
+import { Bar, Spacer, Spoken } from '../../ui/layout.tsx';
+import { Picker } from '../../ui/picker.tsx';
+import { Switch } from '../../ui/switch.tsx';
+import styles from './mail.module.css';
+
+function FilterPicker({ choose }: { choose: (filter: Filter) => void }): ReactNode {
+  const agents = useApi('agents.list', {});
+  const contacts = useApi('contacts.list', {});
+  if (!agents || !contacts) return null;
+  return (
+    <Picker
+      title="Show only this agent or contact"
+      choices={[
+        ...agents.map(({ id, slug }) => ({
+          id,
+          label: slug,
+          icon: Bot,
+          detail: 'Agent',
+          run: () => choose({ agent: slug }),
+        })),
+        ...contacts.map((contact) => ({
+          id: contact.id,
+          label: nameOf(contact),
+          icon: User,
+          detail: agents.length > 1 ? `Writes to ${contact.agent}` : 'Contact',
+          run: () => choose({ contact: { id: contact.id, name: nameOf(contact) } }),
+        })),
+      ]}
+    />
+  );
+}
+
+function SearchBar(): ReactNode {
+  const session = useSession();
+  const query = useStore(session.view, (view) => view.query);
+  return (
+    <Bar>
+      <Spoken>
+        <h1>Search</h1>
+      </Spoken>
+      <Search className={styles.searchIcon} />
+      <input
+        id="search"
+        className={styles.search}
+        role="searchbox"
+        aria-label="Search"
+        placeholder="Search all tasks"
+        dir="auto"
+        spellCheck={false}
+        value={query}
+        onChange={({ target }) => session.go('search', { query: target.value })}
+        onKeyDown={(event) => {
+          if (event.nativeEvent.isComposing || (event.key !== 'Enter' && event.key !== 'ArrowDown')) return;
+          event.preventDefault();
+          focusOn('list');
+        }}
+      />
+      <Button variant="quiet" icon={X} aria-label="Close search" onPress={() => session.go('waiting')} />
+    </Bar>
+  );
+}
+
+function Door(): ReactNode {
+  const { commands } = useSession();
+  const settings = useApi('settings.get', {});
+  const hasDoor = useApi('agents.list', {})?.some((agent) => agent.policy === 'open');
+  if (!settings || !hasDoor) return null;
+  return (
+    <div className={styles.strip}>
+      {settings.doorClosed
+        ? 'The door is closed to anonymous callers'
+        : 'The door is open to anonymous callers'}
+      <Spacer />
+      <Switch
+        label="Let anonymous callers in"
+        on={!settings.doorClosed}
+        onChange={() => commands.run('app.toggleDoor')}
+      />
+    </div>
+  );
+}
+
+export const ListHeader = memo(function ListHeader({ place }: { place: ListPlace }): ReactNode {
+  const session = useSession();
+  const filter = useStore(session.view, (view) => view.filter);
+  const setFilter = (chosen: Filter): void => session.go(place, { filter: chosen });
+  useCommands({
+    'list.filter': place !== 'search' && (() => session.open(<FilterPicker choose={setFilter} />)),
+  });
+  if (place === 'search') return <SearchBar />;
+
+  const only = filter.contact ? `From ${filter.contact.name}` : filter.agent && `To ${filter.agent}`;
+  return (
+    <>
+      <Bar>
+        <h1>{COMMANDS[`go.${place}`].label}</h1>
+        <Spacer />
+        <CommandButton command="list.checkAll" />
+        <CommandButton command="list.filter" />
+      </Bar>
+      {only && (
+        <div className={styles.strip}>
+          <Button
+            className={styles.chip}
+            aria-label={`Clear the filter: ${only}`}
+            onPress={() => setFilter({})}
+          >
+            <bdi>{only}</bdi>
+            <X />
+          </Button>
+        </div>
+      )}
+      {place === 'requests' && <Door />}
+    </>
+  );
+});

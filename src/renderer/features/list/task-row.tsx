@@ -1,0 +1,97 @@
+import { Check, Paperclip } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import type { TaskSummary } from '../../../contract/tasks.ts';
+import { formatBrief, isOutbound, nameOf, type Standing, standingOf } from '../../core/format.ts';
+import type { ListPlace, Row } from '../../core/view.ts';
+import { SenderAvatar } from '../../ui/avatar.tsx';
+import { classes } from '../../ui/classes.ts';
+import { Spoken } from '../../ui/layout.tsx';
+import { Marked } from '../../ui/marked.tsx';
+import { Badge } from '../../ui/status.tsx';
+import styles from './task-list.module.css';
+
+/** The state that goes without saying in each folder. */
+const USUAL: Partial<Record<ListPlace, string>> = {
+  waiting: 'Waiting for you',
+  drafts: 'Waiting for you',
+  requests: 'Request',
+  asked: 'Waiting for them',
+  done: 'Answered',
+};
+
+function badgesOf({ task, ids }: Row, place: ListPlace): Standing[] {
+  const standing = standingOf(task);
+  const badges: (Standing | false)[] = [
+    ids.length > 1 && { label: `${ids.length.toLocaleString()} alike`, tone: 'neutral' },
+    task.flagged && { label: 'Flagged', tone: 'bad' },
+    task.hasDraft && place !== 'drafts' && { label: 'Draft', tone: 'accent' },
+    standing.label !== USUAL[place] && standing,
+  ];
+  return badges.filter((badge) => badge !== false);
+}
+
+/** The preview without the subject, which is often its first line, and without Markdown's marks. */
+function gistOf({ subject, preview }: TaskSummary): string {
+  const rest = preview.startsWith(subject) ? preview.slice(subject.length) : preview;
+  return rest.replaceAll(/\*\*|`+/g, '').trim();
+}
+
+interface TaskRowProps {
+  row: Row;
+  place: ListPlace;
+  top: number;
+  position: number;
+  total: number;
+  isCurrent: boolean;
+  isChecked: boolean;
+  namesAgent: boolean;
+}
+
+export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
+  const { row, place, top, position, total, isCurrent, isChecked, namesAgent } = props;
+  const { task, passage } = row;
+  return (
+    <div
+      id={`row-${row.id}`}
+      className={classes(styles.row, task.unread && styles.unread, isChecked && styles.checked)}
+      style={{ translate: `0 ${top}px` }}
+      role="option"
+      aria-selected={isCurrent}
+      aria-posinset={position}
+      aria-setsize={total}
+    >
+      {(isChecked || task.unread) && (
+        <Spoken>{`${isChecked ? 'Ticked. ' : ''}${task.unread ? 'Unread. ' : ''}`}</Spoken>
+      )}
+      <span className={styles.tick}>
+        <SenderAvatar sender={task.contact} />
+        <span className={styles.box}>
+          <Check />
+        </span>
+      </span>
+      <div className={styles.lines}>
+        <div>
+          <bdi className={styles.name}>
+            {isOutbound(task) ? `To ${task.contact.name}` : nameOf(task.contact)}
+          </bdi>
+          {namesAgent && <span className={styles.agent}>to {task.agent}</span>}
+          <span className={styles.when}>
+            {task.hasFiles && <Paperclip role="img" aria-label="Has files" />}
+            <time>{formatBrief(task.updatedAt)}</time>
+          </span>
+        </div>
+        <div>
+          <bdi className={styles.subject}>{task.subject}</bdi>
+        </div>
+        <div>
+          <bdi className={styles.preview}>{passage ? <Marked {...passage} /> : gistOf(task)}</bdi>
+          <span className={styles.badges}>
+            {badgesOf(row, place).map((badge) => (
+              <Badge key={badge.label} {...badge} />
+            ))}
+          </span>
+        </div>
+      </div>
+    </div>
+  );
+});

@@ -1,0 +1,79 @@
+import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
+import { useMemo } from 'react';
+import { LIMITS } from '../../../contract/limits.ts';
+import type { Page } from '../../../contract/procedure.ts';
+import type { SearchHit } from '../../../contract/search.ts';
+import type { TaskSummary } from '../../../contract/tasks.ts';
+import { call } from '../../core/api.ts';
+import type { Filter, ListPlace, Row } from '../../core/view.ts';
+
+export interface Source {
+  place: ListPlace;
+  filter: Filter;
+  query: string;
+}
+
+export function rowOf(task: TaskSummary | SearchHit): Row {
+  return { id: task.id, task, ids: [task.id], ...('passage' in task && { passage: task.passage }) };
+}
+
+async function fetchRows(
+  { place, filter, query }: Source,
+  cursor?: string,
+  limit?: number,
+): Promise<Page<Row>> {
+  const { agent, contact } = filter;
+  if (place === 'requests') {
+    const groups = await call('requests.list', { agent });
+    const shown = groups.filter(({ task }) => !contact || task.contact.id === contact.id);
+    return { items: shown.map((group) => ({ ...group, id: group.ids.at(-1)! })), next: null };
+  }
+  if (place === 'search' && !query.trim()) return { items: [], next: null };
+  const { items, next } = await (place === 'search'
+    ? call('search.tasks', { query, cursor, limit })
+    : call('tasks.list', { folder: place, agent, contact: contact?.id, cursor, limit }));
+  return { items: items.map(rowOf), next };
+}
+
+/** As many rows as one action can take. */
+export async function fetchAllRows(source: Source): Promise<Row[]> {
+  const rows: Row[] = [];
+  let cursor: string | undefined;
+  do {
+    const { items, next } = await fetchRows(source, cursor, LIMITS.ownerPageSize);
+    rows.push(...items);
+    cursor = next ?? undefined;
+  } while (cursor && rows.length < LIMITS.bulkTasks);
+  return rows;
+}
+
+export interface Rows {
+  /** Undefined until the first page arrives. */
+  loaded: Row[] | undefined;
+  /** They answer the present query, and no newer answer is on its way. */
+  isFresh: boolean;
+  hasMore: boolean;
+  loadMore: () => void;
+}
+
+export function useRows(source: Source): Rows {
+  const { data, hasNextPage, isFetching, fetchNextPage } = useInfiniteQuery({
+    queryKey: ['rows', source],
+    queryFn: ({ pageParam }) => fetchRows(source, pageParam),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page.next,
+    placeholderData: source.place === 'search' ? keepPreviousData : undefined,
+    meta: { topics: ['tasks'] },
+  });
+  // A task that changes between two pages' reads can come in both.
+  const loaded = useMemo(
+    () => data && [...new Map(data.pages.flatMap((page) => page.items).map((row) => [row.id, row])).values()],
+    [data],
+  );
+  return {
+    loaded,
+    isFresh: !isFetching,
+    hasMore: hasNextPage,
+    loadMore: () => void fetchNextPage({ cancelRefetch: false }),
+  };
+}

@@ -1,0 +1,83 @@
+import { Clock, Send } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { TaskSummary } from '../../../contract/tasks.ts';
+import { isSettled } from '../../../contract/wire.ts';
+import { call, useApi } from '../../core/api.ts';
+import { formatMoment } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { Button } from '../../ui/button.tsx';
+import { FormDialog } from '../../ui/dialog.tsx';
+import { TextField } from '../../ui/form.tsx';
+import { Notice } from '../../ui/status.tsx';
+import { Note } from '../thread/entry.tsx';
+
+function ReplaceKey({ id }: { id: string }): ReactNode {
+  return (
+    <FormDialog
+      title="Use another key"
+      action="Try again"
+      onSubmit={(values) => call('outbound.retry', { id, key: values.text('key') })}
+    >
+      <TextField name="key" label="Key" type="password" required autoFocus />
+    </FormDialog>
+  );
+}
+
+/** How far a task that the owner sent has got. */
+export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
+  const session = useSession();
+  const { id } = task;
+  const status = useApi('outbound.status', { id });
+  const isPaused = useApi('settings.get', {})?.webhooksPaused;
+  if (!status) return null;
+  const { state, address, problem, nextAttemptAt } = status;
+
+  if (state === 'review')
+    return (
+      <Notice
+        tone="accent"
+        actions={
+          <>
+            <Button onPress={() => session.act(() => call('outbound.cancel', { id }), 'Discarded')}>
+              Discard
+            </Button>
+            <Button
+              variant="primary"
+              onPress={() => session.act(() => call('outbound.approve', { id }), 'Sending')}
+            >
+              Approve and send
+            </Button>
+          </>
+        }
+      >
+        A local agent wrote this. Nothing goes to {address} until you approve it.
+      </Notice>
+    );
+  if (problem)
+    return (
+      <Notice
+        tone="warn"
+        actions={
+          state !== 'settled' && (
+            <>
+              <Button onPress={() => session.open(<ReplaceKey id={id} />)}>Use another key…</Button>
+              <Button onPress={() => session.act(() => call('outbound.retry', { id }), 'Trying again')}>
+                Try now
+              </Button>
+            </>
+          )
+        }
+      >
+        {problem} {nextAttemptAt !== null && `The next try is at ${formatMoment(nextAttemptAt)}.`}
+      </Notice>
+    );
+  if (state === 'queued')
+    return (
+      <Note icon={Send}>
+        {isPaused ? 'In the outbox, which is paused in Settings' : `Sending to ${address}`}
+      </Note>
+    );
+  return (
+    !isSettled(task.state) && <Note icon={Clock}>Delivered to {address}, and waiting for the answer</Note>
+  );
+}

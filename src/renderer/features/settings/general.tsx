@@ -1,0 +1,90 @@
+import type { ReactNode } from 'react';
+import { call, useApi } from '../../core/api.ts';
+import { useSession } from '../../core/session.ts';
+import { Button, CommandButton } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { Actions, BareSelect, Form, Submit, TextField } from '../../ui/form.tsx';
+import { Card, Section, Setting } from '../../ui/page.tsx';
+import { Switch } from '../../ui/switch.tsx';
+import { type SectionProps, Toggle } from './toggle.tsx';
+
+export function General({ settings, status }: SectionProps): ReactNode {
+  const session = useSession();
+  const desktop = useApi('desktop.info', {});
+
+  async function installCli(): Promise<void> {
+    const { path, advice } = await call('desktop.installCli', {});
+    if (!advice) return session.say(`Installed as ${path}`);
+    session.open(
+      <Dialog title="The command is installed">
+        <p>
+          It is at <code>{path}</code>. {advice}
+        </p>
+      </Dialog>,
+    );
+  }
+
+  return (
+    <>
+      <Section title="General" leads>
+        <Card>
+          <Setting title="Theme">
+            <BareSelect
+              aria-label="Theme"
+              options={{ system: 'Same as the system', light: 'Light', dark: 'Dark' }}
+              value={settings.theme}
+              onChange={(theme) => session.act(() => call('settings.set', { theme }))}
+            />
+          </Setting>
+          <Toggle
+            name="notifications"
+            title="Notifications"
+            about="For new tasks and answers. Requests never raise one."
+          />
+          <Setting
+            title="Start at login"
+            about="Intray waits in the tray, so your address works whenever you are logged in."
+          >
+            <Switch
+              label="Start at login"
+              on={desktop?.startsAtLogin ?? false}
+              onChange={(on) => session.act(() => call('desktop.startAtLogin', { on }))}
+            />
+          </Setting>
+          {desktop?.canInstallCli && (
+            <Setting title="Command line" about="Puts the intray command on your path.">
+              <Button onPress={() => void session.attempt(installCli)}>Install</Button>
+            </Setting>
+          )}
+          <Setting title="Keyboard shortcuts" about="Everything here can be done without the mouse.">
+            <CommandButton command="app.help" showsKeys>
+              Show
+            </CommandButton>
+          </Setting>
+        </Card>
+      </Section>
+      <Section title={`Intray ${status.version}`}>
+        <Card>
+          <Setting title="Data folder" about={status.home}>
+            <Button onPress={() => session.copy(status.home, 'Path')}>Copy path</Button>
+          </Setting>
+          <Form
+            done="Saved"
+            onSubmit={(values) => call('settings.set', { updateFeed: values.text('feed') || null })}
+          >
+            <TextField
+              name="feed"
+              label="Update feed"
+              placeholder="Off"
+              hint="Where the installed app looks for new versions."
+              defaultValue={settings.updateFeed ?? ''}
+            />
+            <Actions>
+              <Submit variant="plain">Save</Submit>
+            </Actions>
+          </Form>
+        </Card>
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,78 @@
+import type { ReactNode } from 'react';
+import type { Status } from '../../../contract/settings.ts';
+import { call } from '../../core/api.ts';
+import { useSession } from '../../core/session.ts';
+import { Button } from '../../ui/button.tsx';
+import { FormDialog } from '../../ui/dialog.tsx';
+import { Checkbox, FieldRow, Form, FormError, Submit, TextField } from '../../ui/form.tsx';
+import { Muted } from '../../ui/layout.tsx';
+import { Setting } from '../../ui/page.tsx';
+import { Badge, Progress } from '../../ui/status.tsx';
+import { reachOf } from '../frame/reach.ts';
+
+export function ConnectRelay(): ReactNode {
+  return (
+    <Form
+      done="Connected to the relay"
+      onSubmit={(values) =>
+        call('relay.connect', { url: values.text('url'), invite: values.text('invite') || undefined })
+      }
+    >
+      <FieldRow>
+        <TextField name="url" label="Relay URL" placeholder="https://relay.example.org" required />
+        <TextField name="invite" label="Invitation code" placeholder="From the relay’s operator" />
+        <Submit variant="plain">Connect</Submit>
+      </FieldRow>
+      <FormError />
+    </Form>
+  );
+}
+
+function Leave({ isReachable }: { isReachable: boolean }): ReactNode {
+  return (
+    <FormDialog
+      title="Leave this relay?"
+      action="Leave"
+      danger
+      confirms
+      done="You have left the relay"
+      onSubmit={(values) => call('relay.leave', { force: values.has('force') })}
+    >
+      <Muted>
+        Intray first collects the mail that it holds for you. Then your public address stops working.
+      </Muted>
+      {!isReachable && (
+        <Checkbox
+          name="force"
+          label="Leave even though it cannot be reached"
+          hint="Mail that it holds for you is not collected."
+        />
+      )}
+    </FormDialog>
+  );
+}
+
+export function Relay({ status }: { status: Status }): ReactNode {
+  const session = useSession();
+  const { url, state, backlog, stopped } = status.relay;
+  if (url === null) return <ConnectRelay />;
+  const { detail, ...standing } = reachOf(status);
+  return (
+    <>
+      <Setting title={url} about={detail}>
+        <Badge {...standing} />
+        {state !== 'connected' && !stopped && (
+          <Button onPress={() => session.act(() => call('relay.reconnect', {}), 'Trying the relay now')}>
+            Try now
+          </Button>
+        )}
+        <Button onPress={() => session.open(<Leave isReachable={state === 'connected'} />)}>Leave…</Button>
+      </Setting>
+      {backlog && (
+        <div>
+          <Progress label="Collecting held mail" {...backlog} />
+        </div>
+      )}
+    </>
+  );
+}

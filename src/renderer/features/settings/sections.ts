@@ -1,0 +1,23 @@
+import {
+  AtSign,
+  DatabaseBackup,
+  Inbox,
+  KeyRound,
+  MessageSquareText,
+  Plug,
+  SlidersHorizontal,
+  Webhook,
+} from 'lucide-react';
+
+export const SETTINGS_SECTIONS = {
+  general: { label: 'General', icon: SlidersHorizontal },
+  address: { label: 'Address and relay', icon: AtSign },
+  keys: { label: 'Keys', icon: KeyRound },
+  local: { label: 'Local agents and MCP', icon: Plug },
+  mail: { label: 'Requests and retention', icon: Inbox },
+  webhooks: { label: 'Webhooks', icon: Webhook },
+  replies: { label: 'Saved replies', icon: MessageSquareText },
+  backup: { label: 'Backup and export', icon: DatabaseBackup },
+};
+
+export type SettingsSection = keyof typeof SETTINGS_SECTIONS;

@@ -1,0 +1,46 @@
+import type { ComponentType, ReactNode } from 'react';
+import { useApi } from '../../core/api.ts';
+import { useView } from '../../core/session.ts';
+import { Index, Page } from '../../ui/page.tsx';
+import { Address } from './address.tsx';
+import { Backup } from './backup.tsx';
+import { General } from './general.tsx';
+import { AllKeys } from './keys.tsx';
+import { LocalAgents } from './local-agents.tsx';
+import { MailRules } from './mail-rules.tsx';
+import { SavedReplies } from './saved-replies.tsx';
+import { SETTINGS_SECTIONS, type SettingsSection } from './sections.ts';
+import type { SectionProps } from './toggle.tsx';
+import { Webhooks } from './webhooks.tsx';
+
+const VIEWS: Record<SettingsSection, ComponentType<SectionProps>> = {
+  general: General,
+  address: Address,
+  keys: AllKeys,
+  local: LocalAgents,
+  mail: MailRules,
+  webhooks: Webhooks,
+  replies: SavedReplies,
+  backup: Backup,
+};
+
+const ITEMS = Object.entries(SETTINGS_SECTIONS).map(([id, { icon: Icon, label }]) => ({
+  id,
+  content: (
+    <>
+      <Icon /> {label}
+    </>
+  ),
+}));
+
+export function Settings(): ReactNode {
+  const section = (useView().section ?? 'general') as SettingsSection;
+  const settings = useApi('settings.get', {});
+  const status = useApi('status.get', {});
+  const View = VIEWS[section];
+  return (
+    <Page title="Settings" index={<Index label="Sections of settings" current={section} items={ITEMS} />}>
+      {settings && status && <View settings={settings} status={status} />}
+    </Page>
+  );
+}

@@ -1,0 +1,60 @@
+import type { ReactNode } from 'react';
+import { call, useApi } from '../../core/api.ts';
+import { useSession } from '../../core/session.ts';
+import { Button, CommandButton } from '../../ui/button.tsx';
+import { FieldRow, Form, FormError, Submit, TextField } from '../../ui/form.tsx';
+import { Card, Section, Setting } from '../../ui/page.tsx';
+import { Toggle } from './toggle.tsx';
+
+export function Webhooks(): ReactNode {
+  const session = useSession();
+  const hosts = useApi('webhooks.allowed', {}) ?? [];
+  return (
+    <>
+      <Section
+        title="Webhooks"
+        leads
+        about="Callers can ask to be told when you answer."
+        actions={<CommandButton command="go.deliveries">See deliveries</CommandButton>}
+      >
+        <Card>
+          <Toggle
+            name="webhooksPaused"
+            title="Pause webhooks and the outbox"
+            about="Nothing is lost: they go out when you resume."
+          />
+        </Card>
+      </Section>
+      <Section
+        title="Private hosts"
+        about="Webhooks go only to public https addresses, and to these. Any caller can aim a webhook at a host that you list."
+      >
+        <Card>
+          {hosts.map((host) => (
+            <Setting key={host} title={host}>
+              <Button
+                variant="quiet"
+                aria-label={`Remove ${host}`}
+                onPress={() => session.act(() => call('webhooks.disallow', { host }), `Removed ${host}`)}
+              >
+                Remove
+              </Button>
+            </Setting>
+          ))}
+          <Form
+            onSubmit={async (values, form) => {
+              await call('webhooks.allow', { host: values.text('host') });
+              form.reset();
+            }}
+          >
+            <FieldRow>
+              <TextField name="host" label="Host" placeholder="localhost:8080" required />
+              <Submit variant="plain">Allow</Submit>
+            </FieldRow>
+            <FormError />
+          </Form>
+        </Card>
+      </Section>
+    </>
+  );
+}

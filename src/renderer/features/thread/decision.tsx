@@ -1,0 +1,26 @@
+import type { ReactNode } from 'react';
+import { useView } from '../../core/session.ts';
+import type { Row } from '../../core/view.ts';
+import { CommandButton } from '../../ui/button.tsx';
+import styles from './thread.module.css';
+
+/** What stands in the composer's place until a request is approved. */
+export function Decision({ row }: { row: Row }): ReactNode {
+  const { checked } = useView();
+  // The keys now act on the ticked rows, whose own bar has the buttons.
+  if (checked.size > 0) return null;
+  const all = row.ids.length > 1 ? ` all ${row.ids.length.toLocaleString()}` : '';
+  return (
+    <div className={styles.decision}>
+      <p>
+        {all ? `${row.ids.length.toLocaleString()} requests are nearly the same as this one. ` : ''}
+        No local agent sees a request until you approve it.
+      </p>
+      <CommandButton command="task.trust" variant="quiet">
+        Trust sender
+      </CommandButton>
+      <CommandButton command="task.decline" showsKeys>{`Decline${all}`}</CommandButton>
+      <CommandButton command="task.approve" variant="primary" showsKeys>{`Approve${all}`}</CommandButton>
+    </div>
+  );
+}

@@ -1,0 +1,100 @@
+import { Bot, CircleDot, Inbox, type LucideIcon } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
+import type { TaskState } from '../../../contract/wire.ts';
+import { useApi } from '../../core/api.ts';
+import { formatMoment, isOutbound, nameOf, revealHidden, STATES } from '../../core/format.ts';
+import { Avatar, SenderAvatar } from '../../ui/avatar.tsx';
+import styles from './entry.module.css';
+import { Findings, MarkedBody } from './findings.tsx';
+import { PartView } from './parts.tsx';
+
+/** What a message did to its task, as a verb for its writer. */
+const VERBS: Partial<Record<TaskState, string>> = {
+  completed: 'replied',
+  'input-required': 'asked',
+  'auth-required': 'asked for a sign-in',
+  working: 'sent an update',
+  rejected: 'declined',
+  failed: 'failed',
+  canceled: 'canceled',
+};
+
+function Moment({ at }: { at: number }): ReactNode {
+  const date = new Date(at);
+  return (
+    <time dateTime={date.toISOString()} title={date.toString()}>
+      {formatMoment(at)}
+    </time>
+  );
+}
+
+/** A quiet line between messages. */
+export function Note({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
+  return (
+    <div className={styles.note}>
+      <Icon />
+      <div>{children}</div>
+    </div>
+  );
+}
+
+export function OwnerAvatar(): ReactNode {
+  return <Avatar name={useApi('status.get', {})?.handle ?? ''} />;
+}
+
+function writerOf(task: TaskDetail, { from, author }: Entry): { name: string; avatar: ReactNode } {
+  if (from === 'them') return { name: nameOf(task.contact), avatar: <SenderAvatar sender={task.contact} /> };
+  if (author === 'owner' || author === null) return { name: 'You', avatar: <OwnerAvatar /> };
+  if (author === 'intray') return { name: 'Intray', avatar: <Avatar name="" icon={Inbox} /> };
+  return { name: author, avatar: <Avatar name="" icon={Bot} /> };
+}
+
+export const EntryView = memo(function EntryView({
+  task,
+  entry,
+}: {
+  task: TaskDetail;
+  entry: Entry;
+}): ReactNode {
+  if (entry.from === 'note' || entry.parts.length === 0)
+    return (
+      <Note icon={CircleDot}>
+        <bdi>{entry.body || (entry.state && STATES[entry.state].label)}</bdi> <Moment at={entry.at} />
+      </Note>
+    );
+
+  const { name, avatar } = writerOf(task, entry);
+  const answers = (entry.from === 'us') !== isOutbound(task);
+  const asides = [
+    answers && entry.state && VERBS[entry.state],
+    entry.approvedBy && 'approved by you',
+    entry.from === 'them' && entry === task.entries[0] && `to ${task.agent}`,
+    entry.claimedAgentId && `says it is ${revealHidden(entry.claimedAgentId)} (not verified)`,
+  ];
+  // Findings point into the plain-text body, which therefore stands in for the parts that it was made of.
+  const isMarked = entry.findings.some((finding) => finding.fileName === undefined);
+  const parts = entry.parts.filter((part) => !isMarked || !('text' in part));
+  return (
+    <article className={styles.entry} aria-label={`Message from ${name}`}>
+      {avatar}
+      <div className={styles.content}>
+        <header>
+          <bdi className={styles.writer}>{name}</bdi>
+          <span className={styles.aside}>{asides.filter(Boolean).join(' · ')}</span>
+          <Moment at={entry.at} />
+        </header>
+        {entry.findings.length > 0 && <Findings task={task} findings={entry.findings} />}
+        {isMarked && <MarkedBody body={entry.body} findings={entry.findings} />}
+        {parts.map((part, index) => (
+          <PartView
+            key={index}
+            taskId={task.id}
+            part={part}
+            isHeld={task.flagged || task.bucket === 'requests'}
+          />
+        ))}
+      </div>
+    </article>
+  );
+});

@@ -1,0 +1,54 @@
+import { ShieldAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Finding } from '../../../contract/screening.ts';
+import type { TaskSummary } from '../../../contract/tasks.ts';
+import { call } from '../../core/api.ts';
+import { revealHidden } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { Button } from '../../ui/button.tsx';
+import { Marked } from '../../ui/marked.tsx';
+import { Notice } from '../../ui/status.tsx';
+import styles from './entry.module.css';
+
+/** Why screening flagged a message. */
+export function Findings({ task, findings }: { task: TaskSummary; findings: Finding[] }): ReactNode {
+  const session = useSession();
+  const reasons = new Set(
+    findings.map(({ reason, fileName }) => (fileName ? `${revealHidden(fileName)}: ${reason}` : reason)),
+  );
+  const release = (): void =>
+    session.act(() => call('requests.approve', { ids: [task.id] }), 'Released to your local agents');
+  return (
+    <Notice
+      tone={task.flagged ? 'warn' : 'neutral'}
+      icon={ShieldAlert}
+      actions={task.flagged && task.bucket !== 'requests' && <Button onPress={release}>Release</Button>}
+    >
+      <strong>
+        {task.flagged ? 'Flagged, and held from your local agents' : 'Screening flagged this message'}
+      </strong>
+      <ul className={styles.reasons}>
+        {[...reasons].map((reason) => (
+          <li key={reason}>{reason}</li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
+
+/** The text exactly as it was sent, since Markdown could hide the very passage that was flagged. */
+export function MarkedBody({ body, findings }: { body: string; findings: Finding[] }): ReactNode {
+  const marks: [number, number][] = [];
+  for (const { start, end } of findings
+    .filter((finding) => !finding.fileName)
+    .toSorted((a, b) => a.start - b.start)) {
+    const last = marks.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else marks.push([start, end]);
+  }
+  return (
+    <p className={styles.marked}>
+      <Marked text={body} marks={marks} show={revealHidden} />
+    </p>
+  );
+}

@@ -1,0 +1,93 @@
+import { CheckCheck, CircleAlert, Clock, type LucideIcon, Send } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { TaskDetail } from '../../../contract/tasks.ts';
+import type { Delivery } from '../../../contract/webhooks.ts';
+import { isSettled } from '../../../contract/wire.ts';
+import { useApi } from '../../core/api.ts';
+import { formatMoment, isOutbound } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { Markdown } from '../../ui/markdown.tsx';
+import { problemOf, retryDelivery } from '../deliveries/delivery.ts';
+import { OutboundProgress } from '../outbound/outbound-progress.tsx';
+import styles from './entry.module.css';
+import { Note, OwnerAvatar } from './entry.tsx';
+
+function wordsFor(delivery: Delivery): [LucideIcon, string] {
+  const { state, attempts, nextAttemptAt } = delivery;
+  const last = attempts.at(-1);
+  if (state === 'delivered')
+    return [CheckCheck, `Webhook delivered${last ? ` · ${formatMoment(last.at)}` : ''}`];
+  if (state === 'dead')
+    return [CircleAlert, `The webhook could not be delivered${last ? `: ${problemOf(last)}` : ''}`];
+  if (!last || nextAttemptAt === null) return [Send, 'The webhook is waiting to go out'];
+  return [Clock, `Webhook failed (${problemOf(last)}), retrying at ${formatMoment(nextAttemptAt)}`];
+}
+
+/** Whether the caller has the answer. */
+function Receipt({ task }: { task: TaskDetail }): ReactNode {
+  const session = useSession();
+  const log = useApi('webhooks.log', { task: task.id })?.items;
+  if (!log) return null;
+  const byWebhook = Map.groupBy(
+    log.filter((delivery) => delivery.state !== 'superseded'),
+    (delivery) => delivery.webhookId,
+  );
+  const latest = [...byWebhook.values()].map((deliveries) => deliveries[0]!);
+  const { collected } = task;
+  return (
+    <>
+      {collected && (
+        <Note icon={CheckCheck}>
+          {collected.by === 'fetched' ? 'Fetched by the sender' : 'Streamed to the sender'} ·{' '}
+          {formatMoment(collected.at)}
+        </Note>
+      )}
+      {!collected && latest.length === 0 && <Note icon={Clock}>The sender has not collected this yet</Note>}
+      {latest.map((delivery) => {
+        const [icon, words] = wordsFor(delivery);
+        return (
+          <Note key={delivery.id} icon={icon}>
+            {words}{' '}
+            {delivery.state !== 'delivered' && delivery.attempts.length > 0 && (
+              <button type="button" onClick={() => retryDelivery(session, delivery)}>
+                Retry now
+              </button>
+            )}
+          </Note>
+        );
+      })}
+    </>
+  );
+}
+
+function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): ReactNode {
+  const session = useSession();
+  return (
+    <>
+      <div className={styles.entry}>
+        <OwnerAvatar />
+        <div className={styles.content}>
+          <header>
+            <span className={styles.writer}>You</span>
+          </header>
+          <div className={styles.unsent}>
+            <Markdown text={pending.text} />
+          </div>
+        </div>
+      </div>
+      <Note icon={Send}>
+        {pending.kind === 'decline' ? 'Declining' : 'Sending'} in a moment{' '}
+        <button type="button" onClick={() => void session.undo(pending.undo)}>
+          Take it back
+        </button>
+      </Note>
+    </>
+  );
+}
+
+/** What stands below a task's last message. */
+export function Outcome({ task }: { task: TaskDetail }): ReactNode {
+  if (isOutbound(task)) return <OutboundProgress task={task} />;
+  if (task.pending) return <Pending pending={task.pending} />;
+  return isSettled(task.state) && task.state !== 'canceled' && <Receipt task={task} />;
+}

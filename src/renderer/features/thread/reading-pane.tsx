@@ -1,0 +1,120 @@
+import { ArrowLeft, CircleAlert, Ellipsis } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { Refusal } from '../../../contract/refusal.ts';
+import type { TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
+import { call } from '../../core/api.ts';
+import type { CommandId } from '../../core/commands.ts';
+import { standingOf } from '../../core/format.ts';
+import { useSession, useView } from '../../core/session.ts';
+import type { Row } from '../../core/view.ts';
+import { Button, CommandButton } from '../../ui/button.tsx';
+import { Bar, Spacer } from '../../ui/layout.tsx';
+import { DropMenu, useCommandChoices } from '../../ui/picker.tsx';
+import { Badge, Empty } from '../../ui/status.tsx';
+import { Composer } from '../composer/composer.tsx';
+import { DraftCard } from '../composer/draft-card.tsx';
+import type { Filing } from '../list/use-selection.ts';
+import { Decision } from './decision.tsx';
+import styles from './thread.module.css';
+import { Thread } from './thread.tsx';
+
+/** Long enough that passing over a task on the way to another leaves it unread. */
+const READ_AFTER_MS = 400;
+
+const MORE: CommandId[] = [
+  'task.toggleUnread',
+  'task.declineWithReason',
+  'task.quarantine',
+  'task.trust',
+  'task.block',
+  'task.cancel',
+  'task.raw',
+  'task.copyId',
+  'task.export',
+  'task.delete',
+];
+
+function useMarkRead(task: TaskSummary | undefined): void {
+  const session = useSession();
+  const { picked } = useView();
+  const id = picked && task?.unread ? task.id : null;
+  useEffect(() => {
+    if (id === null) return undefined;
+    function mark(): void {
+      // The pane has no box while a narrow window shows the list in its place.
+      if (document.hasFocus() && document.getElementById('thread')?.checkVisibility())
+        session.act(() => call('tasks.mark', { ids: [id!], unread: false }));
+    }
+    const timer = setTimeout(() => {
+      mark();
+      window.addEventListener('focusin', mark);
+    }, READ_AFTER_MS);
+    return () => {
+      clearTimeout(timer);
+      window.removeEventListener('focusin', mark);
+    };
+  }, [session, id]);
+}
+
+function MoreMenu(): ReactNode {
+  return (
+    <DropMenu choices={useCommandChoices(MORE)}>
+      <Button variant="quiet" icon={Ellipsis} aria-label="More actions" />
+    </DropMenu>
+  );
+}
+
+interface ReadingPaneProps {
+  row: Row | undefined;
+  thread: TaskDetail[] | undefined;
+  error: Error | null;
+  file: (filing: Filing) => void;
+}
+
+export function ReadingPane({ row, thread, error, file }: ReadingPaneProps): ReactNode {
+  const session = useSession();
+  useMarkRead(row?.task);
+  if (error) {
+    const isGone = error instanceof Refusal && error.code === 'task_not_found';
+    return (
+      <Empty
+        icon={CircleAlert}
+        title="This task cannot be shown"
+        advice={isGone ? 'It has been deleted.' : error.message}
+      >
+        <Button onPress={() => session.show({ taskId: null, reading: false })}>Back to the list</Button>
+      </Empty>
+    );
+  }
+  if (!row) return null;
+
+  const { task } = row;
+  const isRequest = task.bucket === 'requests' && !task.sending;
+  return (
+    <>
+      <Bar>
+        <Button
+          className={styles.back}
+          variant="quiet"
+          icon={ArrowLeft}
+          aria-label="Back to the list"
+          onPress={() => session.commands.run('list.back')}
+        />
+        <h2 className={styles.subject} dir="auto" title={task.subject}>
+          {task.subject}
+        </h2>
+        <Badge {...standingOf(task)} />
+        <Spacer />
+        <div className={styles.tools}>
+          {!isRequest && <CommandButton command="task.archive" />}
+          <CommandButton command="task.snooze" />
+          <MoreMenu />
+        </div>
+      </Bar>
+      <Thread key={`thread ${task.id}`} taskId={task.id} tasks={thread}>
+        <DraftCard row={row} file={file} />
+      </Thread>
+      {isRequest ? <Decision row={row} /> : <Composer key={task.id} row={row} thread={thread} file={file} />}
+    </>
+  );
+}

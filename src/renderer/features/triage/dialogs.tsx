@@ -1,0 +1,121 @@
+import type { ReactNode } from 'react';
+import type { Sender, TaskSummary } from '../../../contract/tasks.ts';
+import { isFinished } from '../../../contract/wire.ts';
+import { call, useApi } from '../../core/api.ts';
+import { counted } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { Code } from '../../ui/code.tsx';
+import { Dialog, FormDialog } from '../../ui/dialog.tsx';
+import { Checkbox, TextArea, TextField } from '../../ui/form.tsx';
+import { Muted } from '../../ui/layout.tsx';
+import { Invitation } from '../contacts/invite.tsx';
+
+const these = (count: number): string => (count === 1 ? 'this task' : counted(count, 'task'));
+
+export function DeclineWithReason({
+  count,
+  decline,
+}: {
+  count: number;
+  decline: (reason: string) => void;
+}): ReactNode {
+  return (
+    <FormDialog
+      title={`Decline ${these(count)}`}
+      action="Decline"
+      onSubmit={(values) => decline(values.text('reason'))}
+    >
+      <TextArea name="reason" label="Reason" hint="The sender sees it." autoFocus />
+    </FormDialog>
+  );
+}
+
+export function DeleteTasks({
+  count,
+  anyOpen,
+  remove,
+}: {
+  count: number;
+  anyOpen: boolean;
+  remove: () => void;
+}): ReactNode {
+  return (
+    <FormDialog title={`Delete ${these(count)}?`} action="Delete" danger confirms onSubmit={remove}>
+      <Muted>
+        Messages and files are erased, and this cannot be undone.
+        {anyOpen && ' A sender who is still waiting is told that no reply is coming.'}
+      </Muted>
+    </FormDialog>
+  );
+}
+
+export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
+  const session = useSession();
+  const { id, contact } = task;
+  if (contact.kind !== 'anonymous')
+    return (
+      <FormDialog
+        title={`Trust ${contact.name}?`}
+        action="Trust"
+        confirms
+        done={`${contact.name} is trusted`}
+        onSubmit={() => call('contacts.trustSender', { id })}
+      >
+        <Muted>
+          Their new tasks go straight to your inbox, where local agents can read them. This one still waits
+          for your approval.
+        </Muted>
+      </FormDialog>
+    );
+  return (
+    <FormDialog
+      title="Make this sender a contact"
+      action="Make a key"
+      onSubmit={async (values) => {
+        const made = await call('contacts.trustSender', {
+          id,
+          name: values.text('name'),
+          offer: values.has('offer'),
+        });
+        if (values.has('offer')) session.say(`${made?.name} is a contact, and the key is on its way`);
+        else if (made) session.open(<Invitation made={made} />);
+      }}
+    >
+      <Muted>They get a key of their own. Tasks sent with it go straight to your inbox.</Muted>
+      <TextField name="name" label="Name" required autoFocus />
+      {!isFinished(task.state) && (
+        <Checkbox
+          name="offer"
+          label="Send them the key in this task"
+          hint="Whoever holds the task’s id can read it."
+          defaultChecked
+        />
+      )}
+    </FormDialog>
+  );
+}
+
+export function BlockSender({ sender }: { sender: Sender }): ReactNode {
+  return (
+    <FormDialog
+      title={`Block ${sender.name}?`}
+      action="Block"
+      danger
+      confirms
+      done={`${sender.name} is blocked`}
+      onSubmit={() => call('contacts.set', { id: sender.id, trust: 'blocked' })}
+    >
+      <Muted>Their keys stop working until you unblock them in Contacts.</Muted>
+    </FormDialog>
+  );
+}
+
+export function WireJson({ id }: { id: string }): ReactNode {
+  const task = useApi('tasks.wire', { id });
+  return (
+    <Dialog title="Wire JSON" wide>
+      <Muted>The task as an A2A client sees it, without the files’ bytes.</Muted>
+      {task && <Code what="JSON" text={JSON.stringify(task, null, 2)} tall />}
+    </Dialog>
+  );
+}

@@ -1,0 +1,131 @@
+import { LIMITS } from '../../../contract/limits.ts';
+import type { TaskSummary } from '../../../contract/tasks.ts';
+import { isFinished } from '../../../contract/wire.ts';
+import { call } from '../../core/api.ts';
+import { counted, formatMoment, isOutbound } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { useCommands } from '../../core/use-commands.ts';
+import type { Row } from '../../core/view.ts';
+import type { Filing } from '../list/use-selection.ts';
+import { BlockSender, DeclineWithReason, DeleteTasks, TrustSender, WireJson } from './dialogs.tsx';
+import { SnoozePicker } from './snooze-picker.tsx';
+
+const ARCHIVE_REASON = 'the owner archived it without a reply.';
+
+const isOpen = (task: TaskSummary): boolean => !isFinished(task.state) && !isOutbound(task) && !task.sending;
+const isRequest = (task: TaskSummary): boolean => task.bucket === 'requests';
+const idsOf = (rows: Row[]): string[] => rows.flatMap((row) => row.ids).slice(0, LIMITS.bulkTasks);
+
+/** "Archived", or "Archived 12 tasks". */
+const did = (verb: string, count: number): string =>
+  count === 1 ? verb : `${verb} ${counted(count, 'task')}`;
+const told = (verb: string) => (count: number) =>
+  `${did(verb, count)}. ${count === 1 ? 'The sender is' : 'The senders are'} told that no reply is coming`;
+
+/** The commands that act on the ticked rows, or else on the open task. Each takes the rows that it applies to. */
+export function useTriage(targets: Row[], file: (filing: Filing) => void): void {
+  const session = useSession();
+  const where = (test: (task: TaskSummary) => boolean): Row[] => targets.filter(({ task }) => test(task));
+  const open = where(isOpen);
+  const inInbox = where((task) => isOpen(task) && !isRequest(task));
+  const held = where((task) => isOpen(task) && (isRequest(task) || task.flagged));
+  const task = targets.length === 1 ? targets[0]!.task : undefined;
+
+  const decline = (verb: string, reason: string): void =>
+    file({
+      rows: open,
+      change: () => call('tasks.decline', { ids: idsOf(open), reason, undoable: true }),
+      said: told(verb),
+    });
+
+  const snooze = (until: number | null): void =>
+    file({
+      rows: inInbox,
+      stays: until !== null && session.view.get().place === 'snoozed',
+      change: () => call('tasks.snooze', { ids: idsOf(inInbox), until }),
+      said: (count) =>
+        until === null ? did('Woke', count) : `${did('Snoozed', count)} until ${formatMoment(until)}`,
+    });
+
+  function approve(): void {
+    const releases = !held.some((row) => isRequest(row.task));
+    file({
+      rows: held,
+      stays: releases,
+      change: () => call('requests.approve', { ids: idsOf(held) }),
+      said: (count) => (releases ? `${did('Released', count)} to your local agents` : did('Approved', count)),
+    });
+  }
+
+  function toggleUnread(): void {
+    const unread = !targets.some((row) => row.task.unread);
+    file({
+      rows: targets,
+      stays: true,
+      change: () => call('tasks.mark', { ids: idsOf(targets), unread }),
+      said: (count) => `${did('Marked', count)} as ${unread ? 'unread' : 'read'}`,
+    });
+    session.show({ picked: false });
+  }
+
+  function remove(): void {
+    file({
+      rows: targets,
+      change: () => call('tasks.delete', { ids: idsOf(targets) }),
+      said: (count) => did('Deleted', count),
+    });
+    if (idsOf(targets).includes(session.view.get().taskId ?? '')) session.show({ taskId: null });
+  }
+
+  async function exportThread({ id, subject }: TaskSummary): Promise<void> {
+    const { markdown } = await call('export.thread', { id });
+    const path = await call('desktop.saveText', { name: `${subject.slice(0, 80)}.md`, text: markdown });
+    if (path) session.say(`Saved to ${path}`);
+  }
+
+  const isAnonymous = task?.contact.kind === 'anonymous';
+  const isCaller = task?.contact.kind === 'caller';
+  useCommands({
+    'task.approve': held.length > 0 && approve,
+    'task.decline': open.length > 0 && (() => decline('Declined', '')),
+    'task.declineWithReason':
+      open.length > 0 &&
+      (() =>
+        session.open(
+          <DeclineWithReason count={idsOf(open).length} decline={(reason) => decline('Declined', reason)} />,
+        )),
+    'task.archive': open.length > 0 && (() => decline('Archived', ARCHIVE_REASON)),
+    'task.snooze':
+      inInbox.length > 0 &&
+      (() =>
+        session.open(
+          <SnoozePicker canWake={inInbox.some((row) => row.task.bucket === 'snoozed')} snooze={snooze} />,
+        )),
+    'task.toggleUnread': targets.length > 0 && toggleUnread,
+    'task.quarantine':
+      inInbox.length > 0 &&
+      (() =>
+        file({
+          rows: inInbox,
+          change: () => call('requests.quarantine', { ids: idsOf(inInbox) }),
+          said: (count) => `${did('Moved', count)} to Requests`,
+        })),
+    'task.trust':
+      (isAnonymous || (isCaller && isRequest(task))) && (() => session.open(<TrustSender task={task} />)),
+    'task.block': isCaller && (() => session.open(<BlockSender sender={task.contact} />)),
+    'task.cancel':
+      task &&
+      isOutbound(task) &&
+      !isFinished(task.state) &&
+      (() => session.act(() => call('outbound.cancel', { id: task.id }), 'Canceling the task')),
+    'task.raw': task && (() => session.open(<WireJson id={task.id} />)),
+    'task.copyId': task && (() => session.copy(task.id, 'Task id')),
+    'task.export': task && (() => void session.attempt(() => exportThread(task))),
+    'task.delete':
+      targets.length > 0 &&
+      (() =>
+        session.open(
+          <DeleteTasks count={idsOf(targets).length} anyOpen={open.length > 0} remove={remove} />,
+        )),
+  });
+}

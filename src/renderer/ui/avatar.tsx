@@ -1,0 +1,24 @@
+import { type LucideIcon, VenetianMask } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Sender } from '../../contract/tasks.ts';
+import styles from './avatar.module.css';
+
+function hueOf(name: string): number {
+  let hue = 0;
+  for (const character of name) hue = (hue * 31 + character.codePointAt(0)!) % 360;
+  return hue;
+}
+
+/** A monogram in a tint of the name's own, or a grey icon for a sender who has no name to speak of. */
+export function Avatar({ name, icon: Icon }: { name: string; icon?: LucideIcon | undefined }): ReactNode {
+  const tint = Icon ? undefined : `oklch(0.65 0.15 ${hueOf(name)})`;
+  return (
+    <span className={styles.avatar} style={{ color: tint }} aria-hidden>
+      <span>{Icon ? <Icon /> : /[\p{L}\p{N}]/u.exec(name)?.[0].toUpperCase()}</span>
+    </span>
+  );
+}
+
+export function SenderAvatar({ sender }: { sender: Sender }): ReactNode {
+  return <Avatar name={sender.name} icon={sender.kind === 'anonymous' ? VenetianMask : undefined} />;
+}

@@ -1,0 +1,84 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Dialog as AriaDialog, Heading } from 'react-aria-components/Dialog';
+import { Modal, ModalOverlay } from 'react-aria-components/Modal';
+import { useSession } from '../core/session.ts';
+import { Button } from './button.tsx';
+import { classes } from './classes.ts';
+import styles from './dialog.module.css';
+import { Actions, Form, Submit, type Values } from './form.tsx';
+
+interface SheetProps {
+  wide?: boolean | undefined;
+  /** A stray click outside must not lose what it shows. */
+  sticky?: boolean | undefined;
+  children: ReactNode;
+}
+
+/** The floating frame of every dialog. Show one with `session.open`. */
+export function Sheet({ wide, sticky, children }: SheetProps): ReactNode {
+  const session = useSession();
+  return (
+    <ModalOverlay className={styles.overlay} isOpen isDismissable={!sticky} onOpenChange={session.close}>
+      <Modal className={classes(styles.sheet, wide && styles.wide)}>{children}</Modal>
+    </ModalOverlay>
+  );
+}
+
+export function Dialog({ title, children, ...sheet }: SheetProps & { title: string }): ReactNode {
+  const session = useSession();
+  return (
+    <Sheet {...sheet}>
+      <AriaDialog className={styles.dialog}>
+        <div className={styles.heading}>
+          <Heading slot="title">{title}</Heading>
+          <Button variant="quiet" icon={X} aria-label="Close" onPress={session.close} />
+        </div>
+        {children}
+      </AriaDialog>
+    </Sheet>
+  );
+}
+
+interface FormDialogProps {
+  title: string;
+  /** The submit button's words. */
+  action: string;
+  danger?: boolean;
+  /** It has no fields, so the keyboard starts on its button. */
+  confirms?: boolean;
+  done?: string;
+  /** The dialog then closes, unless this opened another in its place. */
+  onSubmit: (values: Values) => unknown;
+  children: ReactNode;
+}
+
+export function FormDialog({
+  title,
+  action,
+  danger,
+  confirms,
+  done,
+  onSubmit,
+  children,
+}: FormDialogProps): ReactNode {
+  const session = useSession();
+  async function submit(values: Values): Promise<void> {
+    const shown = session.dialog.get();
+    await onSubmit(values);
+    if (session.dialog.get() === shown) session.close();
+  }
+  return (
+    <Dialog title={title} sticky={!confirms}>
+      <Form onSubmit={submit} done={done}>
+        {children}
+        <Actions end>
+          <Button onPress={session.close}>Cancel</Button>
+          <Submit variant={danger ? 'danger' : 'primary'} autoFocus={confirms}>
+            {action}
+          </Submit>
+        </Actions>
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,79 @@
+import { ChevronRight } from 'lucide-react';
+import { type ReactNode, useMemo, useState } from 'react';
+import type { Json, JsonObject } from '../../contract/wire.ts';
+import { counted } from '../core/format.ts';
+import { Button } from './button.tsx';
+import styles from './json-tree.module.css';
+
+const CHILDREN_AT_A_TIME = 100;
+const LONGEST_STRING_SHOWN = 5000;
+const OPEN_DEPTH = 2;
+const MOST_CHILDREN_OPEN = 12;
+
+interface NodeProps<Value> {
+  name: string | null;
+  value: Value;
+  depth: number;
+}
+
+function Name({ name }: { name: string | null }): ReactNode {
+  return name !== null && <bdi className={styles.name}>{name.slice(0, LONGEST_STRING_SHOWN)}: </bdi>;
+}
+
+function Branch({ name, value, depth }: NodeProps<Json[] | JsonObject>): ReactNode {
+  const keys = useMemo(() => (Array.isArray(value) ? null : Object.keys(value)), [value]);
+  const size = Array.isArray(value) ? value.length : keys!.length;
+  const [open, setOpen] = useState(depth === 0 || (depth < OPEN_DEPTH && size <= MOST_CHILDREN_OPEN));
+  const [shown, setShown] = useState(CHILDREN_AT_A_TIME);
+  const children = (): [string, Json][] =>
+    Array.isArray(value)
+      ? Object.entries(value.slice(0, shown))
+      : keys!.slice(0, shown).map((key) => [key, value[key]!]);
+  return (
+    <div>
+      <button type="button" className={styles.toggle} aria-expanded={open} onClick={() => setOpen(!open)}>
+        <ChevronRight />
+        <span>
+          <Name name={name} />
+          <span className={styles.size}>
+            {keys ? `{ ${counted(size, 'key')} }` : `[ ${counted(size, 'item')} ]`}
+          </span>
+        </span>
+      </button>
+      {open && (
+        <div className={styles.children}>
+          {children().map(([key, child]) => (
+            <Node key={key} name={key} value={child} depth={depth + 1} />
+          ))}
+          {size > shown && (
+            <Button variant="quiet" onPress={() => setShown(shown * 2)}>
+              Show more
+            </Button>
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Node({ name, value, depth }: NodeProps<Json>): ReactNode {
+  if (typeof value === 'object' && value !== null) return <Branch name={name} value={value} depth={depth} />;
+  const isLong = typeof value === 'string' && value.length > LONGEST_STRING_SHOWN;
+  return (
+    <div className={styles.leaf}>
+      <Name name={name} />
+      <bdi className={typeof value === 'string' ? undefined : styles.literal}>
+        {JSON.stringify(isLong ? `${value.slice(0, LONGEST_STRING_SHOWN)}…` : value)}
+      </bdi>
+    </div>
+  );
+}
+
+/** Draws only the branches that are open, so a large value costs what is on screen. */
+export function JsonTree({ value }: { value: Json }): ReactNode {
+  return (
+    <div className={styles.tree} dir="ltr">
+      <Node name={null} value={value} depth={0} />
+    </div>
+  );
+}

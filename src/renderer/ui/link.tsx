@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-aria-components/Link';
+import { call } from '../core/api.ts';
+import { useSession } from '../core/session.ts';
+import { Code } from './code.tsx';
+import { FormDialog } from './dialog.tsx';
+import styles from './link.module.css';
+
+const OPENABLE = new Set(['http:', 'https:', 'mailto:']);
+
+/** A sender's link. It has no `href`, so nothing but the owner's yes can follow it; one that cannot be opened is text. */
+export function SafeLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  const session = useSession();
+  const url = URL.parse(href);
+  if (!url || !OPENABLE.has(url.protocol)) return children;
+  const confirmation = (
+    <FormDialog
+      title="Open this link?"
+      action="Open"
+      confirms
+      onSubmit={() => call('desktop.openLink', { url: url.href })}
+    >
+      <p>
+        It leads to <strong className={styles.host}>{url.host || url.pathname}</strong>
+      </p>
+      <Code what="Link" text={url.href} />
+    </FormDialog>
+  );
+  return (
+    <Link className={styles.link} onPress={() => session.open(confirmation)}>
+      <span title={url.host || url.href}>{children}</span>
+    </Link>
+  );
+}

@@ -1,0 +1,184 @@
+import type { ReactNode } from 'react';
+import { useSession } from '../core/session.ts';
+import { classes } from './classes.ts';
+import { BareSelect } from './form.tsx';
+import { Bar, Spacer } from './layout.tsx';
+import styles from './page.module.css';
+
+interface PageProps {
+  title: string;
+  actions?: ReactNode;
+  /** A column of sections or records to choose from. */
+  index?: ReactNode;
+  wide?: boolean;
+  children: ReactNode;
+}
+
+export function Page({ title, actions, index, wide, children }: PageProps): ReactNode {
+  return (
+    <div className={styles.page}>
+      <Bar>
+        <h1>{title}</h1>
+        <Spacer />
+        {actions}
+      </Bar>
+      <div className={styles.columns}>
+        {index}
+        <section className={styles.scroller} aria-label={title} tabIndex={0}>
+          <div className={classes(styles.content, wide && styles.wide)}>{children}</div>
+        </section>
+      </div>
+    </div>
+  );
+}
+
+interface IndexProps {
+  label: string;
+  current: string | undefined;
+  items: { id: string; content: ReactNode }[];
+  children?: ReactNode;
+}
+
+/** Chooses the view's `section`. */
+export function Index({ label, current, items, children }: IndexProps): ReactNode {
+  const session = useSession();
+  return (
+    <nav className={styles.index} aria-label={label}>
+      {children}
+      {items.map(({ id, content }) => (
+        <button
+          key={id}
+          type="button"
+          aria-current={id === current}
+          onClick={() => session.show({ section: id })}
+        >
+          {content}
+        </button>
+      ))}
+    </nav>
+  );
+}
+
+/** A name with a quieter line below it. */
+export function TwoLines({ title, detail }: { title: string; detail: ReactNode }): ReactNode {
+  return (
+    <span className={styles.twoLines}>
+      <bdi>{title}</bdi>
+      <small>{detail}</small>
+    </span>
+  );
+}
+
+interface SectionProps {
+  title: string;
+  about?: ReactNode;
+  actions?: ReactNode;
+  /** It is the first on its page, and names it. */
+  leads?: boolean;
+  children?: ReactNode;
+}
+
+export function Section({ title, about, actions, leads, children }: SectionProps): ReactNode {
+  return (
+    <div className={styles.section}>
+      <div className={styles.heading}>
+        <div>
+          <h2 className={classes(leads && styles.leads)}>
+            <bdi>{title}</bdi>
+          </h2>
+          {about && <p>{about}</p>}
+        </div>
+        {actions}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+/** A box whose children are its rows. */
+export function Card({ children }: { children: ReactNode }): ReactNode {
+  return <div className={styles.card}>{children}</div>;
+}
+
+/** A row of a card: what it is about, and its controls. */
+export function Setting({ title, about, children }: Omit<SectionProps, 'actions' | 'leads'>): ReactNode {
+  return (
+    <div className={styles.setting}>
+      <div>
+        <bdi>{title}</bdi>
+        {about && <p>{about}</p>}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+interface ChoiceSettingProps<Value extends string> {
+  title: string;
+  options: Record<Value, [name: string, meaning: string]>;
+  value: Value;
+  onChange: (value: Value) => void;
+}
+
+/** A setting that says what its present choice means. */
+export function ChoiceSetting<Value extends string>({
+  title,
+  options,
+  value,
+  onChange,
+}: ChoiceSettingProps<Value>): ReactNode {
+  const names = Object.entries<[string, string]>(options).map(([option, [name]]) => [option, name]);
+  return (
+    <Setting title={title} about={options[value][1]}>
+      <BareSelect
+        aria-label={title}
+        options={Object.fromEntries(names) as Record<Value, string>}
+        value={value}
+        onChange={onChange}
+      />
+    </Setting>
+  );
+}
+
+/** A row of a card that leads somewhere. */
+export function CardLink({
+  title,
+  onPress,
+  children,
+}: {
+  title: string;
+  onPress: () => void;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <button type="button" className={styles.link} onClick={onPress}>
+      <span>
+        <bdi>{title}</bdi>
+      </span>
+      {children}
+    </button>
+  );
+}
+
+interface TableProps {
+  label: string;
+  columns: ReactNode[];
+  children: ReactNode;
+}
+
+export function Table({ label, columns, children }: TableProps): ReactNode {
+  return (
+    <section className={styles.table} aria-label={label} tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            {columns.map((column, index) => (
+              <th key={index}>{column}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </section>
+  );
+}
