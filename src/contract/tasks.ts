@@ -153,6 +153,7 @@ export const taskProcedures = {
     content.extend({
       id,
       kind: answerKind,
+      seenEntry,
       /** Gives the same reply or decline to the thread's other open tasks. */
       closeThread: z.boolean().default(false),
       /** Holds it for the undo window first. */

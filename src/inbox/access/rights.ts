@@ -2,7 +2,7 @@ import type { Grant } from '../../contract/agents.ts';
 import type { Actor } from '../../contract/api.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { Store } from '../db/store.ts';
-import { isCleared, noSuchTask, type TaskRow } from '../tasks/rows.ts';
+import { isCleared, noSuchTask, type TaskRow, wasFlagged } from '../tasks/rows.ts';
 
 /** The agents whose inboxes this actor may look into. A local agent must also keep to tasks that are `isCleared`. */
 export function readableAgentIds({ sql }: Store, actor: Actor): string[] {
@@ -29,5 +29,10 @@ export function requireRight(store: Store, task: TaskRow, right: 'read' | 'draft
     throw new Refusal(
       'forbidden',
       'Only the owner sends to anonymous callers. Save a draft for them to review.',
+    );
+  if (wasFlagged(store, task))
+    throw new Refusal(
+      'forbidden',
+      'Only the owner answers mail that was flagged. Save a draft for them to review.',
     );
 }

@@ -1,7 +1,6 @@
 import type { Draft } from '../../contract/drafts.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { Core } from '../core.ts';
-import type { Store } from '../db/store.ts';
 import { type Answer, checkAnswer } from '../tasks/answers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 
@@ -22,11 +21,6 @@ export interface Drafts {
 /** SQL that is true of a row of `drafts` whose sender has written since. */
 export const IS_STALE = `EXISTS (
   SELECT 1 FROM entries WHERE entries.taskSeq = drafts.taskSeq AND entries.seq > seenEntry AND side = 'them')`;
-
-export function hasWrittenSince({ sql }: Store, task: TaskRow, entrySeq: number): boolean {
-  const later = sql(`SELECT 1 FROM entries WHERE taskSeq = ? AND seq > ? AND side = 'them'`);
-  return later.get(task.seq, entrySeq) !== undefined;
-}
 
 export function noDraft(task: TaskRow): Refusal {
   return new Refusal('not_found', `Task ${task.id} has no draft. It may have been sent or discarded.`);

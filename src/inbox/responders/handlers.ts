@@ -12,7 +12,7 @@ import type { CliCommand } from '../inbox.ts';
 import type { Job } from './job.ts';
 import { mcpConfigs } from './mcp-configs.ts';
 import { pinCommand } from './programs/find.ts';
-import { authorOf, cancelLocal, runProgram } from './programs/programs.ts';
+import { authorOf, type Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
 import type { Runs } from './runs.ts';
 import { forgetLocalIds } from './threads.ts';
@@ -47,7 +47,12 @@ const urlOf = (responder: Responder | undefined): string | undefined =>
 
 export function responderHandlers(
   { store, clock, home, lifecycle }: Core,
-  { responders, runs, cliCommand }: { responders: Responders; runs: Runs; cliCommand: CliCommand },
+  {
+    responders,
+    programs,
+    runs,
+    cliCommand,
+  }: { responders: Responders; programs: Programs; runs: Runs; cliCommand: CliCommand },
 ): ResponderHandlers {
   const stopping = new AbortController();
   lifecycle.onStop(() => stopping.abort(new Error('Intray is shutting down.')));
@@ -102,15 +107,19 @@ export function responderHandlers(
       const startedAt = clock.now();
       const timeoutSeconds = Math.min(responder.timeoutSeconds, RESPONDER_LIMITS.testSeconds);
       try {
-        const { kind, text, local } = await runProgram({ program, timeoutSeconds }, clock, {
-          job: sampleJob(instructions, startedAt),
-          signal: AbortSignal.any(signal ? [signal, stopping.signal] : [stopping.signal]),
-          local: {},
-          onChunk() {},
-          onProgress() {},
-        });
+        const { kind, text, local } = await programs.run(
+          { program, timeoutSeconds },
+          {
+            job: sampleJob(instructions, startedAt),
+            signal: AbortSignal.any(signal ? [signal, stopping.signal] : [stopping.signal]),
+            local: {},
+            onChunk() {},
+            onProgress() {},
+          },
+        );
         const seconds = ((clock.now() - startedAt) / SECOND).toFixed(1);
-        if (program.kind === 'a2a' && local?.task) await cancelLocal(program, local.task.id);
+        if (program.kind === 'a2a' && local?.task)
+          await programs.cancelLocalTask(program, local.task.id).catch(() => {});
         const words = text.length > 200 ? `${text.slice(0, 200).toWellFormed()}…` : text;
         return { name, ok: true, detail: `It ${VERBS[kind]} in ${seconds} s: ${words || '(no text)'}` };
       } catch (error) {

@@ -21,7 +21,7 @@ export interface Job {
 /** A local A2A server's own ids for a thread, and for a task that waits on its question. */
 export interface LocalIds {
   contextId?: string;
-  task?: { id: string; messages: number };
+  task?: { id: string; questionId: string | null; messages: number };
 }
 
 export interface Run {

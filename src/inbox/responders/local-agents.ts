@@ -7,6 +7,7 @@ import { createWaiting } from '../drafts/waiting.ts';
 import type { InboxOptions } from '../inbox.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { type ResponderHandlers, responderHandlers } from './handlers.ts';
+import { createPrograms } from './programs/programs.ts';
 import { createResponders } from './responders.ts';
 import { createRuns } from './runs.ts';
 
@@ -17,18 +18,22 @@ export interface LocalAgents {
   handlers: DraftHandlers & ResponderHandlers;
 }
 
-export function createLocalAgents(core: Core, { cliCommand }: Pick<InboxOptions, 'cliCommand'>): LocalAgents {
+export function createLocalAgents(
+  core: Core,
+  { cliCommand, lookup }: Pick<InboxOptions, 'cliCommand' | 'lookup'>,
+): LocalAgents {
   const drafts = createDrafts(core);
   const claims = createClaims(core);
   const waiting = createWaiting(core);
   const responders = createResponders(core);
-  const runs = createRuns(core, { responders, drafts, claims, waiting });
+  const programs = createPrograms(core, lookup);
+  const runs = createRuns(core, { responders, programs, drafts, claims, waiting });
   return {
     answersUnattended: runs.answersUnattended,
     checkClaim: claims.check,
     handlers: {
       ...draftHandlers(core, { drafts, claims, waiting, runs }),
-      ...responderHandlers(core, { responders, runs, cliCommand }),
+      ...responderHandlers(core, { responders, programs, runs, cliCommand }),
     },
   };
 }

@@ -2,7 +2,7 @@ import type { Responder } from '../../contract/responders.ts';
 import { contactById } from '../contacts/contacts.ts';
 import type { Core } from '../core.ts';
 import type { Store } from '../db/store.ts';
-import type { TaskRow } from '../tasks/rows.ts';
+import { type TaskRow, wasFlagged } from '../tasks/rows.ts';
 import { earlierTasks } from './job.ts';
 
 /** Each agent's responder, whose `agent` is here the agent's id. Held in memory, since every message asks. */
@@ -43,6 +43,5 @@ export function maySend(store: Store, { send, sendTo }: Responder, task: TaskRow
   const { kind, trust } = contactById(store, task.contactId);
   if (kind === 'anonymous' || trust === 'blocked') return false;
   // Releasing a flagged message lets the responder read it, in this run and in its thread's later ones.
-  const wasFlagged = store.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND findings NOT NULL');
-  return ![task, ...earlierTasks(store, task)].some(({ seq }) => wasFlagged.get(seq));
+  return ![task, ...earlierTasks(store, task)].some((each) => wasFlagged(store, each));
 }

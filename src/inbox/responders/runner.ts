@@ -8,7 +8,7 @@ import type { Drafts } from '../drafts/drafts.ts';
 import { sendAnswer } from '../tasks/answers.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { jobFor, type LocalIds, type Outcome } from './job.ts';
-import { authorOf, cancelLocal, runProgram } from './programs/programs.ts';
+import { authorOf, type Programs } from './programs/programs.ts';
 import { maySend, type Responders } from './responders.ts';
 import { keepLocalIds, localContextOf, takeLocalTask } from './threads.ts';
 
@@ -36,12 +36,13 @@ export interface Runner {
 
 interface Parts {
   responders: Responders;
+  programs: Programs;
   drafts: Drafts;
   end(run: RunRow, task: TaskRow, error?: string): void;
 }
 
-export function createRunner(core: Core, { responders, drafts, end }: Parts): Runner {
-  const { store, clock, log, changes, streams, settings } = core;
+export function createRunner(core: Core, { responders, programs, drafts, end }: Parts): Runner {
+  const { store, log, changes, streams, settings } = core;
   const controllers = new Map<number, AbortController>();
   const unfinished = new Set<Promise<void>>();
   let writingSeq: number | undefined;
@@ -135,7 +136,7 @@ export function createRunner(core: Core, { responders, drafts, end }: Parts): Ru
     try {
       const job = jobFor(store, first, responder);
       if (run.note !== '') Object.assign(job, { note: run.note, draft: drafts.get(first)?.text });
-      const outcome = await runProgram(responder, clock, { job, signal, local, onChunk, onProgress });
+      const outcome = await programs.run(responder, { job, signal, local, onChunk, onProgress });
       await writeOn(run, (task) => {
         store.afterCommit(() => queueMicrotask(takeBackChunks));
         finish(task, outcome);
@@ -168,7 +169,7 @@ export function createRunner(core: Core, { responders, drafts, end }: Parts): Ru
       const program = responders.of(task.agentId)?.program;
       if (program?.kind !== 'a2a') return;
       const open = takeLocalTask(store, task);
-      if (open) store.afterCommit(() => track(cancelLocal(program, open.id)));
+      if (open) store.afterCommit(() => track(programs.cancelLocalTask(program, open.id)));
     },
     has: (run) => controllers.has(run.id),
     maySend: maySendNow,

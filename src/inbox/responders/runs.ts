@@ -10,6 +10,7 @@ import type { Drafts } from '../drafts/drafts.ts';
 import type { Waiting } from '../drafts/waiting.ts';
 import { alreadyFinished, type TaskChange } from '../tasks/changes.ts';
 import { isCleared, taskBySeq, type TaskRow } from '../tasks/rows.ts';
+import type { Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
 import { createRunner, type RunRow } from './runner.ts';
 import { countTurn, forgetThread, resetTurns, turnsTaken } from './threads.ts';
@@ -30,6 +31,7 @@ export interface Runs {
 
 interface Parts {
   responders: Responders;
+  programs: Programs;
   drafts: Drafts;
   claims: Claims;
   waiting: Waiting;
@@ -37,10 +39,10 @@ interface Parts {
 
 const PAUSED = 'Responders are paused.';
 
-export function createRuns(core: Core, { responders, drafts, claims, waiting }: Parts): Runs {
+export function createRuns(core: Core, { responders, programs, drafts, claims, waiting }: Parts): Runs {
   const { store, clock, changes, settings, notices, lifecycle } = core;
   const { sql } = store;
-  const runner = createRunner(core, { responders, drafts, end });
+  const runner = createRunner(core, { responders, programs, drafts, end });
   let isStopping = false;
 
   const isPaused = (): boolean => settings.get().respondersPaused;
@@ -159,6 +161,7 @@ export function createRuns(core: Core, { responders, drafts, claims, waiting }: 
   }
 
   const alarm = lifecycle.alarm('responders', async () => {
+    for (const { program } of responders.all()) programs.warmUp(program);
     if (responders.all().length > 0)
       await store.write(() => {
         interrupt('Intray stopped before it had stored the result of this run.', (run) => !runner.has(run));

@@ -37,9 +37,9 @@ export function localContextOf(store: Store, task: TaskRow): string | undefined 
 
 /** Whoever takes it must continue it or cancel it. */
 export function takeLocalTask({ sql }: Store, task: TaskRow): LocalIds['task'] {
-  return sql<LocalIds['task']>('DELETE FROM localTasks WHERE taskSeq = ? RETURNING id, messages').get(
-    task.seq,
-  );
+  return sql<LocalIds['task']>(
+    'DELETE FROM localTasks WHERE taskSeq = ? RETURNING id, questionId, messages',
+  ).get(task.seq);
 }
 
 export function keepLocalIds(store: Store, task: TaskRow, local: LocalIds): void {
@@ -48,8 +48,8 @@ export function keepLocalIds(store: Store, task: TaskRow, local: LocalIds): void
     .run(local.contextId ?? null, threadKey(store, task));
   if (local.task)
     store
-      .sql('INSERT OR REPLACE INTO localTasks VALUES (?, ?, ?)')
-      .run(task.seq, local.task.id, local.task.messages);
+      .sql('INSERT OR REPLACE INTO localTasks VALUES (?, ?, ?, ?)')
+      .run(task.seq, local.task.id, local.task.questionId, local.task.messages);
 }
 
 /** For when an agent gets another server, to which the ids mean nothing. */

@@ -11,7 +11,7 @@ import { endTask } from './answers.ts';
 import { inSteps } from './bulk.ts';
 import { readFile } from './files.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
-import { isCleared, requireTask, threadOf } from './rows.ts';
+import { hasWrittenSince, isCleared, requireTask, threadOf } from './rows.ts';
 import { snapshotOf } from './snapshots.ts';
 import { detailOf, summaryOf } from './views.ts';
 
@@ -54,7 +54,7 @@ export function taskHandlers(core: Core): Handlers<Names> {
       return found;
     },
 
-    'tasks.answer': ({ id, closeThread, undoable, ...content }, { actor, authorize }) =>
+    'tasks.answer': ({ id, closeThread, undoable, seenEntry, ...content }, { actor, authorize }) =>
       store.write(() => {
         const task = requireTask(store, id);
         const others =
@@ -72,6 +72,11 @@ export function taskHandlers(core: Core): Handlers<Names> {
         const tasks = [...others, task];
         // Again, since the task may have been quarantined or claimed while this call waited for its commit.
         for (const each of tasks) authorize(each);
+        if (seenEntry !== undefined && hasWrittenSince(store, task, seenEntry))
+          throw new Refusal(
+            'conflict',
+            'The sender has written more than you have read, so nothing was sent. Read the task again.',
+          );
         const author = actor.kind === 'owner' ? 'owner' : actor.name;
         const undo = pending.answer(tasks, { ...content, author }, undoable && actor.kind === 'owner');
         return { ...summaryOf(store, requireTask(store, id)), undo, count: tasks.length };

@@ -45,6 +45,16 @@ export function isCleared(task: Pick<TaskRow, 'bucket' | 'flagged'>): boolean {
   return !isQuarantined(task) && task.flagged === 0;
 }
 
+/** True even after the owner has released it. Such mail is never answered unattended. */
+export function wasFlagged({ sql }: Store, task: TaskRow): boolean {
+  return sql('SELECT 1 FROM entries WHERE taskSeq = ? AND findings NOT NULL').get(task.seq) !== undefined;
+}
+
+export function hasWrittenSince({ sql }: Store, task: TaskRow, entrySeq: number): boolean {
+  const later = sql(`SELECT 1 FROM entries WHERE taskSeq = ? AND seq > ? AND side = 'them'`);
+  return later.get(task.seq, entrySeq) !== undefined;
+}
+
 export function taskById({ sql }: Store, id: string): TaskRow | undefined {
   return sql<TaskRow>('SELECT * FROM tasks WHERE id = ?').get(id);
 }

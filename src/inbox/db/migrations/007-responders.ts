@@ -48,6 +48,7 @@ CREATE TABLE responderThreads (
 CREATE TABLE localTasks (
   taskSeq INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
   id TEXT NOT NULL,
+  questionId TEXT,
   -- How many of the task's messages there were when it asked.
   messages INTEGER NOT NULL
 ) STRICT;

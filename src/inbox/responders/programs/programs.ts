@@ -1,14 +1,25 @@
 import { basename } from 'node:path';
 import { LIMITS } from '../../../contract/limits.ts';
+import { parseInput } from '../../../contract/parse.ts';
 import type { Program, Responder } from '../../../contract/responders.ts';
-import { type Clock, SECOND } from '../../../contract/time.ts';
-import { partsOf } from '../../tasks/answers.ts';
+import { content } from '../../../contract/tasks.ts';
+import { SECOND } from '../../../contract/time.ts';
+import type { Core } from '../../core.ts';
+import { createGuardedClient } from '../../net/client.ts';
+import type { Lookup } from '../../net/guard.ts';
 import type { Outcome, Run } from '../job.ts';
 import { runChat } from './chat.ts';
 import { runCommand } from './command.ts';
 import { runClaudeCode, runCodex } from './presets.ts';
+import type { Server } from './server.ts';
 
-export type ProgramOf<Kind extends Program['kind']> = Extract<Program, { kind: Kind }>;
+export interface Programs {
+  /** Runs any kind of responder under its caps. Rejects with words for the owner. */
+  run(responder: Pick<Responder, 'program' | 'timeoutSeconds'>, run: Run): Promise<Outcome>;
+  cancelLocalTask(server: Server, id: string): Promise<void>;
+  /** Loads the libraries that this kind needs, so that its first task does not wait for them. */
+  warmUp(program: Program): void;
+}
 
 function nameOf(program: Program): string {
   switch (program.kind) {
@@ -36,25 +47,6 @@ export function authorOf(program: Program): string {
   return /^(?:owner|intray)$/i.test(name) ? `${name} (responder)` : name;
 }
 
-async function start(program: Program, run: Run): Promise<Outcome> {
-  switch (program.kind) {
-    case 'command':
-      return runCommand(program.command, run);
-    case 'claude-code':
-      return runClaudeCode(run);
-    case 'codex':
-      return runCodex(run);
-    case 'chat':
-      return runChat(program, run);
-    case 'a2a':
-      return (await import('./a2a.ts')).runLocalServer(program, run);
-  }
-}
-
-export async function cancelLocal(program: ProgramOf<'a2a'>, taskId: string): Promise<void> {
-  await (await import('./a2a.ts')).cancelLocalTask(program, taskId);
-}
-
 function checkLength(characters: number): void {
   if (characters > LIMITS.textCharacters)
     throw new Error(
@@ -62,42 +54,67 @@ function checkLength(characters: number): void {
     );
 }
 
-/** Runs any kind of responder under its caps. Rejects with words for the owner. */
-export async function runProgram(
-  { program, timeoutSeconds }: Pick<Responder, 'program' | 'timeoutSeconds'>,
-  clock: Clock,
-  run: Run,
-): Promise<Outcome> {
-  const timeout = new AbortController();
-  const cancelTimer = clock.after(timeoutSeconds * SECOND, () =>
-    timeout.abort(new Error(`The responder was stopped after its ${timeoutSeconds} s without an answer.`)),
-  );
-  const signal = AbortSignal.any([run.signal, timeout.signal]);
-  let streamed = 0;
-  try {
-    const outcome = await start(program, {
-      ...run,
-      signal,
-      onChunk(text) {
+/** Holds every kind of responder to what the owner's own answers must keep to. */
+function checked({ kind, thought, local, ...given }: Outcome): Outcome {
+  checkLength(given.text.length);
+  const { text, files, links, data } = parseInput(content, given);
+  if (kind !== 'decline' && text.trim() === '' && files.length === 0 && !links?.length && data === undefined)
+    throw new Error('The responder ended without writing an answer.');
+  const shortThought = thought?.trim().slice(0, LIMITS.textCharacters).toWellFormed();
+  return { kind, text, files, links, data, thought: shortThought, local };
+}
+
+export function createPrograms({ clock, lifecycle }: Core, lookup: Lookup): Programs {
+  const net = createGuardedClient(lookup);
+  lifecycle.onStop(net.close);
+
+  async function start(program: Program, run: Run): Promise<Outcome> {
+    switch (program.kind) {
+      case 'command':
+        return runCommand(program.command, run);
+      case 'claude-code':
+        return runClaudeCode(run);
+      case 'codex':
+        return runCodex(run);
+      case 'chat':
+        return runChat(program, run, net);
+      case 'a2a':
+        return (await import('./a2a.ts')).runLocalServer(program, run, net);
+    }
+  }
+
+  return {
+    cancelLocalTask: async (server, id) => (await import('./a2a.ts')).cancelLocalTask(server, id, net),
+
+    warmUp({ kind }) {
+      if (kind === 'chat' || kind === 'a2a') net.warmUp();
+      if (kind === 'a2a') void import('./a2a.ts');
+    },
+
+    async run({ program, timeoutSeconds }, run) {
+      const timeout = new AbortController();
+      const cancelTimer = clock.after(timeoutSeconds * SECOND, () =>
+        timeout.abort(
+          new Error(`The responder was stopped after its ${timeoutSeconds} s without an answer.`),
+        ),
+      );
+      const signal = AbortSignal.any([run.signal, timeout.signal]);
+      let streamed = 0;
+      function onChunk(text: string): void {
         checkLength((streamed += text.length));
         run.onChunk(text);
-      },
-      onProgress(text) {
+      }
+      function onProgress(text: string): void {
         checkLength(text.length);
         run.onProgress(text);
-      },
-    });
-    const { kind, text, files, links, data, thought } = outcome;
-    checkLength(text.length);
-    if (kind !== 'decline') {
-      if (text.trim() === '' && files.length === 0 && !links?.length && data === undefined)
-        throw new Error('The responder ended without writing an answer.');
-      partsOf(outcome);
-    }
-    return { ...outcome, thought: thought?.trim().slice(0, LIMITS.textCharacters).toWellFormed() };
-  } catch (error) {
-    throw signal.aborted ? signal.reason : error;
-  } finally {
-    cancelTimer();
-  }
+      }
+      try {
+        return checked(await start(program, { ...run, signal, onChunk, onProgress }));
+      } catch (error) {
+        throw signal.aborted ? signal.reason : error;
+      } finally {
+        cancelTimer();
+      }
+    },
+  };
 }

@@ -1,0 +1,35 @@
+import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import type { CallApi } from '../../contract/api.ts';
+import { harmlessJson } from '../terminal.ts';
+import { UNTRUSTED } from './views.ts';
+
+/** What one connection remembers, by task id. */
+export interface Session {
+  /** The latest entry that it has read, so that it cannot answer past a message that it has not. */
+  seenEntries: Map<string, number>;
+  claimed: Set<string>;
+}
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  input: Input;
+  annotations: ToolAnnotations;
+  /** `call` acts as a local agent, and stops when the host cancels. */
+  run(input: z.output<Input>, call: CallApi, session: Session): Promise<CallToolResult>;
+}
+
+export const tool = <Input extends z.ZodObject>(spec: Tool<Input>): Tool => spec as unknown as Tool;
+
+export const taskId = z.string().trim().toLowerCase().describe("The task's id");
+export const inbox = z.string().optional().describe("One of the owner's inboxes, such as main");
+
+export function result(value: object): CallToolResult {
+  return { content: [{ type: 'text', text: harmlessJson(value) }] };
+}
+
+/** A result that holds senders' text. */
+export function markedResult(value: object): CallToolResult {
+  return result({ notice: UNTRUSTED, ...value });
+}

@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import { CLAIM_SECONDS } from '../../contract/drafts.ts';
+import { type AnswerKind, answerKind, type Content } from '../../contract/tasks.ts';
+import type { Json } from '../../contract/wire.ts';
+import { inbox, result, taskId, type Tool, tool } from './tool.ts';
+
+const KEEPS_TO_THE_INBOX = { destructiveHint: false, openWorldHint: false };
+const SENDS = { destructiveHint: true, openWorldHint: true };
+
+// A file is given by its content. A path would let a sender talk an agent with no file tools into mailing one.
+const file = z
+  .strictObject({ name: z.string(), text: z.string().optional(), base64: z.string().optional() })
+  .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), 'give text or base64');
+
+const message = z.object({
+  text: z.string().default('').describe('The words that the other side will read'),
+  files: z.array(file).default([]).describe('Attachments, each with its content as text or as base64'),
+  data: z.record(z.string(), z.unknown()).optional().describe('Structured data to attach'),
+});
+
+function contentOf({ text, files, data }: z.output<typeof message>): Content {
+  return {
+    text,
+    files: files.map(({ name, base64, text: words = '' }) => ({
+      name,
+      base64: base64 ?? Buffer.from(words).toString('base64'),
+    })),
+    data: data as Json | undefined,
+  };
+}
+
+function answerTool(kind: AnswerKind, description: string): Tool {
+  return tool({
+    name: kind,
+    description: `${description} It goes out at once, and needs the owner's grant to send; without that, use save_draft.`,
+    input: z.strictObject({ id: taskId, ...message.shape }),
+    annotations: SENDS,
+    async run({ id, ...given }, call, { seenEntries, claimed }) {
+      const { state } = await call('tasks.answer', {
+        id,
+        kind,
+        seenEntry: seenEntries.get(id),
+        ...contentOf(given),
+      });
+      if (kind !== 'update') claimed.delete(id);
+      return result({ id, sent: true, state });
+    },
+  });
+}
+
+export const writingTools = [
+  tool({
+    name: 'claim_task',
+    description: 'Keep other agents off a task while you work on it. Call it again to extend the claim.',
+    input: z.object({
+      id: taskId,
+      seconds: z.int().min(0).max(3600).default(CLAIM_SECONDS).describe('0 lets the task go'),
+    }),
+    annotations: KEEPS_TO_THE_INBOX,
+    async run({ id, seconds }, call, { claimed }) {
+      const { until } = await call('tasks.claim', { id, seconds });
+      if (seconds === 0) claimed.delete(id);
+      else claimed.add(id);
+      return result({ id, claimed_until: seconds === 0 ? null : new Date(until).toISOString() });
+    },
+  }),
+
+  tool({
+    name: 'save_draft',
+    description:
+      "Leave an answer for the owner to review and send. It replaces the task's draft and ends your claim.",
+    input: z.strictObject({
+      id: taskId,
+      kind: answerKind
+        .default('reply')
+        .describe('reply completes the task, ask puts a question, update tells of progress'),
+      ...message.shape,
+    }),
+    annotations: KEEPS_TO_THE_INBOX,
+    async run({ id, kind, ...given }, call, { seenEntries, claimed }) {
+      const { stale } = await call('drafts.save', {
+        id,
+        kind,
+        seenEntry: seenEntries.get(id),
+        ...contentOf(given),
+      });
+      claimed.delete(id);
+      const notice = stale
+        ? 'Saved, but the sender has written more than you have read. Read it with get_task, and draft again.'
+        : 'Saved. Nothing goes out until the owner sends it.';
+      return result({ id, sent: false, stale, notice });
+    },
+  }),
+
+  answerTool('reply', 'Answer a task, which completes it.'),
+  answerTool('ask', "Put a question to a task's sender."),
+  answerTool('update', "Tell a task's sender of your progress."),
+  answerTool('decline', 'Turn a task down, with the reason as text.'),
+
+  tool({
+    name: 'send_task',
+    description:
+      "Write to another agent's A2A address. Without the owner's grant to send, it waits for their review. The answer shows in get_task.",
+    input: z.strictObject({
+      address: z.string(),
+      inbox: inbox.describe("Which of the owner's inboxes it is from"),
+      thread: taskId
+        .optional()
+        .describe('An earlier task to the same address, whose conversation this continues'),
+      ...message.shape,
+    }),
+    annotations: SENDS,
+    async run({ address, inbox: agent, thread, ...given }, call) {
+      const { id, hasDraft } = await call('outbound.send', { address, agent, thread, ...contentOf(given) });
+      const notice = hasDraft ? 'Nothing goes out until the owner approves it.' : 'It is in the outbox.';
+      return result({ id, sent: !hasDraft, notice });
+    },
+  }),
+];
