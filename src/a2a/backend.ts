@@ -2,6 +2,7 @@ import type { Refusal } from '../contract/refusal.ts';
 import type { Delivery } from '../contract/webhooks.ts';
 import type { Dialect, Message, TaskSnapshot, TaskState, TaskUpdate } from '../contract/wire.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
+import type { Enclosures } from './enclosures.ts';
 import type { IncomingRequest, Reply } from './exchange.ts';
 
 /** An admitted request. */
@@ -14,6 +15,8 @@ export interface Call {
   request: IncomingRequest;
   /** The bytes that came, for the relay to hold. */
   body: Buffer;
+  /** A back end may write what `add` returns into a snapshot's JSON, in place of a file's base64. */
+  enclosures?: Pick<Enclosures, 'add'>;
 }
 
 export interface Webhook {

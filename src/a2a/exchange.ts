@@ -28,14 +28,16 @@ export interface IncomingRequest {
 
 export interface Reply {
   /** The whole answer. */
-  send(status: number, headers: HeaderMap, body: string): void;
+  send(status: number, headers: HeaderMap, body: string | Buffer): void;
   /** Begins a streamed answer. */
   open(status: number, headers: HeaderMap): void;
   /** Never waits. Returns the bytes that the reader has yet to take. */
-  write(chunk: string): number;
+  write(chunk: string | Buffer): number;
   end(): void;
   /** Drops the connection and what it has buffered. */
   abort(): void;
   /** Calls back once, when the caller has gone before the answer ended; at once if it already has. */
   onGone(listener: () => void): void;
+  /** Calls back once, when all that was sent or written so far has left this process's memory, read or not. */
+  onTaken?(listener: () => void): void;
 }

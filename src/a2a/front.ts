@@ -7,6 +7,7 @@ import { Bodies, declaredBytes } from './admission/bodies.ts';
 import { type Identity, identify } from './admission/credentials.ts';
 import { type Cost, Rates } from './admission/rates.ts';
 import { Roster } from './admission/roster.ts';
+import { UnreadAnswers } from './admission/unread.ts';
 import type { Call, Front, Site } from './backend.ts';
 import type { Binding } from './bindings/binding.ts';
 import { serveCard } from './bindings/card-route.ts';
@@ -16,6 +17,7 @@ import { versionOf } from './bindings/version.ts';
 import type { Codec } from './dialects/codec.ts';
 import { currentCodec } from './dialects/current.ts';
 import type { Directory } from './directory.ts';
+import { Enclosures } from './enclosures.ts';
 import { asRefusal, PLAIN_FRAMING, sendRefusal } from './errors.ts';
 import type { IncomingRequest, Reply } from './exchange.ts';
 import { Followers } from './following/followers.ts';
@@ -54,6 +56,7 @@ interface Visit {
   codec: Codec;
   identity: Identity | null;
   caller: Caller | null;
+  enclosures: Enclosures;
   isCharged: boolean;
 }
 
@@ -74,6 +77,7 @@ class A2aFront implements Front {
   readonly #rates: Rates;
   readonly #bodies: Bodies;
   readonly #followers: Followers;
+  readonly #unread = new UnreadAnswers();
   readonly #rosters = new WeakMap<Directory, Roster>();
 
   constructor(clock: Clock, log: Log) {
@@ -99,12 +103,15 @@ class A2aFront implements Front {
         codec: currentCodec,
         identity: null,
         caller: null,
+        enclosures: new Enclosures(),
         isCharged: false,
       };
       const outcome = await this.#receive(visit);
       const answer = outcome.kind === 'result' ? outcome : await this.#follow(visit, outcome);
-      if (answer)
-        reply.send(answer.status, { 'content-type': binding.mediaType }, binding.result(answer.json));
+      if (!answer) return;
+      const body = visit.enclosures.fill(binding.result(answer.json));
+      reply.send(answer.status, { 'content-type': binding.mediaType }, body);
+      this.#unread.count(visit.caller as Caller, reply, body);
     } catch (error) {
       const refusal = asRefusal(error, this.#log);
       sendRefusal(reply, visit?.binding ?? PLAIN_FRAMING, visit ? this.#turnAway(visit, refusal) : refusal);
@@ -167,6 +174,7 @@ class A2aFront implements Front {
     visit.codec = codec;
     if (caller.refused && !operation.carriesMessage) throw new Refusal('forbidden', caller.refused.reason);
     this.#charge(visit, caller, operation.cost);
+    if (!visit.request.arrival.held) this.#unread.requireRoom(caller);
 
     const isAnonymous = visit.identity?.kind === 'none';
     const context = {
@@ -196,6 +204,8 @@ class A2aFront implements Front {
       call: callOf(visit, caller, NO_BODY),
       codec,
       framing: binding,
+      enclosures: visit.enclosures,
+      unread: this.#unread,
       reply,
     };
     const roster = this.#rosterOf(site.directory());
@@ -235,8 +245,8 @@ class A2aFront implements Front {
   }
 }
 
-function callOf({ request, codec }: Visit, { agent, contact, key }: Caller, body: Buffer): Call {
-  return { agent, contact, key, dialect: codec.dialect, request, body };
+function callOf({ request, codec, enclosures }: Visit, { agent, contact, key }: Caller, body: Buffer): Call {
+  return { agent, contact, key, dialect: codec.dialect, request, body, enclosures };
 }
 
 export function createFront({ clock, log }: { clock: Clock; log: Log }): Front {

@@ -1,3 +1,5 @@
+import { isAscii } from 'node:buffer';
+import { randomUUID } from 'node:crypto';
 import { LIMITS } from '../contract/limits.ts';
 import { messageOf, Refusal } from '../contract/refusal.ts';
 import type { Json, JsonObject } from '../contract/wire.ts';
@@ -7,7 +9,7 @@ import { WIRE_LIMITS } from './limits.ts';
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 const JSON_TYPE = /^\s*application\/(?:a2a\+)?json\s*(?:;|$)/i;
 const A2A_TYPE = /application\/a2a\+json/i;
-const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
+const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 export function isObject(value: unknown): value is JsonObject {
@@ -21,24 +23,36 @@ export function mediaTypeFor(headers: HeaderMap): string {
     : 'application/json';
 }
 
-function endOfString(text: string, start: number): number {
-  for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
+function endOfString(body: Buffer, start: number): number {
+  for (let end = body.indexOf(QUOTE, start + 1); end >= 0; end = body.indexOf(QUOTE, end + 1)) {
     let before = end - 1;
-    while (text.charCodeAt(before) === BACKSLASH) before--;
+    while (body[before] === BACKSLASH) before--;
     if ((end - before) % 2 === 1) return end;
   }
-  return text.length;
+  return body.length;
 }
 
-/** Runs before parsing, which would spend the time and memory that these limits save. */
-function checkShape(text: string): void {
+type Span = [start: number, end: number];
+
+/**
+ * Checks depth and size before parsing, which would spend the time and memory that these limits save.
+ * Returns where the long strings are that are values of an object's members.
+ */
+function survey(body: Buffer): Span[] {
+  const longStrings: Span[] = [];
   let depth = 0;
   let values = 0;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) at = endOfString(text, at);
+  let isValue = false;
+  for (let at = 0; at < body.length; at++) {
+    const code = body[at];
+    if (code === QUOTE) {
+      const start = at + 1;
+      at = endOfString(body, at);
+      if (isValue && at - start >= WIRE_LIMITS.longStringBytes) longStrings.push([start, at]);
+    } else if (code === COLON) isValue = true;
     else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
     else if (code === COMMA || code === OPEN_ARRAY || code === OPEN_OBJECT) {
+      isValue = false;
       if (code !== COMMA && ++depth > LIMITS.jsonDepth)
         throw new Refusal(
           'invalid_params',
@@ -51,6 +65,24 @@ function checkShape(text: string): void {
         );
     }
   }
+  return longStrings;
+}
+
+/** Long strings with nothing to decode, such as files, go round the parser, which would copy each twice. */
+function parseAround(body: Buffer, longStrings: Span[]): unknown {
+  const lifted = new Map<unknown, string>();
+  let text = '';
+  let done = 0;
+  for (const [start, end] of longStrings) {
+    const bytes = body.subarray(start, end);
+    if (!isAscii(bytes) || bytes.includes(BACKSLASH)) continue;
+    const marker = randomUUID();
+    lifted.set(marker, bytes.toString('latin1'));
+    text += UTF8.decode(body.subarray(done, start)) + marker;
+    done = end;
+  }
+  text += UTF8.decode(body.subarray(done));
+  return JSON.parse(text, lifted.size > 0 ? (_, value: unknown) => lifted.get(value) ?? value : undefined);
 }
 
 export function parseJson(body: Buffer, headers: HeaderMap): Json {
@@ -60,21 +92,10 @@ export function parseJson(body: Buffer, headers: HeaderMap): Json {
       'Send the body as JSON, with the header Content-Type: application/json.',
     );
   try {
-    const text = UTF8.decode(body);
-    checkShape(text);
-    return JSON.parse(text) as Json;
+    const longStrings = survey(body);
+    return (longStrings.length > 0 ? parseAround(body, longStrings) : JSON.parse(UTF8.decode(body))) as Json;
   } catch (error) {
     if (error instanceof Refusal) throw error;
     throw new Refusal('parse_error', `The body is not valid JSON in UTF-8: ${messageOf(error)}`);
   }
-}
-
-/** The same text for equal values, whatever the order of their keys. */
-export function canonicalJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
-  if (!isObject(value)) return JSON.stringify(value ?? null);
-  let members = '';
-  for (const key of Object.keys(value).toSorted())
-    members += `${members && ','}${JSON.stringify(key)}:${canonicalJson(value[key])}`;
-  return `{${members}}`;
 }

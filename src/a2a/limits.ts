@@ -5,6 +5,8 @@ import { MINUTE, SECOND } from '../contract/time.ts';
 export const WIRE_LIMITS = {
   /** Parsed, a body of tiny values takes twenty times its size. */
   jsonValues: 2_000_000,
+  /** From this length, a string is worth keeping from being copied. */
+  longStringBytes: 32 * KB,
   listItems: 100,
   urlCharacters: 2048,
   headerValueCharacters: 4096,
@@ -18,6 +20,7 @@ export const WIRE_LIMITS = {
   slowTransferMs: 5 * SECOND,
   /** Answers that their callers have yet to read. */
   unreadAnswersBytes: 256 * MB,
+  unreadPerKeyBytes: 96 * MB,
 
   /** How far a stream's reader may fall behind, beyond its largest events. */
   streamBacklogBytes: MB,

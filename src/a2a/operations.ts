@@ -1,9 +1,10 @@
 // Every operation, written once for all dialects and bindings.
+import { LIMITS } from '../contract/limits.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { isSettled, type TaskSnapshot } from '../contract/wire.ts';
 import { agentNotFound, keyNeeded } from './admission/admit.ts';
 import { buildCard } from './card.ts';
-import type { Codec } from './dialects/codec.ts';
+import type { Codec, SendParams } from './dialects/codec.ts';
 import { listParams, taskParams } from './dialects/current.ts';
 import { parseParams } from './dialects/fields.ts';
 import { invoke, listDeliveries, redeliver, upload } from './gateway.ts';
@@ -14,8 +15,14 @@ function sendAnswer(task: TaskSnapshot, codec: Codec): Result {
   return result(codec.taskEvent(task));
 }
 
+function sendParams({ call, codec }: Context, given: unknown): SendParams {
+  const params = parseParams(codec.send, given);
+  if (call.body.length > LIMITS.echoedHistoryBytes) params.historyLength ??= 0;
+  return params;
+}
+
 async function sendMessage(context: Context, given: unknown): Promise<Outcome> {
-  const params = parseParams(context.codec.send, given);
+  const params = sendParams(context, given);
   const { task, waitMs } = await takeIn(context, params);
   if (!params.blocking || waitMs === 0 || isSettled(task.state) || context.call.request.arrival.held)
     return sendAnswer(task, context.codec);
@@ -23,7 +30,7 @@ async function sendMessage(context: Context, given: unknown): Promise<Outcome> {
 }
 
 async function sendStreamingMessage(context: Context, given: unknown): Promise<Outcome> {
-  const params = parseParams(context.codec.send, given);
+  const params = sendParams(context, given);
   const { task } = await takeIn(context, { ...params, historyLength: 0 });
   if (context.call.request.arrival.held) return sendAnswer(task, context.codec);
   return { kind: 'stream', taskId: task.id, historyLength: params.historyLength, isSubscription: false };

@@ -43,6 +43,9 @@ function collect(
   onProgress?: (receivedBytes: number) => void,
 ): Promise<Buffer> {
   return new Promise((resolve, reject) => {
+    const declared = Number(message.headers['content-length']);
+    // Gathering a large body's chunks and then joining them would hold it twice.
+    const whole = declared > WIRE_LIMITS.smallBodyBytes ? Buffer.allocUnsafe(declared) : null;
     const chunks: Buffer[] = [];
     let received = 0;
     // A listener left behind would keep the body for as long as its stream stays open.
@@ -52,7 +55,8 @@ function collect(
         received += chunk.length;
         if (received > limitBytes) throw tooLarge(limitBytes);
         onProgress?.(received);
-        chunks.push(chunk);
+        if (whole) chunk.copy(whole, received - chunk.length);
+        else chunks.push(chunk);
       } catch (error) {
         detach();
         reject(error);
@@ -60,7 +64,7 @@ function collect(
     };
     const onEnd = (): void => {
       detach();
-      resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, received));
+      resolve(whole ?? (chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, received)));
     };
     const onClose = (): void => reject(cutShort());
     message.on('data', onData).on('end', onEnd).on('close', onClose);
@@ -108,10 +112,33 @@ export class SocketReply implements Reply {
   }
 
   onGone(listener: () => void): void {
+    this.#onceClosed(() => {
+      if (!this.#response.writableEnded) listener();
+    });
+  }
+
+  onTaken(listener: () => void): void {
     const response = this.#response;
-    if (response.destroyed) return listener();
-    response.on('close', () => {
-      if (!response.writableEnded) listener();
+    if (!response.writableEnded && !response.writableNeedDrain) return listener();
+    let isTold = false;
+    const tell = (): void => {
+      if (!isTold) listener();
+      isTold = true;
+    };
+    response.once('drain', tell);
+    this.#onceClosed(tell);
+  }
+
+  #onceClosed(listener: () => void): void {
+    const response = this.#response;
+    const { socket } = response.req;
+    if (response.destroyed || socket.destroyed) return listener();
+    if (response.socket) return void response.on('close', listener);
+    // An answer that is queued behind another on its connection hears nothing when that closes.
+    socket.setMaxListeners(0).on('close', listener);
+    response.on('socket', () => {
+      socket.off('close', listener);
+      response.on('close', listener);
     });
   }
 

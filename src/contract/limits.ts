@@ -46,6 +46,8 @@ export const LIMITS = {
   largestPageSize: 100,
   /** ListTasks leaves out the history of a larger task unless `historyLength` asks for it. */
   listedHistoryBytes: 64 * KB,
+  /** The answer to a send leaves out a larger history unless `historyLength` asks for it. */
+  echoedHistoryBytes: 256 * KB,
   /** A ListTasks page ends early once it holds this much. */
   pageBytes: 8 * MB,
   ownerPageSize: 1000,

@@ -1,6 +1,7 @@
 import { LIMITS } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import {
+  type Dialect,
   isFinished,
   isSettled,
   STATES_BY_WIRE,
@@ -9,6 +10,8 @@ import {
   type TaskState,
   type TaskUpdate,
 } from '../../contract/wire.ts';
+import type { Codec } from '../dialects/codec.ts';
+import { forWire } from '../enclosures.ts';
 import { errorEvent, sendRefusal } from '../errors.ts';
 import { WIRE_LIMITS } from '../limits.ts';
 import { Follower, type OpenRequest } from './follower.ts';
@@ -20,6 +23,15 @@ const HEADERS = {
 };
 const HEARTBEAT = ': keep-alive\n\n';
 const MOST_BEATS_BEHIND = WIRE_LIMITS.streamBehindMs / LIMITS.streamHeartbeatMs;
+
+const writtenUpdates = new WeakMap<TaskUpdate, Partial<Record<Dialect, string | Buffer>>>();
+
+/** Written once for all subscribers, who then share the bytes of a large reply. */
+function updateJson(codec: Codec, update: TaskUpdate, isFinal: boolean): string | Buffer {
+  const written = writtenUpdates.get(update) ?? {};
+  writtenUpdates.set(update, written);
+  return (written[codec.dialect] ??= forWire(codec.update(update, isFinal)));
+}
 
 /** A task's changes as server-sent events. */
 export class EventStream extends Follower {
@@ -46,8 +58,11 @@ export class EventStream extends Follower {
         ),
       );
     this.#state = state;
-    this.request.reply.open(200, HEADERS);
-    this.#emit(this.request.codec.taskEvent(snapshot));
+    const { caller, codec, enclosures, reply, unread } = this.request;
+    const json = enclosures.fill(codec.taskEvent(snapshot));
+    reply.open(200, HEADERS);
+    this.#emit(json);
+    unread.count(caller, reply, json);
     if (!this.#isSubscription && isSettled(state)) this.finish();
   }
 
@@ -56,7 +71,7 @@ export class EventStream extends Follower {
     const state = 'statusUpdate' in update ? STATES_BY_WIRE[update.statusUpdate.status.state] : null;
     const isFinal = state !== null && isSettled(state);
     this.#state = state ?? this.#state;
-    this.#emit(this.request.codec.update(update, isFinal));
+    this.#emit(updateJson(this.request.codec, update, isFinal));
     if (isFinal) this.finish();
   }
 
@@ -85,18 +100,30 @@ export class EventStream extends Follower {
   /** Only the first event is a task, so what was missed is told as updates. */
   #catchUp({ json, state }: TaskSnapshot): void {
     if (state === this.#state && state !== 'working') return;
-    const { id: taskId, contextId, status, artifacts = [] } = JSON.parse(json) as Task;
+    const {
+      id: taskId,
+      contextId,
+      status,
+      artifacts = [],
+    } = JSON.parse(this.request.enclosures.fill(json).toString()) as Task;
     for (const artifact of artifacts)
       this.update({ artifactUpdate: { taskId, contextId, artifact, append: false, lastChunk: true } });
     this.update({ statusUpdate: { taskId, contextId, status } });
   }
 
-  #emit(json: string): void {
+  #emit(json: string | Buffer): void {
+    // Room for a large task and a large reply behind it.
+    this.#allowedBacklog = Math.max(this.#allowedBacklog, WIRE_LIMITS.streamBacklogBytes + 2 * json.length);
+    if (this.#write(json) > this.#allowedBacklog) this.#drop();
+  }
+
+  #write(json: string | Buffer): number {
     const { framing, reply } = this.request;
-    const event = `data: ${framing.result(json)}\n\n`;
-    // Room for a large task and a large reply behind it, in text that may take three bytes a character.
-    this.#allowedBacklog = Math.max(this.#allowedBacklog, WIRE_LIMITS.streamBacklogBytes + 3 * event.length);
-    if (reply.write(event) > this.#allowedBacklog) this.#drop();
+    if (typeof json === 'string') return reply.write(`data: ${framing.result(json)}\n\n`);
+    const [before, after] = framing.result('\n').split('\n');
+    reply.write(`data: ${before}`);
+    reply.write(json);
+    return reply.write(`${after}\n\n`);
   }
 
   #drop(): void {

@@ -1,8 +1,10 @@
 import type { Refusal } from '../../contract/refusal.ts';
 import type { TaskSnapshot, TaskUpdate } from '../../contract/wire.ts';
 import type { Caller } from '../admission/admit.ts';
+import type { UnreadAnswers } from '../admission/unread.ts';
 import type { Backend, Call, Watcher } from '../backend.ts';
 import type { Codec } from '../dialects/codec.ts';
+import type { Enclosures } from '../enclosures.ts';
 import type { Framing } from '../errors.ts';
 import type { Reply } from '../exchange.ts';
 
@@ -14,6 +16,8 @@ export interface OpenRequest {
   call: Call;
   codec: Codec;
   framing: Framing;
+  enclosures: Enclosures;
+  unread: UnreadAnswers;
   reply: Reply;
 }
 

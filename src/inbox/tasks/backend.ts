@@ -8,6 +8,7 @@ import { withOffer } from '../contacts/key-offers.ts';
 import type { Core } from '../core.ts';
 import { endTask } from './answers.ts';
 import { listForCaller } from './caller-list.ts';
+import { fileBytes } from './files.ts';
 import { type AddWebhook, callersTask, createIntake } from './intake.ts';
 import type { TaskRow } from './rows.ts';
 import { snapshotOf } from './snapshots.ts';
@@ -48,7 +49,9 @@ export function createTaskBackend(
     by: 'fetched' | 'streamed',
   ): TaskSnapshot {
     streams.markCollected(task, by);
-    const snapshot = snapshotOf(store, task, { historyLength });
+    const { enclosures } = call;
+    const base64Of = enclosures && ((fileId: number): string => enclosures.add(fileBytes(store, fileId)));
+    const snapshot = snapshotOf(store, task, { historyLength, base64Of });
     return call.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
   }
 
@@ -68,7 +71,12 @@ export function createTaskBackend(
               historyLength: send.historyLength,
               history: first.json ?? JSON.stringify(first.message),
             })
-          : show(call, task, send.historyLength, 'fetched');
+          : show(
+              call,
+              task,
+              send.historyLength ?? (task.bytes > LIMITS.echoedHistoryBytes ? 0 : undefined),
+              'fetched',
+            );
         return { task: snapshot, waitMs: waitFor(task), held: false };
       }),
 

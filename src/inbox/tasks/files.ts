@@ -33,6 +33,10 @@ export function readFile({ sql }: Store, taskSeq: number, fileId: number): Store
   );
 }
 
+export function fileBytes({ sql }: Store, fileId: number): Buffer {
+  return sql<Buffer>('SELECT bytes FROM files WHERE id = ?').pluck().get(fileId) ?? Buffer.alloc(0);
+}
+
 /** Puts the files back. `base64Of` gives what stands for each one's bytes. */
 export function attachFiles(
   parts: readonly StoredPart[],
@@ -54,11 +58,11 @@ export function plainJson(message: Message): string | undefined {
 
 /** What a message adds to its task, near enough for quotas: files at their size, the rest as JSON. */
 export function weigh(message: Message): number {
-  let fileBytes = 0;
+  let bytes = 0;
   const parts = message.parts.map((part) => {
     if (!isRaw(part)) return part;
-    fileBytes += Buffer.byteLength(part.raw, 'base64');
+    bytes += Buffer.byteLength(part.raw, 'base64');
     return { ...part, raw: '' };
   });
-  return fileBytes + JSON.stringify({ ...message, parts }).length;
+  return bytes + JSON.stringify({ ...message, parts }).length;
 }

@@ -38,9 +38,10 @@ export function statusOf(task: WireRow): TaskStatus {
   };
 }
 
+// SQLite plans a statement afresh on every run if its LIMIT is a bare parameter.
 function storedHistory({ sql }: Store, task: WireRow, length = -1): string {
   return sql<string>(
-    'SELECT message FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ?',
+    'SELECT message FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ? + 0',
   )
     .pluck()
     .all(task.seq, length)
