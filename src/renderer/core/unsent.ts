@@ -29,7 +29,7 @@ export class Unsent {
   constructor(queries: QueryClient, fail: (error: unknown) => void) {
     this.#queries = queries;
     this.#fail = fail;
-    window.addEventListener('pagehide', () => this.#saveNow());
+    window.addEventListener('beforeunload', () => this.#saveNow());
   }
 
   set(id: string, writing: Writing): void {

@@ -1,3 +1,4 @@
+import type { SearchHit } from '../../contract/search.ts';
 import type { Folder, TaskSummary } from '../../contract/tasks.ts';
 
 export type ListPlace = Exclude<Folder, 'inbox'> | 'search';
@@ -23,7 +24,8 @@ export interface Row {
   id: string;
   task: TaskSummary;
   ids: string[];
-  passage?: { text: string; marks: [number, number][] };
+  /** In a search, what matched and the entry that holds it. */
+  hit?: Pick<SearchHit, 'passage' | 'entry'>;
 }
 
 export interface Filter {

@@ -72,8 +72,8 @@ export function Access({ agent }: { agent: Agent }): ReactNode {
         value={agent.visibility}
         onChange={(visibility) => set({ visibility })}
         options={{
-          public: ['Public', 'Anyone can fetch the card.'],
-          unlisted: ['Unlisted', 'Only those who know the address find it.'],
+          public: ['Public', 'Anyone can read the whole card.'],
+          unlisted: ['Unlisted', 'Without a key, the card says how to call you and nothing about you.'],
           private: ['Private', 'The card is shown only to callers who hold a key.'],
         }}
       />

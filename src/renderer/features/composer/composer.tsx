@@ -80,7 +80,14 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
 
   async function deliver(sent: Writing): Promise<Undoable> {
     if (edited)
-      return call('drafts.send', { id, version: edited.version, text: sent.text, kind, undoable: true });
+      return call('drafts.send', {
+        id,
+        version: edited.version,
+        text: sent.text,
+        kind,
+        sendStale: edited.stale,
+        undoable: true,
+      });
     const content = await contentOf(sent);
     if (!outbound)
       return call('tasks.answer', {

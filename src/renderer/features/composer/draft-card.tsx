@@ -9,7 +9,7 @@ import { formatMoment, isOutbound, nameOf, revealHidden } from '../../core/forma
 import { useSession } from '../../core/session.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
-import { CommandButton } from '../../ui/button.tsx';
+import { Button, CommandButton } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextArea } from '../../ui/form.tsx';
 import { JsonTree } from '../../ui/json-tree.tsx';
@@ -41,19 +41,33 @@ function Redo({ id }: { id: string }): ReactNode {
 }
 
 /** What local agents are doing about the task, short of a draft. */
-function AgentsAtWork({ run, claim, canRedo, draft }: Assistance): ReactNode {
-  const { commands } = useSession();
+function AgentsAtWork({ id, run, claim, canRedo, draft }: Assistance & { id: string }): ReactNode {
+  const session = useSession();
+  const stop = (): void => session.act(() => call('drafts.stop', { id }));
   if (run?.state === 'failed' || run?.state === 'interrupted')
     return (
-      <Notice tone="warn" actions={<CommandButton command="draft.redo">Try again</CommandButton>}>
+      <Notice
+        tone="warn"
+        actions={
+          <>
+            <CommandButton command="draft.redo">Try again</CommandButton>
+            <Button variant="quiet" onPress={stop}>
+              Dismiss
+            </Button>
+          </>
+        }
+      >
         <strong>{run.state === 'failed' ? 'The responder failed.' : 'The responder was cut off.'}</strong>{' '}
-        {run.error}
+        <p className={styles.error}>{run.error}</p>
       </Notice>
     );
   if (run)
     return (
       <Note icon={Sparkles}>
-        {run.state === 'queued' ? 'Waiting for the responder…' : 'The responder is writing…'}
+        {run.state === 'queued' ? (run.error ?? 'Waiting for the responder…') : 'The responder is writing…'}{' '}
+        <button type="button" onClick={stop}>
+          Stop
+        </button>
       </Note>
     );
   if (claim)
@@ -66,7 +80,7 @@ function AgentsAtWork({ run, claim, canRedo, draft }: Assistance): ReactNode {
     canRedo &&
     !draft && (
       <Note icon={Sparkles}>
-        <button type="button" onClick={() => commands.run('draft.redo')}>
+        <button type="button" onClick={() => session.commands.run('draft.redo')}>
           Have the responder draft a reply
         </button>
       </Note>
@@ -87,6 +101,9 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
       {draft.stale && <Notice tone="warn">The sender has written again since this was drafted.</Notice>}
       {/* What is approved must be all that is sent, and Markdown can hide text. */}
       <PlainText text={revealHidden(draft.text)} />
+      {draft.links?.map((link) => (
+        <PlainText key={link} text={link} />
+      ))}
       {draft.data !== undefined && <JsonTree value={draft.data} />}
       {draft.files.length > 0 && (
         <Inline>
@@ -97,8 +114,8 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
       )}
       {!isEdited && (
         <Inline>
-          <CommandButton command="draft.send" variant="primary" showsKeys>
-            Send draft
+          <CommandButton command="draft.send" variant={draft.stale ? 'plain' : 'primary'} showsKeys>
+            {draft.stale ? 'Send it anyway' : 'Send draft'}
           </CommandButton>
           <CommandButton command="draft.edit">Edit</CommandButton>
           <CommandButton command="draft.redo">Redo…</CommandButton>
@@ -131,17 +148,17 @@ export function DraftCard({ row, file }: { row: Row; file: (filing: Filing) => v
     focusOn('composer');
   }
 
-  function send({ version, kind }: Draft): void {
+  function send({ version, kind, stale }: Draft): void {
     file({
       rows: [row],
       stays: kind === 'update',
-      change: () => call('drafts.send', { id, version, undoable: true }),
+      change: () => call('drafts.send', { id, version, sendStale: stale, undoable: true }),
       said: () => KINDS[kind].done(nameOf(task.contact)),
     });
   }
 
   useCommands({
-    'draft.send': draft && !draft.stale && !isEdited ? () => send(draft) : false,
+    'draft.send': draft && !isEdited ? () => send(draft) : false,
     'draft.edit': draft ? () => edit(draft) : false,
     'draft.redo': assistance?.canRedo && (() => session.open(<Redo id={id} />)),
     'draft.discard': draft
@@ -153,7 +170,7 @@ export function DraftCard({ row, file }: { row: Row; file: (filing: Filing) => v
   return (
     <>
       {draft && <DraftView draft={draft} isEdited={isEdited} />}
-      <AgentsAtWork {...assistance} />
+      <AgentsAtWork id={id} {...assistance} />
     </>
   );
 }

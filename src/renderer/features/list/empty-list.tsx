@@ -45,11 +45,11 @@ const OPERATORS = {
   'agent:': 'one of your agents',
   'is:': 'unread, waiting, done, sent…',
   'has:file': 'with an attachment',
-  'after:': 'a date, such as 2026-12-01',
-  'before:': 'a date',
+  'after:': '2026-12-01, yesterday or 7d',
+  'before:': 'a date, likewise',
 };
 
-function SearchTips({ query }: { query: string }): ReactNode {
+function SearchTips({ query, problem }: { query: string; problem: string | undefined }): ReactNode {
   const session = useSession();
   function add(operator: string): void {
     session.go('search', { query: `${query.trim()} ${operator}`.trimStart() });
@@ -59,7 +59,7 @@ function SearchTips({ query }: { query: string }): ReactNode {
     <Empty
       icon={query.trim() ? SearchX : Search}
       title={query.trim() ? 'Nothing matches' : 'Search every task'}
-      advice="Type words or a “quoted phrase”, and narrow it with these."
+      advice={problem ?? 'Type words or a "quoted phrase", and narrow it with these.'}
     >
       <div className={styles.operators}>
         {Object.entries(OPERATORS).map(([operator, meaning]) => (
@@ -73,10 +73,10 @@ function SearchTips({ query }: { query: string }): ReactNode {
   );
 }
 
-export function EmptyList({ place }: { place: ListPlace }): ReactNode {
+export function EmptyList({ place, problem }: { place: ListPlace; problem: string | undefined }): ReactNode {
   const session = useSession();
   const { query, filter } = useView();
-  if (place === 'search') return <SearchTips query={query} />;
+  if (place === 'search') return <SearchTips query={query} problem={problem} />;
   const { icon } = COMMANDS[`go.${place}`];
   if (filter.agent || filter.contact)
     return (

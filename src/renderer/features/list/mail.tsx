@@ -39,7 +39,7 @@ export function Mail({ place }: { place: ListPlace }): ReactNode {
       >
         <ListHeader place={place} />
         {isEmpty ? (
-          <EmptyList place={place} />
+          <EmptyList place={place} problem={pages.problem} />
         ) : (
           <TaskList place={place} selection={selection} pages={pages} />
         )}

@@ -1,5 +1,6 @@
 import { Check, Paperclip } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
+import type { SearchHit } from '../../../contract/search.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import { formatBrief, isOutbound, nameOf, type Standing, standingOf } from '../../core/format.ts';
 import type { ListPlace, Row } from '../../core/view.ts';
@@ -36,6 +37,22 @@ function gistOf({ subject, preview }: TaskSummary): string {
   return rest.replaceAll(/\*\*|`+/g, '').trim();
 }
 
+const LEAD_CHARACTERS = 14;
+
+/** Starts just before the first match, which would otherwise fall off the end of a narrow row. */
+function Passage({ text, marks }: SearchHit['passage']): ReactNode {
+  const first = marks[0]?.[0] ?? 0;
+  if (first <= LEAD_CHARACTERS) return <Marked text={text} marks={marks} />;
+  const lead = text.slice(first - LEAD_CHARACTERS, first).replace(/^\S*\s|^[\uDC00-\uDFFF]/, '');
+  const shift = first - lead.length - 1;
+  return (
+    <Marked
+      text={`…${lead}${text.slice(first)}`}
+      marks={marks.map(([start, end]) => [start - shift, end - shift])}
+    />
+  );
+}
+
 interface TaskRowProps {
   row: Row;
   place: ListPlace;
@@ -49,7 +66,7 @@ interface TaskRowProps {
 
 export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
   const { row, place, top, position, total, isCurrent, isChecked, namesAgent } = props;
-  const { task, passage } = row;
+  const { task, hit } = row;
   return (
     <div
       id={`row-${row.id}`}
@@ -84,7 +101,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
           <bdi className={styles.subject}>{task.subject}</bdi>
         </div>
         <div>
-          <bdi className={styles.preview}>{passage ? <Marked {...passage} /> : gistOf(task)}</bdi>
+          <bdi className={styles.preview}>{hit ? <Passage {...hit.passage} /> : gistOf(task)}</bdi>
           <span className={styles.badges}>
             {badgesOf(row, place).map((badge) => (
               <Badge key={badge.label} {...badge} />

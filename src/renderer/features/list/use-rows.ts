@@ -14,14 +14,14 @@ export interface Source {
 }
 
 export function rowOf(task: TaskSummary | SearchHit): Row {
-  return { id: task.id, task, ids: [task.id], ...('passage' in task && { passage: task.passage }) };
+  return { id: task.id, task, ids: [task.id], ...('passage' in task && { hit: task }) };
 }
 
 async function fetchRows(
   { place, filter, query }: Source,
   cursor?: string,
   limit?: number,
-): Promise<Page<Row>> {
+): Promise<Page<Row> & { problem?: string }> {
   const { agent, contact } = filter;
   if (place === 'requests') {
     const groups = await call('requests.list', { agent });
@@ -29,10 +29,10 @@ async function fetchRows(
     return { items: shown.map((group) => ({ ...group, id: group.ids.at(-1)! })), next: null };
   }
   if (place === 'search' && !query.trim()) return { items: [], next: null };
-  const { items, next } = await (place === 'search'
+  const page = await (place === 'search'
     ? call('search.tasks', { query, cursor, limit })
     : call('tasks.list', { folder: place, agent, contact: contact?.id, cursor, limit }));
-  return { items: items.map(rowOf), next };
+  return { ...page, items: page.items.map(rowOf) };
 }
 
 /** As many rows as one action can take. */
@@ -53,6 +53,8 @@ export interface Rows {
   /** They answer the present query, and no newer answer is on its way. */
   isFresh: boolean;
   hasMore: boolean;
+  /** Why a search can match nothing. */
+  problem: string | undefined;
   loadMore: () => void;
 }
 
@@ -74,6 +76,7 @@ export function useRows(source: Source): Rows {
     loaded,
     isFresh: !isFetching,
     hasMore: hasNextPage,
+    problem: data?.pages[0]?.problem,
     loadMore: () => void fetchNextPage({ cancelRefetch: false }),
   };
 }

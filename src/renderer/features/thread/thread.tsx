@@ -42,12 +42,14 @@ function TaskHeading({ task, isCurrent }: { task: TaskDetail; isCurrent: boolean
 interface ThreadProps {
   taskId: string;
   tasks: TaskDetail[] | undefined;
+  /** The entry to open on, in place of the latest. */
+  entryId: number | undefined;
   /** Shown below the last message. */
   children: ReactNode;
 }
 
 /** Draws only the messages near the view, and opens on the latest message of the current task. */
-export function Thread({ taskId, tasks, children }: ThreadProps): ReactNode {
+export function Thread({ taskId, tasks, entryId, children }: ThreadProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const items = useMemo(() => itemsOf(tasks ?? []), [tasks]);
   // oxlint-disable-next-line react/incompatible-library -- the window does not use the React Compiler
@@ -61,7 +63,10 @@ export function Thread({ taskId, tasks, children }: ThreadProps): ReactNode {
   });
 
   const latest = items.findLastIndex(
-    (item) => item.task.id === taskId && item.kind === 'entry' && item.entry.parts.length > 0,
+    (item) =>
+      item.task.id === taskId &&
+      item.kind === 'entry' &&
+      (entryId === undefined ? item.entry.parts.length > 0 : item.entry.id === entryId),
   );
   const atEnd = useRef(true);
   useLayoutEffect(() => {
