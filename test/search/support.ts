@@ -12,8 +12,8 @@ export const subjects = async (call, query: string) =>
 
 export const marked = ({ passage }) => passage.marks.map(([start, end]) => passage.text.slice(start, end));
 
-export function peek(home: string, sql: string) {
-  const db = new Database(join(home, 'inbox.db'), { readonly: true });
+export function peek(path: string, sql: string) {
+  const db = new Database(path, { readonly: true });
   try {
     return db.prepare(sql).pluck().get();
   } finally {
@@ -21,11 +21,16 @@ export function peek(home: string, sql: string) {
   }
 }
 
-const BEHIND = `SELECT (SELECT count(*) FROM searchShards WHERE stale OR indexedTo < lastSeq)
-  + (SELECT count(*) FROM entries WHERE seq > (SELECT coalesce(max(lastSeq), 0) FROM searchShards))`;
+export const indexFile = (home: string) => join(home, 'inbox.db-search');
 
 /** Waits until the index is up to date. */
 export async function indexed({ home, clock }) {
+  const inbox = join(home, 'inbox.db');
   clock.advance(2000);
-  await eventually(() => expect(peek(home, BEHIND)).toBe(0));
+  await eventually(() => {
+    expect(peek(inbox, 'SELECT count(*) FROM unforgotten')).toBe(0);
+    expect(peek(indexFile(home), 'SELECT coalesce(max(lastSeq), 0) FROM shards')).toBeGreaterThanOrEqual(
+      peek(inbox, 'SELECT coalesce(max(seq), 0) FROM entries WHERE message NOT NULL') as number,
+    );
+  });
 }

@@ -1,6 +1,7 @@
 import type { Store } from '../db/store.ts';
+import type { Shard } from './index-file.ts';
 import type { Query } from './query.ts';
-import { shardAt, tableOf } from './shards.ts';
+import type { IndexReader, WordIndex } from './word-index.ts';
 
 /** So few that reading the messages is quicker than another lookup. */
 const READ_OUTRIGHT = 4;
@@ -13,55 +14,59 @@ export interface Lookup extends Pick<Query, 'after' | 'before'> {
   entries: number[] | undefined;
 }
 
+interface Run {
+  seqs: number[];
+  /** The run covers the entries down to this one. */
+  oldest: number;
+}
+
 /**
  * Runs of entries that may match, newest first, from `newest` down. Each run is one short piece of work and
  * reads the index afresh, so the caller can let other work in between. The caller checks every entry.
  */
-export function* candidateRuns(store: Store, lookup: Lookup, newest: number): Generator<number[]> {
-  const { sql } = store;
-  const { entries } = lookup;
+export function* candidateRuns(
+  { sql }: Store,
+  index: WordIndex,
+  lookup: Lookup,
+  newest: number,
+): Generator<number[]> {
   // Tried rarest first, going by the last shard; to begin with, a longer word is likely to be rarer.
   const clauses = lookup.clauses.map((match) => ({ match, found: 1 / match.length }));
-  let listed = 0;
+  let { entries: listed } = lookup;
 
-  function listedBetween(oldest: number, newer: number): number[] | undefined {
-    if (!entries) return undefined;
-    while ((entries[listed] ?? 0) > newer) listed += 1;
-    const start = listed;
-    while ((entries[listed] ?? 0) >= oldest) listed += 1;
-    return entries.slice(start, listed);
-  }
-
-  const allBetween = (oldest: number, newer: number): number[] =>
+  const listedFrom = (oldest: number): number[] | undefined => listed?.filter((seq) => seq >= oldest);
+  const allBetween = (oldest: number, top: number): number[] =>
     sql<number>('SELECT seq FROM entries WHERE seq BETWEEN ? AND ? ORDER BY seq DESC')
       .pluck()
-      .all(oldest, newer);
+      .all(oldest, top);
 
-  function lookUp(table: string, oldest: number, newer: number): number[] {
-    let seqs = listedBetween(oldest, newer);
+  function inShard(reader: IndexReader, shard: Shard, top: number): number[] {
+    if (shard.latest < lookup.after || shard.earliest >= lookup.before) return [];
+    let seqs = listedFrom(shard.firstSeq);
     for (const clause of clauses.toSorted((a, b) => a.found - b.found)) {
       if (seqs && seqs.length <= READ_OUTRIGHT) break;
-      const found = sql<number>(`SELECT rowid FROM ${table} (?)`).pluck().all(clause.match);
+      const found = reader.lookUp(shard, clause.match);
       clause.found = found.length;
       const kept = seqs && new Set(seqs);
-      seqs = found.filter((seq) => kept?.has(seq) ?? seq <= newer).toReversed();
+      seqs = found.filter((seq) => kept?.has(seq) ?? seq <= top).toReversed();
     }
-    return seqs ?? allBetween(oldest, newer);
+    return seqs ?? allBetween(shard.firstSeq, top);
   }
 
-  for (let top = newest; top > 0;) {
-    if (entries) top = Math.min(top, entries[listed] ?? 0);
-    const shard = shardAt(store, top);
-    if (shard && top <= shard.indexedTo) {
-      const isInPeriod = shard.latest >= lookup.after && shard.earliest < lookup.before;
-      yield isInPeriod ? lookUp(tableOf(shard), shard.firstSeq, top) : [];
-      top = shard.firstSeq - 1;
-    } else {
-      const indexedTo = shard?.indexedTo ?? 0;
-      const present = sql<number | null>('SELECT max(seq) FROM entries WHERE seq <= ?').pluck().get(top) ?? 0;
-      const oldest = Math.max(indexedTo, present - UNINDEXED_A_STEP) + 1;
-      yield listedBetween(oldest, top) ?? allBetween(oldest, top);
-      top = oldest - 1;
-    }
+  function runFrom(reader: IndexReader, top: number): Run {
+    const shard = reader.shardAt(top);
+    if (shard && top <= shard.lastSeq) return { seqs: inShard(reader, shard, top), oldest: shard.firstSeq };
+    const present = sql<number | null>('SELECT max(seq) FROM entries WHERE seq <= ?').pluck().get(top) ?? 0;
+    const oldest = Math.max(shard?.lastSeq ?? 0, present - UNINDEXED_A_STEP) + 1;
+    return { seqs: listedFrom(oldest) ?? allBetween(oldest, top), oldest };
+  }
+
+  for (let top = newest; ;) {
+    listed = listed?.filter((seq) => seq <= top);
+    if (listed) top = listed[0] ?? 0;
+    if (top <= 0) return;
+    const { seqs, oldest } = index.read((reader) => runFrom(reader, top));
+    yield seqs;
+    top = oldest - 1;
   }
 }

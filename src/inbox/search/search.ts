@@ -14,6 +14,7 @@ import { startIndexing } from './indexer.ts';
 import { passageOf } from './passage.ts';
 import { asksForNothing, parseQuery, type Query } from './query.ts';
 import { createNameFinder, type Scope, scopeOf } from './scope.ts';
+import type { WordIndex } from './word-index.ts';
 import { findTerm, fold, phraseOf, type Term } from './words.ts';
 
 /** A search that takes longer than this lets other work run, and then carries on. */
@@ -46,7 +47,13 @@ function clausesOf(wanted: readonly Wanted[], { tagged }: Scope): string[] {
 }
 
 /** Each task's newest matching message, from the entry `newest` down, and null wherever it is safe to pause. */
-function* matchesOf(store: Store, { actor }: Context, query: Query, newest: number): Generator<Match | null> {
+function* matchesOf(
+  store: Store,
+  index: WordIndex,
+  { actor }: Context,
+  query: Query,
+  newest: number,
+): Generator<Match | null> {
   const { sql } = store;
   const named = createNameFinder(store);
   const senders = query.senders.length > 0 ? query.senders.flatMap((term) => named(term, true)) : null;
@@ -90,7 +97,7 @@ function* matchesOf(store: Store, { actor }: Context, query: Query, newest: numb
 
   const lookup = { ...period, clauses: clausesOf(wanted, scope), entries: scope.entries };
   const seen = new Set<number>();
-  for (const run of candidateRuns(store, lookup, newest)) {
+  for (const run of candidateRuns(store, index, lookup, newest)) {
     yield null;
     for (let at = 0; at < run.length; at += FILTERED_A_STEP) {
       const seqs = JSON.stringify(run.slice(at, at + FILTERED_A_STEP));
@@ -112,6 +119,7 @@ function newestOf(cursor: string | undefined): number {
 
 async function search(
   { store, clock }: Core,
+  index: WordIndex,
   input: ParsedInput<'search.tasks'>,
   context: Context,
 ): Promise<SearchPage> {
@@ -134,7 +142,7 @@ async function search(
 
   let next: string | null = null;
   let pauseAt = performance.now() + SLICE_MS;
-  for (const match of matchesOf(store, context, query, newestOf(input.cursor))) {
+  for (const match of matchesOf(store, index, context, query, newestOf(input.cursor))) {
     if (match && found.length === input.limit) {
       next = String(match.seq);
       break;
@@ -157,6 +165,6 @@ async function search(
 }
 
 export function createSearch(core: Core): Handlers<'search.tasks'> {
-  startIndexing(core);
-  return { 'search.tasks': (input, context) => search(core, input, context) };
+  const index = startIndexing(core);
+  return { 'search.tasks': (input, context) => search(core, index, input, context) };
 }

@@ -1,0 +1,26 @@
+import { parentPort, workerData } from 'node:worker_threads';
+import { openWriter } from './writer.ts';
+
+export type Order = { do: 'add' } | { do: 'forget'; seq: number } | { do: 'close' };
+
+const { inboxPath, indexPath } = workerData as { inboxPath: string; indexPath: string };
+
+/** A failure ends the thread. SQLite's errors lose their text on the way out, so each goes as a plain one. */
+function plainly<Result>(work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    const { message, code } = error as NodeJS.ErrnoException;
+    throw Object.assign(new Error(message), { code });
+  }
+}
+
+const writer = plainly(() => openWriter(inboxPath, indexPath));
+
+parentPort?.on('message', (order: Order) => {
+  if (order.do === 'close') {
+    writer.close();
+    parentPort?.close();
+  } else
+    parentPort?.postMessage(plainly(() => (order.do === 'add' ? writer.add() : writer.forget(order.seq))));
+});

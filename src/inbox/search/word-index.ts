@@ -1,0 +1,126 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import Database from 'better-sqlite3';
+import { hashKey } from '../../contract/key-hash.ts';
+import type { Core } from '../core.ts';
+import { isDamage, openIndex, removeIndex, type Shard, SHARD_AT, tableOf } from './index-file.ts';
+import type { Order } from './index.worker.ts';
+
+export interface IndexReader {
+  shardAt(seq: number): Shard | undefined;
+  /** The entries that match an FTS5 query, oldest first. */
+  lookUp(shard: Shard, match: string): number[];
+}
+
+/** The index file: read on this thread, and written by a worker so that intake pays nothing for it. */
+export interface WordIndex {
+  /** Reads one state of the index. While it cannot be read, it looks empty. */
+  read<Result>(work: (reader: IndexReader) => Result): Result;
+  /** Orders are carried out one at a time. */
+  order<Result>(order: Order): Promise<Result>;
+  close(): Promise<void>;
+}
+
+const EMPTY: IndexReader = { shardAt: () => undefined, lookUp: () => [] };
+
+function readerOf(db: Database.Database): WordIndex['read'] {
+  const shardAt = db.prepare<[number], Shard>(SHARD_AT);
+  const lookUps = new Map<string, Database.Statement<[string], string>>();
+  const reader: IndexReader = {
+    shardAt: (seq) => shardAt.get(seq),
+    lookUp(shard, match) {
+      const table = tableOf(shard);
+      // As JSON, thousands of numbers cross from SQLite quicker than as rows.
+      const statement =
+        lookUps.get(table) ??
+        db.prepare<[string], string>(`SELECT json_group_array(rowid) FROM ${table} (?)`).pluck();
+      lookUps.set(table, statement);
+      return JSON.parse(statement.get(match) ?? '[]') as number[];
+    },
+  };
+  return db.transaction((work: (reader: IndexReader) => unknown) => work(reader)) as WordIndex['read'];
+}
+
+/** `onDamage` is called when the index will be made again at the next order. */
+export function createWordIndex({ store, identity, log }: Core, onDamage: () => void): WordIndex {
+  const inboxPath = store.db.name;
+  const indexPath = `${inboxPath}-search`;
+  let opened: { db: Database.Database; read: WordIndex['read'] } | undefined;
+  let isDamaged = false;
+  let thread: { worker: Worker; ended: Promise<unknown> } | undefined;
+  let lastOrder: Promise<unknown> = Promise.resolve();
+
+  function open(): void {
+    const newestSeq = store
+      .sql<number>(`SELECT seq FROM sqlite_sequence WHERE name = 'entries'`)
+      .pluck()
+      .get();
+    const stamp = hashKey(`${identity.idSecret} ${identity.epoch}`);
+    const db = openIndex(indexPath, { stamp, newestSeq: newestSeq ?? 0 });
+    opened = { db, read: readerOf(db) };
+  }
+
+  async function shut(): Promise<void> {
+    thread?.worker.postMessage({ do: 'close' } satisfies Order);
+    await thread?.ended;
+    opened?.db.close();
+    opened = thread = undefined;
+  }
+
+  function startThread(): NonNullable<typeof thread> {
+    const worker = new Worker(new URL('./index.worker.ts', import.meta.url), {
+      workerData: { inboxPath, indexPath },
+      // It makes only short-lived strings, and by default would keep 48 MB for them.
+      resourceLimits: { maxYoungGenerationSizeMb: 8 },
+    });
+    // A failure reaches whoever gave the order.
+    worker.on('error', () => {});
+    return { worker, ended: new Promise((resolve) => worker.once('exit', resolve)) };
+  }
+
+  async function carryOut(order: Order): Promise<unknown> {
+    if (isDamaged) {
+      await shut();
+      removeIndex(indexPath);
+      isDamaged = false;
+    }
+    if (!opened) open();
+    const { worker, ended } = (thread ??= startThread());
+    try {
+      worker.postMessage(order);
+      return (await once(worker, 'message'))[0];
+    } catch (error) {
+      await ended;
+      thread = undefined;
+      isDamaged ||= isDamage((error as NodeJS.ErrnoException).code);
+      throw error;
+    }
+  }
+
+  try {
+    open();
+  } catch (error) {
+    log.warn({ err: error }, 'the search index cannot be opened, so searches read the messages');
+  }
+
+  return {
+    read(work) {
+      if (!opened || isDamaged) return work(EMPTY);
+      try {
+        return opened.read(work);
+      } catch (error) {
+        if (!(error instanceof Database.SqliteError && isDamage(error.code))) throw error;
+        log.warn({ err: error }, 'the search index is damaged and will be made again');
+        isDamaged = true;
+        onDamage();
+        return work(EMPTY);
+      }
+    },
+    order<Result>(order: Order) {
+      const done = lastOrder.then(() => carryOut(order));
+      lastOrder = done.catch(() => {});
+      return done as Promise<Result>;
+    },
+    close: () => lastOrder.then(shut),
+  };
+}
