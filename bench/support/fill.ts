@@ -1,4 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'better-sqlite3';
 import { attributed, mirrorId } from '../../src/contract/new-task.ts';
 import { HOUR, systemClock } from '../../src/contract/time.ts';
 import type { Message } from '../../src/contract/wire.ts';
@@ -11,6 +14,25 @@ import { prose, seeded } from './text.ts';
 
 const TASKS_A_COMMIT = 2000;
 const SPAN_MS = 20 * 24 * HOUR;
+
+/** How many messages the search index is behind. */
+export function indexLag(home: string): number {
+  const db = new Database(join(home, 'inbox.db'), { readonly: true });
+  db.prepare('ATTACH ? AS search').run(join(home, 'inbox.db-search'));
+  const lag = db
+    .prepare<[], number>(
+      `SELECT coalesce((SELECT seq FROM entries WHERE message NOT NULL ORDER BY seq DESC), 0)
+         - coalesce((SELECT max(lastSeq) FROM shards), 0)`,
+    )
+    .pluck()
+    .get();
+  db.close();
+  return lag!;
+}
+
+export async function indexCaughtUp(home: string): Promise<void> {
+  while (indexLag(home) > 0) await sleep(100);
+}
 
 interface Filling {
   home?: string;
@@ -83,11 +105,7 @@ export async function fillInbox(
     await store.write(() => {
       for (const end = Math.min(done + TASKS_A_COMMIT, tasks); done < end; done++) addTask(done);
     });
-  // A search waits for the index to catch up.
-  await inbox.handlers['search.tasks'](
-    { query: 'invoice', limit: 1 },
-    { actor: { kind: 'owner' }, signal: undefined, authorize() {} },
-  );
+  await indexCaughtUp(home);
   await inbox.close();
   return { home, ids };
 }

@@ -9,6 +9,8 @@ const SEPARATOR = `[^${SPACED}${UNSPACED}]`;
 const TRAILER = String.raw`[\p{M}\p{Default_Ignorable_Code_Point}\u1160-\u11FF\u3131-\u318E\uFF9E\uFF9F]`;
 
 const NOT_ASCII = /[^\0-\x7F]/;
+/** Anything but ASCII and the dashes, quotes and bullets that keyboards put in by themselves. */
+const NOT_PLAIN = /[^\0-\x7F\u2012-\u2015\u2018-\u2022]/;
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 // Normalising a pile of marks takes quadratic time, and no language has one.
 const PILE_OF_MARKS = /[\p{M}\uFF9E\uFF9F]{12,}/gu;
@@ -48,7 +50,7 @@ const patterns = (): ReturnType<typeof buildPatterns> => (built ??= buildPattern
 
 /** The text with case, accents, width and invisible characters taken out of account. */
 export function fold(text: string): string {
-  if (!NOT_ASCII.test(text)) return text.toLowerCase();
+  if (!NOT_PLAIN.test(text)) return text.toLowerCase();
   return text
     .replace(INVISIBLE, '')
     .replace(PILE_OF_MARKS, '')
@@ -130,7 +132,7 @@ export function findTerm(folded: string, term: Term, from = 0): Span | undefined
 
 /** Returns the function that takes spans of `fold(text)`, in rising order, to spans of `text`. */
 export function createUnfolder(text: string): (span: Span) => Span {
-  if (!NOT_ASCII.test(text)) return (span) => span;
+  if (!NOT_PLAIN.test(text)) return (span) => span;
   const { strides } = patterns();
   let [at, foldedAt] = [0, 0];
 
