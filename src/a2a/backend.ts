@@ -77,6 +77,8 @@ export interface Watcher {
   task(snapshot: TaskSnapshot): void;
   /** Each later change, in order. */
   update(update: TaskUpdate): void;
+  /** Ends the watch with this as its last word, for a back end that learns only later that it cannot go on. */
+  refuse(refusal: Refusal): void;
 }
 
 type Answer<Value> = Value | Promise<Value>;

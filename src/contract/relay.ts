@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS, MB } from './limits.ts';
+import { MB } from './limits.ts';
 import { baseUrl } from './names.ts';
 import { id, nothing, procedure } from './procedure.ts';
 
@@ -15,10 +15,13 @@ export const RELAY_LIMITS = {
   /** Sealed copies of recent tasks. */
   contactCopies: 1000,
   ownerCopyBytes: 128 * MB,
-  /** Requests and streams open to one laptop. */
-  ownerRequests: 512,
-  /** Large request bodies in memory for one owner. */
-  ownerBodyBytes: 2 * LIMITS.requestBytes,
+  /** Requests and streams open to one laptop. More take the away path. */
+  ownerRequests: 4096,
+  /** Large request bodies in memory on their way to one laptop, and to all. */
+  ownerBodyBytes: 256 * MB,
+  bodyBytes: 1024 * MB,
+  /** No mail is taken while the data folder's disk has less than this free, so that draining can go on. */
+  diskReserveBytes: 64 * MB,
 };
 export type RelayLimits = typeof RELAY_LIMITS;
 

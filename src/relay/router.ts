@@ -27,6 +27,7 @@ export interface Router {
   readonly node: string;
   /** Makes this process a serving node. The operator's commands use a router without it. */
   serve(events: RouterEvents): Promise<void>;
+  /** Returns at once. If there is no such node, or a message is lost, `end.close` is called later. */
   connect(node: string, end: WireEnd): Wire;
   /** True once the node has the notice, false if there is no such node. Rejects if it does not answer. */
   notify(node: string, notice: Notice): Promise<boolean>;

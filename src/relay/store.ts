@@ -31,14 +31,14 @@ export interface Store {
   ends(queue: string): Promise<{ first: EntryHead; last: EntryHead } | null>;
   /** The first entry after `seq`. */
   next(queue: string, seq: number): Promise<Entry | null>;
-  /** Deletes these entries, which are the queue's first, all or none. */
+  /** Deletes every entry up to the last of these. Only the oldest may be gone when it rejects. */
   shift(queue: string, entries: Entry[]): Promise<void>;
   /** The queues that are not empty. */
   queues(prefix: string): Promise<string[]>;
 
   /** Deletes every key and queue under the prefix. */
   clear(prefix: string): Promise<void>;
-  /** Rejects unless the store was in working order a moment ago. Cheap enough for every request. */
+  /** Rejects unless the store could take mail now. It decides `/healthz`. */
   check(): Promise<void>;
   close(): Promise<void>;
 }

@@ -11,7 +11,9 @@ const ANSWER_BYTES = MB;
 const REFUSED = 400;
 
 const refusal = z.object({
-  code: z.enum(['unauthenticated', 'forbidden', 'conflict', 'not_found', 'too_large', 'unavailable']).catch('unavailable'),
+  code: z
+    .enum(['unauthenticated', 'forbidden', 'conflict', 'not_found', 'too_large', 'unavailable'])
+    .catch('unavailable'),
   message: z.string().max(1000),
 });
 
@@ -50,7 +52,11 @@ export async function ask<Answer>(
 }
 
 /** Answers with what `work` gives. Any error but a refusal goes to `onFault`, and stays on this side. */
-export async function answerWith(sink: Sink, work: Promise<unknown>, onFault: (error: unknown) => void): Promise<void> {
+export async function answerWith(
+  sink: Sink,
+  work: Promise<unknown>,
+  onFault: (error: unknown) => void,
+): Promise<void> {
   try {
     sink.send(200, {}, JSON.stringify((await work) ?? null));
   } catch (error) {

@@ -4,8 +4,8 @@ import { messageOf, Refusal } from '../contract/refusal.ts';
 import { Flow } from './flow.ts';
 import { CHUNK_BYTES, type Frame, type HeaderMap, NO_BYTES, ProtocolError } from './frames.ts';
 
-/** Rejects with a `too_large` refusal for a body over the limit. */
-export type ReadBody = (limitBytes: number) => Promise<Buffer>;
+/** Rejects with a `too_large` refusal for a body over the limit. `onProgress` stops the read by throwing. */
+export type ReadBody = (limitBytes: number, onProgress?: (receivedBytes: number) => void) => Promise<Buffer>;
 
 /** Where an answer goes: `send`, or `open`, `write`s and `end`; or `abort` at any point. */
 export interface Sink {
@@ -25,7 +25,6 @@ export interface Outlet extends Sink {
 /** What a call needs of its channel. */
 export interface Line {
   send(frame: Frame): void;
-
   forget(id: number): void;
 }
 
@@ -99,7 +98,8 @@ export class OutgoingCall extends CallEnd {
       if (more) return this.#sink.open(status, headers);
       this.finish();
       this.#sink.send(status, headers, body);
-    } else if (frame.type === 'data' && this.#answered) this.#sink.write(body, this.flow.received(body.length));
+    } else if (frame.type === 'data' && this.#answered)
+      this.#sink.write(body, this.flow.received(body.length));
     else if (frame.type === 'end' && this.#answered) {
       this.finish();
       this.#sink.end();
@@ -123,23 +123,31 @@ export class OutgoingCall extends CallEnd {
   }
 }
 
+interface Reading extends PromiseWithResolvers<Buffer> {
+  /** Null once the reader has given up, while chunks may still be on their way. */
+  chunks: Buffer[] | null;
+  received: number;
+  limit: number;
+  onProgress: Parameters<ReadBody>[1];
+}
+
 export class IncomingCall extends CallEnd implements Outlet {
-  #body: Buffer | undefined;
-  #reading: (PromiseWithResolvers<Buffer> & { chunks: Buffer[]; room: number }) | undefined;
+  /** Undefined when it has to be asked for. */
+  readonly body: Buffer | undefined;
+  #reading: Reading | undefined;
   #gone = false;
   #goneListeners: (() => void)[] = [];
 
-  /** `body` is undefined when it has to be asked for. */
   constructor(id: number, line: Line, body: Buffer | undefined) {
     super(id, line);
-    this.#body = body;
+    this.body = body;
   }
 
   /** May be called once. A large body does not leave the caller until then. */
-  readonly readBody: ReadBody = async (limit) => {
-    if (this.#body) return withinLimit(this.#body, limit);
+  readonly readBody: ReadBody = async (limit, onProgress) => {
+    if (this.body) return withinLimit(this.body, limit);
     if (this.over) throw callerGone();
-    this.#reading = { ...Promise.withResolvers<Buffer>(), chunks: [], room: limit };
+    this.#reading = { ...Promise.withResolvers<Buffer>(), chunks: [], received: 0, limit, onProgress };
     this.tell({ type: 'want', id: this.id, head: { limit } });
     return this.#reading.promise;
   };
@@ -148,16 +156,32 @@ export class IncomingCall extends CallEnd implements Outlet {
     if (frame.type === 'credit') return this.flow.credit(frame.head.bytes);
     const reading = this.#reading;
     const { body = NO_BYTES } = frame;
-    if (reading && frame.type === 'data' && body.length <= reading.room) {
-      reading.room -= body.length;
-      reading.chunks.push(body);
-      return this.flow.received(body.length)();
-    }
-    if (reading && frame.type === 'end') reading.resolve(Buffer.concat(reading.chunks));
+    if (reading && frame.type === 'data' && reading.received + body.length <= reading.limit)
+      return this.#take(reading, body);
+    if (reading && frame.type === 'end') reading.resolve(Buffer.concat(reading.chunks ?? []));
     else if (reading && frame.type === 'unreadable')
       reading.reject(new Refusal(frame.head.code, frame.head.message));
     else throw new ProtocolError(`a ${frame.type} frame is out of turn`);
     this.#reading = undefined;
+  }
+
+  #take(reading: Reading, chunk: Buffer): void {
+    const giveCredit = this.flow.received(chunk.length);
+    reading.received += chunk.length;
+    if (!reading.chunks) return;
+    try {
+      reading.onProgress?.(reading.received);
+      reading.chunks.push(chunk);
+      giveCredit();
+    } catch (error) {
+      reading.chunks = null;
+      reading.reject(error);
+    }
+  }
+
+  override abort(): void {
+    super.abort();
+    this.lost();
   }
 
   lost(): void {

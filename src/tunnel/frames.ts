@@ -68,7 +68,7 @@ function decodeHead(type: FrameType, json: string): unknown {
 /** Throws a `ProtocolError`, and nothing else. */
 export function decodeFrames(batch: Buffer): Frame[] {
   const frames: Frame[] = [];
-  for (let at = 0; at < batch.length; ) {
+  for (let at = 0; at < batch.length;) {
     const headAt = at + PREFIX_BYTES;
     if (headAt > batch.length) throw new ProtocolError('a frame is cut short');
     const type = TYPES[batch.readUInt8(at)];
@@ -97,7 +97,7 @@ export function pack(items: Buffer[]): Buffer {
 
 export function unpack(packed: Buffer): Buffer[] {
   const items: Buffer[] = [];
-  for (let at = 0; at < packed.length; ) {
+  for (let at = 0; at < packed.length;) {
     const end = at + 4 > packed.length ? Infinity : at + 4 + packed.readUInt32BE(at);
     if (end > packed.length) throw new ProtocolError('a pack is cut short');
     items.push(packed.subarray(at + 4, end));

@@ -7,13 +7,12 @@ import { seal, unseal } from './sealing.ts';
 const LABEL = 'intray letter';
 
 const cover = z.object({
+  format: z.literal(1),
   /** Random. The relay keeps its note of this letter until a published copy names the id. */
   id: z.string(),
   agentId: z.string(),
   contactId: z.string(),
   taskId: z.string(),
-  /** It starts a task, so it depends on no earlier letter and can share their commit. */
-  opensTask: z.boolean(),
   request: requestHead,
 });
 

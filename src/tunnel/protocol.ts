@@ -3,18 +3,19 @@ import { createPublicKey, hash, sign, verify } from 'node:crypto';
 import { z } from 'zod';
 import { LIMITS, MB } from '../contract/limits.ts';
 import { slug } from '../contract/names.ts';
+import { SECOND } from '../contract/time.ts';
 import { headerMap } from './frames.ts';
 import type { KeyPair } from './keys.ts';
 
 export const TUNNEL_VERSION = 1;
 /** Dialled with `?version=`. A relay that does not speak that version says so in an HTTP 426. */
 export const TUNNEL_PATH = '/tunnel';
+/** How often a laptop pings. */
+export const HEARTBEAT_MS = 30 * SECOND;
 
-/** The largest body of any call but a caller's request: one held request and its wrapping. */
-export const CALL_BYTES = LIMITS.requestBytes + 8 * MB;
-/** A task larger than this is published without its history, or failing that not at all. */
-export const COPY_BYTES = 8 * MB;
-export const COPIES_PER_CALL = 256;
+/** The most that one call brings of held mail: the largest request, and the letters that go with it. */
+export const MAIL_BYTES = LIMITS.requestBytes + 8 * MB;
+export const DIRECTORY_BYTES = 8 * MB;
 
 const rawKey = z.base64url().length(43);
 
@@ -23,7 +24,10 @@ const hello = z.object({
   /** The host that was dialled. It is signed, so that one relay cannot pass a laptop's proof on to another. */
   host: z.string(),
   handle: slug,
+  /** Raised by a restore. */
   epoch: z.int(),
+  /** Random at each start, which tells a laptop that dials again from another one with the same identity. */
+  instance: z.string().max(64),
   identityKey: rawKey,
   sealingKey: rawKey,
   invite: z.string().optional(),
@@ -36,7 +40,7 @@ export const relayCall = z.discriminatedUnion('op', [
   hello,
   /** The body is the directory. */
   z.object({ op: z.literal('directory') }),
-  /** The body is a pack: `copyList`, then each one's box. `reset` first deletes every copy. */
+  /** The body is as `packCopies` makes it. `reset` first deletes every copy. */
   z.object({ op: z.literal('copies'), serial: z.int().min(0), reset: z.boolean() }),
   /** The laptop knows of every revocation, and may be sent requests. */
   z.object({ op: z.literal('ready') }),
@@ -45,12 +49,13 @@ export const relayCall = z.discriminatedUnion('op', [
 ]);
 export type RelayCall = z.infer<typeof relayCall>;
 
+export const noAnswer = z.null();
+
 export const welcome = z.object({
   /** What the laptop's addresses begin with. */
   baseUrl: z.url({ protocol: /^https?$/ }),
-  directoryHash: z.string().nullable(),
-  /** The serial of the last `copies` call that the relay stored. */
-  published: z.int(),
+  /** The serial of the last `copies` call that the relay stored in this epoch. */
+  published: z.int().nullable(),
   contactCopies: z.int().min(0),
   ownerCopyBytes: z.int().min(0),
 });
@@ -59,17 +64,8 @@ export type Welcome = z.infer<typeof welcome>;
 /** Keys that the relay knows to be dead, though the directory that it was just given has them alive. */
 export const directoryReceipt = z.object({ revokedKeyIds: z.array(z.string()) });
 
-export const copyList = z
-  .array(
-    z.object({
-      contactId: z.string(),
-      tag: z.hex().length(32),
-      /** The letters that this copy takes account of. */
-      letterIds: z.array(z.string()),
-    }),
-  )
-  .max(COPIES_PER_CALL);
-export type CopyList = z.infer<typeof copyList>;
+/** How many letters the relay holds, and is about to hand over. */
+export const readyReceipt = z.object({ waiting: z.int().min(0) });
 
 export const requestHead = z.object({
   method: z.string(),
@@ -77,23 +73,22 @@ export const requestHead = z.object({
   headers: headerMap,
   arrival: z.object({ at: z.number(), nonce: z.string(), clientAddress: z.string().nullable() }),
 });
+export type RequestHead = z.infer<typeof requestHead>;
 
 export const requestCall = requestHead.extend({ op: z.literal('request') });
 
 export const laptopCall = z.discriminatedUnion('op', [
   requestCall,
-  /** The body is a pack of one contact's letters, oldest first. `waiting` counts all held mail, these too. */
-  z.object({ op: z.literal('mail'), waiting: z.int().min(0) }),
+  /**
+   * The body is a pack of one contact's letters, oldest first, and empty when the relay has handed over all that
+   * it can for now. `done` and `waiting` count all held mail, and `waiting` takes in these letters.
+   */
+  z.object({ op: z.literal('mail'), done: z.int().min(0), waiting: z.int().min(0) }),
 ]);
 export type LaptopCall = z.infer<typeof laptopCall>;
 
 /** How many of the letters, from the first on, are committed. */
 export const mailReceipt = z.object({ delivered: z.int().min(0) });
-
-/** How the relay names a task, since the id itself is a secret. */
-export function taskTag(taskId: string): string {
-  return hash('sha256', `intray task ${taskId}`, 'hex').slice(0, 32);
-}
 
 export function digestOf(bytes: Buffer | string): string {
   return hash('sha256', bytes, 'base64url');
@@ -101,8 +96,10 @@ export function digestOf(bytes: Buffer | string): string {
 
 type Claim = Omit<Hello, 'signature' | 'identityKey' | 'op'>;
 
-function statement(challenge: string, { host, handle, epoch, sealingKey }: Claim): Buffer {
-  return Buffer.from(JSON.stringify(['intray tunnel', TUNNEL_VERSION, challenge, host, handle, epoch, sealingKey]));
+function statement(challenge: string, { host, handle, epoch, instance, sealingKey }: Claim): Buffer {
+  return Buffer.from(
+    JSON.stringify(['intray tunnel', TUNNEL_VERSION, challenge, host, handle, epoch, instance, sealingKey]),
+  );
 }
 
 export function signHello(identity: KeyPair, challenge: string, claim: Claim): Hello {
@@ -111,7 +108,10 @@ export function signHello(identity: KeyPair, challenge: string, claim: Claim): H
 }
 
 export function isSigned(greeting: Hello, challenge: string): boolean {
-  const key = createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x: greeting.identityKey }, format: 'jwk' });
+  const key = createPublicKey({
+    key: { kty: 'OKP', crv: 'Ed25519', x: greeting.identityKey },
+    format: 'jwk',
+  });
   return verify(null, statement(challenge, greeting), key, Buffer.from(greeting.signature, 'base64url'));
 }
 

@@ -69,7 +69,9 @@ function decrypt([key, nonce]: CipherKey, sealed: Buffer, label: string): Buffer
 
 /** `label` is authenticated with the message, so that it cannot be passed off as another. */
 export function seal(publicKey: string, plain: Buffer, label: string): Buffer {
-  const ephemeral = generateKeyPairSync('x25519', { publicKeyEncoding: { format: 'jwk' } } as object) as unknown as {
+  const ephemeral = generateKeyPairSync('x25519', {
+    publicKeyEncoding: { format: 'jwk' },
+  } as object) as unknown as {
     privateKey: KeyObject;
     publicKey: { x: string };
   };
@@ -85,16 +87,24 @@ export function unseal(pair: KeyPair, sealed: Buffer, label: string): Buffer {
   return decrypt(key, sealed.subarray(KEY_BYTES), label);
 }
 
-// A box is sealed once under a key of its own, and that key to each recipient: a pack of the content and
+// A box is content under a random key, and that key sealed to each recipient: a pack of the content and
 // then one slot for each, which is the recipient's public key and the sealed key.
 
-const boxKey = (key: Buffer): CipherKey => [key, Buffer.alloc(NONCE_BYTES)];
+const SLOT_LABEL = 'intray box';
 const recipientOf = (slot: Buffer): string => slot.toString('base64url', 0, KEY_BYTES);
 
-export function sealBox(publicKeys: string[], plain: Buffer, label: string): Buffer {
+export type SealBox = (plain: Buffer, label: string) => Buffer;
+
+/** The boxes of one sealer share a key, so a batch pays for the public-key work once. */
+export function boxSealer(publicKeys: string[]): SealBox {
   const key = randomBytes(KEY_BYTES);
-  const slots = publicKeys.map((to) => Buffer.concat([Buffer.from(to, 'base64url'), seal(to, key, label)]));
-  return pack([Buffer.concat(encrypt(boxKey(key), plain, label)), ...slots]);
+  const slots = publicKeys.map((to) =>
+    Buffer.concat([Buffer.from(to, 'base64url'), seal(to, key, SLOT_LABEL)]),
+  );
+  return (plain, label) => {
+    const nonce = randomBytes(NONCE_BYTES);
+    return pack([Buffer.concat([nonce, ...encrypt([key, nonce], plain, label)]), ...slots]);
+  };
 }
 
 /** Null for an empty box, and for one that is not sealed to this pair. */
@@ -102,7 +112,8 @@ export function unsealBox(pair: KeyPair, box: Buffer, label: string): Buffer | n
   const [content, ...slots] = unpack(box);
   const slot = slots.find((each) => recipientOf(each) === pair.publicKey);
   if (!content || !slot) return null;
-  return decrypt(boxKey(unseal(pair, slot.subarray(KEY_BYTES), label)), content, label);
+  const key = unseal(pair, slot.subarray(KEY_BYTES), SLOT_LABEL);
+  return decrypt([key, content.subarray(0, NONCE_BYTES)], content.subarray(NONCE_BYTES), label);
 }
 
 /** The box as these keys can no longer open it; empty if nobody is left who can. */

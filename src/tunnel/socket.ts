@@ -1,15 +1,20 @@
 import type { WebSocket } from 'ws';
 import { MB } from '../contract/limits.ts';
+import { SECOND } from '../contract/time.ts';
 import { Channel, type ChannelOptions } from './channel.ts';
 import { BATCH_BYTES, ProtocolError } from './frames.ts';
 
-export const SOCKET_OPTIONS = { maxPayload: BATCH_BYTES, perMessageDeflate: false } as const;
+export const SOCKET_OPTIONS = {
+  maxPayload: BATCH_BYTES,
+  perMessageDeflate: false,
+  closeTimeout: 2 * SECOND,
+} as const;
 
 /** The close code that tells a laptop that another connection has taken its handle. */
 export const REPLACED = 4000;
 
-/** More than flow control lets an honest peer leave unread. */
-const UNREAD_BYTES = 128 * MB;
+/** A peer that leaves this much unread is taken to be gone. */
+const UNREAD_BYTES = 64 * MB;
 
 export function channelOver(socket: WebSocket, options: ChannelOptions): Channel {
   const channel = new Channel(
@@ -18,8 +23,10 @@ export function channelOver(socket: WebSocket, options: ChannelOptions): Channel
         if (socket.bufferedAmount > UNREAD_BYTES) socket.terminate();
         else socket.send(batch);
       },
-      // A frozen peer would never finish the closing handshake.
-      close: () => socket.terminate(),
+      close() {
+        // A frozen peer would never finish a closing handshake, so none is begun here.
+        if (socket.readyState !== socket.CLOSING) socket.terminate();
+      },
     },
     options,
   );

@@ -39,7 +39,7 @@ async function identifyOwner(roster: Roster, token: string, at: number): Promise
 
 export function identify(
   roster: Roster,
-  { headers, arrival }: IncomingRequest,
+  { headers, arrival }: Pick<IncomingRequest, 'headers' | 'arrival'>,
 ): Identity | Promise<Identity> {
   const secret = presentedSecret(headers);
   if (secret === undefined) return { kind: 'none' };

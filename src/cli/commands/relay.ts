@@ -1,3 +1,44 @@
-import type { Command } from '../command.ts';
+// The owner's commands for a relay. The operator's are in relay-operator.ts.
+import { command } from '../command.ts';
+import { table } from '../terminal.ts';
+import { operatorCommands } from './relay-operator.ts';
 
-export const relayCommands: Command[] = [];
+export const relayCommands = [
+  command({
+    name: 'connect',
+    summary: 'Get a public address from a relay, which holds your mail while you are away',
+    args: ['<relay>'],
+    options: { invite: { value: 'CODE', help: "from the relay's operator; needed only the first time" } },
+    examples: ['intray connect relay.example.org --invite invite_3f9c…'],
+    async run({ args: [url], options: { invite }, call }) {
+      await call('relay.connect', { url, invite });
+      return call('status.get', {});
+    },
+    print: ({ publicAddress }) =>
+      `Connected. Your public address is ${publicAddress}\nKeys that you have given out work there too. \`intray doctor\` tests it.`,
+  }),
+
+  command({
+    name: 'disconnect',
+    summary: 'Collect what your relay holds, and leave it',
+    options: { force: { help: 'leave a relay that cannot be reached, and give up any mail that it holds' } },
+    examples: ['intray disconnect'],
+    async run({ options: { force }, call }) {
+      await call('relay.leave', { force });
+      return call('status.get', {});
+    },
+    print: ({ address, publicAddress }) =>
+      `You have no relay now. Your address is ${publicAddress ?? address}`,
+  }),
+
+  command({
+    name: 'doctor',
+    summary: 'Test the database, the disk, your addresses and the relay, and name what is broken',
+    examples: ['intray doctor'],
+    run: ({ call }) => call('doctor.run', {}),
+    print: (checks) => table(checks.map(({ name, ok, detail }) => [ok ? 'ok' : 'BROKEN', name, detail])),
+    failed: (checks) => checks.some(({ ok }) => !ok),
+  }),
+
+  ...operatorCommands,
+];

@@ -32,7 +32,11 @@ function localRouter(folder: string): Router {
     node,
     async serve(events) {
       const lock = lockFolder(folder, 1000);
-      if (!lock) throw new Refusal('conflict', `Another relay is serving ${folder}. Stop it, or choose another --data.`);
+      if (!lock)
+        throw new Refusal(
+          'conflict',
+          `Another relay is serving ${folder}. Stop it, or choose another --data.`,
+        );
       writeFileSync(nodeFile, node);
       writeFileSync(bellFile, '');
       const watcher = watch(bellFile, () => {
@@ -68,7 +72,7 @@ function localRouter(folder: string): Router {
   };
 }
 
-export function openSqliteCluster(folder: string, log: Log): Cluster {
+export function openSqliteCluster(folder: string, log: Log, reserveBytes: number): Cluster {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  return { store: openSqliteStore(folder, log), router: localRouter(folder) };
+  return { store: openSqliteStore(folder, log, reserveBytes), router: localRouter(folder) };
 }

@@ -1,5 +1,7 @@
+import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
+import { MB } from '../../contract/limits.ts';
 import type { Log } from '../../contract/log.ts';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { type Entry, type EntryHead, type Store, type Stored, storeUnavailable } from '../store.ts';
@@ -18,7 +20,10 @@ function open(folder: string): Database.Database {
   const version = (): number => db.pragma('user_version', { simple: true }) as number;
   try {
     if (version() > MIGRATIONS.length) throw new Error('it was written by a newer Intray');
-    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON');
+    db.exec(
+      'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON',
+    );
+    db.pragma(`journal_size_limit = ${16 * MB}`);
     db.transaction(() => {
       for (const migration of MIGRATIONS.slice(version())) db.exec(migration);
       db.pragma(`user_version = ${MIGRATIONS.length}`);
@@ -34,7 +39,7 @@ function open(folder: string): Database.Database {
 const under = (prefix: string): [string, string] => [prefix, `${prefix.slice(0, -1)}/`];
 
 /** Other processes, such as the operator's commands, may use the same file at the same time. */
-export function openSqliteStore(folder: string, log: Log): Store {
+export function openSqliteStore(folder: string, log: Log, reserveBytes: number): Store {
   const db = open(folder);
   const get = db.prepare<[string], Stored>('SELECT value, revision FROM records WHERE key = ?');
   const revision = db.prepare<[string], number>('SELECT revision FROM records WHERE key = ?').pluck();
@@ -90,6 +95,12 @@ export function openSqliteStore(folder: string, log: Log): Store {
     }
   }
 
+  function requireRoom(): void {
+    const { bavail, bsize } = statfsSync(folder);
+    if (bavail * bsize < reserveBytes)
+      throw new Refusal('unavailable', "The relay's disk is full, so nothing was stored. Try again later.");
+  }
+
   return {
     get: (key) => read(() => get.get(key) ?? null),
     swap: (key, previous, value) =>
@@ -100,8 +111,12 @@ export function openSqliteStore(folder: string, log: Log): Store {
         return true;
       }),
     keys: (prefix) => read(() => keys.all(...under(prefix))),
-    append: (queue, lastSeq, label, value) =>
-      write(() => (last.get(queue)?.seq ?? 0) === lastSeq && append.run(queue, label, value).changes > 0),
+    async append(queue, lastSeq, label, value) {
+      requireRoom();
+      return write(
+        () => (last.get(queue)?.seq ?? 0) === lastSeq && append.run(queue, label, value).changes > 0,
+      );
+    },
     ends: (queue) =>
       read(() => {
         const [oldest, newest] = [first.get(queue), last.get(queue)];
@@ -113,10 +128,13 @@ export function openSqliteStore(folder: string, log: Log): Store {
     },
     queues: (prefix) => read(() => queues.all(...under(prefix))),
     async clear(prefix) {
-      await write(() => clearRecords.run(...under(prefix)).changes + clearEntries.run(...under(prefix)).changes > 0);
+      await write(
+        () => clearRecords.run(...under(prefix)).changes + clearEntries.run(...under(prefix)).changes > 0,
+      );
     },
     async check() {
       if (!db.open) throw storeUnavailable();
+      requireRoom();
     },
     async close() {
       commit();

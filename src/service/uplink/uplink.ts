@@ -1,7 +1,18 @@
+import { randomUUID } from 'node:crypto';
 import type { Front } from '../../a2a/backend.ts';
+import { Refusal } from '../../contract/refusal.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
+import { SECOND } from '../../contract/time.ts';
 import type { Handlers } from '../../inbox/access/dispatch.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
+import { createMembership } from '../../inbox/relay/membership.ts';
+import { Dialler } from './dialler.ts';
+import { examine } from './doctor.ts';
+import { createLetterbox } from './letters.ts';
+import { countUnpublished } from './publisher.ts';
+
+/** How long quitting waits for the relay to get the latest replies. */
+const PARTING_MS = 2 * SECOND;
 
 export interface Uplink {
   /** Called once the endpoint listens. */
@@ -10,15 +21,91 @@ export interface Uplink {
   handlers: Handlers<`relay.${string}` | 'doctor.run'>;
 }
 
-export function createUplink(_inbox: Inbox, _front: Front): Uplink {
-  const status = {
-    state: 'none',
-    url: null,
-    roundTripMs: null,
-    problem: null,
-    stopped: false,
-    backlog: null,
-    unpublished: 0,
+export function createUplink(inbox: Inbox, front: Front): Uplink {
+  const { store, clock, changes, directory, lifecycle } = inbox;
+  const membership = createMembership(inbox);
+  const deliver = createLetterbox(inbox, front, membership);
+  const dialler = new Dialler({ inbox, front, membership, deliver, instance: randomUUID() });
+
+  const publishSoon = (): void => dialler.session?.publisher?.soon();
+  changes.after(({ onWire }) => onWire && publishSoon());
+  changes.beforeRemoval(() => store.afterCommit(publishSoon));
+  directory.onChange(publishSoon);
+
+  function status(): RelayStatus {
+    const url = membership.get()?.url ?? null;
+    const session = url !== null && dialler.session?.isConnected ? dialler.session : undefined;
+    return {
+      state: url === null ? 'none' : session ? 'connected' : 'connecting',
+      url,
+      roundTripMs: session?.roundTripMs ?? null,
+      problem: url === null || session ? null : dialler.problem,
+      stopped: url !== null && dialler.isStopped,
+      backlog: session?.backlog ?? null,
+      unpublished: countUnpublished(inbox, membership),
+    };
+  }
+
+  async function part(): Promise<void> {
+    const { session } = dialler;
+    const cancel = clock.after(PARTING_MS, () => session?.close());
+    // What is left stays stored, for the next start.
+    await session?.publisher?.flush().catch(() => {});
+    cancel();
+    await dialler.hangUp();
+  }
+
+  async function collectAndLeave(url: string): Promise<void> {
+    try {
+      if (dialler.isStopped) throw new Refusal('conflict', dialler.problem ?? '');
+      if (!dialler.session?.isConnected) await dialler.connect(url);
+      await dialler.session?.leave();
+    } catch (error) {
+      if (!dialler.isStopped) dialler.redial();
+      if (!(error instanceof Refusal)) throw error;
+      const mend = 'To leave all the same, and give up any mail that the relay holds, force it (--force).';
+      throw new Refusal(error.code, `${error.message} ${mend}`);
+    }
+  }
+
+  return {
+    start() {
+      lifecycle.onWake(() => dialler.wake());
+      lifecycle.onStop(part);
+      dialler.redial();
+    },
+    status,
+    handlers: {
+      async 'relay.connect'({ url, invite }) {
+        const joined = membership.get()?.url ?? url;
+        if (joined !== url)
+          throw new Refusal(
+            'conflict',
+            `This inbox already uses the relay at ${joined}. Leave that first (\`intray disconnect\`), which collects its mail.`,
+            { field: 'url' },
+          );
+        if (!dialler.session?.isConnected) await dialler.connect(url, invite);
+        return status();
+      },
+
+      async 'relay.leave'({ force }) {
+        const url = membership.get()?.url;
+        if (url === undefined) return status();
+        if (!force) await collectAndLeave(url);
+        else if (dialler.session?.isConnected) await collectAndLeave(url).catch(() => {});
+        await dialler.hangUp();
+        await store.write(() => membership.leave());
+        return status();
+      },
+
+      'relay.reconnect'() {
+        if (dialler.isStopped) dialler.redial();
+        else dialler.wake();
+        return null;
+      },
+
+      'doctor.run': (_input, context) =>
+        examine(inbox, context, { status: status(), session: dialler.session }),
+    },
   };
-  return { start() {}, status: () => status } as Uplink;
 }

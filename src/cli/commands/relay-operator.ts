@@ -1,0 +1,118 @@
+import { formatBytes } from '../../contract/limits.ts';
+import { DAY } from '../../contract/time.ts';
+import { command } from '../command.ts';
+import { cleanHandle, operate, readServeOptions, serveOptions, whereOptions } from '../relay-options.ts';
+import { stopOnSignal } from '../signals.ts';
+import { table, when } from '../terminal.ts';
+import { duration } from '../values.ts';
+
+const INVITATION_MS = 7 * DAY;
+
+export const operatorCommands = [
+  command({
+    name: 'relay serve',
+    summary: 'Run a relay',
+    options: serveOptions,
+    notes: 'It speaks plain HTTP, so put a proxy that ends TLS in front. Logs go to stderr, as JSON lines.',
+    examples: [
+      'intray relay serve --port 8080 --public-url https://relay.example.org --data /var/lib/intray-relay',
+      'intray relay serve --port 8080 --data ./relay --limit held-messages=500 --limit held-bytes=64MB',
+    ],
+    async run({ options }) {
+      const [{ startRelay }, { relayLog }] = await Promise.all([
+        import('../../relay/relay.ts'),
+        import('../../relay/log.ts'),
+      ]);
+      const { stop, ...addresses } = await startRelay({
+        ...(await readServeOptions(options)),
+        log: relayLog(),
+      });
+      stopOnSignal(stop);
+      return addresses;
+    },
+    print: ({ url, publicUrl, metricsUrl }) =>
+      `${table([
+        ['Listening on', url],
+        ['Public address', publicUrl],
+        ['Metrics', metricsUrl ?? 'off'],
+      ])}\n\nThe relay is running; Ctrl-C stops it. \`intray relay invite\` lets an owner in.`,
+  }),
+
+  command({
+    name: 'relay invite',
+    summary: 'Make an invitation, with which one owner can claim a handle',
+    options: {
+      ...whereOptions,
+      handle: { value: 'NAME', help: 'the only handle that it can claim' },
+      expires: { value: 'TIME', help: 'how long it can be used (default 7d)' },
+    },
+    examples: ['intray relay invite --data /var/lib/intray-relay --handle ana --expires 2d'],
+    async run({ options }) {
+      const handle = options.handle === undefined ? null : await cleanHandle(options.handle);
+      const lastsMs = duration('--expires', options.expires) ?? INVITATION_MS;
+      return operate(options, 'create', ({ invite }, cluster) =>
+        invite(cluster, { handle, lastsMs, now: Date.now() }),
+      );
+    },
+    print: ({ code, handle, expiresAt }) =>
+      `${code}\n\nIt works once${handle ? `, for the handle ${handle},` : ''} until ${when(expiresAt)}. Its owner enters it in Settings, or runs:\n  intray connect RELAY_ADDRESS --invite ${code}`,
+  }),
+
+  command({
+    name: 'relay list',
+    summary: "List the relay's handles, and the mail that it holds for each",
+    options: whereOptions,
+    examples: ['intray relay list --data /var/lib/intray-relay'],
+    run: ({ options }) => operate(options, 'existing', ({ listHandles }, cluster) => listHandles(cluster)),
+    print: (handles) =>
+      handles.length === 0
+        ? 'No handle has been claimed. `intray relay invite` lets an owner in.'
+        : table(
+            handles.map(({ id, state, heldMessages, heldBytes, lastSeenAt }) => [
+              id,
+              state,
+              heldMessages,
+              formatBytes(heldBytes),
+              state === 'connected' ? 'now' : when(lastSeenAt),
+            ]),
+            ['HANDLE', 'STATE', 'HELD', 'SIZE', 'LAST SEEN'],
+          ),
+  }),
+
+  ...(['suspend', 'resume'] as const).map((verb) =>
+    command({
+      name: `relay ${verb}`,
+      summary:
+        verb === 'suspend' ? 'Turn away a handle and its callers, and keep its mail' : 'Lift a suspension',
+      args: ['<handle>'],
+      options: whereOptions,
+      examples: [`intray relay ${verb} ana --data /var/lib/intray-relay`],
+      async run({ args: [typed], options }) {
+        const handle = await cleanHandle(typed);
+        return operate(options, 'existing', ({ setSuspended }, cluster) =>
+          setSuspended(cluster, handle, verb === 'suspend'),
+        );
+      },
+      print: ({ id }) =>
+        verb === 'suspend'
+          ? `${id} is suspended.`
+          : `${id} works again. Its laptop connects within a minute.`,
+    }),
+  ),
+
+  command({
+    name: 'relay remove',
+    summary: 'Delete all that the relay has of a handle, and free the name',
+    args: ['<handle>'],
+    options: { ...whereOptions, force: { help: 'delete mail that its owner has not collected, too' } },
+    examples: ['intray relay remove ana --data /var/lib/intray-relay'],
+    async run({ args: [typed], options }) {
+      const handle = await cleanHandle(typed);
+      const { id } = await operate(options, 'existing', ({ removeHandle }, cluster) =>
+        removeHandle(cluster, handle, options.force),
+      );
+      return { id };
+    },
+    print: ({ id }) => `${id} is removed, and the name is free.`,
+  }),
+];

@@ -1,0 +1,128 @@
+// The options of the operator's commands, and the way from them to a relay's store.
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { KB, MB } from '../contract/limits.ts';
+import { Refusal } from '../contract/refusal.ts';
+import type { RelayLimits } from '../contract/relay.ts';
+import type { Where } from '../relay/open.ts';
+import type * as Operator from '../relay/operator.ts';
+import type { RelayOptions } from '../relay/relay.ts';
+import type { Cluster } from '../relay/router.ts';
+import type { Invocation } from './command.ts';
+import { oneOf, wholeNumber } from './values.ts';
+
+const DEFAULT_PORT = 8080;
+const UNITS: Record<string, number> = { '': 1, b: 1, kb: KB, mb: MB, gb: 1024 * MB };
+
+export const whereOptions = {
+  data: { value: 'DIR', help: "the relay's data folder (or INTRAY_RELAY_DATA)" },
+} as const;
+
+export const serveOptions = {
+  port: { value: 'N', help: `the port to listen on (default ${DEFAULT_PORT})` },
+  host: { value: 'IP', help: 'the address to listen on (default 127.0.0.1)' },
+  publicUrl: { value: 'URL', help: 'the https address at which callers and laptops reach it' },
+  ...whereOptions,
+  hostPerHandle: { help: 'serve each handle at its own host too, such as ana.relay.example.org' },
+  trustProxy: { help: "take callers' addresses from the X-Forwarded-For of your own proxy" },
+  metricsPort: { value: 'N', help: 'serve Prometheus metrics on this private port' },
+  metricsHost: { value: 'IP', help: 'the address of that port (default 127.0.0.1)' },
+  limit: {
+    value: 'NAME=N',
+    many: true,
+    help: 'change a limit, such as held-messages=500 or held-bytes=64MB',
+  },
+} as const;
+
+type Given<Options> = Invocation<[], Options>['options'];
+
+function readWhere(options: Given<typeof whereOptions>): Where {
+  const data = options.data ?? process.env.INTRAY_RELAY_DATA;
+  if (data?.trim()) return { data: resolve(data) };
+  throw new Refusal(
+    'invalid_params',
+    "Name the relay's data folder with --data DIR, or set INTRAY_RELAY_DATA.",
+  );
+}
+
+function readLimits(typed: string[], defaults: RelayLimits): Partial<RelayLimits> {
+  const spelled = (name: string): string =>
+    name.replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+  const names = new Map(Object.keys(defaults).map((name) => [spelled(name), name]));
+  const entries = typed.map((setting) => {
+    const [name = '', value = ''] = setting.split('=');
+    const known = oneOf('--limit', name, [...names.keys()]);
+    const [, amount, unit = ''] = /^\s*(\d{1,15})\s*([a-z]*)\s*$/.exec(value.toLowerCase()) ?? [];
+    const isSize = known.endsWith('bytes');
+    const number = Number(amount) * ((isSize || unit === '' ? UNITS[unit] : undefined) ?? Number.NaN);
+    if (Number.isSafeInteger(number)) return [names.get(known), number];
+    throw new Refusal(
+      'invalid_params',
+      `--limit ${known} takes a whole number${isSize ? ' or a size such as 64MB' : ''}, not "${value}".`,
+    );
+  });
+  return Object.fromEntries(entries) as Partial<RelayLimits>;
+}
+
+function readPort(flag: string, typed: string | undefined): number | undefined {
+  const port = wholeNumber(flag, typed);
+  if (port === undefined || port <= 65_535) return port;
+  throw new Refusal('invalid_params', `${flag} takes a number from 0 to 65535, not ${port}.`);
+}
+
+export async function readServeOptions(
+  options: Given<typeof serveOptions>,
+): Promise<Omit<RelayOptions, 'log'>> {
+  const [{ baseUrl }, { parseInput }, { RELAY_LIMITS }] = await Promise.all([
+    import('../contract/names.ts'),
+    import('../contract/parse.ts'),
+    import('../contract/relay.ts'),
+  ]);
+  const { host, hostPerHandle, trustProxy, metricsHost = '127.0.0.1' } = options;
+  const metricsPort = readPort('--metrics-port', options.metricsPort);
+  return {
+    ...readWhere(options),
+    host,
+    port: readPort('--port', options.port) ?? DEFAULT_PORT,
+    publicUrl: parseInput(baseUrl.optional(), options.publicUrl, '--public-url'),
+    hostPerHandle,
+    trustProxy,
+    metrics: metricsPort === undefined ? undefined : { host: metricsHost, port: metricsPort },
+    limits: readLimits(options.limit, RELAY_LIMITS),
+  };
+}
+
+export async function cleanHandle(typed: string): Promise<string> {
+  const [{ slug }, { parseInput }] = await Promise.all([
+    import('../contract/names.ts'),
+    import('../contract/parse.ts'),
+  ]);
+  return parseInput(slug, typed, 'handle');
+}
+
+/** Opens the relay's store for one piece of work. With `existing`, a mistyped folder is refused and not made. */
+export async function operate<Result>(
+  options: Given<typeof whereOptions>,
+  folder: 'create' | 'existing',
+  work: (operator: typeof Operator, cluster: Cluster) => Promise<Result>,
+): Promise<Result> {
+  const where = readWhere(options);
+  const [operator, { openCluster }, { closeCluster }, { STORE_FILE }, { relayLog }] = await Promise.all([
+    import('../relay/operator.ts'),
+    import('../relay/open.ts'),
+    import('../relay/router.ts'),
+    import('../relay/sqlite/store.ts'),
+    import('../relay/log.ts'),
+  ]);
+  if (folder === 'existing' && !existsSync(join(where.data, STORE_FILE)))
+    throw new Refusal(
+      'not_found',
+      `${where.data} holds no relay. Give the --data of \`intray relay serve\`.`,
+    );
+  const cluster = await openCluster(where, relayLog());
+  try {
+    return await work(operator, cluster);
+  } finally {
+    await closeCluster(cluster);
+  }
+}

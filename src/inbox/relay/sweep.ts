@@ -1,0 +1,52 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Core } from '../core.ts';
+import type { Membership } from './membership.ts';
+
+const ROWS_A_TURN = 2000;
+const MOST_PICKED = 10_000;
+
+interface NewTask {
+  seq: number;
+  id: string;
+  contactId: string;
+}
+
+export function newestSeq({ store }: Core): number {
+  return store.sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
+}
+
+/** Makes a job of each contact's latest new tasks. Those that a burst has already buried would only be withdrawn again. */
+export async function sweepNewTasks(core: Core, membership: Membership, perContact: number): Promise<void> {
+  const { store, directory } = core;
+  const from = membership.get()?.sweptSeq ?? Infinity;
+  const sweptSeq = newestSeq(core);
+  if (sweptSeq <= from) return;
+
+  const callers = directory.get().contacts.filter((contact) => contact.kind === 'caller');
+  const room = new Map(callers.map((contact) => [contact.id, perContact]));
+  const picked: NewTask[] = [];
+  for (
+    let upTo = sweptSeq;
+    upTo > from && picked.length < MOST_PICKED && room.size > 0;
+    upTo -= ROWS_A_TURN
+  ) {
+    const rows = store
+      .sql<NewTask>('SELECT seq, id, contactId FROM tasks WHERE seq > ? AND seq <= ? ORDER BY seq DESC')
+      .all(Math.max(from, upTo - ROWS_A_TURN), upTo);
+    for (const task of rows) {
+      const left = room.get(task.contactId);
+      if (!left) continue;
+      picked.push(task);
+      if (left > 1) room.set(task.contactId, left - 1);
+      else room.delete(task.contactId);
+    }
+    await nextTurn();
+  }
+
+  await store.write(() => {
+    const isPublished = store.sql('SELECT 1 FROM relayCopies WHERE taskId = ?');
+    for (const { id, contactId } of picked.toReversed())
+      if (!isPublished.get(id)) membership.addJob(id, contactId);
+    membership.update({ sweptSeq });
+  });
+}

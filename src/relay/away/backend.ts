@@ -1,0 +1,191 @@
+// What stands behind the A2A front while a laptop is away.
+import { randomUUID } from 'node:crypto';
+import type { Backend, Call, Send, Sent, Watcher, Webhook, WebhookView } from '../../a2a/backend.ts';
+import type { Directory } from '../../a2a/directory.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { isFinished, type Message, type TaskSnapshot } from '../../contract/wire.ts';
+import { sealLetter } from '../../tunnel/letter.ts';
+import { type Claim, readClaim } from '../claims.ts';
+import type { Context } from '../context.ts';
+import { laneOf } from '../names.ts';
+import type { Mailbox } from './mailbox.ts';
+import { TaskFile } from './task-file.ts';
+import { applied, hasSeen, type Note, noteOf, opened, snapshotOf, stateOf, type View } from './view.ts';
+
+const RETRY = { retryAfterSeconds: 60 };
+
+export function away(what: string): Refusal {
+  return new Refusal('away', `The inbox is away, and its relay ${what}. Try again later.`, RETRY);
+}
+
+const takesNoMail = (): Refusal => away('is taking no more mail for it');
+
+export interface AwayParts {
+  context: Context;
+  mailbox: Mailbox;
+  /** Resolves once the node with the laptop's socket, if there is one, knows that the lane has mail. */
+  tellOfMail(handle: string, claim: Claim, lane: string): Promise<void>;
+  /** Carries a stream on from the laptop once that is back. Returns the function that stops it. */
+  resume(handle: string, call: Call, taskId: string, watcher: Watcher): () => void;
+}
+
+function checkFollowUp({ task, operationIds }: View, message: Message): void {
+  const state = stateOf(task);
+  if (message.contextId !== undefined && message.contextId !== task.contextId)
+    throw new Refusal(
+      'invalid_params',
+      `message.contextId is not the context of task ${task.id}. Leave it out, and it is inherited.`,
+      { field: 'message.contextId' },
+    );
+  if (isFinished(state))
+    throw new Refusal(
+      'unsupported_operation',
+      `Task ${task.id} is already ${state}. To carry on in its thread, send a new message with its contextId and no taskId.`,
+    );
+  if (operationIds.length + 1 >= LIMITS.messagesPerTask)
+    throw new Refusal(
+      'too_large',
+      `A task holds at most ${LIMITS.messagesPerTask} messages. Start a new one in the same context.`,
+    );
+}
+
+/** Serves one request. */
+export class AwayBackend implements Backend {
+  readonly #parts: AwayParts;
+  readonly #claim: Claim;
+  readonly #directory: Directory;
+  /** The laptop may collect a letter, and withdraw its record, before the stream that brought it has opened. */
+  #justSent: View | undefined;
+
+  constructor(parts: AwayParts, claim: Claim, directory: Directory) {
+    this.#parts = parts;
+    this.#claim = claim;
+    this.#directory = directory;
+  }
+
+  async send(call: Call, send: Send): Promise<Sent> {
+    const { operationId, message } = send;
+    const taskId = message.taskId ?? operationId;
+    const file = this.#fileOf(call, taskId);
+    let view = message.taskId === undefined ? await file.read() : await this.#require(file);
+    // The node that stored the first try may have died before it told anyone.
+    if (view && hasSeen(view, operationId)) await this.#ensureCollection(call);
+    else {
+      if (view) checkFollowUp(view, message);
+      const note = noteOf(send, call.request.arrival.at, view?.task);
+      await this.#hold(call, taskId, { file, note });
+      view = view ? applied(view, note) : opened(note);
+    }
+    this.#justSent = view;
+    return { task: snapshotOf(view.task, send.historyLength), waitMs: 0, held: true };
+  }
+
+  async getTask(call: Call, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
+    return snapshotOf((await this.#require(this.#fileOf(call, taskId))).task, historyLength);
+  }
+
+  async cancelTask(call: Call, taskId: string): Promise<TaskSnapshot> {
+    const file = this.#fileOf(call, taskId);
+    const view = await this.#require(file);
+    const state = stateOf(view.task);
+    if (isFinished(state) && state !== 'canceled')
+      throw new Refusal(
+        'task_not_cancelable',
+        `Task ${taskId} is already ${state}, so it cannot be canceled.`,
+      );
+    const note: Note = { kind: 'cancel', at: call.request.arrival.at };
+    await (state === 'canceled' ? this.#ensureCollection(call) : this.#hold(call, taskId, { file, note }));
+    return snapshotOf(applied(view, note).task);
+  }
+
+  async watch(call: Call, taskId: string, watcher: Watcher, historyLength?: number): Promise<() => void> {
+    const { task } = this.#justSent ?? (await this.#require(this.#fileOf(call, taskId)));
+    this.#justSent = undefined;
+    watcher.task(snapshotOf(task, historyLength));
+    return this.#parts.resume(this.#directory.handle, call, taskId, watcher);
+  }
+
+  async createWebhook(
+    call: Call,
+    taskId: string,
+    { id, url, authentication }: Webhook,
+  ): Promise<WebhookView> {
+    await this.#require(this.#fileOf(call, taskId));
+    await this.#hold(call, taskId);
+    return { id, taskId, url, ...(authentication && { authentication: { scheme: authentication.scheme } }) };
+  }
+
+  async deleteWebhook(call: Call, taskId: string): Promise<void> {
+    await this.#require(this.#fileOf(call, taskId));
+    await this.#hold(call, taskId);
+  }
+
+  listTasks(): never {
+    throw away('cannot list tasks, though GetTask may work');
+  }
+
+  upload(): never {
+    throw away('takes no uploads, though it holds a file that is sent as a part of a message');
+  }
+
+  listWebhooks(): never {
+    throw away('cannot read webhooks back');
+  }
+
+  listDeliveries(): never {
+    throw away('does not have the delivery log');
+  }
+
+  redeliver(): never {
+    throw away('sends no webhooks');
+  }
+
+  #fileOf(call: Call, taskId: string): TaskFile {
+    return new TaskFile(this.#parts.context.store, this.#claim.ownerId, call, taskId);
+  }
+
+  async #require(file: TaskFile): Promise<View> {
+    const view = await file.read();
+    if (!view) throw away('has no record of this task');
+    return view;
+  }
+
+  /** The letter goes first: a note without one would tell a retry that there is nothing left to do. */
+  async #hold(call: Call, taskId: string, filing?: { file: TaskFile; note: Note }): Promise<void> {
+    const { ownerId, sealingKey, state } = this.#claim;
+    const { agent, contact, body } = call;
+    const { method, url, headers, arrival } = call.request;
+    if (state !== 'active') throw takesNoMail();
+
+    const id = randomUUID();
+    const request = { method, url, headers, arrival };
+    const letter = {
+      format: 1,
+      id,
+      agentId: agent.id,
+      contactId: contact.id,
+      taskId,
+      request,
+      body,
+    } as const;
+    await this.#parts.mailbox.hold(ownerId, laneOf(contact), sealLetter(sealingKey, letter));
+    const recipients = this.#directory.keys
+      .filter((key) => key.contactId === contact.id && key.revokedAt === null)
+      .map((key) => key.sealingKey);
+    try {
+      await filing?.file.add(id, filing.note, recipients);
+    } finally {
+      await this.#ensureCollection(call);
+    }
+  }
+
+  /** Follows the storing of a letter. A laptop that connects, or leaves, after this will find it by itself. */
+  async #ensureCollection({ contact }: Call): Promise<void> {
+    const { handle } = this.#directory;
+    const claim = await readClaim(this.#parts.context.store, handle);
+    if (claim?.ownerId !== this.#claim.ownerId) throw takesNoMail();
+    await this.#parts.tellOfMail(handle, claim, laneOf(contact));
+    if (claim.state !== 'active' || claim.suspended) throw takesNoMail();
+  }
+}

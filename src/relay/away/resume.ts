@@ -1,0 +1,143 @@
+// A stream that began while the laptop was away, carried on by subscribing there in its caller's name.
+import { randomUUID } from 'node:crypto';
+import { StringDecoder } from 'node:string_decoder';
+import type { Call, Watcher } from '../../a2a/backend.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { SECOND } from '../../contract/time.ts';
+import type { Task, TaskUpdate } from '../../contract/wire.ts';
+import type { Outlet } from '../../tunnel/calls.ts';
+import { jsonBytes } from '../../tunnel/frames.ts';
+import type { Context } from '../context.ts';
+import type { Pass } from '../live/line.ts';
+import { snapshotOf } from './view.ts';
+
+/** For what no announcement follows, such as a rate limit. */
+const RETRY_MS = 10 * SECOND;
+const LONGEST_EVENT = 2 * LIMITS.taskBytes;
+const TASK_NOT_FOUND = -32_001;
+const TASK_FINISHED = -32_004;
+
+interface RpcAnswer {
+  result?: Task | { task: Task } | TaskUpdate;
+  error?: { code: number };
+}
+
+/** Reads a JSON-RPC answer, or a stream of them. */
+class AnswerReader implements Outlet {
+  readonly ended = Promise.withResolvers<void>();
+  readonly #onAnswer: (answer: RpcAnswer) => void;
+  readonly #decoder = new StringDecoder();
+  #line = '';
+  #hangUp: (() => void) | undefined;
+  #isStopped = false;
+
+  constructor(onAnswer: (answer: RpcAnswer) => void) {
+    this.#onAnswer = onAnswer;
+  }
+
+  send(_status: number, _headers: unknown, body: string | Buffer): void {
+    this.write(body);
+    this.end();
+  }
+
+  open(): void {}
+
+  write(chunk: string | Buffer, taken?: () => void): number {
+    const [more = '', ...lines] = this.#decoder.write(chunk).split('\n');
+    this.#line += more;
+    for (const line of lines) {
+      this.#take();
+      this.#line = line;
+    }
+    if (this.#line.length > LONGEST_EVENT) this.abort();
+    taken?.();
+    return 0;
+  }
+
+  end(): void {
+    this.#take();
+    this.ended.resolve();
+  }
+
+  abort(): void {
+    this.#isStopped = true;
+    this.#hangUp?.();
+    this.ended.resolve();
+  }
+
+  onGone(listener: () => void): void {
+    if (this.#isStopped) listener();
+    else this.#hangUp = listener;
+  }
+
+  #take(): void {
+    const json = this.#line.replace(/^data: /, '');
+    if (this.#isStopped || !json.startsWith('{')) return;
+    try {
+      this.#onAnswer(JSON.parse(json) as RpcAnswer);
+    } catch {
+      this.abort();
+    }
+  }
+}
+
+/** Returns the function that stops it. */
+export function resumeStream(
+  { router, clock }: Context,
+  pass: Pass,
+  { handle, call, taskId, watcher }: { handle: string; call: Call; taskId: string; watcher: Watcher },
+): () => void {
+  const { authorization, 'x-agent-api-key': apiKey } = call.request.headers;
+  const headers = { authorization, 'x-agent-api-key': apiKey, 'content-type': 'application/json' };
+  const url = `/a2a/${handle}/${call.agent.slug}/`;
+  let reader: AnswerReader | undefined;
+  let wake: (() => void) | undefined;
+  let isAnnounced = false;
+  let isStopped = false;
+
+  /** Gives the JSON-RPC error that it ended with, if any. */
+  async function relayAnswers(method: string): Promise<number | undefined> {
+    let code: number | undefined;
+    reader = new AnswerReader(({ result, error }) => {
+      if (!result) code = error?.code;
+      else if ('statusUpdate' in result || 'artifactUpdate' in result) watcher.update(result);
+      else watcher.task(snapshotOf('task' in result ? result.task : result));
+    });
+    const arrival = { ...call.request.arrival, at: clock.now(), nonce: randomUUID() };
+    const body = jsonBytes({ jsonrpc: '2.0', id: 1, method, params: { id: taskId, historyLength: 0 } });
+    const isLive = await pass(handle, { method: 'POST', url, headers, arrival }, body, reader).catch(
+      () => false,
+    );
+    if (isLive) await reader.ended.promise;
+    return code;
+  }
+
+  async function carryOn(): Promise<void> {
+    for (await Promise.resolve(); !isStopped;) {
+      isAnnounced = false;
+      let code = await relayAnswers('SubscribeToTask');
+      if (code === TASK_FINISHED) code = await relayAnswers('GetTask');
+      if (code === TASK_NOT_FOUND)
+        return watcher.refuse(new Refusal('task_not_found', `There is no task with the id ${taskId}.`));
+      if (isAnnounced || isStopped) continue;
+      const pause = Promise.withResolvers<void>();
+      wake = pause.resolve;
+      const cancel = clock.after(RETRY_MS, pause.resolve);
+      await pause.promise;
+      cancel();
+    }
+  }
+
+  const stopListening = router.listen(handle, () => {
+    isAnnounced = true;
+    wake?.();
+  });
+  void carryOn();
+  return () => {
+    isStopped = true;
+    stopListening();
+    reader?.abort();
+    wake?.();
+  };
+}

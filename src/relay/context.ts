@@ -1,0 +1,17 @@
+import type { Log } from '../contract/log.ts';
+import type { RelayLimits } from '../contract/relay.ts';
+import type { Clock } from '../contract/time.ts';
+import type { Counts } from './metrics.ts';
+import type { Cluster } from './router.ts';
+
+/** What every part of a serving relay is built on. */
+export interface Context extends Cluster {
+  clock: Clock;
+  log: Log;
+  limits: RelayLimits;
+  counts: Counts;
+  /** With no last slash. */
+  publicUrl(): string;
+  /** What this owner's addresses begin with. */
+  baseUrlOf(handle: string): string;
+}

@@ -1,0 +1,162 @@
+// Callers' requests over a channel, to a laptop or to the node that has it.
+import { type Clock, SECOND } from '../../contract/time.ts';
+import type { Outlet, ReadBody, Sink } from '../../tunnel/calls.ts';
+import type { Channel } from '../../tunnel/channel.ts';
+import type { HeaderMap } from '../../tunnel/frames.ts';
+import type { RequestHead } from '../../tunnel/protocol.ts';
+
+/** True once the answer has begun or its caller has gone. False if the laptop is away, and the outlet untouched. */
+export type Pass = (
+  handle: string,
+  head: RequestHead,
+  body: Buffer | ReadBody,
+  outlet: Outlet,
+) => Promise<boolean>;
+
+/** How one node tells another that the laptop is away. No caller sees it. */
+export const AWAY_STATUS = 599;
+
+const FIRST_PING_MS = 250;
+/** While only streams and long waits are open. */
+const LATER_PING_MS = 2.5 * SECOND;
+const PATIENCE_MS = 1.5 * SECOND;
+
+type Step = 'nothing' | 'first ping' | 'later ping' | 'verdict';
+
+export interface LineOptions {
+  clock: Clock;
+  mostOpen: number;
+  /** Rises with whatever the peer sends, even part of a message on a slow line. */
+  heard(): number;
+  onSilent?(): void;
+}
+
+class Passage implements Sink {
+  readonly #line: Line;
+  readonly #outlet: Outlet;
+  /** Undefined once the answer has begun. */
+  #settle: ((isLive: boolean) => void) | undefined;
+  call: { abort(): void } | undefined;
+
+  constructor(line: Line, outlet: Outlet, settle: (isLive: boolean) => void) {
+    this.#line = line;
+    this.#outlet = outlet;
+    this.#settle = settle;
+  }
+
+  send(status: number, headers: HeaderMap, body: string | Buffer): void {
+    if (status !== AWAY_STATUS) this.#outlet.send(status, headers, body);
+    this.#finish(status !== AWAY_STATUS);
+  }
+
+  open(status: number, headers: HeaderMap): void {
+    this.#outlet.open(status, headers);
+    this.#settle?.(true);
+    this.#settle = undefined;
+  }
+
+  write(chunk: string | Buffer, taken?: () => void): number {
+    return this.#outlet.write(chunk, taken);
+  }
+
+  end(): void {
+    this.#outlet.end();
+    this.#finish(true);
+  }
+
+  /** A peer that is still there meant to drop this caller. */
+  abort(): void {
+    const isDropped = !this.#settle || this.#line.isUp;
+    if (isDropped) this.#outlet.abort();
+    this.#finish(isDropped);
+  }
+
+  callerGone(): void {
+    this.call?.abort();
+    this.#finish(true);
+  }
+
+  #finish(isLive: boolean): void {
+    this.#line.open.delete(this);
+    this.#settle?.(isLive);
+    this.#settle = undefined;
+    // The call holds a large body, and the caller's socket holds this.
+    this.call = undefined;
+  }
+}
+
+/** Passes requests, and gives up on all of them when the peer stays silent after a ping. */
+export class Line {
+  readonly open = new Set<Passage>();
+  readonly #channel: Channel;
+  readonly #options: LineOptions;
+  #isSilent = false;
+  #next: Step = 'nothing';
+  #hasNewRequest = false;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(channel: Channel, options: LineOptions) {
+    this.#channel = channel;
+    this.#options = options;
+  }
+
+  get isUp(): boolean {
+    return !this.#isSilent && !this.#channel.closed;
+  }
+
+  pass(what: object, body: Buffer | ReadBody, outlet: Outlet): Promise<boolean> {
+    if (!this.isUp || this.open.size >= this.#options.mostOpen) return Promise.resolve(false);
+    return new Promise((settle) => {
+      const passage = new Passage(this, outlet, settle);
+      passage.call = this.#channel.call(what, body, passage);
+      this.open.add(passage);
+      outlet.onGone(() => passage.callerGone());
+      this.#hasNewRequest = true;
+      if (this.#next === 'nothing' || this.#next === 'later ping') this.#schedulePing();
+    });
+  }
+
+  /** Call it for each message from the peer. Returns true if that ends a silence. */
+  hear(): boolean {
+    const wasSilent = this.#isSilent;
+    this.#isSilent = false;
+    if (this.#next === 'verdict') this.#schedulePing();
+    return wasSilent;
+  }
+
+  close(): void {
+    this.#schedule('nothing');
+  }
+
+  #schedule(next: Step, delayMs = 0, run?: () => void): void {
+    this.#cancelTimer?.();
+    this.#next = next;
+    this.#cancelTimer = run && this.#options.clock.after(delayMs, run);
+  }
+
+  #schedulePing(): void {
+    if (this.#hasNewRequest) this.#schedule('first ping', FIRST_PING_MS, () => this.#ping());
+    else this.#schedule('later ping', LATER_PING_MS, () => this.#ping());
+  }
+
+  #ping(): void {
+    this.#hasNewRequest = false;
+    if (this.open.size === 0) return this.#schedule('nothing');
+    const heard = this.#options.heard();
+    this.#channel.ping();
+    // If this process was the one that stalled, the answer is waiting to be read, so the verdict waits one turn.
+    this.#schedule('verdict', PATIENCE_MS, () => setImmediate(() => this.#judge(heard)));
+  }
+
+  #judge(heardAtPing: number): void {
+    if (this.#next !== 'verdict') return;
+    if (this.#options.heard() !== heardAtPing) return this.#ping();
+    this.#schedule('nothing');
+    this.#isSilent = true;
+    for (const passage of this.open) {
+      passage.call?.abort();
+      passage.abort();
+    }
+    this.#options.onSilent?.();
+  }
+}

@@ -1,0 +1,107 @@
+import { SECOND } from '../../contract/time.ts';
+import type { Hello } from '../../tunnel/protocol.ts';
+import { type Claim, readClaim, takeHandle } from '../claims.ts';
+import type { Context } from '../context.ts';
+import type { Rosters } from '../directories.ts';
+import type { Notice, RouterEvents } from '../router.ts';
+import { inGroups, storeUnavailable } from '../store.ts';
+import type { Pass } from './line.ts';
+import { type Connection, Link } from './link.ts';
+import { Peers } from './peers.ts';
+import { createTunnelServer, type TunnelServer } from './tunnel-server.ts';
+
+const REVIEW_RETRY_MS = SECOND;
+
+/** The live path: this node's laptops, and the way to those of other nodes. */
+export class Live {
+  readonly tunnels: TunnelServer;
+  readonly #context: Context;
+  readonly #rosters: Rosters;
+  readonly #peers: Peers;
+  readonly #links = new Map<string, Link>();
+
+  readonly events: RouterEvents = {
+    wire: (wire) => this.#peers.accept(wire),
+    notice: (notice) => this.#take(notice),
+    review: () => void inGroups([...this.#links.values()], (link) => this.#review(link)),
+  };
+
+  constructor(context: Context, rosters: Rosters) {
+    this.#context = context;
+    this.#rosters = rosters;
+    this.#peers = new Peers(context, async (handle, head, body, outlet) =>
+      Boolean(await this.#links.get(handle)?.pass(head, body, outlet)),
+    );
+    this.tunnels = createTunnelServer(context, {
+      open: (connection, hello) => this.#open(connection, hello),
+      closed: (link) => this.#closed(link),
+    });
+  }
+
+  get laptops(): number {
+    return this.#links.size;
+  }
+
+  readonly pass: Pass = async (handle, head, body, outlet) => {
+    const link = this.#links.get(handle);
+    if (link) return link.pass(head, body, outlet);
+    const { store, router } = this.#context;
+    const claim = await readClaim(store, handle);
+    if (!claim?.node || claim.node === router.node || claim.suspended) return false;
+    return this.#peers.pass(claim.node, handle, head, body, outlet);
+  };
+
+  /** Rejects if a node may have the laptop and cannot be told, since its next request could overtake the letter. */
+  async tellOfMail(handle: string, { node }: Claim, lane: string): Promise<void> {
+    const { router } = this.#context;
+    this.#take({ handle, lane });
+    if (node && node !== router.node)
+      await router.notify(node, { handle, lane }).catch(() => Promise.reject(storeUnavailable()));
+  }
+
+  close(): void {
+    this.tunnels.close();
+    this.#peers.close();
+  }
+
+  #take({ handle, lane }: Notice): void {
+    const link = this.#links.get(handle);
+    if (link && lane === undefined) void this.#review(link);
+    else if (link && lane !== undefined) link.drain.add(lane);
+  }
+
+  async #review(link: Link): Promise<void> {
+    const { store, clock } = this.#context;
+    if (link.isClosed) return;
+    try {
+      link.review(await readClaim(store, link.handle));
+      await link.drain.findMail();
+    } catch {
+      if (!link.isClosed) clock.after(REVIEW_RETRY_MS, () => void this.#review(link));
+    }
+  }
+
+  async #open(connection: Connection, hello: Hello): Promise<Link> {
+    const { router, log } = this.#context;
+    const { handle } = hello;
+    const { claim, before } = await takeHandle(this.#context, hello);
+    const link = new Link(this.#context, this.#rosters, connection, handle, claim);
+    const rival = this.#links.get(handle);
+    rival?.review(claim);
+    if (rival && !rival.isClosed) link.review(rival.claim);
+    else this.#links.set(handle, link);
+    // A node that misses this finds out when its own connection next publishes or falls silent.
+    if (before?.node && before.node !== router.node)
+      await router.notify(before.node, { handle }).catch(() => {});
+    log.info({ handle }, before ? 'a laptop has connected' : 'a handle was claimed');
+    return link;
+  }
+
+  #closed(link: Link): void {
+    const { handle } = link;
+    if (this.#links.get(handle) === link) this.#links.delete(handle);
+    this.#context.log.info({ handle }, 'a laptop has disconnected');
+    // A claim that still names this node only makes others ask it in vain.
+    link.closed().catch(() => {});
+  }
+}

@@ -1,0 +1,155 @@
+// Laptops' sockets, from the upgrade to the proof of a handle.
+import { randomBytes } from 'node:crypto';
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { KB } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { SECOND } from '../../contract/time.ts';
+import { answerWith } from '../../tunnel/ask.ts';
+import type { IncomingCall } from '../../tunnel/calls.ts';
+import { ProtocolError } from '../../tunnel/frames.ts';
+import {
+  HEARTBEAT_MS,
+  type Hello,
+  isLoopback,
+  isSigned,
+  type RelayCall,
+  relayCall,
+  TUNNEL_PATH,
+  TUNNEL_VERSION,
+  type Welcome,
+} from '../../tunnel/protocol.ts';
+import { channelOver, REPLACED, SOCKET_OPTIONS } from '../../tunnel/socket.ts';
+import { publishedSerial } from '../away/records.ts';
+import type { Context } from '../context.ts';
+import type { Connection, Link } from './link.ts';
+
+const HELLO_MS = 15 * SECOND;
+const HELLO_BYTES = 8 * KB;
+const QUIET_MS = 3 * HEARTBEAT_MS;
+const CALLS_AT_ONCE = 4;
+
+export interface Links {
+  open(connection: Connection, hello: Hello): Promise<Link>;
+  closed(link: Link): void;
+}
+
+function turnAway(socket: Socket, status: number, refusal: Refusal): void {
+  const body = JSON.stringify({ error: refusal });
+  const headers = `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\nconnection: close`;
+  socket.on('error', () => {});
+  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`, () =>
+    socket.destroy(),
+  );
+}
+
+function versionRefusal(theirs: number): Refusal {
+  const mend =
+    theirs > TUNNEL_VERSION ? "Ask the relay's operator to update it." : 'Update Intray on this computer.';
+  return new Refusal(
+    'version_not_supported',
+    `The relay speaks tunnel version ${TUNNEL_VERSION}, and this Intray speaks ${theirs}. ${mend}`,
+  );
+}
+
+function checkProof({ publicUrl }: Context, hello: Hello, challenge: string): void {
+  if (!isSigned(hello, challenge))
+    throw new Refusal('unauthenticated', 'The proof of identity is not valid.');
+  if (hello.host !== new URL(publicUrl()).hostname && !isLoopback(hello.host))
+    throw new Refusal('forbidden', `This relay's address is ${publicUrl()}. Connect to that.`);
+}
+
+/** Returns the function that closes it. */
+function serveSocket(context: Context, links: Links, socket: WebSocket, raw: Socket): () => void {
+  const { clock, log, store, limits } = context;
+  const bytesAtStart = raw.bytesRead;
+  const challenge = randomBytes(24).toString('base64url');
+  let isGreeted = false;
+  let link: Link | undefined;
+
+  async function answer(what: RelayCall, call: IncomingCall): Promise<unknown> {
+    if (link) return link.answer(what, call);
+    if (what.op === 'challenge') return challenge;
+    if (what.op !== 'hello' || isGreeted) throw new Refusal('unauthenticated', 'Say hello first, and once.');
+    isGreeted = true;
+    checkProof(context, what, challenge);
+    link = await links.open(connection, what);
+    if (channel.closed) links.closed(link);
+    else expectMore(QUIET_MS);
+    const { contactCopies, ownerCopyBytes } = limits;
+    const published = await publishedSerial(store, link.claim);
+    return {
+      baseUrl: context.baseUrlOf(link.handle),
+      published,
+      contactCopies,
+      ownerCopyBytes,
+    } satisfies Welcome;
+  }
+
+  let cancelTimer = clock.after(HELLO_MS, () => channel.close());
+  function expectMore(withinMs: number): void {
+    const heard = raw.bytesRead;
+    cancelTimer();
+    cancelTimer = clock.after(withinMs, () =>
+      raw.bytesRead === heard ? channel.close() : expectMore(withinMs),
+    );
+  }
+
+  const channel = channelOver(socket, {
+    dialled: false,
+    mostCalls: CALLS_AT_ONCE,
+    onCall: (what, call) =>
+      void answerWith(call, answer(relayCall.parse(what), call), (error) =>
+        log.warn({ handle: link?.handle, err: error }, "a laptop's call failed"),
+      ),
+    onHeard() {
+      if (link) link.hear();
+      else if (raw.bytesRead - bytesAtStart > HELLO_BYTES)
+        throw new ProtocolError('too much came before hello');
+    },
+    onClose(fault) {
+      cancelTimer();
+      if (fault) log.warn({ handle: link?.handle, cause: fault.message }, 'a peer broke the tunnel protocol');
+      if (link) links.closed(link);
+    },
+  });
+  const connection: Connection = {
+    channel,
+    bytesRead: () => raw.bytesRead,
+    closeAsReplaced() {
+      socket.close(REPLACED);
+      channel.close();
+    },
+  };
+  return () => channel.close();
+}
+
+export interface TunnelServer {
+  upgrade(this: void, request: IncomingMessage, socket: Socket, head: Buffer): void;
+  close(): void;
+}
+
+export function createTunnelServer(context: Context, links: Links): TunnelServer {
+  const server = new WebSocketServer({ ...SOCKET_OPTIONS, noServer: true, clientTracking: false });
+  const closers = new Set<() => void>();
+  return {
+    upgrade(request, raw, head) {
+      const url = URL.parse(request.url ?? '', 'http://relay');
+      const version = Number(url?.searchParams.get('version')) || 0;
+      if (url?.pathname !== TUNNEL_PATH)
+        turnAway(raw, 404, new Refusal('not_found', 'There is no tunnel here.'));
+      else if (version !== TUNNEL_VERSION) turnAway(raw, 426, versionRefusal(version));
+      else
+        server.handleUpgrade(request, raw, head, (socket) => {
+          const close = serveSocket(context, links, socket, raw);
+          closers.add(close);
+          socket.on('close', () => closers.delete(close));
+        });
+    },
+    close() {
+      server.close();
+      for (const close of closers) close();
+    },
+  };
+}

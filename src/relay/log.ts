@@ -1,0 +1,14 @@
+import { type DestinationStream, pino } from 'pino';
+import type { Log } from '../contract/log.ts';
+
+/** An error's message can quote what it failed on, so only its kind and its place are kept. */
+function withoutMessage(error: unknown): object {
+  if (!(error instanceof Error)) return { type: typeof error };
+  const frames = error.stack?.slice(error.stack.indexOf(error.message) + error.message.length) ?? '';
+  return { type: error.name, at: frames.match(/(?<=^ {4}at ).*/gm) ?? [] };
+}
+
+/** JSON lines that name handles, and nothing that a caller or an owner wrote. */
+export function relayLog(destination: DestinationStream = process.stderr): Log {
+  return pino({ base: null, serializers: { err: withoutMessage } }, destination);
+}

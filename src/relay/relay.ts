@@ -1,0 +1,161 @@
+import type { Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { agentNotFound } from '../a2a/admission/admit.ts';
+import type { IncomingRequest } from '../a2a/exchange.ts';
+import { handleOf } from '../a2a/routes.ts';
+import { createA2aServer } from '../a2a/server.ts';
+import type { SocketReply } from '../a2a/socket-exchange.ts';
+import type { Log } from '../contract/log.ts';
+import { messageOf, Refusal } from '../contract/refusal.ts';
+import { RELAY_LIMITS, type RelayLimits } from '../contract/relay.ts';
+import { type Clock, SECOND, systemClock } from '../contract/time.ts';
+import { Away } from './away/away.ts';
+import { readClaim } from './claims.ts';
+import type { Context } from './context.ts';
+import { Rosters } from './directories.ts';
+import { Hosts } from './hosts.ts';
+import { BodyBudget, CallerOutlet, KeptBody } from './live/caller.ts';
+import { Live } from './live/live.ts';
+import { startPrivateServer } from './metrics.ts';
+import { openCluster, type Where } from './open.ts';
+import { closeCluster } from './router.ts';
+
+/** On stopping, how long laptops get to answer, and then how long the relay gets to hold what they did not. */
+const LIVE_GRACE_MS = SECOND;
+const AWAY_GRACE_MS = 5 * SECOND;
+
+export interface RelayOptions extends Where {
+  log: Log;
+  host?: string;
+  port: number;
+  /** By default its own port on loopback, which serves this machine alone. */
+  publicUrl?: string;
+  hostPerHandle?: boolean;
+  /** A proxy of the operator's own sets `X-Forwarded-For`. */
+  trustProxy?: boolean;
+  metrics?: { host: string; port: number };
+  limits?: Partial<RelayLimits>;
+  clock?: Clock;
+}
+
+export interface Relay {
+  /** Where it listens. */
+  url: string;
+  publicUrl: string;
+  metricsUrl: string | null;
+  stop(): Promise<void>;
+}
+
+function urlOf(server: Server): string {
+  const { address, port, family } = server.address() as AddressInfo;
+  if (address === '0.0.0.0' || address === '::') return `http://127.0.0.1:${port}`;
+  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}
+
+function listenRefusal(error: unknown): unknown {
+  const { code, port } = error as { code?: string; port?: number };
+  if (port === undefined) return error;
+  const cause = code === 'EADDRINUSE' ? 'another program is using it' : messageOf(error);
+  return new Refusal('unavailable', `The relay cannot listen on port ${port}: ${cause}.`);
+}
+
+export async function startRelay(options: RelayOptions): Promise<Relay> {
+  const { log, clock = systemClock, host = '127.0.0.1', port, hostPerHandle = false } = options;
+  const limits = { ...RELAY_LIMITS, ...options.limits };
+  let hosts = new Hosts(options.publicUrl ?? 'http://127.0.0.1', hostPerHandle);
+  const cluster = await openCluster(options, log, limits);
+  const counts = { liveRequests: 0, awayRequests: 0, lettersHeld: 0, lettersDelivered: 0 };
+  const context: Context = {
+    ...cluster,
+    clock,
+    log,
+    limits,
+    counts,
+    publicUrl: () => hosts.publicUrl,
+    baseUrlOf: (handle) => hosts.baseUrlOf(handle),
+  };
+  const rosters = new Rosters(context);
+  const live = new Live(context, rosters);
+  const away = new Away(context, rosters, live);
+  const budget = new BodyBudget(limits);
+  let unanswered = 0;
+  let onAllAnswered: (() => void) | undefined;
+  let stopping: Promise<void> | undefined;
+  let privateServer: Server | undefined;
+
+  async function serve(request: IncomingRequest, reply: SocketReply): Promise<void> {
+    const handle = handleOf(request.url) ?? hosts.handleAt(request.headers.host);
+    if (handle === null)
+      throw agentNotFound(`This is a relay, and an inbox on it is at ${hosts.publicUrl}/a2a/HANDLE/AGENT/.`);
+    const body = new KeptBody(request, handle, budget);
+    unanswered++;
+    try {
+      const offered = await body.offer();
+      // If the store fails here it will on the away path too, which says so in the caller's binding.
+      const isLive = await live.pass(handle, request, offered, new CallerOutlet(reply)).catch(() => false);
+      counts[isLive ? 'liveRequests' : 'awayRequests']++;
+      if (!isLive) await away.answer(handle, body.forAwayPath(), reply);
+    } finally {
+      body.release();
+      if (--unanswered === 0) onAllAnswered?.();
+    }
+  }
+
+  async function health(): Promise<{ ok: true } | { ok: false; problem: string }> {
+    if (stopping) return { ok: false, problem: 'The relay is stopping.' };
+    return cluster.store.check().then(
+      () => ({ ok: true }),
+      (error: unknown) => ({ ok: false, problem: messageOf(error) }),
+    );
+  }
+
+  async function allAnswered(withinMs: number): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const cancel = clock.after(unanswered > 0 ? withinMs : 0, (onAllAnswered = resolve));
+    await promise.finally(cancel);
+  }
+
+  const app = createA2aServer({
+    clock,
+    log,
+    health,
+    trustProxy: () => options.trustProxy ?? false,
+    handle: serve,
+  });
+  app.server.on('upgrade', live.tunnels.upgrade);
+
+  async function stop(): Promise<void> {
+    await allAnswered(LIVE_GRACE_MS);
+    live.close();
+    away.close();
+    await allAnswered(AWAY_GRACE_MS);
+    privateServer?.close().closeAllConnections();
+    await app.close();
+    await closeCluster(cluster);
+  }
+
+  try {
+    await cluster.router.serve(live.events);
+    await app.listen({ host, port });
+    if (!options.publicUrl) hosts = new Hosts(urlOf(app.server), hostPerHandle);
+    privateServer =
+      options.metrics &&
+      (await startPrivateServer({
+        ...options.metrics,
+        read: async () => ({ ...counts, laptops: live.laptops, isHealthy: (await health()).ok }),
+        async servesHost(hostname) {
+          const handle = hosts.handleAt(hostname);
+          return handle !== null && (await readClaim(cluster.store, handle)) !== null;
+        },
+      }));
+  } catch (error) {
+    await stop();
+    throw listenRefusal(error);
+  }
+  return {
+    url: urlOf(app.server),
+    publicUrl: hosts.publicUrl,
+    metricsUrl: privateServer ? `${urlOf(privateServer)}/metrics` : null,
+    stop: () => (stopping ??= stop()),
+  };
+}

@@ -1,0 +1,99 @@
+// Held mail enters by the same door as a live request, and the relay deletes it only after the commit.
+import type { Front, Site } from '../../a2a/backend.ts';
+import type { Reply } from '../../a2a/exchange.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { Inbox } from '../../inbox/inbox.ts';
+import type { Membership } from '../../inbox/relay/membership.ts';
+import { withinLimit } from '../../tunnel/calls.ts';
+import { sealingKeyPair } from '../../tunnel/keys.ts';
+import { type Letter, unsealLetter } from '../../tunnel/letter.ts';
+
+/** Keeps one turn of the event loop short. */
+const LETTERS_A_COMMIT = 64;
+
+/** Gives how many of one lane's letters, from the first on, are done with. */
+export type DeliverLetters = (sealed: Buffer[]) => Promise<number>;
+
+/** Keeps the status alone, since the caller had its answer from the relay. */
+class Verdict implements Reply {
+  /** A full disk or a full Requests folder will pass. Any other refusal is the last word on the letter. */
+  isFinal = false;
+
+  send(status: number): void {
+    this.isFinal = status !== 429 && status < 500;
+  }
+  open(): void {}
+  write(): number {
+    return 0;
+  }
+  end(): void {}
+  abort(): void {}
+  onGone(): void {}
+}
+
+export function createLetterbox(inbox: Inbox, front: Front, membership: Membership): DeliverLetters {
+  const { site, store, log, identity } = inbox;
+  const pair = sealingKeyPair(identity.secret);
+
+  function open(sealed: Buffer): Letter | null {
+    try {
+      return unsealLetter(pair, sealed);
+    } catch {
+      // No later try could open it, and it would hold up the mail behind it for ever.
+      log.error({ bytes: sealed.length }, 'a held message was damaged at the relay, and cannot be read');
+      return null;
+    }
+  }
+
+  async function handle(through: Site, { request, body, agentId, contactId }: Letter): Promise<boolean> {
+    const verdict = new Verdict();
+    const arrival = { ...request.arrival, held: { agentId, contactId } };
+    const readBody = async (limit: number): Promise<Buffer> => withinLimit(body, limit);
+    await front.handle(through, { ...request, arrival, readBody }, verdict);
+    return verdict.isFinal;
+  }
+
+  /** A sender that is not trusted can meet the limit of Requests at any letter, and the next must not slip past it. */
+  function canShareCommits(contactId: string | undefined): boolean {
+    return site.directory().contacts.some(({ id, trust }) => id === contactId && trust === 'trusted');
+  }
+
+  return async (sealed) => {
+    const letters: (Letter | null)[] = [];
+    const outcomes: Promise<boolean>[] = [];
+    const uncommitted = new Set<string>();
+    let onQueued: (() => void) | undefined;
+    let hasFailed = false;
+    let canShare: boolean | undefined;
+    // Writes commit in the order in which they are queued, so the next letter may start as soon as this one is.
+    const send: Site['backend']['send'] = (...given) => {
+      if (hasFailed) throw new Refusal('unavailable', 'An earlier message has to go first.');
+      onQueued?.();
+      return site.backend.send(...given);
+    };
+    const through = { ...site, backend: { ...site.backend, send } };
+
+    for (const each of sealed) {
+      const letter = open(each);
+      canShare ??= canShareCommits(letter?.contactId);
+      if (!canShare || uncommitted.size >= LETTERS_A_COMMIT || uncommitted.has(letter?.taskId ?? '')) {
+        await Promise.all(outcomes);
+        uncommitted.clear();
+      }
+      if (hasFailed) break;
+      const queued = new Promise<void>((resolve) => (onQueued = resolve));
+      const outcome = letter ? handle(through, letter) : Promise.resolve(true);
+      letters.push(letter);
+      outcomes.push(outcome.then((isDone) => ((hasFailed ||= !isDone), isDone)));
+      if (letter) uncommitted.add(letter.taskId);
+      await Promise.race([queued, outcomes.at(-1)]);
+    }
+
+    const delivered = [...(await Promise.all(outcomes)), false].indexOf(false);
+    await store.write(() => {
+      for (const letter of letters.slice(0, delivered))
+        if (letter) membership.addJob(letter.taskId, letter.contactId, letter.id);
+    });
+    return delivered;
+  };
+}

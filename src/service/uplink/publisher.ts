@@ -1,0 +1,188 @@
+// Keeps the relay's directory and copies up to date over one connection, in the background.
+import type { Directory } from '../../a2a/directory.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { SECOND } from '../../contract/time.ts';
+import { revokeKey } from '../../inbox/contacts/keys.ts';
+import type { Core } from '../../inbox/core.ts';
+import { Copies } from '../../inbox/relay/copies.ts';
+import type { Membership } from '../../inbox/relay/membership.ts';
+import { newestSeq, sweepNewTasks } from '../../inbox/relay/sweep.ts';
+import { ask } from '../../tunnel/ask.ts';
+import type { Channel } from '../../tunnel/channel.ts';
+import { packCopies, type SealedCopy } from '../../tunnel/copies.ts';
+import { jsonBytes } from '../../tunnel/frames.ts';
+import { digestOf, directoryReceipt, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
+
+/** Changes that come within this time of the first share its batch. */
+const GATHER_MS = 25;
+/** While tasks pour in, batches are this far apart, and new tasks wait for the end of the burst. */
+const BUSY_PAUSE_MS = 250;
+const BUSY_TASKS_A_SECOND = 100;
+const LONGEST_BURST_MS = 30 * SECOND;
+const RETRY_MS = 5 * SECOND;
+
+const digests = new WeakMap<Directory, string>();
+
+function directoryDigest(directory: Directory): string {
+  let digest = digests.get(directory);
+  if (!digest) digests.set(directory, (digest = digestOf(JSON.stringify(directory))));
+  return digest;
+}
+
+/** Changes that the relay has yet to confirm. */
+export function countUnpublished(core: Core, membership: Membership): number {
+  const row = membership.get();
+  if (!row) return 0;
+  const jobs = core.store.sql<number>('SELECT count(*) FROM relayJobs').pluck().get() ?? 0;
+  const isDirectoryStale = row.directoryDigest !== directoryDigest(core.directory.get());
+  return jobs + Math.max(newestSeq(core) - row.sweptSeq, 0) + Number(isDirectoryStale);
+}
+
+export class Publisher {
+  /** Why the last try failed. */
+  problem: string | null = null;
+  readonly #core: Core;
+  readonly #membership: Membership;
+  readonly #channel: Channel;
+  readonly #welcome: Welcome;
+  #copies: Copies;
+  #cancelTimer: (() => void) | undefined;
+  #running: Promise<void> | undefined;
+  #isWanted = false;
+  #isStarted = false;
+  #lastLook = { at: 0, seq: 0 };
+  #busySince: number | null = null;
+
+  constructor(core: Core, membership: Membership, channel: Channel, welcome: Welcome) {
+    this.#core = core;
+    this.#membership = membership;
+    this.#channel = channel;
+    this.#welcome = welcome;
+    this.#copies = new Copies(core, welcome);
+  }
+
+  /** What must be settled before any request is let through: revocations, both ways, and copies of another epoch. */
+  async start(): Promise<void> {
+    await this.#publishDirectory();
+    const { published } = this.#welcome;
+    const serial = this.#membership.get()?.serial ?? null;
+    // The relay is one ahead if its last confirmation was lost.
+    if (serial === null || (published !== serial && published !== serial + 1)) await this.#startAfresh();
+    this.#isStarted = true;
+    this.#isWanted = false;
+    this.soon();
+  }
+
+  /** Cheap enough to call for every change. */
+  soon(): void {
+    if (this.#isWanted) return;
+    this.#isWanted = true;
+    this.#core.notices.changed('status');
+    if (this.#running || this.#cancelTimer || !this.#isStarted) return;
+    this.#lastLook = { at: this.#core.clock.now(), seq: newestSeq(this.#core) };
+    this.#schedule(GATHER_MS);
+  }
+
+  /** Publishes all that is left, with no pauses. Rejects if the connection closes first. */
+  async flush(): Promise<void> {
+    if (!this.#isStarted) return;
+    this.#isStarted = false;
+    this.#cancelTimer?.();
+    await this.#running;
+    while (await this.#step(true));
+  }
+
+  async close(): Promise<void> {
+    this.#isStarted = false;
+    this.#cancelTimer?.();
+    await this.#running;
+  }
+
+  #schedule(delayMs: number): void {
+    this.#cancelTimer = this.#core.clock.after(delayMs, () => {
+      this.#cancelTimer = undefined;
+      this.#running = this.#run();
+    });
+  }
+
+  async #run(): Promise<void> {
+    const { clock, log, notices } = this.#core;
+    const now = clock.now();
+    const seq = newestSeq(this.#core);
+    const sinceLook = Math.max(now - this.#lastLook.at, 4 * GATHER_MS);
+    const isBusy = ((seq - this.#lastLook.seq) * SECOND) / sinceLook > BUSY_TASKS_A_SECOND;
+    this.#lastLook = { at: now, seq };
+    this.#busySince = isBusy ? (this.#busySince ?? now) : null;
+    const mayWait = this.#busySince !== null && Math.abs(now - this.#busySince) < LONGEST_BURST_MS;
+    if (!mayWait) this.#busySince = null;
+
+    this.#isWanted = false;
+    let pauseMs: number | null;
+    try {
+      const didWork = await this.#step(!mayWait);
+      pauseMs = isBusy ? BUSY_PAUSE_MS : didWork ? 0 : this.#isWanted ? GATHER_MS : null;
+      if (this.problem !== null) notices.changed('status');
+      this.problem = null;
+    } catch (error) {
+      if (!this.#channel.closed) log.warn({ err: error }, 'publishing to the relay failed');
+      this.problem = error instanceof Refusal ? error.message : 'Publishing failed; the log says why.';
+      pauseMs = RETRY_MS;
+    }
+    this.#running = undefined;
+    if (pauseMs !== null && this.#isStarted) this.#schedule(pauseMs);
+  }
+
+  /** True if there may be more to do. */
+  async #step(withNewTasks: boolean): Promise<boolean> {
+    const core = this.#core;
+    const isDirectoryStale =
+      this.#membership.get()?.directoryDigest !== directoryDigest(core.directory.get());
+    if (isDirectoryStale) await this.#publishDirectory();
+    if (withNewTasks) await sweepNewTasks(core, this.#membership, this.#welcome.contactCopies);
+    const batch = this.#copies.nextBatch();
+    if (!batch) return isDirectoryStale;
+    try {
+      await this.#send(batch.copies, batch.confirm);
+    } catch (error) {
+      if (error instanceof Refusal && error.code === 'too_large') await this.#startAfresh();
+      throw error;
+    }
+    return true;
+  }
+
+  async #publishDirectory(): Promise<void> {
+    const core = this.#core;
+    const directory = core.directory.get();
+    const { revokedKeyIds } = await ask(
+      this.#channel,
+      { op: 'directory' },
+      directoryReceipt,
+      jsonBytes(directory),
+    );
+    await core.store.write(() => {
+      for (const keyId of revokedKeyIds) revokeKey(core, keyId);
+      this.#copies.reseal(directory);
+      this.#membership.update({ directoryDigest: directoryDigest(directory) });
+    });
+  }
+
+  async #startAfresh(): Promise<void> {
+    const { store } = this.#core;
+    await store.write(() => {
+      store.sql('DELETE FROM relayCopies').run();
+      this.#membership.update({ serial: null, sweptSeq: 0 });
+    });
+    this.#copies = new Copies(this.#core, this.#welcome);
+    await this.#send([]);
+  }
+
+  async #send(copies: SealedCopy[], confirm?: () => void): Promise<void> {
+    const last = this.#membership.get()?.serial ?? null;
+    const [serial, reset] = [(last ?? 0) + 1, last === null];
+    await ask(this.#channel, { op: 'copies', serial, reset }, noAnswer, packCopies(copies));
+    await this.#core.store.write(() => {
+      confirm?.();
+      this.#membership.update({ serial });
+    });
+  }
+}

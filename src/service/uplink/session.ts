@@ -1,0 +1,171 @@
+// One connection to the relay.
+import { z } from 'zod';
+import type { Front } from '../../a2a/backend.ts';
+import type { RelayStatus } from '../../contract/relay.ts';
+import { SECOND } from '../../contract/time.ts';
+import type { Inbox } from '../../inbox/inbox.ts';
+import type { Membership } from '../../inbox/relay/membership.ts';
+import { answerWith, ask } from '../../tunnel/ask.ts';
+import type { IncomingCall } from '../../tunnel/calls.ts';
+import type { Channel } from '../../tunnel/channel.ts';
+import { unpack } from '../../tunnel/frames.ts';
+import { sealingKeyPair } from '../../tunnel/keys.ts';
+import {
+  HEARTBEAT_MS,
+  type LaptopCall,
+  laptopCall,
+  MAIL_BYTES,
+  noAnswer,
+  readyReceipt,
+  signHello,
+  welcome as welcomeSchema,
+} from '../../tunnel/protocol.ts';
+import { channelOver, REPLACED } from '../../tunnel/socket.ts';
+import type { dial } from './dial.ts';
+import type { DeliverLetters } from './letters.ts';
+import { Publisher } from './publisher.ts';
+
+const PATIENCE_MS = 10 * SECOND;
+/** After a wake the socket is most likely dead, and a needless new one costs little. */
+const WAKE_PATIENCE_MS = SECOND;
+const MOST_CALLS = 100_000;
+
+export interface SessionParts {
+  inbox: Inbox;
+  front: Front;
+  membership: Membership;
+  deliver: DeliverLetters;
+  /** Random at each start. */
+  instance: string;
+}
+
+export class Session {
+  roundTripMs: number | null = null;
+  backlog: RelayStatus['backlog'] = null;
+  /** Held mail that this inbox could not take when it was last offered. */
+  stuckLetters = 0;
+  publisher: Publisher | undefined;
+  /** Settles once it has closed, and all its work has ended. */
+  readonly ended: Promise<{ isReplaced: boolean }>;
+  readonly #parts: SessionParts;
+  readonly #channel: Channel;
+  readonly #bytesRead: () => number;
+  #isReady = false;
+  #hasHadMail = false;
+  #pingedAt = 0;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(parts: SessionParts, { socket, bytesRead }: Awaited<ReturnType<typeof dial>>) {
+    const closed = Promise.withResolvers<void>();
+    let isReplaced = false;
+    socket.on('close', (code) => (isReplaced = code === REPLACED));
+    this.#parts = parts;
+    this.#bytesRead = bytesRead;
+    this.#channel = channelOver(socket, {
+      dialled: true,
+      mostCalls: MOST_CALLS,
+      onCall: (what, call) => this.#answer(laptopCall.parse(what), call),
+      onPong: () => this.#pong(),
+      onClose: (fault) => {
+        this.#cancelTimer?.();
+        if (fault) parts.inbox.log.warn({ cause: fault.message }, 'the tunnel failed');
+        closed.resolve();
+      },
+    });
+    this.ended = closed.promise.then(() => this.publisher?.close()).then(() => ({ isReplaced }));
+    this.#ping(PATIENCE_MS);
+  }
+
+  get isConnected(): boolean {
+    return this.#isReady && !this.#channel.closed;
+  }
+
+  /** Proves the handle, and joins the relay if this inbox had not. */
+  async start(url: string, invite?: string): Promise<void> {
+    const { inbox, membership, instance } = this.#parts;
+    const { identity, settings, store } = inbox;
+    const channel = this.#channel;
+    const hello = signHello(identity.signing, await ask(channel, { op: 'challenge' }, z.string()), {
+      host: new URL(url).hostname,
+      handle: settings.get().handle,
+      epoch: identity.epoch,
+      instance,
+      sealingKey: sealingKeyPair(identity.secret).publicKey,
+      invite,
+    });
+    const welcome = await ask(channel, hello, welcomeSchema);
+    const row = membership.get();
+    if (row?.url !== url || row.baseUrl !== welcome.baseUrl)
+      await store.write(() => {
+        membership.join(url, welcome.baseUrl);
+        settings.set({ handle: hello.handle, handleChosen: true });
+      });
+    this.publisher = new Publisher(inbox, membership, channel, welcome);
+    await this.publisher.start();
+    const { waiting } = await ask(channel, { op: 'ready' }, readyReceipt);
+    if (!this.#hasHadMail && waiting > 0) this.backlog = { done: 0, total: waiting };
+    this.#isReady = true;
+  }
+
+  /** Resolves once the relay has handed over all its mail and takes no more. */
+  async leave(): Promise<void> {
+    await this.publisher?.close();
+    await ask(this.#channel, { op: 'leave' }, noAnswer);
+  }
+
+  /** Closes it unless the relay answers promptly. */
+  check(): void {
+    if (!this.#channel.closed) this.#ping(WAKE_PATIENCE_MS);
+  }
+
+  close(): void {
+    this.#channel.close();
+  }
+
+  #ping(patienceMs: number): void {
+    const heard = this.#bytesRead();
+    this.#pingedAt = performance.now();
+    this.#channel.ping();
+    this.#cancelTimer?.();
+    // One turn more, in case it was this process that stalled and the answer is waiting to be read.
+    const cancel = this.#parts.inbox.clock.after(patienceMs, () =>
+      setImmediate(() => {
+        if (this.#cancelTimer !== cancel || this.#channel.closed) return;
+        if (this.#bytesRead() === heard) this.close();
+        else this.#ping(PATIENCE_MS);
+      }),
+    );
+    this.#cancelTimer = cancel;
+  }
+
+  #pong(): void {
+    const { clock, notices } = this.#parts.inbox;
+    this.roundTripMs = Math.round((performance.now() - this.#pingedAt) * 10) / 10;
+    this.#cancelTimer?.();
+    this.#cancelTimer = clock.after(HEARTBEAT_MS, () => this.#ping(PATIENCE_MS));
+    notices.changed('status');
+  }
+
+  #answer(what: LaptopCall, call: IncomingCall): void {
+    const { front, inbox } = this.#parts;
+    if (what.op === 'mail')
+      return void answerWith(call, this.#takeMail(what, call), (error) =>
+        inbox.log.error({ err: error }, 'held mail could not be taken'),
+      );
+    const { method, url, headers, arrival } = what;
+    void front.handle(inbox.site, { method, url, headers, arrival, readBody: call.readBody }, call);
+  }
+
+  async #takeMail({ done, waiting }: { done: number; waiting: number }, call: IncomingCall): Promise<object> {
+    const { inbox, deliver } = this.#parts;
+    this.#hasHadMail = true;
+    const isLast = call.body?.length === 0;
+    this.backlog = isLast ? null : { done, total: done + waiting };
+    if (isLast) this.stuckLetters = waiting;
+    inbox.notices.changed('status');
+    if (isLast) return { delivered: 0 };
+    const delivered = await deliver(unpack(await call.readBody(MAIL_BYTES)));
+    this.publisher?.soon();
+    return { delivered };
+  }
+}

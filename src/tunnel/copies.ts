@@ -1,0 +1,63 @@
+// The sealed copies of tasks that a laptop publishes, so that callers can collect replies while it is away.
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import { MB } from '../contract/limits.ts';
+import type { Task } from '../contract/wire.ts';
+import { jsonBytes, NO_BYTES, pack, unpack } from './frames.ts';
+import type { KeyPair } from './keys.ts';
+import { type SealBox, unsealBox } from './sealing.ts';
+
+/** A task that holds more is published without its history. */
+export const COPY_HISTORY_BYTES = MB;
+/** A task that is still larger is not published. */
+export const COPY_BYTES = 8 * MB;
+export const COPIES_PER_CALL = 256;
+export const COPIES_CALL_BYTES = 3 * COPY_BYTES;
+
+const copyList = z
+  .array(
+    z.object({
+      contactId: z.string(),
+      tag: z.hex().length(32),
+      /** The letters that this copy takes account of. */
+      letterIds: z.array(z.string()),
+    }),
+  )
+  .max(2 * COPIES_PER_CALL);
+
+/** An empty box withdraws the copy. */
+export type SealedCopy = z.infer<typeof copyList>[number] & { box: Buffer };
+
+export interface Copy {
+  format: 1;
+  /** Those of its follow-ups, so that the relay knows a retry when it sees one. */
+  operationIds: string[];
+  task: Task;
+}
+
+/** How the relay names a task, since the id itself is a secret. */
+export function taskTag(taskId: string): string {
+  return hash('sha256', `intray task ${taskId}`, 'hex').slice(0, 32);
+}
+
+export function sealCopy(sealBox: SealBox, taskId: string, taskJson: string, operationIds: string[]): Buffer {
+  const json = `{"format":1,"operationIds":${JSON.stringify(operationIds)},"task":${taskJson}}`;
+  return sealBox(Buffer.from(json), `copy ${taskId}`);
+}
+
+export function unsealCopy(pair: KeyPair, taskId: string, box: Buffer): Copy | null {
+  const plain = unsealBox(pair, box, `copy ${taskId}`);
+  return plain && (JSON.parse(plain.toString()) as Copy);
+}
+
+export function packCopies(copies: SealedCopy[]): Buffer {
+  const list = copies.map(({ contactId, tag, letterIds }) => ({ contactId, tag, letterIds }));
+  return pack([jsonBytes(list), ...copies.map(({ box }) => box)]);
+}
+
+export function unpackCopies(packed: Buffer): SealedCopy[] {
+  const [list = NO_BYTES, ...boxes] = unpack(packed);
+  return copyList
+    .parse(JSON.parse(list.toString()))
+    .map((listed, index) => ({ ...listed, box: boxes[index] ?? NO_BYTES }));
+}

@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+
+/** The network between a laptop and its relay, as a TCP proxy on loopback. It keeps no process alive. */
+export async function startCable(to: string) {
+  const sockets = new Set<Socket>();
+  const parked: (() => void)[] = [];
+  const stalled = { up: false, down: false };
+  let isCut = false;
+
+  function carry(from: Socket, onto: Socket, way: keyof typeof stalled) {
+    const pass = (step: () => void) => (stalled[way] ? parked.push(step) : step());
+    sockets.add(from.setNoDelay().unref());
+    from.on('error', () => {});
+    from.on('data', (chunk) => pass(() => onto.write(chunk)));
+    from.on('close', () => {
+      sockets.delete(from);
+      pass(() => onto.destroySoon());
+    });
+  }
+
+  const server = createServer((laptop) => {
+    if (isCut) return void laptop.destroy();
+    const relay = connect(Number(new URL(to).port), '127.0.0.1');
+    carry(laptop, relay, 'up');
+    carry(relay, laptop, 'down');
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    /** Drops every connection, with whatever was on its way, and refuses new ones. */
+    cut() {
+      isCut = true;
+      parked.length = 0;
+      for (const socket of sockets) socket.destroy();
+    },
+    /** Sockets stay open, and nothing crosses: both ways, or only `up`, from the laptop. */
+    stall(way?: 'up') {
+      stalled.up = true;
+      stalled.down = way === undefined;
+    },
+    mend() {
+      isCut = stalled.up = stalled.down = false;
+      for (const step of parked.splice(0)) step();
+    },
+  };
+}
