@@ -177,13 +177,13 @@ test('cancel hangs up on the model', async () => {
   await eventually(() => expect(endpoint.requests[0].response.closed).toBe(true));
 });
 
-test('however words are cut into tokens, only the reply is streamed', () => {
+test('however words are cut into tokens, only the reply is streamed', async () => {
   const words = fc.tuple(
     fc.constantFrom('', '\n', '<think>secret</think>\n\n', ' <think>a < b, ASK: secret</think>'),
     fc.constantFrom('', 'ASK: ', 'decline:', '**DECLINE:** ', '*Ask*: ', 'Asking ', '**Bold** ', '<b>'),
     fc.constantFrom('Noon suits me well.', '日本語の返事です'),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(
       words,
       fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 80, maxLength: 80 }),

@@ -70,7 +70,8 @@ export const readingTools = [
     }),
     annotations: READS,
     async run(query, call) {
-      const { items, next } = await call('search.tasks', query);
+      const { items, next, problem } = await call('search.tasks', query);
+      if (problem) throw new Refusal('invalid_params', problem);
       const tasks = items.map((hit) => ({ ...summaryView(hit), untrusted_passage: hit.passage.text }));
       return markedResult({ tasks, next_cursor: next ?? undefined });
     },

@@ -66,7 +66,7 @@ function piecesOf({ id, at, from, author, body, parts }: Entry): Piece[] {
 
 /** One page of a task's messages, and the last entry that a reader of it has seen whole. */
 export function messagesPage(task: TaskDetail, cursor = '0'): { view: object; seenEntry: number } {
-  const pieces = task.entries.filter(({ from }) => from !== 'note').flatMap(piecesOf);
+  const pieces = task.entries.flatMap(piecesOf);
   const start = Number(cursor);
   if (!Number.isInteger(start) || start < 0 || start >= pieces.length)
     throw new Refusal('invalid_params', 'cursor is not one that an earlier page gave.');

@@ -111,9 +111,15 @@ export const writingTools = [
     }),
     annotations: SENDS,
     async run({ address, inbox: agent, thread, ...given }, call) {
-      const { id, hasDraft } = await call('outbound.send', { address, agent, thread, ...contentOf(given) });
-      const notice = hasDraft ? 'Nothing goes out until the owner approves it.' : 'It is in the outbox.';
-      return result({ id, sent: !hasDraft, notice });
+      // A new task of our own is unread only when it waits for the owner's review.
+      const { id, unread: needsReview } = await call('outbound.send', {
+        address,
+        agent,
+        thread,
+        ...contentOf(given),
+      });
+      const notice = needsReview ? 'Nothing goes out until the owner approves it.' : 'It is in the outbox.';
+      return result({ id, sent: !needsReview, notice });
     },
   }),
 ];

@@ -3,11 +3,15 @@ import type { Core } from '../core.ts';
 import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
 import { summaryOf } from './views.ts';
 
+const FLAGGED = 'A message that screening has flagged';
+
 /** Asks for a notification about this task, unless it is in Requests by the time that one goes out. */
 export function announceArrival({ store, notices }: Core, { seq }: TaskRow): void {
   notices.arrived(() => {
     const task = taskBySeq(store, seq);
-    return task && !isQuarantined(task) ? summaryOf(store, task) : null;
+    if (!task || isQuarantined(task)) return null;
+    // No local agent will see to flagged mail, so the owner must hear of it, but not in its sender's words.
+    return { ...summaryOf(store, task), ...(task.flagged && { subject: FLAGGED, preview: FLAGGED }) };
   });
 }
 

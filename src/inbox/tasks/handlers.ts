@@ -1,6 +1,7 @@
 import type { Actor } from '../../contract/api.ts';
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
+import type { TaskDetail } from '../../contract/tasks.ts';
 import { isFinished, type Task } from '../../contract/wire.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import { readableAgentIds } from '../access/rights.ts';
@@ -11,7 +12,7 @@ import { endTask } from './answers.ts';
 import { inSteps } from './bulk.ts';
 import { readFile } from './files.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
-import { hasWrittenSince, isCleared, requireTask, threadOf } from './rows.ts';
+import { hasWrittenSince, isCleared, requireTask, type TaskRow, threadOf } from './rows.ts';
 import { snapshotOf } from './snapshots.ts';
 import { detailOf, summaryOf } from './views.ts';
 
@@ -31,15 +32,22 @@ export function taskHandlers(core: Core): Handlers<Names> {
       : { agentIds: [], clearedOnly };
   }
 
+  /** Intray's notes and an answer in its undo window are the owner's alone. */
+  function detailFor(actor: Actor, task: TaskRow): TaskDetail {
+    const detail = detailOf(store, task);
+    if (actor.kind === 'owner') return detail;
+    return { ...detail, entries: detail.entries.filter(({ from }) => from !== 'note'), pending: null };
+  }
+
   return {
     'tasks.list': (input, { actor }) => listFolder(store, input.folder, scopeOf(actor, input), input),
     'tasks.counts': (input, { actor }) => countFolders(store, scopeOf(actor, input)),
-    'tasks.get': ({ id }) => detailOf(store, requireTask(store, id)),
+    'tasks.get': ({ id }, { actor }) => detailFor(actor, requireTask(store, id)),
 
     'tasks.thread': ({ id, limit }, { actor }) =>
       threadOf(store, requireTask(store, id), limit)
         .filter((task) => actor.kind === 'owner' || isCleared(task))
-        .map((task) => detailOf(store, task)),
+        .map((task) => detailFor(actor, task)),
 
     'tasks.wire'({ id }) {
       const { json } = snapshotOf(store, requireTask(store, id), {
