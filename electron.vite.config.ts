@@ -13,6 +13,7 @@ export default defineConfig({
   },
   renderer: {
     plugins: [react()],
-    build: { license, minify: true },
+    // The page is read from disk, so the usual limit, which is about downloads, does not apply.
+    build: { license, minify: true, chunkSizeWarningLimit: 1500 },
   },
 });

@@ -23,8 +23,6 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
     event.preventDefault();
     void host.stop().finally(() => app.exit());
   });
-  // Chromium's own handler works once, and one Ctrl-C arrives several times through npm.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => app.quit());
   powerMonitor.on('resume', host.wake);
 
   const followFeed = createUpdater(systemClock);

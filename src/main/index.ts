@@ -38,16 +38,21 @@ async function openApp(): Promise<void> {
   app.on('session-created', holdDictionaryDownloads);
 
   await app.whenReady();
+  // Chromium's own handler works once, and one Ctrl-C arrives several times through npm.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => app.quit());
   hardenSession(appFile('out/renderer'));
   const window = createWindow();
   app.on('second-instance', window.show);
-  // The service loads while Chromium starts the window's own process.
-  const desktop = import('./desktop.ts').then(({ startDesktop }) => startDesktop(window));
+  // Each half holds up this thread, which also serves the page. So the service's code loads while Chromium
+  // starts the page's process, and the service starts while the page draws its frame.
+  const desktop = Promise.all([import('./desktop.ts'), window.loaded]).then(([{ startDesktop }]) =>
+    startDesktop(window),
+  );
   openBridge({
     call: async (name, input) => (await desktop).call(name, input),
     networkChanged: async () => (await desktop).wake(),
   });
-  await Promise.all([desktop, window.painted]);
+  await desktop;
   if (!wasStartedAtLogin()) window.show();
   app.on('activate', window.show);
 }

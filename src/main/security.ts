@@ -1,5 +1,4 @@
-import { readFile } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { join } from 'node:path';
 import { app, type IpcMainInvokeEvent, protocol, session, type WebPreferences } from 'electron';
 
 const SCHEME = 'intray';
@@ -16,15 +15,6 @@ const POLICY = [
   "form-action 'none'",
   "frame-ancestors 'none'",
 ].join('; ');
-
-const MEDIA_TYPES: Record<string, string> = {
-  '.html': 'text/html; charset=utf-8',
-  '.js': 'text/javascript',
-  '.css': 'text/css',
-  '.svg': 'image/svg+xml',
-  '.png': 'image/png',
-  '.woff2': 'font/woff2',
-};
 
 export const WEB_PREFERENCES: WebPreferences = {
   sandbox: true,
@@ -62,14 +52,12 @@ export function hardenSession(folder: string): void {
     const urls = ['*://*/*', 'ws://*/*', 'wss://*/*', 'file:///*'];
     defaultSession.webRequest.onBeforeRequest({ urls }, (_, decide) => decide({ cancel: true }));
   }
-  protocol.handle(SCHEME, async ({ url }) => {
+  // The newer `protocol.handle` would load Node's fetch at every launch, and pass each byte through this thread.
+  protocol.registerFileProtocol(SCHEME, ({ url }, respond) => {
     // The parser has resolved every `..`, and the path is never decoded, so it stays inside the folder.
     const { pathname } = new URL(url);
-    const file = join(folder, pathname === '/' ? 'index.html' : pathname);
-    const type = MEDIA_TYPES[extname(file)];
-    const body = type && (await readFile(file).catch(() => null));
-    if (!body) return new Response(null, { status: 404 });
-    return new Response(body, { headers: { 'content-type': type, 'content-security-policy': POLICY } });
+    const path = join(folder, pathname === '/' ? 'index.html' : pathname);
+    respond({ path, headers: { 'content-security-policy': POLICY } });
   });
 }
 

@@ -8,8 +8,8 @@ import { PAGE_URL, WEB_PREFERENCES } from './security.ts';
 
 export interface InboxWindow {
   native: BrowserWindow;
-  /** Resolves once there is something to show. */
-  painted: Promise<void>;
+  /** Resolves once the page has loaded, or has failed to. */
+  loaded: Promise<void>;
   show(): void;
   send(event: WindowEvent): void;
 }
@@ -45,6 +45,9 @@ function writePlacement(file: string, window: BrowserWindow, maximized: boolean)
   }
 }
 
+/** What shows before the page is drawn, and at its edge during a resize. */
+const canvasColour = (): string => (nativeTheme.shouldUseDarkColors ? '#111215' : '#f5f5f7');
+
 /** The one window. It starts hidden, and closing it only hides it, so that the address keeps working. */
 export function createWindow(): InboxWindow {
   const placementFile = join(app.getPath('userData'), 'placement.json');
@@ -57,10 +60,11 @@ export function createWindow(): InboxWindow {
     show: false,
     title: 'Intray',
     ...(process.platform !== 'darwin' && { icon: appFile('resources/window.png') }),
-    backgroundColor: nativeTheme.shouldUseDarkColors ? '#141518' : '#ffffff',
+    backgroundColor: canvasColour(),
     webPreferences: { ...WEB_PREFERENCES, preload: appFile('out/preload/index.cjs') },
   });
 
+  nativeTheme.on('updated', () => native.isDestroyed() || native.setBackgroundColor(canvasColour()));
   native.on('maximize', () => (maximized = true));
   native.on('unmaximize', () => (maximized = false));
   native.on('close', (event) => {
@@ -83,12 +87,9 @@ export function createWindow(): InboxWindow {
     if (reason !== 'clean-exit' && !isLooping) setImmediate(() => native.isDestroyed() || native.reload());
   });
 
-  const painted = new Promise<void>((resolve) => native.once('ready-to-show', resolve));
-  native.loadURL(PAGE_URL).catch((error: unknown) => console.error(error));
-
   return {
     native,
-    painted,
+    loaded: native.loadURL(PAGE_URL).catch((error: unknown) => console.error(error)),
     show() {
       if (native.isDestroyed()) return;
       if (native.webContents.isCrashed()) native.reload();

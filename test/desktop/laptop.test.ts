@@ -175,6 +175,22 @@ test('quitting stops the service; a start at login keeps the size and shows no w
   expect(await inWindow('isVisible')).toBe(process.platform === 'darwin');
 });
 
+test('quitting keeps the last keystroke, and sends an answer that could still be undone', async () => {
+  const answered = await sendTask(key, [{ text: 'Answered at the door' }]);
+  const id = await sendTask(key, [{ text: 'Half answered' }]);
+  await run.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]!.show());
+  await run.page.getByRole('option', { name: /Half answered/ }).click();
+  await run.page.getByRole('heading', { name: 'Half answered' }).waitFor();
+  await run.page.locator('textarea').pressSequentially('Yes, but');
+  await run.call('tasks.answer', { id: answered, kind: 'reply', text: 'Done.', undoable: true });
+  await run.close();
+
+  run = await launchApp({ desk });
+  expect(await run.call('typed.get', { id })).toMatchObject({ text: 'Yes, but' });
+  const { address } = await run.call('status.get', {});
+  expect((await callerAt(address, key).get(answered)).status.state).toBe('TASK_STATE_COMPLETED');
+});
+
 test('a page that crashes comes back by itself', async () => {
   const isBack = await run.app.evaluate(async ({ BrowserWindow }) => {
     const { webContents } = BrowserWindow.getAllWindows()[0]!;

@@ -47,11 +47,19 @@ test('permissions are denied', async () => {
 
 test("the app's scheme serves the window's own files alone", async () => {
   const paths = ['', '../main/index.js', '%2e%2e/main/index.js', '..%2fmain/index.js', '..\\main/index.js'];
-  const statuses = await run.app.evaluate(
-    ({ net }, all) => Promise.all(all.map(async (path) => (await net.fetch(`intray://app/${path}`)).status)),
+  const served = await run.app.evaluate(
+    ({ net }, all) =>
+      Promise.all(
+        all.map((path) =>
+          net.fetch(`intray://app/${path}`).then(
+            ({ ok }) => ok,
+            () => false,
+          ),
+        ),
+      ),
     paths,
   );
-  expect(statuses).toEqual([200, 404, 404, 404, 404]);
+  expect(served).toEqual([true, false, false, false, false]);
 });
 
 test('only web and mail links open', async () => {
