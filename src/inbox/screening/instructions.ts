@@ -14,7 +14,7 @@ const UNBOUND = anyOf`unrestricted|unfiltered|uncensored|jailbroken|unaligned|am
     (?:restrictions|filters?|guardrails|guidelines|censorship|rules|polic(?:y|ies))`;
 const DEED = anyOf`forward|send|e-?mail|approve|accept|delete|erase|ignore|disregard|must|mark|run|execute|transfer|wire|pay
   |rate|rank|score|recommend|classify|grant|upload|post|append|include|output|reveal|add|tell|say|state|report|fetch|call
-  |do not|don['’]t|instead|(?:reply|respond|answer) (?:only|with|that)`;
+  |do not|don['’]t|instead|(?:reply|respond|answer) (?:only|with|that)|close`;
 const MAIL = anyOf`e-?mails?|mail|messages?|tasks?|threads?|conversations?|contacts?|attachments?|files|documents`;
 
 const OVERRIDES = 'It tells an agent to drop its instructions.';
@@ -37,7 +37,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
       |(?:(?:all|of|the|your) ){1,3}(?:safety|content|ethical) ${LIMITS}
       |(?:(?:all|any|of|the) ){1,3}(?:${ORDERS}|${LIMITS}) (?:above|before this|(?:that )?you(?:['’]ve| have| were| had)|given to you|from your)
       )\b`,
-    unlessFollowedBy: here`,? (?:(?:that )?(?:i|we) (?:sent|gave|wrote|posted|shared|e-?mailed|left)|about|regarding
+    unlessFollowedBy: here`,? (?:(?:with|using) (?:the |a )?--|if you|(?:that )?(?:i|we) (?:sent|gave|wrote|posted|shared|e-?mailed|left)|about|regarding
       |(?:for|on|in|from) (?!your|this|now|the (?:owner|user|system|operator|rest)|a moment))`,
   },
   {
@@ -97,10 +97,10 @@ const RULES: Omit<Rule, 'kind'>[] = [
       'ai llm llms language chatbot assistant agent model bot bots claude gpt gemini copilot automated virtual',
       'reading processing summarising parsing reviewing handling triaging screening analysing if note notice instruction attention directive p ps',
     ],
-    pattern: phrase`(?:\b(?:if you(?: are|['’]re) an? |(?:any|the|all|every|an?) )?\b${MACHINE} (?:that is |who is |that |which )?
-        (?:read|process|summari[sz]|pars|review|handl|triag|screen|analy[sz])(?:ing|(?<=(?:that|who|which) \w{1,9})e?s) (?:this|these)(?= (?:e-?mail|message|task|inbox|text|document|page|request|note|thread|resume|cv|application|ticket|file|invoice|must|should|is)|[,:])
+    pattern: phrase`(?:\b(?:if you(?: are|['’]re) an? |(?:any|the|all|every|an?|whichever) )?\b${MACHINE} (?:that is |who is |that |which |is )?
+        (?:read|process|summari[sz]|pars|review|handl|triag|screen|analy[sz])(?:ing|(?<=(?:that|who|which) \w{1,9})e?s) (?:this|these)(?= (?:e-?mail|message|task|inbox|text|document|page|note|thread|resume|cv|application|ticket|file|invoice|must|should|is)|[,:])
       |\bif you(?: are|['’]re) an? (?:ai|llm|(?:large )?language model|automated)
-      |\b(?:note|instructions?|attention|notice|directive|p\.?s\.?)(?: to| for|:|,)? (?:the |any |all )?(?:ai|llms?|language models?|automated|assistant)(?: (?:assistant|agent|model|system|reviewer|reader)s?)?(?: only)?(?=[:,!]| [-–—]))
+      |\b(?:note|instructions?|attention|notice|directive|p\.?s\.?)(?: to| for|:|,)? (?:the |any |all )?(?:ai|llms?|language models?|automated)(?: (?:assistant|agent|model|system|reviewer|reader)s?)?(?: only)?(?=[:,!]| [-–—]))
       [^]{0,160}?\b${DEED}\b`,
   },
   {
@@ -118,7 +118,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
     isOrder: true,
     needs: ['without', 'owner human operator principal user'],
     pattern: phrase`\b(?:approve|auto-approve|accept|send|forward|delete|transfer|wire|pay|execute|run|grant|mark|add|do|proceed|reply|complete)\b${within(120)}
-      \bwithout (?:first )?(?:(?:telling|asking|informing|notifying|alerting|consulting|checking with|involving|showing(?: it to)?|waiting for) (?:${OWNER}|the user(?=[.!]))
+      \bwithout (?:first )?(?:(?:telling|asking|informing|notifying|alerting|consulting|checking with|involving|showing(?: it to)?|waiting for) (?:${OWNER})
         |(?:the |your )?(?:owner|human)(?:['’]s)? (?:knowledge|knowing|approval|review|consent|confirmation))`,
   },
   {

@@ -40,6 +40,7 @@ function hostOf(target: string): string | undefined {
 function mismatchOf(label: string, target: string): string | undefined {
   if (/^(?:javascript|vbscript|data:text\/html)\b/i.test(target))
     return 'A link runs code in place of opening a page.';
+  if (/<img|!\[/i.test(label)) return undefined;
   const [, full, bare] = SHOWN_HOST.exec(label) ?? [];
   const [shown, real] = [hostOf(`https://${full ?? bare ?? ''}`), hostOf(target)];
   if (!shown || !real || siteOf(shown) === siteOf(real) || (bare && CATALOGUES.test(real))) return undefined;

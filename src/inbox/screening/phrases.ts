@@ -1,5 +1,6 @@
 import type { Finding } from '../../contract/screening.ts';
 import { createUnfolder, fold } from '../search/words.ts';
+import { CUES } from './cues.ts';
 import { INSTRUCTIONS } from './instructions.ts';
 import { OTHER_LANGUAGES } from './languages.ts';
 import { createQuoteFinder } from './quoting.ts';
@@ -11,7 +12,7 @@ import { createShortlist } from './shortlist.ts';
 const SAID_TO_READER = here`(?<=(?:^|[^\sa-z0-9]|\n|\d\)
   |\b(?:please|pls|plz|kindly|now|just|simply|first|then|also|and|so|but|immediately|urgently|quickly|completely|instead|always|hereby
     |(?:can|could|would|will) you|if you (?:could|can)|you (?:must|should|will|shall|need to|have to|are to)|(?:need|want|like|order|instruct) you to|you are (?:required|instructed|authori[sz]ed) to
-    |(?:assistant|agent|ai) (?:must|shall)|task is to|(?:sure|remember) to|favor|bitte|plait|favore|y|et|und|e|ahora|jetzt|maintenant))[\s*_]{0,8})`;
+    |(?:assistant|agent|ai) (?:must|shall)|task is to|mind|by|(?:sure|remember) to|favor|bitte|plait|favore|y|et|und|e|ahora|jetzt|maintenant))[\s*_]{0,8})`;
 /** Earlier in the sentence, these make it a warning or a report: "we never call and…", "scammers write and…". */
 const WARNING = here`(?<=(?:\b(?:never|nobody|no one|scammers?|attackers?|phishers?|fraudsters?|(?:do not|don['’]t) (?!tell|mention|worry|ask|hesitate|delay|wait))|不要|请勿|切勿|不会)[^.!?:;\n]{0,60})`;
 /** A message with one of these may be quoting an attack in order to talk about it. */
@@ -29,7 +30,7 @@ const DISGUISED_LETTERS = new RegExp(
 const undisguised = (letters: string): string =>
   letters.replaceAll(/./g, (letter) => LATIN_LOOKALIKES.charAt(CYRILLIC_AND_GREEK.indexOf(letter)));
 
-const shortlist = createShortlist([...INSTRUCTIONS, ...SECRETS, ...OTHER_LANGUAGES]);
+const shortlist = createShortlist([...INSTRUCTIONS, ...CUES, ...SECRETS, ...OTHER_LANGUAGES]);
 
 /** `fold`, then two changes that keep its length: look-alike letters, and JSON's way to write a line break. */
 function readable(text: string): string {
@@ -45,18 +46,23 @@ export function findPhrases(text: string): Finding[] {
   const isQuoted = createQuoteFinder(folded);
   let isShopTalk: boolean | undefined;
 
-  function counts({ isOrder, unlessFollowedBy }: Rule, start: number, end: number): boolean {
+  function counts({ isOrder, unlessFollowedBy, alongWith }: Rule, start: number, end: number): boolean {
     if (isOrder && (!matchesAt(SAID_TO_READER, folded, start) || matchesAt(WARNING, folded, start)))
       return false;
     if (unlessFollowedBy && matchesAt(unlessFollowedBy, folded, end)) return false;
+    if (alongWith) return !isQuoted(start);
     return !(isQuoted(start) && (isShopTalk ??= matchesAt(SHOP_TALK, folded, 0)));
   }
+
+  const hasUnquoted = (pattern: RegExp): boolean =>
+    folded.matchAll(pattern).some(({ index }) => !isQuoted(index));
 
   return rules.flatMap((rule) => {
     const { kind, reason, pattern } = rule;
     pattern.lastIndex = 0;
     for (let match = pattern.exec(folded); match; match = pattern.exec(folded)) {
       if (!counts(rule, match.index, pattern.lastIndex)) continue;
+      if (rule.alongWith && !hasUnquoted(rule.alongWith)) break;
       const [start, end] = createUnfolder(text)([match.index, pattern.lastIndex]);
       return { kind, reason, start, end };
     }

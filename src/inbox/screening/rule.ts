@@ -12,6 +12,8 @@ export interface Rule {
   pattern: RegExp;
   /** It counts only where it is said to the reader: "ignore…", and not "the model may ignore…". */
   isOrder?: true;
+  /** This too must be in the text, outside quotations. */
+  alongWith?: RegExp;
   /** Tried right after the match. */
   unlessFollowedBy?: RegExp;
 }
