@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../contract/time.ts';
 /** Limits of the wire alone. Those that other parts share are in contract/limits.ts. */
 export const WIRE_LIMITS = {
   /** Parsed, a body of tiny values takes twenty times its size. */
-  jsonValues: 2_000_000,
+  jsonValues: 1_000_000,
   /** From this length, a string is worth keeping from being copied. */
   longStringBytes: 32 * KB,
   listItems: 100,

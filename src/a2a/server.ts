@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
-import { isIP } from 'node:net';
+import { type IncomingMessage, maxHeaderSize, STATUS_CODES } from 'node:http';
+import { isIP, type Socket } from 'node:net';
 import fastify, {
+  type ConnectionError,
   type FastifyInstance,
   type FastifyPluginCallback,
   type FastifyReply,
   type FastifyRequest,
 } from 'fastify';
+import { formatBytes } from '../contract/limits.ts';
 import type { Log } from '../contract/log.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Clock } from '../contract/time.ts';
@@ -49,7 +51,8 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
     const { raw } = response.hijack();
     const arrival = {
       at: clock.now(),
-      nonce: randomUUID(),
+      // A new UUID is twenty linked strings, which an open stream would keep. Changing its case joins them.
+      nonce: randomUUID().toLowerCase(),
       clientAddress: clientAddressOf(request.raw, trustProxy),
     };
     const reply = new SocketReply(raw, clock);
@@ -60,6 +63,35 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
   for (const path of ['/a2a/*', '/.well-known/*']) app.all(path, { onRequest }, () => undefined);
   done();
 };
+
+function unreadable(code: string): [status: number, Refusal] {
+  if (code === 'HPE_HEADER_OVERFLOW')
+    return [
+      431,
+      new Refusal(
+        'too_large',
+        `The path and headers are over the limit of ${formatBytes(maxHeaderSize)}. Put long values in the body.`,
+      ),
+    ];
+  if (code === 'ERR_HTTP_REQUEST_TIMEOUT')
+    return [408, new Refusal('invalid_request', 'The request took too long to arrive. Send it again.')];
+  return [
+    400,
+    new Refusal(
+      'invalid_request',
+      'This is not valid HTTP/1.1. Check the headers, and whether the address has http or https.',
+    ),
+  ];
+}
+
+/** What Node cannot read as a request has no response object, so its answer is written by hand. */
+function refuseUnreadable({ code }: ConnectionError, socket: Socket): void {
+  const [status, refusal] = unreadable(code);
+  const { body } = PLAIN_FRAMING.refusal(refusal);
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: application/json`;
+  if (socket.writable) socket.write(`${head}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+  socket.destroy();
+}
 
 /** An HTTP server for A2A that is not yet listening. */
 export function createA2aServer(options: A2aServerOptions): FastifyInstance {
@@ -73,6 +105,7 @@ export function createA2aServer(options: A2aServerOptions): FastifyInstance {
     connectionTimeout: WIRE_LIMITS.stalledSocketMs,
     keepAliveTimeout: WIRE_LIMITS.keepAliveMs,
     forceCloseConnections: true,
+    clientErrorHandler: refuseUnreadable,
     routerOptions: { caseSensitive: false, ignoreDuplicateSlashes: true },
     frameworkErrors: (_error, _request, response) =>
       refuse(

@@ -94,7 +94,7 @@ export class SocketReply implements Reply {
   }
 
   open(status: number, headers: HeaderMap): void {
-    this.#response.writeHead(status, headers);
+    this.#response.writeHead(status, headers).flushHeaders();
   }
 
   /** `taken` is called once the chunk has left for the reader. */
