@@ -8,6 +8,7 @@ import { prose, seeded } from './text.ts';
 
 export interface Load {
   requests: number;
+  seconds: number;
   perSecond: number;
   p50Ms: number;
   p99Ms: number;

@@ -1,0 +1,69 @@
+// Durable SendMessage, beside the official SDK's server. Each round runs every server in turn.
+import { launchApp } from '../test/support/electron.ts';
+import { count, isQuick, median, ms, perSecond, printTable, timed, times } from './support/figures.ts';
+import { applyLoad, type Load } from './support/load.ts';
+import { startRelayed } from './support/relayed.ts';
+import { keyFor, startIntray, startSdkServer } from './support/servers.ts';
+
+const [rounds, seconds, sustainedSeconds] = isQuick ? [1, 3, 5] : [5, 4, 60];
+
+async function startApp() {
+  const app = await launchApp();
+  await app.call('settings.set', { handle: 'ana' });
+  return { ...(await keyFor(app.call, 'bo')), call: app.call, stop: app.close };
+}
+
+/** The clock stops only when all that was sent can be found by search. */
+async function measure(server, connections: number, duration = seconds): Promise<Load & { indexLagMs: number }> {
+  const load = await applyLoad(server, { connections, seconds: duration });
+  const indexLagMs = await timed(async () => {
+    while (server.call && (await server.call('search.tasks', { query: 'invoice', limit: 1 })).indexing);
+  });
+  await server.published?.();
+  return { ...load, indexLagMs, perSecond: load.requests / (load.seconds + indexLagMs / 1000) };
+}
+
+const servers = {
+  'SDK server': await startSdkServer(),
+  '`intray serve`': await startIntray(),
+  'The app, window open': await startApp(),
+  'Through the relay': await startRelayed(),
+};
+const runs = Object.entries(servers).map(([name, server]) => ({ name, server, busy: [] as Load[], lone: [] as Load[] }));
+
+for (const { server } of runs) await measure(server, 64, 2);
+for (let round = 0; round < rounds; round++) {
+  for (const run of runs) run.busy.push(await measure(run.server, 64));
+  for (const run of runs) run.lone.push(await measure(run.server, 1, 2));
+}
+for (const { server } of runs) await server.stop();
+
+const middle = (loads: Load[], figure: keyof Load): number => median(loads.map((load) => load[figure]));
+printTable(
+  `SendMessage, 300 bytes: medians of ${rounds} rounds`,
+  ['', '64 connections', 'Its p99', '1 connection'],
+  runs.map((run) => [
+    run.name,
+    ...(
+      [
+        ['busy', 'perSecond', perSecond],
+        ['busy', 'p99Ms', ms],
+        ['lone', 'perSecond', perSecond],
+      ] as const
+    ).map(([loads, figure, format]) => {
+      const value = middle(run[loads], figure);
+      return run === runs[0] ? format(value) : `${format(value)}, ${times(value / middle(runs[0][loads], figure))}`;
+    }),
+  ]),
+);
+
+const sustained = await startIntray();
+await measure(sustained, 64, 2);
+await sustained.probe('watch');
+const load = await measure(sustained, 64, sustainedSeconds);
+printTable(
+  `\`intray serve\` for ${sustainedSeconds} s at 64 connections`,
+  ['Tasks', 'Rate', 'p99', 'Search index behind at the end', 'Longest stall'],
+  [[count(load.requests), perSecond(load.perSecond), ms(load.p99Ms), ms(load.indexLagMs), ms((await sustained.probe()).longestStallMs)]],
+);
+await sustained.stop();
