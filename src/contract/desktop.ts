@@ -34,7 +34,7 @@ export const desktopProcedures = {
         z.object({
           id: z.string(),
           label: z.string(),
-          menu: z.enum(['file', 'task', 'go', 'help']),
+          menu: z.enum(['file', 'view', 'task', 'reply', 'go', 'help']),
           keys: z.string().optional(),
         }),
       ),

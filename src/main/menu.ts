@@ -55,6 +55,8 @@ export function setMenu(window: InboxWindow, commands: Command[]): void {
     {
       label: '&View',
       submenu: [
+        ...itemsOf('view'),
+        SEPARATOR,
         { role: 'resetZoom' },
         { role: 'zoomIn', accelerator: 'CmdOrCtrl+=' },
         { role: 'zoomOut' },
@@ -64,6 +66,7 @@ export function setMenu(window: InboxWindow, commands: Command[]): void {
       ],
     },
     { label: '&Task', submenu: itemsOf('task') },
+    { label: '&Reply', submenu: itemsOf('reply') },
     { label: '&Go', submenu: itemsOf('go') },
     ...onMac({ role: 'windowMenu' }),
     { label: '&Help', role: 'help', submenu: [...itemsOf('help'), ...elsewhere({ role: 'about' })] },

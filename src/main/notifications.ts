@@ -14,6 +14,7 @@ function asPlainText(body: string): string {
 export function createNotifier(window: InboxWindow): (announcement: Announcement) => void {
   // A notification that is garbage-collected no longer hears its click.
   const shown: Notification[] = [];
+  window.native.on('focus', () => shown.splice(0).forEach((notification) => notification.close()));
   return ({ title, body, taskId }) => {
     const notification = new Notification({
       title,

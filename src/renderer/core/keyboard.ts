@@ -50,7 +50,7 @@ export function bindKeys(commands: CommandRegistry): void {
   });
 }
 
-const MENUS = { task: 'task', write: 'task', list: 'task', go: 'go', app: 'file' } as const;
+const MENUS = { task: 'task', write: 'reply', list: 'view', go: 'go', app: 'file' } as const;
 const HELP_MENU: CommandId[] = ['go.guide', 'app.palette', 'app.help'];
 
 export function publishMenus(): Promise<null> {
