@@ -80,3 +80,8 @@ export function useSteadyApi<Name extends ReadName>(
 ): BridgeOutput<Name> | undefined {
   return useQuery({ ...read(name, input), placeholderData: keepPreviousData as never }).data;
 }
+
+/** The slug of the agent that goes without saying. */
+export function useDefaultAgent(): string | undefined {
+  return useApi('agents.list', {})?.find((agent) => agent.isDefault)?.slug;
+}

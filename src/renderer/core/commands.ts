@@ -50,7 +50,7 @@ import {
   X,
 } from 'lucide-react';
 
-export const GROUPS = { task: 'Task', write: 'Writing', list: 'List', go: 'Go to', app: 'Intray' } as const;
+export const GROUPS = { list: 'List', task: 'Task', app: 'Intray', write: 'Writing', go: 'Go to' } as const;
 
 export interface Command {
   label: string;

@@ -11,7 +11,7 @@ const midnight = (at: number): number => new Date(at).setHours(0, 0, 0, 0);
 const daysFromToday = (at: number): number => Math.round((midnight(at) - midnight(Date.now())) / DAY);
 
 export function formatDate(at: number): string {
-  return (new Date(at).getFullYear() === new Date().getFullYear() ? DAY_OF_YEAR : DATE).format(at);
+  return (Math.abs(daysFromToday(at)) < 180 ? DAY_OF_YEAR : DATE).format(at);
 }
 
 /** As short as can be: the time today, the weekday this week, else the date. */
@@ -39,7 +39,8 @@ export function counted(count: number, noun: string): string {
 /** Spells out characters that hide or reorder text, so that `photo<U+202E>gnp.exe` cannot pass for an image. */
 export function revealHidden(text: string): string {
   return text.replaceAll(
-    /(?![\n\r\t])[\p{Cc}\p{Cf}]/gu,
+    // Joiners are part of the spelling of emoji, Persian and many Indian scripts.
+    /(?![\n\r\t]|(?<=[^\p{ASCII}\p{Cf}])[\u200C\u200D])[\p{Cc}\p{Cf}]/gu,
     (hidden) => `‹U+${hidden.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}›`,
   );
 }

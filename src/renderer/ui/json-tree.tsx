@@ -7,23 +7,32 @@ import styles from './json-tree.module.css';
 
 const CHILDREN_AT_A_TIME = 100;
 const LONGEST_STRING_SHOWN = 5000;
-const OPEN_DEPTH = 2;
-const MOST_CHILDREN_OPEN = 12;
+/** A branch starts open if it holds no more than this many values, at any depth. */
+const MOST_VALUES_OPEN = 24;
 
 interface NodeProps<Value> {
   name: string | null;
   value: Value;
-  depth: number;
+}
+
+function isSmall(value: Json): boolean {
+  const values = [value];
+  for (const each of values) {
+    const children = typeof each === 'object' && each !== null ? Object.values(each) : [];
+    if (values.length + children.length > MOST_VALUES_OPEN) return false;
+    values.push(...children);
+  }
+  return true;
 }
 
 function Name({ name }: { name: string | null }): ReactNode {
   return name !== null && <bdi className={styles.name}>{name.slice(0, LONGEST_STRING_SHOWN)}: </bdi>;
 }
 
-function Branch({ name, value, depth }: NodeProps<Json[] | JsonObject>): ReactNode {
+function Branch({ name, value }: NodeProps<Json[] | JsonObject>): ReactNode {
   const keys = useMemo(() => (Array.isArray(value) ? null : Object.keys(value)), [value]);
   const size = Array.isArray(value) ? value.length : keys!.length;
-  const [open, setOpen] = useState(depth === 0 || (depth < OPEN_DEPTH && size <= MOST_CHILDREN_OPEN));
+  const [open, setOpen] = useState(() => name === null || isSmall(value));
   const [shown, setShown] = useState(CHILDREN_AT_A_TIME);
   const children = (): [string, Json][] =>
     Array.isArray(value)
@@ -43,7 +52,7 @@ function Branch({ name, value, depth }: NodeProps<Json[] | JsonObject>): ReactNo
       {open && (
         <div className={styles.children}>
           {children().map(([key, child]) => (
-            <Node key={key} name={key} value={child} depth={depth + 1} />
+            <Node key={key} name={key} value={child} />
           ))}
           {size > shown && (
             <Button variant="quiet" onPress={() => setShown(shown * 2)}>
@@ -56,8 +65,8 @@ function Branch({ name, value, depth }: NodeProps<Json[] | JsonObject>): ReactNo
   );
 }
 
-function Node({ name, value, depth }: NodeProps<Json>): ReactNode {
-  if (typeof value === 'object' && value !== null) return <Branch name={name} value={value} depth={depth} />;
+function Node({ name, value }: NodeProps<Json>): ReactNode {
+  if (typeof value === 'object' && value !== null) return <Branch name={name} value={value} />;
   const isLong = typeof value === 'string' && value.length > LONGEST_STRING_SHOWN;
   return (
     <div className={styles.leaf}>
@@ -73,7 +82,7 @@ function Node({ name, value, depth }: NodeProps<Json>): ReactNode {
 export function JsonTree({ value }: { value: Json }): ReactNode {
   return (
     <div className={styles.tree} dir="ltr">
-      <Node name={null} value={value} depth={0} />
+      <Node name={null} value={value} />
     </div>
   );
 }

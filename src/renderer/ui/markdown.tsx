@@ -1,38 +1,82 @@
-import { memo, type ReactNode } from 'react';
-import ReactMarkdown, { type Components, type ExtraProps } from 'react-markdown';
-import remarkGfm from 'remark-gfm';
-import { Boundary } from './boundary.tsx';
+import MarkdownIt, { type Token } from 'markdown-it';
+import { createElement, Fragment, memo, type ReactNode } from 'react';
 import { Code } from './code.tsx';
 import { SafeLink } from './link.tsx';
 import styles from './markdown.module.css';
 
-function textOf(node: ExtraProps['node']): string {
-  return (node?.children ?? [])
-    .map((child) => (child.type === 'element' ? textOf(child) : child.value))
-    .join('');
+/** Past either, a text is shown as it was written: no message that is meant to be read comes near them. */
+const DEEPEST = 20;
+const MOST_TOKENS = 10_000;
+
+// Its time is linear in any text. Link definitions are off, since they are words that nobody would see.
+const parser = new MarkdownIt({ html: false, linkify: true, breaks: true }).disable('reference');
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+
+const attribute = (token: Token, name: string): string => String(token.attrGet(name) ?? '');
+
+function leaf(token: Token): ReactNode {
+  switch (token.type) {
+    case 'inline':
+      return createElement(Fragment, null, ...nodesOf(token.children ?? []));
+    case 'code_inline':
+      return <code>{token.content}</code>;
+    case 'fence':
+    case 'code_block':
+      return <Code what="Code" text={token.content.replace(/\n$/, '')} />;
+    case 'image':
+      return (
+        <SafeLink href={attribute(token, 'src')}>
+          {token.content ? `Image: ${token.content}` : 'Image'} (not loaded)
+        </SafeLink>
+      );
+    case 'softbreak':
+    case 'hardbreak':
+      return <br />;
+    case 'hr':
+      return <hr />;
+    default:
+      return token.content;
+  }
 }
 
-// A sender's headings look like headings, but stay out of the window's own outline.
-const Heading: Components['h1'] = ({ children }) => (
-  <p dir="auto" className={styles.heading}>
-    {children}
-  </p>
-);
+function branch(opening: Token, children: ReactNode[]): ReactNode {
+  if (opening.hidden) return createElement(Fragment, null, ...children);
+  switch (opening.type) {
+    case 'link_open':
+      return (
+        <SafeLink href={attribute(opening, 'href')}>{createElement(Fragment, null, ...children)}</SafeLink>
+      );
+    // A sender's headings look like headings, but stay out of the window's own outline.
+    case 'heading_open':
+      return createElement('p', { dir: 'auto', className: styles.heading }, ...children);
+    case 'paragraph_open':
+    case 'bullet_list_open':
+      return createElement(opening.tag, { dir: 'auto' }, ...children);
+    case 'ordered_list_open':
+      return createElement(
+        'ol',
+        { dir: 'auto', start: Number(attribute(opening, 'start') || 1) },
+        ...children,
+      );
+    case 'table_open':
+      return createElement('table', { tabIndex: 0 }, ...children);
+    default:
+      return createElement(opening.tag, null, ...children);
+  }
+}
 
-const COMPONENTS: Components = {
-  a: ({ href = '', children }) => <SafeLink href={href}>{children}</SafeLink>,
-  img: ({ src = '', alt }) => <SafeLink href={src}>{alt ? `Image: ${alt}` : 'Image'} (not loaded)</SafeLink>,
-  pre: ({ node }) => <Code what="Code" text={textOf(node).replace(/\n$/, '')} />,
-  input: ({ checked }) => (checked ? '☑' : '☐'),
-  p: ({ children }) => <p dir="auto">{children}</p>,
-  h1: Heading,
-  h2: Heading,
-  h3: Heading,
-  h4: Heading,
-  h5: Heading,
-  h6: Heading,
-};
-const PLUGINS = [remarkGfm];
+function nodesOf(tokens: Token[]): ReactNode[] {
+  const top: ReactNode[] = [];
+  const open: [Token, ReactNode[]][] = [];
+  for (const token of tokens) {
+    if (token.nesting === 1) open.push([token, []]);
+    else {
+      const node = token.nesting === -1 ? branch(...open.pop()!) : leaf(token);
+      (open.at(-1)?.[1] ?? top).push(node);
+    }
+  }
+  return top;
+}
 
 export function PlainText({ text }: { text: string }): ReactNode {
   return (
@@ -42,15 +86,11 @@ export function PlainText({ text }: { text: string }): ReactNode {
   );
 }
 
-/** Strangers' Markdown: HTML stays text, and nothing is loaded. */
+/** Strangers' Markdown. It becomes React elements, never an HTML string, so HTML stays text and nothing is loaded. */
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  return (
-    <Boundary fallback={() => <PlainText text={text} />}>
-      <div className={styles.markdown} dir="auto">
-        <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-          {text}
-        </ReactMarkdown>
-      </div>
-    </Boundary>
-  );
+  const blocks = parser.parse(text, {});
+  const tokens = blocks.flatMap((block) => [block, ...(block.children ?? [])]);
+  if (tokens.length > MOST_TOKENS || tokens.some((token) => token.level > DEEPEST))
+    return <PlainText text={text} />;
+  return createElement('div', { className: styles.markdown }, ...nodesOf(blocks));
 });

@@ -1,5 +1,6 @@
-import type { ReactNode } from 'react';
-import { useSession } from '../core/session.ts';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { useSession, useView } from '../core/session.ts';
+import { useCommands } from '../core/use-commands.ts';
 import { classes } from './classes.ts';
 import { BareSelect } from './form.tsx';
 import { Bar, Spacer } from './layout.tsx';
@@ -15,6 +16,13 @@ interface PageProps {
 }
 
 export function Page({ title, actions, index, wide, children }: PageProps): ReactNode {
+  const scroller = useRef<HTMLElement>(null);
+  const { section } = useView();
+  // The view that had the keyboard has just gone, unless this page has put it in a field.
+  useEffect(() => {
+    if (document.activeElement === document.body) scroller.current?.focus({ focusVisible: false });
+  });
+
   return (
     <div className={styles.page}>
       <Bar>
@@ -24,7 +32,7 @@ export function Page({ title, actions, index, wide, children }: PageProps): Reac
       </Bar>
       <div className={styles.columns}>
         {index}
-        <section className={styles.scroller} aria-label={title} tabIndex={0}>
+        <section key={section} ref={scroller} className={styles.scroller} aria-label={title} tabIndex={0}>
           <div className={classes(styles.content, wide && styles.wide)}>{children}</div>
         </section>
       </div>
@@ -42,6 +50,11 @@ interface IndexProps {
 /** Chooses the view's `section`. */
 export function Index({ label, current, items, children }: IndexProps): ReactNode {
   const session = useSession();
+  const step = (by: number) => () => {
+    const next = items[items.findIndex(({ id }) => id === current) + by];
+    if (next) session.show({ section: next.id });
+  };
+  useCommands({ 'list.next': step(1), 'list.previous': step(-1) });
   return (
     <nav className={styles.index} aria-label={label}>
       {children}

@@ -73,7 +73,7 @@ export function Access({ agent }: { agent: Agent }): ReactNode {
         onChange={(visibility) => set({ visibility })}
         options={{
           public: ['Public', 'Anyone can read the whole card.'],
-          unlisted: ['Unlisted', 'Without a key, the card says how to call you and nothing about you.'],
+          unlisted: ['Unlisted', 'Without a key, the card gives only the name and how to call.'],
           private: ['Private', 'The card is shown only to callers who hold a key.'],
         }}
       />

@@ -157,7 +157,7 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | unde
 
   return (
     <Form onSubmit={submit}>
-      <Select label="Program" hint={ABOUT[kind]} options={PROGRAMS} value={kind} onChange={setKind} />
+      <Select label="Kind" hint={ABOUT[kind]} options={PROGRAMS} value={kind} onChange={setKind} />
       <ProgramFields key={kind} kind={kind} saved={saved?.program} />
       <TextArea
         name="instructions"

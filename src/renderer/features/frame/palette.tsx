@@ -5,9 +5,14 @@ import { useSession } from '../../core/session.ts';
 import { Picker, useCommandChoices } from '../../ui/picker.tsx';
 import { SETTINGS_SECTIONS } from '../settings/sections.ts';
 
+/** Reply leads, so that a stray Enter does no harm. */
+const LISTED = [...new Set(['write.reply', 'write.ask', 'app.search', ...COMMAND_IDS] as const)].filter(
+  (id) => id !== 'app.palette',
+);
+
 export function Palette(): ReactNode {
   const session = useSession();
-  const commands = useCommandChoices(COMMAND_IDS.filter((id) => id !== 'app.palette'));
+  const commands = useCommandChoices(LISTED);
   const settings = Object.entries(SETTINGS_SECTIONS).map(([section, { label, icon }]) => ({
     id: section,
     label: `Settings: ${label}`,

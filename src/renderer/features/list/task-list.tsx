@@ -7,7 +7,7 @@ import {
   useLayoutEffect,
   useRef,
 } from 'react';
-import { useApi } from '../../core/api.ts';
+import { useDefaultAgent } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { useSession, useView } from '../../core/session.ts';
 import type { ListPlace, Row } from '../../core/view.ts';
@@ -31,7 +31,7 @@ export function TaskList({ place, selection, pages }: TaskListProps): ReactNode 
   const session = useSession();
   const { checked } = useView();
   const { rows, index, taskId } = selection;
-  const defaultAgent = useApi('agents.list', {})?.find((agent) => agent.isDefault)?.slug;
+  const defaultAgent = useDefaultAgent();
   const scroller = useRef<HTMLDivElement>(null);
   // oxlint-disable-next-line react/incompatible-library -- the window does not use the React Compiler
   const virtual = useVirtualizer({

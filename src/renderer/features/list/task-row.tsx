@@ -14,7 +14,7 @@ import styles from './task-list.module.css';
 /** The state that goes without saying in each folder. */
 const USUAL: Partial<Record<ListPlace, string>> = {
   waiting: 'Waiting for you',
-  drafts: 'Waiting for you',
+
   requests: 'Request',
   asked: 'Waiting for them',
   done: 'Answered',
@@ -26,15 +26,18 @@ function badgesOf({ task, ids }: Row, place: ListPlace): Standing[] {
     ids.length > 1 && { label: `${ids.length.toLocaleString()} alike`, tone: 'neutral' },
     task.flagged && { label: 'Flagged', tone: 'bad' },
     task.hasDraft && place !== 'drafts' && { label: 'Draft', tone: 'accent' },
-    standing.label !== USUAL[place] && standing,
+    !task.hasDraft && standing.label !== USUAL[place] && standing,
   ];
   return badges.filter((badge) => badge !== false);
 }
 
-/** The preview without the subject, which is often its first line, and without Markdown's marks. */
+/** The preview without the subject, which is often its first line, and without Markdown's marks or trailing JSON. */
 function gistOf({ subject, preview }: TaskSummary): string {
   const rest = preview.startsWith(subject) ? preview.slice(subject.length) : preview;
-  return rest.replaceAll(/\*\*|`+/g, '').trim();
+  return rest
+    .replace(/(?<=\S) \[?\{".*/, '')
+    .replaceAll(/\*\*|`+/g, '')
+    .trim();
 }
 
 const LEAD_CHARACTERS = 14;

@@ -27,7 +27,7 @@ export function Webhooks(): ReactNode {
       </Section>
       <Section
         title="Private hosts"
-        about="Webhooks go only to public https addresses, and to these. Any caller can aim a webhook at a host that you list."
+        about="Webhooks go to public https addresses only. List a private or plain-HTTP host here to let your callers’ webhooks reach it."
       >
         <Card>
           {hosts.map((host) => (

@@ -2,9 +2,10 @@ import { Bot, CircleDot, Inbox, type LucideIcon } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
 import type { TaskState } from '../../../contract/wire.ts';
-import { useApi } from '../../core/api.ts';
+import { useApi, useDefaultAgent } from '../../core/api.ts';
 import { formatMoment, isOutbound, nameOf, revealHidden, STATES } from '../../core/format.ts';
 import { Avatar, SenderAvatar } from '../../ui/avatar.tsx';
+import { classes } from '../../ui/classes.ts';
 import styles from './entry.module.css';
 import { Findings, MarkedBody } from './findings.tsx';
 import { PartView } from './parts.tsx';
@@ -19,6 +20,9 @@ const VERBS: Partial<Record<TaskState, string>> = {
   failed: 'failed',
   canceled: 'canceled',
 };
+
+/** A short first line that stands alone is set as the task's title. */
+const LONGEST_TITLE = 100;
 
 function Moment({ at }: { at: number }): ReactNode {
   const date = new Date(at);
@@ -57,6 +61,7 @@ export const EntryView = memo(function EntryView({
   task: TaskDetail;
   entry: Entry;
 }): ReactNode {
+  const defaultAgent = useDefaultAgent();
   if (entry.from === 'note' || entry.parts.length === 0)
     return (
       <Note icon={CircleDot}>
@@ -65,20 +70,23 @@ export const EntryView = memo(function EntryView({
     );
 
   const { name, avatar } = writerOf(task, entry);
+  const isFirst = entry === task.entries[0];
   const answers = (entry.from === 'us') !== isOutbound(task);
   const asides = [
     answers && entry.state && VERBS[entry.state],
     entry.approvedBy && 'approved by you',
-    entry.from === 'them' && entry === task.entries[0] && `to ${task.agent}`,
+    entry.from === 'them' && isFirst && task.agent !== defaultAgent && `to ${task.agent}`,
     entry.claimedAgentId && `says it is ${revealHidden(entry.claimedAgentId)} (not verified)`,
   ];
   // Findings point into the plain-text body, which therefore stands in for the parts that it was made of.
   const isMarked = entry.findings.some((finding) => finding.fileName === undefined);
+  const isTitled =
+    isFirst && entry.body.startsWith(`${task.subject}\n\n`) && task.subject.length <= LONGEST_TITLE;
   const parts = entry.parts.filter((part) => !isMarked || !('text' in part));
   return (
     <article className={styles.entry} aria-label={`Message from ${name}`}>
       {avatar}
-      <div className={styles.content}>
+      <div className={classes(styles.content, isTitled && styles.titled)}>
         <header>
           <bdi className={styles.writer}>{name}</bdi>
           <span className={styles.aside}>{asides.filter(Boolean).join(' · ')}</span>
