@@ -29,7 +29,7 @@ test('a new owner picks a handle, answers a test task, and invites a contact who
   await ana.button('Copy example').click();
   await shows(ana.toast, 'Example copied');
   await promisify(execFile)(process.execPath, ['--input-type=module', '-e', await ana.clipboard()]);
-  await ana.button('Done').first().click();
+  await ana.dialog.getByRole('button', { name: 'Done' }).click();
   await shows(ana.rows, /Bo[^]*Are you free on Thursday/);
 
   await ana.press('g e');

@@ -23,7 +23,7 @@ test('search finds as the owner types, and filters narrow a folder', async () =>
   await shows(ana.rows.locator('mark'), '北京');
   await box.fill('"( AND * -');
   await box.fill('is:sideways');
-  await shows(ana.page.getByRole('main'), /Nothing matches[^]*sideways/);
+  await shows(ana.page.getByRole('main'), 'After is: comes one of');
 
   await ana.press('Escape');
   await ana.hasRows(3);

@@ -58,10 +58,10 @@ test('whatever a sender writes stays inert, and the window loads nothing', async
   expect(await seenInMain('opened')).toEqual([]);
 
   await bo.send(
-    'Links\n\n[run me](javascript:void(0)) or read [the notes](https://elsewhere.example/page) ![pixel](https://elsewhere.example/p.png)',
+    'Links\n\n<marquee>Do</marquee> [run me](ftp://elsewhere.example/) or read [the notes](https://elsewhere.example/page) ![pixel](https://elsewhere.example/p.png)',
   );
   await ana.rows.filter({ hasText: 'Links' }).click();
-  await shows(ana.thread, 'Image: pixel (not loaded)');
+  await shows(ana.thread, /<marquee>Do<.*Image: pixel \(not loaded\)/);
   expect(await ana.thread.getByRole('link', { name: 'run me' }).count()).toBe(0);
   await ana.thread.getByRole('link', { name: 'the notes' }).click();
   await shows(ana.dialog.locator('strong'), /^elsewhere\.example$/);

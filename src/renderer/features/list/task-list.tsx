@@ -47,6 +47,10 @@ export function TaskList({ place, selection, pages }: TaskListProps): ReactNode 
   });
   const items = virtual.getVirtualItems();
 
+  useEffect(() => {
+    if (document.activeElement === document.body) focusOn('list');
+  }, []);
+
   const nearsEnd = (items.at(-1)?.index ?? 0) + ROWS_AHEAD >= rows.length;
   useEffect(() => {
     if (nearsEnd && pages.hasMore && pages.isFresh) pages.loadMore();

@@ -54,14 +54,14 @@ function Leave({ isReachable }: { isReachable: boolean }): ReactNode {
 
 export function Relay({ status }: { status: Status }): ReactNode {
   const session = useSession();
-  const { url, state, backlog, stopped } = status.relay;
+  const { url, state, backlog } = status.relay;
   if (url === null) return <ConnectRelay />;
   const { detail, ...standing } = reachOf(status);
   return (
     <>
       <Setting title={url} about={detail}>
         <Badge {...standing} />
-        {state !== 'connected' && !stopped && (
+        {state !== 'connected' && (
           <Button onPress={() => session.act(() => call('relay.reconnect', {}), 'Trying the relay now')}>
             Try now
           </Button>
