@@ -1,6 +1,7 @@
 // Durable SendMessage, beside the official SDK's server. Each round runs every server in turn.
 import { launchApp } from '../test/support/electron.ts';
 import { count, isQuick, median, ms, perSecond, printTable, timed, times } from './support/figures.ts';
+import { indexCaughtUp } from './support/fill.ts';
 import { applyLoad, type Load } from './support/load.ts';
 import { startRelayed } from './support/relayed.ts';
 import { keyFor, startIntray, startSdkServer } from './support/servers.ts';
@@ -10,15 +11,17 @@ const [rounds, seconds, sustainedSeconds] = isQuick ? [1, 3, 5] : [5, 4, 60];
 async function startApp() {
   const app = await launchApp();
   await app.call('settings.set', { handle: 'ana' });
-  return { ...(await keyFor(app.call, 'bo')), call: app.call, stop: app.close };
+  return { ...(await keyFor(app.call, 'bo')), home: app.home, stop: app.close };
 }
 
-/** The clock stops only when all that was sent can be found by search. */
-async function measure(server, connections: number, duration = seconds): Promise<Load & { indexLagMs: number }> {
+/** The clock stops only when all that was sent is in the search index. */
+async function measure(
+  server,
+  connections: number,
+  duration = seconds,
+): Promise<Load & { indexLagMs: number }> {
   const load = await applyLoad(server, { connections, seconds: duration });
-  const indexLagMs = await timed(async () => {
-    while (server.call && (await server.call('search.tasks', { query: 'invoice', limit: 1 })).indexing);
-  });
+  const indexLagMs = await timed(() => server.home && indexCaughtUp(server.home));
   await server.published?.();
   return { ...load, indexLagMs, perSecond: load.requests / (load.seconds + indexLagMs / 1000) };
 }
@@ -29,7 +32,12 @@ const servers = {
   'The app, window open': await startApp(),
   'Through the relay': await startRelayed(),
 };
-const runs = Object.entries(servers).map(([name, server]) => ({ name, server, busy: [] as Load[], lone: [] as Load[] }));
+const runs = Object.entries(servers).map(([name, server]) => ({
+  name,
+  server,
+  busy: [] as Load[],
+  lone: [] as Load[],
+}));
 
 for (const { server } of runs) await measure(server, 64, 2);
 for (let round = 0; round < rounds; round++) {
@@ -52,7 +60,9 @@ printTable(
       ] as const
     ).map(([loads, figure, format]) => {
       const value = middle(run[loads], figure);
-      return run === runs[0] ? format(value) : `${format(value)}, ${times(value / middle(runs[0][loads], figure))}`;
+      return run === runs[0]
+        ? format(value)
+        : `${format(value)}, ${times(value / middle(runs[0][loads], figure))}`;
     }),
   ]),
 );
@@ -64,6 +74,14 @@ const load = await measure(sustained, 64, sustainedSeconds);
 printTable(
   `\`intray serve\` for ${sustainedSeconds} s at 64 connections`,
   ['Tasks', 'Rate', 'p99', 'Search index behind at the end', 'Longest stall'],
-  [[count(load.requests), perSecond(load.perSecond), ms(load.p99Ms), ms(load.indexLagMs), ms((await sustained.probe()).longestStallMs)]],
+  [
+    [
+      count(load.requests),
+      perSecond(load.perSecond),
+      ms(load.p99Ms),
+      ms(load.indexLagMs),
+      ms((await sustained.probe()).longestStallMs),
+    ],
+  ],
 );
 await sustained.stop();

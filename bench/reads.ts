@@ -9,7 +9,16 @@ import { LIMITS } from '../src/contract/limits.ts';
 import { count, isQuick, median, ms, perSecond, printTable, times } from './support/figures.ts';
 import { fillInbox } from './support/fill.ts';
 import { applyLoad, bodiesFile, rpcBody } from './support/load.ts';
-import { headersFor, keyFor, rpc, scratch, sendText, startIntray, startSdkServer, type Target } from './support/servers.ts';
+import {
+  headersFor,
+  keyFor,
+  rpc,
+  scratch,
+  sendText,
+  startIntray,
+  startSdkServer,
+  type Target,
+} from './support/servers.ts';
 import { prose, seeded } from './support/text.ts';
 
 const [tasks, rounds, streams] = isQuick ? [20_000, 1, 500] : [100_000, 3, 2000];
@@ -27,7 +36,8 @@ async function filledSdkServer() {
   );
   const ids = Array.from({ length: tasks }, () => randomUUID());
   db.transaction(() => {
-    for (const [index, id] of ids.entries()) copy.run({ id, context: randomUUID(), age: tasks - index, text: prose(random) });
+    for (const [index, id] of ids.entries())
+      copy.run({ id, context: randomUUID(), age: tasks - index, text: prose(random) });
   })();
   db.exec('PRAGMA wal_checkpoint(TRUNCATE)').close();
   return { ...server, ids: ids.filter(() => random() < 10_000 / tasks) };
@@ -41,8 +51,13 @@ async function filledIntray() {
 async function readsOf(server: Target & { ids: string[] }) {
   let pageToken: string | undefined;
   for (let row = 0; row < 0.9 * tasks; row += 100)
-    pageToken = (await rpc(server, 'ListTasks', { pageSize: 100, historyLength: 0, pageToken })).nextPageToken;
-  const page = (params) => ({ bodies: bodiesFile([rpcBody('ListTasks', params)]), connections: 1, seconds: 2 });
+    pageToken = (await rpc(server, 'ListTasks', { pageSize: 100, historyLength: 0, pageToken }))
+      .nextPageToken;
+  const page = (params) => ({
+    bodies: bodiesFile([rpcBody('ListTasks', params)]),
+    connections: 1,
+    seconds: 2,
+  });
   return [
     { bodies: bodiesFile(server.ids.map((id) => rpcBody('GetTask', { id }))), seconds: 3 },
     page({ pageSize: 50 }),
@@ -55,7 +70,8 @@ async function heapPerStream(server, nextKey: () => Promise<Target>): Promise<[o
   const watched: [Target, string][] = [];
   while (watched.length < 2 * streams) {
     const target = await nextKey();
-    for (let index = 0; index < LIMITS.streamsPerKey; index++) watched.push([target, (await sendText(target, 'Hello')).id]);
+    for (let index = 0; index < LIMITS.streamsPerKey; index++)
+      watched.push([target, (await sendText(target, 'Hello')).id]);
   }
   async function holdStreams(these: typeof watched): Promise<[number, number]> {
     const before = (await server.probe('collect')).heapUsed;
@@ -82,7 +98,11 @@ async function heapPerStream(server, nextKey: () => Promise<Target>): Promise<[o
 const servers = [await filledSdkServer(), await filledIntray()];
 const reads = [await readsOf(servers[0]), await readsOf(servers[1])];
 const rows: string[][] = [];
-for (const [index, name] of ['GetTask, 64 connections', 'ListTasks, first page of 50', 'ListTasks, a page 90% down'].entries()) {
+for (const [index, name] of [
+  'GetTask, 64 connections',
+  'ListTasks, first page of 50',
+  'ListTasks, a page 90% down',
+].entries()) {
   const figures: number[][] = [[], []];
   for (let round = 0; round < rounds; round++)
     for (const side of [0, 1]) {
@@ -108,4 +128,8 @@ rows.push(
   ['Left after it disconnects', kilobytes(theirs[1]), kilobytes(ours[1]), ''],
 );
 
-printTable(`Reads among ${count(tasks)} tasks: medians of ${rounds} rounds`, ['', 'SDK server', 'Intray', 'Ratio'], rows);
+printTable(
+  `Reads among ${count(tasks)} tasks: medians of ${rounds} rounds`,
+  ['', 'SDK server', 'Intray', 'Ratio'],
+  rows,
+);

@@ -24,5 +24,6 @@ console.log(
 for (const name of named.length > 0 ? named : new Set([...FIRST, ...all.filter((one) => one !== 'soak')])) {
   console.log(`\n## ${name}`);
   const script = join(import.meta.dirname, `${name}.ts`);
-  if (spawnSync(process.execPath, [script, ...flags], { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
+  if (spawnSync(process.execPath, [script, ...flags], { stdio: 'inherit' }).status !== 0)
+    process.exitCode = 1;
 }

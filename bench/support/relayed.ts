@@ -7,7 +7,18 @@ export async function startRelayed(home = scratch()) {
   const data = scratch();
   const port = String(await freePort());
   const url = `http://127.0.0.1:${port}`;
-  const relay = await startProgram([CLI, '--json', 'relay', 'serve', '--port', port, '--public-url', url, '--data', data]);
+  const relay = await startProgram([
+    CLI,
+    '--json',
+    'relay',
+    'serve',
+    '--port',
+    port,
+    '--public-url',
+    url,
+    '--data',
+    data,
+  ]);
   const invitation = execFileSync(process.execPath, [CLI, '--json', 'relay', 'invite', '--data', data]);
   const laptop = await startIntray(home);
   await laptop.call('relay.connect', { url, invite: JSON.parse(String(invitation)).code });

@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
+import { request } from 'undici';
 import { createClient } from '../../src/cli/client.ts';
 import type { CallApi } from '../../src/contract/api.ts';
 
@@ -108,16 +109,29 @@ export function headersFor({ key }: Target): Record<string, string> {
   };
 }
 
-/** One JSON-RPC call; throws its error. */
+/** Posts `body` to `path` under the address or, with no body, gets it. Throws on any kind of refusal. */
+export async function fetchText(
+  target: Target,
+  path: string,
+  body?: object,
+  version = '1.0',
+): Promise<string> {
+  const response = await request(target.address + path, {
+    method: body ? 'POST' : 'GET',
+    headers: { ...headersFor(target), 'a2a-version': version },
+    body: body && (body instanceof Buffer ? body : JSON.stringify(body)),
+  });
+  const text = await response.body.text();
+  if (response.statusCode >= 300 || text.slice(0, 50).includes('"error"'))
+    throw new Error(text.slice(0, 500));
+  return text;
+}
+
 export async function rpc(target: Target, method: string, params: unknown): Promise<any> {
-  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
-  const response = await fetch(target.address, { method: 'POST', headers: headersFor(target), body });
-  const { result, error } = (await response.json()) as any;
-  if (error) throw new Error(`${method}: ${error.message}`);
-  return result;
+  return JSON.parse(await fetchText(target, '', { jsonrpc: '2.0', id: 1, method, params })).result;
 }
 
 export async function sendText(target: Target, text: string, fields = {}): Promise<{ id: string }> {
   const message = { messageId: crypto.randomUUID(), role: 'ROLE_USER', parts: [{ text }], ...fields };
-  return (await rpc(target, 'SendMessage', { message })).task;
+  return (await rpc(target, 'SendMessage', { message, configuration: { returnImmediately: true } })).task;
 }

@@ -59,10 +59,12 @@ test('near-identical requests are grouped, declined together, and can be taken b
   expect(await groups()).toEqual([[real.id], spam.toReversed()]);
 
   clock.freeze();
-  const { undo } = await call('tasks.decline', { ids: spam, undoable: true });
+  const { undo } = await call('tasks.decline', { ids: spam, reason: 'Spam', undoable: true });
+  expect(await call('tasks.counts', {})).toMatchObject({ requests: 1, all: 4 });
   expect(await groups()).toEqual([[real.id]]);
   await call('undo.apply', { token: undo });
   expect(await groups()).toHaveLength(2);
+  expect(await call('typed.get', { id: spam[0] })).toBeNull();
 
   await call('tasks.decline', { ids: spam, reason: 'No, thanks.' });
   expect((await stranger.get(spam[0])).status.message.parts[0].text).toBe(

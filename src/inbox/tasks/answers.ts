@@ -15,6 +15,8 @@ export interface Answer extends Content {
   /** `owner`, or a local agent's name. */
   author: string;
   approvedBy?: 'owner';
+  /** It came from this task's composer, and returns there if it is undone. */
+  isTyped?: boolean;
   /** A responder's reasoning, where the owner shares it. */
   thought?: string;
 }

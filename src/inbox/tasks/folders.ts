@@ -62,23 +62,30 @@ export function listFolder(
   };
 }
 
+/** A task whose answer is in its undo window counts in `all` alone, since the owner has dealt with it. */
 export function countFolders({ sql }: Store, scope: Scope): Record<Folder, number> {
-  const inBucket = new Map(
-    sql<[StoredBucket, number]>(
-      `SELECT bucket, sum(tasks) FROM taskCounts
-       WHERE agentId IN (SELECT value FROM json_each(?)) AND contactId = coalesce(?, contactId) GROUP BY bucket`,
-    )
-      .raw()
-      .all(JSON.stringify(scope.agentIds), scope.contactId ?? null),
-  );
+  const byBucket = (tasks: string, source: string): Map<StoredBucket, number> =>
+    new Map(
+      sql<[StoredBucket, number]>(
+        `SELECT bucket, ${tasks} FROM ${source}
+         WHERE agentId IN (SELECT value FROM json_each(?)) AND contactId = coalesce(?, contactId) GROUP BY bucket`,
+      )
+        .raw()
+        .all(JSON.stringify(scope.agentIds), scope.contactId ?? null),
+    );
+  const stored = byBucket('sum(tasks)', 'taskCounts');
+  const leaving = byBucket('count(*)', 'pendingAnswers CROSS JOIN tasks ON seq = taskSeq');
   const sum = (counts: (number | undefined)[]): number =>
     counts.reduce<number>((total, count) => total + (count ?? 0), 0);
   const counts = Object.entries(BUCKETS_OF).map(([folder, buckets]) => [
     folder,
-    sum(buckets.map((bucket) => inBucket.get(bucket))),
+    sum(buckets.map((bucket) => stored.get(bucket))) -
+      (folder === 'all' ? 0 : sum(buckets.map((bucket) => leaving.get(bucket)))),
   ]);
   const drafts = draftRanges(scope).map(({ where, values }) =>
-    sql<number>(`SELECT count(*) FROM tasks WHERE ${where}`)
+    sql<number>(
+      `SELECT count(*) FROM tasks WHERE ${where} AND seq NOT IN (SELECT taskSeq FROM pendingAnswers)`,
+    )
       .pluck()
       .get(...values),
   );

@@ -86,7 +86,11 @@ export function taskHandlers(core: Core): Handlers<Names> {
             'The sender has written more than you have read, so nothing was sent. Read the task again.',
           );
         const author = actor.kind === 'owner' ? 'owner' : actor.name;
-        const undo = pending.answer(tasks, { ...content, author }, undoable && actor.kind === 'owner');
+        const undo = pending.answer(
+          tasks,
+          { ...content, author, isTyped: actor.kind === 'owner' },
+          undoable && actor.kind === 'owner',
+        );
         return { ...summaryOf(store, requireTask(store, id)), undo, count: tasks.length };
       }),
 

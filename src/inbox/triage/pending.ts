@@ -33,8 +33,8 @@ export function createPendingAnswers(
   const { sql } = store;
 
   /** Gives the owner their words back, in the composer. An agent's draft is still there as a draft. */
-  function giveBack(task: TaskRow, { author, kind, text }: Answer): TaskRow {
-    if (author === 'owner') keepTyped(store, task.id, { kind, text });
+  function giveBack(task: TaskRow, { isTyped, kind, text }: Answer): TaskRow {
+    if (isTyped) keepTyped(store, task.id, { kind, text });
     return changes.change(task, {});
   }
 
