@@ -1,14 +1,69 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { Refusal } from '../contract/refusal.ts';
+import { explainFileFault } from '../inbox/backup/destination.ts';
+import { incumbentAt, takeOver } from '../inbox/backup/handover.ts';
+import { checkHeader } from '../inbox/backup/header.ts';
+import { runJob, type Watching } from '../inbox/backup/job.ts';
+import { cleanPassphrase } from '../inbox/backup/passphrase.ts';
+import { withCopyPath } from '../inbox/backup/workspace.ts';
+import { DATABASE_FILE, lockFolder, moveInboxInto } from '../inbox/db/folder.ts';
+import { inspectDatabase } from '../inbox/db/open.ts';
 
-export interface RestoreOptions {
+export interface RestoreOptions extends Watching {
   home: string;
   path: string;
-  passphrase: string;
+  /** A function is called only once it is clear that the restore may go ahead. */
+  passphrase: string | (() => Promise<string>);
   replace: boolean;
-  onProgress?: (done: number, total: number) => void;
 }
 
-/** Call it while no service runs on `home`. */
-export function restoreInbox(_options: RestoreOptions): Promise<void> {
-  return Promise.reject(new Refusal('unsupported_operation', 'This build cannot restore yet.'));
+export interface Restored {
+  /** The folder that now holds the inbox which was there before. */
+  replaced: string | null;
+}
+
+function checkFormat(copyPath: string, backupPath: string): void {
+  let obstacle;
+  try {
+    if (inspectDatabase(copyPath) > 0) return;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    ({ obstacle } = error.details);
+  }
+  const cause =
+    obstacle === 'newer'
+      ? 'was made by a newer Intray. Update Intray, and then restore it'
+      : 'does not hold a sound Intray inbox';
+  throw new Refusal('invalid_params', `${backupPath} ${cause}.`, { field: 'path' });
+}
+
+/** Call it while no service runs on `home`. The inbox there is not touched until the whole backup has proved sound. */
+export async function restoreInbox(options: RestoreOptions): Promise<Restored> {
+  const { home, path: backupPath, passphrase: given } = options;
+  const inboxPath = join(home, DATABASE_FILE);
+  const unlock = lockFolder(home);
+  try {
+    await checkHeader(backupPath);
+    const incumbent = incumbentAt(inboxPath);
+    if (incumbent.isInUse && !options.replace)
+      throw new Refusal(
+        'conflict',
+        `${home} already holds an inbox. Add --replace to set it aside and restore in its place, or set INTRAY_HOME to another folder.`,
+      );
+    const passphrase = cleanPassphrase(typeof given === 'string' ? given : await given());
+
+    return await withCopyPath(home, async (copyPath) => {
+      await runJob({ kind: 'restore', backupPath, inboxPath: copyPath, passphrase }, options);
+      checkFormat(copyPath, backupPath);
+      takeOver(copyPath, incumbent, Date.now());
+      const replaced = moveInboxInto(home, 'replaced-');
+      renameSync(copyPath, inboxPath);
+      return { replaced };
+    });
+  } catch (error) {
+    throw explainFileFault(error, `${backupPath} could not be restored`);
+  } finally {
+    unlock();
+  }
 }

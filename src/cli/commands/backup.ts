@@ -1,3 +1,135 @@
-import type { Command } from '../command.ts';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { formatBytes } from '../../contract/limits.ts';
+import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { createClient } from '../client.ts';
+import { type Command, command } from '../command.ts';
+import { pathFrom } from '../paths.ts';
+import { counted, showProgress, when } from '../terminal.ts';
 
-export const backupCommands: Command[] = [];
+const PASSPHRASE_NOTE = 'The passphrase comes from INTRAY_PASSPHRASE, a prompt, or standard input.';
+const overwrite = { help: 'replace the file if it exists' };
+
+/** A folder stands for a file in it that is named after today. */
+function destinationFrom(typed: string, ending: string, mayOverwrite: boolean): string {
+  const given = pathFrom(typed);
+  const isFolder = /[\\/]["']?\s*$/.test(typed) || (existsSync(given) && statSync(given).isDirectory());
+  const path = isFolder ? join(given, `intray-${when(Date.now())?.slice(0, 10)}.${ending}`) : given;
+  if (!mayOverwrite && existsSync(path))
+    throw new Refusal('conflict', `${path} exists. Choose another name, or add --overwrite.`);
+  return path;
+}
+
+const showShare = (doing: string, done: number, total: number): void =>
+  showProgress(`${doing}… ${Math.floor((100 * done) / total)}%`);
+
+async function withProgress<Result>(
+  home: string,
+  doing: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const stop = await createClient(home).listen((event) => {
+    if (event.type === 'progress') showShare(doing, event.done, event.total);
+  });
+  return work().finally(() => {
+    stop();
+    showProgress(null);
+  });
+}
+
+function saveMarkdown(path: string, markdown: string): void {
+  try {
+    writeFileSync(path, markdown, { mode: 0o600 });
+  } catch (error) {
+    throw new Refusal('invalid_params', `${path} could not be written (${messageOf(error)}).`);
+  }
+}
+
+export const backupCommands: Command[] = [
+  command({
+    name: 'backup',
+    summary: 'Write the whole inbox to one encrypted file',
+    args: ['<file>'],
+    options: { overwrite },
+    notes: `Intray keeps running meanwhile. ${PASSPHRASE_NOTE}\nWithout it, nobody can open the backup.`,
+    examples: ['intray backup ~/Documents/intray.backup'],
+    async run({ args: [file], options, call, home }) {
+      const path = destinationFrom(file, 'backup', options.overwrite);
+      const { readPassphrase } = await import('../passphrase.ts');
+      return withProgress(home, 'Backing up', async () =>
+        call('backup.write', { ...options, path, passphrase: await readPassphrase({ isNew: true }) }),
+      );
+    },
+    print: ({ path, bytes }) => `Backed up to ${path} (${formatBytes(bytes)}). Keep the passphrase safe.`,
+  }),
+
+  command({
+    name: 'restore',
+    summary: 'Bring an inbox back from a backup',
+    args: ['<file>'],
+    options: { replace: { help: 'set aside the inbox that is already here' } },
+    notes: `Quit Intray first. ${PASSPHRASE_NOTE}\nThe relay then serves this machine, and no longer the old one.`,
+    examples: ['intray restore ~/Documents/intray.backup'],
+    async run({ args: [file], options: { replace }, home }) {
+      const { restoreInbox } = await import('../../service/restore.ts');
+      const { readPassphrase } = await import('../passphrase.ts');
+      const stopped = new AbortController();
+      const restored = await restoreInbox({
+        home,
+        replace,
+        path: pathFrom(file),
+        signal: stopped.signal,
+        onProgress: (done, total) => showShare('Restoring', done, total),
+        async passphrase() {
+          const passphrase = await readPassphrase({ isNew: false });
+          // From here on, Ctrl-C must first remove the half-written copy.
+          process.once('SIGINT', () => stopped.abort());
+          return passphrase;
+        },
+      }).finally(() => showProgress(null));
+      return { home, ...restored };
+    },
+    print: ({ home, replaced }) =>
+      [
+        `Restored into ${home}.`,
+        ...(replaced ? [`The inbox that was there is now in ${replaced}.`] : []),
+        'Open Intray, or run `intray serve`. Responders, webhooks and the outbox are paused until you have looked',
+        'it over: resume them in the window, or with `intray resume`.',
+      ].join('\n'),
+  }),
+
+  command({
+    name: 'resume',
+    summary: 'Start responders, webhooks and the outbox again after a restore',
+    examples: ['intray resume'],
+    run: ({ call }) =>
+      call('settings.set', { restoredAt: null, respondersPaused: false, webhooksPaused: false }),
+    print: () => 'Responders, webhooks and the outbox are running.',
+  }),
+
+  command({
+    name: 'export',
+    summary: 'Write every task as A2A JSON Lines, or one thread as Markdown',
+    args: ['[file]'],
+    options: { thread: { value: 'id', help: "only this task's thread, as Markdown" }, overwrite },
+    notes: 'An export is not encrypted, and cannot be restored. With no file, a thread is printed.',
+    examples: ['intray export tasks.jsonl', 'intray export --thread TASK_ID thread.md'],
+    async run({ args: [file], options: { thread, ...options }, call, home }) {
+      if (thread !== undefined) {
+        const { markdown } = await call('export.thread', { id: thread });
+        if (file === undefined) return { markdown };
+        const path = destinationFrom(file, 'md', options.overwrite);
+        saveMarkdown(path, markdown);
+        return { path };
+      }
+      if (file === undefined)
+        throw new Refusal('invalid_request', 'Name the file to write, as in `intray export tasks.jsonl`.');
+      const path = destinationFrom(file, 'jsonl', options.overwrite);
+      return withProgress(home, 'Exporting', () => call('export.all', { ...options, path }));
+    },
+    print(result: { markdown: string } | { path: string; tasks?: number }) {
+      if ('markdown' in result) return result.markdown.trimEnd();
+      return `Wrote ${result.tasks === undefined ? 'the thread' : counted(result.tasks, 'task')} to ${result.path}.`;
+    },
+  }),
+];

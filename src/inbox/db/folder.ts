@@ -32,14 +32,20 @@ export function lockFolder(home: string): () => void {
   return () => lock.close();
 }
 
-/** Moves a damaged inbox and its log into a new folder beside it, and returns that. The next start makes an empty inbox. */
+/** Moves the inbox's files, if there are any, into a new folder beside them, and returns that. Hold the lock. */
+export function moveInboxInto(home: string, folderPrefix: string): string | null {
+  const names = readdirSync(home).filter((name) => name.startsWith(DATABASE_FILE));
+  if (names.length === 0) return null;
+  const aside = mkdtempSync(join(home, folderPrefix));
+  for (const name of names) renameSync(join(home, name), join(aside, name));
+  return aside;
+}
+
+/** Sets a damaged inbox aside, and returns where it is. The next start makes an empty inbox. */
 export function setInboxAside(home: string): string {
   const unlock = lockFolder(home);
   try {
-    const aside = mkdtempSync(join(home, 'damaged-'));
-    for (const name of readdirSync(home).filter((entry) => entry.startsWith(DATABASE_FILE)))
-      renameSync(join(home, name), join(aside, name));
-    return aside;
+    return moveInboxInto(home, 'damaged-') ?? home;
   } finally {
     unlock();
   }

@@ -1,0 +1,75 @@
+import { randomBytes } from 'node:crypto';
+import { realpath, rename, rm, stat } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { OWNER_LINK_FILE } from '../../contract/owner-link.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import { DATABASE_FILE } from '../db/folder.ts';
+
+const DISK_FULL = 'the disk is full';
+const NOT_ALLOWED = 'you do not have permission';
+const CAUSES: Record<string, string> = {
+  ENOENT: 'there is no such file or folder',
+  ENOTDIR: 'part of that path is a file, not a folder',
+  EISDIR: 'it is a folder',
+  EACCES: NOT_ALLOWED,
+  EPERM: NOT_ALLOWED,
+  EROFS: 'the disk is read-only',
+  ENOSPC: DISK_FULL,
+  EDQUOT: DISK_FULL,
+  SQLITE_FULL: "the inbox's own disk has no room for the copy that is made first",
+  EFBIG: 'that disk cannot hold so large a file',
+  ENAMETOOLONG: 'the name is too long',
+};
+
+/** A fault of the file system as a refusal that starts with `failed`; any other error as it is. */
+export function explainFileFault(error: unknown, failed: string): unknown {
+  const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''];
+  return cause ? new Refusal('invalid_params', `${failed}: ${cause}.`, { field: 'path' }) : error;
+}
+
+export interface Destination {
+  path: string;
+  overwrite: boolean;
+}
+
+/** Where the file really goes, past any links. */
+async function checked(home: string, { path, overwrite }: Destination): Promise<string> {
+  const refuse = (message: string): Refusal => new Refusal('invalid_params', message, { field: 'path' });
+  if (!isAbsolute(path)) throw refuse(`Give the whole path of the file, not ${path}.`);
+  const folder = await realpath(dirname(path)).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'ENOENT' ? refuse(`There is no folder ${dirname(path)}.`) : error;
+  });
+  const existing = await stat(path).catch(() => undefined);
+  if (existing && !existing.isFile()) throw refuse(`${path} is not a plain file. Give a file's name.`);
+  const real = existing ? await realpath(path) : join(folder, basename(path));
+
+  const name = basename(real).toLowerCase();
+  const isOurs = name.startsWith(DATABASE_FILE) || name === OWNER_LINK_FILE || name === 'lock';
+  if (isOurs && dirname(real) === (await realpath(home)))
+    throw refuse(`${path} is one of Intray's own files. Choose another place.`);
+  if (existing && !overwrite)
+    throw new Refusal('conflict', `${path} exists. Choose another name, or add --overwrite.`, {
+      field: 'path',
+    });
+  return real;
+}
+
+/** Has `write` make the file under another name first, so that a failure leaves whatever was at `path`. */
+export async function writeWhole<Result>(
+  home: string,
+  destination: Destination,
+  write: (partialPath: string) => Promise<Result>,
+): Promise<Result> {
+  let partialPath: string | undefined;
+  try {
+    const folder = dirname(await checked(home, destination));
+    partialPath = join(folder, `intray-${randomBytes(4).toString('hex')}.partial`);
+    const result = await write(partialPath);
+    await rename(partialPath, await checked(home, destination));
+    return result;
+  } catch (error) {
+    // What kept the file from being written may well keep it from being removed.
+    if (partialPath) await rm(partialPath, { force: true }).catch(() => {});
+    throw explainFileFault(error, `${destination.path} could not be written`);
+  }
+}

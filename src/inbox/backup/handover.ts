@@ -1,0 +1,72 @@
+// These read and write a database of any version without migrating it.
+import { existsSync } from 'node:fs';
+import { networkInterfaces } from 'node:os';
+import Database from 'better-sqlite3';
+
+/** What a restore needs to know of the inbox that it would replace. */
+export interface Incumbent {
+  /** It has been put to use, and is not just what a first launch makes. */
+  isInUse: boolean;
+  revoked: { hash: string; revokedAt: number }[];
+}
+
+const IN_USE = `SELECT 1 FROM contacts WHERE kind NOT IN ('owner', 'anonymous')
+  UNION ALL SELECT 1 FROM taskCounts JOIN contacts ON id = contactId WHERE kind = 'anonymous' AND tasks > 0
+  UNION ALL SELECT 1 FROM agents WHERE NOT isDefault
+  UNION ALL SELECT 1 FROM relay`;
+
+export function incumbentAt(path: string): Incumbent {
+  if (!existsSync(path)) return { isInUse: false, revoked: [] };
+  let db: Database.Database | undefined;
+  try {
+    db = new Database(path, { readonly: true });
+    return {
+      isInUse: db.prepare(IN_USE).get() !== undefined,
+      revoked: db
+        .prepare<[], Incumbent['revoked'][number]>(
+          'SELECT hash, revokedAt FROM keys WHERE revokedAt NOT NULL',
+        )
+        .all(),
+    };
+  } catch (error) {
+    if (!(error instanceof Database.SqliteError)) throw error;
+    // An inbox that is too damaged to open is the very thing that a backup is for.
+    return { isInUse: !/^SQLITE_(?:CORRUPT|NOTADB)/.test(error.code), revoked: [] };
+  } finally {
+    db?.close();
+  }
+}
+
+function canListenOn(host: string): boolean {
+  const own = Object.values(networkInterfaces()).flatMap((faces) => faces?.map(({ address }) => address));
+  return ['0.0.0.0', '::', ...own].includes(host);
+}
+
+/** Readies a restored database to take over from the one that it is a copy of. */
+export function takeOver(path: string, { revoked }: Incumbent, now: number): void {
+  const db = new Database(path);
+  try {
+    db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN');
+    // The time, so that restoring an older backup still outranks an earlier restore.
+    db.prepare('UPDATE identity SET epoch = max(epoch + 1, ?)').run(BigInt(now));
+
+    const set = db.prepare('REPLACE INTO settings VALUES (?, ?)');
+    const paused = { respondersPaused: true, webhooksPaused: true, restoredAt: now };
+    for (const [name, value] of Object.entries(paused)) set.run(name, JSON.stringify(value));
+    // The old laptop's address on its network would keep this one from starting.
+    const host = db
+      .prepare<[], string>(`SELECT value ->> '$' FROM settings WHERE name = 'host'`)
+      .pluck()
+      .get();
+    if (host !== undefined && !canListenOn(host)) db.exec(`DELETE FROM settings WHERE name = 'host'`);
+
+    // Going back in time must not let in someone who has been shut out since.
+    const revoke = db.prepare(
+      'UPDATE keys SET revokedAt = :revokedAt WHERE hash = :hash AND revokedAt IS NULL',
+    );
+    for (const key of revoked) revoke.run(key);
+    db.exec('COMMIT');
+  } finally {
+    db.close();
+  }
+}

@@ -1,0 +1,25 @@
+import { open } from 'node:fs/promises';
+import { Refusal } from '../../contract/refusal.ts';
+
+const HEADER = 'age-encryption.org/v1\n-> scrypt ';
+
+export function notABackup(path: string): Refusal {
+  return new Refusal('invalid_params', `${path} is not an Intray backup.`, { field: 'path' });
+}
+
+export function cutOrChanged(path: string): Refusal {
+  return new Refusal(
+    'invalid_params',
+    `The backup ${path} is cut short or damaged. Copy it again from where it was made.`,
+    { field: 'path' },
+  );
+}
+
+/** Refuses some other file before a passphrase is asked for. */
+export async function checkHeader(path: string): Promise<void> {
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(HEADER.length + 1)).finally(() => file.close());
+  const start = buffer.toString('latin1', 0, bytesRead);
+  if (start.startsWith(HEADER)) return;
+  throw HEADER.startsWith(start.replace('\r', '')) ? cutOrChanged(path) : notABackup(path);
+}

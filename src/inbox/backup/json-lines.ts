@@ -1,0 +1,58 @@
+import { pipeline } from 'node:stream/promises';
+import Database from 'better-sqlite3';
+import { MB } from '../../contract/limits.ts';
+import { createStore, type Store } from '../db/store.ts';
+import type { TaskRow } from '../tasks/rows.ts';
+import { snapshotOf } from '../tasks/snapshots.ts';
+import { summaryOf } from '../tasks/views.ts';
+import { newPrivateFile, type Report } from './archive.ts';
+
+export interface Exporting {
+  inboxPath: string;
+  exportPath: string;
+}
+
+/** A2A's `Task`, with what only the owner knows of it in its metadata. */
+function lineOf(store: Store, task: TaskRow): string {
+  const { agent, contact, bucket: folder, subject, createdAt } = summaryOf(store, task);
+  const intray = {
+    agent,
+    contact: contact.name,
+    folder,
+    subject,
+    createdAt: new Date(createdAt).toISOString(),
+  };
+  return `${snapshotOf(store, task).json.slice(0, -1)},"metadata":${JSON.stringify({ intray })}}\n`;
+}
+
+/** Writes the tasks that exist now, oldest first, and returns how many there were. */
+export async function exportTasks({ inboxPath, exportPath }: Exporting, report: Report): Promise<number> {
+  const db = new Database(inboxPath, { readonly: true });
+  const store = createStore(db, console);
+  const lastSeq = store.sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
+  let [doneSeq, count] = [0, 0];
+
+  // Short reads, since one long one would keep the service's log growing until the export ends.
+  const nextLines = db.transaction((): string => {
+    let lines = '';
+    const tasks = store.sql<TaskRow>('SELECT * FROM tasks WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT 200');
+    for (const task of tasks.all(doneSeq, lastSeq)) {
+      lines += lineOf(store, task);
+      [doneSeq, count] = [task.seq, count + 1];
+      if (lines.length > MB) break;
+    }
+    return lines;
+  });
+
+  try {
+    await pipeline(function* () {
+      for (let lines = nextLines(); lines !== ''; lines = nextLines()) {
+        yield lines;
+        report(doneSeq / lastSeq);
+      }
+    }, newPrivateFile(exportPath));
+    return count;
+  } finally {
+    db.close();
+  }
+}

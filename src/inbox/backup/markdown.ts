@@ -1,0 +1,67 @@
+// The file will be opened in some other viewer, so nothing that a sender wrote may become a link, an image or HTML.
+import { formatBytes } from '../../contract/limits.ts';
+import type { Entry, StoredPart, TaskDetail } from '../../contract/tasks.ts';
+import type { TaskState } from '../../contract/wire.ts';
+
+const STATE_NAMES: Record<TaskState, string> = {
+  submitted: 'waiting for an answer',
+  working: 'in progress',
+  'input-required': 'a question was asked',
+  'auth-required': 'waiting for a sign-in',
+  completed: 'completed',
+  failed: 'failed',
+  canceled: 'canceled',
+  rejected: 'declined',
+};
+
+const inline = (text: string): string =>
+  text.replaceAll(/\s+/g, ' ').replaceAll(/[\\`*_[\]<>&#|~$@]|:(?=\/\/)|(?<=www)\./gi, String.raw`\$&`);
+
+function fenced(text: string, language: string): string {
+  const longest = text.matchAll(/`{3,}/g).reduce((most, [run]) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+
+const timeOf = (at: number): string => `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+
+function partMarkdown(part: StoredPart, isOwners: boolean): string {
+  // As a quotation, so that a code block which the owner left open ends with the message.
+  if ('text' in part)
+    return isOwners ? part.text.trimEnd().replaceAll(/^/gm, '> ') : fenced(part.text, 'text');
+  if ('data' in part) return fenced(JSON.stringify(part.data, null, 2), 'json');
+  const name = inline(part.filename ?? 'unnamed');
+  return 'url' in part
+    ? `Linked file: ${name}\n\n${fenced(part.url, 'text')}`
+    : `File: ${name} (${formatBytes(part.size)})`;
+}
+
+function writerOf({ from, author, approvedBy }: Entry, task: TaskDetail, handle: string): string {
+  if (from === 'them') return task.contact.name;
+  if (author === 'owner') return handle;
+  if (author === null || author === 'intray') return 'Intray';
+  return approvedBy ? `${author}, approved by ${handle}` : author;
+}
+
+function entryMarkdown(entry: Entry, task: TaskDetail, handle: string): string[] {
+  const moved = entry.state && entry.state !== 'submitted' ? [STATE_NAMES[entry.state]] : [];
+  const isOwners = entry.from === 'us' && entry.author === 'owner';
+  return [
+    `## ${[inline(writerOf(entry, task, handle)), timeOf(entry.at), ...moved].join(' · ')}`,
+    ...entry.findings.map(({ reason }) => `**Flagged:** ${inline(reason)}`),
+    ...(entry.from === 'note'
+      ? [inline(entry.body)]
+      : entry.parts.map((part) => partMarkdown(part, isOwners))),
+  ];
+}
+
+export function taskMarkdown(task: TaskDetail, handle: string): string {
+  const facts = [
+    `- ${task.bucket === 'sent' ? 'To' : 'From'}: ${inline(task.contact.name)}`,
+    `- Agent: ${handle}/${task.agent}`,
+    `- State: ${STATE_NAMES[task.state]}`,
+    `- Task: ${task.id}`,
+  ];
+  const entries = task.entries.flatMap((entry) => entryMarkdown(entry, task, handle));
+  return `${[`# ${inline(task.subject)}`, facts.join('\n'), ...entries].join('\n\n')}\n`;
+}
