@@ -104,6 +104,7 @@ export async function openInbox(options: InboxOptions): Promise<Inbox> {
       .catch((error: unknown) => log.warn({ err: error }, 'answers are still pending'));
     await core?.lifecycle.stop();
     core?.store.close();
+    core?.notices.close();
     unlock();
   }
 

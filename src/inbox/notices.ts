@@ -12,6 +12,8 @@ export interface Notices {
   arrived(summary: () => TaskSummary | null): void;
   emit(event: OwnerEvent): void;
   listen(listener: (event: OwnerEvent) => void): () => void;
+  /** Drops every listener and what is waiting to go out, which would read a closed store. */
+  close(): void;
 }
 
 /** The first change goes out at once, and a burst at most ten times a second. */
@@ -56,6 +58,10 @@ export function createNotices(clock: Clock): Notices {
   return {
     changed,
     emit,
+    close() {
+      listeners.clear();
+      reset();
+    },
     arrived(summary) {
       if (listeners.size === 0) return;
       arrivals += 1;
