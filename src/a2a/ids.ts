@@ -35,7 +35,7 @@ function feed(hmac: Hmac, pending: string, value: unknown): string {
     text += '{';
     for (const key of Object.keys(value).sort()) text = feed(hmac, feed(hmac, text, key), value[key]);
     text += '}';
-  } else text += `${value ?? null},`;
+  } else text += `${JSON.stringify(value ?? null)},`;
   return text;
 }
 

@@ -4,7 +4,7 @@ import { base64 } from '../../src/a2a/dialects/fields.ts';
 import { messageIds } from '../../src/a2a/ids.ts';
 import { parseJson } from '../../src/a2a/json.ts';
 
-test('JSON with long strings in any place reads as JSON.parse reads it', () => {
+test('JSON with long strings in any place reads as JSON.parse reads it', async () => {
   const long = fc.constantFrom('a', '[', ':', '"', '\\', 'é').map((unit) => unit.repeat(40_000));
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
@@ -18,7 +18,7 @@ test('JSON with long strings in any place reads as JSON.parse reads it', () => {
     const text = JSON.stringify(given, null, indent);
     return JSON.stringify(parseJson(Buffer.from(text), {}), null, indent) === text;
   });
-  fc.assert(property, { seed: 9, numRuns: 150 });
+  await fc.assert(property, { seed: 9, numRuns: 150 });
   expect(() => parseJson(Buffer.from(`{"a":"${'a'.repeat(40_000)}`), {})).toThrow('not valid JSON');
 });
 
