@@ -120,13 +120,11 @@ export class SocketReply implements Reply {
   onTaken(listener: () => void): void {
     const response = this.#response;
     if (!response.writableEnded && !response.writableNeedDrain) return listener();
-    let isTold = false;
-    const tell = (): void => {
-      if (!isTold) listener();
-      isTold = true;
-    };
-    response.once('drain', tell);
-    this.#onceClosed(tell);
+    const taken = new Promise<void>((resolve) => {
+      response.once('drain', resolve);
+      this.#onceClosed(resolve);
+    });
+    void taken.then(listener);
   }
 
   #onceClosed(listener: () => void): void {

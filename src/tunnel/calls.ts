@@ -196,6 +196,15 @@ export class IncomingCall extends CallEnd implements Outlet {
     else this.#goneListeners.push(listener);
   }
 
+  onTaken(listener: () => void): void {
+    if (this.over) return listener();
+    const taken = new Promise<void>((resolve) => {
+      this.onGone(resolve);
+      this.flow.write(NO_BYTES, resolve);
+    });
+    void taken.then(listener);
+  }
+
   send(status: number, headers: HeaderMap, text: string | Buffer): void {
     const body = bytesOf(text);
     if (body.length <= CHUNK_BYTES) {

@@ -4,9 +4,10 @@ import { expect, test } from 'vitest';
 import { Follower } from '../../src/a2a/following/follower.ts';
 import { WIRE_LIMITS } from '../../src/a2a/limits.ts';
 import { LIMITS, MB } from '../../src/contract/limits.ts';
+import { relayedPath } from '../relay/paths.ts';
 import { textMessage } from '../support/service.ts';
 import { gist, subscribe } from './conformance/http.ts';
-import { startScene } from './conformance/path.ts';
+import { directPath, startScene } from './conformance/path.ts';
 import { arrival } from './conformance/tasks.ts';
 import { dial, dialAndStall, rpcRequest } from './sockets.ts';
 
@@ -52,25 +53,28 @@ test('a large task and a large reply reach each dialect of subscriber whole', as
   expect((await legacy.until('"final":true')).includes(`"bytes":"${base64}"`)).toBe(true);
 });
 
-test('a key with too much unread is told so, and no other key is', async () => {
-  const scene = await startScene();
-  const [bo, cy] = [await scene.contact(), await scene.contact('cy')];
-  const fileBytes = 18 * MB;
-  const { id } = await bo.send('', { parts: [{ raw: Buffer.alloc(fileBytes).toString('base64') }] });
-  const stalled = [];
-  for (let unread = 0; unread < WIRE_LIMITS.unreadPerKeyBytes; unread += (fileBytes * 4) / 3)
-    stalled.push(await dialAndStall(bo, rpcRequest(bo, unread ? 'GetTask' : 'SubscribeToTask', { id })));
+test.for([directPath, relayedPath()])(
+  'a key with too much unread is told so, and no other: $name',
+  async (path) => {
+    const scene = await startScene(path);
+    const [bo, cy] = [await scene.contact(), await scene.contact('cy')];
+    const fileBytes = 18 * MB;
+    const { id } = await bo.send('', { parts: [{ raw: Buffer.alloc(fileBytes).toString('base64') }] });
+    const stalled = [];
+    for (let unread = 0; unread < WIRE_LIMITS.unreadPerKeyBytes; unread += (fileBytes * 4) / 3)
+      stalled.push(await dialAndStall(bo, rpcRequest(bo, unread ? 'GetTask' : 'SubscribeToTask', { id })));
 
-  const ask = () => bo.rpc('GetTask', { id, historyLength: 0 });
-  expect(await ask()).toMatchObject({ status: 429, error: { message: expect.stringContaining('unread') } });
-  await cy.send('Not held up');
-  stalled[0]!.socket.resume();
-  await expect.poll(async () => (await ask()).status).toBe(200);
-  stalled.push(await dialAndStall(bo, rpcRequest(bo, 'GetTask', { id })));
-  expect((await ask()).status).toBe(429);
-  stalled[1]!.socket.destroy();
-  await expect.poll(async () => (await ask()).status).toBe(200);
-});
+    const ask = () => bo.rpc('GetTask', { id, historyLength: 0 });
+    expect(await ask()).toMatchObject({ status: 429, error: { message: expect.stringContaining('unread') } });
+    await cy.send('Not held up');
+    stalled[0]!.socket.resume();
+    await expect.poll(async () => (await ask()).status).toBe(200);
+    stalled.push(await dialAndStall(bo, rpcRequest(bo, 'GetTask', { id })));
+    expect((await ask()).status).toBe(429);
+    stalled[1]!.socket.destroy();
+    await expect.poll(async () => (await ask()).status).toBe(200);
+  },
+);
 
 test('streams and waits leave no memory or timer when their callers go', async () => {
   const scene = await startScene();
