@@ -1,11 +1,19 @@
 import { formatBytes } from '../contract/limits.ts';
-import type { Entry, StoredPart, TaskDetail, TaskSummary } from '../contract/tasks.ts';
+import type { Entry, OutboxState, StoredPart, TaskDetail, TaskSummary } from '../contract/tasks.ts';
 import { isFinished } from '../contract/wire.ts';
 import { indented, oneLine, table, when } from './terminal.ts';
 
-export function standingOf({ bucket, state }: TaskSummary): string {
+const OUTBOX_WORDS: Record<OutboxState, string> = {
+  review: 'waiting for your approval',
+  queued: 'in the outbox',
+  following: 'waiting for them',
+  settled: 'waiting for you',
+  stuck: 'stuck',
+};
+
+export function standingOf({ bucket, state, outbox }: TaskSummary): string {
   if (isFinished(state)) return state === 'rejected' ? 'declined' : state;
-  if (bucket === 'sent') return state === 'input-required' ? 'waiting for you' : 'waiting for them';
+  if (outbox) return OUTBOX_WORDS[outbox];
   if (bucket === 'requests') return 'in Requests';
   if (bucket === 'waiting') return state === 'working' ? 'in progress' : 'waiting for you';
   return bucket === 'asked' ? 'waiting for them' : bucket;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { LIMITS } from './limits.ts';
 import { byId, id, nothing, procedure } from './procedure.ts';
-import { content, type TaskSummary } from './tasks.ts';
+import { content, type OutboxState, type TaskSummary } from './tasks.ts';
 
 export interface RemoteCard {
   /** The address as Intray understood it. */
@@ -16,18 +17,35 @@ export interface RemoteCard {
 
 export interface OutboundStatus {
   address: string;
-  /** `review`: a local agent wrote it, and it waits for `outbound.approve`. */
-  state: 'review' | 'queued' | 'following' | 'settled';
+  state: OutboxState;
+  /** The id that the other agent gave the task. */
+  remoteTaskId: string | null;
+  /** Why the last try failed. */
   problem: string | null;
+  /** It is stuck for want of a key that works; `outbound.retry` takes one. */
+  needsKey: boolean;
   nextAttemptAt: number | null;
 }
 
+/** An address that has been written to. */
+export interface Remote {
+  id: string;
+  address: string;
+  name: string;
+  hasKey: boolean;
+}
+
+const key = z.string().trim().max(8192).optional();
+
 /** An address, a card's URL or a whole invitation, as pasted. */
-const target = z.object({ address: z.string().trim().min(1).max(20_000), key: z.string().trim().optional() });
+const target = z.object({ address: z.string().trim().min(1).max(20_000), key });
 
 export const outboundProcedures = {
   'outbound.card': procedure('owner', target).returns<RemoteCard>(),
-  'outbound.remotes': procedure('owner', nothing).returns<{ id: string; address: string; name: string }[]>(),
+  /** The latest used first. */
+  'outbound.remotes': procedure('owner', nothing).returns<Remote[]>(),
+  /** Drops an address's key, and the address from `outbound.remotes`. Its tasks stay. */
+  'outbound.forget': procedure('owner', target.pick({ address: true })).returns(),
   /** `thread` is an earlier outbound task whose context this one joins. */
   'outbound.send': procedure(
     'scoped',
@@ -38,6 +56,11 @@ export const outboundProcedures = {
   'outbound.approve': procedure('owner', byId).returns<TaskSummary>(),
   'outbound.cancel': procedure('owner', byId).returns<TaskSummary>(),
   /** Tries now, with a new key if the old one was refused. */
-  'outbound.retry': procedure('owner', byId.extend({ key: z.string().trim().optional() })).returns(),
+  'outbound.retry': procedure('owner', byId.extend({ key })).returns(),
   'outbound.status': procedure('owner', byId).returns<OutboundStatus>(),
+  /** The status once the outbox has had a try at it, or once it is answered or stuck; at the latest after `ms`. */
+  'outbound.wait': procedure(
+    'owner',
+    byId.extend({ until: z.enum(['tried', 'answered']), ms: z.int().min(0).max(LIMITS.longestWaitMs) }),
+  ).returns<OutboundStatus>(),
 };

@@ -29,6 +29,15 @@ export interface Sender {
   address: string | null;
 }
 
+/**
+ * How far a task that the owner sent has come.
+ * - `review`: a local agent wrote it, and it waits for `outbound.approve`.
+ * - `queued`: a message or a cancel has yet to reach the other agent.
+ * - `following`: the other agent has it. `settled`: it is finished, or they asked a question.
+ * - `stuck`: trying again would not help, so it waits for `outbound.retry` or `outbound.cancel`.
+ */
+export type OutboxState = 'review' | 'queued' | 'following' | 'settled' | 'stuck';
+
 export interface TaskSummary {
   id: string;
   contextId: string;
@@ -50,6 +59,8 @@ export interface TaskSummary {
   /** An answer is in its undo window. */
   sending: boolean;
   snoozedUntil: number | null;
+  /** Only on a task that the owner sent. */
+  outbox?: OutboxState;
 }
 
 /** A part as it is stored and shown: a file's bytes are fetched apart, with `files.read`. */

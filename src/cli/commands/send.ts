@@ -1,3 +1,196 @@
-import type { Command } from '../command.ts';
+import { text as readText } from 'node:stream/consumers';
+import type { CallApi } from '../../contract/api.ts';
+import type { OutboundStatus, RemoteCard } from '../../contract/outbound.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { TaskDetail } from '../../contract/tasks.ts';
+import { MINUTE, SECOND } from '../../contract/time.ts';
+import { command } from '../command.ts';
+import { contentOptions, readContent } from '../content.ts';
+import { taskText } from '../task-text.ts';
+import { oneLine, table, when } from '../terminal.ts';
+import { duration } from '../values.ts';
 
-export const sendCommands: Command[] = [];
+/** Long enough to tell how the first try went. The outbox carries on whatever the command does. */
+const FIRST_TRY_MS = 5 * SECOND;
+
+const key = { value: 'KEY', help: 'the key that its owner gave you; it is kept for next time' } as const;
+const wait = { value: 'TIME', help: 'wait this long for their answer, such as 30s or 10m' } as const;
+const ADDRESS_NOTES =
+  "ADDRESS is an A2A address, its card's URL, @handle on your own relay, or a whole invitation. With - it is read from standard input.";
+
+interface SentTask extends TaskDetail {
+  delivery: OutboundStatus;
+}
+
+const readAddress = async (typed: string): Promise<string> => (typed === '-' ? readText(process.stdin) : typed);
+
+async function outcome(call: CallApi, id: string, waitMs?: number): Promise<SentTask> {
+  const until = waitMs === undefined ? 'tried' : 'answered';
+  const deadline = Date.now() + (waitMs ?? FIRST_TRY_MS);
+  let delivery: OutboundStatus;
+  do delivery = await call('outbound.wait', { id, until, ms: Math.min(Math.max(deadline - Date.now(), 0), MINUTE) });
+  while (until === 'answered' && Date.now() < deadline && ['queued', 'following'].includes(delivery.state));
+  return { ...(await call('tasks.get', { id })), delivery };
+}
+
+function nextStep({ id, state, delivery }: SentTask): string | null {
+  const { problem, needsKey, nextAttemptAt } = delivery;
+  const retrying = problem && `${oneLine(problem)}${nextAttemptAt ? ` Intray tries again at ${when(nextAttemptAt)}.` : ''}`;
+  switch (delivery.state) {
+    case 'review':
+      return `A local agent wrote this. To send it: intray sent approve ${id}`;
+    case 'queued':
+      return `In the outbox. ${retrying ?? 'It is on its way.'}`;
+    case 'following':
+      return retrying ?? `Delivered. To wait for the answer: intray sent status ${id} --wait 10m`;
+    case 'stuck':
+      return `To try again: intray sent retry ${id}${needsKey ? ' --key KEY' : ''}`;
+    case 'settled':
+      return state.endsWith('-required') ? `To answer: intray sent answer ${id} --text TEXT` : null;
+  }
+}
+
+const asOutcome = {
+  print: (task: SentTask): string => [taskText(task), nextStep(task)].filter(Boolean).join('\n\n'),
+  failed: ({ delivery }: SentTask): boolean => delivery.state === 'stuck',
+};
+
+function cardText({ name, address, description, provider, skills, needsKey, hasKey }: RemoteCard): string {
+  return table([
+    ['Name', name],
+    ['Address', address],
+    ...(provider ? [['Provider', provider]] : []),
+    ['About', description],
+    ['Key', hasKey ? 'you have one' : needsKey ? 'needed; give it with --key' : 'not needed'],
+    ...skills.map((skill) => ['Skill', `${skill.name}: ${skill.description}`]),
+  ]);
+}
+
+export const sendCommands = [
+  command({
+    name: 'send',
+    summary: 'Send a task to another agent',
+    args: ['<address>'],
+    options: {
+      ...contentOptions,
+      key,
+      wait,
+      agent: { value: 'SLUG', help: 'which of your agents files it (default: the default one)' },
+      thread: { value: 'ID', help: 'carry on the conversation of this earlier task' },
+    },
+    notes: `${ADDRESS_NOTES}\nWhat cannot go now waits in the outbox. The exit code is 1 if it is stuck there, as with a wrong key.`,
+    examples: [
+      'intray send https://relay.example.org/a2a/bo/main/ --key KEY --text "Free on Thursday?"',
+      'intray send - --text "Here it is." --file report.pdf < invitation.txt',
+      'intray send localhost:9999 --text "Hello" --wait 30s',
+    ],
+    async run({ args: [typed], options, call }) {
+      if (typed === '-' && options.text === '-')
+        throw new Refusal('invalid_params', 'Standard input can give the address or the text, not both.');
+      const waitMs = duration('--wait', options.wait);
+      const { id } = await call('outbound.send', {
+        ...(await readContent(options)),
+        address: await readAddress(typed),
+        key: options.key,
+        agent: options.agent,
+        thread: options.thread,
+      });
+      return outcome(call, id, waitMs);
+    },
+    ...asOutcome,
+  }),
+
+  command({
+    name: 'card',
+    summary: "Show another agent's card",
+    args: ['<address>'],
+    options: { key: { value: 'KEY', help: 'a key to try; some agents tell more with one' } },
+    notes: ADDRESS_NOTES,
+    examples: ['intray card https://relay.example.org/a2a/bo/main/'],
+    run: async ({ args: [typed], options, call }) =>
+      call('outbound.card', { address: await readAddress(typed), key: options.key }),
+    print: cardText,
+  }),
+
+  command({
+    name: 'sent status',
+    summary: 'Show how far a task that you sent has come',
+    args: ['<id>'],
+    options: { wait },
+    notes: '`intray list --folder sent` lists them all.',
+    examples: ['intray sent status TASK_ID --wait 10m'],
+    run: ({ args: [id], options, call }) => outcome(call, id, duration('--wait', options.wait) ?? 0),
+    ...asOutcome,
+  }),
+
+  command({
+    name: 'sent answer',
+    summary: 'Answer their question, or add to a task that you sent',
+    args: ['<id>'],
+    options: { ...contentOptions, wait },
+    examples: ['intray sent answer TASK_ID --text "The 14th."'],
+    async run({ args: [id], options, call }) {
+      const waitMs = duration('--wait', options.wait);
+      await call('outbound.followUp', { ...(await readContent(options)), id });
+      return outcome(call, id, waitMs);
+    },
+    ...asOutcome,
+  }),
+
+  command({
+    name: 'sent cancel',
+    summary: 'Cancel a task that you sent',
+    args: ['<id>'],
+    examples: ['intray sent cancel TASK_ID'],
+    run: async ({ args: [id], call }) => outcome(call, (await call('outbound.cancel', { id })).id),
+    ...asOutcome,
+  }),
+
+  command({
+    name: 'sent retry',
+    summary: 'Try a waiting or stuck task now, or check for its answer',
+    args: ['<id>'],
+    options: { key },
+    examples: ['intray sent retry TASK_ID --key NEW_KEY'],
+    async run({ args: [id], options, call }) {
+      await call('outbound.retry', { id, key: options.key });
+      return outcome(call, id);
+    },
+    ...asOutcome,
+  }),
+
+  command({
+    name: 'sent approve',
+    summary: 'Send a task that a local agent wrote',
+    args: ['<id>'],
+    examples: ['intray sent approve TASK_ID'],
+    run: async ({ args: [id], call }) => outcome(call, (await call('outbound.approve', { id })).id),
+    ...asOutcome,
+  }),
+
+  command({
+    name: 'sent addresses',
+    summary: 'List the addresses that you have written to',
+    examples: ['intray sent addresses'],
+    run: ({ call }) => call('outbound.remotes', {}),
+    print: (remotes) =>
+      remotes.length === 0
+        ? 'None yet. `intray send ADDRESS --text TEXT` writes to one.'
+        : table(
+            remotes.map(({ address, hasKey, name }) => [address, hasKey ? 'kept' : null, name]),
+            ['ADDRESS', 'KEY', 'NAME'],
+          ),
+  }),
+
+  command({
+    name: 'sent forget',
+    summary: 'Forget an address and its key; its tasks stay',
+    args: ['<address>'],
+    examples: ['intray sent forget https://relay.example.org/a2a/bo/main/'],
+    async run({ args: [address], call }) {
+      await call('outbound.forget', { address });
+      return { address };
+    },
+    print: ({ address }) => `Forgot ${address} and its key.`,
+  }),
+];

@@ -1,5 +1,5 @@
 /** A thing of which only `limit` may be under way at once. */
-export type Share = [name: string, limit: number];
+export type Share = readonly [name: string, limit: number];
 
 /** Runs `work` once it has a place in every share. Name shares from the narrowest to the widest, always in one order. */
 export type TakeTurn = <Result>(shares: readonly Share[], work: () => Promise<Result>) => Promise<Result>;

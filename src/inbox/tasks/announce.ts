@@ -20,7 +20,8 @@ export function announceChanges(core: Core): void {
   const { store, clock, changes, notices, reclaimer } = core;
   changes.after(({ task, entry }) => {
     notices.changed('tasks', task.id);
-    if (entry?.side === 'them' && !isQuarantined(task)) announceArrival(core, task);
+    // The outbox announces its own, since not every word of progress is worth a notification.
+    if (entry?.side === 'them' && !isQuarantined(task) && task.bucket !== 'sent') announceArrival(core, task);
   });
   changes.beforeRemoval(({ id }) =>
     store.afterCommit(() => {

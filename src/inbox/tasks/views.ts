@@ -1,5 +1,5 @@
 import type { Finding } from '../../contract/screening.ts';
-import type { Entry, Sender, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
+import type { Entry, OutboxState, Sender, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
 import type { JsonObject } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
 import type { StoredMessage } from './files.ts';
@@ -39,6 +39,9 @@ export function summaryOf({ sql }: Store, task: TaskRow): TaskSummary {
     hasDraft: task.hasDraft === 1,
     sending: sending === 1,
     snoozedUntil: task.snoozedUntil,
+    ...(task.bucket === 'sent' && {
+      outbox: sql<OutboxState>('SELECT state FROM sentTasks WHERE taskSeq = ?').pluck().get(task.seq),
+    }),
   };
 }
 
