@@ -22,20 +22,27 @@ interface SentTask extends TaskDetail {
   delivery: OutboundStatus;
 }
 
-const readAddress = async (typed: string): Promise<string> => (typed === '-' ? readText(process.stdin) : typed);
+const readAddress = async (typed: string): Promise<string> =>
+  typed === '-' ? readText(process.stdin) : typed;
 
 async function outcome(call: CallApi, id: string, waitMs?: number): Promise<SentTask> {
   const until = waitMs === undefined ? 'tried' : 'answered';
   const deadline = Date.now() + (waitMs ?? FIRST_TRY_MS);
   let delivery: OutboundStatus;
-  do delivery = await call('outbound.wait', { id, until, ms: Math.min(Math.max(deadline - Date.now(), 0), MINUTE) });
+  do
+    delivery = await call('outbound.wait', {
+      id,
+      until,
+      ms: Math.min(Math.max(deadline - Date.now(), 0), MINUTE),
+    });
   while (until === 'answered' && Date.now() < deadline && ['queued', 'following'].includes(delivery.state));
   return { ...(await call('tasks.get', { id })), delivery };
 }
 
 function nextStep({ id, state, delivery }: SentTask): string | null {
   const { problem, needsKey, nextAttemptAt } = delivery;
-  const retrying = problem && `${oneLine(problem)}${nextAttemptAt ? ` Intray tries again at ${when(nextAttemptAt)}.` : ''}`;
+  const retrying =
+    problem && `${oneLine(problem)}${nextAttemptAt ? ` Intray tries again at ${when(nextAttemptAt)}.` : ''}`;
   switch (delivery.state) {
     case 'review':
       return `A local agent wrote this. To send it: intray sent approve ${id}`;

@@ -61,14 +61,20 @@ function entryWith(task: TaskRow, given: Part[]): MessageEntry {
   const parts = withinLimits(given);
   return {
     side: 'them',
-    message: { messageId: randomUUID(), contextId: task.contextId, taskId: task.id, role: 'ROLE_AGENT', parts },
+    message: {
+      messageId: randomUUID(),
+      contextId: task.contextId,
+      taskId: task.id,
+      role: 'ROLE_AGENT',
+      parts,
+    },
     findings: screen(bodyOf(parts), fileNamesOf(parts)),
   };
 }
 
 /** A note that the owner should come and read. It may quote the other agent, so it is screened like their messages. */
 export function alertOwner(core: Core, task: TaskRow, note: string): TaskRow {
-  const marks = { unread: 1, ...(screen(note, []).length > 0 && { flagged: 1 }) } as const;
+  const marks = { unread: 1, flagged: screen(note, []).length > 0 ? 1 : task.flagged } as const;
   core.store.afterCommit(() => announceArrival(core, task));
   return core.changes.change(task, { entry: { side: 'note', note }, marks });
 }
@@ -105,7 +111,8 @@ export function absorb(core: Core, sent: Sent, report: Report): void {
       marks: isSettled(state) ? { unread: 1 } : {},
     });
   } else if (entry) task = changes.change(task, { entry });
-  if (isSettled(state) && (entry || state !== sent.task.state)) store.afterCommit(() => announceArrival(core, task));
+  if (isSettled(state) && (entry || state !== sent.task.state))
+    store.afterCommit(() => announceArrival(core, task));
 
   if (isFinished(task.state) && emptyOutbox(store, task.seq) > 0)
     alertOwner(core, task, 'The task ended before your last message could be delivered.');

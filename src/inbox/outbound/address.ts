@@ -18,7 +18,8 @@ export interface Target {
   key: string | undefined;
 }
 
-const invalid = (message: string, field = 'address'): Refusal => new Refusal('invalid_params', message, { field });
+const invalid = (message: string, field = 'address'): Refusal =>
+  new Refusal('invalid_params', message, { field });
 
 export const isCardUrl = (url: string): boolean => CARD_PATH.test(new URL(url).pathname);
 
@@ -44,7 +45,10 @@ export function addressFor(given: string): string {
 
 /** A key as it goes in a header. */
 export function cleanKey(typed: string | undefined): string | undefined {
-  const key = typed?.replaceAll(INVISIBLE, '').trim().replace(/^(?:Key:|(?:Authorization:\s*)?Bearer\s)\s*/i, '');
+  const key = typed
+    ?.replaceAll(INVISIBLE, '')
+    .trim()
+    .replace(/^(?:Key:|(?:Authorization:\s*)?Bearer\s)\s*/i, '');
   if (key && !/^[ -~]+$/.test(key))
     throw invalid('A key is one line of plain letters, digits and signs. Copy it again.', 'key');
   return key || undefined;
@@ -53,7 +57,8 @@ export function cleanKey(typed: string | undefined): string | undefined {
 function urlIn(text: string, relayAddress: string | null): string {
   const short = SHORT_ADDRESS.exec(text.toLowerCase());
   if (short && relayAddress) return new URL(`../../${short[1]}/${short[2] ?? ''}`, relayAddress).href;
-  if (short) throw invalid(`${text} names someone on your relay, and you have none. Give their whole address.`);
+  if (short)
+    throw invalid(`${text} names someone on your relay, and you have none. Give their whole address.`);
 
   const afterLabel = text.slice(Math.max(text.search(/Address:/i), 0));
   const found = new Set([...afterLabel.matchAll(URL_IN_TEXT)].map(([url]) => url.replace(/[.,;)\]*]+$/, '')));
@@ -62,7 +67,8 @@ function urlIn(text: string, relayAddress: string | null): string {
   const [first] = found;
   if (first !== undefined) return first;
   // With no scheme, a machine nearby is taken to speak plain HTTP.
-  const isBareHost = /^(?:localhost|\[[\da-f:]+\]|[^\s/:@]+\.[^\s/:@]+|[^\s/:@]+(?=:\d))(?::\d+)?(?:\/\S*)?$/i.test(text);
+  const isBareHost =
+    /^(?:localhost|\[[\da-f:]+\]|[^\s/:@]+\.[^\s/:@]+|[^\s/:@]+(?=:\d))(?::\d+)?(?:\/\S*)?$/i.test(text);
   return isBareHost ? `${passesGuard(`https://${text}`) ? 'https' : 'http'}://${text}` : '';
 }
 
@@ -77,6 +83,8 @@ export function parseTarget(pasted: { address: string; key?: string }, relayAddr
   if (url.username || url.password)
     throw invalid('The address must not hold a user name or password. Give them as the key: name:password.');
   url.hash = '';
-  const pastedKey = /\s/.test(text) ? KEY_IN_TEXT.map((pattern) => pattern.exec(text)?.[1]).find(Boolean) : undefined;
+  const pastedKey = /\s/.test(text)
+    ? KEY_IN_TEXT.map((pattern) => pattern.exec(text)?.[1]).find(Boolean)
+    : undefined;
   return { address: addressFor(url.href), given: url.href, key: cleanKey(pasted.key) ?? cleanKey(pastedKey) };
 }

@@ -54,7 +54,9 @@ const cardShape = z.object({
     .catch({ streaming: false, extendedAgentCard: false, extensions: [] }),
   securitySchemes: z.record(z.string(), scheme).catch({}),
   securityRequirements: list(z.object({ schemes: record.catch({}) })),
-  supportedInterfaces: list(z.object({ url: word, protocolBinding: word, protocolVersion: word, tenant: word })),
+  supportedInterfaces: list(
+    z.object({ url: word, protocolBinding: word, protocolVersion: word, tenant: word }),
+  ),
   url: word,
   preferredTransport: word,
   additionalInterfaces: list(z.object({ url: word, transport: word })),
@@ -64,17 +66,32 @@ const cardShape = z.object({
 type Shape = z.infer<typeof cardShape>;
 
 function endpointsOf(card: Shape, address: string): Endpoint[] {
-  const legacy = [{ url: card.url, transport: card.preferredTransport || 'JSONRPC' }, ...card.additionalInterfaces];
+  const legacy = [
+    { url: card.url, transport: card.preferredTransport || 'JSONRPC' },
+    ...card.additionalInterfaces,
+  ];
   const offered =
     card.supportedInterfaces.length > 0
       ? card.supportedInterfaces
-      : legacy.map(({ url, transport }) => ({ url, protocolBinding: transport, protocolVersion: '0.3', tenant: '' }));
+      : legacy.map(({ url, transport }) => ({
+          url,
+          protocolBinding: transport,
+          protocolVersion: '0.3',
+          tenant: '',
+        }));
   return offered.flatMap(({ url: given, protocolBinding, protocolVersion, tenant }) => {
     const binding = protocolBinding.toUpperCase().replace('JSON-RPC', 'JSONRPC');
     const url = given && URL.parse(given, address);
     const isUsable = url && /^https?:$/.test(url.protocol) && /^(?:[01](?:\.|$)|$)/.test(protocolVersion);
     return isUsable && (binding === 'JSONRPC' || binding === 'HTTP+JSON')
-      ? [{ url: url.href, binding, dialect: protocolVersion.startsWith('0') ? '0.3' : '1.0', tenant } as const]
+      ? [
+          {
+            url: url.href,
+            binding,
+            dialect: protocolVersion.startsWith('0') ? '0.3' : '1.0',
+            tenant,
+          } as const,
+        ]
       : [];
   });
 }
@@ -92,7 +109,10 @@ function chooseEndpoint(card: Shape, address: string): Endpoint | undefined {
   const elsewhere = isIntray ? undefined : endpoints.find(({ url }) => passesGuard(url));
   if (elsewhere) return elsewhere;
   const { pathname, search } = new URL(endpoints[0].url);
-  return { ...endpoints[0], url: origin + (isIntray ? pathname.replace(/^.*(?=\/a2a\/.)/, basePathOf(address)) : pathname) + search };
+  return {
+    ...endpoints[0],
+    url: origin + (isIntray ? pathname.replace(/^.*(?=\/a2a\/.)/, basePathOf(address)) : pathname) + search,
+  };
 }
 
 const basePathOf = (address: string): string => /^(.*)\/a2a\/./.exec(new URL(address).pathname)?.[1] ?? '';
@@ -104,7 +124,9 @@ function keyPlaceOf(card: Shape, required: string[]): KeyPlace {
     const { location = given?.in, name = given?.name ?? '' } = given?.apiKeySecurityScheme ?? {};
     if ((location === 'header' || location === 'query' || location === 'cookie') && KEY_NAME.test(name))
       return { in: location, name };
-    return { in: /^basic$/i.test(given?.httpAuthSecurityScheme?.scheme ?? given?.scheme ?? '') ? 'basic' : 'bearer' };
+    return {
+      in: /^basic$/i.test(given?.httpAuthSecurityScheme?.scheme ?? given?.scheme ?? '') ? 'basic' : 'bearer',
+    };
   });
   return places[0] ?? { in: 'bearer' };
 }
@@ -112,17 +134,25 @@ function keyPlaceOf(card: Shape, required: string[]): KeyPlace {
 /** The URLs that a card names, whatever their binding. */
 export function urlsIn(json: unknown): string[] {
   const card = cardShape.safeParse(json).data;
-  return card ? [card, ...card.supportedInterfaces, ...card.additionalInterfaces].map(({ url }) => url).filter(Boolean) : [];
+  return card
+    ? [card, ...card.supportedInterfaces, ...card.additionalInterfaces].map(({ url }) => url).filter(Boolean)
+    : [];
 }
 
 export function readCard(json: unknown, address: string): Card {
   const { host } = new URL(address);
   const card = cardShape.safeParse(json).data;
-  if (!card || urlsIn(json).length === 0) throw new Failure('no-agent', `What ${host} serves is not an agent card.`);
+  if (!card || urlsIn(json).length === 0)
+    throw new Failure('no-agent', `What ${host} serves is not an agent card.`);
   const endpoint = chooseEndpoint(card, address);
   if (!endpoint)
-    throw new Failure('refused', `The agent at ${host} offers neither JSON-RPC nor HTTP+JSON in A2A 1.x or 0.3.`);
-  const ways = [...card.securityRequirements.map(({ schemes }) => schemes), ...card.security].map(Object.keys);
+    throw new Failure(
+      'refused',
+      `The agent at ${host} offers neither JSON-RPC nor HTTP+JSON in A2A 1.x or 0.3.`,
+    );
+  const ways = [...card.securityRequirements.map(({ schemes }) => schemes), ...card.security].map(
+    Object.keys,
+  );
   return {
     name: card.name.replaceAll(/\s+/g, ' ') || host,
     description: card.description,

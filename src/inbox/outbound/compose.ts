@@ -17,7 +17,15 @@ import { alreadyFinished } from '../tasks/changes.ts';
 import { weigh } from '../tasks/files.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
 import { passesGuard, type Target } from './address.ts';
-import { NO_PROBLEM, remoteAt, type RemoteRow, type Sent, sentBySeq, type SentRow, updateSent } from './rows.ts';
+import {
+  NO_PROBLEM,
+  remoteAt,
+  type RemoteRow,
+  type Sent,
+  sentBySeq,
+  type SentRow,
+  updateSent,
+} from './rows.ts';
 
 export function requireSent(store: Store, id: string): Sent {
   const task = requireTask(store, id);
@@ -27,7 +35,13 @@ export function requireSent(store: Store, id: string): Sent {
 }
 
 function messageOf(task: Pick<TaskRow, 'id' | 'contextId'>, content: Content): Message {
-  return { messageId: randomUUID(), contextId: task.contextId, taskId: task.id, role: 'ROLE_USER', parts: partsOf(content) };
+  return {
+    messageId: randomUUID(),
+    contextId: task.contextId,
+    taskId: task.id,
+    role: 'ROLE_USER',
+    parts: partsOf(content),
+  };
 }
 
 function queueLatestEntry({ sql }: Store, task: TaskRow): void {
@@ -35,7 +49,11 @@ function queueLatestEntry({ sql }: Store, task: TaskRow): void {
 }
 
 /** A local agent may add an address, but changes nothing about one that is known. */
-function rememberRemote({ store, clock, notices }: Core, { address, given }: Target, isOwner: boolean): RemoteRow {
+function rememberRemote(
+  { store, clock, notices }: Core,
+  { address, given }: Target,
+  isOwner: boolean,
+): RemoteRow {
   const known = remoteAt(store, address);
   if (!isOwner && !(known?.typed && known.usedAt) && !passesGuard(address))
     throw new Refusal(
@@ -56,22 +74,33 @@ function rememberRemote({ store, clock, notices }: Core, { address, given }: Tar
 
 function contactFor({ store, clock }: Core, agentId: string, { address }: RemoteRow): string {
   const known = store
-    .sql<{ id: string; agentId: string; name: string }>(`SELECT * FROM contacts WHERE kind = 'remote' AND address = ?`)
+    .sql<{ id: string; agentId: string; name: string }>(
+      `SELECT * FROM contacts WHERE kind = 'remote' AND address = ?`,
+    )
     .all(address);
   const name = known[0]?.name ?? new URL(address).host;
   const own = known.find((contact) => contact.agentId === agentId);
   return (own ?? insertContact(store, { agentId, kind: 'remote', name, address, createdAt: clock.now() })).id;
 }
 
-export function composeTask(core: Core, input: ParsedInput<'outbound.send'>, target: Target, actor: Actor): TaskRow {
+export function composeTask(
+  core: Core,
+  input: ParsedInput<'outbound.send'>,
+  target: Target,
+  actor: Actor,
+): TaskRow {
   const { store, clock, changes } = core;
   const isOwner = actor.kind === 'owner';
   if (!isOwner && input.thread !== undefined) requireRight(store, requireTask(store, input.thread), 'read');
   const earlier = input.thread === undefined ? undefined : requireSent(store, input.thread);
   if (earlier && earlier.remote.address !== target.address)
-    throw new Refusal('invalid_params', `That thread is with ${earlier.remote.address}, not with this address.`, {
-      field: 'thread',
-    });
+    throw new Refusal(
+      'invalid_params',
+      `That thread is with ${earlier.remote.address}, not with this address.`,
+      {
+        field: 'thread',
+      },
+    );
   const agent = findAgent(store, earlier?.task.agentId ?? input.agent);
   if (!isOwner && agent.grant === 'none')
     throw new Refusal('forbidden', `The owner has not let local agents write from ${agent.slug}.`);
@@ -87,7 +116,11 @@ export function composeTask(core: Core, input: ParsedInput<'outbound.send'>, tar
     contactId: contactFor(core, agent.id, remote),
     createdAt: clock.now(),
     place: 'sent',
-    entry: { side: 'us', message: messageOf({ id, contextId }, input), author: isOwner ? 'owner' : actor.name },
+    entry: {
+      side: 'us',
+      message: messageOf({ id, contextId }, input),
+      author: isOwner ? 'owner' : actor.name,
+    },
   });
   const mayGo = isOwner || agent.grant === 'send';
   store
@@ -95,12 +128,17 @@ export function composeTask(core: Core, input: ParsedInput<'outbound.send'>, tar
     .run(task.seq, remote.id, target.key ?? null, mayGo ? 'queued' : 'review', mayGo ? clock.now() : null);
   queueLatestEntry(store, task);
   // A key that is already stored gives way only to one that has worked.
-  if (isOwner) store.sql('UPDATE remotes SET key = coalesce(key, ?) WHERE id = ?').run(target.key ?? null, remote.id);
+  if (isOwner)
+    store.sql('UPDATE remotes SET key = coalesce(key, ?) WHERE id = ?').run(target.key ?? null, remote.id);
   if (isOwner && target.key !== undefined) updateSent(store, task.seq, { isKeyNew: 1 });
   return mayGo ? task : changes.change(task, { marks: { unread: 1 } });
 }
 
-export function composeFollowUp({ store, clock, changes }: Core, { task, row }: Sent, content: Content): TaskRow {
+export function composeFollowUp(
+  { store, clock, changes }: Core,
+  { task, row }: Sent,
+  content: Content,
+): TaskRow {
   if (isFinished(task.state)) throw alreadyFinished(task, 'Send a new task in its thread instead.');
   if (row.state === 'review')
     throw new Refusal('conflict', `Task ${task.id} has not been sent yet. Approve it or cancel it first.`);
@@ -122,5 +160,10 @@ export function composeFollowUp({ store, clock, changes }: Core, { task, row }: 
 /** Due at once, unless the other agent has asked for a wait. */
 export function dueAgain({ notBefore, problem }: SentRow, now: number): Partial<SentRow> {
   const isWaiting = notBefore > now;
-  return { ...NO_PROBLEM, ...(isWaiting && { notBefore, problem }), state: 'queued', nextAttemptAt: Math.max(notBefore, now) };
+  return {
+    ...NO_PROBLEM,
+    ...(isWaiting && { notBefore, problem }),
+    state: 'queued',
+    nextAttemptAt: Math.max(notBefore, now),
+  };
 }

@@ -39,7 +39,10 @@ async function probe(line: Line, given: string): Promise<Card> {
     if (failure?.kind === 'no-task') return card;
     if (failure?.kind === 'key' || failure?.kind === 'passing') throw failure;
   }
-  throw new Failure('no-agent', `No A2A agent was found at ${line.address}. Check the address with its owner.`);
+  throw new Failure(
+    'no-agent',
+    `No A2A agent was found at ${line.address}. Check the address with its owner.`,
+  );
 }
 
 export async function discover(line: Line, given: string): Promise<Card> {

@@ -43,9 +43,16 @@ function placeKey(url: URL, headers: Headers, key: string, place: KeyPlace): voi
   else headers.set('authorization', `Bearer ${key}`);
 }
 
-async function followRedirects(line: Line, first: URL, init: RequestInit, place: KeyPlace): Promise<[URL, Response]> {
+async function followRedirects(
+  line: Line,
+  first: URL,
+  init: RequestInit,
+  place: KeyPlace,
+): Promise<[URL, Response]> {
   const home = new URL(line.address);
-  const allowedHosts = line.isTyped ? [`${home.hostname}:${home.port || (home.protocol === 'https:' ? 443 : 80)}`] : [];
+  const allowedHosts = line.isTyped
+    ? [`${home.hostname}:${home.port || (home.protocol === 'https:' ? 443 : 80)}`]
+    : [];
   for (let url = first, hops = 0; ; hops++) {
     const [target, headers] = [new URL(url), new Headers(init.headers)];
     if (line.key !== undefined && url.origin === home.origin) placeKey(target, headers, line.key, place);
@@ -59,24 +66,41 @@ async function followRedirects(line: Line, first: URL, init: RequestInit, place:
     // A card may live anywhere that the guard admits. A message goes only where the owner or the card said.
     const isFollowed = init.body ? response.status >= 307 && next.origin === url.origin : true;
     if (!isFollowed || hops === MOST_REDIRECTS)
-      throw new Failure('no-agent', `${url.host} redirects to ${next.origin}${next.pathname}. If you trust that address, write to it.`);
+      throw new Failure(
+        'no-agent',
+        `${url.host} redirects to ${next.origin}${next.pathname}. If you trust that address, write to it.`,
+      );
     url = next;
   }
 }
 
-async function readBody(url: URL, response: Response, mostBytes: number, onBytes: () => void): Promise<Buffer> {
+async function readBody(
+  url: URL,
+  response: Response,
+  mostBytes: number,
+  onBytes: () => void,
+): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of response.body ?? []) {
     onBytes();
     chunks.push(chunk);
     if ((bytes += chunk.length) > mostBytes)
-      throw new Failure('unreadable', `The answer from ${url.host} is over the limit of ${formatBytes(mostBytes)}.`);
+      throw new Failure(
+        'unreadable',
+        `The answer from ${url.host} is over the limit of ${formatBytes(mostBytes)}.`,
+      );
   }
   return Buffer.concat(chunks);
 }
 
-async function readJson(line: Line, url: URL, response: Response, mostBytes: number, onBytes: () => void): Promise<Json> {
+async function readJson(
+  line: Line,
+  url: URL,
+  response: Response,
+  mostBytes: number,
+  onBytes: () => void,
+): Promise<Json> {
   const { ok, status, headers } = response;
   const wait = retryAfterMs(headers.get('retry-after'), line.clock.now());
   const bytes = await readBody(url, response, ok ? mostBytes : ERROR_BYTES, onBytes);

@@ -17,7 +17,16 @@ const INTERNAL_ERROR = -32_603;
  * - `unreadable`: the answer is too large or malformed.
  * - `guarded`: Intray would not make the call.
  */
-type Kind = 'passing' | 'key' | 'no-agent' | 'crashed' | 'no-task' | 'no-method' | 'refused' | 'unreadable' | 'guarded';
+type Kind =
+  | 'passing'
+  | 'key'
+  | 'no-agent'
+  | 'crashed'
+  | 'no-task'
+  | 'no-method'
+  | 'refused'
+  | 'unreadable'
+  | 'guarded';
 
 /** Why a call to another agent failed, in words for the owner. */
 export class Failure extends Error {
@@ -48,7 +57,8 @@ export function connectionFailure(error: unknown, url: URL): Failure {
 
 function kindOf(status: number, code: Json | undefined, details: Json | undefined): Kind {
   if (status === 401 || status === 403) return 'key';
-  if (code === TASK_NOT_FOUND || JSON.stringify(details ?? null).includes('"TASK_NOT_FOUND"')) return 'no-task';
+  if (code === TASK_NOT_FOUND || JSON.stringify(details ?? null).includes('"TASK_NOT_FOUND"'))
+    return 'no-task';
   if (code === METHOD_NOT_FOUND) return 'no-method';
   if (code === INTERNAL_ERROR && status <= 500) return 'crashed';
   if (status >= 500 || status === 408 || status === 425 || status === 429) return 'passing';
@@ -56,7 +66,12 @@ function kindOf(status: number, code: Json | undefined, details: Json | undefine
 }
 
 /** Reads the error of any binding: a JSON-RPC envelope, google.rpc.Status, or 0.3's bare `{code, message}`. */
-export function answerFailure(url: URL, status: number, body: Json | undefined, retryAfterMs?: number): Failure {
+export function answerFailure(
+  url: URL,
+  status: number,
+  body: Json | undefined,
+  retryAfterMs?: number,
+): Failure {
   const outer = isObject(body) ? body : {};
   const error = isObject(outer.error) ? outer.error : outer;
   const words = [error.message, outer.error, outer.detail].find((text) => typeof text === 'string');

@@ -68,7 +68,8 @@ export function createOutbound(core: Core, options: { lookup: Lookup }): Handler
     'outbound.approve': ({ id }) =>
       store.write(() => {
         const { task, row } = requireSent(store, id);
-        if (row.state !== 'review') throw new Refusal('conflict', `Task ${task.id} is not waiting for your approval.`);
+        if (row.state !== 'review')
+          throw new Refusal('conflict', `Task ${task.id} is not waiting for your approval.`);
         store.sql(`UPDATE entries SET approvedBy = 'owner' WHERE taskSeq = ? AND side = 'us'`).run(task.seq);
         updateSent(store, task.seq, dueAgain(row, clock.now()));
         return queued(changes.change(task, { marks: { unread: 0 } }));
@@ -82,7 +83,10 @@ export function createOutbound(core: Core, options: { lookup: Lookup }): Handler
         if (isFinished(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
         emptyOutbox(store, task.seq);
         // If the first message is on its way, the cancel follows once that has a task id.
-        const next = row.remoteTaskId === null ? { ...NO_PROBLEM, state: 'settled' as const, nextAttemptAt: null } : dueAgain(row, clock.now());
+        const next =
+          row.remoteTaskId === null
+            ? { ...NO_PROBLEM, state: 'settled' as const, nextAttemptAt: null }
+            : dueAgain(row, clock.now());
         updateSent(store, task.seq, { ...next, cancelWanted: 1 });
         const canceled = endTask(changes, task, 'canceled', cancelNote(sent));
         return queued(changes.change(canceled, { marks: { unread: 0 } }));
@@ -91,8 +95,10 @@ export function createOutbound(core: Core, options: { lookup: Lookup }): Handler
     'outbound.retry': ({ id, key: typedKey }) =>
       store.write(() => {
         const { task, row } = requireSent(store, id);
-        if (row.state === 'review') throw new Refusal('conflict', `Task ${task.id} is waiting for your approval.`);
-        if (isFinished(task.state) && row.state === 'settled') throw alreadyFinished(task, 'There is nothing to retry.');
+        if (row.state === 'review')
+          throw new Refusal('conflict', `Task ${task.id} is waiting for your approval.`);
+        if (isFinished(task.state) && row.state === 'settled')
+          throw alreadyFinished(task, 'There is nothing to retry.');
         const key = cleanKey(typedKey);
         updateSent(store, task.seq, {
           ...NO_PROBLEM,
@@ -101,7 +107,9 @@ export function createOutbound(core: Core, options: { lookup: Lookup }): Handler
           state: 'queued',
           nextAttemptAt: clock.now(),
         });
-        store.sql('UPDATE remotes SET cardAt = 0 WHERE id = ? AND ?').run(row.remoteId, Number(row.problem !== null));
+        store
+          .sql('UPDATE remotes SET cardAt = 0 WHERE id = ? AND ?')
+          .run(row.remoteId, Number(row.problem !== null));
         outbox.poke(task.seq);
         return null;
       }),

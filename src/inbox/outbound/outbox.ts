@@ -59,7 +59,12 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
     if (sent.row.state !== 'following' || sent.row.failures > 0 || !hasRoomToListen(run)) return false;
     const startedAt = clock.now();
     run.stopListening = new AbortController();
-    await takeTurnAt(core, client, sent, AbortSignal.any([run.stop.signal, run.stopListening.signal])).listen();
+    await takeTurnAt(
+      core,
+      client,
+      sent,
+      AbortSignal.any([run.stop.signal, run.stopListening.signal]),
+    ).listen();
     run.stopListening = undefined;
     return clock.now() - startedAt > SOUND_STREAM_MS;
   }
@@ -127,9 +132,15 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   const alarm = lifecycle.alarm('outbox', async (now) => {
     if (isHeld()) return null;
     if (now < restingUntil) return restingUntil;
-    const due = sql<number>('SELECT taskSeq FROM sentTasks WHERE nextAttemptAt <= ? ORDER BY nextAttemptAt, taskSeq');
+    const due = sql<number>(
+      'SELECT taskSeq FROM sentTasks WHERE nextAttemptAt <= ? ORDER BY nextAttemptAt, taskSeq',
+    );
     for (const seq of due.pluck().all(now)) start(seq);
-    return sql<number | null>('SELECT min(nextAttemptAt) FROM sentTasks WHERE nextAttemptAt > ?').pluck().get(now) ?? null;
+    return (
+      sql<number | null>('SELECT min(nextAttemptAt) FROM sentTasks WHERE nextAttemptAt > ?')
+        .pluck()
+        .get(now) ?? null
+    );
   });
 
   function stopListening(): void {
@@ -149,7 +160,9 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   lifecycle.onWake(() => {
     stopListening();
     store.writeLater(() => {
-      sql('UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now').run({ now: clock.now() });
+      sql('UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now').run({
+        now: clock.now(),
+      });
       store.afterCommit(() => alarm.ringBy(0));
     });
   });

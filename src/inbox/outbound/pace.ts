@@ -13,7 +13,8 @@ const MOST_FAILURES = 3000;
 /** For answers that look final but often are not, such as a task that a server has yet to store. */
 const BENEFIT_OF_THE_DOUBT = 3;
 
-const between = (least: number, value: number, most: number): number => Math.min(Math.max(value, least), most);
+const between = (least: number, value: number, most: number): number =>
+  Math.min(Math.max(value, least), most);
 
 function hasSomethingToSay({ store }: Core, { task, row }: Sent): boolean {
   return nextInOutbox(store, task.seq) !== undefined || (row.cancelWanted === 1 && row.remoteTaskId !== null);
@@ -24,11 +25,18 @@ export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
   const now = core.clock.now();
   const { state, updatedAt } = sent.task;
   if (hasSomethingToSay(core, sent)) return { ...NO_PROBLEM, state: 'queued', nextAttemptAt: now };
-  if (isFinished(state)) return { ...NO_PROBLEM, state: 'settled', nextAttemptAt: null, cancelWanted: 0, key: null };
+  if (isFinished(state))
+    return { ...NO_PROBLEM, state: 'settled', nextAttemptAt: null, cancelWanted: 0, key: null };
   const quietMs = now - updatedAt;
   const delay =
-    state === 'input-required' ? between(MINUTE, quietMs, 6 * HOUR) : between(SECOND / 2, quietMs / 4, 15 * MINUTE);
-  return { ...NO_PROBLEM, state: isSettled(state) ? 'settled' : 'following', nextAttemptAt: now + withJitter(delay) };
+    state === 'input-required'
+      ? between(MINUTE, quietMs, 6 * HOUR)
+      : between(SECOND / 2, quietMs / 4, 15 * MINUTE);
+  return {
+    ...NO_PROBLEM,
+    state: isSettled(state) ? 'settled' : 'following',
+    nextAttemptAt: now + withJitter(delay),
+  };
 }
 
 /** The address takes a new key that has worked, and its tasks that were stuck for want of one go again. */
@@ -66,7 +74,13 @@ export function afterFailure(core: Core, sent: Sent, failure: Failure): Partial<
   if (failure.kind === 'no-agent' || failure.kind === 'no-method')
     core.store.sql('UPDATE remotes SET cardAt = 0 WHERE id = ?').run(remote.id);
   // The key that opened the task has been replaced since.
-  if (failure.kind === 'key' && !row.isKeyNew && row.remoteTaskId !== null && remote.key !== null && (row.key ?? remote.key) !== remote.key)
+  if (
+    failure.kind === 'key' &&
+    !row.isKeyNew &&
+    row.remoteTaskId !== null &&
+    remote.key !== null &&
+    (row.key ?? remote.key) !== remote.key
+  )
     return { key: null, nextAttemptAt: now };
 
   const failures = row.failures + 1;

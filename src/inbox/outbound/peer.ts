@@ -45,25 +45,37 @@ export async function connect(line: Line, { endpoint, keyPlace }: Card): Promise
       return await work();
     } catch (error) {
       if (error instanceof Failure) throw error;
-      throw new Failure('unreadable', `${new URL(url).host} did not answer in A2A ${dialect}: ${quoted(messageOf(error))}`);
+      throw new Failure(
+        'unreadable',
+        `${new URL(url).host} did not answer in A2A ${dialect}: ${quoted(messageOf(error))}`,
+      );
     }
   }
 
   return {
     send: (message, historyLength) =>
       call(PATIENCE_MS.send, async () => {
-        const request = sdk.SendMessageRequest.fromJSON({ message, configuration: { returnImmediately: true, historyLength } });
+        const request = sdk.SendMessageRequest.fromJSON({
+          message,
+          configuration: { returnImmediately: true, historyLength },
+        });
         // Only `data: null` comes out of the SDK with no content.
         for (const part of request.message?.parts ?? []) part.content ??= { $case: 'data', value: null };
         const answer = await client.sendMessage(request);
-        return 'messageId' in answer ? messageReport(sdk.Message.toJSON(answer)) : taskReport(sdk.Task.toJSON(answer));
+        return 'messageId' in answer
+          ? messageReport(sdk.Message.toJSON(answer))
+          : taskReport(sdk.Task.toJSON(answer));
       }),
 
     get: (id, historyLength) =>
-      call(PATIENCE_MS.read, async () => taskReport(sdk.Task.toJSON(await client.getTask({ tenant, id, historyLength })))),
+      call(PATIENCE_MS.read, async () =>
+        taskReport(sdk.Task.toJSON(await client.getTask({ tenant, id, historyLength }))),
+      ),
 
     cancel: (id) =>
-      call(PATIENCE_MS.read, async () => taskReport(sdk.Task.toJSON(await client.cancelTask({ tenant, id, metadata: undefined })))),
+      call(PATIENCE_MS.read, async () =>
+        taskReport(sdk.Task.toJSON(await client.cancelTask({ tenant, id, metadata: undefined }))),
+      ),
 
     async *watch(id) {
       patienceMs = PATIENCE_MS.stream;

@@ -19,10 +19,14 @@ export function targetOf({ store, directory }: Core, pasted: { address: string; 
 /** With a key, an agent may tell more of itself. Asking also shows at once whether the key works. */
 async function fullestCard(line: Line, given: string): Promise<Card> {
   const card = await discover(line, given);
-  const isKeyOffered = line.key !== undefined && new URL(card.endpoint.url).origin === new URL(line.address).origin;
+  const isKeyOffered =
+    line.key !== undefined && new URL(card.endpoint.url).origin === new URL(line.address).origin;
   if (!card.hasExtendedCard || !isKeyOffered) return card;
   try {
-    const { name, description, provider, skills } = readCard(await (await connect(line, card)).extendedCard(), line.address);
+    const { name, description, provider, skills } = readCard(
+      await (await connect(line, card)).extendedCard(),
+      line.address,
+    );
     return { ...card, name, description, provider, skills };
   } catch (error) {
     if (error instanceof Failure && error.kind === 'key') throw error;
@@ -35,7 +39,10 @@ function refusalFor({ kind, message }: Failure): Refusal {
   return new Refusal(kind === 'passing' ? 'unavailable' : 'agent_not_found', message, { field: 'address' });
 }
 
-export function remoteHandlers(core: Core, client: GuardedClient): Handlers<`outbound.${'card' | 'remotes' | 'forget'}`> {
+export function remoteHandlers(
+  core: Core,
+  client: GuardedClient,
+): Handlers<`outbound.${'card' | 'remotes' | 'forget'}`> {
   const { store, clock, notices } = core;
   return {
     async 'outbound.card'(pasted, { signal = new AbortController().signal }) {
@@ -63,7 +70,8 @@ export function remoteHandlers(core: Core, client: GuardedClient): Handlers<`out
       store.write(() => {
         const { address } = targetOf(core, pasted);
         const remote = remoteAt(store, address);
-        if (!remote?.usedAt) throw new Refusal('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
+        if (!remote?.usedAt)
+          throw new Refusal('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
         store.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
         store.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND key NOT NULL').run(remote.id);
         store.afterCommit(() => notices.changed('contacts'));

@@ -29,7 +29,10 @@ export interface Report {
 export const fingerprintOf = (value: unknown): string =>
   hash('sha256', JSON.stringify(value), 'base64url').slice(0, 16);
 
-const label = z.string().transform((given) => given.slice(0, 255).toWellFormed()).optional();
+const label = z
+  .string()
+  .transform((given) => given.slice(0, 255).toWellFormed())
+  .optional();
 const details = { filename: label, mediaType: label };
 const part = z.union([
   z.object({ text: z.string(), ...details }),
@@ -40,11 +43,20 @@ const part = z.union([
 ]);
 const parts = z.array(part).default([]);
 const id = z.string().max(ID_CHARACTERS);
-const message = z.object({ messageId: id.default(''), role: z.string().optional(), contextId: id.optional(), parts });
+const message = z.object({
+  messageId: id.default(''),
+  role: z.string().optional(),
+  contextId: id.optional(),
+  parts,
+});
 const task = z.object({
   id: id.min(1),
   contextId: id.optional(),
-  status: z.object({ state: z.string().optional(), message: message.optional(), timestamp: z.string().optional() }),
+  status: z.object({
+    state: z.string().optional(),
+    message: message.optional(),
+    timestamp: z.string().optional(),
+  }),
   history: z.array(message).default([]),
   artifacts: z.array(z.object({ artifactId: id.default(''), parts })).default([]),
 });
@@ -52,7 +64,8 @@ const task = z.object({
 /** A streamed artifact is stored by its server as one part for each chunk. */
 function joinChunks(given: Part[]): Part[] {
   const texts = given.flatMap((each) => ('text' in each ? each.text : []));
-  const areChunks = texts.length > MOST_PARTS_THAT_ARE_PARAGRAPHS || texts.some((text) => text !== text.trim());
+  const areChunks =
+    texts.length > MOST_PARTS_THAT_ARE_PARAGRAPHS || texts.some((text) => text !== text.trim());
   if (!areChunks) return given;
   const joined: Part[] = [];
   for (const each of given) {
@@ -63,7 +76,10 @@ function joinChunks(given: Part[]): Part[] {
   return joined;
 }
 
-const saidIn = ({ messageId, parts: said }: z.infer<typeof message>): Said => ({ id: messageId, parts: said });
+const saidIn = ({ messageId, parts: said }: z.infer<typeof message>): Said => ({
+  id: messageId,
+  parts: said,
+});
 
 /** `json` is a Task in 1.0. */
 export function taskReport(json: unknown): Report {
@@ -75,7 +91,10 @@ export function taskReport(json: unknown): Report {
     fingerprint: fingerprintOf([status.state, status.timestamp, status.message?.messageId]),
     status: status.message && status.message.role !== 'ROLE_USER' ? saidIn(status.message) : undefined,
     history: history.filter(({ role }) => role === 'ROLE_AGENT').map(saidIn),
-    artifacts: artifacts.map((each) => ({ id: `artifact ${each.artifactId}`, parts: joinChunks(each.parts) })),
+    artifacts: artifacts.map((each) => ({
+      id: `artifact ${each.artifactId}`,
+      parts: joinChunks(each.parts),
+    })),
   };
 }
 

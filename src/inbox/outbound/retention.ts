@@ -11,10 +11,15 @@ export function startRetention({ store, settings, lifecycle, changes }: Core): v
   const keptMs = (): number => (settings.get().retentionDays ?? Infinity) * DAY;
 
   const alarm = lifecycle.alarm('retention of sent tasks', async (now) => {
-    const oldest = store.sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${FINISHED}`).pluck().get();
+    const oldest = store
+      .sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${FINISHED}`)
+      .pluck()
+      .get();
     const dueAt = (oldest ?? Infinity) + keptMs();
     if (dueAt > now) return dueAt === Infinity ? null : dueAt;
-    const due = store.sql<string>(`SELECT id FROM tasks WHERE ${FINISHED} AND updatedAt <= ? LIMIT 500`).pluck();
+    const due = store
+      .sql<string>(`SELECT id FROM tasks WHERE ${FINISHED} AND updatedAt <= ? LIMIT 500`)
+      .pluck();
     await inSteps(store, due.all(now - keptMs()), (task) => {
       const isStillDue = task.updatedAt + keptMs() <= now;
       if (isStillDue) changes.remove(task, false);

@@ -55,7 +55,8 @@ export function remoteAt({ sql }: Store, address: string): RemoteRow | undefined
   return sql<RemoteRow>('SELECT * FROM remotes WHERE address = ?').get(address);
 }
 
-export const cardOf = ({ card }: RemoteRow): Card | undefined => (card === null ? undefined : (JSON.parse(card) as Card));
+export const cardOf = ({ card }: RemoteRow): Card | undefined =>
+  card === null ? undefined : (JSON.parse(card) as Card);
 
 /** From inside `store.write`. */
 export function updateSent({ sql }: Store, taskSeq: number, change: Partial<SentRow>): void {

@@ -27,7 +27,8 @@ export interface Turn {
   listen(): Promise<void>;
 }
 
-const isRefusal = ({ kind }: Failure): boolean => kind === 'refused' || kind === 'no-task' || kind === 'no-method';
+const isRefusal = ({ kind }: Failure): boolean =>
+  kind === 'refused' || kind === 'no-task' || kind === 'no-method';
 
 export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal: AbortSignal): Turn {
   const { store, clock, notices } = core;
@@ -49,10 +50,17 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
     if (known && clock.now() - remote.cardAt < DAY) return known;
     const card = await discover(line, remote.given).catch((error: Failure) => known ?? Promise.reject(error));
     await store.write(() => {
-      sql('UPDATE remotes SET card = ?, cardAt = ? WHERE id = ?').run(JSON.stringify(card), clock.now(), remote.id);
+      sql('UPDATE remotes SET card = ?, cardAt = ? WHERE id = ?').run(
+        JSON.stringify(card),
+        clock.now(),
+        remote.id,
+      );
       // Local agents read a contact's name.
       if (screen(card.name, []).length > 0) return;
-      sql(`UPDATE contacts SET name = ? WHERE kind = 'remote' AND address = ?`).run(card.name, remote.address);
+      sql(`UPDATE contacts SET name = ? WHERE kind = 'remote' AND address = ?`).run(
+        card.name,
+        remote.address,
+      );
       store.afterCommit(() => notices.changed('contacts'));
     });
     return card;
@@ -94,7 +102,11 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
       seen: seenAfterOurMessage(current.row.seen),
     };
     updateSent(store, task.seq, change);
-    absorb(core, { ...current, row: { ...current.row, ...change } }, isAside ? { ...report, state: 'working' } : report);
+    absorb(
+      core,
+      { ...current, row: { ...current.row, ...change } },
+      isAside ? { ...report, state: 'working' } : report,
+    );
   }
 
   async function deliver(peer: Peer, entrySeq: number): Promise<void> {
@@ -125,7 +137,9 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
     if (glimpse && (glimpse.fingerprint === row.lastStatus || glimpse.state === 'submitted')) return glimpse;
     return peer
       .get(taskId, HISTORY_READ)
-      .catch((error: Failure) => (error.kind === 'unreadable' ? (glimpse ?? peer.get(taskId, 0)) : Promise.reject(error)));
+      .catch((error: Failure) =>
+        error.kind === 'unreadable' ? (glimpse ?? peer.get(taskId, 0)) : Promise.reject(error),
+      );
   }
 
   async function cancel(peer: Peer, taskId: string): Promise<void> {
@@ -139,7 +153,9 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
       updateSent(store, task.seq, { cancelWanted: 0 });
       if (!refusal || refusal.kind === 'no-task' || report?.state === 'canceled') return;
       const hasEnded = report && isFinished(report.state);
-      const note = hasEnded ? `The task was already ${report.state} on their side.` : `They did not cancel it. ${refusal.message}`;
+      const note = hasEnded
+        ? `The task was already ${report.state} on their side.`
+        : `They did not cancel it. ${refusal.message}`;
       const alerted = alertOwner(core, current.task, note);
       if (hasEnded) absorb(core, { ...current, task: alerted }, report);
     });
