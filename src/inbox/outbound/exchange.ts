@@ -79,7 +79,7 @@ async function readBody(
   response: Response,
   mostBytes: number,
   onBytes: () => void,
-): Promise<Buffer> {
+): Promise<Buffer<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of response.body ?? []) {
@@ -94,13 +94,13 @@ async function readBody(
   return Buffer.concat(chunks);
 }
 
-async function readJson(
+async function checkedJson(
   line: Line,
   url: URL,
   response: Response,
   mostBytes: number,
   onBytes: () => void,
-): Promise<Json> {
+): Promise<Buffer<ArrayBuffer>> {
   const { ok, status, headers } = response;
   const wait = retryAfterMs(headers.get('retry-after'), line.clock.now());
   const bytes = await readBody(url, response, ok ? mostBytes : ERROR_BYTES, onBytes);
@@ -114,10 +114,10 @@ async function readJson(
       : new Failure('no-agent', `${url.host} answered with something other than JSON.`);
   }
   if (!ok || (isObject(body) && body.error)) throw answerFailure(url, status, body, wait);
-  return body;
+  return bytes;
 }
 
-/** Resolves to a stream of events, or to an answer whose `json()` is at hand. Anything else is a `Failure`. */
+/** Resolves to a stream of events, or to a whole answer in JSON that is within the limits. Anything else is a `Failure`. */
 export async function exchange(line: Line, first: URL, init: RequestInit, terms: Terms): Promise<Response> {
   const silence = new AbortController();
   let stopWaiting: (() => void) | undefined;
@@ -144,9 +144,11 @@ export async function exchange(line: Line, first: URL, init: RequestInit, terms:
       });
       return new Response(response.body.pipeThrough(watched), { headers: [...response.headers] });
     }
-    const body = await readJson(line, url, response, terms.mostBytes ?? LIMITS.taskBytes, () => waitAfresh());
+    const body = await checkedJson(line, url, response, terms.mostBytes ?? LIMITS.taskBytes, () =>
+      waitAfresh(),
+    );
     stopWaiting?.();
-    return Object.assign(new Response(), { json: () => Promise.resolve(body) });
+    return new Response(body);
   } catch (error) {
     stopWaiting?.();
     throw connectionFailure(error, first);

@@ -82,6 +82,15 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
     }
   }
 
+  /** Those that were waiting for this agent's card, or for this task of their thread, need wait no longer. */
+  function releaseUntried({ remote }: Sent): void {
+    const { changes: released } = sql(
+      `UPDATE sentTasks SET nextAttemptAt = max(notBefore, ?)
+       WHERE remoteId = ? AND state = 'queued' AND failures > 0 AND NOT isTried`,
+    ).run(clock.now(), remote.id);
+    if (released > 0) store.afterCommit(() => alarm.ringBy(0));
+  }
+
   /** Returns when the next turn is due. */
   async function runTurn(first: Sent, run: Running): Promise<number | null> {
     const { seq, id } = first.task;
@@ -101,6 +110,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
         adoptKey(core, sent, key);
         store.afterCommit(() => alarm.ringBy(0));
       }
+      if (!failure && sent.row.state === 'queued') releaseUntried(sent);
       const next = failure ? afterFailure(core, sent, failure) : afterSuccess(core, sent);
       const isFreshlyFollowed = next.state === 'following' && (hadSoundStream || sent.row.state === 'queued');
       if (run.isWantedAgain || isFreshlyFollowed) next.nextAttemptAt = clock.now();
