@@ -1,9 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
-import { basename } from 'node:path';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { formatBytes, LIMITS } from '../contract/limits.ts';
 import { messageOf, Refusal } from '../contract/refusal.ts';
-import type { Attachment, Content } from '../contract/tasks.ts';
+import type { Attachment, Content, StoredFile } from '../contract/tasks.ts';
 import type { Json } from '../contract/wire.ts';
 
 /** The options of every command that writes a message. */
@@ -50,4 +50,20 @@ export async function readContent(options: {
     data: options.data === undefined ? undefined : parseJson('--data', options.data),
     text: options.text === '-' ? (await readText(process.stdin)).trimEnd() : (options.text ?? ''),
   };
+}
+
+/** Never overwrites. */
+export function saveFile(
+  { base64, ...details }: StoredFile,
+  typedPath: string,
+): Omit<StoredFile, 'base64'> & { path: string; size: number } {
+  const path = resolve(typedPath);
+  const bytes = Buffer.from(base64, 'base64');
+  try {
+    writeFileSync(path, bytes, { flag: 'wx' });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    throw new Refusal('conflict', `${path} exists. Give the name of a new file.`);
+  }
+  return { ...details, path, size: bytes.length };
 }

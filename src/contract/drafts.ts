@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { byId, id, procedure, type Undoable } from './procedure.ts';
-import { answerKind, type AnswerKind, content, seenEntry, type TaskSummary } from './tasks.ts';
+import {
+  answerKind,
+  type AnswerKind,
+  content,
+  seenEntry,
+  type StoredFile,
+  type TaskSummary,
+} from './tasks.ts';
 import type { Json } from './wire.ts';
 
 export interface Draft {
@@ -52,6 +59,8 @@ export const draftProcedures = {
       undoable: z.boolean().default(false),
     }),
   ).returns<TaskSummary & Undoable>(),
+  /** One of that version's files, by its place in `files`, so that the owner can look before sending. */
+  'drafts.file': procedure('owner', byId.extend({ version: z.int(), index: z.int() })).returns<StoredFile>(),
   'drafts.discard': procedure('owner', byId).returns(),
   /** Runs the responder on the task, again or for the first time. */
   'drafts.redo': procedure('owner', byId.extend({ note: z.string().max(4000).default('') })).returns(),

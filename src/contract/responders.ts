@@ -36,8 +36,9 @@ const command = z
 
 const program = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('command'), command }),
-  z.object({ kind: z.literal('claude-code') }),
-  z.object({ kind: z.literal('codex') }),
+  /** `path` is where a terminal found the program. It is tried before a search by name. */
+  z.object({ kind: z.literal('claude-code'), path: z.string().optional() }),
+  z.object({ kind: z.literal('codex'), path: z.string().optional() }),
   /** `key` is never read back; leaving it out keeps the stored one while the URL's origin stays the same, and '' drops it. */
   z.object({ kind: z.literal('chat'), url: serverUrl, model: id, key }),
   z.object({ kind: z.literal('a2a'), url: serverUrl, key }),

@@ -203,3 +203,8 @@ test('however words are cut into tokens, only the reply is streamed', async () =
     { seed: 6, numRuns: 300 },
   );
 });
+
+test('reasoning whose opening tag the template wrote stays out of the answer', () => {
+  expect(readWords('Let me see.\n</think>\n\nNoon')).toMatchObject({ text: 'Noon', thought: 'Let me see.' });
+  expect(readWords('It ends at </think> in the log.').text).toBe('It ends at </think> in the log.');
+});

@@ -52,7 +52,7 @@ test('a set-up that cannot work is refused by its cause, and changes nothing', a
     [[], /Name one responder/],
     [['--chat', 'localhost:1'], /--chat and --model/],
     [['--', 'no-such-program'], /not found on the PATH/],
-    [['--send-to', 'nobody', '--preset', 'claude-code'], /no contact called "nobody"/],
+    [['--send-to', 'nobody', '--', 'node'], /no contact called "nobody"/],
   ] as const;
   for (const [words, cause] of refused)
     expect(await runCli(inbox.home, ['responder', 'set', 'main', ...words])).toMatchObject({

@@ -15,6 +15,10 @@ test('an edited draft goes out with its files, and records who wrote and who app
     data: [1],
   });
   expect((await call('tasks.list', { folder: 'drafts' })).items).toMatchObject([{ id, hasDraft: true }]);
+  expect(await call('drafts.file', { id, version, index: 0 })).toMatchObject({
+    name: 'map.png',
+    base64: 'AAEC',
+  });
   await call('drafts.send', { id, version, text: 'Yes, at noon' });
   expect((await reaches(id, 'COMPLETED')).artifacts[0].parts).toMatchObject([
     { text: 'Yes, at noon' },
@@ -117,6 +121,19 @@ test('a task with a draft, even a discarded one, is handed out again only when i
   const waited = agent('tasks.wait', { seconds: 3600 });
   await post('Well?', { taskId: id });
   expect(await waited).toMatchObject({ id });
+});
+
+test('an old task is handed out once it is back, however many newer ones have drafts', async () => {
+  const { inbox, call, post } = await inboxWith(null);
+  const agent = inbox.asAgent();
+  const { id } = await post('Old');
+  await call('requests.quarantine', { ids: [id] });
+  inbox.clock.advance(1000);
+  await agent('drafts.save', { id: (await post('Newer')).id, text: 'Yes' });
+  await post('Newest');
+  expect((await agent('tasks.wait', { seconds: 0 })).subject).toBe('Newest');
+  await call('requests.approve', { ids: [id] });
+  expect((await agent('tasks.wait', { seconds: 0 })).subject).toBe('Old');
 });
 
 test('a wait ends when its caller goes or Intray stops, and leaves no claim', async () => {

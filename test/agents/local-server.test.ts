@@ -7,7 +7,7 @@ import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from '@a2a
 import * as legacy from 'a2a-sdk-v03/server';
 import * as legacyExpress from 'a2a-sdk-v03/server/express';
 import express from 'express';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { eventually } from '../support/service.ts';
 import { HOSTILE, inboxWith, openStream } from './support.ts';
 
@@ -135,6 +135,9 @@ describe.each([
     const agent = await startAgent(shape);
     const { post, reaches } = await inboxWith(agent.program, { send: true });
     const { id } = await reaches((await post('ask')).id, 'INPUT_REQUIRED');
+    // The SDK's server logs the task that it cannot find.
+    const quiet = vi.spyOn(console, 'error').mockReturnValue();
+    onTestFinished(() => quiet.mockRestore());
     agent.restart();
     await post('Friday', { taskId: id });
     await reaches(id, 'COMPLETED');

@@ -59,6 +59,18 @@ test("Claude Code's own report of a fault is not taken for an answer", async () 
   expect(await errorOf((await post('Lunch?')).id)).toBe('Claude Code failed: Not logged in');
 });
 
+test('a preset keeps the path that a terminal found, which the app may not have', async () => {
+  const { call, post, draftOf } = await inboxWith(null);
+  const started = install('codex', `console.log('Yes')`);
+  const typedIn = { folder: '.', path: process.env.PATH };
+  vi.unstubAllEnvs();
+  await call('responders.set', { agent: 'main', program: { kind: 'codex' }, typedIn });
+  const { program } = await call('responders.set', { agent: 'main', program: { kind: 'codex' } });
+  expect(program).toMatchObject({ path: expect.stringContaining('intray-test-') });
+  await draftOf((await post('Lunch?')).id);
+  expect(started().prompt).toContain('Lunch?');
+});
+
 test("Codex gets the sender's text only as JSON, and may only draft", async () => {
   const started = install('codex', `console.error('thinking'); console.log('Yes')`);
   expect(await draftForHostileText('codex')).toMatchObject({ kind: 'reply', text: 'Yes', author: 'Codex' });

@@ -2,6 +2,7 @@ import { text as readText } from 'node:stream/consumers';
 import type { Assistance, Draft } from '../../contract/drafts.ts';
 import { formatBytes } from '../../contract/limits.ts';
 import { command } from '../command.ts';
+import { saveFile } from '../content.ts';
 import { standingOf, taskTable } from '../task-text.ts';
 import { indented, oneLine, when } from '../terminal.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
@@ -30,7 +31,7 @@ function draftLines({
     `${NOUNS[kind]} by ${oneLine(author)} · ${when(savedAt)}`,
     ...(text === '' ? [] : [indented(text, '  │ ')]),
     ...(data === undefined ? [] : [indented(JSON.stringify(data, null, 2), '  │ ')]),
-    ...files.map(({ name, size }) => `  File: ${oneLine(name)} (${formatBytes(size)})`),
+    ...files.map(({ name, size }, index) => `  File ${index + 1}: ${oneLine(name)} (${formatBytes(size)})`),
     ...links.map((link) => `  Link: ${oneLine(link)}`),
     '',
     ...(stale ? ['The sender has written again since this was drafted.'] : []),
@@ -65,6 +66,21 @@ export const draftCommands = [
     examples: ['intray drafts show TASK_ID'],
     run: async ({ args: [id], call }) => ({ id, ...(await call('drafts.get', { id })) }),
     print: assistanceText,
+  }),
+
+  command({
+    name: 'drafts file',
+    summary: "Save one of a draft's files, to look at it",
+    args: ['<id>', '<version>', '<file-number>', '<path>'],
+    examples: ['intray drafts file TASK_ID 3 1 quote.pdf'],
+    async run({ args: [id, version, file, path], call }) {
+      const index = wholeNumber('<file-number>', file) - 1;
+      return saveFile(
+        await call('drafts.file', { id, version: wholeNumber('<version>', version), index }),
+        path,
+      );
+    },
+    print: ({ path, size }) => `Saved ${formatBytes(size)} to ${path}.`,
   }),
 
   command({

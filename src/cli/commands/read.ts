@@ -1,9 +1,7 @@
-import { writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { formatBytes } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
 import type { Folder } from '../../contract/tasks.ts';
 import { command } from '../command.ts';
+import { saveFile } from '../content.ts';
 import { taskTable, taskText } from '../task-text.ts';
 import { oneLine } from '../terminal.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
@@ -73,16 +71,7 @@ export const readCommands = [
     notes: '`intray show` gives the numbers. You choose the name, and nothing is overwritten.',
     examples: ['intray save TASK_ID 1 report.pdf'],
     async run({ args: [id, file, typedPath], call }) {
-      const { base64, ...details } = await call('files.read', { id, file: wholeNumber('file-number', file) });
-      const path = resolve(typedPath);
-      const bytes = Buffer.from(base64, 'base64');
-      try {
-        writeFileSync(path, bytes, { flag: 'wx' });
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-        throw new Refusal('conflict', `${path} exists. Give the name of a new file.`);
-      }
-      return { ...details, path, size: bytes.length };
+      return saveFile(await call('files.read', { id, file: wholeNumber('file-number', file) }), typedPath);
     },
     print: ({ path, size }) => `Saved ${formatBytes(size)} to ${path}.`,
   }),

@@ -5,7 +5,7 @@ import type { CallApi } from '../../contract/api.ts';
 import { formatBytes, MB } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { inbox, markedResult, result, type Session, taskId, tool } from './tool.ts';
-import { cutAt, messagesPage, PAGE_CHARACTERS, summaryView } from './views.ts';
+import { cutAt, messagesPage, PAGE_CHARACTERS, startOf, summaryView } from './views.ts';
 
 const THREAD_TASKS = 10;
 const IMAGE_BYTES = 3 * MB;
@@ -15,16 +15,25 @@ const cursor = z.string().optional().describe("The previous page's next_cursor")
 const paging = { cursor, limit: z.int().min(1).max(50).default(20) };
 
 async function readTask(call: CallApi, session: Session, id: string, from?: string): Promise<CallToolResult> {
-  const thread = await call('tasks.thread', { id, limit: from === undefined ? THREAD_TASKS : 1 });
+  const thread = await call('tasks.thread', { id, limit: from ? 1 : THREAD_TASKS });
   const task = thread.find((each) => each.id === id);
   if (!task) throw new Refusal('task_not_found', `There is no task with the id ${id}.`);
   const { view, seenEntry } = messagesPage(task, from);
   session.seenEntries.set(id, Math.max(seenEntry, session.seenEntries.get(id) ?? 0));
-  const others = from === undefined ? thread.filter((each) => each !== task) : [];
+  const others = from ? [] : thread.filter((each) => each !== task);
   return markedResult({
     ...summaryView(task),
     ...view,
     ...(others.length > 0 && { same_thread: others.map(summaryView) }),
+  });
+}
+
+function textPage(text: string, from = '0'): CallToolResult {
+  const start = startOf(from, text.length + 1);
+  const end = cutAt(text, start + PAGE_CHARACTERS);
+  return markedResult({
+    untrusted_text: text.slice(start, end),
+    next_cursor: end < text.length ? String(end) : undefined,
   });
 }
 
@@ -56,7 +65,7 @@ export const readingTools = [
     description: "Read a task's messages, oldest first. Read every page before you answer.",
     input: z.object({ id: taskId, cursor }),
     annotations: READS,
-    run: ({ id, cursor: from }, call, session) => readTask(call, session, id, from || undefined),
+    run: ({ id, cursor: from }, call, session) => readTask(call, session, id, from),
   }),
 
   tool({
@@ -82,7 +91,13 @@ export const readingTools = [
     description: 'Read a text file or look at an image that is attached to a task.',
     input: z.object({ id: taskId, file: z.int().describe('Its number, from get_task'), cursor }),
     annotations: READS,
-    async run({ id, file, cursor: from }, call) {
+    async run({ id, file, cursor: from }, call, session) {
+      const { openFile } = session;
+      if (from && openFile?.id === id && openFile.file === file) {
+        // The owner may have quarantined the task since the last page.
+        await call('tasks.get', { id });
+        return textPage(openFile.text, from);
+      }
       const { mediaType, base64 } = await call('files.read', { id, file });
       const bytes = Buffer.from(base64, 'base64');
       if (/^image\/(?:png|jpeg|gif|webp)$/.test(mediaType) && bytes.length <= IMAGE_BYTES) {
@@ -96,13 +111,8 @@ export const readingTools = [
           'unsupported_media_type',
           `File ${file} is neither UTF-8 text nor an image of up to ${formatBytes(IMAGE_BYTES)}, so only the owner can open it.`,
         );
-      const text = bytes.toString();
-      const start = Math.max(Number(from) || 0, 0);
-      const end = cutAt(text, start + PAGE_CHARACTERS);
-      return markedResult({
-        untrusted_text: text.slice(start, end),
-        next_cursor: end < text.length ? String(end) : undefined,
-      });
+      session.openFile = { id, file, text: bytes.toString() };
+      return textPage(session.openFile.text, from);
     },
   }),
 

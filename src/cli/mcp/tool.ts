@@ -4,11 +4,13 @@ import type { CallApi } from '../../contract/api.ts';
 import { harmlessJson } from '../terminal.ts';
 import { UNTRUSTED } from './views.ts';
 
-/** What one connection remembers, by task id. */
+/** What one connection remembers. */
 export interface Session {
-  /** The latest entry that it has read, so that it cannot answer past a message that it has not. */
+  /** For each task, the latest entry that it has read, so that it cannot answer past a message that it has not. */
   seenEntries: Map<string, number>;
   claimed: Set<string>;
+  /** The text file that it is paging through, so that each page does not fetch it whole. */
+  openFile?: { id: string; file: number; text: string };
 }
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {

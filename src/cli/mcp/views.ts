@@ -36,6 +36,12 @@ export function cutAt(text: string, end: number): number {
   return /[\uDC00-\uDFFF]/.test(text.charAt(end)) ? end - 1 : Math.min(end, text.length);
 }
 
+export function startOf(cursor: string, count: number): number {
+  const start = Number(cursor);
+  if (Number.isInteger(start) && start >= 0 && start < count) return start;
+  throw new Refusal('invalid_params', 'cursor is not one that an earlier page gave.');
+}
+
 interface Piece {
   /** Set on the last piece of an entry. */
   ends?: number;
@@ -67,9 +73,7 @@ function piecesOf({ id, at, from, author, body, parts }: Entry): Piece[] {
 /** One page of a task's messages, and the last entry that a reader of it has seen whole. */
 export function messagesPage(task: TaskDetail, cursor = '0'): { view: object; seenEntry: number } {
   const pieces = task.entries.flatMap(piecesOf);
-  const start = Number(cursor);
-  if (!Number.isInteger(start) || start < 0 || start >= pieces.length)
-    throw new Refusal('invalid_params', 'cursor is not one that an earlier page gave.');
+  const start = startOf(cursor, pieces.length);
   let end = start;
   for (let used = 0; end < pieces.length; end += 1) {
     used += JSON.stringify(pieces[end]).length;

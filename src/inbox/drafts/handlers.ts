@@ -1,5 +1,5 @@
 import type { Actor } from '../../contract/api.ts';
-import { CLAIM_SECONDS } from '../../contract/drafts.ts';
+import { CLAIM_SECONDS, type Draft } from '../../contract/drafts.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import { isFinished } from '../../contract/wire.ts';
@@ -22,6 +22,13 @@ export function draftHandlers(
 ): DraftHandlers {
   function onTask<Result>(id: string, work: (task: TaskRow) => Result): Promise<Result> {
     return store.write(() => work(requireTask(store, id)));
+  }
+
+  function draftAt(task: TaskRow, version: number): Draft {
+    const draft = drafts.get(task);
+    if (!draft) throw noDraft(task);
+    if (draft.version === version) return draft;
+    throw new Refusal('conflict', 'The draft has changed since you saw it. Read it again.');
   }
 
   function claim(actor: Actor, task: TaskRow, seconds: number): number {
@@ -56,13 +63,7 @@ export function draftHandlers(
     'drafts.send': ({ id, version, text, kind, sendStale, undoable }) =>
       onTask(id, (task) => {
         if (isFinished(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
-        const draft = drafts.get(task);
-        if (!draft) throw noDraft(task);
-        if (draft.version !== version)
-          throw new Refusal(
-            'conflict',
-            'The draft has changed since you saw it, so nothing was sent. Read it again.',
-          );
+        const draft = draftAt(task, version);
         if (draft.stale && !sendStale)
           throw new Refusal(
             'conflict',
@@ -75,6 +76,12 @@ export function draftHandlers(
         const undo = pending.answer([task], { ...answer, approvedBy: 'owner' }, undoable);
         return { ...summaryOf(store, requireTask(store, id)), undo, count: 1 };
       }),
+
+    'drafts.file'({ id, version, index }) {
+      const file = drafts.answerOf(draftAt(requireTask(store, id), version)).files[index];
+      if (!file) throw new Refusal('not_found', 'The draft has no such file.');
+      return { ...file, mediaType: file.mediaType ?? 'application/octet-stream' };
+    },
 
     'drafts.discard': ({ id }) => onTask(id, drafts.discard).then(() => null),
     'drafts.redo': ({ id, note }) => onTask(id, (task) => runs.redo(task, note.trim())).then(() => null),

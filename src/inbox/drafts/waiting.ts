@@ -20,9 +20,12 @@ export interface Waiting {
   recheck(taskSeq: number): void;
 }
 
+/** Unlike the rest of `IS_FREE`, this turns true only through a change to the task. */
+const IS_UNDRAFTED = `bucket = 'waiting' AND NOT flagged
+  AND NOT EXISTS (SELECT 1 FROM drafts WHERE taskSeq = tasks.seq AND NOT ${IS_STALE})`;
+
 // A queued run has the task in hand, unless responders are paused.
-const IS_FREE = `bucket = 'waiting' AND NOT flagged
-  AND NOT EXISTS (SELECT 1 FROM drafts WHERE taskSeq = tasks.seq AND NOT ${IS_STALE})
+const IS_FREE = `${IS_UNDRAFTED}
   AND NOT EXISTS (SELECT 1 FROM claims WHERE taskSeq = tasks.seq AND until > :now)
   AND NOT EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = tasks.seq)
   AND (:paused OR NOT EXISTS (SELECT 1 FROM runs WHERE taskSeq = tasks.seq AND state IN ('queued', 'running')))`;
@@ -30,16 +33,23 @@ const IS_FREE = `bucket = 'waiting' AND NOT flagged
 export function createWaiting({ store, clock, changes, settings, directory, lifecycle }: Core): Waiting {
   const { sql } = store;
   const sleepers = new Set<() => void>();
+  /** For each agent, every task that changed before this time has a draft, so no search reads those again. */
+  const draftedUpTo = new Map<string, number>();
   let isStopping = false;
   const moment = (): object => ({ now: clock.now(), paused: Number(settings.get().respondersPaused) });
 
-  function next({ actor, agentId }: Wait): TaskRow | undefined {
-    const oldest = sql<TaskRow>(
-      `SELECT * FROM tasks WHERE agentId = :id AND ${IS_FREE} ORDER BY updatedAt, seq LIMIT 1`,
-    );
-    return readableAgentIds(store, actor)
-      .filter((id) => id === (agentId ?? id))
-      .flatMap((id) => oldest.get({ id, ...moment() }) ?? [])
+  const agentIdsOf = ({ actor, agentId }: Wait): string[] =>
+    readableAgentIds(store, actor).filter((id) => id === (agentId ?? id));
+
+  function oldest(where: string, agentId: string): TaskRow | undefined {
+    return sql<TaskRow>(
+      `SELECT * FROM tasks WHERE agentId = :agentId AND updatedAt >= :from AND ${where} ORDER BY updatedAt, seq LIMIT 1`,
+    ).get({ agentId, from: draftedUpTo.get(agentId) ?? 0, ...moment() });
+  }
+
+  function next(wait: Wait): TaskRow | undefined {
+    return agentIdsOf(wait)
+      .flatMap((id) => oldest(IS_FREE, id) ?? [])
       .toSorted((a, b) => a.updatedAt - b.updatedAt)[0];
   }
 
@@ -75,7 +85,9 @@ export function createWaiting({ store, clock, changes, settings, directory, life
   }
 
   changes.after(({ task }) => {
-    if (task.bucket === 'waiting') recheck(task.seq);
+    if (task.bucket !== 'waiting') return;
+    if (task.updatedAt < (draftedUpTo.get(task.agentId) ?? 0)) draftedUpTo.set(task.agentId, task.updatedAt);
+    recheck(task.seq);
   });
   settings.onChange(wakeAll);
   directory.onChange(wakeAll);
@@ -92,6 +104,8 @@ export function createWaiting({ store, clock, changes, settings, directory, life
       while (!wait.signal?.aborted) {
         if (isStopping)
           throw new Refusal('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
+        for (const id of agentIdsOf(wait))
+          draftedUpTo.set(id, oldest(IS_UNDRAFTED, id)?.updatedAt ?? Infinity);
         if (next(wait)) return true;
         if (clock.now() >= deadline) break;
         await sleep(deadline, wait.signal);

@@ -12,6 +12,7 @@ import type { CliCommand } from '../inbox.ts';
 import type { Job } from './job.ts';
 import { mcpConfigs } from './mcp-configs.ts';
 import { pinCommand } from './programs/find.ts';
+import { findPreset } from './programs/presets.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
 import type { Runs } from './runs.ts';
@@ -34,8 +35,9 @@ function sampleJob(instructions: string, now: number): Job {
   return { task, earlier: [], from: 'You', instructions };
 }
 
-/** A stored key goes only to the origin that it was given for. */
-function withStoredKey(program: Program, stored: Program | undefined): Program {
+/** Keeps what a form leaves out: a preset's path, and a key for as long as it goes to the origin that it was given for. */
+function withStored(program: Program, stored: Program | undefined): Program {
+  if (stored?.kind === program.kind && 'path' in stored) return { path: stored.path, ...program } as Program;
   if (!('url' in program) || program.key !== undefined || !stored || !('url' in stored)) return program;
   return new URL(stored.url).origin === new URL(program.url).origin
     ? { ...program, key: stored.key }
@@ -66,7 +68,7 @@ export function responderHandlers(
   function resolved(given: Responder): Responder {
     const { id } = findAgent(store, given.agent);
     const sendTo = given.sendTo?.map((contact) => findContact(store, contact, id).id) ?? null;
-    return { ...given, agent: id, sendTo, program: withStoredKey(given.program, responders.of(id)?.program) };
+    return { ...given, agent: id, sendTo, program: withStored(given.program, responders.of(id)?.program) };
   }
 
   return {
@@ -79,10 +81,12 @@ export function responderHandlers(
       if (program.kind === 'codex' && send)
         throw new Refusal(
           'invalid_params',
-          "Codex gives its model a shell that can read this machine's files, so it may only draft.",
+          'Codex cannot be run without tools or its own instructions file, so it may only draft.',
           { field: 'send' },
         );
       if (program.kind === 'command' && typedIn) program.command = pinCommand(program.command, typedIn);
+      if ((program.kind === 'claude-code' || program.kind === 'codex') && typedIn)
+        program.path = findPreset(program, typedIn);
       await store.write(() => {
         if (urlOf(responders.of(agent)) !== urlOf(responder)) forgetLocalIds(store, agent);
         responders.set(agent, responder);

@@ -116,11 +116,12 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
     }
 
     function finish(task: TaskRow, { local: ids, thought, ...content }: Outcome): void {
-      const answer = { ...content, author, thought: responder.shareThought ? thought : undefined };
+      const answer = { ...content, author };
       if (ids) keepLocalIds(store, task, ids);
       const isSent = sendsTo(task);
       end(run, task);
-      if (isSent) sendAnswer(changes, task, answer);
+      // A draft keeps no reasoning, since the owner approves only what they are shown.
+      if (isSent) sendAnswer(changes, task, responder.shareThought ? { ...answer, thought } : answer);
       else drafts.save(task, answer);
     }
 

@@ -1,12 +1,17 @@
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
+import { Refusal } from '../../../contract/refusal.ts';
+import type { Program, TypedIn } from '../../../contract/responders.ts';
 import type { Job, Outcome, Run } from '../job.ts';
+import { findProgram } from './find.ts';
 import { inertJson, inherited, runProcess } from './process.ts';
 import { briefOf, conversationOf, readWords } from './prompt.ts';
+
+type Preset = Extract<Program, { kind: 'claude-code' | 'codex' }>;
 
 // With no tools, Claude Code still inlines a file named as `@/path` and runs a leading `/command`.
 // These flags, the variable below and the shape of the prompt each close a part of that.
 const CLAUDE_CODE = [
-  'claude',
   '-p',
   '--tools',
   '',
@@ -19,10 +24,25 @@ const CLAUDE_CODE = [
   '--no-session-persistence',
   '--output-format',
   'json',
+  '--system-prompt',
+  'You answer mail for the owner of an inbox. You have no tools.',
+];
+
+// Codex has no mode without tools. These are the ones that reach files, accounts or the network.
+const CODEX_FEATURES_OFF = [
+  'shell_tool',
+  'unified_exec',
+  'view_image',
+  'apps',
+  'plugins',
+  'browser_use',
+  'computer_use',
+  'image_generation',
+  'multi_agent',
+  'hooks',
 ];
 
 const CODEX = [
-  'codex',
   'exec',
   '--sandbox',
   'read-only',
@@ -30,6 +50,9 @@ const CODEX = [
   '--ephemeral',
   '--ignore-user-config',
   '--ignore-rules',
+  ...CODEX_FEATURES_OFF.flatMap((feature) => ['-c', `features.${feature}=false`]),
+  '-c',
+  'web_search=disabled',
   '-',
 ];
 
@@ -38,6 +61,21 @@ const CLAUDE_ACCOUNT = /^(?:ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_OAUTH_TO
 const CODEX_ACCOUNT = /^(?:CODEX_HOME|CODEX_API_KEY|OPENAI_API_KEY|OPENAI_BASE_URL)$/;
 
 const claudeResult = z.object({ is_error: z.boolean(), result: z.string() });
+
+export function findPreset({ kind, path }: Preset, typedIn?: TypedIn): string {
+  const name = kind === 'codex' ? 'codex' : 'claude';
+  try {
+    return findProgram(path && !typedIn && existsSync(path) ? path : name, typedIn);
+  } catch {
+    const mend = typedIn
+      ? ''
+      : `, or run \`intray responder set AGENT --preset ${kind}\` in a terminal that finds it`;
+    throw new Refusal(
+      'invalid_params',
+      `${name} was not found on the PATH or in the usual folders. Install it${mend}.`,
+    );
+  }
+}
 
 /** Our own words come first, and the sender's only as JSON. */
 function promptOf(job: Job): string {
@@ -56,10 +94,10 @@ function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
   }
 }
 
-export async function runClaudeCode({ job, signal }: Run): Promise<Outcome> {
+export async function runClaudeCode(preset: Preset, { job, signal }: Run): Promise<Outcome> {
   let output = '';
   await runProcess({
-    command: CLAUDE_CODE,
+    command: [findPreset(preset), ...CLAUDE_CODE],
     input: promptOf(job),
     env: { ...inherited(NETWORK), ...inherited(CLAUDE_ACCOUNT), CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
     signal,
@@ -74,10 +112,10 @@ export async function runClaudeCode({ job, signal }: Run): Promise<Outcome> {
   return readWords(said.result);
 }
 
-export async function runCodex({ job, signal }: Run): Promise<Outcome> {
+export async function runCodex(preset: Preset, { job, signal }: Run): Promise<Outcome> {
   let output = '';
   await runProcess({
-    command: CODEX,
+    command: [findPreset(preset), ...CODEX],
     input: promptOf(job),
     env: { ...inherited(NETWORK), ...inherited(CODEX_ACCOUNT) },
     signal,

@@ -73,9 +73,9 @@ export function createPrograms({ clock, lifecycle }: Core, lookup: Lookup): Prog
       case 'command':
         return runCommand(program.command, run);
       case 'claude-code':
-        return runClaudeCode(run);
+        return runClaudeCode(program, run);
       case 'codex':
-        return runCodex(run);
+        return runCodex(program, run);
       case 'chat':
         return runChat(program, run, net);
       case 'a2a':

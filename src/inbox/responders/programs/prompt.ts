@@ -84,7 +84,9 @@ const LONGEST_MARK = '**DECLINE:**'.length;
 
 /** Splits a model's words into its reasoning, its kind of answer and the answer. */
 export function readWords(words: string): Outcome {
-  const thinking = /^\s*<think>([\s\S]*?)(?:<\/think>|$)/.exec(words);
+  // Some chat templates write the opening tag themselves, so only the closing one comes back.
+  const thinking =
+    /^\s*<think>([\s\S]*?)(?:<\/think>|$)/.exec(words) ?? /^([\s\S]*?)\n<\/think>\n/.exec(words);
   const said = words.slice(thinking?.[0].length).trimStart();
   const mark = MARK.exec(said);
   const kind = mark?.[1]?.toLowerCase() as 'ask' | 'decline' | undefined;
