@@ -9,6 +9,8 @@ import { scratch } from './support/servers.ts';
 
 const WARM_UPS = 3;
 const RUNS = isQuick ? 3 : 15;
+// On Linux both draw on Xvfb, which has no GPU.
+const FLAGS = [...TEST_FLAGS, ...(process.platform === 'linux' ? ['--disable-gpu'] : [])];
 const fixture = (name: string): string => join(import.meta.dirname, 'fixtures', name);
 
 const subjects = [
@@ -23,7 +25,7 @@ const desk = await openDesk();
 process.on('exit', desk.close);
 
 async function launchMs({ app, home, drawn }: (typeof subjects)[number]): Promise<number> {
-  const child = spawn(electronPath(), ['-r', fixture('say-when-drawn.cjs'), ...TEST_FLAGS, app], {
+  const child = spawn(electronPath(), ['-r', fixture('say-when-drawn.cjs'), ...FLAGS, app], {
     env: { ...desk.env, INTRAY_HOME: home, DRAWN: drawn },
     stdio: ['ignore', 'pipe', 'ignore'],
     timeout: 60_000,

@@ -1,6 +1,5 @@
 // Shared by the set-up script and the `intray` command, both of which may be started by an old Node.
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 
@@ -37,11 +36,7 @@ export function hasDisplay() {
   return process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
 }
 
-/** On Linux, Chromium will not sandbox itself as root, and may draw nothing when it looks for a GPU that is not there. */
+/** Chromium will not start its sandbox as root. */
 export function chromiumFlags() {
-  if (process.platform !== 'linux') return [];
-  return [
-    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-    ...(existsSync('/dev/dri') ? [] : ['--disable-gpu']),
-  ];
+  return process.getuid?.() === 0 ? ['--no-sandbox'] : [];
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { enableCompileCache } from 'node:module';
 import { join } from 'node:path';
 import { app, dialog, Menu } from 'electron';
@@ -33,6 +33,8 @@ async function openApp(): Promise<void> {
   }
   enableCompileCache(join(profile, 'compile-cache'));
   if (process.platform === 'win32') app.setAppUserModelId('org.intray.app');
+  // In a virtual machine or a remote session, Chromium may look for a GPU that is not there and draw nothing.
+  if (process.platform === 'linux' && !existsSync('/dev/dri')) app.commandLine.appendSwitch('disable-gpu');
   Menu.setApplicationMenu(null);
   hardenApp();
   app.on('session-created', holdDictionaryDownloads);

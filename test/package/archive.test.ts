@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { listPackage } from '@electron/asar';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
+import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { MB } from '../../src/contract/limits.ts';
 import { OWNER_LINK_FILE } from '../../src/contract/owner-link.ts';
@@ -46,7 +47,7 @@ describe.runIf(process.platform === 'linux')('the Linux archive, unpacked outsid
     symlinkSync(inPackage('resources/bin/intray'), join(desk.folder, 'intray'));
     binary = inPackage('intray-desktop');
     // The updater works only for an installed package, which this variable tells it that it is.
-    app = spawn(binary, TEST_FLAGS, {
+    app = spawn(binary, [...TEST_FLAGS, '--remote-debugging-port=0'], {
       cwd: desk.folder,
       env: { ...desk.env, APPIMAGE: binary },
       stdio: 'ignore',
@@ -60,6 +61,19 @@ describe.runIf(process.platform === 'linux')('the Linux archive, unpacked outsid
   });
 
   test('completes a task with its own command', () => completeATask(intray));
+
+  test('draws its window, with a task that has just come', async () => {
+    const [port] = readFileSync(join(desk.env.INTRAY_HOME!, 'window/DevToolsActivePort'), 'utf8').split('\n');
+    const browser = await chromium.connectOverCDP(`http://127.0.0.1:${port}`);
+    onTestFinished(() => browser.close());
+    const { address, key } = await intray('keys', 'create', 'di');
+    await callerAt(address, key).send('Seen in the package');
+    const row = browser
+      .contexts()[0]!
+      .pages()[0]!
+      .getByRole('option', { name: /Seen in the package/ });
+    expect((await row.screenshot()).length).toBeGreaterThan(1000);
+  });
 
   test('starts its worker threads from inside the archive', async () => {
     const { address, key } = await intray('keys', 'create', 'cy');
