@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 
-/** The network between a laptop and its relay, as a TCP proxy on loopback. It keeps no process alive. */
+/** The network on the way to a relay, as a TCP proxy on loopback. It keeps no process alive. */
 export async function startCable(to: string) {
   const sockets = new Set<Socket>();
   const parked: (() => void)[] = [];
@@ -19,11 +19,11 @@ export async function startCable(to: string) {
     });
   }
 
-  const server = createServer((laptop) => {
-    if (isCut) return void laptop.destroy();
+  const server = createServer((client) => {
+    if (isCut) return void client.destroy();
     const relay = connect(Number(new URL(to).port), '127.0.0.1');
-    carry(laptop, relay, 'up');
-    carry(relay, laptop, 'down');
+    carry(client, relay, 'up');
+    carry(relay, client, 'down');
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
 
@@ -35,10 +35,10 @@ export async function startCable(to: string) {
       parked.length = 0;
       for (const socket of sockets) socket.destroy();
     },
-    /** Sockets stay open, and nothing crosses: both ways, or only `up`, from the laptop. */
-    stall(way?: 'up') {
-      stalled.up = true;
-      stalled.down = way === undefined;
+    /** Sockets stay open, and nothing crosses: both ways, or only `up` to the relay or `down` from it. */
+    stall(way?: 'up' | 'down') {
+      stalled.up = way !== 'down';
+      stalled.down = way !== 'up';
     },
     mend() {
       isCut = stalled.up = stalled.down = false;
