@@ -86,6 +86,8 @@ export default defineConfig({
     'react/no-danger': 'error',
     'typescript/no-explicit-any': 'error',
     'typescript/no-misused-promises': ['error', { checksVoidReturn: { attributes: false } }],
+    // `() => void x` is how a callback here says that it returns nothing.
+    'typescript/no-meaningless-void-operator': 'off',
     'typescript/only-throw-error': 'error',
     'typescript/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     // Interfaces here describe objects of closures, which have no `this` to lose.
@@ -101,7 +103,10 @@ export default defineConfig({
         'typescript/no-unsafe-member-access': 'error',
       },
     },
-    { files: ['test/**', 'bench/**'], rules: { 'typescript/no-explicit-any': 'off' } },
+    {
+      files: ['test/**', 'bench/**'],
+      rules: { 'typescript/no-explicit-any': 'off', 'typescript/require-array-sort-compare': 'off' },
+    },
     ...Object.entries(MAY_IMPORT).flatMap(([layer, allowed]) => boundaries(layer, allowed)),
   ],
 });
