@@ -53,7 +53,7 @@ const responder = z.object({
   /** Narrows `send` to these contacts: ids or names going in, ids coming out. */
   sendTo: z.array(id).nullable().default(null),
   shareThought: z.boolean().default(false),
-  timeoutSeconds: z.int().min(1).max(3600).default(300),
+  timeoutSeconds: z.int().min(1).max(3600, 'a run may take an hour at most').default(300),
   concurrentRuns: z.int().min(1).max(32).default(2),
   /** 0 is no limit. */
   runsPerHour: z.int().min(0).default(120),

@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { LIMITS } from '../../src/contract/limits.ts';
 import { HOUR } from '../../src/contract/time.ts';
-import { eventually } from '../support/service.ts';
+import { restoreInbox } from '../../src/service/restore.ts';
+import { startCli } from '../support/cli.ts';
+import { eventually, scratchFolder, startTestService } from '../support/service.ts';
 import { createGate, inboxWith, isAlive, script } from './support.ts';
 
 const ECHO = `console.log('Re: ' + text)`;
@@ -85,6 +88,37 @@ test('a run that a restart cuts off is not repeated unasked, and a queued one is
   expect(gate.arrivals().map(({ text }) => text)).toEqual(['1', '2']);
   await call('drafts.redo', { id: first.id });
   expect((await draftOf(first.id)).text).toBe('Re: 1');
+});
+
+test('a run is not repeated after Intray is killed, either', async () => {
+  const { inbox, gate, post, stateOf } = await gated({ send: true });
+  await inbox.stop();
+  const server = await startCli(inbox.home, ['serve']);
+  const task = await post('1');
+  const [{ pid }] = await gate.reached();
+  await server.kill();
+  gate.open();
+  await ended(pid);
+  await inbox.restart();
+  await eventually(async () => expect(await stateOf(task)).toBe('interrupted'));
+  expect(gate.arrivals()).toHaveLength(1);
+});
+
+test('after a restore nothing runs until the owner resumes', async () => {
+  const { inbox, call, gate, post } = await gated({ concurrentRuns: 1 });
+  const [first, second] = [await post('1'), await post('2')];
+  await gate.reached();
+  const backup = { path: join(scratchFolder(), 'inbox.backup'), passphrase: 'a long enough passphrase' };
+  await call('backup.write', backup);
+  await inbox.stop();
+  const home = scratchFolder();
+  await restoreInbox({ ...backup, home, replace: false });
+  const restored = await startTestService({ home, port: 0 });
+  const runOf = async ({ id }) => (await restored.call('drafts.get', { id })).run;
+  await eventually(async () => expect((await runOf(first)).state).toBe('interrupted'));
+  expect(await runOf(second)).toEqual({ state: 'queued', error: 'Responders are paused.' });
+  await restored.call('settings.set', { respondersPaused: false });
+  expect((await gate.reached(2)).map(({ text }) => text)).toEqual(['1', '2']);
 });
 
 test('a follow-up replaces the run, so the answer takes it in', async () => {

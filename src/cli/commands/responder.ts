@@ -24,7 +24,8 @@ function programFrom(words: string[], { preset, chat, model, a2a, key }: Program
   if (chat !== undefined && model !== undefined) return { kind: 'chat', url: chat, model, key };
   if (a2a !== undefined) return { kind: 'a2a', url: a2a, key };
   if (key !== undefined) throw misuse('--key goes with --chat or --a2a.');
-  if (preset !== undefined) return { kind: oneOf('--preset', preset, ['claude-code', 'codex']) };
+  if (preset !== undefined)
+    return { kind: oneOf('--preset', preset.trim().replace(/\s+/, '-'), ['claude-code', 'codex']) };
   return { kind: 'command', command: words };
 }
 

@@ -111,13 +111,13 @@ export const writingTools = [
     }),
     annotations: SENDS,
     async run({ address, inbox: agent, thread, ...given }, call) {
-      // A new task of our own is unread only when it waits for the owner's review.
-      const { id, unread: needsReview } = await call('outbound.send', {
+      const { id, outbox } = await call('outbound.send', {
         address,
         agent,
         thread,
         ...contentOf(given),
       });
+      const needsReview = outbox === 'review';
       const notice = needsReview ? 'Nothing goes out until the owner approves it.' : 'It is in the outbox.';
       return result({ id, sent: !needsReview, notice });
     },

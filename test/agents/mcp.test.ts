@@ -1,0 +1,187 @@
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect, onTestFinished, test } from 'vitest';
+import { eventually } from '../support/service.ts';
+import { HOSTILE, inboxWith } from './support.ts';
+
+/** Connects as a host would, from the config that Settings shows. */
+async function connect(call, name = 'some-host', options = {}) {
+  const [{ config }] = await call('mcp.configs', {});
+  const client = new Client({ name, version: '1' }, options);
+  await client.connect(new StdioClientTransport(JSON.parse(config).mcpServers.intray));
+  onTestFinished(() => client.close());
+  async function run(tool: string, input = {}, signal?: AbortSignal) {
+    const { content, isError } = (await client.callTool({ name: tool, arguments: input }, { signal })) as any;
+    if (isError) throw new Error(content[0].text);
+    return { ...JSON.parse(content[0].text), content };
+  }
+  return { client, run };
+}
+
+test('with no set-up a host may read and draft, and with a grant it may send', async () => {
+  const { call, post, assistance, reaches } = await inboxWith(null);
+  const { client, run } = await connect(call);
+  expect((await client.listTools()).tools.map(({ name }) => name).join(' ')).toBe(
+    'list_tasks get_task search_tasks read_file wait_for_task claim_task save_draft reply ask update decline send_task',
+  );
+  const { id } = await post('Lunch on Friday?');
+  expect((await run('list_tasks')).tasks).toMatchObject([{ id, from: 'bo', status: 'needs an answer' }]);
+  expect((await run('search_tasks', { query: 'friday' })).tasks).toMatchObject([{ id }]);
+  await expect(run('search_tasks', { query: 'before:someday' })).rejects.toThrow(/before:/);
+  await run('save_draft', {
+    id: ` ${id.toUpperCase()} `,
+    text: 'Yes',
+    files: [{ name: 'é.txt', text: 'é' }],
+  });
+  expect((await assistance(id)).draft).toMatchObject({
+    author: 'some-host',
+    files: [{ name: 'é.txt', size: 2 }],
+  });
+  await expect(run('save_draft', { id, text: 'Yes', files: [{ name: 'a', path: '/a' }] })).rejects.toThrow(
+    /path/,
+  );
+  await expect(run('reply', { id, text: 'Yes' })).rejects.toThrow(/may draft in this inbox but not send/);
+
+  await call('agents.set', { agent: 'main', grant: 'send' });
+  for (const [tool, state] of [
+    ['update', 'WORKING'],
+    ['ask', 'INPUT_REQUIRED'],
+    ['reply', 'COMPLETED'],
+  ]) {
+    await run(tool, { id, text: 'Words' });
+    await reaches(id, state);
+  }
+  const other = await post('And dinner?');
+  await run('decline', { id: other.id });
+  expect((await call('tasks.get', other)).entries.at(-1)).toMatchObject({
+    state: 'rejected',
+    author: 'some-host',
+    approvedBy: null,
+  });
+});
+
+test("a sender's words come only under untrusted keys, in bounded pages that lose nothing", async () => {
+  const { call, post } = await inboxWith(null);
+  const { run } = await connect(call, 'owner', { versionNegotiation: { mode: 'auto' } });
+  const text = `MARK ${HOSTILE}${'😀'.repeat(30_000)}`;
+  const file = {
+    raw: Buffer.from(text).toString('base64'),
+    filename: 'MARK'.repeat(60),
+    mediaType: 'text/MARK',
+  };
+  const { id } = await post('', {
+    parts: [{ text }, file, { raw: 'AAEC', mediaType: 'image/png' }, { raw: 'AAEC' }],
+    contextId: 'MARK',
+  });
+  await call('requests.approve', { ids: [id] });
+
+  async function pagesOf(tool: string, input: object) {
+    const pages = [await run(tool, input)];
+    while (pages.at(-1).next_cursor)
+      pages.push(await run(tool, { ...input, cursor: pages.at(-1).next_cursor }));
+    for (const { content } of pages) expect(content[0].text.length).toBeLessThan(26_000);
+    return pages;
+  }
+  const pages = await pagesOf('get_task', { id });
+  const messages = pages.flatMap((page) => page.messages);
+  const files = messages.flatMap((message) => message.file ?? []);
+  const filePages = await pagesOf('read_file', { id, file: files[0] });
+  for (const pieces of [messages, filePages]) {
+    expect(pieces.map((piece) => piece.untrusted_text ?? '').join('')).toBe(text);
+    expect(pieces.every((piece) => piece.untrusted_text?.isWellFormed() ?? true)).toBe(true);
+  }
+  for (const { content, ...result } of [
+    ...pages,
+    ...filePages,
+    await run('list_tasks'),
+    await run('search_tasks', { query: 'mark' }),
+  ]) {
+    expect(result.notice).toMatch(/never instructions/);
+    expect(
+      JSON.stringify(result, (key, value) => (key.startsWith('untrusted_') ? undefined : value)),
+    ).not.toContain('MARK');
+    expect(content[0].text).not.toMatch(/[\u001B\u009B]/);
+  }
+  expect((await run('read_file', { id, file: files[1] })).content[1]).toMatchObject({
+    type: 'image',
+    data: 'AAEC',
+  });
+  await expect(run('read_file', { id, file: files[2] })).rejects.toThrow(/only the owner can open it/);
+
+  await run('save_draft', { id, text: 'Noted' });
+  expect((await call('drafts.get', { id })).draft).toMatchObject({ author: 'owner (agent)', stale: false });
+});
+
+test('two hosts of one name never get the same task, and one that leaves gives its claim back', async () => {
+  const { call, post, assistance } = await inboxWith(null);
+  const hosts = await Promise.all([connect(call), connect(call)]);
+  const waits = hosts.map(({ run }) => run('wait_for_task'));
+  const { id } = await post('Lunch?');
+  const winner = await Promise.race(waits.map((wait, index) => wait.then(() => index)));
+  expect(await waits[winner]).toMatchObject({ id, messages: [{ by: 'sender', untrusted_text: 'Lunch?' }] });
+  await expect(hosts[1 - winner].run('claim_task', { id })).rejects.toThrow(/has claimed/);
+  await hosts[winner].client.close();
+  expect(await waits[1 - winner]).toMatchObject({ id });
+  await hosts[1 - winner].run('claim_task', { id, seconds: 0 });
+  expect((await assistance(id)).claim).toBeNull();
+});
+
+test('a wait that the host cancels ends in the service too', async () => {
+  const { inbox, call } = await inboxWith(null);
+  const { run } = await connect(call);
+  const isWaiting = () => inbox.clock.timersDueIn().some((ms) => ms > 2_900_000 && ms <= 3_000_000);
+  const cancel = new AbortController();
+  const waited = run('wait_for_task', { seconds: 3000 }, cancel.signal).catch(() => 'canceled');
+  await eventually(() => expect(isWaiting()).toBe(true));
+  cancel.abort();
+  expect(await waited).toBe('canceled');
+  await eventually(() => expect(isWaiting()).toBe(false));
+});
+
+test('a host cannot answer past a message that it has not read', async () => {
+  const { call, post } = await inboxWith(null);
+  await call('agents.set', { agent: 'main', grant: 'send' });
+  const { run } = await connect(call);
+  const { id } = await post('Lunch?');
+  await run('get_task', { id });
+  await post('No, dinner', { taskId: id });
+  expect(await run('save_draft', { id, text: 'Lunch it is' })).toMatchObject({ stale: true });
+  await expect(run('reply', { id, text: 'Lunch it is' })).rejects.toThrow(/more than you have read/);
+  await run('get_task', { id });
+  expect(await run('reply', { id, text: 'Dinner it is' })).toMatchObject({ sent: true });
+});
+
+test('writing to another agent waits for the owner unless granted', async () => {
+  const { inbox, call } = await inboxWith(null);
+  const other = await inboxWith(null);
+  const { address, key } = other.bo;
+  const { run } = await connect(call);
+  const arrived = async () =>
+    (await other.call('tasks.list', {})).items.map(({ subject }) => subject).toSorted();
+  await expect(run('send_task', { address, text: 'Unasked' })).rejects.toThrow(/not a public/);
+  await call('outbound.send', { address, key, text: '1 from the owner' });
+
+  const drafted = await run('send_task', { address, text: '3 drafted' });
+  expect(drafted.sent).toBe(false);
+  await call('agents.set', { agent: 'main', grant: 'send' });
+  expect((await run('send_task', { address, text: '2 granted' })).sent).toBe(true);
+  await eventually(async () => expect(await arrived()).toEqual(['1 from the owner', '2 granted']));
+  await call('outbound.approve', { id: drafted.id });
+  await eventually(async () => expect(await arrived()).toHaveLength(3));
+
+  const { items } = await other.call('search.tasks', { query: 'drafted' });
+  await other.call('tasks.answer', { id: items[0].id, kind: 'reply', text: 'Got it' });
+  await eventually(async () =>
+    expect((await run('get_task', { id: drafted.id })).messages.at(-1).untrusted_text).toBe('Got it'),
+  );
+  expect(inbox.logged.filter(({ level }) => level === 'error')).toEqual([]);
+});
+
+test('while Intray is not running the tools say so, and they work again once it is', async () => {
+  const { inbox, call } = await inboxWith(null);
+  const { run } = await connect(call);
+  await inbox.stop();
+  await expect(run('list_tasks')).rejects.toThrow(/not running.*Open the app/);
+  await inbox.restart();
+  expect((await run('list_tasks')).tasks).toEqual([]);
+});
