@@ -101,10 +101,13 @@ export async function fillInbox(
     if (sender === 0 && random() < 10_000 / tasks) ids.push(id);
   }
 
-  for (let done = 0; done < tasks;)
-    await store.write(() => {
-      for (const end = Math.min(done + TASKS_A_COMMIT, tasks); done < end; done++) addTask(done);
-    });
+  // A write each, as in intake: inside one savepoint, SQLite would keep a copy of every page for every statement.
+  for (let done = 0; done < tasks; done += TASKS_A_COMMIT)
+    await Promise.all(
+      Array.from({ length: Math.min(TASKS_A_COMMIT, tasks - done) }, (_, index) =>
+        store.write(() => addTask(done + index)),
+      ),
+    );
   await indexCaughtUp(home);
   await inbox.close();
   return { home, ids };
