@@ -3,8 +3,8 @@ import type { Shard } from './index-file.ts';
 import type { Query } from './query.ts';
 import type { IndexReader, WordIndex } from './word-index.ts';
 
-/** So few that reading the messages is quicker than another lookup. */
-const READ_OUTRIGHT = 4;
+/** Reading one message takes about as long as looking up a word that this many have. */
+const READING_COST = 150;
 const UNINDEXED_A_STEP = 1024;
 
 export interface Lookup extends Pick<Query, 'after' | 'before'> {
@@ -44,7 +44,7 @@ export function* candidateRuns(
     if (shard.latest < lookup.after || shard.earliest >= lookup.before) return [];
     let seqs = listedFrom(shard.firstSeq);
     for (const clause of clauses.toSorted((a, b) => a.found - b.found)) {
-      if (seqs && seqs.length <= READ_OUTRIGHT) break;
+      if (seqs && seqs.length * READING_COST <= clause.found) break;
       const found = reader.lookUp(shard, clause.match);
       clause.found = found.length;
       const kept = seqs && new Set(seqs);

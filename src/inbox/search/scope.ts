@@ -91,8 +91,10 @@ function shortList({ sql }: Store, values: Scope['values'], marks: readonly stri
     return `SELECT seq FROM (SELECT contactId, bucket, state FROM taskCounts WHERE tasks > 0 AND ${IN_GROUP})
       CROSS JOIN tasks USING (contactId, bucket, state)`;
   return marks
-    .map((mark) => `SELECT seq FROM tasks WHERE ${mark}`)
-    .find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get() === undefined);
+    .map(
+      (mark) => `SELECT seq FROM tasks WHERE ${mark} AND bucket IN (SELECT value FROM json_each(:buckets))`,
+    )
+    .find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get(values) === undefined);
 }
 
 export function scopeOf(store: Store, actor: Actor, query: Query, contactIds: string[] | null): Scope {

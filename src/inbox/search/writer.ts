@@ -8,10 +8,12 @@ const SHARD_WEIGHT = 3_000_000;
 const BATCH_CHARACTERS = 2_000_000;
 const ENTRY_WEIGHT = 50;
 const UNMERGED_BATCHES = 16;
+/** How long a deletion, or quitting, may have to wait for the indexing of a backlog. */
+const TURN_MS = 250;
 const NO_END = Number.MAX_SAFE_INTEGER;
 
 export interface Writer {
-  /** Indexes a batch of new entries, and tells whether more are waiting. */
+  /** Indexes new entries for a while, and tells whether more are waiting. */
   add(): boolean;
   /** Clears the index of deleted entries, from this one up to the one that it returns. */
   forget(seq: number): number;
@@ -80,7 +82,7 @@ export function openWriter(inboxPath: string, indexPath: string): Writer {
     shard.batches = 0;
   }
 
-  const add = index.transaction((): boolean => {
+  const addBatch = index.transaction((): boolean => {
     const last = shardAt.get(NO_END);
     const rows = readBatch(last?.lastSeq ?? 0, NO_END);
     if (!rows[0]) return false;
@@ -107,7 +109,11 @@ export function openWriter(inboxPath: string, indexPath: string): Writer {
     .pluck();
 
   return {
-    add,
+    add() {
+      const until = performance.now() + TURN_MS;
+      while (addBatch()) if (performance.now() > until) return true;
+      return false;
+    },
     forget(seq) {
       const shard = shardAt.get(seq);
       if (shard && seq <= shard.lastSeq) rebuild(shard);

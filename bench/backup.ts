@@ -1,0 +1,80 @@
+// Backing up, exporting and restoring a large inbox, while it goes on taking mail.
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { MB } from '../src/contract/limits.ts';
+import { isQuick, megabytes, ms, printTable, timed } from './support/figures.ts';
+import { fillInbox } from './support/fill.ts';
+import { CLI, scratch, sendText, startIntray } from './support/servers.ts';
+
+const SIZES_MB = isQuick ? [100] : [100, 1024];
+const FILE_BYTES = 4 * MB;
+const passphrase = 'a benchmark';
+const seconds = (time: number) => `${(time / 1000).toFixed(1)} s`;
+
+const rows: string[][] = [];
+for (const sizeMb of SIZES_MB) {
+  // A tenth is ordinary mail, and the rest files that do not compress.
+  const { home } = await fillInbox(sizeMb * 60);
+  const filling = await startIntray(home);
+  const inboxBytes = () => statSync(join(home, 'inbox.db')).size;
+  while (inboxBytes() < sizeMb * MB)
+    await sendText(filling, '', { parts: [{ raw: randomBytes(FILE_BYTES).toString('base64') }] });
+  await filling.stop();
+  const size = megabytes(inboxBytes());
+  const folder = scratch();
+
+  for (const job of ['Backup', 'Export']) {
+    const intray = await startIntray(home);
+    const path = join(folder, job);
+    await sendText(intray, 'Warming up');
+    await intray.probe('watch');
+    let isWorking = true;
+    let slowestSend = 0;
+    const sending = (async () => {
+      for (; isWorking; await sleep(10))
+        slowestSend = Math.max(slowestSend, await timed(() => sendText(intray, 'Meanwhile')));
+    })();
+    const time = await timed(() =>
+      job === 'Backup'
+        ? intray.call('backup.write', { path, passphrase })
+        : intray.call('export.all', { path }),
+    );
+    isWorking = false;
+    await sending;
+    const { peakRss, longestStallMs } = await intray.probe();
+    await intray.stop();
+    const written = megabytes(statSync(path).size);
+    rows.push([job, size, seconds(time), written, megabytes(peakRss), ms(longestStallMs), ms(slowestSend)]);
+  }
+  rmSync(join(folder, 'Export'));
+
+  // The probe can only be asked while the process lives, so this reports as it ends.
+  const report = `process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
+  let peakKb = '';
+  const time = await timed(async () => {
+    ({ stderr: peakKb } = await promisify(execFile)(
+      process.execPath,
+      ['--import', `data:text/javascript,${report}`, CLI, 'restore', join(folder, 'Backup')],
+      { env: { ...process.env, INTRAY_HOME: scratch(), INTRAY_PASSPHRASE: passphrase } },
+    ));
+  });
+  rows.push([
+    'Restore',
+    size,
+    seconds(time),
+    '',
+    megabytes(1024 * Number(peakKb.trim().split('\n').at(-1))),
+    '',
+    '',
+  ]);
+}
+
+printTable(
+  'Backup, export and restore',
+  ['Job', 'Inbox', 'Time', 'File', 'Peak memory', 'Longest stall', 'Slowest send meanwhile'],
+  rows,
+);
