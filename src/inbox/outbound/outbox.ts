@@ -1,5 +1,5 @@
 // Gives each sent task its turn when that falls due, one turn at a time for each.
-import { MINUTE, SECOND } from '../../contract/time.ts';
+import { DAY, MINUTE, SECOND } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import type { GuardedClient } from '../net/client.ts';
 import { createTurns } from '../net/turns.ts';
@@ -142,6 +142,15 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   const alarm = lifecycle.alarm('outbox', async (now) => {
     if (isHeld()) return null;
     if (now < restingUntil) return restingUntil;
+    // After the clock is set back, stored deadlines lie further off than any wait that Intray chooses.
+    const furthest = now + DAY + MINUTE;
+    if (sql('SELECT 1 FROM sentTasks WHERE nextAttemptAt > ?').get(furthest))
+      await store.write(() =>
+        sql('UPDATE sentTasks SET nextAttemptAt = ?, notBefore = 0 WHERE nextAttemptAt > ?').run(
+          now,
+          furthest,
+        ),
+      );
     const due = sql<number>(
       'SELECT taskSeq FROM sentTasks WHERE nextAttemptAt <= ? ORDER BY nextAttemptAt, taskSeq',
     );

@@ -2,12 +2,14 @@ import { isIPv6 } from 'node:net';
 import { Refusal } from '../../contract/refusal.ts';
 
 const HAS_SCHEME = /^https?:\/\//i;
+/** Another scheme, or a range of addresses. */
+const NOT_ONE_HOST = /:\/\/|\/\d+$/;
 
 /** `HOST` or `HOST:PORT` as the allow list keeps it, from a host or a whole URL as people paste them. */
 export function hostEntry(given: string): string {
   const typed = isIPv6(given) ? `[${given}]` : given;
   const url = URL.parse(HAS_SCHEME.test(typed) ? typed : `http://${typed}`);
-  if (!url || !/^[\w.[\]:-]+$/.test(url.hostname) || (typed.includes('://') && !HAS_SCHEME.test(typed)))
+  if (!url || !/^[\w.[\]:-]+$/.test(url.hostname) || (!HAS_SCHEME.test(typed) && NOT_ONE_HOST.test(typed)))
     throw new Refusal(
       'invalid_params',
       `"${given}" is not a host. Give one name or address, with a port if you like, such as localhost:8080.`,

@@ -1,11 +1,12 @@
 // Moves deliveries from the database into their lanes as they fall due.
-import { MINUTE } from '../../contract/time.ts';
+import { DAY, MINUTE } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import type { Attempted, Attempts } from './attempt.ts';
 import { createLanes } from './lanes.ts';
 import type { DeliveryRow, Due } from './rows.ts';
 
 const READ_A_STEP = 500;
+const LONGEST_WAIT_MS = DAY + MINUTE;
 
 export interface Scheduler {
   /** After the commit that made it due now. */
@@ -47,8 +48,19 @@ export function createScheduler(core: Core, attempts: Attempts): Scheduler {
     lanes.add(due);
   }
 
+  /** After the clock is set back, stored deadlines lie further off than any wait that Intray chooses. */
+  async function pullBackDeadlines(now: number): Promise<void> {
+    const furthest = now + LONGEST_WAIT_MS;
+    if (!sql('SELECT 1 FROM deliveries WHERE nextAttemptAt > ?').get(furthest)) return;
+    await store.write(() =>
+      sql('UPDATE deliveries SET nextAttemptAt = ? WHERE nextAttemptAt > ?').run(now, furthest),
+    );
+    readTo = [0, 0];
+  }
+
   const alarm = lifecycle.alarm('webhooks', async (now) => {
     if (settings.get().webhooksPaused) return null;
+    await pullBackDeadlines(now);
     const rows = sql<Due & { nextAttemptAt: number }>(
       `SELECT d.seq, d.nextAttemptAt, d.webhookSeq, w.contactId, w.url, coalesce(tasks.bytes, 0) AS bytes
        FROM deliveries d JOIN webhooks w ON w.seq = d.webhookSeq LEFT JOIN tasks ON tasks.seq = w.taskSeq
