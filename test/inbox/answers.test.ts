@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../src/contract/limits.ts';
@@ -125,3 +126,14 @@ test.each([
   const { id } = await bo.send('Body', fields);
   expect((await call('tasks.get', { id })).subject).toBe(subject);
 });
+
+test.each([0, 1, 786_431, 786_432, 786_433, 2_000_000])(
+  'a file of %i bytes comes back whole',
+  async (size) => {
+    const { call, bo, id } = await withTask();
+    const base64 = randomBytes(size).toString('base64');
+    await call('tasks.answer', { id, kind: 'reply', files: [{ name: 'a.bin', base64 }] });
+    expect((await bo.get(id)).artifacts[0].parts[0].raw === base64).toBe(true);
+    expect((await call('files.read', { id, file: 1 })).base64 === base64).toBe(true);
+  },
+);

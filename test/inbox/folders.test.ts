@@ -66,3 +66,17 @@ test('a cursor that no page gave is refused by name', async () => {
   const { call } = await startTestService();
   await expect(call('tasks.list', { cursor: 'nonsense' })).rejects.toThrow(/cursor is not one/);
 });
+
+test("a caller's list counts what changed since any moment", async () => {
+  const { clock, contact } = await startTestService();
+  const bo = await contact();
+  clock.freeze();
+  const start = clock.now();
+  for (let hour = 0; hour < 6; hour++, clock.advance(HOUR)) await bo.send('Hello');
+  for (let hour = 0; hour <= 6; hour++) {
+    const page = await bo.result('ListTasks', {
+      statusTimestampAfter: new Date(start + hour * HOUR).toISOString(),
+    });
+    expect([page.totalSize, page.tasks.length]).toEqual([6 - hour, 6 - hour]);
+  }
+});

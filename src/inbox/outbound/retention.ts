@@ -4,7 +4,7 @@ import type { Core } from '../core.ts';
 import { inSteps } from '../tasks/bulk.ts';
 
 /** Word for word the condition of the index tasksSentAndFinished. */
-const FINISHED = `bucket = 'sent' AND state IN ('completed', 'failed', 'canceled', 'rejected')`;
+const FINISHED = `+bucket = 'sent' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
 
 /** Deletes finished sent tasks that are past the owner's retention. Open ones stay. */
 export function startRetention({ store, settings, lifecycle, changes }: Core): void {

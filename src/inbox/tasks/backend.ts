@@ -50,7 +50,9 @@ export function createTaskBackend(
   ): TaskSnapshot {
     streams.markCollected(task, by);
     const { enclosures } = call;
-    const base64Of = enclosures && ((fileId: number): string => enclosures.add(fileBytes(store, fileId)));
+    const base64Of =
+      enclosures &&
+      ((fileId: number, size: number): string => enclosures.add(fileBytes(store, fileId, size)));
     const snapshot = snapshotOf(store, task, { historyLength, base64Of });
     return call.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
   }
@@ -83,14 +85,7 @@ export function createTaskBackend(
     getTask: (call, taskId, historyLength) =>
       show(call, callersTask(core, call, taskId), historyLength, 'fetched'),
 
-    listTasks(call, query) {
-      if (call.contact.kind === 'anonymous')
-        throw new Refusal(
-          'unauthenticated',
-          'Anonymous callers cannot list tasks. Get a task by its id, or use a key.',
-        );
-      return listForCaller(store, call.contact.id, query);
-    },
+    listTasks: (call, query) => listForCaller(store, call.contact.id, query),
 
     cancelTask: (call, taskId) =>
       store.write(() => {

@@ -1,10 +1,11 @@
 import type { TaskQuery } from '../../a2a/backend.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { mirrorId } from '../../contract/new-task.ts';
-import type { TaskSnapshot } from '../../contract/wire.ts';
+import type { TaskSnapshot, TaskState } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
 import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
-import { snapshotOf, type WireRow } from './snapshots.ts';
+import type { Flag } from './rows.ts';
+import { snapshotOf } from './snapshots.ts';
 
 export interface CallerPage {
   tasks: TaskSnapshot[];
@@ -12,51 +13,86 @@ export interface CallerPage {
   totalSize: number;
 }
 
+/** Rows come as arrays, which cost half as much as objects. */
+type ListedRow = [
+  seq: number,
+  id: string,
+  contextId: string,
+  state: TaskState,
+  updatedAt: number,
+  hasFiles: Flag,
+  replySeq: number | null,
+  status: string | null,
+  history: string | null,
+];
+
 const narrowed = (range: Range, where: string, value: unknown): Range => ({
   where: `${range.where} AND ${where}`,
   values: [...range.values, value],
 });
 
+function numberFrom({ sql }: Store, what: string, { where, values }: Range): number {
+  return (
+    sql<number | null>(`SELECT ${what} FROM tasks WHERE ${where}`)
+      .pluck()
+      .get(...values) ?? 0
+  );
+}
+
+/** A group's count is kept, so only the shorter side of `since` has to be counted. */
+function countSince(store: Store, range: Range, all: number, since: number): number {
+  const middle =
+    (numberFrom(store, 'min(updatedAt)', range) + numberFrom(store, 'max(updatedAt)', range)) / 2;
+  return since > middle
+    ? numberFrom(store, 'count(*)', narrowed(range, 'updatedAt >= ?', since))
+    : all - numberFrom(store, 'count(*)', narrowed(range, 'updatedAt < ?', since));
+}
+
+/** Each range that holds matching tasks, with their number. */
 function select(
   store: Store,
   contactId: string,
   { contextId, state, changedSince }: TaskQuery,
-): [Range[], number] {
-  const groups = groupsOf(store, contactId).filter((group) => (state ?? group.state) === group.state);
-  let ranges = groups.map((group) => groupRange(contactId, group));
-  if (contextId === undefined && changedSince === undefined)
-    return [ranges, groups.reduce((sum, group) => sum + group.tasks, 0)];
-  if (contextId !== undefined) {
-    const values = [contactId, contextId];
-    ranges = [
-      { where: 'contactId = ? AND contextId = ? AND namedContext', values },
-      {
-        where: '+contactId = ? AND contextId = ? AND NOT namedContext AND id = ?',
-        values: [...values, mirrorId(contextId)],
-      },
-    ];
-    if (state !== undefined) ranges = ranges.map((range) => narrowed(range, '+state = ?', state));
-  }
-  if (changedSince !== undefined)
-    ranges = ranges.map((range) => narrowed(range, 'updatedAt >= ?', changedSince));
-  const count = ({ where, values }: Range): number =>
-    store
-      .sql<number>(`SELECT count(*) FROM tasks WHERE ${where}`)
-      .pluck()
-      .get(...values) ?? 0;
-  return [ranges, ranges.reduce((sum, range) => sum + count(range), 0)];
+): [Range, number][] {
+  const recent = (range: Range): Range =>
+    changedSince === undefined ? range : narrowed(range, 'updatedAt >= ?', changedSince);
+  if (contextId === undefined)
+    return groupsOf(store, contactId)
+      .filter((group) => (state ?? group.state) === group.state)
+      .map((group) => {
+        const range = groupRange(contactId, group);
+        return [
+          recent(range),
+          changedSince === undefined ? group.tasks : countSince(store, range, group.tasks, changedSince),
+        ];
+      });
+  const values = [contactId, contextId];
+  return [
+    { where: 'contactId = ? AND contextId = ? AND namedContext', values },
+    {
+      where: '+contactId = ? AND contextId = ? AND NOT namedContext AND id = ?',
+      values: [...values, mirrorId(contextId)],
+    },
+  ]
+    .map((range) => recent(state === undefined ? range : narrowed(range, '+state = ?', state)))
+    .map((range) => [range, numberFrom(store, 'count(*)', range)]);
 }
 
 /** ListTasks. */
 export function listForCaller(store: Store, contactId: string, query: TaskQuery): CallerPage {
-  const [ranges, totalSize] = select(store, contactId, query);
+  const selected = select(store, contactId, query);
+  const ranges = selected.map(([range]) => range);
+  const totalSize = selected.reduce((sum, [, tasks]) => sum + tasks, 0);
   const positions = mergeRanges(store, ranges, positionOf(query.pageToken, 'pageToken'), query.pageSize + 1);
   const rows = store
-    .sql<WireRow & { history: string | null }>(
+    .sql<ListedRow>(
       `SELECT seq, tasks.id, contextId, state, updatedAt, hasFiles, replySeq, status,
-         iif(bytes <= ?, (SELECT group_concat(message ORDER BY seq) FROM entries WHERE taskSeq = tasks.seq)) AS history
+         CASE WHEN bytes > ? THEN NULL
+           WHEN messages = 1 THEN (SELECT message FROM entries WHERE taskSeq = tasks.seq ORDER BY seq)
+           ELSE (SELECT group_concat(message ORDER BY seq) FROM entries WHERE taskSeq = tasks.seq) END
        FROM json_each(?) CROSS JOIN tasks ON seq = value`,
     )
+    .raw()
     .all(
       query.historyLength === undefined ? LIMITS.listedHistoryBytes : -1,
       JSON.stringify(positions.slice(0, query.pageSize).map(([, seq]) => seq)),
@@ -64,11 +100,16 @@ export function listForCaller(store: Store, contactId: string, query: TaskQuery)
 
   const tasks: TaskSnapshot[] = [];
   let room: number = LIMITS.pageBytes;
-  for (const row of rows) {
-    const snapshot = snapshotOf(store, row, {
-      artifacts: query.includeArtifacts,
-      ...(row.history === null ? { historyLength: query.historyLength ?? 0 } : { history: row.history }),
-    });
+  for (const [seq, id, contextId, state, updatedAt, hasFiles, replySeq, status, history] of rows) {
+    const snapshot = snapshotOf(
+      store,
+      { seq, id, contextId, state, updatedAt, hasFiles, replySeq, status },
+      {
+        artifacts: query.includeArtifacts,
+        historyLength: history === null ? (query.historyLength ?? 0) : undefined,
+        history: history ?? undefined,
+      },
+    );
     tasks.push(snapshot);
     room -= snapshot.json.length;
     if (room <= 0) break;

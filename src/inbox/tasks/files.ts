@@ -1,3 +1,4 @@
+import { MB } from '../../contract/limits.ts';
 import type { StoredFile, StoredPart } from '../../contract/tasks.ts';
 import type { Message, Part } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
@@ -5,36 +6,49 @@ import type { Store } from '../db/store.ts';
 /** A message as `entries` keeps it. Its files are rows of their own, so that reading it never loads them. */
 export type StoredMessage = Omit<Message, 'parts'> & { parts: StoredPart[] };
 
+/** Base64 digits: a multiple of four, so that each piece decodes alone. */
+const PIECE_DIGITS = MB;
+
 export function detachFiles({ sql }: Store, taskSeq: number, parts: readonly Part[]): StoredPart[] {
   return parts.map((part) => {
     if (!('raw' in part)) return part;
     const { raw, ...details } = part;
-    const bytes = Buffer.from(raw, 'base64');
-    const { lastInsertRowid } = sql('INSERT INTO files VALUES (NULL, ?, ?, ?, ?)').run(
-      taskSeq,
-      details.filename ?? null,
-      details.mediaType ?? null,
-      bytes,
+    const size = Buffer.byteLength(raw, 'base64');
+    const { filename = null, mediaType = null } = details;
+    const file = Number(
+      sql('INSERT INTO files VALUES (NULL, ?, ?, ?, ?)').run(taskSeq, filename, mediaType, size)
+        .lastInsertRowid,
     );
-    return { ...details, file: Number(lastInsertRowid), size: bytes.length };
+    const piece = Buffer.allocUnsafe(Math.min(size, PIECE_DIGITS));
+    for (let at = 0; at < raw.length; at += PIECE_DIGITS) {
+      const length = piece.write(raw.slice(at, at + PIECE_DIGITS), 'base64');
+      sql('INSERT INTO filePieces VALUES (?, ?)').run(file, piece.subarray(0, length));
+    }
+    return { ...details, file, size };
   });
 }
 
-export function readFile({ sql }: Store, taskSeq: number, fileId: number): StoredFile | undefined {
-  const row = sql<{ name: string | null; mediaType: string | null; bytes: Buffer }>(
-    'SELECT name, mediaType, bytes FROM files WHERE id = ? AND taskSeq = ?',
-  ).get(fileId, taskSeq);
+export function fileBytes({ sql }: Store, fileId: number, size: number): Buffer {
+  const bytes = Buffer.alloc(size);
+  const pieces = sql<Buffer>('SELECT bytes FROM filePieces WHERE fileId = ? ORDER BY rowid').pluck();
+  let at = 0;
+  for (const piece of pieces.iterate(fileId)) at += piece.copy(bytes, at);
+  return bytes;
+}
+
+export function readFile(store: Store, taskSeq: number, fileId: number): StoredFile | undefined {
+  const row = store
+    .sql<{ name: string | null; mediaType: string | null; size: number }>(
+      'SELECT name, mediaType, size FROM files WHERE id = ? AND taskSeq = ?',
+    )
+    .get(fileId, taskSeq);
   return (
     row && {
       name: row.name ?? 'file',
       mediaType: row.mediaType ?? 'application/octet-stream',
-      base64: row.bytes.toString('base64'),
+      base64: fileBytes(store, fileId, row.size).toString('base64'),
     }
   );
-}
-
-export function fileBytes({ sql }: Store, fileId: number): Buffer {
-  return sql<Buffer>('SELECT bytes FROM files WHERE id = ?').pluck().get(fileId) ?? Buffer.alloc(0);
 }
 
 /** Puts the files back. `base64Of` gives what stands for each one's bytes. */

@@ -185,7 +185,9 @@ export function createIntake(
       if (!call.request.arrival.held || !isInvalid) throw error;
       received = keepRefused(call, send, error.message, true);
     }
-    if (send.webhook && 'task' in received) addWebhook(call, received.task, send.webhook);
+    if (!('task' in received)) return received;
+    uploads.noteUse(received.task, send.attachments);
+    if (send.webhook) addWebhook(call, received.task, send.webhook);
     return received;
   };
 }

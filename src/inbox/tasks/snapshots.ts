@@ -38,6 +38,21 @@ export function statusOf(task: WireRow): TaskStatus {
   };
 }
 
+/** The standard receipt as JSON, cut at its ids and its time, so that writing one is only joining. */
+const RECEIPT = JSON.stringify(submittedStatus({ id: '<task>', contextId: '<context>' }, 0))
+  .replace(new Date(0).toISOString(), '<time>')
+  .split(/(<task>|"<context>"|<time>)/);
+
+/** `statusOf` as JSON. `contextId` is JSON already. */
+function statusJson({ id, state, status, updatedAt }: WireRow, contextId: string): string {
+  const time = new Date(updatedAt).toISOString();
+  if (status !== null) return `{"state":"${WIRE_STATES[state]}","message":${status},"timestamp":"${time}"}`;
+  let json = '';
+  for (const piece of RECEIPT)
+    json += piece === '<task>' ? id : piece === '"<context>"' ? contextId : piece === '<time>' ? time : piece;
+  return json;
+}
+
 // SQLite plans a statement afresh on every run if its LIMIT is a bare parameter.
 function storedHistory({ sql }: Store, task: WireRow, length = -1): string {
   return sql<string>(
@@ -55,7 +70,8 @@ export function snapshotOf(store: Store, task: WireRow, options: SnapshotOptions
   const base64Of =
     options.base64Of ?? ((fileId: number): string => readFile(store, task.seq, fileId)?.base64 ?? '');
 
-  let json = `{"id":"${task.id}","contextId":${JSON.stringify(task.contextId)},"status":${JSON.stringify(statusOf(task))}`;
+  const contextId = JSON.stringify(task.contextId);
+  let json = `{"id":"${task.id}","contextId":${contextId},"status":${statusJson(task, contextId)}`;
   if (artifacts && task.replySeq !== null) {
     let parts =
       store.sql<string>(`SELECT message -> 'parts' FROM entries WHERE seq = ?`).pluck().get(task.replySeq) ??

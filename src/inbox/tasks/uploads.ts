@@ -4,10 +4,13 @@ import { formatBytes, KB, LIMITS } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { Part } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
+import type { TaskRow } from './rows.ts';
 
 export interface Uploads extends Pick<Backend, 'upload'> {
   /** The caller's own uploads as file parts. */
   partsFor(call: Call, ids: readonly string[]): Part[];
+  /** The uploads go when the task does. */
+  noteUse(task: TaskRow, ids: readonly string[]): void;
 }
 
 // So that many empty files are bounded too.
@@ -29,19 +32,17 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
     return now;
   });
 
-  // A deleted task must not live on in the upload that it was made from.
   changes.beforeRemoval((task) => {
     if (task.hasFiles)
-      sql(
-        'DELETE FROM uploads WHERE contactId = ? AND bytes IN (SELECT bytes FROM files WHERE taskSeq = ?)',
-      ).run(task.contactId, task.seq);
+      sql('DELETE FROM uploads WHERE id IN (SELECT uploadId FROM uploadUses WHERE taskSeq = ?)').run(
+        task.seq,
+      );
   });
 
   return {
     upload: ({ contact }, { name, mediaType, bytes }) =>
       store.write(() => {
-        const limit =
-          contact.kind === 'anonymous' ? LIMITS.pendingRequestBytes / 4 : LIMITS.uploadBytesPerContact;
+        const limit = LIMITS.uploadBytesPerContact;
         const used = sql<number>('SELECT total(length(bytes) + ?) FROM uploads WHERE contactId = ?')
           .pluck()
           .get(ROW_BYTES, contact.id);
@@ -64,8 +65,12 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
         return { id };
       }),
 
+    noteUse(task, ids) {
+      for (const id of ids) sql('INSERT OR IGNORE INTO uploadUses VALUES (?, ?)').run(task.seq, id);
+    },
+
     partsFor({ contact }, ids) {
-      let room: number = contact.kind === 'anonymous' ? LIMITS.anonymousRequestBytes : LIMITS.requestBytes;
+      let room: number = LIMITS.requestBytes;
       const tooLarge = `The attachments come to more than ${formatBytes(room)}. Send them in several messages.`;
       return ids.map((id, index) => {
         const field = `attachments[${index}].file_id`;

@@ -52,14 +52,19 @@ CREATE TABLE entries (
 ) STRICT;
 CREATE INDEX entriesByTask ON entries (taskSeq);
 
+-- A file with no task is on its way out: its pieces go a few at a time, so that deleting never stalls.
 CREATE TABLE files (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  taskSeq INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+  taskSeq INTEGER REFERENCES tasks ON DELETE SET NULL,
   name TEXT,
   mediaType TEXT,
-  bytes BLOB NOT NULL
+  size INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX filesByTask ON files (taskSeq);
+
+-- In the order of their rowids. SQLite would hold two more copies of a file that was one value.
+CREATE TABLE filePieces (fileId INTEGER NOT NULL REFERENCES files, bytes BLOB NOT NULL) STRICT;
+CREATE INDEX piecesByFile ON filePieces (fileId);
 
 CREATE TABLE uploads (
   id TEXT PRIMARY KEY,
@@ -70,6 +75,13 @@ CREATE TABLE uploads (
   bytes BLOB NOT NULL
 ) STRICT;
 CREATE INDEX uploadsByContact ON uploads (contactId);
+
+-- So that a deleted task does not live on in an upload that it was made from.
+CREATE TABLE uploadUses (
+  taskSeq INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+  uploadId TEXT NOT NULL,
+  PRIMARY KEY (taskSeq, uploadId)
+) STRICT, WITHOUT ROWID;
 
 -- The operation ids of follow-ups. A task's first message has the task's own id.
 CREATE TABLE operations (id TEXT PRIMARY KEY, taskId TEXT NOT NULL) STRICT, WITHOUT ROWID;

@@ -50,6 +50,7 @@ CREATE TABLE outbox (
   PRIMARY KEY (taskSeq, entrySeq)
 ) STRICT, WITHOUT ROWID;
 
+-- Without the plus signs, SQLite would plan every query with "bucket = ?" afresh on each run.
 CREATE INDEX tasksSentAndFinished ON tasks (updatedAt)
-  WHERE bucket = 'sent' AND state IN ('completed', 'failed', 'canceled', 'rejected');
+  WHERE +bucket = 'sent' AND +state IN ('completed', 'failed', 'canceled', 'rejected');
 `;
