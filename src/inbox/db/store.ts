@@ -4,8 +4,13 @@ import { Refusal } from '../../contract/refusal.ts';
 
 export interface Store {
   db: Database.Database;
-  /** The prepared statement for this SQL, kept for the next call. */
+  /**
+   * The prepared statement for this SQL, kept for the next call.
+   * Write `LIMIT ? + 0`: with a bare parameter there, SQLite plans the statement afresh on each run.
+   */
   sql<Row = unknown>(source: string): Database.Statement<unknown[], Row>;
+  /** Runs many queries under one lock, which is most of what a short one costs. */
+  read<Result>(work: () => Result): Result;
   /**
    * Runs synchronous work in a transaction, and settles once that is on disk. Work that is asked for
    * in one turn of the event loop shares a commit; each has a savepoint, so one that throws spoils no other.
@@ -116,6 +121,14 @@ export function createStore(db: Database.Database, log: Log): Store {
   return {
     db,
     sql,
+    read(work) {
+      sql('SAVEPOINT reading').run();
+      try {
+        return work();
+      } finally {
+        if (db.inTransaction) sql('RELEASE reading').run();
+      }
+    },
     write,
     writeLater(work) {
       write(work).catch((error: unknown) => log.warn({ err: error }, 'bookkeeping was not stored'));

@@ -85,7 +85,7 @@ export function createTaskBackend(
     getTask: (call, taskId, historyLength) =>
       show(call, callersTask(core, call, taskId), historyLength, 'fetched'),
 
-    listTasks: (call, query) => listForCaller(store, call.contact.id, query),
+    listTasks: (call, query) => store.read(() => listForCaller(store, call.contact.id, query)),
 
     cancelTask: (call, taskId) =>
       store.write(() => {

@@ -40,14 +40,17 @@ export function taskHandlers(core: Core): Handlers<Names> {
   }
 
   return {
-    'tasks.list': (input, { actor }) => listFolder(store, input.folder, scopeOf(actor, input), input),
+    'tasks.list': (input, { actor }) =>
+      store.read(() => listFolder(store, input.folder, scopeOf(actor, input), input)),
     'tasks.counts': (input, { actor }) => countFolders(store, scopeOf(actor, input)),
     'tasks.get': ({ id }, { actor }) => detailFor(actor, requireTask(store, id)),
 
     'tasks.thread': ({ id, limit }, { actor }) =>
-      threadOf(store, requireTask(store, id), limit)
-        .filter((task) => actor.kind === 'owner' || isCleared(task))
-        .map((task) => detailFor(actor, task)),
+      store.read(() =>
+        threadOf(store, requireTask(store, id), limit)
+          .filter((task) => actor.kind === 'owner' || isCleared(task))
+          .map((task) => detailFor(actor, task)),
+      ),
 
     'tasks.wire'({ id }) {
       const { json } = snapshotOf(store, requireTask(store, id), {

@@ -53,7 +53,6 @@ function statusJson({ id, state, status, updatedAt }: WireRow, contextId: string
   return json;
 }
 
-// SQLite plans a statement afresh on every run if its LIMIT is a bare parameter.
 function storedHistory({ sql }: Store, task: WireRow, length = -1): string {
   return sql<string>(
     'SELECT message FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ? + 0',

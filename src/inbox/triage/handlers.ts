@@ -65,9 +65,11 @@ export function triageHandlers(core: Core): Handlers<Names> {
 
   return {
     'requests.list': ({ agent }) =>
-      groupRequests(
-        store,
-        (agent === undefined ? listAgents(store) : [findAgent(store, agent)]).map(({ id }) => id),
+      store.read(() =>
+        groupRequests(
+          store,
+          (agent === undefined ? listAgents(store) : [findAgent(store, agent)]).map(({ id }) => id),
+        ),
       ),
 
     'requests.approve': ({ ids }) =>
