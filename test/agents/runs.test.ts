@@ -145,6 +145,14 @@ test.each([
   expect((await gate.reached(2))[1].text).toBe('2');
 });
 
+test('a task that its responder said was in progress no longer says so once the run is stopped', async () => {
+  const body = `say({ intray: 'progress', text: 'Looking' }); ${createGate().wait}`;
+  const { call, post, reaches } = await inboxWith(script(body), { send: true });
+  const { id } = await reaches((await post('Lunch?')).id, 'WORKING');
+  await call('drafts.stop', { id });
+  await reaches(id, 'SUBMITTED');
+});
+
 test('removing the responder ends its runs', async () => {
   const { call, gate, post, assistance } = await gated({ concurrentRuns: 1 });
   const tasks = [await post('1'), await post('2')];

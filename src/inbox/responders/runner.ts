@@ -89,6 +89,7 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
     // A run that began as a draft stays one.
     let isUnattended = maySendNow(run, first);
     let updates = 0;
+    let progressStatus: string | null = null;
 
     function sendsTo(task: TaskRow | undefined): task is TaskRow {
       isUnattended &&= task !== undefined && !signal.aborted && maySendNow(run, task);
@@ -107,7 +108,7 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
         if (!sendsTo(task)) return;
         writingSeq = task.seq;
         try {
-          sendAnswer(changes, task, { kind: 'update', text, files: [], author });
+          progressStatus = sendAnswer(changes, task, { kind: 'update', text, files: [], author }).status;
         } finally {
           writingSeq = undefined;
         }
@@ -125,10 +126,10 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
       else drafts.save(task, answer);
     }
 
-    function fail(task: TaskRow, error: unknown): void {
-      end(run, task, messageOf(error));
-      // The caller was told that work is under way, and it no longer is.
-      if (updates > 0 && task.state === 'working')
+    /** The caller was told that work is under way, and it no longer is. */
+    function takeBackProgress(): void {
+      const task = taskBySeq(store, run.taskSeq);
+      if (task?.state === 'working' && task.status === progressStatus)
         changes.change(task, { to: { state: 'submitted', status: null } });
     }
 
@@ -145,7 +146,9 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
     } catch (error) {
       if (signal.aborted) return;
       takeBackChunks();
-      await writeOn(run, (task) => fail(task, error));
+      await writeOn(run, (task) => end(run, task, messageOf(error)));
+    } finally {
+      if (updates > 0) await store.write(takeBackProgress);
     }
   }
 

@@ -43,6 +43,8 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
   const { store, clock, changes, settings, notices, lifecycle } = core;
   const { sql } = store;
   const runner = createRunner(core, { responders, programs, drafts, end });
+  // Each message asks, and a flood should not pay to count the hour's runs each time.
+  const knownCaps = new WeakMap<Responder, number>();
   let isStopping = false;
 
   const isPaused = (): boolean => settings.get().respondersPaused;
@@ -55,13 +57,18 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
   }
 
   /** When the hourly cap next lets a run start, if it holds one back now. */
-  function cappedUntil({ agent, runsPerHour }: Responder): number | undefined {
+  function cappedUntil(responder: Responder): number | undefined {
+    const { agent, runsPerHour } = responder;
     if (runsPerHour === 0) return undefined;
-    return sql<number>(
+    const known = knownCaps.get(responder) ?? 0;
+    if (known > clock.now()) return known;
+    const until = sql<number>(
       'SELECT at + ? FROM runStarts WHERE agentId = ? AND at > ? ORDER BY at DESC LIMIT 1 OFFSET ?',
     )
       .pluck()
       .get(HOUR, agent, clock.now() - HOUR, runsPerHour - 1);
+    knownCaps.set(responder, until ?? 0);
+    return until;
   }
 
   function setState(run: RunRow, state: RunRow['state'], error: string | null = null): void {
