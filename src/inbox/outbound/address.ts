@@ -6,7 +6,7 @@ const CARD_PATH = /(?:\/+\.well-known)*\/[^/]*\.json$/i;
 const INTRAY_PATH = /\/a2a\/(?:@|%40)?[a-z\d-]+(?:\/[a-z\d-]+)?\/$/i;
 const SHORT_ADDRESS = /^@([a-z\d-]+)(?:\/([a-z\d-]+))?\/?$/i;
 // A one-line field may drop an invitation's line ends, so that "Key:" follows at once.
-const URL_IN_TEXT = /https?:\/\/[^\s<>"'`]+?(?=Key:|[\s<>"'`]|$)/gi;
+const URL_IN_TEXT = /https?:\/\/[^\s<>"'`]+?(?=Key:|\]\(|[\s<>"'`]|$)/gi;
 const KEY_IN_TEXT = [/Authorization: Bearer ([^\s'"]+)/, /Key:\s*[`*]*([^\s`*]+)/i];
 const INVISIBLE = /[\u00AD\u200B-\u200F\u2060\uFEFF]/g;
 
@@ -61,7 +61,7 @@ function urlIn(text: string, relayAddress: string | null): string {
     throw invalid(`${text} names someone on your relay, and you have none. Give their whole address.`);
 
   const afterLabel = text.slice(Math.max(text.search(/Address:/i), 0));
-  const found = new Set([...afterLabel.matchAll(URL_IN_TEXT)].map(([url]) => url.replace(/[.,;)\]*]+$/, '')));
+  const found = new Set([...afterLabel.matchAll(URL_IN_TEXT)].map(([url]) => url.replace(/[.,;)*]+$/, '')));
   if (found.size > 1 && !/^Address:/i.test(afterLabel))
     throw invalid('That holds several addresses. Give the one to write to.');
   const [first] = found;

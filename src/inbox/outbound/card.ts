@@ -35,14 +35,14 @@ const flag = z.boolean().catch(false);
 const word = text(2048);
 const record = z.record(z.string(), z.unknown());
 
-const scheme = z.object({
-  type: word,
-  in: word,
-  name: word,
-  scheme: word,
-  apiKeySecurityScheme: z.object({ location: word, name: word }).optional(),
-  httpAuthSecurityScheme: z.object({ scheme: word }).optional(),
-});
+const schemeFields = z.object({ in: word, location: word, name: word, scheme: word });
+/** As 1.0 has it, as the JavaScript SDK's 1.x server writes it, and as 0.3 has it. */
+const scheme = z.union([
+  z.object({ apiKeySecurityScheme: schemeFields }).transform((given) => given.apiKeySecurityScheme),
+  z.object({ httpAuthSecurityScheme: schemeFields }).transform((given) => given.httpAuthSecurityScheme),
+  z.object({ scheme: z.object({ value: schemeFields }) }).transform((given) => given.scheme.value),
+  schemeFields,
+]);
 
 const cardShape = z.object({
   name: text(LIMITS.nameCharacters),
@@ -118,17 +118,15 @@ function chooseEndpoint(card: Shape, address: string): Endpoint | undefined {
 const basePathOf = (address: string): string => /^(.*)\/a2a\/./.exec(new URL(address).pathname)?.[1] ?? '';
 
 function keyPlaceOf(card: Shape, required: string[]): KeyPlace {
-  const names = required.length > 0 ? required : Object.keys(card.securitySchemes);
-  const places = names.map((schemeName): KeyPlace => {
-    const given = card.securitySchemes[schemeName];
-    const { location = given?.in, name = given?.name ?? '' } = given?.apiKeySecurityScheme ?? {};
-    if ((location === 'header' || location === 'query' || location === 'cookie') && KEY_NAME.test(name))
-      return { in: location, name };
-    return {
-      in: /^basic$/i.test(given?.httpAuthSecurityScheme?.scheme ?? given?.scheme ?? '') ? 'basic' : 'bearer',
-    };
-  });
-  return places[0] ?? { in: 'bearer' };
+  const given = card.securitySchemes[required[0] ?? Object.keys(card.securitySchemes)[0] ?? ''];
+  const location = (given?.location || given?.in)?.toLowerCase();
+  if (
+    given &&
+    (location === 'header' || location === 'query' || location === 'cookie') &&
+    KEY_NAME.test(given.name)
+  )
+    return { in: location, name: given.name };
+  return { in: given?.scheme.toLowerCase() === 'basic' ? 'basic' : 'bearer' };
 }
 
 /** The URLs that a card names, whatever their binding. */

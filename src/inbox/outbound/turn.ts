@@ -180,10 +180,12 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
         const peer = await connect({ ...line, signal: AbortSignal.any([signal, ended.signal]) }, card);
         let lastStatus = row.lastStatus;
         for await (const report of peer.watch(row.remoteTaskId)) {
-          if (report.fingerprint === row.answeredStatus || report.fingerprint === lastStatus) continue;
+          if (report.fingerprint === row.answeredStatus) continue;
+          if (isSettled(report.state)) return;
+          if (report.fingerprint === lastStatus) continue;
           lastStatus = report.fingerprint;
           // An Intray's shortened status stands for a message with files, which only `step` gets.
-          if (isSettled(report.state) || report.status?.id.endsWith('-status')) return;
+          if (report.status?.id.endsWith('-status')) return;
           await write((current) => {
             absorb(core, current, report);
             updateSent(store, task.seq, NO_PROBLEM);
