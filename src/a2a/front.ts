@@ -2,11 +2,12 @@
 import type { Log } from '../contract/log.ts';
 import { Refusal, type RefusalCode } from '../contract/refusal.ts';
 import type { Clock } from '../contract/time.ts';
-import { admit, admitHeld, type Caller, strangerRefusal } from './admission/admit.ts';
+import { admit, admitHeld, type Caller } from './admission/admit.ts';
 import { Bodies, declaredBytes } from './admission/bodies.ts';
 import { type Identity, identify } from './admission/credentials.ts';
 import { type Cost, Rates } from './admission/rates.ts';
 import { Roster } from './admission/roster.ts';
+import { isHiddenFrom, isStranger, strangerRefusal } from './admission/strangers.ts';
 import { UnreadAnswers } from './admission/unread.ts';
 import type { Call, Front, Site } from './backend.ts';
 import type { Binding } from './bindings/binding.ts';
@@ -35,16 +36,6 @@ const TURNED_AWAY = new Set<RefusalCode>([
   'rate_limited',
   'quota_exceeded',
 ]);
-/** What a caller with no key may learn from an agent that is not open. Anything else comes down to the missing key. */
-const TOLD_TO_STRANGERS = new Set<RefusalCode>([
-  'unsupported_operation',
-  'task_not_cancelable',
-  'forbidden',
-  'quota_exceeded',
-  'away',
-  'unavailable',
-  'internal',
-]);
 
 /** One request, and what has been learned of it so far. */
 interface Visit {
@@ -65,11 +56,6 @@ function bindingFor(route: Route, request: IncomingRequest): Binding {
   const version = versionOf(request, route);
   if ('operation' in endpoint) return new HttpBinding(request.headers, version, route, endpoint.operation);
   return new JsonRpcBinding(request.headers, version);
-}
-
-/** Such a caller may still reach a task that it sent while the agent was open, so its request is read. */
-function isStranger({ agent, contact }: Caller): boolean {
-  return contact.kind === 'anonymous' && agent.policy !== 'open';
 }
 
 class A2aFront implements Front {
@@ -113,8 +99,12 @@ class A2aFront implements Front {
       reply.send(answer.status, { 'content-type': binding.mediaType }, body);
       this.#unread.count(visit.caller as Caller, reply, body);
     } catch (error) {
-      const refusal = asRefusal(error, this.#log);
-      sendRefusal(reply, visit?.binding ?? PLAIN_FRAMING, visit ? this.#turnAway(visit, refusal) : refusal);
+      const cause = asRefusal(error, this.#log);
+      if (!visit) return sendRefusal(reply, PLAIN_FRAMING, cause);
+      const refusal = this.#turnAway(visit, cause);
+      // An answer that showed its body had been read would tell a private agent from a missing one.
+      const isUnread = refusal.code === 'agent_not_found';
+      sendRefusal(reply, isUnread ? bindingFor(visit.route, request) : visit.binding, refusal);
     }
   }
 
@@ -221,12 +211,7 @@ class A2aFront implements Front {
       const { directory } = this.#rosterOf(site.directory());
       const known = identity?.kind === 'known' ? identity : null;
       const keyId = known?.key?.record.id ?? null;
-      const isHidden =
-        caller &&
-        isStranger(caller) &&
-        (caller.agent.visibility === 'private'
-          ? cause.code === 'forbidden' || !TOLD_TO_STRANGERS.has(cause.code)
-          : !TOLD_TO_STRANGERS.has(cause.code));
+      const isHidden = caller !== null && isHiddenFrom(caller, cause);
       const refusal = isHidden ? strangerRefusal(caller.agent) : cause;
       if (TURNED_AWAY.has(refusal.code) || isHidden || (known && refusal.code === 'agent_not_found'))
         site.turnedAway?.({

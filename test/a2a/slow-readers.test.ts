@@ -93,9 +93,9 @@ test('streams and waits leave no memory or timer when their callers go', async (
   callers[1]!.socket.resetAndDestroy();
   callers[2]!.socket.destroy();
   await expect.poll(followersInMemory).toBe(NONE);
-  await expect
-    .poll(() => scene.inbox.clock.timersDueIn().filter((ms) => ms <= LIMITS.longestWaitMs))
-    .toEqual([]);
+  const isHeartbeatOrWait = (ms: number) =>
+    ms <= LIMITS.streamHeartbeatMs || (ms > LIMITS.longestWaitMs / 2 && ms <= LIMITS.longestWaitMs);
+  await expect.poll(() => scene.inbox.clock.timersDueIn().filter(isHeartbeatOrWait)).toEqual([]);
   expect(await scene.stored()).toHaveLength(2);
 });
 

@@ -30,11 +30,6 @@ export function agentNotFound(mend = 'Check the address, and keep its last slash
   return new Refusal('agent_not_found', `There is no agent at this address. ${mend}`);
 }
 
-/** What a caller with no key is told by an agent that is not open. A private one does not admit to being there. */
-export function strangerRefusal(agent: DirectoryAgent): Refusal {
-  return agent.visibility === 'private' ? agentNotFound() : keyNeeded();
-}
-
 function unknownCredentials(isToken: boolean): Refusal {
   return new Refusal(
     'unauthenticated',

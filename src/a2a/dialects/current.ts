@@ -20,6 +20,7 @@ import {
   shortText,
   webhookShape,
   wholeNumber,
+  withSubjectFrom,
 } from './fields.ts';
 
 const part = fields({
@@ -71,8 +72,8 @@ export const currentCodec: Codec = {
     }).optional(),
     pushNotificationConfig: legacyWebhook,
     metadata: jsonObject.optional(),
-  }).transform(({ message, configuration }) => ({
-    message,
+  }).transform(({ message, configuration, metadata }) => ({
+    message: withSubjectFrom(metadata, message),
     webhook: configuration?.taskPushNotificationConfig,
     historyLength: configuration?.historyLength,
     blocking: !configuration?.returnImmediately,

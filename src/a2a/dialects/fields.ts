@@ -137,6 +137,12 @@ export function messageWith(
   });
 }
 
+/** A request's own metadata is not kept, since a retry may change it. A subject given there moves to the message. */
+export function withSubjectFrom(metadata: JsonObject | undefined, message: GivenMessage): GivenMessage {
+  const subject = (isObject(metadata?.agentchat) ? metadata.agentchat.subject : null) ?? metadata?.subject;
+  return typeof subject === 'string' ? { ...message, metadata: { subject, ...message.metadata } } : message;
+}
+
 const headerValue = z
   .string()
   .trim()

@@ -28,6 +28,7 @@ import {
   requiredId,
   shortText,
   webhookShape,
+  withSubjectFrom,
 } from './fields.ts';
 
 /** 0.3 data is always an object. The official SDKs wrap any other value, and mark the part with this. */
@@ -153,8 +154,8 @@ export const legacyCodec: Codec = {
       blocking: z.boolean().optional(),
     }).optional(),
     metadata: jsonObject.optional(),
-  }).transform(({ message, configuration }) => ({
-    message,
+  }).transform(({ message, configuration, metadata }) => ({
+    message: withSubjectFrom(metadata, message),
     webhook: configuration?.pushNotificationConfig,
     historyLength: configuration?.historyLength,
     blocking: configuration?.blocking ?? true,

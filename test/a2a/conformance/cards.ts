@@ -105,7 +105,8 @@ export function cardChecks(check: Check) {
     expect((await bo.rpc('GetExtendedAgentCard', {})).status).toBe(404);
     const knock = (address: string) =>
       callerAt(address).rpc('SendMessage', { message: textMessage('Hello?') });
-    expect((await knock(scene.address)).error).toEqual((await knock(scene.addressOf('nobody'))).error);
+    const { status, id, error } = await knock(scene.addressOf('nobody'));
+    expect(await knock(scene.address)).toMatchObject({ status, id, error });
     expect((await bo.send('A contact still gets through')).status.state).toBe('TASK_STATE_SUBMITTED');
 
     const own = await http(url, { key: (await scene.owner('keys.ownerToken', {})).token });

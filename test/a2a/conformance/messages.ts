@@ -61,10 +61,11 @@ export function messageChecks(check: Check) {
     const bo = await scene.contact();
     await bo.send('Body', { metadata: { agentchat: { subject: 'First choice' }, subject: 'Second' } });
     await bo.send('Body', { metadata: { subject: 'x'.repeat(300) } });
+    await bo.result('SendMessage', { message: textMessage('Body'), metadata: { subject: 'On the request' } });
     await bo.send('\r\n  Line one\r\nLine two');
     await bo.result('SendMessage', withParts({ raw: 'NDI=', filename: 'only-a-file.txt' }));
     expect(new Set((await scene.stored()).map((task) => task.subject))).toEqual(
-      new Set(['First choice', 'x'.repeat(200), 'Line one', 'only-a-file.txt']),
+      new Set(['First choice', 'x'.repeat(200), 'On the request', 'Line one', 'only-a-file.txt']),
     );
   });
 
