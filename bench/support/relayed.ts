@@ -12,6 +12,7 @@ export async function startRelayed(home = scratch()) {
     '--json',
     'relay',
     'serve',
+    '--quiet',
     '--port',
     port,
     '--public-url',

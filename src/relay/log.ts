@@ -9,6 +9,9 @@ function withoutMessage(error: unknown): object {
 }
 
 /** JSON lines that name handles, and nothing that a caller or an owner wrote. */
-export function relayLog(destination: DestinationStream = process.stderr): Log {
-  return pino({ base: null, serializers: { err: withoutMessage } }, destination);
+export function relayLog(
+  destination: DestinationStream = process.stderr,
+  level: 'info' | 'warn' = 'info',
+): Log {
+  return pino({ base: null, level, serializers: { err: withoutMessage } }, destination);
 }

@@ -1,4 +1,4 @@
-import { createPrivateKey, createPublicKey, hkdfSync, type KeyObject } from 'node:crypto';
+import { createPrivateKey, hkdfSync, type KeyObject } from 'node:crypto';
 
 export interface KeyPair {
   privateKey: KeyObject;
@@ -13,8 +13,7 @@ const ED25519_HEADER = Buffer.from('302e020100300506032b657004220420', 'hex');
 function derive(header: Buffer, secret: string, purpose: string): KeyPair {
   const seed = Buffer.from(hkdfSync('sha256', secret, '', purpose, 32));
   const privateKey = createPrivateKey({ key: Buffer.concat([header, seed]), format: 'der', type: 'pkcs8' });
-  const spki = createPublicKey(privateKey).export({ format: 'der', type: 'spki' });
-  return { privateKey, publicKey: spki.subarray(-32).toString('base64url') };
+  return { privateKey, publicKey: privateKey.export({ format: 'jwk' }).x as string };
 }
 
 /** The X25519 pair of a contact's key, or of a laptop's identity secret. */

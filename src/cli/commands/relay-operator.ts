@@ -12,7 +12,7 @@ export const operatorCommands = [
   command({
     name: 'relay serve',
     summary: 'Run a relay',
-    options: serveOptions,
+    options: { ...serveOptions, quiet: { help: 'log only warnings and errors' } },
     notes: 'It speaks plain HTTP, so put a proxy that ends TLS in front. Logs go to stderr, as JSON lines.',
     examples: [
       'intray relay serve --port 8080 --public-url https://relay.example.org --data /var/lib/intray-relay',
@@ -25,7 +25,7 @@ export const operatorCommands = [
       ]);
       const { stop, ...addresses } = await startRelay({
         ...(await readServeOptions(options)),
-        log: relayLog(),
+        log: relayLog(process.stderr, options.quiet ? 'warn' : 'info'),
       });
       stopOnSignal(stop);
       return addresses;

@@ -130,7 +130,8 @@ export class Link {
   async #takeDirectory(json: Buffer): Promise<{ revokedKeyIds: string[] }> {
     const revokedKeyIds = await storeDirectory(this.#context, this.handle, this.claim, json);
     await this.#confirmTurn();
-    await this.#rosters.of(this.handle, this.claim);
+    // A request that is under way on the away path is judged by the latest.
+    if (this.#rosters.latest(this.claim.ownerId)) await this.#rosters.of(this.handle, this.claim);
     return { revokedKeyIds };
   }
 

@@ -1,0 +1,67 @@
+// Many laptops in one process. Each does what a real one does on connecting, and then only pings.
+import { once } from 'node:events';
+import { WebSocket } from 'ws';
+import { z } from 'zod';
+import { DAY } from '../../src/contract/time.ts';
+import { relayLog } from '../../src/relay/log.ts';
+import { directoryKey } from '../../src/relay/names.ts';
+import { readClaim } from '../../src/relay/claims.ts';
+import { openCluster } from '../../src/relay/open.ts';
+import { invite } from '../../src/relay/operator.ts';
+import { closeCluster } from '../../src/relay/router.ts';
+import { inGroups, parsed } from '../../src/relay/store.ts';
+import { ask } from '../../src/tunnel/ask.ts';
+import { packCopies } from '../../src/tunnel/copies.ts';
+import { jsonBytes } from '../../src/tunnel/frames.ts';
+import { sealingKeyPair, signingKeyPair } from '../../src/tunnel/keys.ts';
+import { HEARTBEAT_MS, signHello, TUNNEL_PATH, TUNNEL_VERSION } from '../../src/tunnel/protocol.ts';
+import { channelOver } from '../../src/tunnel/socket.ts';
+import { keyFor, startIntray } from './servers.ts';
+
+const CONTACTS = 10;
+
+/** Returns the function that hangs them all up. */
+export async function connectIdleLaptops(url: string, data: string, count: number): Promise<() => void> {
+  const cluster = await openCluster({ data }, relayLog());
+  const newInvite = async () => (await invite(cluster, { lastsMs: DAY, now: Date.now() })).code;
+
+  // They all publish the directory of a real inbox.
+  const model = await startIntray();
+  for (let index = 1; index < CONTACTS; index++) await keyFor(model.call, `contact ${index}`);
+  await model.call('relay.connect', { url, invite: await newInvite() });
+  await model.stop();
+  const { ownerId } = await readClaim(cluster.store, 'ana');
+  const directory = jsonBytes(parsed<any>(await cluster.store.get(directoryKey(ownerId))).directory);
+
+  const handles = Array.from({ length: count }, (_, index) => `owner-${index}`);
+  const channels = [];
+  const heartbeat = setInterval(() => channels.forEach((channel) => channel.ping()), HEARTBEAT_MS);
+  await inGroups(handles, async (handle) => {
+    const socket = new WebSocket(`${url}${TUNNEL_PATH}?version=${TUNNEL_VERSION}`);
+    await once(socket, 'open');
+    const channel = channelOver(socket, { dialled: true, mostCalls: 1, onCall() {}, onClose() {} });
+    const claim = {
+      host: '127.0.0.1',
+      handle,
+      epoch: 1,
+      instance: handle,
+      sealingKey: sealingKeyPair(handle).publicKey,
+    };
+    const challenge = await ask(channel, { op: 'challenge' }, z.string());
+    await ask(
+      channel,
+      signHello(signingKeyPair(handle), challenge, { ...claim, invite: await newInvite() }),
+      z.unknown(),
+    );
+    await ask(channel, { op: 'directory' }, z.unknown(), directory);
+    await ask(channel, { op: 'copies', serial: 1, reset: true }, z.unknown(), packCopies([]));
+    await ask(channel, { op: 'ready' }, z.unknown());
+    channels.push(channel);
+  });
+  await closeCluster(cluster);
+  if (channels.some((channel) => channel.closed)) throw new Error('The relay dropped a laptop.');
+  return () => {
+    clearInterval(heartbeat);
+    for (const channel of channels) channel.close();
+  };
+}
