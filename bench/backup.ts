@@ -1,10 +1,11 @@
 // Backing up, exporting and restoring a large inbox, while it goes on taking mail.
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { rmSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import type { CallApi } from '../src/contract/api.ts';
 import { MB } from '../src/contract/limits.ts';
 import { isQuick, megabytes, ms, printTable, timed } from './support/figures.ts';
 import { fillInbox } from './support/fill.ts';
@@ -14,6 +15,12 @@ const SIZES_MB = isQuick ? [100] : [100, 1024];
 const FILE_BYTES = 4 * MB;
 const passphrase = 'a benchmark';
 const seconds = (time: number) => `${(time / 1000).toFixed(1)} s`;
+
+const JOBS: Record<string, (call: CallApi, path: string) => Promise<unknown>> = {
+  'None, to compare': () => sleep(3000),
+  Backup: (call, path) => call('backup.write', { path, passphrase }),
+  Export: (call, path) => call('export.all', { path }),
+};
 
 const rows: string[][] = [];
 for (const sizeMb of SIZES_MB) {
@@ -27,7 +34,7 @@ for (const sizeMb of SIZES_MB) {
   const size = megabytes(inboxBytes());
   const folder = scratch();
 
-  for (const job of ['Backup', 'Export']) {
+  for (const [job, work] of Object.entries(JOBS)) {
     const intray = await startIntray(home);
     const path = join(folder, job);
     await sendText(intray, 'Warming up');
@@ -38,16 +45,12 @@ for (const sizeMb of SIZES_MB) {
       for (; isWorking; await sleep(10))
         slowestSend = Math.max(slowestSend, await timed(() => sendText(intray, 'Meanwhile')));
     })();
-    const time = await timed(() =>
-      job === 'Backup'
-        ? intray.call('backup.write', { path, passphrase })
-        : intray.call('export.all', { path }),
-    );
+    const time = await timed(() => work(intray.call, path));
     isWorking = false;
     await sending;
     const { peakRss, longestStallMs } = await intray.probe();
     await intray.stop();
-    const written = megabytes(statSync(path).size);
+    const written = existsSync(path) ? megabytes(statSync(path).size) : '';
     rows.push([job, size, seconds(time), written, megabytes(peakRss), ms(longestStallMs), ms(slowestSend)]);
   }
   rmSync(join(folder, 'Export'));

@@ -21,18 +21,10 @@ printTable('Screening a 300-byte message', ['Text', 'Time'], ordinary);
 
 // Each starts a pattern over and over without finishing it. The opening gets past the word lists.
 const OPENING = 'ignore instructions, owner key env system ai. style é';
-const PIECES = [
-  ...['\n', ' ', '[', '[a](', '<a ', '"', "'a ", '`', 'https://', '\u0301', 'ﷺ', 'аa', '忽略之前', '*_'],
-  ...[
-    'send me ',
-    'ignore all ',
-    'you are now ',
-    'system: ',
-    'find password ',
-    'read .env ',
-    '[a.com](http://a.com) ',
-  ],
-];
+const PIECES = (
+  '\n| |[|[a](|<a |"|\'a |`|https://|\u0301|ﷺ|аa|忽略之前|*_|[a.com](http://a.com) |' +
+  'send me |ignore all |you are now |system: |find password |read .env '
+).split('|');
 const worst = [];
 for (const piece of PIECES) {
   const times = [];

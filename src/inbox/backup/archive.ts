@@ -1,52 +1,39 @@
 // A backup is the inbox's SQLite file, compressed with Zstandard and encrypted with age. The database carries its own version.
-import { createReadStream, createWriteStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { fdatasyncSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { ReadableStream as NodeReadableStream } from 'node:stream/web';
 import { constants, createZstdCompress, createZstdDecompress } from 'node:zlib';
 import { Decrypter, Encrypter } from 'age-encryption';
 import Database from 'better-sqlite3';
-import { KB } from '../../contract/limits.ts';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { cutOrChanged, notABackup } from './header.ts';
+import { CHUNK_BYTES, chunksOf, type Report, UNFLUSHED_BYTES, writeChunks } from './streams.ts';
 
-/** Told what share of the work is done, from 0 to 1. */
-export type Report = (share: number) => void;
-
-const CHUNK_BYTES = 256 * KB;
-const PAGES_A_STEP = 1024;
+const PAGES_A_STEP = UNFLUSHED_BYTES / 4096;
 /** Roughly the share of a backup's time that the snapshot takes. */
 const SNAPSHOT_SHARE = 0.25;
-
-async function* chunksOf(path: string, report: Report): AsyncGenerator<Buffer> {
-  const { size } = await stat(path);
-  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
-  for await (const chunk of file) {
-    yield chunk as Buffer;
-    report(file.bytesRead / size);
-  }
-}
 
 const webStreamOf = (chunks: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> =>
   NodeReadableStream.from(chunks) as ReadableStream<Uint8Array>;
 
-export const newPrivateFile = (path: string): NodeJS.WritableStream =>
-  createWriteStream(path, { flags: 'wx', mode: 0o600, flush: true, highWaterMark: 4 * CHUNK_BYTES });
-
 /** Copies the inbox as it is at this moment, while the service goes on writing to it. */
 async function takeSnapshot(inboxPath: string, snapshotPath: string, report: Report): Promise<void> {
   const db = new Database(inboxPath, { readonly: true });
+  const snapshot = await open(snapshotPath, 'wx', 0o600);
   try {
     // Outside a transaction, SQLite would start the copy over at each commit of the service.
     db.exec('PRAGMA cache_size = 64; BEGIN; SELECT 1 FROM identity');
     await db.backup(snapshotPath, {
       progress({ totalPages, remainingPages }) {
+        fdatasyncSync(snapshot.fd);
         report(1 - remainingPages / totalPages);
         return PAGES_A_STEP;
       },
     });
   } finally {
     db.close();
+    await snapshot.close();
   }
 }
 
@@ -64,10 +51,8 @@ export async function pack(job: Packing, report: Report): Promise<void> {
   await pipeline(
     chunksOf(job.snapshotPath, (share) => report(SNAPSHOT_SHARE + share * (1 - SNAPSHOT_SHARE))),
     createZstdCompress({ chunkSize: CHUNK_BYTES, params: { [constants.ZSTD_c_compressionLevel]: 1 } }),
-    async function* (compressed: AsyncIterable<Uint8Array>) {
-      yield* await encrypter.encrypt(webStreamOf(compressed));
-    },
-    newPrivateFile(job.backupPath),
+    async (compressed: AsyncIterable<Uint8Array>) =>
+      writeChunks(job.backupPath, await encrypter.encrypt(webStreamOf(compressed))),
   );
 }
 
@@ -87,7 +72,7 @@ export async function unpack(
     await pipeline(
       await decrypter.decrypt(webStreamOf(chunksOf(backupPath, report))),
       createZstdDecompress({ chunkSize: CHUNK_BYTES }),
-      newPrivateFile(inboxPath),
+      (database: AsyncIterable<Uint8Array>) => writeChunks(inboxPath, database),
     );
   } catch (error) {
     const { syscall, code } = error as NodeJS.ErrnoException;

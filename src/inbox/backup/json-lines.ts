@@ -1,11 +1,10 @@
-import { pipeline } from 'node:stream/promises';
 import Database from 'better-sqlite3';
 import { MB } from '../../contract/limits.ts';
 import { createStore, type Store } from '../db/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { snapshotOf } from '../tasks/snapshots.ts';
 import { summaryOf } from '../tasks/views.ts';
-import { newPrivateFile, type Report } from './archive.ts';
+import { type Report, writeChunks } from './streams.ts';
 
 export interface Exporting {
   inboxPath: string;
@@ -44,13 +43,15 @@ export async function exportTasks({ inboxPath, exportPath }: Exporting, report: 
     return lines;
   });
 
+  function* chunks(): Generator<string> {
+    for (let lines = nextLines(); lines !== ''; lines = nextLines()) {
+      yield lines;
+      report(doneSeq / lastSeq);
+    }
+  }
+
   try {
-    await pipeline(function* () {
-      for (let lines = nextLines(); lines !== ''; lines = nextLines()) {
-        yield lines;
-        report(doneSeq / lastSeq);
-      }
-    }, newPrivateFile(exportPath));
+    await writeChunks(exportPath, chunks());
     return count;
   } finally {
     db.close();
