@@ -1,9 +1,7 @@
 // From a task's arrival to its responder's start, and each MCP tool, on a small inbox and a large one.
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { promisify } from 'node:util';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { count, isQuick, median, medianMs, ms, percentile, printTable, timed } from './support/figures.ts';
@@ -17,7 +15,8 @@ const SIZES = [100, isQuick ? 10_000 : 100_000];
 const RUNS = isQuick ? 20 : 80;
 const TEXT = 'Could you look over the invoice before Thursday?';
 const RESPONDER = { agent: 'main', send: true, runsPerHour: 0 };
-const REPORTS_ITS_START = ['-p', 'performance.timeOrigin'];
+// So small a program that the time that it prints is the time at which it started.
+const PRINTS_THE_TIME = ['date', '+%s.%N'];
 
 const wallClock = (): number => performance.timeOrigin + performance.now();
 const spread = (times: number[]): string => `${ms(median(times))} (${ms(percentile(times, 0.95))})`;
@@ -35,23 +34,15 @@ async function replyTo(intray: Intray): Promise<string> {
 }
 
 async function timeCommand(intray: Intray): Promise<Figures> {
-  const command = [process.execPath, ...REPORTS_ITS_START];
-  await intray.call('responders.set', { ...RESPONDER, program: { kind: 'command', command } });
-  const bare: number[] = [];
-  const whole = await sample(async () => {
-    const spawnedAt = wallClock();
-    bare.push(
-      Number((await promisify(execFile)(process.execPath, REPORTS_ITS_START, { env: {} })).stdout) -
-        spawnedAt,
-    );
-    const sentAt = wallClock();
-    return Number(await replyTo(intray)) - sentAt;
+  await intray.call('responders.set', {
+    ...RESPONDER,
+    program: { kind: 'command', command: PRINTS_THE_TIME },
   });
-  return {
-    'Command: send to process start': spread(whole),
-    'Command: starting the same process without Intray': spread(bare.slice(-RUNS)),
-    "Command: Intray's share": ms(median(whole) - median(bare.slice(-RUNS))),
-  };
+  const starts = await sample(async () => {
+    const sentAt = wallClock();
+    return 1000 * Number(await replyTo(intray)) - sentAt;
+  });
+  return { 'Command: send to the program running': spread(starts) };
 }
 
 async function timeChat(intray: Intray): Promise<Figures> {
