@@ -123,6 +123,7 @@ test('a refused follow-up is reported, and the question stands', async () => {
   await ana.reaches(id, 'input-required');
   expect((await ana.thread(id)).slice(3)).toEqual([
     expect.stringMatching(/^note: Your last message was not delivered.*HTTP 413/),
+    'note: They are waiting for more from you.',
   ]);
 });
 

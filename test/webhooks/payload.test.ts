@@ -1,4 +1,4 @@
-import { createHmac } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src/contract/time.ts';
@@ -93,13 +93,23 @@ test('a question and an ending fire it, and an update does not', async () => {
   ]);
 });
 
-test('a large file arrives whole', async () => {
-  const { ana, receiver, hooked } = await setUp();
-  const base64 = Buffer.alloc(3_000_000, 'intray').toString('base64');
-  await ana.call('tasks.answer', {
-    id: (await hooked()).id,
-    kind: 'reply',
-    files: [{ name: 'a.bin', base64 }],
-  });
-  expect((await receiver.received()).json.task.artifacts[0].parts[0].raw === base64).toBe(true);
+test.each(['1.0', '0.3'])('files of any size arrive whole and signed in %s', async (dialect) => {
+  const { ana, bo, receiver } = await setUp();
+  const { id } = await bo.send('木曜日?', { parts: [{ text: '木曜日?' }, { raw: 'aGk' }, { raw: '' }] });
+  const files = [3_000_001, 786_432, 2].map((size) => ({
+    name: 'a.bin',
+    base64: randomBytes(size).toString('base64'),
+  }));
+  await ana.call('tasks.answer', { id, kind: 'reply', files });
+  const webhook = { url: receiver.url, secret: 'a secret' };
+  if (dialect === '1.0') await bo.result('CreateTaskPushNotificationConfig', { taskId: id, ...webhook });
+  else await bo.result('tasks/pushNotificationConfig/set', { taskId: id, pushNotificationConfig: webhook });
+
+  const { body, headers } = await receiver.received();
+  const task = dialect === '1.0' ? { task: await bo.get(id) } : await bo.result('tasks/get', { id });
+  expect(body === JSON.stringify(task)).toBe(true);
+  const at = String(headers['webhook-timestamp']);
+  expect(headers['x-beeos-signature']).toContain(
+    createHmac('sha256', 'a secret').update(`${at}.${body}`).digest('hex'),
+  );
 });

@@ -1,4 +1,5 @@
 // The one way out for HTTP to an address that someone else chose. It never follows a redirect.
+import { Readable } from 'node:stream';
 import type { Agent, Dispatcher } from 'undici';
 import { checkTarget, isAllowedHost } from '../../contract/addresses.ts';
 import { KB } from '../../contract/limits.ts';
@@ -18,7 +19,7 @@ export interface GuardedClient {
   /** Several times cheaper than `fetch`. The answer's body is dropped. */
   post(
     url: string,
-    request: { headers: Record<string, string>; body: Buffer; signal: AbortSignal },
+    request: { headers: Record<string, string>; body: Buffer | AsyncIterable<Buffer>; signal: AbortSignal },
     allowedHosts: readonly string[],
   ): Promise<Posted>;
   fetch(url: URL, init: RequestInit, allowedHosts: readonly string[]): Promise<Response>;
@@ -74,7 +75,15 @@ export function createGuardedClient(lookup: Lookup): GuardedClient {
     async post(target, request, allowedHosts) {
       const [{ origin, pathname, search }, agent] = route(await load(), target, allowedHosts);
       const { statusCode, headers, body } = await untilAborted(
-        agent.request({ ...request, origin, path: pathname + search, method: 'POST' }),
+        agent.request({
+          ...request,
+          body: Buffer.isBuffer(request.body)
+            ? request.body
+            : Readable.from(request.body, { objectMode: false }),
+          origin,
+          path: pathname + search,
+          method: 'POST',
+        }),
         request.signal,
       );
       // Reading a short body frees its connection for the next request. The status stands whatever comes of it.

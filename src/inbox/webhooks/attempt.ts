@@ -2,20 +2,16 @@
 import { KB, LIMITS } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
-import type { Dialect, TaskSnapshot } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
 import type { GuardedClient } from '../net/client.ts';
 import { explainFailure, isOffline, retryAfterMs } from '../net/failures.ts';
-import { taskBySeq } from '../tasks/rows.ts';
-import { snapshotOf } from '../tasks/snapshots.ts';
+import { bodyFor, type WebhookPayload } from './body.ts';
 import { afterAttempt, type Outcome } from './ladder.ts';
 import { headersFor } from './request.ts';
 import { deliveryBySeq, type DeliveryRow, webhookBySeq, type WebhookRow } from './rows.ts';
 
 /** A large body earns time on top of the attempt's own, as if sent at this rate. */
 const SLOW_UPLINK_BYTES_A_SECOND = 128 * KB;
-
-export type WebhookPayload = (dialect: Dialect, task: TaskSnapshot) => string;
 
 export interface Attempted {
   outcome: Outcome;
@@ -42,14 +38,6 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
   let wakes = 0;
   lifecycle.onWake(() => void (wakes += 1));
 
-  function bodyFor(delivery: DeliveryRow, webhook: WebhookRow): Buffer {
-    const task = webhook.taskSeq === null ? undefined : taskBySeq(store, webhook.taskSeq);
-    const snapshot = task
-      ? snapshotOf(store, task)
-      : { id: webhook.taskId, state: delivery.taskState, json: webhook.farewell ?? '' };
-    return Buffer.from(payloadOf(webhook.dialect, snapshot));
-  }
-
   /** Whoever held a stolen key must not go on getting replies through a webhook that they added. */
   function reasonToWithhold({ contactId, keyId }: WebhookRow): string | undefined {
     return store
@@ -72,15 +60,19 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
     let cancelDeadline: (() => void) | undefined;
     underWay.add(controller);
     try {
-      const body = bodyFor(delivery, webhook);
+      const body = bodyFor(store, payloadOf, webhook, delivery);
       const allowedMs =
-        LIMITS.webhookAttemptMs + Math.floor(body.length / SLOW_UPLINK_BYTES_A_SECOND) * SECOND;
+        LIMITS.webhookAttemptMs + Math.floor(body.bytes / SLOW_UPLINK_BYTES_A_SECOND) * SECOND;
       cancelDeadline = clock.after(allowedMs, () =>
         controller.abort(new Refusal('unavailable', `No answer came within ${allowedMs / SECOND} s.`)),
       );
       const { status, retryAfter } = await client.post(
         webhook.url,
-        { headers: headersFor(webhook, delivery.id, body, at), body, signal: controller.signal },
+        {
+          headers: await headersFor(webhook, delivery.id, body, at),
+          body: body.read(),
+          signal: controller.signal,
+        },
         settings.get().allowedWebhookHosts,
       );
       const error = errorFor(status);

@@ -5,7 +5,7 @@ import type { Due } from './rows.ts';
 
 /** Requests in flight. A receiver earns one more with each answer, and falls back to one when it gives none. */
 const AT_ONCE = { newReceiver: 2, receiver: 64, host: 64, contact: 256, all: 512 };
-/** Bodies are held in memory while they are sent. */
+/** A large body takes much of the uplink and, unless it is files, of memory. */
 const LARGE = { bytes: 256 * KB, host: 2, all: 8 };
 
 interface Lane {

@@ -1,11 +1,9 @@
 import { createHmac } from 'node:crypto';
 import { SECOND } from '../../contract/time.ts';
+import type { Body } from './body.ts';
 import type { WebhookRow } from './rows.ts';
 
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}(?:==)?|[A-Za-z\d+/]{3}=?)?$/;
-
-const hmac = (key: Buffer | string, prefix: string, body: Buffer): Buffer =>
-  createHmac('sha256', key).update(prefix).update(body).digest();
 
 /**
  * Standard Webhooks libraries read a secret as base64 unless told that it is raw. The header holds a list,
@@ -18,29 +16,41 @@ function standardKeys(secret: string): (Buffer | string)[] {
   return encoded === secret ? [secret, decoded] : [decoded];
 }
 
+async function signatures(
+  secret: string,
+  id: string,
+  timestamp: string,
+  body: Body,
+): Promise<Record<string, string>> {
+  const standard = standardKeys(secret).map((key) => createHmac('sha256', key).update(`${id}.${timestamp}.`));
+  const beeOs = createHmac('sha256', secret).update(`${timestamp}.`);
+  const content = body.read();
+  for await (const piece of Buffer.isBuffer(content) ? [content] : content)
+    for (const hmac of [...standard, beeOs]) hmac.update(piece);
+  return {
+    'webhook-signature': standard.map((hmac) => `v1,${hmac.digest('base64')}`).join(' '),
+    'X-BeeOS-Signature': `t=${timestamp},v1=${beeOs.digest('hex')}`,
+  };
+}
+
 /** The headers of one attempt, signed for the moment `at`. */
-export function headersFor(
+export async function headersFor(
   webhook: WebhookRow,
   deliveryId: string,
-  body: Buffer,
+  body: Body,
   at: number,
-): Record<string, string> {
+): Promise<Record<string, string>> {
   const { dialect, token, scheme, credentials, secret } = webhook;
   const timestamp = String(Math.floor(at / SECOND));
-  const headers: Record<string, string> = {
+  return {
     'Content-Type': 'application/a2a+json',
+    'Content-Length': String(body.bytes),
     'User-Agent': 'Intray',
     'A2A-Version': dialect,
     'webhook-id': deliveryId,
     'webhook-timestamp': timestamp,
+    ...(token !== null && { 'X-A2A-Notification-Token': token }),
+    ...(scheme !== null && credentials !== null && { Authorization: `${scheme} ${credentials}` }),
+    ...(secret !== null && (await signatures(secret, deliveryId, timestamp, body))),
   };
-  if (token !== null) headers['X-A2A-Notification-Token'] = token;
-  if (scheme !== null && credentials !== null) headers.Authorization = `${scheme} ${credentials}`;
-  if (secret !== null) {
-    headers['webhook-signature'] = standardKeys(secret)
-      .map((key) => `v1,${hmac(key, `${deliveryId}.${timestamp}.`, body).toString('base64')}`)
-      .join(' ');
-    headers['X-BeeOS-Signature'] = `t=${timestamp},v1=${hmac(secret, `${timestamp}.`, body).toString('hex')}`;
-  }
-  return headers;
 }

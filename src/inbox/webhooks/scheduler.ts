@@ -101,7 +101,8 @@ export function createScheduler(core: Core, attempts: Attempts): Scheduler {
   });
 
   return {
-    enqueue,
+    // One that is asked for again as its attempt ends is found by the next read.
+    enqueue: (due) => (inLanes.has(due.seq) ? readAgainFrom(0) : enqueue(due)),
     attemptNow: ({ seq, webhookSeq }) => lanes.atOnce(webhookSeq, () => attempts.make(seq, false)),
   };
 }
