@@ -1,8 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createElement } from 'react';
-import { renderToStaticMarkup } from 'react-dom/server';
-import Markdown from 'react-markdown';
+import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
 import { scratchFolder, startTestService } from '../support/service.ts';
 
@@ -45,7 +43,7 @@ test("a thread is exported in order, and its sender's text stays text", async ()
   await bo.send('', { contextId: 'trip', parts }, NOW);
 
   const { markdown } = await inbox.call('export.thread', { id: first.id });
-  const html = renderToStaticMarkup(createElement(Markdown, null, markdown));
+  const html = new MarkdownIt({ html: true }).render(markdown);
   expect(html.match(/(?<=<h1>).*(?=<\/h1>)/g)).toEqual([
     '![x](https://t.example/p.png) &lt;img src=x&gt;',
     'Second',

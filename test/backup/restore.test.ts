@@ -53,7 +53,7 @@ test.each([
   ['with a Windows line end', 'café au lait\r\n'],
   ['from a file with a byte-order mark', '\uFEFFcafé au lait'],
   ['with a separate accent', 'cafe\u0301 au lait'],
-  ['with odd spaces', ' café\u00A0au  lait '],
+  ['with odd spaces', ' café\u00A0au  lait\u200B '],
   ['in full-width letters', 'ｃａｆé\u3000ａｕ\u3000ｌａｉｔ'],
 ])('the passphrase works %s', async (_, typed) => {
   expect(await restore(scratchFolder(), { passphrase: typed })).toEqual({ replaced: null });
@@ -80,6 +80,9 @@ test('a bad passphrase or file names its cause and changes nothing', async () =>
   for (const [options, cause] of [
     [{ passphrase: 'Café au lait' }, 'passphrase does not open'],
     [{ passphrase: ' \n' }, 'passphrase is empty'],
+    [{ passphrase: `${passphrase}\nuser: ana` }, 'more than one line'],
+    [{ passphrase: Buffer.from(passphrase, 'utf16le').toString() }, 'not UTF-8'],
+    [{ passphrase: Buffer.from(passphrase, 'latin1').toString() }, 'not UTF-8'],
     [{ path: saved(backup.subarray(0, -1)) }, 'cut short'],
     [{ path: saved(backup.subarray(0, payloadStart + 65_552)) }, 'cut short'],
     [{ path: saved(backup.subarray(0, 60)) }, 'cut short'],

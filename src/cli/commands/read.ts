@@ -1,4 +1,5 @@
 import { formatBytes } from '../../contract/limits.ts';
+import { Refusal } from '../../contract/refusal.ts';
 import type { Folder } from '../../contract/tasks.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
@@ -54,7 +55,11 @@ export const readCommands = [
     notes: 'Takes words, "phrases", from:, agent:, is:, has:file, before: and after:.',
     examples: ['intray search invoice from:bo has:file after:2027-01-01'],
     run: ({ args: [words], options, call }) =>
-      collect(options.limit, (page) => call('search.tasks', { ...page, query: words.join(' ') })),
+      collect(options.limit, async (paging) => {
+        const page = await call('search.tasks', { ...paging, query: words.join(' ') });
+        if (page.problem) throw new Refusal('invalid_params', page.problem);
+        return page;
+      }),
     print(hits) {
       if (hits.length === 0) return 'Nothing matches.';
       const [head, ...rows] = taskTable(hits).split('\n');
