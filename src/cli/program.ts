@@ -4,10 +4,8 @@ import { dataFolder } from '../contract/home.ts';
 import { messageOf, Refusal } from '../contract/refusal.ts';
 import { createClient } from './client.ts';
 import type { Command, Invocation, OptionSpec } from './command.ts';
+import { SECTIONS } from './sections.ts';
 import { harmless, harmlessJson, indented } from './terminal.ts';
-
-/** The commands under each heading of the help. */
-export type Sections = Record<string, Command[]>;
 
 const JSON_HELP = 'print one JSON value';
 
@@ -39,12 +37,15 @@ async function execute(command: Command, parser: Parser, isJson: () => boolean):
   if (command.failed?.(result)) process.exitCode = 1;
 }
 
-function buildParser(sections: Sections, onJson: () => void, isJson: () => boolean): Parser {
+function buildParser(onJson: () => void, isJson: () => boolean): Parser {
   const root = new Parser('intray')
     .description('A desktop inbox for your A2A address.')
     .version(version)
     .enablePositionalOptions()
     .helpCommand(false)
+    .configureHelp({
+      subcommandTerm: (child) => `${child.name()} ${child.usage().replace('[options]', '').trim()}`,
+    })
     .exitOverride()
     .configureOutput({ outputError() {} })
     .option('--json', JSON_HELP)
@@ -53,7 +54,7 @@ function buildParser(sections: Sections, onJson: () => void, isJson: () => boole
   const add = (parent: Parser, name: string): Parser =>
     parent.command(name).option('--json', JSON_HELP).on('option:json', onJson);
 
-  for (const [heading, commands] of Object.entries(sections)) {
+  for (const [heading, commands] of Object.entries(SECTIONS)) {
     root.commandsGroup(`${heading}:`);
     for (const command of commands) {
       const words = command.name.split(' ');
@@ -88,10 +89,9 @@ function refusalFrom(error: unknown): Refusal {
   return new Refusal('invalid_request', `${message}\nAdd --help for the usage and an example.`);
 }
 
-export async function runProgram(sections: Sections, words: string[]): Promise<void> {
+export async function runProgram(words: string[]): Promise<void> {
   let isJson = false;
   const parser = buildParser(
-    sections,
     () => (isJson = true),
     () => isJson,
   );

@@ -24,7 +24,7 @@ const SETTINGS = {
   unansweredDays: [wholeNumber, 'an unanswered task expires after this long'],
   requestDays: [wholeNumber, 'a task in Requests expires after this long'],
   retentionDays: [orNone(wholeNumber), 'finished tasks are deleted after this long'],
-  failedCredentialsPerMinute: [wholeNumber, 'wrong keys from one address before it must wait; 0 is no limit'],
+  failedCredentialsPerMinute: [wholeNumber, 'bad keys before further ones must wait; 0 is no limit'],
   respondersPaused: [onOrOff, 'start no responder'],
   webhooksPaused: [onOrOff, 'hold webhooks and the outbox'],
   notifications: [onOrOff, 'desktop notifications'],

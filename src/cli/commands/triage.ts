@@ -49,7 +49,7 @@ export const triageCommands = [
 
   command({
     name: 'delete',
-    summary: 'Delete finished tasks and their files for good',
+    summary: 'Erase tasks and their files for good; an open one is declined first',
     args: ['<id...>'],
     examples: ['intray delete TASK_ID'],
     run: ({ args: [ids], call }) => on(ids, call('tasks.delete', { ids })),

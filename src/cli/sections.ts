@@ -1,0 +1,26 @@
+import type { Command } from './command.ts';
+import { agentCommands } from './commands/agents.ts';
+import { answerCommands } from './commands/answer.ts';
+import { backupCommands } from './commands/backup.ts';
+import { contactCommands } from './commands/contacts.ts';
+import { draftCommands } from './commands/drafts.ts';
+import { keyCommands } from './commands/keys.ts';
+import { mcpCommands } from './commands/mcp.ts';
+import { readCommands } from './commands/read.ts';
+import { relayCommands } from './commands/relay.ts';
+import { responderCommands } from './commands/responder.ts';
+import { sendCommands } from './commands/send.ts';
+import { serviceCommands } from './commands/service.ts';
+import { settingsCommands } from './commands/settings.ts';
+import { triageCommands } from './commands/triage.ts';
+import { webhookCommands } from './commands/webhooks.ts';
+
+/** Every command, under its heading in the help. */
+export const SECTIONS: Record<string, Command[]> = {
+  Service: [...serviceCommands, ...settingsCommands],
+  Mail: [...readCommands, ...answerCommands, ...triageCommands, ...sendCommands],
+  'Callers and addresses': [...keyCommands, ...contactCommands, ...agentCommands, ...webhookCommands],
+  'Local agents': [...mcpCommands, ...responderCommands, ...draftCommands],
+  Relay: relayCommands,
+  'Your data': backupCommands,
+};
