@@ -13,7 +13,7 @@ const filesFor = (platform: string): string[] => [
   'LICENSE',
   '!out/*/.sources',
   // Only a relay on several nodes uses these.
-  '!node_modules/{@nats-io,js-sha256,tweetnacl}/**',
+  '!node_modules/{@nats-io,tweetnacl}/**',
   // Only compiling SQLite uses these, and its package has a ready addon for each platform.
   '!node_modules/{node-addon-api,better-sqlite3/{deps,src}}/**',
   `!node_modules/better-sqlite3/prebuilds/!(${platform}-\${arch}).node`,

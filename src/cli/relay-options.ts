@@ -4,11 +4,13 @@ import { join, resolve } from 'node:path';
 import { KB, MB } from '../contract/limits.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { RelayLimits } from '../contract/relay.ts';
+import type { Moved } from '../relay/move.ts';
 import type { Where } from '../relay/open.ts';
 import type * as Operator from '../relay/operator.ts';
 import type { RelayOptions } from '../relay/relay.ts';
 import type { Cluster } from '../relay/router.ts';
 import type { Invocation } from './command.ts';
+import { natsOptions, readNatsOptions } from './nats-options.ts';
 import { oneOf, wholeNumber } from './values.ts';
 
 const DEFAULT_PORT = 8080;
@@ -16,6 +18,7 @@ const UNITS: Record<string, number> = { '': 1, b: 1, kb: KB, mb: MB, gb: 1024 * 
 
 export const whereOptions = {
   data: { value: 'DIR', help: "the relay's data folder (or INTRAY_RELAY_DATA)" },
+  ...natsOptions,
 } as const;
 
 export const serveOptions = {
@@ -36,13 +39,18 @@ export const serveOptions = {
 
 type Given<Options> = Invocation<[], Options>['options'];
 
-function readWhere(options: Given<typeof whereOptions>): Where {
+function readFolder(options: Given<typeof whereOptions>): string {
   const data = options.data ?? process.env.INTRAY_RELAY_DATA;
-  if (data?.trim()) return { data: resolve(data) };
+  if (data?.trim()) return resolve(data);
   throw new Refusal(
     'invalid_params',
     "Name the relay's data folder with --data DIR, or set INTRAY_RELAY_DATA.",
   );
+}
+
+function readWhere(options: Given<typeof whereOptions>): Where {
+  const nats = readNatsOptions(options);
+  return nats ? { nats } : { data: readFolder(options) };
 }
 
 function readLimits(typed: string[], defaults: RelayLimits): Partial<RelayLimits> {
@@ -100,29 +108,42 @@ export async function cleanHandle(typed: string): Promise<string> {
   return parseInput(slug, typed, 'handle');
 }
 
-/** Opens the relay's store for one piece of work. With `existing`, a mistyped folder is refused and not made. */
+async function requireRelayIn(data: string): Promise<void> {
+  const { STORE_FILE } = await import('../relay/sqlite/store.ts');
+  if (!existsSync(join(data, STORE_FILE)))
+    throw new Refusal('not_found', `${data} holds no relay. Give the --data of \`intray relay serve\`.`);
+}
+
+/** Opens the relay's store for one piece of work. With `existing`, a mistyped place is refused and not made. */
 export async function operate<Result>(
   options: Given<typeof whereOptions>,
-  folder: 'create' | 'existing',
+  store: 'create' | 'existing',
   work: (operator: typeof Operator, cluster: Cluster) => Promise<Result>,
 ): Promise<Result> {
-  const where = readWhere(options);
-  const [operator, { openCluster }, { closeCluster }, { STORE_FILE }, { relayLog }] = await Promise.all([
+  const { data, nats } = readWhere(options);
+  const mustExist = store === 'existing';
+  const [operator, { openCluster }, { closeCluster }, { relayLog }] = await Promise.all([
     import('../relay/operator.ts'),
     import('../relay/open.ts'),
     import('../relay/router.ts'),
-    import('../relay/sqlite/store.ts'),
     import('../relay/log.ts'),
   ]);
-  if (folder === 'existing' && !existsSync(join(where.data, STORE_FILE)))
-    throw new Refusal(
-      'not_found',
-      `${where.data} holds no relay. Give the --data of \`intray relay serve\`.`,
-    );
-  const cluster = await openCluster(where, relayLog());
+  if (mustExist && data !== undefined) await requireRelayIn(data);
+  const cluster = await openCluster({ data, nats: nats && { ...nats, mustExist } }, relayLog());
   try {
     return await work(operator, cluster);
   } finally {
     await closeCluster(cluster);
   }
+}
+
+export async function move(options: Given<typeof whereOptions>): Promise<Moved> {
+  const [data, nats] = [readFolder(options), readNatsOptions(options)];
+  if (!nats) throw new Refusal('invalid_params', 'Name the NATS to move to with --nats URL.');
+  await requireRelayIn(data);
+  const [{ moveToNats }, { relayLog }] = await Promise.all([
+    import('../relay/open.ts'),
+    import('../relay/log.ts'),
+  ]);
+  return moveToNats(data, nats, relayLog());
 }

@@ -87,8 +87,10 @@ export class Rosters {
       if (!stored) return null;
       // The relay's word on the address stands, whatever a laptop says.
       const address = { handle, formerHandles: [], baseUrl: this.#context.baseUrlOf(handle) };
-      const roster = new Roster({ ...parsed<StoredDirectory>(stored).directory, ...address });
-      entry = { digest, bytes: stored.value.length, roster };
+      const { directory } = parsed<StoredDirectory>(stored);
+      const roster = new Roster({ ...directory, ...address });
+      // Its own digest, so that an old directory from a replica that was behind is not kept as the new one.
+      entry = { digest: digestOf(JSON.stringify(directory)), bytes: stored.value.length, roster };
     }
     this.#forget(ownerId);
     for (const oldest of this.#cached.keys()) {

@@ -5,6 +5,8 @@ import type { DirectoryContact } from '../a2a/directory.ts';
 const word = (text: string): string => hash('sha256', text, 'hex').slice(0, 32);
 
 export const FORMAT_KEY = 'relay.format';
+/** There while `intray relay move` is filling the store. */
+export const MOVING_KEY = 'relay.moving';
 export const HANDLES = 'handle.';
 export const INVITATIONS = 'invitation.';
 /** The only prefix with queues under it. */

@@ -1,18 +1,21 @@
 import type { Log } from '../contract/log.ts';
 import { Refusal } from '../contract/refusal.ts';
-import { RELAY_LIMITS } from '../contract/relay.ts';
+import { RELAY_LIMITS, type RelayLimits } from '../contract/relay.ts';
 import { jsonBytes } from '../tunnel/frames.ts';
-import { FORMAT_KEY } from './names.ts';
+import { type Moved, moveStore } from './move.ts';
+import { FORMAT_KEY, MOVING_KEY } from './names.ts';
+import type { NatsOptions } from './nats/options.ts';
 import { type Cluster, closeCluster } from './router.ts';
-import { openSqliteCluster } from './sqlite/cluster.ts';
+import { lockFolder, openSqliteCluster } from './sqlite/cluster.ts';
 import { modify, parsed, type Store } from './store.ts';
 
 /** Of what the relay's rules keep in a store, whichever store it is. */
 const FORMAT = 1;
 
-/** Where a relay keeps its state. */
+/** Where a relay keeps its state: in NATS if that is given, and otherwise in the folder. */
 export interface Where {
-  data: string;
+  data?: string;
+  nats?: NatsOptions;
 }
 
 function checkFormat(store: Store): Promise<void> {
@@ -26,13 +29,63 @@ function checkFormat(store: Store): Promise<void> {
   });
 }
 
-export async function openCluster(where: Where, log: Log, limits = RELAY_LIMITS): Promise<Cluster> {
-  const cluster = openSqliteCluster(where.data, log, limits.diskReserveBytes);
+async function openUnchecked({ data, nats }: Where, log: Log, limits: RelayLimits): Promise<Cluster> {
+  if (nats) {
+    const { openNatsCluster } = await import('./nats/cluster.ts').catch((error: unknown) => {
+      if (!(error as { code?: string }).code?.endsWith('MODULE_NOT_FOUND')) throw error;
+      throw new Refusal(
+        'unavailable',
+        'The desktop app comes without a NATS client. For --nats, install the intray command by itself, with npm.',
+      );
+    });
+    return openNatsCluster(nats, log);
+  }
+  if (data === undefined) throw new Refusal('invalid_params', 'A relay needs a data folder, or NATS.');
+  return openSqliteCluster(data, log, limits.diskReserveBytes);
+}
+
+async function openChecked(
+  where: Where,
+  log: Log,
+  limits: RelayLimits,
+  check?: (store: Store) => Promise<void>,
+): Promise<Cluster> {
+  const cluster = await openUnchecked(where, log, limits);
   try {
     await checkFormat(cluster.store);
+    await check?.(cluster.store);
     return cluster;
   } catch (error) {
     await closeCluster(cluster);
     throw error;
+  }
+}
+
+export function openCluster(where: Where, log: Log, limits = RELAY_LIMITS): Promise<Cluster> {
+  return openChecked(where, log, limits, async (store) => {
+    if (await store.get(MOVING_KEY))
+      throw new Refusal(
+        'unavailable',
+        'A move into this NATS has not finished. Wait for `intray relay move`, or run it again.',
+      );
+  });
+}
+
+/** Copies a stopped relay's folder into NATS, and leaves the folder as it was. */
+export async function moveToNats(data: string, nats: NatsOptions, log: Log): Promise<Moved> {
+  const lock = lockFolder(data, 0);
+  if (!lock)
+    throw new Refusal(
+      'conflict',
+      `A relay is serving ${data}. Stop it first, so that no mail is left behind.`,
+    );
+  const opened: Cluster[] = [];
+  try {
+    for (const where of [{ data }, { nats }]) opened.push(await openChecked(where, log, RELAY_LIMITS));
+    const [from, to] = opened as [Cluster, Cluster];
+    return await moveStore(from.store, to.store);
+  } finally {
+    for (const cluster of opened) await closeCluster(cluster);
+    lock.close();
   }
 }

@@ -1,7 +1,14 @@
 import { formatBytes } from '../../contract/limits.ts';
 import { DAY } from '../../contract/time.ts';
 import { command } from '../command.ts';
-import { cleanHandle, operate, readServeOptions, serveOptions, whereOptions } from '../relay-options.ts';
+import {
+  cleanHandle,
+  move,
+  operate,
+  readServeOptions,
+  serveOptions,
+  whereOptions,
+} from '../relay-options.ts';
 import { stopOnSignal } from '../signals.ts';
 import { table, when } from '../terminal.ts';
 import { duration } from '../values.ts';
@@ -17,6 +24,7 @@ export const operatorCommands = [
     examples: [
       'intray relay serve --port 8080 --public-url https://relay.example.org --data /var/lib/intray-relay',
       'intray relay serve --port 8080 --data ./relay --limit held-messages=500 --limit held-bytes=64MB',
+      'intray relay serve --public-url https://relay.example.org --nats tls://nats1.internal,tls://nats2.internal',
     ],
     async run({ options }) {
       const [{ startRelay }, { relayLog }] = await Promise.all([
@@ -114,5 +122,21 @@ export const operatorCommands = [
       return { id };
     },
     print: ({ id }) => `${id} is removed, and the name is free.`,
+  }),
+
+  command({
+    name: 'relay move',
+    summary: "Copy a stopped relay's data folder into NATS, to run it on several nodes",
+    options: whereOptions,
+    notes:
+      'It reads back all that it writes, and leaves the folder as it was. If it is cut short, run it again.',
+    examples: ['intray relay move --data /var/lib/intray-relay --nats tls://nats1.internal'],
+    run: ({ options }) => move(options),
+    print: ({ handles, invitations, heldMessages, heldBytes }) =>
+      `${table([
+        ['Handles', handles],
+        ['Invitations', invitations],
+        ['Held messages', `${heldMessages} (${formatBytes(heldBytes)})`],
+      ])}\n\nAll of it is in NATS. Start the nodes with --nats and the same --public-url, and do not serve the folder again.`,
   }),
 ];

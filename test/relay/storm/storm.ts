@@ -63,7 +63,7 @@ function cableFaults(name: string, cable: Cable): Record<string, Fault> {
   };
 }
 
-async function settle(call: CallApi) {
+export async function settle(call: CallApi) {
   for (const deadline = Date.now() + SETTLE_MS; ; await sleep(50)) {
     const { relay } = await call('status.get', {});
     if (relay.state === 'connected' && !relay.backlog && relay.unpublished === 0) return;
@@ -71,7 +71,7 @@ async function settle(call: CallApi) {
   }
 }
 
-function checkInbox(home: string, callers: Caller[], faults: string[]) {
+export function checkInbox(home: string, callers: Caller[], faults: string[]) {
   const db = new Database(join(home, 'inbox.db'), { readonly: true });
   const stored = db
     .prepare<[], string>(`SELECT message ->> '$.parts[0].text' FROM entries WHERE side = 'them' ORDER BY seq`)

@@ -1,0 +1,68 @@
+// The options that put a relay on NATS.
+import { Refusal } from '../contract/refusal.ts';
+import { DEFAULT_SHARDS, MOST_REPLICAS, MOST_SHARDS, type NatsOptions } from '../relay/nats/options.ts';
+import type { Invocation } from './command.ts';
+import { wholeNumber } from './values.ts';
+
+export const natsOptions = {
+  nats: { value: 'URL', many: true, help: 'NATS servers, in place of a data folder (or INTRAY_RELAY_NATS)' },
+  natsCreds: { value: 'FILE', help: 'a .creds file; a user and password, or a token, go in the URL' },
+  natsCa: { value: 'FILE', help: "the authority that signed the NATS servers' certificates" },
+  natsCert: { value: 'FILE', help: 'a client certificate for NATS' },
+  natsKey: { value: 'FILE', help: "that certificate's key" },
+  natsReplicas: { value: 'N', help: 'copies of each stream, set at first use (default 3 on a cluster)' },
+  natsShards: { value: 'N', help: `groups of streams, set at first use (default ${DEFAULT_SHARDS})` },
+} as const;
+
+const invalid = (message: string): Refusal => new Refusal('invalid_params', message);
+
+function canDecode(text: string): boolean {
+  try {
+    decodeURIComponent(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The refusal does not quote it, since it may hold a password. */
+function readUrl(typed: string, index: number): string {
+  const url = URL.parse(typed.includes('://') ? typed : `nats://${typed}`);
+  const isBare = url && url.hostname !== '' && /^\/?$/.test(url.pathname + url.search + url.hash);
+  if (isBare && ['nats:', 'tls:'].includes(url.protocol) && canDecode(`${url.username}:${url.password}`))
+    return url.href;
+  throw invalid(
+    `Address ${index + 1} of --nats is not like nats://HOST:PORT or tls://USER:PASSWORD@HOST:PORT. In a password, write any of , / ? # % or a space in percent-encoding, such as %2F for /.`,
+  );
+}
+
+function readCount(flag: string, typed: string | undefined, most: number): number | undefined {
+  const count = wholeNumber(flag, typed);
+  if (count === undefined || (count >= 1 && count <= most)) return count;
+  throw invalid(`${flag} takes a number from 1 to ${most}, not ${count}.`);
+}
+
+export function readNatsOptions(
+  given: Invocation<[], typeof natsOptions>['options'],
+): NatsOptions | undefined {
+  const typed = given.nats.length > 0 ? given.nats.join(',') : (process.env.INTRAY_RELAY_NATS ?? '');
+  const urls = typed
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(readUrl);
+  const settings = {
+    creds: given.natsCreds,
+    ca: given.natsCa,
+    cert: given.natsCert,
+    key: given.natsKey,
+    replicas: readCount('--nats-replicas', given.natsReplicas, MOST_REPLICAS),
+    shards: readCount('--nats-shards', given.natsShards, MOST_SHARDS),
+  };
+  if ((settings.cert === undefined) !== (settings.key === undefined))
+    throw invalid('--nats-cert and --nats-key go together.');
+  if (urls.length > 0) return { urls, ...settings };
+  // An unset shell variable must not quietly start a second relay on a folder.
+  if (given.nats.length > 0 || Object.values(settings).some((value) => value !== undefined))
+    throw invalid('Name the NATS servers with --nats URL, or set INTRAY_RELAY_NATS.');
+  return undefined;
+}
