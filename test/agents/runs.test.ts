@@ -93,7 +93,8 @@ test('a run that a restart cuts off is not repeated unasked, and a queued one is
 test('a run is not repeated after Intray is killed, either', async () => {
   const { inbox, gate, post, stateOf } = await gated({ send: true });
   await inbox.stop();
-  const server = await startCli(inbox.home, ['serve']);
+  // A killed Intray cannot remove the run's folder.
+  const server = await startCli(inbox.home, ['serve'], { TMPDIR: scratchFolder() });
   const task = await post('1');
   const [{ pid }] = await gate.reached();
   await server.kill();
