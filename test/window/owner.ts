@@ -60,6 +60,8 @@ export function asOwner(app: RunningApp) {
 
 export type Owner = ReturnType<typeof asOwner>;
 
+export const whenLoaded = ({ page }: RunningApp) => page.locator('main[aria-busy=false] h1').waitFor();
+
 /** The real app, as `ana`. It closes when the test ends, which fails if the page logged any error. */
 export async function openWindow(options: LaunchOptions = {}): Promise<Owner> {
   const owner = asOwner(await launchApp({ env: { INTRAY_HANDLE: 'ana' }, ...options }));
@@ -67,7 +69,7 @@ export async function openWindow(options: LaunchOptions = {}): Promise<Owner> {
     await owner.close();
     expect(owner.problems).toEqual([]);
   });
-  await owner.page.getByRole('heading', { level: 1 }).waitFor();
+  await whenLoaded(owner);
   return owner;
 }
 

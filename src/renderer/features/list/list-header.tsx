@@ -1,45 +1,15 @@
-import { Bot, Search, User, X } from 'lucide-react';
+import { Search, X } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
 import { COMMANDS } from '../../core/commands.ts';
 import { focusOn } from '../../core/focus.ts';
-import { nameOf } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
 import { useStore } from '../../core/store.ts';
-import { useCommands } from '../../core/use-commands.ts';
-import type { Filter, ListPlace } from '../../core/view.ts';
+import type { ListPlace } from '../../core/view.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { Bar, Spacer, Spoken } from '../../ui/layout.tsx';
-import { Picker } from '../../ui/picker.tsx';
 import { Switch } from '../../ui/switch.tsx';
 import styles from './mail.module.css';
-
-function FilterPicker({ choose }: { choose: (filter: Filter) => void }): ReactNode {
-  const agents = useApi('agents.list', {});
-  const contacts = useApi('contacts.list', {});
-  if (!agents || !contacts) return null;
-  return (
-    <Picker
-      title="Show only this agent or contact"
-      choices={[
-        ...agents.map(({ id, slug }) => ({
-          id,
-          label: slug,
-          icon: Bot,
-          detail: 'Agent',
-          run: () => choose({ agent: slug }),
-        })),
-        ...contacts.map((contact) => ({
-          id: contact.id,
-          label: nameOf(contact),
-          icon: User,
-          detail: agents.length > 1 ? `Writes to ${contact.agent}` : 'Contact',
-          run: () => choose({ contact: { id: contact.id, name: nameOf(contact) } }),
-        })),
-      ]}
-    />
-  );
-}
 
 function SearchBar(): ReactNode {
   const session = useSession();
@@ -94,10 +64,6 @@ function Door(): ReactNode {
 export const ListHeader = memo(function ListHeader({ place }: { place: ListPlace }): ReactNode {
   const session = useSession();
   const filter = useStore(session.view, (view) => view.filter);
-  const setFilter = (chosen: Filter): void => session.go(place, { filter: chosen });
-  useCommands({
-    'list.filter': place !== 'search' && (() => session.open(<FilterPicker choose={setFilter} />)),
-  });
   if (place === 'search') return <SearchBar />;
 
   const only = filter.contact ? `From ${filter.contact.name}` : filter.agent && `To ${filter.agent}`;
@@ -114,7 +80,7 @@ export const ListHeader = memo(function ListHeader({ place }: { place: ListPlace
           <Button
             className={styles.chip}
             aria-label={`Clear the filter: ${only}`}
-            onPress={() => setFilter({})}
+            onPress={() => session.go(place, { filter: {} })}
           >
             <bdi>{only}</bdi>
             <X />

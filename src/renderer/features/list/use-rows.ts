@@ -1,4 +1,10 @@
-import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
+import {
+  type InfiniteData,
+  keepPreviousData,
+  type QueryKey,
+  useInfiniteQuery,
+  type UseInfiniteQueryOptions,
+} from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { LIMITS } from '../../../contract/limits.ts';
 import type { Page } from '../../../contract/procedure.ts';
@@ -58,15 +64,23 @@ export interface Rows {
   loadMore: () => void;
 }
 
-export function useRows(source: Source): Rows {
-  const { data, hasNextPage, isFetching, fetchNextPage } = useInfiniteQuery({
+type RowPage = Awaited<ReturnType<typeof fetchRows>>;
+
+export function rowsQuery(
+  source: Source,
+): UseInfiniteQueryOptions<RowPage, Error, InfiniteData<RowPage>, QueryKey, string | undefined> {
+  return {
     queryKey: ['rows', source],
     queryFn: ({ pageParam }) => fetchRows(source, pageParam),
-    initialPageParam: undefined as string | undefined,
+    initialPageParam: undefined,
     getNextPageParam: (page) => page.next,
     placeholderData: source.place === 'search' ? keepPreviousData : undefined,
     meta: { topics: ['tasks'] },
-  });
+  };
+}
+
+export function useRows(source: Source): Rows {
+  const { data, hasNextPage, isFetching, fetchNextPage } = useInfiniteQuery(rowsQuery(source));
   // A task that changes between two pages' reads can come in both.
   const loaded = useMemo(
     () => data && [...new Map(data.pages.flatMap((page) => page.items).map((row) => [row.id, row])).values()],

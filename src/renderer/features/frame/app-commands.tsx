@@ -2,16 +2,19 @@ import { call, useApi } from '../../core/api.ts';
 import { COMMAND_IDS } from '../../core/commands.ts';
 import { focusOn } from '../../core/focus.ts';
 import { useSession } from '../../core/session.ts';
+import { useStore } from '../../core/store.ts';
 import { type Handlers, useCommands } from '../../core/use-commands.ts';
-import type { Place } from '../../core/view.ts';
+import { isListPlace, type Place } from '../../core/view.ts';
 import { Invite } from '../contacts/invite.tsx';
 import { Compose } from '../outbound/compose.tsx';
+import { FilterPicker } from './filter-picker.tsx';
 import { Help } from './help.tsx';
 import { Palette } from './palette.tsx';
 
 /** The commands that work everywhere. */
-export function useAppCommands(): void {
+export function AppCommands(): null {
   const session = useSession();
+  const isFolder = useStore(session.view, ({ place }) => isListPlace(place) && place !== 'search');
   const status = useApi('status.get', {});
   const settings = useApi('settings.get', {});
   const journeys: Handlers = Object.fromEntries(
@@ -22,6 +25,7 @@ export function useAppCommands(): void {
   );
   useCommands({
     ...journeys,
+    'list.filter': isFolder && (() => session.open(<FilterPicker />)),
     'app.compose': () => session.open(<Compose />),
     'app.search': () => {
       if (session.view.get().place === 'search') session.show({ reading: false });
@@ -48,4 +52,5 @@ export function useAppCommands(): void {
           settings.respondersPaused ? 'Responders are running again' : 'Responders are paused',
         )),
   });
+  return null;
 }

@@ -1,0 +1,23 @@
+// Everything but the frame and the list, which are drawn before this is loaded.
+import type { ComponentType } from 'react';
+import type { PagePlace } from './core/view.ts';
+import { Activity } from './features/activity/activity.tsx';
+import { Agents } from './features/agents/agents.tsx';
+import { Contacts } from './features/contacts/contacts.tsx';
+import { Refusals } from './features/contacts/refusals.tsx';
+import { Deliveries } from './features/deliveries/deliveries.tsx';
+import { Guide } from './features/guide/guide.tsx';
+import { Settings } from './features/settings/settings.tsx';
+
+export { AppCommands } from './features/frame/app-commands.tsx';
+export { Reader } from './features/thread/reader.tsx';
+
+export const PAGES: Record<PagePlace, ComponentType> = {
+  contacts: Contacts,
+  agents: Agents,
+  deliveries: Deliveries,
+  refusals: Refusals,
+  activity: Activity,
+  settings: Settings,
+  guide: Guide,
+};
