@@ -28,7 +28,7 @@ test('search finds as the owner types, and filters narrow a folder', async () =>
   await ana.press('Escape');
   await ana.hasRows(3);
   await ana.press('f');
-  await ana.page.getByRole('menuitem', { name: /^cy/ }).click();
+  await ana.dialog.getByRole('option', { name: /^cy/ }).click();
   await ana.hasRows(2);
   await ana.button('Clear the filter: From cy').click();
   await ana.hasRows(3);

@@ -86,7 +86,7 @@ test('typed words outlive a crash and a cancellation, and an IME fires no comman
   await first.call('savedReplies.save', { name: 'Thanks', text: 'Thank you. ' });
   await first.hasRows(1);
   await first.press('q ControlOrMeta+;');
-  await first.page.getByRole('menuitem', { name: 'Thanks' }).click();
+  await first.dialog.getByRole('option', { name: 'Thanks' }).click();
   await expect.poll(() => first.message.inputValue()).toBe('Thank you. ');
   await first.type('A long thought');
 

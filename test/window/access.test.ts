@@ -109,8 +109,6 @@ test('at 900×600 and 200% zoom, no view runs off the side', async () => {
         .map((element) => element.outerHTML.slice(0, 150)),
     );
     found.push(...cutOff.map((html) => `${name}: ${html}`));
-    if (process.env.SHOTS)
-      await ana.page.screenshot({ path: `/tmp/window-shots/z-${String(Date.now())}.png` });
   });
   expect(found).toEqual([]);
 });

@@ -1,10 +1,9 @@
 import type { LucideIcon } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
-import { Autocomplete, useFilter } from 'react-aria-components/Autocomplete';
+import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
 import { Dialog } from 'react-aria-components/Dialog';
 import { Menu, MenuItem, MenuTrigger, Popover } from 'react-aria-components/Menu';
-import { Input, TextField } from 'react-aria-components/TextField';
 import { type CommandId, COMMANDS } from '../core/commands.ts';
+import { flushSync } from 'react-dom';
 import { useSession } from '../core/session.ts';
 import { useStore } from '../core/store.ts';
 import { Sheet } from './dialog.tsx';
@@ -35,13 +34,26 @@ export function useCommandChoices(ids: CommandId[]): Choice[] {
 
 const MOST_SHOWN = 80;
 
-function ChoiceItem({ choice, onAction }: { choice: Choice; onAction: () => void }): ReactNode {
+const plain = (text: string): string => text.normalize('NFKD').replaceAll(/\p{M}/gu, '').toLowerCase().trim();
+
+/** Those with every typed word, and first those that begin with them. */
+function matching(choices: Choice[], typed: string): Choice[] {
+  const wanted = plain(typed);
+  const words = wanted.split(/\s+/);
+  const leads = (choice: Choice): number => Number(plain(choice.label).startsWith(wanted));
+  return choices
+    .filter((choice) => words.every((word) => plain(choice.label).includes(word)))
+    .toSorted((a, b) => leads(b) - leads(a))
+    .slice(0, MOST_SHOWN);
+}
+
+function ChoiceLine({ choice }: { choice: Choice }): ReactNode {
   return (
-    <MenuItem id={choice.id} className={styles.item} textValue={choice.label} onAction={onAction}>
+    <>
       <choice.icon />
       <bdi className={styles.label}>{choice.label}</bdi>
       <span className={styles.detail}>{choice.detail}</span>
-    </MenuItem>
+    </>
   );
 }
 
@@ -56,40 +68,74 @@ interface PickerProps {
 export function Picker({ title, choices, fallback }: PickerProps): ReactNode {
   const session = useSession();
   const [typed, setTyped] = useState('');
-  const filter = useFilter({ sensitivity: 'base' });
-  const words = typed.split(/\s+/).filter(Boolean);
-  const leads = (choice: Choice): number => Number(filter.startsWith(choice.label, typed.trim()));
-  const shown = choices
-    .filter((choice) => words.every((word) => filter.contains(choice.label, word)))
-    .toSorted((a, b) => leads(b) - leads(a))
-    .slice(0, MOST_SHOWN);
-  if (fallback && words.length > 0) shown.push(fallback(typed.trim()));
+  const [active, setActive] = useState(0);
+  const id = useId();
+  const shown = [...matching(choices, typed), ...(fallback && typed.trim() ? [fallback(typed.trim())] : [])];
 
   function choose(choice: Choice | undefined): void {
     if (!choice) return;
-    session.close();
-    // After the dialog has gone, so that the choice can move the focus.
-    setTimeout(choice.run);
+    // The dialog goes first, so that the choice can move the focus.
+    flushSync(session.close);
+    choice.run();
+  }
+
+  function moveTo(index: number): void {
+    setActive(index);
+    document.getElementById(`${id}-${index}`)?.scrollIntoView({ block: 'nearest' });
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.nativeEvent.isComposing) return;
+    if (event.key === 'Enter') choose(shown[active]);
+    else if (event.key === 'ArrowDown') moveTo((active + 1) % shown.length || 0);
+    else if (event.key === 'ArrowUp') moveTo((active || shown.length) - 1);
+    else return;
+    event.preventDefault();
   }
 
   return (
     <Sheet>
       <Dialog className={styles.picker} aria-label={title}>
-        <Autocomplete inputValue={typed} onInputChange={setTyped}>
-          <TextField aria-label={title} autoFocus>
-            <Input className={styles.input} placeholder={`${title}…`} spellCheck={false} />
-          </TextField>
-          <Menu
-            className={styles.list}
-            aria-label={title}
-            autoFocus="first"
-            renderEmptyState={() => <p className={styles.nothing}>Nothing matches</p>}
-          >
-            {shown.map((choice) => (
-              <ChoiceItem key={choice.id} choice={choice} onAction={() => choose(choice)} />
-            ))}
-          </Menu>
-        </Autocomplete>
+        <input
+          className={styles.input}
+          role="combobox"
+          aria-label={title}
+          aria-expanded={shown.length > 0}
+          aria-controls={id}
+          aria-activedescendant={shown[active] && `${id}-${active}`}
+          placeholder={`${title}…`}
+          spellCheck={false}
+          autoFocus
+          value={typed}
+          onChange={({ target }) => {
+            setTyped(target.value);
+            moveTo(0);
+          }}
+          onKeyDown={onKeyDown}
+        />
+        <div
+          id={id}
+          className={styles.list}
+          role="listbox"
+          aria-label={title}
+          tabIndex={-1}
+          hidden={shown.length === 0}
+        >
+          {shown.map((choice, index) => (
+            <div
+              key={choice.id}
+              id={`${id}-${index}`}
+              className={styles.item}
+              role="option"
+              aria-selected={index === active}
+              onMouseMove={() => setActive(index)}
+              onClick={() => choose(choice)}
+            >
+              <ChoiceLine choice={choice} />
+            </div>
+          ))}
+        </div>
+        {shown.length === 0 && <output className={styles.nothing}>Nothing matches</output>}
       </Dialog>
     </Sheet>
   );
@@ -109,7 +155,14 @@ export function DropMenu({ choices, placement = 'bottom end', children }: DropMe
       <Popover className={styles.popover} placement={placement} offset={4}>
         <Menu className={styles.list}>
           {choices.map((choice) => (
-            <ChoiceItem key={choice.id} choice={choice} onAction={() => void setTimeout(choice.run)} />
+            <MenuItem
+              key={choice.id}
+              className={styles.item}
+              textValue={choice.label}
+              onAction={() => void setTimeout(choice.run)}
+            >
+              <ChoiceLine choice={choice} />
+            </MenuItem>
           ))}
         </Menu>
       </Popover>

@@ -33,7 +33,7 @@ const PlaceLink = memo(function PlaceLink({ to, count, pressing }: LinkProps): R
         onPress={() => session.go(to)}
       >
         <Icon />
-        <span className={styles.label}>{label}</span>
+        <span className={styles.label}>{label}</span>{' '}
         {count ? (
           <span className={classes(styles.count, pressing && styles.pressing)}>{count.toLocaleString()}</span>
         ) : null}
