@@ -122,7 +122,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     trustProxy: () => options.trustProxy ?? false,
     handle: serve,
   });
-  app.server.on('upgrade', live.tunnels.upgrade);
+  live.tunnels.attach(app.server);
 
   async function stop(): Promise<void> {
     await allAnswered(LIVE_GRACE_MS);

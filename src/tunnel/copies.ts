@@ -11,7 +11,7 @@ import { type SealBox, unsealBox } from './sealing.ts';
 export const COPY_HISTORY_BYTES = MB;
 /** A task that is still larger is not published. */
 export const COPY_BYTES = 8 * MB;
-export const COPIES_PER_CALL = 256;
+export const COPIES_PER_CALL = 128;
 export const COPIES_CALL_BYTES = 3 * COPY_BYTES;
 
 const copyList = z

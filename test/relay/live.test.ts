@@ -151,3 +151,15 @@ test('a relay that stops answers what is under way, and its laptop comes back by
   await inStep(ana);
   expect(arrivals(ana)).toEqual(['under way']);
 });
+
+test('a caller that offers an upgrade to HTTP/2 is answered as it is', async () => {
+  const { ana, publicAddress } = await startRelayedService();
+  const authorization = `Bearer ${(await ana.contact()).key}`;
+  const sent = request(publicAddress, {
+    method: 'POST',
+    headers: { authorization, connection: 'Upgrade', upgrade: 'h2c' },
+  });
+  sent.end(JSON.stringify(envelope('SendMessage', { message: textMessage('from Java') })));
+  expect((await once(sent, 'response'))[0].statusCode).toBe(200);
+  expect(arrivals(ana)).toEqual(['from Java']);
+});

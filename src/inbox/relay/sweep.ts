@@ -15,6 +15,10 @@ export function newestSeq({ store }: Core): number {
   return store.sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
 }
 
+export function countNewTasks(core: Core, membership: Membership): number {
+  return Math.max(newestSeq(core) - (membership.get()?.sweptSeq ?? Infinity), 0);
+}
+
 /** Makes a job of each contact's latest new tasks. Those that a burst has already buried would only be withdrawn again. */
 export async function sweepNewTasks(core: Core, membership: Membership, perContact: number): Promise<void> {
   const { store, directory } = core;

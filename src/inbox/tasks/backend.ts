@@ -1,9 +1,9 @@
 import type { Backend, Call } from '../../a2a/backend.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { CANCELED_TEXT } from '../../contract/new-task.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { checkCancel } from '../../contract/task-rules.ts';
 import { SECOND } from '../../contract/time.ts';
-import { isFinished, type TaskSnapshot } from '../../contract/wire.ts';
+import type { TaskSnapshot } from '../../contract/wire.ts';
 import { withOffer } from '../contacts/key-offers.ts';
 import type { Core } from '../core.ts';
 import { endTask } from './answers.ts';
@@ -91,11 +91,7 @@ export function createTaskBackend(
       store.write(() => {
         const task = callersTask(core, call, taskId);
         if (task.state === 'canceled') return snapshotOf(store, task);
-        if (isFinished(task.state))
-          throw new Refusal(
-            'task_not_cancelable',
-            `Task ${task.id} is already ${task.state}, so it cannot be canceled.`,
-          );
+        checkCancel(task);
         return snapshotOf(
           store,
           endTask(changes, task, 'canceled', CANCELED_TEXT, 'The sender canceled this task.'),

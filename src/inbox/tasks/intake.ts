@@ -2,11 +2,12 @@ import type { Call, Send, Webhook } from '../../a2a/backend.ts';
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
 import { attributed, mirrorId } from '../../contract/new-task.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import { isFinished, type Message, type TaskSnapshot, type TaskState } from '../../contract/wire.ts';
+import { checkFollowUp } from '../../contract/task-rules.ts';
+import type { Message, TaskSnapshot, TaskState } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
 import { screen } from '../screening/screen.ts';
 import { endTask } from './answers.ts';
-import { alreadyFinished, type MessageEntry } from './changes.ts';
+import type { MessageEntry } from './changes.ts';
 import { plainJson, weigh } from './files.ts';
 import { noSuchTask, taskById, type TaskRow } from './rows.ts';
 import { deletedSnapshot } from './snapshots.ts';
@@ -114,24 +115,7 @@ export function createIntake(
 
   function follow(call: Call, send: Send, message: Message, taskId: string): TaskRow {
     const task = callersTask(core, call, taskId);
-    if (message.contextId !== undefined && message.contextId !== task.contextId)
-      throw new Refusal(
-        'invalid_params',
-        `message.contextId is not the context of task ${task.id}. Leave it out, and it is inherited.`,
-        {
-          field: 'message.contextId',
-        },
-      );
-    if (isFinished(task.state))
-      throw alreadyFinished(
-        task,
-        'To carry on in its thread, send a new message with its contextId and no taskId.',
-      );
-    if (task.messages >= LIMITS.messagesPerTask || task.bytes + weigh(message) > LIMITS.taskBytes)
-      throw new Refusal(
-        'too_large',
-        `A task holds at most ${LIMITS.messagesPerTask} messages or ${formatBytes(LIMITS.taskBytes)}. Start a new one in the same context.`,
-      );
+    checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) });
     const quarantined = call.contact.trust !== 'trusted' || task.bucket === 'requests';
     if (quarantined) requireRoomInRequests(call, message, task.bucket === 'requests' ? 0 : 1);
     sql('INSERT INTO operations VALUES (?, ?)').run(send.operationId, task.id);

@@ -2,9 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Backend, Call, Send, Sent, Watcher, Webhook, WebhookView } from '../../a2a/backend.ts';
 import type { Directory } from '../../a2a/directory.ts';
-import { LIMITS } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import { isFinished, type Message, type TaskSnapshot } from '../../contract/wire.ts';
+import { checkCancel, checkFollowUp } from '../../contract/task-rules.ts';
+import type { TaskSnapshot } from '../../contract/wire.ts';
 import { sealLetter } from '../../tunnel/letter.ts';
 import { type Claim, readClaim } from '../claims.ts';
 import type { Context } from '../context.ts';
@@ -30,26 +30,6 @@ export interface AwayParts {
   resume(handle: string, call: Call, taskId: string, watcher: Watcher): () => void;
 }
 
-function checkFollowUp({ task, operationIds }: View, message: Message): void {
-  const state = stateOf(task);
-  if (message.contextId !== undefined && message.contextId !== task.contextId)
-    throw new Refusal(
-      'invalid_params',
-      `message.contextId is not the context of task ${task.id}. Leave it out, and it is inherited.`,
-      { field: 'message.contextId' },
-    );
-  if (isFinished(state))
-    throw new Refusal(
-      'unsupported_operation',
-      `Task ${task.id} is already ${state}. To carry on in its thread, send a new message with its contextId and no taskId.`,
-    );
-  if (operationIds.length + 1 >= LIMITS.messagesPerTask)
-    throw new Refusal(
-      'too_large',
-      `A task holds at most ${LIMITS.messagesPerTask} messages. Start a new one in the same context.`,
-    );
-}
-
 /** Serves one request. */
 export class AwayBackend implements Backend {
   readonly #parts: AwayParts;
@@ -72,7 +52,11 @@ export class AwayBackend implements Backend {
     // The node that stored the first try may have died before it told anyone.
     if (view && hasSeen(view, operationId)) await this.#ensureCollection(call);
     else {
-      if (view) checkFollowUp(view, message);
+      if (view)
+        checkFollowUp({ ...view.task, state: stateOf(view.task) }, message, {
+          messages: view.operationIds.length + 2,
+          bytes: 0,
+        });
       const note = noteOf(send, call.request.arrival.at, view?.task);
       await this.#hold(call, taskId, { file, note });
       view = view ? applied(view, note) : opened(note);
@@ -89,11 +73,7 @@ export class AwayBackend implements Backend {
     const file = this.#fileOf(call, taskId);
     const view = await this.#require(file);
     const state = stateOf(view.task);
-    if (isFinished(state) && state !== 'canceled')
-      throw new Refusal(
-        'task_not_cancelable',
-        `Task ${taskId} is already ${state}, so it cannot be canceled.`,
-      );
+    checkCancel({ ...view.task, state });
     const note: Note = { kind: 'cancel', at: call.request.arrival.at };
     await (state === 'canceled' ? this.#ensureCollection(call) : this.#hold(call, taskId, { file, note }));
     return snapshotOf(applied(view, note).task);

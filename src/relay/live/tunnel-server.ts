@@ -1,6 +1,6 @@
 // Laptops' sockets, from the upgrade to the proof of a handle.
 import { randomBytes } from 'node:crypto';
-import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { KB } from '../../contract/limits.ts';
@@ -126,29 +126,37 @@ function serveSocket(context: Context, links: Links, socket: WebSocket, raw: Soc
 }
 
 export interface TunnelServer {
-  upgrade(this: void, request: IncomingMessage, socket: Socket, head: Buffer): void;
+  attach(server: Server): void;
   close(): void;
 }
 
+const urlOf = ({ url = '' }: IncomingMessage): URL | null => URL.parse(url, 'http://relay');
+const isForTunnel = (request: IncomingMessage): boolean => urlOf(request)?.pathname === TUNNEL_PATH;
+
 export function createTunnelServer(context: Context, links: Links): TunnelServer {
-  const server = new WebSocketServer({ ...SOCKET_OPTIONS, noServer: true, clientTracking: false });
+  const sockets = new WebSocketServer({ ...SOCKET_OPTIONS, noServer: true, clientTracking: false });
   const closers = new Set<() => void>();
+
+  function accept(socket: WebSocket, { socket: raw }: IncomingMessage): void {
+    const close = serveSocket(context, links, socket, raw);
+    closers.add(close);
+    socket.on('close', () => closers.delete(close));
+  }
+
+  function upgrade(request: IncomingMessage, raw: Socket, head: Buffer): void {
+    const version = Number(urlOf(request)?.searchParams.get('version')) || 0;
+    if (!isForTunnel(request)) turnAway(raw, 404, new Refusal('not_found', 'There is no tunnel here.'));
+    else if (version !== TUNNEL_VERSION) turnAway(raw, 426, versionRefusal(version));
+    else sockets.handleUpgrade(request, raw, head, accept);
+  }
+
   return {
-    upgrade(request, raw, head) {
-      const url = URL.parse(request.url ?? '', 'http://relay');
-      const version = Number(url?.searchParams.get('version')) || 0;
-      if (url?.pathname !== TUNNEL_PATH)
-        turnAway(raw, 404, new Refusal('not_found', 'There is no tunnel here.'));
-      else if (version !== TUNNEL_VERSION) turnAway(raw, 426, versionRefusal(version));
-      else
-        server.handleUpgrade(request, raw, head, (socket) => {
-          const close = serveSocket(context, links, socket, raw);
-          closers.add(close);
-          socket.on('close', () => closers.delete(close));
-        });
+    attach(server) {
+      // Java's HTTP client asks to upgrade every plain request to HTTP/2, and is to be answered as it is.
+      Object.assign(server, { shouldUpgradeCallback: isForTunnel }).on('upgrade', upgrade);
     },
     close() {
-      server.close();
+      sockets.close();
       for (const close of closers) close();
     },
   };

@@ -43,7 +43,8 @@ function localRouter(folder: string): Router {
         events.review();
         for (const name of announcements.eventNames()) announcements.emit(name);
       });
-      serving = { lock, watcher };
+      // Windows reports it if the folder is deleted.
+      serving = { lock, watcher: watcher.on('error', () => {}) };
     },
     connect(_node, end) {
       queueMicrotask(() => end.close());

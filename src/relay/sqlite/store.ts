@@ -1,4 +1,4 @@
-import { statfsSync } from 'node:fs';
+import { existsSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { MB } from '../../contract/limits.ts';
@@ -16,6 +16,8 @@ const MIGRATIONS = [
 
 function open(folder: string): Database.Database {
   const file = join(folder, STORE_FILE);
+  // SQLite gives its log files the mode of the database.
+  if (!existsSync(file)) writeFileSync(file, '', { flag: 'a', mode: 0o600 });
   const db = new Database(file);
   const version = (): number => db.pragma('user_version', { simple: true }) as number;
   try {

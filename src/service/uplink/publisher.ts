@@ -6,19 +6,18 @@ import { revokeKey } from '../../inbox/contacts/keys.ts';
 import type { Core } from '../../inbox/core.ts';
 import { Copies } from '../../inbox/relay/copies.ts';
 import type { Membership } from '../../inbox/relay/membership.ts';
-import { newestSeq, sweepNewTasks } from '../../inbox/relay/sweep.ts';
+import { countNewTasks, newestSeq, sweepNewTasks } from '../../inbox/relay/sweep.ts';
 import { ask } from '../../tunnel/ask.ts';
 import type { Channel } from '../../tunnel/channel.ts';
 import { packCopies, type SealedCopy } from '../../tunnel/copies.ts';
 import { jsonBytes } from '../../tunnel/frames.ts';
 import { digestOf, directoryReceipt, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
+import { Pace } from './pace.ts';
 
 /** Changes that come within this time of the first share its batch. */
 const GATHER_MS = 25;
-/** While tasks pour in, batches are this far apart, and new tasks wait for the end of the burst. */
-const BUSY_PAUSE_MS = 250;
-const BUSY_TASKS_A_SECOND = 100;
-const LONGEST_BURST_MS = 30 * SECOND;
+/** While tasks pour in, batches are this far apart. */
+const BURST_PAUSE_MS = 250;
 const RETRY_MS = 5 * SECOND;
 
 const digests = new WeakMap<Directory, string>();
@@ -35,23 +34,24 @@ export function countUnpublished(core: Core, membership: Membership): number {
   if (!row) return 0;
   const jobs = core.store.sql<number>('SELECT count(*) FROM relayJobs').pluck().get() ?? 0;
   const isDirectoryStale = row.directoryDigest !== directoryDigest(core.directory.get());
-  return jobs + Math.max(newestSeq(core) - row.sweptSeq, 0) + Number(isDirectoryStale);
+  return jobs + countNewTasks(core, membership) + Number(isDirectoryStale);
 }
 
 export class Publisher {
   /** Why the last try failed. */
   problem: string | null = null;
+  /** A large backlog is being collected, which counts as a burst however slowly it goes. */
+  isDraining = false;
   readonly #core: Core;
   readonly #membership: Membership;
   readonly #channel: Channel;
   readonly #welcome: Welcome;
+  readonly #pace = new Pace();
   #copies: Copies;
   #cancelTimer: (() => void) | undefined;
   #running: Promise<void> | undefined;
   #isWanted = false;
   #isStarted = false;
-  #lastLook = { at: 0, seq: 0 };
-  #busySince: number | null = null;
 
   constructor(core: Core, membership: Membership, channel: Channel, welcome: Welcome) {
     this.#core = core;
@@ -79,7 +79,7 @@ export class Publisher {
     this.#isWanted = true;
     this.#core.notices.changed('status');
     if (this.#running || this.#cancelTimer || !this.#isStarted) return;
-    this.#lastLook = { at: this.#core.clock.now(), seq: newestSeq(this.#core) };
+    this.#pace.begin(this.#core.clock.now(), newestSeq(this.#core));
     this.#schedule(GATHER_MS);
   }
 
@@ -107,20 +107,17 @@ export class Publisher {
 
   async #run(): Promise<void> {
     const { clock, log, notices } = this.#core;
-    const now = clock.now();
-    const seq = newestSeq(this.#core);
-    const sinceLook = Math.max(now - this.#lastLook.at, 4 * GATHER_MS);
-    const isBusy = ((seq - this.#lastLook.seq) * SECOND) / sinceLook > BUSY_TASKS_A_SECOND;
-    this.#lastLook = { at: now, seq };
-    this.#busySince = isBusy ? (this.#busySince ?? now) : null;
-    const mayWait = this.#busySince !== null && Math.abs(now - this.#busySince) < LONGEST_BURST_MS;
-    if (!mayWait) this.#busySince = null;
-
+    const startedAt = clock.now();
+    const { isBurst, isDue } = this.#pace.look(startedAt, newestSeq(this.#core), this.isDraining);
+    const hadNewTasks = countNewTasks(this.#core, this.#membership) > 0;
     this.#isWanted = false;
-    let pauseMs: number | null;
+    let pauseMs: number | null = null;
     try {
-      const didWork = await this.#step(!mayWait);
-      pauseMs = isBusy ? BUSY_PAUSE_MS : didWork ? 0 : this.#isWanted ? GATHER_MS : null;
+      const didWork = await this.#step(isDue);
+      if (isDue && hadNewTasks) this.#pace.spent(startedAt, clock.now());
+      if (isBurst) pauseMs = BURST_PAUSE_MS;
+      else if (didWork) pauseMs = 0;
+      else if (this.#isWanted || (hadNewTasks && !isDue)) pauseMs = GATHER_MS;
       if (this.problem !== null) notices.changed('status');
       this.problem = null;
     } catch (error) {

@@ -28,6 +28,7 @@ import { Publisher } from './publisher.ts';
 const PATIENCE_MS = 10 * SECOND;
 /** After a wake the socket is most likely dead, and a needless new one costs little. */
 const WAKE_PATIENCE_MS = SECOND;
+const LARGE_BACKLOG = 200;
 const MOST_CALLS = 100_000;
 
 export interface SessionParts {
@@ -162,6 +163,7 @@ export class Session {
     const isLast = call.body?.length === 0;
     this.backlog = isLast ? null : { done, total: done + waiting };
     if (isLast) this.stuckLetters = waiting;
+    if (this.publisher) this.publisher.isDraining = !isLast && done + waiting > LARGE_BACKLOG;
     inbox.notices.changed('status');
     if (isLast) return { delivered: 0 };
     const delivered = await deliver(unpack(await call.readBody(MAIL_BYTES)));
