@@ -12,4 +12,5 @@ export async function completeATask(intray: (...args: string[]) => Promise<any>)
     status: { state: 'TASK_STATE_COMPLETED' },
     artifacts: [{ parts: [{ text: 'Thursday is good.' }] }],
   });
+  expect(await intray('doctor')).toContainEqual(expect.objectContaining({ name: 'Database', ok: true }));
 }

@@ -2,6 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallApi } from '../../../src/contract/api.ts';
 
+const INSIST_MS = 90_000;
+
 export interface Scene {
   isOver: boolean;
   /** Broken promises, in words. */
@@ -64,11 +66,12 @@ export class Caller {
   }
 
   async #insist(method: string, params: unknown) {
-    for (; ; this.retries++) {
+    for (const deadline = Date.now() + INSIST_MS; Date.now() < deadline; this.retries++) {
       const answer = await tryRpc(this.target, method, params);
       if (answer) return answer;
       await sleep(50);
     }
+    return { error: { message: 'it was never answered' } };
   }
 
   async #send({ faults }: Scene, taskId?: string) {
