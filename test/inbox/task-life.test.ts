@@ -117,3 +117,33 @@ test('activity counts each day, with the time to a first answer', async () => {
     { received: 0, answered: 1, answerMs: DAY },
   ]);
 });
+
+test('an upload outlasts other deletions, and goes with a task that was made from it', async () => {
+  const { call, contact, home } = await startTestService();
+  const bo = await contact();
+  const post = async (path: string, body: string, type: string) =>
+    (
+      await fetch(bo.address + path, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${bo.key}`, 'content-type': type },
+        body,
+      })
+    ).json();
+  const content = 'piece '.repeat(300_000);
+  const attachments = [await post('v1/files', content, 'text/plain')];
+  const invoke = () =>
+    post('v1/invoke', JSON.stringify({ message: 'See this', attachments }), 'application/json');
+  await call('tasks.delete', { ids: [(await bo.send('Another')).id] });
+  await expect.poll(() => statSync(join(home, 'inbox.db-wal')).size).toBe(0);
+
+  const invoked = invoke();
+  await expect.poll(async () => (await call('tasks.counts', {})).inbox).toBe(1);
+  const [{ id }] = (await call('tasks.list', {})).items;
+  expect(atob((await bo.get(id)).history[0].parts[1].raw) === content).toBe(true);
+  await call('tasks.delete', { ids: [id] });
+  await invoked;
+  expect((await invoke()).error.message).toMatch(/Upload it again/);
+  await expect
+    .poll(() => statSync(join(home, 'inbox.db')).size + statSync(join(home, 'inbox.db-wal')).size)
+    .toBeLessThan(MB);
+});

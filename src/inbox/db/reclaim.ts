@@ -26,7 +26,11 @@ export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints:
   }
 
   return lifecycle.alarm('reclaim', async (now) => {
-    const fileIds = sql<number>('SELECT id FROM files WHERE taskSeq IS NULL LIMIT 100').pluck().all();
+    const fileIds = sql<number>(
+      'SELECT id FROM files WHERE taskSeq IS NULL AND id NOT IN (SELECT fileId FROM uploads) LIMIT 100',
+    )
+      .pluck()
+      .all();
     if (fileIds.length > 0) {
       await store.write(() => eraseSomeOf(fileIds));
       return now;

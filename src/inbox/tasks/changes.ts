@@ -14,8 +14,9 @@ export interface MessageEntry {
   /** `them` is the contact, and `us` the owner or a local agent, whichever way the task runs. */
   side: 'them' | 'us';
   message: Message;
-  /** The message's `plainJson`, if that is at hand. */
+  /** The message's `plainJson` and `bodyOf`, if they are at hand. */
   json?: string;
+  body?: string;
   author?: string;
   approvedBy?: string;
   /** Any finding flags the task. */
@@ -124,8 +125,7 @@ export function createChanges(store: Store, clock: Clock): Changes {
     place,
     entry,
   }: NewTask): TaskRow {
-    const { message } = entry;
-    const body = bodyOf(message.parts);
+    const { message, body = bodyOf(message.parts) } = entry;
     const task: TaskRow = {
       seq: 0,
       id,
@@ -186,7 +186,7 @@ export function createChanges(store: Store, clock: Clock): Changes {
   ): void {
     task.messages += 1;
     task.bytes += json?.length ?? weigh(message);
-    task.preview = previewOf(message.parts, bodyOf(message.parts));
+    task.preview = previewOf(message.parts, body ?? bodyOf(message.parts));
     task.unread = side === 'them' ? 1 : 0;
     if (hasFile(message)) task.hasFiles = 1;
     if (findings?.length) task.flagged = 1;

@@ -1,30 +1,40 @@
-import { MB } from '../../contract/limits.ts';
+import { KB } from '../../contract/limits.ts';
 import type { StoredFile, StoredPart } from '../../contract/tasks.ts';
-import type { Message, Part } from '../../contract/wire.ts';
+import type { Message, Part, PartDetails } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
 
 /** A message as `entries` keeps it. Its files are rows of their own, so that reading it never loads them. */
 export type StoredMessage = Omit<Message, 'parts'> & { parts: StoredPart[] };
 
-/** Base64 digits: a multiple of four, so that each piece decodes alone. */
-const PIECE_DIGITS = MB;
+/** A multiple of three, so that each piece's base64 decodes alone. */
+const PIECE_BYTES = 768 * KB;
 
-export function detachFiles({ sql }: Store, taskSeq: number, parts: readonly Part[]): StoredPart[] {
+/** `content` is the bytes, or standard base64. Returns the file's id and size. */
+export function storeFile(
+  { sql }: Store,
+  taskSeq: number | null,
+  { filename, mediaType }: PartDetails,
+  content: Buffer | string,
+): { file: number; size: number } {
+  const size = Buffer.byteLength(content, 'base64');
+  const insert = sql('INSERT INTO files VALUES (NULL, ?, ?, ?, ?)');
+  const file = Number(insert.run(taskSeq, filename ?? null, mediaType ?? null, size).lastInsertRowid);
+  const decoded = Buffer.allocUnsafe(Math.min(size, PIECE_BYTES));
+  for (let start = 0, end = PIECE_BYTES; start < size; start = end, end += PIECE_BYTES) {
+    const piece =
+      typeof content === 'string'
+        ? decoded.subarray(0, decoded.write(content.slice((start / 3) * 4, (end / 3) * 4), 'base64'))
+        : content.subarray(start, end);
+    sql('INSERT INTO filePieces VALUES (?, ?)').run(file, piece);
+  }
+  return { file, size };
+}
+
+export function detachFiles(store: Store, taskSeq: number, parts: readonly Part[]): StoredPart[] {
   return parts.map((part) => {
     if (!('raw' in part)) return part;
     const { raw, ...details } = part;
-    const size = Buffer.byteLength(raw, 'base64');
-    const { filename = null, mediaType = null } = details;
-    const file = Number(
-      sql('INSERT INTO files VALUES (NULL, ?, ?, ?, ?)').run(taskSeq, filename, mediaType, size)
-        .lastInsertRowid,
-    );
-    const piece = Buffer.allocUnsafe(Math.min(size, PIECE_DIGITS));
-    for (let at = 0; at < raw.length; at += PIECE_DIGITS) {
-      const length = piece.write(raw.slice(at, at + PIECE_DIGITS), 'base64');
-      sql('INSERT INTO filePieces VALUES (?, ?)').run(file, piece.subarray(0, length));
-    }
-    return { ...details, file, size };
+    return { ...details, ...storeFile(store, taskSeq, details, raw) };
   });
 }
 

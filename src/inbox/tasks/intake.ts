@@ -82,12 +82,14 @@ export function createIntake(
     task: { id: string; contextId: string },
   ): MessageEntry {
     const labels = fileNamesOf(message.parts).concat(statedSubject(message.metadata) ?? []);
+    const body = bodyOf(message.parts);
     const kept = attributed(message, task, send.claimedAgentId);
     return {
       side: 'them',
       message: kept,
       json: plainJson(kept),
-      findings: call.contact.kind === 'owner' ? [] : screen(bodyOf(message.parts), labels),
+      body,
+      findings: call.contact.kind === 'owner' ? [] : screen(body, labels),
     };
   }
 

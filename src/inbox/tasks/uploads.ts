@@ -4,6 +4,7 @@ import { formatBytes, KB, LIMITS } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { Part } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
+import { fileBytes, storeFile } from './files.ts';
 import type { TaskRow } from './rows.ts';
 
 export interface Uploads extends Pick<Backend, 'upload'> {
@@ -43,7 +44,9 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
     upload: ({ contact }, { name, mediaType, bytes }) =>
       store.write(() => {
         const limit = LIMITS.uploadBytesPerContact;
-        const used = sql<number>('SELECT total(length(bytes) + ?) FROM uploads WHERE contactId = ?')
+        const used = sql<number>(
+          'SELECT total(size + ?) FROM uploads JOIN files ON files.id = fileId WHERE contactId = ?',
+        )
           .pluck()
           .get(ROW_BYTES, contact.id);
         if ((used ?? 0) + bytes.length > limit)
@@ -53,14 +56,8 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
             { retryAfterSeconds: 3600 },
           );
         const id = randomUUID();
-        sql('INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?)').run(
-          id,
-          contact.id,
-          clock.now(),
-          name,
-          mediaType,
-          bytes,
-        );
+        const { file } = storeFile(store, null, { filename: name, mediaType }, bytes);
+        sql('INSERT INTO uploads VALUES (?, ?, ?, ?)').run(id, contact.id, clock.now(), file);
         store.afterCommit(() => expiry.ringBy(clock.now() + LIMITS.uploadKeptMs));
         return { id };
       }),
@@ -74,8 +71,8 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
       const tooLarge = `The attachments come to more than ${formatBytes(room)}. Send them in several messages.`;
       return ids.map((id, index) => {
         const field = `attachments[${index}].file_id`;
-        const file = sql<{ name: string; mediaType: string; bytes: Buffer }>(
-          'SELECT name, mediaType, bytes FROM uploads WHERE id = ? AND contactId = ?',
+        const file = sql<{ fileId: number; name: string; mediaType: string; size: number }>(
+          'SELECT fileId, name, mediaType, size FROM uploads JOIN files ON files.id = fileId WHERE uploads.id = ? AND contactId = ?',
         ).get(id, contact.id);
         if (!file)
           throw new Refusal(
@@ -83,9 +80,10 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
             `${field} is not a file that you uploaded in the last day. Upload it again.`,
             { field },
           );
-        room -= file.bytes.length;
+        room -= file.size;
         if (room < 0) throw new Refusal('too_large', tooLarge, { field });
-        return { raw: file.bytes.toString('base64'), filename: file.name, mediaType: file.mediaType };
+        const raw = fileBytes(store, file.fileId, file.size).toString('base64');
+        return { raw, filename: file.name, mediaType: file.mediaType };
       });
     },
   };

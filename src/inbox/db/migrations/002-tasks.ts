@@ -52,7 +52,7 @@ CREATE TABLE entries (
 ) STRICT;
 CREATE INDEX entriesByTask ON entries (taskSeq);
 
--- A file with no task is on its way out: its pieces go a few at a time, so that deleting never stalls.
+-- A file of no task and no upload is on its way out: its pieces go a few at a time, so that deleting never stalls.
 CREATE TABLE files (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   taskSeq INTEGER REFERENCES tasks ON DELETE SET NULL,
@@ -70,9 +70,7 @@ CREATE TABLE uploads (
   id TEXT PRIMARY KEY,
   contactId TEXT NOT NULL,
   createdAt INTEGER NOT NULL,
-  name TEXT NOT NULL,
-  mediaType TEXT NOT NULL,
-  bytes BLOB NOT NULL
+  fileId INTEGER NOT NULL UNIQUE REFERENCES files
 ) STRICT;
 CREATE INDEX uploadsByContact ON uploads (contactId);
 
