@@ -15,7 +15,7 @@ test('send, read the question, answer, and cancel, from a terminal', async () =>
   const stuck = await runCli(ana.home, ['send', address, '--text', 'No key']);
   expect(stuck).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/It needs a key[^]*intray sent retry \S+ --key KEY/),
+    stdout: expect.stringMatching(/HTTP 401[^]*intray sent retry \S+ --key KEY/),
   });
 
   const input = invitationFor(address, key!);

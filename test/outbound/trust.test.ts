@@ -7,6 +7,10 @@ import { startSender } from './sender.ts';
 
 const bare = [{ text: 'No.' }];
 const toLoopback = async () => [{ address: '127.0.0.1', family: 4 }];
+const admitting =
+  (key: string) =>
+  ({ body, headers }, response, next) =>
+    !body?.method || headers.authorization === `Bearer ${key}` ? next() : void response.status(401).end();
 const interfaceAt = (url: string) => ({
   supportedInterfaces: [{ url, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }],
 });
@@ -42,22 +46,29 @@ test('the key goes where the card says, is kept with the address, and can be for
   ]);
 });
 
-test('a mistyped key does not replace one that works, and a good one frees every task that waited for it', async () => {
+test('a mistyped key does not replace one that works, and sending again with the right one sends no second copy', async () => {
   const [ana, agent] = await Promise.all([startSender(), startSdkAgent({ bare })]);
-  let good = 'k1';
-  agent.intercept(({ body, headers }, response, next) =>
-    !body?.method || headers.authorization === `Bearer ${good}` ? next() : void response.status(401).end(),
-  );
+  agent.intercept(admitting('k1'));
   await ana.reaches(await ana.send(agent.origin, { key: 'k1' }), 'completed');
   const mistyped = await ana.send(agent.origin, { key: 'kl' });
   await ana.shows(mistyped, { state: 'stuck', needsKey: true });
   await ana.reaches(await ana.send(agent.origin), 'completed');
 
-  good = 'k2';
-  const outdated = await ana.send(agent.origin);
-  await ana.shows(outdated, { state: 'stuck', needsKey: true });
-  await ana.call('outbound.retry', { id: outdated, key: 'k2' });
-  await Promise.all([ana.reaches(outdated, 'completed'), ana.reaches(mistyped, 'completed')]);
+  await ana.send(agent.origin, { key: 'k1' });
+  await ana.shows(mistyped, { state: 'stuck', needsKey: false });
+  await ana.call('outbound.retry', { id: mistyped });
+  await ana.reaches(mistyped, 'completed');
+});
+
+test('a new key takes up every open task that the old one can no longer read', async () => {
+  const [ana, agent] = await Promise.all([startSender(), startSdkAgent({ streaming: false })]);
+  const ids = [await ana.send(agent.origin, { key: 'k1' }), await ana.send(agent.origin)];
+  for (const id of ids) await ana.shows(id, { state: 'following' });
+  agent.intercept(admitting('k2'));
+  for (const id of ids) await ana.shows(id, { state: 'stuck', needsKey: true });
+  for (const turn of agent.turns) turn.status('completed', 'Yes.');
+  await ana.call('outbound.retry', { id: ids[0], key: 'k2' });
+  for (const id of ids) await ana.reaches(id, 'completed');
 });
 
 test('a card cannot send Intray to another private address, by number or by name', async () => {

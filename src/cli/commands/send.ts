@@ -39,17 +39,22 @@ async function outcome(call: CallApi, id: string, waitMs?: number): Promise<Sent
   return { ...(await call('tasks.get', { id })), delivery };
 }
 
+const soonOrAt = (at: number): string => (at - Date.now() < MINUTE ? 'within a minute' : `at ${when(at)}`);
+
 function nextStep({ id, state, delivery }: SentTask): string | null {
   const { problem, needsKey, nextAttemptAt } = delivery;
   const retrying =
-    problem && `${oneLine(problem)}${nextAttemptAt ? ` Intray tries again at ${when(nextAttemptAt)}.` : ''}`;
+    problem && `${oneLine(problem)}${nextAttemptAt ? ` Intray tries again ${soonOrAt(nextAttemptAt)}.` : ''}`;
   switch (delivery.state) {
     case 'review':
       return `A local agent wrote this. To send it: intray sent approve ${id}`;
     case 'queued':
       return `In the outbox. ${retrying ?? 'It is on its way.'}`;
     case 'following':
-      return retrying ?? `Delivered. To wait for the answer: intray sent status ${id} --wait 10m`;
+      return (
+        retrying ??
+        `Delivered to ${delivery.address}\nTo wait for the answer: intray sent status ${id} --wait 10m`
+      );
     case 'stuck':
       return `To try again: intray sent retry ${id}${needsKey ? ' --key KEY' : ''}`;
     case 'settled':

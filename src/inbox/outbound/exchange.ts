@@ -100,7 +100,7 @@ async function checkedJson(
   response: Response,
   mostBytes: number,
   onBytes: () => void,
-): Promise<Buffer<ArrayBuffer>> {
+): Promise<Response> {
   const { ok, status, headers } = response;
   const wait = retryAfterMs(headers.get('retry-after'), line.clock.now());
   const bytes = await readBody(url, response, ok ? mostBytes : ERROR_BYTES, onBytes);
@@ -114,7 +114,8 @@ async function checkedJson(
       : new Failure('no-agent', `${url.host} answered with something other than JSON.`);
   }
   if (!ok || (isObject(body) && body.error)) throw answerFailure(url, status, body, wait);
-  return bytes;
+  // A large answer is not parsed a second time.
+  return Object.assign(new Response(bytes), { json: () => Promise.resolve(body) });
 }
 
 /** Resolves to a stream of events, or to a whole answer in JSON that is within the limits. Anything else is a `Failure`. */
@@ -144,11 +145,11 @@ export async function exchange(line: Line, first: URL, init: RequestInit, terms:
       });
       return new Response(response.body.pipeThrough(watched), { headers: [...response.headers] });
     }
-    const body = await checkedJson(line, url, response, terms.mostBytes ?? LIMITS.taskBytes, () =>
+    const answer = await checkedJson(line, url, response, terms.mostBytes ?? LIMITS.taskBytes, () =>
       waitAfresh(),
     );
     stopWaiting?.();
-    return new Response(body);
+    return answer;
   } catch (error) {
     stopWaiting?.();
     throw connectionFailure(error, first);

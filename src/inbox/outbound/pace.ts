@@ -3,6 +3,7 @@ import { HOUR, MINUTE, SECOND } from '../../contract/time.ts';
 import { isFinished, isSettled } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
 import { withJitter } from '../net/failures.ts';
+import { taskBySeq } from '../tasks/rows.ts';
 import { alertOwner } from './absorb.ts';
 import type { Failure } from './failure.ts';
 import { cardOf, nextInOutbox, NO_PROBLEM, type Sent, type SentRow, updateSent } from './rows.ts';
@@ -39,16 +40,22 @@ export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
   };
 }
 
-/** The address takes a new key that has worked, and its tasks that were stuck for want of one go again. */
-export function adoptKey({ store, clock }: Core, { task, remote }: Sent, key: string): void {
-  store.sql('UPDATE remotes SET key = ? WHERE id = ?').run(key, remote.id);
+/**
+ * The address takes a new key that has worked, and its open tasks that were stuck for want of one go on. One that
+ * never went stays stuck: its owner has very likely just sent it again, with the key.
+ */
+export function adoptKey({ store, clock, notices }: Core, { task, remote }: Sent, key: string): void {
+  const { sql } = store;
+  sql('UPDATE remotes SET key = ? WHERE id = ?').run(key, remote.id);
   updateSent(store, task.seq, { isKeyNew: 0 });
-  store
-    .sql(
-      `UPDATE sentTasks SET state = 'queued', nextAttemptAt = ?, key = NULL, isKeyNew = 0, needsKey = 0, problem = NULL, failures = 0
-       WHERE remoteId = ? AND state = 'stuck' AND needsKey`,
-    )
-    .run(clock.now(), remote.id);
+  const keyless = sql<SentRow>(`SELECT * FROM sentTasks WHERE remoteId = ? AND state = 'stuck' AND needsKey`);
+  for (const { taskSeq, remoteTaskId } of keyless.all(remote.id)) {
+    updateSent(store, taskSeq, { key: null, isKeyNew: 0, needsKey: 0 });
+    if (remoteTaskId !== null)
+      updateSent(store, taskSeq, { ...NO_PROBLEM, state: 'queued', nextAttemptAt: clock.now() });
+    const taskId = taskBySeq(store, taskSeq)?.id;
+    store.afterCommit(() => notices.changed('tasks', taskId));
+  }
 }
 
 function triesAllowed({ kind }: Failure, { remote, row }: Sent): number {
@@ -59,7 +66,8 @@ function triesAllowed({ kind }: Failure, { remote, row }: Sent): number {
 }
 
 function keyProblem({ message }: Failure, { remote, row }: Sent): string {
-  if ((row.key ?? remote.key) === null) return `${message} It needs a key.`;
+  if ((row.key ?? remote.key) === null)
+    return /key/i.test(message) ? message : `${message} It may need a key.`;
   const { origin } = new URL(cardOf(remote)?.endpoint.url ?? remote.address);
   return origin === new URL(remote.address).origin
     ? message

@@ -19,6 +19,8 @@ import { cardOf, nextInOutbox, NO_PROBLEM, type Sent, sentBySeq, type SentRow, u
 const HISTORY_READ = 50;
 /** History holds the files of both sides, so a larger task's is read only when its status has changed. */
 const SMALL_TASK_BYTES = MB;
+/** A stream begins with the whole task, and the SDK takes no event over 4 MB. */
+const STREAMED_TASK_BYTES = 3 * MB;
 
 export interface Turn {
   /** Does one of: send a message, send a cancel, read the task. */
@@ -174,7 +176,7 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
 
     async listen() {
       const card = cardOf(remote);
-      if (!card?.streams || row.remoteTaskId === null) return;
+      if (!card?.streams || row.remoteTaskId === null || task.bytes > STREAMED_TASK_BYTES) return;
       const ended = new AbortController();
       try {
         const peer = await connect({ ...line, signal: AbortSignal.any([signal, ended.signal]) }, card);

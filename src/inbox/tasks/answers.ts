@@ -87,7 +87,7 @@ export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
   if (task.bucket === 'sent')
     throw new Refusal(
       'unsupported_operation',
-      `Task ${task.id} is one that you sent, so follow it up instead of answering it.`,
+      `Task ${task.id} is one that you sent, so it takes a follow-up: \`intray sent answer\`.`,
     );
   if (isFinished(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
   return partsOf(answer.kind === 'decline' ? { ...answer, text: declineText(answer.text) } : answer);
