@@ -181,7 +181,7 @@ export function createChanges(store: Store, clock: Clock): Changes {
 
   function addMessage(
     task: TaskRow,
-    { side, message, json, findings }: MessageEntry,
+    { side, message, json, body, findings }: MessageEntry,
     entrySeq: number,
   ): void {
     task.messages += 1;
