@@ -14,6 +14,7 @@ const LONGEST_FIRST_PAINT_MS = 200;
 const session = new Session();
 followChanges(session.queries);
 bindKeys(session.commands);
+window.addEventListener('focus', () => session.today.set(new Date().toDateString()));
 window.intray.listen((event) => {
   if (event.type === 'command') session.commands.runFromMenu(event.id);
   if (event.type === 'open-task') session.openTask(event.id);

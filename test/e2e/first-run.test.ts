@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { openWindow, shows } from '../window/owner.ts';
 
 test('a new owner picks a handle, answers a test task, and invites a contact whose example works', async () => {

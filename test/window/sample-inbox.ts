@@ -3,15 +3,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { CallApi } from '../../src/contract/api.ts';
-import { DAY, HOUR, MINUTE } from '../../src/contract/time.ts';
+import { DAY, HOUR, MINUTE, systemClock } from '../../src/contract/time.ts';
 import { startService } from '../../src/service/service.ts';
-import { createTestClock } from '../support/clock.ts';
+
 import { RELEASE, RELEASE_DRAFT, ROUTINE, STRANGERS, WAITING } from './sample-mail.ts';
 
 /** Lives through four weeks of mail in `home`, by the real endpoint, and leaves something in every view. */
 export async function writeSampleInbox(home: string) {
-  const clock = createTestClock();
-  const ago = (ms: number) => clock.advance(Date.now() - ms - clock.now());
+  let behind = 0;
+  const clock = { ...systemClock, now: () => Date.now() - behind };
+  const ago = (ms: number) => (behind = ms);
   ago(28 * DAY);
   const service = await startService({
     home,
@@ -71,15 +72,15 @@ export async function writeSampleInbox(home: string) {
 
   for (let day = 27; day > 3; day--)
     for (let nth = 0; nth < (day * 7) % 5; nth++) {
-      const [from, text, reply] = ROUTINE[(day + nth) % ROUTINE.length];
+      const [from, text, reply] = ROUTINE[(day + nth) % ROUTINE.length]!;
       ago(day * DAY - nth * HOUR);
       const id = await send(from, text);
-      clock.advance(((day * 13 + nth * 29) % 55) * MINUTE);
+      behind -= ((day * 13 + nth * 29) % 55) * MINUTE;
       await answer(id, 'reply', reply);
       await rpc(from, 'GetTask', { id });
     }
 
-  ago(3.2 * DAY);
+  ago(77 * HOUR);
   await answer(
     await send('Travel desk', 'Book a hotel in Lisbon?'),
     'ask',

@@ -1,6 +1,6 @@
 import type { Sender, TaskSummary } from '../../contract/tasks.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../contract/time.ts';
-import type { TaskState } from '../../contract/wire.ts';
+import { isFinished, type TaskState } from '../../contract/wire.ts';
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: 'short' });
@@ -71,6 +71,9 @@ export function standingOf(task: TaskSummary): Standing {
   if (task.bucket === 'requests') return { label: 'Request', tone: 'warn' };
   if (task.bucket === 'snoozed' && task.snoozedUntil)
     return { label: `Until ${formatMoment(task.snoozedUntil)}`, tone: 'neutral' };
+  if (task.outbox === 'review') return { label: 'Needs your approval', tone: 'accent' };
+  if (task.outbox === 'stuck') return { label: 'Stuck', tone: 'bad' };
+  if (task.outbox === 'queued' && !isFinished(task.state)) return { label: 'In the outbox', tone: 'warn' };
   // In a task that the owner sent, the two sides change places.
   if (isOutbound(task) && task.state === 'submitted') return STATES['input-required'];
   if (isOutbound(task) && task.state === 'input-required') return STATES.submitted;

@@ -27,6 +27,8 @@ export class Session {
   readonly view = new Store(FIRST_VIEW);
   readonly dialog = new Store<ReactNode>(null);
   readonly toast = new Store<Toast | null>(null);
+  /** Times are worded from today, so a list that was left open overnight is drawn again when the owner is back. */
+  readonly today = new Store(new Date().toDateString());
   readonly commands = new CommandRegistry(() => this.dialog.get() !== null);
   readonly queries = new QueryClient({
     defaultOptions: { queries: { networkMode: 'always', staleTime: Infinity, gcTime: MINUTE, retry: false } },

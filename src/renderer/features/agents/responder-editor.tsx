@@ -32,7 +32,7 @@ const PROGRAMS: Record<Program['kind'], string> = {
 
 const ABOUT: Record<Program['kind'], string> = {
   'claude-code': 'Runs claude with no tools, in an empty folder.',
-  codex: 'Runs codex in its read-only sandbox. It keeps a shell, so it only ever drafts.',
+  codex: 'Runs codex read-only. It cannot be run without tools, so it only ever drafts.',
   chat: 'Any server with the OpenAI chat API. It is given no tools.',
   a2a: 'The task is passed on, without the caller’s key or webhook.',
   command: 'It gets the task as JSON on stdin, and writes the reply on stdout. No shell is used.',
@@ -50,9 +50,10 @@ function programOf(kind: Program['kind'], values: Values): Program {
   if (kind === 'chat') return { kind, ...server, model: values.text('model') };
   if (kind === 'a2a') return { kind, ...server };
   if (kind !== 'command') return { kind };
+  const lines = values.exact('arguments').replace(/[\r\n]+$/, '');
   return {
     kind,
-    command: [values.text('program'), ...values.exact('arguments').split(/\r?\n/).filter(Boolean)],
+    command: [values.text('program'), ...(lines ? lines.split(/\r?\n/) : [])],
   };
 }
 
@@ -66,7 +67,7 @@ function ProgramFields({ kind, saved }: { kind: Program['kind']; saved: Program 
         <TextArea
           name="arguments"
           label="Arguments"
-          hint="One on each line, with no quotes."
+          hint="One on each line, with no quotes. Each run starts in an empty folder, so give full paths."
           mono
           defaultValue={rest.join('\n')}
         />
@@ -183,6 +184,7 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | unde
         <Checkbox
           name="shareThought"
           label="Show callers the model’s reasoning"
+          hint="Only with answers that go unreviewed."
           defaultChecked={saved?.shareThought}
         />
       </Disclosure>

@@ -1,9 +1,8 @@
 import { Bot, Sparkles } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Assistance, Draft } from '../../../contract/drafts.ts';
-import { formatBytes } from '../../../contract/limits.ts';
 import { isFinished } from '../../../contract/wire.ts';
-import { call, useApi } from '../../core/api.ts';
+import { call, read, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { formatMoment, isOutbound, nameOf, revealHidden } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
@@ -15,9 +14,10 @@ import { TextArea } from '../../ui/form.tsx';
 import { JsonTree } from '../../ui/json-tree.tsx';
 import { Inline, Spacer } from '../../ui/layout.tsx';
 import { PlainText } from '../../ui/markdown.tsx';
-import { Badge, Notice } from '../../ui/status.tsx';
+import { Notice } from '../../ui/status.tsx';
 import type { Filing } from '../list/use-selection.ts';
 import { Note } from '../thread/entry.tsx';
+import { FileView } from '../thread/file-view.tsx';
 import styles from './composer.module.css';
 import { KINDS } from './kinds.ts';
 import { useWriting } from './writing.ts';
@@ -105,13 +105,13 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
         <PlainText key={link} text={link} />
       ))}
       {draft.data !== undefined && <JsonTree value={draft.data} />}
-      {draft.files.length > 0 && (
-        <Inline>
-          {draft.files.map(({ name, size }, index) => (
-            <Badge key={index} tone="neutral" label={`${revealHidden(name)}, ${formatBytes(size)}`} />
-          ))}
-        </Inline>
-      )}
+      {draft.files.map(({ name, size }, index) => (
+        <FileView
+          key={index}
+          file={{ filename: name, size }}
+          bytes={read('drafts.file', { id: draft.id, version: draft.version, index })}
+        />
+      ))}
       {!isEdited && (
         <Inline>
           <CommandButton command="draft.send" variant={draft.stale ? 'plain' : 'primary'} showsKeys>

@@ -11,7 +11,7 @@ import { Markdown } from '../../ui/markdown.tsx';
 import { type Choice, DropMenu, Picker } from '../../ui/picker.tsx';
 import { EditSavedReply } from '../settings/saved-replies.tsx';
 import styles from './editor.module.css';
-import { bytesOf, type Change, problemWith } from './writing.ts';
+import { bytesOf, type Change, isBlank, problemWith } from './writing.ts';
 
 /** Files dropped anywhere in the window go to the editor in front. Returns whether some are being dragged over it. */
 function useDroppedFiles(isInFront: () => boolean, onDrop: (files: File[]) => void): boolean {
@@ -118,7 +118,14 @@ export function Editor(props: EditorProps): ReactNode {
 
   const problem = problemWith(writing);
   return (
-    <div className={classes(styles.editor, inDialog && styles.roomy, isOver && styles.target)}>
+    <div
+      className={classes(
+        styles.editor,
+        inDialog && styles.roomy,
+        isBlank(writing) && data === null && styles.blank,
+        isOver && styles.target,
+      )}
+    >
       {above}
       <div className={styles.body}>
         <textarea

@@ -28,7 +28,7 @@ export function AppCommands(): null {
     'list.filter': isFolder && (() => session.open(<FilterPicker />)),
     'app.compose': () => session.open(<Compose />),
     'app.search': () => {
-      if (session.view.get().place === 'search') session.show({ reading: false });
+      if (session.view.get().place === 'search') session.show({ reading: false, checked: new Map() });
       else session.go('search');
       focusOn('search');
     },

@@ -35,7 +35,15 @@ const PlaceLink = memo(function PlaceLink({ to, count, pressing }: LinkProps): R
         <Icon />
         <span className={styles.label}>{label}</span>{' '}
         {count ? (
-          <span className={classes(styles.count, pressing && styles.pressing)}>{count.toLocaleString()}</span>
+          <span
+            className={classes(
+              styles.count,
+              pressing && styles.pressing,
+              to === 'requests' && styles.notable,
+            )}
+          >
+            {count.toLocaleString()}
+          </span>
         ) : null}
       </AriaButton>
     </Tip>
@@ -45,14 +53,20 @@ const PlaceLink = memo(function PlaceLink({ to, count, pressing }: LinkProps): R
 function Folders(): ReactNode {
   const filter = useStore(useSession().view, (view) => view.filter);
   const counts = useSteadyApi('tasks.counts', { agent: filter.agent, contact: filter.contact?.id });
+  // A sent task moves to the top when it changes, so the first page holds those that want a look.
+  const sent = useApi('tasks.list', { folder: 'sent' }, Boolean(counts?.sent))?.items;
+  const news = sent?.filter(
+    ({ unread, outbox }) => unread || outbox === 'review' || outbox === 'stuck',
+  ).length;
   return (
     <div className={styles.group}>
+      {' '}
       <PlaceLink to="waiting" count={counts?.waiting} pressing />
       <PlaceLink to="drafts" count={counts?.drafts} pressing />
       <PlaceLink to="requests" count={counts?.requests} />
       <PlaceLink to="asked" count={counts?.asked} />
       <PlaceLink to="snoozed" count={counts?.snoozed} />
-      <PlaceLink to="sent" />
+      <PlaceLink to="sent" count={news} pressing />
       <PlaceLink to="done" />
       <PlaceLink to="all" />
     </div>

@@ -9,6 +9,7 @@ import type { ListPlace } from '../../core/view.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { Bar, Spacer, Spoken } from '../../ui/layout.tsx';
 import { Switch } from '../../ui/switch.tsx';
+import { BulkBar } from '../triage/bulk-bar.tsx';
 import styles from './mail.module.css';
 
 function SearchBar(): ReactNode {
@@ -16,9 +17,6 @@ function SearchBar(): ReactNode {
   const query = useStore(session.view, (view) => view.query);
   return (
     <Bar>
-      <Spoken>
-        <h1>Search</h1>
-      </Spoken>
       <Search className={styles.searchIcon} />
       <input
         id="search"
@@ -64,18 +62,30 @@ function Door(): ReactNode {
 export const ListHeader = memo(function ListHeader({ place }: { place: ListPlace }): ReactNode {
   const session = useSession();
   const filter = useStore(session.view, (view) => view.filter);
-  if (place === 'search') return <SearchBar />;
+  const isChoosing = useStore(session.view, (view) => view.checked.size > 0);
+  const title = place === 'search' ? 'Search' : COMMANDS[`go.${place}`].label;
 
   const only = filter.contact ? `From ${filter.contact.name}` : filter.agent && `To ${filter.agent}`;
   return (
     <>
-      <Bar>
-        <h1>{COMMANDS[`go.${place}`].label}</h1>
-        <Spacer />
-        <CommandButton command="list.checkAll" />
-        <CommandButton command="list.filter" />
-      </Bar>
-      {only && (
+      {(isChoosing || place === 'search') && (
+        <Spoken>
+          <h1>{title}</h1>
+        </Spoken>
+      )}
+      {isChoosing ? (
+        <BulkBar />
+      ) : place === 'search' ? (
+        <SearchBar />
+      ) : (
+        <Bar>
+          <h1>{title}</h1>
+          <Spacer />
+          <CommandButton command="list.checkAll" />
+          <CommandButton command="list.filter" />
+        </Bar>
+      )}
+      {only && place !== 'search' && (
         <div className={styles.strip}>
           <Button
             className={styles.chip}

@@ -11,7 +11,7 @@ import { useDefaultAgent } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { useSession, useView } from '../../core/session.ts';
 import type { ListPlace, Row } from '../../core/view.ts';
-import { BulkBar } from '../triage/bulk-bar.tsx';
+
 import styles from './task-list.module.css';
 import { TaskRow } from './task-row.tsx';
 import type { Rows } from './use-rows.ts';
@@ -105,41 +105,38 @@ export function TaskList({ place, selection, pages }: TaskListProps): ReactNode 
   }
 
   return (
-    <>
-      <div
-        ref={scroller}
-        id="list"
-        className={styles.scroller}
-        role="listbox"
-        aria-label="Tasks"
-        aria-busy={rows.length === 0}
-        aria-activedescendant={
-          items.some((item) => item.index === index) ? `row-${rows[index]!.id}` : undefined
-        }
-        tabIndex={0}
-        onClick={onClick}
-        onKeyDown={onKeyDown}
-      >
-        <div className={styles.rows} style={{ height: virtual.getTotalSize() }}>
-          {items.map((item) => {
-            const row = rows[item.index]!;
-            return (
-              <TaskRow
-                key={row.id}
-                row={row}
-                place={place}
-                top={item.start}
-                position={item.index + 1}
-                total={pages.hasMore ? -1 : rows.length}
-                isCurrent={item.index === index}
-                isChecked={checked.has(row.id)}
-                namesAgent={defaultAgent !== undefined && row.task.agent !== defaultAgent}
-              />
-            );
-          })}
-        </div>
+    <div
+      ref={scroller}
+      id="list"
+      className={styles.scroller}
+      role="listbox"
+      aria-label="Tasks"
+      aria-busy={rows.length === 0}
+      aria-activedescendant={
+        items.some((item) => item.index === index) ? `row-${rows[index]!.id}` : undefined
+      }
+      tabIndex={0}
+      onClick={onClick}
+      onKeyDown={onKeyDown}
+    >
+      <div className={styles.rows} style={{ height: virtual.getTotalSize() }}>
+        {items.map((item) => {
+          const row = rows[item.index]!;
+          return (
+            <TaskRow
+              key={row.id}
+              row={row}
+              place={place}
+              top={item.start}
+              position={item.index + 1}
+              total={pages.hasMore ? -1 : rows.length}
+              isCurrent={item.index === index}
+              isChecked={checked.has(row.id)}
+              namesAgent={defaultAgent !== undefined && row.task.agent !== defaultAgent}
+            />
+          );
+        })}
       </div>
-      {checked.size > 0 && <BulkBar />}
-    </>
+    </div>
   );
 }

@@ -3,6 +3,8 @@ import { memo, type ReactNode } from 'react';
 import type { SearchHit } from '../../../contract/search.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import { formatBrief, isOutbound, nameOf, type Standing, standingOf } from '../../core/format.ts';
+import { useSession } from '../../core/session.ts';
+import { useStore } from '../../core/store.ts';
 import type { ListPlace, Row } from '../../core/view.ts';
 import { SenderAvatar } from '../../ui/avatar.tsx';
 import { classes } from '../../ui/classes.ts';
@@ -70,6 +72,9 @@ interface TaskRowProps {
 export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
   const { row, place, top, position, total, isCurrent, isChecked, namesAgent } = props;
   const { task, hit } = row;
+  const session = useSession();
+  const hasWords = useStore(session.unsent.all, (all) => Boolean(all.get(task.id)?.text));
+  useStore(session.today);
   return (
     <div
       id={`row-${row.id}`}
@@ -106,6 +111,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
         <div>
           <bdi className={styles.preview}>{hit ? <Passage {...hit.passage} /> : gistOf(task)}</bdi>
           <span className={styles.badges}>
+            {hasWords && !isCurrent && <Badge tone="warn" label="Not sent" />}
             {badgesOf(row, place).map((badge) => (
               <Badge key={badge.label} {...badge} />
             ))}

@@ -11,14 +11,21 @@ import { TextField } from '../../ui/form.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { Note } from '../thread/entry.tsx';
 
-function ReplaceKey({ id }: { id: string }): ReactNode {
+function GiveKey({ id, address }: { id: string; address: string }): ReactNode {
   return (
     <FormDialog
-      title="Use another key"
+      title="Give a key"
       action="Try again"
       onSubmit={(values) => call('outbound.retry', { id, key: values.text('key') })}
     >
-      <TextField name="key" label="Key" type="password" required autoFocus />
+      <TextField
+        name="key"
+        label="Key"
+        type="password"
+        hint={`It is sent to ${address} alone.`}
+        required
+        autoFocus
+      />
     </FormDialog>
   );
 }
@@ -30,7 +37,8 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
   const status = useApi('outbound.status', { id });
   const isPaused = useApi('settings.get', {})?.webhooksPaused;
   if (!status) return null;
-  const { state, address, problem, nextAttemptAt } = status;
+  const { state, address, problem, needsKey, nextAttemptAt } = status;
+  const cancel = (): void => session.act(() => call('outbound.cancel', { id }), 'Canceled');
 
   if (state === 'review')
     return (
@@ -38,9 +46,7 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
         tone="accent"
         actions={
           <>
-            <Button onPress={() => session.act(() => call('outbound.cancel', { id }), 'Discarded')}>
-              Discard
-            </Button>
+            <Button onPress={cancel}>Discard</Button>
             <Button
               variant="primary"
               onPress={() => session.act(() => call('outbound.approve', { id }), 'Sending')}
@@ -53,24 +59,28 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
         A local agent wrote this. Nothing goes to {address} until you approve it.
       </Notice>
     );
-  if (problem)
+  if (problem) {
+    const mend = needsKey ? (
+      <Button onPress={() => session.open(<GiveKey id={id} address={address} />)}>Give a key…</Button>
+    ) : (
+      <Button onPress={() => session.act(() => call('outbound.retry', { id }), 'Trying again')}>
+        Try now
+      </Button>
+    );
+    const actions = (
+      <>
+        {mend}
+        <Button variant="quiet" onPress={cancel}>
+          Cancel the task
+        </Button>
+      </>
+    );
     return (
-      <Notice
-        tone="warn"
-        actions={
-          state !== 'settled' && (
-            <>
-              <Button onPress={() => session.open(<ReplaceKey id={id} />)}>Use another key…</Button>
-              <Button onPress={() => session.act(() => call('outbound.retry', { id }), 'Trying again')}>
-                Try now
-              </Button>
-            </>
-          )
-        }
-      >
+      <Notice tone="warn" actions={state !== 'settled' && actions}>
         {problem} {nextAttemptAt !== null && `The next try is at ${formatMoment(nextAttemptAt)}.`}
       </Notice>
     );
+  }
   if (state === 'queued')
     return (
       <Note icon={Send}>

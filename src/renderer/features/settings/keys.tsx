@@ -3,11 +3,30 @@ import { call, useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
+import { FormDialog } from '../../ui/dialog.tsx';
+import { Muted } from '../../ui/layout.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
+import { Badge } from '../../ui/status.tsx';
 import { KeyTable } from '../contacts/keys.tsx';
+
+function Forget({ name, address }: { name: string; address: string }): ReactNode {
+  return (
+    <FormDialog
+      title={`Forget ${name}?`}
+      action="Forget"
+      danger
+      confirms
+      done="Forgotten"
+      onSubmit={() => call('outbound.forget', { address })}
+    >
+      <Muted>The key for this address is erased. The tasks that you sent stay.</Muted>
+    </FormDialog>
+  );
+}
 
 export function AllKeys(): ReactNode {
   const session = useSession();
+  const remotes = useApi('outbound.remotes', {});
   const keys = useApi('keys.list', {});
   async function copyToken(): Promise<void> {
     const { token, expiresAt } = await call('keys.ownerToken', {});
@@ -28,6 +47,24 @@ export function AllKeys(): ReactNode {
       >
         {keys && keys.length > 0 && <KeyTable keys={keys} namesHolders />}
       </Section>
+      {remotes && remotes.length > 0 && (
+        <Section title="Addresses that you write to">
+          <Card>
+            {remotes.map(({ id, name, address, hasKey }) => (
+              <Setting key={id} title={name} about={address}>
+                {hasKey && <Badge tone="neutral" label="Key kept" />}
+                <Button
+                  variant="quiet"
+                  aria-label={`Forget ${name}`}
+                  onPress={() => session.open(<Forget name={name} address={address} />)}
+                >
+                  Forget
+                </Button>
+              </Setting>
+            ))}
+          </Card>
+        </Section>
+      )}
       <Section title="Calling your own address">
         <Card>
           <Setting

@@ -111,7 +111,7 @@ export function ReadingPane({ row, thread, error, file }: ReadingPaneProps): Rea
           <MoreMenu />
         </div>
       </Bar>
-      <Thread key={`thread ${task.id}`} taskId={task.id} tasks={thread} entryId={row.hit?.entry}>
+      <Thread key={`thread ${task.id}`} taskId={task.id} tasks={thread} hit={row.hit}>
         <DraftCard row={row} file={file} />
       </Thread>
       {isRequest ? <Decision row={row} /> : <Composer key={task.id} row={row} thread={thread} file={file} />}

@@ -3,10 +3,12 @@ import { type ReactNode, useCallback, useLayoutEffect, useMemo, useRef } from 'r
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
 import { standingOf } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
+import type { Row } from '../../core/view.ts';
 import { Badge } from '../../ui/status.tsx';
 import { EntryView } from './entry.tsx';
 import { Outcome } from './outcome.tsx';
 import styles from './thread.module.css';
+import { useHighlight } from './use-highlight.ts';
 
 type Item = { key: string; task: TaskDetail } & (
   | { kind: 'heading' | 'outcome' }
@@ -42,14 +44,14 @@ function TaskHeading({ task, isCurrent }: { task: TaskDetail; isCurrent: boolean
 interface ThreadProps {
   taskId: string;
   tasks: TaskDetail[] | undefined;
-  /** The entry to open on, in place of the latest. */
-  entryId: number | undefined;
+  /** In a search, the thread opens on the message that matched. */
+  hit: Row['hit'];
   /** Shown below the last message. */
   children: ReactNode;
 }
 
 /** Draws only the messages near the view, and opens on the latest message of the current task. */
-export function Thread({ taskId, tasks, entryId, children }: ThreadProps): ReactNode {
+export function Thread({ taskId, tasks, hit, children }: ThreadProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const items = useMemo(() => itemsOf(tasks ?? []), [tasks]);
   // oxlint-disable-next-line react/incompatible-library -- the window does not use the React Compiler
@@ -66,7 +68,7 @@ export function Thread({ taskId, tasks, entryId, children }: ThreadProps): React
     (item) =>
       item.task.id === taskId &&
       item.kind === 'entry' &&
-      (entryId === undefined ? item.entry.parts.length > 0 : item.entry.id === entryId),
+      (hit ? item.entry.id === hit.entry : item.entry.parts.length > 0),
   );
   const atEnd = useRef(true);
   useLayoutEffect(() => {
@@ -75,6 +77,8 @@ export function Thread({ taskId, tasks, entryId, children }: ThreadProps): React
     if (index > 0) virtual.scrollToIndex(index, { align: 'start' });
     // oxlint-disable-next-line react/exhaustive-deps -- only a new message moves the view
   }, [virtual, latest]);
+
+  useHighlight(scroller, hit);
 
   const shown = virtual.getVirtualItems();
   return (

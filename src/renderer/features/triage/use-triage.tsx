@@ -20,7 +20,7 @@ const idsOf = (rows: Row[]): string[] => rows.flatMap((row) => row.ids).slice(0,
 const did = (verb: string, count: number): string =>
   count === 1 ? verb : `${verb} ${counted(count, 'task')}`;
 const told = (verb: string) => (count: number) =>
-  `${did(verb, count)}. ${count === 1 ? 'The sender is' : 'The senders are'} told that no reply is coming`;
+  `${did(verb, count)}. The ${count === 1 ? 'sender' : 'senders'} will be told`;
 
 /** The commands that act on the ticked rows, or else on the open task. Each takes the rows that it applies to. */
 export function useTriage(targets: Row[], file: (filing: Filing) => void): void {
@@ -117,7 +117,7 @@ export function useTriage(targets: Row[], file: (filing: Filing) => void): void 
       task &&
       isOutbound(task) &&
       !isFinished(task.state) &&
-      (() => session.act(() => call('outbound.cancel', { id: task.id }), 'Canceling the task')),
+      (() => session.act(() => call('outbound.cancel', { id: task.id }), 'Canceled')),
     'task.raw': task && (() => session.open(<WireJson id={task.id} />)),
     'task.copyId': task && (() => session.copy(task.id, 'Task id')),
     'task.export': task && (() => void session.attempt(() => exportThread(task))),

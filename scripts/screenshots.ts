@@ -1,0 +1,48 @@
+// Draws docs/images from the real app and a sample inbox: `npm run screenshots`.
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { launchApp, openDesk, ROOT } from '../test/support/electron.ts';
+import { writeSampleInbox } from '../test/window/sample-inbox.ts';
+
+const IMAGES = join(ROOT, 'docs/images');
+const AFTERNOON = 15;
+
+// In this zone it is now mid-afternoon, so the mail has the times of a working day.
+const hoursAhead = ((AFTERNOON - new Date().getUTCHours() + 35) % 24) - 11;
+const TZ = `Etc/GMT${hoursAhead > 0 ? '-' : '+'}${Math.abs(hoursAhead)}`;
+
+const desk = await openDesk();
+process.on('exit', desk.close);
+await writeSampleInbox(desk.env.INTRAY_HOME!);
+const app = await launchApp({
+  desk,
+  env: { TZ },
+  args: ['--force-device-scale-factor=2', '--disable-lcd-text'],
+});
+const { page } = app;
+await app.resize(1200, 720);
+await page.getByRole('region', { name: 'Draft' }).waitFor();
+mkdirSync(IMAGES, { recursive: true });
+
+async function shoot(
+  name: string,
+  colorScheme: 'light' | 'dark',
+  keys: string[],
+  text: string,
+): Promise<void> {
+  await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+  for (const key of keys) await page.keyboard.press(key);
+  await page.getByText(text).first().waitFor();
+  await page.evaluate(() => document.fonts.ready);
+  await page.screenshot({ path: join(IMAGES, `${name}.png`) });
+}
+
+await shoot('inbox-light', 'light', [], 'Tag 4.2');
+await shoot('inbox-dark', 'dark', [], 'Tag 4.2');
+await shoot('palette', 'dark', ['ControlOrMeta+k'], 'Ask a question');
+for (const key of ['Escape', 'g', 'r']) await page.keyboard.press(key);
+await page.getByText('12 alike').waitFor();
+await shoot('requests', 'light', ['j'], 'held from your local agents');
+await shoot('contacts', 'light', ['g', 'c'], 'History');
+await app.close();
+process.exit();
