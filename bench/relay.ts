@@ -123,7 +123,7 @@ async function measurePaths() {
 async function measureIdleLaptops() {
   const relay = await startRelay();
   const empty = await relay.probe('collect');
-  const hangUp = await connectIdleLaptops(relay.ready.url, relay.data, LAPTOPS);
+  const { hangUp } = await connectIdleLaptops(relay.ready.url, { data: relay.data }, LAPTOPS);
   const full = await relay.probe('collect');
   hangUp();
   await relay.stop();

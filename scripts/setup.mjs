@@ -12,7 +12,13 @@ const ELECTRON_LIBRARIES = [
   'libasound2t64 | libasound2',
   ...'libnss3 libgbm1 libxss1 libxtst6 libnotify4 libsecret-1-0 fonts-noto-core'.split(' '),
 ];
-const TEST_PROGRAMS = { Xvfb: 'xvfb', 'nats-server': 'nats-server', caddy: 'caddy', '7za': 'p7zip-full' };
+const TEST_PROGRAMS = {
+  Xvfb: 'xvfb',
+  'nats-server': 'nats-server',
+  caddy: 'caddy',
+  openssl: 'openssl',
+  '7za': 'p7zip-full',
+};
 /** The programs that each purpose starts on Linux, and Debian's package for each. @type {Record<string, Record<string, string>>} */
 const PROGRAMS = {
   '--window': {},

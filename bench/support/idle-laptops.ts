@@ -6,7 +6,7 @@ import { DAY } from '../../src/contract/time.ts';
 import { relayLog } from '../../src/relay/log.ts';
 import { directoryKey } from '../../src/relay/names.ts';
 import { readClaim } from '../../src/relay/claims.ts';
-import { openCluster } from '../../src/relay/open.ts';
+import { openCluster, type Where } from '../../src/relay/open.ts';
 import { invite } from '../../src/relay/operator.ts';
 import { closeCluster } from '../../src/relay/router.ts';
 import { inGroups, parsed } from '../../src/relay/store.ts';
@@ -20,9 +20,8 @@ import { keyFor, startIntray } from './servers.ts';
 
 const CONTACTS = 10;
 
-/** Returns the function that hangs them all up. */
-export async function connectIdleLaptops(url: string, data: string, count: number): Promise<() => void> {
-  const cluster = await openCluster({ data }, relayLog());
+export async function connectIdleLaptops(url: string, where: Where, count: number) {
+  const cluster = await openCluster(where, relayLog());
   const newInvite = async () => (await invite(cluster, { lastsMs: DAY, now: Date.now() })).code;
 
   // They all publish the directory of a real inbox.
@@ -36,7 +35,7 @@ export async function connectIdleLaptops(url: string, data: string, count: numbe
   const handles = Array.from({ length: count }, (_, index) => `owner-${index}`);
   const channels = [];
   const heartbeat = setInterval(() => channels.forEach((channel) => channel.ping()), HEARTBEAT_MS);
-  await inGroups(handles, async (handle) => {
+  async function dial(handle: string, isNew: boolean) {
     const socket = new WebSocket(`${url}${TUNNEL_PATH}?version=${TUNNEL_VERSION}`);
     await once(socket, 'open');
     const channel = channelOver(socket, { dialled: true, mostCalls: 1, onCall() {}, onClose() {} });
@@ -50,18 +49,29 @@ export async function connectIdleLaptops(url: string, data: string, count: numbe
     const challenge = await ask(channel, { op: 'challenge' }, z.string());
     await ask(
       channel,
-      signHello(signingKeyPair(handle), challenge, { ...claim, invite: await newInvite() }),
+      signHello(signingKeyPair(handle), challenge, {
+        ...claim,
+        invite: isNew ? await newInvite() : undefined,
+      }),
       z.unknown(),
     );
     await ask(channel, { op: 'directory' }, z.unknown(), directory);
-    await ask(channel, { op: 'copies', serial: 1, reset: true }, z.unknown(), packCopies([]));
+    if (isNew) await ask(channel, { op: 'copies', serial: 1, reset: true }, z.unknown(), packCopies([]));
     await ask(channel, { op: 'ready' }, z.unknown());
     channels.push(channel);
-  });
+  }
+  await inGroups(handles, (handle) => dial(handle, true));
   await closeCluster(cluster);
   if (channels.some((channel) => channel.closed)) throw new Error('The relay dropped a laptop.');
-  return () => {
-    clearInterval(heartbeat);
-    for (const channel of channels) channel.close();
+  return {
+    /** Each hangs up and connects again, as after a sleep. */
+    async redial() {
+      for (const channel of channels.splice(0)) channel.close();
+      await inGroups(handles, (handle) => dial(handle, false));
+    },
+    hangUp() {
+      clearInterval(heartbeat);
+      for (const channel of channels) channel.close();
+    },
   };
 }

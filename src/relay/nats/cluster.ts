@@ -1,8 +1,7 @@
 // Any number of nodes, which keep everything in JetStream and reach each other over NATS.
-import { jetstreamManager } from '@nats-io/jetstream';
 import type { Log } from '../../contract/log.ts';
 import type { Cluster } from '../router.ts';
-import { Connection, REQUEST_MS } from './connection.ts';
+import { Connection } from './connection.ts';
 import { openShards } from './layout.ts';
 import type { NatsOptions } from './options.ts';
 import { NatsRouter } from './router.ts';
@@ -18,8 +17,7 @@ export async function openNatsCluster(
     if (--users === 0) await connection.client.close();
   }
   try {
-    const manager = await jetstreamManager(connection.client, { checkAPI: false, timeout: REQUEST_MS });
-    const shards = await openShards(connection, manager, options);
+    const shards = await openShards(connection, options);
     return {
       store: new NatsStore(connection, shards, log, release),
       router: new NatsRouter(connection, release),

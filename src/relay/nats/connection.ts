@@ -7,6 +7,7 @@ import {
   credsAuthenticator,
   type NatsConnection,
   type NodeConnectionOptions,
+  TimeoutError,
 } from '@nats-io/transport-node';
 import { formatBytes, KB } from '../../contract/limits.ts';
 import type { Log } from '../../contract/log.ts';
@@ -32,7 +33,8 @@ function signIn(urls: URL[], credsFile: string | undefined): NodeConnectionOptio
   if (creds !== undefined) {
     if (!/BEGIN NATS USER JWT[^]+BEGIN USER NKEY SEED/.test(creds))
       throw new Refusal('invalid_params', `${credsFile} is not a .creds file, with a user's JWT and seed.`);
-    return { authenticator: credsAuthenticator(Buffer.from(creds)) };
+    // The client's parser takes no Windows line ends, and needs one after the last line.
+    return { authenticator: credsAuthenticator(Buffer.from(`${creds.replaceAll('\r', '')}\n`)) };
   }
   const named = urls.find(({ username }) => username !== '');
   if (!named) return {};
@@ -61,6 +63,9 @@ function tlsOf(urls: URL[], options: NatsOptions): NodeConnectionOptions['tls'] 
 function causeOf(error: unknown): string {
   if (error instanceof AuthorizationError)
     return 'it refused the credentials. Put USER:PASSWORD@ or TOKEN@ before the host, or give --nats-creds';
+  // A server that turns a client's certificate down, or misses one, just hangs up, and the client waits.
+  if (error instanceof TimeoutError)
+    return 'it did not answer in time. If it wants a client certificate, check --nats-cert and --nats-key';
   const message = messageOf(error).trim();
   return /unable to (?:verify|get)|self.signed/.test(message)
     ? `${message}. Name the authority that signed its certificate with --nats-ca`

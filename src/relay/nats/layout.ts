@@ -5,12 +5,13 @@ import {
   JetStreamApiCodes,
   JetStreamApiError,
   type JetStreamManager,
+  jetstreamManager,
   type StreamConfig,
 } from '@nats-io/jetstream';
 import { nanos, TimeoutError } from '@nats-io/transport-node';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
-import type { Connection } from './connection.ts';
+import { type Connection, REQUEST_MS } from './connection.ts';
 import { DEFAULT_SHARDS, type NatsOptions } from './options.ts';
 import { Shelf } from './shelf.ts';
 import { Stream, streamName, type StreamKind, streamRoot } from './stream.ts';
@@ -106,16 +107,21 @@ function mayPass(error: unknown): boolean {
 }
 
 /** Makes whatever streams are missing. */
-export async function openShards(
-  { client }: Connection,
-  manager: JetStreamManager,
-  options: NatsOptions,
-): Promise<Shard[]> {
+export async function openShards({ client }: Connection, options: NatsOptions): Promise<Shard[]> {
+  const managerWith = (timeout: number): Promise<JetStreamManager> =>
+    jetstreamManager(client, { checkAPI: false, timeout });
+  const manager = await managerWith(REQUEST_MS);
   const replicas = options.replicas ?? (client.info?.cluster ? CLUSTER_REPLICAS : 1);
   const wanted = { shards: options.shards ?? DEFAULT_SHARDS, replicas };
-  for (const deadline = performance.now() + SET_UP_MS; ; await sleep(SECOND / 4)) {
+  const deadline = performance.now() + SET_UP_MS;
+  // A cluster that has just started drops requests without a word, so the first tries give up soon.
+  for (let tries = 1; ; tries++, await sleep(SECOND / 4)) {
     try {
-      const { shards } = await setUp(manager, wanted, options);
+      const { shards } = await setUp(
+        await managerWith(Math.min(tries * SECOND, REQUEST_MS)),
+        wanted,
+        options,
+      );
       return Array.from({ length: shards }, (_, shard) => {
         const tickets = new Tickets(new Stream(manager, 'tickets', shard));
         const shelf = (kind: StreamKind): Shelf => new Shelf(new Stream(manager, kind, shard), tickets);
