@@ -32,7 +32,6 @@ async function hearReply({ id, theirs }: { id: string; theirs: string }, files: 
 
 async function exchanges(rounds: number, out: Files = [], back: Files = []): Promise<string[]> {
   const [sends, replies]: number[][] = [[], []];
-  const before = await sender.probe('collect');
   await sender.probe('watch');
   for (let round = 0; round < rounds; round++) {
     const start = performance.now();
@@ -41,12 +40,7 @@ async function exchanges(rounds: number, out: Files = [], back: Files = []): Pro
     replies.push(await timed(() => hearReply(task, back)));
   }
   const after = await sender.probe();
-  return [
-    ms(median(sends)),
-    ms(median(replies)),
-    ms(after.longestStallMs),
-    megabytes(after.peakRss - before.rss),
-  ];
+  return [ms(median(sends)), ms(median(replies)), ms(after.longestStallMs), megabytes(after.peakRss)];
 }
 
 await exchanges(10);
@@ -54,7 +48,7 @@ const small = await exchanges(ROUNDS);
 const large = [{ name: 'large.bin', base64: randomBytes(20 * MB).toString('base64') }];
 printTable(
   'Sending: one task at a time',
-  ['Case', 'Until acknowledged', 'Until their reply is stored', 'Longest stall', 'Peak memory added'],
+  ['Case', 'Until acknowledged', 'Until their reply is stored', 'Longest stall', 'Peak memory so far'],
   [
     ['Text', ...small],
     ['A 20 MB file out', ...(await exchanges(1, large))],

@@ -216,3 +216,13 @@ test('deleting a task closes its stream', async () => {
   await eventually(() => expect(agent.calls('SubscribeToTask')[0]?.socket.destroyed).toBe(true));
   expect(ana.logged.filter(({ level }) => level === 'error')).toEqual([]);
 });
+
+test('an agent with many open tasks is polled less often for each', async () => {
+  const [ana, agent] = await Promise.all([startSender(), startSdkAgent({ streaming: false })]);
+  ana.clock.freeze();
+  const ids = await Promise.all(Array.from({ length: 40 }, () => ana.send(agent.origin)));
+  await eventually(async () => {
+    const { nextAttemptAt } = await ana.call('outbound.status', { id: ids[0] });
+    expect(nextAttemptAt! - ana.clock.now()).toBeGreaterThanOrEqual(9000);
+  });
+});

@@ -2,13 +2,14 @@
 import { DAY, MINUTE, SECOND } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import type { GuardedClient } from '../net/client.ts';
-import { createTurns } from '../net/turns.ts';
+import { createTurns, type Share } from '../net/turns.ts';
 import { Failure } from './failure.ts';
 import { adoptKey, afterFailure, afterSuccess } from './pace.ts';
 import { type Sent, sentBySeq, updateSent } from './rows.ts';
 import { takeTurnAt } from './turn.ts';
 
-const CALLS_AT_ONCE = { remote: 8, all: 64 };
+/** Polls get only part of an agent's share, so that a message never waits behind them. */
+const CALLS_AT_ONCE = { polls: 4, remote: 8, all: 256 };
 /** Tasks past these are polled. */
 const STREAMS_AT_ONCE = { remote: 16, all: 128 };
 /** A stream that lasted this long is worth opening again at once. */
@@ -17,7 +18,7 @@ const SOUND_STREAM_MS = 30 * SECOND;
 interface Running {
   remoteId: string;
   stop: AbortController;
-  /** Set while it listens to a stream. */
+  /** Ends its stream, if it has one, and lets the turn go on. */
   stopListening?: AbortController;
   /** The owner acted on the task during this turn. */
   isWantedAgain: boolean;
@@ -36,6 +37,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   const { sql } = store;
   const takeTurn = createTurns();
   const running = new Map<number, Running>();
+  const listening = new Set<Running>();
   /** Each is given a task whose record changed, or null to give up. */
   const listeners = new Set<(taskSeq: number | null) => void>();
   let isStopped = false;
@@ -50,22 +52,22 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   }
 
   function hasRoomToListen({ remoteId }: Running): boolean {
-    const listening = [...running.values()].filter((other) => other.stopListening);
-    const toRemote = listening.filter((other) => other.remoteId === remoteId);
-    return listening.length < STREAMS_AT_ONCE.all && toRemote.length < STREAMS_AT_ONCE.remote;
+    const toRemote = [...listening].filter((other) => other.remoteId === remoteId);
+    return listening.size < STREAMS_AT_ONCE.all && toRemote.length < STREAMS_AT_ONCE.remote;
   }
 
   async function listen(sent: Sent, run: Running): Promise<boolean> {
     if (sent.row.state !== 'following' || sent.row.failures > 0 || !hasRoomToListen(run)) return false;
     const startedAt = clock.now();
     run.stopListening = new AbortController();
+    listening.add(run);
     await takeTurnAt(
       core,
       client,
       sent,
       AbortSignal.any([run.stop.signal, run.stopListening.signal]),
     ).listen();
-    run.stopListening = undefined;
+    listening.delete(run);
     return clock.now() - startedAt > SOUND_STREAM_MS;
   }
 
@@ -95,10 +97,12 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   async function runTurn(first: Sent, run: Running): Promise<number | null> {
     const { seq, id } = first.task;
     const hadSoundStream = await listen(first, run);
-    const shares = [
+    const shares: Share[] = [
       [run.remoteId, CALLS_AT_ONCE.remote],
       ['all', CALLS_AT_ONCE.all],
-    ] as const;
+    ];
+    const isPoll = first.row.state !== 'queued' && !run.isWantedAgain;
+    if (isPoll) shares.unshift([`polls ${run.remoteId}`, CALLS_AT_ONCE.polls]);
     const failure = await takeTurn(shares, () => step(seq, run));
     // What was cut short is still due, and starts afresh.
     if (isHeld() || run.stop.signal.aborted) return clock.now();
@@ -112,8 +116,10 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
       }
       if (!failure && sent.row.state === 'queued') releaseUntried(sent);
       const next = failure ? afterFailure(core, sent, failure) : afterSuccess(core, sent);
-      const isFreshlyFollowed = next.state === 'following' && (hadSoundStream || sent.row.state === 'queued');
-      if (run.isWantedAgain || isFreshlyFollowed) next.nextAttemptAt = clock.now();
+      const isTimeToListen =
+        next.state === 'following' && (hadSoundStream || sent.row.state === 'queued') && hasRoomToListen(run);
+      if (run.isWantedAgain || isTimeToListen)
+        next.nextAttemptAt = Math.max(clock.now(), next.notBefore ?? 0);
       if (run.isWantedAgain && next.state === 'stuck') next.state = sent.row.state;
       updateSent(store, seq, next);
       const isNews = failure !== undefined || next.state !== sent.row.state || sent.row.problem !== null;
@@ -163,7 +169,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   });
 
   function stopListening(): void {
-    for (const run of running.values()) run.stopListening?.abort();
+    for (const run of listening) run.stopListening?.abort();
   }
 
   settings.onChange(() => (isHeld() ? stopListening() : alarm.ringBy(0)));

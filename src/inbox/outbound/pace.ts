@@ -21,6 +21,19 @@ function hasSomethingToSay({ store }: Core, { task, row }: Sent): boolean {
   return nextInOutbox(store, task.seq) !== undefined || (row.cancelWanted === 1 && row.remoteTaskId !== null);
 }
 
+/** However many tasks an agent has open, it is polled for them about this often in all. */
+const POLLS_A_SECOND = 4;
+
+function fairShareMs({ store }: Core, { task }: Sent): number {
+  const open = store
+    .sql<number>(
+      `SELECT total(tasks) FROM taskCounts WHERE contactId = ? AND state IN ('submitted', 'working')`,
+    )
+    .pluck()
+    .get(task.contactId);
+  return Math.min(((open ?? 0) / POLLS_A_SECOND) * SECOND, 6 * HOUR);
+}
+
 /** The longer a task has been quiet, the less often it is asked about. A question is watched too: it may be withdrawn. */
 export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
   const now = core.clock.now();
@@ -32,7 +45,7 @@ export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
   const delay =
     state === 'input-required'
       ? between(MINUTE, quietMs, 6 * HOUR)
-      : between(SECOND / 2, quietMs / 4, 15 * MINUTE);
+      : Math.max(between(SECOND / 2, quietMs / 4, 15 * MINUTE), fairShareMs(core, sent));
   return {
     ...NO_PROBLEM,
     state: isSettled(state) ? 'settled' : 'following',
