@@ -1,5 +1,6 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { MB } from '../../contract/limits.ts';
 import { DATABASE_FILE } from '../db/folder.ts';
 
 // Inside the data folder: private to the user, and on the disk that a restored inbox must be renamed within.
@@ -9,6 +10,21 @@ const folderIn = (home: string): string => join(home, 'unfinished');
 export const clearWorkspace = (home: string): Promise<void> =>
   rm(folderIn(home), { recursive: true, force: true, maxRetries: 5 });
 
+const FREED_A_STEP = 16 * MB;
+
+/** Freeing a gigabyte at once keeps the disk, and so the inbox's commits, busy for tenths of a second. */
+async function shrinkAway(path: string): Promise<void> {
+  const file = await open(path, 'r+');
+  try {
+    for (let size = (await file.stat()).size - FREED_A_STEP; size > 0; size -= FREED_A_STEP) {
+      await file.truncate(size);
+      await file.sync();
+    }
+  } finally {
+    await file.close();
+  }
+}
+
 /** Lends `work` a path for a copy of the inbox. Call it with the data folder locked, and one at a time. */
 export async function withCopyPath<Result>(
   home: string,
@@ -16,9 +32,12 @@ export async function withCopyPath<Result>(
 ): Promise<Result> {
   await clearWorkspace(home);
   await mkdir(folderIn(home), { mode: 0o700 });
+  const path = join(folderIn(home), DATABASE_FILE);
   try {
-    return await work(join(folderIn(home), DATABASE_FILE));
+    return await work(path);
   } finally {
+    // The copy may never have been made, or have become the inbox.
+    await shrinkAway(path).catch(() => {});
     await clearWorkspace(home);
   }
 }
