@@ -149,8 +149,8 @@ export async function runStorm({ folder, seed, count }: { folder: string; seed: 
     await Promise.all([
       torment(programFaults('laptop', laptop, uplink, 'up'), 2400, 2200),
       torment(programFaults('relay', relay, internet, 'down'), 3200, 600),
-      torment(cableFaults("laptop's line", uplink), 500, 2200),
-      torment(cableFaults("callers' line", internet), 500, 400),
+      torment(cableFaults("laptop's line", uplink), 400, 2000),
+      torment(cableFaults("callers' line", internet), 350, 400),
     ]);
     scene.isOver = true;
     await call('relay.reconnect', {});
