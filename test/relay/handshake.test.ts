@@ -47,7 +47,7 @@ test.each([
 });
 
 test('a proof is good only for its own connection, relay and contents', async () => {
-  const relay = await startTestRelay();
+  const relay = await startTestRelay({ publicUrl: 'https://relay.example' });
   const invite = await relay.invite();
   const tries: [
     (sign: Awaited<ReturnType<typeof playLaptop>>['sign']) => Parameters<typeof ask>[1],

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { cliJson, runCli, startCli } from '../support/cli.ts';
 import { inStep } from '../support/relay.ts';
@@ -50,6 +51,37 @@ test('an operator invites, lists, limits, suspends and removes while the relay r
   expect(arrivals(heir)).toEqual([]);
   expect(await kill('SIGTERM')).toBe(0);
 });
+
+test.runIf(process.platform === 'linux')(
+  'a relay whose disk fills acknowledges only what it stored, and recovers',
+  async () => {
+    const data = scratchFolder();
+    const ana = await startTestService();
+    const { ready, child } = await startCli(data, ['relay', 'serve', '--port=0', '--data', data]);
+    const capFiles = (size: number | string) =>
+      execFileSync('prlimit', [`--pid=${child.pid}`, `--fsize=${size}:`]);
+    await ana.call('relay.connect', {
+      url: ready.url,
+      invite: (await cliJson(data, 'relay', 'invite', '--data', data)).code,
+    });
+    const bo = await ana.contact();
+    await inStep(ana);
+    await ana.stop();
+
+    capFiles(1_000_000);
+    const texts: string[] = [];
+    const sendLatest = () => bo.send(texts.at(-1), { messageId: `m${texts.length}` });
+    const fill = async () => {
+      while (texts.push(`${texts.length} ${'x'.repeat(20_000)}`) < 100) await sendLatest();
+    };
+    await expect(fill()).rejects.toMatchObject({ status: 503 });
+    capFiles('unlimited');
+    await sendLatest();
+    await ana.restart();
+    await inStep(ana);
+    expect(arrivals(ana)).toEqual(texts);
+  },
+);
 
 test.each([
   [['serve', '--limit', 'held-bytes=lots'], 'a size such as 64MB'],

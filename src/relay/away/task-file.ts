@@ -23,6 +23,7 @@ export class TaskFile {
   readonly #key: string;
   readonly #taskId: string;
   readonly #secret: string;
+  readonly #requestBytes: number;
   #derived: KeyPair | undefined;
 
   constructor(store: Store, ownerId: string, call: Call, taskId: string) {
@@ -30,6 +31,7 @@ export class TaskFile {
     this.#key = contactTasksPrefix(ownerId, call.contact.id) + taskTag(taskId);
     this.#taskId = taskId;
     this.#secret = call.key?.secret ?? taskId;
+    this.#requestBytes = call.body.length;
   }
 
   get #pair(): KeyPair {
@@ -46,13 +48,16 @@ export class TaskFile {
 
   /** `recipients` are the contact's live keys, if it has any. */
   add(letterId: string, note: Note, recipients: string[]): Promise<void> {
+    const isSmall = this.#requestBytes <= NOTES_BYTES;
     const sealBox = boxSealer(recipients.length > 0 ? recipients : [this.#pair.publicKey]);
     return modify(this.#store, this.#key, (stored) => {
       const record = recordOf(stored);
       const earlier = this.#notesIn(record) ?? [];
-      let json = jsonBytes([...earlier, { ...note, letterId }]);
-      if (json.length > NOTES_BYTES)
-        json = jsonBytes([...earlier, { ...note, letterId, message: undefined }]);
+      const whole = isSmall ? jsonBytes([...earlier, { ...note, letterId }]) : null;
+      const json =
+        whole && whole.length <= NOTES_BYTES
+          ? whole
+          : jsonBytes([...earlier, { ...note, letterId, message: undefined }]);
       const notes = sealBox(json, `notes ${this.#taskId}`);
       return bytesOf({ ...record, letterIds: [...record.letterIds, letterId], notes });
     });

@@ -177,7 +177,8 @@ export class Drain {
   }
 
   #offer(entries: Entry[]): Promise<{ delivered: number }> {
-    const letters = Buffer.concat(entries.map((entry) => entry.value));
+    const [first, second] = entries;
+    const letters = first && !second ? first.value : Buffer.concat(entries.map((entry) => entry.value));
     return ask(
       this.#channel,
       { op: 'mail', done: this.#done ?? 0, waiting: this.waiting },

@@ -3,6 +3,7 @@ import { type Clock, SECOND } from '../../contract/time.ts';
 import type { Outlet, ReadBody, Sink } from '../../tunnel/calls.ts';
 import type { Channel } from '../../tunnel/channel.ts';
 import type { HeaderMap } from '../../tunnel/frames.ts';
+import { afterPatience } from '../../tunnel/patience.ts';
 import type { RequestHead } from '../../tunnel/protocol.ts';
 
 /** True once the answer has begun or its caller has gone. False if the laptop is away, and the outlet untouched. */
@@ -125,33 +126,36 @@ export class Line {
   }
 
   close(): void {
-    this.#schedule('nothing');
+    this.#expect('nothing');
   }
 
-  #schedule(next: Step, delayMs = 0, run?: () => void): void {
+  #expect(next: Step, cancelTimer?: () => void): void {
     this.#cancelTimer?.();
     this.#next = next;
-    this.#cancelTimer = run && this.#options.clock.after(delayMs, run);
+    this.#cancelTimer = cancelTimer;
   }
 
   #schedulePing(): void {
-    if (this.#hasNewRequest) this.#schedule('first ping', FIRST_PING_MS, () => this.#ping());
-    else this.#schedule('later ping', LATER_PING_MS, () => this.#ping());
+    const cancel = this.#options.clock.after(this.#hasNewRequest ? FIRST_PING_MS : LATER_PING_MS, () =>
+      this.#ping(),
+    );
+    this.#expect(this.#hasNewRequest ? 'first ping' : 'later ping', cancel);
   }
 
   #ping(): void {
     this.#hasNewRequest = false;
-    if (this.open.size === 0) return this.#schedule('nothing');
+    if (this.open.size === 0) return this.#expect('nothing');
     const heard = this.#options.heard();
     this.#channel.ping();
-    // If this process was the one that stalled, the answer is waiting to be read, so the verdict waits one turn.
-    this.#schedule('verdict', PATIENCE_MS, () => setImmediate(() => this.#judge(heard)));
+    this.#expect(
+      'verdict',
+      afterPatience(this.#options.clock, PATIENCE_MS, () => this.#judge(heard)),
+    );
   }
 
   #judge(heardAtPing: number): void {
-    if (this.#next !== 'verdict') return;
     if (this.#options.heard() !== heardAtPing) return this.#ping();
-    this.#schedule('nothing');
+    this.#expect('nothing');
     this.#isSilent = true;
     for (const passage of this.open) {
       passage.call?.abort();

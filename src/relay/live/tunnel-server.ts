@@ -56,8 +56,14 @@ function versionRefusal(theirs: number): Refusal {
 function checkProof({ publicUrl }: Context, hello: Hello, challenge: string): void {
   if (!isSigned(hello, challenge))
     throw new Refusal('unauthenticated', 'The proof of identity is not valid.');
-  if (hello.host !== new URL(publicUrl()).hostname && !isLoopback(hello.host))
-    throw new Refusal('forbidden', `This relay's address is ${publicUrl()}. Connect to that.`);
+  const { hostname } = new URL(publicUrl());
+  if (hello.host === hostname || isLoopback(hello.host)) return;
+  throw new Refusal(
+    'forbidden',
+    isLoopback(hostname)
+      ? `This relay has no public address. Its operator must start it with --public-url https://${hello.host}.`
+      : `This relay's address is ${publicUrl()}. Connect to that.`,
+  );
 }
 
 /** Returns the function that closes it. */

@@ -23,6 +23,7 @@ export class Dialler {
   #attempt: { ended: Promise<void>; abort(): void } | undefined;
   #cancelRetry: (() => void) | undefined;
   #failures = 0;
+  #isClosed = false;
 
   constructor(parts: SessionParts) {
     this.#parts = parts;
@@ -30,6 +31,7 @@ export class Dialler {
 
   /** Settles with the first try. It goes on trying after a failure only if this inbox has joined the relay. */
   connect(url: string, invite?: string): Promise<void> {
+    if (this.#isClosed) return Promise.reject(new Refusal('unavailable', 'Intray is shutting down.'));
     const earlier = this.hangUp();
     const controller = new AbortController();
     const first = Promise.withResolvers<void>();
@@ -49,6 +51,11 @@ export class Dialler {
     this.#failures = 0;
     if (this.session?.isConnected) this.session.check();
     else if (!this.isStopped) this.redial();
+  }
+
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.hangUp();
   }
 
   async hangUp(): Promise<void> {

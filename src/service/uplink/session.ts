@@ -10,6 +10,7 @@ import type { IncomingCall } from '../../tunnel/calls.ts';
 import type { Channel } from '../../tunnel/channel.ts';
 import { unpack } from '../../tunnel/frames.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
+import { afterPatience } from '../../tunnel/patience.ts';
 import {
   HEARTBEAT_MS,
   type LaptopCall,
@@ -128,15 +129,9 @@ export class Session {
     this.#pingedAt = performance.now();
     this.#channel.ping();
     this.#cancelTimer?.();
-    // One turn more, in case it was this process that stalled and the answer is waiting to be read.
-    const cancel = this.#parts.inbox.clock.after(patienceMs, () =>
-      setImmediate(() => {
-        if (this.#cancelTimer !== cancel || this.#channel.closed) return;
-        if (this.#bytesRead() === heard) this.close();
-        else this.#ping(PATIENCE_MS);
-      }),
+    this.#cancelTimer = afterPatience(this.#parts.inbox.clock, patienceMs, () =>
+      this.#bytesRead() === heard ? this.close() : this.#ping(PATIENCE_MS),
     );
-    this.#cancelTimer = cancel;
   }
 
   #pong(): void {

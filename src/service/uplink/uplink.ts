@@ -52,7 +52,7 @@ export function createUplink(inbox: Inbox, front: Front): Uplink {
     // What is left stays stored, for the next start.
     await session?.publisher?.flush().catch(() => {});
     cancel();
-    await dialler.hangUp();
+    await dialler.close();
   }
 
   async function collectAndLeave(url: string): Promise<void> {
