@@ -98,16 +98,19 @@ async function scrollLongThread({ page, call }: RunningApp): Promise<void> {
 
 async function workUnderLoad({ page, call }: RunningApp): Promise<void> {
   const { address } = await call('agents.set', { agent: 'main', policy: 'open' });
+  await call('contacts.set', { id: '@a2a_anonymous', sendsPerMinute: 0 });
   const loads = {
     'A contact’s tasks, at full rate': async () =>
       applyLoad(await keyFor(call, 'bo'), { seconds: LOAD_SECONDS }),
-    'An anonymous flood': () => applyLoad({ address }, { seconds: LOAD_SECONDS, refusalsExpected: true }),
+    'An anonymous flood, watched in Requests': () =>
+      applyLoad({ address }, { seconds: LOAD_SECONDS, refusalsExpected: true }),
   };
   const rows: string[][] = [];
   for (const [name, start] of Object.entries(loads)) {
-    for (const key of ['g', 'e', 'g', 'i', 'j']) await page.keyboard.press(key);
     const state = { running: true };
     const load = start().finally(() => (state.running = false));
+    for (const key of ['g', 'e', 'g', name.includes('Requests') ? 'r' : 'i']) await page.keyboard.press(key);
+    await page.getByRole('option').nth(12).waitFor();
     const moves: number[] = [];
     const opens: number[] = [];
     while (state.running) {

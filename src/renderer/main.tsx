@@ -16,7 +16,8 @@ followChanges(session.queries);
 bindKeys(session.commands);
 window.addEventListener('focus', () => session.today.set(new Date().toDateString()));
 window.intray.listen((event) => {
-  if (event.type === 'command') session.commands.runFromMenu(event.id);
+  if (event.type === 'command' && !session.commands.runFromMenu(event.id))
+    session.say('That does not apply here');
   if (event.type === 'open-task') session.openTask(event.id);
 });
 

@@ -23,7 +23,7 @@ const READS = {
   'activity.days': ['tasks'],
   'agents.list': ['agents', 'settings', 'status'],
   'agents.previewCard': ['agents', 'settings'],
-  'contacts.list': ['contacts', 'agents'],
+  'contacts.list': ['contacts', 'agents', 'tasks'],
   'desktop.info': ['settings'],
   'drafts.file': [],
   'drafts.get': ['tasks', 'responders'],
@@ -86,3 +86,6 @@ export function useSteadyApi<Name extends ReadName>(
 export function useDefaultAgent(): string | undefined {
   return useApi('agents.list', {})?.find((agent) => agent.isDefault)?.slug;
 }
+
+/** A caller that keeps one context can build a thread of any length, so its latest tasks come first. */
+export const THREAD_TASKS_AT_FIRST = 50;

@@ -25,7 +25,10 @@ export class CommandRegistry {
     this.handlers.get().get(id)?.();
   }
 
-  runFromMenu(id: string): void {
-    if (isCommandId(id) && !this.isSuspended()) this.run(id);
+  /** A native menu lists every command, so this says whether it applied. */
+  runFromMenu(id: string): boolean {
+    if (!isCommandId(id) || this.isSuspended() || !this.has(id)) return false;
+    this.run(id);
+    return true;
   }
 }

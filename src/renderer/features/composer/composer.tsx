@@ -5,7 +5,7 @@ import type { AnswerKind, TaskDetail, TaskSummary } from '../../../contract/task
 import { isFinished } from '../../../contract/wire.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
-import { counted, isOutbound, nameOf } from '../../core/format.ts';
+import { isOutbound, nameOf } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
 import type { Writing } from '../../core/unsent.ts';
 import { useCommands } from '../../core/use-commands.ts';
@@ -163,7 +163,7 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
       >
         {canCloseThread && (
           <Checkbox
-            label={`Also close ${counted(others.length, 'other open task')}`}
+            label="Close the whole thread"
             checked={closeThread}
             onChange={({ target }) => setCloseThread(target.checked)}
           />

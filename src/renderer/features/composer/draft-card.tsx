@@ -149,6 +149,8 @@ export function DraftCard({ row, file }: { row: Row; file: (filing: Filing) => v
   }
 
   function send({ version, kind, stale }: Draft): void {
+    // Nothing is sent unseen: where the list covers the draft, the first press shows it.
+    if (isNarrow() && !session.view.get().reading) return session.commands.run('list.open');
     file({
       rows: [row],
       stays: kind === 'update',

@@ -77,6 +77,9 @@ export function Editor(props: EditorProps): ReactNode {
   const [wantsPreview, setWantsPreview] = useState(false);
   const previews = wantsPreview && text !== '';
 
+  // Writing goes on from the end of what was left here.
+  useEffect(() => area.current?.setSelectionRange(area.current.textLength, area.current.textLength), []);
+
   function attach(added: File[]): void {
     if (textOnly) session.say('To attach files, stop editing the draft and send the text as your own');
     else change({ files: [...files, ...added] });

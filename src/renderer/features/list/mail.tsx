@@ -1,6 +1,6 @@
 import { type ComponentType, type ReactNode, useEffect } from 'react';
 import { focusOn } from '../../core/focus.ts';
-import { useView } from '../../core/session.ts';
+import { useSession, useView } from '../../core/session.ts';
 import type { ListPlace } from '../../core/view.ts';
 import { classes } from '../../ui/classes.ts';
 import { EmptyList } from './empty-list.tsx';
@@ -18,6 +18,7 @@ interface MailProps {
 
 /** A list beside the thread of its current task. */
 export function Mail({ place, Reader }: MailProps): ReactNode {
+  const session = useSession();
   const { filter, query, reading } = useView();
   const source = { place, query, filter: place === 'search' ? {} : filter };
   const pages = useRows(source);
@@ -38,7 +39,11 @@ export function Mail({ place, Reader }: MailProps): ReactNode {
         )}
       </section>
       {hasTask && (
-        <section className={styles.pane} aria-label="Reading pane">
+        <section
+          className={styles.pane}
+          aria-label="Reading pane"
+          onPointerDown={() => session.show({ picked: true })}
+        >
           {Reader && <Reader selection={selection} />}
         </section>
       )}

@@ -35,6 +35,7 @@ function badgesOf({ task, ids }: Row, place: ListPlace): Standing[] {
 
 /** The preview without the subject, which is often its first line, and without Markdown's marks or trailing JSON. */
 function gistOf({ subject, preview }: TaskSummary): string {
+  if (subject.startsWith(preview)) return '';
   const rest = preview.startsWith(subject) ? preview.slice(subject.length) : preview;
   return rest
     .replace(/(?<=\S) \[?\{".*/, '')
@@ -75,6 +76,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
   const session = useSession();
   const hasWords = useStore(session.unsent.all, (all) => Boolean(all.get(task.id)?.text));
   useStore(session.today);
+  const gist = hit ? <Passage {...hit.passage} /> : gistOf(task);
   return (
     <div
       id={`row-${row.id}`}
@@ -105,11 +107,17 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
             <time>{formatBrief(task.updatedAt)}</time>
           </span>
         </div>
-        <div>
-          <bdi className={styles.subject}>{task.subject}</bdi>
-        </div>
-        <div>
-          <bdi className={styles.preview}>{hit ? <Passage {...hit.passage} /> : gistOf(task)}</bdi>
+        {gist && (
+          <div>
+            <bdi className={styles.subject}>{task.subject}</bdi>
+          </div>
+        )}
+        <div className={classes(!gist && styles.twoHigh)}>
+          {gist ? (
+            <bdi className={styles.preview}>{gist}</bdi>
+          ) : (
+            <bdi className={styles.subject}>{task.subject}</bdi>
+          )}
           <span className={styles.badges}>
             {hasWords && !isCurrent && <Badge tone="warn" label="Not sent" />}
             {badgesOf(row, place).map((badge) => (

@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import type { Undoable } from '../../../contract/procedure.ts';
-import { read } from '../../core/api.ts';
+import { read, THREAD_TASKS_AT_FIRST } from '../../core/api.ts';
 import { focusOn } from '../../core/focus.ts';
 import { isTextField } from '../../core/keyboard.ts';
 import { useSession, useView } from '../../core/session.ts';
@@ -59,7 +59,10 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     if (index >= 0) lastIndex.current = index;
     if (!nextId || !view.picked) return undefined;
     const idle = requestIdleCallback(
-      () => void session.queries.prefetchQuery(read('tasks.thread', { id: nextId })),
+      () =>
+        void session.queries.prefetchQuery(
+          read('tasks.thread', { id: nextId, limit: THREAD_TASKS_AT_FIRST }),
+        ),
     );
     return () => cancelIdleCallback(idle);
   }, [session, index, nextId, view.picked]);

@@ -68,10 +68,12 @@ interface ReadingPaneProps {
   row: Row | undefined;
   thread: TaskDetail[] | undefined;
   error: Error | null;
+  /** Given when the thread may have earlier tasks. */
+  showEarlier: (() => void) | undefined;
   file: (filing: Filing) => void;
 }
 
-export function ReadingPane({ row, thread, error, file }: ReadingPaneProps): ReactNode {
+export function ReadingPane({ row, thread, error, showEarlier, file }: ReadingPaneProps): ReactNode {
   const session = useSession();
   useMarkRead(row?.task);
   if (error) {
@@ -111,7 +113,13 @@ export function ReadingPane({ row, thread, error, file }: ReadingPaneProps): Rea
           <MoreMenu />
         </div>
       </Bar>
-      <Thread key={`thread ${task.id}`} taskId={task.id} tasks={thread} hit={row.hit}>
+      <Thread
+        key={`thread ${task.id}`}
+        taskId={task.id}
+        tasks={thread}
+        hit={row.hit}
+        showEarlier={showEarlier}
+      >
         <DraftCard row={row} file={file} />
       </Thread>
       {isRequest ? <Decision row={row} /> : <Composer key={task.id} row={row} thread={thread} file={file} />}

@@ -4,6 +4,7 @@ import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
 import { standingOf } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
 import type { Row } from '../../core/view.ts';
+import { Button } from '../../ui/button.tsx';
 import { Badge } from '../../ui/status.tsx';
 import { EntryView } from './entry.tsx';
 import { Outcome } from './outcome.tsx';
@@ -46,12 +47,13 @@ interface ThreadProps {
   tasks: TaskDetail[] | undefined;
   /** In a search, the thread opens on the message that matched. */
   hit: Row['hit'];
+  showEarlier: (() => void) | undefined;
   /** Shown below the last message. */
   children: ReactNode;
 }
 
 /** Draws only the messages near the view, and opens on the latest message of the current task. */
-export function Thread({ taskId, tasks, hit, children }: ThreadProps): ReactNode {
+export function Thread({ taskId, tasks, hit, showEarlier, children }: ThreadProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const items = useMemo(() => itemsOf(tasks ?? []), [tasks]);
   // oxlint-disable-next-line react/incompatible-library -- the window does not use the React Compiler
@@ -99,6 +101,7 @@ export function Thread({ taskId, tasks, hit, children }: ThreadProps): ReactNode
             const item = items[index]!;
             return (
               <div key={item.key} ref={virtual.measureElement} data-index={index} className={styles.item}>
+                {index === 0 && showEarlier && <Button onPress={showEarlier}>Show earlier tasks</Button>}
                 {item.kind === 'heading' && (
                   <TaskHeading task={item.task} isCurrent={item.task.id === taskId} />
                 )}
