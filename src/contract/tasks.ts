@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { FOLDERS } from './folders.ts';
 import { LIMITS } from './limits.ts';
 import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
 import type { Finding } from './screening.ts';
@@ -7,18 +8,7 @@ import type { Json, PartDetails, Task, TaskState } from './wire.ts';
 /** Where a task is filed. Each task is in exactly one. */
 export type Bucket = 'requests' | 'waiting' | 'asked' | 'snoozed' | 'done' | 'sent';
 
-/** `inbox` is every open task; `waiting` waits for the owner and `asked` for the caller. */
-export const folder = z.enum([
-  'inbox',
-  'waiting',
-  'asked',
-  'drafts',
-  'snoozed',
-  'requests',
-  'done',
-  'sent',
-  'all',
-]);
+export const folder = z.enum(FOLDERS);
 export type Folder = z.infer<typeof folder>;
 
 export interface Sender {

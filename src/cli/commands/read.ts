@@ -1,23 +1,11 @@
+import { FOLDERS } from '../../contract/folders.ts';
 import { formatBytes } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import type { Folder } from '../../contract/tasks.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
 import { taskTable, taskText } from '../task-text.ts';
 import { oneLine } from '../terminal.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
-
-const FOLDERS = [
-  'inbox',
-  'waiting',
-  'asked',
-  'drafts',
-  'snoozed',
-  'requests',
-  'done',
-  'sent',
-  'all',
-] as const;
 
 export const readCommands = [
   command({
@@ -31,7 +19,7 @@ export const readCommands = [
     },
     examples: ['intray list', 'intray list --folder requests --limit 10'],
     run({ options: { agent, contact, ...options }, call }) {
-      const folder: Folder | undefined = oneOf('--folder', options.folder, FOLDERS);
+      const folder = oneOf('--folder', options.folder, FOLDERS);
       return collect(options.limit, (page) => call('tasks.list', { ...page, folder, agent, contact }));
     },
     print: (tasks) => (tasks.length > 0 ? taskTable(tasks) : 'Nothing here.'),
