@@ -119,8 +119,10 @@ test(
       });
     const stateAt = async (server: (typeof servers)[number]) =>
       (await server.streams())
-        .filter(({ name }) => !name.includes('TICKETS'))
-        .map(({ name, state }) => `${name}: ${state.messages} up to ${state.last_seq}`)
+        .map(
+          ({ name, state }) =>
+            `${name}: ${name.includes('TICKETS') ? 'some' : state.messages} up to ${state.last_seq}`,
+        )
         .toSorted();
 
     // Each node in turn. After the first, the other has both laptops.

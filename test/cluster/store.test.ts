@@ -73,17 +73,12 @@ test("a sweep deletes a dead writer's parts once they are old, and no others", a
 
 test('a writer that died with a ticket holds up its key only until the ticket lapses', async () => {
   const { store, manager } = await startStore();
-  await manager.streams.update('INTRAY_TICKETS_0', { duplicate_window: 0.5e9 });
+  await manager.streams.update('INTRAY_TICKETS_0', { max_age: 0.5e9, duplicate_window: 0.5e9 });
   await store.swap(KEY, null, Buffer.from('one'));
   const stored = await store.get(KEY);
-  const takeTicket = () =>
-    manager.jetstream().publish('intray.tickets.0.write', '', { msgID: `${KEY}@${stored.revision}@` });
-  const { seq } = await takeTicket();
+  const { seq } = await manager.jetstream().publish(`intray.tickets.0.${KEY}.${stored.revision}`);
   expect(await store.swap(KEY, stored, Buffer.from('two'))).toBe(true);
-  const [lapsed, taken] = await Promise.all(
-    [seq, seq + 1].map((each) => manager.streams.getMessage('INTRAY_TICKETS_0', { seq: each })),
-  );
-  expect(taken.header.get('Nats-Msg-Id')).toBe(lapsed.header.get('Nats-Msg-Id'));
+  expect(await manager.streams.getMessage('INTRAY_TICKETS_0', { seq })).toBeNull();
 });
 
 test('a server that restarts after races and deletions holds what its peers hold', async () => {

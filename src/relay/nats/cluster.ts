@@ -17,11 +17,9 @@ export async function openNatsCluster(
     if (--users === 0) await connection.client.close();
   }
   try {
+    const router = new NatsRouter(connection, release);
     const shards = await openShards(connection, options);
-    return {
-      store: new NatsStore(connection, shards, log, release),
-      router: new NatsRouter(connection, release),
-    };
+    return { store: new NatsStore(connection, shards, log, release), router };
   } catch (error) {
     await connection.client.close();
     throw error;

@@ -28,7 +28,7 @@ const MADE_OTHERWISE = 10_058;
 const CONFIGS: Record<StreamKind, Partial<StreamConfig>> = {
   records: { max_msgs_per_subject: 1 },
   mail: {},
-  tickets: { duplicate_window: nanos(TICKET_MS), max_age: nanos(3 * TICKET_MS) },
+  tickets: { max_age: nanos(TICKET_MS) },
 };
 const KINDS = Object.keys(CONFIGS) as StreamKind[];
 

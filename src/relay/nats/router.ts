@@ -20,36 +20,39 @@ export class NatsRouter implements Router {
   readonly #release: () => Promise<void>;
   readonly #wires: Wires;
   readonly #announcements = new EventEmitter().setMaxListeners(0);
-  #subscriptions: Subscription[] = [];
+  readonly #subscriptions: Subscription[];
+  #events: RouterEvents | undefined;
   #settling: NodeJS.Timeout | undefined;
   #isClosed = false;
 
+  /** It subscribes now, well before it serves, since the other servers take a moment to learn of that. */
   constructor(connection: Connection, release: () => Promise<void>) {
     this.#connection = connection;
     this.#release = release;
     this.#wires = new Wires(connection, this.node);
-  }
-
-  async serve(events: RouterEvents): Promise<void> {
-    const { client } = this.#connection;
-    const handlers: Record<string, (message: Msg) => void> = {
-      [this.#wires.subject]: (message) => this.#wires.receive(message, (wire) => events.wire(wire)),
-      [NOTICES + this.node](message) {
+    const handlers: Record<string, (message: Msg, events: RouterEvents) => void> = {
+      [this.#wires.subject]: (message, events) => this.#wires.receive(message, (wire) => events.wire(wire)),
+      [NOTICES + this.node](message, events) {
         const [handle = '', lane] = message.string().split(' ');
         events.notice({ handle, lane });
         message.respond();
       },
-      // One subscription for all handles: a new one would take a moment to reach the other servers.
       [`${ANNOUNCEMENTS}*`]: ({ subject }) => this.#announcements.emit(subject),
       // Around an election, a read can miss the latest writes.
-      [ELECTIONS]: ({ subject }) => subject.includes('.INTRAY_') && this.#reviewSoon(events),
+      [ELECTIONS]: ({ subject }) => subject.includes('.INTRAY_') && this.#reviewSoon(),
     };
     this.#subscriptions = Object.entries(handlers).map(([subject, handle]) =>
-      client.subscribe(subject, { callback: (error, message) => void (error ?? handle(message)) }),
+      connection.client.subscribe(subject, {
+        callback: (error, message) => {
+          if (!error && this.#events) handle(message, this.#events);
+        },
+      }),
     );
-    this.#connection.onEvent = (event) =>
-      event === 'lost' ? this.#wires.closeAll() : this.#reviewSoon(events);
-    await client.flush();
+  }
+
+  async serve(events: RouterEvents): Promise<void> {
+    this.#events = events;
+    this.#connection.onEvent = (event) => (event === 'lost' ? this.#wires.closeAll() : this.#reviewSoon());
   }
 
   connect(node: string, end: WireEnd): Wire {
@@ -90,11 +93,11 @@ export class NatsRouter implements Router {
     await this.#release();
   }
 
-  #reviewSoon(events: RouterEvents): void {
+  #reviewSoon(): void {
     clearTimeout(this.#settling);
     this.#settling = setTimeout(() => {
       this.#wires.probeAll();
-      events.review();
+      this.#events?.review();
       for (const subject of this.#announcements.eventNames()) this.#announcements.emit(subject);
     }, SETTLE_MS);
   }

@@ -71,9 +71,7 @@ export class Shelf {
   async add(name: string, lastSeq: number, label: string, value: Buffer): Promise<boolean> {
     const stored = value.length > INLINE_BYTES ? await this.#upload(name, value) : null;
     const head = pack([jsonBytes({ label, ...stored }), stored ? NO_BYTES : value]);
-    const isAdded =
-      (await this.#takeTicket(name, lastSeq, false)) &&
-      (await this.#stream.addAfter(`head.${name}`, lastSeq, head));
+    const isAdded = await this.#addHead(name, lastSeq, head);
     if (!isAdded) await this.dropParts(stored);
     return isAdded;
   }
@@ -81,7 +79,7 @@ export class Shelf {
   /** Deletes a value that may be the name's last. False if it was gone already. */
   async removeLatest(name: string, place: Place): Promise<boolean> {
     // With or without the ticket, no write that goes by this value is on its way now.
-    await this.#takeTicket(name, place.seq, true);
+    await this.#takeTicket(name, place.seq);
     return this.remove(place);
   }
 
@@ -124,8 +122,22 @@ export class Shelf {
     return { upload, parts: await inGroups(offsets, addPart, PARTS_AT_ONCE) };
   }
 
-  #takeTicket(name: string, seq: number, removes: boolean): Promise<boolean> {
-    const isCurrent = async (): Promise<boolean> => ((await this.last(name))?.seq ?? 0) === seq;
-    return this.#tickets.take({ name, seq, removes, isCurrent });
+  async #addHead(name: string, lastSeq: number, head: Buffer): Promise<boolean> {
+    const ticket = await this.#takeTicket(name, lastSeq);
+    if (ticket === null) return false;
+    // The leader turns a stale seq away before the replicas see it. A stale 0 it does not.
+    const isDue = lastSeq > 0 || (await this.#isAt(name, 0));
+    const isAdded = isDue && (await this.#stream.addAfter(`head.${name}`, lastSeq, head));
+    // A seq never comes again, but a name can be empty again at once.
+    if (lastSeq === 0) await this.#tickets.giveBack(ticket);
+    return isAdded;
+  }
+
+  async #isAt(name: string, seq: number): Promise<boolean> {
+    return ((await this.last(name))?.seq ?? 0) === seq;
+  }
+
+  #takeTicket(name: string, seq: number): Promise<number | null> {
+    return this.#tickets.take(`${name}.${seq}`, () => this.#isAt(name, seq));
   }
 }

@@ -60,11 +60,6 @@ export class Stream {
     return (await this.#client.publish(this.#root + subject, data)).seq;
   }
 
-  /** False if a message with this id came within the stream's duplicate window. */
-  async addOnce(subject: string, id: string, data: Buffer): Promise<boolean> {
-    return !(await this.#client.publish(this.#root + subject, data, { msgID: id })).duplicate;
-  }
-
   /** False unless the subject's last message is `lastSeq`. Call it with a ticket: alone, it is not atomic. */
   async addAfter(subject: string, lastSeq: number, data: Buffer): Promise<boolean> {
     try {

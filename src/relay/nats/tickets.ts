@@ -1,10 +1,10 @@
-// Lets one writer at a time act on a version of a name, by JetStream's check for duplicate message ids.
+// Lets one writer at a time act on a version of a name. Each puts a ticket on that version's subject, in a
+// stream of their own, and JetStream's order decides: the first ticket there wins.
 //
-// The expected-sequence header cannot do this alone on a NATS 2.9.10 cluster. Writes that race past the same
-// message all succeed. And a write that is refused as the replicas apply it, such as a second creation, makes
-// a server that restarts store some messages twice, after which its seqs name other messages than its peers'.
-// So races are settled in a stream of their own, where seqs mean nothing, and only the winner writes.
-import { randomUUID } from 'node:crypto';
+// NATS's own checks cannot settle races on a 2.9.10 cluster. Writes that expect the same last message all
+// succeed. And once a stream has refused a write as the replicas applied it, be it a second creation or a
+// duplicate id, a server that restarts stores messages twice, and one that leads again can ignore all writes.
+// So no stream is ever sent a write that would be refused that way.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../contract/time.ts';
 import { NO_BYTES } from '../../tunnel/frames.ts';
@@ -15,16 +15,6 @@ export const TICKET_MS = 10 * SECOND;
 const LONGEST_WAIT_MS = 1.5 * TICKET_MS;
 const LONGEST_PAUSE_MS = SECOND / 2;
 
-export interface Turn {
-  name: string;
-  /** Of the name's last message, or 0 if it has none. */
-  seq: number;
-  /** The holder will delete that message. */
-  removes: boolean;
-  /** Whether the name's last message is still that one. */
-  isCurrent(): Promise<boolean>;
-}
-
 export class Tickets {
   readonly #stream: Stream;
 
@@ -32,24 +22,29 @@ export class Tickets {
     this.#stream = stream;
   }
 
-  /** False once another writer has changed the name. */
-  async take(turn: Turn): Promise<boolean> {
+  /** Returns the winning ticket, or null once another writer has changed the name. */
+  async take(version: string, isCurrent: () => Promise<boolean>): Promise<number | null> {
     const deadline = performance.now() + LONGEST_WAIT_MS;
+    let isFree = true;
     for (let pauseMs = 2; performance.now() < deadline; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-      const { name, seq, removes } = turn;
-      // A name can be empty many times within a ticket's life. Its latest removal tells those times apart.
-      const removal = seq === 0 ? await this.#stream.last(`removal.${name}`) : null;
-      if (seq === 0 && !(await turn.isCurrent())) return false;
-      const id = `${name}@${seq}@${removal?.data.toString() ?? ''}`;
-      if (await this.#stream.addOnce(removes ? `removal.${name}` : 'write', id, Buffer.from(String(seq))))
-        return true;
-      if (!(await turn.isCurrent())) return false;
+      if (isFree) {
+        const ticket = await this.#stream.add(version, NO_BYTES);
+        if ((await this.#stream.next(version, 0))?.seq === ticket) return ticket;
+        await this.giveBack(ticket);
+      }
+      if (!(await isCurrent())) return null;
       await sleep(pauseMs);
+      isFree = (await this.#stream.next(version, 0)) === null;
     }
     throw new Error('another writer kept its ticket too long');
   }
 
+  /** If this fails, the ticket lapses by itself. */
+  async giveBack(ticket: number): Promise<void> {
+    await this.#stream.remove(ticket).catch(() => {});
+  }
+
   async probe(): Promise<void> {
-    await this.#stream.addOnce('write', randomUUID(), NO_BYTES);
+    await this.#stream.add('probe', NO_BYTES);
   }
 }
