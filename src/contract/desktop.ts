@@ -57,15 +57,18 @@ export type BridgeOutput<Name extends BridgeName> = Name extends DesktopName
     ? Output<Name>
     : never;
 
-/** An error loses its fields on the way through IPC, so a refusal travels as a value. */
-export type Outcome<Value> = { value: Value } | { refusal: RefusalJson };
+/**
+ * An error loses its fields on the way through IPC, so a refusal travels as a value. A result travels as JSON,
+ * since the context bridge copies an object field by field, which takes seconds for a large data part.
+ */
+export type Outcome = { json: string } | { refusal: RefusalJson };
 
 export type WindowEvent = OwnerEvent | { type: 'command'; id: string } | { type: 'open-task'; id: string };
 
 /** `window.intray`: all that the renderer can reach. */
 export interface Bridge {
   platform: string;
-  call<Name extends BridgeName>(name: Name, input: BridgeInput<Name>): Promise<Outcome<BridgeOutput<Name>>>;
+  call<Name extends BridgeName>(name: Name, input: BridgeInput<Name>): Promise<Outcome>;
   /** Returns the function that stops listening. */
   listen(listener: (event: WindowEvent) => void): () => void;
 }

@@ -11,10 +11,10 @@ interface BridgeHandlers {
 }
 
 function handle(channel: string, run: (...args: unknown[]) => unknown): void {
-  ipcMain.handle(channel, async (event, ...args: unknown[]): Promise<Outcome<unknown>> => {
+  ipcMain.handle(channel, async (event, ...args: unknown[]): Promise<Outcome> => {
     try {
       if (!isFromPage(event)) throw new Refusal('forbidden', "Only Intray's own window may call this.");
-      return { value: (await run(...args)) ?? null };
+      return { json: JSON.stringify((await run(...args)) ?? null) };
     } catch (error) {
       const refusal = error instanceof Refusal ? error : new Refusal('internal', messageOf(error));
       return { refusal: refusal.toJSON() };

@@ -198,7 +198,7 @@ test('a page that crashes comes back by itself', async () => {
     process.kill(webContents.getOSProcessId(), 'SIGKILL');
     await loaded;
     return webContents.executeJavaScript(
-      `intray.call('status.get', {}).then((outcome) => 'value' in outcome)`,
+      `intray.call('status.get', {}).then((outcome) => 'json' in outcome)`,
     );
   });
   expect(isBack).toBe(true);

@@ -111,7 +111,7 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
         { name, input } as any,
       );
       if ('refusal' in outcome) throw Refusal.fromJSON(outcome.refusal);
-      return outcome.value;
+      return JSON.parse(outcome.json);
     },
     async resize(width, height) {
       await app.evaluate(

@@ -15,7 +15,7 @@ export async function call<Name extends BridgeName>(
 ): Promise<BridgeOutput<Name>> {
   const outcome = await window.intray.call(name, input);
   if ('refusal' in outcome) throw Refusal.fromJSON(outcome.refusal);
-  return outcome.value;
+  return JSON.parse(outcome.json) as BridgeOutput<Name>;
 }
 
 /** Everything that the window reads, with the changes that make it stale. */

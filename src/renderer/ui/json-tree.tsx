@@ -9,10 +9,13 @@ const CHILDREN_AT_A_TIME = 100;
 const LONGEST_STRING_SHOWN = 5000;
 /** A branch starts open if it holds no more than this many values, at any depth. */
 const MOST_VALUES_OPEN = 24;
+const MOST_SIBLINGS_OPEN = 8;
 
 interface NodeProps<Value> {
   name: string | null;
   value: Value;
+  /** It is one of many, which would make a wall if all were open. */
+  isCrowded?: boolean;
 }
 
 function isSmall(value: Json): boolean {
@@ -29,10 +32,10 @@ function Name({ name }: { name: string | null }): ReactNode {
   return name !== null && <bdi className={styles.name}>{name.slice(0, LONGEST_STRING_SHOWN)}: </bdi>;
 }
 
-function Branch({ name, value }: NodeProps<Json[] | JsonObject>): ReactNode {
+function Branch({ name, value, isCrowded }: NodeProps<Json[] | JsonObject>): ReactNode {
   const keys = useMemo(() => (Array.isArray(value) ? null : Object.keys(value)), [value]);
   const size = Array.isArray(value) ? value.length : keys!.length;
-  const [open, setOpen] = useState(() => name === null || isSmall(value));
+  const [open, setOpen] = useState(() => name === null || (!isCrowded && isSmall(value)));
   const [shown, setShown] = useState(CHILDREN_AT_A_TIME);
   const children = (): [string, Json][] =>
     Array.isArray(value)
@@ -52,7 +55,7 @@ function Branch({ name, value }: NodeProps<Json[] | JsonObject>): ReactNode {
       {open && (
         <div className={styles.children}>
           {children().map(([key, child]) => (
-            <Node key={key} name={key} value={child} />
+            <Node key={key} name={key} value={child} isCrowded={size > MOST_SIBLINGS_OPEN} />
           ))}
           {size > shown && (
             <Button variant="quiet" onPress={() => setShown(shown * 2)}>
@@ -65,8 +68,9 @@ function Branch({ name, value }: NodeProps<Json[] | JsonObject>): ReactNode {
   );
 }
 
-function Node({ name, value }: NodeProps<Json>): ReactNode {
-  if (typeof value === 'object' && value !== null) return <Branch name={name} value={value} />;
+function Node({ name, value, isCrowded }: NodeProps<Json>): ReactNode {
+  if (typeof value === 'object' && value !== null)
+    return <Branch name={name} value={value} isCrowded={isCrowded} />;
   const isLong = typeof value === 'string' && value.length > LONGEST_STRING_SHOWN;
   return (
     <div className={styles.leaf}>
