@@ -60,4 +60,9 @@ test('a task from the official client crosses the relay, is answered in the wind
   expect(task.status?.state).toBe(TaskState.TASK_STATE_COMPLETED);
   await ana.button('Open the task').click();
   await shows(ana.thread, /Fetched by the sender[^]*Webhook delivered/);
+
+  await ana.button(/^Address: /).click();
+  await ana.button('Leave…').click();
+  await ana.dialog.getByRole('button', { name: 'Leave' }).click();
+  await ana.button('Address: This computer only').waitFor();
 });
