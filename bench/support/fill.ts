@@ -30,8 +30,8 @@ export function indexLag(home: string): number {
   return lag!;
 }
 
-export async function indexCaughtUp(home: string): Promise<void> {
-  while (indexLag(home) > 0) await sleep(100);
+export async function indexCaughtUp(home: string, butFor = 0): Promise<void> {
+  while (indexLag(home) > butFor) await sleep(20);
 }
 
 interface Filling {

@@ -4,7 +4,7 @@ import { createWordIndex, type WordIndex } from './word-index.ts';
 
 /** A search reads what is not indexed yet, so the index can wait for a batch, which costs far less a message. */
 const BATCH_WAIT_MS = 2 * SECOND;
-const BATCH_ENTRIES = 1024;
+export const BATCH_ENTRIES = 1024;
 /** Lets a run of deletions share one rebuild. */
 const FORGET_WAIT_MS = SECOND;
 const FORGOTTEN_A_STEP = 10_000;
