@@ -3,6 +3,8 @@ import type { Clock } from '../contract/time.ts';
 import type { TaskSummary } from '../contract/tasks.ts';
 
 const QUIET_MS = 100;
+const LONGEST_QUIET_MS = 1000;
+const QUIET_MS_AN_ARRIVAL = 4;
 const MOST_IDS_NAMED = 200;
 
 /** What the owner's window and CLI are told. Call these after the commit. */
@@ -16,7 +18,10 @@ export interface Notices {
   close(): void;
 }
 
-/** The first change goes out at once, and a burst at most ten times a second. */
+/**
+ * The first change goes out at once, and a burst at most ten times a second. A torrent of mail goes out
+ * once a second: nobody can read it, and redrawing the window and the tray would slow its intake.
+ */
 export function createNotices(clock: Clock): Notices {
   const listeners = new Set<(event: OwnerEvent) => void>();
   const topics = new Set<Topic>();
@@ -24,7 +29,7 @@ export function createNotices(clock: Clock): Notices {
   let arrivals = 0;
   let latestArrival: (() => TaskSummary | null) | undefined;
   let cancelFlush: (() => void) | undefined;
-  let flushedAt = -Infinity;
+  let quietUntil = -Infinity;
 
   function emit(event: OwnerEvent): void {
     for (const listener of listeners) listener(event);
@@ -35,8 +40,8 @@ export function createNotices(clock: Clock): Notices {
     const events: OwnerEvent[] = [{ type: 'changed', topics: [...topics], taskIds: named }];
     const latest = latestArrival?.();
     if (latest) events.push({ type: 'arrived', count: arrivals, latest });
+    quietUntil = clock.now() + Math.min(Math.max(QUIET_MS, arrivals * QUIET_MS_AN_ARRIVAL), LONGEST_QUIET_MS);
     reset();
-    flushedAt = clock.now();
     for (const event of events) emit(event);
   }
 
@@ -52,7 +57,7 @@ export function createNotices(clock: Clock): Notices {
     if (listeners.size === 0) return;
     topics.add(topic);
     if (taskId !== undefined && taskIds.size <= MOST_IDS_NAMED) taskIds.add(taskId);
-    cancelFlush ??= clock.after(Math.min(flushedAt + QUIET_MS - clock.now(), QUIET_MS), flush);
+    cancelFlush ??= clock.after(Math.min(quietUntil - clock.now(), LONGEST_QUIET_MS), flush);
   }
 
   return {

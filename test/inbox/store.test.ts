@@ -87,3 +87,14 @@ test('the write-ahead log is copied in the background, and can be emptied', asyn
   expect(statSync(`${store.db.name}-wal`).size).toBe(0);
   expect(logged).toEqual([]);
 });
+
+test('parameters are hidden from the planner, and text that looks like one is left alone', () => {
+  const { store } = openStore();
+  const statement = store.sql(`SELECT 'it''s 10:am?', ?, :name -- isn't it?\n LIMIT ?`).raw();
+  expect(statement.source).toBe(`SELECT 'it''s 10:am?', +?, +:name -- isn't it?\n LIMIT +?`);
+  expect(statement.get('007', 1, { name: Buffer.from('x') })).toEqual([
+    "it's 10:am?",
+    '007',
+    Buffer.from('x'),
+  ]);
+});

@@ -6,6 +6,8 @@ import type { Store } from './store.ts';
 
 const PAGES_A_CHECKPOINT = 4000;
 const FEW_PAGES = 500;
+/** Asking for the log's size costs a tenth of a small commit, so a run of commits shares one look. */
+const LOOK_EVERY_MS = 10;
 
 export interface Checkpoints {
   /** Empties the write-ahead log. False if a reader, such as a backup, still needs it. */
@@ -18,6 +20,7 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
   let worker: Worker | undefined;
   let running: Promise<boolean> | undefined;
   let triedAt = 0;
+  let lookedAt = -Infinity;
 
   const loggedPages = (): number => store.sql<{ log: number }>('PRAGMA wal_checkpoint(NOOP)').get()?.log ?? 0;
 
@@ -50,7 +53,8 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
   // This is the only writer, so it has nobody to wait for but readers, and that would stall the process.
   db.exec('PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = 0');
   const stopWatching = store.onCommit(() => {
-    if (running) return;
+    if (running || performance.now() < lookedAt + LOOK_EVERY_MS) return;
+    lookedAt = performance.now();
     const pages = loggedPages();
     // While a backup reads, the log cannot start over, and trying at every commit would not help.
     if (pages < triedAt) triedAt = 0;

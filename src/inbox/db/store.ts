@@ -4,10 +4,7 @@ import { Refusal } from '../../contract/refusal.ts';
 
 export interface Store {
   db: Database.Database;
-  /**
-   * The prepared statement for this SQL, kept for the next call.
-   * Write `LIMIT ? + 0`: with a bare parameter there, SQLite plans the statement afresh on each run.
-   */
+  /** The prepared statement for this SQL, kept for the next call. */
   sql<Row = unknown>(source: string): Database.Statement<unknown[], Row>;
   /** Runs many queries under one lock, which is most of what a short one costs. */
   read<Result>(work: () => Result): Result;
@@ -49,6 +46,16 @@ export function explainStorageFault(error: unknown): unknown {
     : error;
 }
 
+/**
+ * SQLite looks at the value of a bare parameter in a LIMIT or an equality, and so plans the statement
+ * afresh on every run, at five times the cost of a lookup. A unary plus hides it, and changes no value.
+ */
+function plannedOnce(source: string): string {
+  return source.replaceAll(/'[^']*'|--.*|(\?|[:@]\w+)/g, (text, parameter) =>
+    parameter ? `+${text}` : text,
+  );
+}
+
 export function createStore(db: Database.Database, log: Log): Store {
   const statements = new Map<string, Database.Statement>();
   const commitListeners = new Set<() => void>();
@@ -57,7 +64,7 @@ export function createStore(db: Database.Database, log: Log): Store {
 
   function sql<Row>(source: string): Database.Statement<unknown[], Row> {
     let statement = statements.get(source);
-    if (!statement) statements.set(source, (statement = db.prepare(source)));
+    if (!statement) statements.set(source, (statement = db.prepare(plannedOnce(source))));
     return statement as Database.Statement<unknown[], Row>;
   }
 

@@ -32,7 +32,7 @@ export function mergeRanges(
   const positions = ranges.flatMap(({ where, values }) =>
     sql<Position>(
       `SELECT updatedAt, seq FROM tasks WHERE ${where} AND (updatedAt, seq) < (?, ?)
-       ORDER BY updatedAt DESC, seq DESC LIMIT ? + 0`,
+       ORDER BY updatedAt DESC, seq DESC LIMIT ?`,
     )
       .raw()
       .all(...values, ...from, count),

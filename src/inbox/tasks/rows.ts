@@ -88,6 +88,6 @@ export function threadOf({ sql }: Store, task: TaskRow, limit: number): TaskRow[
   const kind = sql<string>('SELECT kind FROM contacts WHERE id = ?').pluck().get(task.contactId);
   if (kind === 'anonymous') return [task];
   return sql<TaskRow>(
-    `SELECT * FROM tasks WHERE seq = :seq OR seq IN (${CONTEXT_SEQS} ORDER BY seq DESC LIMIT :limit + 0) ORDER BY seq`,
+    `SELECT * FROM tasks WHERE seq = :seq OR seq IN (${CONTEXT_SEQS} ORDER BY seq DESC LIMIT :limit) ORDER BY seq`,
   ).all({ ...inContext(task.contactId, task.contextId), seq: task.seq, limit });
 }

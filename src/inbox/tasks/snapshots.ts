@@ -55,7 +55,7 @@ function statusJson({ id, state, status, updatedAt }: WireRow, contextId: string
 
 function storedHistory({ sql }: Store, task: WireRow, length = -1): string {
   return sql<string>(
-    'SELECT message FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ? + 0',
+    'SELECT message FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ?',
   )
     .pluck()
     .all(task.seq, length)

@@ -64,7 +64,7 @@ export function createScheduler(core: Core, attempts: Attempts): Scheduler {
     const rows = sql<Due & { nextAttemptAt: number }>(
       `SELECT d.seq, d.nextAttemptAt, d.webhookSeq, w.contactId, w.url, coalesce(tasks.bytes, 0) AS bytes
        FROM deliveries d JOIN webhooks w ON w.seq = d.webhookSeq LEFT JOIN tasks ON tasks.seq = w.taskSeq
-       WHERE (d.nextAttemptAt, d.seq) > (?, ?) AND d.nextAttemptAt <= ? ORDER BY d.nextAttemptAt, d.seq LIMIT ? + 0`,
+       WHERE (d.nextAttemptAt, d.seq) > (?, ?) AND d.nextAttemptAt <= ? ORDER BY d.nextAttemptAt, d.seq LIMIT ?`,
     ).all(...readTo, now, READ_A_STEP);
     for (const row of rows) {
       readTo = [row.nextAttemptAt, row.seq];

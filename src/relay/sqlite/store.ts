@@ -49,14 +49,15 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
   const remove = db.prepare('DELETE FROM records WHERE key = ?');
   const keys = db.prepare<string[], string>('SELECT key FROM records WHERE key > ? AND key < ?').pluck();
   const clearRecords = db.prepare('DELETE FROM records WHERE key > ? AND key < ?');
-  const heads = 'SELECT seq, label FROM entries WHERE queue = ? ORDER BY seq';
+  // With a bare parameter in these equalities, SQLite would plan the statement afresh on every run.
+  const heads = 'SELECT seq, label FROM entries WHERE queue = +? ORDER BY seq';
   const first = db.prepare<[string], EntryHead>(`${heads} LIMIT 1`);
   const last = db.prepare<[string], EntryHead>(`${heads} DESC LIMIT 1`);
   const next = db.prepare<[string, number], Entry>(
-    'SELECT seq, label, value FROM entries WHERE queue = ? AND seq > ? ORDER BY seq LIMIT 1',
+    'SELECT seq, label, value FROM entries WHERE queue = +? AND seq > ? ORDER BY seq LIMIT 1',
   );
   const append = db.prepare('INSERT INTO entries (queue, label, value) VALUES (?, ?, ?)');
-  const shift = db.prepare('DELETE FROM entries WHERE queue = ? AND seq <= ?');
+  const shift = db.prepare('DELETE FROM entries WHERE queue = +? AND seq <= ?');
   const queues = db
     .prepare<string[], string>('SELECT DISTINCT queue FROM entries WHERE queue > ? AND queue < ?')
     .pluck();
