@@ -1,11 +1,14 @@
 // The one way in for a message, whichever operation carries it.
 import { checkTarget } from '../contract/addresses.ts';
-import { LIMITS } from '../contract/limits.ts';
+import { formatBytes, LIMITS } from '../contract/limits.ts';
+import { Refusal } from '../contract/refusal.ts';
 import type { Message } from '../contract/wire.ts';
 import { objectionToNewTask } from './admission/admit.ts';
 import type { Sent, Webhook } from './backend.ts';
 import type { GivenWebhook, SendParams } from './dialects/codec.ts';
 import { messageIds, webhookId } from './ids.ts';
+import { lengthOfStrings } from './json.ts';
+import { WIRE_LIMITS } from './limits.ts';
 import type { Context } from './outcome.ts';
 
 export function checkedWebhook(
@@ -28,6 +31,20 @@ async function isStored({ backend, call }: Context, taskId: string): Promise<boo
   }
 }
 
+function checkDataSize({ parts, metadata }: SendParams['message']): void {
+  let length = lengthOfStrings(metadata);
+  for (const part of parts)
+    length +=
+      lengthOfStrings(part.metadata) +
+      lengthOfStrings('url' in part ? part.url : 'data' in part ? part.data : null);
+  if (length > WIRE_LIMITS.dataBytes)
+    throw new Refusal(
+      'too_large',
+      `A message's data, metadata and links are limited to ${formatBytes(WIRE_LIMITS.dataBytes)}. Send more as a file.`,
+      { field: 'message' },
+    );
+}
+
 export async function takeIn(
   context: Context,
   params: SendParams,
@@ -37,6 +54,7 @@ export async function takeIn(
   const { arrival, headers } = call.request;
   const { held } = arrival;
   const given = params.message;
+  if (!held) checkDataSize(given);
   // Anonymous callers share a contact, so equal messages from them are not known to be one.
   const isRepeatable = given.messageId !== undefined && !context.isAnonymous;
   const { operationId, messageId } = messageIds(

@@ -16,6 +16,15 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** The length of all of a value's strings and keys, without the copy that writing it out would make. */
+export function lengthOfStrings(value: Json | undefined): number {
+  if (typeof value === 'string') return value.length;
+  let length = 0;
+  if (Array.isArray(value)) for (const item of value) length += lengthOfStrings(item);
+  else if (isObject(value)) for (const key in value) length += key.length + lengthOfStrings(value[key]);
+  return length;
+}
+
 /** The media type that was sent or, with no body, asked for. */
 export function mediaTypeFor(headers: HeaderMap): string {
   return A2A_TYPE.test(headers['content-type'] ?? headers.accept ?? '')
@@ -38,7 +47,7 @@ type Span = [start: number, end: number];
  * Checks depth and size before parsing, which would spend the time and memory that these limits save.
  * Returns where the long strings are that are values of an object's members.
  */
-function survey(body: Buffer): Span[] {
+function survey(body: Buffer, mostValues: number): Span[] {
   const longStrings: Span[] = [];
   let depth = 0;
   let values = 0;
@@ -58,11 +67,8 @@ function survey(body: Buffer): Span[] {
           'invalid_params',
           `The JSON is nested more than ${LIMITS.jsonDepth} deep. Flatten it, or send it as a file.`,
         );
-      if (++values > WIRE_LIMITS.jsonValues)
-        throw new Refusal(
-          'too_large',
-          `The JSON holds more than ${WIRE_LIMITS.jsonValues} values. Send it as a file.`,
-        );
+      if (++values > mostValues)
+        throw new Refusal('too_large', `The JSON holds more than ${mostValues} values. Send it as a file.`);
     }
   }
   return longStrings;
@@ -85,14 +91,18 @@ function parseAround(body: Buffer, longStrings: Span[]): unknown {
   return JSON.parse(text, lifted.size > 0 ? (_, value: unknown) => lifted.get(value) ?? value : undefined);
 }
 
-export function parseJson(body: Buffer, headers: HeaderMap): Json {
+export function parseJson(
+  body: Buffer,
+  headers: HeaderMap,
+  mostValues: number = WIRE_LIMITS.jsonValues,
+): Json {
   if (!JSON_TYPE.test(headers['content-type'] ?? 'application/json'))
     throw new Refusal(
       'unsupported_media_type',
       'Send the body as JSON, with the header Content-Type: application/json.',
     );
   try {
-    const longStrings = survey(body);
+    const longStrings = survey(body, mostValues);
     return (longStrings.length > 0 ? parseAround(body, longStrings) : JSON.parse(UTF8.decode(body))) as Json;
   } catch (error) {
     if (error instanceof Refusal) throw error;

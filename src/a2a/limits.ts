@@ -3,8 +3,10 @@ import { MINUTE, SECOND } from '../contract/time.ts';
 
 /** Limits of the wire alone. Those that other parts share are in contract/limits.ts. */
 export const WIRE_LIMITS = {
-  /** Parsed, a body of tiny values takes twenty times its size. */
-  jsonValues: 1_000_000,
+  /** Parsed, a body of tiny values takes twenty times its size, and each member of a large object takes microseconds. */
+  jsonValues: 100_000,
+  /** The strings in a message's data, metadata and links. Unlike a file, they are copied at every step. */
+  dataBytes: 4 * MB,
   /** From this length, a string is worth keeping from being copied. */
   longStringBytes: 32 * KB,
   listItems: 100,

@@ -18,6 +18,7 @@ async function startCapped() {
 const sending = (message: string) =>
   `{"jsonrpc":"2.0","id":1,"method":"SendMessage","params":{"message":{"role":"ROLE_USER",${message}}}}`;
 const withData = (json: string) => sending(`"parts":[{"data":${json}}]`);
+const LONG = `"${'a'.repeat(20 * MB)}"`;
 const repeated = (item: string, count: number) => `[${`${item},`.repeat(count - 1)}${item}]`;
 
 test('input at ten times each limit is refused by name, under a memory cap', async () => {
@@ -26,13 +27,19 @@ test('input at ten times each limit is refused by name, under a memory cap', asy
     [withData('['.repeat(640) + ']'.repeat(640)), '64 deep'],
     [withData('['.repeat(10 * MB)), '64 deep'],
     [withData(repeated('{}', 10_000_000)), 'values'],
+    [withData(`{${Array.from({ length: 999_000 }, (_, key) => `"k${key}":0`).join()}}`), 'values'],
+    [withData(LONG), '4 MB'],
+    [withData(`{${LONG}:0}`), '4 MB'],
+    [sending(`"parts":[{"url":"data:,${LONG.slice(1)}}]`), '4 MB'],
+    [sending(`"parts":[{"text":"a","metadata":{"raw":${LONG}}}]`), '4 MB'],
+    [sending(`"parts":[{"text":"a"}],"metadata":{"a":${LONG}}`), '4 MB'],
     [sending(`"parts":${repeated('{"text":"a"}', 1000)}`), '100 items'],
-    [sending(`"parts":${repeated('{}', 400_000)}`), '100 items'],
+    [sending(`"parts":${repeated('{}', 40_000)}`), '100 items'],
     [sending(`"parts":[{"text":"${'語'.repeat(10 * LIMITS.textCharacters)}"}]`), '65536 characters'],
     [sending(`"parts":[{"text":"a"}],"messageId":"${'a'.repeat(2560)}"`), '256 characters'],
   ];
   for (const [body, limit] of cases)
-    expect((await http(bo.address, { key: bo.key, body })).json.error.message).toContain(limit);
+    expect((await http(bo.address, { key: bo.key, body })).json.error?.message).toContain(limit);
 
   const endless = await dial(bo, head(bo, { 'transfer-encoding': 'chunked' }));
   const chunk = Buffer.from(`${MB.toString(16)}\r\n${' '.repeat(MB)}\r\n`);

@@ -10,6 +10,8 @@ import { answerFailure, connectionFailure, Failure } from './failure.ts';
 
 const MOST_REDIRECTS = 3;
 const ERROR_BYTES = MB;
+/** More than a request may hold, since an answer has a task's whole history. */
+const ANSWER_VALUES = 1_000_000;
 const SLOW_UPLINK_BYTES_A_SECOND = 64 * KB;
 const ESCAPE = 0x1b;
 
@@ -106,7 +108,7 @@ async function checkedJson(
   const bytes = await readBody(url, response, ok ? mostBytes : ERROR_BYTES, onBytes);
   let body: Json;
   try {
-    body = parseJson(bytes, {});
+    body = parseJson(bytes, {}, ANSWER_VALUES);
   } catch (error) {
     if (!ok) throw answerFailure(url, status, undefined, wait);
     throw /^\s*[[{]/.test(bytes.toString('utf8', 0, 64))
