@@ -1,5 +1,6 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { LIMITS } from '../../src/contract/limits.ts';
 import { HOUR } from '../../src/contract/time.ts';
 import { restoreInbox } from '../../src/service/restore.ts';
@@ -90,16 +91,17 @@ test('a run that a restart cuts off is not repeated unasked, and a queued one is
   expect((await draftOf(first.id)).text).toBe('Re: 1');
 });
 
-test('a run is not repeated after Intray is killed, either', async () => {
+test('a run ends when Intray is killed, leaves no folder, and is not repeated', async () => {
   const { inbox, gate, post, stateOf } = await gated({ send: true });
   await inbox.stop();
-  // A killed Intray cannot remove the run's folder.
-  const server = await startCli(inbox.home, ['serve'], { TMPDIR: scratchFolder() });
+  const TMPDIR = scratchFolder();
+  const server = await startCli(inbox.home, ['serve'], { TMPDIR });
   const task = await post('1');
   const [{ pid }] = await gate.reached();
+  onTestFinished(gate.open);
   await server.kill();
-  gate.open();
   await ended(pid);
+  await eventually(() => expect(readdirSync(TMPDIR).filter((name) => name.includes('-run-'))).toEqual([]));
   await inbox.restart();
   await eventually(async () => expect(await stateOf(task)).toBe('interrupted'));
   expect(gate.arrivals()).toHaveLength(1);

@@ -65,6 +65,22 @@ async function killTree(child: ChildProcess): Promise<void> {
   for (const each of [-pid, ...tree.slice(1)]) kill(each);
 }
 
+/**
+ * Intray cannot clean up once it is killed, so a shell does it when its pipe closes with nothing said.
+ * Windows needs none: there Node ends its children with itself. Returns the function that dismisses it.
+ */
+function postWatchdog({ pid }: ChildProcess, folder: string): () => void {
+  if (isWindows) return () => {};
+  const script = 'read -r _ || { kill -s KILL -- "-$1"; rm -rf -- "$2"; }';
+  const watchdog = spawn('/bin/sh', ['-c', script, 'intray-watchdog', String(pid), folder], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  // The run is no worse for having none. With no file handles left, it has no pipe either.
+  watchdog.on('error', () => {}).stdin?.on('error', () => {});
+  return () => void watchdog.stdin?.end('\n');
+}
+
 async function supervise(program: string, folder: string, launch: Launch): Promise<void> {
   const { input, signal, onOutput } = launch;
   const name = basename(program);
@@ -111,9 +127,11 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
       stop(error);
     }
   });
+  const dismissWatchdog = postWatchdog(child, folder);
   let drain: NodeJS.Timeout | undefined;
   child.once('exit', () => {
     if (!isWindows && child.pid) kill(-child.pid);
+    dismissWatchdog();
     // After the timer, one more turn reads whatever the pipes already hold.
     drain = setTimeout(() => setImmediate(() => child.stdio.forEach((pipe) => pipe?.destroy())), DRAIN_MS);
   });
