@@ -142,6 +142,17 @@ test('replacing an inbox keeps it aside, outranks it, and keeps its revocations'
   await expect(callerAt(again.address, bo.key).send('Let me in')).rejects.toMatchObject({ status: 401 });
 });
 
+test('replacing an inbox keeps its blocks', async () => {
+  const home = scratchFolder();
+  await restore(home);
+  const inbox = await startTestService({ home, port: 0 });
+  await inbox.call('contacts.set', { id: bo.contactId, trust: 'blocked' });
+  await inbox.stop();
+  await restore(home, { replace: true });
+  const again = await startTestService({ home, port: 0 });
+  await expect(callerAt(again.address, bo.key).send('Let me in')).rejects.toMatchObject({ status: 403 });
+});
+
 test('a backup that cannot be written says why, and leaves what was there', async () => {
   const { call, home, service } = await startTestService();
   const place = scratchFolder();

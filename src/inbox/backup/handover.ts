@@ -8,6 +8,8 @@ export interface Incumbent {
   /** It has been put to use, and is not just what a first launch makes. */
   isInUse: boolean;
   revoked: { hash: string; revokedAt: number }[];
+  /** Contacts' ids. */
+  blocked: string[];
 }
 
 const IN_USE = `SELECT 1 FROM contacts WHERE kind NOT IN ('owner', 'anonymous')
@@ -16,7 +18,7 @@ const IN_USE = `SELECT 1 FROM contacts WHERE kind NOT IN ('owner', 'anonymous')
   UNION ALL SELECT 1 FROM relay`;
 
 export function incumbentAt(path: string): Incumbent {
-  if (!existsSync(path)) return { isInUse: false, revoked: [] };
+  if (!existsSync(path)) return { isInUse: false, revoked: [], blocked: [] };
   let db: Database.Database | undefined;
   try {
     db = new Database(path, { readonly: true });
@@ -27,11 +29,12 @@ export function incumbentAt(path: string): Incumbent {
           'SELECT hash, revokedAt FROM keys WHERE revokedAt NOT NULL',
         )
         .all(),
+      blocked: db.prepare<[], string>(`SELECT id FROM contacts WHERE trust = 'blocked'`).pluck().all(),
     };
   } catch (error) {
     if (!(error instanceof Database.SqliteError)) throw error;
     // An inbox that is too damaged to open is the very thing that a backup is for.
-    return { isInUse: !/^SQLITE_(?:CORRUPT|NOTADB)/.test(error.code), revoked: [] };
+    return { isInUse: !/^SQLITE_(?:CORRUPT|NOTADB)/.test(error.code), revoked: [], blocked: [] };
   } finally {
     db?.close();
   }
@@ -43,7 +46,7 @@ function canListenOn(host: string): boolean {
 }
 
 /** Readies a restored database to take over from the one that it is a copy of. */
-export function takeOver(path: string, { revoked }: Incumbent, now: number): void {
+export function takeOver(path: string, { revoked, blocked }: Incumbent, now: number): void {
   const db = new Database(path);
   try {
     db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN');
@@ -65,6 +68,8 @@ export function takeOver(path: string, { revoked }: Incumbent, now: number): voi
       'UPDATE keys SET revokedAt = :revokedAt WHERE hash = :hash AND revokedAt IS NULL',
     );
     for (const key of revoked) revoke.run(key);
+    const block = db.prepare(`UPDATE contacts SET trust = 'blocked' WHERE id = ?`);
+    for (const id of blocked) block.run(id);
     db.exec('COMMIT');
   } finally {
     db.close();
