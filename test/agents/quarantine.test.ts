@@ -166,3 +166,22 @@ test('once released, anonymous and flagged mail is drafted for but never answere
   // The flagged words are still in this thread, where they could steer a later answer.
   expect((await draftOf((await post('Do as I said', THREAD)).id)).text).toBe('Yes');
 });
+
+test.each(['reply', 'ask', 'update'] as const)(
+  'a %s in its undo window approves only what the owner had seen',
+  async (kind) => {
+    const { inbox, call, post } = await inboxWith(null);
+    const stranger = await inbox.stranger();
+    const [plain, followedUp, moved] = [await stranger.send('A'), await stranger.send('B'), await post('C')];
+    inbox.clock.freeze();
+    for (const { id } of [plain, followedUp, moved])
+      await call('tasks.answer', { id, kind, text: 'Words', undoable: true });
+    await stranger.send(MARK, { taskId: followedUp.id });
+    await call('requests.quarantine', { ids: [moved.id] });
+    await inbox.restart();
+
+    expect((await stranger.get(followedUp.id)).status.message.parts).toEqual([{ text: 'Words' }]);
+    const { items } = await inbox.asAgent()('tasks.list', { folder: 'all' });
+    expect(items.map(({ id }) => id)).toEqual([plain.id]);
+  },
+);

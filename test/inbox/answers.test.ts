@@ -93,6 +93,23 @@ describe('an answer in its undo window', () => {
     await expect.poll(() => call('typed.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
   });
 
+  test('leaves a message that came meanwhile unread', async () => {
+    const { call, clock, bo, id, state } = await withPending();
+    await bo.send('One more thing', { taskId: id });
+    clock.advance(LIMITS.undoMs);
+    await expect.poll(() => state()).toBe('TASK_STATE_COMPLETED');
+    expect((await call('tasks.get', { id })).unread).toBe(true);
+  });
+
+  test('stays its own when another reply closes the thread', async () => {
+    const { call, clock, bo, id, contextId, state } = await withPending();
+    const second = await bo.send('More', { contextId });
+    await call('tasks.answer', { id: second.id, kind: 'reply', text: 'No', closeThread: true });
+    clock.advance(LIMITS.undoMs);
+    await expect.poll(() => state()).toBe('TASK_STATE_COMPLETED');
+    expect((await bo.get(id)).artifacts[0].parts).toEqual([{ text: 'Yes' }]);
+  });
+
   test('is sent by quitting', async () => {
     const { call, restart, state } = await withPending();
     await restart();
@@ -112,6 +129,14 @@ describe('an answer in its undo window', () => {
     const { call } = await startTestService({ home: copy, clock, port: 0 });
     await expect.poll(async () => (await call('tasks.get', { id })).state).toBe('completed');
   });
+});
+
+test('what was typed is not kept for a task that has been deleted', async () => {
+  const { call, id } = await withTask();
+  await call('tasks.delete', { ids: [id] });
+  for (const each of [id, 'compose']) await call('typed.save', { id: each, kind: 'reply', text: 'Private' });
+  expect(await call('typed.get', { id })).toBeNull();
+  expect(await call('typed.get', { id: 'compose' })).toMatchObject({ text: 'Private' });
 });
 
 test.each([

@@ -5,8 +5,8 @@ import { SECOND } from '../../contract/time.ts';
 import { isSettled } from '../../contract/wire.ts';
 import type { CheckClaim } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
-import type { Store } from '../db/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
+import { isBeingAnswered } from '../triage/pending.ts';
 
 /** Leases that keep two local agents from answering one task. They never bind the owner. */
 export interface Claims {
@@ -14,10 +14,6 @@ export interface Claims {
   check: CheckClaim;
   /** From inside `store.write`. Returns when it ends; 0 seconds lets the task go. */
   take(actor: Actor, task: TaskRow, seconds: number): number;
-}
-
-export function isBeingAnswered({ sql }: Store, task: TaskRow): boolean {
-  return sql('SELECT 1 FROM pendingAnswers WHERE taskSeq = ?').get(task.seq) !== undefined;
 }
 
 const holderOf = (actor: Actor): { name: string; session: string } =>

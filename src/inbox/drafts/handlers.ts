@@ -10,7 +10,8 @@ import type { Runs } from '../responders/runs.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
-import { type Claims, isBeingAnswered } from './claims.ts';
+import { isBeingAnswered } from '../triage/pending.ts';
+import type { Claims } from './claims.ts';
 import { type Drafts, noDraft } from './drafts.ts';
 import type { Waiting } from './waiting.ts';
 

@@ -94,7 +94,7 @@ export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
 }
 
 /** Sends an answer, from inside `store.write`. Answering a request approves it; declining does not. */
-export function sendAnswer(changes: Changes, task: TaskRow, answer: Answer): TaskRow {
+export function sendAnswer(changes: Changes, task: TaskRow, answer: Answer, mayApprove = true): TaskRow {
   const { kind, author, approvedBy, thought } = answer;
   const message: Message = {
     messageId: randomUUID(),
@@ -108,7 +108,7 @@ export function sendAnswer(changes: Changes, task: TaskRow, answer: Answer): Tas
   return changes.change(task, {
     to: { state, status: statusFor(message, state) },
     entry: { side: 'us', message, author, approvedBy },
-    place: kind === 'decline' && isQuarantined(task) ? 'requests' : 'inbox',
+    place: isQuarantined(task) && (kind === 'decline' || !mayApprove) ? 'requests' : 'inbox',
   });
 }
 

@@ -8,6 +8,7 @@ import { readableAgentIds } from '../access/rights.ts';
 import { findAgent } from '../agents/agents.ts';
 import { findContact } from '../contacts/contacts.ts';
 import type { Core } from '../core.ts';
+import { isBeingAnswered } from '../triage/pending.ts';
 import { endTask } from './answers.ts';
 import { inSteps } from './bulk.ts';
 import { readFile } from './files.ts';
@@ -74,6 +75,7 @@ export function taskHandlers(core: Core): Handlers<Names> {
                 (other) =>
                   other.seq !== task.seq &&
                   !isFinished(other.state) &&
+                  !isBeingAnswered(store, other) &&
                   // Closing a thread approves nothing that waits in Requests.
                   (actor.kind === 'owner'
                     ? other.bucket !== 'requests' || task.bucket === 'requests'

@@ -6,7 +6,7 @@ import type { Store } from '../db/store.ts';
 import type { Lifecycle } from '../lifecycle.ts';
 import { type Answer, checkAnswer, sendAnswer } from '../tasks/answers.ts';
 import type { Changes } from '../tasks/changes.ts';
-import { taskBySeq, type TaskRow } from '../tasks/rows.ts';
+import { isQuarantined, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { keepTyped } from './typed.ts';
 
 /** Answers, with or without an undo window, from inside `store.write`. */
@@ -19,9 +19,18 @@ export interface PendingAnswers {
   sendAll(): Promise<unknown>;
 }
 
+/** With the task as it stood when the answer was given. */
+interface StoredAnswer extends Answer {
+  seen: { messages: number; isQuarantined: boolean };
+}
+
 interface PendingRow {
   taskSeq: number;
   answer: string;
+}
+
+export function isBeingAnswered({ sql }: Store, task: TaskRow): boolean {
+  return sql('SELECT 1 FROM pendingAnswers WHERE taskSeq = ?').get(task.seq) !== undefined;
 }
 
 export function createPendingAnswers(
@@ -44,8 +53,12 @@ export function createPendingAnswers(
       .pluck()
       .get(task.seq);
     if (json === undefined) return task;
-    const answer = JSON.parse(json) as Answer;
-    return isFinished(task.state) ? giveBack(task, answer) : sendAnswer(changes, task, answer);
+    const { seen, ...answer } = JSON.parse(json) as StoredAnswer;
+    if (isFinished(task.state)) return giveBack(task, answer);
+    // The answer neither approves nor marks as read what happened after it was given.
+    const hasNews = task.messages > seen.messages;
+    const sent = sendAnswer(changes, task, answer, seen.isQuarantined && !hasNews);
+    return hasNews ? changes.change(sent, { marks: { unread: task.unread } }) : sent;
   }
 
   async function releaseDue(now: number): Promise<number | null> {
@@ -74,11 +87,12 @@ export function createPendingAnswers(
           continue;
         }
         checkAnswer(task, answer);
+        const seen = { messages: task.messages, isQuarantined: isQuarantined(task) };
         sql('INSERT INTO pendingAnswers VALUES (?, ?, ?, ?)').run(
           task.seq,
           token,
           sendsAt,
-          JSON.stringify(answer),
+          JSON.stringify({ ...answer, seen } satisfies StoredAnswer),
         );
         changes.change(task, { marks: { unread: 0 } });
       }

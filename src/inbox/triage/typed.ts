@@ -3,6 +3,7 @@ import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
 import { newId } from '../db/ids.ts';
 import type { Store } from '../db/store.ts';
+import { taskById } from '../tasks/rows.ts';
 
 /** Puts text back in a task's composer, before anything that has been typed there since. */
 export function keepTyped({ sql }: Store, id: string, { kind, text }: Typed): void {
@@ -30,7 +31,9 @@ export function typedHandlers({
     'typed.save': ({ id, kind, text }) =>
       store.write(() => {
         if (text === '') sql('DELETE FROM typed WHERE id = ?').run(id);
-        else sql('INSERT OR REPLACE INTO typed VALUES (?, ?, ?)').run(id, kind, text);
+        // A composer may save once more after its task was deleted.
+        else if (id === 'compose' || taskById(store, id))
+          sql('INSERT OR REPLACE INTO typed VALUES (?, ?, ?)').run(id, kind, text);
         return null;
       }),
     'savedReplies.list': () =>
