@@ -116,6 +116,10 @@ describe('trusting an anonymous sender', () => {
 test('a flood fills only its own quota, and sending and canceling cannot fill the disk', async () => {
   const { call, contact, stranger, address } = await withOpenDoor();
   const bo = await contact();
+  const answered = await stranger.send('A real question');
+  await call('tasks.answer', { id: answered.id, kind: 'ask', text: 'Which one?' });
+  await stranger.send('Never mind', { taskId: answered.id });
+  await stranger.result('CancelTask', { id: answered.id });
   const ids: string[] = [];
   while (ids.length < LIMITS.pendingRequests)
     ids.push(
@@ -136,6 +140,7 @@ test('a flood fills only its own quota, and sending and canceling cannot fill th
     requests: 0,
     done: LIMITS.pendingRequests,
   });
+  expect((await stranger.get(answered.id)).history).toHaveLength(3);
 });
 
 test('a request expires sooner than a task', async () => {
@@ -145,4 +150,19 @@ test('a request expires sooner than a task', async () => {
   clock.advance(LIMITS.requestDays * DAY);
   await expect.poll(async () => (await stranger.get(request.id)).status.state).toBe('TASK_STATE_FAILED');
   expect((await bo.get(task.id)).status.state).toBe('TASK_STATE_SUBMITTED');
+});
+
+test('an old task that is moved to Requests does not expire on the spot', async () => {
+  const { call, clock, contact, stranger, bucketOf } = await withOpenDoor();
+  const bo = await contact();
+  const { id } = await bo.send('Hello');
+  clock.advance(2 * DAY);
+  const request = await stranger.send('Hello');
+  clock.advance((LIMITS.requestDays - 1) * DAY);
+  await call('requests.quarantine', { ids: [id] });
+  clock.advance(DAY);
+  await expect.poll(() => bucketOf(request.id)).toBe('done');
+  expect(await bucketOf(id)).toBe('requests');
+  clock.advance(LIMITS.requestDays * DAY);
+  await expect.poll(() => bucketOf(id)).toBe('done');
 });

@@ -31,7 +31,9 @@ export interface Change {
   to?: { state: TaskState; status: Message | null };
   entry?: NewEntry;
   place?: Place;
-  marks?: Partial<Pick<TaskRow, 'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt'>>;
+  marks?: Partial<
+    Pick<TaskRow, 'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt' | 'updatedAt'>
+  >;
 }
 
 export interface NewTask extends Pick<

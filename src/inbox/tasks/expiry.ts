@@ -1,14 +1,16 @@
 import { LIMITS } from '../../contract/limits.ts';
-import { DAY } from '../../contract/time.ts';
+import { DAY, MINUTE } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import { endTask } from './answers.ts';
 import { inSteps } from './bulk.ts';
 import type { StoredBucket, TaskRow } from './rows.ts';
 
 const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed'];
+/** After a start or a wake, the relay may hold the very message that keeps a task alive. */
+const HELD_MAIL_MS = 10 * MINUTE;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
-export function daysKept({ settings }: Core, bucket: StoredBucket): number | null {
+function daysKept({ settings }: Core, bucket: StoredBucket): number | null {
   const { unansweredDays, requestDays, retentionDays } = settings.get();
   if (bucket === 'sent') return null;
   if (bucket === 'done' || bucket === 'dismissed') return retentionDays;
@@ -17,8 +19,10 @@ export function daysKept({ settings }: Core, bucket: StoredBucket): number | nul
 
 /** Fails what nobody answered, and deletes what is past the owner's retention. */
 export function startExpiry(core: Core): void {
-  const { store, changes, lifecycle, settings } = core;
+  const { store, clock, changes, lifecycle, settings, directory } = core;
   const { sql } = store;
+  let awakeSince = clock.now();
+  lifecycle.onWake(() => (awakeSince = clock.now()));
 
   function expire(task: TaskRow, days: number): void {
     if (task.bucket === 'done' || task.bucket === 'dismissed') return changes.remove(task, true);
@@ -33,6 +37,9 @@ export function startExpiry(core: Core): void {
 
   const alarm = lifecycle.alarm('expiry', async (now) => {
     let next = Infinity;
+    // The clock may have been set back.
+    awakeSince = Math.min(awakeSince, now);
+    const notBefore = directory.hasRelay() ? awakeSince + HELD_MAIL_MS : 0;
     for (const agentId of sql<string>('SELECT id FROM agents').pluck().all())
       for (const bucket of EXPIRING) {
         const days = daysKept(core, bucket);
@@ -40,7 +47,7 @@ export function startExpiry(core: Core): void {
         const oldest = sql<number | null>('SELECT min(updatedAt) FROM tasks WHERE agentId = ? AND bucket = ?')
           .pluck()
           .get(agentId, bucket);
-        const dueAt = (oldest ?? Infinity) + days * DAY;
+        const dueAt = Math.max((oldest ?? Infinity) + days * DAY, notBefore);
         next = Math.min(next, dueAt);
         if (dueAt > now) continue;
         const cutoff = now - days * DAY;
@@ -73,8 +80,11 @@ export function startExpiry(core: Core): void {
        GROUP BY contactId HAVING sum(tasks) > ? OR sum(bytes) > ?`,
     );
     while (isOverQuota.get(task.contactId, LIMITS.pendingRequests, LIMITS.pendingRequestBytes)) {
+      // One that the owner answered came back to Requests with a follow-up, and is the owner's mail.
       const oldest = sql<TaskRow>(
-        `SELECT * FROM tasks WHERE agentId = ? AND bucket = 'dismissed' AND +contactId = ? AND seq <> ? ORDER BY updatedAt`,
+        `SELECT * FROM tasks WHERE agentId = ? AND bucket = 'dismissed' AND +contactId = ? AND seq <> ?
+           AND NOT EXISTS (SELECT 1 FROM entries WHERE taskSeq = tasks.seq AND side = 'us' AND state IS NOT 'rejected')
+         ORDER BY updatedAt`,
       ).get(task.agentId, task.contactId, task.seq);
       if (!oldest) return;
       sql('DELETE FROM operations WHERE taskId = ?').run(oldest.id);

@@ -10,7 +10,8 @@ import { inSteps } from '../tasks/bulk.ts';
 import { alreadyFinished, type Change, placeOf } from '../tasks/changes.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
-import { groupRequests } from './requests.ts';
+import { isBeingAnswered } from './pending.ts';
+import { groupRequests, quarantineOf } from './requests.ts';
 import { checkSnooze, startWaking } from './snooze.ts';
 
 type Names = `requests.${string}` | `tasks.${'decline' | 'snooze' | 'mark'}` | 'undo.apply';
@@ -81,7 +82,7 @@ export function triageHandlers(core: Core): Handlers<Names> {
 
     'requests.quarantine'({ ids }) {
       checkLone(ids, requireOpen);
-      return refile(ids, (task) => (isInInbox(task) ? { place: 'requests' } : null));
+      return refile(ids, (task) => (isInInbox(task) ? quarantineOf(core, task) : null));
     },
 
     'tasks.snooze'({ ids, until }) {
@@ -100,9 +101,8 @@ export function triageHandlers(core: Core): Handlers<Names> {
       const answer = { kind: 'decline' as const, text: reason, files: [], author: 'owner' };
       checkLone(ids, (task) => checkAnswer(task, answer));
       const token = newId('send');
-      const isBeingAnswered = store.sql('SELECT 1 FROM pendingAnswers WHERE taskSeq = ?');
       const count = await inSteps(store, ids, (task) => {
-        if (isFinished(task.state) || task.bucket === 'sent' || isBeingAnswered.get(task.seq)) return false;
+        if (isFinished(task.state) || task.bucket === 'sent' || isBeingAnswered(store, task)) return false;
         pending.answer([task], answer, undoable, token);
         return true;
       });

@@ -1,6 +1,9 @@
+import { DAY } from '../../contract/time.ts';
 import type { RequestGroup } from '../../contract/triage.ts';
+import type { Core } from '../core.ts';
 import type { Store } from '../db/store.ts';
-import { taskById } from '../tasks/rows.ts';
+import type { Change } from '../tasks/changes.ts';
+import { taskById, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
 
 interface RequestRow {
@@ -41,4 +44,10 @@ export function groupRequests(store: Store, agentIds: readonly string[]): Reques
     const newest = members[0] && taskById(store, members[0].id);
     return newest ? { task: summaryOf(store, newest), ids: members.map((member) => member.id) } : [];
   });
+}
+
+/** Requests expire sooner than other tasks, so one that would have under a day left there starts its time afresh. */
+export function quarantineOf({ clock, settings }: Core, task: TaskRow): Change {
+  const daysLeft = settings.get().requestDays - (clock.now() - task.updatedAt) / DAY;
+  return { place: 'requests', marks: daysLeft < 1 ? { updatedAt: clock.now() } : {} };
 }
