@@ -121,6 +121,8 @@ export interface Site {
   keyUsed?(keyId: string, at: number): void;
   /** A request was refused for its credentials, the policy, its size, its rate or a quota. */
   turnedAway?(event: TurnedAway): void;
+  /** Held mail was refused, and its caller will never read why. `operation` is null if its body was not read. */
+  heldRefused?(refusal: Refusal, operation: string | null): void;
 }
 
 /** Made by `createFront` in front.ts. */

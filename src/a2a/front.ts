@@ -45,6 +45,7 @@ interface Visit {
   route: Route;
   binding: Binding;
   codec: Codec;
+  operation: string | null;
   identity: Identity | null;
   caller: Caller | null;
   enclosures: Enclosures;
@@ -87,6 +88,7 @@ class A2aFront implements Front {
         route,
         binding,
         codec: currentCodec,
+        operation: null,
         identity: null,
         caller: null,
         enclosures: new Enclosures(),
@@ -162,6 +164,7 @@ class A2aFront implements Front {
     const { codec, params } = invocation;
     const operation: Operation = OPERATIONS[invocation.operation];
     visit.codec = codec;
+    visit.operation = invocation.operation;
     if (caller.refused && !operation.carriesMessage) throw new Refusal('forbidden', caller.refused.reason);
     this.#charge(visit, caller, operation.cost);
     if (!visit.request.arrival.held) this.#unread.requireRoom(caller);
@@ -205,8 +208,11 @@ class A2aFront implements Front {
   }
 
   /** Settles what the caller is told, and tells the owner's log the true cause. */
-  #turnAway({ site, request, route, identity, caller }: Visit, cause: Refusal): Refusal {
-    if (request.arrival.held) return cause;
+  #turnAway({ site, request, route, operation, identity, caller }: Visit, cause: Refusal): Refusal {
+    if (request.arrival.held) {
+      site.heldRefused?.(cause, operation);
+      return cause;
+    }
     try {
       const { directory } = this.#rosterOf(site.directory());
       const known = identity?.kind === 'known' ? identity : null;

@@ -14,8 +14,13 @@ import { deletedSnapshot } from './snapshots.ts';
 import { bodyOf, fileNamesOf, statedSubject } from './text.ts';
 import type { Uploads } from './uploads.ts';
 
-/** `first` is the task's only message, when this call made the task. */
-export type Received = { task: TaskRow; first?: MessageEntry } | { deleted: TaskSnapshot };
+interface Stored {
+  task: TaskRow;
+  /** The task's only message, when this call made the task. */
+  first?: MessageEntry;
+}
+
+export type Received = Stored | { deleted: TaskSnapshot };
 
 /** Stores a webhook in the transaction of the message that brought it. */
 export type AddWebhook = (call: Call, task: TaskRow, webhook: Webhook) => void;
@@ -128,7 +133,7 @@ export function createIntake(
     });
   }
 
-  function accept(call: Call, send: Send): Received {
+  function accept(call: Call, send: Send): Stored {
     const attached = send.attachments.length > 0 ? uploads.partsFor(call, send.attachments) : undefined;
     const message = attached
       ? { ...send.message, parts: [...send.message.parts, ...attached] }
@@ -140,7 +145,7 @@ export function createIntake(
   }
 
   /** The relay acknowledged this mail, so it is kept where the owner can see it and no local agent can. */
-  function keepRefused(call: Call, send: Send, reason: string, isFinal: boolean): Received {
+  function keepRefused(call: Call, send: Send, reason: string, isFinal: boolean): Stored {
     const { taskId } = send.message;
     const target = taskId === undefined ? undefined : taskById(store, taskId);
     const contextId = target?.contactId === call.contact.id ? target.contextId : send.message.contextId;
@@ -159,19 +164,21 @@ export function createIntake(
     return { task: changes.change(task, { entry: { side: 'note', note } }) };
   }
 
-  return (call, send) => {
-    const repeat = repeatOf(send);
-    if (repeat) return repeat;
+  function acceptOrKeep(call: Call, send: Send): Stored {
     if (send.refused) return keepRefused(call, send, send.refused.reason, send.refused.cause === 'refused');
-    let received: Received;
     try {
-      received = accept(call, send);
+      return accept(call, send);
     } catch (error) {
       const isInvalid = error instanceof Refusal && error.details.retryAfterSeconds === undefined;
       if (!call.request.arrival.held || !isInvalid) throw error;
-      received = keepRefused(call, send, error.message, true);
+      return keepRefused(call, send, error.message, true);
     }
-    if (!('task' in received)) return received;
+  }
+
+  return (call, send) => {
+    const repeat = repeatOf(send);
+    if (repeat) return repeat;
+    const received = acceptOrKeep(call, send);
     uploads.noteUse(received.task, send.attachments);
     if (send.webhook) addWebhook(call, received.task, send.webhook);
     return received;

@@ -3,6 +3,7 @@ import type { Front, Site } from '../../a2a/backend.ts';
 import type { Reply } from '../../a2a/exchange.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
+import { type Dropped, reportDropped } from '../../inbox/relay/dropped.ts';
 import type { Membership } from '../../inbox/relay/membership.ts';
 import { withinLimit } from '../../tunnel/calls.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
@@ -34,6 +35,7 @@ class Verdict implements Reply {
 export function createLetterbox(inbox: Inbox, front: Front, membership: Membership): DeliverLetters {
   const { site, store, log, identity } = inbox;
   const pair = sealingKeyPair(identity.secret);
+  const dropped = new WeakMap<Letter, Dropped>();
 
   function open(sealed: Buffer): Letter | null {
     try {
@@ -45,11 +47,14 @@ export function createLetterbox(inbox: Inbox, front: Front, membership: Membersh
     }
   }
 
-  async function handle(through: Site, { request, body, agentId, contactId }: Letter): Promise<boolean> {
+  async function handle(through: Site, letter: Letter): Promise<boolean> {
+    const { request, body, agentId, contactId } = letter;
     const verdict = new Verdict();
     const arrival = { ...request.arrival, held: { agentId, contactId } };
     const readBody = async (limit: number): Promise<Buffer> => withinLimit(body, limit);
-    await front.handle(through, { ...request, arrival, readBody }, verdict);
+    const heldRefused: Site['heldRefused'] = (refusal, operation) =>
+      dropped.set(letter, { refusal, operation });
+    await front.handle({ ...through, heldRefused }, { ...request, arrival, readBody }, verdict);
     return verdict.isFinal;
   }
 
@@ -91,8 +96,12 @@ export function createLetterbox(inbox: Inbox, front: Front, membership: Membersh
 
     const delivered = [...(await Promise.all(outcomes)), false].indexOf(false);
     await store.write(() => {
-      for (const letter of letters.slice(0, delivered))
-        if (letter) membership.addJob(letter.taskId, letter.contactId, letter.id);
+      for (const letter of letters.slice(0, delivered)) {
+        if (!letter) continue;
+        membership.addJob(letter.taskId, letter.contactId, letter.id);
+        const cause = dropped.get(letter);
+        if (cause) reportDropped(inbox, letter, cause);
+      }
     });
     return delivered;
   };
