@@ -56,9 +56,12 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
       clientAddress: clientAddressOf(request.raw, trustProxy),
     };
     const reply = new SocketReply(raw, clock);
-    handle(new SocketRequest(raw, arrival), reply).catch((error: unknown) =>
-      sendRefusal(reply, PLAIN_FRAMING, asRefusal(error, log)),
-    );
+    // Reading every socket first and then serving them all keeps each half's code in the processor's cache.
+    setImmediate(() => {
+      handle(new SocketRequest(raw, arrival), reply).catch((error: unknown) =>
+        sendRefusal(reply, PLAIN_FRAMING, asRefusal(error, log)),
+      );
+    });
   };
   for (const path of ['/a2a/*', '/.well-known/*']) app.all(path, { onRequest }, () => undefined);
   done();

@@ -28,12 +28,16 @@ export class SocketRequest implements IncomingRequest {
   }
 
   // A property, so that a copy of the request with another arrival can still read the body.
-  readonly readBody: IncomingRequest['readBody'] = (limitBytes, onProgress) => {
+  readonly readBody: IncomingRequest['readBody'] = async (limitBytes, onProgress) => {
     const { req } = this.#response;
-    if (Number(this.headers['content-length']) > limitBytes) return Promise.reject(tooLarge(limitBytes));
-    if (req.destroyed) return Promise.reject(cutShort());
+    const declared = Number(this.headers['content-length']);
+    if (declared > limitBytes) throw tooLarge(limitBytes);
+    if (req.destroyed) throw cutShort();
     if (this.headers.expect !== undefined) this.#response.writeContinue();
-    return collect(req, limitBytes, onProgress);
+    if (!req.complete || req.readableLength !== declared) return collect(req, limitBytes, onProgress);
+    // A small body has usually come with its headers.
+    onProgress?.(declared);
+    return (req.read() as Buffer | null) ?? Buffer.alloc(0);
   };
 }
 
