@@ -1,10 +1,11 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
-import { text as readText } from 'node:stream/consumers';
+import { readFileSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
 import { formatBytes, LIMITS } from '../contract/limits.ts';
 import { messageOf, Refusal } from '../contract/refusal.ts';
 import type { Attachment, Content, StoredFile } from '../contract/tasks.ts';
 import type { Json } from '../contract/wire.ts';
+import { isFolder, pathFrom, writeTo } from './paths.ts';
+import { textOrInput } from './text.ts';
 
 /** The options of every command that writes a message. */
 export const contentOptions = {
@@ -20,7 +21,8 @@ function sizeOf(path: string): number {
   throw new Refusal('invalid_params', `--file: ${path} ${stats ? 'is not a plain file' : 'does not exist'}.`);
 }
 
-function readFiles(paths: string[]): Attachment[] {
+function readFiles(typedPaths: string[]): Attachment[] {
+  const paths = typedPaths.map(pathFrom);
   const bytes = paths.reduce((sum, path) => sum + sizeOf(path), 0);
   if (bytes > LIMITS.attachmentBytes)
     throw new Refusal(
@@ -32,9 +34,13 @@ function readFiles(paths: string[]): Attachment[] {
 
 export function parseJson(flag: string, typed: string): Json {
   try {
-    return JSON.parse(typed) as Json;
+    // `"$(cat FILE)"` brings the file's byte order mark with it.
+    return JSON.parse(typed.trim()) as Json;
   } catch (error) {
-    throw new Refusal('invalid_params', `${flag} is not JSON: ${messageOf(error)}`);
+    throw new Refusal(
+      'invalid_params',
+      `${flag} is not JSON: ${messageOf(error)}\nFor JSON in a file, write ${flag} "$(cat FILE)".`,
+    );
   }
 }
 
@@ -48,7 +54,7 @@ export async function readContent(options: {
     files: readFiles(options.file),
     links: options.link,
     data: options.data === undefined ? undefined : parseJson('--data', options.data),
-    text: options.text === '-' ? (await readText(process.stdin)).trimEnd() : (options.text ?? ''),
+    text: await textOrInput(options.text ?? ''),
   };
 }
 
@@ -57,13 +63,11 @@ export function saveFile(
   { base64, ...details }: StoredFile,
   typedPath: string,
 ): Omit<StoredFile, 'base64'> & { path: string; size: number } {
-  const path = resolve(typedPath);
+  const path = pathFrom(typedPath);
+  // The sender's name for it is never used, since it could be one that a shell or an editor obeys.
+  if (isFolder(typedPath))
+    throw new Refusal('invalid_params', `${path} is a folder. Add a name for the file.`);
   const bytes = Buffer.from(base64, 'base64');
-  try {
-    writeFileSync(path, bytes, { flag: 'wx' });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    throw new Refusal('conflict', `${path} exists. Give the name of a new file.`);
-  }
+  writeTo(path, bytes, { flag: 'wx' });
   return { ...details, path, size: bytes.length };
 }

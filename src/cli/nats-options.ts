@@ -2,6 +2,7 @@
 import { Refusal } from '../contract/refusal.ts';
 import { DEFAULT_SHARDS, MOST_REPLICAS, MOST_SHARDS, type NatsOptions } from '../relay/nats/options.ts';
 import type { Invocation } from './command.ts';
+import { pathFrom } from './paths.ts';
 import { wholeNumber } from './values.ts';
 
 export const natsOptions = {
@@ -51,10 +52,10 @@ export function readNatsOptions(
     .filter(Boolean)
     .map(readUrl);
   const settings = {
-    creds: given.natsCreds,
-    ca: given.natsCa,
-    cert: given.natsCert,
-    key: given.natsKey,
+    creds: given.natsCreds && pathFrom(given.natsCreds),
+    ca: given.natsCa && pathFrom(given.natsCa),
+    cert: given.natsCert && pathFrom(given.natsCert),
+    key: given.natsKey && pathFrom(given.natsKey),
     replicas: readCount('--nats-replicas', given.natsReplicas, MOST_REPLICAS),
     shards: readCount('--nats-shards', given.natsShards, MOST_SHARDS),
   };

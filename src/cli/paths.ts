@@ -1,7 +1,8 @@
+import { statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Refusal } from '../contract/refusal.ts';
+import { messageOf, Refusal } from '../contract/refusal.ts';
 
 /** A path as it is typed or pasted: in the quotes of "Copy as path", as a `file:` address, or with a `~` that no shell expanded. */
 export function pathFrom(typed: string): string {
@@ -9,4 +10,26 @@ export function pathFrom(typed: string): string {
   if (bare === '') throw new Refusal('invalid_params', 'The path is empty.');
   if (/^file:\/\//i.test(bare)) return fileURLToPath(bare);
   return resolve(bare.replace(/^~(?=$|[\\/])/, () => homedir()));
+}
+
+export function isFolder(typed: string): boolean {
+  return (
+    /[\\/]["']?\s*$/.test(typed) ||
+    Boolean(statSync(pathFrom(typed), { throwIfNoEntry: false })?.isDirectory())
+  );
+}
+
+export function writeTo(
+  path: string,
+  content: string | Buffer,
+  options: { flag: 'w' | 'wx'; mode?: number },
+): void {
+  try {
+    writeFileSync(path, content, options);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'EEXIST') throw new Refusal('conflict', `${path} exists. Give the name of a new file.`);
+    if (code === 'ENOENT') throw new Refusal('invalid_params', `There is no folder ${dirname(path)}.`);
+    throw new Refusal('invalid_params', `${path} could not be written (${messageOf(error)}).`);
+  }
 }

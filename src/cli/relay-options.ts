@@ -1,6 +1,6 @@
 // The options of the operator's commands, and the way from them to a relay's store.
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { KB, MB } from '../contract/limits.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { RelayLimits } from '../contract/relay.ts';
@@ -11,6 +11,7 @@ import type { RelayOptions } from '../relay/relay.ts';
 import type { Cluster } from '../relay/router.ts';
 import type { Invocation } from './command.ts';
 import { natsOptions, readNatsOptions } from './nats-options.ts';
+import { pathFrom } from './paths.ts';
 import { oneOf, wholeNumber } from './values.ts';
 
 const DEFAULT_PORT = 8080;
@@ -41,7 +42,7 @@ type Given<Options> = Invocation<[], Options>['options'];
 
 function readFolder(options: Given<typeof whereOptions>): string {
   const data = options.data ?? process.env.INTRAY_RELAY_DATA;
-  if (data?.trim()) return resolve(data);
+  if (data?.trim()) return pathFrom(data);
   throw new Refusal(
     'invalid_params',
     "Name the relay's data folder with --data DIR, or set INTRAY_RELAY_DATA.",

@@ -11,7 +11,7 @@ const start = (home: string, args: string[], env: object) =>
   spawn(process.execPath, [CLI, ...args], { env: { ...process.env, INTRAY_HOME: home, ...env } });
 
 /** Runs the built command to its end. */
-export async function runCli(home: string, args: string[], { env = {}, input = '' } = {}) {
+export async function runCli(home: string, args: string[], { env = {}, input = '' as string | Buffer } = {}) {
   const child = start(home, args, env);
   child.stdin.on('error', () => {}).end(input);
   const [stdout, stderr, [code]] = await Promise.all([

@@ -1,10 +1,10 @@
-import { existsSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatBytes } from '../../contract/limits.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { Refusal } from '../../contract/refusal.ts';
 import { createClient } from '../client.ts';
 import { type Command, command } from '../command.ts';
-import { pathFrom } from '../paths.ts';
+import { isFolder, pathFrom, writeTo } from '../paths.ts';
 import { counted, showProgress, when } from '../terminal.ts';
 
 const PASSPHRASE_NOTE = 'The passphrase comes from INTRAY_PASSPHRASE, a prompt, or standard input.';
@@ -13,8 +13,7 @@ const overwrite = { help: 'replace the file if it exists' };
 /** A folder stands for a file in it that is named after today. */
 function destinationFrom(typed: string, ending: string, mayOverwrite: boolean): string {
   const given = pathFrom(typed);
-  const isFolder = /[\\/]["']?\s*$/.test(typed) || (existsSync(given) && statSync(given).isDirectory());
-  const path = isFolder ? join(given, `intray-${when(Date.now())?.slice(0, 10)}.${ending}`) : given;
+  const path = isFolder(typed) ? join(given, `intray-${when(Date.now())?.slice(0, 10)}.${ending}`) : given;
   if (!mayOverwrite && existsSync(path))
     throw new Refusal('conflict', `${path} exists. Choose another name, or add --overwrite.`);
   return path;
@@ -35,14 +34,6 @@ async function withProgress<Result>(
     stop();
     showProgress(null);
   });
-}
-
-function saveMarkdown(path: string, markdown: string): void {
-  try {
-    writeFileSync(path, markdown, { mode: 0o600 });
-  } catch (error) {
-    throw new Refusal('invalid_params', `${path} could not be written (${messageOf(error)}).`);
-  }
 }
 
 export const backupCommands: Command[] = [
@@ -111,7 +102,7 @@ export const backupCommands: Command[] = [
     name: 'export',
     summary: 'Write every task as A2A JSON Lines, or one thread as Markdown',
     args: ['[file]'],
-    options: { thread: { value: 'id', help: "only this task's thread, as Markdown" }, overwrite },
+    options: { thread: { value: 'ID', help: "only this task's thread, as Markdown" }, overwrite },
     notes: 'An export is not encrypted, and cannot be restored. With no file, a thread is printed.',
     examples: ['intray export tasks.jsonl', 'intray export --thread TASK_ID thread.md'],
     async run({ args: [file], options: { thread, ...options }, call, home }) {
@@ -119,7 +110,7 @@ export const backupCommands: Command[] = [
         const { markdown } = await call('export.thread', { id: thread });
         if (file === undefined) return { markdown };
         const path = destinationFrom(file, 'md', options.overwrite);
-        saveMarkdown(path, markdown);
+        writeTo(path, markdown, { flag: 'w', mode: 0o600 });
         return { path };
       }
       if (file === undefined)

@@ -1,10 +1,10 @@
-import { text as readText } from 'node:stream/consumers';
 import type { Assistance, Draft } from '../../contract/drafts.ts';
 import { formatBytes } from '../../contract/limits.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
 import { standingOf, taskTable } from '../task-text.ts';
 import { indented, oneLine, when } from '../terminal.ts';
+import { textOrInput } from '../text.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
 
 const NOUNS = { reply: 'A reply', ask: 'A question', update: 'An update', decline: 'A decline' };
@@ -98,7 +98,7 @@ export const draftCommands = [
       call('drafts.send', {
         id,
         version: wholeNumber('<version>', version),
-        text: options.text === '-' ? (await readText(process.stdin)).trimEnd() : options.text,
+        text: await textOrInput(options.text),
         kind: oneOf('--as', options.as, ['reply', 'ask', 'update', 'decline']),
         sendStale: options.stale,
       }),

@@ -64,7 +64,7 @@ export const readCommands = [
     notes: '`intray show` gives the numbers. You choose the name, and nothing is overwritten.',
     examples: ['intray save TASK_ID 1 report.pdf'],
     async run({ args: [id, file, typedPath], call }) {
-      return saveFile(await call('files.read', { id, file: wholeNumber('file-number', file) }), typedPath);
+      return saveFile(await call('files.read', { id, file: wholeNumber('<file-number>', file) }), typedPath);
     },
     print: ({ path, size }) => `Saved ${formatBytes(size)} to ${path}.`,
   }),

@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
 import type { CallApi } from '../../contract/api.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { Refusal } from '../../contract/refusal.ts';
 import type { Program, Responder } from '../../contract/responders.ts';
 import { SECOND } from '../../contract/time.ts';
 import { type Command, command } from '../command.ts';
 import { counted, table } from '../terminal.ts';
+import { textInFile } from '../text.ts';
 import { duration, oneOf, wholeNumber } from '../values.ts';
 
 interface ProgramOptions {
@@ -32,14 +32,7 @@ function programFrom(words: string[], { preset, chat, model, a2a, key }: Program
 function instructionsFrom(text: string | undefined, path: string | undefined): string | undefined {
   if (path === undefined) return text;
   if (text !== undefined) throw misuse('Give --instructions or --instructions-file, not both.');
-  try {
-    return new TextDecoder('utf-8', { fatal: true })
-      .decode(readFileSync(path))
-      .replaceAll('\r\n', '\n')
-      .trim();
-  } catch (error) {
-    throw misuse(`--instructions-file: ${path} cannot be read as UTF-8 text (${messageOf(error)}).`);
-  }
+  return textInFile('--instructions-file', path);
 }
 
 function programText(program: Program): string {

@@ -1,4 +1,3 @@
-import { text as readText } from 'node:stream/consumers';
 import type { CallApi } from '../../contract/api.ts';
 import type { OutboundStatus, RemoteCard } from '../../contract/outbound.ts';
 import { Refusal } from '../../contract/refusal.ts';
@@ -8,6 +7,7 @@ import { command } from '../command.ts';
 import { contentOptions, readContent } from '../content.ts';
 import { taskText } from '../task-text.ts';
 import { oneLine, table, when } from '../terminal.ts';
+import { textOrInput } from '../text.ts';
 import { duration } from '../values.ts';
 
 /** Long enough to tell how the first try went. The outbox carries on whatever the command does. */
@@ -21,9 +21,6 @@ const ADDRESS_NOTES =
 interface SentTask extends TaskDetail {
   delivery: OutboundStatus;
 }
-
-const readAddress = async (typed: string): Promise<string> =>
-  typed === '-' ? readText(process.stdin) : typed;
 
 async function outcome(call: CallApi, id: string, waitMs?: number): Promise<SentTask> {
   const until = waitMs === undefined ? 'tried' : 'answered';
@@ -102,7 +99,7 @@ export const sendCommands = [
       const waitMs = duration('--wait', options.wait);
       const { id } = await call('outbound.send', {
         ...(await readContent(options)),
-        address: await readAddress(typed),
+        address: await textOrInput(typed),
         key: options.key,
         agent: options.agent,
         thread: options.thread,
@@ -120,7 +117,7 @@ export const sendCommands = [
     notes: ADDRESS_NOTES,
     examples: ['intray card https://relay.example.org/a2a/bo/main/'],
     run: async ({ args: [typed], options, call }) =>
-      call('outbound.card', { address: await readAddress(typed), key: options.key }),
+      call('outbound.card', { address: await textOrInput(typed), key: options.key }),
     print: cardText,
   }),
 

@@ -1,0 +1,35 @@
+// Text that the owner brings, in a file or on standard input.
+import { readFileSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { messageOf, Refusal } from '../contract/refusal.ts';
+import { pathFrom } from './paths.ts';
+
+/** Any other encoding is refused, since it would go out garbled. */
+function textOf(bytes: Uint8Array, source: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replaceAll(/\r\n?/g, '\n').trimEnd();
+  } catch {
+    throw new Refusal('invalid_params', `${source} is not UTF-8 text. Save it as UTF-8, and try again.`);
+  }
+}
+
+export function textInFile(flag: string, typedPath: string): string {
+  const path = pathFrom(typedPath);
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw new Refusal('invalid_params', `${flag}: ${path} cannot be read (${messageOf(error)}).`);
+  }
+  return textOf(bytes, `${flag}: ${path}`);
+}
+
+/** What was typed, or for `-` all of standard input. */
+export async function textOrInput<Typed extends string | undefined>(typed: Typed): Promise<Typed | string> {
+  if (typed !== '-') return typed;
+  if (process.stdin.isTTY) {
+    const end = process.platform === 'win32' ? 'Ctrl-Z and Enter' : 'Ctrl-D';
+    process.stderr.write(`Type or paste it, then press ${end} on a new line.\n`);
+  }
+  return textOf(await buffer(process.stdin), 'Standard input');
+}
