@@ -42,7 +42,6 @@ function buildParser(onJson: () => void, isJson: () => boolean): Parser {
     .description('A desktop inbox for your A2A address.')
     .version(version)
     .enablePositionalOptions()
-    .helpCommand(false)
     .configureHelp({
       subcommandTerm: (child) => `${child.name()} ${child.usage().replace('[options]', '').trim()}`,
     })
@@ -76,17 +75,25 @@ function buildParser(onJson: () => void, isJson: () => boolean): Parser {
         'after',
         (command.notes ? `\n${command.notes}\n` : '') + examplesHelp(command.examples),
       );
+      own.exitOverride((error) => {
+        error.message += `\nExample: ${command.examples[0]}`;
+        throw error;
+      });
       own.action(() => execute(command, own, isJson));
     }
   }
-  return root;
+  return root.commandsGroup('Help:').helpCommand('help [command]', "Show a command's options and an example");
 }
 
 function refusalFrom(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   if (!(error instanceof CommanderError)) return new Refusal('internal', messageOf(error));
-  const message = error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '');
-  return new Refusal('invalid_request', `${message}\nAdd --help for the usage and an example.`);
+  // The help has just been printed.
+  if (error.code === 'commander.help') return new Refusal('invalid_request', 'Name one of these commands.');
+  return new Refusal(
+    'invalid_request',
+    `${error.message.replace(/^error: /, '')}\nAdd --help for the usage.`,
+  );
 }
 
 export async function runProgram(words: string[]): Promise<void> {

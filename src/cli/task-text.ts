@@ -24,7 +24,7 @@ export function taskTable(tasks: TaskSummary[]): string {
     tasks.map((task) => [
       task.id,
       when(task.updatedAt),
-      standingOf(task) + (task.flagged ? ', flagged' : ''),
+      standingOf(task) + (task.flagged ? ', flagged' : '') + (task.hasDraft ? ', draft' : ''),
       task.contact.name,
       task.subject.length > 70 ? `${task.subject.slice(0, 69).toWellFormed()}…` : task.subject,
     ]),
@@ -32,7 +32,7 @@ export function taskTable(tasks: TaskSummary[]): string {
   );
 }
 
-function partText(part: StoredPart): string {
+export function partText(part: StoredPart): string {
   if ('text' in part) return indented(part.text, '  │ ');
   if ('data' in part) return indented(JSON.stringify(part.data, null, 2), '  │ ');
   const name = oneLine(part.filename ?? 'unnamed');
@@ -66,6 +66,7 @@ export function taskText(task: TaskDetail): string {
     [task.bucket === 'sent' ? 'To' : 'From', task.contact.name],
     ['Agent', task.agent],
     ['State', standingOf(task)],
+    ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),
     ...(task.collected ? [['Collected', `${task.collected.by} at ${when(task.collected.at)}`]] : []),
   ]);
   return [head, ...task.entries.map((entry) => entryText(entry, task))].join('\n\n');

@@ -26,6 +26,13 @@ export function indented(text: string, prefix = '    '): string {
 
 export type Cell = string | number | null;
 
+const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30FF\uFF01-\uFF60]/gu;
+
+/** In a terminal's cells, of which a Chinese character takes two and an accent none. */
+function widthOf(text: string): number {
+  return text.replaceAll(/[\p{Mn}\p{Cf}]/gu, '').replaceAll(WIDE, '..').length;
+}
+
 /** Put the free text in the last column, which is not padded. */
 export function table(rows: Cell[][], heads?: string[]): string {
   const lines = [...(heads ? [heads] : []), ...rows].map((row) =>
@@ -33,11 +40,12 @@ export function table(rows: Cell[][], heads?: string[]): string {
   );
   const widths: number[] = [];
   for (const line of lines)
-    for (const [column, cell] of line.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+    for (const [column, cell] of line.entries())
+      widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
   return lines
     .map((line) =>
       line
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell)))
         .join('  ')
         .trimEnd(),
     )
@@ -58,4 +66,10 @@ export function counted(count: number, noun: string): string {
 /** Shows long work on one line of a terminal. Call it with null to wipe the line. */
 export function showProgress(line: string | null): void {
   if (process.stderr.isTTY) process.stderr.write(`\r\u001B[K${harmless(oneLine(line ?? ''))}`);
+}
+
+/** Says what the command waits for, until it ends. */
+export function showing<Result>(line: string, work: Promise<Result>): Promise<Result> {
+  showProgress(`${line}…`);
+  return work.finally(() => showProgress(null));
 }

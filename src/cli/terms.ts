@@ -27,5 +27,8 @@ export function readTerms(options: Record<keyof typeof termOptions, string | und
 }
 
 export function newKeyText({ name, address, key }: NewKey): string {
-  return `The key is shown only this once. Give ${name} everything below the line.\n\n${'─'.repeat(72)}\n${invitationFor(address, key).trimEnd()}`;
+  const reach = /^http:\/\/(?:127\.|\[::1\]|localhost[:/])/.test(address)
+    ? '\nThe address works on this computer only. `intray connect` gets you a public one.'
+    : '';
+  return `The key is shown only this once. Give ${name} everything below the line.${reach}\n\n${'─'.repeat(72)}\n${invitationFor(address, key).trimEnd()}`;
 }

@@ -33,3 +33,13 @@ test('the help and the manual name every command', async () => {
     'intray keys create bo',
   );
 });
+
+test('help is a command too, and a misused command shows its example', async () => {
+  const home = scratchFolder();
+  expect(await runCli(home, ['help', 'reply'])).toEqual(await runCli(home, ['reply', '--help']));
+  expect(await runCli(home, ['help'])).toMatchObject({ code: 0 });
+  expect(await runCli(home, ['reply', 'ID', 'Yes'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Example: intray reply TASK_ID --text'),
+  });
+});

@@ -17,7 +17,7 @@ async function withTask() {
 }
 
 test('every path may have a tilde or quotes, or be a file: address', async () => {
-  const { home, id, user, cli, lastParts } = await withTask();
+  const { home, id, user, cli } = await withTask();
   const saved = join(user, 'my terms.txt');
   await cli(['save', id, '1', '~/my terms.txt']);
   expect(readFileSync(saved, 'utf8')).toBe('terms');
@@ -29,7 +29,9 @@ test('every path may have a tilde or quotes, or be a file: address', async () =>
     `--file="${saved}" `,
     `--file=${pathToFileURL(saved).href}`,
   ]);
-  expect((await lastParts()).map(({ filename }) => filename)).toEqual(Array(3).fill('my terms.txt'));
+  expect((await cliJson(home, 'show', id)).entries.at(-1).parts).toMatchObject(
+    Array(3).fill({ filename: 'my terms.txt', size: 5 }),
+  );
 
   await cli(['responder', 'set', 'main', '--instructions-file=~/my terms.txt', '--', process.execPath]);
   expect(await cliJson(home, 'responder', 'list')).toMatchObject([{ instructions: 'terms' }]);
@@ -44,6 +46,13 @@ test('a place that cannot take a file is named, with what is wrong', async () =>
   expect((await cli(['save', id, '1', '~/gone/a.txt'])).stderr).toBe(missing);
   expect((await cli(['export', '--thread', id, '~/gone/a.md'])).stderr).toBe(missing);
   expect((await cli(['save', id, '1', '~'])).stderr).toBe(`${user} is a folder. Add a name for the file.\n`);
+});
+
+test('a wrong file number is answered with the right ones', async () => {
+  const { id, cli } = await withTask();
+  expect((await cli(['save', id, '2', '~/a'])).stderr).toBe(
+    'This task has no file 2. It has:\n  File 1: .profile (5 B)\n',
+  );
 });
 
 test('text saved on Windows goes out as it reads, and another encoding is refused', async () => {

@@ -3,7 +3,7 @@ import { formatBytes } from '../../contract/limits.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
-import { taskTable, taskText } from '../task-text.ts';
+import { partText, taskTable, taskText } from '../task-text.ts';
 import { oneLine } from '../terminal.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
 
@@ -22,7 +22,10 @@ export const readCommands = [
       const folder = oneOf('--folder', options.folder, FOLDERS);
       return collect(options.limit, (page) => call('tasks.list', { ...page, folder, agent, contact }));
     },
-    print: (tasks) => (tasks.length > 0 ? taskTable(tasks) : 'Nothing here.'),
+    print: (tasks) =>
+      tasks.length > 0
+        ? taskTable(tasks)
+        : 'Nothing here. `intray list --folder all` lists every task, Requests too.',
   }),
 
   command({
@@ -62,9 +65,20 @@ export const readCommands = [
     summary: "Save one of a task's files",
     args: ['<id>', '<file-number>', '<path>'],
     notes: '`intray show` gives the numbers. You choose the name, and nothing is overwritten.',
-    examples: ['intray save TASK_ID 1 report.pdf'],
+    examples: ['intray save TASK_ID 17 report.pdf'],
     async run({ args: [id, file, typedPath], call }) {
-      return saveFile(await call('files.read', { id, file: wholeNumber('<file-number>', file) }), typedPath);
+      const number = wholeNumber('<file-number>', file);
+      const task = await call('tasks.get', { id });
+      const files = task.entries.flatMap(({ parts }) => parts).filter((part) => 'file' in part);
+      // The numbers run through the whole inbox, so a task's first file is seldom 1.
+      if (!files.some((part) => part.file === number))
+        throw new Refusal(
+          'not_found',
+          files.length === 0
+            ? 'This task has no files.'
+            : [`This task has no file ${number}. It has:`, ...files.map(partText)].join('\n'),
+        );
+      return saveFile(await call('files.read', { id, file: number }), typedPath);
     },
     print: ({ path, size }) => `Saved ${formatBytes(size)} to ${path}.`,
   }),

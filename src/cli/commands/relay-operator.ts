@@ -10,7 +10,7 @@ import {
   whereOptions,
 } from '../relay-options.ts';
 import { stopOnSignal } from '../signals.ts';
-import { table, when } from '../terminal.ts';
+import { showing, table, when } from '../terminal.ts';
 import { duration } from '../values.ts';
 
 const INVITATION_MS = 7 * DAY;
@@ -131,7 +131,7 @@ export const operatorCommands = [
     notes:
       'It reads back all that it writes, and leaves the folder as it was. If it is cut short, run it again.',
     examples: ['intray relay move --data /var/lib/intray-relay --nats tls://nats1.internal'],
-    run: ({ options }) => move(options),
+    run: ({ options }) => showing('Copying into NATS', move(options)),
     print: ({ handles, invitations, heldMessages, heldBytes }) =>
       `${table([
         ['Handles', handles],

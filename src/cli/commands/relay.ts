@@ -1,6 +1,6 @@
 // The owner's commands for a relay. The operator's are in relay-operator.ts.
 import { command } from '../command.ts';
-import { table } from '../terminal.ts';
+import { showing, table } from '../terminal.ts';
 import { operatorCommands } from './relay-operator.ts';
 
 export const relayCommands = [
@@ -9,9 +9,10 @@ export const relayCommands = [
     summary: 'Get a public address from a relay, which holds your mail while you are away',
     args: ['<relay>'],
     options: { invite: { value: 'CODE', help: "from the relay's operator; needed only the first time" } },
+    notes: 'The address is https, unless you write http:// for a relay on this computer.',
     examples: ['intray connect relay.example.org --invite invite_3f9c…'],
     async run({ args: [url], options: { invite }, call }) {
-      await call('relay.connect', { url, invite });
+      await showing('Connecting', call('relay.connect', { url, invite }));
       return call('status.get', {});
     },
     print: ({ publicAddress }) =>
@@ -24,7 +25,7 @@ export const relayCommands = [
     options: { force: { help: 'leave a relay that cannot be reached, and give up any mail that it holds' } },
     examples: ['intray disconnect'],
     async run({ options: { force }, call }) {
-      await call('relay.leave', { force });
+      await showing('Collecting held mail and leaving', call('relay.leave', { force }));
       return call('status.get', {});
     },
     print: ({ address, publicAddress }) =>
@@ -35,7 +36,7 @@ export const relayCommands = [
     name: 'doctor',
     summary: 'Test the database, the disk, your addresses and the relay, and name what is broken',
     examples: ['intray doctor'],
-    run: ({ call }) => call('doctor.run', {}),
+    run: ({ call }) => showing('Testing', call('doctor.run', {})),
     print: (checks) => table(checks.map(({ name, ok, detail }) => [ok ? 'ok' : 'BROKEN', name, detail])),
     failed: (checks) => checks.some(({ ok }) => !ok),
   }),

@@ -3,7 +3,7 @@ import { Refusal } from '../../contract/refusal.ts';
 import type { Program, Responder } from '../../contract/responders.ts';
 import { SECOND } from '../../contract/time.ts';
 import { type Command, command } from '../command.ts';
-import { counted, table } from '../terminal.ts';
+import { counted, showing, table } from '../terminal.ts';
 import { textInFile } from '../text.ts';
 import { duration, oneOf, wholeNumber } from '../values.ts';
 
@@ -152,7 +152,8 @@ export const responderCommands = [
     summary: 'Try a responder on a sample task',
     args: ['<agent>'],
     examples: ['intray responder test main'],
-    run: async ({ args: [agent], call }) => call('responders.test', await storedFor(call, agent)),
+    run: async ({ args: [agent], call }) =>
+      showing('Waiting for its answer', call('responders.test', await storedFor(call, agent))),
     print: ({ name, ok, detail }) => `${name} ${ok ? 'works' : 'does not work'}. ${detail}`,
     failed: ({ ok }) => !ok,
   }),

@@ -6,7 +6,7 @@ import { MINUTE, SECOND } from '../../contract/time.ts';
 import { command } from '../command.ts';
 import { contentOptions, readContent } from '../content.ts';
 import { taskText } from '../task-text.ts';
-import { oneLine, table, when } from '../terminal.ts';
+import { oneLine, showing, table, when } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
 import { duration } from '../values.ts';
 
@@ -22,16 +22,22 @@ interface SentTask extends TaskDetail {
   delivery: OutboundStatus;
 }
 
+async function readAddress(typed: string): Promise<string> {
+  const address = await textOrInput(typed);
+  if (address.trim() === '') throw new Refusal('invalid_params', `There is no address. ${ADDRESS_NOTES}`);
+  return address;
+}
+
 async function outcome(call: CallApi, id: string, waitMs?: number): Promise<SentTask> {
   const until = waitMs === undefined ? 'tried' : 'answered';
+  const doing = until === 'tried' ? 'Sending' : 'Waiting for their answer (Ctrl-C stops only the wait)';
   const deadline = Date.now() + (waitMs ?? FIRST_TRY_MS);
   let delivery: OutboundStatus;
   do
-    delivery = await call('outbound.wait', {
-      id,
-      until,
-      ms: Math.min(Math.max(deadline - Date.now(), 0), MINUTE),
-    });
+    delivery = await showing(
+      doing,
+      call('outbound.wait', { id, until, ms: Math.min(Math.max(deadline - Date.now(), 0), MINUTE) }),
+    );
   while (until === 'answered' && Date.now() < deadline && ['queued', 'following'].includes(delivery.state));
   return { ...(await call('tasks.get', { id })), delivery };
 }
@@ -99,7 +105,7 @@ export const sendCommands = [
       const waitMs = duration('--wait', options.wait);
       const { id } = await call('outbound.send', {
         ...(await readContent(options)),
-        address: await textOrInput(typed),
+        address: await readAddress(typed),
         key: options.key,
         agent: options.agent,
         thread: options.thread,
@@ -117,7 +123,10 @@ export const sendCommands = [
     notes: ADDRESS_NOTES,
     examples: ['intray card https://relay.example.org/a2a/bo/main/'],
     run: async ({ args: [typed], options, call }) =>
-      call('outbound.card', { address: await textOrInput(typed), key: options.key }),
+      showing(
+        'Reading the card',
+        call('outbound.card', { address: await readAddress(typed), key: options.key }),
+      ),
     print: cardText,
   }),
 

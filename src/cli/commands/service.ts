@@ -13,7 +13,7 @@ export function describeRelay({
   unpublished,
 }: RelayStatus): string {
   if (state === 'none') return problem ?? 'none';
-  if (state === 'connecting') return `not connected to ${url}${problem ? `: ${problem}` : ''}`;
+  if (state === 'connecting') return problem ? `not connected to ${url}: ${problem}` : `connecting to ${url}`;
   return [
     `connected to ${url}${roundTripMs === null ? '' : ` (${Math.round(roundTripMs)} ms)`}`,
     ...(backlog ? [`collecting held mail, ${backlog.done} of ${backlog.total}`] : []),

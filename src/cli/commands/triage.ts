@@ -1,6 +1,6 @@
 import type { Undoable } from '../../contract/procedure.ts';
 import { command } from '../command.ts';
-import { counted } from '../terminal.ts';
+import { counted, when } from '../terminal.ts';
 import { duration } from '../values.ts';
 
 type Outcome = Undoable & { id: string | undefined; ids: string[] };
@@ -40,11 +40,16 @@ export const triageCommands = [
     args: ['<id...>'],
     options: { for: { value: 'TIME', required: true, help: 'such as 3h or 2d; 0 wakes them' } },
     examples: ['intray snooze TASK_ID --for 2d'],
-    run({ args: [ids], options, call }) {
+    async run({ args: [ids], options, call }) {
       const ms = duration('--for', options.for);
-      return on(ids, call('tasks.snooze', { ids, until: ms > 0 ? Date.now() + ms : null }));
+      const until = ms > 0 ? Date.now() + ms : null;
+      return { ...(await on(ids, call('tasks.snooze', { ids, until }))), until };
     },
-    print: report('Moved'),
+    print(outcome) {
+      if (outcome.until === null) return report('Woke')(outcome);
+      if (outcome.count === 0) return 'Nothing was snoozed. Requests, and sent or finished tasks, cannot be.';
+      return `Snoozed ${counted(outcome.count, 'task')} until ${when(outcome.until)}.`;
+    },
   }),
 
   command({

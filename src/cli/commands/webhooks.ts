@@ -1,6 +1,6 @@
 import type { Delivery } from '../../contract/webhooks.ts';
 import { command } from '../command.ts';
-import { indented, oneLine, table, when } from '../terminal.ts';
+import { indented, oneLine, showing, table, when } from '../terminal.ts';
 import { collect, limitOption, oneOf } from '../values.ts';
 
 const STATES = ['pending', 'delivered', 'dead', 'superseded'] as const;
@@ -52,7 +52,7 @@ export const webhookCommands = [
     args: ['<delivery>'],
     notes: 'This try comes on top of the scheduled ones. The exit code is 1 if the receiver did not take it.',
     examples: ['intray webhooks retry DELIVERY_ID'],
-    run: ({ args: [id], call }) => call('webhooks.retry', { id }),
+    run: ({ args: [id], call }) => showing('Sending', call('webhooks.retry', { id })),
     print: deliveryText,
     failed: ({ attempts }) => attempts.at(-1)?.error !== null,
   }),
