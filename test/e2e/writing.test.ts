@@ -64,7 +64,7 @@ test('files and data go both ways', async () => {
   await ana.button('Preview the Markdown').click();
   await shows(ana.page.getByRole('region', { name: 'Preview' }).locator('strong'), 'three');
   await ana.button('Add JSON data').click();
-  await ana.field('JSON data').fill('{"ok": ');
+  await ana.type('{"ok": ');
   await shows(ana.pane, 'not JSON yet');
   await ana.field('JSON data').fill('{"ok": true}');
   await ana.button('Send reply').click();

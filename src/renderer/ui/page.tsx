@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useRef } from 'react';
+import { isTextField } from '../core/keyboard.ts';
 import { useSession, useView } from '../core/session.ts';
 import { useCommands } from '../core/use-commands.ts';
 import { classes } from './classes.ts';
@@ -21,6 +22,11 @@ export function Page({ title, actions, index, wide, children }: PageProps): Reac
   // The view that had the keyboard has just gone, unless this page has put it in a field.
   useEffect(() => {
     if (document.activeElement === document.body) scroller.current?.focus({ focusVisible: false });
+  });
+  useCommands({
+    'list.back': () => {
+      if (isTextField(document.activeElement)) scroller.current?.focus({ focusVisible: false });
+    },
   });
 
   return (

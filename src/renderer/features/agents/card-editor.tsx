@@ -150,7 +150,7 @@ export function CardEditor({ agent }: { agent: Agent }): ReactNode {
         <FieldRow>
           <TextField
             name="organization"
-            label="Organization"
+            label="Organisation"
             placeholder="Optional"
             defaultValue={profile.provider?.organization}
           />

@@ -1,5 +1,6 @@
 import { Braces, Eye, File as FileIcon, MessageSquareText, Paperclip, Plus, Settings, X } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import { formatBytes, LIMITS } from '../../../contract/limits.ts';
 import { useApi } from '../../core/api.ts';
 import { useSession } from '../../core/session.ts';
@@ -73,6 +74,7 @@ export function Editor(props: EditorProps): ReactNode {
   const { text, files, data } = writing;
   const session = useSession();
   const area = useRef<HTMLTextAreaElement>(null);
+  const dataArea = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
   const [wantsPreview, setWantsPreview] = useState(false);
   const previews = wantsPreview && text !== '';
@@ -86,6 +88,12 @@ export function Editor(props: EditorProps): ReactNode {
     area.current?.focus();
   }
   const isOver = useDroppedFiles(() => inDialog || session.dialog.get() === null, attach);
+
+  function toggleData(): void {
+    flushSync(() => change({ data: data === null ? '' : null }));
+    // Left on the button, the focus would turn the next letters typed into commands.
+    (dataArea.current ?? area.current)?.focus();
+  }
 
   function insert(words: string): void {
     const { selectionStart, selectionEnd } = area.current!;
@@ -155,6 +163,7 @@ export function Editor(props: EditorProps): ReactNode {
         )}
         {data !== null && (
           <textarea
+            ref={dataArea}
             className={styles.data}
             aria-label="JSON data"
             placeholder='{ "answer": 42 }'
@@ -179,7 +188,7 @@ export function Editor(props: EditorProps): ReactNode {
               icon={Braces}
               label="Add JSON data"
               aria-pressed={data !== null}
-              onPress={() => change({ data: data === null ? '' : null })}
+              onPress={toggleData}
             />
           </>
         )}

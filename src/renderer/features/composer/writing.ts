@@ -28,7 +28,7 @@ export function problemWith({ text, files, data }: Writing): string | null {
   if (bytesOf(files) > LIMITS.attachmentBytes)
     return `The files come to ${formatBytes(bytesOf(files))}, and the limit is ${formatBytes(LIMITS.attachmentBytes)}. Remove one, or send a link.`;
   try {
-    if (data?.trim()) JSON.parse(data);
+    if (data?.trim()) JSON.parse(data.trim());
     return null;
   } catch (error) {
     return `The data is not JSON yet: ${messageOf(error)}`;
@@ -54,6 +54,6 @@ export async function contentOf({ text, files, data }: Writing): Promise<Content
         base64: await base64Of(file),
       })),
     ),
-    ...(data?.trim() && { data: JSON.parse(data) as Content['data'] }),
+    ...(data?.trim() && { data: JSON.parse(data.trim()) as Content['data'] }),
   };
 }

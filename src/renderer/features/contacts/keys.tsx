@@ -105,7 +105,10 @@ export function KeyTable({ keys, namesHolders }: { keys: Key[]; namesHolders?: b
               <code>{key.prefix}…</code>
             </td>
             <td>{key.lastUsedAt === null ? 'Never' : <time>{formatMoment(key.lastUsedAt)}</time>}</td>
-            <td>{key.expiresAt === null ? 'Never' : <time>{formatMoment(key.expiresAt)}</time>}</td>
+            <td>
+              {key.revokedAt === null &&
+                (key.expiresAt === null ? 'Never' : <time>{formatMoment(key.expiresAt)}</time>)}
+            </td>
             <td>
               <Inline end>
                 {end ? (

@@ -1,6 +1,7 @@
 import { Clock, Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TaskSummary } from '../../../contract/tasks.ts';
+import { MINUTE } from '../../../contract/time.ts';
 import { isSettled } from '../../../contract/wire.ts';
 import { call, useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
@@ -10,6 +11,9 @@ import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
 import { Notice } from '../../ui/status.tsx';
 import { Note } from '../thread/entry.tsx';
+
+const soonOrAt = (at: number): string =>
+  at - Date.now() < MINUTE ? 'within a minute' : `at ${formatMoment(at)}`;
 
 function GiveKey({ id, address }: { id: string; address: string }): ReactNode {
   return (
@@ -77,7 +81,7 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
     );
     return (
       <Notice tone="warn" actions={state !== 'settled' && actions}>
-        {problem} {nextAttemptAt !== null && `The next try is at ${formatMoment(nextAttemptAt)}.`}
+        {problem} {nextAttemptAt !== null && `Intray tries again ${soonOrAt(nextAttemptAt)}.`}
       </Notice>
     );
   }

@@ -31,7 +31,7 @@ function ChangeHandle({ handle }: { handle: string }): ReactNode {
       <TextField
         name="handle"
         label="Handle"
-        hint="It is part of your address, so your contacts will need the new one."
+        hint="It is part of your address. Contacts who have the earlier one can still use it."
         defaultValue={handle}
         required
         autoFocus

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { useView } from '../../core/session.ts';
 import type { Row } from '../../core/view.ts';
 import { CommandButton } from '../../ui/button.tsx';
+import { Inline } from '../../ui/layout.tsx';
 import styles from './thread.module.css';
 
 /** What stands in the composer's place until a request is approved. */
@@ -16,11 +17,13 @@ export function Decision({ row }: { row: Row }): ReactNode {
         {all ? `${row.ids.length.toLocaleString()} requests are nearly the same as this one. ` : ''}
         No local agent sees a request until you approve it.
       </p>
-      <CommandButton command="task.trust" variant="quiet">
-        Trust sender
-      </CommandButton>
-      <CommandButton command="task.decline" showsKeys>{`Decline${all}`}</CommandButton>
-      <CommandButton command="task.approve" variant="primary" showsKeys>{`Approve${all}`}</CommandButton>
+      <Inline end>
+        <CommandButton command="task.trust" variant="quiet">
+          Trust sender
+        </CommandButton>
+        <CommandButton command="task.decline" showsKeys>{`Decline${all}`}</CommandButton>
+        <CommandButton command="task.approve" variant="primary" showsKeys>{`Approve${all}`}</CommandButton>
+      </Inline>
     </div>
   );
 }
