@@ -60,8 +60,9 @@ test('files and data go both ways', async () => {
     ana.button('Attach files').click(),
   ]);
   await chooser.setFiles(saved);
-  await ana.message.fill('All **three**.');
+  await ana.message.fill('All ');
   await ana.button('Preview the Markdown').click();
+  await ana.type('**three**.');
   await shows(ana.page.getByRole('region', { name: 'Preview' }).locator('strong'), 'three');
   await ana.button('Add JSON data').click();
   await ana.type('{"ok": ');

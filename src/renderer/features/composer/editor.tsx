@@ -32,19 +32,14 @@ function useDroppedFiles(isInFront: () => boolean, onDrop: (files: File[]) => vo
   return isOver;
 }
 
-function Attachments({ files, change }: { files: File[]; change: Change }): ReactNode {
+function Attachments({ files, detach }: { files: File[]; detach: (index: number) => void }): ReactNode {
   return (
     <div className={styles.files}>
       {files.map((file, index) => (
         <span key={index} className={styles.file}>
           <FileIcon />
           <bdi>{file.name}</bdi>
-          <Button
-            variant="quiet"
-            icon={X}
-            aria-label={`Remove ${file.name}`}
-            onPress={() => change({ files: files.toSpliced(index, 1) })}
-          />
+          <Button variant="quiet" icon={X} aria-label={`Remove ${file.name}`} onPress={() => detach(index)} />
         </span>
       ))}
       <span>
@@ -68,7 +63,7 @@ interface EditorProps {
   children: ReactNode;
 }
 
-/** Markdown with a preview, files and JSON data. */
+/** Markdown with a preview, files and JSON data. Each tool hands the focus back, or the next letters would run as commands. */
 export function Editor(props: EditorProps): ReactNode {
   const { writing, change, label, placeholder, inDialog = false, textOnly = false, above, children } = props;
   const { text, files, data } = writing;
@@ -91,8 +86,17 @@ export function Editor(props: EditorProps): ReactNode {
 
   function toggleData(): void {
     flushSync(() => change({ data: data === null ? '' : null }));
-    // Left on the button, the focus would turn the next letters typed into commands.
     (dataArea.current ?? area.current)?.focus();
+  }
+
+  function togglePreview(): void {
+    setWantsPreview(!wantsPreview);
+    area.current?.focus();
+  }
+
+  function detach(index: number): void {
+    change({ files: files.toSpliced(index, 1) });
+    area.current?.focus();
   }
 
   function insert(words: string): void {
@@ -172,7 +176,7 @@ export function Editor(props: EditorProps): ReactNode {
             onChange={({ target }) => change({ data: target.value })}
           />
         )}
-        {files.length > 0 && <Attachments files={files} change={change} />}
+        {files.length > 0 && <Attachments files={files} detach={detach} />}
       </div>
       {problem && <output className={styles.problem}>{problem}</output>}
       <div className={styles.tools}>
@@ -201,7 +205,7 @@ export function Editor(props: EditorProps): ReactNode {
           icon={Eye}
           label="Preview the Markdown"
           aria-pressed={wantsPreview}
-          onPress={() => setWantsPreview(!wantsPreview)}
+          onPress={togglePreview}
         />
         <div className={styles.send}>{children}</div>
       </div>
