@@ -71,6 +71,8 @@ describe('words', () => {
         ` ${id.toUpperCase()} `,
       ])
         expect(await subjects(inbox.call, query), query).toEqual(['Quarterly numbers']);
+      for (const [query, word] of Object.entries({ quarterly: 'Quarterly', 'quarterly finance': 'finance' }))
+        expect((await inbox.call('search.tasks', { query })).items.map(marked), query).toEqual([[word]]);
       for (const query of ['messageId', 'ROLE_USER', zoe.contactId.replace('contact_', '§contact')])
         expect(await subjects(inbox.call, query), query).toEqual([]);
     });

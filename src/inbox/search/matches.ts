@@ -22,7 +22,7 @@ interface Wanted {
 export interface Match {
   seq: number;
   taskSeq: number;
-  /** The message's own text. */
+  /** The message's own text or, when the words are only in its task's subject, that. */
   text: string;
 }
 
@@ -72,7 +72,11 @@ export function* matchesOf(
     const hasAll = wanted.every(
       ({ term, contactIds }) => contactIds.includes(row[2]) || findTerm(folded, term),
     );
-    return hasAll ? text.slice(0, ownLength) : undefined;
+    if (!hasAll) return undefined;
+    if (ownLength === text.length) return text;
+    const own = text.slice(0, ownLength);
+    const isIn = (part: string): boolean => wanted.some(({ term }) => findTerm(fold(part), term));
+    return isIn(row[1]) && !isIn(own) ? row[1] : own;
   }
 
   function* wasOnEarlierPage(taskSeq: number): Generator<null, boolean> {
