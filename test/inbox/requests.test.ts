@@ -87,6 +87,15 @@ test('undo reverses an approval or a quarantine, but not past a message that the
   expect(await bucketOf(id)).toBe('requests');
 });
 
+test('undoing an earlier snooze does not undo a quarantine', async () => {
+  const { call, contact, clock, bucketOf } = await withOpenDoor();
+  const { id } = await (await contact()).send('Hello');
+  const { undo } = await call('tasks.snooze', { ids: [id], until: clock.now() + 60_000 });
+  await call('requests.quarantine', { ids: [id] });
+  await expect(call('undo.apply', { token: undo })).rejects.toThrow(/too late/);
+  expect(await bucketOf(id)).toBe('requests');
+});
+
 describe('trusting an anonymous sender', () => {
   async function withOffer() {
     const inbox = await withOpenDoor();

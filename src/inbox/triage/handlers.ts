@@ -21,6 +21,7 @@ const UNDOS_KEPT = 50;
 interface Filed {
   seq: number;
   messages: number;
+  leftQuarantined: boolean;
   reverse: Change;
 }
 
@@ -37,11 +38,12 @@ export function triageHandlers(core: Core): Handlers<Names> {
     const count = await inSteps(store, ids, (task) => {
       const change = changeFor(task);
       if (!change) return false;
-      changes.change(task, change);
+      const leftQuarantined = isQuarantined(changes.change(task, change));
       const marks = { unread: task.unread, flagged: task.flagged };
       filed.push({
         seq: task.seq,
         messages: task.messages,
+        leftQuarantined,
         reverse: { place: change.place && placeOf(task), marks },
       });
       return true;
@@ -112,10 +114,11 @@ export function triageHandlers(core: Core): Handlers<Names> {
     'undo.apply': ({ token }) =>
       store.write(() => {
         const ids = pending.takeBack(token);
-        for (const { seq, messages, reverse } of undos.get(token) ?? []) {
+        for (const { seq, messages, leftQuarantined, reverse } of undos.get(token) ?? []) {
           const task = taskBySeq(store, seq);
-          // After a new message, going back could let out something that the owner has not seen.
-          if (task?.messages === messages) ids.push(changes.change(task, reverse).id);
+          // After a new message or a quarantine, going back would let out what the owner has not approved.
+          if (task?.messages === messages && isQuarantined(task) === leftQuarantined)
+            ids.push(changes.change(task, reverse).id);
         }
         undos.delete(token);
         if (ids.length === 0) throw new Refusal('conflict', 'It is too late to undo that.');
