@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { KB, LIMITS } from '../../src/contract/limits.ts';
 import { MINUTE } from '../../src/contract/time.ts';
@@ -154,4 +156,20 @@ test('mail whose confirmation was lost comes again, and is stored once', async (
   await reconnect();
   expect(arrivals(ana)).toEqual(['twice over', 'and then']);
   expect((await bo.get(id)).history).toHaveLength(2);
+});
+
+test('mail that was damaged at the relay is reported, and holds up nothing', async () => {
+  const { ana, relay, cable, reconnect } = await startCabled();
+  const bo = await ana.contact();
+  await inStep(ana);
+  cable.cut();
+  for (const text of ['damaged', 'whole']) await bo.send(text);
+  const db = new Database(join(relay.data, 'relay.db'));
+  const { seq, value } = db.prepare<[], any>('SELECT seq, value FROM entries ORDER BY seq').get();
+  value[value.length - 1] ^= 1;
+  db.prepare('UPDATE entries SET value = ? WHERE seq = ?').run(value, seq);
+  db.close();
+  await reconnect();
+  expect(arrivals(ana)).toEqual(['whole']);
+  expect(await ana.call('refusals.list', {})).toMatchObject([{ reason: expect.stringContaining('damaged') }]);
 });

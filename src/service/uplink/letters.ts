@@ -11,6 +11,8 @@ import { type Letter, unsealLetter } from '../../tunnel/letter.ts';
 
 /** Keeps one turn of the event loop short. */
 const LETTERS_A_COMMIT = 64;
+const DAMAGED =
+  "A message was damaged while the relay held it, and cannot be read. Tell the relay's operator.";
 
 /** Gives how many of one lane's letters, from the first on, are done with. */
 export type DeliverLetters = (sealed: Buffer[]) => Promise<number>;
@@ -43,6 +45,8 @@ export function createLetterbox(inbox: Inbox, front: Front, membership: Membersh
     } catch {
       // No later try could open it, and it would hold up the mail behind it for ever.
       log.error({ bytes: sealed.length }, 'a held message was damaged at the relay, and cannot be read');
+      const refusal = new Refusal('unavailable', DAMAGED);
+      site.turnedAway?.({ refusal, agentId: null, contactId: null, keyId: null, clientAddress: null });
       return null;
     }
   }
