@@ -107,7 +107,11 @@ export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `ke
         const known = namesake(agentId, name);
         const change = { ...terms, trust: screened ? ('screened' as const) : undefined };
         if (addKey && known?.kind === 'caller') return issueKey(core, update(known, change), expiresAt);
-        requireFreeName(agentId, name, 'Choose another name, or give them another key with --add-key.');
+        requireFreeName(
+          agentId,
+          name,
+          'Choose another name, or give them another key, from their page in Contacts or with --add-key.',
+        );
         const contact = insertContact(store, {
           ...change,
           agentId,

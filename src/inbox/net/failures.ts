@@ -31,7 +31,7 @@ export function explainFailure(error: unknown): string {
   if (cause instanceof Refusal) return cause.message;
   const code = codeOf(cause);
   const words = EXPLANATIONS.find(([pattern]) => pattern.test(code))?.[1];
-  return words ? `${words} (${code}).` : messageOf(cause);
+  return words ? `${words} (${code}).` : `The request failed: ${messageOf(cause).replace(/\.$/, '')}.`;
 }
 
 function hasNetwork(): boolean {

@@ -11,7 +11,7 @@ export function changeSettings({ store, clock, settings, directory }: Core, chan
     if (directory.hasRelay())
       throw new Refusal(
         'conflict',
-        `Your relay knows you as ${handle}. Leave it first (\`intray disconnect\`) to take the handle ${change.handle}.`,
+        `Your relay knows you as ${handle}. To take the handle ${change.handle}, leave it first, in Settings or with \`intray disconnect\`.`,
         { field: 'handle' },
       );
     followHandle(store, handle, change.handle, clock.now());

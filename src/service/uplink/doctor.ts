@@ -74,7 +74,9 @@ async function checkAddress(inbox: Inbox, context: Context, address: string, men
 
 function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): Finding {
   if (state === 'none')
-    return fine('None, so nothing is received while this computer is off. `intray connect` adds one.');
+    return fine(
+      'None, so nothing is received while this computer is off. Add one in Settings, or with `intray connect`.',
+    );
   if (state === 'connected') return fine(`Connected to ${url}, with a round trip of ${roundTripMs} ms.`);
   return broken(problem ?? `Still connecting to ${url}.`);
 }
