@@ -1,5 +1,5 @@
 // Brings what another agent says into the thread. The same words come by status, history and artifact, and on every poll.
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { LIMITS } from '../../contract/limits.ts';
 import { notice } from '../../contract/new-task.ts';
 import { isFinished, isSettled, type Part, type TaskState } from '../../contract/wire.ts';
@@ -35,7 +35,9 @@ export function seenAfterOurMessage(seen: string): string {
 function newsFilter(seen: Set<string>): (said: Said) => Part[] {
   return ({ id, parts }) => {
     const marked = parts.map((part) => {
-      const content = fingerprintOf({ ...part, mediaType: undefined });
+      // A file is hashed where it lies, since writing it as JSON first takes several times as long.
+      const raw = 'raw' in part ? hash('sha256', part.raw) : undefined;
+      const content = fingerprintOf({ ...part, raw, mediaType: undefined });
       return { part, marks: [fingerprintOf([id, content]), THIS_TURN + content] };
     });
     const news = marked.filter(({ marks }) => !marks.some((mark) => seen.has(mark)));
