@@ -1,10 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../contract/log.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { RELAY_LIMITS, type RelayLimits } from '../contract/relay.ts';
+import { SECOND } from '../contract/time.ts';
 import { jsonBytes } from '../tunnel/frames.ts';
 import { type Moved, moveStore } from './move.ts';
 import { FORMAT_KEY, MOVING_KEY } from './names.ts';
-import type { NatsOptions } from './nats/options.ts';
+import { type NatsOptions, SET_UP_MS } from './nats/options.ts';
 import { type Cluster, closeCluster } from './router.ts';
 import { lockFolder, openSqliteCluster } from './sqlite/cluster.ts';
 import { modify, parsed, type Store } from './store.ts';
@@ -51,13 +53,19 @@ async function openChecked(
   check?: (store: Store) => Promise<void>,
 ): Promise<Cluster> {
   const cluster = await openUnchecked(where, log, limits);
-  try {
-    await checkFormat(cluster.store);
-    await check?.(cluster.store);
-    return cluster;
-  } catch (error) {
-    await closeCluster(cluster);
-    throw error;
+  // A stream that another node has only just made, or that is electing, drops requests for a moment.
+  const deadline = performance.now() + (where.nats ? SET_UP_MS : 0);
+  for (; ; await sleep(SECOND / 4)) {
+    try {
+      await checkFormat(cluster.store);
+      await check?.(cluster.store);
+      return cluster;
+    } catch (error) {
+      const mayPass = error instanceof Refusal && error.details.retryAfterSeconds !== undefined;
+      if (mayPass && performance.now() < deadline) continue;
+      await closeCluster(cluster);
+      throw error;
+    }
   }
 }
 

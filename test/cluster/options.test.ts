@@ -3,8 +3,12 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { nkeys } from '@nats-io/transport-node';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { readNatsOptions } from '../../src/cli/nats-options.ts';
+import { relayLog } from '../../src/relay/log.ts';
+import { MOVING_KEY } from '../../src/relay/names.ts';
+import { openCluster } from '../../src/relay/open.ts';
+import { closeCluster } from '../../src/relay/router.ts';
 import { cliJson, runCli } from '../support/cli.ts';
 import { scratchFolder } from '../support/service.ts';
 import { sparePort } from './nats-servers.ts';
@@ -146,4 +150,12 @@ test('streams keep the shape that they were made with', async () => {
   const { manager } = await connectDirectly(urls);
   await manager.streams.update('INTRAY_RECORDS_0', { description: 'Intray relay, layout 2, shards 3' });
   await expect(openTestCluster({ urls })).rejects.toThrow('newer Intray');
+});
+
+test('nodes that start together on a new cluster all come up', async () => {
+  const { urls } = await startNats(3);
+  const nodes = await Promise.all(urls.map(() => openCluster({ nats: { urls } }, relayLog({ write() {} }))));
+  onTestFinished(async () => void (await Promise.all(nodes.map(closeCluster))));
+  await nodes[0].store.swap(MOVING_KEY, null, Buffer.from('here'));
+  expect(String((await nodes[2].store.get(MOVING_KEY)).value)).toBe('here');
 });

@@ -12,15 +12,13 @@ import { nanos, TimeoutError } from '@nats-io/transport-node';
 import { messageOf, Refusal } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import { type Connection, REQUEST_MS } from './connection.ts';
-import { DEFAULT_SHARDS, type NatsOptions } from './options.ts';
+import { DEFAULT_SHARDS, type NatsOptions, SET_UP_MS } from './options.ts';
 import { Shelf } from './shelf.ts';
 import { Stream, streamName, type StreamKind, streamRoot } from './stream.ts';
 import { TICKET_MS, Tickets } from './tickets.ts';
 
 const LAYOUT = 1;
 const CLUSTER_REPLICAS = 3;
-/** Longer than an election, since a relay and its NATS are often started together. */
-const SET_UP_MS = 30 * SECOND;
 const NOT_AVAILABLE = 10_008;
 const NO_PEERS = 10_005;
 const MADE_OTHERWISE = 10_058;

@@ -1,3 +1,5 @@
+import { SECOND } from '../../contract/time.ts';
+
 /** How to reach NATS. This file loads no NATS code. */
 export interface NatsOptions {
   /** `nats://` or `tls://` addresses, with any user and password, or token, before the host. */
@@ -18,3 +20,5 @@ export const DEFAULT_SHARDS = 4;
 export const MOST_SHARDS = 256;
 /** NATS's own limit. */
 export const MOST_REPLICAS = 5;
+/** Longer than an election, since a relay and its NATS are often started together. */
+export const SET_UP_MS = 30 * SECOND;
