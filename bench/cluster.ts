@@ -162,9 +162,10 @@ async function measureCopies() {
 }
 
 try {
+  // First, since a server keeps the memory that the other runs take.
+  await measureCopies();
   await measureLaptops();
   await measureMessages();
-  await measureCopies();
 } finally {
   await Promise.all([front.stop(), home.stop()]);
   await nats.stop();
