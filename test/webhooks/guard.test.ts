@@ -1,6 +1,7 @@
 // The guard is tested on strings, a stub resolver and this test's own loopback receivers. Nothing else is dialled.
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src/contract/time.ts';
+import { explainFailure } from '../../src/inbox/net/failures.ts';
 import { publicOnly } from '../../src/inbox/net/guard.ts';
 import { hostEntry } from '../../src/inbox/webhooks/hosts.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -99,3 +100,10 @@ test.each(['*', '*.example.org', 'a b', 'localhost:99999', 'ftp://nas.lan', '10.
     expect(() => hostEntry(typed)).toThrow('is not a host');
   },
 );
+
+test("fetch's fragments become a sentence, and a sentence is left alone", () => {
+  expect(explainFailure(new TypeError('fetch failed', { cause: new Error('bad port') }))).toBe(
+    'The request failed: bad port.',
+  );
+  expect(explainFailure(new Error('There is no card.'))).toBe('There is no card.');
+});

@@ -31,7 +31,9 @@ export function explainFailure(error: unknown): string {
   if (cause instanceof Refusal) return cause.message;
   const code = codeOf(cause);
   const words = EXPLANATIONS.find(([pattern]) => pattern.test(code))?.[1];
-  return words ? `${words} (${code}).` : `The request failed: ${messageOf(cause).replace(/\.$/, '')}.`;
+  if (words) return `${words} (${code}).`;
+  // What `fetch` wraps is a fragment, such as "bad port".
+  return cause === error ? messageOf(cause) : `The request failed: ${messageOf(cause)}.`;
 }
 
 function hasNetwork(): boolean {
