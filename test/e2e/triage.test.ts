@@ -111,6 +111,9 @@ test('one request is approved, and the rest are declined together', async () => 
   await ana.page.getByRole('switch', { name: 'Let anonymous callers in' }).click();
   await shows(ana.toast, 'door is closed');
   await expect(stranger.send('Anyone there?')).rejects.toThrow();
+  await ana.openSettings('Requests and retention');
+  await ana.page.getByRole('switch', { name: 'The door is open', checked: false }).click();
+  await expect.poll(async () => (await ana.call('settings.get', {})).doorClosed).toBe(false);
 
   await ana.press('g i');
   await ana.hasRows(1);

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { call } from '../../core/api.ts';
+import { formatMoment } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Code } from '../../ui/code.tsx';
@@ -41,14 +42,18 @@ function ChangeHandle({ handle }: { handle: string }): ReactNode {
 }
 
 function SelfTest(): ReactNode {
-  const { mutate, data, error, isPending } = useMutation({
+  const { mutate, data, error, isPending, submittedAt } = useMutation({
     mutationFn: () => call('doctor.run', {}),
     networkMode: 'always',
   });
   return (
     <Section
       title="Self-test"
-      about="Calls your own address as a caller would, and names what is broken."
+      about={
+        data
+          ? `How things stood at ${formatMoment(submittedAt)}.`
+          : 'Calls your own address as a caller would, and names what is broken.'
+      }
       actions={
         <Button isPending={isPending} onPress={() => mutate()}>
           {isPending ? 'Testing…' : 'Run the self-test'}

@@ -15,8 +15,9 @@ export function MailRules({ settings }: SectionProps): ReactNode {
         <Card>
           <Toggle
             name="doorClosed"
-            title="Close the door"
-            about="Refuses every new anonymous task, for all agents. Contacts are not affected."
+            inverted
+            title="The door is open"
+            about="Turn it off to refuse every new anonymous task, for all agents. Contacts are not affected."
           />
           <Form
             done="Saved"

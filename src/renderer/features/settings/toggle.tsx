@@ -12,16 +12,24 @@ export interface SectionProps {
 
 type Flag = { [Name in keyof Settings]: Settings[Name] extends boolean ? Name : never }[keyof Settings];
 
+interface ToggleProps {
+  name: Flag;
+  title: string;
+  about: string;
+  /** The switch is on when the setting is off. */
+  inverted?: boolean;
+}
+
 /** A setting that is on or off, and takes effect at once. */
-export function Toggle({ name, title, about }: { name: Flag; title: string; about: string }): ReactNode {
+export function Toggle({ name, title, about, inverted = false }: ToggleProps): ReactNode {
   const session = useSession();
   const on = useApi('settings.get', {})?.[name] ?? false;
   return (
     <Setting title={title} about={about}>
       <Switch
         label={title}
-        on={on}
-        onChange={(chosen) => session.act(() => call('settings.set', { [name]: chosen }))}
+        on={on !== inverted}
+        onChange={(chosen) => session.act(() => call('settings.set', { [name]: chosen !== inverted }))}
       />
     </Setting>
   );
