@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { MB } from '../../src/contract/limits.ts';
 import { systemClock } from '../../src/contract/time.ts';
@@ -86,6 +89,30 @@ test('the write-ahead log is copied in the background, and can be emptied', asyn
   expect(await checkpoints.emptyLog()).toBe(true);
   expect(statSync(`${store.db.name}-wal`).size).toBe(0);
   expect(logged).toEqual([]);
+});
+
+test('a commit waits out another thread that has the write lock for a moment, as a reader may', async () => {
+  const { store, checkpoints, insert, notes } = openStore();
+  await checkpoints.emptyLog();
+  const other = new Worker(
+    `const { parentPort, workerData } = require('node:worker_threads');
+     const db = new (require('better-sqlite3'))(workerData).exec('BEGIN IMMEDIATE');
+     parentPort.postMessage(null);
+     setTimeout(() => db.close(), 200);`,
+    { eval: true, workerData: store.db.name },
+  );
+  await once(other, 'message');
+  await Promise.all([store.write(() => insert('a')), once(other, 'exit')]);
+  expect(notes()).toEqual(['a']);
+});
+
+test('the log is not emptied under a reader', async () => {
+  const { store, checkpoints, insert } = openStore();
+  await store.write(() => insert('a'));
+  const reader = new Database(store.db.name, { readonly: true }).exec('BEGIN; SELECT * FROM notes');
+  expect(await checkpoints.emptyLog()).toBe(false);
+  reader.close();
+  expect(await checkpoints.emptyLog()).toBe(true);
 });
 
 test('parameters are hidden from the planner, and text that looks like one is left alone', () => {

@@ -8,6 +8,8 @@ const PAGES_A_CHECKPOINT = 4000;
 const FEW_PAGES = 500;
 /** Asking for the log's size costs a tenth of a small commit, so a run of commits shares one look. */
 const LOOK_EVERY_MS = 10;
+/** This is the only writer, but a reader that meets a commit half done takes the write lock for a moment. */
+const LOCK_WAIT_MS = 2000;
 
 export interface Checkpoints {
   /** Empties the write-ahead log. False if a reader, such as a backup, still needs it. */
@@ -35,11 +37,21 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
     }
   }
 
+  /** Waiting for a reader, such as a backup, would stall the process. */
+  function checkpointAtOnce(mode: 'PASSIVE' | 'TRUNCATE'): boolean {
+    db.pragma('busy_timeout = 0');
+    try {
+      return db.pragma(`wal_checkpoint(${mode})`, { simple: true }) === 0;
+    } finally {
+      db.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
+    }
+  }
+
   /** The log starts over only once all of it is copied, so the little that came meanwhile is done on this thread. */
   async function checkpoint(mode: 'PASSIVE' | 'TRUNCATE'): Promise<boolean> {
     if (loggedPages() > FEW_PAGES) await copyAside();
     try {
-      return db.pragma(`wal_checkpoint(${mode})`, { simple: true }) === 0;
+      return checkpointAtOnce(mode);
     } catch (error) {
       log.warn({ err: error }, 'a checkpoint failed');
       return false;
@@ -50,8 +62,7 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
     return (running = checkpoint(mode).finally(() => (running = undefined)));
   }
 
-  // This is the only writer, so it has nobody to wait for but readers, and that would stall the process.
-  db.exec('PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = 0');
+  db.exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
   const stopWatching = store.onCommit(() => {
     if (running || performance.now() < lookedAt + LOOK_EVERY_MS) return;
     lookedAt = performance.now();
