@@ -128,7 +128,8 @@ export const listParams = fields({
   historyLength,
   statusTimestampAfter: z.iso
     .datetime({ offset: true, error: 'must be an ISO 8601 time, such as 2030-01-31T09:00:00Z' })
-    .transform((time) => Date.parse(time))
+    // Parsing drops what is finer than a millisecond, which would let in a task from just before.
+    .transform((time) => Date.parse(time) + Number(/\.\d{3}0*[1-9]/.test(time)))
     .optional(),
   // A query string has only words.
   includeArtifacts: z

@@ -20,6 +20,7 @@ export type WireRow = Pick<
 export interface SnapshotOptions {
   /** Only the latest messages; unset is all of them. */
   historyLength?: number;
+  /** True lists them even if there are none; unset, only if there are some. */
   artifacts?: boolean;
   /** The history's messages as stored JSON, joined by commas, where the caller has them at hand. */
   history?: string;
@@ -65,19 +66,19 @@ function storedHistory({ sql }: Store, task: WireRow, length = -1): string {
 
 /** A task as its caller sees it. Stored JSON is spliced in, and parsed only to put files back. */
 export function snapshotOf(store: Store, task: WireRow, options: SnapshotOptions = {}): TaskSnapshot {
-  const { historyLength, artifacts = true } = options;
+  const { historyLength, artifacts } = options;
   const base64Of =
     options.base64Of ?? ((fileId: number): string => readFile(store, task.seq, fileId)?.base64 ?? '');
 
   const contextId = JSON.stringify(task.contextId);
   let json = `{"id":"${task.id}","contextId":${contextId},"status":${statusJson(task, contextId)}`;
-  if (artifacts && task.replySeq !== null) {
+  if (artifacts !== false && task.replySeq !== null) {
     let parts =
       store.sql<string>(`SELECT message -> 'parts' FROM entries WHERE seq = ?`).pluck().get(task.replySeq) ??
       '[]';
     if (task.hasFiles) parts = JSON.stringify(attachFiles(JSON.parse(parts) as StoredPart[], base64Of));
     json += `,"artifacts":[{"artifactId":"${replyArtifactId(task.id)}","name":"reply","parts":${parts}}]`;
-  }
+  } else if (artifacts) json += ',"artifacts":[]';
   if (historyLength !== 0) {
     let history = `[${options.history ?? storedHistory(store, task, historyLength)}]`;
     if (task.hasFiles)

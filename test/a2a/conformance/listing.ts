@@ -32,6 +32,21 @@ export function listingChecks(check: Check) {
     expect(third.nextPageToken).toBe('');
   });
 
+  check('a time filter keeps its digits past the millisecond', ['list'], async (scene) => {
+    const bo = await scene.contact();
+    const { timestamp } = (await bo.send('Hello')).status;
+    const countFrom = async (digits: string) =>
+      (await bo.result('ListTasks', { statusTimestampAfter: timestamp.replace('Z', digits) })).totalSize;
+    expect(await Promise.all(['Z', '000Z', '001Z', '000001+00:00'].map(countFrom))).toEqual([1, 1, 0, 0]);
+  });
+
+  check('artifacts are listed when asked for, even if there are none', ['list'], async (scene) => {
+    const bo = await scene.contact();
+    await bo.send('Hello');
+    expect((await bo.result('ListTasks', {})).tasks[0]).not.toHaveProperty('artifacts');
+    expect((await bo.result('ListTasks', { includeArtifacts: true })).tasks[0].artifacts).toEqual([]);
+  });
+
   for (const name of ['JSON-RPC', 'REST'] as const)
     check(`${name} filters a contact's own tasks`, ['list'], async (scene) => {
       const bo = await scene.contact();
