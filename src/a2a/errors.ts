@@ -102,7 +102,7 @@ export const errorEvent = (json: string): string => `event: error\ndata: ${json}
 export function sendRefusal(reply: Reply, framing: Framing, refusal: Refusal): void {
   const { status, body, isEvent } = framing.refusal(refusal);
   if (isEvent) return reply.send(status, { 'content-type': 'text/event-stream' }, errorEvent(body));
-  const headers: HeaderMap = { 'content-type': framing.mediaType };
+  const headers: HeaderMap = { 'content-type': framing.mediaType, 'cache-control': 'no-store' };
   if (status === 401) headers['www-authenticate'] = 'Bearer realm="intray"';
   if (status === 429 || status === 503)
     headers['retry-after'] = String(Math.ceil(refusal.details.retryAfterSeconds ?? DEFAULT_RETRY_SECONDS));

@@ -20,7 +20,7 @@ import { currentCodec } from './dialects/current.ts';
 import type { Directory } from './directory.ts';
 import { Enclosures } from './enclosures.ts';
 import { asRefusal, PLAIN_FRAMING, sendRefusal } from './errors.ts';
-import type { IncomingRequest, Reply } from './exchange.ts';
+import type { HeaderMap, IncomingRequest, Reply } from './exchange.ts';
 import { Followers } from './following/followers.ts';
 import { WIRE_LIMITS } from './limits.ts';
 import { OPERATIONS } from './operations.ts';
@@ -98,7 +98,10 @@ class A2aFront implements Front {
       const answer = outcome.kind === 'result' ? outcome : await this.#follow(visit, outcome);
       if (!answer) return;
       const body = visit.enclosures.fill(binding.result(answer.json));
-      reply.send(answer.status, { 'content-type': binding.mediaType }, body);
+      const headers: HeaderMap = { 'content-type': binding.mediaType };
+      // A shared cache does not know that X-Agent-API-Key makes an answer private.
+      if (request.method === 'GET') headers['cache-control'] = 'no-store';
+      reply.send(answer.status, headers, body);
       this.#unread.count(visit.caller as Caller, reply, body);
     } catch (error) {
       const cause = asRefusal(error, this.#log);

@@ -36,6 +36,7 @@ export async function serveCard(
     vary: 'A2A-Version, Accept',
   };
   // The tag alone decides: a card also changes with its address and the door, which its date does not follow.
-  if (request.headers['if-none-match']?.includes(etag)) reply.send(304, headers, '');
+  const known = request.headers['if-none-match'];
+  if (known === '*' || known?.includes(etag)) reply.send(304, headers, '');
   else reply.send(200, { ...headers, 'content-type': mediaTypeFor(request.headers) }, body);
 }

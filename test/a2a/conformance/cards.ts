@@ -84,10 +84,20 @@ export function cardChecks(check: Check) {
     expect(Date.parse(headers.get('last-modified')!)).toBeGreaterThan(0);
     const known = { 'if-none-match': headers.get('etag')! };
     expect(await http(url, { headers: known })).toMatchObject({ status: 304, text: '' });
+    expect((await http(url, { headers: { 'if-none-match': '*' } })).status).toBe(304);
     expect(await http(url, { method: 'HEAD' })).toMatchObject({ status: 200, text: '' });
     expect((await http(url, { headers: { ...known, ...CURRENT } })).status).toBe(200);
     await scene.owner('agents.set', { agent: 'main', profile: { name: 'New name' } });
     expect(await http(url, { headers: known })).toMatchObject({ status: 200, json: { name: 'New name' } });
+  });
+
+  check('no cache may keep what a key fetched, or a refusal', [], async (scene) => {
+    const bo = await scene.contact();
+    const { id } = await bo.send('Hello');
+    for (const path of ['extendedAgentCard', `tasks/${id}`, 'tasks/missing', `../nobody/${CARD}`]) {
+      const { headers } = await http(scene.address + path, { headers: { 'x-agent-api-key': bo.key } });
+      expect([path, headers.get('cache-control')]).toEqual([path, 'no-store']);
+    }
   });
 
   check('an unlisted card is reduced, and a private one is for the owner alone', [], async (scene) => {
