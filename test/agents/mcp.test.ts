@@ -1,4 +1,6 @@
-import { Client } from '@modelcontextprotocol/client';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { Client, CLIENT_INFO_META_KEY } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../support/service.ts';
@@ -136,6 +138,51 @@ test('a wait that the host cancels ends in the service too', async () => {
   cancel.abort();
   expect(await waited).toBe('canceled');
   await eventually(() => expect(isWaiting()).toBe(false));
+});
+
+test('the bridge exits when its input closes, even during a wait', async () => {
+  const { inbox, call } = await inboxWith(null);
+  const [{ config }] = await call('mcp.configs', {});
+  const { command, args, env } = JSON.parse(config).mcpServers.intray;
+  const bridge = spawn(command, args, { env: { ...process.env, ...env } });
+  onTestFinished(() => void bridge.kill());
+  const clientInfo = { name: 'some-host', version: '1' };
+  for (const message of [
+    { id: 1, method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo } },
+    { method: 'notifications/initialized' },
+    { id: 2, method: 'tools/call', params: { name: 'wait_for_task', arguments: { seconds: 3000 } } },
+  ])
+    bridge.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  await eventually(() =>
+    expect(inbox.clock.timersDueIn().some((ms) => ms > 2_900_000 && ms <= 3_000_000)).toBe(true),
+  );
+  bridge.stdin.end();
+  expect(await once(bridge, 'exit')).toEqual([0, null]);
+});
+
+test('each request acts as the host that it names, and each host gives its claims back', async () => {
+  const { call, post, assistance } = await inboxWith(null);
+  const { client } = await connect(call, 'gateway', { versionNegotiation: { mode: 'auto' } });
+  const ids = [];
+  for (const name of ['first', 'second']) {
+    const { id } = await post(name);
+    const _meta = { [CLIENT_INFO_META_KEY]: { name, version: '1' } };
+    await client.callTool({ name: 'claim_task', arguments: { id }, _meta });
+    expect((await assistance(id)).claim).toMatchObject({ by: name });
+    ids.push(id);
+  }
+  await client.close();
+  for (const id of ids) await eventually(async () => expect((await assistance(id)).claim).toBeNull());
+});
+
+test('only the tools that replace and send nothing say that they are harmless', async () => {
+  const { client } = await connect((await inboxWith(null)).call);
+  const harmless = (await client.listTools()).tools.filter(
+    ({ annotations }) => annotations.readOnlyHint || annotations.destructiveHint === false,
+  );
+  expect(harmless.map(({ name }) => name).join(' ')).toBe(
+    'list_tasks get_task search_tasks read_file wait_for_task claim_task',
+  );
 });
 
 test('a host cannot answer past a message that it has not read', async () => {

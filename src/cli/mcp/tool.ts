@@ -4,7 +4,7 @@ import type { CallApi } from '../../contract/api.ts';
 import { harmlessJson } from '../terminal.ts';
 import { UNTRUSTED } from './views.ts';
 
-/** What one connection remembers. */
+/** What a connection remembers of one host. */
 export interface Session {
   /** For each task, the latest entry that it has read, so that it cannot answer past a message that it has not. */
   seenEntries: Map<string, number>;

@@ -4,7 +4,6 @@ import { type AnswerKind, answerKind, type Content } from '../../contract/tasks.
 import type { Json } from '../../contract/wire.ts';
 import { inbox, result, taskId, type Tool, tool } from './tool.ts';
 
-const KEEPS_TO_THE_INBOX = { destructiveHint: false, openWorldHint: false };
 const SENDS = { destructiveHint: true, openWorldHint: true };
 
 // A file is given by its content. A path would let a sender talk an agent with no file tools into mailing one.
@@ -56,7 +55,7 @@ export const writingTools = [
       id: taskId,
       seconds: z.int().min(0).max(3600).default(CLAIM_SECONDS).describe('0 lets the task go'),
     }),
-    annotations: KEEPS_TO_THE_INBOX,
+    annotations: { destructiveHint: false, openWorldHint: false },
     async run({ id, seconds }, call, { claimed }) {
       const { until } = await call('tasks.claim', { id, seconds });
       if (seconds === 0) claimed.delete(id);
@@ -76,7 +75,8 @@ export const writingTools = [
         .describe('reply completes the task, ask puts a question, update tells of progress'),
       ...message.shape,
     }),
-    annotations: KEEPS_TO_THE_INBOX,
+    // The draft that it replaces is lost, with any edits by the owner.
+    annotations: { destructiveHint: true, openWorldHint: false },
     async run({ id, kind, ...given }, call, { seenEntries, claimed }) {
       const { stale } = await call('drafts.save', {
         id,
