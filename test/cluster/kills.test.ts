@@ -12,7 +12,7 @@ import { checkInbox } from '../relay/storm/storm.ts';
 import { cliJson } from '../support/cli.ts';
 import { callerAt, scratchFolder, textMessage } from '../support/service.ts';
 import { sparePort } from './nats-servers.ts';
-import { startNats } from './nodes.ts';
+import { connectDirectly, startNats } from './nodes.ts';
 
 /** An election takes up to 9 s and may need a second round, and a laptop waits up to 30 s between dials. */
 const patiently = <Value>(check: () => Value | Promise<Value>) =>
@@ -173,10 +173,15 @@ test(
     await Promise.all(people);
     await Promise.all([ana.inStep(), bo.inStep()]);
 
+    const { manager } = await connectDirectly(servers.map(({ url }) => url));
     await patiently(async () => {
       const [first, ...others] = await Promise.all(servers.map(stateAt));
       expect(others).toEqual([first, first]);
-      expect(first[0]).toMatch(/^INTRAY_MAIL_0: 0 up to/);
+      // Only heads are mail. A health check that was made with no quorum can land late, and waits for the sweep.
+      const { state } = await manager.streams.info('INTRAY_MAIL_0', {
+        subjects_filter: 'intray.mail.0.head.>',
+      });
+      expect(state.subjects).toBeUndefined();
     });
     for (const base of bases)
       await patiently(async () => expect((await fetch(`${base}/healthz`)).status).toBe(200));
