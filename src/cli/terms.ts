@@ -1,6 +1,7 @@
 import type { NewKey } from '../contract/contacts.ts';
 import { invitationFor } from '../contract/invitation.ts';
 import { LIMITS } from '../contract/limits.ts';
+import { isLoopback } from '../contract/loopback.ts';
 import { SECOND } from '../contract/time.ts';
 import { duration, wholeNumber } from './values.ts';
 
@@ -27,8 +28,9 @@ export function readTerms(options: Record<keyof typeof termOptions, string | und
 }
 
 export function newKeyText({ name, address, key }: NewKey): string {
-  const reach = /^http:\/\/(?:127\.|\[::1\]|localhost[:/])/.test(address)
-    ? '\nThe address works on this computer only. `intray connect` gets you a public one.'
-    : '';
+  const reach =
+    address.startsWith('http:') && isLoopback(new URL(address).hostname)
+      ? '\nThe address works on this computer only. `intray connect` gets you a public one.'
+      : '';
   return `The key is shown only this once. Give ${name} everything below the line.${reach}\n\n${'─'.repeat(72)}\n${invitationFor(address, key).trimEnd()}`;
 }

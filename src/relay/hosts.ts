@@ -1,5 +1,5 @@
+import { isLoopback } from '../contract/loopback.ts';
 import { Refusal } from '../contract/refusal.ts';
-import { isLoopback } from '../tunnel/protocol.ts';
 
 /** The relay's public names. With `hostPerHandle`, `ana` is also served at `ana.<the public host>`. */
 export class Hosts {

@@ -114,8 +114,3 @@ export function isSigned(greeting: Hello, challenge: string): boolean {
   });
   return verify(null, statement(challenge, greeting), key, Buffer.from(greeting.signature, 'base64url'));
 }
-
-/** Takes a URL's `hostname`. */
-export function isLoopback(hostname: string): boolean {
-  return hostname === 'localhost' || hostname === '[::1]' || /^127(\.\d+){3}$/.test(hostname);
-}

@@ -4,6 +4,7 @@ import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { KB } from '../../contract/limits.ts';
+import { isLoopback } from '../../contract/loopback.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import { answerWith } from '../../tunnel/ask.ts';
@@ -12,7 +13,6 @@ import { ProtocolError } from '../../tunnel/frames.ts';
 import {
   HEARTBEAT_MS,
   type Hello,
-  isLoopback,
   isSigned,
   type RelayCall,
   relayCall,

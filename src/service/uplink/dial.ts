@@ -1,9 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
 import { KB } from '../../contract/limits.ts';
+import { isLoopback } from '../../contract/loopback.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
-import { isLoopback, TUNNEL_PATH, TUNNEL_VERSION } from '../../tunnel/protocol.ts';
+import { TUNNEL_PATH, TUNNEL_VERSION } from '../../tunnel/protocol.ts';
 import { SOCKET_OPTIONS } from '../../tunnel/socket.ts';
 
 const DIAL_MS = 10 * SECOND;
