@@ -56,7 +56,7 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
       clientAddress: clientAddressOf(request.raw, trustProxy),
     };
     const reply = new SocketReply(raw, clock);
-    // Reading every socket first and then serving them all keeps each half's code in the processor's cache.
+    // Reading every socket first and then serving them all is markedly quicker under load than taking turns.
     setImmediate(() => {
       handle(new SocketRequest(raw, arrival), reply).catch((error: unknown) =>
         sendRefusal(reply, PLAIN_FRAMING, asRefusal(error, log)),

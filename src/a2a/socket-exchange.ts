@@ -34,7 +34,8 @@ export class SocketRequest implements IncomingRequest {
     if (declared > limitBytes) throw tooLarge(limitBytes);
     if (req.destroyed) throw cutShort();
     if (this.headers.expect !== undefined) this.#response.writeContinue();
-    if (!req.complete || req.readableLength !== declared) return collect(req, limitBytes, onProgress);
+    if (!req.complete || req.readableLength !== declared)
+      return collect(req, declared, limitBytes, onProgress);
     // A small body has usually come with its headers.
     onProgress?.(declared);
     return (req.read() as Buffer | null) ?? Buffer.alloc(0);
@@ -43,11 +44,11 @@ export class SocketRequest implements IncomingRequest {
 
 function collect(
   message: IncomingMessage,
+  declared: number,
   limitBytes: number,
   onProgress?: (receivedBytes: number) => void,
 ): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const declared = Number(message.headers['content-length']);
     // Gathering a large body's chunks and then joining them would hold it twice.
     const whole = declared > WIRE_LIMITS.smallBodyBytes ? Buffer.allocUnsafe(declared) : null;
     const chunks: Buffer[] = [];

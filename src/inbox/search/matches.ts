@@ -59,6 +59,8 @@ export function* matchesOf(
      ORDER BY entries.seq DESC`,
   ).raw();
 
+  const hasAnyTerm = (folded: string): boolean => wanted.some(({ term }) => findTerm(folded, term));
+
   function textIfMatching(seq: number): string | undefined {
     const row = sql<[message: string, subject: string, contactId: string]>(
       `SELECT message, subject, contactId FROM entries CROSS JOIN tasks ON tasks.seq = taskSeq
@@ -75,8 +77,7 @@ export function* matchesOf(
     if (!hasAll) return undefined;
     if (ownLength === text.length) return text;
     const own = text.slice(0, ownLength);
-    const isIn = (part: string): boolean => wanted.some(({ term }) => findTerm(fold(part), term));
-    return isIn(row[1]) && !isIn(own) ? row[1] : own;
+    return hasAnyTerm(fold(row[1])) && !hasAnyTerm(fold(own)) ? row[1] : own;
   }
 
   function* wasOnEarlierPage(taskSeq: number): Generator<null, boolean> {
