@@ -22,7 +22,7 @@ export function Refusals(): ReactNode {
           title="Callers who were turned away"
           about="Look here when someone says that your address does not work for them."
         >
-          <Table label="Refused calls" columns={['When', 'Who', 'Agent', 'What they were told', 'Times']}>
+          <Table label="Refused calls" columns={['When', 'Who', 'Agent', 'Why', 'Times']}>
             {refusals.map((refusal) => (
               <tr key={refusal.id}>
                 <td>

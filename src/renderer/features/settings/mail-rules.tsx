@@ -17,7 +17,7 @@ export function MailRules({ settings }: SectionProps): ReactNode {
             name="doorClosed"
             inverted
             title="The door is open"
-            about="Turn it off to refuse every new anonymous task, for all agents. Contacts are not affected."
+            about="Only for agents that are open to anyone. Turn it off to refuse every new anonymous task."
           />
           <Form
             done="Saved"
