@@ -8,7 +8,7 @@ import { relayLog } from '../src/relay/log.ts';
 import { contactTasksPrefix } from '../src/relay/names.ts';
 import { openCluster } from '../src/relay/open.ts';
 import { closeCluster } from '../src/relay/router.ts';
-import { inGroups } from '../src/relay/store.ts';
+import { mapConcurrently } from '../src/relay/store.ts';
 import { HEARTBEAT_MS } from '../src/tunnel/protocol.ts';
 import { startNatsServers } from '../test/cluster/nats-servers.ts';
 import { count, isQuick, megabytes, ms, printTable } from './support/figures.ts';
@@ -148,7 +148,7 @@ async function measureCopies() {
   const prefix = contactTasksPrefix('one-owner', 'contact');
   const keys = Array.from({ length: COPIES }, () => prefix + randomBytes(16).toString('hex'));
   const before = natsRss();
-  await inGroups(keys, (key) => cluster.store.swap(key, null, randomBytes(KB)), 256);
+  await mapConcurrently(keys, (key) => cluster.store.compareAndSet(key, null, randomBytes(KB)), 256);
   const after = natsRss();
   const [, listing] = await cpuEach(20, async () => {
     for (let run = 0; run < 20; run++) await cluster.store.keys(contactTasksPrefix('one-owner', 'other'));

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { attributed, mirrorId } from '../../src/contract/new-task.ts';
+import { withAttribution, defaultContextId } from '../../src/contract/new-task.ts';
 import { HOUR, systemClock } from '../../src/contract/time.ts';
 import type { Message } from '../../src/contract/wire.ts';
 import { findAgent } from '../../src/inbox/agents/agents.ts';
@@ -84,7 +84,7 @@ export async function fillInbox(
     now = start + Math.floor((index / tasks) * SPAN_MS);
     const sender = random() < 0.5 ? 0 : Math.floor(random() * contacts);
     const id = randomUUID();
-    const contextId = mirrorId(id);
+    const contextId = defaultContextId(id);
     const message: Message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: prose(random) }] };
     const task = changes.create({
       id,
@@ -94,7 +94,7 @@ export async function fillInbox(
       contactId: senders[sender].id,
       createdAt: now,
       place: 'inbox',
-      entry: { side: 'them', message: attributed(message, { id, contextId }, undefined) },
+      entry: { side: 'them', message: withAttribution(message, { id, contextId }, undefined) },
     });
     if (random() < answeredShare)
       sendAnswer(changes, task, { kind: 'reply', text: prose(random, 120), files: [], author: 'owner' });

@@ -5,17 +5,17 @@ import { z } from 'zod';
 import { DAY } from '../../src/contract/time.ts';
 import { relayLog } from '../../src/relay/log.ts';
 import { directoryKey } from '../../src/relay/names.ts';
-import { readClaim } from '../../src/relay/claims.ts';
+import { readHandleRecord } from '../../src/relay/claims.ts';
 import { openCluster, type Where } from '../../src/relay/open.ts';
 import { invite } from '../../src/relay/operator.ts';
 import { closeCluster } from '../../src/relay/router.ts';
-import { inGroups, parsed } from '../../src/relay/store.ts';
-import { ask } from '../../src/tunnel/ask.ts';
-import { packCopies } from '../../src/tunnel/copies.ts';
+import { mapConcurrently, parsed } from '../../src/relay/store.ts';
+import { rpcCall } from '../../src/tunnel/ask.ts';
+import { packReplicas } from '../../src/tunnel/copies.ts';
 import { jsonBytes } from '../../src/tunnel/frames.ts';
 import { sealingKeyPair, signingKeyPair } from '../../src/tunnel/keys.ts';
 import { HEARTBEAT_MS, signHello, TUNNEL_PATH, TUNNEL_VERSION } from '../../src/tunnel/protocol.ts';
-import { channelOver } from '../../src/tunnel/socket.ts';
+import { multiplexerOver } from '../../src/tunnel/socket.ts';
 import { keyFor, startIntray } from './servers.ts';
 
 const CONTACTS = 10;
@@ -29,7 +29,7 @@ export async function connectIdleLaptops(url: string, where: Where, count: numbe
   for (let index = 1; index < CONTACTS; index++) await keyFor(model.call, `contact ${index}`);
   await model.call('relay.connect', { url, invite: await newInvite() });
   await model.stop();
-  const { ownerId } = await readClaim(cluster.store, 'ana');
+  const { ownerId } = await readHandleRecord(cluster.store, 'ana');
   const directory = jsonBytes(parsed<any>(await cluster.store.get(directoryKey(ownerId))).directory);
 
   const handles = Array.from({ length: count }, (_, index) => `owner-${index}`);
@@ -38,7 +38,7 @@ export async function connectIdleLaptops(url: string, where: Where, count: numbe
   async function dial(handle: string, isNew: boolean) {
     const socket = new WebSocket(`${url}${TUNNEL_PATH}?version=${TUNNEL_VERSION}`);
     await once(socket, 'open');
-    const channel = channelOver(socket, { dialled: true, mostCalls: 1, onCall() {}, onClose() {} });
+    const channel = multiplexerOver(socket, { dialled: true, mostCalls: 1, onCall() {}, onClose() {} });
     const claim = {
       host: '127.0.0.1',
       handle,
@@ -46,8 +46,8 @@ export async function connectIdleLaptops(url: string, where: Where, count: numbe
       instance: handle,
       sealingKey: sealingKeyPair(handle).publicKey,
     };
-    const challenge = await ask(channel, { op: 'challenge' }, z.string());
-    await ask(
+    const challenge = await rpcCall(channel, { op: 'challenge' }, z.string());
+    await rpcCall(
       channel,
       signHello(signingKeyPair(handle), challenge, {
         ...claim,
@@ -55,19 +55,20 @@ export async function connectIdleLaptops(url: string, where: Where, count: numbe
       }),
       z.unknown(),
     );
-    await ask(channel, { op: 'directory' }, z.unknown(), directory);
-    if (isNew) await ask(channel, { op: 'copies', serial: 1, reset: true }, z.unknown(), packCopies([]));
-    await ask(channel, { op: 'ready' }, z.unknown());
+    await rpcCall(channel, { op: 'directory' }, z.unknown(), directory);
+    if (isNew)
+      await rpcCall(channel, { op: 'copies', serial: 1, reset: true }, z.unknown(), packReplicas([]));
+    await rpcCall(channel, { op: 'ready' }, z.unknown());
     channels.push(channel);
   }
-  await inGroups(handles, (handle) => dial(handle, true));
+  await mapConcurrently(handles, (handle) => dial(handle, true));
   await closeCluster(cluster);
   if (channels.some((channel) => channel.closed)) throw new Error('The relay dropped a laptop.');
   return {
     /** Each hangs up and connects again, as after a sleep. */
     async redial() {
       for (const channel of channels.splice(0)) channel.close();
-      await inGroups(handles, (handle) => dial(handle, false));
+      await mapConcurrently(handles, (handle) => dial(handle, false));
     },
     hangUp() {
       clearInterval(heartbeat);

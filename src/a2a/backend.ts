@@ -1,9 +1,9 @@
-import type { Refusal } from '../contract/refusal.ts';
+import type { IntrayError } from '../contract/refusal.ts';
 import type { Delivery } from '../contract/webhooks.ts';
-import type { Dialect, Message, TaskSnapshot, TaskState, TaskUpdate } from '../contract/wire.ts';
+import type { ProtocolVersion, Message, TaskSnapshot, TaskState, TaskUpdate } from '../contract/wire.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
-import type { Enclosures } from './enclosures.ts';
-import type { IncomingRequest, Reply } from './exchange.ts';
+import type { FilePlaceholders } from './enclosures.ts';
+import type { IncomingRequest, ResponseWriter } from './exchange.ts';
 
 /** An admitted request. */
 export interface Call {
@@ -11,12 +11,12 @@ export interface Call {
   contact: DirectoryContact;
   /** Null for anonymous callers and the owner's JWT. The secret opens the relay's sealed copies. */
   key: { record: DirectoryKey; secret: string } | null;
-  dialect: Dialect;
+  dialect: ProtocolVersion;
   request: IncomingRequest;
   /** The bytes that came, for the relay to hold. */
   body: Buffer;
   /** A back end may write what `add` returns into a snapshot's JSON, in place of a file's base64. */
-  enclosures?: Pick<Enclosures, 'add'>;
+  placeholders?: Pick<FilePlaceholders, 'add'>;
 }
 
 export interface Webhook {
@@ -36,7 +36,7 @@ export interface WebhookView {
   authentication?: { scheme: string };
 }
 
-export interface Send {
+export interface IncomingSend {
   /** A UUID, and the id of the task if the message names none. */
   operationId: string;
   /** Valid, normalised, and with a `messageId`. */
@@ -53,7 +53,7 @@ export interface Send {
   refused?: { cause: 'refused' | 'unknown-key'; reason: string };
 }
 
-export interface Sent {
+export interface SendResult {
   task: TaskSnapshot;
   /** How long a blocking send may wait for the task to settle. */
   waitMs: number;
@@ -78,33 +78,33 @@ export interface Watcher {
   /** Each later change, in order. */
   update(update: TaskUpdate): void;
   /** Ends the watch with this as its last word, for a back end that learns only later that it cannot go on. */
-  refuse(refusal: Refusal): void;
+  refuse(refusal: IntrayError): void;
 }
 
-type Answer<Value> = Value | Promise<Value>;
+type Awaitable<Value> = Value | Promise<Value>;
 
 /** What stands behind the front: the inbox on the laptop, held mail and sealed copies on the relay. It throws `Refusal`s. */
 export interface Backend {
-  send(call: Call, send: Send): Answer<Sent>;
-  getTask(call: Call, taskId: string, historyLength?: number): Answer<TaskSnapshot>;
+  send(call: Call, send: IncomingSend): Awaitable<SendResult>;
+  getTask(call: Call, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
   listTasks(
     call: Call,
     query: TaskQuery,
-  ): Answer<{ tasks: TaskSnapshot[]; nextPageToken: string; totalSize: number }>;
-  cancelTask(call: Call, taskId: string): Answer<TaskSnapshot>;
+  ): Awaitable<{ tasks: TaskSnapshot[]; nextPageToken: string; totalSize: number }>;
+  cancelTask(call: Call, taskId: string): Awaitable<TaskSnapshot>;
   /** Returns the function that stops watching. */
-  watch(call: Call, taskId: string, watcher: Watcher, historyLength?: number): Answer<() => void>;
-  upload(call: Call, file: { name: string; mediaType: string; bytes: Buffer }): Answer<{ id: string }>;
+  watch(call: Call, taskId: string, watcher: Watcher, historyLength?: number): Awaitable<() => void>;
+  upload(call: Call, file: { name: string; mediaType: string; bytes: Buffer }): Awaitable<{ id: string }>;
 
-  createWebhook(call: Call, taskId: string, webhook: Webhook): Answer<WebhookView>;
-  listWebhooks(call: Call, taskId: string): Answer<WebhookView[]>;
-  deleteWebhook(call: Call, taskId: string, webhookId: string): Answer<void>;
-  listDeliveries(call: Call, taskId: string, webhookId: string): Answer<Delivery[]>;
-  redeliver(call: Call, taskId: string, webhookId: string, deliveryId: string): Answer<Delivery>;
+  createWebhook(call: Call, taskId: string, webhook: Webhook): Awaitable<WebhookView>;
+  listWebhooks(call: Call, taskId: string): Awaitable<WebhookView[]>;
+  deleteWebhook(call: Call, taskId: string, webhookId: string): Awaitable<void>;
+  listDeliveries(call: Call, taskId: string, webhookId: string): Awaitable<Delivery[]>;
+  redeliver(call: Call, taskId: string, webhookId: string, deliveryId: string): Awaitable<Delivery>;
 }
 
-export interface TurnedAway {
-  refusal: Refusal;
+export interface RejectedRequest {
+  refusal: IntrayError;
   agentId: string | null;
   /** Set when the key is one of the owner's, live or not. */
   keyId: string | null;
@@ -113,22 +113,22 @@ export interface TurnedAway {
 }
 
 /** One owner, as the front serves them. */
-export interface Site {
+export interface Tenant {
   /** The same object until something in it changes. */
   directory(): Directory;
   backend: Backend;
   /** A key was admitted. */
-  keyUsed?(keyId: string, at: number): void;
+  onKeyUsed?(keyId: string, at: number): void;
   /** A request was refused for its credentials, the policy, its size, its rate or a quota. */
-  turnedAway?(event: TurnedAway): void;
+  onRejected?(event: RejectedRequest): void;
   /** Held mail was refused, and its caller will never read why. `operation` is null if its body was not read. */
-  heldRefused?(refusal: Refusal, operation: string | null): void;
+  heldRefused?(refusal: IntrayError, operation: string | null): void;
 }
 
 /** Made by `createFront` in front.ts. */
-export interface Front {
+export interface A2aRequestHandler {
   /** Answers the request, whatever goes wrong. Settles once the answer has been sent or its stream opened. */
-  handle(site: Site, request: IncomingRequest, reply: Reply): Promise<void>;
+  handle(tenant: Tenant, request: IncomingRequest, reply: ResponseWriter): Promise<void>;
   /** Ends the open streams and waits that this directory no longer admits. */
   directoryChanged(directory: Directory): void;
   /** Ends every stream, and answers every wait with its task as it stands. */

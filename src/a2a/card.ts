@@ -1,5 +1,5 @@
 import { addressOf } from '../contract/names.ts';
-import type { Dialect, JsonObject } from '../contract/wire.ts';
+import type { ProtocolVersion, JsonObject } from '../contract/wire.ts';
 import type { Directory, DirectoryAgent } from './directory.ts';
 
 const DESCRIPTION = "A person's inbox. They or their local agent answer each task, minutes or days later.";
@@ -35,7 +35,7 @@ function securitySchemes(isLegacy: boolean): JsonObject {
 export function buildCard(
   directory: Directory,
   agent: DirectoryAgent,
-  { extended, dialect }: { extended: boolean; dialect: Dialect },
+  { extended, dialect }: { extended: boolean; dialect: ProtocolVersion },
 ): JsonObject {
   const url = addressOf(directory.baseUrl, directory.handle, agent.slug);
   const { policy, profile } = agent;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { KB } from '../contract/limits.ts';
-import { WIRE_LIMITS } from './limits.ts';
+import { HTTP_LIMITS } from './limits.ts';
 
 // Random, so that no sender's text can pass for a marker.
 const MARK = randomUUID();
@@ -9,8 +9,8 @@ const MARKER = new RegExp(`${MARK}:(\\d+)`);
 const SLICE_BYTES = 48 * KB;
 
 /** Small text stays as it is. Node would copy large text twice more on its way to the socket. */
-export function forWire(text: string): string | Buffer {
-  return text.length < WIRE_LIMITS.longStringBytes ? text : Buffer.from(text);
+export function bufferIfLarge(text: string): string | Buffer {
+  return text.length < HTTP_LIMITS.longStringBytes ? text : Buffer.from(text);
 }
 
 function writeBase64(bytes: Buffer, target: Buffer, offset: number): number {
@@ -24,7 +24,7 @@ function writeBase64(bytes: Buffer, target: Buffer, offset: number): number {
  * The files of one answer. Its JSON is built, translated and framed with a short marker for each,
  * and their base64 is written once, straight into the bytes that are sent.
  */
-export class Enclosures {
+export class FilePlaceholders {
   #files: Buffer[] | null = null;
 
   /** What to put in the JSON for this file's base64. */
@@ -35,7 +35,7 @@ export class Enclosures {
   /** Puts the files in, and lets go of them. */
   fill(text: string): string | Buffer {
     const files = this.#files;
-    if (!files) return forWire(text);
+    if (!files) return bufferIfLarge(text);
     this.#files = null;
     const pieces = text
       .split(MARKER)

@@ -1,9 +1,9 @@
 // How a refusal is written in each binding.
 import { formatBytes, LIMITS } from '../contract/limits.ts';
 import type { Log } from '../contract/log.ts';
-import { Refusal, type RefusalCode } from '../contract/refusal.ts';
+import { IntrayError, type ErrorCode } from '../contract/refusal.ts';
 import type { JsonObject } from '../contract/wire.ts';
-import type { HeaderMap, Reply } from './exchange.ts';
+import type { HeaderMap, ResponseWriter } from './exchange.ts';
 
 interface Mapping {
   http: number;
@@ -17,7 +17,7 @@ interface Mapping {
 const SERVER_ERROR = -32_000;
 const INTERNAL_ERROR = -32_603;
 
-const MAPPINGS: Record<RefusalCode, Mapping> = {
+const MAPPINGS: Record<ErrorCode, Mapping> = {
   parse_error: { http: 400, grpc: 'INVALID_ARGUMENT', rpc: -32_700 },
   invalid_request: { http: 400, grpc: 'INVALID_ARGUMENT', rpc: -32_600 },
   method_not_found: { http: 404, grpc: 'UNIMPLEMENTED', rpc: -32_601 },
@@ -47,7 +47,7 @@ const MAPPINGS: Record<RefusalCode, Mapping> = {
 
 const DEFAULT_RETRY_SECONDS = 60;
 
-export interface Answer {
+export interface ErrorResponse {
   status: number;
   body: string;
   /** The caller reads nothing but an event stream. */
@@ -58,10 +58,10 @@ export interface Answer {
 export interface Framing {
   readonly mediaType: string;
   result(json: string): string;
-  refusal(refusal: Refusal): Answer;
+  refusal(refusal: IntrayError): ErrorResponse;
 }
 
-function detailsOf({ code, message, details: { field } }: Refusal): JsonObject[] {
+function detailsOf({ code, message, details: { field } }: IntrayError): JsonObject[] {
   const { rpc, reason = code.toUpperCase() } = MAPPINGS[code];
   const info = {
     '@type': 'type.googleapis.com/google.rpc.ErrorInfo',
@@ -74,7 +74,7 @@ function detailsOf({ code, message, details: { field } }: Refusal): JsonObject[]
   return [info, { '@type': 'type.googleapis.com/google.rpc.BadRequest', fieldViolations }];
 }
 
-export function rpcError(refusal: Refusal, isLegacy: boolean): { status: number; error: object } {
+export function rpcError(refusal: IntrayError, isLegacy: boolean): { status: number; error: object } {
   const { http, rpc } = MAPPINGS[refusal.code];
   const data = isLegacy ? { code: refusal.code, ...refusal.details } : detailsOf(refusal);
   return {
@@ -84,7 +84,7 @@ export function rpcError(refusal: Refusal, isLegacy: boolean): { status: number;
 }
 
 /** google.rpc.Status, as the HTTP+JSON binding has it. */
-export function statusError(refusal: Refusal): Answer {
+export function statusError(refusal: IntrayError): ErrorResponse {
   const { http, grpc } = MAPPINGS[refusal.code];
   const error = { code: http, status: grpc, message: refusal.message, details: detailsOf(refusal) };
   return { status: http, body: JSON.stringify({ error }) };
@@ -99,7 +99,7 @@ export const PLAIN_FRAMING: Framing = {
 
 export const errorEvent = (json: string): string => `event: error\ndata: ${json}\n\n`;
 
-export function sendRefusal(reply: Reply, framing: Framing, refusal: Refusal): void {
+export function sendError(reply: ResponseWriter, framing: Framing, refusal: IntrayError): void {
   const { status, body, isEvent } = framing.refusal(refusal);
   if (isEvent) return reply.send(status, { 'content-type': 'text/event-stream' }, errorEvent(body));
   const headers: HeaderMap = { 'content-type': framing.mediaType, 'cache-control': 'no-store' };
@@ -109,17 +109,17 @@ export function sendRefusal(reply: Reply, framing: Framing, refusal: Refusal): v
   reply.send(status, headers, body);
 }
 
-export function tooLarge(limitBytes: number): Refusal {
+export function tooLarge(limitBytes: number): IntrayError {
   const mend =
     limitBytes < LIMITS.requestBytes ? 'Send less, or ask for a key.' : 'Send a large file as a url part.';
-  return new Refusal('too_large', `The request is over the limit of ${formatBytes(limitBytes)}. ${mend}`);
+  return new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}. ${mend}`);
 }
 
 /** Hides the text of any error that was not written for the caller. */
-export function asRefusal(error: unknown, log: Log): Refusal {
-  if (error instanceof Refusal) return error;
+export function asIntrayError(error: unknown, log: Log): IntrayError {
+  if (error instanceof IntrayError) return error;
   log.error({ err: error }, 'an A2A request failed');
-  return new Refusal(
+  return new IntrayError(
     'internal',
     'The inbox met an internal error. It is safe to send the same request again.',
   );

@@ -26,7 +26,7 @@ export interface IncomingRequest {
   readBody(limitBytes: number, onProgress?: (receivedBytes: number) => void): Promise<Buffer>;
 }
 
-export interface Reply {
+export interface ResponseWriter {
   /** The whole answer. */
   send(status: number, headers: HeaderMap, body: string | Buffer): void;
   /** Begins a streamed answer. */

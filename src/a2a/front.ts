@@ -1,35 +1,35 @@
 // The way of one request: route, credentials, budgets, body, operation, answer.
 import type { Log } from '../contract/log.ts';
-import { Refusal, type RefusalCode } from '../contract/refusal.ts';
+import { IntrayError, type ErrorCode } from '../contract/refusal.ts';
 import type { Clock } from '../contract/time.ts';
-import { admit, admitHeld, type Caller } from './admission/admit.ts';
-import { Bodies, declaredBytes } from './admission/bodies.ts';
-import { type Identity, identify } from './admission/credentials.ts';
-import { type Cost, Rates } from './admission/rates.ts';
-import { Roster } from './admission/roster.ts';
-import { isHiddenFrom, isStranger, strangerRefusal } from './admission/strangers.ts';
-import { UnreadAnswers } from './admission/unread.ts';
-import type { Call, Front, Site } from './backend.ts';
+import { authorize, authorizeHeld, type Caller } from './admission/admit.ts';
+import { RequestBodyBudget, declaredBytes } from './admission/bodies.ts';
+import { type Principal, authenticate } from './admission/credentials.ts';
+import { type Cost, RateLimiter } from './admission/rates.ts';
+import { DirectoryIndex } from './admission/roster.ts';
+import { isHiddenFrom, isAnonymousAtNonOpenAgent, maskedError } from './admission/strangers.ts';
+import { ResponseBufferBudget } from './admission/unread.ts';
+import type { Call, A2aRequestHandler, Tenant } from './backend.ts';
 import type { Binding } from './bindings/binding.ts';
 import { serveCard } from './bindings/card-route.ts';
 import { HttpBinding } from './bindings/http.ts';
 import { JsonRpcBinding } from './bindings/json-rpc.ts';
 import { versionOf } from './bindings/version.ts';
 import type { Codec } from './dialects/codec.ts';
-import { currentCodec } from './dialects/current.ts';
+import { codecV1 } from './dialects/current.ts';
 import type { Directory } from './directory.ts';
-import { Enclosures } from './enclosures.ts';
-import { asRefusal, PLAIN_FRAMING, sendRefusal } from './errors.ts';
-import type { HeaderMap, IncomingRequest, Reply } from './exchange.ts';
-import { Followers } from './following/followers.ts';
-import { WIRE_LIMITS } from './limits.ts';
+import { FilePlaceholders } from './enclosures.ts';
+import { asIntrayError, PLAIN_FRAMING, sendError } from './errors.ts';
+import type { HeaderMap, IncomingRequest, ResponseWriter } from './exchange.ts';
+import { SubscriptionRegistry } from './following/followers.ts';
+import { HTTP_LIMITS } from './limits.ts';
 import { OPERATIONS } from './operations.ts';
-import type { Operation, Outcome, Result, Stream, Wait } from './outcome.ts';
+import type { Operation, OperationResult, Result, Stream, Wait } from './outcome.ts';
 import { type Route, routeOf } from './routes.ts';
 
 const NO_BODY = Buffer.alloc(0);
 /** What the owner's refusals log is told of. */
-const TURNED_AWAY = new Set<RefusalCode>([
+const LOGGED_AS_REJECTED = new Set<ErrorCode>([
   'unauthenticated',
   'forbidden',
   'too_large',
@@ -38,17 +38,17 @@ const TURNED_AWAY = new Set<RefusalCode>([
 ]);
 
 /** One request, and what has been learned of it so far. */
-interface Visit {
-  site: Site;
+interface RequestState {
+  tenant: Tenant;
   request: IncomingRequest;
-  reply: Reply;
+  reply: ResponseWriter;
   route: Route;
   binding: Binding;
   codec: Codec;
   operation: string | null;
-  identity: Identity | null;
+  identity: Principal | null;
   caller: Caller | null;
-  enclosures: Enclosures;
+  placeholders: FilePlaceholders;
   isCharged: boolean;
 }
 
@@ -59,173 +59,191 @@ function bindingFor(route: Route, request: IncomingRequest): Binding {
   return new JsonRpcBinding(request.headers, version);
 }
 
-class A2aFront implements Front {
+class RequestHandler implements A2aRequestHandler {
   readonly #log: Log;
-  readonly #rates: Rates;
-  readonly #bodies: Bodies;
-  readonly #followers: Followers;
-  readonly #unread = new UnreadAnswers();
-  readonly #rosters = new WeakMap<Directory, Roster>();
+  readonly #rates: RateLimiter;
+  readonly #bodies: RequestBodyBudget;
+  readonly #subscriptions: SubscriptionRegistry;
+  readonly #unread = new ResponseBufferBudget();
+  readonly #directoryIndexes = new WeakMap<Directory, DirectoryIndex>();
 
   constructor(clock: Clock, log: Log) {
     this.#log = log;
-    this.#rates = new Rates(clock);
-    this.#bodies = new Bodies(clock);
-    this.#followers = new Followers(clock);
+    this.#rates = new RateLimiter(clock);
+    this.#bodies = new RequestBodyBudget(clock);
+    this.#subscriptions = new SubscriptionRegistry(clock);
   }
 
-  async handle(site: Site, request: IncomingRequest, reply: Reply): Promise<void> {
-    let visit: Visit | null = null;
+  async handle(tenant: Tenant, request: IncomingRequest, reply: ResponseWriter): Promise<void> {
+    let state: RequestState | null = null;
     try {
       const route = routeOf(request.method, request.url);
       if (route.endpoint.binding === 'card')
-        return await serveCard(this.#rosterOf(site.directory()), route, request, reply);
+        return await serveCard(this.#indexOf(tenant.directory()), route, request, reply);
       const binding = bindingFor(route, request);
-      visit = {
-        site,
+      state = {
+        tenant,
         request,
         reply,
         route,
         binding,
-        codec: currentCodec,
+        codec: codecV1,
         operation: null,
         identity: null,
         caller: null,
-        enclosures: new Enclosures(),
+        placeholders: new FilePlaceholders(),
         isCharged: false,
       };
-      const outcome = await this.#receive(visit);
-      const answer = outcome.kind === 'result' ? outcome : await this.#follow(visit, outcome);
+      const outcome = await this.#receive(state);
+      const answer = outcome.kind === 'result' ? outcome : await this.#follow(state, outcome);
       if (!answer) return;
-      const body = visit.enclosures.fill(binding.result(answer.json));
+      const body = state.placeholders.fill(binding.result(answer.json));
       const headers: HeaderMap = { 'content-type': binding.mediaType };
       // A shared cache does not know that X-Agent-API-Key makes an answer private.
       if (request.method === 'GET') headers['cache-control'] = 'no-store';
       reply.send(answer.status, headers, body);
-      this.#unread.count(visit.caller as Caller, reply, body);
+      this.#unread.count(state.caller as Caller, reply, body);
     } catch (error) {
-      const cause = asRefusal(error, this.#log);
-      if (!visit) return sendRefusal(reply, PLAIN_FRAMING, cause);
-      const refusal = this.#turnAway(visit, cause);
+      const cause = asIntrayError(error, this.#log);
+      if (!state) return sendError(reply, PLAIN_FRAMING, cause);
+      const refusal = this.#turnAway(state, cause);
       // An answer that showed its body had been read would tell a private agent from a missing one.
       const isUnread = refusal.code === 'agent_not_found';
-      sendRefusal(reply, isUnread ? bindingFor(visit.route, request) : visit.binding, refusal);
+      sendError(reply, isUnread ? bindingFor(state.route, request) : state.binding, refusal);
     }
   }
 
   directoryChanged(directory: Directory): void {
-    this.#followers.review(directory.idSecret, () => this.#rosterOf(directory));
+    this.#subscriptions.review(directory.idSecret, () => this.#indexOf(directory));
   }
 
   close(): void {
-    this.#followers.close();
+    this.#subscriptions.close();
   }
 
-  #rosterOf(directory: Directory): Roster {
-    let roster = this.#rosters.get(directory);
-    if (!roster) this.#rosters.set(directory, (roster = new Roster(directory)));
-    return roster;
+  #indexOf(directory: Directory): DirectoryIndex {
+    let directoryIndex = this.#directoryIndexes.get(directory);
+    if (!directoryIndex)
+      this.#directoryIndexes.set(directory, (directoryIndex = new DirectoryIndex(directory)));
+    return directoryIndex;
   }
 
-  async #admit(visit: Visit, roster: Roster): Promise<Caller> {
-    const { request, route } = visit;
+  async #admit(state: RequestState, directoryIndex: DirectoryIndex): Promise<Caller> {
+    const { request, route } = state;
     const { at, held } = request.arrival;
-    const identity = (visit.identity = await identify(roster, request));
-    return (visit.caller = held
-      ? admitHeld(roster, held, identity, at)
-      : admit(roster, roster.agentAt(route.handle, route.slug), identity, at));
+    const identity = (state.identity = await authenticate(directoryIndex, request));
+    return (state.caller = held
+      ? authorizeHeld(directoryIndex, held, identity, at)
+      : authorize(directoryIndex, directoryIndex.agentAt(route.handle, route.slug), identity, at));
   }
 
-  async #receive(visit: Visit): Promise<Outcome> {
-    const { site, request, reply } = visit;
-    const roster = this.#rosterOf(site.directory());
-    const caller = await this.#admit(visit, roster);
-    if (caller.key && !caller.refused) site.keyUsed?.(caller.key.record.id, request.arrival.at);
-    if (request.method !== 'POST') return this.#run(visit, roster, caller, NO_BODY);
+  async #receive(state: RequestState): Promise<OperationResult> {
+    const { tenant, request, reply } = state;
+    const directoryIndex = this.#indexOf(tenant.directory());
+    const caller = await this.#admit(state, directoryIndex);
+    if (caller.key && !caller.refused) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
+    if (request.method !== 'POST') return this.#run(state, directoryIndex, caller, NO_BODY);
 
     if (!/^(?:identity)?$/i.test(request.headers['content-encoding'] ?? ''))
-      throw new Refusal('unsupported_media_type', 'Send the body uncompressed, with no Content-Encoding.');
+      throw new IntrayError(
+        'unsupported_media_type',
+        'Send the body uncompressed, with no Content-Encoding.',
+      );
     // Only a send has reason to be large, so one past the rate is refused unread.
-    if (declaredBytes(request) > WIRE_LIMITS.smallBodyBytes && caller.contact.kind !== 'anonymous')
-      this.#charge(visit, caller, 'sends');
+    if (declaredBytes(request) > HTTP_LIMITS.smallBodyBytes && caller.contact.kind !== 'anonymous')
+      this.#charge(state, caller, 'sends');
     return this.#bodies.read(caller, request, reply, async (body) => {
       // A key may be revoked while its body is still arriving.
-      const latest = this.#rosterOf(site.directory());
-      return this.#run(visit, latest, latest === roster ? caller : await this.#admit(visit, latest), body);
+      const latest = this.#indexOf(tenant.directory());
+      return this.#run(
+        state,
+        latest,
+        latest === directoryIndex ? caller : await this.#admit(state, latest),
+        body,
+      );
     });
   }
 
-  #run(visit: Visit, roster: Roster, caller: Caller, body: Buffer): Promise<Outcome> {
+  #run(
+    state: RequestState,
+    directoryIndex: DirectoryIndex,
+    caller: Caller,
+    body: Buffer,
+  ): Promise<OperationResult> {
     let invocation;
     try {
-      invocation = visit.binding.read(body);
+      invocation = state.binding.read(body);
     } catch (error) {
-      if (!isStranger(caller))
-        this.#charge(visit, caller, body.length > WIRE_LIMITS.smallBodyBytes ? 'sends' : 'reads');
+      if (!isAnonymousAtNonOpenAgent(caller))
+        this.#charge(state, caller, body.length > HTTP_LIMITS.smallBodyBytes ? 'sends' : 'reads');
       throw error;
     }
     const { codec, params } = invocation;
     const operation: Operation = OPERATIONS[invocation.operation];
-    visit.codec = codec;
-    visit.operation = invocation.operation;
-    if (caller.refused && !operation.carriesMessage) throw new Refusal('forbidden', caller.refused.reason);
-    this.#charge(visit, caller, operation.cost);
-    if (!visit.request.arrival.held) this.#unread.requireRoom(caller);
+    state.codec = codec;
+    state.operation = invocation.operation;
+    if (caller.refused && !operation.carriesMessage)
+      throw new IntrayError('forbidden', caller.refused.reason);
+    this.#charge(state, caller, operation.cost);
+    if (!state.request.arrival.held) this.#unread.requireRoom(caller);
 
-    const isAnonymous = visit.identity?.kind === 'none';
+    const isAnonymous = state.identity?.kind === 'none';
     const context = {
-      backend: visit.site.backend,
-      roster,
+      backend: state.tenant.backend,
+      directoryIndex,
       caller,
       isAnonymous,
-      call: callOf(visit, caller, body),
+      call: callOf(state, caller, body),
       codec,
     };
-    if (!operation.opensStream || visit.request.arrival.held) return operation.run(context, params);
-    return this.#followers.withPlace(caller, () => operation.run(context, params));
+    if (!operation.opensStream || state.request.arrival.held) return operation.run(context, params);
+    return this.#subscriptions.withStreamSlot(caller, () => operation.run(context, params));
   }
 
-  #charge(visit: Visit, caller: Caller, cost: Cost): void {
-    if (visit.isCharged || visit.request.arrival.held) return;
-    visit.isCharged = true;
+  #charge(state: RequestState, caller: Caller, cost: Cost): void {
+    if (state.isCharged || state.request.arrival.held) return;
+    state.isCharged = true;
     this.#rates.charge(caller, cost);
   }
 
-  async #follow(visit: Visit, outcome: Wait | Stream): Promise<Result | null> {
-    const { site, reply, binding, codec } = visit;
-    const caller = visit.caller as Caller;
+  async #follow(state: RequestState, outcome: Wait | Stream): Promise<Result | null> {
+    const { tenant, reply, binding, codec } = state;
+    const caller = state.caller as Caller;
     const request = {
-      backend: site.backend,
+      backend: tenant.backend,
       caller,
-      call: callOf(visit, caller, NO_BODY),
+      call: callOf(state, caller, NO_BODY),
       codec,
       framing: binding,
-      enclosures: visit.enclosures,
+      placeholders: state.placeholders,
       unread: this.#unread,
       reply,
     };
-    const roster = this.#rosterOf(site.directory());
-    if (outcome.kind === 'wait') return this.#followers.wait(roster, request, outcome);
-    await this.#followers.stream(roster, request, outcome);
+    const directoryIndex = this.#indexOf(tenant.directory());
+    if (outcome.kind === 'wait') return this.#subscriptions.wait(directoryIndex, request, outcome);
+    await this.#subscriptions.stream(directoryIndex, request, outcome);
     return null;
   }
 
   /** Settles what the caller is told, and tells the owner's log the true cause. */
-  #turnAway({ site, request, route, operation, identity, caller }: Visit, cause: Refusal): Refusal {
+  #turnAway(
+    { tenant, request, route, operation, identity, caller }: RequestState,
+    cause: IntrayError,
+  ): IntrayError {
     if (request.arrival.held) {
-      site.heldRefused?.(cause, operation);
+      tenant.heldRefused?.(cause, operation);
       return cause;
     }
     try {
-      const { directory } = this.#rosterOf(site.directory());
+      const { directory } = this.#indexOf(tenant.directory());
       const known = identity?.kind === 'known' ? identity : null;
       const keyId = known?.key?.record.id ?? null;
       const isHidden = caller !== null && isHiddenFrom(caller, cause);
-      const refusal = isHidden ? strangerRefusal(caller.agent) : cause;
-      if (TURNED_AWAY.has(refusal.code) || isHidden || (known && refusal.code === 'agent_not_found'))
-        site.turnedAway?.({
+      const refusal = isHidden ? maskedError(caller.agent) : cause;
+      if (LOGGED_AS_REJECTED.has(refusal.code) || isHidden || (known && refusal.code === 'agent_not_found'))
+        tenant.onRejected?.({
           refusal,
-          agentId: (caller?.agent ?? this.#rosterOf(directory).agentAt(route.handle, route.slug))?.id ?? null,
+          agentId: (caller?.agent ?? this.#indexOf(directory).agentAt(route.handle, route.slug))?.id ?? null,
           keyId,
           contactId: (known ?? caller)?.contact.id ?? null,
           clientAddress: request.arrival.clientAddress,
@@ -234,15 +252,19 @@ class A2aFront implements Front {
         ? this.#rates.chargeFailure(directory, keyId, refusal)
         : refusal;
     } catch (error) {
-      return asRefusal(error, this.#log);
+      return asIntrayError(error, this.#log);
     }
   }
 }
 
-function callOf({ request, codec, enclosures }: Visit, { agent, contact, key }: Caller, body: Buffer): Call {
-  return { agent, contact, key, dialect: codec.dialect, request, body, enclosures };
+function callOf(
+  { request, codec, placeholders }: RequestState,
+  { agent, contact, key }: Caller,
+  body: Buffer,
+): Call {
+  return { agent, contact, key, dialect: codec.dialect, request, body, placeholders };
 }
 
-export function createFront({ clock, log }: { clock: Clock; log: Log }): Front {
-  return new A2aFront(clock, log);
+export function createRequestHandler({ clock, log }: { clock: Clock; log: Log }): A2aRequestHandler {
+  return new RequestHandler(clock, log);
 }

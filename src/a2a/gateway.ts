@@ -1,8 +1,8 @@
 // The `v1` routes, for callers that know no A2A: invoke, file upload and the delivery log. Their fields are snake_case.
 import { LIMITS } from '../contract/limits.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import type { Delivery } from '../contract/webhooks.ts';
-import { isSettled, type Part, type Task, type TaskSnapshot } from '../contract/wire.ts';
+import { isTerminalOrInterrupted, type Part, type Task, type TaskSnapshot } from '../contract/wire.ts';
 import { keyNeeded } from './admission/admit.ts';
 import type { Backend, Call } from './backend.ts';
 import {
@@ -14,8 +14,8 @@ import {
   requiredId,
   shortText,
 } from './dialects/fields.ts';
-import { takeIn } from './intake.ts';
-import { type Context, type Outcome, type Result, result } from './outcome.ts';
+import { acceptMessage } from './intake.ts';
+import { type RequestContext, type OperationResult, type Result, result } from './outcome.ts';
 
 const invokeParams = fields({
   message: messageText,
@@ -37,7 +37,7 @@ function textOf(parts: Part[]): string {
 function invokeAnswer({ json, state }: TaskSnapshot): Result {
   const { id, contextId, status, artifacts = [] } = JSON.parse(json) as Task;
   const about = { context_id: contextId, task_id: id, state };
-  if (!isSettled(state)) {
+  if (!isTerminalOrInterrupted(state)) {
     const message = `Delivered, but not answered yet. To collect the reply, GET tasks/${id} under this agent's address.`;
     return result(JSON.stringify({ ...about, message }), 202);
   }
@@ -46,15 +46,16 @@ function invokeAnswer({ json, state }: TaskSnapshot): Result {
   return result(JSON.stringify({ reply, ...about, thought: status.message.metadata?.thought }));
 }
 
-export async function invoke(context: Context, given: unknown): Promise<Outcome> {
+export async function invoke(context: RequestContext, given: unknown): Promise<OperationResult> {
   const { message: text, messageId, contextId, attachments } = parseParams(invokeParams, given);
   const parts = text.trim() === '' ? [] : [{ text }];
-  const { task, held } = await takeIn(
+  const { task, held } = await acceptMessage(
     context,
     { message: { messageId, contextId, role: 'ROLE_USER', parts }, historyLength: 0, blocking: true },
     attachments.map(({ fileId }) => fileId),
   );
-  if (held || context.call.request.arrival.held || isSettled(task.state)) return invokeAnswer(task);
+  if (held || context.call.request.arrival.held || isTerminalOrInterrupted(task.state))
+    return invokeAnswer(task);
   return {
     kind: 'wait',
     taskId: task.id,
@@ -69,7 +70,7 @@ async function fileInForm(body: Buffer, contentType: string): Promise<File> {
   const form = await response.formData().catch(() => null);
   const [file, another] = [...(form?.values() ?? [])].filter((value) => typeof value !== 'string');
   if (file && !another) return file;
-  throw new Refusal(
+  throw new IntrayError(
     'invalid_params',
     'Send a multipart form with exactly one file, as curl -F file=@report.pdf does.',
     { field: 'file' },
@@ -91,7 +92,10 @@ async function uploadedFile(
   return { name: filename || 'upload', mediaType: mediaType || 'application/octet-stream', bytes };
 }
 
-export async function upload({ backend, call, isAnonymous }: Context, given: unknown): Promise<Outcome> {
+export async function upload(
+  { backend, call, isAnonymous }: RequestContext,
+  given: unknown,
+): Promise<OperationResult> {
   if (isAnonymous) throw keyNeeded('Only a contact can upload files');
   const { id } = await backend.upload(call, await uploadedFile(call, given));
   return result(JSON.stringify({ file_id: id }));
@@ -118,13 +122,16 @@ function deliveryJson(delivery: Delivery): object {
   };
 }
 
-export async function listDeliveries({ backend, call }: Context, given: unknown): Promise<Outcome> {
+export async function listDeliveries(
+  { backend, call }: RequestContext,
+  given: unknown,
+): Promise<OperationResult> {
   const { taskId, id } = parseParams(webhookParams, given);
   const deliveries = await backend.listDeliveries(call, taskId, id);
   return result(JSON.stringify({ deliveries: deliveries.map(deliveryJson) }));
 }
 
-export async function redeliver({ backend, call }: Context, given: unknown): Promise<Outcome> {
+export async function redeliver({ backend, call }: RequestContext, given: unknown): Promise<OperationResult> {
   const { taskId, id, deliveryId } = parseParams(deliveryParams, given);
   return result(JSON.stringify(deliveryJson(await backend.redeliver(call, taskId, id, deliveryId))));
 }

@@ -2,7 +2,7 @@
 import { createHmac, type Hmac } from 'node:crypto';
 import type { Message } from '../contract/wire.ts';
 import { isObject } from './json.ts';
-import { WIRE_LIMITS } from './limits.ts';
+import { HTTP_LIMITS } from './limits.ts';
 
 /** Version 4 in form, since some callers accept no other. */
 function asUuid(hex: string): string {
@@ -17,13 +17,13 @@ function asUuid(hex: string): string {
  */
 function feed(hmac: Hmac, pending: string, value: unknown): string {
   let text = pending;
-  if (text.length >= WIRE_LIMITS.longStringBytes) {
+  if (text.length >= HTTP_LIMITS.longStringBytes) {
     hmac.update(text);
     text = '';
   }
   if (typeof value === 'string') {
     text += `"${value.length}:`;
-    if (value.length < WIRE_LIMITS.longStringBytes) return text + value;
+    if (value.length < HTTP_LIMITS.longStringBytes) return text + value;
     hmac.update(text).update(value);
     return '';
   }

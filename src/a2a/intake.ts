@@ -1,28 +1,28 @@
 // The one way in for a message, whichever operation carries it.
 import { checkTarget } from '../contract/addresses.ts';
 import { formatBytes, LIMITS } from '../contract/limits.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import type { Message } from '../contract/wire.ts';
-import { objectionToNewTask } from './admission/admit.ts';
-import type { Sent, Webhook } from './backend.ts';
+import { newTaskDenialReason } from './admission/admit.ts';
+import type { SendResult, Webhook } from './backend.ts';
 import type { GivenWebhook, SendParams } from './dialects/codec.ts';
 import { messageIds, webhookId } from './ids.ts';
 import { lengthOfStrings } from './json.ts';
-import { WIRE_LIMITS } from './limits.ts';
-import type { Context } from './outcome.ts';
+import { HTTP_LIMITS } from './limits.ts';
+import type { RequestContext } from './outcome.ts';
 
 export function checkedWebhook(
-  { roster, call }: Context,
+  { directoryIndex, call }: RequestContext,
   given: GivenWebhook,
   occasion: string,
   field: string,
 ): Webhook {
   // Held mail was acknowledged, and its target is checked again on every connection.
-  if (!call.request.arrival.held) checkTarget(given.url, roster.directory.allowedWebhookHosts, field);
-  return { ...given, id: given.id ?? webhookId(roster.idSecret, occasion, given.url) };
+  if (!call.request.arrival.held) checkTarget(given.url, directoryIndex.directory.allowedWebhookHosts, field);
+  return { ...given, id: given.id ?? webhookId(directoryIndex.idSecret, occasion, given.url) };
 }
 
-async function isStored({ backend, call }: Context, taskId: string): Promise<boolean> {
+async function isStored({ backend, call }: RequestContext, taskId: string): Promise<boolean> {
   try {
     await backend.getTask(call, taskId, 0);
     return true;
@@ -37,20 +37,20 @@ function checkDataSize({ parts, metadata }: SendParams['message']): void {
     length +=
       lengthOfStrings(part.metadata) +
       lengthOfStrings('url' in part ? part.url : 'data' in part ? part.data : null);
-  if (length > WIRE_LIMITS.dataBytes)
-    throw new Refusal(
+  if (length > HTTP_LIMITS.dataBytes)
+    throw new IntrayError(
       'too_large',
-      `A message's data, metadata and links are limited to ${formatBytes(WIRE_LIMITS.dataBytes)}. Send more as a file.`,
+      `A message's data, metadata and links are limited to ${formatBytes(HTTP_LIMITS.dataBytes)}. Send more as a file.`,
       { field: 'message' },
     );
 }
 
-export async function takeIn(
-  context: Context,
+export async function acceptMessage(
+  context: RequestContext,
   params: SendParams,
   attachments: string[] = [],
-): Promise<Sent> {
-  const { backend, call, caller, codec, roster } = context;
+): Promise<SendResult> {
+  const { backend, call, caller, codec, directoryIndex } = context;
   const { arrival, headers } = call.request;
   const { held } = arrival;
   const given = params.message;
@@ -58,7 +58,7 @@ export async function takeIn(
   // Anonymous callers share a contact, so equal messages from them are not known to be one.
   const isRepeatable = given.messageId !== undefined && !context.isAnonymous;
   const { operationId, messageId } = messageIds(
-    roster.idSecret,
+    directoryIndex.idSecret,
     {
       agentId: held?.agentId ?? call.agent.id,
       contactId: held?.contactId ?? call.contact.id,
@@ -69,7 +69,7 @@ export async function takeIn(
   );
 
   let { refused } = caller;
-  const objection = given.taskId === undefined && objectionToNewTask(caller);
+  const objection = given.taskId === undefined && newTaskDenialReason(caller);
   if (objection && held) refused ??= { cause: 'refused', reason: objection.message };
   // A retry of a task that got in before the agent closed is no new task.
   else if (objection && !(isRepeatable && (await isStored(context, operationId)))) throw objection;

@@ -1,10 +1,10 @@
 import { isAscii } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { LIMITS } from '../contract/limits.ts';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 import type { Json, JsonObject } from '../contract/wire.ts';
 import type { HeaderMap } from './exchange.ts';
-import { WIRE_LIMITS } from './limits.ts';
+import { HTTP_LIMITS } from './limits.ts';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 const JSON_TYPE = /^\s*application\/(?:a2a\+)?json\s*(?:;|$)/i;
@@ -47,7 +47,7 @@ type Span = [start: number, end: number];
  * Checks depth and size before parsing, which would spend the time and memory that these limits save.
  * Returns where the long strings are that are values of an object's members.
  */
-function survey(body: Buffer, mostValues: number): Span[] {
+function checkJsonLimits(body: Buffer, mostValues: number): Span[] {
   const longStrings: Span[] = [];
   let depth = 0;
   let values = 0;
@@ -57,25 +57,28 @@ function survey(body: Buffer, mostValues: number): Span[] {
     if (code === QUOTE) {
       const start = at + 1;
       at = endOfString(body, at);
-      if (isValue && at - start >= WIRE_LIMITS.longStringBytes) longStrings.push([start, at]);
+      if (isValue && at - start >= HTTP_LIMITS.longStringBytes) longStrings.push([start, at]);
     } else if (code === COLON) isValue = true;
     else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
     else if (code === COMMA || code === OPEN_ARRAY || code === OPEN_OBJECT) {
       isValue = false;
       if (code !== COMMA && ++depth > LIMITS.jsonDepth)
-        throw new Refusal(
+        throw new IntrayError(
           'invalid_params',
           `The JSON is nested more than ${LIMITS.jsonDepth} deep. Flatten it, or send it as a file.`,
         );
       if (++values > mostValues)
-        throw new Refusal('too_large', `The JSON holds more than ${mostValues} values. Send it as a file.`);
+        throw new IntrayError(
+          'too_large',
+          `The JSON holds more than ${mostValues} values. Send it as a file.`,
+        );
     }
   }
   return longStrings;
 }
 
 /** Long strings with nothing to decode, such as files, go round the parser, which would copy each twice. */
-function parseAround(body: Buffer, longStrings: Span[]): unknown {
+function parseWithoutCopyingLongStrings(body: Buffer, longStrings: Span[]): unknown {
   const lifted = new Map<unknown, string>();
   let text = '';
   let done = 0;
@@ -94,18 +97,22 @@ function parseAround(body: Buffer, longStrings: Span[]): unknown {
 export function parseJson(
   body: Buffer,
   headers: HeaderMap,
-  mostValues: number = WIRE_LIMITS.jsonValues,
+  mostValues: number = HTTP_LIMITS.jsonValues,
 ): Json {
   if (!JSON_TYPE.test(headers['content-type'] ?? 'application/json'))
-    throw new Refusal(
+    throw new IntrayError(
       'unsupported_media_type',
       'Send the body as JSON, with the header Content-Type: application/json.',
     );
   try {
-    const longStrings = survey(body, mostValues);
-    return (longStrings.length > 0 ? parseAround(body, longStrings) : JSON.parse(UTF8.decode(body))) as Json;
+    const longStrings = checkJsonLimits(body, mostValues);
+    return (
+      longStrings.length > 0
+        ? parseWithoutCopyingLongStrings(body, longStrings)
+        : JSON.parse(UTF8.decode(body))
+    ) as Json;
   } catch (error) {
-    if (error instanceof Refusal) throw error;
-    throw new Refusal('parse_error', `The body is not valid JSON in UTF-8: ${messageOf(error)}`);
+    if (error instanceof IntrayError) throw error;
+    throw new IntrayError('parse_error', `The body is not valid JSON in UTF-8: ${messageOf(error)}`);
   }
 }

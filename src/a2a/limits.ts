@@ -2,7 +2,7 @@ import { KB, MB } from '../contract/limits.ts';
 import { MINUTE, SECOND } from '../contract/time.ts';
 
 /** Limits of the wire alone. Those that other parts share are in contract/limits.ts. */
-export const WIRE_LIMITS = {
+export const HTTP_LIMITS = {
   /** Parsed, a body of tiny values takes twenty times its size, and each member of a large object takes microseconds. */
   jsonValues: 100_000,
   /** The strings in a message's data, metadata and links. Unlike a file, they are copied at every step. */

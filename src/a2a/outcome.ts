@@ -1,13 +1,13 @@
 import type { TaskSnapshot } from '../contract/wire.ts';
 import type { Caller } from './admission/admit.ts';
 import type { Cost } from './admission/rates.ts';
-import type { Roster } from './admission/roster.ts';
+import type { DirectoryIndex } from './admission/roster.ts';
 import type { Backend, Call } from './backend.ts';
 import type { Codec } from './dialects/codec.ts';
 
-export interface Context {
+export interface RequestContext {
   backend: Backend;
-  roster: Roster;
+  directoryIndex: DirectoryIndex;
   caller: Caller;
   /** It came with no credentials. Held mail from a forgotten key is filed as anonymous, but did not. */
   isAnonymous: boolean;
@@ -39,14 +39,14 @@ export interface Stream {
 }
 
 /** It holds nothing of the request, so that a large body is freed while its sender waits. */
-export type Outcome = Result | Wait | Stream;
+export type OperationResult = Result | Wait | Stream;
 
 export interface Operation {
   cost: Cost;
   opensStream?: true;
   /** What held mail may still do once its sender is refused. */
   carriesMessage?: true;
-  run(context: Context, params: unknown): Promise<Outcome>;
+  run(context: RequestContext, params: unknown): Promise<OperationResult>;
 }
 
 export function result(json: string, status = 200): Result {

@@ -1,4 +1,4 @@
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import type { OperationName } from './operations.ts';
 
 export type Endpoint =
@@ -63,7 +63,7 @@ function decoded(groups: Record<string, string> = {}): Record<string, string> {
     for (const name in groups) groups[name] = decodeURIComponent(groups[name] ?? '');
     return groups;
   } catch {
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_request',
       'The path holds a % that does not begin an escape. Write it as %25.',
     );
@@ -78,8 +78,8 @@ function match(method: string, path: string): Pick<Route, 'endpoint' | 'ids'> | 
   return null;
 }
 
-export function noSuchRoute(): Refusal {
-  return new Refusal(
+export function noSuchRoute(): IntrayError {
+  return new IntrayError(
     'not_found',
     'Nothing is served at this path with this method. An address looks like /a2a/HANDLE/AGENT/: ' +
       'POST JSON-RPC to it, or GET .well-known/agent-card.json under it.',

@@ -10,14 +10,14 @@ import fastify, {
 } from 'fastify';
 import { formatBytes } from '../contract/limits.ts';
 import type { Log } from '../contract/log.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import type { Clock } from '../contract/time.ts';
 import type { JsonObject } from '../contract/wire.ts';
-import { asRefusal, PLAIN_FRAMING, sendRefusal } from './errors.ts';
+import { asIntrayError, PLAIN_FRAMING, sendError } from './errors.ts';
 import type { IncomingRequest } from './exchange.ts';
-import { WIRE_LIMITS } from './limits.ts';
+import { HTTP_LIMITS } from './limits.ts';
 import { noSuchRoute } from './routes.ts';
-import { SocketReply, SocketRequest } from './socket-exchange.ts';
+import { SocketResponseWriter, SocketRequest } from './socket-exchange.ts';
 
 type Health = { ok: boolean } & JsonObject;
 
@@ -28,7 +28,7 @@ export interface A2aServerOptions {
   trustProxy(this: void): boolean;
   health?(this: void): Health | Promise<Health>;
   /** A `Refusal` that it throws before answering is sent as a JSON error. */
-  handle(this: void, request: IncomingRequest, reply: SocketReply): Promise<void>;
+  handle(this: void, request: IncomingRequest, reply: SocketResponseWriter): Promise<void>;
 }
 
 function clientAddressOf({ headers, socket }: IncomingMessage, trustProxy: () => boolean): string | null {
@@ -55,11 +55,11 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
       nonce: randomUUID().toLowerCase(),
       clientAddress: clientAddressOf(request.raw, trustProxy),
     };
-    const reply = new SocketReply(raw, clock);
+    const reply = new SocketResponseWriter(raw, clock);
     // Reading every socket first and then serving them all is markedly quicker under load than taking turns.
     setImmediate(() => {
       handle(new SocketRequest(raw, arrival), reply).catch((error: unknown) =>
-        sendRefusal(reply, PLAIN_FRAMING, asRefusal(error, log)),
+        sendError(reply, PLAIN_FRAMING, asIntrayError(error, log)),
       );
     });
   };
@@ -67,20 +67,20 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
   done();
 };
 
-function unreadable(code: string): [status: number, Refusal] {
+function unreadable(code: string): [status: number, IntrayError] {
   if (code === 'HPE_HEADER_OVERFLOW')
     return [
       431,
-      new Refusal(
+      new IntrayError(
         'too_large',
         `The path and headers are over the limit of ${formatBytes(maxHeaderSize)}. Put long values in the body.`,
       ),
     ];
   if (code === 'ERR_HTTP_REQUEST_TIMEOUT')
-    return [408, new Refusal('invalid_request', 'The request took too long to arrive. Send it again.')];
+    return [408, new IntrayError('invalid_request', 'The request took too long to arrive. Send it again.')];
   return [
     400,
-    new Refusal(
+    new IntrayError(
       'invalid_request',
       'This is not valid HTTP/1.1. Check the headers, and whether the address has http or https.',
     ),
@@ -99,21 +99,21 @@ function refuseUnreadable({ code }: ConnectionError, socket: Socket): void {
 /** An HTTP server for A2A that is not yet listening. */
 export function createA2aServer(options: A2aServerOptions): FastifyInstance {
   const { clock, log, health = (): Health => ({ ok: true }) } = options;
-  const refuse = (response: FastifyReply, refusal: Refusal): void =>
-    sendRefusal(new SocketReply(response.hijack().raw, clock), PLAIN_FRAMING, refusal);
+  const refuse = (response: FastifyReply, refusal: IntrayError): void =>
+    sendError(new SocketResponseWriter(response.hijack().raw, clock), PLAIN_FRAMING, refusal);
 
   const app = fastify({
-    http: { headersTimeout: WIRE_LIMITS.headersMs },
-    requestTimeout: WIRE_LIMITS.wholeRequestMs,
-    connectionTimeout: WIRE_LIMITS.stalledSocketMs,
-    keepAliveTimeout: WIRE_LIMITS.keepAliveMs,
+    http: { headersTimeout: HTTP_LIMITS.headersMs },
+    requestTimeout: HTTP_LIMITS.wholeRequestMs,
+    connectionTimeout: HTTP_LIMITS.stalledSocketMs,
+    keepAliveTimeout: HTTP_LIMITS.keepAliveMs,
     forceCloseConnections: true,
     clientErrorHandler: refuseUnreadable,
     routerOptions: { caseSensitive: false, ignoreDuplicateSlashes: true },
     frameworkErrors: (_error, _request, response) =>
       refuse(
         response,
-        new Refusal('invalid_request', 'The path is not a valid URL. Write a % in it as %25.'),
+        new IntrayError('invalid_request', 'The path is not a valid URL. Write a % in it as %25.'),
       ),
   });
   // Node would otherwise invite every body at once, even one that is about to be refused.
@@ -121,7 +121,7 @@ export function createA2aServer(options: A2aServerOptions): FastifyInstance {
   app.removeAllContentTypeParsers();
   app.setNotFoundHandler((_request, response) => refuse(response, noSuchRoute()));
   app.setErrorHandler((error, request, response) =>
-    refuse(response, request.is404 ? noSuchRoute() : asRefusal(error, log)),
+    refuse(response, request.is404 ? noSuchRoute() : asIntrayError(error, log)),
   );
   app.get('/healthz', async (_request, response) => {
     const report = await health();

@@ -1,13 +1,13 @@
 // A request and its answer over Node's HTTP server.
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import type { Clock } from '../contract/time.ts';
 import { tooLarge } from './errors.ts';
-import type { Arrival, HeaderMap, IncomingRequest, Reply } from './exchange.ts';
-import { WIRE_LIMITS } from './limits.ts';
+import type { Arrival, HeaderMap, IncomingRequest, ResponseWriter } from './exchange.ts';
+import { HTTP_LIMITS } from './limits.ts';
 
-function cutShort(): Refusal {
-  return new Refusal('invalid_request', 'The connection closed before the whole body had come.');
+function cutShort(): IntrayError {
+  return new IntrayError('invalid_request', 'The connection closed before the whole body had come.');
 }
 
 export class SocketRequest implements IncomingRequest {
@@ -50,7 +50,7 @@ function collect(
 ): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     // Gathering a large body's chunks and then joining them would hold it twice.
-    const whole = declared > WIRE_LIMITS.smallBodyBytes ? Buffer.allocUnsafe(declared) : null;
+    const whole = declared > HTTP_LIMITS.smallBodyBytes ? Buffer.allocUnsafe(declared) : null;
     const chunks: Buffer[] = [];
     let received = 0;
     // A listener left behind would keep the body for as long as its stream stays open.
@@ -81,7 +81,7 @@ function dropIfStalled(this: ServerResponse): void {
   if (!this.req.complete || this.writableLength > 0) this.destroy();
 }
 
-export class SocketReply implements Reply {
+export class SocketResponseWriter implements ResponseWriter {
   readonly #response: ServerResponse;
   readonly #clock: Clock;
 
@@ -150,7 +150,7 @@ export class SocketReply implements Reply {
     const { req } = this.#response;
     const { socket } = req;
     if (socket.destroyed) return;
-    const cancel = this.#clock.after(WIRE_LIMITS.lingerMs, () => socket.destroy());
+    const cancel = this.#clock.after(HTTP_LIMITS.lingerMs, () => socket.destroy());
     const done = (): void => {
       cancel();
       socket.off('close', done);

@@ -8,10 +8,10 @@ import type { OwnerEvent } from '../contract/events.ts';
 import {
   AGENT_NAME_HEADER,
   AGENT_SESSION_HEADER,
-  OWNER_LINK_FILE,
-  type OwnerLink,
+  SERVICE_FILE,
+  type ServiceFile,
 } from '../contract/owner-link.ts';
-import { Refusal, type RefusalJson } from '../contract/refusal.ts';
+import { IntrayError, type ErrorJson } from '../contract/refusal.ts';
 
 export interface Client {
   call: <Name extends ProcedureName>(
@@ -23,23 +23,23 @@ export interface Client {
   listen: (listener: (event: OwnerEvent) => void) => Promise<() => void>;
 }
 
-function notRunning(home: string): Refusal {
-  return new Refusal(
+function notRunning(home: string): IntrayError {
+  return new IntrayError(
     'unavailable',
     `Intray is not running on ${home}. Open the app, or run \`intray serve\`. For another data folder, set INTRAY_HOME.`,
   );
 }
 
-function readLink(home: string): OwnerLink {
-  const path = join(home, OWNER_LINK_FILE);
+function readLink(home: string): ServiceFile {
+  const path = join(home, SERVICE_FILE);
   try {
-    const link = JSON.parse(readFileSync(path, 'utf8')) as OwnerLink;
+    const link = JSON.parse(readFileSync(path, 'utf8')) as ServiceFile;
     // A crash leaves the file behind, and by now its port may be another program's.
     process.kill(link.pid, 0);
     return link;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EACCES') throw notRunning(home);
-    throw new Refusal('forbidden', `You may not read ${path}. Run this as the user who runs Intray.`);
+    throw new IntrayError('forbidden', `You may not read ${path}. Run this as the user who runs Intray.`);
   }
 }
 
@@ -64,7 +64,10 @@ export function createClient(home: string, actor: Actor = { kind: 'owner' }): Cl
     } catch (error) {
       if (options.signal?.aborted) throw error;
       if ((error as NodeJS.ErrnoException).code === 'ECONNREFUSED') throw notRunning(home);
-      throw new Refusal('unavailable', 'Intray stopped before it answered, so this may not have been done.');
+      throw new IntrayError(
+        'unavailable',
+        'Intray stopped before it answered, so this may not have been done.',
+      );
     }
   }
 
@@ -72,7 +75,7 @@ export function createClient(home: string, actor: Actor = { kind: 'owner' }): Cl
     async call(name, input, signal) {
       const response = await open({ method: 'POST', path: `/rpc/${name}`, signal }, JSON.stringify(input));
       const body = await json(response);
-      if (response.statusCode !== 200) throw Refusal.fromJSON(body as RefusalJson);
+      if (response.statusCode !== 200) throw IntrayError.fromJSON(body as ErrorJson);
       return body as Output<typeof name>;
     },
 

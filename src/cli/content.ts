@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { formatBytes, LIMITS } from '../contract/limits.ts';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 import type { Attachment, Content, StoredFile } from '../contract/tasks.ts';
 import type { Json } from '../contract/wire.ts';
 import { isFolder, pathFrom, writeTo } from './paths.ts';
@@ -18,14 +18,17 @@ export const contentOptions = {
 function sizeOf(path: string): number {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats?.isFile()) return stats.size;
-  throw new Refusal('invalid_params', `--file: ${path} ${stats ? 'is not a plain file' : 'does not exist'}.`);
+  throw new IntrayError(
+    'invalid_params',
+    `--file: ${path} ${stats ? 'is not a plain file' : 'does not exist'}.`,
+  );
 }
 
 function readFiles(typedPaths: string[]): Attachment[] {
   const paths = typedPaths.map(pathFrom);
   const bytes = paths.reduce((sum, path) => sum + sizeOf(path), 0);
   if (bytes > LIMITS.attachmentBytes)
-    throw new Refusal(
+    throw new IntrayError(
       'too_large',
       `--file: that is ${formatBytes(bytes)}, and one message takes ${formatBytes(LIMITS.attachmentBytes)} of files.`,
     );
@@ -37,7 +40,7 @@ export function parseJson(flag: string, typed: string): Json {
     // `"$(cat FILE)"` brings the file's byte order mark with it.
     return JSON.parse(typed.trim()) as Json;
   } catch (error) {
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       `${flag} is not JSON: ${messageOf(error)}\nFor JSON in a file, write ${flag} "$(cat FILE)".`,
     );
@@ -66,7 +69,7 @@ export function saveFile(
   const path = pathFrom(typedPath);
   // The sender's name for it is never used, since it could be one that a shell or an editor obeys.
   if (isFolder(typedPath))
-    throw new Refusal('invalid_params', `${path} is a folder. Add a name for the file.`);
+    throw new IntrayError('invalid_params', `${path} is a folder. Add a name for the file.`);
   const bytes = Buffer.from(base64, 'base64');
   writeTo(path, bytes, { flag: 'wx' });
   return { ...details, path, size: bytes.length };

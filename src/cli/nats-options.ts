@@ -1,5 +1,5 @@
 // The options that put a relay on NATS.
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { DEFAULT_SHARDS, MOST_REPLICAS, MOST_SHARDS, type NatsOptions } from '../relay/nats/options.ts';
 import type { Invocation } from './command.ts';
 import { pathFrom } from './paths.ts';
@@ -15,7 +15,7 @@ export const natsOptions = {
   natsShards: { value: 'N', help: `groups of streams, set at first use (default ${DEFAULT_SHARDS})` },
 } as const;
 
-const invalid = (message: string): Refusal => new Refusal('invalid_params', message);
+const invalid = (message: string): IntrayError => new IntrayError('invalid_params', message);
 
 function canDecode(text: string): boolean {
   try {

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 
 /** Asks each question in turn, and shows nothing of what is typed. */
 async function askUnseen(questions: string[]): Promise<string[]> {
@@ -14,7 +14,7 @@ async function askUnseen(questions: string[]): Promise<string[]> {
       process.stderr.write(question);
       const line = await lines.next();
       process.stderr.write('\n');
-      if (line.done) throw new Refusal('invalid_request', 'Stopped; nothing was changed.');
+      if (line.done) throw new IntrayError('invalid_request', 'Stopped; nothing was changed.');
       answers.push(line.value);
     }
     return answers;
@@ -30,7 +30,7 @@ export async function readPassphrase({ isNew }: { isNew: boolean }): Promise<str
   if (!process.stdin.isTTY) {
     const piped = await text(process.stdin);
     if (piped.trim() !== '') return piped;
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       'A passphrase is needed. Run this in a terminal, set INTRAY_PASSPHRASE, or pipe the passphrase in.',
     );
@@ -39,7 +39,7 @@ export async function readPassphrase({ isNew }: { isNew: boolean }): Promise<str
     isNew ? ['Passphrase for this backup: ', 'The same again: '] : ['Passphrase: '],
   );
   if (first.trim() !== again.trim())
-    throw new Refusal('invalid_params', 'The two passphrases differ, so nothing was written.');
-  if (first.trim() === '') throw new Refusal('invalid_params', 'The passphrase is empty.');
+    throw new IntrayError('invalid_params', 'The two passphrases differ, so nothing was written.');
+  if (first.trim() === '') throw new IntrayError('invalid_params', 'The passphrase is empty.');
   return first;
 }

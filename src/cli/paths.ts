@@ -2,12 +2,12 @@ import { statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 
 /** A path as it is typed or pasted: in the quotes of "Copy as path", as a `file:` address, or with a `~` that no shell expanded. */
 export function pathFrom(typed: string): string {
   const bare = typed.trim().replace(/^(["'])(.*)\1$/, '$2');
-  if (bare === '') throw new Refusal('invalid_params', 'The path is empty.');
+  if (bare === '') throw new IntrayError('invalid_params', 'The path is empty.');
   if (/^file:\/\//i.test(bare)) return fileURLToPath(bare);
   return resolve(bare.replace(/^~(?=$|[\\/])/, () => homedir()));
 }
@@ -28,8 +28,8 @@ export function writeTo(
     writeFileSync(path, content, options);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if (code === 'EEXIST') throw new Refusal('conflict', `${path} exists. Give the name of a new file.`);
-    if (code === 'ENOENT') throw new Refusal('invalid_params', `There is no folder ${dirname(path)}.`);
-    throw new Refusal('invalid_params', `${path} could not be written (${messageOf(error)}).`);
+    if (code === 'EEXIST') throw new IntrayError('conflict', `${path} exists. Give the name of a new file.`);
+    if (code === 'ENOENT') throw new IntrayError('invalid_params', `There is no folder ${dirname(path)}.`);
+    throw new IntrayError('invalid_params', `${path} could not be written (${messageOf(error)}).`);
   }
 }

@@ -1,7 +1,7 @@
 import { Command as Parser, CommanderError, Option } from 'commander';
 import { version } from '../../package.json' with { type: 'json' };
 import { dataFolder } from '../contract/home.ts';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 import { createClient } from './client.ts';
 import type { Command, Invocation, OptionSpec } from './command.ts';
 import { SECTIONS } from './sections.ts';
@@ -85,12 +85,13 @@ function buildParser(onJson: () => void, isJson: () => boolean): Parser {
   return root.commandsGroup('Help:').helpCommand('help [command]', "Show a command's options and an example");
 }
 
-function refusalFrom(error: unknown): Refusal {
-  if (error instanceof Refusal) return error;
-  if (!(error instanceof CommanderError)) return new Refusal('internal', messageOf(error));
+function refusalFrom(error: unknown): IntrayError {
+  if (error instanceof IntrayError) return error;
+  if (!(error instanceof CommanderError)) return new IntrayError('internal', messageOf(error));
   // The help has just been printed.
-  if (error.code === 'commander.help') return new Refusal('invalid_request', 'Name one of these commands.');
-  return new Refusal(
+  if (error.code === 'commander.help')
+    return new IntrayError('invalid_request', 'Name one of these commands.');
+  return new IntrayError(
     'invalid_request',
     `${error.message.replace(/^error: /, '')}\nAdd --help for the usage.`,
   );

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { KB, MB } from '../contract/limits.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import type { RelayLimits } from '../contract/relay.ts';
 import type { Moved } from '../relay/move.ts';
 import type { Where } from '../relay/open.ts';
@@ -43,7 +43,7 @@ type Given<Options> = Invocation<[], Options>['options'];
 function readFolder(options: Given<typeof whereOptions>): string {
   const data = options.data ?? process.env.INTRAY_RELAY_DATA;
   if (data?.trim()) return pathFrom(data);
-  throw new Refusal(
+  throw new IntrayError(
     'invalid_params',
     "Name the relay's data folder with --data DIR, or set INTRAY_RELAY_DATA.",
   );
@@ -65,7 +65,7 @@ function readLimits(typed: string[], defaults: RelayLimits): Partial<RelayLimits
     const isSize = known.endsWith('bytes');
     const number = Number(amount) * ((isSize || unit === '' ? UNITS[unit] : undefined) ?? Number.NaN);
     if (Number.isSafeInteger(number)) return [names.get(known), number];
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       `--limit ${known} takes a whole number${isSize ? ' or a size such as 64MB' : ''}, not "${value}".`,
     );
@@ -76,7 +76,7 @@ function readLimits(typed: string[], defaults: RelayLimits): Partial<RelayLimits
 function readPort(flag: string, typed: string | undefined): number | undefined {
   const port = wholeNumber(flag, typed);
   if (port === undefined || port <= 65_535) return port;
-  throw new Refusal('invalid_params', `${flag} takes a number from 0 to 65535, not ${port}.`);
+  throw new IntrayError('invalid_params', `${flag} takes a number from 0 to 65535, not ${port}.`);
 }
 
 export async function readServeOptions(
@@ -112,7 +112,7 @@ export async function cleanHandle(typed: string): Promise<string> {
 async function requireRelayIn(data: string): Promise<void> {
   const { STORE_FILE } = await import('../relay/sqlite/store.ts');
   if (!existsSync(join(data, STORE_FILE)))
-    throw new Refusal('not_found', `${data} holds no relay. Give the --data of \`intray relay serve\`.`);
+    throw new IntrayError('not_found', `${data} holds no relay. Give the --data of \`intray relay serve\`.`);
 }
 
 /** Opens the relay's store for one piece of work. With `existing`, a mistyped place is refused and not made. */
@@ -140,7 +140,7 @@ export async function operate<Result>(
 
 export async function move(options: Given<typeof whereOptions>): Promise<Moved> {
   const [data, nats] = [readFolder(options), readNatsOptions(options)];
-  if (!nats) throw new Refusal('invalid_params', 'Name the NATS to move to with --nats URL.');
+  if (!nats) throw new IntrayError('invalid_params', 'Name the NATS to move to with --nats URL.');
   await requireRelayIn(data);
   const [{ moveToNats }, { relayLog }] = await Promise.all([
     import('../relay/open.ts'),

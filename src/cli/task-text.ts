@@ -1,6 +1,6 @@
 import { formatBytes } from '../contract/limits.ts';
 import type { Entry, OutboxState, StoredPart, TaskDetail, TaskSummary } from '../contract/tasks.ts';
-import { isFinished } from '../contract/wire.ts';
+import { isTerminal } from '../contract/wire.ts';
 import { indented, oneLine, table, when } from './terminal.ts';
 
 const OUTBOX_WORDS: Record<OutboxState, string> = {
@@ -12,7 +12,7 @@ const OUTBOX_WORDS: Record<OutboxState, string> = {
 };
 
 export function standingOf({ bucket, state, outbox }: TaskSummary): string {
-  if (isFinished(state)) return state === 'rejected' ? 'declined' : state;
+  if (isTerminal(state)) return state === 'rejected' ? 'declined' : state;
   if (outbox) return OUTBOX_WORDS[outbox];
   if (bucket === 'requests') return 'in Requests';
   if (bucket === 'waiting') return state === 'working' ? 'in progress' : 'waiting for you';

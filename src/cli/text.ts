@@ -1,7 +1,7 @@
 // Text that the owner brings, in a file or on standard input.
 import { readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 import { pathFrom } from './paths.ts';
 
 /** Any other encoding is refused, since it would go out garbled. */
@@ -9,7 +9,7 @@ function textOf(bytes: Uint8Array, source: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replaceAll(/\r\n?/g, '\n').trimEnd();
   } catch {
-    throw new Refusal('invalid_params', `${source} is not UTF-8 text. Save it as UTF-8, and try again.`);
+    throw new IntrayError('invalid_params', `${source} is not UTF-8 text. Save it as UTF-8, and try again.`);
   }
 }
 
@@ -19,7 +19,7 @@ export function textInFile(flag: string, typedPath: string): string {
   try {
     bytes = readFileSync(path);
   } catch (error) {
-    throw new Refusal('invalid_params', `${flag}: ${path} cannot be read (${messageOf(error)}).`);
+    throw new IntrayError('invalid_params', `${flag}: ${path} cannot be read (${messageOf(error)}).`);
   }
   return textOf(bytes, `${flag}: ${path}`);
 }

@@ -1,7 +1,7 @@
 // Values as people type them on a command line.
 import type { Page } from '../contract/procedure.ts';
 import { LIMITS } from '../contract/limits.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../contract/time.ts';
 
 type Given<Typed, Value> = Typed extends string ? Value : undefined;
@@ -14,7 +14,7 @@ function read<Typed extends string | undefined, Value>(
 ): Given<Typed, Value> {
   const value = typed === undefined ? undefined : parse(typed.normalize('NFKC').trim().toLowerCase());
   if (typed !== undefined && value === undefined)
-    throw new Refusal('invalid_params', `${flag} takes ${wanted}, not "${typed}".`, { field: flag });
+    throw new IntrayError('invalid_params', `${flag} takes ${wanted}, not "${typed}".`, { field: flag });
   return value as Given<Typed, Value>;
 }
 

@@ -1,6 +1,6 @@
 // Which addresses Intray will connect to when someone else chose them.
 import ipaddr from 'ipaddr.js';
-import { Refusal } from './refusal.ts';
+import { IntrayError } from './refusal.ts';
 
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR('2000::/3');
 /** A name with one label, or under a suffix that only a local network resolves. */
@@ -27,7 +27,7 @@ function isPlainlyPrivate(hostname: string): boolean {
 
 /** Refuses a URL that is bad on its face. What a name resolves to is checked on each connection. */
 export function checkTarget(target: URL | string, allowedHosts: readonly string[], field = 'url'): URL {
-  const refusal = (reason: string): Refusal => new Refusal('invalid_params', reason, { field });
+  const refusal = (reason: string): IntrayError => new IntrayError('invalid_params', reason, { field });
   const url = URL.parse(target);
   if (!url || (url.protocol !== 'https:' && url.protocol !== 'http:'))
     throw refusal('The URL must be a whole https address, such as https://example.org/hook.');

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { displayName } from './names.ts';
 import { byId, id, nothing, procedure } from './procedure.ts';
-import type { RefusalCode } from './refusal.ts';
+import type { ErrorCode } from './refusal.ts';
 import type { Sender } from './tasks.ts';
 
 export const trust = z.enum(['trusted', 'screened', 'blocked']);
@@ -44,12 +44,12 @@ export interface NewKey {
   expiresAt: number | null;
 }
 
-export interface RefusalRecord {
+export interface RejectedRequestRecord {
   id: number;
   /** The latest of `count` like refusals. */
   at: number;
   count: number;
-  code: RefusalCode;
+  code: ErrorCode;
   reason: string;
   agent: string | null;
   contact: string | null;
@@ -118,5 +118,5 @@ export const contactProcedures = {
     }),
   ).returns<{ token: string; address: string; expiresAt: number }>(),
   /** Newest first. */
-  'refusals.list': procedure('owner', nothing).returns<RefusalRecord[]>(),
+  'refusals.list': procedure('owner', nothing).returns<RejectedRequestRecord[]>(),
 };

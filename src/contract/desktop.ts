@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Input, Output, ProcedureName } from './api.ts';
 import type { OwnerEvent } from './events.ts';
 import { byId, nothing, procedure } from './procedure.ts';
-import type { RefusalJson } from './refusal.ts';
+import type { ErrorJson } from './refusal.ts';
 
 /** What only the main process can do. A path result is null when the owner dismissed the dialog. */
 export const desktopProcedures = {
@@ -61,14 +61,14 @@ export type BridgeOutput<Name extends BridgeName> = Name extends DesktopName
  * An error loses its fields on the way through IPC, so a refusal travels as a value. A result travels as JSON,
  * since the context bridge copies an object field by field, which takes seconds for a large data part.
  */
-export type Outcome = { json: string } | { refusal: RefusalJson };
+export type BridgeResult = { json: string } | { refusal: ErrorJson };
 
 export type WindowEvent = OwnerEvent | { type: 'command'; id: string } | { type: 'open-task'; id: string };
 
 /** `window.intray`: all that the renderer can reach. */
 export interface Bridge {
   platform: string;
-  call<Name extends BridgeName>(name: Name, input: BridgeInput<Name>): Promise<Outcome>;
+  call<Name extends BridgeName>(name: Name, input: BridgeInput<Name>): Promise<BridgeResult>;
   /** Returns the function that stops listening. */
   listen(listener: (event: WindowEvent) => void): () => void;
 }

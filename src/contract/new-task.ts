@@ -1,5 +1,5 @@
 // What the laptop and the relay must agree on to give the same answer about a task that has just arrived.
-import { type Message, type TaskStatus, WIRE_STATES } from './wire.ts';
+import { type Message, type TaskStatus, A2A_STATES } from './wire.ts';
 
 const reversed = (text: string): string => text.split('').toReversed().join('');
 
@@ -7,7 +7,7 @@ const reversed = (text: string): string => text.split('').toReversed().join('');
  * The context of a task whose caller named none. It is its own inverse, so a context finds its
  * task through the task index, and intake pays for one random index instead of two.
  */
-export function mirrorId(uuid: string): string {
+export function defaultContextId(uuid: string): string {
   return reversed(uuid.slice(0, 8)) + uuid.slice(8, 24) + reversed(uuid.slice(24));
 }
 
@@ -17,7 +17,7 @@ interface TaskIds {
 }
 
 /** A status message in Intray's own words. */
-export function notice({ id, contextId }: TaskIds, name: string, text: string): Message {
+export function systemMessage({ id, contextId }: TaskIds, name: string, text: string): Message {
   return { messageId: `${id}-${name}`, contextId, taskId: id, role: 'ROLE_AGENT', parts: [{ text }] };
 }
 
@@ -26,8 +26,8 @@ export function submittedStatus(task: TaskIds, at: number): TaskStatus {
     'Delivered, but nobody has answered yet: this is an automatic receipt, not the reply. ' +
     `To collect the reply later, call GetTask (tasks/get in A2A 0.3) with id ${task.id}, subscribe to the task, or add a webhook.`;
   return {
-    state: WIRE_STATES.submitted,
-    message: notice(task, 'submitted', text),
+    state: A2A_STATES.submitted,
+    message: systemMessage(task, 'submitted', text),
     timestamp: new Date(at).toISOString(),
   };
 }
@@ -35,7 +35,11 @@ export function submittedStatus(task: TaskIds, at: number): TaskStatus {
 export const CANCELED_TEXT = 'This task was canceled by its sender and will get no reply.';
 
 /** A caller's message as history keeps it: with its task's ids and the attribution record. */
-export function attributed(message: Message, task: TaskIds, claimedAgentId: string | undefined): Message {
+export function withAttribution(
+  message: Message,
+  task: TaskIds,
+  claimedAgentId: string | undefined,
+): Message {
   const a2a = { taskId: task.id, ...(claimedAgentId !== undefined && { callerAgentId: claimedAgentId }) };
   return {
     ...message,

@@ -1,14 +1,14 @@
 // How a program on this machine finds the running service. The CLI loads this on every call, so it stays free of zod.
 
 /** In the data folder, readable by the user alone, while the service runs. */
-export const OWNER_LINK_FILE = 'service.json';
+export const SERVICE_FILE = 'service.json';
 
 /**
  * On 127.0.0.1:`port`, with `Authorization: Bearer <token>`:
  * - `POST /rpc/<procedure>` takes the input as JSON. It answers 200 and the result, or an error status and a `RefusalJson`.
  * - `GET /events` streams one `OwnerEvent` a line, to the owner alone.
  */
-export interface OwnerLink {
+export interface ServiceFile {
   pid: number;
   port: number;
   ownerToken: string;

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { Refusal } from './refusal.ts';
+import { IntrayError } from './refusal.ts';
 
 /** The parsed input, or a refusal that names the first field at fault. */
 export function parseInput<Schema extends z.ZodType>(
@@ -11,5 +11,5 @@ export function parseInput<Schema extends z.ZodType>(
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   const field = issue?.path.join('.') || name;
-  throw new Refusal('invalid_params', `${field}: ${issue?.message}`, { field });
+  throw new IntrayError('invalid_params', `${field}: ${issue?.message}`, { field });
 }

@@ -1,5 +1,5 @@
 /** Stable names for every way in which Intray says no. Each edge maps them to its own status codes. */
-export type RefusalCode =
+export type ErrorCode =
   | 'parse_error'
   | 'invalid_request'
   | 'method_not_found'
@@ -21,36 +21,36 @@ export type RefusalCode =
   | 'unavailable'
   | 'internal';
 
-export interface RefusalDetails {
+export interface ErrorDetails {
   /** The path of the input at fault, such as `message.parts[0].text`. */
   field?: string;
   retryAfterSeconds?: number;
   /** What kept the service from starting, so that the app can offer the way round it. */
-  obstacle?: 'port' | 'locked' | 'newer' | 'damaged';
+  startupFailure?: 'port' | 'locked' | 'newer' | 'damaged';
 }
 
-export interface RefusalJson extends RefusalDetails {
-  code: RefusalCode;
+export interface ErrorJson extends ErrorDetails {
+  code: ErrorCode;
   message: string;
 }
 
 /** An error whose message is written for whoever made the call: it names the cause and the mend. */
-export class Refusal extends Error {
-  readonly code: RefusalCode;
-  readonly details: RefusalDetails;
+export class IntrayError extends Error {
+  readonly code: ErrorCode;
+  readonly details: ErrorDetails;
 
-  constructor(code: RefusalCode, message: string, details: RefusalDetails = {}) {
+  constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
     super(message);
-    this.name = 'Refusal';
+    this.name = 'IntrayError';
     this.code = code;
     this.details = details;
   }
 
-  static fromJSON({ code, message, ...details }: RefusalJson): Refusal {
-    return new Refusal(code, message, details);
+  static fromJSON({ code, message, ...details }: ErrorJson): IntrayError {
+    return new IntrayError(code, message, details);
   }
 
-  toJSON(): RefusalJson {
+  toJSON(): ErrorJson {
     return { code: this.code, message: this.message, ...this.details };
   }
 }

@@ -1,7 +1,7 @@
 // What a caller may do with a task that exists. The laptop and the relay judge it alike.
 import { formatBytes, LIMITS } from './limits.ts';
-import { Refusal } from './refusal.ts';
-import { isFinished, type Message, type TaskState } from './wire.ts';
+import { IntrayError } from './refusal.ts';
+import { isTerminal, type Message, type TaskState } from './wire.ts';
 
 interface Standing {
   id: string;
@@ -16,18 +16,18 @@ export function checkFollowUp(
   size: { messages: number; bytes: number },
 ): void {
   if (message.contextId !== undefined && message.contextId !== contextId)
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       `message.contextId is not the context of task ${id}. Leave it out, and it is inherited.`,
       { field: 'message.contextId' },
     );
-  if (isFinished(state))
-    throw new Refusal(
+  if (isTerminal(state))
+    throw new IntrayError(
       'unsupported_operation',
       `Task ${id} is already ${state}. To carry on in its thread, send a new message with its contextId and no taskId.`,
     );
   if (size.messages > LIMITS.messagesPerTask || size.bytes > LIMITS.taskBytes)
-    throw new Refusal(
+    throw new IntrayError(
       'too_large',
       `A task holds at most ${LIMITS.messagesPerTask} messages or ${formatBytes(LIMITS.taskBytes)}. Start a new one in the same context.`,
     );
@@ -35,6 +35,6 @@ export function checkFollowUp(
 
 /** A cancel can be repeated. */
 export function checkCancel({ id, state }: Standing): void {
-  if (isFinished(state) && state !== 'canceled')
-    throw new Refusal('task_not_cancelable', `Task ${id} is already ${state}, so it cannot be canceled.`);
+  if (isTerminal(state) && state !== 'canceled')
+    throw new IntrayError('task_not_cancelable', `Task ${id} is already ${state}, so it cannot be canceled.`);
 }

@@ -16,7 +16,7 @@ export interface SavedReply {
   text: string;
 }
 
-export interface Typed {
+export interface ComposerText {
   kind: AnswerKind;
   text: string;
 }
@@ -47,7 +47,7 @@ export const triageProcedures = {
   'tasks.mark': procedure('owner', byIds.extend({ unread: z.boolean() })).returns<Undoable>(),
   'undo.apply': procedure('owner', z.object({ token: id })).returns<{ ids: string[] }>(),
   /** What the owner has typed and not sent. `id` is a task's, or `compose` for a new outbound task. */
-  'typed.get': procedure('owner', byId).returns<Typed | null>(),
+  'typed.get': procedure('owner', byId).returns<ComposerText | null>(),
   /** Empty text forgets it. */
   'typed.save': procedure(
     'owner',

@@ -5,7 +5,7 @@ export interface JsonObject {
   [key: string]: Json;
 }
 
-export const WIRE_STATES = {
+export const A2A_STATES = {
   submitted: 'TASK_STATE_SUBMITTED',
   working: 'TASK_STATE_WORKING',
   'input-required': 'TASK_STATE_INPUT_REQUIRED',
@@ -16,23 +16,23 @@ export const WIRE_STATES = {
   rejected: 'TASK_STATE_REJECTED',
 } as const;
 
-export type TaskState = keyof typeof WIRE_STATES;
-export type WireState = (typeof WIRE_STATES)[TaskState];
+export type TaskState = keyof typeof A2A_STATES;
+export type A2aState = (typeof A2A_STATES)[TaskState];
 
-export const STATES_BY_WIRE = Object.fromEntries(
-  Object.entries(WIRE_STATES).map(([state, wire]) => [wire, state]),
-) as Record<WireState, TaskState>;
+export const STATES_BY_A2A_NAME = Object.fromEntries(
+  Object.entries(A2A_STATES).map(([state, wire]) => [wire, state]),
+) as Record<A2aState, TaskState>;
 
-export function isFinished(state: TaskState): boolean {
+export function isTerminal(state: TaskState): boolean {
   return state === 'completed' || state === 'failed' || state === 'canceled' || state === 'rejected';
 }
 
 /** Finished, or waiting on the caller: the states that end a stream or a wait and fire webhooks. */
-export function isSettled(state: TaskState): boolean {
+export function isTerminalOrInterrupted(state: TaskState): boolean {
   return state !== 'submitted' && state !== 'working';
 }
 
-export type Dialect = '1.0' | '0.3';
+export type ProtocolVersion = '1.0' | '0.3';
 
 export interface PartDetails {
   filename?: string;
@@ -61,7 +61,7 @@ export interface Artifact {
 }
 
 export interface TaskStatus {
-  state: WireState;
+  state: A2aState;
   message: Message;
   timestamp: string;
 }

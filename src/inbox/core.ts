@@ -5,8 +5,8 @@ import { createDirectory, type DirectorySource } from './agents/directory.ts';
 import { startCheckpoints } from './db/checkpoints.ts';
 import { createReclaimer } from './db/reclaim.ts';
 import { createStore, type Store } from './db/store.ts';
-import { type Alarm, createLifecycle, type Lifecycle } from './lifecycle.ts';
-import { createNotices, type Notices } from './notices.ts';
+import { type ScheduledJob, createLifecycle, type Lifecycle } from './lifecycle.ts';
+import { createOwnerEvents, type OwnerEvents } from './notices.ts';
 import { type Identity, loadIdentity } from './settings/identity.ts';
 import { createSettings, type SettingsStore } from './settings/settings.ts';
 import { type Changes, createChanges } from './tasks/changes.ts';
@@ -20,14 +20,14 @@ export interface Core {
   log: Log;
   store: Store;
   lifecycle: Lifecycle;
-  notices: Notices;
+  ownerEvents: OwnerEvents;
   settings: SettingsStore;
   identity: Identity;
   directory: DirectorySource;
   changes: Changes;
   streams: Streams;
   pending: PendingAnswers;
-  reclaimer: Alarm;
+  reclaimer: ScheduledJob;
 }
 
 export function createCore(db: Database.Database, home: string, clock: Clock, log: Log): Core {
@@ -35,8 +35,8 @@ export function createCore(db: Database.Database, home: string, clock: Clock, lo
   const identity = loadIdentity(store);
   const lifecycle = createLifecycle(clock, log);
   const checkpoints = startCheckpoints(store, lifecycle, log);
-  const notices = createNotices(clock);
-  const settings = createSettings(store, notices);
+  const ownerEvents = createOwnerEvents(clock);
+  const settings = createSettings(store, ownerEvents);
   const changes = createChanges(store, clock);
   return {
     home,
@@ -44,11 +44,11 @@ export function createCore(db: Database.Database, home: string, clock: Clock, lo
     log,
     store,
     lifecycle,
-    notices,
+    ownerEvents,
     settings,
     identity,
     changes,
-    directory: createDirectory(store, settings, identity, notices),
+    directory: createDirectory(store, settings, identity, ownerEvents),
     streams: createStreams(store, clock, changes),
     pending: createPendingAnswers(store, clock, lifecycle, changes),
     reclaimer: createReclaimer(store, lifecycle, checkpoints),

@@ -1,16 +1,16 @@
 import type { LookupAddress } from 'node:dns';
 import { join } from 'node:path';
-import type { Site } from '../a2a/backend.ts';
+import type { Tenant } from '../a2a/backend.ts';
 import type { Log } from '../contract/log.ts';
 import type { Clock } from '../contract/time.ts';
-import type { Dialect, TaskSnapshot } from '../contract/wire.ts';
-import type { CheckClaim, Handlers } from './access/dispatch.ts';
+import type { ProtocolVersion, TaskSnapshot } from '../contract/wire.ts';
+import type { CheckLease, Handlers } from './access/dispatch.ts';
 import { createAgent, listAgents } from './agents/agents.ts';
 import { agentHandlers, type BuildCard } from './agents/handlers.ts';
 import { backupHandlers } from './backup/handlers.ts';
 import { contactHandlers } from './contacts/handlers.ts';
 import { createUseRecorder } from './contacts/keys.ts';
-import { createRefusalLog } from './contacts/refusals.ts';
+import { createRejectedRequestLog } from './contacts/refusals.ts';
 import { type Core, createCore } from './core.ts';
 import { DATABASE_FILE, lockFolder } from './db/folder.ts';
 import { openDatabase } from './db/open.ts';
@@ -46,34 +46,34 @@ export interface InboxOptions {
   /** The handle of a new inbox. */
   firstHandle: string;
   buildCard: BuildCard;
-  webhookPayload: (dialect: Dialect, task: TaskSnapshot) => string;
+  webhookPayload: (dialect: ProtocolVersion, task: TaskSnapshot) => string;
 }
 
 export interface Inbox extends Core {
-  site: Site;
+  tenant: Tenant;
   /** All but those that need the listener or the relay. */
   handlers: Omit<Handlers, `status.${string}` | `relay.${string}` | 'doctor.run'>;
-  checkClaim: CheckClaim;
+  checkLease: CheckLease;
   close(): Promise<void>;
 }
 
-function addFeatures(core: Core, options: InboxOptions): Pick<Inbox, 'site' | 'handlers' | 'checkClaim'> {
+function addFeatures(core: Core, options: InboxOptions): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease'> {
   announceChanges(core);
   startExpiry(core);
   const webhooks = createWebhooks(core, options);
   const localAgents = createLocalAgents(core, options);
-  const refusals = createRefusalLog(core);
+  const refusals = createRejectedRequestLog(core);
   return {
-    site: {
+    tenant: {
       directory: core.directory.get,
       backend: {
         ...createTaskBackend(core, webhooks.add, localAgents.answersUnattended),
         ...webhooks.backend,
       },
-      keyUsed: createUseRecorder(core),
-      turnedAway: refusals.record,
+      onKeyUsed: createUseRecorder(core),
+      onRejected: refusals.record,
     },
-    checkClaim: localAgents.checkClaim,
+    checkLease: localAgents.checkLease,
     handlers: {
       ...settingsHandlers(core),
       ...agentHandlers(core, options.buildCard),
@@ -104,7 +104,7 @@ export async function openInbox(options: InboxOptions): Promise<Inbox> {
       .catch((error: unknown) => log.warn({ err: error }, 'answers are still pending'));
     await core?.lifecycle.stop();
     core?.store.close();
-    core?.notices.close();
+    core?.ownerEvents.close();
     unlock();
   }
 

@@ -2,9 +2,9 @@ import type { Log } from '../contract/log.ts';
 import { type Clock, MINUTE } from '../contract/time.ts';
 
 /** Background work that sleeps until its next stored deadline. */
-export interface Alarm {
+export interface ScheduledJob {
   /** Makes it run at this time or sooner. Cheap enough to call for every message. */
-  ringBy(at: number): void;
+  runBy(at: number): void;
 }
 
 export interface Lifecycle {
@@ -12,7 +12,7 @@ export interface Lifecycle {
    * `work` does a short step of what is due, and returns its next deadline: `now` if more is due, null for none.
    * It runs at start and after a wake, never twice at once, and again a minute after it throws.
    */
-  alarm(name: string, work: (now: number) => Promise<number | null>): Alarm;
+  schedule(name: string, work: (now: number) => Promise<number | null>): ScheduledJob;
   /** Timers stand still while the laptop sleeps; this is also called when the network changes. */
   onWake(run: () => void): void;
   /** Runs while the store is still open, the latest added first. */
@@ -26,7 +26,7 @@ export function createLifecycle(clock: Clock, log: Log): Lifecycle {
   const stoppers: (() => unknown)[] = [];
   let stopped = false;
 
-  function alarm(name: string, work: (now: number) => Promise<number | null>): Alarm {
+  function job(name: string, work: (now: number) => Promise<number | null>): ScheduledJob {
     let dueAt = Infinity;
     let cancelTimer: (() => void) | undefined;
     let running: Promise<void> | undefined;
@@ -50,23 +50,23 @@ export function createLifecycle(clock: Clock, log: Log): Lifecycle {
       setTimer();
     }
 
-    function ringBy(at: number): void {
+    function runBy(at: number): void {
       if (at >= dueAt) return;
       dueAt = at;
       setTimer();
     }
 
-    wakers.push(() => ringBy(0));
+    wakers.push(() => runBy(0));
     stoppers.push(() => {
       cancelTimer?.();
       return running;
     });
-    ringBy(0);
-    return { ringBy };
+    runBy(0);
+    return { runBy };
   }
 
   return {
-    alarm,
+    schedule: job,
     onWake: (run) => void wakers.push(run),
     onStop: (run) => void stoppers.push(run),
     wake() {

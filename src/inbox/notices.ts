@@ -8,7 +8,7 @@ const QUIET_MS_AN_ARRIVAL = 4;
 const MOST_IDS_NAMED = 200;
 
 /** What the owner's window and CLI are told. Call these after the commit. */
-export interface Notices {
+export interface OwnerEvents {
   changed(topic: Topic, taskId?: string): void;
   /** `summary` is read when the notice goes out, and gives null if the task should no longer raise one. */
   arrived(summary: () => TaskSummary | null): void;
@@ -22,7 +22,7 @@ export interface Notices {
  * The first change goes out at once, and a burst at most ten times a second. A torrent of mail goes out
  * once a second: nobody can read it, and redrawing the window and the tray would slow its intake.
  */
-export function createNotices(clock: Clock): Notices {
+export function createOwnerEvents(clock: Clock): OwnerEvents {
   const listeners = new Set<(event: OwnerEvent) => void>();
   const topics = new Set<Topic>();
   const taskIds = new Set<string>();

@@ -1,8 +1,8 @@
 // oxlint-disable-next-line no-restricted-imports -- this is the wrapper that the rule points to
 import { ipcMain } from 'electron';
 import { CHANNELS } from '../contract/desktop-channels.ts';
-import type { Outcome } from '../contract/desktop.ts';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import type { BridgeResult } from '../contract/desktop.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 import { isFromPage } from './security.ts';
 
 interface BridgeHandlers {
@@ -11,12 +11,12 @@ interface BridgeHandlers {
 }
 
 function handle(channel: string, run: (...args: unknown[]) => unknown): void {
-  ipcMain.handle(channel, async (event, ...args: unknown[]): Promise<Outcome> => {
+  ipcMain.handle(channel, async (event, ...args: unknown[]): Promise<BridgeResult> => {
     try {
-      if (!isFromPage(event)) throw new Refusal('forbidden', "Only Intray's own window may call this.");
+      if (!isFromPage(event)) throw new IntrayError('forbidden', "Only Intray's own window may call this.");
       return { json: JSON.stringify((await run(...args)) ?? null) };
     } catch (error) {
-      const refusal = error instanceof Refusal ? error : new Refusal('internal', messageOf(error));
+      const refusal = error instanceof IntrayError ? error : new IntrayError('internal', messageOf(error));
       return { refusal: refusal.toJSON() };
     }
   });

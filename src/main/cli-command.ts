@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { app } from 'electron';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { batchScript, type Command, SCRIPT_MARK, shellScript } from './launchers.ts';
 import { appFile } from './paths.ts';
 
@@ -41,11 +41,11 @@ function scriptFor(cli: Command): { folder: string; name: string; text: string }
 }
 
 export function installCli(): { path: string; advice: string | null } {
-  if (!canInstallCli()) throw new Refusal('unavailable', 'Move Intray to the Applications folder first.');
+  if (!canInstallCli()) throw new IntrayError('unavailable', 'Move Intray to the Applications folder first.');
   const { folder, name, text } = scriptFor(lastingCli());
   const path = join(folder, name);
   if (existsSync(path) && !readFileSync(path, 'utf8').includes(SCRIPT_MARK))
-    throw new Refusal('conflict', `Another program is at ${path}. Remove it, then try again.`);
+    throw new IntrayError('conflict', `Another program is at ${path}. Remove it, then try again.`);
   mkdirSync(folder, { recursive: true });
   writeFileSync(path, text, { mode: 0o755 });
   const isOnPath = process.env.PATH?.split(delimiter).includes(folder);

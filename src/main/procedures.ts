@@ -4,7 +4,7 @@ import { app, clipboard, dialog, shell } from 'electron';
 import type { z } from 'zod';
 import { type BridgeOutput, type DesktopName, desktopProcedures } from '../contract/desktop.ts';
 import { parseInput } from '../contract/parse.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { canInstallCli, installCli } from './cli-command.ts';
 import { markAsDownloaded } from './download-mark.ts';
 import { safeFileName } from './file-name.ts';
@@ -60,7 +60,7 @@ const handlers: Handlers = {
   'desktop.openLink'({ url }) {
     const link = URL.parse(url);
     if (!link || !LINK_PROTOCOLS.includes(link.protocol))
-      throw new Refusal('invalid_params', 'Only http, https and mailto links can be opened.', {
+      throw new IntrayError('invalid_params', 'Only http, https and mailto links can be opened.', {
         field: 'url',
       });
     return shell.openExternal(link.href);

@@ -1,6 +1,6 @@
 import { app, dialog, shell } from 'electron';
 import { dataFolder } from '../contract/home.ts';
-import { messageOf, Refusal, type RefusalDetails } from '../contract/refusal.ts';
+import { messageOf, IntrayError, type ErrorDetails } from '../contract/refusal.ts';
 import { type Service, serviceOptionsFromEnv, setInboxAside, startService } from '../service/service.ts';
 import { lastingCli } from './cli-command.ts';
 
@@ -38,7 +38,7 @@ const START_AFRESH: Choice = {
   },
 };
 
-const EXPLANATIONS: Record<NonNullable<RefusalDetails['obstacle']> | 'other', Explanation> = {
+const EXPLANATIONS: Record<NonNullable<ErrorDetails['startupFailure']> | 'other', Explanation> = {
   port: {
     headline: 'Intray cannot use its port',
     advice: 'An address at a relay stays the same on any port.',
@@ -60,8 +60,8 @@ const EXPLANATIONS: Record<NonNullable<RefusalDetails['obstacle']> | 'other', Ex
 };
 
 async function ask(error: unknown): Promise<Choice | undefined> {
-  const obstacle = error instanceof Refusal ? error.details.obstacle : undefined;
-  const { headline, advice, choices } = EXPLANATIONS[obstacle ?? 'other'];
+  const startupFailure = error instanceof IntrayError ? error.details.startupFailure : undefined;
+  const { headline, advice, choices } = EXPLANATIONS[startupFailure ?? 'other'];
   console.error(messageOf(error));
   const { response } = await dialog.showMessageBox({
     type: 'warning',

@@ -1,14 +1,14 @@
 // Who holds each handle, and which connection speaks for it.
 import { randomBytes } from 'node:crypto';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { jsonBytes } from '../tunnel/frames.ts';
 import type { Hello } from '../tunnel/protocol.ts';
-import type { Context } from './context.ts';
+import type { RelayContext } from './context.ts';
 import { spendInvitation } from './invitations.ts';
 import { handleKey } from './names.ts';
-import { modify, parsed, type Store } from './store.ts';
+import { modify, parsed, type RelayStore } from './store.ts';
 
-export interface Claim {
+export interface HandleRecord {
   /** Names the owner's data, so that a later holder of the handle inherits none of it. */
   ownerId: string;
   identityKey: string;
@@ -28,19 +28,19 @@ export interface Claim {
   lastSeenAt: number;
 }
 
-export async function readClaim(store: Store, handle: string): Promise<Claim | null> {
-  return parsed<Claim>(await store.get(handleKey(handle)));
+export async function readHandleRecord(store: RelayStore, handle: string): Promise<HandleRecord | null> {
+  return parsed<HandleRecord>(await store.get(handleKey(handle)));
 }
 
 /** Returns the claim as changed, or null if there is none or `change` gave null. */
-export async function changeClaim(
-  store: Store,
+export async function changeHandleRecord(
+  store: RelayStore,
   handle: string,
-  change: (claim: Claim) => Partial<Claim> | null,
-): Promise<Claim | null> {
-  let changed: Claim | null = null;
+  change: (claim: HandleRecord) => Partial<HandleRecord> | null,
+): Promise<HandleRecord | null> {
+  let changed: HandleRecord | null = null;
   await modify(store, handleKey(handle), (stored) => {
-    const claim = parsed<Claim>(stored);
+    const claim = parsed<HandleRecord>(stored);
     const fields = claim && change(claim);
     changed = claim && fields && { ...claim, ...fields };
     return changed ? jsonBytes(changed) : undefined;
@@ -48,19 +48,19 @@ export async function changeClaim(
   return changed;
 }
 
-function checkReturn(claim: Claim, { handle, identityKey, epoch }: Hello): void {
+function checkReturn(claim: HandleRecord, { handle, identityKey, epoch }: Hello): void {
   if (claim.identityKey !== identityKey)
-    throw new Refusal(
+    throw new IntrayError(
       'forbidden',
       `The handle ${handle} belongs to another inbox on this relay. Choose another handle or, if it is yours, restore that inbox's backup.`,
     );
   if (claim.suspended)
-    throw new Refusal(
+    throw new IntrayError(
       'forbidden',
       `The relay's operator has suspended ${handle}. Mail that it holds is kept.`,
     );
   if (epoch < claim.epoch)
-    throw new Refusal(
+    throw new IntrayError(
       'conflict',
       `This inbox was restored on another computer, which now receives the mail for ${handle}. To move it back, make a backup there and restore it here.`,
     );
@@ -68,17 +68,17 @@ function checkReturn(claim: Claim, { handle, identityKey, epoch }: Hello): void 
 
 /** Gives the handle to this connection. `before` is the claim that it took over from. */
 export async function takeHandle(
-  { store, router, clock }: Context,
+  { store, router, clock }: RelayContext,
   hello: Hello,
-): Promise<{ claim: Claim; before: Claim | null }> {
+): Promise<{ claim: HandleRecord; before: HandleRecord | null }> {
   const { handle, identityKey, sealingKey, epoch, instance } = hello;
   for (;;) {
     const stored = await store.get(handleKey(handle));
-    const before = parsed<Claim>(stored);
+    const before = parsed<HandleRecord>(stored);
     const now = clock.now();
     if (before) checkReturn(before, hello);
     const invitation = before ? null : await spendInvitation(store, hello, now);
-    const claim: Claim = {
+    const claim: HandleRecord = {
       ownerId: randomBytes(12).toString('hex'),
       identityKey,
       suspended: false,
@@ -93,7 +93,7 @@ export async function takeHandle(
       node: router.node,
       lastSeenAt: now,
     };
-    const isTaken = await store.swap(handleKey(handle), stored, jsonBytes(claim));
+    const isTaken = await store.compareAndSet(handleKey(handle), stored, jsonBytes(claim));
     await invitation?.settle(isTaken);
     if (isTaken) return { claim, before };
   }

@@ -5,7 +5,7 @@ import type { Counts } from './metrics.ts';
 import type { Cluster } from './router.ts';
 
 /** What every part of a serving relay is built on. */
-export interface Context extends Cluster {
+export interface RelayContext extends Cluster {
   clock: Clock;
   log: Log;
   limits: RelayLimits;

@@ -1,12 +1,12 @@
 // What each laptop has published of its agents, contacts and keys.
-import { Roster } from '../a2a/admission/roster.ts';
+import { DirectoryIndex } from '../a2a/admission/roster.ts';
 import { type Directory, type DirectoryKey, directory as directorySchema } from '../a2a/directory.ts';
 import { MB } from '../contract/limits.ts';
 import { jsonBytes } from '../tunnel/frames.ts';
 import { digestOf } from '../tunnel/protocol.ts';
 import { dropRecipients } from './away/records.ts';
-import { type Claim, changeClaim } from './claims.ts';
-import type { Context } from './context.ts';
+import { type HandleRecord, changeHandleRecord } from './claims.ts';
+import type { RelayContext } from './context.ts';
 import { directoryKey } from './names.ts';
 import { modify, parsed } from './store.ts';
 
@@ -39,9 +39,9 @@ const liveKeys = (directory?: Directory): DirectoryKey[] =>
 
 /** Returns the ids of keys that the laptop has alive and the relay remembers as revoked. */
 export async function storeDirectory(
-  { store, clock, router }: Context,
+  { store, clock, router }: RelayContext,
   handle: string,
-  { ownerId, turn }: Claim,
+  { ownerId, turn }: HandleRecord,
   json: Buffer,
 ): Promise<string[]> {
   const given = directorySchema.parse(JSON.parse(json.toString()));
@@ -61,7 +61,7 @@ export async function storeDirectory(
     directoryDigest = digestOf(JSON.stringify(next.directory));
     return jsonBytes({ turn, ...next });
   });
-  await changeClaim(store, handle, (claim) =>
+  await changeHandleRecord(store, handle, (claim) =>
     claim.turn === turn && claim.directoryDigest !== directoryDigest ? { directoryDigest } : null,
   );
   router.announce(handle);
@@ -69,17 +69,20 @@ export async function storeDirectory(
 }
 
 /** Reads a directory again only when the claim says that it has changed. */
-export class Rosters {
-  readonly #context: Context;
+export class DirectoryCache {
+  readonly #context: RelayContext;
   /** The least recently used first. */
-  readonly #cached = new Map<string, { digest: string; bytes: number; roster: Roster }>();
+  readonly #cached = new Map<string, { digest: string; bytes: number; directoryIndex: DirectoryIndex }>();
   #bytes = 0;
 
-  constructor(context: Context) {
+  constructor(context: RelayContext) {
     this.#context = context;
   }
 
-  async of(handle: string, { ownerId, directoryDigest: digest }: Claim): Promise<Roster | null> {
+  async of(
+    handle: string,
+    { ownerId, directoryDigest: digest }: HandleRecord,
+  ): Promise<DirectoryIndex | null> {
     if (digest === null) return null;
     let entry = this.#cached.get(ownerId);
     if (entry?.digest !== digest) {
@@ -88,9 +91,9 @@ export class Rosters {
       // The relay's word on the address stands, whatever a laptop says.
       const address = { handle, formerHandles: [], baseUrl: this.#context.baseUrlOf(handle) };
       const { directory } = parsed<StoredDirectory>(stored);
-      const roster = new Roster({ ...directory, ...address });
+      const directoryIndex = new DirectoryIndex({ ...directory, ...address });
       // Its own digest, so that an old directory from a replica that was behind is not kept as the new one.
-      entry = { digest: digestOf(JSON.stringify(directory)), bytes: stored.value.length, roster };
+      entry = { digest: digestOf(JSON.stringify(directory)), bytes: stored.value.length, directoryIndex };
     }
     this.#forget(ownerId);
     for (const oldest of this.#cached.keys()) {
@@ -99,11 +102,11 @@ export class Rosters {
     }
     this.#cached.set(ownerId, entry);
     this.#bytes += entry.bytes;
-    return entry.roster;
+    return entry.directoryIndex;
   }
 
   latest(ownerId: string): Directory | undefined {
-    return this.#cached.get(ownerId)?.roster.directory;
+    return this.#cached.get(ownerId)?.directoryIndex.directory;
   }
 
   #forget(ownerId: string): void {

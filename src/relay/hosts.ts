@@ -1,5 +1,5 @@
 import { isLoopback } from '../contract/loopback.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 
 /** The relay's public names. With `hostPerHandle`, `ana` is also served at `ana.<the public host>`. */
 export class Hosts {
@@ -13,12 +13,12 @@ export class Hosts {
     this.#hostPerHandle = hostPerHandle;
     const { protocol, hostname } = this.#url;
     if (protocol !== 'https:' && !isLoopback(hostname))
-      throw new Refusal(
+      throw new IntrayError(
         'invalid_params',
         `The public address must use https, since callers send their keys to it. Put a proxy that ends TLS in front, and give https://${hostname}.`,
       );
     if (hostPerHandle && /^[\d.]+$|^\[/.test(hostname))
-      throw new Refusal(
+      throw new IntrayError(
         'invalid_params',
         `A host for each handle needs a domain name, and ${hostname} is an IP address.`,
       );

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { jsonBytes } from '../tunnel/frames.ts';
 import type { Hello } from '../tunnel/protocol.ts';
 import { invitationKey, INVITATIONS } from './names.ts';
-import { inGroups, modify, parsed, type Store } from './store.ts';
+import { mapConcurrently, modify, parsed, type RelayStore } from './store.ts';
 
 interface Invitation {
   expiresAt: number;
@@ -14,24 +14,28 @@ interface Invitation {
 }
 
 /** Returns the code, of which only a hash is kept. */
-export async function createInvitation(store: Store, invitation: Invitation, now: number): Promise<string> {
-  await inGroups(await store.keys(INVITATIONS), (key) =>
+export async function createInvitation(
+  store: RelayStore,
+  invitation: Invitation,
+  now: number,
+): Promise<string> {
+  await mapConcurrently(await store.keys(INVITATIONS), (key) =>
     modify(store, key, (stored) =>
       stored && parsed<Invitation>(stored).expiresAt <= now ? null : undefined,
     ),
   );
   const code = `invite_${randomBytes(16).toString('hex')}`;
-  await store.swap(invitationKey(code), null, jsonBytes(invitation));
+  await store.compareAndSet(invitationKey(code), null, jsonBytes(invitation));
   return code;
 }
 
-function refused(cause: string): Refusal {
-  return new Refusal('unauthenticated', `${cause} Ask the relay's operator for an invitation.`);
+function refused(cause: string): IntrayError {
+  return new IntrayError('unauthenticated', `${cause} Ask the relay's operator for an invitation.`);
 }
 
 /** Reserves the invitation. `settle` then uses it up, or frees it if the handle was not claimed after all. */
 export async function spendInvitation(
-  store: Store,
+  store: RelayStore,
   { invite, handle, identityKey }: Hello,
   now: number,
 ): Promise<{ settle(isClaimed: boolean): Promise<void> }> {
@@ -44,7 +48,7 @@ export async function spendInvitation(
       throw refused('The invitation is not known here: it was used, has expired, or was not copied whole.');
     if (invitation.expiresAt <= now) throw refused('The invitation has expired.');
     if ((invitation.handle ?? handle) !== handle)
-      throw new Refusal(
+      throw new IntrayError(
         'forbidden',
         `The invitation is for the handle ${invitation.handle}, and yours is ${handle}. Change your handle, and connect again.`,
       );

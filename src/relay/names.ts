@@ -11,19 +11,19 @@ export const HANDLES = 'handle.';
 export const INVITATIONS = 'invitation.';
 /** The only prefix with queues under it. */
 export const OWNERS = 'owner.';
-export const ANONYMOUS_LANE = 'anonymous';
+export const ANONYMOUS_QUEUE = 'anonymous';
 
 export const handleKey = (handle: string): string => HANDLES + handle;
 export const invitationKey = (code: string): string => INVITATIONS + word(code);
 export const ownerPrefix = (ownerId: string): string => `${OWNERS}${ownerId}.`;
 export const directoryKey = (ownerId: string): string => `${ownerPrefix(ownerId)}directory`;
-export const ledgerKey = (ownerId: string): string => `${ownerPrefix(ownerId)}ledger`;
+export const replicationCursorKey = (ownerId: string): string => `${ownerPrefix(ownerId)}ledger`;
 export const mailPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}mail.`;
 export const tasksPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}task.`;
 export const contactTasksPrefix = (ownerId: string, contactId: string): string =>
   `${tasksPrefix(ownerId)}${word(contactId)}.`;
 
 /** A lane is the mail that keeps one order and shares one quota. */
-export function laneOf(contact: DirectoryContact): string {
-  return contact.kind === 'anonymous' ? ANONYMOUS_LANE : word(contact.id);
+export function queueOf(contact: DirectoryContact): string {
+  return contact.kind === 'anonymous' ? ANONYMOUS_QUEUE : word(contact.id);
 }

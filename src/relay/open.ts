@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../contract/log.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { RELAY_LIMITS, type RelayLimits } from '../contract/relay.ts';
 import { SECOND } from '../contract/time.ts';
 import { jsonBytes } from '../tunnel/frames.ts';
@@ -9,7 +9,7 @@ import { FORMAT_KEY, MOVING_KEY } from './names.ts';
 import { type NatsOptions, SET_UP_MS } from './nats/options.ts';
 import { type Cluster, closeCluster } from './router.ts';
 import { lockFolder, openSqliteCluster } from './sqlite/cluster.ts';
-import { modify, parsed, type Store } from './store.ts';
+import { modify, parsed, type RelayStore } from './store.ts';
 
 /** Of what the relay's rules keep in a store, whichever store it is. */
 const FORMAT = 1;
@@ -20,11 +20,11 @@ export interface Where {
   nats?: NatsOptions;
 }
 
-function checkFormat(store: Store): Promise<void> {
+function checkFormat(store: RelayStore): Promise<void> {
   return modify(store, FORMAT_KEY, (stored) => {
     if (!stored) return jsonBytes(FORMAT);
     if (parsed<number>(stored) <= FORMAT) return undefined;
-    throw new Refusal(
+    throw new IntrayError(
       'unavailable',
       "This relay's data was written by a newer Intray. Update Intray to open it.",
     );
@@ -35,14 +35,14 @@ async function openUnchecked({ data, nats }: Where, log: Log, limits: RelayLimit
   if (nats) {
     const { openNatsCluster } = await import('./nats/cluster.ts').catch((error: unknown) => {
       if (!(error as { code?: string }).code?.endsWith('MODULE_NOT_FOUND')) throw error;
-      throw new Refusal(
+      throw new IntrayError(
         'unavailable',
         'The desktop app comes without a NATS client. For --nats, install the intray command by itself, with npm.',
       );
     });
     return openNatsCluster(nats, log);
   }
-  if (data === undefined) throw new Refusal('invalid_params', 'A relay needs a data folder, or NATS.');
+  if (data === undefined) throw new IntrayError('invalid_params', 'A relay needs a data folder, or NATS.');
   return openSqliteCluster(data, log, limits.diskReserveBytes);
 }
 
@@ -50,7 +50,7 @@ async function openChecked(
   where: Where,
   log: Log,
   limits: RelayLimits,
-  check?: (store: Store) => Promise<void>,
+  check?: (store: RelayStore) => Promise<void>,
 ): Promise<Cluster> {
   const cluster = await openUnchecked(where, log, limits);
   // A stream that another node has only just made, or that is electing, drops requests for a moment.
@@ -61,7 +61,7 @@ async function openChecked(
       await check?.(cluster.store);
       return cluster;
     } catch (error) {
-      const mayPass = error instanceof Refusal && error.details.retryAfterSeconds !== undefined;
+      const mayPass = error instanceof IntrayError && error.details.retryAfterSeconds !== undefined;
       if (mayPass && performance.now() < deadline) continue;
       await closeCluster(cluster);
       throw error;
@@ -72,7 +72,7 @@ async function openChecked(
 export function openCluster(where: Where, log: Log, limits = RELAY_LIMITS): Promise<Cluster> {
   return openChecked(where, log, limits, async (store) => {
     if (await store.get(MOVING_KEY))
-      throw new Refusal(
+      throw new IntrayError(
         'unavailable',
         'A move into this NATS has not finished. Wait for `intray relay move`, or run it again.',
       );
@@ -83,7 +83,7 @@ export function openCluster(where: Where, log: Log, limits = RELAY_LIMITS): Prom
 export async function moveToNats(data: string, nats: NatsOptions, log: Log): Promise<Moved> {
   const lock = lockFolder(data, 0);
   if (!lock)
-    throw new Refusal(
+    throw new IntrayError(
       'conflict',
       `A relay is serving ${data}. Stop it first, so that no mail is left behind.`,
     );

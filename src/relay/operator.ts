@@ -1,12 +1,12 @@
 // What an operator does, from a process of its own, whether or not the relay is serving.
 import { formatBytes } from '../contract/limits.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { heldFor } from './away/mailbox.ts';
-import { type Claim, changeClaim, readClaim } from './claims.ts';
+import { type HandleRecord, changeHandleRecord, readHandleRecord } from './claims.ts';
 import { createInvitation } from './invitations.ts';
 import { handleKey, HANDLES, ownerPrefix } from './names.ts';
 import type { Cluster } from './router.ts';
-import { inGroups, modify } from './store.ts';
+import { mapConcurrently, modify } from './store.ts';
 
 export interface HandleReport {
   id: string;
@@ -22,8 +22,8 @@ export async function invite(
   { store }: Cluster,
   { handle = null, lastsMs, now }: { handle?: string | null; lastsMs: number; now: number },
 ): Promise<{ code: string; handle: string | null; expiresAt: number }> {
-  if (handle !== null && (await readClaim(store, handle)))
-    throw new Refusal(
+  if (handle !== null && (await readHandleRecord(store, handle)))
+    throw new IntrayError(
       'conflict',
       `The handle ${handle} is taken. \`intray relay remove ${handle}\` frees it.`,
     );
@@ -32,14 +32,14 @@ export async function invite(
 }
 
 /** Makes the node that has the laptop look at its claim again. True if there is such a node. */
-async function tellNode({ router }: Cluster, handle: string, { node }: Claim): Promise<boolean> {
+async function tellNode({ router }: Cluster, handle: string, { node }: HandleRecord): Promise<boolean> {
   return node !== null && router.notify(node, { handle }).catch(() => false);
 }
 
 async function report(
   cluster: Cluster,
   id: string,
-  claim: Claim,
+  claim: HandleRecord,
   isConnected: boolean,
 ): Promise<HandleReport> {
   const { letters, bytes } = await heldFor(cluster.store, claim.ownerId);
@@ -59,8 +59,8 @@ export async function listHandles(cluster: Cluster): Promise<HandleReport[]> {
   const handles = (await cluster.store.keys(HANDLES)).map((key) => key.slice(HANDLES.length)).toSorted();
   // A node that died never said goodbye, so each one that a claim names is asked, once.
   const alive = new Map<string | null, Promise<boolean>>();
-  const reports = await inGroups(handles, async (handle) => {
-    const claim = await readClaim(cluster.store, handle);
+  const reports = await mapConcurrently(handles, async (handle) => {
+    const claim = await readHandleRecord(cluster.store, handle);
     if (!claim) return [];
     if (!alive.has(claim.node)) alive.set(claim.node, tellNode(cluster, handle, claim));
     return [await report(cluster, handle, claim, Boolean(await alive.get(claim.node)))];
@@ -68,8 +68,8 @@ export async function listHandles(cluster: Cluster): Promise<HandleReport[]> {
   return reports.flat();
 }
 
-function noSuchHandle(handle: string): Refusal {
-  return new Refusal(
+function noSuchHandle(handle: string): IntrayError {
+  return new IntrayError(
     'not_found',
     `This relay has no handle ${handle}. \`intray relay list\` shows them all.`,
   );
@@ -80,7 +80,7 @@ export async function setSuspended(
   handle: string,
   suspended: boolean,
 ): Promise<HandleReport> {
-  const claim = await changeClaim(cluster.store, handle, () => ({ suspended }));
+  const claim = await changeHandleRecord(cluster.store, handle, () => ({ suspended }));
   if (!claim) throw noSuchHandle(handle);
   const isConnected = await tellNode(cluster, handle, claim);
   cluster.router.announce(handle);
@@ -89,13 +89,13 @@ export async function setSuspended(
 
 export async function removeHandle(cluster: Cluster, handle: string, force: boolean): Promise<HandleReport> {
   const { store, router } = cluster;
-  const claim = await readClaim(store, handle);
+  const claim = await readHandleRecord(store, handle);
   if (!claim) throw noSuchHandle(handle);
   // Suspended first, so that no mail is acknowledged between the count and the deletion.
   const last = await setSuspended(cluster, handle, true);
   if (last.heldMessages > 0 && !force) {
     await setSuspended(cluster, handle, claim.suspended);
-    throw new Refusal(
+    throw new IntrayError(
       'conflict',
       `The relay holds mail that ${handle} has not collected (${last.heldMessages}, ${formatBytes(last.heldBytes)}), and its senders were told that it was delivered. To delete that too, add --force.`,
     );

@@ -4,18 +4,18 @@ import { agentNotFound } from '../a2a/admission/admit.ts';
 import type { IncomingRequest } from '../a2a/exchange.ts';
 import { handleOf } from '../a2a/routes.ts';
 import { createA2aServer } from '../a2a/server.ts';
-import type { SocketReply } from '../a2a/socket-exchange.ts';
+import type { SocketResponseWriter } from '../a2a/socket-exchange.ts';
 import type { Log } from '../contract/log.ts';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 import { RELAY_LIMITS, type RelayLimits } from '../contract/relay.ts';
 import { type Clock, SECOND, systemClock } from '../contract/time.ts';
 import { Away } from './away/away.ts';
-import { readClaim } from './claims.ts';
-import type { Context } from './context.ts';
-import { Rosters } from './directories.ts';
+import { readHandleRecord } from './claims.ts';
+import type { RelayContext } from './context.ts';
+import { DirectoryCache } from './directories.ts';
 import { Hosts } from './hosts.ts';
 import { BodyBudget, CallerOutlet, KeptBody } from './live/caller.ts';
-import { Live } from './live/live.ts';
+import { LiveRouter } from './live/live.ts';
 import { startPrivateServer } from './metrics.ts';
 import { openCluster, type Where } from './open.ts';
 import { closeCluster } from './router.ts';
@@ -56,7 +56,7 @@ function listenRefusal(error: unknown): unknown {
   const { code, port } = error as { code?: string; port?: number };
   if (port === undefined) return error;
   const cause = code === 'EADDRINUSE' ? 'another program is using it' : messageOf(error);
-  return new Refusal('unavailable', `The relay cannot listen on port ${port}: ${cause}.`);
+  return new IntrayError('unavailable', `The relay cannot listen on port ${port}: ${cause}.`);
 }
 
 export async function startRelay(options: RelayOptions): Promise<Relay> {
@@ -65,7 +65,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   let hosts = new Hosts(options.publicUrl ?? 'http://127.0.0.1', hostPerHandle);
   const cluster = await openCluster(options, log, limits);
   const counts = { liveRequests: 0, awayRequests: 0, lettersHeld: 0, lettersDelivered: 0 };
-  const context: Context = {
+  const context: RelayContext = {
     ...cluster,
     clock,
     log,
@@ -74,16 +74,16 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     publicUrl: () => hosts.publicUrl,
     baseUrlOf: (handle) => hosts.baseUrlOf(handle),
   };
-  const rosters = new Rosters(context);
-  const live = new Live(context, rosters);
-  const away = new Away(context, rosters, live);
+  const directoryIndexes = new DirectoryCache(context);
+  const live = new LiveRouter(context, directoryIndexes);
+  const away = new Away(context, directoryIndexes, live);
   const budget = new BodyBudget(limits);
   let unanswered = 0;
   let onAllAnswered: (() => void) | undefined;
   let stopping: Promise<void> | undefined;
   let privateServer: Server | undefined;
 
-  async function serve(request: IncomingRequest, reply: SocketReply): Promise<void> {
+  async function serve(request: IncomingRequest, reply: SocketResponseWriter): Promise<void> {
     const handle = handleOf(request.url) ?? hosts.handleAt(request.headers.host);
     if (handle === null)
       throw agentNotFound(`This is a relay, and an inbox on it is at ${hosts.publicUrl}/a2a/HANDLE/AGENT/.`);
@@ -145,7 +145,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
         read: async () => ({ ...counts, laptops: live.laptops, isHealthy: (await health()).ok }),
         async servesHost(hostname) {
           const handle = hosts.handleAt(hostname);
-          return handle !== null && (await readClaim(cluster.store, handle)) !== null;
+          return handle !== null && (await readHandleRecord(cluster.store, handle)) !== null;
         },
       }));
   } catch (error) {

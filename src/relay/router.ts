@@ -1,6 +1,6 @@
 // All that the relay asks of the network between its nodes. A relay on SQLite is a cluster of one.
-import type { Wire } from '../tunnel/channel.ts';
-import type { Store } from './store.ts';
+import type { Transport } from '../tunnel/channel.ts';
+import type { RelayStore } from './store.ts';
 
 /** For the node that holds a laptop's socket: there is new mail in `lane` or, with none, its handle has changed. */
 export interface Notice {
@@ -16,7 +16,7 @@ export interface WireEnd {
 
 export interface RouterEvents {
   /** Another node has opened a wire to this one. */
-  wire(wire: Wire): WireEnd;
+  wire(wire: Transport): WireEnd;
   notice(notice: Notice): void;
   /** Notices may have been missed, so every connection is to be compared with the store. */
   review(): void;
@@ -28,7 +28,7 @@ export interface Router {
   /** Makes this process a serving node. The operator's commands use a router without it. */
   serve(events: RouterEvents): Promise<void>;
   /** Returns at once. If there is no such node, or a message is lost, `end.close` is called later. */
-  connect(node: string, end: WireEnd): Wire;
+  connect(node: string, end: WireEnd): Transport;
   /** True once the node has the notice, false if there is no such node. Rejects if it does not answer. */
   notify(node: string, notice: Notice): Promise<boolean>;
   /** Tells every node that this owner's laptop may be reachable again, or that their directory has changed. */
@@ -39,7 +39,7 @@ export interface Router {
 }
 
 export interface Cluster {
-  store: Store;
+  store: RelayStore;
   router: Router;
 }
 

@@ -1,7 +1,7 @@
 // All that the relay asks of storage. Keys and queue names are dotted words of letters, digits, `-` and `_`,
 // and a prefix ends in a dot. A write resolves once it is durable. A store that cannot be sure of that
 // rejects with an `unavailable` refusal, and the write may or may not have happened.
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 
 export interface Stored {
   value: Buffer;
@@ -20,19 +20,19 @@ export interface Entry extends EntryHead {
   value: Buffer;
 }
 
-export interface Store {
+export interface RelayStore {
   get(key: string): Promise<Stored | null>;
   /** Compare and set; a null value deletes. False if the key no longer holds `previous`, as `get` gave it. */
-  swap(key: string, previous: Stored | null, value: Buffer | null): Promise<boolean>;
+  compareAndSet(key: string, previous: Stored | null, value: Buffer | null): Promise<boolean>;
   keys(prefix: string): Promise<string[]>;
 
   /** False if the queue's last entry is no longer `lastSeq`, which is 0 for an empty queue. */
   append(queue: string, lastSeq: number, label: string, value: Buffer): Promise<boolean>;
-  ends(queue: string): Promise<{ first: EntryHead; last: EntryHead } | null>;
+  firstAndLast(queue: string): Promise<{ first: EntryHead; last: EntryHead } | null>;
   /** The first entry after `seq`. */
   next(queue: string, seq: number): Promise<Entry | null>;
   /** Deletes every entry up to the last of these. Only the oldest may be gone when it rejects. */
-  shift(queue: string, entries: Entry[]): Promise<void>;
+  deleteThrough(queue: string, entries: Entry[]): Promise<void>;
   /** The queues that are not empty. */
   queues(prefix: string): Promise<string[]>;
 
@@ -43,8 +43,8 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export function storeUnavailable(): Refusal {
-  return new Refusal('unavailable', 'The relay cannot use its storage just now. Try again shortly.', {
+export function storeUnavailable(): IntrayError {
+  return new IntrayError('unavailable', 'The relay cannot use its storage just now. Try again shortly.', {
     retryAfterSeconds: 5,
   });
 }
@@ -57,21 +57,21 @@ export function parsed<Value>(stored: Stored | null): Value | null {
 
 /** Reads, changes and writes until no other writer comes between. `change` gives undefined to leave the key alone. */
 export async function modify(
-  store: Store,
+  store: RelayStore,
   key: string,
   change: (stored: Stored | null) => Promise<Buffer | null | undefined> | Buffer | null | undefined,
 ): Promise<void> {
   for (;;) {
     const stored = await store.get(key);
     const value = await change(stored);
-    if (value === undefined || (await store.swap(key, stored, value))) return;
+    if (value === undefined || (await store.compareAndSet(key, stored, value))) return;
   }
 }
 
 const AT_ONCE = 32;
 
 /** Like `Promise.all` over a map, without sending the store thousands of requests at once. */
-export async function inGroups<Item, Result>(
+export async function mapConcurrently<Item, Result>(
   items: Item[],
   work: (item: Item) => Promise<Result>,
   atOnce = AT_ONCE,

@@ -2,9 +2,9 @@ import { randomInt } from 'node:crypto';
 import { BlockList, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { FastifyInstance } from 'fastify';
-import type { Front } from '../a2a/backend.ts';
+import type { A2aRequestHandler } from '../a2a/backend.ts';
 import { createA2aServer } from '../a2a/server.ts';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 
 // Below the range that systems lend to outgoing connections, so the port is still free at the next start.
@@ -31,28 +31,28 @@ async function listen(server: FastifyInstance, host: string, wanted: number): Pr
     } catch (error) {
       const isTaken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
       if (wanted === 0 && tries < TRIES) continue;
-      throw new Refusal(
+      throw new IntrayError(
         'unavailable',
         `${isTaken ? `Port ${port} is in use by another program` : `Intray cannot listen on ${host}, port ${port} (${messageOf(error)})`}. ` +
           'Free it, or choose another with INTRAY_PORT or `intray serve --port`. The local address changes with the port.',
-        { obstacle: 'port' },
+        { startupFailure: 'port' },
       );
     }
   }
 }
 
 /** Starts the A2A listener, and keeps its port for the next start. Returns the function that stops it. */
-export async function startEndpoint(
+export async function startA2aListener(
   inbox: Inbox,
-  front: Front,
+  requestHandler: A2aRequestHandler,
   wantedPort?: number,
 ): Promise<() => Promise<void>> {
-  const { clock, log, settings, store, site } = inbox;
+  const { clock, log, settings, store, tenant } = inbox;
   const server = createA2aServer({
     clock,
     log,
     trustProxy: () => settings.get().trustProxy,
-    handle: (request, reply) => front.handle(site, request, reply),
+    handle: (request, reply) => requestHandler.handle(tenant, request, reply),
   });
   const { host: wantedHost, port: keptPort } = settings.get();
   // A laptop changes networks, and the setting can be mended only while the service runs.

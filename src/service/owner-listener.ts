@@ -11,10 +11,10 @@ import { formatBytes, LIMITS, MB } from '../contract/limits.ts';
 import {
   AGENT_NAME_HEADER,
   AGENT_SESSION_HEADER,
-  OWNER_LINK_FILE,
-  type OwnerLink,
+  SERVICE_FILE,
+  type ServiceFile,
 } from '../contract/owner-link.ts';
-import { messageOf, Refusal } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
 import type { Dispatch } from '../inbox/access/dispatch.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 
@@ -35,15 +35,18 @@ function agentFrom({ headers }: IncomingMessage): Actor {
 
 async function inputOf(request: IncomingMessage): Promise<unknown> {
   if (!(Number(request.headers['content-length']) <= BODY_BYTES))
-    throw new Refusal('too_large', `A call needs a Content-Length, of at most ${formatBytes(BODY_BYTES)}.`);
+    throw new IntrayError(
+      'too_large',
+      `A call needs a Content-Length, of at most ${formatBytes(BODY_BYTES)}.`,
+    );
   return json(request).catch((error: unknown) => {
-    throw new Refusal('parse_error', `The input is not JSON: ${messageOf(error)}`);
+    throw new IntrayError('parse_error', `The input is not JSON: ${messageOf(error)}`);
   });
 }
 
 /** Serves the owner API to the CLI and MCP, as `OwnerLink` describes. Returns the function that stops it. */
 export async function startOwnerListener(
-  { home, notices }: Inbox,
+  { home, ownerEvents }: Inbox,
   dispatch: Dispatch,
 ): Promise<() => Promise<void>> {
   const ownerToken = randomBytes(32).toString('hex');
@@ -54,12 +57,12 @@ export async function startOwnerListener(
     const given = hashKey(request.headers.authorization ?? '');
     if (given === hashKey(`Bearer ${ownerToken}`)) return { kind: 'owner' };
     if (given === hashKey(`Bearer ${agentToken}`)) return agentFrom(request);
-    throw new Refusal('unauthenticated', `This needs a token from ${OWNER_LINK_FILE} in the data folder.`);
+    throw new IntrayError('unauthenticated', `This needs a token from ${SERVICE_FILE} in the data folder.`);
   }
 
   function streamEvents(response: ServerResponse): void {
     response.writeHead(200, { 'content-type': 'application/x-ndjson' }).flushHeaders();
-    const stop = notices.listen((event) => {
+    const stop = ownerEvents.listen((event) => {
       if (response.writableLength > UNREAD_EVENT_BYTES) response.destroy();
       else response.write(`${JSON.stringify(event)}\n`);
     });
@@ -71,7 +74,7 @@ export async function startOwnerListener(
     const { method, url = '' } = request;
     if (method === 'GET' && url === '/events' && actor.kind === 'owner') return streamEvents(response);
     if (method !== 'POST' || !url.startsWith('/rpc/'))
-      throw new Refusal('not_found', 'Calls go to POST /rpc/<procedure>.');
+      throw new IntrayError('not_found', 'Calls go to POST /rpc/<procedure>.');
     const gone = new AbortController();
     response.once('close', () => gone.abort());
     const result = await dispatch(actor, url.slice('/rpc/'.length), await inputOf(request), gone.signal);
@@ -80,7 +83,7 @@ export async function startOwnerListener(
 
   const server = createServer((request, response) => {
     answer(request, response).catch((error: unknown) => {
-      const refusal = error instanceof Refusal ? error : new Refusal('internal', messageOf(error));
+      const refusal = error instanceof IntrayError ? error : new IntrayError('internal', messageOf(error));
       response.writeHead(refusal.code === 'unauthenticated' ? 401 : 400, {
         'content-type': 'application/json',
       });
@@ -89,8 +92,8 @@ export async function startOwnerListener(
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
-  const path = join(home, OWNER_LINK_FILE);
-  const link: OwnerLink = {
+  const path = join(home, SERVICE_FILE);
+  const link: ServiceFile = {
     pid: process.pid,
     port: (server.address() as AddressInfo).port,
     ownerToken,
@@ -101,7 +104,7 @@ export async function startOwnerListener(
     renameSync(`${path}.new`, path);
   } catch (error) {
     server.close();
-    throw new Refusal('unavailable', `Intray cannot write ${path}: ${messageOf(error)}.`);
+    throw new IntrayError('unavailable', `Intray cannot write ${path}: ${messageOf(error)}.`);
   }
 
   return async () => {

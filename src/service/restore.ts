@@ -1,8 +1,8 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import { explainFileFault } from '../inbox/backup/destination.ts';
-import { incumbentAt, takeOver } from '../inbox/backup/handover.ts';
+import { existingInboxAt, takeOver } from '../inbox/backup/handover.ts';
 import { checkHeader } from '../inbox/backup/header.ts';
 import { runJob, type Watching } from '../inbox/backup/job.ts';
 import { cleanPassphrase } from '../inbox/backup/passphrase.ts';
@@ -24,18 +24,18 @@ export interface Restored {
 }
 
 function checkFormat(copyPath: string, backupPath: string): void {
-  let obstacle;
+  let startupFailure;
   try {
     if (inspectDatabase(copyPath) > 0) return;
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    ({ obstacle } = error.details);
+    if (!(error instanceof IntrayError)) throw error;
+    ({ startupFailure } = error.details);
   }
   const cause =
-    obstacle === 'newer'
+    startupFailure === 'newer'
       ? 'was made by a newer Intray. Update Intray, and then restore it'
       : 'does not hold a sound Intray inbox';
-  throw new Refusal('invalid_params', `${backupPath} ${cause}.`, { field: 'path' });
+  throw new IntrayError('invalid_params', `${backupPath} ${cause}.`, { field: 'path' });
 }
 
 /** Call it while no service runs on `home`. The inbox there is not touched until the whole backup has proved sound. */
@@ -45,9 +45,9 @@ export async function restoreInbox(options: RestoreOptions): Promise<Restored> {
   const unlock = lockFolder(home);
   try {
     await checkHeader(backupPath);
-    const incumbent = incumbentAt(inboxPath);
+    const incumbent = existingInboxAt(inboxPath);
     if (incumbent.isInUse && !options.replace)
-      throw new Refusal(
+      throw new IntrayError(
         'conflict',
         `${home} already holds an inbox. Add --replace to set it aside and restore in its place, or set INTRAY_HOME to another folder.`,
       );

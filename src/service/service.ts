@@ -1,6 +1,6 @@
 import { lookup as dnsLookup } from 'node:dns/promises';
 import { buildCard } from '../a2a/card.ts';
-import { createFront } from '../a2a/front.ts';
+import { createRequestHandler } from '../a2a/front.ts';
 import { webhookPayload } from '../a2a/webhook-payload.ts';
 import type { Actor, Input, Output, ProcedureName } from '../contract/api.ts';
 import type { OwnerEvent } from '../contract/events.ts';
@@ -8,7 +8,7 @@ import { systemClock } from '../contract/time.ts';
 import { createDispatch } from '../inbox/access/dispatch.ts';
 import { type Inbox, openInbox } from '../inbox/inbox.ts';
 import { changeSettings } from '../inbox/settings/handlers.ts';
-import { startEndpoint } from './endpoint.ts';
+import { startA2aListener } from './endpoint.ts';
 import { fileLog } from './log.ts';
 import { type ServiceOptions, suggestedHandle } from './options.ts';
 import { startOwnerListener } from './owner-listener.ts';
@@ -34,17 +34,17 @@ export interface Service {
 
 async function serve(inbox: Inbox, { port, handle }: ServiceOptions): Promise<Service['call']> {
   const { clock, log, lifecycle, directory, store } = inbox;
-  const front = createFront({ clock, log });
-  const uplink = createUplink(inbox, front);
+  const requestHandler = createRequestHandler({ clock, log });
+  const uplink = createUplink(inbox, requestHandler);
   if (handle !== undefined) await store.write(() => changeSettings(inbox, { handle }));
 
   // These stop in reverse: waits and streams are answered, then the listeners close, then the inbox.
-  lifecycle.onStop(await startEndpoint(inbox, front, port));
-  directory.onChange(() => front.directoryChanged(directory.get()));
+  lifecycle.onStop(await startA2aListener(inbox, requestHandler, port));
+  directory.onChange(() => requestHandler.directoryChanged(directory.get()));
   const handlers = { ...inbox.handlers, ...uplink.handlers, ...statusHandlers(inbox, uplink.status) };
-  const dispatch = createDispatch(inbox, handlers, inbox.checkClaim);
+  const dispatch = createDispatch(inbox, handlers, inbox.checkLease);
   lifecycle.onStop(await startOwnerListener(inbox, dispatch));
-  lifecycle.onStop(() => front.close());
+  lifecycle.onStop(() => requestHandler.close());
   uplink.start();
   return dispatch as Service['call'];
 }
@@ -65,7 +65,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   try {
     return {
       call: await serve(inbox, options),
-      listen: inbox.notices.listen,
+      listen: inbox.ownerEvents.listen,
       wake: inbox.lifecycle.wake,
       stop: () => (stopping ??= inbox.close()),
     };

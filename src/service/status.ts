@@ -1,5 +1,5 @@
 import manifest from '../../package.json' with { type: 'json' };
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import type { RelayStatus } from '../contract/relay.ts';
 import type { Task } from '../contract/wire.ts';
 import type { Handlers } from '../inbox/access/dispatch.ts';
@@ -44,7 +44,7 @@ export function statusHandlers(inbox: Inbox, relayStatus: () => RelayStatus): Ha
         result?: { task: Task };
         error?: { message: string };
       };
-      if (!result) throw new Refusal('unavailable', `The test task was refused: ${error?.message}`);
+      if (!result) throw new IntrayError('unavailable', `The test task was refused: ${error?.message}`);
       return { id: result.task.id };
     },
   };

@@ -1,9 +1,9 @@
 // Calls whose answer is one JSON value or a refusal.
 import { z } from 'zod';
 import { MB } from '../contract/limits.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { IntrayError } from '../contract/refusal.ts';
 import type { Sink } from './calls.ts';
-import type { Channel } from './channel.ts';
+import type { Multiplexer } from './channel.ts';
 import { NO_BYTES } from './frames.ts';
 import type { LaptopCall, RelayCall } from './protocol.ts';
 
@@ -17,8 +17,8 @@ const refusal = z.object({
   message: z.string().max(1000),
 });
 
-export async function ask<Answer>(
-  channel: Channel,
+export async function rpcCall<Answer>(
+  channel: Multiplexer,
   what: RelayCall | LaptopCall,
   answer: z.ZodType<Answer>,
   body = NO_BYTES,
@@ -42,17 +42,17 @@ export async function ask<Answer>(
       return 0;
     },
     end: resolve,
-    abort: () => reject(new Refusal('unavailable', 'The connection was lost.')),
+    abort: () => reject(new IntrayError('unavailable', 'The connection was lost.')),
   };
   channel.call(what, body, sink);
   await promise;
   const value: unknown = JSON.parse(Buffer.concat(chunks).toString());
-  if (refused) throw Refusal.fromJSON(refusal.parse(value));
+  if (refused) throw IntrayError.fromJSON(refusal.parse(value));
   return answer.parse(value);
 }
 
 /** Answers with what `work` gives. Any error but a refusal goes to `onFault`, and stays on this side. */
-export async function answerWith(
+export async function rpcRespond(
   sink: Sink,
   work: Promise<unknown>,
   onFault: (error: unknown) => void,
@@ -60,8 +60,9 @@ export async function answerWith(
   try {
     sink.send(200, {}, JSON.stringify((await work) ?? null));
   } catch (error) {
-    if (!(error instanceof Refusal)) onFault(error);
-    const told = error instanceof Refusal ? error : new Refusal('unavailable', 'The other end had a fault.');
+    if (!(error instanceof IntrayError)) onFault(error);
+    const told =
+      error instanceof IntrayError ? error : new IntrayError('unavailable', 'The other end had a fault.');
     sink.send(REFUSED, {}, JSON.stringify(told));
   }
 }

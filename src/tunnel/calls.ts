@@ -1,7 +1,7 @@
 // The two ends of one call over a channel.
 import { formatBytes } from '../contract/limits.ts';
-import { messageOf, Refusal } from '../contract/refusal.ts';
-import { Flow } from './flow.ts';
+import { messageOf, IntrayError } from '../contract/refusal.ts';
+import { FlowWindow } from './flow.ts';
 import { CHUNK_BYTES, type Frame, type HeaderMap, NO_BYTES, ProtocolError } from './frames.ts';
 
 /** Rejects with a `too_large` refusal for a body over the limit. `onProgress` stops the read by throwing. */
@@ -23,32 +23,32 @@ export interface Outlet extends Sink {
 }
 
 /** What a call needs of its channel. */
-export interface Line {
+export interface FramePort {
   send(frame: Frame): void;
   forget(id: number): void;
 }
 
 export function withinLimit(body: Buffer, limitBytes: number): Buffer {
   if (body.length <= limitBytes) return body;
-  throw new Refusal('too_large', `The request is over the limit of ${formatBytes(limitBytes)}.`);
+  throw new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}.`);
 }
 
 const bytesOf = (chunk: string | Buffer): Buffer => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
 
 abstract class CallEnd {
   protected readonly id: number;
-  protected readonly line: Line;
+  protected readonly line: FramePort;
   protected over = false;
-  #flow: Flow | undefined;
+  #flow: FlowWindow | undefined;
 
-  constructor(id: number, line: Line) {
+  constructor(id: number, line: FramePort) {
     this.id = id;
     this.line = line;
   }
 
   /** Made on first use, since most calls are one frame each way. */
-  protected get flow(): Flow {
-    return (this.#flow ??= new Flow(this.id, (frame) => this.tell(frame)));
+  protected get flow(): FlowWindow {
+    return (this.#flow ??= new FlowWindow(this.id, (frame) => this.tell(frame)));
   }
 
   protected tell(frame: Frame): void {
@@ -75,7 +75,7 @@ export class OutgoingCall extends CallEnd {
   #readBody: ReadBody | undefined;
   #answered = false;
 
-  constructor(id: number, line: Line, sink: Sink) {
+  constructor(id: number, line: FramePort, sink: Sink) {
     super(id, line);
     this.#sink = sink;
   }
@@ -117,7 +117,7 @@ export class OutgoingCall extends CallEnd {
       this.flow.write(await readBody(limit));
       this.flow.end(() => {});
     } catch (error) {
-      const code = error instanceof Refusal && error.code === 'too_large' ? error.code : 'unavailable';
+      const code = error instanceof IntrayError && error.code === 'too_large' ? error.code : 'unavailable';
       this.tell({ type: 'unreadable', id: this.id, head: { code, message: messageOf(error) } });
     }
   }
@@ -138,7 +138,7 @@ export class IncomingCall extends CallEnd implements Outlet {
   #gone = false;
   #goneListeners: (() => void)[] = [];
 
-  constructor(id: number, line: Line, body: Buffer | undefined) {
+  constructor(id: number, line: FramePort, body: Buffer | undefined) {
     super(id, line);
     this.body = body;
   }
@@ -160,7 +160,7 @@ export class IncomingCall extends CallEnd implements Outlet {
       return this.#take(reading, body);
     if (reading && frame.type === 'end') reading.resolve(Buffer.concat(reading.chunks ?? []));
     else if (reading && frame.type === 'unreadable')
-      reading.reject(new Refusal(frame.head.code, frame.head.message));
+      reading.reject(new IntrayError(frame.head.code, frame.head.message));
     else throw new ProtocolError(`a ${frame.type} frame is out of turn`);
     this.#reading = undefined;
   }
@@ -229,6 +229,6 @@ export class IncomingCall extends CallEnd implements Outlet {
   }
 }
 
-function callerGone(): Refusal {
-  return new Refusal('unavailable', 'The connection closed before the whole request had come.');
+function callerGone(): IntrayError {
+  return new IntrayError('unavailable', 'The connection closed before the whole request had come.');
 }

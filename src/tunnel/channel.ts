@@ -1,13 +1,13 @@
-import { IncomingCall, type Line, OutgoingCall, type ReadBody, type Sink } from './calls.ts';
+import { IncomingCall, type FramePort, OutgoingCall, type ReadBody, type Sink } from './calls.ts';
 import { CHUNK_BYTES, decodeFrames, encodeFrame, type Frame, ProtocolError } from './frames.ts';
 
 /** An ordered, reliable pipe for messages: a WebSocket, or a session between two relay nodes. */
-export interface Wire {
+export interface Transport {
   send(batch: Buffer): void;
   close(): void;
 }
 
-export interface ChannelOptions {
+export interface MultiplexerOptions {
   /** The end that dialled numbers its calls with odd ids. */
   dialled: boolean;
   /** How many calls the peer may have open. */
@@ -21,12 +21,12 @@ export interface ChannelOptions {
 }
 
 /** Many calls at once in both directions over one wire. Frames of one turn of the event loop travel together. */
-export class Channel {
-  readonly #wire: Wire;
-  readonly #options: ChannelOptions;
+export class Multiplexer {
+  readonly #wire: Transport;
+  readonly #options: MultiplexerOptions;
   readonly #outgoing = new Map<number, OutgoingCall>();
   readonly #incoming = new Map<number, IncomingCall>();
-  readonly #line: Line = {
+  readonly #line: FramePort = {
     send: (frame) => this.#send(frame),
     forget: (id) => void this.#callsFor(id).delete(id),
   };
@@ -36,7 +36,7 @@ export class Channel {
   #flushing = false;
   #closed = false;
 
-  constructor(wire: Wire, options: ChannelOptions) {
+  constructor(wire: Transport, options: MultiplexerOptions) {
     this.#wire = wire;
     this.#options = options;
     this.#nextId = options.dialled ? 1 : 2;

@@ -8,13 +8,13 @@ import type { KeyPair } from './keys.ts';
 import { type SealBox, unsealBox } from './sealing.ts';
 
 /** A task that holds more is published without its history. */
-export const COPY_HISTORY_BYTES = MB;
+export const REPLICA_HISTORY_BYTES = MB;
 /** A task that is still larger is not published. */
-export const COPY_BYTES = 8 * MB;
-export const COPIES_PER_CALL = 128;
-export const COPIES_CALL_BYTES = 3 * COPY_BYTES;
+export const REPLICA_BYTES = 8 * MB;
+export const REPLICAS_PER_CALL = 128;
+export const REPLICAS_CALL_BYTES = 3 * REPLICA_BYTES;
 
-const copyList = z
+const replicaList = z
   .array(
     z.object({
       contactId: z.string(),
@@ -23,12 +23,12 @@ const copyList = z
       letterIds: z.array(z.string()),
     }),
   )
-  .max(2 * COPIES_PER_CALL);
+  .max(2 * REPLICAS_PER_CALL);
 
 /** An empty box withdraws the copy. */
-export type SealedCopy = z.infer<typeof copyList>[number] & { box: Buffer };
+export type SealedReplica = z.infer<typeof replicaList>[number] & { box: Buffer };
 
-export interface Copy {
+export interface TaskReplica {
   format: 1;
   /** Those of its follow-ups, so that the relay knows a retry when it sees one. */
   operationIds: string[];
@@ -40,24 +40,29 @@ export function taskTag(taskId: string): string {
   return hash('sha256', `intray task ${taskId}`, 'hex').slice(0, 32);
 }
 
-export function sealCopy(sealBox: SealBox, taskId: string, taskJson: string, operationIds: string[]): Buffer {
+export function sealReplica(
+  sealBox: SealBox,
+  taskId: string,
+  taskJson: string,
+  operationIds: string[],
+): Buffer {
   const json = `{"format":1,"operationIds":${JSON.stringify(operationIds)},"task":${taskJson}}`;
   return sealBox(Buffer.from(json), `copy ${taskId}`);
 }
 
-export function unsealCopy(pair: KeyPair, taskId: string, box: Buffer): Copy | null {
+export function unsealReplica(pair: KeyPair, taskId: string, box: Buffer): TaskReplica | null {
   const plain = unsealBox(pair, box, `copy ${taskId}`);
-  return plain && (JSON.parse(plain.toString()) as Copy);
+  return plain && (JSON.parse(plain.toString()) as TaskReplica);
 }
 
-export function packCopies(copies: SealedCopy[]): Buffer {
+export function packReplicas(copies: SealedReplica[]): Buffer {
   const list = copies.map(({ contactId, tag, letterIds }) => ({ contactId, tag, letterIds }));
   return pack([jsonBytes(list), ...copies.map(({ box }) => box)]);
 }
 
-export function unpackCopies(packed: Buffer): SealedCopy[] {
+export function unpackReplicas(packed: Buffer): SealedReplica[] {
   const [list = NO_BYTES, ...boxes] = unpack(packed);
-  return copyList
+  return replicaList
     .parse(JSON.parse(list.toString()))
     .map((listed, index) => ({ ...listed, box: boxes[index] ?? NO_BYTES }));
 }

@@ -5,7 +5,7 @@ import { CHUNK_BYTES, type Frame, ProtocolError } from './frames.ts';
 const WINDOW_BYTES = 256 * KB;
 
 /** The streamed bytes of one call, in both directions, under credit-based flow control. */
-export class Flow {
+export class FlowWindow {
   readonly #id: number;
   readonly #send: (frame: Frame) => void;
   #queue: { bytes: Buffer; taken?: () => void }[] = [];

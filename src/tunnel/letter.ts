@@ -6,7 +6,7 @@ import { seal, unseal } from './sealing.ts';
 
 const LABEL = 'intray letter';
 
-const cover = z.object({
+const envelope = z.object({
   format: z.literal(1),
   /** Random. The relay keeps its note of this letter until a published copy names the id. */
   id: z.string(),
@@ -17,13 +17,13 @@ const cover = z.object({
 });
 
 /** A request that the relay acknowledged while the laptop was away. */
-export type Letter = z.infer<typeof cover> & { body: Buffer };
+export type HeldRequest = z.infer<typeof envelope> & { body: Buffer };
 
-export function sealLetter(laptopKey: string, { body, ...rest }: Letter): Buffer {
+export function sealHeldRequest(laptopKey: string, { body, ...rest }: HeldRequest): Buffer {
   return seal(laptopKey, pack([jsonBytes(rest), body]), LABEL);
 }
 
-export function unsealLetter(pair: KeyPair, sealed: Buffer): Letter {
+export function unsealHeldRequest(pair: KeyPair, sealed: Buffer): HeldRequest {
   const [json = NO_BYTES, body = NO_BYTES] = unpack(unseal(pair, sealed, LABEL));
-  return { ...cover.parse(JSON.parse(json.toString())), body };
+  return { ...envelope.parse(JSON.parse(json.toString())), body };
 }

@@ -94,15 +94,15 @@ export function digestOf(bytes: Buffer | string): string {
   return hash('sha256', bytes, 'base64url');
 }
 
-type Claim = Omit<Hello, 'signature' | 'identityKey' | 'op'>;
+type SignedFields = Omit<Hello, 'signature' | 'identityKey' | 'op'>;
 
-function statement(challenge: string, { host, handle, epoch, instance, sealingKey }: Claim): Buffer {
+function statement(challenge: string, { host, handle, epoch, instance, sealingKey }: SignedFields): Buffer {
   return Buffer.from(
     JSON.stringify(['intray tunnel', TUNNEL_VERSION, challenge, host, handle, epoch, instance, sealingKey]),
   );
 }
 
-export function signHello(identity: KeyPair, challenge: string, claim: Claim): Hello {
+export function signHello(identity: KeyPair, challenge: string, claim: SignedFields): Hello {
   const signature = sign(null, statement(challenge, claim), identity.privateKey).toString('base64url');
   return { op: 'hello', ...claim, identityKey: identity.publicKey, signature };
 }

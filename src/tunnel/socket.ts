@@ -1,7 +1,7 @@
 import type { WebSocket } from 'ws';
 import { MB } from '../contract/limits.ts';
 import { SECOND } from '../contract/time.ts';
-import { Channel, type ChannelOptions } from './channel.ts';
+import { Multiplexer, type MultiplexerOptions } from './channel.ts';
 import { BATCH_BYTES, ProtocolError } from './frames.ts';
 
 export const SOCKET_OPTIONS = {
@@ -16,8 +16,8 @@ export const REPLACED = 4000;
 /** A peer that leaves this much unread is taken to be gone. */
 const UNREAD_BYTES = 64 * MB;
 
-export function channelOver(socket: WebSocket, options: ChannelOptions): Channel {
-  const channel = new Channel(
+export function multiplexerOver(socket: WebSocket, options: MultiplexerOptions): Multiplexer {
+  const channel = new Multiplexer(
     {
       send(batch) {
         if (socket.bufferedAmount > UNREAD_BYTES) socket.terminate();

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { rpcError, statusError } from '../../src/a2a/errors.ts';
-import { Refusal, type RefusalCode } from '../../src/contract/refusal.ts';
+import { IntrayError, type ErrorCode } from '../../src/contract/refusal.ts';
 import { cliJson } from '../support/cli.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { eventually } from '../support/service.ts';
@@ -92,7 +92,7 @@ test('the table of errors has the codes that are sent', () => {
   const rows = [...PAGE.matchAll(/^\| `(\w+)` +\| (-\d+) +\| (\d+) /gm)];
   expect(rows).toHaveLength(20);
   for (const [, code, rpc, status] of rows) {
-    const refusal = new Refusal(code as RefusalCode, 'Some words.');
+    const refusal = new IntrayError(code as ErrorCode, 'Some words.');
     expect([code, rpcError(refusal, false).error, statusError(refusal).status]).toMatchObject([
       code,
       { code: Number(rpc) },

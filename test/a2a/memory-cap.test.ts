@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { WIRE_LIMITS } from '../../src/a2a/limits.ts';
+import { HTTP_LIMITS } from '../../src/a2a/limits.ts';
 import { LIMITS, MB } from '../../src/contract/limits.ts';
 import { cliJson, startCli } from '../support/cli.ts';
 import { callerAt, scratchFolder } from '../support/service.ts';
@@ -48,7 +48,7 @@ test('input at ten times each limit is refused by name, under a memory cap', asy
   await endless.until('32 MB');
   expect((await bo.result('ListTasks', {})).totalSize).toBe(0);
 
-  const mostValues = withData(repeated('{}', WIRE_LIMITS.jsonValues / 2 - 100));
+  const mostValues = withData(repeated('{}', HTTP_LIMITS.jsonValues / 2 - 100));
   expect((await http(bo.address, { key: bo.key, body: mostValues })).json.error).toBeUndefined();
 });
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { queryObjects } from 'node:v8';
 import { expect, test } from 'vitest';
-import { Follower } from '../../src/a2a/following/follower.ts';
-import { WIRE_LIMITS } from '../../src/a2a/limits.ts';
+import { Subscription } from '../../src/a2a/following/follower.ts';
+import { HTTP_LIMITS } from '../../src/a2a/limits.ts';
 import { LIMITS, MB } from '../../src/contract/limits.ts';
 import { relayedPath } from '../relay/paths.ts';
 import { textMessage } from '../support/service.ts';
@@ -12,7 +12,7 @@ import { arrival } from './conformance/tasks.ts';
 import { dial, dialAndStall, rpcRequest } from './sockets.ts';
 
 /** Streams and waits that survive a garbage collection. */
-const followersInMemory = () => queryObjects(Follower, { format: 'count' });
+const followersInMemory = () => queryObjects(Subscription, { format: 'count' });
 const NONE = followersInMemory();
 
 test('a subscriber that stops reading holds nobody up, and is dropped', async () => {
@@ -61,7 +61,7 @@ test.for([directPath, relayedPath()])(
     const fileBytes = 18 * MB;
     const { id } = await bo.send('', { parts: [{ raw: Buffer.alloc(fileBytes).toString('base64') }] });
     const stalled = [];
-    for (let unread = 0; unread < WIRE_LIMITS.unreadPerKeyBytes; unread += (fileBytes * 4) / 3)
+    for (let unread = 0; unread < HTTP_LIMITS.unreadPerKeyBytes; unread += (fileBytes * 4) / 3)
       stalled.push(await dialAndStall(bo, rpcRequest(bo, unread ? 'GetTask' : 'SubscribeToTask', { id })));
 
     const ask = () => bo.rpc('GetTask', { id, historyLength: 0 });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { WIRE_LIMITS } from '../../src/a2a/limits.ts';
+import { HTTP_LIMITS } from '../../src/a2a/limits.ts';
 import { createA2aServer } from '../../src/a2a/server.ts';
 import { LIMITS, MB } from '../../src/contract/limits.ts';
 import { systemClock } from '../../src/contract/time.ts';
@@ -57,7 +57,7 @@ test('a refusal comes before the body is asked for, and a sender that goes on is
 
   const stubborn = await dial(bo, `${head(bo, { 'content-length': 10 * LIMITS.requestBytes })}{`);
   await stubborn.until('32 MB');
-  await scene.advance(WIRE_LIMITS.lingerMs);
+  await scene.advance(HTTP_LIMITS.lingerMs);
   await stubborn.closed;
 });
 
@@ -82,7 +82,7 @@ test('stalled strangers never hold up a contact, and soon give way to other stra
   expect((await stranger.rpc('SendMessage', hello())).status).toBe(429);
   await bo.send('Not held up');
 
-  await scene.advance(WIRE_LIMITS.slowTransferMs);
+  await scene.advance(HTTP_LIMITS.slowTransferMs);
   await stranger.send('My turn');
   await stalled[0]!.closed;
 });
@@ -97,7 +97,7 @@ test('large bodies share a budget that leaves room for small ones', async () => 
   expect(senders.map(({ status }) => status)).toEqual([100, 100, 100, 100, 100, 100, 503, 503, 503]);
   for (const contact of contacts) await contact.send('A small one');
 
-  await scene.advance(WIRE_LIMITS.slowTransferMs);
+  await scene.advance(HTTP_LIMITS.slowTransferMs);
   expect((await announce(contacts[2], LIMITS.requestBytes)).status).toBe(100);
   await senders[0]!.closed;
 });
@@ -115,7 +115,7 @@ test('a silent or unreadable connection is closed, and one that waits for its an
     },
   });
   onTestFinished(() => app.close());
-  const { headersMs, stalledSocketMs, wholeRequestMs } = WIRE_LIMITS;
+  const { headersMs, stalledSocketMs, wholeRequestMs } = HTTP_LIMITS;
   expect(app.server).toMatchObject({
     headersTimeout: headersMs,
     timeout: stalledSocketMs,

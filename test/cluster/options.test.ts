@@ -142,7 +142,7 @@ test('streams keep the shape that they were made with', async () => {
   const { urls } = await startNats();
   const first = await open(urls[0], { shards: 3 });
   const handles = ['ana', 'bo', 'cy', 'dee', 'eli'].map((name) => `handle.${name}`);
-  for (const key of handles) await first.store.swap(key, null, Buffer.from(key));
+  for (const key of handles) await first.store.compareAndSet(key, null, Buffer.from(key));
   await expect(open(urls[0], { shards: 2 })).rejects.toThrow('made with --nats-shards 3');
   const { store } = await openTestCluster({ urls });
   for (const key of handles) expect(String((await store.get(key)).value)).toBe(key);
@@ -156,6 +156,6 @@ test('nodes that start together on a new cluster all come up', async () => {
   const { urls } = await startNats(3);
   const nodes = await Promise.all(urls.map(() => openCluster({ nats: { urls } }, relayLog({ write() {} }))));
   onTestFinished(async () => void (await Promise.all(nodes.map(closeCluster))));
-  await nodes[0].store.swap(MOVING_KEY, null, Buffer.from('here'));
+  await nodes[0].store.compareAndSet(MOVING_KEY, null, Buffer.from('here'));
   expect(String((await nodes[2].store.get(MOVING_KEY)).value)).toBe('here');
 });

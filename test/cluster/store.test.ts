@@ -23,18 +23,18 @@ async function startStore() {
 test('a large value leaves no part behind when it is replaced, beaten, deleted, shifted or cleared', async () => {
   const { store, messages } = await startStore();
   const large = randomBytes(MB);
-  await store.swap(KEY, null, large);
+  await store.compareAndSet(KEY, null, large);
   const whole = await messages();
-  expect(await store.swap(KEY, null, large)).toBe(false);
+  expect(await store.compareAndSet(KEY, null, large)).toBe(false);
   await modify(store, KEY, () => large);
   expect(await messages()).toBe(whole);
   await modify(store, KEY, () => null);
   await store.append(QUEUE, 0, 'x', large);
-  await store.shift(QUEUE, [await store.next(QUEUE, 0)]);
+  await store.deleteThrough(QUEUE, [await store.next(QUEUE, 0)]);
   await store.check();
   expect(await messages()).toBe(0);
 
-  await Promise.all([store.swap(KEY, null, large), store.append(QUEUE, 0, 'x', large)]);
+  await Promise.all([store.compareAndSet(KEY, null, large), store.append(QUEUE, 0, 'x', large)]);
   await store.clear('owner.a.');
   expect(await messages()).toBe(0);
 });
@@ -42,7 +42,7 @@ test('a large value leaves no part behind when it is replaced, beaten, deleted, 
 test('a reader of a large value that is being replaced gets one whole version', async () => {
   const { store } = await startStore();
   const version = (number: number) => Buffer.alloc(1100 * KB, number);
-  await store.swap(KEY, null, version(0));
+  await store.compareAndSet(KEY, null, version(0));
   async function write() {
     for (let number = 1; number <= 8; number++) await modify(store, KEY, () => version(number));
   }
@@ -58,8 +58,8 @@ test('a reader of a large value that is being replaced gets one whole version', 
 test("a sweep deletes a dead writer's parts once they are old, and no others", async () => {
   const { store, manager, messages } = await startStore();
   const large = randomBytes(MB);
-  await Promise.all([store.swap(KEY, null, large), store.append(QUEUE, 0, '1', large)]);
-  await store.append(QUEUE, (await store.ends(QUEUE)).last.seq, '2', large);
+  await Promise.all([store.compareAndSet(KEY, null, large), store.append(QUEUE, 0, '1', large)]);
+  await store.append(QUEUE, (await store.firstAndLast(QUEUE)).last.seq, '2', large);
   const needed = await messages();
   for (const subject of [`records.0.part.${KEY}`, `mail.0.part.${QUEUE}`, 'mail.0.part.owner.b.mail.c'])
     await manager.jetstream().publish(`intray.${subject}.unfinished_0`, 'part');
@@ -74,10 +74,10 @@ test("a sweep deletes a dead writer's parts once they are old, and no others", a
 test('a writer that died with a ticket holds up its key only until the ticket lapses', async () => {
   const { store, manager } = await startStore();
   await manager.streams.update('INTRAY_TICKETS_0', { max_age: 0.5e9, duplicate_window: 0.5e9 });
-  await store.swap(KEY, null, Buffer.from('one'));
+  await store.compareAndSet(KEY, null, Buffer.from('one'));
   const stored = await store.get(KEY);
   const { seq } = await manager.jetstream().publish(`intray.tickets.0.${KEY}.${stored.revision}`);
-  expect(await store.swap(KEY, stored, Buffer.from('two'))).toBe(true);
+  expect(await store.compareAndSet(KEY, stored, Buffer.from('two'))).toBe(true);
   expect(await manager.streams.getMessage('INTRAY_TICKETS_0', { seq })).toBeNull();
 });
 
@@ -88,12 +88,13 @@ test('a server that restarts after races and deletions holds what its peers hold
   const [store] = stores;
   for (const key of ['owner.a.ledger', 'owner.b.ledger', 'owner.c.ledger']) {
     const wins = await Promise.all(
-      [...stores, ...stores].map((each) => each.swap(key, null, randomBytes(8))),
+      [...stores, ...stores].map((each) => each.compareAndSet(key, null, randomBytes(8))),
     );
     expect(wins.filter(Boolean)).toHaveLength(1);
   }
   await store.clear('owner.b.');
-  for (const key of ['ana', 'bo', 'cy', 'dee']) await store.swap(`handle.${key}`, null, randomBytes(8));
+  for (const key of ['ana', 'bo', 'cy', 'dee'])
+    await store.compareAndSet(`handle.${key}`, null, randomBytes(8));
 
   const recordsAt = async (server: (typeof servers)[number]) =>
     (await server.streams()).find(({ name }) => name === 'INTRAY_RECORDS_0');

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { OWNER_LINK_FILE } from '../../src/contract/owner-link.ts';
+import { SERVICE_FILE } from '../../src/contract/owner-link.ts';
 import { HOUR } from '../../src/contract/time.ts';
 import {
   type Desk,
@@ -167,7 +167,7 @@ test('quitting stops the service; a start at login keeps the size and shows no w
   await expect.poll(() => run.page.evaluate('innerWidth')).toBe(1000);
   const size = await inWindow('getSize');
   await run.close();
-  expect(existsSync(join(run.home, OWNER_LINK_FILE))).toBe(false);
+  expect(existsSync(join(run.home, SERVICE_FILE))).toBe(false);
 
   run = await launchApp({ desk, args: ['--at-login'] });
   await run.call('status.get', {});

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import Database from 'better-sqlite3';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { OWNER_LINK_FILE } from '../../src/contract/owner-link.ts';
+import { SERVICE_FILE } from '../../src/contract/owner-link.ts';
 import { cliJson, startCli } from '../support/cli.ts';
 import { type Desk, electronPath, openDesk, ROOT, TEST_FLAGS } from '../support/electron.ts';
 import { scratchFolder } from '../support/service.ts';
@@ -30,7 +30,7 @@ function startApp(home: string, env = {}) {
   });
   const boxes: any[] = [];
   createInterface(app.stdout).on('line', (line) => line.startsWith('{') && boxes.push(JSON.parse(line)));
-  const link = join(home, OWNER_LINK_FILE);
+  const link = join(home, SERVICE_FILE);
   return {
     app,
     exited,
@@ -106,9 +106,9 @@ test.runIf(process.platform !== 'win32')(
     const home = scratchFolder();
     const { app, started, exited } = startApp(home);
     await started();
-    const repeating = setInterval(() => existsSync(join(home, OWNER_LINK_FILE)) && app.kill('SIGINT'), 1);
+    const repeating = setInterval(() => existsSync(join(home, SERVICE_FILE)) && app.kill('SIGINT'), 1);
     onTestFinished(() => clearInterval(repeating));
     await exited;
-    expect(existsSync(join(home, OWNER_LINK_FILE))).toBe(false);
+    expect(existsSync(join(home, SERVICE_FILE))).toBe(false);
   },
 );

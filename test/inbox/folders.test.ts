@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Refusal } from '../../src/contract/refusal.ts';
+import { IntrayError } from '../../src/contract/refusal.ts';
 import { folder } from '../../src/contract/tasks.ts';
 import { HOUR } from '../../src/contract/time.ts';
 import { startTestService } from '../support/service.ts';
@@ -42,7 +42,7 @@ test('after any triage, each count matches its list, and pages hold each task on
     fc.asyncProperty(fc.array(step, { minLength: 25, maxLength: 40 }), async (steps) => {
       for (const [name, pick] of steps)
         await actions[name](ids[pick % ids.length] ?? 'none', pick).catch((error) =>
-          expect(error instanceof Refusal && error.code).toMatch(/task_not_found|unsupported_operation/),
+          expect(error instanceof IntrayError && error.code).toMatch(/task_not_found|unsupported_operation/),
         );
       for (const scope of [{}, { agent: 'work' }, { contact: bo.contactId }]) {
         const counts = await call('tasks.counts', scope);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createNotices } from '../../src/inbox/notices.ts';
+import { createOwnerEvents } from '../../src/inbox/notices.ts';
 
 test.each([
   [1, 100],
@@ -7,7 +7,7 @@ test.each([
   [5000, 1000],
 ])('after %i arrivals, the next notice waits %i ms and misses none', (arrivals, quietMs) => {
   let timer;
-  const notices = createNotices({
+  const ownerEvents = createOwnerEvents({
     now: () => 0,
     after(delayMs, run) {
       timer = { delayMs, run };
@@ -15,9 +15,9 @@ test.each([
     },
   });
   const counts: number[] = [];
-  notices.listen((event) => event.type === 'arrived' && counts.push(event.count));
+  ownerEvents.listen((event) => event.type === 'arrived' && counts.push(event.count));
   function arrive(count: number) {
-    for (let index = 0; index < count; index++) notices.arrived(() => ({}) as never);
+    for (let index = 0; index < count; index++) ownerEvents.arrived(() => ({}) as never);
     timer.run();
     return timer.delayMs;
   }

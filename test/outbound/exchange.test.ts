@@ -1,6 +1,6 @@
 // A public host cannot be dialled from a test, so the guarded client is a stub here that records what it is given.
 import { expect, test } from 'vitest';
-import { exchange, type KeyPlace } from '../../src/inbox/outbound/exchange.ts';
+import { agentFetch, type KeyPlace } from '../../src/inbox/outbound/exchange.ts';
 import { createTestClock } from '../support/clock.ts';
 
 const KEY = 'name:secret';
@@ -21,7 +21,7 @@ async function requestsFor(url: string, keyPlace: KeyPlace, redirectTo?: string)
     key: KEY,
     signal: new AbortController().signal,
   };
-  await exchange(line, new URL(url), {}, { keyPlace, patienceMs: 60_000 });
+  await agentFetch(line, new URL(url), {}, { keyPlace, patienceMs: 60_000 });
   return requests;
 }
 

@@ -9,7 +9,7 @@ import * as legacy from 'a2a-sdk-v03/server';
 import * as legacyExpress from 'a2a-sdk-v03/server/express';
 import express, { type RequestHandler } from 'express';
 import { onTestFinished, vi } from 'vitest';
-import { isSettled, type TaskState, WIRE_STATES } from '../../src/contract/wire.ts';
+import { isTerminalOrInterrupted, type TaskState, A2A_STATES } from '../../src/contract/wire.ts';
 
 export interface AgentKind {
   version?: '1.0' | '0.3';
@@ -50,7 +50,7 @@ const DIALECTS = {
       parts,
       ...ids,
     }),
-    state: (state: TaskState) => WIRE_STATES[state],
+    state: (state: TaskState) => A2A_STATES[state],
     part: (part: object) => part,
     event: (kind: string, body: object) =>
       ({
@@ -105,8 +105,10 @@ export async function startSdkAgent({
       status(state: TaskState, text?: string) {
         const message = text === undefined ? undefined : dialect.message([{ text }], ids);
         const status = { state: dialect.state(state), message, timestamp: new Date().toISOString() };
-        bus.publish(dialect.event('status-update', { ...ids, status, final: isSettled(state) }));
-        if (isSettled(state)) end();
+        bus.publish(
+          dialect.event('status-update', { ...ids, status, final: isTerminalOrInterrupted(state) }),
+        );
+        if (isTerminalOrInterrupted(state)) end();
       },
       artifact(parts: object[], append = false) {
         const artifact = { artifactId: 'result', parts: parts.map(dialect.part) };

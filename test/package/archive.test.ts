@@ -11,7 +11,7 @@ import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { MB } from '../../src/contract/limits.ts';
-import { OWNER_LINK_FILE } from '../../src/contract/owner-link.ts';
+import { SERVICE_FILE } from '../../src/contract/owner-link.ts';
 import { type Desk, openDesk, TEST_FLAGS } from '../support/electron.ts';
 import { callerAt, eventually } from '../support/service.ts';
 import { completeATask } from './journey.ts';
@@ -52,7 +52,7 @@ describe.runIf(process.platform === 'linux')('the Linux archive, unpacked outsid
       env: { ...desk.env, APPIMAGE: binary },
       stdio: 'ignore',
     });
-    await eventually(() => readFileSync(join(desk.env.INTRAY_HOME!, OWNER_LINK_FILE)));
+    await eventually(() => readFileSync(join(desk.env.INTRAY_HOME!, SERVICE_FILE)));
   }, 300_000);
 
   afterAll(() => {
@@ -131,6 +131,6 @@ describe.runIf(process.platform === 'linux')('the Linux archive, unpacked outsid
   test('stops cleanly on SIGTERM', async () => {
     app.kill('SIGTERM');
     expect(await once(app, 'exit')).toEqual([0, null]);
-    expect(() => readFileSync(join(desk.env.INTRAY_HOME!, OWNER_LINK_FILE))).toThrow(/ENOENT/);
+    expect(() => readFileSync(join(desk.env.INTRAY_HOME!, SERVICE_FILE))).toThrow(/ENOENT/);
   });
 });

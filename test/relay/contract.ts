@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { MAIL_BYTES } from '../../src/tunnel/protocol.ts';
 import { BATCH_BYTES } from '../../src/tunnel/frames.ts';
 import type { Cluster, Router, RouterEvents } from '../../src/relay/router.ts';
-import { modify, type Store } from '../../src/relay/store.ts';
+import { modify, type RelayStore } from '../../src/relay/store.ts';
 import { eventually } from '../support/service.ts';
 
 export interface Implementation {
@@ -16,18 +16,20 @@ export interface Implementation {
 
 const bytes = (text: string) => Buffer.from(text);
 
-async function push(store: Store, queue: string, label: string, value = bytes(label)) {
-  expect(await store.append(queue, (await store.ends(queue))?.last.seq ?? 0, label, value)).toBe(true);
+async function push(store: RelayStore, queue: string, label: string, value = bytes(label)) {
+  expect(await store.append(queue, (await store.firstAndLast(queue))?.last.seq ?? 0, label, value)).toBe(
+    true,
+  );
 }
 
-async function entriesOf(store: Store, queue: string) {
+async function entriesOf(store: RelayStore, queue: string) {
   const entries = [];
   for (let entry = await store.next(queue, 0); entry; entry = await store.next(queue, entry.seq))
     entries.push(entry);
   return entries;
 }
 
-const labelsOf = async (store: Store, queue: string) =>
+const labelsOf = async (store: RelayStore, queue: string) =>
   (await entriesOf(store, queue)).map(({ label }) => label);
 
 async function serve(router: Router, events: Partial<RouterEvents> = {}) {
@@ -45,22 +47,22 @@ function storeContract({ start }: Implementation) {
   test('a key is set, changed and deleted only by one who saw its latest value', async () => {
     const [store, other] = await twoStores();
     expect(await store.get('handle.ana')).toBeNull();
-    expect(await store.swap('handle.ana', null, bytes('one'))).toBe(true);
-    expect(await other.swap('handle.ana', null, bytes('rival'))).toBe(false);
+    expect(await store.compareAndSet('handle.ana', null, bytes('one'))).toBe(true);
+    expect(await other.compareAndSet('handle.ana', null, bytes('rival'))).toBe(false);
     const first = await other.get('handle.ana');
     expect(first?.value).toEqual(bytes('one'));
-    expect(await other.swap('handle.ana', first, bytes('two'))).toBe(true);
-    expect(await store.swap('handle.ana', first, null)).toBe(false);
-    expect(await store.swap('handle.ana', await store.get('handle.ana'), null)).toBe(true);
+    expect(await other.compareAndSet('handle.ana', first, bytes('two'))).toBe(true);
+    expect(await store.compareAndSet('handle.ana', first, null)).toBe(false);
+    expect(await store.compareAndSet('handle.ana', await store.get('handle.ana'), null)).toBe(true);
     expect(await other.get('handle.ana')).toBeNull();
-    expect(await other.swap('handle.ana', null, null)).toBe(true);
-    expect(await other.swap('handle.ana', null, bytes('one'))).toBe(true);
-    expect(await store.swap('handle.ana', first, bytes('late'))).toBe(false);
+    expect(await other.compareAndSet('handle.ana', null, null)).toBe(true);
+    expect(await other.compareAndSet('handle.ana', null, bytes('one'))).toBe(true);
+    expect(await store.compareAndSet('handle.ana', first, bytes('late'))).toBe(false);
   });
 
   test('writers that race lose no change', async () => {
     const stores = await twoStores();
-    const count = (store: Store) =>
+    const count = (store: RelayStore) =>
       modify(store, 'owner.a.ledger', (stored) => bytes(String(Number(stored?.value.toString() ?? 0) + 1)));
     await Promise.all(Array.from({ length: 20 }, (_, index) => count(stores[index % 2])));
     expect((await stores[0].get('owner.a.ledger'))?.value).toEqual(bytes('20'));
@@ -75,7 +77,7 @@ function storeContract({ start }: Implementation) {
       'owner.a-b.ledger',
       'owner.ab.ledger',
     ];
-    for (const key of [...keys, 'owner.a.gone']) await store.swap(key, null, bytes(key));
+    for (const key of [...keys, 'owner.a.gone']) await store.compareAndSet(key, null, bytes(key));
     await modify(store, 'owner.a.gone', () => null);
     for (const queue of ['owner.a.mail.c', 'owner.ab.mail.c']) await push(store, queue, 'x');
     expect((await other.keys('owner.a.')).toSorted()).toEqual(keys.slice(0, 3));
@@ -86,31 +88,31 @@ function storeContract({ start }: Implementation) {
     await other.clear('owner.a.');
     expect((await store.keys('owner.')).toSorted()).toEqual(keys.slice(3));
     expect(await store.queues('owner.')).toEqual(['owner.ab.mail.c']);
-    expect(await store.swap('owner.a.ledger', null, bytes('again'))).toBe(true);
+    expect(await store.compareAndSet('owner.a.ledger', null, bytes('again'))).toBe(true);
   });
 
   test('a queue keeps its order, apart from other queues, and is empty once shifted', async () => {
     const [store, other] = await twoStores();
     const queue = 'owner.a.mail.c';
-    expect(await store.ends(queue)).toBeNull();
+    expect(await store.firstAndLast(queue)).toBeNull();
     for (const label of ['1', '2', '3']) {
       await push(store, queue, label);
       await push(other, 'owner.a.mail.d', `d${label}`);
     }
     const entries = await entriesOf(other, queue);
     expect(entries.map(({ value }) => value.toString())).toEqual(['1', '2', '3']);
-    await other.shift(queue, entries.slice(0, 2));
+    await other.deleteThrough(queue, entries.slice(0, 2));
     const last = { seq: entries[2].seq, label: '3' };
-    expect(await store.ends(queue)).toMatchObject({ first: last, last });
-    await store.shift(queue, entries.slice(0, 1));
+    expect(await store.firstAndLast(queue)).toMatchObject({ first: last, last });
+    await store.deleteThrough(queue, entries.slice(0, 1));
     expect(await labelsOf(store, queue)).toEqual(['3']);
-    await store.shift(queue, entries);
-    expect(await other.ends(queue)).toBeNull();
+    await store.deleteThrough(queue, entries);
+    expect(await other.firstAndLast(queue)).toBeNull();
     expect(await other.queues('owner.a.mail.')).toEqual(['owner.a.mail.d']);
     expect(await other.append(queue, last.seq, 'stale', bytes('x'))).toBe(false);
     await push(other, queue, '4');
     // A node that was slow to hear of a delivery must not delete what came after it.
-    await store.shift(queue, entries);
+    await store.deleteThrough(queue, entries);
     expect(await labelsOf(store, queue)).toEqual(['4']);
     expect(await labelsOf(store, 'owner.a.mail.d')).toEqual(['d1', 'd2', 'd3']);
   });
@@ -118,7 +120,7 @@ function storeContract({ start }: Implementation) {
   test('of appends after the same entry, one wins', async () => {
     const stores = await twoStores();
     for (let round = 0; round < 2; round++) {
-      const lastSeq = (await stores[0].ends('owner.a.mail.c'))?.last.seq ?? 0;
+      const lastSeq = (await stores[0].firstAndLast('owner.a.mail.c'))?.last.seq ?? 0;
       const tries = [0, 1, 0, 1].map((index) =>
         stores[index].append('owner.a.mail.c', lastSeq, 'x', bytes('x')),
       );
@@ -132,7 +134,7 @@ function storeContract({ start }: Implementation) {
     const large = randomBytes(MAIL_BYTES);
     const medium = large.subarray(0, MAIL_BYTES / 4);
     await push(store, 'owner.a.mail.c', 'large', large);
-    await store.swap('owner.a.task.c.1', null, medium);
+    await store.compareAndSet('owner.a.task.c.1', null, medium);
     expect((await other.next('owner.a.mail.c', 0))?.value.equals(large)).toBe(true);
     expect((await other.get('owner.a.task.c.1'))?.value.equals(medium)).toBe(true);
   });
@@ -141,10 +143,15 @@ function storeContract({ start }: Implementation) {
     const open = await start();
     const { store } = await open();
     await store.check();
-    await Promise.all([store.swap('handle.ana', null, bytes('ana')), push(store, 'owner.a.mail.c', '1')]);
+    await Promise.all([
+      store.compareAndSet('handle.ana', null, bytes('ana')),
+      push(store, 'owner.a.mail.c', '1'),
+    ]);
     await store.close();
     await expect(store.check()).rejects.toMatchObject({ code: 'unavailable' });
-    await expect(store.swap('handle.bo', null, bytes('bo'))).rejects.toMatchObject({ code: 'unavailable' });
+    await expect(store.compareAndSet('handle.bo', null, bytes('bo'))).rejects.toMatchObject({
+      code: 'unavailable',
+    });
     const later = (await open()).store;
     expect(await later.keys('handle.')).toEqual(['handle.ana']);
     expect(await labelsOf(later, 'owner.a.mail.c')).toEqual(['1']);

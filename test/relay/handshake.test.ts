@@ -4,11 +4,11 @@ import { json } from 'node:stream/consumers';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { ask } from '../../src/tunnel/ask.ts';
+import { rpcCall } from '../../src/tunnel/ask.ts';
 import type { IncomingCall } from '../../src/tunnel/calls.ts';
 import { sealingKeyPair, signingKeyPair } from '../../src/tunnel/keys.ts';
 import { type Hello, signHello, TUNNEL_VERSION } from '../../src/tunnel/protocol.ts';
-import { channelOver } from '../../src/tunnel/socket.ts';
+import { multiplexerOver } from '../../src/tunnel/socket.ts';
 import { startRelayedService, startTestRelay } from '../support/relay.ts';
 import { anyBatch } from '../tunnel/arbitraries.ts';
 import { rawTunnel, relayStatus, stateOf } from './scenes.ts';
@@ -18,13 +18,13 @@ type Relay = Parameters<typeof rawTunnel>[0];
 async function playLaptop(relay: Relay, onCall = (_call: IncomingCall) => {}) {
   const socket = rawTunnel(relay);
   await once(socket, 'open');
-  const channel = channelOver(socket, {
+  const channel = multiplexerOver(socket, {
     dialled: true,
     mostCalls: 10,
     onCall: (_what, call) => onCall(call),
     onClose() {},
   });
-  const challenge = await ask(channel, { op: 'challenge' }, z.string());
+  const challenge = await rpcCall(channel, { op: 'challenge' }, z.string());
   const sign = (fields: Partial<Hello> = {}, over = challenge) =>
     signHello(signingKeyPair('eve'), over, {
       host: '127.0.0.1',
@@ -34,7 +34,7 @@ async function playLaptop(relay: Relay, onCall = (_call: IncomingCall) => {}) {
       sealingKey: sealingKeyPair('eve').publicKey,
       ...fields,
     });
-  return { socket, sign, say: (what: Parameters<typeof ask>[1]) => ask(channel, what, z.unknown()) };
+  return { socket, sign, say: (what: Parameters<typeof rpcCall>[1]) => rpcCall(channel, what, z.unknown()) };
 }
 
 test.each([
@@ -50,7 +50,7 @@ test('a proof is good only for its own connection, relay and contents', async ()
   const relay = await startTestRelay({ publicUrl: 'https://relay.example' });
   const invite = await relay.invite();
   const tries: [
-    (sign: Awaited<ReturnType<typeof playLaptop>>['sign']) => Parameters<typeof ask>[1],
+    (sign: Awaited<ReturnType<typeof playLaptop>>['sign']) => Parameters<typeof rpcCall>[1],
     string,
   ][] = [
     [(sign) => sign({ invite }, 'an earlier challenge'), 'not valid'],

@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path';
 import { _electron, type ElectronApplication, type Page } from 'playwright-core';
 import { chromiumFlags } from '../../scripts/runtime.mjs';
 import type { BridgeInput, BridgeName, BridgeOutput, Bridge } from '../../src/contract/desktop.ts';
-import { Refusal } from '../../src/contract/refusal.ts';
+import { IntrayError } from '../../src/contract/refusal.ts';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 
@@ -110,7 +110,7 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
         (call: any) => (window as unknown as { intray: Bridge }).intray.call(call.name, call.input),
         { name, input } as any,
       );
-      if ('refusal' in outcome) throw Refusal.fromJSON(outcome.refusal);
+      if ('refusal' in outcome) throw IntrayError.fromJSON(outcome.refusal);
       return JSON.parse(outcome.json);
     },
     async resize(width, height) {

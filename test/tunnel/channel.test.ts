@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { KB, MB } from '../../src/contract/limits.ts';
 import type { IncomingCall } from '../../src/tunnel/calls.ts';
-import { Channel } from '../../src/tunnel/channel.ts';
+import { Multiplexer } from '../../src/tunnel/channel.ts';
 import { BATCH_BYTES, decodeFrames, NO_BYTES, pack, ProtocolError, unpack } from '../../src/tunnel/frames.ts';
 import { eventually } from '../support/service.ts';
 import { anyBatch, anyBytes, anyFrame, batchOf } from './arbitraries.ts';
@@ -15,7 +15,7 @@ const newSink = () => ({ send: vi.fn(), open: vi.fn(), write: vi.fn(), end: vi.f
 
 function joined(onCall: (what: unknown, call: IncomingCall) => unknown) {
   const batches: Buffer[] = [];
-  const wireTo = (other: () => Channel) => ({
+  const wireTo = (other: () => Multiplexer) => ({
     send(batch: Buffer) {
       batches.push(batch);
       setImmediate(() => other().receive(batch));
@@ -23,11 +23,11 @@ function joined(onCall: (what: unknown, call: IncomingCall) => unknown) {
     close: () => void setImmediate(() => other().close()),
   });
   const options = { mostCalls: 100, onCall: (what, call) => void onCall(what, call), onClose() {} };
-  const near: Channel = new Channel(
+  const near: Multiplexer = new Multiplexer(
     wireTo(() => far),
     { ...options, dialled: true },
   );
-  const far: Channel = new Channel(
+  const far: Multiplexer = new Multiplexer(
     wireTo(() => near),
     { ...options, dialled: false },
   );
@@ -64,7 +64,10 @@ test('whatever a peer sends, the channel never throws, and each call ends exactl
   const survives = fc.property(fc.array(anyBatch), (batches) => {
     const onClose = vi.fn();
     const onCall = (_what: unknown, call: IncomingCall) => void call.readBody(KB).catch(() => {});
-    const channel = new Channel({ send() {}, close() {} }, { dialled: true, mostCalls: 2, onCall, onClose });
+    const channel = new Multiplexer(
+      { send() {}, close() {} },
+      { dialled: true, mostCalls: 2, onCall, onClose },
+    );
     const sinks = [newSink(), newSink()];
     channel.call('small', NO_BYTES, sinks[0]);
     channel.call('large', async () => Buffer.alloc(KB), sinks[1]);

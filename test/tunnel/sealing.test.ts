@@ -4,9 +4,9 @@ import { promisify } from 'node:util';
 import * as fc from 'fast-check';
 import * as hpke from 'hpke';
 import { expect, test } from 'vitest';
-import { unsealCopy } from '../../src/tunnel/copies.ts';
+import { unsealReplica } from '../../src/tunnel/copies.ts';
 import { sealingKeyPair } from '../../src/tunnel/keys.ts';
-import { sealLetter } from '../../src/tunnel/letter.ts';
+import { sealHeldRequest } from '../../src/tunnel/letter.ts';
 import { isSigned } from '../../src/tunnel/protocol.ts';
 import { boxSealer, seal, unseal, unsealBox, withoutRecipients } from '../../src/tunnel/sealing.ts';
 import { electronPath } from '../support/electron.ts';
@@ -68,7 +68,7 @@ test("Electron's crypto opens Node's letters, and Node opens its copies and take
     arrival: { at: 1, nonce: 'n', clientAddress: null },
   };
   const cover = { format: 1, id: 'l', agentId: 'a', contactId: 'c', taskId: 't', request } as const;
-  const letter = sealLetter(sealingKeyPair('laptop').publicKey, {
+  const letter = sealHeldRequest(sealingKeyPair('laptop').publicKey, {
     ...cover,
     body: Buffer.from('{"id":"世界"}'),
   });
@@ -79,6 +79,8 @@ test("Electron's crypto opens Node's letters, and Node opens its copies and take
   );
   const { electron, copy, hello } = JSON.parse(stdout);
   expect(electron).toMatch(/^\d+\./);
-  expect(unsealCopy(sealingKeyPair('contact'), 't', Buffer.from(copy, 'hex'))?.task).toEqual({ id: '世界' });
+  expect(unsealReplica(sealingKeyPair('contact'), 't', Buffer.from(copy, 'hex'))?.task).toEqual({
+    id: '世界',
+  });
   expect(isSigned(hello, 'challenge')).toBe(true);
 });

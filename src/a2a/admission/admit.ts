@@ -1,10 +1,10 @@
 // Who may call which agent.
-import { Refusal } from '../../contract/refusal.ts';
-import type { Call, Send } from '../backend.ts';
+import { IntrayError } from '../../contract/refusal.ts';
+import type { Call, IncomingSend } from '../backend.ts';
 import type { DirectoryAgent, DirectoryContact } from '../directory.ts';
 import type { Arrival } from '../exchange.ts';
-import type { Identity } from './credentials.ts';
-import type { Roster } from './roster.ts';
+import type { Principal } from './credentials.ts';
+import type { DirectoryIndex } from './roster.ts';
 
 export interface Caller {
   agent: DirectoryAgent;
@@ -12,26 +12,26 @@ export interface Caller {
   key: Call['key'];
   tokenExpiresAt: number | null;
   /** Names the caller's budgets. The owner's secret is in it, so no other owner on a relay can pick the same. */
-  budget: string;
+  quotaKey: string;
   /** Why held mail would not be admitted now. */
-  refused?: Send['refused'];
+  refused?: IncomingSend['refused'];
 }
 
 const HOW_TO_PRESENT = 'Send it as "Authorization: Bearer KEY" or "X-Agent-API-Key: KEY".';
 
-export function keyNeeded(what = 'This agent takes tasks only from its contacts'): Refusal {
-  return new Refusal(
+export function keyNeeded(what = 'This agent takes tasks only from its contacts'): IntrayError {
+  return new IntrayError(
     'unauthenticated',
     `${what}, and the request has no key. Ask the owner for one. ${HOW_TO_PRESENT}`,
   );
 }
 
-export function agentNotFound(mend = 'Check the address, and keep its last slash.'): Refusal {
-  return new Refusal('agent_not_found', `There is no agent at this address. ${mend}`);
+export function agentNotFound(mend = 'Check the address, and keep its last slash.'): IntrayError {
+  return new IntrayError('agent_not_found', `There is no agent at this address. ${mend}`);
 }
 
-function unknownCredentials(isToken: boolean): Refusal {
-  return new Refusal(
+function unknownCredentials(isToken: boolean): IntrayError {
+  return new IntrayError(
     'unauthenticated',
     isToken
       ? "The token has expired or was not signed by this inbox's owner. Make a new one with: intray token"
@@ -40,21 +40,21 @@ function unknownCredentials(isToken: boolean): Refusal {
 }
 
 /** Why this roster turns the caller away at this time, if it does. */
-export function objectionTo(
+export function denialReason(
   { contact, key, tokenExpiresAt }: Omit<Caller, 'agent' | 'budget'>,
-  roster: Roster,
+  directoryIndex: DirectoryIndex,
   at: number,
-): Refusal | null {
+): IntrayError | null {
   if (key) {
-    const record = roster.keysByHash.get(key.record.hash);
+    const record = directoryIndex.keysByHash.get(key.record.hash);
     if (record?.revokedAt !== null)
-      return new Refusal('unauthenticated', 'The key was revoked. Ask the owner for a new one.');
+      return new IntrayError('unauthenticated', 'The key was revoked. Ask the owner for a new one.');
     if (record.expiresAt !== null && record.expiresAt <= at)
-      return new Refusal('unauthenticated', 'The key has expired. Ask the owner for a new one.');
+      return new IntrayError('unauthenticated', 'The key has expired. Ask the owner for a new one.');
   }
   if (tokenExpiresAt !== null && tokenExpiresAt <= at) return unknownCredentials(true);
-  if ((roster.contacts.get(contact.id)?.trust ?? 'blocked') === 'blocked')
-    return new Refusal(
+  if ((directoryIndex.contacts.get(contact.id)?.trust ?? 'blocked') === 'blocked')
+    return new IntrayError(
       'forbidden',
       "The inbox's owner has blocked this sender. Only they can lift the block.",
     );
@@ -62,9 +62,9 @@ export function objectionTo(
 }
 
 /** Why the agent's policy refuses this caller a new task, if it does. Tasks that exist carry on under any policy. */
-export function objectionToNewTask({ agent, contact }: Caller): Refusal | null {
+export function newTaskDenialReason({ agent, contact }: Caller): IntrayError | null {
   if (agent.policy === 'closed')
-    return new Refusal(
+    return new IntrayError(
       'forbidden',
       'This agent is closed to new tasks. Try again once its owner has opened it.',
     );
@@ -72,10 +72,10 @@ export function objectionToNewTask({ agent, contact }: Caller): Refusal | null {
 }
 
 function callerOf(
-  roster: Roster,
+  directoryIndex: DirectoryIndex,
   agent: DirectoryAgent,
   contact: DirectoryContact,
-  identity: Identity,
+  identity: Principal,
 ): Caller {
   const { key, tokenExpiresAt } = identity.kind === 'known' ? identity : { key: null, tokenExpiresAt: null };
   return {
@@ -83,49 +83,52 @@ function callerOf(
     contact,
     key,
     tokenExpiresAt,
-    budget: `${roster.directory.idSecret} ${key?.record.id ?? contact.id}`,
+    quotaKey: `${directoryIndex.directory.idSecret} ${key?.record.id ?? contact.id}`,
   };
 }
 
-export function admit(
-  roster: Roster,
+export function authorize(
+  directoryIndex: DirectoryIndex,
   agent: DirectoryAgent | undefined,
-  identity: Identity,
+  identity: Principal,
   at: number,
 ): Caller {
   if (identity.kind === 'unknown') throw unknownCredentials(identity.isToken);
   const contact =
-    identity.kind === 'known' ? identity.contact : agent && roster.builtInContact('anonymous', agent.id);
-  const ownAgent = contact && roster.agents.get(contact.agentId);
+    identity.kind === 'known'
+      ? identity.contact
+      : agent && directoryIndex.builtInContact('anonymous', agent.id);
+  const ownAgent = contact && directoryIndex.agents.get(contact.agentId);
   if (!ownAgent) throw agentNotFound();
 
-  const caller = callerOf(roster, ownAgent, contact, identity);
-  const objection = objectionTo(caller, roster, at);
+  const caller = callerOf(directoryIndex, ownAgent, contact, identity);
+  const objection = denialReason(caller, directoryIndex, at);
   if (objection) throw objection;
   if (agent === ownAgent) return caller;
-  const mend = `These credentials are for ${roster.addressOf(ownAgent)} - use that address, with its last slash.`;
+  const mend = `These credentials are for ${directoryIndex.addressOf(ownAgent)} - use that address, with its last slash.`;
   if (!agent || agent.visibility === 'private') throw agentNotFound(mend);
-  throw new Refusal('forbidden', `This is another agent's address. ${mend}`);
+  throw new IntrayError('forbidden', `This is another agent's address. ${mend}`);
 }
 
 /** Held mail was acknowledged, so it is always given a place, with the reason if it would now be refused. */
-export function admitHeld(
-  roster: Roster,
+export function authorizeHeld(
+  directoryIndex: DirectoryIndex,
   held: NonNullable<Arrival['held']>,
-  identity: Identity,
+  identity: Principal,
   at: number,
 ): Caller {
-  const agent = roster.agents.get(held.agentId) ?? roster.agentAt(null, null);
+  const agent = directoryIndex.agents.get(held.agentId) ?? directoryIndex.agentAt(null, null);
   const contact =
-    roster.contacts.get(held.contactId) ?? (agent && roster.builtInContact('anonymous', agent.id));
+    directoryIndex.contacts.get(held.contactId) ??
+    (agent && directoryIndex.builtInContact('anonymous', agent.id));
   if (!agent || !contact) throw agentNotFound();
 
-  const caller = callerOf(roster, agent, contact, identity);
+  const caller = callerOf(directoryIndex, agent, contact, identity);
   const isProven = identity.kind === 'known' ? identity.contact === contact : contact.kind === 'anonymous';
   if (!isProven || contact.id !== held.contactId) {
     const reason = 'It was sent with a key that this inbox does not know.';
     return { ...caller, key: null, refused: { cause: 'unknown-key', reason } };
   }
-  const objection = objectionTo(caller, roster, at);
+  const objection = denialReason(caller, directoryIndex, at);
   return objection ? { ...caller, refused: { cause: 'refused', reason: objection.message } } : caller;
 }

@@ -1,29 +1,29 @@
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { type Clock, SECOND } from '../../contract/time.ts';
 import { tooLarge } from '../errors.ts';
-import type { IncomingRequest, Reply } from '../exchange.ts';
-import { WIRE_LIMITS } from '../limits.ts';
+import type { IncomingRequest, ResponseWriter } from '../exchange.ts';
+import { HTTP_LIMITS } from '../limits.ts';
 import type { Caller } from './admit.ts';
 
 /** What one caller, or one class of callers, has in memory. */
 interface Pool {
   bytes: number;
   /** Bodies that are still arriving, oldest first. */
-  arriving: Set<Claim>;
+  arriving: Set<Reservation>;
 }
 
-interface Claim {
-  budget: string;
+interface Reservation {
+  quotaKey: string;
   own: Pool;
   shared: Pool;
   bytes: number;
   startedAt: number;
-  reply: Reply;
+  reply: ResponseWriter;
 }
 
-const RETRY = { retryAfterSeconds: WIRE_LIMITS.slowTransferMs / SECOND };
-const CONTACT_BYTES = LIMITS.bodiesInFlightBytes - WIRE_LIMITS.anonymousBodiesBytes;
+const RETRY = { retryAfterSeconds: HTTP_LIMITS.slowTransferMs / SECOND };
+const CONTACT_BYTES = LIMITS.bodiesInFlightBytes - HTTP_LIMITS.anonymousBodiesBytes;
 
 const emptyPool = (): Pool => ({ bytes: 0, arriving: new Set() });
 
@@ -35,11 +35,11 @@ export function declaredBytes({ headers }: IncomingRequest): number {
  * Bounds the memory of request bodies, from their first byte until they are stored. Anonymous callers
  * draw on a pool of their own, large bodies leave room for small ones, and slow ones give way.
  */
-export class Bodies {
+export class RequestBodyBudget {
   readonly #clock: Clock;
   readonly #anonymous = emptyPool();
   readonly #contacts = emptyPool();
-  readonly #byBudget = new Map<string, Pool>();
+  readonly #byQuotaKey = new Map<string, Pool>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -49,7 +49,7 @@ export class Bodies {
   async read<Result>(
     caller: Caller,
     request: IncomingRequest,
-    reply: Reply,
+    reply: ResponseWriter,
     consume: (body: Buffer) => Promise<Result>,
   ): Promise<Result> {
     if (request.arrival.held) return consume(await request.readBody(LIMITS.requestBytes));
@@ -58,7 +58,7 @@ export class Bodies {
     const declared = declaredBytes(request);
     if (declared > limit) throw tooLarge(limit);
 
-    const claim = this.#open(caller.budget, isAnonymous, reply);
+    const claim = this.#open(caller.quotaKey, isAnonymous, reply);
     try {
       this.#grow(claim, declared);
       const body = await request.readBody(limit, (received) => this.#grow(claim, received));
@@ -70,45 +70,49 @@ export class Bodies {
     }
   }
 
-  #open(budget: string, isAnonymous: boolean, reply: Reply): Claim {
-    const own = this.#byBudget.get(budget) ?? emptyPool();
+  #open(quotaKey: string, isAnonymous: boolean, reply: ResponseWriter): Reservation {
+    const own = this.#byQuotaKey.get(quotaKey) ?? emptyPool();
     if (isAnonymous && !this.#makeRoom(own, () => own.arriving.size < LIMITS.anonymousConnections)) {
       const cause = `Callers with no key share ${LIMITS.anonymousConnections} connections, and all are in use.`;
-      throw new Refusal('rate_limited', `${cause} Try again shortly.`, RETRY);
+      throw new IntrayError('rate_limited', `${cause} Try again shortly.`, RETRY);
     }
     const shared = isAnonymous ? this.#anonymous : this.#contacts;
-    const claim = { budget, own, shared, bytes: 0, startedAt: this.#clock.now(), reply };
+    const claim = { quotaKey, own, shared, bytes: 0, startedAt: this.#clock.now(), reply };
     own.arriving.add(claim);
     shared.arriving.add(claim);
-    this.#byBudget.set(budget, own);
+    this.#byQuotaKey.set(quotaKey, own);
     return claim;
   }
 
-  #grow(claim: Claim, bytes: number): void {
+  #grow(claim: Reservation, bytes: number): void {
     const { own, shared } = claim;
     const more = bytes - claim.bytes;
     if (more <= 0) return;
-    const isLarge = bytes > WIRE_LIMITS.smallBodyBytes;
-    const reserve = isLarge ? WIRE_LIMITS.smallBodyReserveBytes : 0;
+    const isLarge = bytes > HTTP_LIMITS.smallBodyBytes;
+    const reserve = isLarge ? HTTP_LIMITS.smallBodyReserveBytes : 0;
     const sharedLimit =
-      shared === this.#anonymous ? WIRE_LIMITS.anonymousBodiesBytes : CONTACT_BYTES - reserve;
-    const ownLimit = WIRE_LIMITS.bodiesPerKeyBytes + (isLarge ? 0 : WIRE_LIMITS.smallBodyBytes);
+      shared === this.#anonymous ? HTTP_LIMITS.anonymousBodiesBytes : CONTACT_BYTES - reserve;
+    const ownLimit = HTTP_LIMITS.bodiesPerKeyBytes + (isLarge ? 0 : HTTP_LIMITS.smallBodyBytes);
     if (own.bytes + more > ownLimit) {
-      const cause = `One key may be sending ${formatBytes(WIRE_LIMITS.bodiesPerKeyBytes)} at once.`;
-      throw new Refusal('rate_limited', `${cause} Try again when its other requests have ended.`, RETRY);
+      const cause = `One key may be sending ${formatBytes(HTTP_LIMITS.bodiesPerKeyBytes)} at once.`;
+      throw new IntrayError('rate_limited', `${cause} Try again when its other requests have ended.`, RETRY);
     }
     if (!this.#makeRoom(shared, () => shared.bytes + more <= sharedLimit, claim))
-      throw new Refusal('unavailable', 'The inbox is receiving too much at once. Try again shortly.', RETRY);
+      throw new IntrayError(
+        'unavailable',
+        'The inbox is receiving too much at once. Try again shortly.',
+        RETRY,
+      );
     claim.bytes = bytes;
     own.bytes += more;
     shared.bytes += more;
   }
 
   /** Drops slow bodies that began before `newcomer` until there is room, and tells whether there is. */
-  #makeRoom(pool: Pool, hasRoom: () => boolean, newcomer?: Claim): boolean {
+  #makeRoom(pool: Pool, hasRoom: () => boolean, newcomer?: Reservation): boolean {
     if (hasRoom()) return true;
     for (const claim of pool.arriving) {
-      if (claim === newcomer || this.#clock.now() - claim.startedAt < WIRE_LIMITS.slowTransferMs)
+      if (claim === newcomer || this.#clock.now() - claim.startedAt < HTTP_LIMITS.slowTransferMs)
         return false;
       this.#release(claim);
       claim.reply.abort();
@@ -117,14 +121,14 @@ export class Bodies {
     return false;
   }
 
-  #release(claim: Claim): void {
+  #release(claim: Reservation): void {
     const { own, shared } = claim;
     for (const pool of [own, shared]) {
       pool.bytes -= claim.bytes;
       pool.arriving.delete(claim);
     }
     claim.bytes = 0;
-    if (own.bytes === 0 && own.arriving.size === 0 && this.#byBudget.get(claim.budget) === own)
-      this.#byBudget.delete(claim.budget);
+    if (own.bytes === 0 && own.arriving.size === 0 && this.#byQuotaKey.get(claim.quotaKey) === own)
+      this.#byQuotaKey.delete(claim.quotaKey);
   }
 }

@@ -5,10 +5,10 @@ import { HOUR, SECOND } from '../../contract/time.ts';
 import type { Call } from '../backend.ts';
 import type { DirectoryContact } from '../directory.ts';
 import type { HeaderMap, IncomingRequest } from '../exchange.ts';
-import type { Roster } from './roster.ts';
+import type { DirectoryIndex } from './roster.ts';
 
 /** What a request's credentials prove. Whether they still hold is judged apart, and more than once. */
-export type Identity =
+export type Principal =
   | { kind: 'none' }
   | { kind: 'unknown'; isToken: boolean }
   | { kind: 'known'; contact: DirectoryContact; key: Call['key']; tokenExpiresAt: number | null };
@@ -23,29 +23,33 @@ export function presentedSecret(headers: HeaderMap): string | undefined {
   return (apiKey || (headers.authorization ?? apiKey))?.replace(/^\s*bearer\s/i, '').trim();
 }
 
-async function identifyOwner(roster: Roster, token: string, at: number): Promise<Identity> {
-  const key = { kty: 'OKP', crv: 'Ed25519', x: roster.directory.identityKey };
+async function authenticateOwner(
+  directoryIndex: DirectoryIndex,
+  token: string,
+  at: number,
+): Promise<Principal> {
+  const key = { kty: 'OKP', crv: 'Ed25519', x: directoryIndex.directory.identityKey };
   const options = { algorithms: ['EdDSA'], issuer: 'intray', currentDate: new Date(at) };
   const claims = await jwtVerify(token, key, options).then(
     ({ payload }) => payload,
     () => null,
   );
   const tokenExpiresAt = (claims?.exp ?? Infinity) * SECOND;
-  const contact = claims && roster.builtInContact('owner', String(claims.aud));
+  const contact = claims && directoryIndex.builtInContact('owner', String(claims.aud));
   if (!contact || tokenExpiresAt > at + LIMITS.longestOwnerTokenMs + CLOCK_SKEW_MS)
     return { kind: 'unknown', isToken: true };
   return { kind: 'known', contact, key: null, tokenExpiresAt };
 }
 
-export function identify(
-  roster: Roster,
+export function authenticate(
+  directoryIndex: DirectoryIndex,
   { headers, arrival }: Pick<IncomingRequest, 'headers' | 'arrival'>,
-): Identity | Promise<Identity> {
+): Principal | Promise<Principal> {
   const secret = presentedSecret(headers);
   if (secret === undefined) return { kind: 'none' };
-  if (JWT.test(secret)) return identifyOwner(roster, secret, arrival.at);
-  const record = roster.keysByHash.get(hashKey(secret));
-  const contact = record && roster.contacts.get(record.contactId);
+  if (JWT.test(secret)) return authenticateOwner(directoryIndex, secret, arrival.at);
+  const record = directoryIndex.keysByHash.get(hashKey(secret));
+  const contact = record && directoryIndex.contacts.get(record.contactId);
   if (!contact) return { kind: 'unknown', isToken: false };
   return { kind: 'known', contact, key: { record, secret }, tokenExpiresAt: null };
 }

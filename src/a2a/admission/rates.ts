@@ -1,4 +1,4 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { type Clock, MINUTE, SECOND } from '../../contract/time.ts';
 import type { Directory } from '../directory.ts';
 import type { Caller } from './admit.ts';
@@ -10,7 +10,7 @@ interface Window extends Record<Cost, number> {
 }
 
 /** Counts each budget over the minute that its first request opens. Keeps no timer, and nothing for an idle caller. */
-export class Rates {
+export class RateLimiter {
   readonly #clock: Clock;
   /** Oldest first. */
   readonly #windows = new Map<string, Window>();
@@ -19,9 +19,9 @@ export class Rates {
     this.#clock = clock;
   }
 
-  charge({ budget, contact }: Caller, cost: Cost): void {
+  charge({ quotaKey, contact }: Caller, cost: Cost): void {
     const limit = cost === 'sends' ? contact.sendsPerMinute : contact.readsPerMinute;
-    const wait = this.#take(budget, cost, limit);
+    const wait = this.#take(quotaKey, cost, limit);
     if (wait === 0) return;
     const whose = contact.kind === 'anonymous' ? 'Callers with no key share a limit' : 'This key has a limit';
     throw limited(`${whose} of ${limit} ${cost} a minute.`, wait);
@@ -31,7 +31,7 @@ export class Rates {
    * What to tell a caller whose credentials failed. A valid key never comes here, and a dead one counts by
    * itself, so that its holder still learns what is wrong during a flood.
    */
-  chargeFailure(directory: Directory, keyId: string | null, refusal: Refusal): Refusal {
+  chargeFailure(directory: Directory, keyId: string | null, refusal: IntrayError): IntrayError {
     const wait = this.#take(
       `${directory.idSecret} failed ${keyId}`,
       'sends',
@@ -43,18 +43,18 @@ export class Rates {
   }
 
   /** Returns the seconds until there is room, or 0 once the request is counted. */
-  #take(budget: string, cost: Cost, limit: number): number {
+  #take(quotaKey: string, cost: Cost, limit: number): number {
     if (limit === 0) return 0;
     const now = this.#clock.now();
-    let window = this.#windows.get(budget);
+    let window = this.#windows.get(quotaKey);
     if (!window || !isOpen(window, now)) {
       for (const [name, old] of this.#windows) {
         if (isOpen(old, now)) break;
         this.#windows.delete(name);
       }
       window = { openedAt: now, sends: 0, reads: 0 };
-      this.#windows.delete(budget);
-      this.#windows.set(budget, window);
+      this.#windows.delete(quotaKey);
+      this.#windows.set(quotaKey, window);
     }
     if (window[cost] >= limit) return Math.ceil((window.openedAt + MINUTE - now) / SECOND);
     window[cost]++;
@@ -67,6 +67,8 @@ function isOpen({ openedAt }: Window, now: number): boolean {
   return now >= openedAt && now < openedAt + MINUTE;
 }
 
-function limited(cause: string, retryAfterSeconds: number): Refusal {
-  return new Refusal('rate_limited', `${cause} Try again in ${retryAfterSeconds} s.`, { retryAfterSeconds });
+function limited(cause: string, retryAfterSeconds: number): IntrayError {
+  return new IntrayError('rate_limited', `${cause} Try again in ${retryAfterSeconds} s.`, {
+    retryAfterSeconds,
+  });
 }

@@ -2,7 +2,7 @@ import { addressOf } from '../../contract/names.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from '../directory.ts';
 
 /** A directory, indexed for requests. */
-export class Roster {
+export class DirectoryIndex {
   readonly directory: Directory;
   readonly idSecret: Buffer;
   readonly agents: Map<string, DirectoryAgent>;

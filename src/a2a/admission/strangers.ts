@@ -1,10 +1,10 @@
 // Callers with no key, at an agent that is not open.
-import type { Refusal, RefusalCode } from '../../contract/refusal.ts';
+import type { IntrayError, ErrorCode } from '../../contract/refusal.ts';
 import type { DirectoryAgent } from '../directory.ts';
 import { agentNotFound, type Caller, keyNeeded } from './admit.ts';
 
 /** What they may learn. Anything else comes down to the missing key. */
-const TOLD_TO_STRANGERS = new Set<RefusalCode>([
+const TOLD_TO_STRANGERS = new Set<ErrorCode>([
   'unsupported_operation',
   'task_not_cancelable',
   'forbidden',
@@ -15,16 +15,16 @@ const TOLD_TO_STRANGERS = new Set<RefusalCode>([
 ]);
 
 /** Such a caller may still reach a task that it sent while the agent was open, so its request is read. */
-export function isStranger({ agent, contact }: Caller): boolean {
+export function isAnonymousAtNonOpenAgent({ agent, contact }: Caller): boolean {
   return contact.kind === 'anonymous' && agent.policy !== 'open';
 }
 
-export function isHiddenFrom(caller: Caller, { code }: Refusal): boolean {
-  if (!isStranger(caller)) return false;
+export function isHiddenFrom(caller: Caller, { code }: IntrayError): boolean {
+  if (!isAnonymousAtNonOpenAgent(caller)) return false;
   return !TOLD_TO_STRANGERS.has(code) || (code === 'forbidden' && caller.agent.visibility === 'private');
 }
 
 /** What they are told instead. A private agent does not admit to being there. */
-export function strangerRefusal(agent: DirectoryAgent): Refusal {
+export function maskedError(agent: DirectoryAgent): IntrayError {
   return agent.visibility === 'private' ? agentNotFound() : keyNeeded();
 }

@@ -1,38 +1,38 @@
 import { hash } from 'node:crypto';
 import { agentNotFound } from '../admission/admit.ts';
-import { identify } from '../admission/credentials.ts';
-import type { Roster } from '../admission/roster.ts';
+import { authenticate } from '../admission/credentials.ts';
+import type { DirectoryIndex } from '../admission/roster.ts';
 import { buildCard } from '../card.ts';
-import type { IncomingRequest, Reply } from '../exchange.ts';
+import type { IncomingRequest, ResponseWriter } from '../exchange.ts';
 import { mediaTypeFor } from '../json.ts';
-import { WIRE_LIMITS } from '../limits.ts';
+import { HTTP_LIMITS } from '../limits.ts';
 import type { Route } from '../routes.ts';
 import { versionOf } from './version.ts';
 
 export async function serveCard(
-  roster: Roster,
+  directoryIndex: DirectoryIndex,
   route: Route,
   request: IncomingRequest,
-  reply: Reply,
+  reply: ResponseWriter,
 ): Promise<void> {
   const slug = route.slug ?? (route.query?.get('id')?.trim().toLowerCase() || null);
-  const agent = roster.agentAt(route.handle, slug);
+  const agent = directoryIndex.agentAt(route.handle, slug);
   if (!agent) throw agentNotFound();
   const isPrivate = agent.visibility === 'private';
   if (isPrivate) {
-    const identity = await identify(roster, request);
-    if (identity.kind !== 'known' || identity.contact !== roster.builtInContact('owner', agent.id))
+    const identity = await authenticate(directoryIndex, request);
+    if (identity.kind !== 'known' || identity.contact !== directoryIndex.builtInContact('owner', agent.id))
       throw agentNotFound();
   }
 
   const version = versionOf(request, route);
   const dialect = version === 'absent' || version === '0.3' ? '0.3' : '1.0';
-  const body = JSON.stringify(buildCard(roster.directory, agent, { extended: isPrivate, dialect }));
+  const body = JSON.stringify(buildCard(directoryIndex.directory, agent, { extended: isPrivate, dialect }));
   const etag = `"${hash('sha256', body, 'base64url')}"`;
   const headers = {
     etag,
     'last-modified': new Date(agent.updatedAt).toUTCString(),
-    'cache-control': isPrivate ? 'private, no-store' : `public, max-age=${WIRE_LIMITS.cardCacheSeconds}`,
+    'cache-control': isPrivate ? 'private, no-store' : `public, max-age=${HTTP_LIMITS.cardCacheSeconds}`,
     vary: 'A2A-Version, Accept',
   };
   // The tag alone decides: a card also changes with its address and the door, which its date does not follow.

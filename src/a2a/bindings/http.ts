@@ -1,7 +1,7 @@
 // The bindings in which the route names the operation: the specification's HTTP+JSON, and `v1`.
-import { Refusal } from '../../contract/refusal.ts';
-import { currentCodec } from '../dialects/current.ts';
-import { type Answer, PLAIN_FRAMING, statusError } from '../errors.ts';
+import { IntrayError } from '../../contract/refusal.ts';
+import { codecV1 } from '../dialects/current.ts';
+import { type ErrorResponse, PLAIN_FRAMING, statusError } from '../errors.ts';
 import type { HeaderMap } from '../exchange.ts';
 import { isObject, mediaTypeFor, parseJson } from '../json.ts';
 import type { OperationName } from '../operations.ts';
@@ -28,17 +28,17 @@ export class HttpBinding implements Binding {
     checkVersion(this.#version);
     const operation = this.#operation;
     const given = body.length === 0 || operation === 'upload' ? {} : parseJson(body, this.#headers);
-    if (!isObject(given)) throw new Refusal('invalid_request', 'The body must be a JSON object.');
+    if (!isObject(given)) throw new IntrayError('invalid_request', 'The body must be a JSON object.');
     const { query, ids } = this.#route;
     const asked = query && Object.fromEntries([...query].filter(([, value]) => value !== ''));
-    return { operation, codec: currentCodec, params: { ...asked, ...given, ...ids } };
+    return { operation, codec: codecV1, params: { ...asked, ...given, ...ids } };
   }
 
   result(json: string): string {
     return json;
   }
 
-  refusal(refusal: Refusal): Answer {
+  refusal(refusal: IntrayError): ErrorResponse {
     return this.#route.endpoint.binding === 'rest' ? statusError(refusal) : PLAIN_FRAMING.refusal(refusal);
   }
 }

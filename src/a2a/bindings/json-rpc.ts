@@ -1,10 +1,10 @@
 import { LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Json } from '../../contract/wire.ts';
 import type { Codec } from '../dialects/codec.ts';
-import { currentCodec } from '../dialects/current.ts';
-import { legacyCodec } from '../dialects/legacy.ts';
-import { type Answer, rpcError } from '../errors.ts';
+import { codecV1 } from '../dialects/current.ts';
+import { codecV03 } from '../dialects/legacy.ts';
+import { type ErrorResponse, rpcError } from '../errors.ts';
 import type { HeaderMap } from '../exchange.ts';
 import { isObject, mediaTypeFor, parseJson } from '../json.ts';
 import { type OperationName, OPERATIONS } from '../operations.ts';
@@ -28,13 +28,13 @@ const LEGACY_NAMES: [OperationName, string | null][] = [
 
 const METHODS = new Map<string | null, { operation: OperationName; codec: Codec }>(
   LEGACY_NAMES.flatMap(([operation, legacyName]) => [
-    [operation, { operation, codec: currentCodec }],
-    [legacyName, { operation, codec: legacyCodec }],
+    [operation, { operation, codec: codecV1 }],
+    [legacyName, { operation, codec: codecV03 }],
   ]),
 );
 
-function badEnvelope(fault: string): Refusal {
-  return new Refusal('invalid_request', `This is not a JSON-RPC 2.0 request: ${fault}.`);
+function badEnvelope(fault: string): IntrayError {
+  return new IntrayError('invalid_request', `This is not a JSON-RPC 2.0 request: ${fault}.`);
 }
 
 function isId(id: Json): boolean {
@@ -72,12 +72,12 @@ export class JsonRpcBinding implements Binding {
     const known = METHODS.get(method);
     if (!known) {
       const names = LEGACY_NAMES.map(([name]) => name).join(', ');
-      throw new Refusal(
+      throw new IntrayError(
         'method_not_found',
         `There is no such method. Use one of ${names}, or its A2A 0.3 name.`,
       );
     }
-    this.#isLegacy = known.codec === legacyCodec;
+    this.#isLegacy = known.codec === codecV03;
     this.#opensStream = 'opensStream' in OPERATIONS[known.operation];
     return { operation: known.operation, codec: known.codec, params: params ?? {} };
   }
@@ -86,7 +86,7 @@ export class JsonRpcBinding implements Binding {
     return `{"jsonrpc":"2.0","id":${this.#idJson},"result":${json}}`;
   }
 
-  refusal(refusal: Refusal): Answer {
+  refusal(refusal: IntrayError): ErrorResponse {
     const { status, error } = rpcError(refusal, this.#isLegacy);
     const isUnreadable = refusal.code === 'parse_error' || refusal.code === 'invalid_request';
     return {

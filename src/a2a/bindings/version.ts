@@ -1,19 +1,19 @@
-import { Refusal } from '../../contract/refusal.ts';
-import type { Dialect } from '../../contract/wire.ts';
+import { IntrayError } from '../../contract/refusal.ts';
+import type { ProtocolVersion } from '../../contract/wire.ts';
 import type { IncomingRequest } from '../exchange.ts';
 import type { Route } from '../routes.ts';
 
-export type Version = Dialect | 'absent' | 'unknown';
+export type Version = ProtocolVersion | 'absent' | 'unknown';
 
 export function versionOf({ headers }: IncomingRequest, { query }: Route): Version {
   const named = (headers['a2a-version'] ?? query?.get('A2A-Version') ?? query?.get('a2a-version'))?.trim();
   if (!named) return 'absent';
-  return (/^(1\.0|0\.3)(?:\.\d+)?$/.exec(named)?.[1] as Dialect | undefined) ?? 'unknown';
+  return (/^(1\.0|0\.3)(?:\.\d+)?$/.exec(named)?.[1] as ProtocolVersion | undefined) ?? 'unknown';
 }
 
 export function checkVersion(version: Version): void {
   if (version === 'unknown')
-    throw new Refusal(
+    throw new IntrayError(
       'version_not_supported',
       'That A2A-Version is not supported. Send 1.0 or 0.3, or leave it out.',
     );

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Dialect, Message, TaskSnapshot, TaskUpdate } from '../../contract/wire.ts';
+import type { ProtocolVersion, Message, TaskSnapshot, TaskUpdate } from '../../contract/wire.ts';
 import type { Webhook, WebhookView } from '../backend.ts';
 
 export type GivenMessage = Omit<Message, 'messageId'> & { messageId?: string };
@@ -14,7 +14,7 @@ export interface SendParams {
 
 /** All that differs between dialects: how parameters are read into the 1.0 form, and results written from it. */
 export interface Codec {
-  dialect: Dialect;
+  dialect: ProtocolVersion;
   send: z.ZodType<SendParams>;
   createWebhook: z.ZodType<{ taskId: string; webhook: GivenWebhook }>;
   /** With no id, the task's first webhook is meant. */

@@ -1,7 +1,7 @@
 // A2A 1.0, the form in which tasks are stored.
 import { z } from 'zod';
 import { LIMITS } from '../../contract/limits.ts';
-import { type Part, type TaskState, WIRE_STATES } from '../../contract/wire.ts';
+import { type Part, type TaskState, A2A_STATES } from '../../contract/wire.ts';
 import type { Codec } from './codec.ts';
 import {
   authenticationScheme,
@@ -59,7 +59,7 @@ const legacyWebhook = refused(
 );
 const oneWebhook = fields({ taskId: requiredId, id: requiredId });
 
-export const currentCodec: Codec = {
+export const codecV1: Codec = {
   dialect: '1.0',
   send: fields({
     message: messageWith(optionalId, part, 'ROLE_USER'),
@@ -112,7 +112,7 @@ const stateFilter = oneOf<TaskState | undefined>(
   Object.fromEntries([
     ...['task_state_unspecified', '0'].map((name) => [name, undefined] as const),
     ...STATES.flatMap((state, index) =>
-      [state, WIRE_STATES[state].toLowerCase(), index + 1].map((name) => [name, state] as const),
+      [state, A2A_STATES[state].toLowerCase(), index + 1].map((name) => [name, state] as const),
     ),
   ]),
   'a task state, such as "TASK_STATE_COMPLETED"',

@@ -1,10 +1,10 @@
 // The pieces from which both dialects' parameters are built. They read JSON as ProtoJSON does, and no more loosely.
 import { z } from 'zod';
 import { KB, LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { JsonObject, Part } from '../../contract/wire.ts';
 import { isObject } from '../json.ts';
-import { WIRE_LIMITS } from '../limits.ts';
+import { HTTP_LIMITS } from '../limits.ts';
 import type { GivenMessage } from './codec.ts';
 
 /** An object whose fields may also be in snake_case. Null means absent, but for `data`; unknown fields are ignored. */
@@ -31,7 +31,7 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.o
 /** The length is checked first, so that a million bad items cost no more than one. */
 export function list<Item extends z.ZodType>(
   item: Item,
-  longest: number = WIRE_LIMITS.listItems,
+  longest: number = HTTP_LIMITS.listItems,
 ): z.ZodType<z.output<Item>[]> {
   return z.preprocess((given, context) => {
     if (Array.isArray(given) && given.length > longest)
@@ -132,7 +132,7 @@ export function messageWith(
       .refine((parts) => parts.length > 0, 'at least one part is needed')
       .refine(isTextWithinLimit, TEXT_TOO_LONG),
     metadata: jsonObject.optional(),
-    extensions: list(z.string().max(WIRE_LIMITS.urlCharacters)).optional(),
+    extensions: list(z.string().max(HTTP_LIMITS.urlCharacters)).optional(),
     referenceTaskIds: list(shortText).optional(),
   });
 }
@@ -146,7 +146,7 @@ export function withSubjectFrom(metadata: JsonObject | undefined, message: Given
 const headerValue = z
   .string()
   .trim()
-  .max(WIRE_LIMITS.headerValueCharacters)
+  .max(HTTP_LIMITS.headerValueCharacters)
   .regex(/^[ -~]*$/, 'travels in an HTTP header, so it must be printable ASCII on one line')
   .transform((value) => value || undefined)
   .optional();
@@ -160,11 +160,11 @@ export const credentials = headerValue;
 /** The fields that a webhook has in both dialects. */
 export const webhookShape = {
   id: optionalId,
-  url: z.string().trim().max(WIRE_LIMITS.urlCharacters),
+  url: z.string().trim().max(HTTP_LIMITS.urlCharacters),
   token: headerValue,
   secret: z
     .string()
-    .max(WIRE_LIMITS.headerValueCharacters)
+    .max(HTTP_LIMITS.headerValueCharacters)
     .transform((secret) => secret || undefined)
     .optional(),
 };
@@ -177,5 +177,5 @@ export function parseParams<Params>(schema: z.ZodType<Params>, given: unknown): 
   const fault = issue?.message
     .replace(/^Invalid input: expected .*, received undefined$/, 'is required')
     .replace(/^Invalid input: /, '');
-  throw new Refusal('invalid_params', `Invalid ${field}: ${fault}.`, { field });
+  throw new IntrayError('invalid_params', `Invalid ${field}: ${fault}.`, { field });
 }

@@ -4,7 +4,7 @@ import {
   type Artifact,
   type Message,
   type Part,
-  STATES_BY_WIRE,
+  STATES_BY_A2A_NAME,
   type Task,
   type TaskSnapshot,
   type TaskStatus,
@@ -99,7 +99,7 @@ function legacyArtifact(artifact: Artifact): object {
 }
 
 function legacyStatus({ state, message, timestamp }: TaskStatus): object {
-  return { state: STATES_BY_WIRE[state], message: legacyMessage(message), timestamp };
+  return { state: STATES_BY_A2A_NAME[state], message: legacyMessage(message), timestamp };
 }
 
 function legacyTask({ json }: TaskSnapshot): string {
@@ -142,7 +142,7 @@ function legacyWebhook({ taskId, id, url, authentication }: WebhookView): object
   };
 }
 
-export const legacyCodec: Codec = {
+export const codecV03: Codec = {
   dialect: '0.3',
   send: fields({
     message: messageWith(requiredId, part, 'user'),

@@ -1,20 +1,20 @@
 import { LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import {
-  type Dialect,
-  isFinished,
-  isSettled,
-  STATES_BY_WIRE,
+  type ProtocolVersion,
+  isTerminal,
+  isTerminalOrInterrupted,
+  STATES_BY_A2A_NAME,
   type Task,
   type TaskSnapshot,
   type TaskState,
   type TaskUpdate,
 } from '../../contract/wire.ts';
 import type { Codec } from '../dialects/codec.ts';
-import { forWire } from '../enclosures.ts';
-import { errorEvent, sendRefusal } from '../errors.ts';
-import { WIRE_LIMITS } from '../limits.ts';
-import { Follower, type OpenRequest } from './follower.ts';
+import { bufferIfLarge } from '../enclosures.ts';
+import { errorEvent, sendError } from '../errors.ts';
+import { HTTP_LIMITS } from '../limits.ts';
+import { Subscription, type OpenRequest } from './follower.ts';
 
 const HEADERS = {
   'content-type': 'text/event-stream',
@@ -22,26 +22,26 @@ const HEADERS = {
   'x-accel-buffering': 'no',
 };
 const HEARTBEAT = ': keep-alive\n\n';
-const MOST_BEATS_BEHIND = WIRE_LIMITS.streamBehindMs / LIMITS.streamHeartbeatMs;
+const MOST_BEATS_BEHIND = HTTP_LIMITS.streamBehindMs / LIMITS.streamHeartbeatMs;
 
-const writtenUpdates = new WeakMap<TaskUpdate, Partial<Record<Dialect, string | Buffer>>>();
+const writtenUpdates = new WeakMap<TaskUpdate, Partial<Record<ProtocolVersion, string | Buffer>>>();
 
 /** Written once for all subscribers, who then share the bytes of a large reply. */
 function updateJson(codec: Codec, update: TaskUpdate, isFinal: boolean): string | Buffer {
   const written = writtenUpdates.get(update) ?? {};
   writtenUpdates.set(update, written);
-  return (written[codec.dialect] ??= forWire(codec.update(update, isFinal)));
+  return (written[codec.dialect] ??= bufferIfLarge(codec.update(update, isFinal)));
 }
 
 /** A task's changes as server-sent events. */
-export class EventStream extends Follower {
+export class EventStream extends Subscription {
   readonly #isSubscription: boolean;
   /** Null until the stream has opened. */
   #state: TaskState | null = null;
-  #allowedBacklog = WIRE_LIMITS.streamBacklogBytes;
+  #allowedBacklog = HTTP_LIMITS.streamBacklogBytes;
   #beatsBehind = 0;
 
-  constructor(request: OpenRequest, onDone: (follower: Follower) => void, isSubscription: boolean) {
+  constructor(request: OpenRequest, onDone: (subscription: Subscription) => void, isSubscription: boolean) {
     super(request, onDone);
     this.#isSubscription = isSubscription;
   }
@@ -50,50 +50,50 @@ export class EventStream extends Follower {
     if (this.isDone) return;
     if (this.#state !== null) return this.#catchUp(snapshot);
     const { state } = snapshot;
-    if (this.#isSubscription && isFinished(state))
+    if (this.#isSubscription && isTerminal(state))
       return this.refuse(
-        new Refusal(
+        new IntrayError(
           'unsupported_operation',
           `The task is ${state} and will not change again. Read it with GetTask.`,
         ),
       );
     this.#state = state;
-    const { caller, codec, enclosures, reply, unread } = this.request;
-    const json = enclosures.fill(codec.taskEvent(snapshot));
+    const { caller, codec, placeholders, reply, unread } = this.request;
+    const json = placeholders.fill(codec.taskEvent(snapshot));
     reply.open(200, HEADERS);
     this.#emit(json);
     unread.count(caller, reply, json);
-    if (!this.#isSubscription && isSettled(state)) this.finish();
+    if (!this.#isSubscription && isTerminalOrInterrupted(state)) this.finish();
   }
 
   update(update: TaskUpdate): void {
     if (this.isDone) return;
-    const state = 'statusUpdate' in update ? STATES_BY_WIRE[update.statusUpdate.status.state] : null;
-    const isFinal = state !== null && isSettled(state);
+    const state = 'statusUpdate' in update ? STATES_BY_A2A_NAME[update.statusUpdate.status.state] : null;
+    const isFinal = state !== null && isTerminalOrInterrupted(state);
     this.#state = state ?? this.#state;
     this.#emit(updateJson(this.request.codec, update, isFinal));
     if (isFinal) this.finish();
   }
 
-  beat(): void {
+  heartbeat(): void {
     if (this.#state === null) return;
-    const isBehind = this.request.reply.write(HEARTBEAT) > WIRE_LIMITS.streamBacklogBytes;
+    const isBehind = this.request.reply.write(HEARTBEAT) > HTTP_LIMITS.streamBacklogBytes;
     this.#beatsBehind = isBehind ? this.#beatsBehind + 1 : 0;
-    if (!isBehind) this.#allowedBacklog = WIRE_LIMITS.streamBacklogBytes;
+    if (!isBehind) this.#allowedBacklog = HTTP_LIMITS.streamBacklogBytes;
     if (this.#beatsBehind > MOST_BEATS_BEHIND) this.#drop();
   }
 
-  refuse(refusal: Refusal): void {
+  refuse(refusal: IntrayError): void {
     if (!this.stop()) return;
     const { framing, reply } = this.request;
-    if (this.#state === null) return sendRefusal(reply, framing, refusal);
+    if (this.#state === null) return sendError(reply, framing, refusal);
     reply.write(errorEvent(framing.refusal(refusal).body));
     reply.end();
   }
 
   finish(): void {
     if (this.#state === null)
-      this.refuse(new Refusal('unavailable', 'The inbox is stopping. Try again shortly.'));
+      this.refuse(new IntrayError('unavailable', 'The inbox is stopping. Try again shortly.'));
     else if (this.stop()) this.request.reply.end();
   }
 
@@ -105,7 +105,7 @@ export class EventStream extends Follower {
       contextId,
       status,
       artifacts = [],
-    } = JSON.parse(this.request.enclosures.fill(json).toString()) as Task;
+    } = JSON.parse(this.request.placeholders.fill(json).toString()) as Task;
     for (const artifact of artifacts)
       this.update({ artifactUpdate: { taskId, contextId, artifact, append: false, lastChunk: true } });
     this.update({ statusUpdate: { taskId, contextId, status } });
@@ -113,7 +113,7 @@ export class EventStream extends Follower {
 
   #emit(json: string | Buffer): void {
     // Room for a large task and a large reply behind it.
-    this.#allowedBacklog = Math.max(this.#allowedBacklog, WIRE_LIMITS.streamBacklogBytes + 2 * json.length);
+    this.#allowedBacklog = Math.max(this.#allowedBacklog, HTTP_LIMITS.streamBacklogBytes + 2 * json.length);
     if (this.#write(json) > this.#allowedBacklog) this.#drop();
   }
 

@@ -1,12 +1,12 @@
-import type { Refusal } from '../../contract/refusal.ts';
+import type { IntrayError } from '../../contract/refusal.ts';
 import type { TaskSnapshot, TaskUpdate } from '../../contract/wire.ts';
 import type { Caller } from '../admission/admit.ts';
-import type { UnreadAnswers } from '../admission/unread.ts';
+import type { ResponseBufferBudget } from '../admission/unread.ts';
 import type { Backend, Call, Watcher } from '../backend.ts';
 import type { Codec } from '../dialects/codec.ts';
-import type { Enclosures } from '../enclosures.ts';
+import type { FilePlaceholders } from '../enclosures.ts';
 import type { Framing } from '../errors.ts';
-import type { Reply } from '../exchange.ts';
+import type { ResponseWriter } from '../exchange.ts';
 
 /** A request that stays open, with what is needed to answer it later. */
 export interface OpenRequest {
@@ -16,19 +16,19 @@ export interface OpenRequest {
   call: Call;
   codec: Codec;
   framing: Framing;
-  enclosures: Enclosures;
-  unread: UnreadAnswers;
-  reply: Reply;
+  placeholders: FilePlaceholders;
+  unread: ResponseBufferBudget;
+  reply: ResponseWriter;
 }
 
 /** A stream or a wait: it watches one task until it is done, its caller goes, or it is turned away. */
-export abstract class Follower implements Watcher {
+export abstract class Subscription implements Watcher {
   readonly request: OpenRequest;
   protected isDone = false;
-  readonly #onDone: (follower: Follower) => void;
+  readonly #onDone: (subscription: Subscription) => void;
   #unwatch: (() => void) | null = null;
 
-  constructor(request: OpenRequest, onDone: (follower: Follower) => void) {
+  constructor(request: OpenRequest, onDone: (subscription: Subscription) => void) {
     this.request = request;
     this.#onDone = onDone;
   }
@@ -36,7 +36,7 @@ export abstract class Follower implements Watcher {
   abstract task(snapshot: TaskSnapshot): void;
   abstract update(update: TaskUpdate): void;
   /** Ends it with this as its last word. */
-  abstract refuse(refusal: Refusal): void;
+  abstract refuse(refusal: IntrayError): void;
   /** Ends it early, as well as can be. */
   abstract finish(): void;
 

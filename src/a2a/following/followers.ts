@@ -1,18 +1,18 @@
 import { LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Clock } from '../../contract/time.ts';
-import { type Caller, objectionTo } from '../admission/admit.ts';
-import type { Roster } from '../admission/roster.ts';
+import { type Caller, denialReason } from '../admission/admit.ts';
+import type { DirectoryIndex } from '../admission/roster.ts';
 import type { Result, Stream, Wait } from '../outcome.ts';
 import { EventStream } from './event-stream.ts';
-import type { Follower, OpenRequest } from './follower.ts';
-import { Waiter } from './waiter.ts';
+import type { Subscription, OpenRequest } from './follower.ts';
+import { BlockingWait } from './waiter.ts';
 
 /** One owner's open streams and waits, and the roster that they are judged by. */
-interface Audience {
-  roster: Roster;
-  followers: Set<Follower>;
-  leave(this: void, follower: Follower): void;
+interface TenantSubscriptions {
+  directoryIndex: DirectoryIndex;
+  subscriptions: Set<Subscription>;
+  leave(this: void, subscription: Subscription): void;
 }
 
 function streamLimit({ contact }: Caller): number {
@@ -20,15 +20,15 @@ function streamLimit({ contact }: Caller): number {
 }
 
 /** A contact's waits are bounded by its rate. Anonymous ones count as streams. */
-function takesPlace(follower: Follower): boolean {
-  return follower instanceof EventStream || follower.request.caller.contact.kind === 'anonymous';
+function takesPlace(subscription: Subscription): boolean {
+  return subscription instanceof EventStream || subscription.request.caller.contact.kind === 'anonymous';
 }
 
 /** Every open stream and wait, with one timer for all that runs only while there are any. */
-export class Followers {
+export class SubscriptionRegistry {
   readonly #clock: Clock;
   /** By the owner's id secret, which outlasts a change of handle. */
-  readonly #audiences = new Map<string, Audience>();
+  readonly #audiences = new Map<string, TenantSubscriptions>();
   readonly #placesTaken = new Map<string, number>();
   #cancelBeat: (() => void) | null = null;
   #isClosed = false;
@@ -38,11 +38,11 @@ export class Followers {
   }
 
   /** Keeps a place while `prepare` runs, so that a message is never stored and then denied its stream. */
-  async withPlace<Value>(caller: Caller, prepare: () => Promise<Value>): Promise<Value> {
+  async withStreamSlot<Value>(caller: Caller, prepare: () => Promise<Value>): Promise<Value> {
     if (!this.#hasPlace(caller)) {
       const whose = caller.contact.kind === 'anonymous' ? 'Callers with no key share' : 'One key may have';
       const message = `${whose} ${streamLimit(caller)} open streams. Close one, or use GetTask or a webhook.`;
-      throw new Refusal('rate_limited', message);
+      throw new IntrayError('rate_limited', message);
     }
     this.#count(caller, 1);
     try {
@@ -53,20 +53,24 @@ export class Followers {
   }
 
   async stream(
-    roster: Roster,
+    directoryIndex: DirectoryIndex,
     request: OpenRequest,
     { taskId, historyLength, isSubscription }: Stream,
   ): Promise<void> {
-    const stream = this.#join(roster, request, (leave) => new EventStream(request, leave, isSubscription));
+    const stream = this.#join(
+      directoryIndex,
+      request,
+      (leave) => new EventStream(request, leave, isSubscription),
+    );
     await stream.watch(taskId, historyLength);
     if (this.#isClosed) stream.finish();
   }
 
   /** Null when the caller went away. */
-  async wait(roster: Roster, request: OpenRequest, wait: Wait): Promise<Result | null> {
+  async wait(directoryIndex: DirectoryIndex, request: OpenRequest, wait: Wait): Promise<Result | null> {
     const { backend, call, caller, codec } = request;
     if (!this.#isClosed && (caller.contact.kind !== 'anonymous' || this.#hasPlace(caller))) {
-      const waiter = this.#join(roster, request, (leave) => new Waiter(request, leave));
+      const waiter = this.#join(directoryIndex, request, (leave) => new BlockingWait(request, leave));
       await waiter.watch(wait.taskId, 0);
       const cancel = this.#clock.after(Math.min(wait.waitMs, LIMITS.longestWaitMs), () => waiter.finish());
       const ending = await waiter.ended;
@@ -78,53 +82,55 @@ export class Followers {
   }
 
   /** `rosterOf` runs only if the owner has followers. */
-  review(idSecret: string, rosterOf: () => Roster): void {
+  review(idSecret: string, indexOf: () => DirectoryIndex): void {
     const audience = this.#audiences.get(idSecret);
     if (!audience) return;
-    audience.roster = rosterOf();
+    audience.directoryIndex = indexOf();
     this.#turnAway(audience);
   }
 
   close(): void {
     this.#isClosed = true;
-    for (const { followers } of this.#audiences.values()) for (const follower of followers) follower.finish();
+    for (const { subscriptions } of this.#audiences.values())
+      for (const subscription of subscriptions) subscription.finish();
   }
 
-  #join<Kind extends Follower>(
-    roster: Roster,
+  #join<Kind extends Subscription>(
+    directoryIndex: DirectoryIndex,
     { caller }: OpenRequest,
-    create: (leave: Audience['leave']) => Kind,
+    create: (leave: TenantSubscriptions['leave']) => Kind,
   ): Kind {
-    const objection = objectionTo(caller, roster, this.#clock.now());
+    const objection = denialReason(caller, directoryIndex, this.#clock.now());
     if (objection) throw objection;
-    const audience = this.#audiences.get(roster.directory.idSecret) ?? this.#openAudience(roster);
-    const follower = create(audience.leave);
-    audience.roster = roster;
-    audience.followers.add(follower);
-    if (takesPlace(follower)) this.#count(caller, 1);
+    const audience =
+      this.#audiences.get(directoryIndex.directory.idSecret) ?? this.#openAudience(directoryIndex);
+    const subscription = create(audience.leave);
+    audience.directoryIndex = directoryIndex;
+    audience.subscriptions.add(subscription);
+    if (takesPlace(subscription)) this.#count(caller, 1);
     this.#keepBeating();
-    return follower;
+    return subscription;
   }
 
-  #openAudience(roster: Roster): Audience {
-    const { idSecret } = roster.directory;
-    const followers = new Set<Follower>();
-    const leave = (follower: Follower): void => {
-      followers.delete(follower);
-      if (takesPlace(follower)) this.#count(follower.request.caller, -1);
-      if (followers.size === 0) this.#audiences.delete(idSecret);
+  #openAudience(directoryIndex: DirectoryIndex): TenantSubscriptions {
+    const { idSecret } = directoryIndex.directory;
+    const subscriptions = new Set<Subscription>();
+    const leave = (subscription: Subscription): void => {
+      subscriptions.delete(subscription);
+      if (takesPlace(subscription)) this.#count(subscription.request.caller, -1);
+      if (subscriptions.size === 0) this.#audiences.delete(idSecret);
       this.#keepBeating();
     };
-    const audience = { roster, followers, leave };
+    const audience = { directoryIndex, subscriptions, leave };
     this.#audiences.set(idSecret, audience);
     return audience;
   }
 
-  #turnAway({ followers, roster }: Audience): void {
+  #turnAway({ subscriptions, directoryIndex }: TenantSubscriptions): void {
     const now = this.#clock.now();
-    for (const follower of followers) {
-      const objection = objectionTo(follower.request.caller, roster, now);
-      if (objection) follower.refuse(objection);
+    for (const subscription of subscriptions) {
+      const objection = denialReason(subscription.request.caller, directoryIndex, now);
+      if (objection) subscription.refuse(objection);
     }
   }
 
@@ -141,18 +147,19 @@ export class Followers {
     this.#cancelBeat = null;
     for (const audience of this.#audiences.values()) {
       this.#turnAway(audience);
-      for (const follower of audience.followers) if (follower instanceof EventStream) follower.beat();
+      for (const subscription of audience.subscriptions)
+        if (subscription instanceof EventStream) subscription.heartbeat();
     }
     this.#keepBeating();
   }
 
   #hasPlace(caller: Caller): boolean {
-    return (this.#placesTaken.get(caller.budget) ?? 0) < streamLimit(caller);
+    return (this.#placesTaken.get(caller.quotaKey) ?? 0) < streamLimit(caller);
   }
 
-  #count({ budget }: Caller, change: number): void {
-    const taken = (this.#placesTaken.get(budget) ?? 0) + change;
-    if (taken === 0) this.#placesTaken.delete(budget);
-    else this.#placesTaken.set(budget, taken);
+  #count({ quotaKey }: Caller, change: number): void {
+    const taken = (this.#placesTaken.get(quotaKey) ?? 0) + change;
+    if (taken === 0) this.#placesTaken.delete(quotaKey);
+    else this.#placesTaken.set(quotaKey, taken);
   }
 }

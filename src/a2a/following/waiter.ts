@@ -1,32 +1,40 @@
-import type { Refusal } from '../../contract/refusal.ts';
-import { isSettled, STATES_BY_WIRE, type TaskSnapshot, type TaskUpdate } from '../../contract/wire.ts';
-import { Follower, type OpenRequest } from './follower.ts';
+import type { IntrayError } from '../../contract/refusal.ts';
+import {
+  isTerminalOrInterrupted,
+  STATES_BY_A2A_NAME,
+  type TaskSnapshot,
+  type TaskUpdate,
+} from '../../contract/wire.ts';
+import { Subscription, type OpenRequest } from './follower.ts';
 
 /** Watches a task until it is time to answer a blocking call. */
-export class Waiter extends Follower {
-  readonly #ending = Promise.withResolvers<Refusal | 'answer' | 'gone'>();
+export class BlockingWait extends Subscription {
+  readonly #ending = Promise.withResolvers<IntrayError | 'answer' | 'gone'>();
 
-  constructor(request: OpenRequest, onDone: (follower: Follower) => void) {
-    super(request, (follower) => {
+  constructor(request: OpenRequest, onDone: (subscription: Subscription) => void) {
+    super(request, (subscription) => {
       this.#ending.resolve('gone');
-      onDone(follower);
+      onDone(subscription);
     });
   }
 
-  get ended(): Promise<Refusal | 'answer' | 'gone'> {
+  get ended(): Promise<IntrayError | 'answer' | 'gone'> {
     return this.#ending.promise;
   }
 
   task({ state }: TaskSnapshot): void {
-    if (isSettled(state)) this.finish();
+    if (isTerminalOrInterrupted(state)) this.finish();
   }
 
   update(update: TaskUpdate): void {
-    if ('statusUpdate' in update && isSettled(STATES_BY_WIRE[update.statusUpdate.status.state]))
+    if (
+      'statusUpdate' in update &&
+      isTerminalOrInterrupted(STATES_BY_A2A_NAME[update.statusUpdate.status.state])
+    )
       this.finish();
   }
 
-  refuse(refusal: Refusal): void {
+  refuse(refusal: IntrayError): void {
     this.#ending.resolve(refusal);
     this.stop();
   }

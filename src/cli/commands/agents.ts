@@ -1,6 +1,6 @@
 import type { Agent, Profile } from '../../contract/agents.ts';
 import type { Input } from '../../contract/api.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { command, type Invocation } from '../command.ts';
 import { parseJson } from '../content.ts';
 import { table } from '../terminal.ts';
@@ -29,7 +29,7 @@ type Given<Options> = Invocation<[], Options>['options'];
 function providerFrom({ provider, providerUrl }: Given<typeof cardOptions>): Profile['provider'] | undefined {
   if (provider && providerUrl) return { organization: provider, url: providerUrl };
   if (provider || providerUrl)
-    throw new Refusal('invalid_params', 'Give --provider and --provider-url together.');
+    throw new IntrayError('invalid_params', 'Give --provider and --provider-url together.');
   return provider === '' ? null : undefined;
 }
 

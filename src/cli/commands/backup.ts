@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatBytes } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { createClient } from '../client.ts';
 import { type Command, command } from '../command.ts';
 import { isFolder, pathFrom, writeTo } from '../paths.ts';
@@ -15,7 +15,7 @@ function destinationFrom(typed: string, ending: string, mayOverwrite: boolean): 
   const given = pathFrom(typed);
   const path = isFolder(typed) ? join(given, `intray-${when(Date.now())?.slice(0, 10)}.${ending}`) : given;
   if (!mayOverwrite && existsSync(path))
-    throw new Refusal('conflict', `${path} exists. Choose another name, or add --overwrite.`);
+    throw new IntrayError('conflict', `${path} exists. Choose another name, or add --overwrite.`);
   return path;
 }
 
@@ -114,7 +114,10 @@ export const backupCommands: Command[] = [
         return { path };
       }
       if (file === undefined)
-        throw new Refusal('invalid_request', 'Name the file to write, as in `intray export tasks.jsonl`.');
+        throw new IntrayError(
+          'invalid_request',
+          'Name the file to write, as in `intray export tasks.jsonl`.',
+        );
       const path = destinationFrom(file, 'jsonl', options.overwrite);
       return withProgress(home, 'Exporting', () => call('export.all', { ...options, path }));
     },

@@ -1,6 +1,6 @@
 import { FOLDERS } from '../../contract/folders.ts';
 import { formatBytes } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
 import { partText, taskTable, taskText } from '../task-text.ts';
@@ -48,7 +48,7 @@ export const readCommands = [
     run: ({ args: [words], options, call }) =>
       collect(options.limit, async (paging) => {
         const page = await call('search.tasks', { ...paging, query: words.join(' ') });
-        if (page.problem) throw new Refusal('invalid_params', page.problem);
+        if (page.problem) throw new IntrayError('invalid_params', page.problem);
         return page;
       }),
     print(hits) {
@@ -72,7 +72,7 @@ export const readCommands = [
       const files = task.entries.flatMap(({ parts }) => parts).filter((part) => 'file' in part);
       // The numbers run through the whole inbox, so a task's first file is seldom 1.
       if (!files.some((part) => part.file === number))
-        throw new Refusal(
+        throw new IntrayError(
           'not_found',
           files.length === 0
             ? 'This task has no files.'

@@ -1,5 +1,5 @@
 import type { CallApi } from '../../contract/api.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Program, Responder } from '../../contract/responders.ts';
 import { SECOND } from '../../contract/time.ts';
 import { type Command, command } from '../command.ts';
@@ -15,7 +15,7 @@ interface ProgramOptions {
   key?: string;
 }
 
-const misuse = (message: string): Refusal => new Refusal('invalid_params', message);
+const misuse = (message: string): IntrayError => new IntrayError('invalid_params', message);
 
 function programFrom(words: string[], { preset, chat, model, a2a, key }: ProgramOptions): Program {
   if ([words[0], preset, chat, a2a].filter((given) => given !== undefined).length !== 1)
@@ -53,7 +53,10 @@ async function storedFor(call: CallApi, agent: string): Promise<Responder> {
   const id = agents.find((each) => [each.id, each.slug, ...each.aliases].includes(name))?.id;
   const found = responders.find((responder) => responder.id === id);
   if (!found)
-    throw new Refusal('not_found', `"${agent}" has no responder. \`intray responder list\` shows which do.`);
+    throw new IntrayError(
+      'not_found',
+      `"${agent}" has no responder. \`intray responder list\` shows which do.`,
+    );
   return found;
 }
 

@@ -1,6 +1,6 @@
 import type { CallApi } from '../../contract/api.ts';
 import type { OutboundStatus, RemoteCard } from '../../contract/outbound.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { TaskDetail } from '../../contract/tasks.ts';
 import { MINUTE, SECOND } from '../../contract/time.ts';
 import { command } from '../command.ts';
@@ -24,7 +24,7 @@ interface SentTask extends TaskDetail {
 
 async function readAddress(typed: string): Promise<string> {
   const address = await textOrInput(typed);
-  if (address.trim() === '') throw new Refusal('invalid_params', `There is no address. ${ADDRESS_NOTES}`);
+  if (address.trim() === '') throw new IntrayError('invalid_params', `There is no address. ${ADDRESS_NOTES}`);
   return address;
 }
 
@@ -101,7 +101,7 @@ export const sendCommands = [
     ],
     async run({ args: [typed], options, call }) {
       if (typed === '-' && options.text === '-')
-        throw new Refusal('invalid_params', 'Standard input can give the address or the text, not both.');
+        throw new IntrayError('invalid_params', 'Standard input can give the address or the text, not both.');
       const waitMs = duration('--wait', options.wait);
       const { id } = await call('outbound.send', {
         ...(await readContent(options)),

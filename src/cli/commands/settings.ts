@@ -1,4 +1,4 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Settings } from '../../contract/settings.ts';
 import { command } from '../command.ts';
 import { table } from '../terminal.ts';
@@ -69,7 +69,7 @@ export const settingsCommands = [
     run({ args: [typedName, value], call }) {
       const name = NAMES.find((one) => bare(one) === bare(typedName));
       if (!name)
-        throw new Refusal(
+        throw new IntrayError(
           'invalid_params',
           `There is no setting "${typedName}". There are: ${NAMES.map(hyphenated).join(', ')}.`,
         );

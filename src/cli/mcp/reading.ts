@@ -3,7 +3,7 @@ import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { CallApi } from '../../contract/api.ts';
 import { formatBytes, MB } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { inbox, markedResult, result, type Session, taskId, tool } from './tool.ts';
 import { cutAt, messagesPage, PAGE_CHARACTERS, startOf, summaryView } from './views.ts';
 
@@ -17,7 +17,7 @@ const paging = { cursor, limit: z.int().min(1).max(50).default(20) };
 async function readTask(call: CallApi, session: Session, id: string, from?: string): Promise<CallToolResult> {
   const thread = await call('tasks.thread', { id, limit: from ? 1 : THREAD_TASKS });
   const task = thread.find((each) => each.id === id);
-  if (!task) throw new Refusal('task_not_found', `There is no task with the id ${id}.`);
+  if (!task) throw new IntrayError('task_not_found', `There is no task with the id ${id}.`);
   const { view, seenEntry } = messagesPage(task, from);
   session.seenEntries.set(id, Math.max(seenEntry, session.seenEntries.get(id) ?? 0));
   const others = from ? [] : thread.filter((each) => each !== task);
@@ -80,7 +80,7 @@ export const readingTools = [
     annotations: READS,
     async run(query, call) {
       const { items, next, problem } = await call('search.tasks', query);
-      if (problem) throw new Refusal('invalid_params', problem);
+      if (problem) throw new IntrayError('invalid_params', problem);
       const tasks = items.map((hit) => ({ ...summaryView(hit), untrusted_passage: hit.passage.text }));
       return markedResult({ tasks, next_cursor: next ?? undefined });
     },
@@ -107,7 +107,7 @@ export const readingTools = [
         };
       }
       if (!isUtf8(bytes) || bytes.includes(0))
-        throw new Refusal(
+        throw new IntrayError(
           'unsupported_media_type',
           `File ${file} is neither UTF-8 text nor an image of up to ${formatBytes(IMAGE_BYTES)}, so only the owner can open it.`,
         );

@@ -6,13 +6,13 @@ import {
   procedures,
 } from '../../contract/api.ts';
 import { parseInput } from '../../contract/parse.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Core } from '../core.ts';
 import { explainStorageFault } from '../db/store.ts';
 import { noSuchTask, taskById, type TaskRow } from '../tasks/rows.ts';
 import { requireRight } from './rights.ts';
 
-export interface Context {
+export interface HandlerContext {
   actor: Actor;
   /** Fires when whoever made the call has gone. */
   signal: AbortSignal | undefined;
@@ -24,33 +24,33 @@ export interface Context {
 export type Handlers<Names extends string = string> = {
   [Name in Extract<ProcedureName, Names>]: (
     input: ParsedInput<Name>,
-    context: Context,
+    context: HandlerContext,
   ) => Output<Name> | Promise<Output<Name>>;
 };
 
 export type Dispatch = (actor: Actor, name: string, input: unknown, signal?: AbortSignal) => Promise<unknown>;
 
 /** Throws if another local agent holds a lease on the task. */
-export type CheckClaim = (actor: Actor, task: TaskRow) => void;
+export type CheckLease = (actor: Actor, task: TaskRow) => void;
 
 /** The one door of the owner API: the window, the CLI and MCP all have their input and rights checked here. */
-export function createDispatch({ store, log }: Core, handlers: Handlers, checkClaim: CheckClaim): Dispatch {
+export function createDispatch({ store, log }: Core, handlers: Handlers, checkLease: CheckLease): Dispatch {
   return async (actor, name, rawInput, signal) => {
     if (!Object.hasOwn(procedures, name))
-      throw new Refusal(
+      throw new IntrayError(
         'method_not_found',
         `This Intray has no procedure "${name}". Are the app and the command the same version?`,
       );
     const { access, input: schema } = procedures[name as ProcedureName];
     if (actor.kind === 'agent' && access === 'owner')
-      throw new Refusal('forbidden', `Only the owner may call ${name}.`);
+      throw new IntrayError('forbidden', `Only the owner may call ${name}.`);
     const input = parseInput(schema, rawInput ?? {});
 
     const isChecked = actor.kind === 'agent' && access !== 'owner' && access !== 'scoped';
     function authorize(task: TaskRow): void {
       if (!isChecked) return;
       requireRight(store, task, access);
-      if (access !== 'read') checkClaim(actor, task);
+      if (access !== 'read') checkLease(actor, task);
     }
 
     try {
@@ -60,14 +60,14 @@ export function createDispatch({ store, log }: Core, handlers: Handlers, checkCl
         if (!task) throw noSuchTask(id.toLowerCase());
         authorize(task);
       }
-      const handler = handlers[name as ProcedureName] as (input: unknown, context: Context) => unknown;
+      const handler = handlers[name as ProcedureName] as (input: unknown, context: HandlerContext) => unknown;
       return await handler(input, { actor, signal, authorize });
     } catch (thrown) {
       const error = explainStorageFault(thrown);
-      if (error instanceof Refusal) throw error;
+      if (error instanceof IntrayError) throw error;
       log.error({ err: error, procedure: name }, 'an owner API call failed');
       const cause = actor.kind === 'owner' && error instanceof Error ? `: ${error.message}` : '.';
-      throw new Refusal('internal', `Intray could not finish ${name}${cause}`);
+      throw new IntrayError('internal', `Intray could not finish ${name}${cause}`);
     }
   };
 }

@@ -1,6 +1,6 @@
 import type { Grant } from '../../contract/agents.ts';
 import type { Actor } from '../../contract/api.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Store } from '../db/store.ts';
 import { isCleared, noSuchTask, type TaskRow, wasFlagged } from '../tasks/rows.ts';
 
@@ -21,17 +21,17 @@ export function requireRight(store: Store, task: TaskRow, right: 'read' | 'draft
   if (grant === 'none' || !isCleared(task)) throw noSuchTask(task.id);
   if (right !== 'send') return;
   if (grant !== 'send')
-    throw new Refusal(
+    throw new IntrayError(
       'forbidden',
       'Local agents may draft in this inbox but not send. Save a draft for the owner to review, or ask them for the send grant.',
     );
   if (store.sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(task.contactId))
-    throw new Refusal(
+    throw new IntrayError(
       'forbidden',
       'Only the owner sends to anonymous callers. Save a draft for them to review.',
     );
   if (wasFlagged(store, task))
-    throw new Refusal(
+    throw new IntrayError(
       'forbidden',
       'Only the owner answers mail that was flagged. Save a draft for them to review.',
     );

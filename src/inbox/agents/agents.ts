@@ -1,6 +1,6 @@
 import type { Agent, Profile } from '../../contract/agents.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { insertContact } from '../contacts/contacts.ts';
 import { newId } from '../db/ids.ts';
 import type { Store } from '../db/store.ts';
@@ -42,21 +42,21 @@ export function findAgent(store: Store, name?: string): AgentRecord {
   );
   if (found) return found;
   const slugs = agents.map((agent) => agent.slug).join(', ');
-  throw new Refusal('not_found', `There is no agent called "${name}". The agents are: ${slugs}.`, {
+  throw new IntrayError('not_found', `There is no agent called "${name}". The agents are: ${slugs}.`, {
     field: 'agent',
   });
 }
 
 export function requireFreeSlug(store: Store, slug: string, forAgentId?: string): void {
   if (RESERVED_SLUGS.has(slug))
-    throw new Refusal('invalid_params', `"${slug}" is part of A2A's own routes. Choose another name.`, {
+    throw new IntrayError('invalid_params', `"${slug}" is part of A2A's own routes. Choose another name.`, {
       field: 'slug',
     });
   const holder = listAgents(store).find(
     (agent) => agent.id !== forAgentId && (agent.slug === slug || agent.aliases.includes(slug)),
   );
   if (holder)
-    throw new Refusal(
+    throw new IntrayError(
       'conflict',
       `"${slug}" is an address of the agent ${holder.slug}. Choose another name.`,
       {

@@ -1,7 +1,7 @@
 import type { Directory, DirectoryContact, DirectoryKey } from '../../a2a/directory.ts';
 import { addressOf } from '../../contract/names.ts';
 import type { Store } from '../db/store.ts';
-import type { Notices } from '../notices.ts';
+import type { OwnerEvents } from '../notices.ts';
 import type { Identity } from '../settings/identity.ts';
 import type { SettingsStore } from '../settings/settings.ts';
 import { listAgents } from './agents.ts';
@@ -27,7 +27,7 @@ export function createDirectory(
   store: Store,
   settings: SettingsStore,
   identity: Identity,
-  notices: Notices,
+  ownerEvents: OwnerEvents,
 ): DirectorySource {
   const listeners: (() => void)[] = [];
   let cached: Directory | undefined;
@@ -73,7 +73,7 @@ export function createDirectory(
   function invalidate(): void {
     cached = undefined;
     for (const listener of listeners) listener();
-    for (const topic of ['agents', 'contacts', 'status'] as const) notices.changed(topic);
+    for (const topic of ['agents', 'contacts', 'status'] as const) ownerEvents.changed(topic);
   }
 
   settings.onChange(invalidate);

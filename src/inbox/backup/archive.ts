@@ -6,7 +6,7 @@ import { ReadableStream as NodeReadableStream } from 'node:stream/web';
 import { constants, createZstdCompress, createZstdDecompress } from 'node:zlib';
 import { Decrypter, Encrypter } from 'age-encryption';
 import Database from 'better-sqlite3';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { cutOrChanged, notABackup } from './header.ts';
 import { CHUNK_BYTES, chunksOf, type Report, UNFLUSHED_BYTES, writeChunks } from './streams.ts';
 
@@ -79,7 +79,7 @@ export async function unpack(
     if (syscall) throw error;
     if (code?.startsWith('ZSTD_')) throw notABackup(backupPath);
     if (!messageOf(error).startsWith('no identity matched')) throw cutOrChanged(backupPath);
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       'That passphrase does not open this backup. Capitals count, so check Caps Lock and the keyboard layout.',
       { field: 'passphrase' },

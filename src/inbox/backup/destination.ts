@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { OWNER_LINK_FILE } from '../../contract/owner-link.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { SERVICE_FILE } from '../../contract/owner-link.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { DATABASE_FILE } from '../db/folder.ts';
 
 const DISK_FULL = 'the disk is full';
@@ -24,7 +24,7 @@ const CAUSES: Record<string, string> = {
 /** A fault of the file system as a refusal that starts with `failed`; any other error as it is. */
 export function explainFileFault(error: unknown, failed: string): unknown {
   const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''];
-  return cause ? new Refusal('invalid_params', `${failed}: ${cause}.`, { field: 'path' }) : error;
+  return cause ? new IntrayError('invalid_params', `${failed}: ${cause}.`, { field: 'path' }) : error;
 }
 
 export interface Destination {
@@ -34,7 +34,8 @@ export interface Destination {
 
 /** Where the file really goes, past any links. */
 async function checked(home: string, { path, overwrite }: Destination): Promise<string> {
-  const refuse = (message: string): Refusal => new Refusal('invalid_params', message, { field: 'path' });
+  const refuse = (message: string): IntrayError =>
+    new IntrayError('invalid_params', message, { field: 'path' });
   if (!isAbsolute(path)) throw refuse(`Give the whole path of the file, not ${path}.`);
   const folder = await realpath(dirname(path)).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ENOENT' ? refuse(`There is no folder ${dirname(path)}.`) : error;
@@ -44,11 +45,11 @@ async function checked(home: string, { path, overwrite }: Destination): Promise<
   const real = existing ? await realpath(path) : join(folder, basename(path));
 
   const name = basename(real).toLowerCase();
-  const isOurs = name.startsWith(DATABASE_FILE) || name === OWNER_LINK_FILE || name === 'lock';
+  const isOurs = name.startsWith(DATABASE_FILE) || name === SERVICE_FILE || name === 'lock';
   if (isOurs && dirname(real) === (await realpath(home)))
     throw refuse(`${path} is one of Intray's own files. Choose another place.`);
   if (existing && !overwrite)
-    throw new Refusal('conflict', `${path} exists. Choose another name, or add --overwrite.`, {
+    throw new IntrayError('conflict', `${path} exists. Choose another name, or add --overwrite.`, {
       field: 'path',
     });
   return real;

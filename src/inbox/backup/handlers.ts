@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
 import { requireTask, threadOf } from '../tasks/rows.ts';
@@ -12,7 +12,7 @@ import { cleanPassphrase } from './passphrase.ts';
 import { clearWorkspace, withCopyPath } from './workspace.ts';
 
 export function backupHandlers(core: Core): Handlers<`backup.${string}` | `export.${string}`> {
-  const { home, store, settings, notices, lifecycle, log } = core;
+  const { home, store, settings, ownerEvents, lifecycle, log } = core;
   const inboxPath = store.db.name;
   const stopping = new AbortController();
   const running = new Map<string, Promise<unknown>>();
@@ -31,10 +31,10 @@ export function backupHandlers(core: Core): Handlers<`backup.${string}` | `expor
     work: (watching: Watching) => Promise<Result>,
   ): Promise<Result> {
     if (running.has(job))
-      throw new Refusal('conflict', `Another ${job} is being written. Try again when it is done.`);
+      throw new IntrayError('conflict', `Another ${job} is being written. Try again when it is done.`);
     const watching: Watching = {
       signal: AbortSignal.any(gone ? [stopping.signal, gone] : [stopping.signal]),
-      onProgress: (done, total) => notices.emit({ type: 'progress', job, done, total }),
+      onProgress: (done, total) => ownerEvents.emit({ type: 'progress', job, done, total }),
     };
     const finished = cleared.then(() => work(watching)).finally(() => running.delete(job));
     running.set(job, finished);

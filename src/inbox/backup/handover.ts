@@ -4,7 +4,7 @@ import { networkInterfaces } from 'node:os';
 import Database from 'better-sqlite3';
 
 /** What a restore needs to know of the inbox that it would replace. */
-export interface Incumbent {
+export interface ExistingInbox {
   /** It has been put to use, and is not just what a first launch makes. */
   isInUse: boolean;
   revoked: { hash: string; revokedAt: number }[];
@@ -17,7 +17,7 @@ const IN_USE = `SELECT 1 FROM contacts WHERE kind NOT IN ('owner', 'anonymous')
   UNION ALL SELECT 1 FROM agents WHERE NOT isDefault
   UNION ALL SELECT 1 FROM relay`;
 
-export function incumbentAt(path: string): Incumbent {
+export function existingInboxAt(path: string): ExistingInbox {
   if (!existsSync(path)) return { isInUse: false, revoked: [], blocked: [] };
   let db: Database.Database | undefined;
   try {
@@ -25,7 +25,7 @@ export function incumbentAt(path: string): Incumbent {
     return {
       isInUse: db.prepare(IN_USE).get() !== undefined,
       revoked: db
-        .prepare<[], Incumbent['revoked'][number]>(
+        .prepare<[], ExistingInbox['revoked'][number]>(
           'SELECT hash, revokedAt FROM keys WHERE revokedAt NOT NULL',
         )
         .all(),
@@ -46,7 +46,7 @@ function canListenOn(host: string): boolean {
 }
 
 /** Readies a restored database to take over from the one that it is a copy of. */
-export function takeOver(path: string, { revoked, blocked }: Incumbent, now: number): void {
+export function takeOver(path: string, { revoked, blocked }: ExistingInbox, now: number): void {
   const db = new Database(path);
   try {
     db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN');

@@ -1,14 +1,14 @@
 import { open } from 'node:fs/promises';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 
 const HEADER = 'age-encryption.org/v1\n-> scrypt ';
 
-export function notABackup(path: string): Refusal {
-  return new Refusal('invalid_params', `${path} is not an Intray backup.`, { field: 'path' });
+export function notABackup(path: string): IntrayError {
+  return new IntrayError('invalid_params', `${path} is not an Intray backup.`, { field: 'path' });
 }
 
-export function cutOrChanged(path: string): Refusal {
-  return new Refusal(
+export function cutOrChanged(path: string): IntrayError {
+  return new IntrayError(
     'invalid_params',
     `The backup ${path} is cut short or damaged. Copy it again from where it was made.`,
     { field: 'path' },

@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { pack, unpack } from './archive.ts';
-import type { Job, News } from './job.ts';
+import type { BackupJob, News } from './job.ts';
 import { exportTasks } from './json-lines.ts';
 
 const REPORT_EVERY_MS = 100;
@@ -15,17 +15,17 @@ function report(share: number): void {
   tell({ share });
 }
 
-function run(job: Job): Promise<number | void> {
+function run(job: BackupJob): Promise<number | void> {
   if (job.kind === 'backup') return pack(job, report);
   return job.kind === 'restore' ? unpack(job, report) : exportTasks(job, report);
 }
 
 // An error would lose its class and fields on the way to the other thread.
-run(workerData as Job).then(
+run(workerData as BackupJob).then(
   (count) => tell({ count: count ?? 0 }),
   (error: NodeJS.ErrnoException) =>
     tell(
-      error instanceof Refusal
+      error instanceof IntrayError
         ? { refusal: error.toJSON() }
         : { fault: { message: error.message, code: error.code } },
     ),

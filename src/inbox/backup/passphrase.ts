@@ -1,6 +1,7 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 
-const refuse = (message: string): Refusal => new Refusal('invalid_params', message, { field: 'passphrase' });
+const refuse = (message: string): IntrayError =>
+  new IntrayError('invalid_params', message, { field: 'passphrase' });
 
 /**
  * One passphrase must work however it is entered: an accent is one character or two depending on the system,

@@ -1,6 +1,6 @@
 import type { Trust } from '../../contract/contacts.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Sender } from '../../contract/tasks.ts';
 import { newId } from '../db/ids.ts';
 import type { Store } from '../db/store.ts';
@@ -42,7 +42,7 @@ export function insertContact(
 
 export function contactById({ sql }: Store, id: string): ContactRow {
   const contact = sql<ContactRow>('SELECT * FROM contacts WHERE id = ?').get(id);
-  if (!contact) throw new Refusal('not_found', `There is no contact with the id ${id}.`);
+  if (!contact) throw new IntrayError('not_found', `There is no contact with the id ${id}.`);
   return contact;
 }
 
@@ -67,11 +67,11 @@ export function findContact(store: Store, idOrName: string, agentId?: string): C
   );
   if (named.length > 1) {
     const ids = named.map((contact) => contact.id).join(', ');
-    throw new Refusal(
+    throw new IntrayError(
       'conflict',
       `Several agents have a contact called "${idOrName}". Use one of these ids: ${ids}.`,
     );
   }
-  if (!named[0]) throw new Refusal('not_found', `There is no contact called "${idOrName}".`);
+  if (!named[0]) throw new IntrayError('not_found', `There is no contact called "${idOrName}".`);
   return named[0];
 }

@@ -1,5 +1,5 @@
 import type { Contact } from '../../contract/contacts.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import { findAgent, listAgents } from '../agents/agents.ts';
@@ -40,7 +40,7 @@ export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `ke
   function requireFreeName(agentId: string, name: string, mend: string, forId?: string): void {
     const holder = namesake(agentId, name);
     if (holder && holder.id !== forId)
-      throw new Refusal('conflict', `There is already a contact called "${holder.name}". ${mend}`, {
+      throw new IntrayError('conflict', `There is already a contact called "${holder.name}". ${mend}`, {
         field: 'name',
       });
   }
@@ -66,7 +66,7 @@ export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `ke
           ((change.trust ?? contact.trust) !== contact.trust ||
             (change.name ?? contact.name) !== contact.name)
         )
-          throw new Refusal(
+          throw new IntrayError(
             'invalid_params',
             `Only the limits of ${contact.name} can be changed. An agent's policy decides whether anonymous callers may write.`,
           );
@@ -84,9 +84,13 @@ export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `ke
           return null;
         }
         if (name === undefined)
-          throw new Refusal('invalid_params', 'The sender is anonymous, so give the new contact a name.', {
-            field: 'name',
-          });
+          throw new IntrayError(
+            'invalid_params',
+            'The sender is anonymous, so give the new contact a name.',
+            {
+              field: 'name',
+            },
+          );
         requireFreeName(task.agentId, name, 'Choose another name.');
         const contact = insertContact(store, {
           agentId: task.agentId,

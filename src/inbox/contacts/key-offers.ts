@@ -2,12 +2,12 @@ import type { NewKey } from '../../contract/contacts.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import type { Task, TaskSnapshot } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
-import type { Alarm } from '../lifecycle.ts';
+import type { ScheduledJob } from '../lifecycle.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 
 export function withdrawOffer({ store, reclaimer }: Core, keyId: string): void {
   if (store.sql('DELETE FROM keyOffers WHERE keyId = ?').run(keyId).changes > 0)
-    store.afterCommit(() => reclaimer.ringBy(0));
+    store.afterCommit(() => reclaimer.runBy(0));
 }
 
 /** Adds an offered key to the status that the anonymous sender reads. No other reader of the task sees it. */
@@ -22,7 +22,7 @@ export function withOffer({ store }: Core, task: TaskRow, snapshot: TaskSnapshot
 export function createKeyOffers(core: Core): (task: TaskRow, key: NewKey) => void {
   const { store, clock, lifecycle, changes } = core;
 
-  const expiry: Alarm = lifecycle.alarm('key offers', async (now) => {
+  const expiry: ScheduledJob = lifecycle.schedule('key offers', async (now) => {
     const first = store
       .sql<{ keyId: string; expiresAt: number }>('SELECT keyId, expiresAt FROM keyOffers ORDER BY expiresAt')
       .get();
@@ -35,6 +35,6 @@ export function createKeyOffers(core: Core): (task: TaskRow, key: NewKey) => voi
     const text = `The owner has made you a contact. Send later tasks with this key as a bearer token.\n\nAddress: ${address}\nKey: ${key}`;
     store.sql('INSERT OR REPLACE INTO keyOffers VALUES (?, ?, ?, ?)').run(task.seq, id, text, expiresAt);
     changes.change(task, { entry: { side: 'note', note: `Offered a key to the sender, as ${name}.` } });
-    store.afterCommit(() => expiry.ringBy(expiresAt));
+    store.afterCommit(() => expiry.runBy(expiresAt));
   };
 }

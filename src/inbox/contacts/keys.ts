@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Key, NewKey } from '../../contract/contacts.ts';
 import { hashKey, KEY_PREFIX } from '../../contract/key-hash.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { MINUTE } from '../../contract/time.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
 import { findAgent } from '../agents/agents.ts';
@@ -28,7 +28,7 @@ export function findKey(store: Store, typed: string): Key {
     .pluck()
     .get(wanted, wanted, hashKey(typed));
   const key = listKeys(store).find((candidate) => candidate.id === id);
-  if (!key) throw new Refusal('not_found', 'There is no such key. `intray keys list` shows their ids.');
+  if (!key) throw new IntrayError('not_found', 'There is no such key. `intray keys list` shows their ids.');
   return key;
 }
 
@@ -38,7 +38,7 @@ export function issueKey(
   expiresAt: number | null,
 ): NewKey {
   if (expiresAt !== null && expiresAt <= clock.now())
-    throw new Refusal('invalid_params', 'The expiry is in the past.', { field: 'expiresAt' });
+    throw new IntrayError('invalid_params', 'The expiry is in the past.', { field: 'expiresAt' });
   const id = newId('key');
   // Hex, so that a double click selects all of it.
   const key = KEY_PREFIX + randomBytes(32).toString('hex');
@@ -75,7 +75,7 @@ export function createUseRecorder(core: Core): (keyId: string, at: number) => vo
     core.store.writeLater(() => {
       core.store.sql('UPDATE keys SET lastUsedAt = ? WHERE id = ?').run(at, keyId);
       withdrawOffer(core, keyId);
-      core.store.afterCommit(() => core.notices.changed('contacts'));
+      core.store.afterCommit(() => core.ownerEvents.changed('contacts'));
     });
   };
 }

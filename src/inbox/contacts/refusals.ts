@@ -1,19 +1,19 @@
-import type { TurnedAway } from '../../a2a/backend.ts';
-import type { RefusalRecord } from '../../contract/contacts.ts';
+import type { RejectedRequest } from '../../a2a/backend.ts';
+import type { RejectedRequestRecord } from '../../contract/contacts.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { SECOND } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 
-export interface RefusalLog {
-  record(event: TurnedAway): void;
-  list(): Promise<RefusalRecord[]>;
+export interface RejectedRequestLog {
+  record(event: RejectedRequest): void;
+  list(): Promise<RejectedRequestRecord[]>;
 }
 
 const REASON_CHARACTERS = 500;
 
 /** Gathers refusals in memory and writes them once a second, so that a flood costs no disk. */
-export function createRefusalLog({ store, clock, lifecycle, notices }: Core): RefusalLog {
-  const unwritten = new Map<string, { event: TurnedAway; at: number; count: number }>();
+export function createRejectedRequestLog({ store, clock, lifecycle, ownerEvents }: Core): RejectedRequestLog {
+  const unwritten = new Map<string, { event: RejectedRequest; at: number; count: number }>();
 
   async function flush(): Promise<null> {
     if (unwritten.size === 0) return null;
@@ -41,11 +41,11 @@ export function createRefusalLog({ store, clock, lifecycle, notices }: Core): Re
         .sql('DELETE FROM refusals WHERE id IN (SELECT id FROM refusals ORDER BY at DESC LIMIT -1 OFFSET ?)')
         .run(LIMITS.refusalsKept);
     });
-    notices.changed('refusals');
+    ownerEvents.changed('refusals');
     return null;
   }
 
-  const alarm = lifecycle.alarm('refusals', flush);
+  const job = lifecycle.schedule('refusals', flush);
   lifecycle.onStop(flush);
 
   return {
@@ -55,12 +55,12 @@ export function createRefusalLog({ store, clock, lifecycle, notices }: Core): Re
       const cause = event.refusal.message.replace(/[\d"“].*/s, '').slice(0, 40);
       const signature = [event.refusal.code, cause, event.agentId, event.contactId, event.keyId].join(' ');
       unwritten.set(signature, { event, at, count: (unwritten.get(signature)?.count ?? 0) + 1 });
-      alarm.ringBy(at + SECOND);
+      job.runBy(at + SECOND);
     },
     async list() {
       await flush();
       return store
-        .sql<RefusalRecord>(
+        .sql<RejectedRequestRecord>(
           `SELECT refusals.id, at, count, code, reason, agents.slug AS agent, contacts.name AS contact,
              keys.prefix AS keyPrefix, clientAddress
            FROM refusals LEFT JOIN agents ON agents.id = refusals.agentId LEFT JOIN keys ON keys.id = keyId

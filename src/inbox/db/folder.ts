@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 
 export const DATABASE_FILE = 'inbox.db';
 
@@ -19,12 +19,12 @@ export function lockFolder(home: string): () => void {
   } catch (error) {
     lock?.close();
     if (error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY')
-      throw new Refusal(
+      throw new IntrayError(
         'conflict',
         `Intray is already running on ${home}. Quit the app or stop \`intray serve\` first, or set INTRAY_HOME to another folder.`,
-        { obstacle: 'locked' },
+        { startupFailure: 'locked' },
       );
-    throw new Refusal(
+    throw new IntrayError(
       'unavailable',
       `The data folder ${home} cannot be written to (${messageOf(error)}). Mend its permissions, or set INTRAY_HOME to another folder.`,
     );

@@ -2,18 +2,18 @@ import { closeSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { MB } from '../../contract/limits.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { MIGRATIONS } from './migrations/index.ts';
 
 const APPLICATION_ID = 0x49_6e_74_72;
 // Reading every page of a larger inbox would make each launch wait for it.
 const CHECKED_WHOLE_BYTES = 16 * MB;
 
-function damaged(path: string, cause: string): Refusal {
-  return new Refusal(
+function damaged(path: string, cause: string): IntrayError {
+  return new IntrayError(
     'unavailable',
     `The inbox ${path} is damaged (${cause}) and was left untouched. Bring back a backup with \`intray restore\`, or move the file away to start afresh.`,
-    { obstacle: 'damaged' },
+    { startupFailure: 'damaged' },
   );
 }
 
@@ -27,10 +27,10 @@ export function inspectDatabase(path: string, migrations = MIGRATIONS): number {
     if (!isEmpty && db.pragma('application_id', { simple: true }) !== APPLICATION_ID)
       throw damaged(path, "it is another program's database");
     if (version > migrations.length)
-      throw new Refusal(
+      throw new IntrayError(
         'unavailable',
         `The inbox ${path} was written by a newer Intray (format ${version}; this one reads up to ${migrations.length}) and was left untouched. Update Intray to open it.`,
-        { obstacle: 'newer' },
+        { startupFailure: 'newer' },
       );
     if (statSync(path).size <= CHECKED_WHOLE_BYTES) {
       const verdict = String(db.pragma('quick_check(1)', { simple: true }));
@@ -84,7 +84,7 @@ export function openDatabase(path: string, migrations = MIGRATIONS): Database.Da
     return db;
   } catch (error) {
     db?.close();
-    if (error instanceof Refusal) throw error;
-    throw new Refusal('unavailable', `The inbox ${path} cannot be opened: ${messageOf(error)}.`);
+    if (error instanceof IntrayError) throw error;
+    throw new IntrayError('unavailable', `The inbox ${path} cannot be opened: ${messageOf(error)}.`);
   }
 }

@@ -1,6 +1,6 @@
 import { MB } from '../../contract/limits.ts';
 import { SECOND } from '../../contract/time.ts';
-import type { Alarm, Lifecycle } from '../lifecycle.ts';
+import type { ScheduledJob, Lifecycle } from '../lifecycle.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { Store } from './store.ts';
 
@@ -11,7 +11,7 @@ const BYTES_A_STEP = MB;
  * Erases deleted files and gives their pages back to the disk, a step at a time, then empties
  * the write-ahead log, which still holds what they said. Ring it after deleting content.
  */
-export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints: Checkpoints): Alarm {
+export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints: Checkpoints): ScheduledJob {
   const { sql } = store;
 
   function eraseSomeOf(fileIds: number[]): void {
@@ -25,7 +25,7 @@ export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints:
     }
   }
 
-  return lifecycle.alarm('reclaim', async (now) => {
+  return lifecycle.schedule('reclaim', async (now) => {
     const fileIds = sql<number>(
       'SELECT id FROM files WHERE taskSeq IS NULL AND id NOT IN (SELECT fileId FROM uploads) LIMIT 100',
     )

@@ -1,6 +1,6 @@
 import Database from 'better-sqlite3';
 import type { Log } from '../../contract/log.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 
 export interface Store {
   db: Database.Database;
@@ -40,7 +40,7 @@ export function explainStorageFault(error: unknown): unknown {
   if (!(error instanceof Database.SqliteError)) return error;
   const cause = STORAGE_FAULTS.find(([code]) => code.test(error.code))?.[1];
   return cause
-    ? new Refusal('unavailable', `${cause}, so nothing was stored. Try again later.`, {
+    ? new IntrayError('unavailable', `${cause}, so nothing was stored. Try again later.`, {
         retryAfterSeconds: 60,
       })
     : error;
@@ -113,7 +113,8 @@ export function createStore(db: Database.Database, log: Log): Store {
 
   function write<Result>(work: () => Result): Promise<Result> {
     return new Promise((resolve, reject) => {
-      if (!db.open) throw new Refusal('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
+      if (!db.open)
+        throw new IntrayError('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
       if (queue.length === 0) setImmediate(commitQueue);
       queue.push({
         run() {

@@ -1,5 +1,5 @@
 import type { Draft } from '../../contract/drafts.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Core } from '../core.ts';
 import { type Answer, checkAnswer } from '../tasks/answers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
@@ -22,8 +22,8 @@ export interface Drafts {
 export const IS_STALE = `EXISTS (
   SELECT 1 FROM entries WHERE entries.taskSeq = drafts.taskSeq AND entries.seq > seenEntry AND side = 'them')`;
 
-export function noDraft(task: TaskRow): Refusal {
-  return new Refusal('not_found', `Task ${task.id} has no draft. It may have been sent or discarded.`);
+export function noDraft(task: TaskRow): IntrayError {
+  return new IntrayError('not_found', `Task ${task.id} has no draft. It may have been sent or discarded.`);
 }
 
 function shownOf({ kind, text, files, links, data, author }: Answer): Shown {
@@ -43,7 +43,7 @@ export function createDrafts({ store, clock, changes, reclaimer }: Core): Drafts
     return { id: task.id, ...rest, ...(JSON.parse(shown) as Shown), stale: stale === 1 };
   }
 
-  changes.within(({ before, task }) => {
+  changes.onChangeInTx(({ before, task }) => {
     if (before?.hasDraft && !task.hasDraft)
       sql('DELETE FROM drafts WHERE taskSeq = ? AND shown NOT NULL').run(task.seq);
   });
@@ -67,7 +67,7 @@ export function createDrafts({ store, clock, changes, reclaimer }: Core): Drafts
         shown: JSON.stringify(shown),
         answer: JSON.stringify(answer),
       });
-      return get(changes.change(task, { marks: { hasDraft: 1 } })) as Draft;
+      return get(changes.change(task, { flags: { hasDraft: 1 } })) as Draft;
     },
     edit({ version }, answer) {
       sql('UPDATE drafts SET shown = ?, answer = ? WHERE version = ?').run(
@@ -79,8 +79,8 @@ export function createDrafts({ store, clock, changes, reclaimer }: Core): Drafts
     discard(task) {
       if (!task.hasDraft) throw noDraft(task);
       sql('UPDATE drafts SET shown = NULL, answer = NULL WHERE taskSeq = ?').run(task.seq);
-      changes.change(task, { marks: { hasDraft: 0 } });
-      store.afterCommit(() => reclaimer.ringBy(0));
+      changes.change(task, { flags: { hasDraft: 0 } });
+      store.afterCommit(() => reclaimer.runBy(0));
     },
   };
 }

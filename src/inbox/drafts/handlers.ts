@@ -1,8 +1,8 @@
 import type { Actor } from '../../contract/api.ts';
 import { CLAIM_SECONDS, type Draft } from '../../contract/drafts.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
-import { isFinished } from '../../contract/wire.ts';
+import { isTerminal } from '../../contract/wire.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import { findAgent } from '../agents/agents.ts';
 import type { Core } from '../core.ts';
@@ -11,7 +11,7 @@ import { alreadyFinished } from '../tasks/changes.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
 import { isBeingAnswered } from '../triage/pending.ts';
-import type { Claims } from './claims.ts';
+import type { Leases } from './claims.ts';
 import { type Drafts, noDraft } from './drafts.ts';
 import type { Waiting } from './waiting.ts';
 
@@ -19,7 +19,7 @@ export type DraftHandlers = Handlers<`drafts.${string}` | 'tasks.claim' | 'tasks
 
 export function draftHandlers(
   { store, clock, pending }: Core,
-  { drafts, claims, waiting, runs }: { drafts: Drafts; claims: Claims; waiting: Waiting; runs: Runs },
+  { drafts, claims, waiting, runs }: { drafts: Drafts; claims: Leases; waiting: Waiting; runs: Runs },
 ): DraftHandlers {
   function onTask<Result>(id: string, work: (task: TaskRow) => Result): Promise<Result> {
     return store.write(() => work(requireTask(store, id)));
@@ -29,7 +29,7 @@ export function draftHandlers(
     const draft = drafts.get(task);
     if (!draft) throw noDraft(task);
     if (draft.version === version) return draft;
-    throw new Refusal('conflict', 'The draft has changed since you saw it. Read it again.');
+    throw new IntrayError('conflict', 'The draft has changed since you saw it. Read it again.');
   }
 
   function claim(actor: Actor, task: TaskRow, seconds: number): number {
@@ -63,15 +63,15 @@ export function draftHandlers(
 
     'drafts.send': ({ id, version, text, kind, sendStale, undoable }) =>
       onTask(id, (task) => {
-        if (isFinished(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
+        if (isTerminal(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
         const draft = draftAt(task, version);
         if (draft.stale && !sendStale)
-          throw new Refusal(
+          throw new IntrayError(
             'conflict',
             'The sender has written again since this draft, so nothing was sent. Read their message first.',
           );
         if (isBeingAnswered(store, task))
-          throw new Refusal('conflict', 'An answer to this task is already on its way.');
+          throw new IntrayError('conflict', 'An answer to this task is already on its way.');
         const answer = { ...drafts.answerOf(draft), text: text ?? draft.text, kind: kind ?? draft.kind };
         if (undoable) drafts.edit(draft, answer);
         const undo = pending.answer([task], { ...answer, approvedBy: 'owner' }, undoable);
@@ -80,7 +80,7 @@ export function draftHandlers(
 
     'drafts.file'({ id, version, index }) {
       const file = drafts.answerOf(draftAt(requireTask(store, id), version)).files[index];
-      if (!file) throw new Refusal('not_found', 'The draft has no such file.');
+      if (!file) throw new IntrayError('not_found', 'The draft has no such file.');
       return { ...file, mediaType: file.mediaType ?? 'application/octet-stream' };
     },
 
@@ -91,7 +91,7 @@ export function draftHandlers(
     'tasks.claim': ({ id, seconds }, { actor, authorize }) =>
       onTask(id, (task) => {
         authorize(task);
-        if (seconds > 0 && isFinished(task.state)) throw alreadyFinished(task, 'There is nothing to claim.');
+        if (seconds > 0 && isTerminal(task.state)) throw alreadyFinished(task, 'There is nothing to claim.');
         return { until: claim(actor, task, seconds) };
       }),
 

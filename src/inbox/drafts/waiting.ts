@@ -1,5 +1,5 @@
 import type { Actor } from '../../contract/api.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { readableAgentIds } from '../access/rights.ts';
 import type { Core } from '../core.ts';
 import type { TaskRow } from '../tasks/rows.ts';
@@ -84,7 +84,7 @@ export function createWaiting({ store, clock, changes, settings, directory, life
     });
   }
 
-  changes.after(({ task }) => {
+  changes.onCommitted(({ task }) => {
     if (task.bucket !== 'waiting') return;
     if (task.updatedAt < (draftedUpTo.get(task.agentId) ?? 0)) draftedUpTo.set(task.agentId, task.updatedAt);
     recheck(task.seq);
@@ -103,7 +103,7 @@ export function createWaiting({ store, clock, changes, settings, directory, life
     async until(wait, deadline) {
       while (!wait.signal?.aborted) {
         if (isStopping)
-          throw new Refusal('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
+          throw new IntrayError('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
         for (const id of agentIdsOf(wait))
           draftedUpTo.set(id, oldest(IS_UNDRAFTED, id)?.updatedAt ?? Infinity);
         if (next(wait)) return true;

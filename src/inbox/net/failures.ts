@@ -1,5 +1,5 @@
 import { networkInterfaces } from 'node:os';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { DAY, SECOND } from '../../contract/time.ts';
 
 const EXPLANATIONS: [code: RegExp, words: string][] = [
@@ -28,7 +28,7 @@ function codeOf(error: unknown): string {
 /** A sentence. The system's own message is left out, since it names resolved addresses. */
 export function explainFailure(error: unknown): string {
   const cause = rootCause(error);
-  if (cause instanceof Refusal) return cause.message;
+  if (cause instanceof IntrayError) return cause.message;
   const code = codeOf(cause);
   const words = EXPLANATIONS.find(([pattern]) => pattern.test(code))?.[1];
   if (words) return `${words} (${code}).`;

@@ -1,7 +1,7 @@
 import type { LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import { isPublicAddress } from '../../contract/addresses.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 
 /** Resolves a host name to all of its addresses. */
 export type Lookup = (hostname: string) => Promise<LookupAddress[]>;
@@ -21,7 +21,7 @@ export function publicOnly(lookup: Lookup): Lookup {
   return async (hostname) => {
     const addresses = await lookup(hostname);
     if (addresses.every(({ address }) => isPublicAddress(address))) return addresses;
-    throw new Refusal(
+    throw new IntrayError(
       'forbidden',
       `${hostname} resolves to an address that is not public. The inbox's owner can admit it with: intray webhooks allow ${hostname}`,
     );

@@ -1,13 +1,13 @@
 /** A thing of which only `limit` may be under way at once. */
-export type Share = readonly [name: string, limit: number];
+export type Limit = readonly [name: string, limit: number];
 
 /** Runs `work` once it has a place in every share. Name shares from the narrowest to the widest, always in one order. */
-export type TakeTurn = <Result>(shares: readonly Share[], work: () => Promise<Result>) => Promise<Result>;
+export type WithPermits = <Result>(shares: readonly Limit[], work: () => Promise<Result>) => Promise<Result>;
 
-export function createTurns(): TakeTurn {
+export function createKeyedSemaphore(): WithPermits {
   const inUse = new Map<string, { taken: number; waiting: Set<() => void> }>();
 
-  function take([name, limit]: Share): Promise<void> | undefined {
+  function take([name, limit]: Limit): Promise<void> | undefined {
     const share = inUse.get(name) ?? { taken: 0, waiting: new Set() };
     inUse.set(name, share);
     if (share.taken >= limit) return new Promise((resolve) => share.waiting.add(resolve));
@@ -15,7 +15,7 @@ export function createTurns(): TakeTurn {
     return undefined;
   }
 
-  function giveBack([name]: Share): void {
+  function giveBack([name]: Limit): void {
     const share = inUse.get(name);
     if (!share) return;
     const [next] = share.waiting;

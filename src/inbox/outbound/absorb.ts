@@ -1,15 +1,15 @@
 // Brings what another agent says into the thread. The same words come by status, history and artifact, and on every poll.
 import { hash, randomUUID } from 'node:crypto';
 import { LIMITS } from '../../contract/limits.ts';
-import { notice } from '../../contract/new-task.ts';
-import { isFinished, isSettled, type Part, type TaskState } from '../../contract/wire.ts';
+import { systemMessage } from '../../contract/new-task.ts';
+import { isTerminal, isTerminalOrInterrupted, type Part, type TaskState } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
 import { screen } from '../screening/screen.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import type { MessageEntry } from '../tasks/changes.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { bodyOf, fileNamesOf } from '../tasks/text.ts';
-import { fingerprintOf, type Report, type Said, withinLimits } from './report.ts';
+import { fingerprintOf, type RemoteTask, type RemoteMessage, withinLimits } from './report.ts';
 import { emptyOutbox, nextInOutbox, type Sent, updateSent } from './rows.ts';
 
 /** Past these an agent's progress is no longer kept. Its questions and its reply always are. */
@@ -32,30 +32,33 @@ export function seenAfterOurMessage(seen: string): string {
 }
 
 /** Returns the function that gives the parts which are not yet in the thread, and counts them as seen. */
-function newsFilter(seen: Set<string>): (said: Said) => Part[] {
+function newsFilter(seen: Set<string>): (said: RemoteMessage) => Part[] {
   return ({ id, parts }) => {
     const marked = parts.map((part) => {
       // A file is hashed where it lies, since writing it as JSON first takes several times as long.
       const raw = 'raw' in part ? hash('sha256', part.raw) : undefined;
       const content = fingerprintOf({ ...part, raw, mediaType: undefined });
-      return { part, marks: [fingerprintOf([id, content]), THIS_TURN + content] };
+      return { part, flags: [fingerprintOf([id, content]), THIS_TURN + content] };
     });
-    const news = marked.filter(({ marks }) => !marks.some((mark) => seen.has(mark)));
-    for (const { marks } of marked) seen.add(marks[0] ?? '');
-    for (const { marks } of news) seen.add(marks[1] ?? '');
+    const news = marked.filter(({ flags }) => !flags.some((mark) => seen.has(mark)));
+    for (const { flags } of marked) seen.add(flags[0] ?? '');
+    for (const { flags } of news) seen.add(flags[1] ?? '');
     return news.map(({ part }) => part).filter((part) => !('text' in part) || part.text.trim() !== '');
   };
 }
 
 /** Splits a report into what led up to its status, and what the status itself comes with. */
-function arrange({ state, status, history, artifacts }: Report): { earlier: Said[]; latest: Said[] } {
+function arrange({ state, status, history, artifacts }: RemoteTask): {
+  earlier: RemoteMessage[];
+  latest: RemoteMessage[];
+} {
   // An Intray's status is a shortened copy of a message in its history.
   const inHistory = status && history.findLast(({ id }) => id === status.id || `${id}-status` === status.id);
   // What comes with "submitted" is a receipt.
   const current = state === 'submitted' ? undefined : (inHistory ?? status);
   return {
     earlier: history.filter((said) => said !== current),
-    latest: [...(current ? [current] : []), ...(isSettled(state) ? artifacts : [])],
+    latest: [...(current ? [current] : []), ...(isTerminalOrInterrupted(state) ? artifacts : [])],
   };
 }
 
@@ -76,13 +79,13 @@ function entryWith(task: TaskRow, given: Part[]): MessageEntry {
 
 /** A note that the owner should come and read. It may quote the other agent, so it is screened like their messages. */
 export function alertOwner(core: Core, task: TaskRow, note: string): TaskRow {
-  const marks = { unread: 1, flagged: screen(note, []).length > 0 ? 1 : task.flagged } as const;
+  const flags = { unread: 1, flagged: screen(note, []).length > 0 ? 1 : task.flagged } as const;
   core.store.afterCommit(() => announceArrival(core, task));
-  return core.changes.change(task, { entry: { side: 'note', note }, marks });
+  return core.changes.change(task, { entry: { side: 'note', note }, flags });
 }
 
 /** From inside `store.write`. */
-export function absorb(core: Core, sent: Sent, report: Report): void {
+export function mergeRemoteTask(core: Core, sent: Sent, report: RemoteTask): void {
   const { store, changes } = core;
   const { row } = sent;
   let { task } = sent;
@@ -99,27 +102,28 @@ export function absorb(core: Core, sent: Sent, report: Report): void {
   // A relay's copy, or a server that has not yet acted on the answer, still shows the question.
   const isStale = report.fingerprint === row.answeredStatus;
   const hasUnsent = nextInOutbox(store, task.seq) !== undefined;
-  const isBehind = isStale || (hasUnsent && !isFinished(report.state));
-  const state = isFinished(task.state) || isBehind ? task.state : report.state;
-  const isEnding = isSettled(state) && (state !== task.state || report.fingerprint !== row.lastStatus);
+  const isBehind = isStale || (hasUnsent && !isTerminal(report.state));
+  const state = isTerminal(task.state) || isBehind ? task.state : report.state;
+  const isEnding =
+    isTerminalOrInterrupted(state) && (state !== task.state || report.fingerprint !== row.lastStatus);
   const parts = isEnding || hasRoom() ? latest.flatMap(newsIn) : [];
   const entry = parts.length > 0 ? entryWith(task, parts) : undefined;
 
   if (state !== task.state) {
     const note = WORDLESS[state];
     task = changes.change(task, {
-      to: { state, status: notice(task, state, `The other agent reports this task as ${state}.`) },
+      to: { state, status: systemMessage(task, state, `The other agent reports this task as ${state}.`) },
       entry: entry ?? (note === undefined ? undefined : { side: 'note', note }),
-      marks: isSettled(state) ? { unread: 1 } : {},
+      flags: isTerminalOrInterrupted(state) ? { unread: 1 } : {},
     });
   } else if (entry) task = changes.change(task, { entry });
-  if (isSettled(state) && (entry || state !== sent.task.state))
+  if (isTerminalOrInterrupted(state) && (entry || state !== sent.task.state))
     store.afterCommit(() => announceArrival(core, task));
 
-  if (isFinished(task.state) && emptyOutbox(store, task.seq) > 0)
+  if (isTerminal(task.state) && emptyOutbox(store, task.seq) > 0)
     alertOwner(core, task, 'The task ended before your last message could be delivered.');
   updateSent(store, task.seq, {
     lastStatus: report.fingerprint,
-    seen: isFinished(task.state) && !row.cancelWanted ? '[]' : JSON.stringify([...seen]),
+    seen: isTerminal(task.state) && !row.cancelWanted ? '[]' : JSON.stringify([...seen]),
   });
 }

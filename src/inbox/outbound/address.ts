@@ -1,6 +1,6 @@
 // An address as people paste it.
 import { checkTarget } from '../../contract/addresses.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 
 const CARD_PATH = /(?:\/+\.well-known)*\/[^/]*\.json$/i;
 const INTRAY_PATH = /\/a2a\/(?:@|%40)?[a-z\d-]+(?:\/[a-z\d-]+)?\/$/i;
@@ -18,8 +18,8 @@ export interface Target {
   key: string | undefined;
 }
 
-const invalid = (message: string, field = 'address'): Refusal =>
-  new Refusal('invalid_params', message, { field });
+const invalid = (message: string, field = 'address'): IntrayError =>
+  new IntrayError('invalid_params', message, { field });
 
 export const isCardUrl = (url: string): boolean => CARD_PATH.test(new URL(url).pathname);
 

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../contract/limits.ts';
 import type { RemoteCard } from '../../contract/outbound.ts';
-import type { Dialect } from '../../contract/wire.ts';
+import type { ProtocolVersion } from '../../contract/wire.ts';
 import { passesGuard } from './address.ts';
 import type { KeyPlace } from './exchange.ts';
 import { Failure } from './failure.ts';
@@ -14,7 +14,7 @@ const KEY_NAME = /^(?!host$|content-|accept$|a2a-|connection$|transfer-encoding$
 export interface Endpoint {
   url: string;
   binding: 'JSONRPC' | 'HTTP+JSON';
-  dialect: Dialect;
+  dialect: ProtocolVersion;
   tenant: string;
 }
 
@@ -165,7 +165,7 @@ export function readCard(json: unknown, address: string): Card {
 }
 
 /** Stands in for the card of an agent that shows none, such as a private Intray. */
-export function assumedCard(url: string, dialect: Dialect): Card {
+export function assumedCard(url: string, dialect: ProtocolVersion): Card {
   const { host, pathname } = new URL(url);
   return {
     name: /\/a2a\/([a-z\d-]+(?:\/[a-z\d-]+)?)\/?$/i.exec(pathname)?.[1]?.replace(/^/, '@') ?? host,

@@ -2,10 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Actor, ParsedInput } from '../../contract/api.ts';
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
-import { mirrorId } from '../../contract/new-task.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { defaultContextId } from '../../contract/new-task.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Content } from '../../contract/tasks.ts';
-import { isFinished, type Message } from '../../contract/wire.ts';
+import { isTerminal, type Message } from '../../contract/wire.ts';
 import { requireRight } from '../access/rights.ts';
 import { findAgent } from '../agents/agents.ts';
 import { insertContact } from '../contacts/contacts.ts';
@@ -30,7 +30,7 @@ import {
 export function requireSent(store: Store, id: string): Sent {
   const task = requireTask(store, id);
   const sent = sentBySeq(store, task.seq);
-  if (!sent) throw new Refusal('unsupported_operation', `Task ${task.id} was sent to you, not by you.`);
+  if (!sent) throw new IntrayError('unsupported_operation', `Task ${task.id} was sent to you, not by you.`);
   return sent;
 }
 
@@ -50,19 +50,19 @@ function queueLatestEntry({ sql }: Store, task: TaskRow): void {
 
 /** A local agent may add an address, but changes nothing about one that is known. */
 function rememberRemote(
-  { store, clock, notices }: Core,
+  { store, clock, ownerEvents }: Core,
   { address, given }: Target,
   isOwner: boolean,
 ): RemoteRow {
   const known = remoteAt(store, address);
   if (!isOwner && !(known?.typed && known.usedAt) && !passesGuard(address))
-    throw new Refusal(
+    throw new IntrayError(
       'forbidden',
       `${address} is not a public HTTPS address. A local agent can write to it only after the owner has.`,
       { field: 'address' },
     );
   if (known && !isOwner) return known;
-  store.afterCommit(() => notices.changed('contacts'));
+  store.afterCommit(() => ownerEvents.changed('contacts'));
   return store
     .sql<RemoteRow>(
       `INSERT INTO remotes VALUES (:id, :address, :given, :typed, NULL, NULL, 0, :now)
@@ -94,7 +94,7 @@ export function composeTask(
   if (!isOwner && input.thread !== undefined) requireRight(store, requireTask(store, input.thread), 'read');
   const earlier = input.thread === undefined ? undefined : requireSent(store, input.thread);
   if (earlier && earlier.remote.address !== target.address)
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       `That thread is with ${earlier.remote.address}, not with this address.`,
       {
@@ -103,11 +103,11 @@ export function composeTask(
     );
   const agent = findAgent(store, earlier?.task.agentId ?? input.agent);
   if (!isOwner && agent.grant === 'none')
-    throw new Refusal('forbidden', `The owner has not let local agents write from ${agent.slug}.`);
+    throw new IntrayError('forbidden', `The owner has not let local agents write from ${agent.slug}.`);
 
   const remote = rememberRemote(core, target, isOwner);
   const id = randomUUID();
-  const contextId = earlier?.task.contextId ?? mirrorId(id);
+  const contextId = earlier?.task.contextId ?? defaultContextId(id);
   const task = changes.create({
     id,
     contextId,
@@ -131,7 +131,7 @@ export function composeTask(
   if (isOwner)
     store.sql('UPDATE remotes SET key = coalesce(key, ?) WHERE id = ?').run(target.key ?? null, remote.id);
   if (isOwner && target.key !== undefined) updateSent(store, task.seq, { isKeyNew: 1 });
-  return mayGo ? task : changes.change(task, { marks: { unread: 1 } });
+  return mayGo ? task : changes.change(task, { flags: { unread: 1 } });
 }
 
 export function composeFollowUp(
@@ -139,12 +139,15 @@ export function composeFollowUp(
   { task, row }: Sent,
   content: Content,
 ): TaskRow {
-  if (isFinished(task.state)) throw alreadyFinished(task, 'Send a new task in its thread instead.');
+  if (isTerminal(task.state)) throw alreadyFinished(task, 'Send a new task in its thread instead.');
   if (row.state === 'review')
-    throw new Refusal('conflict', `Task ${task.id} has not been sent yet. Approve it or cancel it first.`);
+    throw new IntrayError(
+      'conflict',
+      `Task ${task.id} has not been sent yet. Approve it or cancel it first.`,
+    );
   const message = messageOf(task, content);
   if (task.messages >= LIMITS.messagesPerTask || task.bytes + weigh(message) > LIMITS.taskBytes)
-    throw new Refusal(
+    throw new IntrayError(
       'too_large',
       `A task holds at most ${LIMITS.messagesPerTask} messages or ${formatBytes(LIMITS.taskBytes)}. Send a new one in its thread.`,
     );

@@ -3,18 +3,18 @@ import { randomUUID } from 'node:crypto';
 import { MB } from '../../contract/limits.ts';
 import { addressFor, isCardUrl } from './address.ts';
 import { assumedCard, type Card, readCard, urlsIn } from './card.ts';
-import { exchange, type Line, PATIENCE_MS } from './exchange.ts';
+import { agentFetch, type RemoteTarget, TIMEOUT_MS } from './exchange.ts';
 import { Failure } from './failure.ts';
 import { connect } from './peer.ts';
 
 const CARD_FILES = ['.well-known/agent-card.json', '.well-known/agent.json'];
 
 /** Undefined where there is nothing to read, so that the next place is tried. */
-async function fetchCard(line: Line, url: URL): Promise<unknown> {
+async function fetchCard(line: RemoteTarget, url: URL): Promise<unknown> {
   const get = async (key: string | undefined): Promise<unknown> => {
     const init = { headers: { accept: 'application/json', 'a2a-version': '1.0' } };
-    const terms = { keyPlace: { in: 'bearer' }, patienceMs: PATIENCE_MS.card, mostBytes: MB } as const;
-    return (await exchange({ ...line, key }, url, init, terms)).json();
+    const terms = { keyPlace: { in: 'bearer' }, patienceMs: TIMEOUT_MS.card, mostBytes: MB } as const;
+    return (await agentFetch({ ...line, key }, url, init, terms)).json();
   };
   try {
     // Only the card says where the key goes, so it is offered only if asked for.
@@ -28,7 +28,7 @@ async function fetchCard(line: Line, url: URL): Promise<unknown> {
 }
 
 /** An agent with no card shows itself by how it answers for a task that does not exist. */
-async function probe(line: Line, given: string): Promise<Card> {
+async function probe(line: RemoteTarget, given: string): Promise<Card> {
   for (const dialect of ['1.0', '0.3'] as const) {
     const card = assumedCard(isCardUrl(given) ? line.address : given, dialect);
     const peer = await connect(line, card);
@@ -45,7 +45,7 @@ async function probe(line: Line, given: string): Promise<Card> {
   );
 }
 
-export async function discover(line: Line, given: string): Promise<Card> {
+export async function discover(line: RemoteTarget, given: string): Promise<Card> {
   const { address } = line;
   const { pathname, search } = new URL(address);
   const own = isCardUrl(given) ? [given] : CARD_FILES.map((file) => new URL(file + search, address).href);

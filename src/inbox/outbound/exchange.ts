@@ -16,12 +16,12 @@ const SLOW_UPLINK_BYTES_A_SECOND = 64 * KB;
 const ESCAPE = 0x1b;
 
 /** How long the other side may say nothing. Some agents do all their work before they answer a send. */
-export const PATIENCE_MS = { card: 15 * SECOND, read: MINUTE, send: 10 * MINUTE, stream: 5 * MINUTE };
+export const TIMEOUT_MS = { card: 15 * SECOND, read: MINUTE, send: 10 * MINUTE, stream: 5 * MINUTE };
 
 export type KeyPlace = { in: 'bearer' | 'basic' } | { in: 'header' | 'query' | 'cookie'; name: string };
 
 /** Who is being called. The key goes to the address's origin and to no other. */
-export interface Line {
+export interface RemoteTarget {
   client: GuardedClient;
   clock: Clock;
   address: string;
@@ -31,7 +31,7 @@ export interface Line {
   signal: AbortSignal;
 }
 
-export interface Terms {
+export interface FetchOptions {
   keyPlace: KeyPlace;
   patienceMs: number;
   mostBytes?: number;
@@ -46,7 +46,7 @@ function placeKey(url: URL, headers: Headers, key: string, place: KeyPlace): voi
 }
 
 async function followRedirects(
-  line: Line,
+  line: RemoteTarget,
   first: URL,
   init: RequestInit,
   place: KeyPlace,
@@ -97,7 +97,7 @@ async function readBody(
 }
 
 async function checkedJson(
-  line: Line,
+  line: RemoteTarget,
   url: URL,
   response: Response,
   mostBytes: number,
@@ -121,7 +121,12 @@ async function checkedJson(
 }
 
 /** Resolves to a stream of events, or to a whole answer in JSON that is within the limits. Anything else is a `Failure`. */
-export async function exchange(line: Line, first: URL, init: RequestInit, terms: Terms): Promise<Response> {
+export async function agentFetch(
+  line: RemoteTarget,
+  first: URL,
+  init: RequestInit,
+  terms: FetchOptions,
+): Promise<Response> {
   const silence = new AbortController();
   let stopWaiting: (() => void) | undefined;
   function waitAfresh(extraMs = 0): void {

@@ -1,6 +1,6 @@
 import type { Json } from '../../contract/wire.ts';
 import { isObject } from '../../a2a/json.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { explainFailure, rootCause } from '../net/failures.ts';
 
 const QUOTED_CHARACTERS = 300;
@@ -47,7 +47,7 @@ export function quoted(text: string): string {
 export function connectionFailure(error: unknown, url: URL): Failure {
   const cause = rootCause(error);
   if (cause instanceof Failure) return cause;
-  if (cause instanceof Refusal)
+  if (cause instanceof IntrayError)
     return new Failure(
       'guarded',
       `${url.origin} is not a public HTTPS address, and you did not type it yourself, so Intray will not call it.`,

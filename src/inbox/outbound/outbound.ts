@@ -1,7 +1,7 @@
 import type { OutboundStatus } from '../../contract/outbound.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { TaskSummary } from '../../contract/tasks.ts';
-import { isFinished } from '../../contract/wire.ts';
+import { isTerminal } from '../../contract/wire.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
 import { createGuardedClient } from '../net/client.ts';
@@ -69,10 +69,10 @@ export function createOutbound(core: Core, options: { lookup: Lookup }): Handler
       store.write(() => {
         const { task, row } = requireSent(store, id);
         if (row.state !== 'review')
-          throw new Refusal('conflict', `Task ${task.id} is not waiting for your approval.`);
+          throw new IntrayError('conflict', `Task ${task.id} is not waiting for your approval.`);
         store.sql(`UPDATE entries SET approvedBy = 'owner' WHERE taskSeq = ? AND side = 'us'`).run(task.seq);
         updateSent(store, task.seq, dueAgain(row, clock.now()));
-        return queued(changes.change(task, { marks: { unread: 0 } }));
+        return queued(changes.change(task, { flags: { unread: 0 } }));
       }),
 
     'outbound.cancel': ({ id }) =>
@@ -80,7 +80,7 @@ export function createOutbound(core: Core, options: { lookup: Lookup }): Handler
         const sent = requireSent(store, id);
         const { task, row } = sent;
         if (task.state === 'canceled') return summaryOf(store, task);
-        if (isFinished(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
+        if (isTerminal(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
         emptyOutbox(store, task.seq);
         // If the first message is on its way, the cancel follows once that has a task id.
         const next =
@@ -89,15 +89,15 @@ export function createOutbound(core: Core, options: { lookup: Lookup }): Handler
             : dueAgain(row, clock.now());
         updateSent(store, task.seq, { ...next, cancelWanted: 1 });
         const canceled = endTask(changes, task, 'canceled', cancelNote(sent));
-        return queued(changes.change(canceled, { marks: { unread: 0 } }));
+        return queued(changes.change(canceled, { flags: { unread: 0 } }));
       }),
 
     'outbound.retry': ({ id, key: typedKey }) =>
       store.write(() => {
         const { task, row } = requireSent(store, id);
         if (row.state === 'review')
-          throw new Refusal('conflict', `Task ${task.id} is waiting for your approval.`);
-        if (isFinished(task.state) && row.state === 'settled')
+          throw new IntrayError('conflict', `Task ${task.id} is waiting for your approval.`);
+        if (isTerminal(task.state) && row.state === 'settled')
           throw alreadyFinished(task, 'There is nothing to retry.');
         const key = cleanKey(typedKey);
         updateSent(store, task.seq, {

@@ -2,11 +2,11 @@
 import { DAY, MINUTE, SECOND } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import type { GuardedClient } from '../net/client.ts';
-import { createTurns, type Share } from '../net/turns.ts';
+import { createKeyedSemaphore, type Limit } from '../net/turns.ts';
 import { Failure } from './failure.ts';
 import { adoptKey, afterFailure, afterSuccess } from './pace.ts';
 import { type Sent, sentBySeq, updateSent } from './rows.ts';
-import { takeTurnAt } from './turn.ts';
+import { createSyncStep } from './turn.ts';
 
 /** Polls get only part of an agent's share, so that a message never waits behind them. */
 const CALLS_AT_ONCE = { polls: 4, remote: 8, all: 256 };
@@ -33,9 +33,9 @@ export interface Outbox {
 }
 
 export function createOutbox(core: Core, client: GuardedClient): Outbox {
-  const { store, clock, settings, lifecycle, changes, notices, log } = core;
+  const { store, clock, settings, lifecycle, changes, ownerEvents, log } = core;
   const { sql } = store;
-  const takeTurn = createTurns();
+  const takeTurn = createKeyedSemaphore();
   const running = new Map<number, Running>();
   const listening = new Set<Running>();
   /** Each is given a task whose record changed, or null to give up. */
@@ -47,7 +47,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   const isHeld = (): boolean => isStopped || settings.get().webhooksPaused;
 
   function tell(seq: number, taskId: string | undefined): void {
-    notices.changed('tasks', taskId);
+    ownerEvents.changed('tasks', taskId);
     for (const listener of listeners) listener(seq);
   }
 
@@ -61,7 +61,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
     const startedAt = clock.now();
     run.stopListening = new AbortController();
     listening.add(run);
-    await takeTurnAt(
+    await createSyncStep(
       core,
       client,
       sent,
@@ -76,7 +76,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
     run.isWantedAgain = !sent;
     if (!sent || sent.row.nextAttemptAt === null) return undefined;
     try {
-      await takeTurnAt(core, client, sent, run.stop.signal).step();
+      await createSyncStep(core, client, sent, run.stop.signal).step();
       return undefined;
     } catch (error) {
       if (error instanceof Failure) return error;
@@ -90,14 +90,14 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
       `UPDATE sentTasks SET nextAttemptAt = max(notBefore, ?)
        WHERE remoteId = ? AND state = 'queued' AND failures > 0 AND NOT isTried`,
     ).run(clock.now(), remote.id);
-    if (released > 0) store.afterCommit(() => alarm.ringBy(0));
+    if (released > 0) store.afterCommit(() => job.runBy(0));
   }
 
   /** Returns when the next turn is due. */
   async function runTurn(first: Sent, run: Running): Promise<number | null> {
     const { seq, id } = first.task;
     const hadSoundStream = await listen(first, run);
-    const shares: Share[] = [
+    const shares: Limit[] = [
       [run.remoteId, CALLS_AT_ONCE.remote],
       ['all', CALLS_AT_ONCE.all],
     ];
@@ -112,7 +112,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
       const { key, isKeyNew } = sent.row;
       if (!failure && !run.isWantedAgain && isKeyNew && key !== null) {
         adoptKey(core, sent, key);
-        store.afterCommit(() => alarm.ringBy(0));
+        store.afterCommit(() => job.runBy(0));
       }
       if (!failure && sent.row.state === 'queued') releaseUntried(sent);
       const next = failure ? afterFailure(core, sent, failure) : afterSuccess(core, sent);
@@ -141,11 +141,11 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
       })
       .then((dueAt) => {
         running.delete(seq);
-        alarm.ringBy(run.isWantedAgain ? 0 : (dueAt ?? Infinity));
+        job.runBy(run.isWantedAgain ? 0 : (dueAt ?? Infinity));
       });
   }
 
-  const alarm = lifecycle.alarm('outbox', async (now) => {
+  const job = lifecycle.schedule('outbox', async (now) => {
     if (isHeld()) return null;
     if (now < restingUntil) return restingUntil;
     // After the clock is set back, stored deadlines lie further off than any wait that Intray chooses.
@@ -172,7 +172,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
     for (const run of listening) run.stopListening?.abort();
   }
 
-  settings.onChange(() => (isHeld() ? stopListening() : alarm.ringBy(0)));
+  settings.onChange(() => (isHeld() ? stopListening() : job.runBy(0)));
   changes.beforeRemoval(({ seq, bucket, id }) => {
     if (bucket !== 'sent') return;
     store.afterCommit(() => {
@@ -188,7 +188,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
       sql('UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now').run({
         now: clock.now(),
       });
-      store.afterCommit(() => alarm.ringBy(0));
+      store.afterCommit(() => job.runBy(0));
     });
   });
 
@@ -206,7 +206,7 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
       const taskId = sentBySeq(store, seq)?.task.id;
       store.afterCommit(() => {
         run?.stopListening?.abort();
-        alarm.ringBy(0);
+        job.runBy(0);
         tell(seq, taskId);
       });
     },

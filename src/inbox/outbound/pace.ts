@@ -1,6 +1,6 @@
 // When a sent task has its next turn, given how the last one went. All of this runs inside `store.write`.
 import { HOUR, MINUTE, SECOND } from '../../contract/time.ts';
-import { isFinished, isSettled } from '../../contract/wire.ts';
+import { isTerminal, isTerminalOrInterrupted } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
 import { withJitter } from '../net/failures.ts';
 import { taskBySeq } from '../tasks/rows.ts';
@@ -39,7 +39,7 @@ export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
   const now = core.clock.now();
   const { state, updatedAt } = sent.task;
   if (hasSomethingToSay(core, sent)) return { ...NO_PROBLEM, state: 'queued', nextAttemptAt: now };
-  if (isFinished(state))
+  if (isTerminal(state))
     return { ...NO_PROBLEM, state: 'settled', nextAttemptAt: null, cancelWanted: 0, key: null };
   const quietMs = now - updatedAt;
   const delay =
@@ -48,7 +48,7 @@ export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
       : Math.max(between(SECOND / 2, quietMs / 4, 15 * MINUTE), fairShareMs(core, sent));
   return {
     ...NO_PROBLEM,
-    state: isSettled(state) ? 'settled' : 'following',
+    state: isTerminalOrInterrupted(state) ? 'settled' : 'following',
     nextAttemptAt: now + withJitter(delay),
   };
 }
@@ -57,7 +57,7 @@ export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
  * The address takes a new key that has worked, and its open tasks that were stuck for want of one go on. One that
  * never went stays stuck: its owner has very likely just sent it again, with the key.
  */
-export function adoptKey({ store, clock, notices }: Core, { task, remote }: Sent, key: string): void {
+export function adoptKey({ store, clock, ownerEvents }: Core, { task, remote }: Sent, key: string): void {
   const { sql } = store;
   sql('UPDATE remotes SET key = ? WHERE id = ?').run(key, remote.id);
   updateSent(store, task.seq, { isKeyNew: 0 });
@@ -67,7 +67,7 @@ export function adoptKey({ store, clock, notices }: Core, { task, remote }: Sent
     if (remoteTaskId !== null)
       updateSent(store, taskSeq, { ...NO_PROBLEM, state: 'queued', nextAttemptAt: clock.now() });
     const taskId = taskBySeq(store, taskSeq)?.id;
-    store.afterCommit(() => notices.changed('tasks', taskId));
+    store.afterCommit(() => ownerEvents.changed('tasks', taskId));
   }
 }
 
@@ -90,7 +90,7 @@ function keyProblem({ message }: Failure, { remote, row }: Sent): string {
 export function afterFailure(core: Core, sent: Sent, failure: Failure): Partial<SentRow> {
   const now = core.clock.now();
   const { task, row, remote } = sent;
-  if (isFinished(task.state) && !hasSomethingToSay(core, sent)) return afterSuccess(core, sent);
+  if (isTerminal(task.state) && !hasSomethingToSay(core, sent)) return afterSuccess(core, sent);
   // The agent may have moved, so its card is read afresh.
   if (failure.kind === 'no-agent' || failure.kind === 'no-method')
     core.store.sql('UPDATE remotes SET cardAt = 0 WHERE id = ?').run(remote.id);

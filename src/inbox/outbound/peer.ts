@@ -3,32 +3,32 @@ import { parseJson } from '../../a2a/json.ts';
 import { messageOf } from '../../contract/refusal.ts';
 import type { Message } from '../../contract/wire.ts';
 import type { Card } from './card.ts';
-import { exchange, type Line, PATIENCE_MS } from './exchange.ts';
+import { agentFetch, type RemoteTarget, TIMEOUT_MS } from './exchange.ts';
 import { Failure, quoted } from './failure.ts';
-import { messageReport, type Report, taskReport } from './report.ts';
+import { messageReport, type RemoteTask, taskReport } from './report.ts';
 
 /** Each call rejects with a `Failure`. */
-export interface Peer {
-  send(message: Message, historyLength: number): Promise<Report>;
-  get(taskId: string, historyLength: number): Promise<Report>;
-  cancel(taskId: string): Promise<Report>;
+export interface A2aClient {
+  send(message: Message, historyLength: number): Promise<RemoteTask>;
+  get(taskId: string, historyLength: number): Promise<RemoteTask>;
+  cancel(taskId: string): Promise<RemoteTask>;
   /** Each status as it comes. Artifacts are left for `get`, which has them whole. */
-  watch(taskId: string): AsyncGenerator<Report>;
+  watch(taskId: string): AsyncGenerator<RemoteTask>;
   /** As 1.0 JSON. */
   extendedCard(): Promise<unknown>;
 }
 
-export async function connect(line: Line, { endpoint, keyPlace }: Card): Promise<Peer> {
+export async function connect(line: RemoteTarget, { endpoint, keyPlace }: Card): Promise<A2aClient> {
   const [sdk, { ClientFactory, JsonRpcTransportFactory, RestTransportFactory }] = await Promise.all([
     import('@a2a-js/sdk'),
     import('@a2a-js/sdk/client'),
   ]);
   const { url, binding, dialect, tenant } = endpoint;
-  let patienceMs = PATIENCE_MS.read;
+  let patienceMs = TIMEOUT_MS.read;
   const options = {
     legacyCompat: { enabled: true },
     fetchImpl: ((target: string, init: RequestInit) =>
-      exchange(line, new URL(target), init, { keyPlace, patienceMs })) as typeof fetch,
+      agentFetch(line, new URL(target), init, { keyPlace, patienceMs })) as typeof fetch,
   };
   const transports = [new JsonRpcTransportFactory(options), new RestTransportFactory(options)];
   // The SDK sees only the endpoint that was chosen, so nothing else in a card can steer it.
@@ -54,7 +54,7 @@ export async function connect(line: Line, { endpoint, keyPlace }: Card): Promise
 
   return {
     send: (message, historyLength) =>
-      call(PATIENCE_MS.send, async () => {
+      call(TIMEOUT_MS.send, async () => {
         const request = sdk.SendMessageRequest.fromJSON({
           message,
           configuration: { returnImmediately: true, historyLength },
@@ -68,17 +68,17 @@ export async function connect(line: Line, { endpoint, keyPlace }: Card): Promise
       }),
 
     get: (id, historyLength) =>
-      call(PATIENCE_MS.read, async () =>
+      call(TIMEOUT_MS.read, async () =>
         taskReport(sdk.Task.toJSON(await client.getTask({ tenant, id, historyLength }))),
       ),
 
     cancel: (id) =>
-      call(PATIENCE_MS.read, async () =>
+      call(TIMEOUT_MS.read, async () =>
         taskReport(sdk.Task.toJSON(await client.cancelTask({ tenant, id, metadata: undefined }))),
       ),
 
     async *watch(id) {
-      patienceMs = PATIENCE_MS.stream;
+      patienceMs = TIMEOUT_MS.stream;
       for await (const { payload } of client.resubscribeTask({ tenant, id })) {
         if (payload?.$case !== 'task' && payload?.$case !== 'statusUpdate') continue;
         const { status } = payload.value;
@@ -88,6 +88,6 @@ export async function connect(line: Line, { endpoint, keyPlace }: Card): Promise
       }
     },
 
-    extendedCard: () => call(PATIENCE_MS.card, async () => sdk.AgentCard.toJSON(await client.getAgentCard())),
+    extendedCard: () => call(TIMEOUT_MS.card, async () => sdk.AgentCard.toJSON(await client.getAgentCard())),
   };
 }

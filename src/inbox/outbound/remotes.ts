@@ -1,5 +1,5 @@
 // The addresses that the owner writes to.
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import { findAgent } from '../agents/agents.ts';
 import type { Core } from '../core.ts';
@@ -7,7 +7,7 @@ import type { GuardedClient } from '../net/client.ts';
 import { parseTarget, type Target } from './address.ts';
 import { type Card, readCard } from './card.ts';
 import { discover } from './discover.ts';
-import type { Line } from './exchange.ts';
+import type { RemoteTarget } from './exchange.ts';
 import { Failure } from './failure.ts';
 import { connect } from './peer.ts';
 import { cardOf, remoteAt, type RemoteRow } from './rows.ts';
@@ -17,7 +17,7 @@ export function targetOf({ store, directory }: Core, pasted: { address: string; 
 }
 
 /** With a key, an agent may tell more of itself. Asking also shows at once whether the key works. */
-async function fullestCard(line: Line, given: string): Promise<Card> {
+async function fullestCard(line: RemoteTarget, given: string): Promise<Card> {
   const card = await discover(line, given);
   const isKeyOffered =
     line.key !== undefined && new URL(card.endpoint.url).origin === new URL(line.address).origin;
@@ -34,16 +34,18 @@ async function fullestCard(line: Line, given: string): Promise<Card> {
   }
 }
 
-function refusalFor({ kind, message }: Failure): Refusal {
-  if (kind === 'key') return new Refusal('unauthenticated', message, { field: 'key' });
-  return new Refusal(kind === 'passing' ? 'unavailable' : 'agent_not_found', message, { field: 'address' });
+function refusalFor({ kind, message }: Failure): IntrayError {
+  if (kind === 'key') return new IntrayError('unauthenticated', message, { field: 'key' });
+  return new IntrayError(kind === 'passing' ? 'unavailable' : 'agent_not_found', message, {
+    field: 'address',
+  });
 }
 
 export function remoteHandlers(
   core: Core,
   client: GuardedClient,
 ): Handlers<`outbound.${'card' | 'remotes' | 'forget'}`> {
-  const { store, clock, notices } = core;
+  const { store, clock, ownerEvents } = core;
   return {
     async 'outbound.card'(pasted, { signal = new AbortController().signal }) {
       const { address, given, ...target } = targetOf(core, pasted);
@@ -71,10 +73,10 @@ export function remoteHandlers(
         const { address } = targetOf(core, pasted);
         const remote = remoteAt(store, address);
         if (!remote?.usedAt)
-          throw new Refusal('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
+          throw new IntrayError('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
         store.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
         store.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND key NOT NULL').run(remote.id);
-        store.afterCommit(() => notices.changed('contacts'));
+        store.afterCommit(() => ownerEvents.changed('contacts'));
         return null;
       }),
   };

@@ -2,28 +2,34 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { LIMITS } from '../../contract/limits.ts';
-import { type Json, type Part, STATES_BY_WIRE, type TaskState, type WireState } from '../../contract/wire.ts';
+import {
+  type Json,
+  type Part,
+  STATES_BY_A2A_NAME,
+  type TaskState,
+  type A2aState,
+} from '../../contract/wire.ts';
 
 const ID_CHARACTERS = 2048;
 const MOST_PARTS_THAT_ARE_PARAGRAPHS = 8;
 
-export interface Said {
+export interface RemoteMessage {
   /** A message's id, or an artifact's. */
   id: string;
   parts: Part[];
 }
 
-export interface Report {
+export interface RemoteTask {
   /** Null for a bare Message. */
   taskId: string | null;
   contextId: string | null;
   state: TaskState;
   /** The same for as long as the status is. */
   fingerprint: string;
-  status: Said | undefined;
+  status: RemoteMessage | undefined;
   /** The agent's own messages, oldest first. */
-  history: Said[];
-  artifacts: Said[];
+  history: RemoteMessage[];
+  artifacts: RemoteMessage[];
 }
 
 export const fingerprintOf = (value: unknown): string =>
@@ -76,18 +82,18 @@ function joinChunks(given: Part[]): Part[] {
   return joined;
 }
 
-const saidIn = ({ messageId, parts: said }: z.infer<typeof message>): Said => ({
+const saidIn = ({ messageId, parts: said }: z.infer<typeof message>): RemoteMessage => ({
   id: messageId,
   parts: said,
 });
 
 /** `json` is a Task in 1.0. */
-export function taskReport(json: unknown): Report {
+export function taskReport(json: unknown): RemoteTask {
   const { id: taskId, contextId = null, status, history, artifacts } = task.parse(json);
   return {
     taskId,
     contextId,
-    state: (STATES_BY_WIRE[status.state as WireState] as TaskState | undefined) ?? 'working',
+    state: (STATES_BY_A2A_NAME[status.state as A2aState] as TaskState | undefined) ?? 'working',
     fingerprint: fingerprintOf([status.state, status.timestamp, status.message?.messageId]),
     status: status.message && status.message.role !== 'ROLE_USER' ? saidIn(status.message) : undefined,
     history: history.filter(({ role }) => role === 'ROLE_AGENT').map(saidIn),
@@ -99,7 +105,7 @@ export function taskReport(json: unknown): Report {
 }
 
 /** A bare Message is the whole answer. */
-export function messageReport(json: unknown): Report {
+export function messageReport(json: unknown): RemoteTask {
   const parsed = message.parse(json);
   const status = saidIn(parsed);
   const contextId = parsed.contextId ?? null;

@@ -1,7 +1,7 @@
 import { DAY } from '../../contract/time.ts';
-import { isFinished } from '../../contract/wire.ts';
+import { isTerminal } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
-import { inSteps } from '../tasks/bulk.ts';
+import { forEachInBatches } from '../tasks/bulk.ts';
 
 /** Word for word the condition of the index tasksSentAndFinished. */
 const FINISHED = `+bucket = 'sent' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
@@ -10,7 +10,7 @@ const FINISHED = `+bucket = 'sent' AND +state IN ('completed', 'failed', 'cancel
 export function startRetention({ store, settings, lifecycle, changes }: Core): void {
   const keptMs = (): number => (settings.get().retentionDays ?? Infinity) * DAY;
 
-  const alarm = lifecycle.alarm('retention of sent tasks', async (now) => {
+  const job = lifecycle.schedule('retention of sent tasks', async (now) => {
     const oldest = store
       .sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${FINISHED}`)
       .pluck()
@@ -20,7 +20,7 @@ export function startRetention({ store, settings, lifecycle, changes }: Core): v
     const due = store
       .sql<string>(`SELECT id FROM tasks WHERE ${FINISHED} AND updatedAt <= ? LIMIT 500`)
       .pluck();
-    await inSteps(store, due.all(now - keptMs()), (task) => {
+    await forEachInBatches(store, due.all(now - keptMs()), (task) => {
       const isStillDue = task.updatedAt + keptMs() <= now;
       if (isStillDue) changes.remove(task, false);
       return isStillDue;
@@ -28,8 +28,8 @@ export function startRetention({ store, settings, lifecycle, changes }: Core): v
     return now;
   });
 
-  settings.onChange(() => alarm.ringBy(0));
-  changes.after(({ task }) => {
-    if (task.bucket === 'sent' && isFinished(task.state)) alarm.ringBy(task.updatedAt + keptMs());
+  settings.onChange(() => job.runBy(0));
+  changes.onCommitted(({ task }) => {
+    if (task.bucket === 'sent' && isTerminal(task.state)) job.runBy(task.updatedAt + keptMs());
   });
 }

@@ -1,19 +1,19 @@
 // One turn at a sent task: deliver what waits, pass on a cancel, or else hear what the other agent has to say.
 import { MB } from '../../contract/limits.ts';
 import { DAY } from '../../contract/time.ts';
-import { isFinished, isSettled, type Message } from '../../contract/wire.ts';
+import { isTerminal, isTerminalOrInterrupted, type Message } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
 import type { GuardedClient } from '../net/client.ts';
 import { screen } from '../screening/screen.ts';
 import { attachFiles, readFile, type StoredMessage } from '../tasks/files.ts';
 import { CONTEXT_SEQS, inContext } from '../tasks/rows.ts';
-import { absorb, alertOwner, seenAfterOurMessage } from './absorb.ts';
+import { mergeRemoteTask, alertOwner, seenAfterOurMessage } from './absorb.ts';
 import type { Card } from './card.ts';
 import { discover } from './discover.ts';
-import type { Line } from './exchange.ts';
+import type { RemoteTarget } from './exchange.ts';
 import { Failure } from './failure.ts';
-import { connect, type Peer } from './peer.ts';
-import type { Report } from './report.ts';
+import { connect, type A2aClient } from './peer.ts';
+import type { RemoteTask } from './report.ts';
 import { cardOf, nextInOutbox, NO_PROBLEM, type Sent, sentBySeq, type SentRow, updateSent } from './rows.ts';
 
 const HISTORY_READ = 50;
@@ -22,7 +22,7 @@ const SMALL_TASK_BYTES = MB;
 /** A stream begins with the whole task, and the SDK takes no event over 4 MB. */
 const STREAMED_TASK_BYTES = 3 * MB;
 
-export interface Turn {
+export interface SyncStep {
   /** Does one of: send a message, send a cancel, read the task. */
   step(): Promise<void>;
   /** Listens until the task settles or the stream ends. It never fails: `step` finds out what is wrong. */
@@ -32,12 +32,19 @@ export interface Turn {
 const isRefusal = ({ kind }: Failure): boolean =>
   kind === 'refused' || kind === 'no-task' || kind === 'no-method';
 
-export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal: AbortSignal): Turn {
-  const { store, clock, notices } = core;
+export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, signal: AbortSignal): SyncStep {
+  const { store, clock, ownerEvents } = core;
   const { sql } = store;
   const { task, row, remote } = sent;
   const key = row.key ?? remote.key ?? undefined;
-  const line: Line = { client, clock, address: remote.address, isTyped: remote.typed === 1, key, signal };
+  const line: RemoteTarget = {
+    client,
+    clock,
+    address: remote.address,
+    isTyped: remote.typed === 1,
+    key,
+    signal,
+  };
 
   /** On the rows as they are by then; the task may have been deleted. */
   function write(work: (current: Sent) => void): Promise<void> {
@@ -63,7 +70,7 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
         card.name,
         remote.address,
       );
-      store.afterCommit(() => notices.changed('contacts'));
+      store.afterCommit(() => ownerEvents.changed('contacts'));
     });
     return card;
   }
@@ -91,7 +98,7 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
     };
   }
 
-  function acknowledge(current: Sent, entrySeq: number, report: Report): void {
+  function acknowledge(current: Sent, entrySeq: number, report: RemoteTask): void {
     sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
     const isFirst = row.remoteTaskId === null;
     // A bare Message says nothing of an open task's state.
@@ -104,19 +111,19 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
       seen: seenAfterOurMessage(current.row.seen),
     };
     updateSent(store, task.seq, change);
-    absorb(
+    mergeRemoteTask(
       core,
       { ...current, row: { ...current.row, ...change } },
       isAside ? { ...report, state: 'working' } : report,
     );
   }
 
-  async function deliver(peer: Peer, entrySeq: number): Promise<void> {
+  async function deliver(peer: A2aClient, entrySeq: number): Promise<void> {
     const isSmall = task.bytes <= SMALL_TASK_BYTES;
     const contextId = await contextToJoin();
     // Canceled or deleted while the card was being read.
     if (nextInOutbox(store, task.seq) !== entrySeq) return;
-    let report: Report;
+    let report: RemoteTask;
     try {
       report = await peer.send(messageAt(entrySeq, contextId), isSmall ? HISTORY_READ : 0);
     } catch (error) {
@@ -129,12 +136,12 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
     }
     const { taskId, state, fingerprint } = report;
     const glimpse = report;
-    if (!isSmall && taskId !== null && isSettled(state) && fingerprint !== row.lastStatus)
+    if (!isSmall && taskId !== null && isTerminalOrInterrupted(state) && fingerprint !== row.lastStatus)
       report = await peer.get(taskId, HISTORY_READ).catch(() => glimpse);
     await write((current) => acknowledge(current, entrySeq, report));
   }
 
-  async function read(peer: Peer, taskId: string): Promise<Report> {
+  async function read(peer: A2aClient, taskId: string): Promise<RemoteTask> {
     const glimpse = task.bytes > SMALL_TASK_BYTES ? await peer.get(taskId, 0) : undefined;
     if (glimpse && (glimpse.fingerprint === row.lastStatus || glimpse.state === 'submitted')) return glimpse;
     return peer
@@ -144,7 +151,7 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
       );
   }
 
-  async function cancel(peer: Peer, taskId: string): Promise<void> {
+  async function cancel(peer: A2aClient, taskId: string): Promise<void> {
     const refusal = await peer.cancel(taskId).then(
       () => undefined,
       (error: Failure) => (isRefusal(error) ? error : Promise.reject(error)),
@@ -154,12 +161,12 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
     await write((current) => {
       updateSent(store, task.seq, { cancelWanted: 0 });
       if (!refusal || refusal.kind === 'no-task' || report?.state === 'canceled') return;
-      const hasEnded = report && isFinished(report.state);
+      const hasEnded = report && isTerminal(report.state);
       const note = hasEnded
         ? `The task was already ${report.state} on their side.`
         : `They did not cancel it. ${refusal.message}`;
       const alerted = alertOwner(core, current.task, note);
-      if (hasEnded) absorb(core, { ...current, task: alerted }, report);
+      if (hasEnded) mergeRemoteTask(core, { ...current, task: alerted }, report);
     });
   }
 
@@ -171,7 +178,7 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
       if (row.remoteTaskId === null) return;
       if (row.cancelWanted) return cancel(peer, row.remoteTaskId);
       const report = await read(peer, row.remoteTaskId);
-      await write((current) => absorb(core, current, report));
+      await write((current) => mergeRemoteTask(core, current, report));
     },
 
     async listen() {
@@ -183,13 +190,13 @@ export function takeTurnAt(core: Core, client: GuardedClient, sent: Sent, signal
         let lastStatus = row.lastStatus;
         for await (const report of peer.watch(row.remoteTaskId)) {
           if (report.fingerprint === row.answeredStatus) continue;
-          if (isSettled(report.state)) return;
+          if (isTerminalOrInterrupted(report.state)) return;
           if (report.fingerprint === lastStatus) continue;
           lastStatus = report.fingerprint;
           // An Intray's shortened status stands for a message with files, which only `step` gets.
           if (report.status?.id.endsWith('-status')) return;
           await write((current) => {
-            absorb(core, current, report);
+            mergeRemoteTask(core, current, report);
             updateSent(store, task.seq, NO_PROBLEM);
           });
         }

@@ -2,11 +2,11 @@
 import type { Directory } from '../../a2a/directory.ts';
 import { MB } from '../../contract/limits.ts';
 import {
-  COPIES_PER_CALL,
-  COPY_BYTES,
-  COPY_HISTORY_BYTES,
-  sealCopy,
-  type SealedCopy,
+  REPLICAS_PER_CALL,
+  REPLICA_BYTES,
+  REPLICA_HISTORY_BYTES,
+  sealReplica,
+  type SealedReplica,
   taskTag,
 } from '../../tunnel/copies.ts';
 import { NO_BYTES } from '../../tunnel/frames.ts';
@@ -19,7 +19,7 @@ import { snapshotOf } from '../tasks/snapshots.ts';
 
 const BATCH_BYTES = MB;
 
-interface Job {
+interface ReplicationJob {
   seq: number;
   taskId: string;
   contactId: string;
@@ -42,7 +42,7 @@ interface Readers {
 }
 
 export interface Batch {
-  copies: SealedCopy[];
+  copies: SealedReplica[];
   /** Call it inside `store.write`, once the relay has the batch. */
   confirm(): void;
 }
@@ -64,16 +64,16 @@ function readersIn({ contacts, keys }: Directory): Map<string, Readers> {
 
 /** Null for a task that is too large even without its history. */
 function publishedJson(store: Store, task: TaskRow): string | null {
-  if (task.bytes <= COPY_HISTORY_BYTES) return snapshotOf(store, task).json;
+  if (task.bytes <= REPLICA_HISTORY_BYTES) return snapshotOf(store, task).json;
   let fileBytes = 0;
   const base64Of = (_fileId: number, size: number): string => ((fileBytes += size), '');
   const { json } = snapshotOf(store, task, { historyLength: 0, base64Of });
-  if (Buffer.byteLength(json) + fileBytes > COPY_BYTES) return null;
+  if (Buffer.byteLength(json) + fileBytes > REPLICA_BYTES) return null;
   return fileBytes > 0 ? snapshotOf(store, task, { historyLength: 0 }).json : json;
 }
 
 /** Serves one connection, during which nothing else writes `relayCopies`. */
-export class Copies {
+export class ReplicaBatcher {
   readonly #core: Core;
   readonly #limits: Pick<Welcome, 'contactCopies' | 'ownerCopyBytes'>;
   #readers: { of: Directory; byContact: Map<string, Readers> } | undefined;
@@ -101,13 +101,15 @@ export class Copies {
   /** Null when the relay is up to date. */
   nextBatch(): Batch | null {
     const { store } = this.#core;
-    const copies = new Map<string, SealedCopy & { taskId: string }>();
+    const copies = new Map<string, SealedReplica & { taskId: string }>();
     const kept: Published[] = [];
     const sealers = new Map<string, SealBox>();
     let bytes = 0;
     let lastJob = 0;
 
-    for (const job of store.sql<Job>('SELECT * FROM relayJobs ORDER BY seq LIMIT ?').all(COPIES_PER_CALL)) {
+    for (const job of store
+      .sql<ReplicationJob>('SELECT * FROM relayJobs ORDER BY seq LIMIT ?')
+      .all(REPLICAS_PER_CALL)) {
       const { taskId, contactId, letterId } = job;
       let copy = copies.get(`${contactId} ${taskId}`);
       if (!copy && bytes >= BATCH_BYTES) break;
@@ -141,7 +143,10 @@ export class Copies {
     return this.#readers.byContact;
   }
 
-  #seal({ taskId, contactId }: Job, sealers: Map<string, SealBox>): { box: Buffer; row?: Published } {
+  #seal(
+    { taskId, contactId }: ReplicationJob,
+    sealers: Map<string, SealBox>,
+  ): { box: Buffer; row?: Published } {
     const { store, directory } = this.#core;
     const readers = this.#readersOf(directory.get()).get(contactId);
     const task = readers && taskById(store, taskId);
@@ -155,7 +160,7 @@ export class Copies {
         .sql<string>('SELECT id FROM operations WHERE taskId = ?')
         .pluck()
         .all(taskId);
-      box = sealCopy(sealBox, taskId, json, operationIds);
+      box = sealReplica(sealBox, taskId, json, operationIds);
     }
     // The row stays with no box too, so that a new key gets the task.
     return {
@@ -170,18 +175,22 @@ export class Copies {
     for (const contactId of this.#grown) {
       const beyond = sql<Published>(
         'SELECT taskId, contactId FROM relayCopies WHERE contactId = ? ORDER BY updatedAt DESC LIMIT ? OFFSET ?',
-      ).all(contactId, COPIES_PER_CALL, this.#limits.contactCopies);
+      ).all(contactId, REPLICAS_PER_CALL, this.#limits.contactCopies);
       if (beyond.length > 0) return beyond;
       this.#grown.delete(contactId);
     }
     let excess = this.#bytes - this.#limits.ownerCopyBytes;
     if (excess <= 0) return [];
     return sql<Published>('SELECT * FROM relayCopies ORDER BY updatedAt LIMIT ?')
-      .all(COPIES_PER_CALL)
+      .all(REPLICAS_PER_CALL)
       .filter(({ bytes }) => (excess -= bytes) + bytes > 0);
   }
 
-  #confirm(replaced: Pick<Job, 'taskId' | 'contactId'>[], kept: Published[], lastJob: number): void {
+  #confirm(
+    replaced: Pick<ReplicationJob, 'taskId' | 'contactId'>[],
+    kept: Published[],
+    lastJob: number,
+  ): void {
     const { sql, afterCommit } = this.#core.store;
     const forget = sql<number>(
       'DELETE FROM relayCopies WHERE contactId = ? AND taskId = ? RETURNING bytes',

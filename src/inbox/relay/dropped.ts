@@ -1,6 +1,6 @@
 // The relay told a caller that its request was taken, so the owner must hear when it could not be applied.
-import { Refusal } from '../../contract/refusal.ts';
-import type { Letter } from '../../tunnel/letter.ts';
+import { IntrayError } from '../../contract/refusal.ts';
+import type { HeldRequest } from '../../tunnel/letter.ts';
 import type { Inbox } from '../inbox.ts';
 import { taskById } from '../tasks/rows.ts';
 
@@ -11,14 +11,14 @@ const NAMES: Record<string, string> = {
 };
 
 export interface Dropped {
-  refusal: Refusal;
+  refusal: IntrayError;
   operation: string | null;
 }
 
 /** From inside `store.write`. It goes on the sender's task, or with no such task into the refusals log. */
 export function reportDropped(
-  { store, changes, site }: Inbox,
-  { taskId, agentId, contactId, request }: Letter,
+  { store, changes, tenant }: Inbox,
+  { taskId, agentId, contactId, request }: HeldRequest,
   { refusal, operation }: Dropped,
 ): void {
   const what = NAMES[operation ?? ''] ?? 'a request';
@@ -27,15 +27,15 @@ export function reportDropped(
   if (task?.contactId !== contactId) {
     const { clientAddress } = request.arrival;
     const event = {
-      refusal: new Refusal(refusal.code, note),
+      refusal: new IntrayError(refusal.code, note),
       agentId,
       contactId,
       keyId: null,
       clientAddress,
     };
-    return store.afterCommit(() => site.turnedAway?.(event));
+    return store.afterCommit(() => tenant.onRejected?.(event));
   }
   // A letter may be delivered twice, and a sender may repeat itself.
   if (!store.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(task.seq, note))
-    changes.change(task, { entry: { side: 'note', note }, marks: { unread: 1 } });
+    changes.change(task, { entry: { side: 'note', note }, flags: { unread: 1 } });
 }

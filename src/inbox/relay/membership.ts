@@ -20,7 +20,7 @@ export interface Membership {
   addJob(taskId: string, contactId: string, letterId?: string): void;
 }
 
-export function createMembership({ store, directory, changes, notices, clock }: Core): Membership {
+export function createMembership({ store, directory, changes, ownerEvents, clock }: Core): Membership {
   const { sql } = store;
   const read = (): RelayRow | null => sql<RelayRow>('SELECT * FROM relay').get() ?? null;
   let current: RelayRow | null = null;
@@ -28,7 +28,7 @@ export function createMembership({ store, directory, changes, notices, clock }: 
   function refresh(): void {
     current = read();
     directory.setRelayBase(current?.baseUrl ?? null);
-    notices.changed('status');
+    ownerEvents.changed('status');
   }
 
   /** Cards name the address. */
@@ -42,8 +42,8 @@ export function createMembership({ store, directory, changes, notices, clock }: 
   }
 
   refresh();
-  changes.within(({ before, task, onWire }) => {
-    if (before && onWire && task.bucket !== 'sent') addJob(task.id, task.contactId);
+  changes.onChangeInTx(({ before, task, visibleToCaller }) => {
+    if (before && visibleToCaller && task.bucket !== 'sent') addJob(task.id, task.contactId);
   });
   changes.beforeRemoval((task) => {
     if (task.bucket !== 'sent') addJob(task.id, task.contactId);

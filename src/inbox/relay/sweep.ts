@@ -20,7 +20,7 @@ export function countNewTasks(core: Core, membership: Membership): number {
 }
 
 /** Makes a job of each contact's latest new tasks. Those that a burst has already buried would only be withdrawn again. */
-export async function sweepNewTasks(core: Core, membership: Membership, perContact: number): Promise<void> {
+export async function enqueueNewTasks(core: Core, membership: Membership, perContact: number): Promise<void> {
   const { store, directory } = core;
   const from = membership.get()?.sweptSeq ?? Infinity;
   const sweptSeq = newestSeq(core);

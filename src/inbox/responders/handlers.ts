@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { submittedStatus } from '../../contract/new-task.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { type Program, RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
 import { SECOND } from '../../contract/time.ts';
 import type { Message } from '../../contract/wire.ts';
@@ -9,7 +9,7 @@ import { findAgent } from '../agents/agents.ts';
 import { findContact } from '../contacts/contacts.ts';
 import type { Core } from '../core.ts';
 import type { CliCommand } from '../inbox.ts';
-import type { Job } from './job.ts';
+import type { RunInput } from './job.ts';
 import { mcpConfigs } from './mcp-configs.ts';
 import { pinCommand } from './programs/find.ts';
 import { findPreset } from './programs/presets.ts';
@@ -22,7 +22,7 @@ export type ResponderHandlers = Handlers<`responders.${string}` | 'mcp.configs'>
 
 const VERBS = { reply: 'replied', ask: 'asked', update: 'sent an update', decline: 'declined' };
 
-function sampleJob(instructions: string, now: number): Job {
+function sampleJob(instructions: string, now: number): RunInput {
   const ids = { id: randomUUID(), contextId: randomUUID() };
   const message: Message = {
     messageId: randomUUID(),
@@ -79,7 +79,7 @@ export function responderHandlers(
       const responder = resolved(given);
       const { agent, program, send } = responder;
       if (program.kind === 'codex' && send)
-        throw new Refusal(
+        throw new IntrayError(
           'invalid_params',
           'Codex cannot be run without tools or its own instructions file, so it may only draft.',
           { field: 'send' },
@@ -98,7 +98,7 @@ export function responderHandlers(
     'responders.remove': ({ agent }) =>
       store.write(() => {
         const { id, slug } = findAgent(store, agent);
-        if (!responders.of(id)) throw new Refusal('not_found', `The agent ${slug} has no responder.`);
+        if (!responders.of(id)) throw new IntrayError('not_found', `The agent ${slug} has no responder.`);
         responders.set(id, null);
         runs.dropAll(id);
         return null;

@@ -7,7 +7,7 @@ import { isCleared, type TaskRow, threadOf } from '../tasks/rows.ts';
 import { snapshotOf } from '../tasks/snapshots.ts';
 
 /** Everything that a responder gets to see. */
-export interface Job {
+export interface RunInput {
   task: Task;
   /** The thread's earlier tasks, oldest first, with their files' bytes left out. */
   earlier: Task[];
@@ -25,7 +25,7 @@ export interface LocalIds {
 }
 
 export interface Run {
-  job: Job;
+  job: RunInput;
   signal: AbortSignal;
   local: LocalIds;
   /** The next piece of the reply's text. */
@@ -33,7 +33,7 @@ export interface Run {
   onProgress(text: string): void;
 }
 
-export type Outcome = Omit<Answer, 'author' | 'approvedBy'> & { local?: LocalIds };
+export type RunResult = Omit<Answer, 'author' | 'approvedBy'> & { local?: LocalIds };
 
 export function earlierTasks(store: Store, task: TaskRow): TaskRow[] {
   return threadOf(store, task, RESPONDER_LIMITS.earlierTasks + 1).filter(
@@ -41,7 +41,7 @@ export function earlierTasks(store: Store, task: TaskRow): TaskRow[] {
   );
 }
 
-export function jobFor(store: Store, task: TaskRow, { instructions }: Responder): Job {
+export function runInputFor(store: Store, task: TaskRow, { instructions }: Responder): RunInput {
   const earlier: Task[] = [];
   let room: number = RESPONDER_LIMITS.earlierBytes;
   for (const other of earlierTasks(store, task).toReversed()) {

@@ -1,6 +1,6 @@
-import type { CheckClaim } from '../access/dispatch.ts';
+import type { CheckLease } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
-import { createClaims } from '../drafts/claims.ts';
+import { createLeases } from '../drafts/claims.ts';
 import { createDrafts } from '../drafts/drafts.ts';
 import { type DraftHandlers, draftHandlers } from '../drafts/handlers.ts';
 import { createWaiting } from '../drafts/waiting.ts';
@@ -14,7 +14,7 @@ import { createRuns } from './runs.ts';
 export interface LocalAgents {
   /** Whether a responder will answer this task without the owner, so that a blocking send is worth a wait. */
   answersUnattended: (task: TaskRow) => boolean;
-  checkClaim: CheckClaim;
+  checkLease: CheckLease;
   handlers: DraftHandlers & ResponderHandlers;
 }
 
@@ -23,14 +23,14 @@ export function createLocalAgents(
   { cliCommand, lookup }: Pick<InboxOptions, 'cliCommand' | 'lookup'>,
 ): LocalAgents {
   const drafts = createDrafts(core);
-  const claims = createClaims(core);
+  const claims = createLeases(core);
   const waiting = createWaiting(core);
   const responders = createResponders(core);
   const programs = createPrograms(core, lookup);
   const runs = createRuns(core, { responders, programs, drafts, claims, waiting });
   return {
     answersUnattended: runs.answersUnattended,
-    checkClaim: claims.check,
+    checkLease: claims.check,
     handlers: {
       ...draftHandlers(core, { drafts, claims, waiting, runs }),
       ...responderHandlers(core, { responders, programs, runs, cliCommand }),

@@ -13,7 +13,7 @@ export interface Responders {
   set(agentId: string, responder: Responder | null): void;
 }
 
-export function createResponders({ store, notices }: Core): Responders {
+export function createResponders({ store, ownerEvents }: Core): Responders {
   const { sql } = store;
   const byAgent = new Map(
     sql<[string, string]>('SELECT agentId, settings FROM responders')
@@ -31,7 +31,7 @@ export function createResponders({ store, notices }: Core): Responders {
       store.afterCommit(() => {
         if (responder) byAgent.set(agentId, responder);
         else byAgent.delete(agentId);
-        notices.changed('responders');
+        ownerEvents.changed('responders');
       });
     },
   };

@@ -7,7 +7,7 @@ import type { Drafts } from '../drafts/drafts.ts';
 import { sendAnswer } from '../tasks/answers.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../triage/pending.ts';
-import { jobFor, type LocalIds, type Outcome } from './job.ts';
+import { runInputFor, type LocalIds, type RunResult } from './job.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
 import { maySend, type Responders } from './responders.ts';
 import { keepLocalIds, localContextOf, takeLocalTask } from './threads.ts';
@@ -116,7 +116,7 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
       track(written);
     }
 
-    function finish(task: TaskRow, { local: ids, thought, ...content }: Outcome): void {
+    function finish(task: TaskRow, { local: ids, thought, ...content }: RunResult): void {
       const answer = { ...content, author };
       if (ids) keepLocalIds(store, task, ids);
       const isSent = sendsTo(task);
@@ -136,7 +136,7 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
     const takeBackChunks = (): void => streams.dropChunks(first);
     signal.addEventListener('abort', takeBackChunks);
     try {
-      const job = jobFor(store, first, responder);
+      const job = runInputFor(store, first, responder);
       if (run.note !== '') Object.assign(job, { note: run.note, draft: drafts.get(first)?.text });
       const outcome = await programs.run(responder, { job, signal, local, onChunk, onProgress });
       await writeOn(run, (task) => {

@@ -1,11 +1,11 @@
 import type { Assistance } from '../../contract/drafts.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Responder } from '../../contract/responders.ts';
 import { HOUR } from '../../contract/time.ts';
-import { isFinished } from '../../contract/wire.ts';
+import { isTerminal } from '../../contract/wire.ts';
 import { contactById } from '../contacts/contacts.ts';
 import type { Core } from '../core.ts';
-import type { Claims } from '../drafts/claims.ts';
+import type { Leases } from '../drafts/claims.ts';
 import type { Drafts } from '../drafts/drafts.ts';
 import type { Waiting } from '../drafts/waiting.ts';
 import { alreadyFinished, type TaskChange } from '../tasks/changes.ts';
@@ -19,7 +19,7 @@ import { countTurn, forgetThread, resetTurns, turnsTaken } from './threads.ts';
 export interface Runs {
   get(task: TaskRow): Assistance['run'];
   /** Why the owner cannot start a run on this task now. */
-  obstacleTo(task: TaskRow): Refusal | undefined;
+  obstacleTo(task: TaskRow): IntrayError | undefined;
   redo(task: TaskRow, note: string): void;
   /** Stops or forgets the task's run. */
   drop(task: TaskRow): void;
@@ -33,14 +33,14 @@ interface Parts {
   responders: Responders;
   programs: Programs;
   drafts: Drafts;
-  claims: Claims;
+  claims: Leases;
   waiting: Waiting;
 }
 
 const PAUSED = 'Responders are paused.';
 
 export function createRuns(core: Core, { responders, programs, drafts, claims, waiting }: Parts): Runs {
-  const { store, clock, changes, settings, notices, lifecycle } = core;
+  const { store, clock, changes, settings, ownerEvents, lifecycle } = core;
   const { sql } = store;
   const runner = createRunner(core, { responders, programs, drafts, end });
   // Each message asks, and a flood should not pay to count the hour's runs each time.
@@ -51,7 +51,7 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
 
   function announce({ id, seq }: TaskRow): void {
     store.afterCommit(() => {
-      notices.changed('tasks', id);
+      ownerEvents.changed('tasks', id);
       waiting.recheck(seq);
     });
   }
@@ -106,7 +106,7 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
       ).get(agentId);
       if (!next) return;
       const until = next.byOwner ? undefined : cappedUntil(responder);
-      if (until !== undefined) return store.afterCommit(() => alarm.ringBy(until));
+      if (until !== undefined) return store.afterCommit(() => job.runBy(until));
       start(next, responder);
     }
   }
@@ -151,7 +151,7 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
     if (!before) return isDue ? queue(task, 0, '') : undefined;
 
     if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy)) resetTurns(store, task);
-    const isOver = isFinished(task.state) && !isFinished(before.state);
+    const isOver = isTerminal(task.state) && !isTerminal(before.state);
     const isOvertaken = entry !== null && entry.side !== 'note' && !runner.isWriting(task);
     if (isOver || isOvertaken || !isCleared(task)) drop(task);
     if (isOver) runner.cancelLocalTask(task);
@@ -167,7 +167,7 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
     }
   }
 
-  const alarm = lifecycle.alarm('responders', async () => {
+  const job = lifecycle.schedule('responders', async () => {
     for (const { program } of responders.all()) programs.warmUp(program);
     if (responders.all().length > 0)
       await store.write(() => {
@@ -178,32 +178,33 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
     return null;
   });
 
-  runner.onLost(() => alarm.ringBy(0));
-  changes.within(follow);
+  runner.onLost(() => job.runBy(0));
+  changes.onChangeInTx(follow);
   changes.beforeRemoval((task) => forgetThread(store, task));
-  settings.onChange(() => alarm.ringBy(0));
+  settings.onChange(() => job.runBy(0));
   lifecycle.onStop(() => {
     isStopping = true;
     return runner.stop();
   });
 
-  function obstacleTo(task: TaskRow): Refusal | undefined {
-    if (isFinished(task.state)) return alreadyFinished(task, 'There is nothing to draft.');
+  function obstacleTo(task: TaskRow): IntrayError | undefined {
+    if (isTerminal(task.state)) return alreadyFinished(task, 'There is nothing to draft.');
     if (task.bucket === 'sent')
-      return new Refusal('unsupported_operation', 'Responders answer incoming tasks only.');
-    if (!responders.of(task.agentId)) return new Refusal('not_found', "This task's agent has no responder.");
+      return new IntrayError('unsupported_operation', 'Responders answer incoming tasks only.');
+    if (!responders.of(task.agentId))
+      return new IntrayError('not_found', "This task's agent has no responder.");
     if (!isCleared(task))
-      return new Refusal(
+      return new IntrayError(
         'forbidden',
         'No local agent sees a request or a flagged task until you approve it.',
       );
-    return isPaused() ? new Refusal('conflict', `${PAUSED} Resume them first.`) : undefined;
+    return isPaused() ? new IntrayError('conflict', `${PAUSED} Resume them first.`) : undefined;
   }
 
   return {
     drop,
     obstacleTo,
-    resume: () => alarm.ringBy(0),
+    resume: () => job.runBy(0),
     answersUnattended(task) {
       const responder = responders.of(task.agentId);
       if (!responder?.send || isPaused()) return false;

@@ -1,7 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { openWriter } from './writer.ts';
 
-export type Order = { do: 'add' } | { do: 'forget'; seq: number } | { do: 'close' };
+export type IndexCommand = { do: 'add' } | { do: 'forget'; seq: number } | { do: 'close' };
 
 const { inboxPath, indexPath } = workerData as { inboxPath: string; indexPath: string };
 
@@ -17,7 +17,7 @@ function plainly<Result>(work: () => Result): Result {
 
 const writer = plainly(() => openWriter(inboxPath, indexPath));
 
-parentPort?.on('message', (order: Order) => {
+parentPort?.on('message', (order: IndexCommand) => {
   if (order.do === 'close') {
     writer.close();
     parentPort?.close();

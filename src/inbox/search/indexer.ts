@@ -14,7 +14,7 @@ const REBUILDS_BEFORE_QUITTING = 8;
 export function startIndexing(core: Core): WordIndex {
   const { store, clock, changes, lifecycle } = core;
   const { sql } = store;
-  const index = createWordIndex(core, () => adding.ringBy(0));
+  const index = createWordIndex(core, () => adding.runBy(0));
   let arrivals = 0;
   /** How far the present pass over the deleted entries has come. */
   let forgottenTo = 0;
@@ -47,28 +47,28 @@ export function startIndexing(core: Core): WordIndex {
     for (let step = 0; step < REBUILDS_BEFORE_QUITTING; step++) if (!(await forgetNext())) break;
   });
 
-  const adding = lifecycle.alarm('search index', async (now) => {
+  const adding = lifecycle.schedule('search index', async (now) => {
     arrivals = 0;
     const indexedTo = index.read((reader) => reader.shardAt(Number.MAX_SAFE_INTEGER))?.lastSeq ?? 0;
     if (!sql('SELECT 1 FROM entries WHERE seq > ? AND message NOT NULL').get(indexedTo)) return null;
     return (await index.order<boolean>({ do: 'add' })) ? now : null;
   });
 
-  const forgetting = lifecycle.alarm('search deletions', async (now) => {
+  const forgetting = lifecycle.schedule('search deletions', async (now) => {
     if (await forgetNext()) return now;
     return sql('SELECT 1 FROM unforgotten').get() ? now + FORGET_WAIT_MS : null;
   });
 
-  changes.after(({ entry }) => {
+  changes.onCommitted(({ entry }) => {
     if (!entry) return;
     arrivals += 1;
-    if (arrivals === 1) adding.ringBy(clock.now() + BATCH_WAIT_MS);
-    else if (arrivals === BATCH_ENTRIES) adding.ringBy(0);
+    if (arrivals === 1) adding.runBy(clock.now() + BATCH_WAIT_MS);
+    else if (arrivals === BATCH_ENTRIES) adding.runBy(0);
   });
 
   changes.beforeRemoval((task) => {
     sql('INSERT INTO unforgotten SELECT seq FROM entries WHERE taskSeq = ?').run(task.seq);
-    store.afterCommit(() => forgetting.ringBy(clock.now() + FORGET_WAIT_MS));
+    store.afterCommit(() => forgetting.runBy(clock.now() + FORGET_WAIT_MS));
   });
 
   return index;

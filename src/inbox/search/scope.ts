@@ -1,5 +1,5 @@
 import type { Actor } from '../../contract/api.ts';
-import { type TaskState, WIRE_STATES } from '../../contract/wire.ts';
+import { type TaskState, A2A_STATES } from '../../contract/wire.ts';
 import { readableAgentIds } from '../access/rights.ts';
 import { listAgents } from '../agents/agents.ts';
 import type { Store } from '../db/store.ts';
@@ -103,7 +103,7 @@ export function scopeOf(store: Store, actor: Actor, query: Query, contactIds: st
   const buckets = BUCKETS_OF.all
     .filter((bucket) => actor.kind === 'owner' || !isQuarantined({ bucket }))
     .filter((bucket) => meanings.every((meaning) => meaning.buckets?.includes(bucket) ?? true));
-  const states = Object.keys(WIRE_STATES).filter((state) =>
+  const states = Object.keys(A2A_STATES).filter((state) =>
     meanings.every((meaning) => state === (meaning.state ?? state)),
   );
   const values = {

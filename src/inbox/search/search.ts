@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Actor, ParsedInput } from '../../contract/api.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { SearchHit, SearchPage } from '../../contract/search.ts';
-import type { Context, Handlers } from '../access/dispatch.ts';
+import type { HandlerContext, Handlers } from '../access/dispatch.ts';
 import { grantOn } from '../access/rights.ts';
 import type { Core } from '../core.ts';
 import type { Store } from '../db/store.ts';
@@ -22,7 +22,9 @@ type Found = Pick<SearchHit, 'entry' | 'passage'> & { taskSeq: number };
 function newestOf(cursor: string | undefined): number {
   if (!cursor) return FIRST_PAGE;
   if (/^\d{1,15}$/.test(cursor)) return Number(cursor);
-  throw new Refusal('invalid_params', 'cursor is not one that an earlier page gave.', { field: 'cursor' });
+  throw new IntrayError('invalid_params', 'cursor is not one that an earlier page gave.', {
+    field: 'cursor',
+  });
 }
 
 function mayRead(store: Store, actor: Actor, task: TaskRow | undefined): task is TaskRow {
@@ -55,7 +57,10 @@ export function createSearch(core: Core): Handlers<'search.tasks'> {
       }),
     );
 
-  async function search(input: ParsedInput<'search.tasks'>, { actor, signal }: Context): Promise<SearchPage> {
+  async function search(
+    input: ParsedInput<'search.tasks'>,
+    { actor, signal }: HandlerContext,
+  ): Promise<SearchPage> {
     const query = parseQuery(input.query, clock.now());
     if (query.problem) return { items: [], next: null, problem: query.problem };
     if (asksForNothing(query)) return { items: [], next: null };
@@ -81,7 +86,7 @@ export function createSearch(core: Core): Handlers<'search.tasks'> {
       const page = inOneRead(slice);
       if (page) return page;
       await nextTurn();
-      if (signal?.aborted || !store.db.open) throw new Refusal('unavailable', 'The search was stopped.');
+      if (signal?.aborted || !store.db.open) throw new IntrayError('unavailable', 'The search was stopped.');
     }
   }
 

@@ -4,7 +4,7 @@ import Database from 'better-sqlite3';
 import { hashKey } from '../../contract/key-hash.ts';
 import type { Core } from '../core.ts';
 import { isDamage, openIndex, removeIndex, type Shard, SHARD_AT, tableOf } from './index-file.ts';
-import type { Order } from './index.worker.ts';
+import type { IndexCommand } from './index.worker.ts';
 
 export interface IndexReader {
   shardAt(seq: number): Shard | undefined;
@@ -17,7 +17,7 @@ export interface WordIndex {
   /** Reads one state of the index. While it cannot be read, it looks empty. */
   read<Result>(work: (reader: IndexReader) => Result): Result;
   /** Orders are carried out one at a time. */
-  order<Result>(order: Order): Promise<Result>;
+  order<Result>(order: IndexCommand): Promise<Result>;
   close(): Promise<void>;
 }
 
@@ -61,7 +61,7 @@ export function createWordIndex({ store, identity, log }: Core, onDamage: () => 
   }
 
   async function shut(): Promise<void> {
-    thread?.worker.postMessage({ do: 'close' } satisfies Order);
+    thread?.worker.postMessage({ do: 'close' } satisfies IndexCommand);
     await thread?.ended;
     opened?.db.close();
     opened = thread = undefined;
@@ -78,7 +78,7 @@ export function createWordIndex({ store, identity, log }: Core, onDamage: () => 
     return { worker, ended: new Promise((resolve) => worker.once('exit', resolve)) };
   }
 
-  async function carryOut(order: Order): Promise<unknown> {
+  async function carryOut(order: IndexCommand): Promise<unknown> {
     if (isDamaged) {
       await shut();
       removeIndex(indexPath);
@@ -116,7 +116,7 @@ export function createWordIndex({ store, identity, log }: Core, onDamage: () => 
         return work(EMPTY);
       }
     },
-    order<Result>(order: Order) {
+    order<Result>(order: IndexCommand) {
       const done = lastOrder.then(() => carryOut(order));
       lastOrder = done.catch(() => {});
       return done as Promise<Result>;

@@ -1,4 +1,4 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Settings } from '../../contract/settings.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import { followHandle } from '../agents/agents.ts';
@@ -9,7 +9,7 @@ export function changeSettings({ store, clock, settings, directory }: Core, chan
   const { handle } = settings.get();
   if (change.handle !== undefined && change.handle !== handle) {
     if (directory.hasRelay())
-      throw new Refusal(
+      throw new IntrayError(
         'conflict',
         `Your relay knows you as ${handle}. To take the handle ${change.handle}, leave it first, in Settings or with \`intray disconnect\`.`,
         { field: 'handle' },

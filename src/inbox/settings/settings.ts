@@ -1,6 +1,6 @@
 import { DEFAULT_SETTINGS, type Settings } from '../../contract/settings.ts';
 import type { Store } from '../db/store.ts';
-import type { Notices } from '../notices.ts';
+import type { OwnerEvents } from '../notices.ts';
 
 export interface SettingsStore {
   /** As last committed. */
@@ -12,7 +12,7 @@ export interface SettingsStore {
   formerHandles(): string[];
 }
 
-export function createSettings(store: Store, notices: Notices): SettingsStore {
+export function createSettings(store: Store, ownerEvents: OwnerEvents): SettingsStore {
   const listeners: (() => void)[] = [];
 
   function load(): Settings {
@@ -38,7 +38,7 @@ export function createSettings(store: Store, notices: Notices): SettingsStore {
       store.afterCommit(() => {
         current = load();
         for (const listener of listeners) listener();
-        notices.changed('settings');
+        ownerEvents.changed('settings');
       });
     },
     onChange: (listener) => void listeners.push(listener),

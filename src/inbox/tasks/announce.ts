@@ -6,8 +6,8 @@ import { summaryOf } from './views.ts';
 const FLAGGED = 'A message that screening has flagged';
 
 /** Asks for a notification about this task, unless it is in Requests by the time that one goes out. */
-export function announceArrival({ store, notices }: Core, { seq }: TaskRow): void {
-  notices.arrived(() => {
+export function announceArrival({ store, ownerEvents }: Core, { seq }: TaskRow): void {
+  ownerEvents.arrived(() => {
     const task = taskBySeq(store, seq);
     if (!task || isQuarantined(task)) return null;
     // No local agent will see to flagged mail, so the owner must hear of it, but not in its sender's words.
@@ -17,17 +17,17 @@ export function announceArrival({ store, notices }: Core, { seq }: TaskRow): voi
 
 /** Tells the owner's window of each change to a task, and frees what a deleted one held. */
 export function announceChanges(core: Core): void {
-  const { store, clock, changes, notices, reclaimer } = core;
-  changes.after(({ task, entry }) => {
-    notices.changed('tasks', task.id);
+  const { store, clock, changes, ownerEvents, reclaimer } = core;
+  changes.onCommitted(({ task, entry }) => {
+    ownerEvents.changed('tasks', task.id);
     // The outbox announces its own, since not every word of progress is worth a notification.
     if (entry?.side === 'them' && !isQuarantined(task) && task.bucket !== 'sent') announceArrival(core, task);
   });
   changes.beforeRemoval(({ id }) =>
     store.afterCommit(() => {
-      notices.changed('tasks', id);
+      ownerEvents.changed('tasks', id);
       // Not at once, so that a run of deletions shares one pass.
-      reclaimer.ringBy(clock.now() + SECOND / 2);
+      reclaimer.runBy(clock.now() + SECOND / 2);
     }),
   );
 }

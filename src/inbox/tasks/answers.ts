@@ -3,10 +3,10 @@ import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import mime from 'mime';
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
-import { notice } from '../../contract/new-task.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { systemMessage } from '../../contract/new-task.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { AnswerKind, Content } from '../../contract/tasks.ts';
-import { isFinished, type Message, type Part, type TaskState } from '../../contract/wire.ts';
+import { isTerminal, type Message, type Part, type TaskState } from '../../contract/wire.ts';
 import { alreadyFinished, type Changes } from './changes.ts';
 import { isQuarantined, type TaskRow } from './rows.ts';
 
@@ -40,7 +40,7 @@ export function partsOf({ text, files, links = [], data }: Content): Part[] {
   const fileBytes = files.reduce((sum, file) => sum + Buffer.byteLength(file.base64, 'base64'), 0);
   const bytes = fileBytes + (data === undefined ? 0 : JSON.stringify(data).length);
   if (bytes > LIMITS.attachmentBytes)
-    throw new Refusal(
+    throw new IntrayError(
       'too_large',
       `The attachments come to ${formatBytes(bytes)}, and the limit is ${formatBytes(LIMITS.attachmentBytes)}. Send a link instead.`,
       { field: 'files' },
@@ -55,11 +55,11 @@ export function partsOf({ text, files, links = [], data }: Content): Part[] {
   parts.push(...links.map(linkPart));
   if (data !== undefined) parts.push({ data, mediaType: 'application/json' });
   if (parts.length === 0)
-    throw new Refusal('invalid_params', 'There is nothing to send. Give some text, a file or data.', {
+    throw new IntrayError('invalid_params', 'There is nothing to send. Give some text, a file or data.', {
       field: 'text',
     });
   if (parts.length > LIMITS.parts)
-    throw new Refusal('too_large', `A message holds at most ${LIMITS.parts} parts.`, { field: 'links' });
+    throw new IntrayError('too_large', `A message holds at most ${LIMITS.parts} parts.`, { field: 'links' });
   return parts;
 }
 
@@ -85,11 +85,11 @@ function statusFor(message: Message, state: TaskState): Message {
 /** The parts of an answer, if this task can take it. */
 export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
   if (task.bucket === 'sent')
-    throw new Refusal(
+    throw new IntrayError(
       'unsupported_operation',
       `Task ${task.id} is one that you sent, so it takes a follow-up: \`intray sent answer\`.`,
     );
-  if (isFinished(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
+  if (isTerminal(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
   return partsOf(answer.kind === 'decline' ? { ...answer, text: declineText(answer.text) } : answer);
 }
 
@@ -121,7 +121,7 @@ export function endTask(
   note = text,
 ): TaskRow {
   return changes.change(task, {
-    to: { state, status: notice(task, state, text) },
+    to: { state, status: systemMessage(task, state, text) },
     entry: { side: 'note', note },
   });
 }

@@ -49,10 +49,10 @@ export function createTaskBackend(
     by: 'fetched' | 'streamed',
   ): TaskSnapshot {
     streams.markCollected(task, by);
-    const { enclosures } = call;
+    const { placeholders } = call;
     const base64Of =
-      enclosures &&
-      ((fileId: number, size: number): string => enclosures.add(fileBytes(store, fileId, size)));
+      placeholders &&
+      ((fileId: number, size: number): string => placeholders.add(fileBytes(store, fileId, size)));
     const snapshot = snapshotOf(store, task, { historyLength, base64Of });
     return call.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
   }

@@ -8,7 +8,7 @@ const TASKS_A_STEP = 50;
  * Acts on many tasks, a short commit at a time, so that intake and the window carry on meanwhile.
  * An unknown id refuses the whole call first. Returns how many tasks `act` changed.
  */
-export async function inSteps(
+export async function forEachInBatches(
   store: Store,
   ids: readonly string[],
   act: (task: TaskRow) => boolean,

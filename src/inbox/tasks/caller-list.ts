@@ -1,6 +1,6 @@
 import type { TaskQuery } from '../../a2a/backend.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { mirrorId } from '../../contract/new-task.ts';
+import { defaultContextId } from '../../contract/new-task.ts';
 import type { TaskSnapshot, TaskState } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
 import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
@@ -71,7 +71,7 @@ function select(
     { where: 'contactId = ? AND contextId = ? AND namedContext', values },
     {
       where: '+contactId = ? AND contextId = ? AND NOT namedContext AND id = ?',
-      values: [...values, mirrorId(contextId)],
+      values: [...values, defaultContextId(contextId)],
     },
   ]
     .map((range) => recent(state === undefined ? range : narrowed(range, '+state = ?', state)))

@@ -1,14 +1,14 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Finding } from '../../contract/screening.ts';
 import type { Clock } from '../../contract/time.ts';
-import { isFinished, isSettled, type Message, type TaskState } from '../../contract/wire.ts';
+import { isTerminal, isTerminalOrInterrupted, type Message, type TaskState } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
 import { detachFiles, weigh } from './files.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
 
 /** Where a task is kept, apart from its state. The two together give its bucket. */
-export type Place = 'inbox' | 'requests' | 'sent' | { snoozedUntil: number };
+export type Filing = 'inbox' | 'requests' | 'sent' | { snoozedUntil: number };
 
 export interface MessageEntry {
   /** `them` is the contact, and `us` the owner or a local agent, whichever way the task runs. */
@@ -30,8 +30,8 @@ export interface Change {
   /** With `status`, the message that the caller reads; null is the standard receipt. */
   to?: { state: TaskState; status: Message | null };
   entry?: NewEntry;
-  place?: Place;
-  marks?: Partial<
+  place?: Filing;
+  flags?: Partial<
     Pick<TaskRow, 'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt' | 'updatedAt'>
   >;
 }
@@ -40,7 +40,7 @@ export interface NewTask extends Pick<
   TaskRow,
   'id' | 'contextId' | 'namedContext' | 'agentId' | 'contactId' | 'createdAt'
 > {
-  place: Place;
+  place: Filing;
   entry: MessageEntry;
 }
 
@@ -50,7 +50,7 @@ export interface TaskChange {
   task: TaskRow;
   entry: (NewEntry & { seq: number }) | null;
   /** Its status or history differs, as its caller would see it. */
-  onWire: boolean;
+  visibleToCaller: boolean;
 }
 
 type Listener<Subject> = (subject: Subject) => void;
@@ -62,28 +62,28 @@ export interface Changes {
   /** Rows that reference the task go with it. Without `remember`, a retry of its first message would make it again. */
   remove(task: TaskRow, remember: boolean): void;
   /** Runs in the change's transaction: for jobs that must be stored with it. */
-  within(listener: Listener<TaskChange>): void;
-  after(listener: Listener<TaskChange>): void;
+  onChangeInTx(listener: Listener<TaskChange>): void;
+  onCommitted(listener: Listener<TaskChange>): void;
   /** Runs in the transaction, while the task's rows are still there. */
   beforeRemoval(listener: Listener<TaskRow>): void;
 }
 
-export function placeOf(task: TaskRow): Place {
+export function filingOf(task: TaskRow): Filing {
   if (task.bucket === 'sent') return 'sent';
   if (isQuarantined(task)) return 'requests';
   return task.snoozedUntil === null ? 'inbox' : { snoozedUntil: task.snoozedUntil };
 }
 
-function bucketOf(state: TaskState, place: Place): StoredBucket {
+function bucketOf(state: TaskState, place: Filing): StoredBucket {
   if (place === 'sent') return 'sent';
-  if (isFinished(state)) return place === 'requests' ? 'dismissed' : 'done';
+  if (isTerminal(state)) return place === 'requests' ? 'dismissed' : 'done';
   if (place === 'requests') return 'requests';
   if (place !== 'inbox') return 'snoozed';
-  return isSettled(state) ? 'asked' : 'waiting';
+  return isTerminalOrInterrupted(state) ? 'asked' : 'waiting';
 }
 
-export function alreadyFinished(task: TaskRow, mend: string): Refusal {
-  return new Refusal('unsupported_operation', `Task ${task.id} is already ${task.state}. ${mend}`);
+export function alreadyFinished(task: TaskRow, mend: string): IntrayError {
+  return new IntrayError('unsupported_operation', `Task ${task.id} is already ${task.state}. ${mend}`);
 }
 
 const hasFile = (message: Message): boolean => message.parts.some((part) => 'raw' in part || 'url' in part);
@@ -178,7 +178,7 @@ export function createChanges(store: Store, clock: Clock): Changes {
       ).lastInsertRowid,
     );
     const seq = insertEntry(task.seq, createdAt, 'submitted', entry);
-    return announce({ before: null, task, entry: { ...entry, seq }, onWire: true });
+    return announce({ before: null, task, entry: { ...entry, seq }, visibleToCaller: true });
   }
 
   function addMessage(
@@ -197,12 +197,12 @@ export function createChanges(store: Store, clock: Clock): Changes {
     if (task.state === 'completed') task.replySeq = entrySeq;
   }
 
-  function change(before: TaskRow, { to, entry, place = placeOf(before), marks }: Change): TaskRow {
-    if (to && isFinished(before.state)) throw alreadyFinished(before, 'A finished task cannot change.');
+  function change(before: TaskRow, { to, entry, place = filingOf(before), flags }: Change): TaskRow {
+    if (to && isTerminal(before.state)) throw alreadyFinished(before, 'A finished task cannot change.');
     const task = { ...before };
-    const onWire = to !== undefined || (entry !== undefined && entry.side !== 'note');
+    const visibleToCaller = to !== undefined || (entry !== undefined && entry.side !== 'note');
     // A clock that was set back must not reorder a task's own changes.
-    if (onWire) task.updatedAt = Math.max(clock.now(), before.updatedAt);
+    if (visibleToCaller) task.updatedAt = Math.max(clock.now(), before.updatedAt);
     if (to) {
       task.state = to.state;
       task.status = to.status && JSON.stringify(to.status);
@@ -215,9 +215,10 @@ export function createChanges(store: Store, clock: Clock): Changes {
     const written = entry ? { ...entry, seq: insertEntry(task.seq, clock.now(), movedTo, entry) } : null;
     if (written && written.side !== 'note') addMessage(task, written, written.seq);
     // A draft outlasts a progress update, unless it was that update.
-    const isAnswered = entry?.side === 'us' && (isSettled(task.state) || entry.approvedBy !== undefined);
-    if (isAnswered || isFinished(task.state)) task.hasDraft = 0;
-    Object.assign(task, marks);
+    const isAnswered =
+      entry?.side === 'us' && (isTerminalOrInterrupted(task.state) || entry.approvedBy !== undefined);
+    if (isAnswered || isTerminal(task.state)) task.hasDraft = 0;
+    Object.assign(task, flags);
 
     sql(
       `UPDATE tasks SET state = :state, bucket = :bucket, updatedAt = :updatedAt, answeredAt = :answeredAt,
@@ -226,7 +227,7 @@ export function createChanges(store: Store, clock: Clock): Changes {
          replySeq = :replySeq, preview = :preview, status = :status
        WHERE seq = :seq`,
     ).run(task);
-    return announce({ before, task, entry: written, onWire });
+    return announce({ before, task, entry: written, visibleToCaller });
   }
 
   return {
@@ -238,8 +239,8 @@ export function createChanges(store: Store, clock: Clock): Changes {
       if (remember)
         sql('INSERT OR REPLACE INTO deletedTasks VALUES (?, ?, ?)').run(task.id, task.state, clock.now());
     },
-    within: (listener) => void withinListeners.push(listener),
-    after: (listener) => void afterListeners.push(listener),
+    onChangeInTx: (listener) => void withinListeners.push(listener),
+    onCommitted: (listener) => void afterListeners.push(listener),
     beforeRemoval: (listener) => void removalListeners.push(listener),
   };
 }

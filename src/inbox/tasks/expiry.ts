@@ -2,7 +2,7 @@ import { LIMITS } from '../../contract/limits.ts';
 import { DAY, MINUTE } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import { endTask } from './answers.ts';
-import { inSteps } from './bulk.ts';
+import { forEachInBatches } from './bulk.ts';
 import type { StoredBucket, TaskRow } from './rows.ts';
 
 const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed'];
@@ -35,7 +35,7 @@ export function startExpiry(core: Core): void {
     );
   }
 
-  const alarm = lifecycle.alarm('expiry', async (now) => {
+  const job = lifecycle.schedule('expiry', async (now) => {
     let next = Infinity;
     // The clock may have been set back.
     awakeSince = Math.min(awakeSince, now);
@@ -56,7 +56,7 @@ export function startExpiry(core: Core): void {
         )
           .pluck()
           .all(agentId, bucket, cutoff);
-        await inSteps(store, due, (task) => {
+        await forEachInBatches(store, due, (task) => {
           const isStillDue = task.bucket === bucket && task.updatedAt <= cutoff;
           if (isStillDue) expire(task, days);
           return isStillDue;
@@ -65,14 +65,14 @@ export function startExpiry(core: Core): void {
     return next === Infinity ? null : next;
   });
 
-  settings.onChange(() => alarm.ringBy(0));
-  changes.after(({ task }) => {
+  settings.onChange(() => job.runBy(0));
+  changes.onCommitted(({ task }) => {
     const days = daysKept(core, task.bucket);
-    if (days !== null) alarm.ringBy(task.updatedAt + days * DAY);
+    if (days !== null) job.runBy(task.updatedAt + days * DAY);
   });
 
   // Strangers could otherwise fill the disk by sending and canceling, which frees their place in Requests.
-  changes.within(({ before, task }) => {
+  changes.onChangeInTx(({ before, task }) => {
     if (task.bucket !== 'dismissed' || before?.bucket === 'dismissed') return;
     const isOverQuota = sql(
       `SELECT 1 FROM taskCounts JOIN contacts ON id = contactId

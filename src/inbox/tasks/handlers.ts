@@ -1,8 +1,8 @@
 import type { Actor } from '../../contract/api.ts';
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { TaskDetail } from '../../contract/tasks.ts';
-import { isFinished, type Task } from '../../contract/wire.ts';
+import { isTerminal, type Task } from '../../contract/wire.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import { readableAgentIds } from '../access/rights.ts';
 import { findAgent } from '../agents/agents.ts';
@@ -10,7 +10,7 @@ import { findContact } from '../contacts/contacts.ts';
 import type { Core } from '../core.ts';
 import { isBeingAnswered } from '../triage/pending.ts';
 import { endTask } from './answers.ts';
-import { inSteps } from './bulk.ts';
+import { forEachInBatches } from './bulk.ts';
 import { readFile } from './files.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
 import { hasWrittenSince, isCleared, requireTask, type TaskRow, threadOf } from './rows.ts';
@@ -62,7 +62,7 @@ export function taskHandlers(core: Core): Handlers<Names> {
 
     'files.read'({ id, file }) {
       const found = readFile(store, requireTask(store, id).seq, file);
-      if (!found) throw new Refusal('not_found', `Task ${id} has no file ${file}.`);
+      if (!found) throw new IntrayError('not_found', `Task ${id} has no file ${file}.`);
       return found;
     },
 
@@ -74,7 +74,7 @@ export function taskHandlers(core: Core): Handlers<Names> {
             ? threadOf(store, task, LIMITS.bulkTasks).filter(
                 (other) =>
                   other.seq !== task.seq &&
-                  !isFinished(other.state) &&
+                  !isTerminal(other.state) &&
                   !isBeingAnswered(store, other) &&
                   // Closing a thread approves nothing that waits in Requests.
                   (actor.kind === 'owner'
@@ -86,7 +86,7 @@ export function taskHandlers(core: Core): Handlers<Names> {
         // Again, since the task may have been quarantined or claimed while this call waited for its commit.
         for (const each of tasks) authorize(each);
         if (seenEntry !== undefined && hasWrittenSince(store, task, seenEntry))
-          throw new Refusal(
+          throw new IntrayError(
             'conflict',
             'The sender has written more than you have read, so nothing was sent. Read the task again.',
           );
@@ -100,8 +100,8 @@ export function taskHandlers(core: Core): Handlers<Names> {
       }),
 
     async 'tasks.delete'({ ids }) {
-      const count = await inSteps(store, ids, (task) => {
-        const isOwed = !isFinished(task.state) && task.bucket !== 'sent';
+      const count = await forEachInBatches(store, ids, (task) => {
+        const isOwed = !isTerminal(task.state) && task.bucket !== 'sent';
         // Ends the caller's streams, and any responder at work on it.
         changes.remove(
           isOwed

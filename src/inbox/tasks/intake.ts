@@ -1,7 +1,7 @@
-import type { Call, Send, Webhook } from '../../a2a/backend.ts';
+import type { Call, IncomingSend, Webhook } from '../../a2a/backend.ts';
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
-import { attributed, mirrorId } from '../../contract/new-task.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { withAttribution, defaultContextId } from '../../contract/new-task.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { checkFollowUp } from '../../contract/task-rules.ts';
 import type { Message, TaskSnapshot, TaskState } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
@@ -37,11 +37,11 @@ export function createIntake(
   core: Core,
   uploads: Uploads,
   addWebhook: AddWebhook,
-): (call: Call, send: Send) => Received {
+): (call: Call, send: IncomingSend) => Received {
   const { store, changes } = core;
   const { sql } = store;
 
-  function repeatOf({ operationId, message }: Send): Received | undefined {
+  function repeatOf({ operationId, message }: IncomingSend): Received | undefined {
     const taskId =
       message.taskId === undefined
         ? operationId
@@ -60,7 +60,7 @@ export function createIntake(
     ).get(taskId);
     return (
       deleted && {
-        deleted: deletedSnapshot({ ...deleted, contextId: message.contextId ?? mirrorId(taskId) }),
+        deleted: deletedSnapshot({ ...deleted, contextId: message.contextId ?? defaultContextId(taskId) }),
       }
     );
   }
@@ -73,7 +73,7 @@ export function createIntake(
       pending.tasks + addedTasks > LIMITS.pendingRequests ||
       pending.bytes + weigh(message) > LIMITS.pendingRequestBytes
     )
-      throw new Refusal(
+      throw new IntrayError(
         'quota_exceeded',
         `Too much is waiting for the owner's approval: the limit is ${LIMITS.pendingRequests} requests or ${formatBytes(LIMITS.pendingRequestBytes)}. Try again later.`,
         { retryAfterSeconds: 600 },
@@ -82,13 +82,13 @@ export function createIntake(
 
   function entryFor(
     call: Call,
-    send: Send,
+    send: IncomingSend,
     message: Message,
     task: { id: string; contextId: string },
   ): MessageEntry {
     const labels = fileNamesOf(message.parts).concat(statedSubject(message.metadata) ?? []);
     const body = bodyOf(message.parts);
-    const kept = attributed(message, task, send.claimedAgentId);
+    const kept = withAttribution(message, task, send.claimedAgentId);
     return {
       side: 'them',
       message: kept,
@@ -100,12 +100,12 @@ export function createIntake(
 
   function open(
     call: Call,
-    send: Send,
+    send: IncomingSend,
     message: Message,
     quarantined: boolean,
   ): { task: TaskRow; first: MessageEntry } {
     const id = send.operationId;
-    const contextId = message.contextId ?? mirrorId(id);
+    const contextId = message.contextId ?? defaultContextId(id);
     const entry = entryFor(call, send, message, { id, contextId });
     const task = changes.create({
       id,
@@ -120,7 +120,7 @@ export function createIntake(
     return { task, first: entry };
   }
 
-  function follow(call: Call, send: Send, message: Message, taskId: string): TaskRow {
+  function follow(call: Call, send: IncomingSend, message: Message, taskId: string): TaskRow {
     const task = callersTask(core, call, taskId);
     checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) });
     const quarantined = call.contact.trust !== 'trusted' || task.bucket === 'requests';
@@ -133,7 +133,7 @@ export function createIntake(
     });
   }
 
-  function accept(call: Call, send: Send): Stored {
+  function accept(call: Call, send: IncomingSend): Stored {
     const attached = send.attachments.length > 0 ? uploads.partsFor(call, send.attachments) : undefined;
     const message = attached
       ? { ...send.message, parts: [...send.message.parts, ...attached] }
@@ -145,7 +145,7 @@ export function createIntake(
   }
 
   /** The relay acknowledged this mail, so it is kept where the owner can see it and no local agent can. */
-  function keepRefused(call: Call, send: Send, reason: string, isFinal: boolean): Stored {
+  function keepRefused(call: Call, send: IncomingSend, reason: string, isFinal: boolean): Stored {
     const { taskId } = send.message;
     const target = taskId === undefined ? undefined : taskById(store, taskId);
     const contextId = target?.contactId === call.contact.id ? target.contextId : send.message.contextId;
@@ -164,12 +164,12 @@ export function createIntake(
     return { task: changes.change(task, { entry: { side: 'note', note } }) };
   }
 
-  function acceptOrKeep(call: Call, send: Send): Stored {
+  function acceptOrKeep(call: Call, send: IncomingSend): Stored {
     if (send.refused) return keepRefused(call, send, send.refused.reason, send.refused.cause === 'refused');
     try {
       return accept(call, send);
     } catch (error) {
-      const isInvalid = error instanceof Refusal && error.details.retryAfterSeconds === undefined;
+      const isInvalid = error instanceof IntrayError && error.details.retryAfterSeconds === undefined;
       if (!call.request.arrival.held || !isInvalid) throw error;
       return keepRefused(call, send, error.message, true);
     }

@@ -1,4 +1,4 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Store } from '../db/store.ts';
 
 /** A task's place in every list: newest change first, ties by `seq`. */
@@ -18,7 +18,7 @@ export function positionOf(cursor: string | undefined, field: string): Position 
   if (!cursor) return [Number.MAX_SAFE_INTEGER, 0];
   const match = /^(\d{1,15})\.(\d{1,15})$/.exec(Buffer.from(cursor, 'base64url').toString());
   if (!match)
-    throw new Refusal('invalid_params', `${field} is not one that an earlier page gave.`, { field });
+    throw new IntrayError('invalid_params', `${field} is not one that an earlier page gave.`, { field });
   return [Number(match[1]), Number(match[2])];
 }
 

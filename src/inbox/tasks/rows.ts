@@ -1,5 +1,5 @@
-import { mirrorId } from '../../contract/new-task.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { defaultContextId } from '../../contract/new-task.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Bucket } from '../../contract/tasks.ts';
 import type { TaskState } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
@@ -63,8 +63,8 @@ export function taskBySeq({ sql }: Store, seq: number): TaskRow | undefined {
   return sql<TaskRow>('SELECT * FROM tasks WHERE seq = ?').get(seq);
 }
 
-export function noSuchTask(id: string): Refusal {
-  return new Refusal('task_not_found', `There is no task with the id ${id}.`);
+export function noSuchTask(id: string): IntrayError {
+  return new IntrayError('task_not_found', `There is no task with the id ${id}.`);
 }
 
 export function requireTask(store: Store, id: string): TaskRow {
@@ -80,7 +80,7 @@ export const CONTEXT_SEQS = `
   SELECT seq FROM tasks WHERE id = :mirror AND contactId = :contactId AND contextId = :contextId AND NOT namedContext`;
 
 export function inContext(contactId: string, contextId: string): Record<string, string> {
-  return { contactId, contextId, mirror: mirrorId(contextId) };
+  return { contactId, contextId, mirror: defaultContextId(contextId) };
 }
 
 /** The latest `limit` tasks of this task's thread and the task itself, oldest first. */

@@ -1,18 +1,18 @@
-import { notice, submittedStatus } from '../../contract/new-task.ts';
+import { systemMessage, submittedStatus } from '../../contract/new-task.ts';
 import type { StoredPart } from '../../contract/tasks.ts';
 import {
   type Message,
   type TaskSnapshot,
   type TaskState,
   type TaskStatus,
-  WIRE_STATES,
+  A2A_STATES,
 } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
 import { attachFiles, readFile, type StoredMessage } from './files.ts';
 import type { TaskRow } from './rows.ts';
 
 /** The columns of a task that its caller's view is made from. */
-export type WireRow = Pick<
+export type SnapshotRow = Pick<
   TaskRow,
   'seq' | 'id' | 'contextId' | 'state' | 'updatedAt' | 'hasFiles' | 'replySeq' | 'status'
 >;
@@ -30,10 +30,10 @@ export interface SnapshotOptions {
 
 export const replyArtifactId = (taskId: string): string => `${taskId}-reply`;
 
-export function statusOf(task: WireRow): TaskStatus {
+export function statusOf(task: SnapshotRow): TaskStatus {
   if (task.status === null) return submittedStatus(task, task.updatedAt);
   return {
-    state: WIRE_STATES[task.state],
+    state: A2A_STATES[task.state],
     message: JSON.parse(task.status) as Message,
     timestamp: new Date(task.updatedAt).toISOString(),
   };
@@ -45,16 +45,16 @@ const RECEIPT = JSON.stringify(submittedStatus({ id: '<task>', contextId: '<cont
   .split(/(<task>|"<context>"|<time>)/);
 
 /** `statusOf` as JSON. `contextId` is JSON already. */
-function statusJson({ id, state, status, updatedAt }: WireRow, contextId: string): string {
+function statusJson({ id, state, status, updatedAt }: SnapshotRow, contextId: string): string {
   const time = new Date(updatedAt).toISOString();
-  if (status !== null) return `{"state":"${WIRE_STATES[state]}","message":${status},"timestamp":"${time}"}`;
+  if (status !== null) return `{"state":"${A2A_STATES[state]}","message":${status},"timestamp":"${time}"}`;
   let json = '';
   for (const piece of RECEIPT)
     json += piece === '<task>' ? id : piece === '"<context>"' ? contextId : piece === '<time>' ? time : piece;
   return json;
 }
 
-function storedHistory({ sql }: Store, task: WireRow, length = -1): string {
+function storedHistory({ sql }: Store, task: SnapshotRow, length = -1): string {
   return sql<string>(
     'SELECT message FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ?',
   )
@@ -65,7 +65,7 @@ function storedHistory({ sql }: Store, task: WireRow, length = -1): string {
 }
 
 /** A task as its caller sees it. Stored JSON is spliced in, and parsed only to put files back. */
-export function snapshotOf(store: Store, task: WireRow, options: SnapshotOptions = {}): TaskSnapshot {
+export function snapshotOf(store: Store, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
   const { historyLength, artifacts } = options;
   const base64Of =
     options.base64Of ?? ((fileId: number): string => readFile(store, task.seq, fileId)?.base64 ?? '');
@@ -103,8 +103,8 @@ export function deletedSnapshot(task: {
   const { id, contextId, state, at } = task;
   const text = `This message was received before. Its task ended as ${state}, and the owner has since deleted it.`;
   const status = {
-    state: WIRE_STATES[state],
-    message: notice(task, 'deleted', text),
+    state: A2A_STATES[state],
+    message: systemMessage(task, 'deleted', text),
     timestamp: new Date(at).toISOString(),
   };
   return { id, state, json: JSON.stringify({ id, contextId, status }) };

@@ -1,6 +1,6 @@
 import type { Watcher } from '../../a2a/backend.ts';
 import type { Clock } from '../../contract/time.ts';
-import { isSettled, type Part, type TaskUpdate } from '../../contract/wire.ts';
+import { isTerminalOrInterrupted, type Part, type TaskUpdate } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
 import type { Changes } from './changes.ts';
 import { taskBySeq, type TaskRow } from './rows.ts';
@@ -39,17 +39,17 @@ export function createStreams(store: Store, clock: Clock, changes: Changes): Str
     store.writeLater(() => {
       const task = taskBySeq(store, seen.seq);
       if (task?.status === seen.status && task.collectedAt === null)
-        changes.change(task, { marks: { collectedBy, collectedAt: clock.now() } });
+        changes.change(task, { flags: { collectedBy, collectedAt: clock.now() } });
     });
   }
 
-  changes.after(({ task, entry, onWire }) => {
-    if (!onWire) return;
+  changes.onCommitted(({ task, entry, visibleToCaller }) => {
+    if (!visibleToCaller) return;
     const isWatched = watchers.has(task.seq);
     if (entry && entry.side !== 'note' && entry.seq === task.replySeq) {
       unfinishedReplies.delete(task.seq);
       if (isWatched) publish(task, artifactUpdate(task, entry.message.parts, false, true));
-    } else if (isSettled(task.state)) dropChunks(task);
+    } else if (isTerminalOrInterrupted(task.state)) dropChunks(task);
     if (!isWatched) return;
     publish(task, { statusUpdate: { taskId: task.id, contextId: task.contextId, status: statusOf(task) } });
     markCollected(task, 'streamed');

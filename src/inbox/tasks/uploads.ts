@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Backend, Call } from '../../a2a/backend.ts';
 import { formatBytes, KB, LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Part } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
 import { fileBytes, storeFile } from './files.ts';
@@ -21,7 +21,7 @@ const ROW_BYTES = 4 * KB;
 export function createUploads({ store, clock, lifecycle, changes, reclaimer }: Core): Uploads {
   const { sql } = store;
 
-  const expiry = lifecycle.alarm('uploads', async (now) => {
+  const expiry = lifecycle.schedule('uploads', async (now) => {
     const oldest = sql<{ id: string; createdAt: number }>(
       'SELECT id, createdAt FROM uploads ORDER BY rowid',
     ).get();
@@ -29,7 +29,7 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
     const expiresAt = oldest.createdAt + LIMITS.uploadKeptMs;
     if (expiresAt > now) return expiresAt;
     await store.write(() => sql('DELETE FROM uploads WHERE id = ?').run(oldest.id));
-    reclaimer.ringBy(0);
+    reclaimer.runBy(0);
     return now;
   });
 
@@ -50,7 +50,7 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
           .pluck()
           .get(ROW_BYTES, contact.id);
         if ((used ?? 0) + bytes.length > limit)
-          throw new Refusal(
+          throw new IntrayError(
             'quota_exceeded',
             `Uploads are limited to ${formatBytes(limit)} a day. Send the file as a part of a message instead.`,
             { retryAfterSeconds: 3600 },
@@ -58,7 +58,7 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
         const id = randomUUID();
         const { file } = storeFile(store, null, { filename: name, mediaType }, bytes);
         sql('INSERT INTO uploads VALUES (?, ?, ?, ?)').run(id, contact.id, clock.now(), file);
-        store.afterCommit(() => expiry.ringBy(clock.now() + LIMITS.uploadKeptMs));
+        store.afterCommit(() => expiry.runBy(clock.now() + LIMITS.uploadKeptMs));
         return { id };
       }),
 
@@ -75,13 +75,13 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
           'SELECT fileId, name, mediaType, size FROM uploads JOIN files ON files.id = fileId WHERE uploads.id = ? AND contactId = ?',
         ).get(id, contact.id);
         if (!file)
-          throw new Refusal(
+          throw new IntrayError(
             'invalid_params',
             `${field} is not a file that you uploaded in the last day. Upload it again.`,
             { field },
           );
         room -= file.size;
-        if (room < 0) throw new Refusal('too_large', tooLarge, { field });
+        if (room < 0) throw new IntrayError('too_large', tooLarge, { field });
         const raw = fileBytes(store, file.fileId, file.size).toString('base64');
         return { raw, filename: file.name, mediaType: file.mediaType };
       });

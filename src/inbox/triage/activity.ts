@@ -43,7 +43,7 @@ export function activityHandlers({ store, clock, changes, lifecycle }: Core): Ha
     return null;
   }
 
-  const alarm = lifecycle.alarm('activity', flush);
+  const job = lifecycle.schedule('activity', flush);
   lifecycle.onStop(flush);
 
   function tallyAt(at: number): Tally {
@@ -51,12 +51,12 @@ export function activityHandlers({ store, clock, changes, lifecycle }: Core): Ha
     let tally = unwritten.get(slot);
     if (!tally) {
       unwritten.set(slot, (tally = { received: 0, answered: 0, answerMs: 0 }));
-      alarm.ringBy(clock.now() + SECOND);
+      job.runBy(clock.now() + SECOND);
     }
     return tally;
   }
 
-  changes.after(({ before, task }) => {
+  changes.onCommitted(({ before, task }) => {
     const received = counts(task) - counts(before);
     if (received !== 0) tallyAt(task.createdAt).received += received;
     if (!counts(task) || task.answeredAt === null || before?.answeredAt !== null) return;

@@ -1,13 +1,13 @@
 import type { Undoable } from '../../contract/procedure.ts';
-import { Refusal } from '../../contract/refusal.ts';
-import { isFinished } from '../../contract/wire.ts';
+import { IntrayError } from '../../contract/refusal.ts';
+import { isTerminal } from '../../contract/wire.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import { findAgent, listAgents } from '../agents/agents.ts';
 import type { Core } from '../core.ts';
 import { newId } from '../db/ids.ts';
 import { checkAnswer } from '../tasks/answers.ts';
-import { inSteps } from '../tasks/bulk.ts';
-import { alreadyFinished, type Change, placeOf } from '../tasks/changes.ts';
+import { forEachInBatches } from '../tasks/bulk.ts';
+import { alreadyFinished, type Change, filingOf } from '../tasks/changes.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from './pending.ts';
@@ -35,16 +35,16 @@ export function triageHandlers(core: Core): Handlers<Names> {
   /** Refiles tasks in a way that can be undone. `changeFor` gives null for a task that it leaves alone. */
   async function refile(ids: string[], changeFor: (task: TaskRow) => Change | null): Promise<Undoable> {
     const filed: Filed[] = [];
-    const count = await inSteps(store, ids, (task) => {
+    const count = await forEachInBatches(store, ids, (task) => {
       const change = changeFor(task);
       if (!change) return false;
       const leftQuarantined = isQuarantined(changes.change(task, change));
-      const marks = { unread: task.unread, flagged: task.flagged };
+      const flags = { unread: task.unread, flagged: task.flagged };
       filed.push({
         seq: task.seq,
         messages: task.messages,
         leftQuarantined,
-        reverse: { place: change.place && placeOf(task), marks },
+        reverse: { place: change.place && filingOf(task), flags },
       });
       return true;
     });
@@ -61,9 +61,9 @@ export function triageHandlers(core: Core): Handlers<Names> {
   }
 
   function requireOpen(task: TaskRow): void {
-    if (isFinished(task.state)) throw alreadyFinished(task, 'Only an open task can be moved.');
+    if (isTerminal(task.state)) throw alreadyFinished(task, 'Only an open task can be moved.');
     if (task.bucket === 'sent')
-      throw new Refusal('unsupported_operation', 'A task that you sent stays in Sent.');
+      throw new IntrayError('unsupported_operation', 'A task that you sent stays in Sent.');
   }
 
   return {
@@ -78,7 +78,7 @@ export function triageHandlers(core: Core): Handlers<Names> {
     'requests.approve': ({ ids }) =>
       refile(ids, (task) =>
         isQuarantined(task) || task.flagged
-          ? { place: isQuarantined(task) ? 'inbox' : undefined, marks: { flagged: 0 } }
+          ? { place: isQuarantined(task) ? 'inbox' : undefined, flags: { flagged: 0 } }
           : null,
       ),
 
@@ -97,14 +97,14 @@ export function triageHandlers(core: Core): Handlers<Names> {
     },
 
     'tasks.mark': ({ ids, unread }) =>
-      refile(ids, (task) => (task.unread === Number(unread) ? null : { marks: { unread: unread ? 1 : 0 } })),
+      refile(ids, (task) => (task.unread === Number(unread) ? null : { flags: { unread: unread ? 1 : 0 } })),
 
     async 'tasks.decline'({ ids, reason, undoable }) {
       const answer = { kind: 'decline' as const, text: reason, files: [], author: 'owner' };
       checkLone(ids, (task) => checkAnswer(task, answer));
       const token = newId('send');
-      const count = await inSteps(store, ids, (task) => {
-        if (isFinished(task.state) || task.bucket === 'sent' || isBeingAnswered(store, task)) return false;
+      const count = await forEachInBatches(store, ids, (task) => {
+        if (isTerminal(task.state) || task.bucket === 'sent' || isBeingAnswered(store, task)) return false;
         pending.answer([task], answer, undoable, token);
         return true;
       });
@@ -121,7 +121,7 @@ export function triageHandlers(core: Core): Handlers<Names> {
             ids.push(changes.change(task, reverse).id);
         }
         undos.delete(token);
-        if (ids.length === 0) throw new Refusal('conflict', 'It is too late to undo that.');
+        if (ids.length === 0) throw new IntrayError('conflict', 'It is too late to undo that.');
         return { ids };
       }),
   };

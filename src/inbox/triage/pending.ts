@@ -1,6 +1,6 @@
 import { LIMITS } from '../../contract/limits.ts';
 import type { Clock } from '../../contract/time.ts';
-import { isFinished } from '../../contract/wire.ts';
+import { isTerminal } from '../../contract/wire.ts';
 import { newId } from '../db/ids.ts';
 import type { Store } from '../db/store.ts';
 import type { Lifecycle } from '../lifecycle.ts';
@@ -54,11 +54,11 @@ export function createPendingAnswers(
       .get(task.seq);
     if (json === undefined) return task;
     const { seen, ...answer } = JSON.parse(json) as StoredAnswer;
-    if (isFinished(task.state)) return giveBack(task, answer);
+    if (isTerminal(task.state)) return giveBack(task, answer);
     // The answer neither approves nor marks as read what happened after it was given.
     const hasNews = task.messages > seen.messages;
     const sent = sendAnswer(changes, task, answer, seen.isQuarantined && !hasNews);
-    return hasNews ? changes.change(sent, { marks: { unread: task.unread } }) : sent;
+    return hasNews ? changes.change(sent, { flags: { unread: task.unread } }) : sent;
   }
 
   async function releaseDue(now: number): Promise<number | null> {
@@ -76,7 +76,7 @@ export function createPendingAnswers(
     return nextAt();
   }
 
-  const alarm = lifecycle.alarm('pending answers', releaseDue);
+  const job = lifecycle.schedule('pending answers', releaseDue);
 
   return {
     answer(tasks, answer, undoable, token = newId('send')) {
@@ -94,10 +94,10 @@ export function createPendingAnswers(
           sendsAt,
           JSON.stringify({ ...answer, seen } satisfies StoredAnswer),
         );
-        changes.change(task, { marks: { unread: 0 } });
+        changes.change(task, { flags: { unread: 0 } });
       }
       if (!undoable) return null;
-      store.afterCommit(() => alarm.ringBy(sendsAt));
+      store.afterCommit(() => job.runBy(sendsAt));
       return token;
     },
     sendAll: () => releaseDue(clock.now() + LIMITS.undoMs),

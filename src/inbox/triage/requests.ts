@@ -49,5 +49,5 @@ export function groupRequests(store: Store, agentIds: readonly string[]): Reques
 /** Requests expire sooner than other tasks, so one that would have under a day left there starts its time afresh. */
 export function quarantineOf({ clock, settings }: Core, task: TaskRow): Change {
   const daysLeft = settings.get().requestDays - (clock.now() - task.updatedAt) / DAY;
-  return { place: 'requests', marks: daysLeft < 1 ? { updatedAt: clock.now() } : {} };
+  return { place: 'requests', flags: daysLeft < 1 ? { updatedAt: clock.now() } : {} };
 }

@@ -1,16 +1,17 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { DAY } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import { announceArrival } from '../tasks/announce.ts';
-import { inSteps } from '../tasks/bulk.ts';
+import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 
 /** A snooze must end while the task can still be answered. */
 export function checkSnooze({ clock, settings }: Core, task: TaskRow, until: number): void {
-  if (until <= clock.now()) throw new Refusal('invalid_params', 'That time has passed.', { field: 'until' });
+  if (until <= clock.now())
+    throw new IntrayError('invalid_params', 'That time has passed.', { field: 'until' });
   const expiresAt = task.updatedAt + settings.get().unansweredDays * DAY;
   if (until >= expiresAt)
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       `"${task.subject}" expires on ${new Date(expiresAt).toDateString()}. Snooze it for less, or send an update first.`,
       { field: 'until' },
@@ -19,11 +20,11 @@ export function checkSnooze({ clock, settings }: Core, task: TaskRow, until: num
 
 export function startWaking(core: Core): void {
   const { store, changes, lifecycle } = core;
-  const alarm = lifecycle.alarm('snooze', async (now) => {
+  const job = lifecycle.schedule('snooze', async (now) => {
     const due = store.sql<string>('SELECT id FROM tasks WHERE snoozedUntil <= ? LIMIT 500').pluck().all(now);
-    await inSteps(store, due, (task) => {
+    await forEachInBatches(store, due, (task) => {
       if (task.snoozedUntil === null || task.snoozedUntil > now) return false;
-      changes.change(task, { place: 'inbox', marks: { unread: 1 } });
+      changes.change(task, { place: 'inbox', flags: { unread: 1 } });
       store.afterCommit(() => announceArrival(core, task));
       return true;
     });
@@ -34,7 +35,7 @@ export function startWaking(core: Core): void {
         .get() ?? null
     );
   });
-  changes.after(({ task }) => {
-    if (task.snoozedUntil !== null) alarm.ringBy(task.snoozedUntil);
+  changes.onCommitted(({ task }) => {
+    if (task.snoozedUntil !== null) job.runBy(task.snoozedUntil);
   });
 }

@@ -1,4 +1,4 @@
-import type { SavedReply, Typed } from '../../contract/triage.ts';
+import type { SavedReply, ComposerText } from '../../contract/triage.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
 import { newId } from '../db/ids.ts';
@@ -6,7 +6,7 @@ import type { Store } from '../db/store.ts';
 import { taskById } from '../tasks/rows.ts';
 
 /** Puts text back in a task's composer, before anything that has been typed there since. */
-export function keepTyped({ sql }: Store, id: string, { kind, text }: Typed): void {
+export function keepTyped({ sql }: Store, id: string, { kind, text }: ComposerText): void {
   if (text === '') return;
   sql(
     `INSERT INTO typed VALUES (:id, :kind, :text)
@@ -17,17 +17,17 @@ export function keepTyped({ sql }: Store, id: string, { kind, text }: Typed): vo
 /** The owner's own unsent words: what is in a composer, and saved replies. */
 export function typedHandlers({
   store,
-  notices,
+  ownerEvents,
 }: Core): Handlers<`typed.${string}` | `savedReplies.${string}`> {
   const { sql } = store;
 
   async function changeSavedReplies(source: string, ...values: string[]): Promise<void> {
     await store.write(() => sql(source).run(...values));
-    notices.changed('savedReplies');
+    ownerEvents.changed('savedReplies');
   }
 
   return {
-    'typed.get': ({ id }) => sql<Typed>('SELECT kind, text FROM typed WHERE id = ?').get(id) ?? null,
+    'typed.get': ({ id }) => sql<ComposerText>('SELECT kind, text FROM typed WHERE id = ?').get(id) ?? null,
     'typed.save': ({ id, kind, text }) =>
       store.write(() => {
         if (text === '') sql('DELETE FROM typed WHERE id = ?').run(id);

@@ -1,12 +1,12 @@
 // One attempt at one delivery: prepare, call, record.
 import { KB, LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import type { Core } from '../core.ts';
 import type { GuardedClient } from '../net/client.ts';
 import { explainFailure, isOffline, retryAfterMs } from '../net/failures.ts';
 import { bodyFor, type WebhookPayload } from './body.ts';
-import { afterAttempt, type Outcome } from './ladder.ts';
+import { afterAttempt, type AttemptResult } from './ladder.ts';
 import { headersFor } from './request.ts';
 import { deliveryBySeq, type DeliveryRow, webhookBySeq, type WebhookRow } from './rows.ts';
 
@@ -14,7 +14,7 @@ import { deliveryBySeq, type DeliveryRow, webhookBySeq, type WebhookRow } from '
 const SLOW_UPLINK_BYTES_A_SECOND = 128 * KB;
 
 export interface Attempted {
-  outcome: Outcome;
+  outcome: AttemptResult;
   /** As recorded. */
   delivery: DeliveryRow;
 }
@@ -32,7 +32,7 @@ function errorFor(status: number): string | null {
 }
 
 export function createAttempts(core: Core, client: GuardedClient, payloadOf: WebhookPayload): Attempts {
-  const { store, clock, settings, notices, lifecycle } = core;
+  const { store, clock, settings, ownerEvents, lifecycle } = core;
   const underWay = new Set<AbortController>();
   let isStopped = false;
   let wakes = 0;
@@ -49,10 +49,14 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
       .get(contactId, keyId);
   }
 
-  async function call(delivery: DeliveryRow, webhook: WebhookRow): Promise<Outcome> {
+  async function call(delivery: DeliveryRow, webhook: WebhookRow): Promise<AttemptResult> {
     const at = clock.now();
     const wakesBefore = wakes;
-    const ended = (kind: Outcome['kind'], status: number | null, error: string | null): Outcome => ({
+    const ended = (
+      kind: AttemptResult['kind'],
+      status: number | null,
+      error: string | null,
+    ): AttemptResult => ({
       kind,
       attempt: { at, durationMs: Math.max(clock.now() - at, 0), status, error },
     });
@@ -64,7 +68,7 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
       const allowedMs =
         LIMITS.webhookAttemptMs + Math.floor(body.bytes / SLOW_UPLINK_BYTES_A_SECOND) * SECOND;
       cancelDeadline = clock.after(allowedMs, () =>
-        controller.abort(new Refusal('unavailable', `No answer came within ${allowedMs / SECOND} s.`)),
+        controller.abort(new IntrayError('unavailable', `No answer came within ${allowedMs / SECOND} s.`)),
       );
       const { status, retryAfter } = await client.post(
         webhook.url,
@@ -96,7 +100,7 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
   function record(
     seq: number,
     webhook: WebhookRow,
-    outcome: Outcome,
+    outcome: AttemptResult,
     isScheduled: boolean,
   ): Attempted | null {
     // Read again: it may have been superseded or deleted during the call.
@@ -111,7 +115,7 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
       .run(state, nextAttemptAt, spent, offlineSince, attempts, seq);
     if (state !== 'pending')
       store.sql('DELETE FROM webhooks WHERE seq = ? AND taskSeq IS NULL').run(webhook.seq);
-    store.afterCommit(() => notices.changed('deliveries', webhook.taskId));
+    store.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
     return { outcome, delivery };
   }
 
@@ -123,7 +127,7 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
       if (!webhook || delivery.state === 'superseded') return null;
       if (isScheduled && (delivery.state !== 'pending' || settings.get().webhooksPaused)) return null;
       const reason = isScheduled && reasonToWithhold(webhook);
-      const outcome: Outcome = reason
+      const outcome: AttemptResult = reason
         ? {
             kind: 'withheld',
             attempt: { at: clock.now(), durationMs: 0, status: null, error: `Not sent: ${reason}.` },

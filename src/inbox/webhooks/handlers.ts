@@ -1,4 +1,4 @@
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
 import { requireTask, taskBySeq } from '../tasks/rows.ts';
@@ -27,7 +27,7 @@ export function webhookHandlers(
   return {
     'webhooks.log'({ task, state, cursor, limit }) {
       if (cursor && !/^\d{1,15}$/.test(cursor))
-        throw new Refusal('invalid_params', 'cursor is not one that an earlier page gave.', {
+        throw new IntrayError('invalid_params', 'cursor is not one that an earlier page gave.', {
           field: 'cursor',
         });
       // The plus signs keep a task's log on the task's own index.
@@ -49,7 +49,7 @@ export function webhookHandlers(
       const webhook = row && webhookBySeq(store, row.webhookSeq);
       const logged = row && loggedDelivery(store, row.seq);
       if (!webhook || !logged)
-        throw new Refusal(
+        throw new IntrayError(
           'not_found',
           `There is no delivery with the id ${id}. \`intray webhooks log\` lists them.`,
         );
@@ -61,7 +61,7 @@ export function webhookHandlers(
       );
       const attempted = await scheduler.attemptNow(row);
       if (!attempted)
-        throw new Refusal('conflict', `Delivery ${id} was overtaken before it could be sent again.`);
+        throw new IntrayError('conflict', `Delivery ${id} was overtaken before it could be sent again.`);
       const { state, nextAttemptAt } = attempted.delivery;
       return { ...logged, state, nextAttemptAt, attempts: attemptsOf(attempted.delivery) };
     },
@@ -74,7 +74,7 @@ export function webhookHandlers(
       changeHosts((hosts) => {
         const entry = hostEntry(host);
         if (!hosts.includes(entry))
-          throw new Refusal(
+          throw new IntrayError(
             'not_found',
             `${entry} is not on the list, which holds: ${hosts.join(', ') || 'nothing'}.`,
           );

@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 
 const HAS_SCHEME = /^https?:\/\//i;
 /** Another scheme, or a range of addresses. */
@@ -10,7 +10,7 @@ export function hostEntry(given: string): string {
   const typed = isIPv6(given) ? `[${given}]` : given;
   const url = URL.parse(HAS_SCHEME.test(typed) ? typed : `http://${typed}`);
   if (!url || !/^[\w.[\]:-]+$/.test(url.hostname) || (!HAS_SCHEME.test(typed) && NOT_ONE_HOST.test(typed)))
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       `"${given}" is not a host. Give one name or address, with a port if you like, such as localhost:8080.`,
       { field: 'host' },

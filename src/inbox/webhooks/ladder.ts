@@ -11,7 +11,7 @@ const RUNGS_A_RECEIVER_MAY_SHORTEN = 2;
 /** A name whose own servers are broken looks like being offline for ever. */
 const LONGEST_OFFLINE_MS = 30 * DAY;
 
-export interface Outcome {
+export interface AttemptResult {
   /** `offline` never left this machine. `withheld` was not sent, and will not be unless someone asks. */
   kind: 'delivered' | 'failed' | 'offline' | 'withheld';
   attempt: Attempt;
@@ -22,7 +22,7 @@ type Next = Partial<DeliveryRow>;
 
 const DEAD: Next = { state: 'dead', nextAttemptAt: null };
 
-function nextRung({ spent }: DeliveryRow, { retryAfterMs }: Outcome, now: number): Next {
+function nextRung({ spent }: DeliveryRow, { retryAfterMs }: AttemptResult, now: number): Next {
   const rung = LIMITS.webhookRetryDelaysMs[spent];
   if (rung === undefined) return { ...DEAD, spent: spent + 1 };
   const delay =
@@ -32,7 +32,7 @@ function nextRung({ spent }: DeliveryRow, { retryAfterMs }: Outcome, now: number
   return { spent: spent + 1, nextAttemptAt: now + delay };
 }
 
-function nextFor(delivery: DeliveryRow, outcome: Outcome, now: number, isScheduled: boolean): Next {
+function nextFor(delivery: DeliveryRow, outcome: AttemptResult, now: number, isScheduled: boolean): Next {
   if (outcome.kind === 'delivered') return { state: 'delivered', nextAttemptAt: null };
   // The owner's own tries come on top of the ladder, so impatience never makes a dead letter.
   if (!isScheduled || delivery.state !== 'pending') return {};
@@ -46,7 +46,7 @@ function nextFor(delivery: DeliveryRow, outcome: Outcome, now: number, isSchedul
 
 export function afterAttempt(
   delivery: DeliveryRow,
-  outcome: Outcome,
+  outcome: AttemptResult,
   now: number,
   isScheduled: boolean,
 ): DeliveryRow {

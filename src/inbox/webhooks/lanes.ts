@@ -1,6 +1,6 @@
 // Who goes when. Each receiver has its own line, so a dead one holds up only its own deliveries.
 import { KB } from '../../contract/limits.ts';
-import { createTurns, type Share } from '../net/turns.ts';
+import { createKeyedSemaphore, type Limit } from '../net/turns.ts';
 import type { Due } from './rows.ts';
 
 /** Requests in flight. A receiver earns one more with each answer, and falls back to one when it gives none. */
@@ -24,14 +24,14 @@ export interface Lanes {
 
 /** `attempt` never rejects, and tells whether the receiver answered. */
 export function createLanes(attempt: (due: Due) => Promise<boolean>): Lanes {
-  const takeTurn = createTurns();
+  const takeTurn = createKeyedSemaphore();
   const lanes = new Map<string, Lane>();
   const running = new Set<Promise<void>>();
 
   // One at a time for each webhook, so that a question never arrives after the reply that followed it.
-  const ownShare = (webhookSeq: number): Share => [`webhook ${webhookSeq}`, 1];
+  const ownShare = (webhookSeq: number): Limit => [`webhook ${webhookSeq}`, 1];
 
-  function sharesOf({ webhookSeq, url, contactId, bytes }: Due): Share[] {
+  function sharesOf({ webhookSeq, url, contactId, bytes }: Due): Limit[] {
     const host = URL.parse(url)?.host;
     const shares = [ownShare(webhookSeq)];
     if (bytes > LARGE.bytes) shares.push([`large ${host}`, LARGE.host], ['large', LARGE.all]);

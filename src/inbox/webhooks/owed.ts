@@ -1,8 +1,8 @@
 // Which deliveries a task owes. All of this runs in the transaction that changes the task.
 import { randomUUID } from 'node:crypto';
-import { notice } from '../../contract/new-task.ts';
-import { Refusal } from '../../contract/refusal.ts';
-import { isSettled, WIRE_STATES } from '../../contract/wire.ts';
+import { systemMessage } from '../../contract/new-task.ts';
+import { IntrayError } from '../../contract/refusal.ts';
+import { isTerminalOrInterrupted, A2A_STATES } from '../../contract/wire.ts';
 import type { Core } from '../core.ts';
 import type { Store } from '../db/store.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
@@ -30,8 +30,8 @@ export function requireCurrent(
   webhook: WebhookRow,
   task: TaskRow | undefined,
 ): void {
-  const refusal = (reason: string): Refusal =>
-    new Refusal('conflict', `Delivery ${delivery.id} cannot be sent again: ${reason}.`);
+  const refusal = (reason: string): IntrayError =>
+    new IntrayError('conflict', `Delivery ${delivery.id} cannot be sent again: ${reason}.`);
   if (webhook.removed) throw refusal('its webhook was deleted or replaced');
   if (task && awaitsApproval(store, task)) throw refusal('its task has not been approved');
   const hasMovedOn = task && (task.state !== delivery.taskState || task.messages !== delivery.taskMessages);
@@ -45,18 +45,21 @@ function farewellOf(task: TaskRow): string {
   return JSON.stringify({
     id,
     contextId,
-    status: { state: WIRE_STATES[state], message: notice(task, 'deleted', text), timestamp },
+    status: { state: A2A_STATES[state], message: systemMessage(task, 'deleted', text), timestamp },
   });
 }
 
 /** Stores a delivery of the task as it stands, if one is owed and has not been made. */
-export type Owe = (task: TaskRow, webhook: WebhookRow) => void;
+export type EnqueueDelivery = (task: TaskRow, webhook: WebhookRow) => void;
 
-export function trackOwed({ store, clock, changes, notices }: Core, scheduler: Scheduler): Owe {
+export function trackOwed(
+  { store, clock, changes, ownerEvents }: Core,
+  scheduler: Scheduler,
+): EnqueueDelivery {
   const { sql } = store;
 
   function owe(task: TaskRow, webhook: WebhookRow): void {
-    if (!isSettled(task.state) || awaitsApproval(store, task)) return;
+    if (!isTerminalOrInterrupted(task.state) || awaitsApproval(store, task)) return;
     const { changes: added, lastInsertRowid } = sql(
       `INSERT INTO deliveries (id, webhookSeq, taskState, taskMessages, state, createdAt, nextAttemptAt)
        SELECT :id, :webhook, :state, :messages, 'pending', :now, :now WHERE NOT EXISTS (
@@ -72,16 +75,17 @@ export function trackOwed({ store, clock, changes, notices }: Core, scheduler: S
     if (added === 0) return;
     store.afterCommit(() => {
       scheduler.enqueue(dueOf(Number(lastInsertRowid), webhook, task));
-      notices.changed('deliveries', task.id);
+      ownerEvents.changed('deliveries', task.id);
     });
   }
 
-  changes.within(({ before, task, onWire }) => {
-    if (!before || (!onWire && isQuarantined(before) === isQuarantined(task))) return;
+  changes.onChangeInTx(({ before, task, visibleToCaller }) => {
+    if (!before || (!visibleToCaller && isQuarantined(before) === isQuarantined(task))) return;
     for (const webhook of webhooksOf(store, task.seq)) {
-      const isOutdated = isSettled(before.state) && (onWire || awaitsApproval(store, task));
+      const isOutdated =
+        isTerminalOrInterrupted(before.state) && (visibleToCaller || awaitsApproval(store, task));
       if (isOutdated && supersede(store, webhook) > 0)
-        store.afterCommit(() => notices.changed('deliveries', task.id));
+        store.afterCommit(() => ownerEvents.changed('deliveries', task.id));
       owe(task, webhook);
     }
   });
@@ -96,7 +100,7 @@ export function trackOwed({ store, clock, changes, notices }: Core, scheduler: S
          WHERE seq = :seq AND EXISTS (SELECT 1 FROM deliveries WHERE webhookSeq = :seq)`,
       ).run({ seq, farewell: farewellOf(task) });
     }
-    if (webhooks.length > 0) store.afterCommit(() => notices.changed('deliveries', task.id));
+    if (webhooks.length > 0) store.afterCommit(() => ownerEvents.changed('deliveries', task.id));
   });
 
   return owe;

@@ -1,11 +1,11 @@
 // What callers may do with the webhooks of their own tasks.
 import type { Backend, Call, Webhook, WebhookView } from '../../a2a/backend.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Core } from '../core.ts';
 import { callersTask } from '../tasks/intake.ts';
 import type { TaskRow } from '../tasks/rows.ts';
-import { type Owe, requireCurrent, supersede } from './owed.ts';
+import { type EnqueueDelivery, requireCurrent, supersede } from './owed.ts';
 import { type DeliveryRow, dueOf, loggedDelivery, readLog, type WebhookRow, webhooksOf } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 
@@ -45,8 +45,13 @@ function rowFor(call: Call, task: TaskRow, { id, url, token, authentication, sec
   };
 }
 
-export function createRegistry(core: Core, scheduler: Scheduler, owe: Owe, onAdded: () => void): Registry {
-  const { store, clock, notices } = core;
+export function createRegistry(
+  core: Core,
+  scheduler: Scheduler,
+  owe: EnqueueDelivery,
+  onAdded: () => void,
+): Registry {
+  const { store, clock, ownerEvents } = core;
   const { sql } = store;
 
   function remove(webhook: WebhookRow): void {
@@ -58,7 +63,7 @@ export function createRegistry(core: Core, scheduler: Scheduler, owe: Owe, onAdd
       `DELETE FROM webhooks WHERE seq IN
          (SELECT seq FROM webhooks WHERE taskSeq = ? AND removed ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
     ).run(webhook.taskSeq, LIMITS.webhooksPerTask);
-    store.afterCommit(() => notices.changed('deliveries', webhook.taskId));
+    store.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
   }
 
   function add(call: Call, task: TaskRow, given: Webhook): WebhookRow {
@@ -69,7 +74,7 @@ export function createRegistry(core: Core, scheduler: Scheduler, owe: Owe, onAdd
     const isFull = !namesake && others.length >= LIMITS.webhooksPerTask;
     // Held mail was acknowledged, so it takes the place of the oldest.
     if (isFull && !call.request.arrival.held)
-      throw new Refusal(
+      throw new IntrayError(
         'invalid_params',
         `A task can have ${LIMITS.webhooksPerTask} webhooks. Delete one to add another.`,
       );
@@ -95,7 +100,7 @@ export function createRegistry(core: Core, scheduler: Scheduler, owe: Owe, onAdd
   function requireWebhook(task: TaskRow, webhookId: string): WebhookRow {
     const webhook = find(task, webhookId);
     if (!webhook)
-      throw new Refusal('not_found', 'The task has no such webhook. List its webhooks to see their ids.');
+      throw new IntrayError('not_found', 'The task has no such webhook. List its webhooks to see their ids.');
     return webhook;
   }
 
@@ -126,7 +131,7 @@ export function createRegistry(core: Core, scheduler: Scheduler, owe: Owe, onAdd
         );
         const logged = delivery && loggedDelivery(store, delivery.seq);
         if (!logged)
-          throw new Refusal(
+          throw new IntrayError(
             'not_found',
             'The webhook has no such delivery. List its deliveries to see their ids.',
           );
@@ -140,7 +145,7 @@ export function createRegistry(core: Core, scheduler: Scheduler, owe: Owe, onAdd
         );
         store.afterCommit(() => {
           scheduler.enqueue(dueOf(delivery.seq, webhook, task));
-          notices.changed('deliveries', task.id);
+          ownerEvents.changed('deliveries', task.id);
         });
         return { ...logged, state: 'pending', nextAttemptAt: now };
       }),

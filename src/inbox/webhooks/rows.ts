@@ -1,5 +1,5 @@
 import type { Attempt, Delivery } from '../../contract/webhooks.ts';
-import type { Dialect, TaskState } from '../../contract/wire.ts';
+import type { ProtocolVersion, TaskState } from '../../contract/wire.ts';
 import type { Store } from '../db/store.ts';
 import type { Flag, TaskRow } from '../tasks/rows.ts';
 
@@ -11,7 +11,7 @@ export interface WebhookRow {
   taskId: string;
   contactId: string;
   keyId: string | null;
-  dialect: Dialect;
+  dialect: ProtocolVersion;
   url: string;
   token: string | null;
   scheme: string | null;

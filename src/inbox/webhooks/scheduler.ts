@@ -25,7 +25,7 @@ export function createScheduler(core: Core, attempts: Attempts): Scheduler {
 
   function readAgainFrom(at: number, when = at): void {
     if (at <= readTo[0]) readTo = [at, 0];
-    alarm.ringBy(when);
+    job.runBy(when);
   }
 
   const lanes = createLanes(async ({ seq }) => {
@@ -58,7 +58,7 @@ export function createScheduler(core: Core, attempts: Attempts): Scheduler {
     readTo = [0, 0];
   }
 
-  const alarm = lifecycle.alarm('webhooks', async (now) => {
+  const job = lifecycle.schedule('webhooks', async (now) => {
     if (settings.get().webhooksPaused) return null;
     await pullBackDeadlines(now);
     const rows = sql<Due & { nextAttemptAt: number }>(

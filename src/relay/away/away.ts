@@ -1,20 +1,20 @@
-import type { Backend, Call, Front, Site, Watcher } from '../../a2a/backend.ts';
+import type { Backend, Call, A2aRequestHandler, Tenant, Watcher } from '../../a2a/backend.ts';
 import { agentNotFound } from '../../a2a/admission/admit.ts';
 import type { Directory } from '../../a2a/directory.ts';
-import { asRefusal } from '../../a2a/errors.ts';
-import type { IncomingRequest, Reply } from '../../a2a/exchange.ts';
-import { createFront } from '../../a2a/front.ts';
-import { Refusal } from '../../contract/refusal.ts';
-import { type Claim, readClaim } from '../claims.ts';
-import type { Context } from '../context.ts';
-import type { Rosters } from '../directories.ts';
-import type { Live } from '../live/live.ts';
+import { asIntrayError } from '../../a2a/errors.ts';
+import type { IncomingRequest, ResponseWriter } from '../../a2a/exchange.ts';
+import { createRequestHandler } from '../../a2a/front.ts';
+import { IntrayError } from '../../contract/refusal.ts';
+import { type HandleRecord, readHandleRecord } from '../claims.ts';
+import type { RelayContext } from '../context.ts';
+import type { DirectoryCache } from '../directories.ts';
+import type { LiveRouter } from '../live/live.ts';
 import { away, AwayBackend, type AwayParts } from './backend.ts';
 import { Mailbox } from './mailbox.ts';
 import { resumeStream } from './resume.ts';
 
 /** Lets the front give a refusal in the request's own binding. */
-function refusingSite(refusal: Refusal): Site {
+function refusingSite(refusal: IntrayError): Tenant {
   const refuse = (): never => {
     throw refusal;
   };
@@ -28,17 +28,17 @@ function refusingSite(refusal: Refusal): Site {
 
 /** The away path: the laptop's own A2A front, over what the relay has stored. */
 export class Away {
-  readonly #context: Context;
-  readonly #rosters: Rosters;
-  readonly #live: Live;
-  readonly #front: Front;
+  readonly #context: RelayContext;
+  readonly #directoryIndexes: DirectoryCache;
+  readonly #live: LiveRouter;
+  readonly #requestHandler: A2aRequestHandler;
   readonly #parts: AwayParts;
 
-  constructor(context: Context, rosters: Rosters, live: Live) {
+  constructor(context: RelayContext, directoryIndexes: DirectoryCache, live: LiveRouter) {
     this.#context = context;
-    this.#rosters = rosters;
+    this.#directoryIndexes = directoryIndexes;
     this.#live = live;
-    this.#front = createFront(context);
+    this.#requestHandler = createRequestHandler(context);
     this.#parts = {
       context,
       mailbox: new Mailbox(context),
@@ -47,36 +47,41 @@ export class Away {
     };
   }
 
-  async answer(handle: string, request: IncomingRequest, reply: Reply): Promise<void> {
-    let site: Site;
+  async answer(handle: string, request: IncomingRequest, reply: ResponseWriter): Promise<void> {
+    let tenant: Tenant;
     try {
-      site = await this.#siteOf(handle);
+      tenant = await this.#siteOf(handle);
     } catch (error) {
-      return this.#front.handle(refusingSite(asRefusal(error, this.#context.log)), request, reply);
+      return this.#requestHandler.handle(
+        refusingSite(asIntrayError(error, this.#context.log)),
+        request,
+        reply,
+      );
     }
-    return this.#front.handle(site, request, reply);
+    return this.#requestHandler.handle(tenant, request, reply);
   }
 
   close(): void {
-    this.#front.close();
+    this.#requestHandler.close();
   }
 
-  async #read(handle: string): Promise<{ claim: Claim; directory: Directory }> {
-    const claim = await readClaim(this.#context.store, handle);
+  async #read(handle: string): Promise<{ claim: HandleRecord; directory: Directory }> {
+    const claim = await readHandleRecord(this.#context.store, handle);
     if (!claim) throw agentNotFound();
     if (claim.state === 'left')
       throw agentNotFound('Its owner has left this relay. Ask them for their new address.');
-    if (claim.suspended) throw new Refusal('forbidden', "The relay's operator has suspended this address.");
-    const roster = await this.#rosters.of(handle, claim);
-    if (!roster) throw away('has not yet been told who may call it');
-    return { claim, directory: roster.directory };
+    if (claim.suspended)
+      throw new IntrayError('forbidden', "The relay's operator has suspended this address.");
+    const directoryIndex = await this.#directoryIndexes.of(handle, claim);
+    if (!directoryIndex) throw away('has not yet been told who may call it');
+    return { claim, directory: directoryIndex.directory };
   }
 
-  async #siteOf(handle: string): Promise<Site> {
+  async #siteOf(handle: string): Promise<Tenant> {
     const { claim, directory } = await this.#read(handle);
     return {
       // A key may be revoked while a body is arriving.
-      directory: () => this.#rosters.latest(claim.ownerId) ?? directory,
+      directory: () => this.#directoryIndexes.latest(claim.ownerId) ?? directory,
       backend: new AwayBackend(this.#parts, claim, directory),
     };
   }
@@ -85,9 +90,9 @@ export class Away {
     const stopStream = resumeStream(this.#context, this.#live.pass, { handle, call, taskId, watcher });
     const stopReviewing = this.#context.router.listen(handle, () => {
       this.#read(handle).then(
-        ({ directory }) => this.#front.directoryChanged(directory),
+        ({ directory }) => this.#requestHandler.directoryChanged(directory),
         (error: unknown) => {
-          if (error instanceof Refusal && error.details.retryAfterSeconds === undefined)
+          if (error instanceof IntrayError && error.details.retryAfterSeconds === undefined)
             watcher.refuse(error);
         },
       );

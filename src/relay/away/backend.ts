@@ -1,31 +1,48 @@
 // What stands behind the A2A front while a laptop is away.
 import { randomUUID } from 'node:crypto';
-import type { Backend, Call, Send, Sent, Watcher, Webhook, WebhookView } from '../../a2a/backend.ts';
+import type {
+  Backend,
+  Call,
+  IncomingSend,
+  SendResult,
+  Watcher,
+  Webhook,
+  WebhookView,
+} from '../../a2a/backend.ts';
 import type { Directory } from '../../a2a/directory.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { checkCancel, checkFollowUp } from '../../contract/task-rules.ts';
 import type { TaskSnapshot } from '../../contract/wire.ts';
-import { sealLetter } from '../../tunnel/letter.ts';
-import { type Claim, readClaim } from '../claims.ts';
-import type { Context } from '../context.ts';
-import { laneOf } from '../names.ts';
+import { sealHeldRequest } from '../../tunnel/letter.ts';
+import { type HandleRecord, readHandleRecord } from '../claims.ts';
+import type { RelayContext } from '../context.ts';
+import { queueOf } from '../names.ts';
 import type { Mailbox } from './mailbox.ts';
-import { TaskFile } from './task-file.ts';
-import { applied, hasSeen, type Note, noteOf, opened, snapshotOf, stateOf, type View } from './view.ts';
+import { SealedTaskRecord } from './task-file.ts';
+import {
+  applyPending,
+  hasSeen,
+  type PendingChange,
+  noteOf,
+  opened,
+  snapshotOf,
+  stateOf,
+  type ProjectedTask,
+} from './view.ts';
 
 const RETRY = { retryAfterSeconds: 60 };
 
-export function away(what: string): Refusal {
-  return new Refusal('away', `The inbox is away, and its relay ${what}. Try again later.`, RETRY);
+export function away(what: string): IntrayError {
+  return new IntrayError('away', `The inbox is away, and its relay ${what}. Try again later.`, RETRY);
 }
 
-const takesNoMail = (): Refusal => away('is taking no more mail for it');
+const takesNoMail = (): IntrayError => away('is taking no more mail for it');
 
 export interface AwayParts {
-  context: Context;
+  context: RelayContext;
   mailbox: Mailbox;
   /** Resolves once the node with the laptop's socket, if there is one, knows that the lane has mail. */
-  tellOfMail(handle: string, claim: Claim, lane: string): Promise<void>;
+  tellOfMail(handle: string, claim: HandleRecord, lane: string): Promise<void>;
   /** Carries a stream on from the laptop once that is back. Returns the function that stops it. */
   resume(handle: string, call: Call, taskId: string, watcher: Watcher): () => void;
 }
@@ -33,18 +50,18 @@ export interface AwayParts {
 /** Serves one request. */
 export class AwayBackend implements Backend {
   readonly #parts: AwayParts;
-  readonly #claim: Claim;
+  readonly #claim: HandleRecord;
   readonly #directory: Directory;
   /** The laptop may collect a letter, and withdraw its record, before the stream that brought it has opened. */
-  #justSent: View | undefined;
+  #justSent: ProjectedTask | undefined;
 
-  constructor(parts: AwayParts, claim: Claim, directory: Directory) {
+  constructor(parts: AwayParts, claim: HandleRecord, directory: Directory) {
     this.#parts = parts;
     this.#claim = claim;
     this.#directory = directory;
   }
 
-  async send(call: Call, send: Send): Promise<Sent> {
+  async send(call: Call, send: IncomingSend): Promise<SendResult> {
     const { operationId, message } = send;
     const taskId = message.taskId ?? operationId;
     const file = this.#fileOf(call, taskId);
@@ -59,7 +76,7 @@ export class AwayBackend implements Backend {
         });
       const note = noteOf(send, call.request.arrival.at, view?.task);
       await this.#hold(call, taskId, { file, note });
-      view = view ? applied(view, note) : opened(note);
+      view = view ? applyPending(view, note) : opened(note);
     }
     this.#justSent = view;
     return { task: snapshotOf(view.task, send.historyLength), waitMs: 0, held: true };
@@ -74,9 +91,9 @@ export class AwayBackend implements Backend {
     const view = await this.#require(file);
     const state = stateOf(view.task);
     checkCancel({ ...view.task, state });
-    const note: Note = { kind: 'cancel', at: call.request.arrival.at };
+    const note: PendingChange = { kind: 'cancel', at: call.request.arrival.at };
     await (state === 'canceled' ? this.#ensureCollection(call) : this.#hold(call, taskId, { file, note }));
-    return snapshotOf(applied(view, note).task);
+    return snapshotOf(applyPending(view, note).task);
   }
 
   async watch(call: Call, taskId: string, watcher: Watcher, historyLength?: number): Promise<() => void> {
@@ -121,18 +138,22 @@ export class AwayBackend implements Backend {
     throw away('sends no webhooks');
   }
 
-  #fileOf(call: Call, taskId: string): TaskFile {
-    return new TaskFile(this.#parts.context.store, this.#claim.ownerId, call, taskId);
+  #fileOf(call: Call, taskId: string): SealedTaskRecord {
+    return new SealedTaskRecord(this.#parts.context.store, this.#claim.ownerId, call, taskId);
   }
 
-  async #require(file: TaskFile): Promise<View> {
+  async #require(file: SealedTaskRecord): Promise<ProjectedTask> {
     const view = await file.read();
     if (!view) throw away('has no record of this task');
     return view;
   }
 
   /** The letter goes first: a note without one would tell a retry that there is nothing left to do. */
-  async #hold(call: Call, taskId: string, filing?: { file: TaskFile; note: Note }): Promise<void> {
+  async #hold(
+    call: Call,
+    taskId: string,
+    filing?: { file: SealedTaskRecord; note: PendingChange },
+  ): Promise<void> {
     const { ownerId, sealingKey, state } = this.#claim;
     const { agent, contact, body } = call;
     const { method, url, headers, arrival } = call.request;
@@ -149,7 +170,7 @@ export class AwayBackend implements Backend {
       request,
       body,
     } as const;
-    await this.#parts.mailbox.hold(ownerId, laneOf(contact), sealLetter(sealingKey, letter));
+    await this.#parts.mailbox.hold(ownerId, queueOf(contact), sealHeldRequest(sealingKey, letter));
     const recipients = this.#directory.keys
       .filter((key) => key.contactId === contact.id && key.revokedAt === null)
       .map((key) => key.sealingKey);
@@ -163,9 +184,9 @@ export class AwayBackend implements Backend {
   /** Follows the storing of a letter. A laptop that connects, or leaves, after this will find it by itself. */
   async #ensureCollection({ contact }: Call): Promise<void> {
     const { handle } = this.#directory;
-    const claim = await readClaim(this.#parts.context.store, handle);
+    const claim = await readHandleRecord(this.#parts.context.store, handle);
     if (claim?.ownerId !== this.#claim.ownerId) throw takesNoMail();
-    await this.#parts.tellOfMail(handle, claim, laneOf(contact));
+    await this.#parts.tellOfMail(handle, claim, queueOf(contact));
     if (claim.state !== 'active' || claim.suspended) throw takesNoMail();
   }
 }

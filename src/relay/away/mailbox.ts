@@ -1,11 +1,11 @@
 // Held mail. Each lane is a queue, and each entry a pack of the sealed letters that arrived together.
 import { formatBytes, KB } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import { pack } from '../../tunnel/frames.ts';
-import type { Context } from '../context.ts';
-import { ANONYMOUS_LANE, mailPrefix } from '../names.ts';
-import { type EntryHead, inGroups, type Store } from '../store.ts';
+import type { RelayContext } from '../context.ts';
+import { ANONYMOUS_QUEUE, mailPrefix } from '../names.ts';
+import { type EntryHead, mapConcurrently, type RelayStore } from '../store.ts';
 
 const ENTRY_LETTERS = 128;
 const ENTRY_BYTES = 256 * KB;
@@ -36,21 +36,23 @@ function between(first: EntryHead, last: EntryHead): Amount {
 
 export const amountIn = (entry: EntryHead): Amount => between(entry, entry);
 
-export async function heldIn(store: Store, queue: string): Promise<Amount> {
-  const ends = await store.ends(queue);
+export async function heldIn(store: RelayStore, queue: string): Promise<Amount> {
+  const ends = await store.firstAndLast(queue);
   return ends ? between(ends.first, ends.last) : NOTHING;
 }
 
-export async function heldFor(store: Store, ownerId: string): Promise<Amount> {
-  const amounts = await inGroups(await store.queues(mailPrefix(ownerId)), (queue) => heldIn(store, queue));
+export async function heldFor(store: RelayStore, ownerId: string): Promise<Amount> {
+  const amounts = await mapConcurrently(await store.queues(mailPrefix(ownerId)), (queue) =>
+    heldIn(store, queue),
+  );
   return amounts.reduce(
     (sum, each) => ({ letters: sum.letters + each.letters, bytes: sum.bytes + each.bytes }),
     NOTHING,
   );
 }
 
-function overQuota(whose: string, limit: string): Refusal {
-  return new Refusal(
+function overQuota(whose: string, limit: string): IntrayError {
+  return new IntrayError(
     'quota_exceeded',
     `The inbox is away, and its relay holds at most ${limit} for ${whose}. Nothing was stored. Try again later.`,
     { retryAfterSeconds: 600 },
@@ -70,12 +72,12 @@ function takeGroup(waiting: Waiting[]): Waiting[] {
 }
 
 export class Mailbox {
-  readonly #context: Context;
+  readonly #context: RelayContext;
   readonly #waiting = new Map<string, Waiting[]>();
   /** The oldest count first. */
   readonly #totals = new Map<string, { bytes: number; countedAt: number }>();
 
-  constructor(context: Context) {
+  constructor(context: RelayContext) {
     this.#context = context;
   }
 
@@ -108,7 +110,7 @@ export class Mailbox {
     const queue = mailPrefix(ownerId) + lane;
     const total = await this.#totalOf(ownerId);
     for (let left = group; left.length > 0;) {
-      const ends = await store.ends(queue);
+      const ends = await store.firstAndLast(queue);
       const held = ends ? between(ends.first, ends.last) : NOTHING;
       const added = { ...NOTHING };
       left = left.filter(({ sealed, reject }) => {
@@ -131,10 +133,10 @@ export class Mailbox {
     }
   }
 
-  #objection(lane: string, { letters, bytes }: Amount, ownerBytes: number): Refusal | null {
+  #objection(lane: string, { letters, bytes }: Amount, ownerBytes: number): IntrayError | null {
     const { limits } = this.#context;
     const [whose, mostLetters, mostBytes] =
-      lane === ANONYMOUS_LANE
+      lane === ANONYMOUS_QUEUE
         ? ['all callers with no key', limits.anonymousHeldMessages, limits.anonymousHeldBytes]
         : ['one contact', limits.heldMessages, limits.heldBytes];
     if (letters > mostLetters) return overQuota(whose, `${mostLetters} messages`);

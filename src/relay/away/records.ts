@@ -1,13 +1,13 @@
 // What the relay has of one task: the laptop's latest copy, and its own notes of letters that came since.
 import type { DirectoryKey } from '../../a2a/directory.ts';
-import { Refusal } from '../../contract/refusal.ts';
-import type { SealedCopy } from '../../tunnel/copies.ts';
+import { IntrayError } from '../../contract/refusal.ts';
+import type { SealedReplica } from '../../tunnel/copies.ts';
 import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/frames.ts';
 import { withoutRecipients } from '../../tunnel/sealing.ts';
-import type { Claim } from '../claims.ts';
-import type { Context } from '../context.ts';
-import { contactTasksPrefix, ledgerKey, tasksPrefix } from '../names.ts';
-import { inGroups, modify, parsed, type Store, type Stored } from '../store.ts';
+import type { HandleRecord } from '../claims.ts';
+import type { RelayContext } from '../context.ts';
+import { contactTasksPrefix, replicationCursorKey, tasksPrefix } from '../names.ts';
+import { mapConcurrently, modify, parsed, type RelayStore, type Stored } from '../store.ts';
 
 export interface TaskRecord {
   /** Of the connection that published the copy. */
@@ -39,13 +39,20 @@ export function bytesOf({ turn, letterIds, copy, notes }: TaskRecord): Buffer | 
 }
 
 /** Null unless this epoch has published. */
-export async function publishedSerial(store: Store, { ownerId, epoch }: Claim): Promise<number | null> {
-  const ledger = parsed<Ledger>(await store.get(ledgerKey(ownerId)));
+export async function publishedSerial(
+  store: RelayStore,
+  { ownerId, epoch }: HandleRecord,
+): Promise<number | null> {
+  const ledger = parsed<Ledger>(await store.get(replicationCursorKey(ownerId)));
   return ledger?.epoch === epoch ? ledger.serial : null;
 }
 
 /** Returns by how much the owner's copies grew. */
-async function storeCopy(store: Store, { ownerId, turn }: Claim, copy: SealedCopy): Promise<number> {
+async function storeCopy(
+  store: RelayStore,
+  { ownerId, turn }: HandleRecord,
+  copy: SealedReplica,
+): Promise<number> {
   let growth = 0;
   await modify(store, contactTasksPrefix(ownerId, copy.contactId) + copy.tag, (stored) => {
     const record = recordOf(stored);
@@ -60,30 +67,36 @@ async function storeCopy(store: Store, { ownerId, turn }: Claim, copy: SealedCop
 }
 
 export async function storeCopies(
-  { store, limits }: Context,
-  claim: Claim,
+  { store, limits }: RelayContext,
+  claim: HandleRecord,
   { serial, reset }: { serial: number; reset: boolean },
-  copies: SealedCopy[],
+  copies: SealedReplica[],
 ): Promise<void> {
   const { ownerId, epoch } = claim;
   if (reset) await store.clear(tasksPrefix(ownerId));
-  const used = reset ? 0 : (parsed<Ledger>(await store.get(ledgerKey(ownerId)))?.bytes ?? 0);
+  const used = reset ? 0 : (parsed<Ledger>(await store.get(replicationCursorKey(ownerId)))?.bytes ?? 0);
   // A laptop keeps to the limit itself, a call behind. Far past it, the count has drifted or the laptop is at fault.
   if (used > 2 * limits.ownerCopyBytes && copies.some(({ box }) => box.length > 0))
-    throw new Refusal('too_large', 'The copies are over their limit, and must be published afresh.');
+    throw new IntrayError('too_large', 'The copies are over their limit, and must be published afresh.');
   const growths = await Promise.all(copies.map((copy) => storeCopy(store, claim, copy)));
   const bytes = Math.max(
     0,
     growths.reduce((sum, growth) => sum + growth, used),
   );
-  await modify(store, ledgerKey(ownerId), () => jsonBytes({ epoch, serial, bytes } satisfies Ledger));
+  await modify(store, replicationCursorKey(ownerId), () =>
+    jsonBytes({ epoch, serial, bytes } satisfies Ledger),
+  );
 }
 
 /** Leaves nothing that these keys could open. */
-export async function dropRecipients(store: Store, ownerId: string, keys: DirectoryKey[]): Promise<void> {
+export async function dropRecipients(
+  store: RelayStore,
+  ownerId: string,
+  keys: DirectoryKey[],
+): Promise<void> {
   for (const [contactId, dead] of Map.groupBy(keys, (key) => key.contactId)) {
     const publicKeys = new Set(dead.map((key) => key.sealingKey));
-    await inGroups(await store.keys(contactTasksPrefix(ownerId, contactId)), (key) =>
+    await mapConcurrently(await store.keys(contactTasksPrefix(ownerId, contactId)), (key) =>
       modify(store, key, (stored) => {
         const record = recordOf(stored);
         const copy = withoutRecipients(record.copy, publicKeys);

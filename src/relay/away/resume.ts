@@ -3,13 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import type { Call, Watcher } from '../../a2a/backend.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import type { Task, TaskUpdate } from '../../contract/wire.ts';
 import type { Outlet } from '../../tunnel/calls.ts';
 import { jsonBytes } from '../../tunnel/frames.ts';
-import type { Context } from '../context.ts';
-import type { Pass } from '../live/line.ts';
+import type { RelayContext } from '../context.ts';
+import type { Forward } from '../live/line.ts';
 import { snapshotOf } from './view.ts';
 
 /** For what no announcement follows, such as a rate limit. */
@@ -84,8 +84,8 @@ class AnswerReader implements Outlet {
 
 /** Returns the function that stops it. */
 export function resumeStream(
-  { router, clock }: Context,
-  pass: Pass,
+  { router, clock }: RelayContext,
+  pass: Forward,
   { handle, call, taskId, watcher }: { handle: string; call: Call; taskId: string; watcher: Watcher },
 ): () => void {
   const { authorization, 'x-agent-api-key': apiKey } = call.request.headers;
@@ -119,7 +119,7 @@ export function resumeStream(
       let code = await relayAnswers('SubscribeToTask');
       if (code === TASK_FINISHED) code = await relayAnswers('GetTask');
       if (code === TASK_NOT_FOUND)
-        return watcher.refuse(new Refusal('task_not_found', `There is no task with the id ${taskId}.`));
+        return watcher.refuse(new IntrayError('task_not_found', `There is no task with the id ${taskId}.`));
       if (isAnnounced || isStopped) continue;
       const pause = Promise.withResolvers<void>();
       wake = pause.resolve;

@@ -1,32 +1,32 @@
 import type { Call } from '../../a2a/backend.ts';
 import { KB } from '../../contract/limits.ts';
-import { taskTag, unsealCopy } from '../../tunnel/copies.ts';
+import { taskTag, unsealReplica } from '../../tunnel/copies.ts';
 import { jsonBytes } from '../../tunnel/frames.ts';
 import { type KeyPair, sealingKeyPair } from '../../tunnel/keys.ts';
 import { boxSealer, unsealBox } from '../../tunnel/sealing.ts';
 import { contactTasksPrefix } from '../names.ts';
-import { modify, type Store } from '../store.ts';
+import { modify, type RelayStore } from '../store.ts';
 import { bytesOf, recordOf, type TaskRecord } from './records.ts';
-import { type Note, type View, viewOf } from './view.ts';
+import { type PendingChange, type ProjectedTask, viewOf } from './view.ts';
 
 /** Once a task's notes come to this, later ones leave their message out. */
 const NOTES_BYTES = 256 * KB;
 
-type FiledNote = Note & { letterId: string };
+type FiledNote = PendingChange & { letterId: string };
 
 /**
  * One task's record, as one request can open it. The key that was presented opens it; a caller with none
  * has the task's id as its only secret, so that does. Nothing that opens it outlasts the request.
  */
-export class TaskFile {
-  readonly #store: Store;
+export class SealedTaskRecord {
+  readonly #store: RelayStore;
   readonly #key: string;
   readonly #taskId: string;
   readonly #secret: string;
   readonly #requestBytes: number;
   #derived: KeyPair | undefined;
 
-  constructor(store: Store, ownerId: string, call: Call, taskId: string) {
+  constructor(store: RelayStore, ownerId: string, call: Call, taskId: string) {
     this.#store = store;
     this.#key = contactTasksPrefix(ownerId, call.contact.id) + taskTag(taskId);
     this.#taskId = taskId;
@@ -39,15 +39,15 @@ export class TaskFile {
   }
 
   /** Null if there is no record, or any of it is closed to this caller. */
-  async read(): Promise<View | null> {
+  async read(): Promise<ProjectedTask | null> {
     const record = recordOf(await this.#store.get(this.#key));
-    const copy = record.copy.length > 0 ? unsealCopy(this.#pair, this.#taskId, record.copy) : undefined;
+    const copy = record.copy.length > 0 ? unsealReplica(this.#pair, this.#taskId, record.copy) : undefined;
     const notes = this.#notesIn(record);
     return notes && copy !== null ? viewOf(this.#taskId, copy ?? null, notes) : null;
   }
 
   /** `recipients` are the contact's live keys, if it has any. */
-  add(letterId: string, note: Note, recipients: string[]): Promise<void> {
+  add(letterId: string, note: PendingChange, recipients: string[]): Promise<void> {
     const isSmall = this.#requestBytes <= NOTES_BYTES;
     const sealBox = boxSealer(recipients.length > 0 ? recipients : [this.#pair.publicKey]);
     return modify(this.#store, this.#key, (stored) => {

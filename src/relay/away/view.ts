@@ -1,18 +1,24 @@
 // A task as its caller should see it while the laptop is away: the copy, with the held letters applied.
-import { attributed, CANCELED_TEXT, mirrorId, notice, submittedStatus } from '../../contract/new-task.ts';
-import type { Send } from '../../a2a/backend.ts';
 import {
-  isFinished,
+  withAttribution,
+  CANCELED_TEXT,
+  defaultContextId,
+  systemMessage,
+  submittedStatus,
+} from '../../contract/new-task.ts';
+import type { IncomingSend } from '../../a2a/backend.ts';
+import {
+  isTerminal,
   type Message,
-  STATES_BY_WIRE,
+  STATES_BY_A2A_NAME,
   type Task,
   type TaskSnapshot,
   type TaskState,
-  WIRE_STATES,
+  A2A_STATES,
 } from '../../contract/wire.ts';
-import type { Copy } from '../../tunnel/copies.ts';
+import type { TaskReplica } from '../../tunnel/copies.ts';
 
-export interface MessageNote {
+export interface PendingMessage {
   kind: 'message';
   at: number;
   operationId: string;
@@ -21,35 +27,45 @@ export interface MessageNote {
   message?: Message;
 }
 
-export type Note = MessageNote | { kind: 'cancel'; at: number };
+export type PendingChange = PendingMessage | { kind: 'cancel'; at: number };
 
-export type View = Omit<Copy, 'format'>;
+export type ProjectedTask = Omit<TaskReplica, 'format'>;
 
-export const stateOf = (task: Task): TaskState => STATES_BY_WIRE[task.status.state];
+export const stateOf = (task: Task): TaskState => STATES_BY_A2A_NAME[task.status.state];
 
-export function noteOf({ operationId, message, claimedAgentId }: Send, at: number, task?: Task): MessageNote {
-  const ids = task ?? { id: operationId, contextId: message.contextId ?? mirrorId(operationId) };
+export function noteOf(
+  { operationId, message, claimedAgentId }: IncomingSend,
+  at: number,
+  task?: Task,
+): PendingMessage {
+  const ids = task ?? { id: operationId, contextId: message.contextId ?? defaultContextId(operationId) };
   const { contextId } = ids;
-  return { kind: 'message', at, operationId, contextId, message: attributed(message, ids, claimedAgentId) };
+  return {
+    kind: 'message',
+    at,
+    operationId,
+    contextId,
+    message: withAttribution(message, ids, claimedAgentId),
+  };
 }
 
-export function opened({ operationId: id, contextId, at, message }: MessageNote): View {
+export function opened({ operationId: id, contextId, at, message }: PendingMessage): ProjectedTask {
   const status = submittedStatus({ id, contextId }, at);
   return { operationIds: [], task: { id, contextId, status, history: message ? [message] : [] } };
 }
 
-export function hasSeen({ task, operationIds }: View, operationId: string): boolean {
+export function hasSeen({ task, operationIds }: ProjectedTask, operationId: string): boolean {
   return task.id === operationId || operationIds.includes(operationId);
 }
 
 /** What the laptop will make of the letter. */
-export function applied(view: View, note: Note): View {
+export function applyPending(view: ProjectedTask, note: PendingChange): ProjectedTask {
   const { task, operationIds } = view;
   const state = stateOf(task);
-  if (isFinished(state)) return view;
+  if (isTerminal(state)) return view;
   if (note.kind === 'cancel') {
-    const message = notice(task, 'canceled', CANCELED_TEXT);
-    const status = { state: WIRE_STATES.canceled, message, timestamp: new Date(note.at).toISOString() };
+    const message = systemMessage(task, 'canceled', CANCELED_TEXT);
+    const status = { state: A2A_STATES.canceled, message, timestamp: new Date(note.at).toISOString() };
     return { operationIds, task: { ...task, status } };
   }
   if (hasSeen(view, note.operationId)) return view;
@@ -58,10 +74,14 @@ export function applied(view: View, note: Note): View {
   return { operationIds: [...operationIds, note.operationId], task: { ...task, status, history } };
 }
 
-export function viewOf(taskId: string, copy: View | null, notes: Note[]): View | null {
+export function viewOf(
+  taskId: string,
+  copy: ProjectedTask | null,
+  notes: PendingChange[],
+): ProjectedTask | null {
   const first = notes.find((note) => note.kind === 'message' && note.operationId === taskId);
   const base = copy ?? (first?.kind === 'message' ? opened(first) : null);
-  return base && notes.reduce(applied, base);
+  return base && notes.reduce(applyPending, base);
 }
 
 export function snapshotOf(task: Task, historyLength?: number): TaskSnapshot {

@@ -1,6 +1,6 @@
 // The caller's side of a request that is passed to a laptop.
 import type { IncomingRequest } from '../../a2a/exchange.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { RelayLimits } from '../../contract/relay.ts';
 import { type Outlet, type ReadBody, withinLimit } from '../../tunnel/calls.ts';
 import { CHUNK_BYTES, type HeaderMap, NO_BYTES } from '../../tunnel/frames.ts';
@@ -20,7 +20,7 @@ export class BodyBudget {
   take(handle: string, bytes: number): void {
     const own = (this.#byHandle.get(handle) ?? 0) + bytes;
     if (bytes > 0 && (own > this.#limits.ownerBodyBytes || this.#total + bytes > this.#limits.bodyBytes))
-      throw new Refusal('unavailable', 'The relay is receiving too much at once. Try again shortly.', {
+      throw new IntrayError('unavailable', 'The relay is receiving too much at once. Try again shortly.', {
         retryAfterSeconds: 5,
       });
     this.#total += bytes;
@@ -67,7 +67,7 @@ export class KeptBody {
   }
 
   #grow(received: number): void {
-    if (this.#isReleased) throw new Refusal('unavailable', 'The request has been answered.');
+    if (this.#isReleased) throw new IntrayError('unavailable', 'The request has been answered.');
     this.#budget.take(this.#handle, received - this.#taken);
     this.#taken = received;
   }

@@ -1,13 +1,13 @@
 // Hands held mail to a connected laptop: in order within each lane, and anonymous mail last.
 import { MB } from '../../contract/limits.ts';
 import { MINUTE, SECOND } from '../../contract/time.ts';
-import { ask } from '../../tunnel/ask.ts';
-import type { Channel } from '../../tunnel/channel.ts';
+import { rpcCall } from '../../tunnel/ask.ts';
+import type { Multiplexer } from '../../tunnel/channel.ts';
 import { mailReceipt } from '../../tunnel/protocol.ts';
 import { amountIn, heldIn } from '../away/mailbox.ts';
-import type { Context } from '../context.ts';
-import { ANONYMOUS_LANE, mailPrefix } from '../names.ts';
-import { type Entry, inGroups } from '../store.ts';
+import type { RelayContext } from '../context.ts';
+import { ANONYMOUS_QUEUE, mailPrefix } from '../names.ts';
+import { type Entry, mapConcurrently } from '../store.ts';
 
 const LANES_AT_ONCE = 4;
 const BATCH_LETTERS = 128;
@@ -28,8 +28,8 @@ interface Lane {
 }
 
 export class Drain {
-  readonly #context: Context;
-  readonly #channel: Channel;
+  readonly #context: RelayContext;
+  readonly #channel: Multiplexer;
   readonly #handle: string;
   readonly #prefix: string;
   readonly #lanes = new Map<string, Lane>();
@@ -39,7 +39,7 @@ export class Drain {
   #done: number | null = null;
   #rested: PromiseWithResolvers<void> | undefined;
 
-  constructor(context: Context, channel: Channel, handle: string, ownerId: string) {
+  constructor(context: RelayContext, channel: Multiplexer, handle: string, ownerId: string) {
     this.#context = context;
     this.#channel = channel;
     this.#handle = handle;
@@ -65,7 +65,7 @@ export class Drain {
   /** Finds all held mail, and tries every lane now. */
   async findMail(): Promise<void> {
     const { store } = this.#context;
-    await inGroups(await store.queues(this.#prefix), async (queue) => {
+    await mapConcurrently(await store.queues(this.#prefix), async (queue) => {
       const { letters } = await heldIn(store, queue);
       const lane = this.#mark(queue.slice(this.#prefix.length));
       lane.letters = letters;
@@ -112,7 +112,7 @@ export class Drain {
   #advance(): void {
     if (this.#isStarted && !this.#channel.closed) {
       const due = [...this.#lanes].filter(([, lane]) => !lane.cancelRetry);
-      const contacts = due.filter(([name]) => name !== ANONYMOUS_LANE);
+      const contacts = due.filter(([name]) => name !== ANONYMOUS_QUEUE);
       for (const [name, lane] of contacts.length > 0 ? contacts : due)
         if (!lane.isBusy && this.#busy < LANES_AT_ONCE) void this.#work(name, lane);
     }
@@ -156,7 +156,7 @@ export class Drain {
     const { delivered } = await this.#offer(entries);
     let letters = 0;
     const taken = entries.filter((entry) => (letters += amountIn(entry).letters) <= delivered);
-    if (taken.length > 0) await store.shift(queue, taken);
+    if (taken.length > 0) await store.deleteThrough(queue, taken);
     const handedOver = taken.reduce((sum, entry) => sum + amountIn(entry).letters, 0);
     this.#done += handedOver;
     lane.letters -= handedOver;
@@ -179,7 +179,7 @@ export class Drain {
   #offer(entries: Entry[]): Promise<{ delivered: number }> {
     const [first, second] = entries;
     const letters = first && !second ? first.value : Buffer.concat(entries.map((entry) => entry.value));
-    return ask(
+    return rpcCall(
       this.#channel,
       { op: 'mail', done: this.#done ?? 0, waiting: this.waiting },
       mailReceipt,

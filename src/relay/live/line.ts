@@ -1,13 +1,13 @@
 // Callers' requests over a channel, to a laptop or to the node that has it.
 import { type Clock, SECOND } from '../../contract/time.ts';
 import type { Outlet, ReadBody, Sink } from '../../tunnel/calls.ts';
-import type { Channel } from '../../tunnel/channel.ts';
+import type { Multiplexer } from '../../tunnel/channel.ts';
 import type { HeaderMap } from '../../tunnel/frames.ts';
-import { afterPatience } from '../../tunnel/patience.ts';
+import { timeoutWithGrace } from '../../tunnel/patience.ts';
 import type { RequestHead } from '../../tunnel/protocol.ts';
 
 /** True once the answer has begun or its caller has gone. False if the laptop is away, and the outlet untouched. */
-export type Pass = (
+export type Forward = (
   handle: string,
   head: RequestHead,
   body: Buffer | ReadBody,
@@ -24,7 +24,7 @@ const PATIENCE_MS = 1.5 * SECOND;
 
 type Step = 'nothing' | 'first ping' | 'later ping' | 'verdict';
 
-export interface LineOptions {
+export interface ForwarderOptions {
   clock: Clock;
   mostOpen: number;
   /** Rises with whatever the peer sends, even part of a message on a slow line. */
@@ -32,14 +32,14 @@ export interface LineOptions {
   onSilent?(): void;
 }
 
-class Passage implements Sink {
-  readonly #line: Line;
+class ForwardedRequest implements Sink {
+  readonly #line: RequestForwarder;
   readonly #outlet: Outlet;
   /** Undefined once the answer has begun. */
   #settle: ((isLive: boolean) => void) | undefined;
   call: { abort(): void } | undefined;
 
-  constructor(line: Line, outlet: Outlet, settle: (isLive: boolean) => void) {
+  constructor(line: RequestForwarder, outlet: Outlet, settle: (isLive: boolean) => void) {
     this.#line = line;
     this.#outlet = outlet;
     this.#settle = settle;
@@ -87,16 +87,16 @@ class Passage implements Sink {
 }
 
 /** Passes requests, and gives up on all of them when the peer stays silent after a ping. */
-export class Line {
-  readonly open = new Set<Passage>();
-  readonly #channel: Channel;
-  readonly #options: LineOptions;
+export class RequestForwarder {
+  readonly open = new Set<ForwardedRequest>();
+  readonly #channel: Multiplexer;
+  readonly #options: ForwarderOptions;
   #isSilent = false;
   #next: Step = 'nothing';
   #hasNewRequest = false;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(channel: Channel, options: LineOptions) {
+  constructor(channel: Multiplexer, options: ForwarderOptions) {
     this.#channel = channel;
     this.#options = options;
   }
@@ -108,7 +108,7 @@ export class Line {
   pass(what: object, body: Buffer | ReadBody, outlet: Outlet): Promise<boolean> {
     if (!this.isUp || this.open.size >= this.#options.mostOpen) return Promise.resolve(false);
     return new Promise((settle) => {
-      const passage = new Passage(this, outlet, settle);
+      const passage = new ForwardedRequest(this, outlet, settle);
       passage.call = this.#channel.call(what, body, passage);
       this.open.add(passage);
       outlet.onGone(() => passage.callerGone());
@@ -149,7 +149,7 @@ export class Line {
     this.#channel.ping();
     this.#expect(
       'verdict',
-      afterPatience(this.#options.clock, PATIENCE_MS, () => this.#judge(heard)),
+      timeoutWithGrace(this.#options.clock, PATIENCE_MS, () => this.#judge(heard)),
     );
   }
 

@@ -1,46 +1,52 @@
 // A laptop that has proved its handle, on the node that has its socket.
-import { identify } from '../../a2a/admission/credentials.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { authenticate } from '../../a2a/admission/credentials.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { IncomingCall, Outlet, ReadBody } from '../../tunnel/calls.ts';
-import type { Channel } from '../../tunnel/channel.ts';
-import { COPIES_CALL_BYTES, unpackCopies } from '../../tunnel/copies.ts';
+import type { Multiplexer } from '../../tunnel/channel.ts';
+import { REPLICAS_CALL_BYTES, unpackReplicas } from '../../tunnel/copies.ts';
 import { DIRECTORY_BYTES, type RelayCall, type RequestHead } from '../../tunnel/protocol.ts';
 import { storeCopies } from '../away/records.ts';
-import { type Claim, changeClaim, readClaim } from '../claims.ts';
-import type { Context } from '../context.ts';
-import { type Rosters, storeDirectory } from '../directories.ts';
-import { ANONYMOUS_LANE, laneOf, ownerPrefix } from '../names.ts';
+import { type HandleRecord, changeHandleRecord, readHandleRecord } from '../claims.ts';
+import type { RelayContext } from '../context.ts';
+import { type DirectoryCache, storeDirectory } from '../directories.ts';
+import { ANONYMOUS_QUEUE, queueOf, ownerPrefix } from '../names.ts';
 import { Drain } from './drain.ts';
-import { Line } from './line.ts';
+import { RequestForwarder } from './line.ts';
 
 /** The socket, as its link uses it. */
 export interface Connection {
-  channel: Channel;
+  channel: Multiplexer;
   bytesRead(): number;
   /** Tells the laptop that another one has its handle, so that it stops dialling. */
   closeAsReplaced(): void;
 }
 
-export class Link {
+export class LaptopSession {
   readonly handle: string;
   readonly drain: Drain;
   /** As this connection took it, but for the directory's digest, which is kept up. */
-  claim: Claim;
-  readonly #context: Context;
-  readonly #rosters: Rosters;
+  claim: HandleRecord;
+  readonly #context: RelayContext;
+  readonly #directoryIndexes: DirectoryCache;
   readonly #connection: Connection;
-  readonly #line: Line;
+  readonly #line: RequestForwarder;
   #isReady = false;
 
-  constructor(context: Context, rosters: Rosters, connection: Connection, handle: string, claim: Claim) {
+  constructor(
+    context: RelayContext,
+    directoryIndexes: DirectoryCache,
+    connection: Connection,
+    handle: string,
+    claim: HandleRecord,
+  ) {
     const { clock, limits, log } = context;
     this.handle = handle;
     this.claim = claim;
     this.drain = new Drain(context, connection.channel, handle, claim.ownerId);
     this.#context = context;
-    this.#rosters = rosters;
+    this.#directoryIndexes = directoryIndexes;
     this.#connection = connection;
-    this.#line = new Line(connection.channel, {
+    this.#line = new RequestForwarder(connection.channel, {
       clock,
       mostOpen: limits.ownerRequests,
       heard: connection.bytesRead,
@@ -64,7 +70,7 @@ export class Link {
       case 'directory':
         return this.#takeDirectory(await call.readBody(DIRECTORY_BYTES));
       case 'copies': {
-        const copies = unpackCopies(await call.readBody(COPIES_CALL_BYTES));
+        const copies = unpackReplicas(await call.readBody(REPLICAS_CALL_BYTES));
         await storeCopies(this.#context, this.claim, what, copies);
         return this.#confirmTurn();
       }
@@ -76,7 +82,7 @@ export class Link {
       case 'leave':
         return this.#leave();
       default:
-        throw new Refusal('conflict', 'This connection has already said hello.');
+        throw new IntrayError('conflict', 'This connection has already said hello.');
     }
   }
 
@@ -85,7 +91,7 @@ export class Link {
   }
 
   /** Closes it unless it still speaks for the handle. */
-  review(latest: Claim | null): void {
+  review(latest: HandleRecord | null): void {
     const { ownerId, turn, instance } = this.claim;
     if (latest?.ownerId !== ownerId || latest.suspended) this.close();
     else if (latest.turn > turn && latest.instance !== instance) this.#connection.closeAsReplaced();
@@ -104,26 +110,28 @@ export class Link {
   }
 
   async #wouldOvertake(head: RequestHead): Promise<boolean> {
-    const roster = await this.#rosters.of(this.handle, this.claim);
-    const identity = roster && (await identify(roster, head));
+    const directoryIndex = await this.#directoryIndexes.of(this.handle, this.claim);
+    const identity = directoryIndex && (await authenticate(directoryIndex, head));
     if (!identity || identity.kind === 'unknown') return false;
-    return !(await this.drain.isClear(identity.kind === 'known' ? laneOf(identity.contact) : ANONYMOUS_LANE));
+    return !(await this.drain.isClear(
+      identity.kind === 'known' ? queueOf(identity.contact) : ANONYMOUS_QUEUE,
+    ));
   }
 
   /** Null if another connection has taken over. */
-  #change(fields: Partial<Claim>): Promise<Claim | null> {
+  #change(fields: Partial<HandleRecord>): Promise<HandleRecord | null> {
     const { ownerId, turn } = this.claim;
-    return changeClaim(this.#context.store, this.handle, (claim) =>
+    return changeHandleRecord(this.#context.store, this.handle, (claim) =>
       claim.ownerId === ownerId && claim.turn === turn ? fields : null,
     );
   }
 
   /** What a replaced connection published may have been passed over, so it is not confirmed. */
   async #confirmTurn(): Promise<void> {
-    const latest = await readClaim(this.#context.store, this.handle);
+    const latest = await readHandleRecord(this.#context.store, this.handle);
     this.review(latest);
     if (!latest || this.isClosed)
-      throw new Refusal('unavailable', 'This connection no longer has the handle.');
+      throw new IntrayError('unavailable', 'This connection no longer has the handle.');
     this.claim = latest;
   }
 
@@ -131,7 +139,8 @@ export class Link {
     const revokedKeyIds = await storeDirectory(this.#context, this.handle, this.claim, json);
     await this.#confirmTurn();
     // A request that is under way on the away path is judged by the latest.
-    if (this.#rosters.latest(this.claim.ownerId)) await this.#rosters.of(this.handle, this.claim);
+    if (this.#directoryIndexes.latest(this.claim.ownerId))
+      await this.#directoryIndexes.of(this.handle, this.claim);
     return { revokedKeyIds };
   }
 
@@ -145,7 +154,7 @@ export class Link {
       !(await this.#change(isEmpty ? { state: 'left', directoryDigest: null } : { state: 'active' })) ||
       !isEmpty
     )
-      throw new Refusal(
+      throw new IntrayError(
         'conflict',
         'The relay still holds mail that this inbox could not take. Make room on the disk or in Requests, and leave again.',
       );

@@ -1,34 +1,34 @@
 import { SECOND } from '../../contract/time.ts';
 import type { Hello } from '../../tunnel/protocol.ts';
-import { type Claim, readClaim, takeHandle } from '../claims.ts';
-import type { Context } from '../context.ts';
-import type { Rosters } from '../directories.ts';
+import { type HandleRecord, readHandleRecord, takeHandle } from '../claims.ts';
+import type { RelayContext } from '../context.ts';
+import type { DirectoryCache } from '../directories.ts';
 import type { Notice, RouterEvents } from '../router.ts';
-import { inGroups, storeUnavailable } from '../store.ts';
-import type { Pass } from './line.ts';
-import { type Connection, Link } from './link.ts';
+import { mapConcurrently, storeUnavailable } from '../store.ts';
+import type { Forward } from './line.ts';
+import { type Connection, LaptopSession } from './link.ts';
 import { Peers } from './peers.ts';
 import { createTunnelServer, type TunnelServer } from './tunnel-server.ts';
 
 const REVIEW_RETRY_MS = SECOND;
 
 /** The live path: this node's laptops, and the way to those of other nodes. */
-export class Live {
+export class LiveRouter {
   readonly tunnels: TunnelServer;
-  readonly #context: Context;
-  readonly #rosters: Rosters;
+  readonly #context: RelayContext;
+  readonly #directoryIndexes: DirectoryCache;
   readonly #peers: Peers;
-  readonly #links = new Map<string, Link>();
+  readonly #links = new Map<string, LaptopSession>();
 
   readonly events: RouterEvents = {
     wire: (wire) => this.#peers.accept(wire),
     notice: (notice) => this.#take(notice),
-    review: () => void inGroups([...this.#links.values()], (link) => this.#review(link)),
+    review: () => void mapConcurrently([...this.#links.values()], (link) => this.#review(link)),
   };
 
-  constructor(context: Context, rosters: Rosters) {
+  constructor(context: RelayContext, directoryIndexes: DirectoryCache) {
     this.#context = context;
-    this.#rosters = rosters;
+    this.#directoryIndexes = directoryIndexes;
     this.#peers = new Peers(context, async (handle, head, body, outlet) =>
       Boolean(await this.#links.get(handle)?.pass(head, body, outlet)),
     );
@@ -42,17 +42,17 @@ export class Live {
     return this.#links.size;
   }
 
-  readonly pass: Pass = async (handle, head, body, outlet) => {
+  readonly pass: Forward = async (handle, head, body, outlet) => {
     const link = this.#links.get(handle);
     if (link) return link.pass(head, body, outlet);
     const { store, router } = this.#context;
-    const claim = await readClaim(store, handle);
+    const claim = await readHandleRecord(store, handle);
     if (!claim?.node || claim.node === router.node || claim.suspended) return false;
     return this.#peers.pass(claim.node, handle, head, body, outlet);
   };
 
   /** Rejects if a node may have the laptop and cannot be told, since its next request could overtake the letter. */
-  async tellOfMail(handle: string, { node }: Claim, lane: string): Promise<void> {
+  async tellOfMail(handle: string, { node }: HandleRecord, lane: string): Promise<void> {
     const { router } = this.#context;
     this.#take({ handle, lane });
     if (node && node !== router.node)
@@ -70,22 +70,22 @@ export class Live {
     else if (link && lane !== undefined) link.drain.add(lane);
   }
 
-  async #review(link: Link): Promise<void> {
+  async #review(link: LaptopSession): Promise<void> {
     const { store, clock } = this.#context;
     if (link.isClosed) return;
     try {
-      link.review(await readClaim(store, link.handle));
+      link.review(await readHandleRecord(store, link.handle));
       await link.drain.findMail();
     } catch {
       if (!link.isClosed) clock.after(REVIEW_RETRY_MS, () => void this.#review(link));
     }
   }
 
-  async #open(connection: Connection, hello: Hello): Promise<Link> {
+  async #open(connection: Connection, hello: Hello): Promise<LaptopSession> {
     const { router, log } = this.#context;
     const { handle } = hello;
     const { claim, before } = await takeHandle(this.#context, hello);
-    const link = new Link(this.#context, this.#rosters, connection, handle, claim);
+    const link = new LaptopSession(this.#context, this.#directoryIndexes, connection, handle, claim);
     const rival = this.#links.get(handle);
     rival?.review(claim);
     if (rival && !rival.isClosed) link.review(rival.claim);
@@ -97,7 +97,7 @@ export class Live {
     return link;
   }
 
-  #closed(link: Link): void {
+  #closed(link: LaptopSession): void {
     const { handle } = link;
     if (this.#links.get(handle) === link) this.#links.delete(handle);
     this.#context.log.info({ handle }, 'a laptop has disconnected');

@@ -1,23 +1,23 @@
 // Requests that arrive at one node for a laptop that is connected to another.
 import { z } from 'zod';
 import type { IncomingCall, Outlet, ReadBody } from '../../tunnel/calls.ts';
-import { Channel, type Wire } from '../../tunnel/channel.ts';
+import { Multiplexer, type Transport } from '../../tunnel/channel.ts';
 import { type RequestHead, requestHead } from '../../tunnel/protocol.ts';
-import type { Context } from '../context.ts';
+import type { RelayContext } from '../context.ts';
 import type { WireEnd } from '../router.ts';
-import { AWAY_STATUS, Line, type Pass } from './line.ts';
+import { AWAY_STATUS, RequestForwarder, type Forward } from './line.ts';
 
 const MOST_OPEN = 100_000;
 
 const peerCall = requestHead.extend({ handle: z.string() });
 
 export class Peers {
-  readonly #context: Context;
-  readonly #passHere: Pass;
-  readonly #lines = new Map<string, Line>();
-  readonly #channels = new Set<Channel>();
+  readonly #context: RelayContext;
+  readonly #passHere: Forward;
+  readonly #lines = new Map<string, RequestForwarder>();
+  readonly #channels = new Set<Multiplexer>();
 
-  constructor(context: Context, passHere: Pass) {
+  constructor(context: RelayContext, passHere: Forward) {
     this.#context = context;
     this.#passHere = passHere;
   }
@@ -34,8 +34,8 @@ export class Peers {
     return line.pass({ handle, method, url, headers, arrival }, body, outlet);
   }
 
-  accept(wire: Wire): WireEnd {
-    const channel: Channel = new Channel(wire, {
+  accept(wire: Transport): WireEnd {
+    const channel: Multiplexer = new Multiplexer(wire, {
       dialled: false,
       mostCalls: 2 * MOST_OPEN,
       onCall: (what, call) => void this.#serve(peerCall.parse(what), call),
@@ -54,14 +54,14 @@ export class Peers {
     if (!isLive) call.send(AWAY_STATUS, {}, '');
   }
 
-  #dial(node: string): Line {
+  #dial(node: string): RequestForwarder {
     const { router, clock } = this.#context;
     let heard = 0;
     const wire = router.connect(node, {
       receive: (batch) => channel.receive(batch),
       close: () => channel.close(),
     });
-    const channel: Channel = new Channel(wire, {
+    const channel: Multiplexer = new Multiplexer(wire, {
       dialled: true,
       mostCalls: 0,
       onCall() {},
@@ -75,7 +75,7 @@ export class Peers {
         this.#channels.delete(channel);
       },
     });
-    const line = new Line(channel, {
+    const line = new RequestForwarder(channel, {
       clock,
       mostOpen: MOST_OPEN,
       heard: () => heard,

@@ -5,9 +5,9 @@ import type { Socket } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { KB } from '../../contract/limits.ts';
 import { isLoopback } from '../../contract/loopback.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
-import { answerWith } from '../../tunnel/ask.ts';
+import { rpcRespond } from '../../tunnel/ask.ts';
 import type { IncomingCall } from '../../tunnel/calls.ts';
 import { ProtocolError } from '../../tunnel/frames.ts';
 import {
@@ -20,10 +20,10 @@ import {
   TUNNEL_VERSION,
   type Welcome,
 } from '../../tunnel/protocol.ts';
-import { channelOver, REPLACED, SOCKET_OPTIONS } from '../../tunnel/socket.ts';
+import { multiplexerOver, REPLACED, SOCKET_OPTIONS } from '../../tunnel/socket.ts';
 import { publishedSerial } from '../away/records.ts';
-import type { Context } from '../context.ts';
-import type { Connection, Link } from './link.ts';
+import type { RelayContext } from '../context.ts';
+import type { Connection, LaptopSession } from './link.ts';
 
 const HELLO_MS = 15 * SECOND;
 const HELLO_BYTES = 8 * KB;
@@ -31,11 +31,11 @@ const QUIET_MS = 3 * HEARTBEAT_MS;
 const CALLS_AT_ONCE = 4;
 
 export interface Links {
-  open(connection: Connection, hello: Hello): Promise<Link>;
-  closed(link: Link): void;
+  open(connection: Connection, hello: Hello): Promise<LaptopSession>;
+  closed(link: LaptopSession): void;
 }
 
-function turnAway(socket: Socket, status: number, refusal: Refusal): void {
+function turnAway(socket: Socket, status: number, refusal: IntrayError): void {
   const body = JSON.stringify({ error: refusal });
   const headers = `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\nconnection: close`;
   socket.on('error', () => {});
@@ -44,21 +44,21 @@ function turnAway(socket: Socket, status: number, refusal: Refusal): void {
   );
 }
 
-function versionRefusal(theirs: number): Refusal {
+function versionRefusal(theirs: number): IntrayError {
   const mend =
     theirs > TUNNEL_VERSION ? "Ask the relay's operator to update it." : 'Update Intray on this computer.';
-  return new Refusal(
+  return new IntrayError(
     'version_not_supported',
     `The relay speaks tunnel version ${TUNNEL_VERSION}, and this Intray speaks ${theirs}. ${mend}`,
   );
 }
 
-function checkProof({ publicUrl }: Context, hello: Hello, challenge: string): void {
+function checkProof({ publicUrl }: RelayContext, hello: Hello, challenge: string): void {
   if (!isSigned(hello, challenge))
-    throw new Refusal('unauthenticated', 'The proof of identity is not valid.');
+    throw new IntrayError('unauthenticated', 'The proof of identity is not valid.');
   const { hostname } = new URL(publicUrl());
   if (hello.host === hostname || isLoopback(hello.host)) return;
-  throw new Refusal(
+  throw new IntrayError(
     'forbidden',
     isLoopback(hostname)
       ? `This relay has no public address. Its operator must start it with --public-url https://${hello.host}.`
@@ -67,17 +67,18 @@ function checkProof({ publicUrl }: Context, hello: Hello, challenge: string): vo
 }
 
 /** Returns the function that closes it. */
-function serveSocket(context: Context, links: Links, socket: WebSocket, raw: Socket): () => void {
+function serveSocket(context: RelayContext, links: Links, socket: WebSocket, raw: Socket): () => void {
   const { clock, log, store, limits } = context;
   const bytesAtStart = raw.bytesRead;
   const challenge = randomBytes(24).toString('base64url');
   let isGreeted = false;
-  let link: Link | undefined;
+  let link: LaptopSession | undefined;
 
   async function answer(what: RelayCall, call: IncomingCall): Promise<unknown> {
     if (link) return link.answer(what, call);
     if (what.op === 'challenge') return challenge;
-    if (what.op !== 'hello' || isGreeted) throw new Refusal('unauthenticated', 'Say hello first, and once.');
+    if (what.op !== 'hello' || isGreeted)
+      throw new IntrayError('unauthenticated', 'Say hello first, and once.');
     isGreeted = true;
     checkProof(context, what, challenge);
     link = await links.open(connection, what);
@@ -102,11 +103,11 @@ function serveSocket(context: Context, links: Links, socket: WebSocket, raw: Soc
     );
   }
 
-  const channel = channelOver(socket, {
+  const channel = multiplexerOver(socket, {
     dialled: false,
     mostCalls: CALLS_AT_ONCE,
     onCall: (what, call) =>
-      void answerWith(call, answer(relayCall.parse(what), call), (error) =>
+      void rpcRespond(call, answer(relayCall.parse(what), call), (error) =>
         log.warn({ handle: link?.handle, err: error }, "a laptop's call failed"),
       ),
     onHeard() {
@@ -139,7 +140,7 @@ export interface TunnelServer {
 const urlOf = ({ url = '' }: IncomingMessage): URL | null => URL.parse(url, 'http://relay');
 const isForTunnel = (request: IncomingMessage): boolean => urlOf(request)?.pathname === TUNNEL_PATH;
 
-export function createTunnelServer(context: Context, links: Links): TunnelServer {
+export function createTunnelServer(context: RelayContext, links: Links): TunnelServer {
   const sockets = new WebSocketServer({ ...SOCKET_OPTIONS, noServer: true, clientTracking: false });
   const closers = new Set<() => void>();
 
@@ -151,7 +152,7 @@ export function createTunnelServer(context: Context, links: Links): TunnelServer
 
   function upgrade(request: IncomingMessage, raw: Socket, head: Buffer): void {
     const version = Number(urlOf(request)?.searchParams.get('version')) || 0;
-    if (!isForTunnel(request)) turnAway(raw, 404, new Refusal('not_found', 'There is no tunnel here.'));
+    if (!isForTunnel(request)) turnAway(raw, 404, new IntrayError('not_found', 'There is no tunnel here.'));
     else if (version !== TUNNEL_VERSION) turnAway(raw, 426, versionRefusal(version));
     else sockets.handleUpgrade(request, raw, head, accept);
   }

@@ -11,7 +11,7 @@ import {
 } from '@nats-io/transport-node';
 import { formatBytes, KB } from '../../contract/limits.ts';
 import type { Log } from '../../contract/log.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import type { NatsOptions } from './options.ts';
 
@@ -23,7 +23,7 @@ function readOption(flag: string, path: string | undefined): string | undefined 
   try {
     return path && readFileSync(path, 'utf8');
   } catch (error) {
-    throw new Refusal('invalid_params', `The file given as ${flag} cannot be read: ${messageOf(error)}.`);
+    throw new IntrayError('invalid_params', `The file given as ${flag} cannot be read: ${messageOf(error)}.`);
   }
 }
 
@@ -32,7 +32,10 @@ function signIn(urls: URL[], credsFile: string | undefined): NodeConnectionOptio
   const creds = readOption('--nats-creds', credsFile);
   if (creds !== undefined) {
     if (!/BEGIN NATS USER JWT[^]+BEGIN USER NKEY SEED/.test(creds))
-      throw new Refusal('invalid_params', `${credsFile} is not a .creds file, with a user's JWT and seed.`);
+      throw new IntrayError(
+        'invalid_params',
+        `${credsFile} is not a .creds file, with a user's JWT and seed.`,
+      );
     // The client's parser takes no Windows line ends, and needs one after the last line.
     return { authenticator: credsAuthenticator(Buffer.from(`${creds.replaceAll('\r', '')}\n`)) };
   }
@@ -100,12 +103,15 @@ export class Connection {
       ignoreAuthErrorAbort: true,
       noAsyncTraces: true,
     }).catch((error: unknown) => {
-      throw new Refusal('unavailable', `NATS at ${servers.join(', ')} cannot be used: ${causeOf(error)}.`);
+      throw new IntrayError(
+        'unavailable',
+        `NATS at ${servers.join(', ')} cannot be used: ${causeOf(error)}.`,
+      );
     });
     const payload = client.info?.max_payload ?? 0;
     if (payload >= LEAST_PAYLOAD) return new Connection(client, log);
     await client.close();
-    throw new Refusal(
+    throw new IntrayError(
       'unavailable',
       `NATS has a max_payload of ${formatBytes(payload)}, and the relay needs ${formatBytes(LEAST_PAYLOAD)} or more.`,
     );

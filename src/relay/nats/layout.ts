@@ -9,7 +9,7 @@ import {
   type StreamConfig,
 } from '@nats-io/jetstream';
 import { nanos, TimeoutError } from '@nats-io/transport-node';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import { type Connection, REQUEST_MS } from './connection.ts';
 import { DEFAULT_SHARDS, type NatsOptions, SET_UP_MS } from './options.ts';
@@ -52,7 +52,7 @@ async function storedShape(manager: JetStreamManager): Promise<Shape | null> {
     const { config } = await manager.streams.info(streamName('records', 0));
     const [, layout, shards] = /layout (\d+), shards (\d+)/.exec(config.description ?? '') ?? [];
     if (Number(layout) === LAYOUT) return { shards: Number(shards), replicas: config.num_replicas };
-    throw new Refusal(
+    throw new IntrayError(
       'unavailable',
       `The stream ${config.name} was made by a newer Intray, or its description was changed.`,
     );
@@ -80,10 +80,10 @@ async function makeStream(
 async function setUp(manager: JetStreamManager, wanted: Shape, options: NatsOptions): Promise<Shape> {
   const stored = await storedShape(manager);
   if (!stored && options.mustExist)
-    throw new Refusal('not_found', 'That NATS holds no relay. Give the --nats of `intray relay serve`.');
+    throw new IntrayError('not_found', 'That NATS holds no relay. Give the --nats of `intray relay serve`.');
   for (const field of ['shards', 'replicas'] as const)
     if (stored && (options[field] ?? stored[field]) !== stored[field])
-      throw new Refusal(
+      throw new IntrayError(
         'conflict',
         `This relay's streams were made with --nats-${field} ${stored[field]}, and keep that. Leave the option out.`,
       );
@@ -126,9 +126,9 @@ export async function openShards({ client }: Connection, options: NatsOptions): 
         return { records: shelf('records'), mail: shelf('mail'), tickets };
       });
     } catch (error) {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof IntrayError) throw error;
       if (mayPass(error) && performance.now() < deadline) continue;
-      throw new Refusal(
+      throw new IntrayError(
         'unavailable',
         `The relay's streams cannot be opened: ${messageOf(error)}. NATS needs JetStream on, a quorum, and a server for each replica (${replicas}).`,
       );

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { type Msg, RequestError, type Subscription } from '@nats-io/transport-node';
 import { SECOND } from '../../contract/time.ts';
-import type { Wire } from '../../tunnel/channel.ts';
+import type { Transport } from '../../tunnel/channel.ts';
 import { storeUnavailable } from '../store.ts';
 import type { Notice, Router, RouterEvents, WireEnd } from '../router.ts';
 import { type Connection, REQUEST_MS } from './connection.ts';
@@ -55,7 +55,7 @@ export class NatsRouter implements Router {
     this.#connection.onEvent = (event) => (event === 'lost' ? this.#wires.closeAll() : this.#reviewSoon());
   }
 
-  connect(node: string, end: WireEnd): Wire {
+  connect(node: string, end: WireEnd): Transport {
     return this.#wires.connect(node, end);
   }
 

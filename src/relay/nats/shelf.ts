@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { KB } from '../../contract/limits.ts';
 import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/frames.ts';
-import { inGroups } from '../store.ts';
+import { mapConcurrently } from '../store.ts';
 import type { Message, Stream } from './stream.ts';
 import type { Tickets } from './tickets.ts';
 
@@ -58,7 +58,7 @@ export class Shelf {
     for (let head = await find(); head;) {
       const { seq, parts, inline } = head;
       if (!parts) return { ...head, value: inline };
-      const found = await inGroups(parts, (part) => this.#stream.at(part), PARTS_AT_ONCE);
+      const found = await mapConcurrently(parts, (part) => this.#stream.at(part), PARTS_AT_ONCE);
       if (found.every((part) => part !== null))
         return { ...head, value: Buffer.concat(found.map(({ data }) => data)) };
       head = await find();
@@ -92,7 +92,7 @@ export class Shelf {
 
   /** What this fails to delete is left to `sweep`. */
   async dropParts(place: Pick<Place, 'parts'> | null): Promise<void> {
-    await inGroups(place?.parts ?? [], (seq) => this.#stream.remove(seq)).catch(() => {});
+    await mapConcurrently(place?.parts ?? [], (seq) => this.#stream.remove(seq)).catch(() => {});
   }
 
   /** Deletes the parts, stored before this time, that no head lists: their writer died, or lost NATS. */
@@ -119,7 +119,7 @@ export class Shelf {
     const offsets = Array.from({ length: Math.ceil(value.length / PART_BYTES) }, (_, at) => at * PART_BYTES);
     const addPart = (offset: number): Promise<number> =>
       this.#stream.add(`part.${name}.${upload}_${offset}`, value.subarray(offset, offset + PART_BYTES));
-    return { upload, parts: await inGroups(offsets, addPart, PARTS_AT_ONCE) };
+    return { upload, parts: await mapConcurrently(offsets, addPart, PARTS_AT_ONCE) };
   }
 
   async #addHead(name: string, lastSeq: number, head: Buffer): Promise<boolean> {

@@ -1,9 +1,16 @@
 // A key is a name on the records stream, which keeps the last value of each. A queue is a name on the mail
 // stream, which keeps them all.
 import type { Log } from '../../contract/log.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { HOUR, SECOND } from '../../contract/time.ts';
-import { type Entry, type EntryHead, inGroups, type Store, type Stored, storeUnavailable } from '../store.ts';
+import {
+  type Entry,
+  type EntryHead,
+  mapConcurrently,
+  type RelayStore,
+  type Stored,
+  storeUnavailable,
+} from '../store.ts';
 import type { Connection } from './connection.ts';
 import { type Shard, shardIndex } from './layout.ts';
 import type { Place, Shelf } from './shelf.ts';
@@ -14,7 +21,7 @@ const COMPLAINT_GAP_MS = 5 * SECOND;
 /** Far longer than any write takes, or than clocks differ. */
 const ORPHAN_AGE_MS = 6 * HOUR;
 
-export class NatsStore implements Store {
+export class NatsStore implements RelayStore {
   readonly #connection: Connection;
   readonly #shards: Shard[];
   readonly #log: Log;
@@ -41,7 +48,7 @@ export class NatsStore implements Store {
     });
   }
 
-  swap(key: string, previous: (Stored & Place) | null, value: Buffer | null): Promise<boolean> {
+  compareAndSet(key: string, previous: (Stored & Place) | null, value: Buffer | null): Promise<boolean> {
     return this.#on(key, async ({ records }) => {
       if (!value) return previous ? records.removeLatest(key, previous) : (await records.last(key)) === null;
       const isSwapped = await records.add(key, previous?.seq ?? 0, '', value);
@@ -58,7 +65,7 @@ export class NatsStore implements Store {
     return this.#on(queue, ({ mail }) => mail.add(queue, lastSeq, label, value));
   }
 
-  ends(queue: string): Promise<{ first: EntryHead; last: EntryHead } | null> {
+  firstAndLast(queue: string): Promise<{ first: EntryHead; last: EntryHead } | null> {
     return this.#on(queue, async ({ mail }) => {
       for (;;) {
         const last = await mail.last(queue);
@@ -75,7 +82,7 @@ export class NatsStore implements Store {
   }
 
   /** One at a time, since NATS may reorder requests, and a gap would let old mail be delivered after new. */
-  shift(queue: string, entries: Place[]): Promise<void> {
+  deleteThrough(queue: string, entries: Place[]): Promise<void> {
     return this.#on(queue, async ({ mail }) => {
       for (const entry of entries)
         await (entry === entries.at(-1) ? mail.removeLatest(queue, entry) : mail.remove(entry));
@@ -91,7 +98,7 @@ export class NatsStore implements Store {
       for (let head; (head = await shelf.next(name, 0));) await shelf.removeLatest(name, head);
     }
     for (const kind of ['records', 'mail'] as const)
-      await inGroups(await this.#names(kind, prefix), (name) =>
+      await mapConcurrently(await this.#names(kind, prefix), (name) =>
         this.#on(name, (shard) => empty(shard[kind], name)),
       );
   }
@@ -121,9 +128,13 @@ export class NatsStore implements Store {
   async #probe(): Promise<void> {
     const probeAll = (shard: Shard): Promise<unknown> =>
       Promise.all([shard.records.probe(), shard.mail.probe(), shard.tickets.probe()]);
-    await this.#attempt(() => inGroups(this.#shards, probeAll)).catch(() => {
+    await this.#attempt(() => mapConcurrently(this.#shards, probeAll)).catch(() => {
       const problem = this.#connection.isUp ? 'NATS has no quorum, or no room' : 'NATS cannot be reached';
-      throw new Refusal('unavailable', `${problem}, so the relay takes no mail.`, storeUnavailable().details);
+      throw new IntrayError(
+        'unavailable',
+        `${problem}, so the relay takes no mail.`,
+        storeUnavailable().details,
+      );
     });
   }
 
@@ -134,7 +145,7 @@ export class NatsStore implements Store {
 
   #names(kind: 'records' | 'mail', prefix: string): Promise<string[]> {
     return this.#attempt(async () =>
-      (await inGroups(this.#shardsOf(prefix), (shard) => shard[kind].names(prefix))).flat(),
+      (await mapConcurrently(this.#shardsOf(prefix), (shard) => shard[kind].names(prefix))).flat(),
     );
   }
 

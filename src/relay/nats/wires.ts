@@ -2,7 +2,7 @@
 // is numbered, and a gap closes the wire. A subject is `intray.wire.TO.FROM.WIRE.KIND.NUMBER`.
 import { randomUUID } from 'node:crypto';
 import type { Msg } from '@nats-io/transport-node';
-import type { Wire } from '../../tunnel/channel.ts';
+import type { Transport } from '../../tunnel/channel.ts';
 import { NO_BYTES } from '../../tunnel/frames.ts';
 import type { WireEnd } from '../router.ts';
 import type { Connection } from './connection.ts';
@@ -32,14 +32,14 @@ export class Wires {
     this.#node = node;
   }
 
-  connect(peer: string, end: WireEnd): Wire {
+  connect(peer: string, end: WireEnd): Transport {
     const session = this.#begin(randomUUID(), peer);
     session.end = end;
     this.#send(session, 'open');
     return this.#wireOf(session);
   }
 
-  receive({ subject, data }: Msg, accept: (wire: Wire) => WireEnd): void {
+  receive({ subject, data }: Msg, accept: (wire: Transport) => WireEnd): void {
     const [peer = '', id = '', kind, number] = subject.split('.').slice(3);
     let session = this.#sessions.get(id);
     if (!session && kind === 'open') {
@@ -67,7 +67,7 @@ export class Wires {
     return session;
   }
 
-  #wireOf(session: Session): Wire {
+  #wireOf(session: Session): Transport {
     return {
       send: (batch) => this.#send(session, 'data', batch),
       close: () => {

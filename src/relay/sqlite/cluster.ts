@@ -5,7 +5,7 @@ import { type FSWatcher, mkdirSync, readFileSync, watch, writeFileSync } from 'n
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import type { Log } from '../../contract/log.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Cluster, Router } from '../router.ts';
 import { openSqliteStore } from './store.ts';
 
@@ -33,7 +33,7 @@ function localRouter(folder: string): Router {
     async serve(events) {
       const lock = lockFolder(folder, 1000);
       if (!lock)
-        throw new Refusal(
+        throw new IntrayError(
           'conflict',
           `Another relay is serving ${folder}. Stop it, or choose another --data.`,
         );

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { MB } from '../../contract/limits.ts';
 import type { Log } from '../../contract/log.ts';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
-import { type Entry, type EntryHead, type Store, type Stored, storeUnavailable } from '../store.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
+import { type Entry, type EntryHead, type RelayStore, type Stored, storeUnavailable } from '../store.ts';
 
 export const STORE_FILE = 'relay.db';
 
@@ -33,7 +33,7 @@ function open(folder: string): Database.Database {
     return db;
   } catch (error) {
     db.close();
-    throw new Refusal('unavailable', `${file} cannot be used: ${messageOf(error)}.`);
+    throw new IntrayError('unavailable', `${file} cannot be used: ${messageOf(error)}.`);
   }
 }
 
@@ -41,7 +41,7 @@ function open(folder: string): Database.Database {
 const under = (prefix: string): [string, string] => [prefix, `${prefix.slice(0, -1)}/`];
 
 /** Other processes, such as the operator's commands, may use the same file at the same time. */
-export function openSqliteStore(folder: string, log: Log, reserveBytes: number): Store {
+export function openSqliteStore(folder: string, log: Log, reserveBytes: number): RelayStore {
   const db = open(folder);
   const get = db.prepare<[string], Stored>('SELECT value, revision FROM records WHERE key = ?');
   const revision = db.prepare<[string], number>('SELECT revision FROM records WHERE key = ?').pluck();
@@ -66,7 +66,7 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
   let waiting: (PromiseWithResolvers<boolean> & { change(): boolean })[] = [];
   const applyAll = db.transaction((writes: typeof waiting) => writes.map((each) => each.change()));
 
-  function failure(error: unknown): Refusal {
+  function failure(error: unknown): IntrayError {
     log.error({ cause: messageOf(error) }, 'the store failed');
     return storeUnavailable();
   }
@@ -101,12 +101,15 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
   function requireRoom(): void {
     const { bavail, bsize } = statfsSync(folder);
     if (bavail * bsize < reserveBytes)
-      throw new Refusal('unavailable', "The relay's disk is full, so nothing was stored. Try again later.");
+      throw new IntrayError(
+        'unavailable',
+        "The relay's disk is full, so nothing was stored. Try again later.",
+      );
   }
 
   return {
     get: (key) => read(() => get.get(key) ?? null),
-    swap: (key, previous, value) =>
+    compareAndSet: (key, previous, value) =>
       write(() => {
         if (revision.get(key) !== previous?.revision) return false;
         if (value) put.run(key, value);
@@ -120,13 +123,13 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
         () => (last.get(queue)?.seq ?? 0) === lastSeq && append.run(queue, label, value).changes > 0,
       );
     },
-    ends: (queue) =>
+    firstAndLast: (queue) =>
       read(() => {
         const [oldest, newest] = [first.get(queue), last.get(queue)];
         return oldest && newest ? { first: oldest, last: newest } : null;
       }),
     next: (queue, seq) => read(() => next.get(queue, seq) ?? null),
-    async shift(queue, entries) {
+    async deleteThrough(queue, entries) {
       await write(() => shift.run(queue, entries.at(-1)?.seq ?? 0).changes > 0);
     },
     queues: (prefix) => read(() => queues.all(...under(prefix))),

@@ -1,7 +1,7 @@
 import { keepPreviousData, queryOptions, useQuery, type UseQueryOptions } from '@tanstack/react-query';
 import type { Bridge, BridgeInput, BridgeName, BridgeOutput } from '../../contract/desktop.ts';
 import type { Topic } from '../../contract/events.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 
 declare global {
   interface Window {
@@ -14,7 +14,7 @@ export async function call<Name extends BridgeName>(
   input: BridgeInput<Name>,
 ): Promise<BridgeOutput<Name>> {
   const outcome = await window.intray.call(name, input);
-  if ('refusal' in outcome) throw Refusal.fromJSON(outcome.refusal);
+  if ('refusal' in outcome) throw IntrayError.fromJSON(outcome.refusal);
   return JSON.parse(outcome.json) as BridgeOutput<Name>;
 }
 

@@ -1,6 +1,6 @@
 import type { Sender, TaskSummary } from '../../contract/tasks.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../contract/time.ts';
-import { isFinished, type TaskState } from '../../contract/wire.ts';
+import { isTerminal, type TaskState } from '../../contract/wire.ts';
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: 'short' });
@@ -73,7 +73,7 @@ export function standingOf(task: TaskSummary): Standing {
     return { label: `Until ${formatMoment(task.snoozedUntil)}`, tone: 'neutral' };
   if (task.outbox === 'review') return { label: 'Needs your approval', tone: 'accent' };
   if (task.outbox === 'stuck') return { label: 'Stuck', tone: 'bad' };
-  if (task.outbox === 'queued' && !isFinished(task.state)) return { label: 'In the outbox', tone: 'warn' };
+  if (task.outbox === 'queued' && !isTerminal(task.state)) return { label: 'In the outbox', tone: 'warn' };
   // In a task that the owner sent, the two sides change places.
   if (isOutbound(task) && task.state === 'submitted') return STATES['input-required'];
   if (isOutbound(task) && task.state === 'input-required') return STATES.submitted;

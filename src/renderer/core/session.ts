@@ -1,6 +1,6 @@
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { createContext, type ReactNode, use } from 'react';
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { MINUTE } from '../../contract/time.ts';
 import { call } from './api.ts';
 import { CommandRegistry } from './command-registry.ts';
@@ -36,7 +36,7 @@ export class Session {
       onError: (error, { meta }) => {
         if (meta?.showsOwnError) return;
         // The reading pane says so itself when its task is gone.
-        if (!(error instanceof Refusal && error.code === 'task_not_found')) this.fail(error);
+        if (!(error instanceof IntrayError && error.code === 'task_not_found')) this.fail(error);
       },
     }),
   });

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
 import { KB } from '../../contract/limits.ts';
 import { isLoopback } from '../../contract/loopback.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import { TUNNEL_PATH, TUNNEL_VERSION } from '../../tunnel/protocol.ts';
 import { SOCKET_OPTIONS } from '../../tunnel/socket.ts';
@@ -23,18 +23,18 @@ const CAUSES: [code: RegExp, cause: string][] = [
   ],
 ];
 
-function unreachable(url: string, error: NodeJS.ErrnoException): Refusal {
+function unreachable(url: string, error: NodeJS.ErrnoException): IntrayError {
   const cause = CAUSES.find(([code]) => code.test(error.code ?? ''))?.[1] ?? (error.message || error.code);
-  return new Refusal('unavailable', `The relay at ${url} cannot be reached: ${cause}.`);
+  return new IntrayError('unavailable', `The relay at ${url} cannot be reached: ${cause}.`);
 }
 
-async function refusalIn(url: string, response: IncomingMessage): Promise<Refusal> {
+async function refusalIn(url: string, response: IncomingMessage): Promise<IntrayError> {
   const { statusCode = 0, headers } = response;
   if (statusCode === 426) {
     let text = '';
     for await (const chunk of response.setEncoding('utf8')) if ((text += String(chunk)).length > KB) break;
     const message = /"message":"([^"]+)"/.exec(text)?.[1];
-    if (message) return new Refusal('version_not_supported', message);
+    if (message) return new IntrayError('version_not_supported', message);
   }
   const cause =
     statusCode >= 500
@@ -42,7 +42,7 @@ async function refusalIn(url: string, response: IncomingMessage): Promise<Refusa
       : headers.location
         ? `It points to ${headers.location}.`
         : 'Check the address, and that its proxy passes WebSockets.';
-  return new Refusal(
+  return new IntrayError(
     'unavailable',
     `${url} answered with HTTP ${statusCode}, not as an Intray relay. ${cause}`,
   );
@@ -54,7 +54,7 @@ export async function dial(
 ): Promise<{ socket: WebSocket; bytesRead(): number }> {
   const { protocol, hostname } = new URL(url);
   if (protocol !== 'https:' && !isLoopback(hostname))
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       `A relay on another computer must use https, since your callers' keys pass through it. Try ${url.replace('http:', 'https:')}.`,
       { field: 'url' },

@@ -1,8 +1,8 @@
 // Keeps a session up for as long as this inbox has a relay.
-import { messageOf, Refusal } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../contract/refusal.ts';
 import { MINUTE, SECOND } from '../../contract/time.ts';
 import { dial } from './dial.ts';
-import { Session, type SessionParts } from './session.ts';
+import { UplinkSession, type UplinkParts } from './session.ts';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 30 * SECOND;
@@ -15,23 +15,23 @@ const REPLACED =
   "Another computer has connected with this inbox's identity, from a restored backup or a copy of its data folder, and now receives its mail.";
 
 export class Dialler {
-  session: Session | undefined;
+  session: UplinkSession | undefined;
   problem: string | null = null;
   /** Another laptop has the handle, and dialling would only fight it. */
   isStopped = false;
-  readonly #parts: SessionParts;
+  readonly #parts: UplinkParts;
   #attempt: { ended: Promise<void>; abort(): void } | undefined;
   #cancelRetry: (() => void) | undefined;
   #failures = 0;
   #isClosed = false;
 
-  constructor(parts: SessionParts) {
+  constructor(parts: UplinkParts) {
     this.#parts = parts;
   }
 
   /** Settles with the first try. It goes on trying after a failure only if this inbox has joined the relay. */
   connect(url: string, invite?: string): Promise<void> {
-    if (this.#isClosed) return Promise.reject(new Refusal('unavailable', 'Intray is shutting down.'));
+    if (this.#isClosed) return Promise.reject(new IntrayError('unavailable', 'Intray is shutting down.'));
     const earlier = this.hangUp();
     const controller = new AbortController();
     const first = Promise.withResolvers<void>();
@@ -72,33 +72,33 @@ export class Dialler {
     first: PromiseWithResolvers<void>,
   ): Promise<void> {
     const { inbox, membership } = this.#parts;
-    const { clock, log, notices } = inbox;
-    let refusal: Refusal;
+    const { clock, log, ownerEvents } = inbox;
+    let refusal: IntrayError;
     try {
-      const session = (this.session = new Session(this.#parts, await dial(url, signal)));
+      const session = (this.session = new UplinkSession(this.#parts, await dial(url, signal)));
       if (signal.aborted) session.close();
       await session.start(url, invite);
       const connectedAt = clock.now();
       this.problem = null;
-      notices.changed('status');
+      ownerEvents.changed('status');
       log.info({ url }, 'connected to the relay');
       first.resolve();
       const { isReplaced } = await session.ended;
       if (clock.now() - connectedAt > STEADY_MS) this.#failures = 0;
       refusal = isReplaced
-        ? new Refusal('conflict', REPLACED)
-        : new Refusal('unavailable', 'The connection was lost.');
+        ? new IntrayError('conflict', REPLACED)
+        : new IntrayError('unavailable', 'The connection was lost.');
     } catch (error) {
       refusal =
-        error instanceof Refusal
+        error instanceof IntrayError
           ? error
-          : new Refusal('unavailable', `The relay could not be used: ${messageOf(error)}`);
+          : new IntrayError('unavailable', `The relay could not be used: ${messageOf(error)}`);
       this.session?.close();
-      if ((await this.session?.ended)?.isReplaced) refusal = new Refusal('conflict', REPLACED);
+      if ((await this.session?.ended)?.isReplaced) refusal = new IntrayError('conflict', REPLACED);
       first.reject(refusal);
     }
     this.session = undefined;
-    notices.changed('status');
+    ownerEvents.changed('status');
     if (signal.aborted || !membership.get()) return;
     if (refusal.message !== this.problem)
       log.warn({ url, cause: refusal.message }, 'not connected to the relay');

@@ -4,11 +4,11 @@ import { formatBytes, LIMITS, MB } from '../../contract/limits.ts';
 import { messageOf } from '../../contract/refusal.ts';
 import type { Check, RelayStatus } from '../../contract/relay.ts';
 import { MINUTE, SECOND } from '../../contract/time.ts';
-import type { Context } from '../../inbox/access/dispatch.ts';
+import type { HandlerContext } from '../../inbox/access/dispatch.ts';
 import { findAgent } from '../../inbox/agents/agents.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import { findDamage } from './integrity.ts';
-import type { Session } from './session.ts';
+import type { UplinkSession } from './session.ts';
 
 const PROBE_MS = 10 * SECOND;
 /** Room for the largest request, which is written twice on its way into the database. */
@@ -41,7 +41,12 @@ async function checkDisk({ home }: Inbox): Promise<Finding> {
 }
 
 /** Lists tasks as the owner, which stores nothing, and which only this inbox itself can answer. */
-async function checkAddress(inbox: Inbox, context: Context, address: string, mend: string): Promise<Finding> {
+async function checkAddress(
+  inbox: Inbox,
+  context: HandlerContext,
+  address: string,
+  mend: string,
+): Promise<Finding> {
   const { token } = await inbox.handlers['keys.ownerToken']({ seconds: 600 }, context);
   const startedAt = performance.now();
   try {
@@ -81,7 +86,7 @@ function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): Finding 
   return broken(problem ?? `Still connecting to ${url}.`);
 }
 
-function checkHeldMail({ backlog, stuckLetters }: Session): Finding {
+function checkHeldMail({ backlog, stuckLetters }: UplinkSession): Finding {
   if (stuckLetters > 0)
     return broken(
       `The relay holds mail that this inbox could not take (${stuckLetters}). Make room on the disk or in Requests.`,
@@ -89,7 +94,7 @@ function checkHeldMail({ backlog, stuckLetters }: Session): Finding {
   return fine(backlog ? `Being collected: ${backlog.done} of ${backlog.total}.` : 'All collected.');
 }
 
-function checkReplies({ state, unpublished }: RelayStatus, session: Session | undefined): Finding {
+function checkReplies({ state, unpublished }: RelayStatus, session: UplinkSession | undefined): Finding {
   if (unpublished === 0) return fine('The relay has your latest replies.');
   const problem = state === 'connected' ? session?.publisher?.problem : 'They go once it is connected.';
   return problem
@@ -99,8 +104,8 @@ function checkReplies({ state, unpublished }: RelayStatus, session: Session | un
 
 export function examine(
   inbox: Inbox,
-  context: Context,
-  { status, session }: { status: RelayStatus; session: Session | undefined },
+  context: HandlerContext,
+  { status, session }: { status: RelayStatus; session: UplinkSession | undefined },
 ): Promise<Check[]> {
   const { slug } = findAgent(inbox.store);
   const publicAddress = inbox.directory.publicAddress(slug);

@@ -1,13 +1,13 @@
 // Held mail enters by the same door as a live request, and the relay deletes it only after the commit.
-import type { Front, Site } from '../../a2a/backend.ts';
-import type { Reply } from '../../a2a/exchange.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import type { A2aRequestHandler, Tenant } from '../../a2a/backend.ts';
+import type { ResponseWriter } from '../../a2a/exchange.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import { type Dropped, reportDropped } from '../../inbox/relay/dropped.ts';
 import type { Membership } from '../../inbox/relay/membership.ts';
 import { withinLimit } from '../../tunnel/calls.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
-import { type Letter, unsealLetter } from '../../tunnel/letter.ts';
+import { type HeldRequest, unsealHeldRequest } from '../../tunnel/letter.ts';
 
 /** Keeps one turn of the event loop short. */
 const LETTERS_A_COMMIT = 64;
@@ -15,10 +15,10 @@ const DAMAGED =
   "A message was damaged while the relay held it, and cannot be read. Tell the relay's operator.";
 
 /** Gives how many of one lane's letters, from the first on, are done with. */
-export type DeliverLetters = (sealed: Buffer[]) => Promise<number>;
+export type ReplayHeldRequests = (sealed: Buffer[]) => Promise<number>;
 
 /** Keeps the status alone, since the caller had its answer from the relay. */
-class Verdict implements Reply {
+class Verdict implements ResponseWriter {
   /** A full disk or a full Requests folder will pass. Any other refusal is the last word on the letter. */
   isFinal = false;
 
@@ -34,53 +34,57 @@ class Verdict implements Reply {
   onGone(): void {}
 }
 
-export function createLetterbox(inbox: Inbox, front: Front, membership: Membership): DeliverLetters {
-  const { site, store, log, identity } = inbox;
+export function createReplayer(
+  inbox: Inbox,
+  requestHandler: A2aRequestHandler,
+  membership: Membership,
+): ReplayHeldRequests {
+  const { tenant, store, log, identity } = inbox;
   const pair = sealingKeyPair(identity.secret);
-  const dropped = new WeakMap<Letter, Dropped>();
+  const dropped = new WeakMap<HeldRequest, Dropped>();
 
-  function open(sealed: Buffer): Letter | null {
+  function open(sealed: Buffer): HeldRequest | null {
     try {
-      return unsealLetter(pair, sealed);
+      return unsealHeldRequest(pair, sealed);
     } catch {
       // No later try could open it, and it would hold up the mail behind it for ever.
       log.error({ bytes: sealed.length }, 'a held message was damaged at the relay, and cannot be read');
-      const refusal = new Refusal('unavailable', DAMAGED);
-      site.turnedAway?.({ refusal, agentId: null, contactId: null, keyId: null, clientAddress: null });
+      const refusal = new IntrayError('unavailable', DAMAGED);
+      tenant.onRejected?.({ refusal, agentId: null, contactId: null, keyId: null, clientAddress: null });
       return null;
     }
   }
 
-  async function handle(through: Site, letter: Letter): Promise<boolean> {
+  async function handle(through: Tenant, letter: HeldRequest): Promise<boolean> {
     const { request, body, agentId, contactId } = letter;
     const verdict = new Verdict();
     const arrival = { ...request.arrival, held: { agentId, contactId } };
     const readBody = async (limit: number): Promise<Buffer> => withinLimit(body, limit);
-    const heldRefused: Site['heldRefused'] = (refusal, operation) =>
+    const heldRefused: Tenant['heldRefused'] = (refusal, operation) =>
       dropped.set(letter, { refusal, operation });
-    await front.handle({ ...through, heldRefused }, { ...request, arrival, readBody }, verdict);
+    await requestHandler.handle({ ...through, heldRefused }, { ...request, arrival, readBody }, verdict);
     return verdict.isFinal;
   }
 
   /** A sender that is not trusted can meet the limit of Requests at any letter, and the next must not slip past it. */
   function canShareCommits(contactId: string | undefined): boolean {
-    return site.directory().contacts.some(({ id, trust }) => id === contactId && trust === 'trusted');
+    return tenant.directory().contacts.some(({ id, trust }) => id === contactId && trust === 'trusted');
   }
 
   return async (sealed) => {
-    const letters: (Letter | null)[] = [];
+    const letters: (HeldRequest | null)[] = [];
     const outcomes: Promise<boolean>[] = [];
     const uncommitted = new Set<string>();
     let onQueued: (() => void) | undefined;
     let hasFailed = false;
     let canShare: boolean | undefined;
     // Writes commit in the order in which they are queued, so the next letter may start as soon as this one is.
-    const send: Site['backend']['send'] = (...given) => {
-      if (hasFailed) throw new Refusal('unavailable', 'An earlier message has to go first.');
+    const send: Tenant['backend']['send'] = (...given) => {
+      if (hasFailed) throw new IntrayError('unavailable', 'An earlier message has to go first.');
       onQueued?.();
-      return site.backend.send(...given);
+      return tenant.backend.send(...given);
     };
-    const through = { ...site, backend: { ...site.backend, send } };
+    const through = { ...tenant, backend: { ...tenant.backend, send } };
 
     for (const each of sealed) {
       const letter = open(each);

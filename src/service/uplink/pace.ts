@@ -9,7 +9,7 @@ const DUTY = 10;
 const LONGEST_REST_MS = SECOND;
 
 /** Decides when new tasks get their copies, so that publishing never slows intake. Replies do not wait for it. */
-export class Pace {
+export class PublishThrottle {
   #lastLook = { at: 0, seq: 0 };
   #burstSince: number | null = null;
   #restedAt = 0;

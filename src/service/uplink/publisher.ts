@@ -1,18 +1,18 @@
 // Keeps the relay's directory and copies up to date over one connection, in the background.
 import type { Directory } from '../../a2a/directory.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import { SECOND } from '../../contract/time.ts';
 import { revokeKey } from '../../inbox/contacts/keys.ts';
 import type { Core } from '../../inbox/core.ts';
-import { Copies } from '../../inbox/relay/copies.ts';
+import { ReplicaBatcher } from '../../inbox/relay/copies.ts';
 import type { Membership } from '../../inbox/relay/membership.ts';
-import { countNewTasks, newestSeq, sweepNewTasks } from '../../inbox/relay/sweep.ts';
-import { ask } from '../../tunnel/ask.ts';
-import type { Channel } from '../../tunnel/channel.ts';
-import { packCopies, type SealedCopy } from '../../tunnel/copies.ts';
+import { countNewTasks, newestSeq, enqueueNewTasks } from '../../inbox/relay/sweep.ts';
+import { rpcCall } from '../../tunnel/ask.ts';
+import type { Multiplexer } from '../../tunnel/channel.ts';
+import { packReplicas, type SealedReplica } from '../../tunnel/copies.ts';
 import { jsonBytes } from '../../tunnel/frames.ts';
 import { digestOf, directoryReceipt, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
-import { Pace } from './pace.ts';
+import { PublishThrottle } from './pace.ts';
 
 /** Changes that come within this time of the first share its batch. */
 const GATHER_MS = 25;
@@ -44,21 +44,21 @@ export class Publisher {
   isDraining = false;
   readonly #core: Core;
   readonly #membership: Membership;
-  readonly #channel: Channel;
+  readonly #channel: Multiplexer;
   readonly #welcome: Welcome;
-  readonly #pace = new Pace();
-  #copies: Copies;
+  readonly #pace = new PublishThrottle();
+  #copies: ReplicaBatcher;
   #cancelTimer: (() => void) | undefined;
   #running: Promise<void> | undefined;
   #isWanted = false;
   #isStarted = false;
 
-  constructor(core: Core, membership: Membership, channel: Channel, welcome: Welcome) {
+  constructor(core: Core, membership: Membership, channel: Multiplexer, welcome: Welcome) {
     this.#core = core;
     this.#membership = membership;
     this.#channel = channel;
     this.#welcome = welcome;
-    this.#copies = new Copies(core, welcome);
+    this.#copies = new ReplicaBatcher(core, welcome);
   }
 
   /** What must be settled before any request is let through: revocations, both ways, and copies of another epoch. */
@@ -77,7 +77,7 @@ export class Publisher {
   soon(): void {
     if (this.#isWanted) return;
     this.#isWanted = true;
-    this.#core.notices.changed('status');
+    this.#core.ownerEvents.changed('status');
     if (this.#running || this.#cancelTimer || !this.#isStarted) return;
     this.#pace.begin(this.#core.clock.now(), newestSeq(this.#core));
     this.#schedule(GATHER_MS);
@@ -106,7 +106,7 @@ export class Publisher {
   }
 
   async #run(): Promise<void> {
-    const { clock, log, notices } = this.#core;
+    const { clock, log, ownerEvents } = this.#core;
     const startedAt = clock.now();
     const { isBurst, isDue } = this.#pace.look(startedAt, newestSeq(this.#core), this.isDraining);
     const hadNewTasks = countNewTasks(this.#core, this.#membership) > 0;
@@ -118,11 +118,11 @@ export class Publisher {
       if (isBurst) pauseMs = BURST_PAUSE_MS;
       else if (didWork) pauseMs = 0;
       else if (this.#isWanted || (hadNewTasks && !isDue)) pauseMs = GATHER_MS;
-      if (this.problem !== null) notices.changed('status');
+      if (this.problem !== null) ownerEvents.changed('status');
       this.problem = null;
     } catch (error) {
       if (!this.#channel.closed) log.warn({ err: error }, 'publishing to the relay failed');
-      this.problem = error instanceof Refusal ? error.message : 'Publishing failed; the log says why.';
+      this.problem = error instanceof IntrayError ? error.message : 'Publishing failed; the log says why.';
       pauseMs = RETRY_MS;
     }
     this.#running = undefined;
@@ -135,13 +135,13 @@ export class Publisher {
     const isDirectoryStale =
       this.#membership.get()?.directoryDigest !== directoryDigest(core.directory.get());
     if (isDirectoryStale) await this.#publishDirectory();
-    if (withNewTasks) await sweepNewTasks(core, this.#membership, this.#welcome.contactCopies);
+    if (withNewTasks) await enqueueNewTasks(core, this.#membership, this.#welcome.contactCopies);
     const batch = this.#copies.nextBatch();
     if (!batch) return isDirectoryStale;
     try {
       await this.#send(batch.copies, batch.confirm);
     } catch (error) {
-      if (error instanceof Refusal && error.code === 'too_large') await this.#startAfresh();
+      if (error instanceof IntrayError && error.code === 'too_large') await this.#startAfresh();
       throw error;
     }
     return true;
@@ -150,7 +150,7 @@ export class Publisher {
   async #publishDirectory(): Promise<void> {
     const core = this.#core;
     const directory = core.directory.get();
-    const { revokedKeyIds } = await ask(
+    const { revokedKeyIds } = await rpcCall(
       this.#channel,
       { op: 'directory' },
       directoryReceipt,
@@ -169,14 +169,14 @@ export class Publisher {
       store.sql('DELETE FROM relayCopies').run();
       this.#membership.update({ serial: null, sweptSeq: 0 });
     });
-    this.#copies = new Copies(this.#core, this.#welcome);
+    this.#copies = new ReplicaBatcher(this.#core, this.#welcome);
     await this.#send([]);
   }
 
-  async #send(copies: SealedCopy[], confirm?: () => void): Promise<void> {
+  async #send(copies: SealedReplica[], confirm?: () => void): Promise<void> {
     const last = this.#membership.get()?.serial ?? null;
     const [serial, reset] = [(last ?? 0) + 1, last === null];
-    await ask(this.#channel, { op: 'copies', serial, reset }, noAnswer, packCopies(copies));
+    await rpcCall(this.#channel, { op: 'copies', serial, reset }, noAnswer, packReplicas(copies));
     await this.#core.store.write(() => {
       confirm?.();
       this.#membership.update({ serial });

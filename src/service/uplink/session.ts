@@ -1,16 +1,16 @@
 // One connection to the relay.
 import { z } from 'zod';
-import type { Front } from '../../a2a/backend.ts';
+import type { A2aRequestHandler } from '../../a2a/backend.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
 import { SECOND } from '../../contract/time.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import type { Membership } from '../../inbox/relay/membership.ts';
-import { answerWith, ask } from '../../tunnel/ask.ts';
+import { rpcRespond, rpcCall } from '../../tunnel/ask.ts';
 import type { IncomingCall } from '../../tunnel/calls.ts';
-import type { Channel } from '../../tunnel/channel.ts';
+import type { Multiplexer } from '../../tunnel/channel.ts';
 import { unpack } from '../../tunnel/frames.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
-import { afterPatience } from '../../tunnel/patience.ts';
+import { timeoutWithGrace } from '../../tunnel/patience.ts';
 import {
   HEARTBEAT_MS,
   type LaptopCall,
@@ -21,27 +21,27 @@ import {
   signHello,
   welcome as welcomeSchema,
 } from '../../tunnel/protocol.ts';
-import { channelOver, REPLACED } from '../../tunnel/socket.ts';
+import { multiplexerOver, REPLACED } from '../../tunnel/socket.ts';
 import type { dial } from './dial.ts';
-import type { DeliverLetters } from './letters.ts';
+import type { ReplayHeldRequests } from './letters.ts';
 import { Publisher } from './publisher.ts';
 
-const PATIENCE_MS = 10 * SECOND;
+const TIMEOUT_MS = 10 * SECOND;
 /** After a wake the socket is most likely dead, and a needless new one costs little. */
-const WAKE_PATIENCE_MS = SECOND;
+const WAKE_TIMEOUT_MS = SECOND;
 const LARGE_BACKLOG = 200;
 const MOST_CALLS = 100_000;
 
-export interface SessionParts {
+export interface UplinkParts {
   inbox: Inbox;
-  front: Front;
+  requestHandler: A2aRequestHandler;
   membership: Membership;
-  deliver: DeliverLetters;
+  deliver: ReplayHeldRequests;
   /** Random at each start. */
   instance: string;
 }
 
-export class Session {
+export class UplinkSession {
   roundTripMs: number | null = null;
   backlog: RelayStatus['backlog'] = null;
   /** Held mail that this inbox could not take when it was last offered. */
@@ -49,21 +49,21 @@ export class Session {
   publisher: Publisher | undefined;
   /** Settles once it has closed, and all its work has ended. */
   readonly ended: Promise<{ isReplaced: boolean }>;
-  readonly #parts: SessionParts;
-  readonly #channel: Channel;
+  readonly #parts: UplinkParts;
+  readonly #channel: Multiplexer;
   readonly #bytesRead: () => number;
   #isReady = false;
   #hasHadMail = false;
   #pingedAt = 0;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(parts: SessionParts, { socket, bytesRead }: Awaited<ReturnType<typeof dial>>) {
+  constructor(parts: UplinkParts, { socket, bytesRead }: Awaited<ReturnType<typeof dial>>) {
     const closed = Promise.withResolvers<void>();
     let isReplaced = false;
     socket.on('close', (code) => (isReplaced = code === REPLACED));
     this.#parts = parts;
     this.#bytesRead = bytesRead;
-    this.#channel = channelOver(socket, {
+    this.#channel = multiplexerOver(socket, {
       dialled: true,
       mostCalls: MOST_CALLS,
       onCall: (what, call) => this.#answer(laptopCall.parse(what), call),
@@ -75,7 +75,7 @@ export class Session {
       },
     });
     this.ended = closed.promise.then(() => this.publisher?.close()).then(() => ({ isReplaced }));
-    this.#ping(PATIENCE_MS);
+    this.#ping(TIMEOUT_MS);
   }
 
   get isConnected(): boolean {
@@ -87,7 +87,7 @@ export class Session {
     const { inbox, membership, instance } = this.#parts;
     const { identity, settings, store } = inbox;
     const channel = this.#channel;
-    const hello = signHello(identity.signing, await ask(channel, { op: 'challenge' }, z.string()), {
+    const hello = signHello(identity.signing, await rpcCall(channel, { op: 'challenge' }, z.string()), {
       host: new URL(url).hostname,
       handle: settings.get().handle,
       epoch: identity.epoch,
@@ -95,7 +95,7 @@ export class Session {
       sealingKey: sealingKeyPair(identity.secret).publicKey,
       invite,
     });
-    const welcome = await ask(channel, hello, welcomeSchema);
+    const welcome = await rpcCall(channel, hello, welcomeSchema);
     const row = membership.get();
     if (row?.url !== url || row.baseUrl !== welcome.baseUrl)
       await store.write(() => {
@@ -104,7 +104,7 @@ export class Session {
       });
     this.publisher = new Publisher(inbox, membership, channel, welcome);
     await this.publisher.start();
-    const { waiting } = await ask(channel, { op: 'ready' }, readyReceipt);
+    const { waiting } = await rpcCall(channel, { op: 'ready' }, readyReceipt);
     if (!this.#hasHadMail && waiting > 0) this.backlog = { done: 0, total: waiting };
     this.#isReady = true;
   }
@@ -112,12 +112,12 @@ export class Session {
   /** Resolves once the relay has handed over all its mail and takes no more. */
   async leave(): Promise<void> {
     await this.publisher?.close();
-    await ask(this.#channel, { op: 'leave' }, noAnswer);
+    await rpcCall(this.#channel, { op: 'leave' }, noAnswer);
   }
 
   /** Closes it unless the relay answers promptly. */
   check(): void {
-    if (!this.#channel.closed) this.#ping(WAKE_PATIENCE_MS);
+    if (!this.#channel.closed) this.#ping(WAKE_TIMEOUT_MS);
   }
 
   close(): void {
@@ -129,27 +129,31 @@ export class Session {
     this.#pingedAt = performance.now();
     this.#channel.ping();
     this.#cancelTimer?.();
-    this.#cancelTimer = afterPatience(this.#parts.inbox.clock, patienceMs, () =>
-      this.#bytesRead() === heard ? this.close() : this.#ping(PATIENCE_MS),
+    this.#cancelTimer = timeoutWithGrace(this.#parts.inbox.clock, patienceMs, () =>
+      this.#bytesRead() === heard ? this.close() : this.#ping(TIMEOUT_MS),
     );
   }
 
   #pong(): void {
-    const { clock, notices } = this.#parts.inbox;
+    const { clock, ownerEvents } = this.#parts.inbox;
     this.roundTripMs = Math.round((performance.now() - this.#pingedAt) * 10) / 10;
     this.#cancelTimer?.();
-    this.#cancelTimer = clock.after(HEARTBEAT_MS, () => this.#ping(PATIENCE_MS));
-    notices.changed('status');
+    this.#cancelTimer = clock.after(HEARTBEAT_MS, () => this.#ping(TIMEOUT_MS));
+    ownerEvents.changed('status');
   }
 
   #answer(what: LaptopCall, call: IncomingCall): void {
-    const { front, inbox } = this.#parts;
+    const { requestHandler, inbox } = this.#parts;
     if (what.op === 'mail')
-      return void answerWith(call, this.#takeMail(what, call), (error) =>
+      return void rpcRespond(call, this.#takeMail(what, call), (error) =>
         inbox.log.error({ err: error }, 'held mail could not be taken'),
       );
     const { method, url, headers, arrival } = what;
-    void front.handle(inbox.site, { method, url, headers, arrival, readBody: call.readBody }, call);
+    void requestHandler.handle(
+      inbox.tenant,
+      { method, url, headers, arrival, readBody: call.readBody },
+      call,
+    );
   }
 
   async #takeMail({ done, waiting }: { done: number; waiting: number }, call: IncomingCall): Promise<object> {
@@ -159,7 +163,7 @@ export class Session {
     this.backlog = isLast ? null : { done, total: done + waiting };
     if (isLast) this.stuckLetters = waiting;
     if (this.publisher) this.publisher.isDraining = !isLast && done + waiting > LARGE_BACKLOG;
-    inbox.notices.changed('status');
+    inbox.ownerEvents.changed('status');
     if (isLast) return { delivered: 0 };
     const delivered = await deliver(unpack(await call.readBody(MAIL_BYTES)));
     this.publisher?.soon();

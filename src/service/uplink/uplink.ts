@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Front } from '../../a2a/backend.ts';
-import { Refusal } from '../../contract/refusal.ts';
+import type { A2aRequestHandler } from '../../a2a/backend.ts';
+import { IntrayError } from '../../contract/refusal.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
 import { SECOND } from '../../contract/time.ts';
 import type { Handlers } from '../../inbox/access/dispatch.ts';
@@ -8,7 +8,7 @@ import type { Inbox } from '../../inbox/inbox.ts';
 import { createMembership } from '../../inbox/relay/membership.ts';
 import { Dialler } from './dialler.ts';
 import { examine } from './doctor.ts';
-import { createLetterbox } from './letters.ts';
+import { createReplayer } from './letters.ts';
 import { countUnpublished } from './publisher.ts';
 
 /** How long quitting waits for the relay to get the latest replies. */
@@ -21,14 +21,14 @@ export interface Uplink {
   handlers: Handlers<`relay.${string}` | 'doctor.run'>;
 }
 
-export function createUplink(inbox: Inbox, front: Front): Uplink {
+export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): Uplink {
   const { store, clock, changes, directory, lifecycle } = inbox;
   const membership = createMembership(inbox);
-  const deliver = createLetterbox(inbox, front, membership);
-  const dialler = new Dialler({ inbox, front, membership, deliver, instance: randomUUID() });
+  const deliver = createReplayer(inbox, requestHandler, membership);
+  const dialler = new Dialler({ inbox, requestHandler, membership, deliver, instance: randomUUID() });
 
   const publishSoon = (): void => dialler.session?.publisher?.soon();
-  changes.after(({ onWire }) => onWire && publishSoon());
+  changes.onCommitted(({ visibleToCaller }) => visibleToCaller && publishSoon());
   changes.beforeRemoval(() => store.afterCommit(publishSoon));
   directory.onChange(publishSoon);
 
@@ -57,14 +57,14 @@ export function createUplink(inbox: Inbox, front: Front): Uplink {
 
   async function collectAndLeave(url: string): Promise<void> {
     try {
-      if (dialler.isStopped) throw new Refusal('conflict', dialler.problem ?? '');
+      if (dialler.isStopped) throw new IntrayError('conflict', dialler.problem ?? '');
       if (!dialler.session?.isConnected) await dialler.connect(url);
       await dialler.session?.leave();
     } catch (error) {
       if (!dialler.isStopped) dialler.redial();
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof IntrayError)) throw error;
       const mend = 'To leave all the same, and give up any mail that the relay holds, force it (--force).';
-      throw new Refusal(error.code, `${error.message} ${mend}`);
+      throw new IntrayError(error.code, `${error.message} ${mend}`);
     }
   }
 
@@ -79,7 +79,7 @@ export function createUplink(inbox: Inbox, front: Front): Uplink {
       async 'relay.connect'({ url, invite }) {
         const joined = membership.get()?.url ?? url;
         if (joined !== url)
-          throw new Refusal(
+          throw new IntrayError(
             'conflict',
             `This inbox already uses the relay at ${joined}. Leave that first (\`intray disconnect\`), which collects its mail.`,
             { field: 'url' },

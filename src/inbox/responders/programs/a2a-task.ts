@@ -1,12 +1,12 @@
 // A local A2A server's task, put together from its events and read as an answer.
 import type { Attachment } from '../../../contract/tasks.ts';
-import type { Artifact, Json, Message, Part, WireState } from '../../../contract/wire.ts';
-import type { Outcome } from '../job.ts';
+import type { Artifact, Json, Message, Part, A2aState } from '../../../contract/wire.ts';
+import type { RunResult } from '../job.ts';
 
 // As the SDK writes JSON, which leaves out whatever is empty.
 type Sparse<Holder extends { parts: Part[] }> = Omit<Holder, 'parts'> & { parts?: Part[] };
 interface Status {
-  state?: WireState;
+  state?: A2aState;
   message?: Sparse<Message>;
 }
 
@@ -61,7 +61,7 @@ export function apply(local: LocalTask, { message, task, statusUpdate, artifactU
   else local.artifacts.set(artifactId, parts);
 }
 
-function contentOf(parts: Part[]): Omit<Outcome, 'kind'> {
+function contentOf(parts: Part[]): Omit<RunResult, 'kind'> {
   const files: Attachment[] = [];
   const links: string[] = [];
   const data: Json[] = [];
@@ -74,7 +74,7 @@ function contentOf(parts: Part[]): Omit<Outcome, 'kind'> {
 }
 
 /** For a task that has stopped working. Throws if it failed. */
-export function outcomeOf({ status, artifacts, said = [] }: LocalTask): Outcome {
+export function outcomeOf({ status, artifacts, said = [] }: LocalTask): RunResult {
   const words = status.message?.parts ?? said;
   switch (status.state) {
     case 'TASK_STATE_COMPLETED': {

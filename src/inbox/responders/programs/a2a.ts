@@ -9,10 +9,10 @@ import {
   RestTransportFactory,
 } from '@a2a-js/sdk/client';
 import { SECOND } from '../../../contract/time.ts';
-import { isSettled, type Message, STATES_BY_WIRE } from '../../../contract/wire.ts';
+import { isTerminalOrInterrupted, type Message, STATES_BY_A2A_NAME } from '../../../contract/wire.ts';
 import type { GuardedClient } from '../../net/client.ts';
 import { explainFailure } from '../../net/failures.ts';
-import type { Job, Outcome, Run } from '../job.ts';
+import type { RunInput, RunResult, Run } from '../job.ts';
 import { apply, type LocalEvent, type LocalTask, outcomeOf, textIn } from './a2a-task.ts';
 import { fetchFrom, type Server } from './server.ts';
 
@@ -50,7 +50,11 @@ export async function cancelLocalTask(server: Server, id: string, net: GuardedCl
 }
 
 /** The sender's parts and metadata in a message of Intray's own, so that none of the caller's ids goes along. */
-function requestFor(job: Job, messages: Message[], { id: taskId, contextId }: LocalTask): SendMessageRequest {
+function requestFor(
+  job: RunInput,
+  messages: Message[],
+  { id: taskId, contextId }: LocalTask,
+): SendMessageRequest {
   const { from, instructions, note, draft } = job;
   const { a2a: _, a2a_message_id: __, ...metadata } = messages.at(-1)?.metadata ?? {};
   return SendMessageRequest.fromJSON({
@@ -68,7 +72,9 @@ function requestFor(job: Job, messages: Message[], { id: taskId, contextId }: Lo
 }
 
 function hasStopped({ status: { state } }: LocalTask): boolean {
-  return state !== undefined && state in STATES_BY_WIRE && isSettled(STATES_BY_WIRE[state]);
+  return (
+    state !== undefined && state in STATES_BY_A2A_NAME && isTerminalOrInterrupted(STATES_BY_A2A_NAME[state])
+  );
 }
 
 async function converse(
@@ -105,7 +111,7 @@ async function converse(
   }
 }
 
-export async function runLocalServer(server: Server, run: Run, net: GuardedClient): Promise<Outcome> {
+export async function runLocalServer(server: Server, run: Run, net: GuardedClient): Promise<RunResult> {
   const { job, signal, local: known } = run;
   const history = job.task.history ?? [];
   const sendersFrom = (start: number): Message[] =>

@@ -2,7 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import type { GuardedClient } from '../../net/client.ts';
 import { explainFailure } from '../../net/failures.ts';
-import type { Outcome, Run } from '../job.ts';
+import type { RunResult, Run } from '../job.ts';
 import { briefOf, conversationOf, readWords, replyTokens } from './prompt.ts';
 import { fetchFrom, type Server } from './server.ts';
 
@@ -66,7 +66,7 @@ export async function runChat(
   server: Server & { model: string },
   { job, signal, onChunk }: Run,
   net: GuardedClient,
-): Promise<Outcome> {
+): Promise<RunResult> {
   const endpoint = endpointOf(server.url);
   // No `tools`: the model can do nothing but write.
   const messages = [{ role: 'system', content: briefOf(job, JSON.stringify) }, ...conversationOf(job)];

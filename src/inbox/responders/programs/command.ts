@@ -3,7 +3,7 @@ import { LIMITS } from '../../../contract/limits.ts';
 import { parseInput } from '../../../contract/parse.ts';
 import { messageOf } from '../../../contract/refusal.ts';
 import { answerKind, content } from '../../../contract/tasks.ts';
-import type { Outcome, Run } from '../job.ts';
+import type { RunResult, Run } from '../job.ts';
 import { inertJson, runProcess } from './process.ts';
 
 const form = content
@@ -29,7 +29,7 @@ function formIn(text: string): Form | undefined {
 }
 
 /** Reads stdout: any number of `chunk` and `progress` lines, and then the answer as text or as one JSON form. */
-function createReader({ onChunk, onProgress }: Run): { read(text: string): void; finish(): Outcome } {
+function createReader({ onChunk, onProgress }: Run): { read(text: string): void; finish(): RunResult } {
   let rest = '';
   let chunks = '';
   let hasAnswerBegun = false;
@@ -67,7 +67,7 @@ function createReader({ onChunk, onProgress }: Run): { read(text: string): void;
   };
 }
 
-export async function runCommand(command: readonly string[], run: Run): Promise<Outcome> {
+export async function runCommand(command: readonly string[], run: Run): Promise<RunResult> {
   const { task, ...intray } = run.job;
   const reader = createReader(run);
   const input = `${inertJson({ ...task, metadata: { intray } })}\n`;

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, globSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
-import { Refusal } from '../../../contract/refusal.ts';
+import { IntrayError } from '../../../contract/refusal.ts';
 import type { TypedIn } from '../../../contract/responders.ts';
 
 const isWindows = process.platform === 'win32';
@@ -45,7 +45,7 @@ function canRun(path: string): boolean {
 /** The program's full path, or a refusal that says why it cannot be run. */
 export function findProgram(typed: string, typedIn?: TypedIn): string {
   const name = expandHome(typed.trim());
-  const refuse = (why: string): Refusal => new Refusal('invalid_params', why, { field: 'program' });
+  const refuse = (why: string): IntrayError => new IntrayError('invalid_params', why, { field: 'program' });
   if (hasFolder(name) && !isAbsolute(name) && !typedIn)
     throw refuse(`Each run starts in an empty folder, so give the full path of ${name}.`);
   const places = hasFolder(name)

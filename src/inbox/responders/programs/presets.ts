@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { Refusal } from '../../../contract/refusal.ts';
+import { IntrayError } from '../../../contract/refusal.ts';
 import type { Program, TypedIn } from '../../../contract/responders.ts';
-import type { Job, Outcome, Run } from '../job.ts';
+import type { RunInput, RunResult, Run } from '../job.ts';
 import { findProgram } from './find.ts';
 import { inertJson, inherited, runProcess } from './process.ts';
 import { briefOf, conversationOf, readWords } from './prompt.ts';
@@ -70,7 +70,7 @@ export function findPreset({ kind, path }: Preset, typedIn?: TypedIn): string {
     const mend = typedIn
       ? ''
       : `, or run \`intray responder set AGENT --preset ${kind}\` in a terminal that finds it`;
-    throw new Refusal(
+    throw new IntrayError(
       'invalid_params',
       `${name} was not found on the PATH or in the usual folders. Install it${mend}.`,
     );
@@ -78,7 +78,7 @@ export function findPreset({ kind, path }: Preset, typedIn?: TypedIn): string {
 }
 
 /** Our own words come first, and the sender's only as JSON. */
-function promptOf(job: Job): string {
+function promptOf(job: RunInput): string {
   const conversation = conversationOf(job).map(({ role, content }) => ({
     from: role === 'user' ? 'sender' : 'you',
     text: content,
@@ -94,7 +94,7 @@ function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
   }
 }
 
-export async function runClaudeCode(preset: Preset, { job, signal }: Run): Promise<Outcome> {
+export async function runClaudeCode(preset: Preset, { job, signal }: Run): Promise<RunResult> {
   let output = '';
   await runProcess({
     command: [findPreset(preset), ...CLAUDE_CODE],
@@ -112,7 +112,7 @@ export async function runClaudeCode(preset: Preset, { job, signal }: Run): Promi
   return readWords(said.result);
 }
 
-export async function runCodex(preset: Preset, { job, signal }: Run): Promise<Outcome> {
+export async function runCodex(preset: Preset, { job, signal }: Run): Promise<RunResult> {
   let output = '';
   await runProcess({
     command: [findPreset(preset), ...CODEX],

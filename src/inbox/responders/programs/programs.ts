@@ -7,7 +7,7 @@ import { SECOND } from '../../../contract/time.ts';
 import type { Core } from '../../core.ts';
 import { createGuardedClient } from '../../net/client.ts';
 import type { Lookup } from '../../net/guard.ts';
-import type { Outcome, Run } from '../job.ts';
+import type { RunResult, Run } from '../job.ts';
 import { runChat } from './chat.ts';
 import { runCommand } from './command.ts';
 import { runClaudeCode, runCodex } from './presets.ts';
@@ -15,7 +15,7 @@ import type { Server } from './server.ts';
 
 export interface Programs {
   /** Runs any kind of responder under its caps. Rejects with words for the owner. */
-  run(responder: Pick<Responder, 'program' | 'timeoutSeconds'>, run: Run): Promise<Outcome>;
+  run(responder: Pick<Responder, 'program' | 'timeoutSeconds'>, run: Run): Promise<RunResult>;
   cancelLocalTask(server: Server, id: string): Promise<void>;
   /** Loads the libraries that this kind needs, so that its first task does not wait for them. */
   warmUp(program: Program): void;
@@ -55,7 +55,7 @@ function checkLength(characters: number): void {
 }
 
 /** Holds every kind of responder to what the owner's own answers must keep to. */
-function checked({ kind, thought, local, ...given }: Outcome): Outcome {
+function checked({ kind, thought, local, ...given }: RunResult): RunResult {
   checkLength(given.text.length);
   const { text, files, links, data } = parseInput(content, given);
   if (kind !== 'decline' && text.trim() === '' && files.length === 0 && !links?.length && data === undefined)
@@ -68,7 +68,7 @@ export function createPrograms({ clock, lifecycle }: Core, lookup: Lookup): Prog
   const net = createGuardedClient(lookup);
   lifecycle.onStop(net.close);
 
-  async function start(program: Program, run: Run): Promise<Outcome> {
+  async function start(program: Program, run: Run): Promise<RunResult> {
     switch (program.kind) {
       case 'command':
         return runCommand(program.command, run);

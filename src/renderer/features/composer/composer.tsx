@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Undoable } from '../../../contract/procedure.ts';
 import type { AnswerKind, TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
-import { isFinished } from '../../../contract/wire.ts';
+import { isTerminal } from '../../../contract/wire.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { isOutbound, nameOf } from '../../core/format.ts';
@@ -66,10 +66,10 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
   const [closeThread, setCloseThread] = useState(false);
 
   const outbound = isOutbound(task);
-  const finished = isFinished(task.state);
+  const finished = isTerminal(task.state);
   const sender = task.contact.kind === 'anonymous' ? 'the sender' : task.contact.name;
   const others = thread.filter(
-    (other) => other.id !== id && !isFinished(other.state) && other.bucket !== 'requests',
+    (other) => other.id !== id && !isTerminal(other.state) && other.bucket !== 'requests',
   );
   const canCloseThread =
     !outbound && !edited && others.length > 0 && (kind === 'reply' || kind === 'decline');

@@ -1,7 +1,7 @@
 import { Bot, Sparkles } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Assistance, Draft } from '../../../contract/drafts.ts';
-import { isFinished } from '../../../contract/wire.ts';
+import { isTerminal } from '../../../contract/wire.ts';
 import { call, read, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { formatMoment, isOutbound, nameOf, revealHidden } from '../../core/format.ts';
@@ -133,7 +133,7 @@ export function DraftCard({ row, file }: { row: Row; file: (filing: Filing) => v
   const session = useSession();
   const { task } = row;
   const { id } = task;
-  const applies = !isFinished(task.state) && !isOutbound(task) && !task.sending && task.bucket !== 'requests';
+  const applies = !isTerminal(task.state) && !isOutbound(task) && !task.sending && task.bucket !== 'requests';
   const known = useApi('drafts.get', { id }, applies);
   const assistance = applies ? known : undefined;
   const draft = assistance?.draft;

@@ -2,7 +2,7 @@ import { Clock, Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import { MINUTE } from '../../../contract/time.ts';
-import { isSettled } from '../../../contract/wire.ts';
+import { isTerminalOrInterrupted } from '../../../contract/wire.ts';
 import { call, useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
@@ -92,6 +92,8 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
       </Note>
     );
   return (
-    !isSettled(task.state) && <Note icon={Clock}>Delivered to {address}, and waiting for the answer</Note>
+    !isTerminalOrInterrupted(task.state) && (
+      <Note icon={Clock}>Delivered to {address}, and waiting for the answer</Note>
+    )
   );
 }

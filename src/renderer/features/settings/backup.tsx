@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { OwnerEvent } from '../../../contract/events.ts';
 import { formatBytes } from '../../../contract/limits.ts';
-import { Refusal } from '../../../contract/refusal.ts';
+import { IntrayError } from '../../../contract/refusal.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
@@ -50,7 +50,7 @@ function Restore({ path }: { path: string }): ReactNode {
       passphrase: values.exact('passphrase'),
       replace: values.has('replace'),
     }).catch((error: unknown) => {
-      if (error instanceof Refusal && error.code === 'conflict') setRefused(true);
+      if (error instanceof IntrayError && error.code === 'conflict') setRefused(true);
       throw error;
     });
   }

@@ -2,7 +2,7 @@ import { CheckCheck, CircleAlert, Clock, type LucideIcon, Send } from 'lucide-re
 import type { ReactNode } from 'react';
 import type { TaskDetail } from '../../../contract/tasks.ts';
 import type { Delivery } from '../../../contract/webhooks.ts';
-import { isSettled } from '../../../contract/wire.ts';
+import { isTerminalOrInterrupted } from '../../../contract/wire.ts';
 import { useApi } from '../../core/api.ts';
 import { formatMoment, isOutbound } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
@@ -89,5 +89,5 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
 export function Outcome({ task }: { task: TaskDetail }): ReactNode {
   if (isOutbound(task)) return <OutboundProgress task={task} />;
   if (task.pending) return <Pending pending={task.pending} />;
-  return isSettled(task.state) && task.state !== 'canceled' && <Receipt task={task} />;
+  return isTerminalOrInterrupted(task.state) && task.state !== 'canceled' && <Receipt task={task} />;
 }

@@ -1,6 +1,6 @@
 import { ArrowLeft, CircleAlert, Ellipsis } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { Refusal } from '../../../contract/refusal.ts';
+import { IntrayError } from '../../../contract/refusal.ts';
 import type { TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';
@@ -77,7 +77,7 @@ export function ReadingPane({ row, thread, error, showEarlier, file }: ReadingPa
   const session = useSession();
   useMarkRead(row?.task);
   if (error) {
-    const isGone = error instanceof Refusal && error.code === 'task_not_found';
+    const isGone = error instanceof IntrayError && error.code === 'task_not_found';
     return (
       <Empty
         icon={CircleAlert}

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Sender, TaskSummary } from '../../../contract/tasks.ts';
-import { isFinished } from '../../../contract/wire.ts';
+import { isTerminal } from '../../../contract/wire.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
@@ -83,7 +83,7 @@ export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
     >
       <Muted>They get a key of their own. Tasks sent with it go straight to your inbox.</Muted>
       <TextField name="name" label="Name" required autoFocus />
-      {!isFinished(task.state) && (
+      {!isTerminal(task.state) && (
         <Checkbox
           name="offer"
           label="Send them the key in this task"

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../../contract/limits.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
-import { isFinished } from '../../../contract/wire.ts';
+import { isTerminal } from '../../../contract/wire.ts';
 import { call } from '../../core/api.ts';
 import { counted, formatMoment, isOutbound } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
@@ -12,7 +12,7 @@ import { SnoozePicker } from './snooze-picker.tsx';
 
 const ARCHIVE_REASON = 'the owner archived it without a reply.';
 
-const isOpen = (task: TaskSummary): boolean => !isFinished(task.state) && !isOutbound(task) && !task.sending;
+const isOpen = (task: TaskSummary): boolean => !isTerminal(task.state) && !isOutbound(task) && !task.sending;
 const isRequest = (task: TaskSummary): boolean => task.bucket === 'requests';
 const idsOf = (rows: Row[]): string[] => rows.flatMap((row) => row.ids).slice(0, LIMITS.bulkTasks);
 
@@ -116,7 +116,7 @@ export function useTriage(targets: Row[], file: (filing: Filing) => void): void 
     'task.cancel':
       task &&
       isOutbound(task) &&
-      !isFinished(task.state) &&
+      !isTerminal(task.state) &&
       (() => session.act(() => call('outbound.cancel', { id: task.id }), 'Canceled')),
     'task.raw': task && (() => session.open(<WireJson id={task.id} />)),
     'task.copyId': task && (() => session.copy(task.id, 'Task id')),
