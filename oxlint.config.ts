@@ -1,17 +1,22 @@
 import { defineConfig, type OxlintOverride } from 'oxlint';
 
+/** What any part may use: general helpers, A2A's data types and the owner API's table. */
+const BASE = ['shared', 'a2a/model', 'contract'];
+
 /** Each folder of src/, and the others that it may import. */
 const MAY_IMPORT: Record<string, string[]> = {
-  contract: [],
-  a2a: ['contract'],
-  tunnel: ['contract'],
-  inbox: ['a2a', 'tunnel', 'contract'],
-  service: ['inbox', 'a2a', 'tunnel', 'contract'],
-  relay: ['a2a', 'tunnel', 'contract'],
-  cli: ['service', 'relay', 'contract'],
-  main: ['service', 'contract'],
-  preload: ['contract'],
-  renderer: ['contract'],
+  shared: [],
+  sqlite: ['shared'],
+  contract: ['shared', 'a2a/model'],
+  a2a: BASE,
+  tunnel: BASE,
+  inbox: ['a2a', 'tunnel', 'sqlite', ...BASE],
+  service: ['inbox', 'a2a', 'tunnel', 'sqlite', ...BASE],
+  relay: ['a2a', 'tunnel', 'sqlite', ...BASE],
+  cli: ['service', 'relay', ...BASE],
+  main: ['service', ...BASE],
+  preload: BASE,
+  renderer: BASE,
 };
 
 interface Ban {
@@ -29,7 +34,7 @@ const NO_NATS = {
 const NO_FASTIFY = { regex: '^fastify($|/)', message: 'The inbox knows no transport.' };
 const NO_NODE = { regex: '^node:', message: 'The window is sandboxed and has no Node.' };
 const NO_A2A_SERVER = {
-  regex: '^(\\.\\./)+a2a/(server|front)(\\.ts$|/)',
+  regex: '^(\\.\\./)+a2a/server/',
   allowTypeImports: true,
   message: 'The inbox takes types, schemas and wire shapes from a2a, never its server.',
 };
@@ -40,6 +45,8 @@ const NO_RAW_IPC = {
 };
 
 const ALSO_BANNED: Record<string, Ban[]> = {
+  shared: [NO_ELECTRON, NO_NATS, NO_FASTIFY],
+  sqlite: [NO_ELECTRON, NO_NATS, NO_FASTIFY],
   contract: [NO_ELECTRON, NO_NATS, NO_FASTIFY],
   a2a: [NO_ELECTRON, NO_NATS],
   tunnel: [NO_ELECTRON, NO_NATS],
@@ -54,10 +61,16 @@ const ALSO_BANNED: Record<string, Ban[]> = {
 
 /** One rule for each depth, since `../relay/` leaves the layer only from its top folder. */
 function boundaries(layer: string, allowed: string[]): OxlintOverride[] {
-  const others = Object.keys(MAY_IMPORT).filter((other) => other !== layer && !allowed.includes(other));
+  const others = Object.keys(MAY_IMPORT)
+    .filter((other) => other !== layer && !allowed.includes(other))
+    .flatMap((other) =>
+      other === 'a2a' && allowed.includes('a2a/model')
+        ? ['a2a/(codecs|server|client)/', 'a2a/[^/]+$']
+        : `${other}/`,
+    );
   return [0, 1, 2, 3, 4].map((depth) => {
     const outward = {
-      regex: `^(\\.\\./){${depth + 1}}(${others.join('|')})/`,
+      regex: `^(\\.\\./){${depth + 1}}(${others.join('|')})`,
       message: `${layer} may import only: ${allowed.join(', ') || 'itself'}.`,
     };
     return {

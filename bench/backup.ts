@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { CallApi } from '../src/contract/api.ts';
-import { MB } from '../src/contract/limits.ts';
+import { MB } from '../src/shared/limits.ts';
 import { isQuick, megabytes, ms, printTable, timed } from './support/figures.ts';
 import { fillInbox } from './support/fill.ts';
 import { CLI, scratch, sendText, startIntray } from './support/servers.ts';

@@ -5,7 +5,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { LIMITS } from '../src/contract/limits.ts';
+import { LIMITS } from '../src/shared/limits.ts';
 import { count, isQuick, median, ms, perSecond, printTable, times } from './support/figures.ts';
 import { fillInbox } from './support/fill.ts';
 import { applyLoad, bodiesFile, rpcBody } from './support/load.ts';

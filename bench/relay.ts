@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MB } from '../src/contract/limits.ts';
+import { MB } from '../src/shared/limits.ts';
 import { count, isQuick, medianMs, megabytes, ms, perSecond, printTable, timed } from './support/figures.ts';
 import { connectIdleLaptops } from './support/idle-laptops.ts';
 import { applyLoad, bodiesFile, rpcBody } from './support/load.ts';

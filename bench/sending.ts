@@ -1,7 +1,7 @@
 // One built `intray serve` writing to another on loopback.
 import { randomBytes } from 'node:crypto';
-import { MB } from '../src/contract/limits.ts';
-import { MINUTE } from '../src/contract/time.ts';
+import { MB } from '../src/shared/limits.ts';
+import { MINUTE } from '../src/shared/clock.ts';
 import { count, isQuick, median, megabytes, ms, perSecond, printTable, timed } from './support/figures.ts';
 import { startIntray } from './support/servers.ts';
 

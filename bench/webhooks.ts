@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MB } from '../src/contract/limits.ts';
+import { MB } from '../src/shared/limits.ts';
 import {
   count,
   isQuick,

@@ -3,13 +3,14 @@ import { createHash } from 'node:crypto';
 import { existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 
 const CONFIG = ['package.json', 'package-lock.json', '*.vite.config.ts'];
-const SERVICE = 'src/{contract,a2a,tunnel,inbox,service}/**/*.*';
+const BASE = 'src/{shared,a2a/model,contract}/**/*.*';
+const SERVICE = 'src/{shared,sqlite,contract,a2a,tunnel,inbox,service}/**/*.*';
 
 const SOURCES = {
   cli: [SERVICE, 'src/{cli,relay}/**/*.*', 'scripts/{intray,runtime}.mjs'],
   main: [SERVICE, 'src/main/**/*.*'],
-  preload: ['src/{contract,preload}/**/*.*'],
-  renderer: ['src/{contract,renderer}/**/*.*', 'resources/*.*'],
+  preload: [BASE, 'src/preload/**/*.*'],
+  renderer: [BASE, 'src/renderer/**/*.*', 'resources/*.*'],
 };
 type Bundle = keyof typeof SOURCES;
 const BUNDLES: Bundle[] = ['cli', 'main', 'preload', 'renderer'];

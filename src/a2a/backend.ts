@@ -1,9 +1,9 @@
-import type { IntrayError } from '../contract/refusal.ts';
+import type { IntrayError } from '../shared/errors.ts';
 import type { Delivery } from '../contract/webhooks.ts';
-import type { ProtocolVersion, Message, TaskSnapshot, TaskState, TaskUpdate } from '../contract/wire.ts';
+import type { ProtocolVersion, Message, TaskSnapshot, TaskState, TaskUpdate } from './model/a2a-types.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
-import type { FilePlaceholders } from './enclosures.ts';
-import type { IncomingRequest, ResponseWriter } from './exchange.ts';
+import type { FilePlaceholders } from './codecs/file-placeholders.ts';
+import type { IncomingRequest, ResponseWriter } from './server/http-types.ts';
 
 /** An admitted request. */
 export interface Call {

@@ -1,5 +1,5 @@
 import { addressOf } from '../contract/names.ts';
-import type { ProtocolVersion, JsonObject } from '../contract/wire.ts';
+import type { ProtocolVersion, JsonObject } from './model/a2a-types.ts';
 import type { Directory, DirectoryAgent } from './directory.ts';
 
 const DESCRIPTION = "A person's inbox. They or their local agent answer each task, minutes or days later.";

@@ -10,8 +10,8 @@ import {
   AGENT_SESSION_HEADER,
   SERVICE_FILE,
   type ServiceFile,
-} from '../contract/owner-link.ts';
-import { IntrayError, type ErrorJson } from '../contract/refusal.ts';
+} from '../contract/service-file.ts';
+import { IntrayError, type ErrorJson } from '../shared/errors.ts';
 
 export interface Client {
   call: <Name extends ProcedureName>(

@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { formatBytes, LIMITS } from '../contract/limits.ts';
-import { messageOf, IntrayError } from '../contract/refusal.ts';
+import { formatBytes, LIMITS } from '../shared/limits.ts';
+import { messageOf, IntrayError } from '../shared/errors.ts';
 import type { Attachment, Content, StoredFile } from '../contract/tasks.ts';
-import type { Json } from '../contract/wire.ts';
+import type { Json } from '../a2a/model/a2a-types.ts';
 import { isFolder, pathFrom, writeTo } from './paths.ts';
 import { textOrInput } from './text.ts';
 

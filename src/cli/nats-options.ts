@@ -1,6 +1,6 @@
 // The options that put a relay on NATS.
-import { IntrayError } from '../contract/refusal.ts';
-import { DEFAULT_SHARDS, MOST_REPLICAS, MOST_SHARDS, type NatsOptions } from '../relay/nats/options.ts';
+import { IntrayError } from '../shared/errors.ts';
+import { DEFAULT_SHARDS, MOST_REPLICAS, MOST_SHARDS, type NatsOptions } from '../relay/store/nats/options.ts';
 import type { Invocation } from './command.ts';
 import { pathFrom } from './paths.ts';
 import { wholeNumber } from './values.ts';

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { IntrayError } from '../contract/refusal.ts';
+import { IntrayError } from '../shared/errors.ts';
 
 /** Asks each question in turn, and shows nothing of what is typed. */
 async function askUnseen(questions: string[]): Promise<string[]> {

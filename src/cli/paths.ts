@@ -2,7 +2,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { messageOf, IntrayError } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../shared/errors.ts';
 
 /** A path as it is typed or pasted: in the quotes of "Copy as path", as a `file:` address, or with a `~` that no shell expanded. */
 export function pathFrom(typed: string): string {

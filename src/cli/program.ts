@@ -1,7 +1,7 @@
 import { Command as Parser, CommanderError, Option } from 'commander';
 import { version } from '../../package.json' with { type: 'json' };
-import { dataFolder } from '../contract/home.ts';
-import { messageOf, IntrayError } from '../contract/refusal.ts';
+import { dataFolder } from '../shared/data-folder.ts';
+import { messageOf, IntrayError } from '../shared/errors.ts';
 import { createClient } from './client.ts';
 import type { Command, Invocation, OptionSpec } from './command.ts';
 import { SECTIONS } from './sections.ts';

@@ -1,14 +1,14 @@
 // The options of the operator's commands, and the way from them to a relay's store.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { KB, MB } from '../contract/limits.ts';
-import { IntrayError } from '../contract/refusal.ts';
+import { KB, MB } from '../shared/limits.ts';
+import { IntrayError } from '../shared/errors.ts';
 import type { RelayLimits } from '../contract/relay.ts';
-import type { Moved } from '../relay/move.ts';
-import type { Where } from '../relay/open.ts';
+import type { Moved } from '../relay/store/move.ts';
+import type { Where } from '../relay/store/open.ts';
 import type * as Operator from '../relay/operator.ts';
 import type { RelayOptions } from '../relay/relay.ts';
-import type { Cluster } from '../relay/router.ts';
+import type { Cluster } from '../relay/store/router.ts';
 import type { Invocation } from './command.ts';
 import { natsOptions, readNatsOptions } from './nats-options.ts';
 import { pathFrom } from './paths.ts';
@@ -84,7 +84,7 @@ export async function readServeOptions(
 ): Promise<Omit<RelayOptions, 'log'>> {
   const [{ baseUrl }, { parseInput }, { RELAY_LIMITS }] = await Promise.all([
     import('../contract/names.ts'),
-    import('../contract/parse.ts'),
+    import('../shared/parse-input.ts'),
     import('../contract/relay.ts'),
   ]);
   const { host, hostPerHandle, trustProxy, metricsHost = '127.0.0.1' } = options;
@@ -104,13 +104,13 @@ export async function readServeOptions(
 export async function cleanHandle(typed: string): Promise<string> {
   const [{ slug }, { parseInput }] = await Promise.all([
     import('../contract/names.ts'),
-    import('../contract/parse.ts'),
+    import('../shared/parse-input.ts'),
   ]);
   return parseInput(slug, typed, 'handle');
 }
 
 async function requireRelayIn(data: string): Promise<void> {
-  const { STORE_FILE } = await import('../relay/sqlite/store.ts');
+  const { STORE_FILE } = await import('../relay/store/sqlite/store.ts');
   if (!existsSync(join(data, STORE_FILE)))
     throw new IntrayError('not_found', `${data} holds no relay. Give the --data of \`intray relay serve\`.`);
 }
@@ -125,8 +125,8 @@ export async function operate<Result>(
   const mustExist = store === 'existing';
   const [operator, { openCluster }, { closeCluster }, { relayLog }] = await Promise.all([
     import('../relay/operator.ts'),
-    import('../relay/open.ts'),
-    import('../relay/router.ts'),
+    import('../relay/store/open.ts'),
+    import('../relay/store/router.ts'),
     import('../relay/log.ts'),
   ]);
   if (mustExist && data !== undefined) await requireRelayIn(data);
@@ -143,7 +143,7 @@ export async function move(options: Given<typeof whereOptions>): Promise<Moved> 
   if (!nats) throw new IntrayError('invalid_params', 'Name the NATS to move to with --nats URL.');
   await requireRelayIn(data);
   const [{ moveToNats }, { relayLog }] = await Promise.all([
-    import('../relay/open.ts'),
+    import('../relay/store/open.ts'),
     import('../relay/log.ts'),
   ]);
   return moveToNats(data, nats, relayLog());

@@ -1,6 +1,6 @@
-import { formatBytes } from '../contract/limits.ts';
+import { formatBytes } from '../shared/limits.ts';
 import type { Entry, OutboxState, StoredPart, TaskDetail, TaskSummary } from '../contract/tasks.ts';
-import { isTerminal } from '../contract/wire.ts';
+import { isTerminal } from '../a2a/model/a2a-types.ts';
 import { indented, oneLine, table, when } from './terminal.ts';
 
 const OUTBOX_WORDS: Record<OutboxState, string> = {

@@ -1,8 +1,8 @@
 import type { NewKey } from '../contract/contacts.ts';
-import { invitationFor } from '../contract/invitation.ts';
-import { LIMITS } from '../contract/limits.ts';
-import { isLoopback } from '../contract/loopback.ts';
-import { SECOND } from '../contract/time.ts';
+import { invitationFor } from '../shared/invitation-text.ts';
+import { LIMITS } from '../shared/limits.ts';
+import { isLoopback } from '../shared/loopback.ts';
+import { SECOND } from '../shared/clock.ts';
 import { duration, wholeNumber } from './values.ts';
 
 /** What a contact may do, as `keys create` and `contacts set` both take it. */

@@ -1,7 +1,7 @@
 // Text that the owner brings, in a file or on standard input.
 import { readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { messageOf, IntrayError } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../shared/errors.ts';
 import { pathFrom } from './paths.ts';
 
 /** Any other encoding is refused, since it would go out garbled. */

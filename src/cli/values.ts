@@ -1,8 +1,8 @@
 // Values as people type them on a command line.
 import type { Page } from '../contract/procedure.ts';
-import { LIMITS } from '../contract/limits.ts';
-import { IntrayError } from '../contract/refusal.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../contract/time.ts';
+import { LIMITS } from '../shared/limits.ts';
+import { IntrayError } from '../shared/errors.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../shared/clock.ts';
 
 type Given<Typed, Value> = Typed extends string ? Value : undefined;
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { displayName, slug } from './names.ts';
 import { id, nothing, procedure } from './procedure.ts';
-import type { JsonObject } from './wire.ts';
+import type { JsonObject } from '../a2a/model/a2a-types.ts';
 
 export const policy = z.enum(['contacts', 'open', 'closed']);
 export const visibility = z.enum(['public', 'unlisted', 'private']);

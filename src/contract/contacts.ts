@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../shared/limits.ts';
 import { displayName } from './names.ts';
 import { byId, id, nothing, procedure } from './procedure.ts';
-import type { ErrorCode } from './refusal.ts';
+import type { ErrorCode } from '../shared/errors.ts';
 import type { Sender } from './tasks.ts';
 
 export const trust = z.enum(['trusted', 'screened', 'blocked']);

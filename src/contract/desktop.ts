@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Input, Output, ProcedureName } from './api.ts';
 import type { OwnerEvent } from './events.ts';
 import { byId, nothing, procedure } from './procedure.ts';
-import type { ErrorJson } from './refusal.ts';
+import type { ErrorJson } from '../shared/errors.ts';
 
 /** What only the main process can do. A path result is null when the owner dismissed the dialog. */
 export const desktopProcedures = {

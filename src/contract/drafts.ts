@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../shared/limits.ts';
 import { byId, id, procedure, type Undoable } from './procedure.ts';
 import {
   answerKind,
@@ -9,7 +9,7 @@ import {
   type StoredFile,
   type TaskSummary,
 } from './tasks.ts';
-import type { Json } from './wire.ts';
+import type { Json } from '../a2a/model/a2a-types.ts';
 
 export interface Draft {
   /** The task's. */

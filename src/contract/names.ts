@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../shared/limits.ts';
 
 /** A handle or an agent's slug, as people type it: `@Ana ` is `ana`. */
 export const slug = z

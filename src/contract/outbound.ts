@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../shared/limits.ts';
 import { byId, id, nothing, procedure } from './procedure.ts';
 import { content, type OutboxState, type TaskSummary } from './tasks.ts';
 

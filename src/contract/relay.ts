@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MB } from './limits.ts';
+import { MB } from '../shared/limits.ts';
 import { baseUrl } from './names.ts';
 import { id, nothing, procedure } from './procedure.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../shared/limits.ts';
 import { baseUrl, slug } from './names.ts';
 import { id, nothing, procedure } from './procedure.ts';
 import type { RelayStatus } from './relay.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { FOLDERS } from './folders.ts';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../shared/limits.ts';
 import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
 import type { Finding } from './screening.ts';
-import type { Json, PartDetails, Task, TaskState } from './wire.ts';
+import type { Json, PartDetails, Task, TaskState } from '../a2a/model/a2a-types.ts';
 
 /** Where a task is filed. Each task is in exactly one. */
 export type Bucket = 'requests' | 'waiting' | 'asked' | 'snoozed' | 'done' | 'sent';

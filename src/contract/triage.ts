@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../shared/limits.ts';
 import { displayName } from './names.ts';
 import { byId, id, nothing, procedure, type Undoable } from './procedure.ts';
 import { answerKind, type AnswerKind, byIds, type TaskSummary } from './tasks.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { byId, id, nothing, type Page, procedure } from './procedure.ts';
 import { paging } from './tasks.ts';
-import type { TaskState } from './wire.ts';
+import type { TaskState } from '../a2a/model/a2a-types.ts';
 
 /** `superseded`: a newer state replaced it before it was delivered. */
 export const deliveryState = z.enum(['pending', 'delivered', 'dead', 'superseded']);

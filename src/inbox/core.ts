@@ -1,17 +1,17 @@
 import type Database from 'better-sqlite3';
-import type { Log } from '../contract/log.ts';
-import type { Clock } from '../contract/time.ts';
-import { createDirectory, type DirectorySource } from './agents/directory.ts';
-import { startCheckpoints } from './db/checkpoints.ts';
-import { createReclaimer } from './db/reclaim.ts';
-import { createStore, type Store } from './db/store.ts';
-import { type ScheduledJob, createLifecycle, type Lifecycle } from './lifecycle.ts';
-import { createOwnerEvents, type OwnerEvents } from './notices.ts';
+import type { Log } from '../shared/log.ts';
+import type { Clock } from '../shared/clock.ts';
+import { createDirectory, type DirectorySource } from './directory/directory.ts';
+import { startCheckpoints } from './core/checkpoints.ts';
+import { createReclaimer } from './core/reclaim.ts';
+import { createStore, type Store } from './core/store.ts';
+import { type ScheduledJob, createLifecycle, type Lifecycle } from './core/lifecycle.ts';
+import { createOwnerEvents, type OwnerEvents } from './core/owner-events.ts';
 import { type Identity, loadIdentity } from './settings/identity.ts';
 import { createSettings, type SettingsStore } from './settings/settings.ts';
 import { type Changes, createChanges } from './tasks/changes.ts';
 import { createStreams, type Streams } from './tasks/streams.ts';
-import { createPendingAnswers, type PendingAnswers } from './triage/pending.ts';
+import { createPendingAnswers, type PendingAnswers } from './tasks/pending-answers.ts';
 
 /** What every feature of the inbox is built on. */
 export interface Core {

@@ -1,5 +1,5 @@
 import type { TaskSummary } from '../contract/tasks.ts';
-import { type Clock, SECOND } from '../contract/time.ts';
+import { type Clock, SECOND } from '../shared/clock.ts';
 
 interface Arrival {
   count: number;

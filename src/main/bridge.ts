@@ -2,7 +2,7 @@
 import { ipcMain } from 'electron';
 import { CHANNELS } from '../contract/desktop-channels.ts';
 import type { BridgeResult } from '../contract/desktop.ts';
-import { messageOf, IntrayError } from '../contract/refusal.ts';
+import { messageOf, IntrayError } from '../shared/errors.ts';
 import { isFromPage } from './security.ts';
 
 interface BridgeHandlers {

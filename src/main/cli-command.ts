@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { app } from 'electron';
-import { IntrayError } from '../contract/refusal.ts';
+import { IntrayError } from '../shared/errors.ts';
 import { batchScript, type Command, SCRIPT_MARK, shellScript } from './launchers.ts';
 import { appFile } from './paths.ts';
 

@@ -1,7 +1,7 @@
 import { app, nativeTheme, powerMonitor } from 'electron';
 import type { ProcedureName } from '../contract/api.ts';
 import type { Settings } from '../contract/settings.ts';
-import { systemClock } from '../contract/time.ts';
+import { systemClock } from '../shared/clock.ts';
 import { createAnnouncer } from './announcer.ts';
 import { addContextMenu, setMenu } from './menu.ts';
 import { createNotifier } from './notifications.ts';

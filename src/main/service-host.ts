@@ -1,6 +1,6 @@
 import type { CallApi } from '../contract/api.ts';
 import type { OwnerEvent } from '../contract/events.ts';
-import { dataFolder } from '../contract/home.ts';
+import { dataFolder } from '../shared/data-folder.ts';
 import type { Service } from '../service/service.ts';
 import { startOrAsk } from './start-or-ask.ts';
 

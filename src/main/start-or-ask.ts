@@ -1,6 +1,6 @@
 import { app, dialog, shell } from 'electron';
-import { dataFolder } from '../contract/home.ts';
-import { messageOf, IntrayError, type ErrorDetails } from '../contract/refusal.ts';
+import { dataFolder } from '../shared/data-folder.ts';
+import { messageOf, IntrayError, type ErrorDetails } from '../shared/errors.ts';
 import { type Service, serviceOptionsFromEnv, setInboxAside, startService } from '../service/service.ts';
 import { lastingCli } from './cli-command.ts';
 

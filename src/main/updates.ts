@@ -1,6 +1,6 @@
 import { app } from 'electron';
-import { messageOf } from '../contract/refusal.ts';
-import { type Clock, DAY } from '../contract/time.ts';
+import { messageOf } from '../shared/errors.ts';
+import { type Clock, DAY } from '../shared/clock.ts';
 
 async function checkOnce(feed: string): Promise<void> {
   const { autoUpdater } = (await import('electron-updater')).default;

@@ -1,8 +1,8 @@
-import type { Log } from '../contract/log.ts';
+import type { Log } from '../shared/log.ts';
 import type { RelayLimits } from '../contract/relay.ts';
-import type { Clock } from '../contract/time.ts';
+import type { Clock } from '../shared/clock.ts';
 import type { Counts } from './metrics.ts';
-import type { Cluster } from './router.ts';
+import type { Cluster } from './store/router.ts';
 
 /** What every part of a serving relay is built on. */
 export interface RelayContext extends Cluster {

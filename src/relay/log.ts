@@ -1,5 +1,5 @@
 import { type DestinationStream, pino } from 'pino';
-import type { Log } from '../contract/log.ts';
+import type { Log } from '../shared/log.ts';
 
 /** An error's message can quote what it failed on, so only its kind and its place are kept. */
 function withoutMessage(error: unknown): object {

@@ -1,12 +1,12 @@
 // What an operator does, from a process of its own, whether or not the relay is serving.
-import { formatBytes } from '../contract/limits.ts';
-import { IntrayError } from '../contract/refusal.ts';
+import { formatBytes } from '../shared/limits.ts';
+import { IntrayError } from '../shared/errors.ts';
 import { heldFor } from './away/mailbox.ts';
-import { type HandleRecord, changeHandleRecord, readHandleRecord } from './claims.ts';
-import { createInvitation } from './invitations.ts';
-import { handleKey, HANDLES, ownerPrefix } from './names.ts';
-import type { Cluster } from './router.ts';
-import { mapConcurrently, modify } from './store.ts';
+import { type HandleRecord, changeHandleRecord, readHandleRecord } from './handles/handle-registry.ts';
+import { createInvitation } from './handles/invitations.ts';
+import { handleKey, HANDLES, ownerPrefix } from './store/store-keys.ts';
+import type { Cluster } from './store/router.ts';
+import { mapConcurrently, modify } from './store/store.ts';
 
 export interface HandleReport {
   id: string;

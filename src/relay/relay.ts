@@ -1,24 +1,24 @@
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { agentNotFound } from '../a2a/admission/admit.ts';
-import type { IncomingRequest } from '../a2a/exchange.ts';
-import { handleOf } from '../a2a/routes.ts';
-import { createA2aServer } from '../a2a/server.ts';
-import type { SocketResponseWriter } from '../a2a/socket-exchange.ts';
-import type { Log } from '../contract/log.ts';
-import { messageOf, IntrayError } from '../contract/refusal.ts';
+import { agentNotFound } from '../a2a/server/auth/authorize.ts';
+import type { IncomingRequest } from '../a2a/server/http-types.ts';
+import { handleOf } from '../a2a/server/routes.ts';
+import { createA2aServer } from '../a2a/server/fastify-listener.ts';
+import type { SocketResponseWriter } from '../a2a/server/node-http.ts';
+import type { Log } from '../shared/log.ts';
+import { messageOf, IntrayError } from '../shared/errors.ts';
 import { RELAY_LIMITS, type RelayLimits } from '../contract/relay.ts';
-import { type Clock, SECOND, systemClock } from '../contract/time.ts';
+import { type Clock, SECOND, systemClock } from '../shared/clock.ts';
 import { Away } from './away/away.ts';
-import { readHandleRecord } from './claims.ts';
+import { readHandleRecord } from './handles/handle-registry.ts';
 import type { RelayContext } from './context.ts';
-import { DirectoryCache } from './directories.ts';
-import { Hosts } from './hosts.ts';
+import { DirectoryCache } from './handles/directories.ts';
+import { Hosts } from './handles/hosts.ts';
 import { BodyBudget, CallerOutlet, KeptBody } from './live/caller.ts';
-import { LiveRouter } from './live/live.ts';
+import { LiveRouter } from './live/live-router.ts';
 import { startPrivateServer } from './metrics.ts';
-import { openCluster, type Where } from './open.ts';
-import { closeCluster } from './router.ts';
+import { openCluster, type Where } from './store/open.ts';
+import { closeCluster } from './store/router.ts';
 
 /** On stopping, how long laptops get to answer, and then how long the relay gets to hold what they did not. */
 const LIVE_GRACE_MS = SECOND;

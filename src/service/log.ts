@@ -1,8 +1,8 @@
 import { appendFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { MB } from '../contract/limits.ts';
-import type { Log } from '../contract/log.ts';
+import { MB } from '../shared/limits.ts';
+import type { Log } from '../shared/log.ts';
 
 const LOG_BYTES = 4 * MB;
 

@@ -1,11 +1,11 @@
 import { userInfo } from 'node:os';
 import { z } from 'zod';
-import { dataFolder } from '../contract/home.ts';
-import type { Log } from '../contract/log.ts';
+import { dataFolder } from '../shared/data-folder.ts';
+import type { Log } from '../shared/log.ts';
 import { slug } from '../contract/names.ts';
-import { parseInput } from '../contract/parse.ts';
+import { parseInput } from '../shared/parse-input.ts';
 import { DEFAULT_SETTINGS } from '../contract/settings.ts';
-import type { Clock } from '../contract/time.ts';
+import type { Clock } from '../shared/clock.ts';
 import type { CliCommand, Lookup } from '../inbox/inbox.ts';
 
 export interface ServiceOptions {

@@ -6,15 +6,15 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import type { Actor } from '../contract/api.ts';
-import { hashKey } from '../contract/key-hash.ts';
-import { formatBytes, LIMITS, MB } from '../contract/limits.ts';
+import { hashKey } from '../shared/key-hash.ts';
+import { formatBytes, LIMITS, MB } from '../shared/limits.ts';
 import {
   AGENT_NAME_HEADER,
   AGENT_SESSION_HEADER,
   SERVICE_FILE,
   type ServiceFile,
-} from '../contract/owner-link.ts';
-import { messageOf, IntrayError } from '../contract/refusal.ts';
+} from '../contract/service-file.ts';
+import { messageOf, IntrayError } from '../shared/errors.ts';
 import type { Dispatch } from '../inbox/access/dispatch.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 

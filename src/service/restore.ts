@@ -1,14 +1,14 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { IntrayError } from '../contract/refusal.ts';
+import { IntrayError } from '../shared/errors.ts';
 import { explainFileFault } from '../inbox/backup/destination.ts';
-import { existingInboxAt, takeOver } from '../inbox/backup/handover.ts';
+import { existingInboxAt, takeOver } from '../inbox/backup/existing-inbox.ts';
 import { checkHeader } from '../inbox/backup/header.ts';
 import { runJob, type Watching } from '../inbox/backup/job.ts';
 import { cleanPassphrase } from '../inbox/backup/passphrase.ts';
 import { withCopyPath } from '../inbox/backup/workspace.ts';
-import { DATABASE_FILE, lockFolder, moveInboxInto } from '../inbox/db/folder.ts';
-import { inspectDatabase } from '../inbox/db/open.ts';
+import { DATABASE_FILE, lockFolder, moveInboxInto } from '../inbox/core/folder.ts';
+import { inspectDatabase } from '../inbox/core/database.ts';
 
 export interface RestoreOptions extends Watching {
   home: string;

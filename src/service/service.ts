@@ -1,21 +1,21 @@
 import { lookup as dnsLookup } from 'node:dns/promises';
 import { buildCard } from '../a2a/card.ts';
-import { createRequestHandler } from '../a2a/front.ts';
-import { webhookPayload } from '../a2a/webhook-payload.ts';
+import { createRequestHandler } from '../a2a/server/request-handler.ts';
+import { webhookPayload } from '../a2a/codecs/webhook-payload.ts';
 import type { Actor, Input, Output, ProcedureName } from '../contract/api.ts';
 import type { OwnerEvent } from '../contract/events.ts';
-import { systemClock } from '../contract/time.ts';
+import { systemClock } from '../shared/clock.ts';
 import { createDispatch } from '../inbox/access/dispatch.ts';
 import { type Inbox, openInbox } from '../inbox/inbox.ts';
 import { changeSettings } from '../inbox/settings/handlers.ts';
-import { startA2aListener } from './endpoint.ts';
+import { startA2aListener } from './a2a-listener.ts';
 import { fileLog } from './log.ts';
 import { type ServiceOptions, suggestedHandle } from './options.ts';
 import { startOwnerListener } from './owner-listener.ts';
 import { statusHandlers } from './status.ts';
 import { createUplink } from './uplink/uplink.ts';
 
-export { setInboxAside } from '../inbox/db/folder.ts';
+export { setInboxAside } from '../inbox/core/folder.ts';
 export { type ServiceOptions, serviceOptionsFromEnv } from './options.ts';
 
 export interface Service {

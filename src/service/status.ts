@@ -1,9 +1,9 @@
 import manifest from '../../package.json' with { type: 'json' };
-import { IntrayError } from '../contract/refusal.ts';
+import { IntrayError } from '../shared/errors.ts';
 import type { RelayStatus } from '../contract/relay.ts';
-import type { Task } from '../contract/wire.ts';
+import type { Task } from '../a2a/model/a2a-types.ts';
 import type { Handlers } from '../inbox/access/dispatch.ts';
-import { findAgent } from '../inbox/agents/agents.ts';
+import { findAgent } from '../inbox/directory/agents.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 
 const TEST_TEXT = `Your first task

@@ -1,10 +1,10 @@
 // What a laptop and a relay ask of each other over a channel.
 import { createPublicKey, hash, sign, verify } from 'node:crypto';
 import { z } from 'zod';
-import { LIMITS, MB } from '../contract/limits.ts';
+import { LIMITS, MB } from '../shared/limits.ts';
 import { slug } from '../contract/names.ts';
-import { SECOND } from '../contract/time.ts';
-import { headerMap } from './frames.ts';
+import { SECOND } from '../shared/clock.ts';
+import { headerMap } from './transport/frames.ts';
 import type { KeyPair } from './keys.ts';
 
 export const TUNNEL_VERSION = 1;

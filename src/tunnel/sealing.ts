@@ -11,7 +11,7 @@ import {
   type KeyObject,
   randomBytes,
 } from 'node:crypto';
-import { NO_BYTES, pack, unpack } from './frames.ts';
+import { NO_BYTES, pack, unpack } from './transport/frames.ts';
 import type { KeyPair } from './keys.ts';
 
 const KEY_BYTES = 32;

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { base64 } from '../../src/a2a/dialects/fields.ts';
-import { messageIds } from '../../src/a2a/ids.ts';
-import { parseJson } from '../../src/a2a/json.ts';
+import { base64 } from '../../src/a2a/codecs/fields.ts';
+import { messageIds } from '../../src/a2a/server/ids.ts';
+import { parseJson } from '../../src/a2a/codecs/json.ts';
 
 test('JSON with long strings in any place reads as JSON.parse reads it', async () => {
   const long = fc.constantFrom('a', '[', ':', '"', '\\', 'é').map((unit) => unit.repeat(40_000));

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { HTTP_LIMITS } from '../../src/a2a/limits.ts';
-import { LIMITS, MB } from '../../src/contract/limits.ts';
+import { HTTP_LIMITS } from '../../src/a2a/http-limits.ts';
+import { LIMITS, MB } from '../../src/shared/limits.ts';
 import { cliJson, startCli } from '../support/cli.ts';
 import { callerAt, scratchFolder } from '../support/service.ts';
 import { http } from './conformance/http.ts';

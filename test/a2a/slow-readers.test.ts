@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { queryObjects } from 'node:v8';
 import { expect, test } from 'vitest';
-import { Subscription } from '../../src/a2a/following/follower.ts';
-import { HTTP_LIMITS } from '../../src/a2a/limits.ts';
-import { LIMITS, MB } from '../../src/contract/limits.ts';
+import { Subscription } from '../../src/a2a/server/subscriptions/subscription.ts';
+import { HTTP_LIMITS } from '../../src/a2a/http-limits.ts';
+import { LIMITS, MB } from '../../src/shared/limits.ts';
 import { relayedPath } from '../relay/paths.ts';
 import { textMessage } from '../support/service.ts';
 import { gist, subscribe } from './conformance/http.ts';

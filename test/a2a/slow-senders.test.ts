@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { HTTP_LIMITS } from '../../src/a2a/limits.ts';
-import { createA2aServer } from '../../src/a2a/server.ts';
-import { LIMITS, MB } from '../../src/contract/limits.ts';
-import { systemClock } from '../../src/contract/time.ts';
+import { HTTP_LIMITS } from '../../src/a2a/http-limits.ts';
+import { createA2aServer } from '../../src/a2a/server/fastify-listener.ts';
+import { LIMITS, MB } from '../../src/shared/limits.ts';
+import { systemClock } from '../../src/shared/clock.ts';
 import { textMessage } from '../support/service.ts';
 import { envelope } from './conformance/http.ts';
 import { startScene } from './conformance/path.ts';

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { readWords, replyTokens } from '../../src/inbox/responders/programs/prompt.ts';
+import { readWords, replyTokens } from '../../src/inbox/local-agents/programs/prompt.ts';
 import { eventually } from '../support/service.ts';
 import { HOSTILE, inboxWith, openStream } from './support.ts';
 

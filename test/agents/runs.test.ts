@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { LIMITS } from '../../src/contract/limits.ts';
-import { HOUR } from '../../src/contract/time.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
+import { HOUR } from '../../src/shared/clock.ts';
 import { restoreInbox } from '../../src/service/restore.ts';
 import { startCli } from '../support/cli.ts';
 import { eventually, scratchFolder, startTestService } from '../support/service.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from 'vitest';
-import { closeCluster } from '../../src/relay/router.ts';
+import { closeCluster } from '../../src/relay/store/router.ts';
 import { clusterContract } from '../relay/contract.ts';
 import { startNatsServers } from './nats-servers.ts';
 import { openTestCluster } from './nodes.ts';

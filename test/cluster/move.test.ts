@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { MB } from '../../src/contract/limits.ts';
-import { moveStore } from '../../src/relay/move.ts';
-import { storeUnavailable } from '../../src/relay/store.ts';
+import { MB } from '../../src/shared/limits.ts';
+import { moveStore } from '../../src/relay/store/move.ts';
+import { storeUnavailable } from '../../src/relay/store/store.ts';
 import { arrivals } from '../relay/scenes.ts';
 import { cliJson, runCli } from '../support/cli.ts';
 import { inStep, startRelayedService, startTestRelay } from '../support/relay.ts';

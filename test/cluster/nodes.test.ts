@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
-import { MB } from '../../src/contract/limits.ts';
+import { MB } from '../../src/shared/limits.ts';
 import { listHandles, setSuspended } from '../../src/relay/operator.ts';
 import { startCable } from '../relay/cable.ts';
 import { arrivals, relayStatus } from '../relay/scenes.ts';

@@ -1,8 +1,8 @@
 // What the contract cannot see: parts, tickets, and a server that comes back.
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { KB, MB } from '../../src/contract/limits.ts';
-import { modify } from '../../src/relay/store.ts';
+import { KB, MB } from '../../src/shared/limits.ts';
+import { modify } from '../../src/relay/store/store.ts';
 import { eventually } from '../support/service.ts';
 import { connectDirectly, openTestCluster, startNats } from './nodes.ts';
 

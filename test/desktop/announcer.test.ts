@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { SECOND, systemClock } from '../../src/contract/time.ts';
+import { SECOND, systemClock } from '../../src/shared/clock.ts';
 import { type Announcement, createAnnouncer } from '../../src/main/announcer.ts';
 
 beforeEach(() => void vi.useFakeTimers());

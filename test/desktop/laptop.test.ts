@@ -3,8 +3,8 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { SERVICE_FILE } from '../../src/contract/owner-link.ts';
-import { HOUR } from '../../src/contract/time.ts';
+import { SERVICE_FILE } from '../../src/contract/service-file.ts';
+import { HOUR } from '../../src/shared/clock.ts';
 import {
   type Desk,
   electronPath,

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import Database from 'better-sqlite3';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { SERVICE_FILE } from '../../src/contract/owner-link.ts';
+import { SERVICE_FILE } from '../../src/contract/service-file.ts';
 import { cliJson, startCli } from '../support/cli.ts';
 import { type Desk, electronPath, openDesk, ROOT, TEST_FLAGS } from '../support/electron.ts';
 import { scratchFolder } from '../support/service.ts';

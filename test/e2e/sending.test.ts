@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { invitationFor } from '../../src/contract/invitation.ts';
+import { invitationFor } from '../../src/shared/invitation-text.ts';
 import { startTestService } from '../support/service.ts';
 import { openWindow, shows } from '../window/owner.ts';
 

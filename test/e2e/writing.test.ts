@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/contract/limits.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
 import { ROOT } from '../support/electron.ts';
 import { scratchFolder } from '../support/service.ts';
 import { openWindow, type Owner, shows, whenState } from '../window/owner.ts';

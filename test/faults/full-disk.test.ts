@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { KB, MB } from '../../src/contract/limits.ts';
+import { KB, MB } from '../../src/shared/limits.ts';
 import { cliJson, runCli, startCli } from '../support/cli.ts';
 import { callerAt, scratchFolder, textMessage } from '../support/service.ts';
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { LIMITS } from '../../src/contract/limits.ts';
-import { HOUR } from '../../src/contract/time.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
+import { HOUR } from '../../src/shared/clock.ts';
 import { createTestClock } from '../support/clock.ts';
 import { scratchFolder, startTestService } from '../support/service.ts';
 

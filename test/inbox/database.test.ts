@@ -2,8 +2,8 @@ import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
-import { MIGRATIONS } from '../../src/inbox/db/migrations/index.ts';
-import { openDatabase } from '../../src/inbox/db/open.ts';
+import { MIGRATIONS } from '../../src/inbox/core/migrations/index.ts';
+import { openDatabase } from '../../src/inbox/core/database.ts';
 import { scratchFolder, startTestService } from '../support/service.ts';
 
 async function stoppedInbox() {

@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { DAY } from '../../src/contract/time.ts';
+import { DAY } from '../../src/shared/clock.ts';
 import { callerAt, startTestService } from '../support/service.ts';
 
 describe('contacts and keys', () => {

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { IntrayError } from '../../src/contract/refusal.ts';
+import { IntrayError } from '../../src/shared/errors.ts';
 import { folder } from '../../src/contract/tasks.ts';
-import { HOUR } from '../../src/contract/time.ts';
+import { HOUR } from '../../src/shared/clock.ts';
 import { startTestService } from '../support/service.ts';
 
 test('after any triage, each count matches its list, and pages hold each task once, newest first', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { LIMITS } from '../../src/contract/limits.ts';
-import { DAY } from '../../src/contract/time.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
+import { DAY } from '../../src/shared/clock.ts';
 import { callerAt, startTestService } from '../support/service.ts';
 
 async function withOpenDoor() {

@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { MB } from '../../src/contract/limits.ts';
-import { systemClock } from '../../src/contract/time.ts';
-import { startCheckpoints } from '../../src/inbox/db/checkpoints.ts';
-import { openDatabase } from '../../src/inbox/db/open.ts';
-import { createStore } from '../../src/inbox/db/store.ts';
-import { createLifecycle } from '../../src/inbox/lifecycle.ts';
+import { MB } from '../../src/shared/limits.ts';
+import { systemClock } from '../../src/shared/clock.ts';
+import { startCheckpoints } from '../../src/inbox/core/checkpoints.ts';
+import { openDatabase } from '../../src/inbox/core/database.ts';
+import { createStore } from '../../src/inbox/core/store.ts';
+import { createLifecycle } from '../../src/inbox/core/lifecycle.ts';
 import { scratchFolder } from '../support/service.ts';
 
 function openStore() {

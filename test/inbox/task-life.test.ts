@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LIMITS, MB } from '../../src/contract/limits.ts';
-import { DAY, HOUR, MINUTE } from '../../src/contract/time.ts';
+import { LIMITS, MB } from '../../src/shared/limits.ts';
+import { DAY, HOUR, MINUTE } from '../../src/shared/clock.ts';
 import { startTestService } from '../support/service.ts';
 
 test('an unanswered task fails with the reason, counted from its last message, across a restart', async () => {

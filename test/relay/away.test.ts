@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { KB, MB } from '../../src/contract/limits.ts';
+import { KB, MB } from '../../src/shared/limits.ts';
 import { envelope, gist, http, openStream, subscribe } from '../a2a/conformance/http.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';

@@ -9,7 +9,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { Agent, fetch } from 'undici';
 import { expect, onTestFinished, test } from 'vitest';
-import { MB } from '../../src/contract/limits.ts';
+import { MB } from '../../src/shared/limits.ts';
 import { envelope, gist } from '../a2a/conformance/http.ts';
 import { cliJson, runCli, startCli } from '../support/cli.ts';
 import { eventually, scratchFolder, textMessage } from '../support/service.ts';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { MAIL_BYTES } from '../../src/tunnel/protocol.ts';
-import { BATCH_BYTES } from '../../src/tunnel/frames.ts';
-import type { Cluster, Router, RouterEvents } from '../../src/relay/router.ts';
-import { modify, type RelayStore } from '../../src/relay/store.ts';
+import { BATCH_BYTES } from '../../src/tunnel/transport/frames.ts';
+import type { Cluster, Router, RouterEvents } from '../../src/relay/store/router.ts';
+import { modify, type RelayStore } from '../../src/relay/store/store.ts';
 import { eventually } from '../support/service.ts';
 
 export interface Implementation {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { KB, LIMITS } from '../../src/contract/limits.ts';
-import { MINUTE } from '../../src/contract/time.ts';
+import { KB, LIMITS } from '../../src/shared/limits.ts';
+import { MINUTE } from '../../src/shared/clock.ts';
 import { http } from '../a2a/conformance/http.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
 import { callerAt, eventually } from '../support/service.ts';

@@ -1,7 +1,7 @@
 // Held requests that meet an inbox which has moved on.
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/contract/limits.ts';
-import { DAY, HOUR } from '../../src/contract/time.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
+import { DAY, HOUR } from '../../src/shared/clock.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
 import { startCabled, stateOf } from './scenes.ts';

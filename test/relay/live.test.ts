@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { get, request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { KB, LIMITS, MB } from '../../src/contract/limits.ts';
+import { KB, LIMITS, MB } from '../../src/shared/limits.ts';
 import { envelope, gist, http, subscribe } from '../a2a/conformance/http.ts';
 import { inStep, startRelayedService, startTestRelay } from '../support/relay.ts';
 import { callerAt, eventually, startTestService, textMessage } from '../support/service.ts';

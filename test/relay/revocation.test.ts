@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { MINUTE } from '../../src/contract/time.ts';
+import { MINUTE } from '../../src/shared/clock.ts';
 import { sealingKeyPair } from '../../src/tunnel/keys.ts';
 import { gist, subscribe, textOf } from '../a2a/conformance/http.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { DAY } from '../../src/contract/time.ts';
+import { DAY } from '../../src/shared/clock.ts';
 import { startTestService } from '../support/service.ts';
 import { indexed, marked, send, subjects } from './support.ts';
 

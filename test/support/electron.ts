@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path';
 import { _electron, type ElectronApplication, type Page } from 'playwright-core';
 import { chromiumFlags } from '../../scripts/runtime.mjs';
 import type { BridgeInput, BridgeName, BridgeOutput, Bridge } from '../../src/contract/desktop.ts';
-import { IntrayError } from '../../src/contract/refusal.ts';
+import { IntrayError } from '../../src/shared/errors.ts';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 

@@ -1,11 +1,11 @@
 import { onTestFinished } from 'vitest';
 import type { CallApi } from '../../src/contract/api.ts';
-import { DAY } from '../../src/contract/time.ts';
+import { DAY } from '../../src/shared/clock.ts';
 import { relayLog } from '../../src/relay/log.ts';
-import { openCluster } from '../../src/relay/open.ts';
+import { openCluster } from '../../src/relay/store/open.ts';
 import { invite } from '../../src/relay/operator.ts';
 import { type RelayOptions, startRelay } from '../../src/relay/relay.ts';
-import { type Cluster, closeCluster } from '../../src/relay/router.ts';
+import { type Cluster, closeCluster } from '../../src/relay/store/router.ts';
 import { createTestClock } from './clock.ts';
 import { eventually, scratchFolder, startTestService } from './service.ts';
 

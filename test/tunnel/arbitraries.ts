@@ -1,5 +1,5 @@
 import * as fc from 'fast-check';
-import { encodeFrame, type Frame } from '../../src/tunnel/frames.ts';
+import { encodeFrame, type Frame } from '../../src/tunnel/transport/frames.ts';
 
 export const anyBytes = fc.uint8Array({ maxLength: 200 }).map((bytes) => Buffer.from(bytes));
 

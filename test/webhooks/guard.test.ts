@@ -1,8 +1,8 @@
 // The guard is tested on strings, a stub resolver and this test's own loopback receivers. Nothing else is dialled.
 import { expect, test } from 'vitest';
-import { MINUTE } from '../../src/contract/time.ts';
-import { explainFailure } from '../../src/inbox/net/failures.ts';
-import { publicOnly } from '../../src/inbox/net/guard.ts';
+import { MINUTE } from '../../src/shared/clock.ts';
+import { explainFailure } from '../../src/shared/http/network-errors.ts';
+import { publicOnly } from '../../src/shared/http/lookup.ts';
 import { hostEntry } from '../../src/inbox/webhooks/hosts.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { setUp } from './setup.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/contract/limits.ts';
-import { DAY, MINUTE } from '../../src/contract/time.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
+import { DAY, MINUTE } from '../../src/shared/clock.ts';
 import { callerAt, eventually } from '../support/service.ts';
 import { setUp } from './setup.ts';
 

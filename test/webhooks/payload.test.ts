@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { MINUTE } from '../../src/contract/time.ts';
+import { MINUTE } from '../../src/shared/clock.ts';
 import { setUp } from './setup.ts';
 
 const credentials = { token: 'tok-1', authentication: { scheme: 'Bearer', credentials: 'cred-1' } };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/contract/limits.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../../src/contract/time.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../src/shared/clock.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { eventually } from '../support/service.ts';
 import { setUp } from './setup.ts';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { CallApi } from '../../src/contract/api.ts';
-import { DAY, HOUR, MINUTE, systemClock } from '../../src/contract/time.ts';
+import { DAY, HOUR, MINUTE, systemClock } from '../../src/shared/clock.ts';
 import { startService } from '../../src/service/service.ts';
 
 import { RELEASE, RELEASE_DRAFT, ROUTINE, STRANGERS, WAITING } from './sample-mail.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/contract/limits.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { scratchFolder } from '../support/service.ts';
 import { openWindow, shows } from './owner.ts';

@@ -1,6 +1,6 @@
 import type { Agent, Profile } from '../../contract/agents.ts';
 import type { Input } from '../../contract/api.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import { command, type Invocation } from '../command.ts';
 import { parseJson } from '../content.ts';
 import { table } from '../terminal.ts';

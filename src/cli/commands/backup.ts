@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatBytes } from '../../contract/limits.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { formatBytes } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import { createClient } from '../client.ts';
 import { type Command, command } from '../command.ts';
 import { isFolder, pathFrom, writeTo } from '../paths.ts';

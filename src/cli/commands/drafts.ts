@@ -1,5 +1,5 @@
 import type { Assistance, Draft } from '../../contract/drafts.ts';
-import { formatBytes } from '../../contract/limits.ts';
+import { formatBytes } from '../../shared/limits.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
 import { standingOf, taskTable } from '../task-text.ts';

@@ -1,5 +1,5 @@
 import type { Key } from '../../contract/contacts.ts';
-import { SECOND } from '../../contract/time.ts';
+import { SECOND } from '../../shared/clock.ts';
 import { command } from '../command.ts';
 import { table, when } from '../terminal.ts';
 import { newKeyText, readTerms, termOptions } from '../terms.ts';

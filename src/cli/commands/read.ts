@@ -1,6 +1,6 @@
 import { FOLDERS } from '../../contract/folders.ts';
-import { formatBytes } from '../../contract/limits.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { formatBytes } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
 import { partText, taskTable, taskText } from '../task-text.ts';

@@ -1,5 +1,5 @@
-import { formatBytes } from '../../contract/limits.ts';
-import { DAY } from '../../contract/time.ts';
+import { formatBytes } from '../../shared/limits.ts';
+import { DAY } from '../../shared/clock.ts';
 import { command } from '../command.ts';
 import {
   cleanHandle,

@@ -1,7 +1,7 @@
 import type { CallApi } from '../../contract/api.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Program, Responder } from '../../contract/responders.ts';
-import { SECOND } from '../../contract/time.ts';
+import { SECOND } from '../../shared/clock.ts';
 import { type Command, command } from '../command.ts';
 import { counted, showing, table } from '../terminal.ts';
 import { textInFile } from '../text.ts';

@@ -1,8 +1,8 @@
 import type { CallApi } from '../../contract/api.ts';
 import type { OutboundStatus, RemoteCard } from '../../contract/outbound.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { TaskDetail } from '../../contract/tasks.ts';
-import { MINUTE, SECOND } from '../../contract/time.ts';
+import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { command } from '../command.ts';
 import { contentOptions, readContent } from '../content.ts';
 import { taskText } from '../task-text.ts';

@@ -1,4 +1,4 @@
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Settings } from '../../contract/settings.ts';
 import { command } from '../command.ts';
 import { table } from '../terminal.ts';

@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { CallApi } from '../../contract/api.ts';
-import { formatBytes, MB } from '../../contract/limits.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { formatBytes, MB } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import { inbox, markedResult, result, type Session, taskId, tool } from './tool.ts';
 import { cutAt, messagesPage, PAGE_CHARACTERS, startOf, summaryView } from './views.ts';
 

@@ -3,7 +3,7 @@ import { CLIENT_INFO_META_KEY, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { version } from '../../../package.json' with { type: 'json' };
 import type { CallApi } from '../../contract/api.ts';
-import { LIMITS } from '../../contract/limits.ts';
+import { LIMITS } from '../../shared/limits.ts';
 import { type Client, createClient } from '../client.ts';
 import { readingTools } from './reading.ts';
 import type { Session } from './tool.ts';

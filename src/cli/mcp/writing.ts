@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CLAIM_SECONDS } from '../../contract/drafts.ts';
 import { type AnswerKind, answerKind, type Content } from '../../contract/tasks.ts';
-import type { Json } from '../../contract/wire.ts';
+import type { Json } from '../../a2a/model/a2a-types.ts';
 import { inbox, result, taskId, type Tool, tool } from './tool.ts';
 
 const SENDS = { destructiveHint: true, openWorldHint: true };

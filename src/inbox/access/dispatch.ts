@@ -5,10 +5,10 @@ import {
   type ProcedureName,
   procedures,
 } from '../../contract/api.ts';
-import { parseInput } from '../../contract/parse.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { parseInput } from '../../shared/parse-input.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Core } from '../core.ts';
-import { explainStorageFault } from '../db/store.ts';
+import { explainStorageFault } from '../core/store.ts';
 import { noSuchTask, taskById, type TaskRow } from '../tasks/rows.ts';
 import { requireRight } from './rights.ts';
 

@@ -1,7 +1,7 @@
 import type { Grant } from '../../contract/agents.ts';
 import type { Actor } from '../../contract/api.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import type { Store } from '../db/store.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { Store } from '../core/store.ts';
 import { isCleared, noSuchTask, type TaskRow, wasFlagged } from '../tasks/rows.ts';
 
 /** The agents whose inboxes this actor may look into. A local agent must also keep to tasks that are `isCleared`. */

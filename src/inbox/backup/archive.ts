@@ -6,7 +6,7 @@ import { ReadableStream as NodeReadableStream } from 'node:stream/web';
 import { constants, createZstdCompress, createZstdDecompress } from 'node:zlib';
 import { Decrypter, Encrypter } from 'age-encryption';
 import Database from 'better-sqlite3';
-import { messageOf, IntrayError } from '../../contract/refusal.ts';
+import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { cutOrChanged, notABackup } from './header.ts';
 import { CHUNK_BYTES, chunksOf, type Report, UNFLUSHED_BYTES, writeChunks } from './streams.ts';
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { SERVICE_FILE } from '../../contract/owner-link.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { DATABASE_FILE } from '../db/folder.ts';
+import { SERVICE_FILE } from '../../contract/service-file.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { DATABASE_FILE } from '../core/folder.ts';
 
 const DISK_FULL = 'the disk is full';
 const NOT_ALLOWED = 'you do not have permission';

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
 import { requireTask, threadOf } from '../tasks/rows.ts';

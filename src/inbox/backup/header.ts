@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 
 const HEADER = 'age-encryption.org/v1\n-> scrypt ';
 

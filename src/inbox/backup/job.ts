@@ -1,6 +1,6 @@
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { IntrayError, type ErrorJson } from '../../contract/refusal.ts';
+import { IntrayError, type ErrorJson } from '../../shared/errors.ts';
 import type { Packing, Unpacking } from './archive.ts';
 import type { Exporting } from './json-lines.ts';
 

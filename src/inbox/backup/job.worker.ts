@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import { pack, unpack } from './archive.ts';
 import type { BackupJob, News } from './job.ts';
 import { exportTasks } from './json-lines.ts';

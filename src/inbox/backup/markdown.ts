@@ -1,7 +1,7 @@
 // The file will be opened in some other viewer, so nothing that a sender wrote may become a link, an image or HTML.
-import { formatBytes } from '../../contract/limits.ts';
+import { formatBytes } from '../../shared/limits.ts';
 import type { Entry, StoredPart, TaskDetail } from '../../contract/tasks.ts';
-import type { TaskState } from '../../contract/wire.ts';
+import type { TaskState } from '../../a2a/model/a2a-types.ts';
 
 const STATE_NAMES: Record<TaskState, string> = {
   submitted: 'waiting for an answer',

@@ -1,4 +1,4 @@
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 
 const refuse = (message: string): IntrayError =>
   new IntrayError('invalid_params', message, { field: 'passphrase' });

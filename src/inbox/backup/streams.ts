@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
-import { KB, MB } from '../../contract/limits.ts';
+import { KB, MB } from '../../shared/limits.ts';
 
 /** Told what share of the work is done, from 0 to 1. */
 export type Report = (share: number) => void;

@@ -1,7 +1,7 @@
 import { mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { MB } from '../../contract/limits.ts';
-import { DATABASE_FILE } from '../db/folder.ts';
+import { MB } from '../../shared/limits.ts';
+import { DATABASE_FILE } from '../core/folder.ts';
 
 // Inside the data folder: private to the user, and on the disk that a restored inbox must be renamed within.
 const folderIn = (home: string): string => join(home, 'unfinished');

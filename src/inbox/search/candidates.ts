@@ -1,4 +1,4 @@
-import type { Store } from '../db/store.ts';
+import type { Store } from '../core/store.ts';
 import type { Shard } from './index-file.ts';
 import type { Query } from './query.ts';
 import type { IndexReader, WordIndex } from './word-index.ts';

@@ -1,4 +1,4 @@
-import { LIMITS } from '../../contract/limits.ts';
+import { LIMITS } from '../../shared/limits.ts';
 import type { StoredMessage } from '../tasks/files.ts';
 import { bodyOf, fileNamesOf } from '../tasks/text.ts';
 

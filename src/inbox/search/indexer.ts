@@ -1,4 +1,4 @@
-import { SECOND } from '../../contract/time.ts';
+import { SECOND } from '../../shared/clock.ts';
 import type { Core } from '../core.ts';
 import { createWordIndex, type WordIndex } from './word-index.ts';
 

@@ -1,5 +1,5 @@
 import type { Actor } from '../../contract/api.ts';
-import type { Store } from '../db/store.ts';
+import type { Store } from '../core/store.ts';
 import { candidateRuns } from './candidates.ts';
 import { documentOf, tagOf } from './document.ts';
 import type { Query } from './query.ts';

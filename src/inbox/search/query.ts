@@ -1,5 +1,5 @@
 import { SEARCH_STATES } from '../../contract/search.ts';
-import { DAY, HOUR } from '../../contract/time.ts';
+import { DAY, HOUR } from '../../shared/clock.ts';
 import { fold, type Term, wordsOf } from './words.ts';
 
 export type Condition = (typeof SEARCH_STATES)[number] | 'file';

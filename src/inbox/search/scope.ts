@@ -1,8 +1,8 @@
 import type { Actor } from '../../contract/api.ts';
-import { type TaskState, A2A_STATES } from '../../contract/wire.ts';
+import { type TaskState, A2A_STATES } from '../../a2a/model/a2a-types.ts';
 import { readableAgentIds } from '../access/rights.ts';
-import { listAgents } from '../agents/agents.ts';
-import type { Store } from '../db/store.ts';
+import { listAgents } from '../directory/agents.ts';
+import type { Store } from '../core/store.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, type StoredBucket } from '../tasks/rows.ts';
 import type { Condition, Query } from './query.ts';

@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Actor, ParsedInput } from '../../contract/api.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { SearchHit, SearchPage } from '../../contract/search.ts';
 import type { HandlerContext, Handlers } from '../access/dispatch.ts';
 import { grantOn } from '../access/rights.ts';
 import type { Core } from '../core.ts';
-import type { Store } from '../db/store.ts';
+import type { Store } from '../core/store.ts';
 import { isCleared, taskById, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
 import { startIndexing } from './indexer.ts';

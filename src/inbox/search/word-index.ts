@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import Database from 'better-sqlite3';
-import { hashKey } from '../../contract/key-hash.ts';
+import { hashKey } from '../../shared/key-hash.ts';
 import type { Core } from '../core.ts';
 import { isDamage, openIndex, removeIndex, type Shard, SHARD_AT, tableOf } from './index-file.ts';
 import type { IndexCommand } from './index.worker.ts';

@@ -1,7 +1,7 @@
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Settings } from '../../contract/settings.ts';
 import type { Handlers } from '../access/dispatch.ts';
-import { followHandle } from '../agents/agents.ts';
+import { followHandle } from '../directory/agents.ts';
 import type { Core } from '../core.ts';
 
 /** From inside `store.write`. */

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type KeyPair, signingKeyPair } from '../../tunnel/keys.ts';
-import type { Store } from '../db/store.ts';
+import type { Store } from '../core/store.ts';
 
 export interface Identity {
   /** Derives the signing pair, and the pair that held mail is sealed to. It never leaves the inbox or its backups. */

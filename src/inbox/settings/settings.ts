@@ -1,6 +1,6 @@
 import { DEFAULT_SETTINGS, type Settings } from '../../contract/settings.ts';
-import type { Store } from '../db/store.ts';
-import type { OwnerEvents } from '../notices.ts';
+import type { Store } from '../core/store.ts';
+import type { OwnerEvents } from '../core/owner-events.ts';
 
 export interface SettingsStore {
   /** As last committed. */

@@ -1,4 +1,4 @@
-import { SECOND } from '../../contract/time.ts';
+import { SECOND } from '../../shared/clock.ts';
 import type { Core } from '../core.ts';
 import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
 import { summaryOf } from './views.ts';

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import mime from 'mime';
-import { formatBytes, LIMITS } from '../../contract/limits.ts';
-import { systemMessage } from '../../contract/new-task.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { systemMessage } from '../../a2a/model/new-task.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { AnswerKind, Content } from '../../contract/tasks.ts';
-import { isTerminal, type Message, type Part, type TaskState } from '../../contract/wire.ts';
+import { isTerminal, type Message, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
 import { alreadyFinished, type Changes } from './changes.ts';
 import { isQuarantined, type TaskRow } from './rows.ts';
 

@@ -1,10 +1,10 @@
 import type { Backend, Call } from '../../a2a/backend.ts';
-import { LIMITS } from '../../contract/limits.ts';
-import { CANCELED_TEXT } from '../../contract/new-task.ts';
-import { checkCancel } from '../../contract/task-rules.ts';
-import { SECOND } from '../../contract/time.ts';
-import type { TaskSnapshot } from '../../contract/wire.ts';
-import { withOffer } from '../contacts/key-offers.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { CANCELED_TEXT } from '../../a2a/model/new-task.ts';
+import { checkCancel } from '../../a2a/model/transitions.ts';
+import { SECOND } from '../../shared/clock.ts';
+import type { TaskSnapshot } from '../../a2a/model/a2a-types.ts';
+import { withOffer } from '../directory/key-offers.ts';
 import type { Core } from '../core.ts';
 import { endTask } from './answers.ts';
 import { listForCaller } from './caller-list.ts';

@@ -1,5 +1,5 @@
-import { LIMITS } from '../../contract/limits.ts';
-import type { Store } from '../db/store.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import type { Store } from '../core/store.ts';
 import { requireTask, taskById, type TaskRow } from './rows.ts';
 
 const TASKS_A_STEP = 50;

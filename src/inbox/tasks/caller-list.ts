@@ -1,8 +1,8 @@
 import type { TaskQuery } from '../../a2a/backend.ts';
-import { LIMITS } from '../../contract/limits.ts';
-import { defaultContextId } from '../../contract/new-task.ts';
-import type { TaskSnapshot, TaskState } from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { defaultContextId } from '../../a2a/model/new-task.ts';
+import type { TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
 import type { Flag } from './rows.ts';
 import { snapshotOf } from './snapshots.ts';

@@ -1,8 +1,13 @@
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Finding } from '../../contract/screening.ts';
-import type { Clock } from '../../contract/time.ts';
-import { isTerminal, isTerminalOrInterrupted, type Message, type TaskState } from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+import type { Clock } from '../../shared/clock.ts';
+import {
+  isTerminal,
+  isTerminalOrInterrupted,
+  type Message,
+  type TaskState,
+} from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 import { detachFiles, weigh } from './files.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';

@@ -1,5 +1,5 @@
-import { LIMITS } from '../../contract/limits.ts';
-import { DAY, MINUTE } from '../../contract/time.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { DAY, MINUTE } from '../../shared/clock.ts';
 import type { Core } from '../core.ts';
 import { endTask } from './answers.ts';
 import { forEachInBatches } from './bulk.ts';

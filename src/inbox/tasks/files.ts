@@ -1,7 +1,7 @@
-import { KB } from '../../contract/limits.ts';
+import { KB } from '../../shared/limits.ts';
 import type { StoredFile, StoredPart } from '../../contract/tasks.ts';
-import type { Message, Part, PartDetails } from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+import type { Message, Part, PartDetails } from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 
 /** A message as `entries` keeps it. Its files are rows of their own, so that reading it never loads them. */
 export type StoredMessage = Omit<Message, 'parts'> & { parts: StoredPart[] };

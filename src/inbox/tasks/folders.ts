@@ -1,6 +1,6 @@
 import type { Page } from '../../contract/procedure.ts';
 import type { Folder, TaskSummary } from '../../contract/tasks.ts';
-import type { Store } from '../db/store.ts';
+import type { Store } from '../core/store.ts';
 import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
 import { summaryOf } from './views.ts';

@@ -1,9 +1,9 @@
 import type { Call, IncomingSend, Webhook } from '../../a2a/backend.ts';
-import { formatBytes, LIMITS } from '../../contract/limits.ts';
-import { withAttribution, defaultContextId } from '../../contract/new-task.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { checkFollowUp } from '../../contract/task-rules.ts';
-import type { Message, TaskSnapshot, TaskState } from '../../contract/wire.ts';
+import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { withAttribution, defaultContextId } from '../../a2a/model/new-task.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { checkFollowUp } from '../../a2a/model/transitions.ts';
+import type { Message, TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Core } from '../core.ts';
 import { screen } from '../screening/screen.ts';
 import { endTask } from './answers.ts';

@@ -1,5 +1,5 @@
-import { IntrayError } from '../../contract/refusal.ts';
-import type { Store } from '../db/store.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { Store } from '../core/store.ts';
 
 /** A task's place in every list: newest change first, ties by `seq`. */
 export type Position = [updatedAt: number, seq: number];

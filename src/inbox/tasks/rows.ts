@@ -1,8 +1,8 @@
-import { defaultContextId } from '../../contract/new-task.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { defaultContextId } from '../../a2a/model/new-task.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Bucket } from '../../contract/tasks.ts';
-import type { TaskState } from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+import type { TaskState } from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 
 /** `dismissed` is a request that finished without being approved. The owner sees it as done. */
 export type StoredBucket = Bucket | 'dismissed';

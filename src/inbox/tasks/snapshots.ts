@@ -1,4 +1,4 @@
-import { systemMessage, submittedStatus } from '../../contract/new-task.ts';
+import { systemMessage, submittedStatus } from '../../a2a/model/new-task.ts';
 import type { StoredPart } from '../../contract/tasks.ts';
 import {
   type Message,
@@ -6,8 +6,8 @@ import {
   type TaskState,
   type TaskStatus,
   A2A_STATES,
-} from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+} from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 import { attachFiles, readFile, type StoredMessage } from './files.ts';
 import type { TaskRow } from './rows.ts';
 

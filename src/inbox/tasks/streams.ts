@@ -1,7 +1,7 @@
 import type { Watcher } from '../../a2a/backend.ts';
-import type { Clock } from '../../contract/time.ts';
-import { isTerminalOrInterrupted, type Part, type TaskUpdate } from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+import type { Clock } from '../../shared/clock.ts';
+import { isTerminalOrInterrupted, type Part, type TaskUpdate } from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 import type { Changes } from './changes.ts';
 import { taskBySeq, type TaskRow } from './rows.ts';
 import { replyArtifactId, statusOf } from './snapshots.ts';

@@ -1,6 +1,6 @@
-import { LIMITS } from '../../contract/limits.ts';
+import { LIMITS } from '../../shared/limits.ts';
 import type { StoredPart } from '../../contract/tasks.ts';
-import type { Json, JsonObject, Part } from '../../contract/wire.ts';
+import type { Json, JsonObject, Part } from '../../a2a/model/a2a-types.ts';
 
 type AnyPart = Part | StoredPart;
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Backend, Call } from '../../a2a/backend.ts';
-import { formatBytes, KB, LIMITS } from '../../contract/limits.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import type { Part } from '../../contract/wire.ts';
+import { formatBytes, KB, LIMITS } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { Part } from '../../a2a/model/a2a-types.ts';
 import type { Core } from '../core.ts';
 import { fileBytes, storeFile } from './files.ts';
 import type { TaskRow } from './rows.ts';

@@ -1,7 +1,7 @@
 import type { Finding } from '../../contract/screening.ts';
 import type { Entry, OutboxState, Sender, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
-import type { JsonObject } from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+import type { JsonObject } from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 import type { StoredMessage } from './files.ts';
 import type { TaskRow } from './rows.ts';
 import { bodyOf } from './text.ts';

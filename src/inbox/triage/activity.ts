@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../../contract/time.ts';
+import { MINUTE, SECOND } from '../../shared/clock.ts';
 import type { ActivityDay } from '../../contract/triage.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';

@@ -1,16 +1,16 @@
 import type { Undoable } from '../../contract/procedure.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { isTerminal } from '../../contract/wire.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import type { Handlers } from '../access/dispatch.ts';
-import { findAgent, listAgents } from '../agents/agents.ts';
+import { findAgent, listAgents } from '../directory/agents.ts';
 import type { Core } from '../core.ts';
-import { newId } from '../db/ids.ts';
+import { newId } from '../core/ids.ts';
 import { checkAnswer } from '../tasks/answers.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import { alreadyFinished, type Change, filingOf } from '../tasks/changes.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
-import { isBeingAnswered } from './pending.ts';
+import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { groupRequests, quarantineOf } from './requests.ts';
 import { checkSnooze, startWaking } from './snooze.ts';
 

@@ -1,7 +1,7 @@
-import { DAY } from '../../contract/time.ts';
+import { DAY } from '../../shared/clock.ts';
 import type { RequestGroup } from '../../contract/triage.ts';
 import type { Core } from '../core.ts';
-import type { Store } from '../db/store.ts';
+import type { Store } from '../core/store.ts';
 import type { Change } from '../tasks/changes.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';

@@ -1,5 +1,5 @@
-import { IntrayError } from '../../contract/refusal.ts';
-import { DAY } from '../../contract/time.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { DAY } from '../../shared/clock.ts';
 import type { Core } from '../core.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';

@@ -1,12 +1,12 @@
 // One attempt at one delivery: prepare, call, record.
-import { KB, LIMITS } from '../../contract/limits.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { SECOND } from '../../contract/time.ts';
+import { KB, LIMITS } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
 import type { Core } from '../core.ts';
-import type { GuardedClient } from '../net/client.ts';
-import { explainFailure, isOffline, retryAfterMs } from '../net/failures.ts';
+import type { GuardedClient } from '../../shared/http/guarded-client.ts';
+import { explainFailure, isOffline, retryAfterMs } from '../../shared/http/network-errors.ts';
 import { bodyFor, type WebhookPayload } from './body.ts';
-import { afterAttempt, type AttemptResult } from './ladder.ts';
+import { afterAttempt, type AttemptResult } from './retry-policy.ts';
 import { headersFor } from './request.ts';
 import { deliveryBySeq, type DeliveryRow, webhookBySeq, type WebhookRow } from './rows.ts';
 

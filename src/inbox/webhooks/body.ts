@@ -1,8 +1,8 @@
 // A delivery's body. Files are read from the database a piece at a time, so a large one costs no memory and no stall.
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { ProtocolVersion, TaskSnapshot } from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+import type { ProtocolVersion, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 import { taskBySeq } from '../tasks/rows.ts';
 import { snapshotOf } from '../tasks/snapshots.ts';
 import type { DeliveryRow, WebhookRow } from './rows.ts';

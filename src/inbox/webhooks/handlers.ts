@@ -1,9 +1,9 @@
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
 import { requireTask, taskBySeq } from '../tasks/rows.ts';
 import { hostEntry } from './hosts.ts';
-import { requireCurrent } from './owed.ts';
+import { requireCurrent } from './enqueue.ts';
 import { attemptsOf, type DeliveryRow, loggedDelivery, readLog, webhookBySeq } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 

@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 
 const HAS_SCHEME = /^https?:\/\//i;
 /** Another scheme, or a range of addresses. */

@@ -1,11 +1,11 @@
 // What callers may do with the webhooks of their own tasks.
 import type { Backend, Call, Webhook, WebhookView } from '../../a2a/backend.ts';
-import { LIMITS } from '../../contract/limits.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Core } from '../core.ts';
 import { callersTask } from '../tasks/intake.ts';
 import type { TaskRow } from '../tasks/rows.ts';
-import { type EnqueueDelivery, requireCurrent, supersede } from './owed.ts';
+import { type EnqueueDelivery, requireCurrent, supersede } from './enqueue.ts';
 import { type DeliveryRow, dueOf, loggedDelivery, readLog, type WebhookRow, webhooksOf } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { SECOND } from '../../contract/time.ts';
+import { SECOND } from '../../shared/clock.ts';
 import type { Body } from './body.ts';
 import type { WebhookRow } from './rows.ts';
 

@@ -1,6 +1,6 @@
 import type { Attempt, Delivery } from '../../contract/webhooks.ts';
-import type { ProtocolVersion, TaskState } from '../../contract/wire.ts';
-import type { Store } from '../db/store.ts';
+import type { ProtocolVersion, TaskState } from '../../a2a/model/a2a-types.ts';
+import type { Store } from '../core/store.ts';
 import type { Flag, TaskRow } from '../tasks/rows.ts';
 
 /** The migration explains the columns of both rows. */

@@ -1,8 +1,8 @@
 // Moves deliveries from the database into their lanes as they fall due.
-import { DAY, MINUTE } from '../../contract/time.ts';
+import { DAY, MINUTE } from '../../shared/clock.ts';
 import type { Core } from '../core.ts';
 import type { Attempted, Attempts } from './attempt.ts';
-import { createLanes } from './lanes.ts';
+import { createLanes } from './receiver-queues.ts';
 import type { DeliveryRow, Due } from './rows.ts';
 
 const READ_A_STEP = 500;

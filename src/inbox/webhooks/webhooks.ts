@@ -1,12 +1,12 @@
 import type { Handlers } from '../access/dispatch.ts';
 import type { Core } from '../core.ts';
-import { createGuardedClient } from '../net/client.ts';
-import type { Lookup } from '../net/guard.ts';
+import { createGuardedClient } from '../../shared/http/guarded-client.ts';
+import type { Lookup } from '../../shared/http/lookup.ts';
 import type { AddWebhook } from '../tasks/intake.ts';
 import { createAttempts } from './attempt.ts';
 import type { WebhookPayload } from './body.ts';
 import { webhookHandlers } from './handlers.ts';
-import { trackOwed } from './owed.ts';
+import { trackOwed } from './enqueue.ts';
 import { createRegistry, type WebhookBackend } from './registry.ts';
 import { createScheduler } from './scheduler.ts';
 

@@ -10,15 +10,15 @@ import type {
   WebhookView,
 } from '../../a2a/backend.ts';
 import type { Directory } from '../../a2a/directory.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { checkCancel, checkFollowUp } from '../../contract/task-rules.ts';
-import type { TaskSnapshot } from '../../contract/wire.ts';
-import { sealHeldRequest } from '../../tunnel/letter.ts';
-import { type HandleRecord, readHandleRecord } from '../claims.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { checkCancel, checkFollowUp } from '../../a2a/model/transitions.ts';
+import type { TaskSnapshot } from '../../a2a/model/a2a-types.ts';
+import { sealHeldRequest } from '../../tunnel/held-request.ts';
+import { type HandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
-import { queueOf } from '../names.ts';
+import { queueOf } from '../store/store-keys.ts';
 import type { Mailbox } from './mailbox.ts';
-import { SealedTaskRecord } from './task-file.ts';
+import { SealedTaskRecord } from './sealed-task-record.ts';
 import {
   applyPending,
   hasSeen,
@@ -28,7 +28,7 @@ import {
   snapshotOf,
   stateOf,
   type ProjectedTask,
-} from './view.ts';
+} from './projected-task.ts';
 
 const RETRY = { retryAfterSeconds: 60 };
 

@@ -1,11 +1,11 @@
 // Held mail. Each lane is a queue, and each entry a pack of the sealed letters that arrived together.
-import { formatBytes, KB } from '../../contract/limits.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { SECOND } from '../../contract/time.ts';
-import { pack } from '../../tunnel/frames.ts';
+import { formatBytes, KB } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
+import { pack } from '../../tunnel/transport/frames.ts';
 import type { RelayContext } from '../context.ts';
-import { ANONYMOUS_QUEUE, mailPrefix } from '../names.ts';
-import { type EntryHead, mapConcurrently, type RelayStore } from '../store.ts';
+import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
+import { type EntryHead, mapConcurrently, type RelayStore } from '../store/store.ts';
 
 const ENTRY_LETTERS = 128;
 const ENTRY_BYTES = 256 * KB;

@@ -1,13 +1,13 @@
 // What the relay has of one task: the laptop's latest copy, and its own notes of letters that came since.
 import type { DirectoryKey } from '../../a2a/directory.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import type { SealedReplica } from '../../tunnel/copies.ts';
-import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/frames.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { SealedReplica } from '../../tunnel/task-replica.ts';
+import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/transport/frames.ts';
 import { withoutRecipients } from '../../tunnel/sealing.ts';
-import type { HandleRecord } from '../claims.ts';
+import type { HandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
-import { contactTasksPrefix, replicationCursorKey, tasksPrefix } from '../names.ts';
-import { mapConcurrently, modify, parsed, type RelayStore, type Stored } from '../store.ts';
+import { contactTasksPrefix, replicationCursorKey, tasksPrefix } from '../store/store-keys.ts';
+import { mapConcurrently, modify, parsed, type RelayStore, type Stored } from '../store/store.ts';
 
 export interface TaskRecord {
   /** Of the connection that published the copy. */

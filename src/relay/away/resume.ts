@@ -2,15 +2,15 @@
 import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import type { Call, Watcher } from '../../a2a/backend.ts';
-import { LIMITS } from '../../contract/limits.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { SECOND } from '../../contract/time.ts';
-import type { Task, TaskUpdate } from '../../contract/wire.ts';
-import type { Outlet } from '../../tunnel/calls.ts';
-import { jsonBytes } from '../../tunnel/frames.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
+import type { Task, TaskUpdate } from '../../a2a/model/a2a-types.ts';
+import type { Outlet } from '../../tunnel/transport/calls.ts';
+import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import type { RelayContext } from '../context.ts';
-import type { Forward } from '../live/line.ts';
-import { snapshotOf } from './view.ts';
+import type { Forward } from '../live/request-forwarder.ts';
+import { snapshotOf } from './projected-task.ts';
 
 /** For what no announcement follows, such as a rate limit. */
 const RETRY_MS = 10 * SECOND;

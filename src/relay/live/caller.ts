@@ -1,10 +1,10 @@
 // The caller's side of a request that is passed to a laptop.
-import type { IncomingRequest } from '../../a2a/exchange.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import type { IncomingRequest } from '../../a2a/server/http-types.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { RelayLimits } from '../../contract/relay.ts';
-import { type Outlet, type ReadBody, withinLimit } from '../../tunnel/calls.ts';
-import { CHUNK_BYTES, type HeaderMap, NO_BYTES } from '../../tunnel/frames.ts';
-import { LIMITS } from '../../contract/limits.ts';
+import { type Outlet, type ReadBody, withinLimit } from '../../tunnel/transport/calls.ts';
+import { CHUNK_BYTES, type HeaderMap, NO_BYTES } from '../../tunnel/transport/frames.ts';
+import { LIMITS } from '../../shared/limits.ts';
 
 /** The memory of large bodies, which are kept until the laptop answers in case it never does. */
 export class BodyBudget {

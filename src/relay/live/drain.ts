@@ -1,13 +1,13 @@
 // Hands held mail to a connected laptop: in order within each lane, and anonymous mail last.
-import { MB } from '../../contract/limits.ts';
-import { MINUTE, SECOND } from '../../contract/time.ts';
-import { rpcCall } from '../../tunnel/ask.ts';
-import type { Multiplexer } from '../../tunnel/channel.ts';
+import { MB } from '../../shared/limits.ts';
+import { MINUTE, SECOND } from '../../shared/clock.ts';
+import { rpcCall } from '../../tunnel/transport/rpc.ts';
+import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { mailReceipt } from '../../tunnel/protocol.ts';
 import { amountIn, heldIn } from '../away/mailbox.ts';
 import type { RelayContext } from '../context.ts';
-import { ANONYMOUS_QUEUE, mailPrefix } from '../names.ts';
-import { type Entry, mapConcurrently } from '../store.ts';
+import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
+import { type Entry, mapConcurrently } from '../store/store.ts';
 
 const LANES_AT_ONCE = 4;
 const BATCH_LETTERS = 128;

@@ -1,11 +1,11 @@
 // Requests that arrive at one node for a laptop that is connected to another.
 import { z } from 'zod';
-import type { IncomingCall, Outlet, ReadBody } from '../../tunnel/calls.ts';
-import { Multiplexer, type Transport } from '../../tunnel/channel.ts';
+import type { IncomingCall, Outlet, ReadBody } from '../../tunnel/transport/calls.ts';
+import { Multiplexer, type Transport } from '../../tunnel/transport/multiplexer.ts';
 import { type RequestHead, requestHead } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';
-import type { WireEnd } from '../router.ts';
-import { AWAY_STATUS, RequestForwarder, type Forward } from './line.ts';
+import type { WireEnd } from '../store/router.ts';
+import { AWAY_STATUS, RequestForwarder, type Forward } from './request-forwarder.ts';
 
 const MOST_OPEN = 100_000;
 

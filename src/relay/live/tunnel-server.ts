@@ -3,13 +3,13 @@ import { randomBytes } from 'node:crypto';
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { KB } from '../../contract/limits.ts';
-import { isLoopback } from '../../contract/loopback.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { SECOND } from '../../contract/time.ts';
-import { rpcRespond } from '../../tunnel/ask.ts';
-import type { IncomingCall } from '../../tunnel/calls.ts';
-import { ProtocolError } from '../../tunnel/frames.ts';
+import { KB } from '../../shared/limits.ts';
+import { isLoopback } from '../../shared/loopback.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
+import { rpcRespond } from '../../tunnel/transport/rpc.ts';
+import type { IncomingCall } from '../../tunnel/transport/calls.ts';
+import { ProtocolError } from '../../tunnel/transport/frames.ts';
 import {
   HEARTBEAT_MS,
   type Hello,
@@ -20,10 +20,10 @@ import {
   TUNNEL_VERSION,
   type Welcome,
 } from '../../tunnel/protocol.ts';
-import { multiplexerOver, REPLACED, SOCKET_OPTIONS } from '../../tunnel/socket.ts';
+import { multiplexerOver, REPLACED, SOCKET_OPTIONS } from '../../tunnel/transport/websocket.ts';
 import { publishedSerial } from '../away/records.ts';
 import type { RelayContext } from '../context.ts';
-import type { Connection, LaptopSession } from './link.ts';
+import type { Connection, LaptopSession } from './laptop-session.ts';
 
 const HELLO_MS = 15 * SECOND;
 const HELLO_BYTES = 8 * KB;

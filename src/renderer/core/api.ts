@@ -1,7 +1,7 @@
 import { keepPreviousData, queryOptions, useQuery, type UseQueryOptions } from '@tanstack/react-query';
 import type { Bridge, BridgeInput, BridgeName, BridgeOutput } from '../../contract/desktop.ts';
 import type { Topic } from '../../contract/events.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 
 declare global {
   interface Window {

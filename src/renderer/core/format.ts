@@ -1,6 +1,6 @@
 import type { Sender, TaskSummary } from '../../contract/tasks.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../../contract/time.ts';
-import { isTerminal, type TaskState } from '../../contract/wire.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../shared/clock.ts';
+import { isTerminal, type TaskState } from '../../a2a/model/a2a-types.ts';
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: 'short' });

@@ -1,7 +1,7 @@
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { createContext, type ReactNode, use } from 'react';
-import { messageOf, IntrayError } from '../../contract/refusal.ts';
-import { MINUTE } from '../../contract/time.ts';
+import { messageOf, IntrayError } from '../../shared/errors.ts';
+import { MINUTE } from '../../shared/clock.ts';
 import { call } from './api.ts';
 import { CommandRegistry } from './command-registry.ts';
 import { Store, useStore } from './store.ts';

@@ -1,6 +1,6 @@
 import { ChevronRight } from 'lucide-react';
 import { type ComponentProps, createContext, type ReactNode, use, useId, useState } from 'react';
-import { messageOf } from '../../contract/refusal.ts';
+import { messageOf } from '../../shared/errors.ts';
 import { useSession } from '../core/session.ts';
 import { Button } from './button.tsx';
 import { classes } from './classes.ts';

@@ -1,6 +1,6 @@
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import type { Json, JsonObject } from '../../contract/wire.ts';
+import type { Json, JsonObject } from '../../a2a/model/a2a-types.ts';
 import { counted } from '../core/format.ts';
 import { Button } from './button.tsx';
 import styles from './json-tree.module.css';

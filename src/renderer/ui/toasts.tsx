@@ -1,6 +1,6 @@
 import { CircleAlert, X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { LIMITS } from '../../contract/limits.ts';
+import { LIMITS } from '../../shared/limits.ts';
 import { useSession } from '../core/session.ts';
 import { useStore } from '../core/store.ts';
 import { Button } from './button.tsx';

@@ -1,11 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
-import { KB } from '../../contract/limits.ts';
-import { isLoopback } from '../../contract/loopback.ts';
-import { IntrayError } from '../../contract/refusal.ts';
-import { SECOND } from '../../contract/time.ts';
+import { KB } from '../../shared/limits.ts';
+import { isLoopback } from '../../shared/loopback.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
 import { TUNNEL_PATH, TUNNEL_VERSION } from '../../tunnel/protocol.ts';
-import { SOCKET_OPTIONS } from '../../tunnel/socket.ts';
+import { SOCKET_OPTIONS } from '../../tunnel/transport/websocket.ts';
 
 const DIAL_MS = 10 * SECOND;
 

@@ -1,6 +1,6 @@
 // Keeps a session up for as long as this inbox has a relay.
-import { messageOf, IntrayError } from '../../contract/refusal.ts';
-import { MINUTE, SECOND } from '../../contract/time.ts';
+import { messageOf, IntrayError } from '../../shared/errors.ts';
+import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { dial } from './dial.ts';
 import { UplinkSession, type UplinkParts } from './session.ts';
 

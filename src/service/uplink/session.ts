@@ -2,15 +2,15 @@
 import { z } from 'zod';
 import type { A2aRequestHandler } from '../../a2a/backend.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
-import { SECOND } from '../../contract/time.ts';
+import { SECOND } from '../../shared/clock.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
-import type { Membership } from '../../inbox/relay/membership.ts';
-import { rpcRespond, rpcCall } from '../../tunnel/ask.ts';
-import type { IncomingCall } from '../../tunnel/calls.ts';
-import type { Multiplexer } from '../../tunnel/channel.ts';
-import { unpack } from '../../tunnel/frames.ts';
+import type { Membership } from '../../inbox/replication/membership.ts';
+import { rpcRespond, rpcCall } from '../../tunnel/transport/rpc.ts';
+import type { IncomingCall } from '../../tunnel/transport/calls.ts';
+import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
+import { unpack } from '../../tunnel/transport/frames.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
-import { timeoutWithGrace } from '../../tunnel/patience.ts';
+import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import {
   HEARTBEAT_MS,
   type LaptopCall,
@@ -21,10 +21,10 @@ import {
   signHello,
   welcome as welcomeSchema,
 } from '../../tunnel/protocol.ts';
-import { multiplexerOver, REPLACED } from '../../tunnel/socket.ts';
+import { multiplexerOver, REPLACED } from '../../tunnel/transport/websocket.ts';
 import type { dial } from './dial.ts';
-import type { ReplayHeldRequests } from './letters.ts';
-import { Publisher } from './publisher.ts';
+import type { ReplayHeldRequests } from './replay.ts';
+import { Publisher } from '../../inbox/replication/publisher.ts';
 
 const TIMEOUT_MS = 10 * SECOND;
 /** After a wake the socket is most likely dead, and a needless new one costs little. */

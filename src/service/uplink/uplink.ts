@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import type { A2aRequestHandler } from '../../a2a/backend.ts';
-import { IntrayError } from '../../contract/refusal.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
-import { SECOND } from '../../contract/time.ts';
+import { SECOND } from '../../shared/clock.ts';
 import type { Handlers } from '../../inbox/access/dispatch.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
-import { createMembership } from '../../inbox/relay/membership.ts';
+import { createMembership } from '../../inbox/replication/membership.ts';
 import { Dialler } from './dialler.ts';
-import { examine } from './doctor.ts';
-import { createReplayer } from './letters.ts';
-import { countUnpublished } from './publisher.ts';
+import { examine } from '../doctor/doctor.ts';
+import { createReplayer } from './replay.ts';
+import { countUnpublished } from '../../inbox/replication/publisher.ts';
 
 /** How long quitting waits for the relay to get the latest replies. */
 const PARTING_MS = 2 * SECOND;

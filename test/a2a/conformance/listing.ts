@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { MINUTE } from '../../../src/contract/time.ts';
+import { MINUTE } from '../../../src/shared/clock.ts';
 import type { Check } from './path.ts';
 import { SDK_CLIENTS } from './sdk.ts';
 

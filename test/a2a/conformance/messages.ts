@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from 'vitest';
-import { LIMITS, MB } from '../../../src/contract/limits.ts';
+import { LIMITS, MB } from '../../../src/shared/limits.ts';
 import { textMessage } from '../../support/service.ts';
 import { legacyMessage } from './envelope.ts';
 import { http } from './http.ts';

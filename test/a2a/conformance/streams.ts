@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { LIMITS } from '../../../src/contract/limits.ts';
+import { LIMITS } from '../../../src/shared/limits.ts';
 import { eventually, textMessage } from '../../support/service.ts';
 import { legacyMessage } from './envelope.ts';
 import { envelope, gist, openStream, subscribe, textOf } from './http.ts';

@@ -2,7 +2,7 @@ import { describe } from 'vitest';
 import { cardChecks } from './cards.ts';
 import { credentialChecks } from './credentials.ts';
 import { envelopeChecks } from './envelope.ts';
-import { gatewayChecks } from './gateway.ts';
+import { gatewayChecks } from './invoke-api.ts';
 import { listingChecks } from './listing.ts';
 import { messageChecks } from './messages.ts';
 import { officialClientChecks } from './official-clients.ts';

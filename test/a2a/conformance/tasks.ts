@@ -1,6 +1,6 @@
 import { Task } from '@a2a-js/sdk';
 import { expect } from 'vitest';
-import { DAY } from '../../../src/contract/time.ts';
+import { DAY } from '../../../src/shared/clock.ts';
 import { eventually, textMessage } from '../../support/service.ts';
 import { http, textOf } from './http.ts';
 import type { Check, Scene } from './path.ts';

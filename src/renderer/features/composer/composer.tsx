@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Undoable } from '../../../contract/procedure.ts';
 import type { AnswerKind, TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
-import { isTerminal } from '../../../contract/wire.ts';
+import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { isOutbound, nameOf } from '../../core/format.ts';

@@ -1,7 +1,7 @@
 import { Bot, Sparkles } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Assistance, Draft } from '../../../contract/drafts.ts';
-import { isTerminal } from '../../../contract/wire.ts';
+import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, read, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { formatMoment, isOutbound, nameOf, revealHidden } from '../../core/format.ts';

@@ -1,7 +1,7 @@
 import { Braces, Eye, File as FileIcon, MessageSquareText, Paperclip, Plus, Settings, X } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
-import { formatBytes, LIMITS } from '../../../contract/limits.ts';
+import { formatBytes, LIMITS } from '../../../shared/limits.ts';
 import { useApi } from '../../core/api.ts';
 import { useSession } from '../../core/session.ts';
 import type { Writing } from '../../core/unsent.ts';

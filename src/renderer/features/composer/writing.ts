@@ -1,5 +1,5 @@
-import { formatBytes, LIMITS } from '../../../contract/limits.ts';
-import { messageOf } from '../../../contract/refusal.ts';
+import { formatBytes, LIMITS } from '../../../shared/limits.ts';
+import { messageOf } from '../../../shared/errors.ts';
 import type { Content } from '../../../contract/tasks.ts';
 import { useApi } from '../../core/api.ts';
 import { useSession } from '../../core/session.ts';

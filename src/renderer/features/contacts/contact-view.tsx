@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Contact, Trust } from '../../../contract/contacts.ts';
-import { LIMITS } from '../../../contract/limits.ts';
-import { SECOND } from '../../../contract/time.ts';
+import { LIMITS } from '../../../shared/limits.ts';
+import { SECOND } from '../../../shared/clock.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted, formatBrief, formatDate, nameOf, standingOf } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';

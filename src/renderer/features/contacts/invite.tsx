@@ -1,8 +1,8 @@
 import { Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { NewKey } from '../../../contract/contacts.ts';
-import { examplesFor, invitationFor } from '../../../contract/invitation.ts';
-import { DAY } from '../../../contract/time.ts';
+import { examplesFor, invitationFor } from '../../../shared/invitation-text.ts';
+import { DAY } from '../../../shared/clock.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useSession } from '../../core/session.ts';
 import { Button } from '../../ui/button.tsx';

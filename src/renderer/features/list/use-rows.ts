@@ -6,7 +6,7 @@ import {
   type UseInfiniteQueryOptions,
 } from '@tanstack/react-query';
 import { useMemo } from 'react';
-import { LIMITS } from '../../../contract/limits.ts';
+import { LIMITS } from '../../../shared/limits.ts';
 import type { Page } from '../../../contract/procedure.ts';
 import type { SearchHit } from '../../../contract/search.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';

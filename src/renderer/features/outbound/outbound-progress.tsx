@@ -1,8 +1,8 @@
 import { Clock, Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TaskSummary } from '../../../contract/tasks.ts';
-import { MINUTE } from '../../../contract/time.ts';
-import { isTerminalOrInterrupted } from '../../../contract/wire.ts';
+import { MINUTE } from '../../../shared/clock.ts';
+import { isTerminalOrInterrupted } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';

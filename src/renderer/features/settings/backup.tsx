@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import type { OwnerEvent } from '../../../contract/events.ts';
-import { formatBytes } from '../../../contract/limits.ts';
-import { IntrayError } from '../../../contract/refusal.ts';
+import { formatBytes } from '../../../shared/limits.ts';
+import { IntrayError } from '../../../shared/errors.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';

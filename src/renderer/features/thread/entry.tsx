@@ -1,7 +1,7 @@
 import { Bot, CircleDot, Inbox, type LucideIcon } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
-import type { TaskState } from '../../../contract/wire.ts';
+import type { TaskState } from '../../../a2a/model/a2a-types.ts';
 import { useApi, useDefaultAgent } from '../../core/api.ts';
 import { formatMoment, isOutbound, nameOf, revealHidden, STATES } from '../../core/format.ts';
 import { Avatar, SenderAvatar } from '../../ui/avatar.tsx';

@@ -1,9 +1,9 @@
 import { useQuery, type UseQueryOptions } from '@tanstack/react-query';
 import { Download, Eye, EyeOff, File as FileIcon, FileText, Image as ImageIcon } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import { formatBytes, KB, MB } from '../../../contract/limits.ts';
+import { formatBytes, KB, MB } from '../../../shared/limits.ts';
 import type { StoredFile } from '../../../contract/tasks.ts';
-import type { PartDetails } from '../../../contract/wire.ts';
+import type { PartDetails } from '../../../a2a/model/a2a-types.ts';
 import { revealHidden } from '../../core/format.ts';
 import { IconButton } from '../../ui/button.tsx';
 import styles from './entry.module.css';

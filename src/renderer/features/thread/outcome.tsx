@@ -2,7 +2,7 @@ import { CheckCheck, CircleAlert, Clock, type LucideIcon, Send } from 'lucide-re
 import type { ReactNode } from 'react';
 import type { TaskDetail } from '../../../contract/tasks.ts';
 import type { Delivery } from '../../../contract/webhooks.ts';
-import { isTerminalOrInterrupted } from '../../../contract/wire.ts';
+import { isTerminalOrInterrupted } from '../../../a2a/model/a2a-types.ts';
 import { useApi } from '../../core/api.ts';
 import { formatMoment, isOutbound } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';

@@ -1,6 +1,6 @@
 import { ArrowLeft, CircleAlert, Ellipsis } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { IntrayError } from '../../../contract/refusal.ts';
+import { IntrayError } from '../../../shared/errors.ts';
 import type { TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Sender, TaskSummary } from '../../../contract/tasks.ts';
-import { isTerminal } from '../../../contract/wire.ts';
+import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';

@@ -1,6 +1,6 @@
 import { AlarmClock, AlarmClockOff, CalendarDays } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { HOUR } from '../../../contract/time.ts';
+import { HOUR } from '../../../shared/clock.ts';
 import { formatMoment } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';
 import { FormDialog } from '../../ui/dialog.tsx';

@@ -1,6 +1,6 @@
-import { LIMITS } from '../../../contract/limits.ts';
+import { LIMITS } from '../../../shared/limits.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
-import { isTerminal } from '../../../contract/wire.ts';
+import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call } from '../../core/api.ts';
 import { counted, formatMoment, isOutbound } from '../../core/format.ts';
 import { useSession } from '../../core/session.ts';

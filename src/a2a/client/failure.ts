@@ -1,0 +1,85 @@
+import type { Json } from '../model/a2a-types.ts';
+import { isObject } from '../codecs/json.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { explainFailure, rootCause } from '../../shared/http/network-errors.ts';
+
+const QUOTED_CHARACTERS = 300;
+const TASK_NOT_FOUND = -32_001;
+const METHOD_NOT_FOUND = -32_601;
+const INTERNAL_ERROR = -32_603;
+
+/**
+ * - `passing`: no answer, or one that says to come back.
+ * - `key`: the key is missing or was not accepted.
+ * - `no-agent`: something answered, but not an A2A agent.
+ * - `crashed`: the agent ran the request and failed, so each retry may repeat its effects.
+ * - `no-task`, `no-method`, `refused`: the agent understood, and said no.
+ * - `unreadable`: the answer is too large or malformed.
+ * - `guarded`: Intray would not make the call.
+ */
+type Kind =
+  | 'passing'
+  | 'key'
+  | 'no-agent'
+  | 'crashed'
+  | 'no-task'
+  | 'no-method'
+  | 'refused'
+  | 'unreadable'
+  | 'guarded';
+
+/** Why a call to another agent failed, in words for the owner. */
+export class Failure extends Error {
+  readonly kind: Kind;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(kind: Kind, message: string, retryAfterMs?: number) {
+    super(message);
+    this.kind = kind;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+export function quoted(text: string): string {
+  return `“${text.slice(0, QUOTED_CHARACTERS).replaceAll(/\s+/g, ' ').toWellFormed().trim()}”`;
+}
+
+export function connectionFailure(error: unknown, url: URL): Failure {
+  const cause = rootCause(error);
+  if (cause instanceof Failure) return cause;
+  if (cause instanceof IntrayError)
+    return new Failure(
+      'guarded',
+      `${url.origin} is not a public HTTPS address, and you did not type it yourself, so Intray will not call it.`,
+    );
+  return new Failure('passing', `${url.host} could not be reached. ${explainFailure(cause)}`);
+}
+
+function kindOf(status: number, code: Json | undefined, details: Json | undefined): Kind {
+  if (status === 401 || status === 403) return 'key';
+  if (code === TASK_NOT_FOUND || JSON.stringify(details ?? null).includes('"TASK_NOT_FOUND"'))
+    return 'no-task';
+  if (code === METHOD_NOT_FOUND) return 'no-method';
+  if (code === INTERNAL_ERROR && status <= 500) return 'crashed';
+  if (status >= 500 || status === 408 || status === 425 || status === 429) return 'passing';
+  return status === 404 || status === 405 || (status >= 300 && status < 400) ? 'no-agent' : 'refused';
+}
+
+/** Reads the error of any binding: a JSON-RPC envelope, google.rpc.Status, or 0.3's bare `{code, message}`. */
+export function answerFailure(
+  url: URL,
+  status: number,
+  body: Json | undefined,
+  retryAfterMs?: number,
+): Failure {
+  const outer = isObject(body) ? body : {};
+  const error = isObject(outer.error) ? outer.error : outer;
+  const words = [error.message, outer.error, outer.detail].find((text) => typeof text === 'string');
+  const kind = kindOf(status, error.code, error.details);
+  const what = status === 200 ? 'answered with an error' : `answered HTTP ${status}`;
+  return new Failure(
+    retryAfterMs !== undefined && kind !== 'key' ? 'passing' : kind,
+    `${url.host} ${what}${words ? `: ${quoted(words)}` : '.'}`,
+    retryAfterMs,
+  );
+}

@@ -1,0 +1,181 @@
+// What Intray needs from another agent's card, in 1.0 or 0.3. Cards in the wild leave out much that is required.
+import { z } from 'zod';
+import { LIMITS } from '../../shared/limits.ts';
+import type { RemoteCard } from '../../contract/outbound.ts';
+import type { ProtocolVersion } from '../model/a2a-types.ts';
+import { passesGuard } from './address.ts';
+import type { KeyPlace } from './agent-fetch.ts';
+import { Failure } from './failure.ts';
+
+const SKILLS_KEPT = 50;
+const INTRAY_EXTENSION = 'urn:intray:inbox:v1';
+const KEY_NAME = /^(?!host$|content-|accept$|a2a-|connection$|transfer-encoding$)[\w-]{1,64}$/i;
+
+export interface Endpoint {
+  url: string;
+  binding: 'JSONRPC' | 'HTTP+JSON';
+  dialect: ProtocolVersion;
+  tenant: string;
+}
+
+export interface Card extends Omit<RemoteCard, 'address' | 'hasKey'> {
+  endpoint: Endpoint;
+  keyPlace: KeyPlace;
+  streams: boolean;
+  hasExtendedCard: boolean;
+}
+
+const text = (length: number): z.ZodType<string> =>
+  z
+    .string()
+    .transform((given) => given.trim().slice(0, length).toWellFormed())
+    .catch('');
+const list = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> => z.array(item).catch([]);
+const flag = z.boolean().catch(false);
+const word = text(2048);
+const record = z.record(z.string(), z.unknown());
+
+const schemeFields = z.object({ in: word, location: word, name: word, scheme: word });
+/** As 1.0 has it, as the JavaScript SDK's 1.x server writes it, and as 0.3 has it. */
+const scheme = z.union([
+  z.object({ apiKeySecurityScheme: schemeFields }).transform((given) => given.apiKeySecurityScheme),
+  z.object({ httpAuthSecurityScheme: schemeFields }).transform((given) => given.httpAuthSecurityScheme),
+  z.object({ scheme: z.object({ value: schemeFields }) }).transform((given) => given.scheme.value),
+  schemeFields,
+]);
+
+const cardShape = z.object({
+  name: text(LIMITS.nameCharacters),
+  description: text(2000),
+  provider: z.object({ organization: text(LIMITS.nameCharacters) }).catch({ organization: '' }),
+  skills: list(z.object({ name: text(LIMITS.nameCharacters), description: text(500) })),
+  capabilities: z
+    .object({ streaming: flag, extendedAgentCard: flag, extensions: list(z.object({ uri: word })) })
+    .catch({ streaming: false, extendedAgentCard: false, extensions: [] }),
+  securitySchemes: z.record(z.string(), scheme).catch({}),
+  securityRequirements: list(z.object({ schemes: record.catch({}) })),
+  supportedInterfaces: list(
+    z.object({ url: word, protocolBinding: word, protocolVersion: word, tenant: word }),
+  ),
+  url: word,
+  preferredTransport: word,
+  additionalInterfaces: list(z.object({ url: word, transport: word })),
+  security: list(record),
+  supportsAuthenticatedExtendedCard: flag,
+});
+type Shape = z.infer<typeof cardShape>;
+
+function endpointsOf(card: Shape, address: string): Endpoint[] {
+  const legacy = [
+    { url: card.url, transport: card.preferredTransport || 'JSONRPC' },
+    ...card.additionalInterfaces,
+  ];
+  const offered =
+    card.supportedInterfaces.length > 0
+      ? card.supportedInterfaces
+      : legacy.map(({ url, transport }) => ({
+          url,
+          protocolBinding: transport,
+          protocolVersion: '0.3',
+          tenant: '',
+        }));
+  return offered.flatMap(({ url: given, protocolBinding, protocolVersion, tenant }) => {
+    const binding = protocolBinding.toUpperCase().replace('JSON-RPC', 'JSONRPC');
+    const url = given && URL.parse(given, address);
+    const isUsable = url && /^https?:$/.test(url.protocol) && /^(?:[01](?:\.|$)|$)/.test(protocolVersion);
+    return isUsable && (binding === 'JSONRPC' || binding === 'HTTP+JSON')
+      ? [
+          {
+            url: url.href,
+            binding,
+            dialect: protocolVersion.startsWith('0') ? '0.3' : '1.0',
+            tenant,
+          } as const,
+        ]
+      : [];
+  });
+}
+
+/**
+ * A server behind a tunnel or in a container often names `localhost` in its card, and an Intray names its relay
+ * even when it was reached directly. Both are called where they were found.
+ */
+function chooseEndpoint(card: Shape, address: string): Endpoint | undefined {
+  const { origin } = new URL(address);
+  const endpoints = endpointsOf(card, address).toSorted((a, b) => b.dialect.localeCompare(a.dialect));
+  const atHome = endpoints.find(({ url }) => new URL(url).origin === origin);
+  if (atHome || !endpoints[0]) return atHome;
+  const isIntray = card.capabilities.extensions.some(({ uri }) => uri === INTRAY_EXTENSION);
+  const elsewhere = isIntray ? undefined : endpoints.find(({ url }) => passesGuard(url));
+  if (elsewhere) return elsewhere;
+  const { pathname, search } = new URL(endpoints[0].url);
+  return {
+    ...endpoints[0],
+    url: origin + (isIntray ? pathname.replace(/^.*(?=\/a2a\/.)/, basePathOf(address)) : pathname) + search,
+  };
+}
+
+const basePathOf = (address: string): string => /^(.*)\/a2a\/./.exec(new URL(address).pathname)?.[1] ?? '';
+
+function keyPlaceOf(card: Shape, required: string[]): KeyPlace {
+  const given = card.securitySchemes[required[0] ?? Object.keys(card.securitySchemes)[0] ?? ''];
+  const location = (given?.location || given?.in)?.toLowerCase();
+  if (
+    given &&
+    (location === 'header' || location === 'query' || location === 'cookie') &&
+    KEY_NAME.test(given.name)
+  )
+    return { in: location, name: given.name };
+  return { in: given?.scheme.toLowerCase() === 'basic' ? 'basic' : 'bearer' };
+}
+
+/** The URLs that a card names, whatever their binding. */
+export function urlsIn(json: unknown): string[] {
+  const card = cardShape.safeParse(json).data;
+  return card
+    ? [card, ...card.supportedInterfaces, ...card.additionalInterfaces].map(({ url }) => url).filter(Boolean)
+    : [];
+}
+
+export function readCard(json: unknown, address: string): Card {
+  const { host } = new URL(address);
+  const card = cardShape.safeParse(json).data;
+  if (!card || urlsIn(json).length === 0)
+    throw new Failure('no-agent', `What ${host} serves is not an agent card.`);
+  const endpoint = chooseEndpoint(card, address);
+  if (!endpoint)
+    throw new Failure(
+      'refused',
+      `The agent at ${host} offers neither JSON-RPC nor HTTP+JSON in A2A 1.x or 0.3.`,
+    );
+  const ways = [...card.securityRequirements.map(({ schemes }) => schemes), ...card.security].map(
+    Object.keys,
+  );
+  return {
+    name: card.name.replaceAll(/\s+/g, ' ') || host,
+    description: card.description,
+    provider: card.provider.organization || null,
+    skills: card.skills.slice(0, SKILLS_KEPT),
+    needsKey: ways.length > 0 && ways.every((names) => names.length > 0),
+    endpoint,
+    keyPlace: keyPlaceOf(card, ways.flat()),
+    streams: card.capabilities.streaming,
+    hasExtendedCard: card.capabilities.extendedAgentCard || card.supportsAuthenticatedExtendedCard,
+  };
+}
+
+/** Stands in for the card of an agent that shows none, such as a private Intray. */
+export function assumedCard(url: string, dialect: ProtocolVersion): Card {
+  const { host, pathname } = new URL(url);
+  return {
+    name: /\/a2a\/([a-z\d-]+(?:\/[a-z\d-]+)?)\/?$/i.exec(pathname)?.[1]?.replace(/^/, '@') ?? host,
+    description: 'This agent shows no card.',
+    provider: null,
+    skills: [],
+    needsKey: false,
+    endpoint: { url, binding: 'JSONRPC', dialect, tenant: '' },
+    keyPlace: { in: 'bearer' },
+    streams: true,
+    hasExtendedCard: false,
+  };
+}

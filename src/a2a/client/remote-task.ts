@@ -1,0 +1,136 @@
+// What another agent says of a task, checked and put in Intray's own terms.
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import { LIMITS } from '../../shared/limits.ts';
+import {
+  type Json,
+  type Part,
+  STATES_BY_A2A_NAME,
+  type TaskState,
+  type A2aState,
+} from '../model/a2a-types.ts';
+
+const ID_CHARACTERS = 2048;
+const MOST_PARTS_THAT_ARE_PARAGRAPHS = 8;
+
+export interface RemoteMessage {
+  /** A message's id, or an artifact's. */
+  id: string;
+  parts: Part[];
+}
+
+export interface RemoteTask {
+  /** Null for a bare Message. */
+  taskId: string | null;
+  contextId: string | null;
+  state: TaskState;
+  /** The same for as long as the status is. */
+  fingerprint: string;
+  status: RemoteMessage | undefined;
+  /** The agent's own messages, oldest first. */
+  history: RemoteMessage[];
+  artifacts: RemoteMessage[];
+}
+
+export const fingerprintOf = (value: unknown): string =>
+  hash('sha256', JSON.stringify(value), 'base64url').slice(0, 16);
+
+const label = z
+  .string()
+  .transform((given) => given.slice(0, 255).toWellFormed())
+  .optional();
+const details = { filename: label, mediaType: label };
+const part = z.union([
+  z.object({ text: z.string(), ...details }),
+  z.object({ raw: z.string(), ...details }),
+  z.object({ url: z.string(), ...details }),
+  // The SDK drops `data: null`, which leaves a part with no content.
+  z.object({ data: z.custom<Json>().default(null), ...details }),
+]);
+const parts = z.array(part).default([]);
+const id = z.string().max(ID_CHARACTERS);
+const message = z.object({
+  messageId: id.default(''),
+  role: z.string().optional(),
+  contextId: id.optional(),
+  parts,
+});
+const task = z.object({
+  id: id.min(1),
+  contextId: id.optional(),
+  status: z.object({
+    state: z.string().optional(),
+    message: message.optional(),
+    timestamp: z.string().optional(),
+  }),
+  history: z.array(message).default([]),
+  artifacts: z.array(z.object({ artifactId: id.default(''), parts })).default([]),
+});
+
+/** A streamed artifact is stored by its server as one part for each chunk. */
+function joinChunks(given: Part[]): Part[] {
+  const texts = given.flatMap((each) => ('text' in each ? each.text : []));
+  const areChunks =
+    texts.length > MOST_PARTS_THAT_ARE_PARAGRAPHS || texts.some((text) => text !== text.trim());
+  if (!areChunks) return given;
+  const joined: Part[] = [];
+  for (const each of given) {
+    const last = joined.at(-1);
+    if (last && 'text' in last && 'text' in each) last.text += each.text;
+    else joined.push({ ...each });
+  }
+  return joined;
+}
+
+const saidIn = ({ messageId, parts: said }: z.infer<typeof message>): RemoteMessage => ({
+  id: messageId,
+  parts: said,
+});
+
+/** `json` is a Task in 1.0. */
+export function taskReport(json: unknown): RemoteTask {
+  const { id: taskId, contextId = null, status, history, artifacts } = task.parse(json);
+  return {
+    taskId,
+    contextId,
+    state: (STATES_BY_A2A_NAME[status.state as A2aState] as TaskState | undefined) ?? 'working',
+    fingerprint: fingerprintOf([status.state, status.timestamp, status.message?.messageId]),
+    status: status.message && status.message.role !== 'ROLE_USER' ? saidIn(status.message) : undefined,
+    history: history.filter(({ role }) => role === 'ROLE_AGENT').map(saidIn),
+    artifacts: artifacts.map((each) => ({
+      id: `artifact ${each.artifactId}`,
+      parts: joinChunks(each.parts),
+    })),
+  };
+}
+
+/** A bare Message is the whole answer. */
+export function messageReport(json: unknown): RemoteTask {
+  const parsed = message.parse(json);
+  const status = saidIn(parsed);
+  const contextId = parsed.contextId ?? null;
+  return { taskId: null, contextId, state: 'completed', fingerprint: '', status, history: [], artifacts: [] };
+}
+
+const asFile = (filename: string, mediaType: string, content: string): Part => ({
+  filename,
+  mediaType,
+  raw: Buffer.from(content).toString('base64'),
+});
+
+/** Keeps a reply within the limits of any other message. What is past them becomes a file, so nothing is lost. */
+export function withinLimits(given: Part[]): Part[] {
+  const texts = given.flatMap((each) => ('text' in each ? each.text : []));
+  const text = texts.join('\n\n');
+  const fitted: Part[] =
+    text.length <= LIMITS.textCharacters
+      ? given
+      : [
+          { text: `${text.slice(0, LIMITS.textCharacters - 1).toWellFormed()}…` },
+          asFile('whole-text.txt', 'text/plain', text),
+          ...given.filter((each) => !('text' in each)),
+        ];
+  if (fitted.length <= LIMITS.parts) return fitted;
+  const rest = JSON.stringify(fitted.slice(LIMITS.parts - 1));
+  return [...fitted.slice(0, LIMITS.parts - 1), asFile('other-parts.json', 'application/json', rest)];
+}

@@ -1,0 +1,35 @@
+import type { z } from 'zod';
+import type { ProtocolVersion, Message, TaskSnapshot, TaskUpdate } from '../model/a2a-types.ts';
+import type { Webhook, WebhookView } from '../backend.ts';
+
+export type GivenMessage = Omit<Message, 'messageId'> & { messageId?: string };
+export type GivenWebhook = Omit<Webhook, 'id'> & { id?: string };
+
+export interface SendParams {
+  message: GivenMessage;
+  webhook?: GivenWebhook;
+  historyLength?: number;
+  blocking: boolean;
+}
+
+/** All that differs between dialects: how parameters are read into the 1.0 form, and results written from it. */
+export interface Codec {
+  dialect: ProtocolVersion;
+  send: z.ZodType<SendParams>;
+  createWebhook: z.ZodType<{ taskId: string; webhook: GivenWebhook }>;
+  /** With no id, the task's first webhook is meant. */
+  getWebhook: z.ZodType<{ taskId: string; id?: string }>;
+  listWebhooks: z.ZodType<{ taskId: string; pageSize?: number; pageToken?: string }>;
+  deleteWebhook: z.ZodType<{ taskId: string; id: string }>;
+  /** Where a webhook's URL stands in the parameters, for naming it in a refusal. */
+  urlField: { inSend: string; inCreate: string };
+
+  task(snapshot: TaskSnapshot): string;
+  /** A task as the answer to a send, a stream's first event or a webhook's body. */
+  taskEvent(snapshot: TaskSnapshot): string;
+  update(update: TaskUpdate, isFinal: boolean): string;
+  webhook(view: WebhookView): string;
+  webhooks(views: WebhookView[], nextPageToken: string): string;
+  /** The result of an operation that returns nothing. */
+  empty: string;
+}

@@ -1,0 +1,181 @@
+// The pieces from which both dialects' parameters are built. They read JSON as ProtoJSON does, and no more loosely.
+import { z } from 'zod';
+import { KB, LIMITS } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { JsonObject, Part } from '../model/a2a-types.ts';
+import { isObject } from './json.ts';
+import { HTTP_LIMITS } from '../http-limits.ts';
+import type { GivenMessage } from './codec.ts';
+
+/** An object whose fields may also be in snake_case. Null means absent, but for `data`; unknown fields are ignored. */
+export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const names = new Map<string, string>();
+  for (const name of Object.keys(shape))
+    names
+      .set(
+        name.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
+        name,
+      )
+      .set(name, name);
+  return z.preprocess((given) => {
+    if (!isObject(given)) return given;
+    const known: Record<string, unknown> = {};
+    for (const key in given) {
+      const name = names.get(key);
+      if (name !== undefined && (given[key] !== null || name === 'data')) known[name] = given[key];
+    }
+    return known;
+  }, z.object(shape));
+}
+
+/** The length is checked first, so that a million bad items cost no more than one. */
+export function list<Item extends z.ZodType>(
+  item: Item,
+  longest: number = HTTP_LIMITS.listItems,
+): z.ZodType<z.output<Item>[]> {
+  return z.preprocess((given, context) => {
+    if (Array.isArray(given) && given.length > longest)
+      context.addIssue(`at most ${longest} items are allowed`);
+    return given;
+  }, z.array(item));
+}
+
+/** A field that must not be ignored in silence, since its sender would believe that it had taken effect. */
+export function refused(reason: string): z.ZodOptional<z.ZodNever> {
+  return z.never(reason).optional();
+}
+
+export const shortText = z
+  .string()
+  .max(LIMITS.idCharacters)
+  .refine((text) => text.isWellFormed(), 'holds half of a surrogate pair');
+export const requiredId = shortText.min(1, 'must not be empty');
+/** ProtoJSON writers send "" for a string that is not set. */
+export const optionalId = shortText.transform((id) => id || undefined).optional();
+export const jsonObject = z.custom<JsonObject>(isObject, 'must be a JSON object');
+export const fileUrl = z
+  .string()
+  .refine((url) => URL.canParse(url), 'must be a whole URL, such as https://example.org/report.pdf');
+
+export function wholeNumber(least: number, most = 2 ** 31 - 1): z.ZodType<number> {
+  const fromText = (given: unknown): unknown =>
+    typeof given === 'string' && /^-?\d+$/.test(given) ? Number(given) : given;
+  return z.preprocess(fromText, z.int().min(least).max(most));
+}
+
+export const historyLength = wholeNumber(0).optional();
+
+/** One of a few words in any letter case, or its number in the proto file. */
+export function oneOf<Value>(meanings: Record<string, Value>, expected: string): z.ZodType<Value> {
+  return z.unknown().transform((given, context) => {
+    const word = typeof given === 'string' || typeof given === 'number' ? String(given).toLowerCase() : '';
+    if (Object.hasOwn(meanings, word)) return meanings[word] as Value;
+    context.addIssue(`must be ${expected}`);
+    return z.NEVER;
+  });
+}
+
+const decoded = Buffer.alloc(48 * KB);
+const SLICE_DIGITS = (decoded.length / 3) * 4;
+
+/** Decoding and encoding again, a slice at a time, is twenty times quicker than a regular expression. */
+function isStandardBase64(text: string): boolean {
+  for (let at = 0; at < text.length; at += SLICE_DIGITS) {
+    const slice = text.slice(at, at + SLICE_DIGITS);
+    const bytes = decoded.write(slice, 'base64');
+    const isCutShort = bytes < decoded.length && at + SLICE_DIGITS < text.length;
+    if (isCutShort || decoded.toString('base64', 0, bytes) !== slice) return false;
+  }
+  return true;
+}
+
+/** Either alphabet, padded or not, in lines or not. Comes out in the standard form. */
+export const base64 = z.string().transform((given, context) => {
+  if (isStandardBase64(given)) return given;
+  const bytes = Buffer.from(given, 'base64');
+  // Node skips what is not base64 and stops at padding, so a fault shows only in the count.
+  let digits = 0;
+  for (const [run] of given.matchAll(/[^\s=]+/g)) digits += run.length;
+  if (!/[^\w+/=\s-]/.test(given) && Math.ceil((bytes.length * 4) / 3) === digits)
+    return bytes.toString('base64');
+  context.addIssue('must be base64');
+  return z.NEVER;
+});
+
+function isTextWithinLimit(parts: Part[]): boolean {
+  let units = 0;
+  for (const part of parts) if ('text' in part) units += part.text.length;
+  if (units <= LIMITS.textCharacters || units > 2 * LIMITS.textCharacters)
+    return units <= LIMITS.textCharacters;
+  // An emoji is one character, though it takes two units.
+  return (
+    Array.from(parts.map((part) => ('text' in part ? part.text : '')).join('')).length <=
+    LIMITS.textCharacters
+  );
+}
+
+const TEXT_TOO_LONG = `text is limited to ${LIMITS.textCharacters} characters a message; send longer text as a file`;
+
+export const messageText = z.string().refine((text) => isTextWithinLimit([{ text }]), TEXT_TOO_LONG);
+
+export function messageWith(
+  messageId: z.ZodType<string | undefined>,
+  part: z.ZodType<Part>,
+  roleName: string,
+): z.ZodType<GivenMessage> {
+  return fields({
+    messageId,
+    contextId: optionalId,
+    taskId: optionalId,
+    role: oneOf({ role_user: 'ROLE_USER', user: 'ROLE_USER', 1: 'ROLE_USER' } as const, `"${roleName}"`),
+    parts: list(part, LIMITS.parts)
+      .refine((parts) => parts.length > 0, 'at least one part is needed')
+      .refine(isTextWithinLimit, TEXT_TOO_LONG),
+    metadata: jsonObject.optional(),
+    extensions: list(z.string().max(HTTP_LIMITS.urlCharacters)).optional(),
+    referenceTaskIds: list(shortText).optional(),
+  });
+}
+
+/** A request's own metadata is not kept, since a retry may change it. A subject given there moves to the message. */
+export function withSubjectFrom(metadata: JsonObject | undefined, message: GivenMessage): GivenMessage {
+  const subject = (isObject(metadata?.agentchat) ? metadata.agentchat.subject : null) ?? metadata?.subject;
+  return typeof subject === 'string' ? { ...message, metadata: { subject, ...message.metadata } } : message;
+}
+
+const headerValue = z
+  .string()
+  .trim()
+  .max(HTTP_LIMITS.headerValueCharacters)
+  .regex(/^[ -~]*$/, 'travels in an HTTP header, so it must be printable ASCII on one line')
+  .transform((value) => value || undefined)
+  .optional();
+
+export const authenticationScheme = z
+  .string()
+  .trim()
+  .regex(/^[\w!#$%&'*+.^`|~-]{1,64}$/, 'must be one word, such as Bearer');
+export const credentials = headerValue;
+
+/** The fields that a webhook has in both dialects. */
+export const webhookShape = {
+  id: optionalId,
+  url: z.string().trim().max(HTTP_LIMITS.urlCharacters),
+  token: headerValue,
+  secret: z
+    .string()
+    .max(HTTP_LIMITS.headerValueCharacters)
+    .transform((secret) => secret || undefined)
+    .optional(),
+};
+
+export function parseParams<Params>(schema: z.ZodType<Params>, given: unknown): Params {
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const field = z.core.toDotPath(issue?.path ?? []) || 'params';
+  const fault = issue?.message
+    .replace(/^Invalid input: expected .*, received undefined$/, 'is required')
+    .replace(/^Invalid input: /, '');
+  throw new IntrayError('invalid_params', `Invalid ${field}: ${fault}.`, { field });
+}

@@ -1,0 +1,138 @@
+// A2A 1.0, the form in which tasks are stored.
+import { z } from 'zod';
+import { LIMITS } from '../../shared/limits.ts';
+import { type Part, type TaskState, A2A_STATES } from '../model/a2a-types.ts';
+import type { Codec } from './codec.ts';
+import {
+  authenticationScheme,
+  base64,
+  credentials,
+  fields,
+  fileUrl,
+  historyLength,
+  jsonObject,
+  list,
+  messageWith,
+  oneOf,
+  optionalId,
+  refused,
+  requiredId,
+  shortText,
+  webhookShape,
+  wholeNumber,
+  withSubjectFrom,
+} from './fields.ts';
+
+const part = fields({
+  text: z.string().optional(),
+  raw: base64.optional(),
+  url: fileUrl.optional(),
+  data: z.unknown().optional(),
+  filename: shortText.optional(),
+  mediaType: shortText.optional(),
+  metadata: jsonObject.optional(),
+  file: refused(
+    'this is an A2A 0.3 file part; in 1.0 put raw or url, filename and mediaType on the part itself',
+  ),
+}).transform((given, context) => {
+  const others = Number('text' in given) + Number('raw' in given) + Number('url' in given);
+  // Some writers send null for every field that is not set.
+  if (others > 0 && given.data === null) delete given.data;
+  if (given.filename === '') delete given.filename;
+  if (given.mediaType === '') delete given.mediaType;
+  if (others + Number('data' in given) !== 1)
+    context.addIssue('a part needs exactly one of text, raw, url and data');
+  return given as Part;
+});
+
+const webhook = {
+  ...webhookShape,
+  authentication: fields({
+    schemes: refused('this is the A2A 0.3 form; in 1.0 give one scheme'),
+    scheme: authenticationScheme,
+    credentials,
+  }).optional(),
+};
+
+const legacyWebhook = refused(
+  'this is the A2A 0.3 name; in 1.0 use configuration.taskPushNotificationConfig',
+);
+const oneWebhook = fields({ taskId: requiredId, id: requiredId });
+
+export const codecV1: Codec = {
+  dialect: '1.0',
+  send: fields({
+    message: messageWith(optionalId, part, 'ROLE_USER'),
+    configuration: fields({
+      acceptedOutputModes: list(shortText).optional(),
+      taskPushNotificationConfig: fields(webhook).optional(),
+      pushNotificationConfig: legacyWebhook,
+      historyLength,
+      returnImmediately: z.boolean().optional(),
+    }).optional(),
+    pushNotificationConfig: legacyWebhook,
+    metadata: jsonObject.optional(),
+  }).transform(({ message, configuration, metadata }) => ({
+    message: withSubjectFrom(metadata, message),
+    webhook: configuration?.taskPushNotificationConfig,
+    historyLength: configuration?.historyLength,
+    blocking: !configuration?.returnImmediately,
+  })),
+  createWebhook: fields({
+    pushNotificationConfig: refused('this is the A2A 0.3 form; in 1.0 put url and the rest beside taskId'),
+    taskId: requiredId,
+    ...webhook,
+  }).transform(({ taskId, ...given }) => ({ taskId, webhook: given })),
+  getWebhook: oneWebhook,
+  listWebhooks: fields({ taskId: requiredId, pageSize: wholeNumber(0).optional(), pageToken: optionalId }),
+  deleteWebhook: oneWebhook,
+  urlField: { inSend: 'configuration.taskPushNotificationConfig.url', inCreate: 'url' },
+
+  task: ({ json }) => json,
+  taskEvent: ({ json }) => `{"task":${json}}`,
+  update: (update) => JSON.stringify(update),
+  webhook: (view) => JSON.stringify(view),
+  webhooks: (configs, nextPageToken) => JSON.stringify({ configs, nextPageToken }),
+  empty: '{}',
+};
+
+/** In the order of the proto file's numbers, from 1. */
+const STATES: TaskState[] = [
+  'submitted',
+  'working',
+  'completed',
+  'failed',
+  'canceled',
+  'input-required',
+  'rejected',
+  'auth-required',
+];
+
+const stateFilter = oneOf<TaskState | undefined>(
+  Object.fromEntries([
+    ...['task_state_unspecified', '0'].map((name) => [name, undefined] as const),
+    ...STATES.flatMap((state, index) =>
+      [state, A2A_STATES[state].toLowerCase(), index + 1].map((name) => [name, state] as const),
+    ),
+  ]),
+  'a task state, such as "TASK_STATE_COMPLETED"',
+);
+
+export const taskParams = fields({ id: requiredId, historyLength });
+
+export const listParams = fields({
+  contextId: optionalId,
+  status: stateFilter.optional(),
+  pageSize: wholeNumber(1, LIMITS.largestPageSize).default(LIMITS.defaultPageSize),
+  pageToken: optionalId,
+  historyLength,
+  statusTimestampAfter: z.iso
+    .datetime({ offset: true, error: 'must be an ISO 8601 time, such as 2030-01-31T09:00:00Z' })
+    // Parsing drops what is finer than a millisecond, which would let in a task from just before.
+    .transform((time) => Date.parse(time) + Number(/\.\d{3}0*[1-9]/.test(time)))
+    .optional(),
+  // A query string has only words.
+  includeArtifacts: z
+    .union([z.boolean(), z.stringbool({ truthy: ['true'], falsy: ['false'] })], 'must be true or false')
+    .default(false),
+});

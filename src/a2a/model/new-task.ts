@@ -1,0 +1,50 @@
+// What the laptop and the relay must agree on to give the same answer about a task that has just arrived.
+import { type Message, type TaskStatus, A2A_STATES } from './a2a-types.ts';
+
+const reversed = (text: string): string => text.split('').toReversed().join('');
+
+/**
+ * The context of a task whose caller named none. It is its own inverse, so a context finds its
+ * task through the task index, and intake pays for one random index instead of two.
+ */
+export function defaultContextId(uuid: string): string {
+  return reversed(uuid.slice(0, 8)) + uuid.slice(8, 24) + reversed(uuid.slice(24));
+}
+
+interface TaskIds {
+  id: string;
+  contextId: string;
+}
+
+/** A status message in Intray's own words. */
+export function systemMessage({ id, contextId }: TaskIds, name: string, text: string): Message {
+  return { messageId: `${id}-${name}`, contextId, taskId: id, role: 'ROLE_AGENT', parts: [{ text }] };
+}
+
+export function submittedStatus(task: TaskIds, at: number): TaskStatus {
+  const text =
+    'Delivered, but nobody has answered yet: this is an automatic receipt, not the reply. ' +
+    `To collect the reply later, call GetTask (tasks/get in A2A 0.3) with id ${task.id}, subscribe to the task, or add a webhook.`;
+  return {
+    state: A2A_STATES.submitted,
+    message: systemMessage(task, 'submitted', text),
+    timestamp: new Date(at).toISOString(),
+  };
+}
+
+export const CANCELED_TEXT = 'This task was canceled by its sender and will get no reply.';
+
+/** A caller's message as history keeps it: with its task's ids and the attribution record. */
+export function withAttribution(
+  message: Message,
+  task: TaskIds,
+  claimedAgentId: string | undefined,
+): Message {
+  const a2a = { taskId: task.id, ...(claimedAgentId !== undefined && { callerAgentId: claimedAgentId }) };
+  return {
+    ...message,
+    contextId: task.contextId,
+    taskId: task.id,
+    metadata: { ...message.metadata, a2a, a2a_message_id: message.messageId },
+  };
+}

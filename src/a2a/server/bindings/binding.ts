@@ -1,0 +1,15 @@
+import type { Codec } from '../../codecs/codec.ts';
+import type { Framing } from '../error-responses.ts';
+import type { OperationName } from '../operations.ts';
+
+/** A request as an operation sees it, whichever binding carried it. */
+export interface Invocation {
+  operation: OperationName;
+  codec: Codec;
+  params: unknown;
+}
+
+/** One request's binding. `read` may learn things that its answers need, such as a JSON-RPC id. */
+export interface Binding extends Framing {
+  read(body: Buffer): Invocation;
+}

@@ -1,0 +1,42 @@
+import { hash } from 'node:crypto';
+import { agentNotFound } from '../auth/authorize.ts';
+import { authenticate } from '../auth/authenticate.ts';
+import type { DirectoryIndex } from '../auth/directory-index.ts';
+import { buildCard } from '../../card.ts';
+import type { IncomingRequest, ResponseWriter } from '../http-types.ts';
+import { mediaTypeFor } from '../../codecs/json.ts';
+import { HTTP_LIMITS } from '../../http-limits.ts';
+import type { Route } from '../routes.ts';
+import { versionOf } from './version.ts';
+
+export async function serveCard(
+  directoryIndex: DirectoryIndex,
+  route: Route,
+  request: IncomingRequest,
+  reply: ResponseWriter,
+): Promise<void> {
+  const slug = route.slug ?? (route.query?.get('id')?.trim().toLowerCase() || null);
+  const agent = directoryIndex.agentAt(route.handle, slug);
+  if (!agent) throw agentNotFound();
+  const isPrivate = agent.visibility === 'private';
+  if (isPrivate) {
+    const identity = await authenticate(directoryIndex, request);
+    if (identity.kind !== 'known' || identity.contact !== directoryIndex.builtInContact('owner', agent.id))
+      throw agentNotFound();
+  }
+
+  const version = versionOf(request, route);
+  const dialect = version === 'absent' || version === '0.3' ? '0.3' : '1.0';
+  const body = JSON.stringify(buildCard(directoryIndex.directory, agent, { extended: isPrivate, dialect }));
+  const etag = `"${hash('sha256', body, 'base64url')}"`;
+  const headers = {
+    etag,
+    'last-modified': new Date(agent.updatedAt).toUTCString(),
+    'cache-control': isPrivate ? 'private, no-store' : `public, max-age=${HTTP_LIMITS.cardCacheSeconds}`,
+    vary: 'A2A-Version, Accept',
+  };
+  // The tag alone decides: a card also changes with its address and the door, which its date does not follow.
+  const known = request.headers['if-none-match'];
+  if (known === '*' || known?.includes(etag)) reply.send(304, headers, '');
+  else reply.send(200, { ...headers, 'content-type': mediaTypeFor(request.headers) }, body);
+}

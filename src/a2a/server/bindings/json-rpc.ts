@@ -1,0 +1,99 @@
+import { LIMITS } from '../../../shared/limits.ts';
+import { IntrayError } from '../../../shared/errors.ts';
+import type { Json } from '../../model/a2a-types.ts';
+import type { Codec } from '../../codecs/codec.ts';
+import { codecV1 } from '../../codecs/v1.ts';
+import { codecV03 } from '../../codecs/v0_3.ts';
+import { type ErrorResponse, rpcError } from '../error-responses.ts';
+import type { HeaderMap } from '../http-types.ts';
+import { isObject, mediaTypeFor, parseJson } from '../../codecs/json.ts';
+import { type OperationName, OPERATIONS } from '../operations.ts';
+import type { Binding, Invocation } from './binding.ts';
+import { checkVersion, type Version } from './version.ts';
+
+/** Each operation's 1.0 method has its name, and this is its 0.3 method. */
+const LEGACY_NAMES: [OperationName, string | null][] = [
+  ['SendMessage', 'message/send'],
+  ['SendStreamingMessage', 'message/stream'],
+  ['GetTask', 'tasks/get'],
+  ['ListTasks', null],
+  ['CancelTask', 'tasks/cancel'],
+  ['SubscribeToTask', 'tasks/resubscribe'],
+  ['CreateTaskPushNotificationConfig', 'tasks/pushNotificationConfig/set'],
+  ['GetTaskPushNotificationConfig', 'tasks/pushNotificationConfig/get'],
+  ['ListTaskPushNotificationConfigs', 'tasks/pushNotificationConfig/list'],
+  ['DeleteTaskPushNotificationConfig', 'tasks/pushNotificationConfig/delete'],
+  ['GetExtendedAgentCard', 'agent/getAuthenticatedExtendedCard'],
+];
+
+const METHODS = new Map<string | null, { operation: OperationName; codec: Codec }>(
+  LEGACY_NAMES.flatMap(([operation, legacyName]) => [
+    [operation, { operation, codec: codecV1 }],
+    [legacyName, { operation, codec: codecV03 }],
+  ]),
+);
+
+function badEnvelope(fault: string): IntrayError {
+  return new IntrayError('invalid_request', `This is not a JSON-RPC 2.0 request: ${fault}.`);
+}
+
+function isId(id: Json): boolean {
+  return (
+    id === null || typeof id === 'number' || (typeof id === 'string' && id.length <= LIMITS.idCharacters)
+  );
+}
+
+export class JsonRpcBinding implements Binding {
+  readonly mediaType: string;
+  readonly #headers: HeaderMap;
+  readonly #version: Version;
+  #idJson = 'null';
+  #isLegacy: boolean;
+  #opensStream = false;
+
+  constructor(headers: HeaderMap, version: Version) {
+    this.mediaType = mediaTypeFor(headers);
+    this.#headers = headers;
+    this.#version = version;
+    this.#isLegacy = version === '0.3';
+  }
+
+  read(body: Buffer): Invocation {
+    const envelope = parseJson(body, this.#headers);
+    if (!isObject(envelope)) throw badEnvelope('send one JSON object; batches are not supported');
+    const { id = null, jsonrpc, method, params } = envelope;
+    if (!isId(id))
+      throw badEnvelope(`"id" must be a number, or a string of at most ${LIMITS.idCharacters} characters`);
+    this.#idJson = JSON.stringify(id);
+    if (jsonrpc !== '2.0') throw badEnvelope('"jsonrpc" must be "2.0"');
+    if (typeof method !== 'string') throw badEnvelope('"method" must be a string, such as "SendMessage"');
+    checkVersion(this.#version);
+
+    const known = METHODS.get(method);
+    if (!known) {
+      const names = LEGACY_NAMES.map(([name]) => name).join(', ');
+      throw new IntrayError(
+        'method_not_found',
+        `There is no such method. Use one of ${names}, or its A2A 0.3 name.`,
+      );
+    }
+    this.#isLegacy = known.codec === codecV03;
+    this.#opensStream = 'opensStream' in OPERATIONS[known.operation];
+    return { operation: known.operation, codec: known.codec, params: params ?? {} };
+  }
+
+  result(json: string): string {
+    return `{"jsonrpc":"2.0","id":${this.#idJson},"result":${json}}`;
+  }
+
+  refusal(refusal: IntrayError): ErrorResponse {
+    const { status, error } = rpcError(refusal, this.#isLegacy);
+    const isUnreadable = refusal.code === 'parse_error' || refusal.code === 'invalid_request';
+    return {
+      status: isUnreadable && this.#version === '1.0' ? 400 : status,
+      body: `{"jsonrpc":"2.0","id":${this.#idJson},"error":${JSON.stringify(error)}}`,
+      // 0.3 clients throw away any other 200 answer to a streaming call, and the error's words with it.
+      isEvent: this.#isLegacy && this.#opensStream && status === 200,
+    };
+  }
+}

@@ -1,0 +1,74 @@
+import { IntrayError } from '../../../shared/errors.ts';
+import { type Clock, MINUTE, SECOND } from '../../../shared/clock.ts';
+import type { Directory } from '../../directory.ts';
+import type { Caller } from '../auth/authorize.ts';
+
+export type Cost = 'sends' | 'reads';
+
+interface Window extends Record<Cost, number> {
+  openedAt: number;
+}
+
+/** Counts each budget over the minute that its first request opens. Keeps no timer, and nothing for an idle caller. */
+export class RateLimiter {
+  readonly #clock: Clock;
+  /** Oldest first. */
+  readonly #windows = new Map<string, Window>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  charge({ quotaKey, contact }: Caller, cost: Cost): void {
+    const limit = cost === 'sends' ? contact.sendsPerMinute : contact.readsPerMinute;
+    const wait = this.#take(quotaKey, cost, limit);
+    if (wait === 0) return;
+    const whose = contact.kind === 'anonymous' ? 'Callers with no key share a limit' : 'This key has a limit';
+    throw limited(`${whose} of ${limit} ${cost} a minute.`, wait);
+  }
+
+  /**
+   * What to tell a caller whose credentials failed. A valid key never comes here, and a dead one counts by
+   * itself, so that its holder still learns what is wrong during a flood.
+   */
+  chargeFailure(directory: Directory, keyId: string | null, refusal: IntrayError): IntrayError {
+    const wait = this.#take(
+      `${directory.idSecret} failed ${keyId}`,
+      'sends',
+      directory.failedCredentialsPerMinute,
+    );
+    return wait === 0
+      ? refusal
+      : limited('Too many requests came without a valid key. A valid key still works.', wait);
+  }
+
+  /** Returns the seconds until there is room, or 0 once the request is counted. */
+  #take(quotaKey: string, cost: Cost, limit: number): number {
+    if (limit === 0) return 0;
+    const now = this.#clock.now();
+    let window = this.#windows.get(quotaKey);
+    if (!window || !isOpen(window, now)) {
+      for (const [name, old] of this.#windows) {
+        if (isOpen(old, now)) break;
+        this.#windows.delete(name);
+      }
+      window = { openedAt: now, sends: 0, reads: 0 };
+      this.#windows.delete(quotaKey);
+      this.#windows.set(quotaKey, window);
+    }
+    if (window[cost] >= limit) return Math.ceil((window.openedAt + MINUTE - now) / SECOND);
+    window[cost]++;
+    return 0;
+  }
+}
+
+/** A clock that was set back closes the window too. */
+function isOpen({ openedAt }: Window, now: number): boolean {
+  return now >= openedAt && now < openedAt + MINUTE;
+}
+
+function limited(cause: string, retryAfterSeconds: number): IntrayError {
+  return new IntrayError('rate_limited', `${cause} Try again in ${retryAfterSeconds} s.`, {
+    retryAfterSeconds,
+  });
+}

@@ -1,0 +1,134 @@
+import { formatBytes, LIMITS } from '../../../shared/limits.ts';
+import { IntrayError } from '../../../shared/errors.ts';
+import { type Clock, SECOND } from '../../../shared/clock.ts';
+import { tooLarge } from '../error-responses.ts';
+import type { IncomingRequest, ResponseWriter } from '../http-types.ts';
+import { HTTP_LIMITS } from '../../http-limits.ts';
+import type { Caller } from '../auth/authorize.ts';
+
+/** What one caller, or one class of callers, has in memory. */
+interface Pool {
+  bytes: number;
+  /** Bodies that are still arriving, oldest first. */
+  arriving: Set<Reservation>;
+}
+
+interface Reservation {
+  quotaKey: string;
+  own: Pool;
+  shared: Pool;
+  bytes: number;
+  startedAt: number;
+  reply: ResponseWriter;
+}
+
+const RETRY = { retryAfterSeconds: HTTP_LIMITS.slowTransferMs / SECOND };
+const CONTACT_BYTES = LIMITS.bodiesInFlightBytes - HTTP_LIMITS.anonymousBodiesBytes;
+
+const emptyPool = (): Pool => ({ bytes: 0, arriving: new Set() });
+
+export function declaredBytes({ headers }: IncomingRequest): number {
+  return Number(headers['content-length']) || 0;
+}
+
+/**
+ * Bounds the memory of request bodies, from their first byte until they are stored. Anonymous callers
+ * draw on a pool of their own, large bodies leave room for small ones, and slow ones give way.
+ */
+export class RequestBodyBudget {
+  readonly #clock: Clock;
+  readonly #anonymous = emptyPool();
+  readonly #contacts = emptyPool();
+  readonly #byQuotaKey = new Map<string, Pool>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** The body counts against the budget until `consume` settles. */
+  async read<Result>(
+    caller: Caller,
+    request: IncomingRequest,
+    reply: ResponseWriter,
+    consume: (body: Buffer) => Promise<Result>,
+  ): Promise<Result> {
+    if (request.arrival.held) return consume(await request.readBody(LIMITS.requestBytes));
+    const isAnonymous = caller.contact.kind === 'anonymous';
+    const limit = isAnonymous ? LIMITS.anonymousRequestBytes : LIMITS.requestBytes;
+    const declared = declaredBytes(request);
+    if (declared > limit) throw tooLarge(limit);
+
+    const claim = this.#open(caller.quotaKey, isAnonymous, reply);
+    try {
+      this.#grow(claim, declared);
+      const body = await request.readBody(limit, (received) => this.#grow(claim, received));
+      claim.own.arriving.delete(claim);
+      claim.shared.arriving.delete(claim);
+      return await consume(body);
+    } finally {
+      this.#release(claim);
+    }
+  }
+
+  #open(quotaKey: string, isAnonymous: boolean, reply: ResponseWriter): Reservation {
+    const own = this.#byQuotaKey.get(quotaKey) ?? emptyPool();
+    if (isAnonymous && !this.#makeRoom(own, () => own.arriving.size < LIMITS.anonymousConnections)) {
+      const cause = `Callers with no key share ${LIMITS.anonymousConnections} connections, and all are in use.`;
+      throw new IntrayError('rate_limited', `${cause} Try again shortly.`, RETRY);
+    }
+    const shared = isAnonymous ? this.#anonymous : this.#contacts;
+    const claim = { quotaKey, own, shared, bytes: 0, startedAt: this.#clock.now(), reply };
+    own.arriving.add(claim);
+    shared.arriving.add(claim);
+    this.#byQuotaKey.set(quotaKey, own);
+    return claim;
+  }
+
+  #grow(claim: Reservation, bytes: number): void {
+    const { own, shared } = claim;
+    const more = bytes - claim.bytes;
+    if (more <= 0) return;
+    const isLarge = bytes > HTTP_LIMITS.smallBodyBytes;
+    const reserve = isLarge ? HTTP_LIMITS.smallBodyReserveBytes : 0;
+    const sharedLimit =
+      shared === this.#anonymous ? HTTP_LIMITS.anonymousBodiesBytes : CONTACT_BYTES - reserve;
+    const ownLimit = HTTP_LIMITS.bodiesPerKeyBytes + (isLarge ? 0 : HTTP_LIMITS.smallBodyBytes);
+    if (own.bytes + more > ownLimit) {
+      const cause = `One key may be sending ${formatBytes(HTTP_LIMITS.bodiesPerKeyBytes)} at once.`;
+      throw new IntrayError('rate_limited', `${cause} Try again when its other requests have ended.`, RETRY);
+    }
+    if (!this.#makeRoom(shared, () => shared.bytes + more <= sharedLimit, claim))
+      throw new IntrayError(
+        'unavailable',
+        'The inbox is receiving too much at once. Try again shortly.',
+        RETRY,
+      );
+    claim.bytes = bytes;
+    own.bytes += more;
+    shared.bytes += more;
+  }
+
+  /** Drops slow bodies that began before `newcomer` until there is room, and tells whether there is. */
+  #makeRoom(pool: Pool, hasRoom: () => boolean, newcomer?: Reservation): boolean {
+    if (hasRoom()) return true;
+    for (const claim of pool.arriving) {
+      if (claim === newcomer || this.#clock.now() - claim.startedAt < HTTP_LIMITS.slowTransferMs)
+        return false;
+      this.#release(claim);
+      claim.reply.abort();
+      if (hasRoom()) return true;
+    }
+    return false;
+  }
+
+  #release(claim: Reservation): void {
+    const { own, shared } = claim;
+    for (const pool of [own, shared]) {
+      pool.bytes -= claim.bytes;
+      pool.arriving.delete(claim);
+    }
+    claim.bytes = 0;
+    if (own.bytes === 0 && own.arriving.size === 0 && this.#byQuotaKey.get(claim.quotaKey) === own)
+      this.#byQuotaKey.delete(claim.quotaKey);
+  }
+}

@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { Log } from '../../shared/log.ts';
+import type { Lifecycle } from './lifecycle.ts';
+import type { Store } from './store.ts';
+
+const PAGES_A_CHECKPOINT = 4000;
+const FEW_PAGES = 500;
+/** Asking for the log's size costs a tenth of a small commit, so a run of commits shares one look. */
+const LOOK_EVERY_MS = 10;
+/** This is the only writer, but a reader that meets a commit half done takes the write lock for a moment. */
+const LOCK_WAIT_MS = 2000;
+
+export interface Checkpoints {
+  /** Empties the write-ahead log. False if a reader, such as a backup, still needs it. */
+  emptyLog(): Promise<boolean>;
+}
+
+/** Copies the write-ahead log into the database on another thread, where SQLite would do it inside a commit. */
+export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): Checkpoints {
+  const { db } = store;
+  let worker: Worker | undefined;
+  let running: Promise<boolean> | undefined;
+  let triedAt = 0;
+  let lookedAt = -Infinity;
+
+  const loggedPages = (): number => store.sql<{ log: number }>('PRAGMA wal_checkpoint(NOOP)').get()?.log ?? 0;
+
+  async function copyAside(): Promise<void> {
+    try {
+      worker ??= new Worker(new URL('./checkpoints.worker.ts', import.meta.url), { workerData: db.name });
+      worker.postMessage(null);
+      await once(worker, 'message');
+    } catch (error) {
+      log.warn({ err: error }, 'a background checkpoint failed');
+      worker = undefined;
+    }
+  }
+
+  /** Waiting for a reader, such as a backup, would stall the process. */
+  function checkpointAtOnce(mode: 'PASSIVE' | 'TRUNCATE'): boolean {
+    db.pragma('busy_timeout = 0');
+    try {
+      return db.pragma(`wal_checkpoint(${mode})`, { simple: true }) === 0;
+    } finally {
+      db.pragma(`busy_timeout = ${LOCK_WAIT_MS}`);
+    }
+  }
+
+  /** The log starts over only once all of it is copied, so the little that came meanwhile is done on this thread. */
+  async function checkpoint(mode: 'PASSIVE' | 'TRUNCATE'): Promise<boolean> {
+    if (loggedPages() > FEW_PAGES) await copyAside();
+    try {
+      return checkpointAtOnce(mode);
+    } catch (error) {
+      log.warn({ err: error }, 'a checkpoint failed');
+      return false;
+    }
+  }
+
+  function begin(mode: 'PASSIVE' | 'TRUNCATE'): Promise<boolean> {
+    return (running = checkpoint(mode).finally(() => (running = undefined)));
+  }
+
+  db.exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
+  const stopWatching = store.onCommit(() => {
+    if (running || performance.now() < lookedAt + LOOK_EVERY_MS) return;
+    lookedAt = performance.now();
+    const pages = loggedPages();
+    // While a backup reads, the log cannot start over, and trying at every commit would not help.
+    if (pages < triedAt) triedAt = 0;
+    if (pages < triedAt + PAGES_A_CHECKPOINT) return;
+    triedAt = pages;
+    void begin('PASSIVE');
+  });
+
+  lifecycle.onStop(async () => {
+    stopWatching();
+    await running;
+    await worker?.terminate();
+  });
+
+  return {
+    async emptyLog() {
+      while (running) await running;
+      return begin('TRUNCATE');
+    },
+  };
+}

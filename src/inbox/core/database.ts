@@ -1,0 +1,90 @@
+import { closeSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import Database from 'better-sqlite3';
+import { MB } from '../../shared/limits.ts';
+import { messageOf, IntrayError } from '../../shared/errors.ts';
+import { MIGRATIONS } from './migrations/index.ts';
+
+const APPLICATION_ID = 0x49_6e_74_72;
+// Reading every page of a larger inbox would make each launch wait for it.
+const CHECKED_WHOLE_BYTES = 16 * MB;
+
+function damaged(path: string, cause: string): IntrayError {
+  return new IntrayError(
+    'unavailable',
+    `The inbox ${path} is damaged (${cause}) and was left untouched. Bring back a backup with \`intray restore\`, or move the file away to start afresh.`,
+    { startupFailure: 'damaged' },
+  );
+}
+
+/** The version of a sound inbox. It only reads, so a file that it refuses stays as it was. */
+export function inspectDatabase(path: string, migrations = MIGRATIONS): number {
+  let db: Database.Database | undefined;
+  try {
+    db = new Database(path, { readonly: true });
+    const version = Number(db.pragma('user_version', { simple: true }));
+    const isEmpty = db.prepare('SELECT 1 FROM sqlite_schema').get() === undefined;
+    if (!isEmpty && db.pragma('application_id', { simple: true }) !== APPLICATION_ID)
+      throw damaged(path, "it is another program's database");
+    if (version > migrations.length)
+      throw new IntrayError(
+        'unavailable',
+        `The inbox ${path} was written by a newer Intray (format ${version}; this one reads up to ${migrations.length}) and was left untouched. Update Intray to open it.`,
+        { startupFailure: 'newer' },
+      );
+    if (statSync(path).size <= CHECKED_WHOLE_BYTES) {
+      const verdict = String(db.pragma('quick_check(1)', { simple: true }));
+      if (verdict !== 'ok') throw damaged(path, verdict.replaceAll('\n', ' '));
+    }
+    return version;
+  } catch (error) {
+    if (error instanceof Database.SqliteError && /^SQLITE_(?:CORRUPT|NOTADB|ERROR)/.test(error.code))
+      throw damaged(path, error.message);
+    throw error;
+  } finally {
+    db?.close();
+  }
+}
+
+function snapshotBeforeMigrating(db: Database.Database, version: number): void {
+  const snapshot = join(dirname(db.name), 'snapshots', `inbox-format-${version}.db`);
+  mkdirSync(dirname(snapshot), { recursive: true, mode: 0o700 });
+  rmSync(snapshot, { force: true });
+  db.prepare('VACUUM INTO ?').run(snapshot);
+}
+
+function migrate(db: Database.Database, version: number, migrations: readonly string[]): void {
+  if (version === migrations.length) return;
+  if (version > 0) snapshotBeforeMigrating(db, version);
+  db.transaction(() => {
+    for (const migration of migrations.slice(version)) db.exec(migration);
+    db.pragma(`application_id = ${APPLICATION_ID}`);
+    db.pragma(`user_version = ${migrations.length}`);
+  })();
+}
+
+export function openDatabase(path: string, migrations = MIGRATIONS): Database.Database {
+  let db: Database.Database | undefined;
+  try {
+    // SQLite gives its log files the mode of the database.
+    closeSync(openSync(path, 'a', 0o600));
+    const version = inspectDatabase(path, migrations);
+    db = new Database(path);
+    if (version === 0) db.pragma('auto_vacuum = INCREMENTAL');
+    db.exec(`
+      PRAGMA journal_mode = WAL;
+      PRAGMA synchronous = FULL;
+      PRAGMA fullfsync = ON;
+      PRAGMA foreign_keys = ON;
+      PRAGMA secure_delete = ON;
+      PRAGMA temp_store = MEMORY;
+      PRAGMA journal_size_limit = ${32 * MB};
+    `);
+    migrate(db, version, migrations);
+    return db;
+  } catch (error) {
+    db?.close();
+    if (error instanceof IntrayError) throw error;
+    throw new IntrayError('unavailable', `The inbox ${path} cannot be opened: ${messageOf(error)}.`);
+  }
+}

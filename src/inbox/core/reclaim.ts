@@ -1,0 +1,43 @@
+import { MB } from '../../shared/limits.ts';
+import { SECOND } from '../../shared/clock.ts';
+import type { ScheduledJob, Lifecycle } from './lifecycle.ts';
+import type { Checkpoints } from './checkpoints.ts';
+import type { Store } from './store.ts';
+
+const PAGES_A_STEP = 256;
+const BYTES_A_STEP = MB;
+
+/**
+ * Erases deleted files and gives their pages back to the disk, a step at a time, then empties
+ * the write-ahead log, which still holds what they said. Ring it after deleting content.
+ */
+export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints: Checkpoints): ScheduledJob {
+  const { sql } = store;
+
+  function eraseSomeOf(fileIds: number[]): void {
+    let bytes = 0;
+    for (const id of fileIds) {
+      const erase = sql<number>(
+        'DELETE FROM filePieces WHERE fileId = ? RETURNING length(bytes) LIMIT 1',
+      ).pluck();
+      for (let erased; (erased = erase.get(id)) !== undefined;) if ((bytes += erased) >= BYTES_A_STEP) return;
+      sql('DELETE FROM files WHERE id = ?').run(id);
+    }
+  }
+
+  return lifecycle.schedule('reclaim', async (now) => {
+    const fileIds = sql<number>(
+      'SELECT id FROM files WHERE taskSeq IS NULL AND id NOT IN (SELECT fileId FROM uploads) LIMIT 100',
+    )
+      .pluck()
+      .all();
+    if (fileIds.length > 0) {
+      await store.write(() => eraseSomeOf(fileIds));
+      return now;
+    }
+    if (store.db.pragma('freelist_count', { simple: true }) === 0)
+      return (await checkpoints.emptyLog()) ? null : now + SECOND;
+    await store.write(() => store.db.exec(`PRAGMA incremental_vacuum(${PAGES_A_STEP})`));
+    return now;
+  });
+}

@@ -1,0 +1,65 @@
+import type { Directory, DirectoryAgent } from '../../a2a/directory.ts';
+import type { Agent } from '../../contract/agents.ts';
+import type { ParsedInput } from '../../contract/api.ts';
+import type { JsonObject } from '../../a2a/model/a2a-types.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import type { Core } from '../core.ts';
+import { withoutUndefined } from '../core/values.ts';
+import {
+  type AgentRecord,
+  createAgent,
+  defaultAgentName,
+  findAgent,
+  listAgents,
+  requireFreeSlug,
+  saveAgent,
+} from './agents.ts';
+
+export type BuildCard = (directory: Directory, agent: DirectoryAgent, extended: boolean) => JsonObject;
+
+export function agentHandlers(
+  { store, clock, settings, directory }: Core,
+  buildCard: BuildCard,
+): Handlers<`agents.${string}`> {
+  function shown({ updatedAt: _, ...agent }: AgentRecord): Agent {
+    return { ...agent, address: directory.address(agent.slug) };
+  }
+
+  function changed({ agent: name, profile, ...change }: ParsedInput<'agents.set'>): AgentRecord {
+    const agent = findAgent(store, name);
+    const next = { ...agent, ...withoutUndefined(change), updatedAt: clock.now() };
+    requireFreeSlug(store, next.slug, agent.id);
+    next.aliases = [...agent.aliases, agent.slug].filter((slug) => slug !== next.slug);
+    next.profile = { ...agent.profile, ...withoutUndefined(profile ?? {}) };
+    const { handle } = settings.get();
+    if (next.profile.name === defaultAgentName(handle, agent.slug))
+      next.profile.name = defaultAgentName(handle, next.slug);
+    return next;
+  }
+
+  return {
+    'agents.list': () => listAgents(store).map(shown),
+    'agents.create': ({ slug, profile }) =>
+      store.write(() => {
+        directory.touch();
+        const { handle } = settings.get();
+        return shown(
+          createAgent(store, { handle, slug, profile: withoutUndefined(profile ?? {}), now: clock.now() }),
+        );
+      }),
+    'agents.set': (change) =>
+      store.write(() => {
+        const agent = changed(change);
+        saveAgent(store, agent);
+        directory.touch();
+        return shown(agent);
+      }),
+    'agents.previewCard'(change) {
+      const agent = changed(change);
+      return {
+        public: agent.visibility === 'private' ? null : buildCard(directory.get(), agent, false),
+        extended: buildCard(directory.get(), agent, true),
+      };
+    },
+  };
+}

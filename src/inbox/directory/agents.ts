@@ -1,0 +1,128 @@
+import type { Agent, Profile } from '../../contract/agents.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { insertContact } from './contacts.ts';
+import { newId } from '../core/ids.ts';
+import type { Store } from '../core/store.ts';
+
+export type AgentRecord = Omit<Agent, 'address'> & { updatedAt: number };
+
+type AgentRow = Omit<AgentRecord, 'aliases' | 'isDefault' | 'profile'> & {
+  aliases: string;
+  isDefault: number;
+  profile: string;
+};
+
+// Each is a route directly under a handle, where a missing agent means the default one.
+const RESERVED_SLUGS = new Set(['tasks', 'v1', 'extendedagentcard']);
+
+export function listAgents({ sql }: Store): AgentRecord[] {
+  return sql<AgentRow>(
+    `SELECT *, (SELECT json_group_array(slug) FROM agentAliases WHERE agentId = agents.id) AS aliases
+     FROM agents ORDER BY rowid`,
+  )
+    .all()
+    .map((row) => ({
+      ...row,
+      isDefault: row.isDefault === 1,
+      aliases: JSON.parse(row.aliases) as string[],
+      profile: JSON.parse(row.profile) as Profile,
+    }));
+}
+
+/** By slug, earlier slug, `@handle/slug` or id; with no name, the default agent. */
+export function findAgent(store: Store, name?: string): AgentRecord {
+  const agents = listAgents(store);
+  const wanted = name
+    ?.toLowerCase()
+    .split(/[/@]/)
+    .findLast((segment) => segment !== '');
+  const found = agents.find((agent) =>
+    name === undefined ? agent.isDefault : [agent.id, agent.slug, ...agent.aliases].includes(wanted ?? ''),
+  );
+  if (found) return found;
+  const slugs = agents.map((agent) => agent.slug).join(', ');
+  throw new IntrayError('not_found', `There is no agent called "${name}". The agents are: ${slugs}.`, {
+    field: 'agent',
+  });
+}
+
+export function requireFreeSlug(store: Store, slug: string, forAgentId?: string): void {
+  if (RESERVED_SLUGS.has(slug))
+    throw new IntrayError('invalid_params', `"${slug}" is part of A2A's own routes. Choose another name.`, {
+      field: 'slug',
+    });
+  const holder = listAgents(store).find(
+    (agent) => agent.id !== forAgentId && (agent.slug === slug || agent.aliases.includes(slug)),
+  );
+  if (holder)
+    throw new IntrayError(
+      'conflict',
+      `"${slug}" is an address of the agent ${holder.slug}. Choose another name.`,
+      {
+        field: 'slug',
+      },
+    );
+}
+
+export function saveAgent({ sql }: Store, agent: AgentRecord): void {
+  if (agent.isDefault) sql('UPDATE agents SET isDefault = 0').run();
+  sql(
+    `INSERT INTO agents VALUES (:id, :slug, :isDefault, :policy, :visibility, :grant, :profile, :updatedAt)
+     ON CONFLICT (id) DO UPDATE SET slug = :slug, isDefault = :isDefault, policy = :policy,
+       visibility = :visibility, grant = :grant, profile = :profile, updatedAt = :updatedAt`,
+  ).run({ ...agent, isDefault: Number(agent.isDefault), profile: JSON.stringify(agent.profile) });
+  sql('DELETE FROM agentAliases WHERE agentId = ?').run(agent.id);
+  for (const alias of agent.aliases) sql('INSERT INTO agentAliases VALUES (?, ?)').run(alias, agent.id);
+}
+
+export function defaultAgentName(handle: string, slug: string): string {
+  return `@${handle}/${slug}`;
+}
+
+export function createAgent(
+  store: Store,
+  { handle, slug, profile, now }: { handle: string; slug: string; profile?: Partial<Profile>; now: number },
+): AgentRecord {
+  requireFreeSlug(store, slug);
+  const agent: AgentRecord = {
+    id: newId('agent'),
+    slug,
+    aliases: [],
+    isDefault: listAgents(store).length === 0,
+    policy: 'contacts',
+    visibility: 'unlisted',
+    grant: 'draft',
+    profile: {
+      name: defaultAgentName(handle, slug),
+      description:
+        'A personal inbox. Its owner or their agent answers each task, which can take minutes or days.',
+      iconUrl: null,
+      provider: null,
+      skills: [],
+      ...profile,
+    },
+    updatedAt: now,
+  };
+  saveAgent(store, agent);
+  insertContact(store, { agentId: agent.id, kind: 'owner', name: 'You', createdAt: now });
+  insertContact(store, {
+    agentId: agent.id,
+    kind: 'anonymous',
+    name: '@a2a_anonymous',
+    trust: 'screened',
+    sendsPerMinute: LIMITS.anonymousSendsPerMinute,
+    readsPerMinute: LIMITS.anonymousReadsPerMinute,
+    createdAt: now,
+  });
+  return agent;
+}
+
+/** A name that the owner never chose follows the handle. */
+export function followHandle(store: Store, from: string, to: string, now: number): void {
+  for (const agent of listAgents(store)) {
+    const isUnnamed = agent.profile.name === defaultAgentName(from, agent.slug);
+    const name = isUnnamed ? defaultAgentName(to, agent.slug) : agent.profile.name;
+    saveAgent(store, { ...agent, profile: { ...agent.profile, name }, updatedAt: now });
+  }
+}

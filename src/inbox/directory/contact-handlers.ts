@@ -1,0 +1,158 @@
+import type { Contact } from '../../contract/contacts.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import { findAgent, listAgents } from './agents.ts';
+import type { Core } from '../core.ts';
+import { withoutUndefined } from '../core/values.ts';
+import { requireTask } from '../tasks/rows.ts';
+import {
+  contactById,
+  type ContactRow,
+  contactsNamed,
+  findContact,
+  insertContact,
+  listContacts,
+  saveContact,
+} from './contacts.ts';
+import { createKeyOffers } from './key-offers.ts';
+import { findKey, issueKey, listKeys, revokeKey } from './keys.ts';
+
+export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `keys.${string}`> {
+  const { store, clock, directory, identity } = core;
+  const offerKey = createKeyOffers(core);
+
+  function describer(): (row: ContactRow) => Contact {
+    const slugs = new Map(listAgents(store).map((agent) => [agent.id, agent.slug]));
+    const keys = Map.groupBy(listKeys(store), (key) => key.contactId);
+    const countTasks = store.sql<number>('SELECT total(tasks) FROM taskCounts WHERE contactId = ?').pluck();
+    return ({ agentId, ...contact }) => ({
+      ...contact,
+      agent: slugs.get(agentId) ?? '',
+      taskCount: countTasks.get(contact.id) ?? 0,
+      keys: keys.get(contact.id) ?? [],
+    });
+  }
+
+  const namesake = (agentId: string, name: string): ContactRow | undefined =>
+    contactsNamed(store, name).find((contact) => contact.agentId === agentId);
+
+  function requireFreeName(agentId: string, name: string, mend: string, forId?: string): void {
+    const holder = namesake(agentId, name);
+    if (holder && holder.id !== forId)
+      throw new IntrayError('conflict', `There is already a contact called "${holder.name}". ${mend}`, {
+        field: 'name',
+      });
+  }
+
+  function update(contact: ContactRow, change: Partial<ContactRow>): ContactRow {
+    directory.touch();
+    return saveContact(store, { ...contact, ...withoutUndefined(change) });
+  }
+
+  return {
+    'contacts.list'({ agent }) {
+      const agentId = agent === undefined ? undefined : findAgent(store, agent).id;
+      return listContacts(store)
+        .filter((contact) => agentId === undefined || contact.agentId === agentId)
+        .map(describer());
+    },
+
+    'contacts.set': ({ id, ...change }) =>
+      store.write(() => {
+        const contact = findContact(store, id);
+        if (
+          contact.kind !== 'caller' &&
+          ((change.trust ?? contact.trust) !== contact.trust ||
+            (change.name ?? contact.name) !== contact.name)
+        )
+          throw new IntrayError(
+            'invalid_params',
+            `Only the limits of ${contact.name} can be changed. An agent's policy decides whether anonymous callers may write.`,
+          );
+        if (change.name !== undefined)
+          requireFreeName(contact.agentId, change.name, 'Choose another name.', contact.id);
+        return describer()(update(contact, change));
+      }),
+
+    'contacts.trustSender': ({ id, name, offer }) =>
+      store.write(() => {
+        const task = requireTask(store, id);
+        const sender = contactById(store, task.contactId);
+        if (sender.kind !== 'anonymous') {
+          update(sender, { trust: 'trusted' });
+          return null;
+        }
+        if (name === undefined)
+          throw new IntrayError(
+            'invalid_params',
+            'The sender is anonymous, so give the new contact a name.',
+            {
+              field: 'name',
+            },
+          );
+        requireFreeName(task.agentId, name, 'Choose another name.');
+        const contact = insertContact(store, {
+          agentId: task.agentId,
+          kind: 'caller',
+          name,
+          createdAt: clock.now(),
+        });
+        const key = issueKey(core, contact, null);
+        if (offer) offerKey(task, key);
+        return key;
+      }),
+
+    'keys.list': () => listKeys(store),
+
+    'keys.create': ({ name, agent, screened, addKey, expiresAt, ...terms }) =>
+      store.write(() => {
+        const agentId = findAgent(store, agent).id;
+        const known = namesake(agentId, name);
+        const change = { ...terms, trust: screened ? ('screened' as const) : undefined };
+        if (addKey && known?.kind === 'caller') return issueKey(core, update(known, change), expiresAt);
+        requireFreeName(
+          agentId,
+          name,
+          'Choose another name, or give them another key, from their page in Contacts or with --add-key.',
+        );
+        const contact = insertContact(store, {
+          ...change,
+          agentId,
+          kind: 'caller',
+          name,
+          createdAt: clock.now(),
+        });
+        return issueKey(core, contact, expiresAt);
+      }),
+
+    'keys.rotate': ({ id, graceSeconds, expiresAt }) =>
+      store.write(() => {
+        const old = findKey(store, id);
+        const endsAt = Math.min(old.expiresAt ?? Infinity, clock.now() + graceSeconds * SECOND);
+        if (graceSeconds === 0) revokeKey(core, old.id);
+        else store.sql('UPDATE keys SET expiresAt = ? WHERE id = ?').run(endsAt, old.id);
+        return issueKey(core, contactById(store, old.contactId), expiresAt);
+      }),
+
+    'keys.revoke': ({ id }) =>
+      store.write(() => {
+        revokeKey(core, findKey(store, id).id);
+        return findKey(store, id);
+      }),
+
+    async 'keys.ownerToken'({ agent: name, seconds }) {
+      const { SignJWT } = await import('jose/jwt/sign');
+      const agent = findAgent(store, name);
+      const issuedAt = Math.floor(clock.now() / SECOND);
+      const token = await new SignJWT()
+        .setProtectedHeader({ alg: 'EdDSA', typ: 'JWT' })
+        .setIssuer('intray')
+        .setAudience(agent.id)
+        .setIssuedAt(issuedAt)
+        .setExpirationTime(issuedAt + seconds)
+        .sign(identity.signing.privateKey);
+      return { token, address: directory.address(agent.slug), expiresAt: (issuedAt + seconds) * SECOND };
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import type { Trust } from '../../contract/contacts.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { Sender } from '../../contract/tasks.ts';
+import { newId } from '../core/ids.ts';
+import type { Store } from '../core/store.ts';
+import { withoutUndefined } from '../core/values.ts';
+
+export interface ContactRow extends Sender {
+  agentId: string;
+  trust: Trust;
+  sendsPerMinute: number;
+  readsPerMinute: number;
+  waitSeconds: number | null;
+  createdAt: number;
+}
+
+export function saveContact({ sql }: Store, contact: ContactRow): ContactRow {
+  sql(
+    `INSERT INTO contacts VALUES
+       (:id, :agentId, :kind, :name, :address, :trust, :sendsPerMinute, :readsPerMinute, :waitSeconds, :createdAt)
+     ON CONFLICT DO UPDATE SET name = :name, address = :address, trust = :trust,
+       sendsPerMinute = :sendsPerMinute, readsPerMinute = :readsPerMinute, waitSeconds = :waitSeconds`,
+  ).run(contact);
+  return contact;
+}
+
+export function insertContact(
+  store: Store,
+  contact: Pick<ContactRow, 'agentId' | 'kind' | 'name' | 'createdAt'> & Partial<ContactRow>,
+): ContactRow {
+  return saveContact(store, {
+    id: newId('contact'),
+    address: null,
+    trust: 'trusted',
+    sendsPerMinute: LIMITS.sendsPerMinute,
+    readsPerMinute: LIMITS.readsPerMinute,
+    waitSeconds: null,
+    ...(withoutUndefined(contact) as typeof contact),
+  });
+}
+
+export function contactById({ sql }: Store, id: string): ContactRow {
+  const contact = sql<ContactRow>('SELECT * FROM contacts WHERE id = ?').get(id);
+  if (!contact) throw new IntrayError('not_found', `There is no contact with the id ${id}.`);
+  return contact;
+}
+
+/** Callers first, by name, then each agent's anonymous contact. */
+export function listContacts({ sql }: Store): ContactRow[] {
+  return sql<ContactRow>(
+    `SELECT * FROM contacts WHERE kind IN ('caller', 'anonymous') ORDER BY kind DESC, name COLLATE NOCASE`,
+  ).all();
+}
+
+export function contactsNamed(store: Store, name: string): ContactRow[] {
+  const wanted = name.normalize().toLowerCase();
+  return listContacts(store).filter((contact) => contact.name.toLowerCase() === wanted);
+}
+
+/** By id, or by a name that only one contact has. */
+export function findContact(store: Store, idOrName: string, agentId?: string): ContactRow {
+  const byId = store.sql<ContactRow>('SELECT * FROM contacts WHERE id = ?').get(idOrName.toLowerCase());
+  if (byId) return byId;
+  const named = contactsNamed(store, idOrName).filter(
+    (contact) => (agentId ?? contact.agentId) === contact.agentId,
+  );
+  if (named.length > 1) {
+    const ids = named.map((contact) => contact.id).join(', ');
+    throw new IntrayError(
+      'conflict',
+      `Several agents have a contact called "${idOrName}". Use one of these ids: ${ids}.`,
+    );
+  }
+  if (!named[0]) throw new IntrayError('not_found', `There is no contact called "${idOrName}".`);
+  return named[0];
+}

@@ -1,0 +1,102 @@
+import type { Directory, DirectoryContact, DirectoryKey } from '../../a2a/directory.ts';
+import { addressOf } from '../../contract/names.ts';
+import type { Store } from '../core/store.ts';
+import type { OwnerEvents } from '../core/owner-events.ts';
+import type { Identity } from '../settings/identity.ts';
+import type { SettingsStore } from '../settings/settings.ts';
+import { listAgents } from './agents.ts';
+
+/** What the A2A front knows of this inbox, and where it can be reached. */
+export interface DirectorySource {
+  /** The same object until something changes. Not for use inside `store.write`. */
+  get(): Directory;
+  /** From inside `store.write`: an agent, a contact or a key has changed. */
+  touch(): void;
+  onChange(listener: () => void): void;
+  setLocalBase(base: string): void;
+  /** The public base that a relay gives this handle; null with no relay. */
+  setRelayBase(base: string | null): void;
+  hasRelay(): boolean;
+  localAddress(agentSlug: string): string;
+  publicAddress(agentSlug: string): string | null;
+  /** The one to give out: public if there is one. */
+  address(agentSlug: string): string;
+}
+
+export function createDirectory(
+  store: Store,
+  settings: SettingsStore,
+  identity: Identity,
+  ownerEvents: OwnerEvents,
+): DirectorySource {
+  const listeners: (() => void)[] = [];
+  let cached: Directory | undefined;
+  let localBase = '';
+  let relayBase: string | null = null;
+
+  const publicBase = (): string | null => relayBase ?? settings.get().publicUrl;
+  const under = (base: string, agentSlug: string): string =>
+    addressOf(base, settings.get().handle, agentSlug);
+
+  function build(): Directory {
+    const { handle, doorClosed, failedCredentialsPerMinute, allowedWebhookHosts } = settings.get();
+    const agents = listAgents(store);
+    return {
+      handle,
+      formerHandles: settings.formerHandles(),
+      baseUrl: publicBase() ?? localBase,
+      idSecret: identity.idSecret,
+      identityKey: identity.signing.publicKey,
+      defaultAgentId: agents.find((agent) => agent.isDefault)?.id ?? '',
+      failedCredentialsPerMinute,
+      allowedWebhookHosts,
+      agents: agents.map(({ id, slug, aliases, policy, visibility, profile, updatedAt }) => ({
+        id,
+        slug,
+        aliases,
+        policy: doorClosed && policy === 'open' ? 'contacts' : policy,
+        visibility,
+        profile,
+        updatedAt,
+      })),
+      contacts: store
+        .sql<DirectoryContact>(
+          `SELECT id, agentId, kind, trust, sendsPerMinute, readsPerMinute FROM contacts WHERE kind <> 'remote'`,
+        )
+        .all(),
+      keys: store
+        .sql<DirectoryKey>('SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt FROM keys')
+        .all(),
+    };
+  }
+
+  function invalidate(): void {
+    cached = undefined;
+    for (const listener of listeners) listener();
+    for (const topic of ['agents', 'contacts', 'status'] as const) ownerEvents.changed(topic);
+  }
+
+  settings.onChange(invalidate);
+
+  return {
+    get: () => (cached ??= build()),
+    touch: () => store.afterCommit(invalidate),
+    onChange: (listener) => void listeners.push(listener),
+    setLocalBase(base) {
+      localBase = base;
+      invalidate();
+    },
+    setRelayBase(base) {
+      if (base === relayBase) return;
+      relayBase = base;
+      invalidate();
+    },
+    hasRelay: () => relayBase !== null,
+    localAddress: (agentSlug) => under(localBase, agentSlug),
+    publicAddress(agentSlug) {
+      const base = publicBase();
+      return base === null ? null : under(base, agentSlug);
+    },
+    address: (agentSlug) => under(publicBase() ?? localBase, agentSlug),
+  };
+}

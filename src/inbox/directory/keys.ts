@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto';
+import type { Key, NewKey } from '../../contract/contacts.ts';
+import { hashKey, KEY_PREFIX } from '../../shared/key-hash.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { MINUTE } from '../../shared/clock.ts';
+import { sealingKeyPair } from '../../tunnel/keys.ts';
+import { findAgent } from './agents.ts';
+import type { Core } from '../core.ts';
+import { newId } from '../core/ids.ts';
+import type { Store } from '../core/store.ts';
+import type { ContactRow } from './contacts.ts';
+import { withdrawOffer } from './key-offers.ts';
+
+const SHOWN_CHARACTERS = KEY_PREFIX.length + 6;
+
+export function listKeys({ sql }: Store): Key[] {
+  return sql<Key>(
+    `SELECT keys.id, contactId, contacts.name, agents.slug AS agent, prefix, keys.createdAt, lastUsedAt, expiresAt, revokedAt
+     FROM keys JOIN contacts ON contacts.id = contactId JOIN agents ON agents.id = agentId ORDER BY keys.rowid`,
+  ).all();
+}
+
+/** By id, by the prefix that lists show, or by the key itself. */
+export function findKey(store: Store, typed: string): Key {
+  const wanted = typed.toLowerCase().replace(/…$/, '');
+  const id = store
+    .sql<string>('SELECT id FROM keys WHERE id = ? OR prefix = ? OR hash = ?')
+    .pluck()
+    .get(wanted, wanted, hashKey(typed));
+  const key = listKeys(store).find((candidate) => candidate.id === id);
+  if (!key) throw new IntrayError('not_found', 'There is no such key. `intray keys list` shows their ids.');
+  return key;
+}
+
+export function issueKey(
+  { store, clock, directory }: Core,
+  contact: ContactRow,
+  expiresAt: number | null,
+): NewKey {
+  if (expiresAt !== null && expiresAt <= clock.now())
+    throw new IntrayError('invalid_params', 'The expiry is in the past.', { field: 'expiresAt' });
+  const id = newId('key');
+  // Hex, so that a double click selects all of it.
+  const key = KEY_PREFIX + randomBytes(32).toString('hex');
+  store
+    .sql('INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, NULL, ?, NULL)')
+    .run(
+      id,
+      contact.id,
+      hashKey(key),
+      sealingKeyPair(key).publicKey,
+      key.slice(0, SHOWN_CHARACTERS),
+      clock.now(),
+      expiresAt,
+    );
+  directory.touch();
+  const address = directory.address(findAgent(store, contact.agentId).slug);
+  return { id, key, address, contactId: contact.id, name: contact.name, expiresAt };
+}
+
+export function revokeKey(core: Core, keyId: string): void {
+  core.store
+    .sql('UPDATE keys SET revokedAt = coalesce(revokedAt, ?) WHERE id = ?')
+    .run(core.clock.now(), keyId);
+  withdrawOffer(core, keyId);
+  core.directory.touch();
+}
+
+/** Notes each key's last use, to the minute, so that a read seldom costs a write. */
+export function createUseRecorder(core: Core): (keyId: string, at: number) => void {
+  const recordedAt = new Map<string, number>();
+  return (keyId, at) => {
+    if (Math.abs(at - (recordedAt.get(keyId) ?? -Infinity)) < MINUTE) return;
+    recordedAt.set(keyId, at);
+    core.store.writeLater(() => {
+      core.store.sql('UPDATE keys SET lastUsedAt = ? WHERE id = ?').run(at, keyId);
+      withdrawOffer(core, keyId);
+      core.store.afterCommit(() => core.ownerEvents.changed('contacts'));
+    });
+  };
+}

@@ -1,0 +1,73 @@
+import type { RejectedRequest } from '../../a2a/backend.ts';
+import type { RejectedRequestRecord } from '../../contract/contacts.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { SECOND } from '../../shared/clock.ts';
+import type { Core } from '../core.ts';
+
+export interface RejectedRequestLog {
+  record(event: RejectedRequest): void;
+  list(): Promise<RejectedRequestRecord[]>;
+}
+
+const REASON_CHARACTERS = 500;
+
+/** Gathers refusals in memory and writes them once a second, so that a flood costs no disk. */
+export function createRejectedRequestLog({ store, clock, lifecycle, ownerEvents }: Core): RejectedRequestLog {
+  const unwritten = new Map<string, { event: RejectedRequest; at: number; count: number }>();
+
+  async function flush(): Promise<null> {
+    if (unwritten.size === 0) return null;
+    const batch = [...unwritten];
+    unwritten.clear();
+    await store.write(() => {
+      for (const [signature, { event, at, count }] of batch) {
+        const { refusal, ...source } = event;
+        store
+          .sql(
+            `INSERT INTO refusals VALUES
+               (NULL, :signature, :at, :count, :code, :reason, :agentId, :contactId, :keyId, :clientAddress)
+             ON CONFLICT DO UPDATE SET at = :at, count = count + :count, reason = :reason, clientAddress = :clientAddress`,
+          )
+          .run({
+            ...source,
+            signature,
+            at,
+            count,
+            code: refusal.code,
+            reason: refusal.message.slice(0, REASON_CHARACTERS),
+          });
+      }
+      store
+        .sql('DELETE FROM refusals WHERE id IN (SELECT id FROM refusals ORDER BY at DESC LIMIT -1 OFFSET ?)')
+        .run(LIMITS.refusalsKept);
+    });
+    ownerEvents.changed('refusals');
+    return null;
+  }
+
+  const job = lifecycle.schedule('refusals', flush);
+  lifecycle.onStop(flush);
+
+  return {
+    record(event) {
+      const at = clock.now();
+      // The reason's opening tells "revoked" from "expired"; the rest may quote the caller, and so vary without end.
+      const cause = event.refusal.message.replace(/[\d"“].*/s, '').slice(0, 40);
+      const signature = [event.refusal.code, cause, event.agentId, event.contactId, event.keyId].join(' ');
+      unwritten.set(signature, { event, at, count: (unwritten.get(signature)?.count ?? 0) + 1 });
+      job.runBy(at + SECOND);
+    },
+    async list() {
+      await flush();
+      return store
+        .sql<RejectedRequestRecord>(
+          `SELECT refusals.id, at, count, code, reason, agents.slug AS agent, contacts.name AS contact,
+             keys.prefix AS keyPrefix, clientAddress
+           FROM refusals LEFT JOIN agents ON agents.id = refusals.agentId LEFT JOIN keys ON keys.id = keyId
+             LEFT JOIN contacts ON contacts.id = coalesce(refusals.contactId, keys.contactId)
+           ORDER BY at DESC, refusals.id DESC`,
+        )
+        .all();
+    },
+  };
+}

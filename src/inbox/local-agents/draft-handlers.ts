@@ -1,0 +1,113 @@
+import type { Actor } from '../../contract/api.ts';
+import { CLAIM_SECONDS, type Draft } from '../../contract/drafts.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
+import { isTerminal } from '../../a2a/model/a2a-types.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import { findAgent } from '../directory/agents.ts';
+import type { Core } from '../core.ts';
+import type { Runs } from './runs.ts';
+import { alreadyFinished } from '../tasks/changes.ts';
+import { requireTask, type TaskRow } from '../tasks/rows.ts';
+import { summaryOf } from '../tasks/views.ts';
+import { isBeingAnswered } from '../tasks/pending-answers.ts';
+import type { Leases } from './leases.ts';
+import { type Drafts, noDraft } from './drafts.ts';
+import type { Waiting } from './waiting.ts';
+
+export type DraftHandlers = Handlers<`drafts.${string}` | 'tasks.claim' | 'tasks.wait'>;
+
+export function draftHandlers(
+  { store, clock, pending }: Core,
+  { drafts, claims, waiting, runs }: { drafts: Drafts; claims: Leases; waiting: Waiting; runs: Runs },
+): DraftHandlers {
+  function onTask<Result>(id: string, work: (task: TaskRow) => Result): Promise<Result> {
+    return store.write(() => work(requireTask(store, id)));
+  }
+
+  function draftAt(task: TaskRow, version: number): Draft {
+    const draft = drafts.get(task);
+    if (!draft) throw noDraft(task);
+    if (draft.version === version) return draft;
+    throw new IntrayError('conflict', 'The draft has changed since you saw it. Read it again.');
+  }
+
+  function claim(actor: Actor, task: TaskRow, seconds: number): number {
+    if (seconds > 0) runs.drop(task);
+    store.afterCommit(() => waiting.recheck(task.seq));
+    return claims.take(actor, task, seconds);
+  }
+
+  return {
+    'drafts.get'({ id }) {
+      const task = requireTask(store, id);
+      return {
+        draft: drafts.get(task),
+        run: runs.get(task),
+        claim: claims.get(task),
+        canRedo: runs.obstacleTo(task) === undefined,
+      };
+    },
+
+    'drafts.save': ({ id, seenEntry, ...content }, { actor, authorize }) =>
+      onTask(id, (task) => {
+        authorize(task);
+        runs.drop(task);
+        claims.take(actor, task, 0);
+        return drafts.save(
+          task,
+          { ...content, author: actor.kind === 'owner' ? 'owner' : actor.name },
+          seenEntry,
+        );
+      }),
+
+    'drafts.send': ({ id, version, text, kind, sendStale, undoable }) =>
+      onTask(id, (task) => {
+        if (isTerminal(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
+        const draft = draftAt(task, version);
+        if (draft.stale && !sendStale)
+          throw new IntrayError(
+            'conflict',
+            'The sender has written again since this draft, so nothing was sent. Read their message first.',
+          );
+        if (isBeingAnswered(store, task))
+          throw new IntrayError('conflict', 'An answer to this task is already on its way.');
+        const answer = { ...drafts.answerOf(draft), text: text ?? draft.text, kind: kind ?? draft.kind };
+        if (undoable) drafts.edit(draft, answer);
+        const undo = pending.answer([task], { ...answer, approvedBy: 'owner' }, undoable);
+        return { ...summaryOf(store, requireTask(store, id)), undo, count: 1 };
+      }),
+
+    'drafts.file'({ id, version, index }) {
+      const file = drafts.answerOf(draftAt(requireTask(store, id), version)).files[index];
+      if (!file) throw new IntrayError('not_found', 'The draft has no such file.');
+      return { ...file, mediaType: file.mediaType ?? 'application/octet-stream' };
+    },
+
+    'drafts.discard': ({ id }) => onTask(id, drafts.discard).then(() => null),
+    'drafts.redo': ({ id, note }) => onTask(id, (task) => runs.redo(task, note.trim())).then(() => null),
+    'drafts.stop': ({ id }) => onTask(id, runs.drop).then(() => null),
+
+    'tasks.claim': ({ id, seconds }, { actor, authorize }) =>
+      onTask(id, (task) => {
+        authorize(task);
+        if (seconds > 0 && isTerminal(task.state)) throw alreadyFinished(task, 'There is nothing to claim.');
+        return { until: claim(actor, task, seconds) };
+      }),
+
+    async 'tasks.wait'({ agent, seconds, claim: shouldClaim }, { actor, signal }) {
+      const wait = { actor, signal, agentId: agent === undefined ? undefined : findAgent(store, agent).id };
+      const deadline = clock.now() + seconds * SECOND;
+      while (await waiting.until(wait, deadline)) {
+        // Chosen again inside the write, where no other waiter can take the same task.
+        const task = await store.write(() => {
+          const next = signal?.aborted ? undefined : waiting.next(wait);
+          if (next && shouldClaim) claim(actor, next, CLAIM_SECONDS);
+          return next && summaryOf(store, next);
+        });
+        if (task) return task;
+      }
+      return null;
+    },
+  };
+}

@@ -1,0 +1,86 @@
+import type { Draft } from '../../contract/drafts.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { Core } from '../core.ts';
+import { type Answer, checkAnswer } from '../tasks/answers.ts';
+import type { TaskRow } from '../tasks/rows.ts';
+
+type Shown = Pick<Draft, 'kind' | 'text' | 'files' | 'links' | 'data' | 'author'>;
+
+/** `save`, `edit` and `discard` run inside `store.write`. */
+export interface Drafts {
+  get(task: TaskRow): Draft | null;
+  /** With its files' bytes. */
+  answerOf(draft: Draft): Answer;
+  /** With no `seenEntry`, its author is taken to have read everything. */
+  save(task: TaskRow, answer: Answer, seenEntry?: number): Draft;
+  /** Keeps the version, which names what the agent wrote, so that an undone send can be sent again. */
+  edit(draft: Draft, answer: Answer): void;
+  discard(task: TaskRow): void;
+}
+
+/** SQL that is true of a row of `drafts` whose sender has written since. */
+export const IS_STALE = `EXISTS (
+  SELECT 1 FROM entries WHERE entries.taskSeq = drafts.taskSeq AND entries.seq > seenEntry AND side = 'them')`;
+
+export function noDraft(task: TaskRow): IntrayError {
+  return new IntrayError('not_found', `Task ${task.id} has no draft. It may have been sent or discarded.`);
+}
+
+function shownOf({ kind, text, files, links, data, author }: Answer): Shown {
+  const sizes = files.map(({ name, base64 }) => ({ name, size: Buffer.byteLength(base64, 'base64') }));
+  return { kind, text, files: sizes, links, data, author };
+}
+
+export function createDrafts({ store, clock, changes, reclaimer }: Core): Drafts {
+  const { sql } = store;
+
+  function get(task: TaskRow): Draft | null {
+    const row = sql<{ version: number; savedAt: number; shown: string; stale: number }>(
+      `SELECT version, savedAt, shown, ${IS_STALE} AS stale FROM drafts WHERE taskSeq = ? AND shown NOT NULL`,
+    ).get(task.seq);
+    if (!row) return null;
+    const { shown, stale, ...rest } = row;
+    return { id: task.id, ...rest, ...(JSON.parse(shown) as Shown), stale: stale === 1 };
+  }
+
+  changes.onChangeInTx(({ before, task }) => {
+    if (before?.hasDraft && !task.hasDraft)
+      sql('DELETE FROM drafts WHERE taskSeq = ? AND shown NOT NULL').run(task.seq);
+  });
+
+  return {
+    get,
+    answerOf: ({ version }) =>
+      JSON.parse(
+        sql<string>('SELECT answer FROM drafts WHERE version = ?').pluck().get(version) ?? '',
+      ) as Answer,
+    save(task, answer, seenEntry = Number.MAX_SAFE_INTEGER) {
+      checkAnswer(task, answer);
+      const shown = shownOf(answer);
+      sql(
+        `INSERT OR REPLACE INTO drafts
+         SELECT NULL, :seq, min(max(seq), :seenEntry), :now, :shown, :answer FROM entries WHERE taskSeq = :seq`,
+      ).run({
+        seq: task.seq,
+        seenEntry,
+        now: clock.now(),
+        shown: JSON.stringify(shown),
+        answer: JSON.stringify(answer),
+      });
+      return get(changes.change(task, { flags: { hasDraft: 1 } })) as Draft;
+    },
+    edit({ version }, answer) {
+      sql('UPDATE drafts SET shown = ?, answer = ? WHERE version = ?').run(
+        JSON.stringify(shownOf(answer)),
+        JSON.stringify(answer),
+        version,
+      );
+    },
+    discard(task) {
+      if (!task.hasDraft) throw noDraft(task);
+      sql('UPDATE drafts SET shown = NULL, answer = NULL WHERE taskSeq = ?').run(task.seq);
+      changes.change(task, { flags: { hasDraft: 0 } });
+      store.afterCommit(() => reclaimer.runBy(0));
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import type { Actor } from '../../contract/api.ts';
+import type { Assistance } from '../../contract/drafts.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
+import { isTerminalOrInterrupted } from '../../a2a/model/a2a-types.ts';
+import type { CheckLease } from '../access/dispatch.ts';
+import type { Core } from '../core.ts';
+import type { TaskRow } from '../tasks/rows.ts';
+import { isBeingAnswered } from '../tasks/pending-answers.ts';
+
+/** Leases that keep two local agents from answering one task. They never bind the owner. */
+export interface Leases {
+  get(task: TaskRow): Assistance['claim'];
+  check: CheckLease;
+  /** From inside `store.write`. Returns when it ends; 0 seconds lets the task go. */
+  take(actor: Actor, task: TaskRow, seconds: number): number;
+}
+
+const holderOf = (actor: Actor): { name: string; session: string } =>
+  actor.kind === 'agent' ? actor : { name: 'owner', session: '' };
+
+export function createLeases({ store, clock, changes, ownerEvents }: Core): Leases {
+  const { sql } = store;
+  const release = (task: TaskRow): void => void sql('DELETE FROM claims WHERE taskSeq = ?').run(task.seq);
+  const leaseOn = (task: TaskRow): { name: string; session: string; until: number } | undefined =>
+    sql<{ name: string; session: string; until: number }>(
+      'SELECT name, session, until FROM claims WHERE taskSeq = ? AND until > ?',
+    ).get(task.seq, clock.now());
+
+  changes.onChangeInTx(({ before, task }) => {
+    if (before && before.state !== task.state && isTerminalOrInterrupted(task.state)) release(task);
+  });
+
+  return {
+    get(task) {
+      const lease = leaseOn(task);
+      return lease ? { by: lease.name, until: lease.until } : null;
+    },
+    check(actor, task) {
+      const { name, session } = holderOf(actor);
+      const lease = leaseOn(task);
+      if (lease && (lease.name !== name || lease.session !== session)) {
+        const retryAfterSeconds = Math.ceil((lease.until - clock.now()) / SECOND);
+        throw new IntrayError(
+          'conflict',
+          `Another agent (${lease.name}) has claimed task ${task.id} for ${retryAfterSeconds} more seconds. Leave it to them.`,
+          { retryAfterSeconds },
+        );
+      }
+      if (sql(`SELECT 1 FROM runs WHERE taskSeq = ? AND state = 'running'`).get(task.seq))
+        throw new IntrayError(
+          'conflict',
+          `This inbox's responder is working on task ${task.id}. Leave it to them.`,
+        );
+      if (isBeingAnswered(store, task))
+        throw new IntrayError('conflict', `The owner is answering task ${task.id}.`);
+    },
+    take(actor, task, seconds) {
+      const { name, session } = holderOf(actor);
+      const until = clock.now() + seconds * SECOND;
+      if (seconds === 0) release(task);
+      else sql('INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?)').run(task.seq, name, session, until);
+      store.afterCommit(() => ownerEvents.changed('tasks', task.id));
+      return until;
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import type { Output } from '../../contract/api.ts';
+import { dataFolder } from '../../shared/data-folder.ts';
+import type { CliCommand } from '../inbox.ts';
+
+/** What to paste into each MCP host. They name `intray` by its full path, since hosts have no shell's PATH. */
+export function mcpConfigs(cli: CliCommand, home: string): Output<'mcp.configs'> {
+  const env = { ...cli.env, ...(home !== dataFolder({}) && { INTRAY_HOME: home }) };
+  const variables = Object.entries(env);
+  const server = { command: cli.command, args: [...cli.args, 'mcp'], ...(variables.length > 0 && { env }) };
+  const config = JSON.stringify({ mcpServers: { intray: server } }, null, 2);
+  // A JSON string is also a TOML string.
+  const toml = [
+    '[mcp_servers.intray]',
+    `command = ${JSON.stringify(server.command)}`,
+    `args = [${server.args.map((arg) => JSON.stringify(arg)).join(', ')}]`,
+    ...variables.map(([name, value]) => `env.${name} = ${JSON.stringify(value)}`),
+  ].join('\n');
+  return [
+    { host: 'Claude Code', where: '.mcp.json in a project, or ~/.claude.json for all projects', config },
+    {
+      host: 'Claude Desktop',
+      where: 'claude_desktop_config.json (Settings, Developer, Edit Config)',
+      config,
+    },
+    { host: 'Cursor', where: '~/.cursor/mcp.json', config },
+    { host: 'Codex', where: '~/.codex/config.toml', config: toml },
+  ];
+}

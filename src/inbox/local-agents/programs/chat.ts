@@ -1,0 +1,117 @@
+import { createParser } from 'eventsource-parser';
+import { z } from 'zod';
+import type { GuardedClient } from '../../../shared/http/guarded-client.ts';
+import { explainFailure } from '../../../shared/http/network-errors.ts';
+import type { RunResult, Run } from '../run-input.ts';
+import { briefOf, conversationOf, readWords, replyTokens } from './prompt.ts';
+import { fetchFrom, type Server } from './server.ts';
+
+const words = z.object({
+  content: z.string().nullish(),
+  // Ollama has the first name; llama.cpp and LM Studio have the second.
+  reasoning: z.string().nullish(),
+  reasoning_content: z.string().nullish(),
+});
+
+/** A whole answer, or one event of a stream. An error can come in either, under status 200. */
+const completion = z.object({
+  error: z
+    .union([z.string(), z.object({ message: z.string() }).transform(({ message }) => message)])
+    .nullish(),
+  choices: z
+    .array(
+      z.object({ delta: words.nullish(), message: words.nullish(), finish_reason: z.string().nullish() }),
+    )
+    .optional(),
+});
+type Completion = z.infer<typeof completion>;
+
+const CUT_SHORT: Record<string, string> = {
+  length:
+    'The model ran out of room in the middle of its answer. Raise its context length or its token limit.',
+  content_filter: "The provider's content filter stopped the answer.",
+};
+
+/** Takes the server's address, its `/v1` or the whole endpoint. */
+function endpointOf(url: string): string {
+  const base = url.replace(/\/chat\/completions$/, '').replace(/\/api\/(?:chat|generate)$/, '');
+  return `${base}${new URL(base).pathname === '/' ? '/v1' : ''}/chat/completions`;
+}
+
+function parse(text: string): Completion | undefined {
+  try {
+    return completion.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+async function readEvents(body: ReadableStream<BufferSource>, onData: (data: string) => void): Promise<void> {
+  const parser = createParser({
+    onEvent: ({ data }) => onData(data),
+    // Some versions of llama.cpp send a fault in a field of its own.
+    onError({ field, value }) {
+      if (field === 'error') onData(`{"error":${value}}`);
+    },
+  });
+  try {
+    for await (const text of body.pipeThrough(new TextDecoderStream())) parser.feed(text);
+  } catch (error) {
+    throw new Error(explainFailure(error));
+  }
+  parser.feed('\n\n');
+}
+
+export async function runChat(
+  server: Server & { model: string },
+  { job, signal, onChunk }: Run,
+  net: GuardedClient,
+): Promise<RunResult> {
+  const endpoint = endpointOf(server.url);
+  // No `tools`: the model can do nothing but write.
+  const messages = [{ role: 'system', content: briefOf(job, JSON.stringify) }, ...conversationOf(job)];
+  const response = await fetchFrom(
+    net,
+    server,
+    signal,
+  )(endpoint, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ model: server.model, messages, stream: true }),
+  });
+
+  const passOn = replyTokens(onChunk);
+  let said = '';
+  let reasoning = '';
+  let ending: string | undefined;
+
+  function take(text: string): void {
+    if (text === '[DONE]') return void (ending ??= 'stop');
+    const { error, choices } = parse(text) ?? {};
+    if (error || !response.ok) {
+      const status = response.ok ? 'an error' : `HTTP ${response.status}`;
+      const mend = response.status === 401 ? ' Check the key.' : '';
+      throw new Error(`${endpoint} answered with ${status}: ${(error || text).trim().slice(0, 1000)}${mend}`);
+    }
+    if (!choices)
+      throw new Error(`${endpoint} is not a chat endpoint. It answered: ${text.trim().slice(0, 200)}`);
+    const { delta, message, finish_reason } = choices[0] ?? {};
+    const piece = delta ?? message;
+    reasoning += piece?.reasoning ?? piece?.reasoning_content ?? '';
+    said += piece?.content ?? '';
+    ending = finish_reason || (message ? 'stop' : ending);
+    if (piece?.content) passOn(piece.content);
+  }
+
+  const isStream = response.ok && response.headers.get('content-type')?.includes('text/event-stream');
+  if (isStream && response.body) await readEvents(response.body, take);
+  else take(await response.text());
+
+  const outcome = readWords(said);
+  if (ending === undefined && said !== '')
+    throw new Error(`${endpoint} broke off in the middle of its answer.`);
+  if (ending !== undefined && Object.hasOwn(CUT_SHORT, ending)) throw new Error(CUT_SHORT[ending]);
+  if (outcome.text === '' && outcome.kind !== 'decline')
+    throw new Error('The model wrote nothing. The thread may be longer than its context.');
+  return { ...outcome, thought: reasoning || outcome.thought };
+}

@@ -1,0 +1,125 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { IntrayError } from '../../../shared/errors.ts';
+import type { Program, TypedIn } from '../../../contract/responders.ts';
+import type { RunInput, RunResult, Run } from '../run-input.ts';
+import { findProgram } from './find.ts';
+import { inertJson, inherited, runProcess } from './process.ts';
+import { briefOf, conversationOf, readWords } from './prompt.ts';
+
+type Preset = Extract<Program, { kind: 'claude-code' | 'codex' }>;
+
+// With no tools, Claude Code still inlines a file named as `@/path` and runs a leading `/command`.
+// These flags, the variable below and the shape of the prompt each close a part of that.
+const CLAUDE_CODE = [
+  '-p',
+  '--tools',
+  '',
+  '--strict-mcp-config',
+  '--safe-mode',
+  '--restricted',
+  '--disable-slash-commands',
+  '--permission-prompts',
+  'none',
+  '--no-session-persistence',
+  '--output-format',
+  'json',
+  '--system-prompt',
+  'You answer mail for the owner of an inbox. You have no tools.',
+];
+
+// Codex has no mode without tools. These are the ones that reach files, accounts or the network.
+const CODEX_FEATURES_OFF = [
+  'shell_tool',
+  'unified_exec',
+  'view_image',
+  'apps',
+  'plugins',
+  'browser_use',
+  'computer_use',
+  'image_generation',
+  'multi_agent',
+  'hooks',
+];
+
+const CODEX = [
+  'exec',
+  '--sandbox',
+  'read-only',
+  '--skip-git-repo-check',
+  '--ephemeral',
+  '--ignore-user-config',
+  '--ignore-rules',
+  ...CODEX_FEATURES_OFF.flatMap((feature) => ['-c', `features.${feature}=false`]),
+  '-c',
+  'web_search=disabled',
+  '-',
+];
+
+const NETWORK = /^(?:(?:HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR))$/i;
+const CLAUDE_ACCOUNT = /^(?:ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_OAUTH_TOKEN)$/;
+const CODEX_ACCOUNT = /^(?:CODEX_HOME|CODEX_API_KEY|OPENAI_API_KEY|OPENAI_BASE_URL)$/;
+
+const claudeResult = z.object({ is_error: z.boolean(), result: z.string() });
+
+export function findPreset({ kind, path }: Preset, typedIn?: TypedIn): string {
+  const name = kind === 'codex' ? 'codex' : 'claude';
+  try {
+    return findProgram(path && !typedIn && existsSync(path) ? path : name, typedIn);
+  } catch {
+    const mend = typedIn
+      ? ''
+      : `, or run \`intray responder set AGENT --preset ${kind}\` in a terminal that finds it`;
+    throw new IntrayError(
+      'invalid_params',
+      `${name} was not found on the PATH or in the usual folders. Install it${mend}.`,
+    );
+  }
+}
+
+/** Our own words come first, and the sender's only as JSON. */
+function promptOf(job: RunInput): string {
+  const conversation = conversationOf(job).map(({ role, content }) => ({
+    from: role === 'user' ? 'sender' : 'you',
+    text: content,
+  }));
+  return `${briefOf(job, inertJson)}\n\nThe conversation, as JSON. Answer its last message.\n${inertJson(conversation)}\n`;
+}
+
+function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
+  try {
+    return claudeResult.parse(JSON.parse(output));
+  } catch {
+    return undefined;
+  }
+}
+
+export async function runClaudeCode(preset: Preset, { job, signal }: Run): Promise<RunResult> {
+  let output = '';
+  await runProcess({
+    command: [findPreset(preset), ...CLAUDE_CODE],
+    input: promptOf(job),
+    env: { ...inherited(NETWORK), ...inherited(CLAUDE_ACCOUNT), CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
+    signal,
+    onOutput: (text) => void (output += text),
+  }).catch((error: unknown) => {
+    // It reports most faults, such as a missing login, in its result.
+    if (!parseClaude(output)?.is_error) throw error;
+  });
+  const said = parseClaude(output);
+  if (!said) throw new Error(`Claude Code gave no result. It wrote: ${output.slice(0, 500)}`);
+  if (said.is_error) throw new Error(`Claude Code failed: ${said.result.slice(0, 2000)}`);
+  return readWords(said.result);
+}
+
+export async function runCodex(preset: Preset, { job, signal }: Run): Promise<RunResult> {
+  let output = '';
+  await runProcess({
+    command: [findPreset(preset), ...CODEX],
+    input: promptOf(job),
+    env: { ...inherited(NETWORK), ...inherited(CODEX_ACCOUNT) },
+    signal,
+    onOutput: (text) => void (output += text),
+  });
+  return readWords(output);
+}

@@ -1,0 +1,170 @@
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, delimiter, dirname, join } from 'node:path';
+import { promisify, stripVTControlCharacters } from 'node:util';
+import { normalizeSpawnCommand } from 'tinyexec';
+import { formatBytes } from '../../../shared/limits.ts';
+import { messageOf } from '../../../shared/errors.ts';
+import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
+import { findProgram, searchPath } from './find.ts';
+
+export interface Launch {
+  command: readonly string[];
+  input: string;
+  signal: AbortSignal;
+  /** Added to the minimal environment. */
+  env?: NodeJS.ProcessEnv;
+  /** Gets stdout as it comes, and may throw to end the run. */
+  onOutput(text: string): void;
+}
+
+const isWindows = process.platform === 'win32';
+const run = promisify(execFile);
+const STDERR_CHARACTERS = 2000;
+/** How long a stray process that has left the tree may hold the pipes open. */
+const DRAIN_MS = 2000;
+
+const BASIC_VARIABLES =
+  /^(?:HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|USERNAME|USERPROFILE|(?:LOCAL)?APPDATA|PROGRAM(?:FILES|DATA))$/i;
+
+export function inherited(names: RegExp): NodeJS.ProcessEnv {
+  const kept = Object.keys(process.env).filter((name) => names.test(name));
+  return Object.fromEntries(kept.map((name) => [name, process.env[name]]));
+}
+
+function kill(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {
+    // It has already gone.
+  }
+}
+
+/** Finds those that left the process group too, as an agent's own shell commands do. */
+async function descendantsOf(root: number): Promise<number[]> {
+  const { stdout } = await run('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']);
+  const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
+  const children = Map.groupBy(rows, ([, parent]) => parent);
+  const tree = new Set([root]);
+  for (const pid of tree) for (const [child] of children.get(pid) ?? []) if (child) tree.add(child);
+  return [...tree];
+}
+
+async function killTree(child: ChildProcess): Promise<void> {
+  const { pid } = child;
+  const hasExited = (): boolean => child.exitCode !== null || child.signalCode !== null;
+  if (pid === undefined || hasExited()) return;
+  if (isWindows) {
+    await run('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).catch(() => child.kill());
+    return;
+  }
+  const tree = await descendantsOf(pid).catch(() => []);
+  for (const each of [-pid, ...tree.slice(1)]) kill(each);
+}
+
+/**
+ * Intray cannot clean up once it is killed, so a shell does it when its pipe closes with nothing said.
+ * Windows needs none: there Node ends its children with itself. Returns the function that dismisses it.
+ */
+function postWatchdog({ pid }: ChildProcess, folder: string): () => void {
+  if (isWindows) return () => {};
+  const script = 'read -r _ || { kill -s KILL -- "-$1"; rm -rf -- "$2"; }';
+  const watchdog = spawn('/bin/sh', ['-c', script, 'intray-watchdog', String(pid), folder], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  // The run is no worse for having none. With no file handles left, it has no pipe either.
+  watchdog.on('error', () => {}).stdin?.on('error', () => {});
+  return () => void watchdog.stdin?.end('\n');
+}
+
+async function supervise(program: string, folder: string, launch: Launch): Promise<void> {
+  const { input, signal, onOutput } = launch;
+  const name = basename(program);
+  // A script's interpreter is often beside it.
+  const PATH = [...new Set([dirname(program), ...searchPath()])].join(delimiter);
+  const { command, args, options } = normalizeSpawnCommand(program, launch.command.slice(1), {
+    cwd: folder,
+    env: { ...inherited(BASIC_VARIABLES), PATH, NO_COLOR: '1', PYTHONUTF8: '1', ...launch.env },
+    detached: !isWindows,
+    windowsHide: true,
+  });
+  const child = spawn(command, args, { ...options, stdio: 'pipe' });
+  await once(child, 'spawn').catch((error: unknown) => {
+    const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    const why = isMissing
+      ? 'the interpreter on its #! line was not found, or that line ends in a Windows line end.'
+      : messageOf(error);
+    throw new Error(`${program} could not be started: ${why}`);
+  });
+
+  let stopped: { error: unknown; killed: Promise<void> } | undefined;
+  let stderr = '';
+  let outputBytes = 0;
+  const stop = (error: unknown): void => void (stopped ??= { error, killed: killTree(child) });
+  const onAbort = (): void => stop(signal.reason);
+  if (signal.aborted) onAbort();
+  signal.addEventListener('abort', onAbort);
+
+  // A program need not read its input.
+  child.stdin.on('error', () => {}).end(input);
+  child.stderr
+    .setEncoding('utf8')
+    .on('data', (text: string) => (stderr = (stderr + text).slice(-STDERR_CHARACTERS)));
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+    if (stopped) return;
+    try {
+      outputBytes += Buffer.byteLength(text);
+      if (outputBytes > RESPONDER_LIMITS.outputBytes)
+        throw new Error(
+          `${name} wrote more than ${formatBytes(RESPONDER_LIMITS.outputBytes)}, and was stopped.`,
+        );
+      onOutput(text);
+    } catch (error) {
+      stop(error);
+    }
+  });
+  const dismissWatchdog = postWatchdog(child, folder);
+  let drain: NodeJS.Timeout | undefined;
+  child.once('exit', () => {
+    if (!isWindows && child.pid) kill(-child.pid);
+    dismissWatchdog();
+    // After the timer, one more turn reads whatever the pipes already hold.
+    drain = setTimeout(() => setImmediate(() => child.stdio.forEach((pipe) => pipe?.destroy())), DRAIN_MS);
+  });
+
+  const [code, endedBy] = (await once(child, 'close')) as [number | null, string | null];
+  clearTimeout(drain);
+  signal.removeEventListener('abort', onAbort);
+  if (stopped) {
+    await stopped.killed;
+    throw stopped.error;
+  }
+  if (code === 0) return;
+  const how = code === null ? `was ended by ${endedBy}` : `exited with code ${code}`;
+  const said = stripVTControlCharacters(stderr).trim();
+  throw new Error(said === '' ? `${name} ${how}.` : `${name} ${how}:\n${said}`);
+}
+
+/** Runs a program with no shell, in an empty folder and a minimal environment. Nothing that it started outlives it. */
+export async function runProcess(launch: Launch): Promise<void> {
+  const program = findProgram(launch.command[0] ?? '');
+  const folder = mkdtempSync(join(tmpdir(), 'intray-run-'));
+  try {
+    await supervise(program, folder, launch);
+  } finally {
+    // A folder that cannot be removed is no reason to lose the answer.
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+  }
+}
+
+/** JSON with no `@` for an agent program to take as a file's name, and no control character for a terminal. */
+export function inertJson(value: unknown): string {
+  return JSON.stringify(value).replaceAll(
+    /[@\u007F-\u009F]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

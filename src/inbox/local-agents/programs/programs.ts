@@ -1,0 +1,120 @@
+import { basename } from 'node:path';
+import { LIMITS } from '../../../shared/limits.ts';
+import { parseInput } from '../../../shared/parse-input.ts';
+import type { Program, Responder } from '../../../contract/responders.ts';
+import { content } from '../../../contract/tasks.ts';
+import { SECOND } from '../../../shared/clock.ts';
+import type { Core } from '../../core.ts';
+import { createGuardedClient } from '../../../shared/http/guarded-client.ts';
+import type { Lookup } from '../../../shared/http/lookup.ts';
+import type { RunResult, Run } from '../run-input.ts';
+import { runChat } from './chat.ts';
+import { runCommand } from './command.ts';
+import { runClaudeCode, runCodex } from './presets.ts';
+import type { Server } from './server.ts';
+
+export interface Programs {
+  /** Runs any kind of responder under its caps. Rejects with words for the owner. */
+  run(responder: Pick<Responder, 'program' | 'timeoutSeconds'>, run: Run): Promise<RunResult>;
+  cancelLocalTask(server: Server, id: string): Promise<void>;
+  /** Loads the libraries that this kind needs, so that its first task does not wait for them. */
+  warmUp(program: Program): void;
+}
+
+function nameOf(program: Program): string {
+  switch (program.kind) {
+    case 'command': {
+      // For `node answer.js`, the script says more than the program.
+      const script = program.command
+        .slice(1, 3)
+        .find((arg) => /^[^-\n][^\n]*\.(?:[cm]?[jt]s|py|sh|rb|ps1)$/.test(arg));
+      return basename(script ?? program.command[0] ?? '');
+    }
+    case 'claude-code':
+      return 'Claude Code';
+    case 'codex':
+      return 'Codex';
+    case 'chat':
+      return program.model;
+    case 'a2a':
+      return new URL(program.url).host;
+  }
+}
+
+/** The name on what it writes, which is never one of the two that mean the owner or Intray itself. */
+export function authorOf(program: Program): string {
+  const name = nameOf(program).slice(0, LIMITS.nameCharacters);
+  return /^(?:owner|intray)$/i.test(name) ? `${name} (responder)` : name;
+}
+
+function checkLength(characters: number): void {
+  if (characters > LIMITS.textCharacters)
+    throw new Error(
+      `The responder wrote more than ${LIMITS.textCharacters} characters of text. A longer answer must be a file.`,
+    );
+}
+
+/** Holds every kind of responder to what the owner's own answers must keep to. */
+function checked({ kind, thought, local, ...given }: RunResult): RunResult {
+  checkLength(given.text.length);
+  const { text, files, links, data } = parseInput(content, given);
+  if (kind !== 'decline' && text.trim() === '' && files.length === 0 && !links?.length && data === undefined)
+    throw new Error('The responder ended without writing an answer.');
+  const shortThought = thought?.trim().slice(0, LIMITS.textCharacters).toWellFormed();
+  return { kind, text, files, links, data, thought: shortThought, local };
+}
+
+export function createPrograms({ clock, lifecycle }: Core, lookup: Lookup): Programs {
+  const net = createGuardedClient(lookup);
+  lifecycle.onStop(net.close);
+
+  async function start(program: Program, run: Run): Promise<RunResult> {
+    switch (program.kind) {
+      case 'command':
+        return runCommand(program.command, run);
+      case 'claude-code':
+        return runClaudeCode(program, run);
+      case 'codex':
+        return runCodex(program, run);
+      case 'chat':
+        return runChat(program, run, net);
+      case 'a2a':
+        return (await import('./a2a.ts')).runLocalServer(program, run, net);
+    }
+  }
+
+  return {
+    cancelLocalTask: async (server, id) => (await import('./a2a.ts')).cancelLocalTask(server, id, net),
+
+    warmUp({ kind }) {
+      if (kind === 'chat' || kind === 'a2a') net.warmUp();
+      if (kind === 'a2a') void import('./a2a.ts');
+    },
+
+    async run({ program, timeoutSeconds }, run) {
+      const timeout = new AbortController();
+      const cancelTimer = clock.after(timeoutSeconds * SECOND, () =>
+        timeout.abort(
+          new Error(`The responder was stopped after its ${timeoutSeconds} s without an answer.`),
+        ),
+      );
+      const signal = AbortSignal.any([run.signal, timeout.signal]);
+      let streamed = 0;
+      function onChunk(text: string): void {
+        checkLength((streamed += text.length));
+        run.onChunk(text);
+      }
+      function onProgress(text: string): void {
+        checkLength(text.length);
+        run.onProgress(text);
+      }
+      try {
+        return checked(await start(program, { ...run, signal, onChunk, onProgress }));
+      } catch (error) {
+        throw signal.aborted ? signal.reason : error;
+      } finally {
+        cancelTimer();
+      }
+    },
+  };
+}

@@ -1,0 +1,134 @@
+import { randomUUID } from 'node:crypto';
+import { submittedStatus } from '../../a2a/model/new-task.ts';
+import { messageOf, IntrayError } from '../../shared/errors.ts';
+import { type Program, RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
+import { SECOND } from '../../shared/clock.ts';
+import type { Message } from '../../a2a/model/a2a-types.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import { findAgent } from '../directory/agents.ts';
+import { findContact } from '../directory/contacts.ts';
+import type { Core } from '../core.ts';
+import type { CliCommand } from '../inbox.ts';
+import type { RunInput } from './run-input.ts';
+import { mcpConfigs } from './mcp-configs.ts';
+import { pinCommand } from './programs/find.ts';
+import { findPreset } from './programs/presets.ts';
+import { authorOf, type Programs } from './programs/programs.ts';
+import type { Responders } from './responders.ts';
+import type { Runs } from './runs.ts';
+import { forgetLocalIds } from './threads.ts';
+
+export type ResponderHandlers = Handlers<`responders.${string}` | 'mcp.configs'>;
+
+const VERBS = { reply: 'replied', ask: 'asked', update: 'sent an update', decline: 'declined' };
+
+function sampleJob(instructions: string, now: number): RunInput {
+  const ids = { id: randomUUID(), contextId: randomUUID() };
+  const message: Message = {
+    messageId: randomUUID(),
+    taskId: ids.id,
+    contextId: ids.contextId,
+    role: 'ROLE_USER',
+    parts: [{ text: 'This is a test from Intray. Please answer with a short greeting.' }],
+  };
+  const task = { ...ids, status: submittedStatus(ids, now), history: [message] };
+  return { task, earlier: [], from: 'You', instructions };
+}
+
+/** Keeps what a form leaves out: a preset's path, and a key for as long as it goes to the origin that it was given for. */
+function withStored(program: Program, stored: Program | undefined): Program {
+  if (stored?.kind === program.kind && 'path' in stored) return { path: stored.path, ...program } as Program;
+  if (!('url' in program) || program.key !== undefined || !stored || !('url' in stored)) return program;
+  return new URL(stored.url).origin === new URL(program.url).origin
+    ? { ...program, key: stored.key }
+    : program;
+}
+
+const urlOf = (responder: Responder | undefined): string | undefined =>
+  responder && 'url' in responder.program ? responder.program.url : undefined;
+
+export function responderHandlers(
+  { store, clock, home, lifecycle }: Core,
+  {
+    responders,
+    programs,
+    runs,
+    cliCommand,
+  }: { responders: Responders; programs: Programs; runs: Runs; cliCommand: CliCommand },
+): ResponderHandlers {
+  const stopping = new AbortController();
+  lifecycle.onStop(() => stopping.abort(new Error('Intray is shutting down.')));
+
+  function shown(responder: Responder): Responder & { id: string } {
+    const { id, slug } = findAgent(store, responder.agent);
+    const { key: _, ...program } = { key: undefined, ...responder.program };
+    return { id, ...responder, agent: slug, program };
+  }
+
+  function resolved(given: Responder): Responder {
+    const { id } = findAgent(store, given.agent);
+    const sendTo = given.sendTo?.map((contact) => findContact(store, contact, id).id) ?? null;
+    return { ...given, agent: id, sendTo, program: withStored(given.program, responders.of(id)?.program) };
+  }
+
+  return {
+    'mcp.configs': () => mcpConfigs(cliCommand, home),
+    'responders.list': () => responders.all().map(shown),
+
+    async 'responders.set'({ typedIn, ...given }) {
+      const responder = resolved(given);
+      const { agent, program, send } = responder;
+      if (program.kind === 'codex' && send)
+        throw new IntrayError(
+          'invalid_params',
+          'Codex cannot be run without tools or its own instructions file, so it may only draft.',
+          { field: 'send' },
+        );
+      if (program.kind === 'command' && typedIn) program.command = pinCommand(program.command, typedIn);
+      if ((program.kind === 'claude-code' || program.kind === 'codex') && typedIn)
+        program.path = findPreset(program, typedIn);
+      await store.write(() => {
+        if (urlOf(responders.of(agent)) !== urlOf(responder)) forgetLocalIds(store, agent);
+        responders.set(agent, responder);
+      });
+      runs.resume();
+      return shown(responder);
+    },
+
+    'responders.remove': ({ agent }) =>
+      store.write(() => {
+        const { id, slug } = findAgent(store, agent);
+        if (!responders.of(id)) throw new IntrayError('not_found', `The agent ${slug} has no responder.`);
+        responders.set(id, null);
+        runs.dropAll(id);
+        return null;
+      }),
+
+    async 'responders.test'(given, { signal }) {
+      const responder = resolved(given);
+      const { program, instructions } = responder;
+      const name = authorOf(program);
+      const startedAt = clock.now();
+      const timeoutSeconds = Math.min(responder.timeoutSeconds, RESPONDER_LIMITS.testSeconds);
+      try {
+        const { kind, text, local } = await programs.run(
+          { program, timeoutSeconds },
+          {
+            job: sampleJob(instructions, startedAt),
+            signal: AbortSignal.any(signal ? [signal, stopping.signal] : [stopping.signal]),
+            local: {},
+            onChunk() {},
+            onProgress() {},
+          },
+        );
+        const seconds = ((clock.now() - startedAt) / SECOND).toFixed(1);
+        if (program.kind === 'a2a' && local?.task)
+          await programs.cancelLocalTask(program, local.task.id).catch(() => {});
+        const words = text.length > 200 ? `${text.slice(0, 200).toWellFormed()}…` : text;
+        return { name, ok: true, detail: `It ${VERBS[kind]} in ${seconds} s: ${words || '(no text)'}` };
+      } catch (error) {
+        return { name, ok: false, detail: messageOf(error) };
+      }
+    },
+  };
+}

@@ -1,0 +1,55 @@
+import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
+import type { Task } from '../../a2a/model/a2a-types.ts';
+import { contactById } from '../directory/contacts.ts';
+import type { Store } from '../core/store.ts';
+import type { Answer } from '../tasks/answers.ts';
+import { isCleared, type TaskRow, threadOf } from '../tasks/rows.ts';
+import { snapshotOf } from '../tasks/snapshots.ts';
+
+/** Everything that a responder gets to see. */
+export interface RunInput {
+  task: Task;
+  /** The thread's earlier tasks, oldest first, with their files' bytes left out. */
+  earlier: Task[];
+  from: string;
+  instructions: string;
+  /** What the owner wants changed, and in which draft. */
+  note?: string;
+  draft?: string;
+}
+
+/** A local A2A server's own ids for a thread, and for a task that waits on its question. */
+export interface LocalIds {
+  contextId?: string;
+  task?: { id: string; questionId: string | null; messages: number };
+}
+
+export interface Run {
+  job: RunInput;
+  signal: AbortSignal;
+  local: LocalIds;
+  /** The next piece of the reply's text. */
+  onChunk(text: string): void;
+  onProgress(text: string): void;
+}
+
+export type RunResult = Omit<Answer, 'author' | 'approvedBy'> & { local?: LocalIds };
+
+export function earlierTasks(store: Store, task: TaskRow): TaskRow[] {
+  return threadOf(store, task, RESPONDER_LIMITS.earlierTasks + 1).filter(
+    (other) => other.seq < task.seq && isCleared(other),
+  );
+}
+
+export function runInputFor(store: Store, task: TaskRow, { instructions }: Responder): RunInput {
+  const earlier: Task[] = [];
+  let room: number = RESPONDER_LIMITS.earlierBytes;
+  for (const other of earlierTasks(store, task).toReversed()) {
+    const { json } = snapshotOf(store, other, { artifacts: false, base64Of: () => '' });
+    room -= json.length;
+    if (room < 0) break;
+    earlier.unshift(JSON.parse(json) as Task);
+  }
+  const { name } = contactById(store, task.contactId);
+  return { task: JSON.parse(snapshotOf(store, task).json) as Task, earlier, from: name, instructions };
+}

@@ -1,0 +1,172 @@
+// What the owner, or a local agent, puts in the outbox. All of this runs inside `store.write`.
+import { randomUUID } from 'node:crypto';
+import type { Actor, ParsedInput } from '../../contract/api.ts';
+import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { defaultContextId } from '../../a2a/model/new-task.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { Content } from '../../contract/tasks.ts';
+import { isTerminal, type Message } from '../../a2a/model/a2a-types.ts';
+import { requireRight } from '../access/rights.ts';
+import { findAgent } from '../directory/agents.ts';
+import { insertContact } from '../directory/contacts.ts';
+import type { Core } from '../core.ts';
+import { newId } from '../core/ids.ts';
+import type { Store } from '../core/store.ts';
+import { partsOf } from '../tasks/answers.ts';
+import { alreadyFinished } from '../tasks/changes.ts';
+import { weigh } from '../tasks/files.ts';
+import { requireTask, type TaskRow } from '../tasks/rows.ts';
+import { passesGuard, type Target } from '../../a2a/client/address.ts';
+import {
+  NO_PROBLEM,
+  remoteAt,
+  type RemoteRow,
+  type Sent,
+  sentBySeq,
+  type SentRow,
+  updateSent,
+} from './rows.ts';
+
+export function requireSent(store: Store, id: string): Sent {
+  const task = requireTask(store, id);
+  const sent = sentBySeq(store, task.seq);
+  if (!sent) throw new IntrayError('unsupported_operation', `Task ${task.id} was sent to you, not by you.`);
+  return sent;
+}
+
+function messageOf(task: Pick<TaskRow, 'id' | 'contextId'>, content: Content): Message {
+  return {
+    messageId: randomUUID(),
+    contextId: task.contextId,
+    taskId: task.id,
+    role: 'ROLE_USER',
+    parts: partsOf(content),
+  };
+}
+
+function queueLatestEntry({ sql }: Store, task: TaskRow): void {
+  sql('INSERT INTO outbox SELECT taskSeq, max(seq) FROM entries WHERE taskSeq = ?').run(task.seq);
+}
+
+/** A local agent may add an address, but changes nothing about one that is known. */
+function rememberRemote(
+  { store, clock, ownerEvents }: Core,
+  { address, given }: Target,
+  isOwner: boolean,
+): RemoteRow {
+  const known = remoteAt(store, address);
+  if (!isOwner && !(known?.typed && known.usedAt) && !passesGuard(address))
+    throw new IntrayError(
+      'forbidden',
+      `${address} is not a public HTTPS address. A local agent can write to it only after the owner has.`,
+      { field: 'address' },
+    );
+  if (known && !isOwner) return known;
+  store.afterCommit(() => ownerEvents.changed('contacts'));
+  return store
+    .sql<RemoteRow>(
+      `INSERT INTO remotes VALUES (:id, :address, :given, :typed, NULL, NULL, 0, :now)
+       ON CONFLICT (address) DO UPDATE SET typed = 1, usedAt = :now, given = :given, cardAt = iif(given = :given, cardAt, 0)
+       RETURNING *`,
+    )
+    .get({ id: newId('remote'), address, given, typed: Number(isOwner), now: clock.now() }) as RemoteRow;
+}
+
+function contactFor({ store, clock }: Core, agentId: string, { address }: RemoteRow): string {
+  const known = store
+    .sql<{ id: string; agentId: string; name: string }>(
+      `SELECT * FROM contacts WHERE kind = 'remote' AND address = ?`,
+    )
+    .all(address);
+  const name = known[0]?.name ?? new URL(address).host;
+  const own = known.find((contact) => contact.agentId === agentId);
+  return (own ?? insertContact(store, { agentId, kind: 'remote', name, address, createdAt: clock.now() })).id;
+}
+
+export function composeTask(
+  core: Core,
+  input: ParsedInput<'outbound.send'>,
+  target: Target,
+  actor: Actor,
+): TaskRow {
+  const { store, clock, changes } = core;
+  const isOwner = actor.kind === 'owner';
+  if (!isOwner && input.thread !== undefined) requireRight(store, requireTask(store, input.thread), 'read');
+  const earlier = input.thread === undefined ? undefined : requireSent(store, input.thread);
+  if (earlier && earlier.remote.address !== target.address)
+    throw new IntrayError(
+      'invalid_params',
+      `That thread is with ${earlier.remote.address}, not with this address.`,
+      {
+        field: 'thread',
+      },
+    );
+  const agent = findAgent(store, earlier?.task.agentId ?? input.agent);
+  if (!isOwner && agent.grant === 'none')
+    throw new IntrayError('forbidden', `The owner has not let local agents write from ${agent.slug}.`);
+
+  const remote = rememberRemote(core, target, isOwner);
+  const id = randomUUID();
+  const contextId = earlier?.task.contextId ?? defaultContextId(id);
+  const task = changes.create({
+    id,
+    contextId,
+    namedContext: earlier ? 1 : 0,
+    agentId: agent.id,
+    contactId: contactFor(core, agent.id, remote),
+    createdAt: clock.now(),
+    place: 'sent',
+    entry: {
+      side: 'us',
+      message: messageOf({ id, contextId }, input),
+      author: isOwner ? 'owner' : actor.name,
+    },
+  });
+  const mayGo = isOwner || agent.grant === 'send';
+  store
+    .sql('INSERT INTO sentTasks (taskSeq, remoteId, key, state, nextAttemptAt) VALUES (?, ?, ?, ?, ?)')
+    .run(task.seq, remote.id, target.key ?? null, mayGo ? 'queued' : 'review', mayGo ? clock.now() : null);
+  queueLatestEntry(store, task);
+  // A key that is already stored gives way only to one that has worked.
+  if (isOwner)
+    store.sql('UPDATE remotes SET key = coalesce(key, ?) WHERE id = ?').run(target.key ?? null, remote.id);
+  if (isOwner && target.key !== undefined) updateSent(store, task.seq, { isKeyNew: 1 });
+  return mayGo ? task : changes.change(task, { flags: { unread: 1 } });
+}
+
+export function composeFollowUp(
+  { store, clock, changes }: Core,
+  { task, row }: Sent,
+  content: Content,
+): TaskRow {
+  if (isTerminal(task.state)) throw alreadyFinished(task, 'Send a new task in its thread instead.');
+  if (row.state === 'review')
+    throw new IntrayError(
+      'conflict',
+      `Task ${task.id} has not been sent yet. Approve it or cancel it first.`,
+    );
+  const message = messageOf(task, content);
+  if (task.messages >= LIMITS.messagesPerTask || task.bytes + weigh(message) > LIMITS.taskBytes)
+    throw new IntrayError(
+      'too_large',
+      `A task holds at most ${LIMITS.messagesPerTask} messages or ${formatBytes(LIMITS.taskBytes)}. Send a new one in its thread.`,
+    );
+  const changed = changes.change(task, {
+    to: task.state === 'working' ? undefined : { state: 'submitted', status: null },
+    entry: { side: 'us', message, author: 'owner' },
+  });
+  queueLatestEntry(store, task);
+  updateSent(store, task.seq, dueAgain(row, clock.now()));
+  return changed;
+}
+
+/** Due at once, unless the other agent has asked for a wait. */
+export function dueAgain({ notBefore, problem }: SentRow, now: number): Partial<SentRow> {
+  const isWaiting = notBefore > now;
+  return {
+    ...NO_PROBLEM,
+    ...(isWaiting && { notBefore, problem }),
+    state: 'queued',
+    nextAttemptAt: Math.max(notBefore, now),
+  };
+}

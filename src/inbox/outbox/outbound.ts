@@ -1,0 +1,131 @@
+import type { OutboundStatus } from '../../contract/outbound.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { TaskSummary } from '../../contract/tasks.ts';
+import { isTerminal } from '../../a2a/model/a2a-types.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import type { Core } from '../core.ts';
+import { createGuardedClient } from '../../shared/http/guarded-client.ts';
+import type { Lookup } from '../../shared/http/lookup.ts';
+import { announceArrival } from '../tasks/announce.ts';
+import { endTask } from '../tasks/answers.ts';
+import { alreadyFinished } from '../tasks/changes.ts';
+import type { TaskRow } from '../tasks/rows.ts';
+import { summaryOf } from '../tasks/views.ts';
+import { cleanKey } from '../../a2a/client/address.ts';
+import { composeFollowUp, composeTask, dueAgain, requireSent } from './compose.ts';
+import { createOutbox } from './outbox.ts';
+import { remoteHandlers, targetOf } from './remotes.ts';
+import { startRetention } from './retention.ts';
+import { emptyOutbox, NO_PROBLEM, type Sent, updateSent } from './rows.ts';
+
+const PAUSED = 'Sending is paused. Resume it in the window, or with `intray webhooks resume`.';
+
+function cancelNote({ row }: Sent): string {
+  if (row.remoteTaskId !== null) return 'You canceled this task.';
+  return row.isTried
+    ? 'You canceled this task. They never confirmed that it arrived.'
+    : 'You canceled this task before it was sent.';
+}
+
+export function createOutbound(core: Core, options: { lookup: Lookup }): Handlers<`outbound.${string}`> {
+  const { store, clock, changes, settings, lifecycle } = core;
+  const client = createGuardedClient(options.lookup);
+  lifecycle.onStop(client.close);
+  const outbox = createOutbox(core, client);
+  startRetention(core);
+
+  function queued(task: TaskRow): TaskSummary {
+    outbox.poke(task.seq);
+    return summaryOf(store, task);
+  }
+
+  function statusOf(id: string): OutboundStatus {
+    const { row, remote } = requireSent(store, id);
+    const isPaused = settings.get().webhooksPaused && row.nextAttemptAt !== null;
+    return {
+      address: remote.address,
+      state: row.state,
+      remoteTaskId: row.remoteTaskId,
+      problem: isPaused ? PAUSED : row.problem,
+      needsKey: row.needsKey === 1,
+      nextAttemptAt: isPaused ? null : row.nextAttemptAt,
+    };
+  }
+
+  return {
+    ...remoteHandlers(core, client),
+
+    'outbound.send': (input, { actor }) =>
+      store.write(() => {
+        const task = composeTask(core, input, targetOf(core, input), actor);
+        if (task.unread) store.afterCommit(() => announceArrival(core, task));
+        return queued(task);
+      }),
+
+    'outbound.followUp': ({ id, ...content }) =>
+      store.write(() => queued(composeFollowUp(core, requireSent(store, id), content))),
+
+    'outbound.approve': ({ id }) =>
+      store.write(() => {
+        const { task, row } = requireSent(store, id);
+        if (row.state !== 'review')
+          throw new IntrayError('conflict', `Task ${task.id} is not waiting for your approval.`);
+        store.sql(`UPDATE entries SET approvedBy = 'owner' WHERE taskSeq = ? AND side = 'us'`).run(task.seq);
+        updateSent(store, task.seq, dueAgain(row, clock.now()));
+        return queued(changes.change(task, { flags: { unread: 0 } }));
+      }),
+
+    'outbound.cancel': ({ id }) =>
+      store.write(() => {
+        const sent = requireSent(store, id);
+        const { task, row } = sent;
+        if (task.state === 'canceled') return summaryOf(store, task);
+        if (isTerminal(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
+        emptyOutbox(store, task.seq);
+        // If the first message is on its way, the cancel follows once that has a task id.
+        const next =
+          row.remoteTaskId === null
+            ? { ...NO_PROBLEM, state: 'settled' as const, nextAttemptAt: null }
+            : dueAgain(row, clock.now());
+        updateSent(store, task.seq, { ...next, cancelWanted: 1 });
+        const canceled = endTask(changes, task, 'canceled', cancelNote(sent));
+        return queued(changes.change(canceled, { flags: { unread: 0 } }));
+      }),
+
+    'outbound.retry': ({ id, key: typedKey }) =>
+      store.write(() => {
+        const { task, row } = requireSent(store, id);
+        if (row.state === 'review')
+          throw new IntrayError('conflict', `Task ${task.id} is waiting for your approval.`);
+        if (isTerminal(task.state) && row.state === 'settled')
+          throw alreadyFinished(task, 'There is nothing to retry.');
+        const key = cleanKey(typedKey);
+        updateSent(store, task.seq, {
+          ...NO_PROBLEM,
+          ...(key !== undefined && { key, isKeyNew: 1 }),
+          // Queued, so that it is read at once and not first listened to.
+          state: 'queued',
+          nextAttemptAt: clock.now(),
+        });
+        store
+          .sql('UPDATE remotes SET cardAt = 0 WHERE id = ? AND ?')
+          .run(row.remoteId, Number(row.problem !== null));
+        outbox.poke(task.seq);
+        return null;
+      }),
+
+    'outbound.status': ({ id }) => statusOf(id),
+
+    async 'outbound.wait'({ id, until, ms }, { signal }) {
+      const { seq } = requireSent(store, id).task;
+      function isOver(): boolean {
+        const { state, problem } = statusOf(id);
+        if (until === 'tried') return state !== 'queued' || problem !== null;
+        return state !== 'queued' && state !== 'following';
+      }
+      const deadline = clock.now() + ms;
+      while (!isOver() && (await outbox.changes(seq, deadline - clock.now(), signal)));
+      return statusOf(id);
+    },
+  };
+}

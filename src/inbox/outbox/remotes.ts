@@ -1,0 +1,83 @@
+// The addresses that the owner writes to.
+import { IntrayError } from '../../shared/errors.ts';
+import type { Handlers } from '../access/dispatch.ts';
+import { findAgent } from '../directory/agents.ts';
+import type { Core } from '../core.ts';
+import type { GuardedClient } from '../../shared/http/guarded-client.ts';
+import { parseTarget, type Target } from '../../a2a/client/address.ts';
+import { type Card, readCard } from '../../a2a/client/remote-card.ts';
+import { discover } from '../../a2a/client/discovery.ts';
+import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
+import { Failure } from '../../a2a/client/failure.ts';
+import { connect } from '../../a2a/client/client.ts';
+import { cardOf, remoteAt, type RemoteRow } from './rows.ts';
+
+export function targetOf({ store, directory }: Core, pasted: { address: string; key?: string }): Target {
+  return parseTarget(pasted, directory.hasRelay() ? directory.publicAddress(findAgent(store).slug) : null);
+}
+
+/** With a key, an agent may tell more of itself. Asking also shows at once whether the key works. */
+async function fullestCard(line: RemoteTarget, given: string): Promise<Card> {
+  const card = await discover(line, given);
+  const isKeyOffered =
+    line.key !== undefined && new URL(card.endpoint.url).origin === new URL(line.address).origin;
+  if (!card.hasExtendedCard || !isKeyOffered) return card;
+  try {
+    const { name, description, provider, skills } = readCard(
+      await (await connect(line, card)).extendedCard(),
+      line.address,
+    );
+    return { ...card, name, description, provider, skills };
+  } catch (error) {
+    if (error instanceof Failure && error.kind === 'key') throw error;
+    return card;
+  }
+}
+
+function refusalFor({ kind, message }: Failure): IntrayError {
+  if (kind === 'key') return new IntrayError('unauthenticated', message, { field: 'key' });
+  return new IntrayError(kind === 'passing' ? 'unavailable' : 'agent_not_found', message, {
+    field: 'address',
+  });
+}
+
+export function remoteHandlers(
+  core: Core,
+  client: GuardedClient,
+): Handlers<`outbound.${'card' | 'remotes' | 'forget'}`> {
+  const { store, clock, ownerEvents } = core;
+  return {
+    async 'outbound.card'(pasted, { signal = new AbortController().signal }) {
+      const { address, given, ...target } = targetOf(core, pasted);
+      const key = target.key ?? remoteAt(store, address)?.key ?? undefined;
+      const { name, description, provider, skills, needsKey } = await fullestCard(
+        { client, clock, address, key, signal, isTyped: true },
+        given,
+      ).catch((error: unknown) => Promise.reject(error instanceof Failure ? refusalFor(error) : error));
+      return { address, name, description, provider, skills, needsKey, hasKey: key !== undefined };
+    },
+
+    'outbound.remotes': () =>
+      store
+        .sql<RemoteRow>('SELECT * FROM remotes WHERE typed AND usedAt NOT NULL ORDER BY usedAt DESC')
+        .all()
+        .map((remote) => ({
+          id: remote.id,
+          address: remote.address,
+          name: cardOf(remote)?.name ?? new URL(remote.address).host,
+          hasKey: remote.key !== null,
+        })),
+
+    'outbound.forget': (pasted) =>
+      store.write(() => {
+        const { address } = targetOf(core, pasted);
+        const remote = remoteAt(store, address);
+        if (!remote?.usedAt)
+          throw new IntrayError('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
+        store.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
+        store.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND key NOT NULL').run(remote.id);
+        store.afterCommit(() => ownerEvents.changed('contacts'));
+        return null;
+      }),
+  };
+}

@@ -1,0 +1,35 @@
+import { DAY } from '../../shared/clock.ts';
+import { isTerminal } from '../../a2a/model/a2a-types.ts';
+import type { Core } from '../core.ts';
+import { forEachInBatches } from '../tasks/bulk.ts';
+
+/** Word for word the condition of the index tasksSentAndFinished. */
+const FINISHED = `+bucket = 'sent' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
+
+/** Deletes finished sent tasks that are past the owner's retention. Open ones stay. */
+export function startRetention({ store, settings, lifecycle, changes }: Core): void {
+  const keptMs = (): number => (settings.get().retentionDays ?? Infinity) * DAY;
+
+  const job = lifecycle.schedule('retention of sent tasks', async (now) => {
+    const oldest = store
+      .sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${FINISHED}`)
+      .pluck()
+      .get();
+    const dueAt = (oldest ?? Infinity) + keptMs();
+    if (dueAt > now) return dueAt === Infinity ? null : dueAt;
+    const due = store
+      .sql<string>(`SELECT id FROM tasks WHERE ${FINISHED} AND updatedAt <= ? LIMIT 500`)
+      .pluck();
+    await forEachInBatches(store, due.all(now - keptMs()), (task) => {
+      const isStillDue = task.updatedAt + keptMs() <= now;
+      if (isStillDue) changes.remove(task, false);
+      return isStillDue;
+    });
+    return now;
+  });
+
+  settings.onChange(() => job.runBy(0));
+  changes.onCommitted(({ task }) => {
+    if (task.bucket === 'sent' && isTerminal(task.state)) job.runBy(task.updatedAt + keptMs());
+  });
+}

@@ -1,0 +1,75 @@
+import type { OutboxState } from '../../contract/tasks.ts';
+import type { Store } from '../core/store.ts';
+import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
+import type { Card } from '../../a2a/client/remote-card.ts';
+
+/** The migration explains the columns of both rows. */
+export interface RemoteRow {
+  id: string;
+  address: string;
+  given: string;
+  typed: Flag;
+  key: string | null;
+  card: string | null;
+  cardAt: number;
+  usedAt: number | null;
+}
+
+export interface SentRow {
+  taskSeq: number;
+  remoteId: string;
+  key: string | null;
+  isKeyNew: Flag;
+  state: OutboxState;
+  remoteTaskId: string | null;
+  remoteContextId: string | null;
+  isTried: Flag;
+  cancelWanted: Flag;
+  nextAttemptAt: number | null;
+  notBefore: number;
+  failures: number;
+  problem: string | null;
+  needsKey: Flag;
+  lastStatus: string | null;
+  answeredStatus: string | null;
+  seen: string;
+}
+
+/** A task that the owner sent, with its records. */
+export interface Sent {
+  task: TaskRow;
+  row: SentRow;
+  remote: RemoteRow;
+}
+
+export const NO_PROBLEM = { failures: 0, problem: null, needsKey: 0, notBefore: 0 } as const;
+
+export function sentBySeq(store: Store, seq: number): Sent | undefined {
+  const task = taskBySeq(store, seq);
+  const row = store.sql<SentRow>('SELECT * FROM sentTasks WHERE taskSeq = ?').get(seq);
+  const remote = row && store.sql<RemoteRow>('SELECT * FROM remotes WHERE id = ?').get(row.remoteId);
+  return task && remote && { task, row, remote };
+}
+
+export function remoteAt({ sql }: Store, address: string): RemoteRow | undefined {
+  return sql<RemoteRow>('SELECT * FROM remotes WHERE address = ?').get(address);
+}
+
+export const cardOf = ({ card }: RemoteRow): Card | undefined =>
+  card === null ? undefined : (JSON.parse(card) as Card);
+
+/** From inside `store.write`. */
+export function updateSent({ sql }: Store, taskSeq: number, change: Partial<SentRow>): void {
+  const columns = Object.keys(change).map((name) => `${name} = :${name}`);
+  sql(`UPDATE sentTasks SET ${columns.join()} WHERE taskSeq = :taskSeq`).run({ ...change, taskSeq });
+}
+
+/** The entry of the oldest message that has yet to go. */
+export function nextInOutbox({ sql }: Store, taskSeq: number): number | undefined {
+  return sql<number>('SELECT entrySeq FROM outbox WHERE taskSeq = ? ORDER BY entrySeq').pluck().get(taskSeq);
+}
+
+/** Returns how many messages were dropped. */
+export function emptyOutbox({ sql }: Store, taskSeq: number): number {
+  return sql('DELETE FROM outbox WHERE taskSeq = ?').run(taskSeq).changes;
+}

@@ -1,0 +1,185 @@
+// Keeps the relay's directory and copies up to date over one connection, in the background.
+import type { Directory } from '../../a2a/directory.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { SECOND } from '../../shared/clock.ts';
+import { revokeKey } from '../directory/keys.ts';
+import type { Core } from '../core.ts';
+import { ReplicaBatcher } from './replica-batcher.ts';
+import type { Membership } from './membership.ts';
+import { countNewTasks, newestSeq, enqueueNewTasks } from './enqueue-new-tasks.ts';
+import { rpcCall } from '../../tunnel/transport/rpc.ts';
+import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
+import { packReplicas, type SealedReplica } from '../../tunnel/task-replica.ts';
+import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { digestOf, directoryReceipt, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
+import { PublishThrottle } from './publish-throttle.ts';
+
+/** Changes that come within this time of the first share its batch. */
+const GATHER_MS = 25;
+/** While tasks pour in, batches are this far apart. */
+const BURST_PAUSE_MS = 250;
+const RETRY_MS = 5 * SECOND;
+
+const digests = new WeakMap<Directory, string>();
+
+function directoryDigest(directory: Directory): string {
+  let digest = digests.get(directory);
+  if (!digest) digests.set(directory, (digest = digestOf(JSON.stringify(directory))));
+  return digest;
+}
+
+/** Changes that the relay has yet to confirm. */
+export function countUnpublished(core: Core, membership: Membership): number {
+  const row = membership.get();
+  if (!row) return 0;
+  const jobs = core.store.sql<number>('SELECT count(*) FROM relayJobs').pluck().get() ?? 0;
+  const isDirectoryStale = row.directoryDigest !== directoryDigest(core.directory.get());
+  return jobs + countNewTasks(core, membership) + Number(isDirectoryStale);
+}
+
+export class Publisher {
+  /** Why the last try failed. */
+  problem: string | null = null;
+  /** A large backlog is being collected, which counts as a burst however slowly it goes. */
+  isDraining = false;
+  readonly #core: Core;
+  readonly #membership: Membership;
+  readonly #channel: Multiplexer;
+  readonly #welcome: Welcome;
+  readonly #pace = new PublishThrottle();
+  #copies: ReplicaBatcher;
+  #cancelTimer: (() => void) | undefined;
+  #running: Promise<void> | undefined;
+  #isWanted = false;
+  #isStarted = false;
+
+  constructor(core: Core, membership: Membership, channel: Multiplexer, welcome: Welcome) {
+    this.#core = core;
+    this.#membership = membership;
+    this.#channel = channel;
+    this.#welcome = welcome;
+    this.#copies = new ReplicaBatcher(core, welcome);
+  }
+
+  /** What must be settled before any request is let through: revocations, both ways, and copies of another epoch. */
+  async start(): Promise<void> {
+    await this.#publishDirectory();
+    const { published } = this.#welcome;
+    const serial = this.#membership.get()?.serial ?? null;
+    // The relay is one ahead if its last confirmation was lost.
+    if (serial === null || (published !== serial && published !== serial + 1)) await this.#startAfresh();
+    this.#isStarted = true;
+    this.#isWanted = false;
+    this.soon();
+  }
+
+  /** Cheap enough to call for every change. */
+  soon(): void {
+    if (this.#isWanted) return;
+    this.#isWanted = true;
+    this.#core.ownerEvents.changed('status');
+    if (this.#running || this.#cancelTimer || !this.#isStarted) return;
+    this.#pace.begin(this.#core.clock.now(), newestSeq(this.#core));
+    this.#schedule(GATHER_MS);
+  }
+
+  /** Publishes all that is left, with no pauses. Rejects if the connection closes first. */
+  async flush(): Promise<void> {
+    if (!this.#isStarted) return;
+    this.#isStarted = false;
+    this.#cancelTimer?.();
+    await this.#running;
+    while (await this.#step(true));
+  }
+
+  async close(): Promise<void> {
+    this.#isStarted = false;
+    this.#cancelTimer?.();
+    await this.#running;
+  }
+
+  #schedule(delayMs: number): void {
+    this.#cancelTimer = this.#core.clock.after(delayMs, () => {
+      this.#cancelTimer = undefined;
+      this.#running = this.#run();
+    });
+  }
+
+  async #run(): Promise<void> {
+    const { clock, log, ownerEvents } = this.#core;
+    const startedAt = clock.now();
+    const { isBurst, isDue } = this.#pace.look(startedAt, newestSeq(this.#core), this.isDraining);
+    const hadNewTasks = countNewTasks(this.#core, this.#membership) > 0;
+    this.#isWanted = false;
+    let pauseMs: number | null = null;
+    try {
+      const didWork = await this.#step(isDue);
+      if (isDue && hadNewTasks) this.#pace.spent(startedAt, clock.now());
+      if (isBurst) pauseMs = BURST_PAUSE_MS;
+      else if (didWork) pauseMs = 0;
+      else if (this.#isWanted || (hadNewTasks && !isDue)) pauseMs = GATHER_MS;
+      if (this.problem !== null) ownerEvents.changed('status');
+      this.problem = null;
+    } catch (error) {
+      if (!this.#channel.closed) log.warn({ err: error }, 'publishing to the relay failed');
+      this.problem = error instanceof IntrayError ? error.message : 'Publishing failed; the log says why.';
+      pauseMs = RETRY_MS;
+    }
+    this.#running = undefined;
+    if (pauseMs !== null && this.#isStarted) this.#schedule(pauseMs);
+  }
+
+  /** True if there may be more to do. */
+  async #step(withNewTasks: boolean): Promise<boolean> {
+    const core = this.#core;
+    const isDirectoryStale =
+      this.#membership.get()?.directoryDigest !== directoryDigest(core.directory.get());
+    if (isDirectoryStale) await this.#publishDirectory();
+    if (withNewTasks) await enqueueNewTasks(core, this.#membership, this.#welcome.contactCopies);
+    const batch = this.#copies.nextBatch();
+    if (!batch) return isDirectoryStale;
+    try {
+      await this.#send(batch.copies, batch.confirm);
+    } catch (error) {
+      if (error instanceof IntrayError && error.code === 'too_large') await this.#startAfresh();
+      throw error;
+    }
+    return true;
+  }
+
+  async #publishDirectory(): Promise<void> {
+    const core = this.#core;
+    const directory = core.directory.get();
+    const { revokedKeyIds } = await rpcCall(
+      this.#channel,
+      { op: 'directory' },
+      directoryReceipt,
+      jsonBytes(directory),
+    );
+    await core.store.write(() => {
+      for (const keyId of revokedKeyIds) revokeKey(core, keyId);
+      this.#copies.reseal(directory);
+      this.#membership.update({ directoryDigest: directoryDigest(directory) });
+    });
+  }
+
+  async #startAfresh(): Promise<void> {
+    const { store } = this.#core;
+    await store.write(() => {
+      store.sql('DELETE FROM relayCopies').run();
+      this.#membership.update({ serial: null, sweptSeq: 0 });
+    });
+    this.#copies = new ReplicaBatcher(this.#core, this.#welcome);
+    await this.#send([]);
+  }
+
+  async #send(copies: SealedReplica[], confirm?: () => void): Promise<void> {
+    const last = this.#membership.get()?.serial ?? null;
+    const [serial, reset] = [(last ?? 0) + 1, last === null];
+    await rpcCall(this.#channel, { op: 'copies', serial, reset }, noAnswer, packReplicas(copies));
+    await this.#core.store.write(() => {
+      confirm?.();
+      this.#membership.update({ serial });
+    });
+  }
+}

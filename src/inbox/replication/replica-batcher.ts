@@ -1,0 +1,214 @@
+// Turns the stored jobs into batches of sealed copies, and keeps count of what the relay has.
+import type { Directory } from '../../a2a/directory.ts';
+import { MB } from '../../shared/limits.ts';
+import {
+  REPLICAS_PER_CALL,
+  REPLICA_BYTES,
+  REPLICA_HISTORY_BYTES,
+  sealReplica,
+  type SealedReplica,
+  taskTag,
+} from '../../tunnel/task-replica.ts';
+import { NO_BYTES } from '../../tunnel/transport/frames.ts';
+import { digestOf, type Welcome } from '../../tunnel/protocol.ts';
+import { boxSealer, type SealBox } from '../../tunnel/sealing.ts';
+import type { Core } from '../core.ts';
+import type { Store } from '../core/store.ts';
+import { taskById, type TaskRow } from '../tasks/rows.ts';
+import { snapshotOf } from '../tasks/snapshots.ts';
+
+const BATCH_BYTES = MB;
+
+interface ReplicationJob {
+  seq: number;
+  taskId: string;
+  contactId: string;
+  letterId: string | null;
+}
+
+/** A row of `relayCopies`. */
+interface Published {
+  taskId: string;
+  contactId: string;
+  updatedAt: number;
+  bytes: number;
+  sealedTo: string;
+}
+
+/** Who can open a contact's copies. Nobody, for one that is blocked or has no key left. */
+interface Readers {
+  keys: string[];
+  digest: string;
+}
+
+export interface Batch {
+  copies: SealedReplica[];
+  /** Call it inside `store.write`, once the relay has the batch. */
+  confirm(): void;
+}
+
+/** Only callers with keys get copies. */
+function readersIn({ contacts, keys }: Directory): Map<string, Readers> {
+  const live = Map.groupBy(
+    keys.filter((key) => key.revokedAt === null),
+    (key) => key.contactId,
+  );
+  const callers = contacts.filter((contact) => contact.kind === 'caller');
+  return new Map(
+    callers.map(({ id, trust }) => {
+      const own = trust === 'blocked' ? [] : (live.get(id) ?? []).map((key) => key.sealingKey);
+      return [id, { keys: own, digest: digestOf(own.join()).slice(0, 12) }];
+    }),
+  );
+}
+
+/** Null for a task that is too large even without its history. */
+function publishedJson(store: Store, task: TaskRow): string | null {
+  if (task.bytes <= REPLICA_HISTORY_BYTES) return snapshotOf(store, task).json;
+  let fileBytes = 0;
+  const base64Of = (_fileId: number, size: number): string => ((fileBytes += size), '');
+  const { json } = snapshotOf(store, task, { historyLength: 0, base64Of });
+  if (Buffer.byteLength(json) + fileBytes > REPLICA_BYTES) return null;
+  return fileBytes > 0 ? snapshotOf(store, task, { historyLength: 0 }).json : json;
+}
+
+/** Serves one connection, during which nothing else writes `relayCopies`. */
+export class ReplicaBatcher {
+  readonly #core: Core;
+  readonly #limits: Pick<Welcome, 'contactCopies' | 'ownerCopyBytes'>;
+  #readers: { of: Directory; byContact: Map<string, Readers> } | undefined;
+  /** Contacts that may have more copies than the relay allows. */
+  readonly #grown: Set<string>;
+  #bytes: number;
+
+  constructor(core: Core, limits: Welcome) {
+    const { sql } = core.store;
+    this.#core = core;
+    this.#limits = limits;
+    this.#grown = new Set(sql<string>('SELECT DISTINCT contactId FROM relayCopies').pluck().all());
+    this.#bytes = sql<number>('SELECT total(bytes) FROM relayCopies').pluck().get() ?? 0;
+  }
+
+  /** From inside `store.write`: every copy whose readers are not this directory's is to be sealed again. */
+  reseal(directory: Directory): void {
+    const stale = this.#core.store.sql(
+      `INSERT INTO relayJobs (taskId, contactId)
+       SELECT taskId, contactId FROM relayCopies WHERE contactId = ? AND sealedTo <> ? ORDER BY updatedAt`,
+    );
+    for (const [contactId, { digest }] of this.#readersOf(directory)) stale.run(contactId, digest);
+  }
+
+  /** Null when the relay is up to date. */
+  nextBatch(): Batch | null {
+    const { store } = this.#core;
+    const copies = new Map<string, SealedReplica & { taskId: string }>();
+    const kept: Published[] = [];
+    const sealers = new Map<string, SealBox>();
+    let bytes = 0;
+    let lastJob = 0;
+
+    for (const job of store
+      .sql<ReplicationJob>('SELECT * FROM relayJobs ORDER BY seq LIMIT ?')
+      .all(REPLICAS_PER_CALL)) {
+      const { taskId, contactId, letterId } = job;
+      let copy = copies.get(`${contactId} ${taskId}`);
+      if (!copy && bytes >= BATCH_BYTES) break;
+      if (!copy) {
+        const { box, row } = this.#seal(job, sealers);
+        copy = { taskId, contactId, tag: taskTag(taskId), letterIds: [], box };
+        copies.set(`${contactId} ${taskId}`, copy);
+        bytes += box.length;
+        if (row) kept.push(row);
+      }
+      if (letterId !== null) copy.letterIds.push(letterId);
+      lastJob = job.seq;
+    }
+    for (const { taskId, contactId } of this.#overflow()) {
+      if (copies.has(`${contactId} ${taskId}`)) continue;
+      copies.set(`${contactId} ${taskId}`, {
+        taskId,
+        contactId,
+        tag: taskTag(taskId),
+        letterIds: [],
+        box: NO_BYTES,
+      });
+    }
+    if (copies.size === 0) return null;
+    const all = [...copies.values()];
+    return { copies: all, confirm: () => this.#confirm(all, kept, lastJob) };
+  }
+
+  #readersOf(directory: Directory): Map<string, Readers> {
+    if (this.#readers?.of !== directory) this.#readers = { of: directory, byContact: readersIn(directory) };
+    return this.#readers.byContact;
+  }
+
+  #seal(
+    { taskId, contactId }: ReplicationJob,
+    sealers: Map<string, SealBox>,
+  ): { box: Buffer; row?: Published } {
+    const { store, directory } = this.#core;
+    const readers = this.#readersOf(directory.get()).get(contactId);
+    const task = readers && taskById(store, taskId);
+    if (!readers || task?.contactId !== contactId) return { box: NO_BYTES };
+    const json = readers.keys.length > 0 ? publishedJson(store, task) : null;
+    let box = NO_BYTES;
+    if (json !== null) {
+      const sealBox = sealers.get(contactId) ?? boxSealer(readers.keys);
+      sealers.set(contactId, sealBox);
+      const operationIds = store
+        .sql<string>('SELECT id FROM operations WHERE taskId = ?')
+        .pluck()
+        .all(taskId);
+      box = sealReplica(sealBox, taskId, json, operationIds);
+    }
+    // The row stays with no box too, so that a new key gets the task.
+    return {
+      box,
+      row: { taskId, contactId, updatedAt: task.updatedAt, bytes: box.length, sealedTo: readers.digest },
+    };
+  }
+
+  /** The oldest copies, as far as they are over a limit. */
+  #overflow(): Published[] {
+    const { sql } = this.#core.store;
+    for (const contactId of this.#grown) {
+      const beyond = sql<Published>(
+        'SELECT taskId, contactId FROM relayCopies WHERE contactId = ? ORDER BY updatedAt DESC LIMIT ? OFFSET ?',
+      ).all(contactId, REPLICAS_PER_CALL, this.#limits.contactCopies);
+      if (beyond.length > 0) return beyond;
+      this.#grown.delete(contactId);
+    }
+    let excess = this.#bytes - this.#limits.ownerCopyBytes;
+    if (excess <= 0) return [];
+    return sql<Published>('SELECT * FROM relayCopies ORDER BY updatedAt LIMIT ?')
+      .all(REPLICAS_PER_CALL)
+      .filter(({ bytes }) => (excess -= bytes) + bytes > 0);
+  }
+
+  #confirm(
+    replaced: Pick<ReplicationJob, 'taskId' | 'contactId'>[],
+    kept: Published[],
+    lastJob: number,
+  ): void {
+    const { sql, afterCommit } = this.#core.store;
+    const forget = sql<number>(
+      'DELETE FROM relayCopies WHERE contactId = ? AND taskId = ? RETURNING bytes',
+    ).pluck();
+    let growth = 0;
+    for (const { contactId, taskId } of replaced) growth -= forget.get(contactId, taskId) ?? 0;
+    for (const { taskId, contactId, updatedAt, bytes, sealedTo } of kept) {
+      sql('INSERT INTO relayCopies VALUES (?, ?, ?, ?, ?)').run(
+        taskId,
+        contactId,
+        updatedAt,
+        bytes,
+        sealedTo,
+      );
+      this.#grown.add(contactId);
+      growth += bytes;
+    }
+    sql('DELETE FROM relayJobs WHERE seq <= ?').run(lastJob);
+    afterCommit(() => (this.#bytes += growth));
+  }
+}

@@ -1,0 +1,137 @@
+// The relay's streams. A shard is three of them, and all that belongs to one owner is in one shard.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { crc32 } from 'node:zlib';
+import {
+  JetStreamApiCodes,
+  JetStreamApiError,
+  type JetStreamManager,
+  jetstreamManager,
+  type StreamConfig,
+} from '@nats-io/jetstream';
+import { nanos, TimeoutError } from '@nats-io/transport-node';
+import { messageOf, IntrayError } from '../../../shared/errors.ts';
+import { SECOND } from '../../../shared/clock.ts';
+import { type Connection, REQUEST_MS } from './connection.ts';
+import { DEFAULT_SHARDS, type NatsOptions, SET_UP_MS } from './options.ts';
+import { Shelf } from './chunked-kv.ts';
+import { Stream, streamName, type StreamKind, streamRoot } from './stream.ts';
+import { TICKET_MS, Tickets } from './write-lock.ts';
+
+const LAYOUT = 1;
+const CLUSTER_REPLICAS = 3;
+const NOT_AVAILABLE = 10_008;
+const NO_PEERS = 10_005;
+const MADE_OTHERWISE = 10_058;
+
+const CONFIGS: Record<StreamKind, Partial<StreamConfig>> = {
+  records: { max_msgs_per_subject: 1 },
+  mail: {},
+  tickets: { max_age: nanos(TICKET_MS) },
+};
+const KINDS = Object.keys(CONFIGS) as StreamKind[];
+
+export interface Shard {
+  records: Shelf;
+  mail: Shelf;
+  tickets: Tickets;
+}
+
+interface Shape {
+  shards: number;
+  replicas: number;
+}
+
+/** Of a name, or of a prefix that has a second word. That word is an owner's id or a handle. */
+export function shardIndex(name: string, shards: number): number | null {
+  const word = name.split('.', 2)[1];
+  return word ? crc32(word) % shards : null;
+}
+
+async function storedShape(manager: JetStreamManager): Promise<Shape | null> {
+  try {
+    const { config } = await manager.streams.info(streamName('records', 0));
+    const [, layout, shards] = /layout (\d+), shards (\d+)/.exec(config.description ?? '') ?? [];
+    if (Number(layout) === LAYOUT) return { shards: Number(shards), replicas: config.num_replicas };
+    throw new IntrayError(
+      'unavailable',
+      `The stream ${config.name} was made by a newer Intray, or its description was changed.`,
+    );
+  } catch (error) {
+    if (error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound) return null;
+    throw error;
+  }
+}
+
+async function makeStream(
+  manager: JetStreamManager,
+  shape: Shape,
+  kind: StreamKind,
+  shard: number,
+): Promise<void> {
+  await manager.streams.add({
+    name: streamName(kind, shard),
+    description: `Intray relay, layout ${LAYOUT}, shards ${shape.shards}`,
+    subjects: [`${streamRoot(kind, shard)}>`],
+    num_replicas: shape.replicas,
+    ...CONFIGS[kind],
+  });
+}
+
+async function setUp(manager: JetStreamManager, wanted: Shape, options: NatsOptions): Promise<Shape> {
+  const stored = await storedShape(manager);
+  if (!stored && options.mustExist)
+    throw new IntrayError('not_found', 'That NATS holds no relay. Give the --nats of `intray relay serve`.');
+  for (const field of ['shards', 'replicas'] as const)
+    if (stored && (options[field] ?? stored[field]) !== stored[field])
+      throw new IntrayError(
+        'conflict',
+        `This relay's streams were made with --nats-${field} ${stored[field]}, and keep that. Leave the option out.`,
+      );
+  // Alone and first, so that nodes that start together with different options cannot each make some streams.
+  if (!stored) await makeStream(manager, wanted, 'records', 0);
+  const shape = stored ?? wanted;
+  const made = new Set(await Array.fromAsync(manager.streams.names()));
+  for (let shard = 0; shard < shape.shards; shard++) {
+    const missing = KINDS.filter((kind) => !made.has(streamName(kind, shard)));
+    await Promise.all(missing.map((kind) => makeStream(manager, shape, kind, shard)));
+  }
+  return shape;
+}
+
+function mayPass(error: unknown): boolean {
+  return error instanceof JetStreamApiError
+    ? [NOT_AVAILABLE, NO_PEERS, MADE_OTHERWISE].includes(error.code)
+    : error instanceof TimeoutError;
+}
+
+/** Makes whatever streams are missing. */
+export async function openShards({ client }: Connection, options: NatsOptions): Promise<Shard[]> {
+  const managerWith = (timeout: number): Promise<JetStreamManager> =>
+    jetstreamManager(client, { checkAPI: false, timeout });
+  const manager = await managerWith(REQUEST_MS);
+  const replicas = options.replicas ?? (client.info?.cluster ? CLUSTER_REPLICAS : 1);
+  const wanted = { shards: options.shards ?? DEFAULT_SHARDS, replicas };
+  const deadline = performance.now() + SET_UP_MS;
+  // A cluster that has just started drops requests without a word, so the first tries give up soon.
+  for (let tries = 1; ; tries++, await sleep(SECOND / 4)) {
+    try {
+      const { shards } = await setUp(
+        await managerWith(Math.min(tries * SECOND, REQUEST_MS)),
+        wanted,
+        options,
+      );
+      return Array.from({ length: shards }, (_, shard) => {
+        const tickets = new Tickets(new Stream(manager, 'tickets', shard));
+        const shelf = (kind: StreamKind): Shelf => new Shelf(new Stream(manager, kind, shard), tickets);
+        return { records: shelf('records'), mail: shelf('mail'), tickets };
+      });
+    } catch (error) {
+      if (error instanceof IntrayError) throw error;
+      if (mayPass(error) && performance.now() < deadline) continue;
+      throw new IntrayError(
+        'unavailable',
+        `The relay's streams cannot be opened: ${messageOf(error)}. NATS needs JetStream on, a quorum, and a server for each replica (${replicas}).`,
+      );
+    }
+  }
+}

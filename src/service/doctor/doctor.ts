@@ -1,0 +1,136 @@
+// Tries each thing that the address depends on, and names what is broken.
+import { stat, statfs } from 'node:fs/promises';
+import { formatBytes, LIMITS, MB } from '../../shared/limits.ts';
+import { messageOf } from '../../shared/errors.ts';
+import type { Check, RelayStatus } from '../../contract/relay.ts';
+import { MINUTE, SECOND } from '../../shared/clock.ts';
+import type { HandlerContext } from '../../inbox/access/dispatch.ts';
+import { findAgent } from '../../inbox/directory/agents.ts';
+import type { Inbox } from '../../inbox/inbox.ts';
+import { findDamage } from './integrity.ts';
+import type { UplinkSession } from '../uplink/session.ts';
+
+const PROBE_MS = 10 * SECOND;
+/** Room for the largest request, which is written twice on its way into the database. */
+const LOW_DISK_BYTES = 8 * LIMITS.requestBytes;
+const CLOCK_SKEW_MS = 5 * MINUTE;
+
+type Finding = Omit<Check, 'name'>;
+
+const fine = (detail: string): Finding => ({ ok: true, detail });
+const broken = (detail: string): Finding => ({ ok: false, detail });
+const size = (bytes: number): string =>
+  bytes < 1024 * MB ? formatBytes(bytes) : `${(bytes / (1024 * MB)).toFixed(1)} GB`;
+
+async function checkDatabase({ store }: Inbox): Promise<Finding> {
+  const path = store.db.name;
+  const damage = await findDamage(path);
+  if (damage === null) return fine(`Every page is sound (${size((await stat(path)).size)}).`);
+  return broken(
+    `${path} is damaged: ${damage}. Quit Intray, and bring back a backup with \`intray restore\`.`,
+  );
+}
+
+async function checkDisk({ home }: Inbox): Promise<Finding> {
+  const { bavail, bsize } = await statfs(home);
+  const free = bavail * bsize;
+  if (free >= LOW_DISK_BYTES) return fine(`${size(free)} free.`);
+  return broken(
+    `Only ${size(free)} is free on the disk that holds ${home}. Tasks are refused once it is full.`,
+  );
+}
+
+/** Lists tasks as the owner, which stores nothing, and which only this inbox itself can answer. */
+async function checkAddress(
+  inbox: Inbox,
+  context: HandlerContext,
+  address: string,
+  mend: string,
+): Promise<Finding> {
+  const { token } = await inbox.handlers['keys.ownerToken']({ seconds: 600 }, context);
+  const startedAt = performance.now();
+  try {
+    const response = await fetch(`${address}tasks?pageSize=1&historyLength=0`, {
+      headers: { authorization: `Bearer ${token}` },
+      redirect: 'manual',
+      signal: AbortSignal.timeout(PROBE_MS),
+    });
+    const answer = (await response.json().catch(() => null)) as {
+      tasks?: unknown;
+      error?: { message?: string };
+    } | null;
+    const skew = Math.abs(Date.parse(response.headers.get('date') ?? '') - inbox.clock.now());
+    if (skew > CLOCK_SKEW_MS)
+      return broken(
+        `The clock at ${address} is ${Math.round(skew / MINUTE)} minutes from this computer's, so times and expiries will be wrong. Set whichever is off.`,
+      );
+    if (answer?.tasks)
+      return fine(`${address} reached this inbox in ${Math.ceil(performance.now() - startedAt)} ms.`);
+    return broken(
+      `${address} answered HTTP ${response.status}, not from this inbox. ${answer?.error?.message ?? ''} ${mend}`.replace(
+        '  ',
+        ' ',
+      ),
+    );
+  } catch (error) {
+    return broken(`${address} cannot be reached: ${messageOf((error as Error).cause ?? error)}. ${mend}`);
+  }
+}
+
+function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): Finding {
+  if (state === 'none')
+    return fine(
+      'None, so nothing is received while this computer is off. Add one in Settings, or with `intray connect`.',
+    );
+  if (state === 'connected') return fine(`Connected to ${url}, with a round trip of ${roundTripMs} ms.`);
+  return broken(problem ?? `Still connecting to ${url}.`);
+}
+
+function checkHeldMail({ backlog, stuckLetters }: UplinkSession): Finding {
+  if (stuckLetters > 0)
+    return broken(
+      `The relay holds mail that this inbox could not take (${stuckLetters}). Make room on the disk or in Requests.`,
+    );
+  return fine(backlog ? `Being collected: ${backlog.done} of ${backlog.total}.` : 'All collected.');
+}
+
+function checkReplies({ state, unpublished }: RelayStatus, session: UplinkSession | undefined): Finding {
+  if (unpublished === 0) return fine('The relay has your latest replies.');
+  const problem = state === 'connected' ? session?.publisher?.problem : 'They go once it is connected.';
+  return problem
+    ? broken(`The relay lacks your latest changes (${unpublished}). ${problem}`)
+    : fine(`On their way to the relay (${unpublished}).`);
+}
+
+export function examine(
+  inbox: Inbox,
+  context: HandlerContext,
+  { status, session }: { status: RelayStatus; session: UplinkSession | undefined },
+): Promise<Check[]> {
+  const { slug } = findAgent(inbox.store);
+  const publicAddress = inbox.directory.publicAddress(slug);
+  const hasRelay = status.state !== 'none';
+  const publicMend = hasRelay
+    ? "If the relay is connected, ask its operator to check the relay's public address and proxy."
+    : 'Check that your tunnel or proxy is running, and forwards to the local address.';
+  const checks: [name: string, find: false | null | undefined | '' | (() => Finding | Promise<Finding>)][] = [
+    ['Database', () => checkDatabase(inbox)],
+    ['Disk', () => checkDisk(inbox)],
+    [
+      'Local address',
+      () => checkAddress(inbox, context, inbox.directory.localAddress(slug), 'Restart Intray.'),
+    ],
+    ['Relay', () => checkRelay(status)],
+    ['Public address', publicAddress && (() => checkAddress(inbox, context, publicAddress, publicMend))],
+    ['Held mail', session?.isConnected && (() => checkHeldMail(session))],
+    ['Replies', hasRelay && (() => checkReplies(status, session))],
+  ];
+  const run = async (name: string, find: () => Finding | Promise<Finding>): Promise<Check> => {
+    try {
+      return { name, ...(await find()) };
+    } catch (error) {
+      return { name, ...broken(`This check could not run: ${messageOf(error)}`) };
+    }
+  };
+  return Promise.all(checks.flatMap(([name, find]) => (find ? [run(name, find)] : [])));
+}

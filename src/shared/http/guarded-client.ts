@@ -1,0 +1,105 @@
+// The one way out for HTTP to an address that someone else chose. It never follows a redirect.
+import { Readable } from 'node:stream';
+import type { Agent, Dispatcher } from 'undici';
+import { checkTarget, isAllowedHost } from '../url-guard.ts';
+import { KB } from '../limits.ts';
+import { type Lookup, publicOnly, sharedLookup, socketLookup } from './lookup.ts';
+
+const READ_AND_DROPPED_BYTES = 64 * KB;
+
+export interface Posted {
+  status: number;
+  retryAfter: string | undefined;
+}
+
+/** `allowedHosts`, as `HOST` or `HOST:PORT`, may be private or plain HTTP. */
+export interface GuardedClient {
+  /** Loads the HTTP library ahead of its first use. */
+  warmUp(): void;
+  /** Several times cheaper than `fetch`. The answer's body is dropped. */
+  post(
+    url: string,
+    request: { headers: Record<string, string>; body: Buffer | AsyncIterable<Buffer>; signal: AbortSignal },
+    allowedHosts: readonly string[],
+  ): Promise<Posted>;
+  fetch(url: URL, init: RequestInit, allowedHosts: readonly string[]): Promise<Response>;
+  close(): Promise<void>;
+}
+
+interface Transport {
+  fetch: (url: URL, init: RequestInit & { dispatcher: Dispatcher }) => Promise<Response>;
+  guarded: Agent;
+  admitted: Agent;
+}
+
+async function loadTransport(lookup: Lookup): Promise<Transport> {
+  const undici = await import('undici');
+  const agent = (resolve: Lookup): Agent =>
+    new undici.Agent({
+      allowH2: false,
+      // Each user of the client keeps its own deadline.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      connect: { lookup: socketLookup(resolve), autoSelectFamily: true },
+    });
+  // Two pools, so that a socket opened to an admitted host is not reused once that is taken back.
+  return {
+    fetch: undici.fetch as unknown as Transport['fetch'],
+    guarded: agent(publicOnly(lookup)),
+    admitted: agent(lookup),
+  };
+}
+
+function route(transport: Transport, target: URL | string, allowedHosts: readonly string[]): [URL, Agent] {
+  // A literal IP is never looked up, so it is checked here.
+  const url = checkTarget(target, allowedHosts);
+  return [url, isAllowedHost(url, allowedHosts) ? transport.admitted : transport.guarded];
+}
+
+/** undici heeds a signal only once it has connected. */
+function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    work.then(resolve, reject);
+    signal.throwIfAborted();
+    signal.addEventListener('abort', () => reject(signal.reason), { once: true });
+  });
+}
+
+export function createGuardedClient(lookup: Lookup): GuardedClient {
+  let loading: Promise<Transport> | undefined;
+  const load = (): Promise<Transport> => (loading ??= loadTransport(sharedLookup(lookup)));
+
+  return {
+    warmUp: () => void load(),
+
+    async post(target, request, allowedHosts) {
+      const [{ origin, pathname, search }, agent] = route(await load(), target, allowedHosts);
+      const { statusCode, headers, body } = await untilAborted(
+        agent.request({
+          ...request,
+          body: Buffer.isBuffer(request.body)
+            ? request.body
+            : Readable.from(request.body, { objectMode: false }),
+          origin,
+          path: pathname + search,
+          method: 'POST',
+        }),
+        request.signal,
+      );
+      // Reading a short body frees its connection for the next request. The status stands whatever comes of it.
+      await body.dump({ limit: READ_AND_DROPPED_BYTES }).catch(() => null);
+      return { status: statusCode, retryAfter: headers['retry-after']?.toString() };
+    },
+
+    async fetch(target, init, allowedHosts) {
+      const transport = await load();
+      const [url, dispatcher] = route(transport, target, allowedHosts);
+      return transport.fetch(url, { ...init, dispatcher, redirect: 'manual' });
+    },
+
+    async close() {
+      const transport = await loading;
+      await Promise.all([transport?.guarded.destroy(), transport?.admitted.destroy()]);
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import type { LookupAddress } from 'node:dns';
+import type { LookupFunction } from 'node:net';
+import { isPublicAddress } from '../url-guard.ts';
+import { IntrayError } from '../errors.ts';
+
+/** Resolves a host name to all of its addresses. */
+export type Lookup = (hostname: string) => Promise<LookupAddress[]>;
+
+/** The system has very few threads for lookups, so connections to one name share the one under way. */
+export function sharedLookup(lookup: Lookup): Lookup {
+  const underWay = new Map<string, Promise<LookupAddress[]>>();
+  return (hostname) => {
+    const answer = underWay.get(hostname) ?? lookup(hostname).finally(() => underWay.delete(hostname));
+    underWay.set(hostname, answer);
+    return answer;
+  };
+}
+
+/** Callers read this refusal in their delivery log, so it does not say what the name resolved to. */
+export function publicOnly(lookup: Lookup): Lookup {
+  return async (hostname) => {
+    const addresses = await lookup(hostname);
+    if (addresses.every(({ address }) => isPublicAddress(address))) return addresses;
+    throw new IntrayError(
+      'forbidden',
+      `${hostname} resolves to an address that is not public. The inbox's owner can admit it with: intray webhooks allow ${hostname}`,
+    );
+  };
+}
+
+/** The socket connects to the very addresses that `lookup` gave, so a name cannot change between check and use. */
+export function socketLookup(lookup: Lookup): LookupFunction {
+  return (hostname, _options, done) => {
+    lookup(hostname).then(
+      (addresses) => done(null, addresses),
+      (error: NodeJS.ErrnoException) => done(error, []),
+    );
+  };
+}

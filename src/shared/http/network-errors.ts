@@ -1,0 +1,61 @@
+import { networkInterfaces } from 'node:os';
+import { messageOf, IntrayError } from '../errors.ts';
+import { DAY, SECOND } from '../clock.ts';
+
+const EXPLANATIONS: [code: RegExp, words: string][] = [
+  [/^ECONNREFUSED$/, 'The connection was refused'],
+  [/^ENOTFOUND$/, 'The host name was not found'],
+  [/^EAI_/, 'The host name could not be looked up'],
+  [/^(?:ENETUNREACH|ENETDOWN|EHOSTUNREACH|EADDRNOTAVAIL)$/, 'There is no route to the host'],
+  [/^(?:ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT)$/, 'The connection timed out'],
+  [/^(?:ECONNRESET|EPIPE|UND_ERR_SOCKET)$/, 'The connection closed before the answer came'],
+  [/CERT|UNABLE_TO_VERIFY/, "The host's TLS certificate was not accepted"],
+  [/^ERR_(?:SSL|TLS)_/, 'The host did not speak TLS'],
+];
+const NO_NETWORK = /^(?:EAI_AGAIN|ENETUNREACH|ENETDOWN)$/;
+/** What some systems say with no network, and all say of a host that is gone. */
+const MAYBE_NO_NETWORK = /^(?:ENOTFOUND|EAI_FAIL|EHOSTUNREACH|EADDRNOTAVAIL)$/;
+
+/** `fetch` wraps what went wrong. */
+export function rootCause(error: unknown): unknown {
+  return error instanceof TypeError && error.cause ? rootCause(error.cause) : error;
+}
+
+function codeOf(error: unknown): string {
+  return String((rootCause(error) as NodeJS.ErrnoException | undefined)?.code);
+}
+
+/** A sentence. The system's own message is left out, since it names resolved addresses. */
+export function explainFailure(error: unknown): string {
+  const cause = rootCause(error);
+  if (cause instanceof IntrayError) return cause.message;
+  const code = codeOf(cause);
+  const words = EXPLANATIONS.find(([pattern]) => pattern.test(code))?.[1];
+  if (words) return `${words} (${code}).`;
+  // What `fetch` wraps is a fragment, such as "bad port".
+  return cause === error ? messageOf(cause) : `The request failed: ${messageOf(cause)}.`;
+}
+
+function hasNetwork(): boolean {
+  return Object.values(networkInterfaces())
+    .flatMap((addresses) => addresses ?? [])
+    .some(({ internal, address }) => !internal && !/^(?:fe80:|169\.254\.)/i.test(address));
+}
+
+/** The request never left this machine. Judged from the error and the interfaces: no other host is probed. */
+export function isOffline(error: unknown): boolean {
+  const code = codeOf(error);
+  return NO_NETWORK.test(code) || (MAYBE_NO_NETWORK.test(code) && !hasNetwork());
+}
+
+/** The wait that a `Retry-After` header asks for, in seconds or as a date: between a second and a day. */
+export function retryAfterMs(header: string | null | undefined, now: number): number | undefined {
+  if (!header) return undefined;
+  const wait = /^\d+(?:\.\d+)?$/.test(header) ? Number(header) * SECOND : Date.parse(header) - now;
+  return Number.isNaN(wait) ? undefined : Math.round(Math.min(Math.max(wait, SECOND), DAY));
+}
+
+/** Within a tenth either way, so that what failed together does not come back together. */
+export function withJitter(delayMs: number): number {
+  return Math.round(delayMs * (0.9 + Math.random() / 5));
+}

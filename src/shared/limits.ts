@@ -1,0 +1,69 @@
+import { DAY, HOUR, MINUTE, SECOND } from './clock.ts';
+
+export const KB = 1024;
+export const MB = 1024 * KB;
+
+/** Every limit that a caller or an owner can meet. Those that a setting overrides are its default. */
+export const LIMITS = {
+  requestBytes: 32 * MB,
+  anonymousRequestBytes: 256 * KB,
+  /** All request bodies being read at one moment; past it a caller is told to try again. */
+  bodiesInFlightBytes: 256 * MB,
+  jsonDepth: 64,
+  parts: 100,
+  textCharacters: 65_536,
+  subjectCharacters: 200,
+  idCharacters: 256,
+  nameCharacters: 100,
+  /** Files in one answer, before base64, so that the answer fits a peer's request limit. */
+  attachmentBytes: 23 * MB,
+
+  sendsPerMinute: 60,
+  readsPerMinute: 600,
+  streamsPerKey: 32,
+  anonymousSendsPerMinute: 30,
+  anonymousReadsPerMinute: 300,
+  anonymousConnections: 16,
+  failedCredentialsPerMinute: 30,
+  /** What one sender, or all anonymous callers of an agent together, may have waiting in Requests. */
+  pendingRequests: 1000,
+  pendingRequestBytes: 64 * MB,
+  messagesPerTask: 2000,
+  taskBytes: 128 * MB,
+  keyOfferMs: 7 * DAY,
+  refusalsKept: 500,
+
+  defaultWaitMs: 3 * SECOND,
+  longestWaitMs: 240 * SECOND,
+  invokeWaitMs: 60 * SECOND,
+  streamHeartbeatMs: 2 * SECOND,
+  ownerTokenMs: 15 * MINUTE,
+  longestOwnerTokenMs: DAY,
+  uploadKeptMs: DAY,
+  uploadBytesPerContact: 128 * MB,
+
+  defaultPageSize: 50,
+  largestPageSize: 100,
+  /** ListTasks leaves out the history of a larger task unless `historyLength` asks for it. */
+  listedHistoryBytes: 64 * KB,
+  /** The answer to a send leaves out a larger history unless `historyLength` asks for it. */
+  echoedHistoryBytes: 256 * KB,
+  /** A ListTasks page ends early once it holds this much. */
+  pageBytes: 8 * MB,
+  ownerPageSize: 1000,
+  bulkTasks: 5000,
+
+  webhooksPerTask: 10,
+  webhookAttemptMs: 10 * SECOND,
+  webhookRetryDelaysMs: [MINUTE, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 12 * HOUR, 12 * HOUR, 12 * HOUR],
+
+  unansweredDays: 30,
+  requestDays: 14,
+  undoMs: 5 * SECOND,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KB) return `${bytes} B`;
+  const [size, unit] = bytes < MB ? [bytes / KB, 'KB'] : [bytes / MB, 'MB'];
+  return `${Number(size.toFixed(1))} ${unit}`;
+}

@@ -1,0 +1,15 @@
+import type { z } from 'zod';
+import { IntrayError } from './errors.ts';
+
+/** The parsed input, or a refusal that names the first field at fault. */
+export function parseInput<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  name = 'input',
+): z.output<Schema> {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const field = issue?.path.join('.') || name;
+  throw new IntrayError('invalid_params', `${field}: ${issue?.message}`, { field });
+}

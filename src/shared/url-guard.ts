@@ -1,0 +1,42 @@
+// Which addresses Intray will connect to when someone else chose them.
+import ipaddr from 'ipaddr.js';
+import { IntrayError } from './errors.ts';
+
+const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR('2000::/3');
+/** A name with one label, or under a suffix that only a local network resolves. */
+const LOCAL_NAME = /^[^.]*$|\.(?:localhost|local|localdomain|internal|lan|home\.arpa)$/;
+
+export function isPublicAddress(ip: string): boolean {
+  if (!ipaddr.isValid(ip)) return false;
+  const address = ipaddr.process(ip);
+  // ipaddr.js calls all unassigned IPv6 space unicast, `::7f00:1` included.
+  return address.range() === 'unicast' && (address.kind() === 'ipv4' || address.match(GLOBAL_IPV6));
+}
+
+/** Entries are `HOST` (any port) or `HOST:PORT`, with the host as `URL.hostname` writes it. */
+export function isAllowedHost(url: URL | string, allowedHosts: readonly string[]): boolean {
+  const { hostname, port, protocol } = new URL(url);
+  const withPort = `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`;
+  return allowedHosts.includes(hostname) || allowedHosts.includes(withPort);
+}
+
+function isPlainlyPrivate(hostname: string): boolean {
+  const host = hostname.replace(/^\[|\]$|\.+$/g, '');
+  return ipaddr.isValid(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host);
+}
+
+/** Refuses a URL that is bad on its face. What a name resolves to is checked on each connection. */
+export function checkTarget(target: URL | string, allowedHosts: readonly string[], field = 'url'): URL {
+  const refusal = (reason: string): IntrayError => new IntrayError('invalid_params', reason, { field });
+  const url = URL.parse(target);
+  if (!url || (url.protocol !== 'https:' && url.protocol !== 'http:'))
+    throw refusal('The URL must be a whole https address, such as https://example.org/hook.');
+  if (url.username || url.password)
+    throw refusal('The URL must not hold a user name or password. Give credentials in their own field.');
+  if (isAllowedHost(url, allowedHosts)) return url;
+
+  const mend = `The inbox's owner can admit it with: intray webhooks allow ${url.host}`;
+  if (isPlainlyPrivate(url.hostname)) throw refusal(`${url.hostname} is not a public address. ${mend}`);
+  if (url.protocol !== 'https:') throw refusal(`The URL must use https, and this one is plain http. ${mend}`);
+  return url;
+}

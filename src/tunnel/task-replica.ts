@@ -1,0 +1,68 @@
+// The sealed copies of tasks that a laptop publishes, so that callers can collect replies while it is away.
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import { MB } from '../shared/limits.ts';
+import type { Task } from '../a2a/model/a2a-types.ts';
+import { jsonBytes, NO_BYTES, pack, unpack } from './transport/frames.ts';
+import type { KeyPair } from './keys.ts';
+import { type SealBox, unsealBox } from './sealing.ts';
+
+/** A task that holds more is published without its history. */
+export const REPLICA_HISTORY_BYTES = MB;
+/** A task that is still larger is not published. */
+export const REPLICA_BYTES = 8 * MB;
+export const REPLICAS_PER_CALL = 128;
+export const REPLICAS_CALL_BYTES = 3 * REPLICA_BYTES;
+
+const replicaList = z
+  .array(
+    z.object({
+      contactId: z.string(),
+      tag: z.hex().length(32),
+      /** The letters that this copy takes account of. */
+      letterIds: z.array(z.string()),
+    }),
+  )
+  .max(2 * REPLICAS_PER_CALL);
+
+/** An empty box withdraws the copy. */
+export type SealedReplica = z.infer<typeof replicaList>[number] & { box: Buffer };
+
+export interface TaskReplica {
+  format: 1;
+  /** Those of its follow-ups, so that the relay knows a retry when it sees one. */
+  operationIds: string[];
+  task: Task;
+}
+
+/** How the relay names a task, since the id itself is a secret. */
+export function taskTag(taskId: string): string {
+  return hash('sha256', `intray task ${taskId}`, 'hex').slice(0, 32);
+}
+
+export function sealReplica(
+  sealBox: SealBox,
+  taskId: string,
+  taskJson: string,
+  operationIds: string[],
+): Buffer {
+  const json = `{"format":1,"operationIds":${JSON.stringify(operationIds)},"task":${taskJson}}`;
+  return sealBox(Buffer.from(json), `copy ${taskId}`);
+}
+
+export function unsealReplica(pair: KeyPair, taskId: string, box: Buffer): TaskReplica | null {
+  const plain = unsealBox(pair, box, `copy ${taskId}`);
+  return plain && (JSON.parse(plain.toString()) as TaskReplica);
+}
+
+export function packReplicas(copies: SealedReplica[]): Buffer {
+  const list = copies.map(({ contactId, tag, letterIds }) => ({ contactId, tag, letterIds }));
+  return pack([jsonBytes(list), ...copies.map(({ box }) => box)]);
+}
+
+export function unpackReplicas(packed: Buffer): SealedReplica[] {
+  const [list = NO_BYTES, ...boxes] = unpack(packed);
+  return replicaList
+    .parse(JSON.parse(list.toString()))
+    .map((listed, index) => ({ ...listed, box: boxes[index] ?? NO_BYTES }));
+}

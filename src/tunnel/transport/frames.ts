@@ -1,0 +1,111 @@
+// A frame is: type (1 byte), call id (4), head length (2), body length (2), head (JSON), body.
+// One WebSocket or NATS message carries any number of whole frames.
+import { z } from 'zod';
+import { KB } from '../../shared/limits.ts';
+
+/** The most that one frame's body holds: small enough to cross a slow line well inside the patience for a ping. */
+export const CHUNK_BYTES = 32 * KB;
+/** The most that a message of frames can come to. */
+export const BATCH_BYTES = 160 * KB;
+export const NO_BYTES: Buffer = Buffer.alloc(0);
+
+const PREFIX_BYTES = 9;
+
+export const headerMap = z.record(z.string(), z.string().optional());
+export type HeaderMap = z.infer<typeof headerMap>;
+
+/** `more` says that the body is not in this frame, and comes as `data` frames up to an `end`. */
+const HEADS = {
+  call: z.object({ more: z.boolean(), what: z.unknown() }),
+  /** The callee asks for a body that did not fit in the call. */
+  want: z.object({ limit: z.int().min(0) }),
+  /** The caller could not read that body. */
+  unreadable: z.object({ code: z.enum(['too_large', 'unavailable']), message: z.string() }),
+  answer: z.object({ more: z.boolean(), status: z.int().min(200).max(599), headers: headerMap }),
+  data: z.undefined(),
+  end: z.undefined(),
+  credit: z.object({ bytes: z.int().min(1) }),
+  abort: z.undefined(),
+  ping: z.undefined(),
+  pong: z.undefined(),
+};
+
+type FrameType = keyof typeof HEADS;
+export type Frame = {
+  [Type in FrameType]: { type: Type; id: number; head?: unknown; body?: Buffer } & (undefined extends z.infer<
+    (typeof HEADS)[Type]
+  >
+    ? unknown
+    : { head: z.infer<(typeof HEADS)[Type]> });
+}[FrameType];
+
+const TYPES = Object.keys(HEADS) as FrameType[];
+
+/** The peer broke the protocol. The message never quotes what it sent. */
+export class ProtocolError extends Error {}
+
+export function encodeFrame({ type, id, head, body = NO_BYTES }: Frame): Buffer {
+  const json = head === undefined ? '' : JSON.stringify(head);
+  const headBytes = Buffer.byteLength(json);
+  const bytes = Buffer.allocUnsafe(PREFIX_BYTES + headBytes + body.length);
+  bytes.writeUInt8(TYPES.indexOf(type), 0);
+  bytes.writeUInt32BE(id, 1);
+  bytes.writeUInt16BE(headBytes, 5);
+  bytes.writeUInt16BE(body.length, 7);
+  bytes.write(json, PREFIX_BYTES);
+  bytes.set(body, PREFIX_BYTES + headBytes);
+  return bytes;
+}
+
+function decodeHead(type: FrameType, json: string): unknown {
+  try {
+    return HEADS[type].parse(json === '' ? undefined : JSON.parse(json));
+  } catch {
+    throw new ProtocolError(`a ${type} frame has a bad head`);
+  }
+}
+
+/** Throws a `ProtocolError`, and nothing else. */
+export function decodeFrames(batch: Buffer): Frame[] {
+  const frames: Frame[] = [];
+  for (let at = 0; at < batch.length;) {
+    const headAt = at + PREFIX_BYTES;
+    if (headAt > batch.length) throw new ProtocolError('a frame is cut short');
+    const type = TYPES[batch.readUInt8(at)];
+    const bodyAt = headAt + batch.readUInt16BE(at + 5);
+    const end = bodyAt + batch.readUInt16BE(at + 7);
+    if (!type) throw new ProtocolError('a frame has an unknown type');
+    if (end > batch.length) throw new ProtocolError('a frame is cut short');
+    if (end - bodyAt > CHUNK_BYTES) throw new ProtocolError('a frame is too large');
+    const head = decodeHead(type, batch.toString('utf8', headAt, bodyAt));
+    frames.push({ type, id: batch.readUInt32BE(at + 1), head, body: batch.subarray(bodyAt, end) } as Frame);
+    at = end;
+  }
+  return frames;
+}
+
+/** Several byte strings as one. Two packs joined end to end are a pack. */
+export function pack(items: Buffer[]): Buffer {
+  return Buffer.concat(
+    items.flatMap((item) => {
+      const length = Buffer.allocUnsafe(4);
+      length.writeUInt32BE(item.length);
+      return [length, item];
+    }),
+  );
+}
+
+export function unpack(packed: Buffer): Buffer[] {
+  const items: Buffer[] = [];
+  for (let at = 0; at < packed.length;) {
+    const end = at + 4 > packed.length ? Infinity : at + 4 + packed.readUInt32BE(at);
+    if (end > packed.length) throw new ProtocolError('a pack is cut short');
+    items.push(packed.subarray(at + 4, end));
+    at = end;
+  }
+  return items;
+}
+
+export function jsonBytes(value: unknown): Buffer {
+  return Buffer.from(JSON.stringify(value));
+}

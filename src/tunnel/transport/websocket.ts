@@ -1,0 +1,37 @@
+import type { WebSocket } from 'ws';
+import { MB } from '../../shared/limits.ts';
+import { SECOND } from '../../shared/clock.ts';
+import { Multiplexer, type MultiplexerOptions } from './multiplexer.ts';
+import { BATCH_BYTES, ProtocolError } from './frames.ts';
+
+export const SOCKET_OPTIONS = {
+  maxPayload: BATCH_BYTES,
+  perMessageDeflate: false,
+  closeTimeout: 2 * SECOND,
+} as const;
+
+/** The close code that tells a laptop that another connection has taken its handle. */
+export const REPLACED = 4000;
+
+/** A peer that leaves this much unread is taken to be gone. */
+const UNREAD_BYTES = 64 * MB;
+
+export function multiplexerOver(socket: WebSocket, options: MultiplexerOptions): Multiplexer {
+  const channel = new Multiplexer(
+    {
+      send(batch) {
+        if (socket.bufferedAmount > UNREAD_BYTES) socket.terminate();
+        else socket.send(batch);
+      },
+      close() {
+        // A frozen peer would never finish a closing handshake, so none is begun here.
+        if (socket.readyState !== socket.CLOSING) socket.terminate();
+      },
+    },
+    options,
+  );
+  socket.on('message', (batch: Buffer) => channel.receive(batch));
+  socket.on('error', () => channel.close(new ProtocolError('the WebSocket failed')));
+  socket.on('close', () => channel.close());
+  return channel;
+}
