@@ -19,6 +19,14 @@ const MAY_IMPORT: Record<string, string[]> = {
   renderer: BASE,
 };
 
+/** The folders of src/inbox/. Each may import only those in the rows above its own. */
+const INBOX_ORDER = [
+  ['core', 'screening'],
+  ['directory'],
+  ['tasks'],
+  ['backup', 'contacts', 'local-agents', 'outbox', 'replication', 'search', 'triage', 'webhooks'],
+];
+
 interface Ban {
   regex: string;
   message: string;
@@ -59,8 +67,11 @@ const ALSO_BANNED: Record<string, Ban[]> = {
   renderer: [NO_ELECTRON, NO_NODE],
 };
 
-/** One rule for each depth, since `../relay/` leaves the layer only from its top folder. */
-function boundaries(layer: string, allowed: string[]): OxlintOverride[] {
+const DEPTHS = [0, 1, 2, 3, 4];
+
+/** `depth` counts the folders between the importing file and its layer's folder. */
+function layerBans(layer: string, depth: number): Ban[] {
+  const allowed = MAY_IMPORT[layer] ?? [];
   const others = Object.keys(MAY_IMPORT)
     .filter((other) => other !== layer && !allowed.includes(other))
     .flatMap((other) =>
@@ -68,16 +79,30 @@ function boundaries(layer: string, allowed: string[]): OxlintOverride[] {
         ? ['a2a/(codecs|server|client)/', 'a2a/[^/]+$']
         : `${other}/`,
     );
-  return [0, 1, 2, 3, 4].map((depth) => {
-    const outward = {
-      regex: `^(\\.\\./){${depth + 1}}(${others.join('|')})`,
-      message: `${layer} may import only: ${allowed.join(', ') || 'itself'}.`,
-    };
-    return {
-      files: [`src/${layer}/${'*/'.repeat(depth)}*.{ts,tsx}`],
-      rules: { 'no-restricted-imports': ['error', { patterns: [outward, ...(ALSO_BANNED[layer] ?? [])] }] },
-    };
-  });
+  const outward = {
+    regex: `^(\\.\\./){${depth + 1}}(${others.join('|')})`,
+    message: `${layer} may import only: ${allowed.join(', ') || 'itself'}.`,
+  };
+  return [outward, ...(ALSO_BANNED[layer] ?? [])];
+}
+
+/** One rule for each depth, since an import's `../` means another folder at each. */
+function restrict(folder: string, bansAt: (depth: number) => Ban[]): OxlintOverride[] {
+  return DEPTHS.map((depth) => ({
+    files: [`src/${folder}/${'*/'.repeat(depth)}*.{ts,tsx}`],
+    rules: { 'no-restricted-imports': ['error', { patterns: bansAt(depth) }] },
+  }));
+}
+
+function inboxOrder(folders: string[], row: number): OxlintOverride[] {
+  const later = INBOX_ORDER.slice(row).flat();
+  const message = `This folder may import only these of the inbox's: ${INBOX_ORDER.slice(0, row).flat().join(', ') || 'none'}.`;
+  return folders.flatMap((folder) =>
+    restrict(`inbox/${folder}`, (depth) => [
+      ...layerBans('inbox', depth + 1),
+      { regex: `^(\\.\\./){${depth + 1}}((${later.join('|')})/|[^/]+$)`, message },
+    ]),
+  );
 }
 
 export default defineConfig({
@@ -120,6 +145,12 @@ export default defineConfig({
       files: ['test/**', 'bench/**'],
       rules: { 'typescript/no-explicit-any': 'off', 'typescript/require-array-sort-compare': 'off' },
     },
-    ...Object.entries(MAY_IMPORT).flatMap(([layer, allowed]) => boundaries(layer, allowed)),
+    ...Object.keys(MAY_IMPORT).flatMap((layer) => restrict(layer, (depth) => layerBans(layer, depth))),
+    // A later rule for a file replaces an earlier one, so these two repeat their layer's bans.
+    ...INBOX_ORDER.flatMap(inboxOrder),
+    ...restrict('a2a/model', (depth) => [
+      ...layerBans('a2a', depth + 1),
+      { regex: '^\\.\\./(?:[^.]|\\.\\./contract/)', message: "A2A's model may import only shared." },
+    ]),
   ],
 });

@@ -5,6 +5,7 @@ import Database from 'better-sqlite3';
 import { withAttribution, defaultContextId } from '../../src/a2a/model/new-task.ts';
 import { HOUR, systemClock } from '../../src/shared/clock.ts';
 import type { Message } from '../../src/a2a/model/a2a-types.ts';
+import type { Transaction } from '../../src/sqlite/store.ts';
 import { findAgent } from '../../src/inbox/directory/agents.ts';
 import { insertContact } from '../../src/inbox/directory/contacts.ts';
 import { openInbox } from '../../src/inbox/inbox.ts';
@@ -67,9 +68,9 @@ export async function fillInbox(
   const { store, changes } = inbox;
   store.db.exec('PRAGMA synchronous = OFF; PRAGMA cache_size = -500000');
   const agentId = findAgent(store).id;
-  const senders = await store.write(() =>
+  const senders = await store.write((tx) =>
     Array.from({ length: contacts }, (_, index) =>
-      insertContact(store, {
+      insertContact(tx, {
         agentId,
         kind: 'caller',
         name: index ? `contact-${index}` : 'bo',
@@ -80,13 +81,13 @@ export async function fillInbox(
 
   const random = seeded(tasks);
   const ids: string[] = [];
-  function addTask(index: number): void {
+  function addTask(tx: Transaction, index: number): void {
     now = start + Math.floor((index / tasks) * SPAN_MS);
     const sender = random() < 0.5 ? 0 : Math.floor(random() * contacts);
     const id = randomUUID();
     const contextId = defaultContextId(id);
     const message: Message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: prose(random) }] };
-    const task = changes.create({
+    const task = changes.create(tx, {
       id,
       contextId,
       namedContext: 0,
@@ -97,7 +98,7 @@ export async function fillInbox(
       entry: { side: 'them', message: withAttribution(message, { id, contextId }, undefined) },
     });
     if (random() < answeredShare)
-      sendAnswer(changes, task, { kind: 'reply', text: prose(random, 120), files: [], author: 'owner' });
+      sendAnswer(tx, changes, task, { kind: 'reply', text: prose(random, 120), files: [], author: 'owner' });
     if (sender === 0 && random() < 10_000 / tasks) ids.push(id);
   }
 
@@ -105,7 +106,7 @@ export async function fillInbox(
   for (let done = 0; done < tasks; done += TASKS_A_COMMIT)
     await Promise.all(
       Array.from({ length: Math.min(TASKS_A_COMMIT, tasks - done) }, (_, index) =>
-        store.write(() => addTask(done + index)),
+        store.write((tx) => addTask(tx, done + index)),
       ),
     );
   await indexCaughtUp(home);

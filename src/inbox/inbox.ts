@@ -1,41 +1,34 @@
-import type { LookupAddress } from 'node:dns';
+import type { Lookup } from '../shared/http/lookup.ts';
 import { join } from 'node:path';
 import type { Tenant } from '../a2a/backend.ts';
 import type { Log } from '../shared/log.ts';
 import type { Clock } from '../shared/clock.ts';
 import type { ProtocolVersion, TaskSnapshot } from '../a2a/model/a2a-types.ts';
-import type { CheckLease, Handlers } from './access/dispatch.ts';
+import { createCore } from './core/core.ts';
+import type { Handlers } from './core/handlers.ts';
+import type { CliCommand } from './local-agents/mcp-configs.ts';
+import type { CheckLease } from './local-agents/leases.ts';
 import { createAgent, listAgents } from './directory/agents.ts';
 import { agentHandlers, type BuildCard } from './directory/agent-handlers.ts';
 import { backupHandlers } from './backup/handlers.ts';
-import { contactHandlers } from './directory/contact-handlers.ts';
+import { contactHandlers } from './contacts/handlers.ts';
 import { createUseRecorder } from './directory/keys.ts';
 import { createRejectedRequestLog } from './directory/rejected-requests.ts';
-import { type Core, createCore } from './core.ts';
+import { type TaskCore, createTaskCore } from './tasks/task-core.ts';
 import { DATABASE_FILE, lockFolder } from './core/folder.ts';
 import { openDatabase } from './core/database.ts';
 import { createOutbound } from './outbox/outbound.ts';
 import { createLocalAgents } from './local-agents/local-agents.ts';
 import { createSearch } from './search/search.ts';
-import { settingsHandlers } from './settings/handlers.ts';
+import { settingsHandlers } from './directory/settings-handlers.ts';
 import { announceChanges } from './tasks/announce.ts';
 import { createTaskBackend } from './tasks/backend.ts';
 import { startExpiry } from './tasks/expiry.ts';
 import { taskHandlers } from './tasks/handlers.ts';
 import { activityHandlers } from './triage/activity.ts';
 import { triageHandlers } from './triage/handlers.ts';
-import { typedHandlers } from './triage/composer-text.ts';
+import { typedHandlers } from './tasks/composer-text.ts';
 import { createWebhooks } from './webhooks/webhooks.ts';
-
-/** Resolves a host name to all of its addresses. */
-export type Lookup = (hostname: string) => Promise<LookupAddress[]>;
-
-/** How to start `intray` on this machine. */
-export interface CliCommand {
-  command: string;
-  args: string[];
-  env?: Record<string, string>;
-}
 
 export interface InboxOptions {
   home: string;
@@ -49,7 +42,7 @@ export interface InboxOptions {
   webhookPayload: (dialect: ProtocolVersion, task: TaskSnapshot) => string;
 }
 
-export interface Inbox extends Core {
+export interface Inbox extends TaskCore {
   tenant: Tenant;
   /** All but those that need the listener or the relay. */
   handlers: Omit<Handlers, `status.${string}` | `relay.${string}` | 'doctor.run'>;
@@ -57,7 +50,10 @@ export interface Inbox extends Core {
   close(): Promise<void>;
 }
 
-function addFeatures(core: Core, options: InboxOptions): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease'> {
+function addFeatures(
+  core: TaskCore,
+  options: InboxOptions,
+): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease'> {
   announceChanges(core);
   startExpiry(core);
   const webhooks = createWebhooks(core, options);
@@ -95,7 +91,7 @@ function addFeatures(core: Core, options: InboxOptions): Pick<Inbox, 'tenant' | 
 export async function openInbox(options: InboxOptions): Promise<Inbox> {
   const { home, clock, log, firstHandle: handle } = options;
   const unlock = lockFolder(home);
-  let core: Core | undefined;
+  let core: TaskCore | undefined;
 
   async function close(): Promise<void> {
     // First, so that open streams carry these answers. Any that cannot be stored now go at the next launch.
@@ -109,14 +105,14 @@ export async function openInbox(options: InboxOptions): Promise<Inbox> {
   }
 
   try {
-    core = createCore(openDatabase(join(home, DATABASE_FILE)), home, clock, log);
+    core = createTaskCore(await createCore(openDatabase(join(home, DATABASE_FILE)), home, clock, log));
     const { store, settings } = core;
     const features = addFeatures(core, options);
     if (listAgents(store).length === 0)
-      await store.write(() => {
-        settings.set({ handle });
-        createAgent(store, { handle, slug: 'main', now: clock.now() });
-        core?.directory.touch();
+      await store.write((tx) => {
+        settings.set(tx, { handle });
+        createAgent(tx, { handle, slug: 'main', now: clock.now() });
+        core?.directory.touch(tx);
       });
     return { ...core, ...features, close };
   } catch (error) {

@@ -63,7 +63,7 @@ export async function startA2aListener(
     const port = await listen(server, host, wantedPort ?? keptPort);
     const reachedAt = EVERYWHERE.has(host) ? '127.0.0.1' : host;
     inbox.directory.setLocalBase(`http://${isIPv6(reachedAt) ? `[${reachedAt}]` : reachedAt}:${port}`);
-    if (port !== keptPort) await store.write(() => settings.set({ port }));
+    if (port !== keptPort) await store.write((tx) => settings.set(tx, { port }));
   } catch (error) {
     await server.close();
     throw error;

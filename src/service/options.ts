@@ -6,7 +6,8 @@ import { slug } from '../contract/names.ts';
 import { parseInput } from '../shared/parse-input.ts';
 import { DEFAULT_SETTINGS } from '../contract/settings.ts';
 import type { Clock } from '../shared/clock.ts';
-import type { CliCommand, Lookup } from '../inbox/inbox.ts';
+import type { CliCommand } from '../inbox/local-agents/mcp-configs.ts';
+import type { Lookup } from '../shared/http/lookup.ts';
 
 export interface ServiceOptions {
   home: string;

@@ -15,7 +15,7 @@ import {
   type ServiceFile,
 } from '../contract/service-file.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
-import type { Dispatch } from '../inbox/access/dispatch.ts';
+import type { Dispatch } from '../inbox/dispatch.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 
 const BODY_BYTES = 2 * LIMITS.requestBytes;

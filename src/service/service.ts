@@ -5,9 +5,9 @@ import { webhookPayload } from '../a2a/codecs/webhook-payload.ts';
 import type { Actor, Input, Output, ProcedureName } from '../contract/api.ts';
 import type { OwnerEvent } from '../contract/events.ts';
 import { systemClock } from '../shared/clock.ts';
-import { createDispatch } from '../inbox/access/dispatch.ts';
+import { createDispatch } from '../inbox/dispatch.ts';
 import { type Inbox, openInbox } from '../inbox/inbox.ts';
-import { changeSettings } from '../inbox/settings/handlers.ts';
+import { changeSettings } from '../inbox/directory/settings-handlers.ts';
 import { startA2aListener } from './a2a-listener.ts';
 import { fileLog } from './log.ts';
 import { type ServiceOptions, suggestedHandle } from './options.ts';
@@ -36,7 +36,7 @@ async function serve(inbox: Inbox, { port, handle }: ServiceOptions): Promise<Se
   const { clock, log, lifecycle, directory, store } = inbox;
   const requestHandler = createRequestHandler({ clock, log });
   const uplink = createUplink(inbox, requestHandler);
-  if (handle !== undefined) await store.write(() => changeSettings(inbox, { handle }));
+  if (handle !== undefined) await store.write((tx) => changeSettings(tx, inbox, { handle }));
 
   // These stop in reverse: waits and streams are answered, then the listeners close, then the inbox.
   lifecycle.onStop(await startA2aListener(inbox, requestHandler, port));

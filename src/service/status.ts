@@ -2,7 +2,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { IntrayError } from '../shared/errors.ts';
 import type { RelayStatus } from '../contract/relay.ts';
 import type { Task } from '../a2a/model/a2a-types.ts';
-import type { Handlers } from '../inbox/access/dispatch.ts';
+import type { Handlers } from '../inbox/core/handlers.ts';
 import { findAgent } from '../inbox/directory/agents.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 

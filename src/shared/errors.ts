@@ -21,6 +21,14 @@ export type ErrorCode =
   | 'unavailable'
   | 'internal';
 
+const TRANSIENT_CODES = new Set<ErrorCode>([
+  'rate_limited',
+  'quota_exceeded',
+  'away',
+  'unavailable',
+  'internal',
+]);
+
 export interface ErrorDetails {
   /** The path of the input at fault, such as `message.parts[0].text`. */
   field?: string;
@@ -34,7 +42,7 @@ export interface ErrorJson extends ErrorDetails {
   message: string;
 }
 
-/** An error whose message is written for whoever made the call: it names the cause and the mend. */
+/** An error whose message is written for whoever made the call: it names the cause and what to do about it. */
 export class IntrayError extends Error {
   readonly code: ErrorCode;
   readonly details: ErrorDetails;
@@ -44,6 +52,11 @@ export class IntrayError extends Error {
     this.name = 'IntrayError';
     this.code = code;
     this.details = details;
+  }
+
+  /** The same call may succeed later, with nothing changed by whoever made it. */
+  get isTransient(): boolean {
+    return TRANSIENT_CODES.has(this.code);
   }
 
   static fromJSON({ code, message, ...details }: ErrorJson): IntrayError {

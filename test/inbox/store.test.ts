@@ -9,7 +9,8 @@ import { MB } from '../../src/shared/limits.ts';
 import { systemClock } from '../../src/shared/clock.ts';
 import { startCheckpoints } from '../../src/inbox/core/checkpoints.ts';
 import { openDatabase } from '../../src/inbox/core/database.ts';
-import { createStore } from '../../src/inbox/core/store.ts';
+import { explainStorageFault } from '../../src/inbox/core/storage-faults.ts';
+import { createStore } from '../../src/sqlite/store.ts';
 import { createLifecycle } from '../../src/inbox/core/lifecycle.ts';
 import { scratchFolder } from '../support/service.ts';
 
@@ -20,6 +21,7 @@ function openStore() {
   const store = createStore(
     openDatabase(join(scratchFolder(), 'test.db'), ['CREATE TABLE notes (note)']),
     log,
+    explainStorageFault,
   );
   const lifecycle = createLifecycle(systemClock, log);
   const checkpoints = startCheckpoints(store, lifecycle, log);
@@ -27,7 +29,7 @@ function openStore() {
     await lifecycle.stop();
     store.close();
   });
-  const insert = (note) => store.sql('INSERT INTO notes VALUES (?)').run(note);
+  const insert = (tx, note) => tx.sql('INSERT INTO notes VALUES (?)').run(note);
   const notes = () => store.sql('SELECT note FROM notes').pluck().all();
   return { store, checkpoints, insert, notes, logged };
 }
@@ -38,9 +40,9 @@ test('work that arrives together shares a commit, and one failure spoils no othe
   store.onCommit(() => heard.push('commit'));
   const outcomes = await Promise.allSettled(
     ['a', 'b', 'c'].map((note) =>
-      store.write(() => {
-        insert(note);
-        store.afterCommit(() => heard.push(note));
+      store.write((tx) => {
+        insert(tx, note);
+        tx.afterCommit(() => heard.push(note));
         if (note === 'b') throw new Error('no');
       }),
     ),
@@ -52,9 +54,9 @@ test('work that arrives together shares a commit, and one failure spoils no othe
 
 test('a listener that throws does not undo or hide the commit', async () => {
   const { store, insert, notes, logged } = openStore();
-  await store.write(() => {
-    insert('a');
-    store.afterCommit(() => JSON.parse('{'));
+  await store.write((tx) => {
+    insert(tx, 'a');
+    tx.afterCommit(() => JSON.parse('{'));
   });
   expect(notes()).toEqual(['a']);
   expect(logged).toEqual(['a listener failed after a commit']);
@@ -69,22 +71,22 @@ test.each([
     const { store, insert, notes } = openStore();
     store.db.pragma(fault);
     const small = store
-      .write(() => insert('small'))
+      .write(() => insert(tx, 'small'))
       .then(
         () => ['small'],
         () => [],
       );
-    await expect(store.write(() => insert(randomBytes(MB)))).rejects.toThrow(message);
+    await expect(store.write((tx) => insert(tx, randomBytes(MB)))).rejects.toThrow(message);
     expect(notes()).toEqual(await small);
     store.db.pragma(mend);
-    await store.write(() => insert('later'));
+    await store.write((tx) => insert(tx, 'later'));
     expect(notes()).toEqual([...(await small), 'later']);
   },
 );
 
 test('the write-ahead log is copied in the background, and can be emptied', async () => {
   const { store, checkpoints, insert, logged } = openStore();
-  for (let step = 0; step < 20; step++) await store.write(() => insert(Buffer.alloc(MB, step)));
+  for (let step = 0; step < 20; step++) await store.write((tx) => insert(tx, Buffer.alloc(MB, step)));
   await expect.poll(() => statSync(store.db.name).size).toBeGreaterThan(15 * MB);
   expect(await checkpoints.emptyLog()).toBe(true);
   expect(statSync(`${store.db.name}-wal`).size).toBe(0);
@@ -102,13 +104,13 @@ test('a commit waits out another thread that has the write lock for a moment, as
     { eval: true, workerData: store.db.name },
   );
   await once(other, 'message');
-  await Promise.all([store.write(() => insert('a')), once(other, 'exit')]);
+  await Promise.all([store.write((tx) => insert(tx, 'a')), once(other, 'exit')]);
   expect(notes()).toEqual(['a']);
 });
 
 test('the log is not emptied under a reader', async () => {
   const { store, checkpoints, insert } = openStore();
-  await store.write(() => insert('a'));
+  await store.write((tx) => insert(tx, 'a'));
   const reader = new Database(store.db.name, { readonly: true }).exec('BEGIN; SELECT * FROM notes');
   expect(await checkpoints.emptyLog()).toBe(false);
   reader.close();
@@ -124,4 +126,19 @@ test('parameters are hidden from the planner, and text that looks like one is le
     '007',
     Buffer.from('x'),
   ]);
+});
+
+test('nothing writes without a transaction, or with one whose work has returned', async () => {
+  const { store, insert, notes } = openStore();
+  const kept = await store.write((tx) => (insert(tx, 'a'), tx));
+  expect(() => store.sql('DELETE FROM notes RETURNING note').all()).toThrow('needs a transaction');
+  expect(() => insert(kept, 'b')).toThrow('after its work had returned');
+  expect(() => kept.afterCommit(() => {})).toThrow('after its work had returned');
+  expect(notes()).toEqual(['a']);
+});
+
+test("one caller's row format does not change another's", () => {
+  const { store } = openStore();
+  const query = () => store.sql('SELECT 1 AS one');
+  expect([query().pluck().get(), query().raw().get(), query().get()]).toEqual([1, [1], { one: 1 }]);
 });

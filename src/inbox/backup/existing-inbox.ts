@@ -53,7 +53,7 @@ export function takeOver(path: string, { revoked, blocked }: ExistingInbox, now:
     // The time, so that restoring an older backup still outranks an earlier restore.
     db.prepare('UPDATE identity SET epoch = max(epoch + 1, ?)').run(BigInt(now));
 
-    const set = db.prepare('REPLACE INTO settings VALUES (?, ?)');
+    const set = db.prepare('REPLACE INTO settings (name, value) VALUES (?, ?)');
     const paused = { respondersPaused: true, webhooksPaused: true, restoredAt: now };
     for (const [name, value] of Object.entries(paused)) set.run(name, JSON.stringify(value));
     // The old laptop's address on its network would keep this one from starting.

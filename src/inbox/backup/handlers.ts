@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Handlers } from '../access/dispatch.ts';
-import type { Core } from '../core.ts';
+import type { Handlers } from '../core/handlers.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { requireTask, threadOf } from '../tasks/rows.ts';
 import { detailOf } from '../tasks/views.ts';
 import { writeWhole } from './destination.ts';
@@ -11,7 +11,7 @@ import { taskMarkdown } from './markdown.ts';
 import { cleanPassphrase } from './passphrase.ts';
 import { clearWorkspace, withCopyPath } from './workspace.ts';
 
-export function backupHandlers(core: Core): Handlers<`backup.${string}` | `export.${string}`> {
+export function backupHandlers(core: TaskCore): Handlers<`backup.${string}` | `export.${string}`> {
   const { home, store, settings, ownerEvents, lifecycle, log } = core;
   const inboxPath = store.db.name;
   const stopping = new AbortController();

@@ -1,6 +1,6 @@
 import Database from 'better-sqlite3';
 import { MB } from '../../shared/limits.ts';
-import { createStore, type Store } from '../core/store.ts';
+import { createStore, type Store } from '../../sqlite/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { snapshotOf } from '../tasks/snapshots.ts';
 import { summaryOf } from '../tasks/views.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { Log } from '../../shared/log.ts';
 import type { Lifecycle } from './lifecycle.ts';
-import type { Store } from './store.ts';
+import type { Store } from '../../sqlite/store.ts';
 
 const PAGES_A_CHECKPOINT = 4000;
 const FEW_PAGES = 500;
@@ -24,7 +24,8 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
   let triedAt = 0;
   let lookedAt = -Infinity;
 
-  const loggedPages = (): number => store.sql<{ log: number }>('PRAGMA wal_checkpoint(NOOP)').get()?.log ?? 0;
+  const logSize = db.prepare<[], { log: number }>('PRAGMA wal_checkpoint(NOOP)');
+  const loggedPages = (): number => logSize.get()?.log ?? 0;
 
   async function copyAside(): Promise<void> {
     try {

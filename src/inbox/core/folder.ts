@@ -1,35 +1,29 @@
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
+import { tryLock } from '../../sqlite/file-lock.ts';
 
 export const DATABASE_FILE = 'inbox.db';
 
-/**
- * Makes the data folder private to the user and locks it; returns the function that unlocks it.
- * The lock is SQLite's own file lock, which the system drops however the process ends.
- */
+/** Makes the data folder private to the user and locks it. Returns the function that unlocks it. */
 export function lockFolder(home: string): () => void {
-  let lock: Database.Database | undefined;
+  let unlock;
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     chmodSync(home, 0o700);
-    lock = new Database(join(home, 'lock'), { timeout: 0 });
-    lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    unlock = tryLock(join(home, 'lock'));
   } catch (error) {
-    lock?.close();
-    if (error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY')
-      throw new IntrayError(
-        'conflict',
-        `Intray is already running on ${home}. Quit the app or stop \`intray serve\` first, or set INTRAY_HOME to another folder.`,
-        { startupFailure: 'locked' },
-      );
     throw new IntrayError(
       'unavailable',
       `The data folder ${home} cannot be written to (${messageOf(error)}). Mend its permissions, or set INTRAY_HOME to another folder.`,
     );
   }
-  return () => lock.close();
+  if (unlock) return unlock;
+  throw new IntrayError(
+    'conflict',
+    `Intray is already running on ${home}. Quit the app or stop \`intray serve\` first, or set INTRAY_HOME to another folder.`,
+    { startupFailure: 'locked' },
+  );
 }
 
 /** Moves the inbox's files, if there are any, into a new folder beside them, and returns that. Hold the lock. */

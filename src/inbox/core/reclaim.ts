@@ -2,7 +2,7 @@ import { MB } from '../../shared/limits.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { ScheduledJob, Lifecycle } from './lifecycle.ts';
 import type { Checkpoints } from './checkpoints.ts';
-import type { Store } from './store.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 
 const PAGES_A_STEP = 256;
 const BYTES_A_STEP = MB;
@@ -14,14 +14,14 @@ const BYTES_A_STEP = MB;
 export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints: Checkpoints): ScheduledJob {
   const { sql } = store;
 
-  function eraseSomeOf(fileIds: number[]): void {
+  function eraseSomeOf(tx: Transaction, fileIds: number[]): void {
     let bytes = 0;
     for (const id of fileIds) {
-      const erase = sql<number>(
-        'DELETE FROM filePieces WHERE fileId = ? RETURNING length(bytes) LIMIT 1',
-      ).pluck();
+      const erase = tx
+        .sql<number>('DELETE FROM filePieces WHERE fileId = ? RETURNING length(bytes) LIMIT 1')
+        .pluck();
       for (let erased; (erased = erase.get(id)) !== undefined;) if ((bytes += erased) >= BYTES_A_STEP) return;
-      sql('DELETE FROM files WHERE id = ?').run(id);
+      tx.sql('DELETE FROM files WHERE id = ?').run(id);
     }
   }
 
@@ -32,7 +32,7 @@ export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints:
       .pluck()
       .all();
     if (fileIds.length > 0) {
-      await store.write(() => eraseSomeOf(fileIds));
+      await store.write((tx) => eraseSomeOf(tx, fileIds));
       return now;
     }
     if (store.db.pragma('freelist_count', { simple: true }) === 0)

@@ -2,8 +2,8 @@ import type { Directory, DirectoryAgent } from '../../a2a/directory.ts';
 import type { Agent } from '../../contract/agents.ts';
 import type { ParsedInput } from '../../contract/api.ts';
 import type { JsonObject } from '../../a2a/model/a2a-types.ts';
-import type { Handlers } from '../access/dispatch.ts';
-import type { Core } from '../core.ts';
+import type { Handlers } from '../core/handlers.ts';
+import type { DirectoryCore } from './directory.ts';
 import { withoutUndefined } from '../core/values.ts';
 import {
   type AgentRecord,
@@ -18,7 +18,7 @@ import {
 export type BuildCard = (directory: Directory, agent: DirectoryAgent, extended: boolean) => JsonObject;
 
 export function agentHandlers(
-  { store, clock, settings, directory }: Core,
+  { store, clock, settings, directory }: DirectoryCore,
   buildCard: BuildCard,
 ): Handlers<`agents.${string}`> {
   function shown({ updatedAt: _, ...agent }: AgentRecord): Agent {
@@ -40,18 +40,18 @@ export function agentHandlers(
   return {
     'agents.list': () => listAgents(store).map(shown),
     'agents.create': ({ slug, profile }) =>
-      store.write(() => {
-        directory.touch();
+      store.write((tx) => {
+        directory.touch(tx);
         const { handle } = settings.get();
         return shown(
-          createAgent(store, { handle, slug, profile: withoutUndefined(profile ?? {}), now: clock.now() }),
+          createAgent(tx, { handle, slug, profile: withoutUndefined(profile ?? {}), now: clock.now() }),
         );
       }),
     'agents.set': (change) =>
-      store.write(() => {
+      store.write((tx) => {
         const agent = changed(change);
-        saveAgent(store, agent);
-        directory.touch();
+        saveAgent(tx, agent);
+        directory.touch(tx);
         return shown(agent);
       }),
     'agents.previewCard'(change) {

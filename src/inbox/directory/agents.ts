@@ -3,7 +3,7 @@ import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { insertContact } from './contacts.ts';
 import { newId } from '../core/ids.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 
 export type AgentRecord = Omit<Agent, 'address'> & { updatedAt: number };
 
@@ -16,7 +16,7 @@ type AgentRow = Omit<AgentRecord, 'aliases' | 'isDefault' | 'profile'> & {
 // Each is a route directly under a handle, where a missing agent means the default one.
 const RESERVED_SLUGS = new Set(['tasks', 'v1', 'extendedagentcard']);
 
-export function listAgents({ sql }: Store): AgentRecord[] {
+export function listAgents({ sql }: Reader): AgentRecord[] {
   return sql<AgentRow>(
     `SELECT *, (SELECT json_group_array(slug) FROM agentAliases WHERE agentId = agents.id) AS aliases
      FROM agents ORDER BY rowid`,
@@ -31,7 +31,7 @@ export function listAgents({ sql }: Store): AgentRecord[] {
 }
 
 /** By slug, earlier slug, `@handle/slug` or id; with no name, the default agent. */
-export function findAgent(store: Store, name?: string): AgentRecord {
+export function findAgent(store: Reader, name?: string): AgentRecord {
   const agents = listAgents(store);
   const wanted = name
     ?.toLowerCase()
@@ -47,7 +47,7 @@ export function findAgent(store: Store, name?: string): AgentRecord {
   });
 }
 
-export function requireFreeSlug(store: Store, slug: string, forAgentId?: string): void {
+export function requireFreeSlug(store: Reader, slug: string, forAgentId?: string): void {
   if (RESERVED_SLUGS.has(slug))
     throw new IntrayError('invalid_params', `"${slug}" is part of A2A's own routes. Choose another name.`, {
       field: 'slug',
@@ -65,15 +65,16 @@ export function requireFreeSlug(store: Store, slug: string, forAgentId?: string)
     );
 }
 
-export function saveAgent({ sql }: Store, agent: AgentRecord): void {
-  if (agent.isDefault) sql('UPDATE agents SET isDefault = 0').run();
-  sql(
-    `INSERT INTO agents VALUES (:id, :slug, :isDefault, :policy, :visibility, :grant, :profile, :updatedAt)
+export function saveAgent(tx: Transaction, agent: AgentRecord): void {
+  if (agent.isDefault) tx.sql('UPDATE agents SET isDefault = 0').run();
+  tx.sql(
+    `INSERT INTO agents (id, slug, isDefault, policy, visibility, grant, profile, updatedAt) VALUES (:id, :slug, :isDefault, :policy, :visibility, :grant, :profile, :updatedAt)
      ON CONFLICT (id) DO UPDATE SET slug = :slug, isDefault = :isDefault, policy = :policy,
        visibility = :visibility, grant = :grant, profile = :profile, updatedAt = :updatedAt`,
   ).run({ ...agent, isDefault: Number(agent.isDefault), profile: JSON.stringify(agent.profile) });
-  sql('DELETE FROM agentAliases WHERE agentId = ?').run(agent.id);
-  for (const alias of agent.aliases) sql('INSERT INTO agentAliases VALUES (?, ?)').run(alias, agent.id);
+  tx.sql('DELETE FROM agentAliases WHERE agentId = ?').run(agent.id);
+  for (const alias of agent.aliases)
+    tx.sql('INSERT INTO agentAliases (slug, agentId) VALUES (?, ?)').run(alias, agent.id);
 }
 
 export function defaultAgentName(handle: string, slug: string): string {
@@ -81,15 +82,15 @@ export function defaultAgentName(handle: string, slug: string): string {
 }
 
 export function createAgent(
-  store: Store,
+  tx: Transaction,
   { handle, slug, profile, now }: { handle: string; slug: string; profile?: Partial<Profile>; now: number },
 ): AgentRecord {
-  requireFreeSlug(store, slug);
+  requireFreeSlug(tx, slug);
   const agent: AgentRecord = {
     id: newId('agent'),
     slug,
     aliases: [],
-    isDefault: listAgents(store).length === 0,
+    isDefault: listAgents(tx).length === 0,
     policy: 'contacts',
     visibility: 'unlisted',
     grant: 'draft',
@@ -104,9 +105,9 @@ export function createAgent(
     },
     updatedAt: now,
   };
-  saveAgent(store, agent);
-  insertContact(store, { agentId: agent.id, kind: 'owner', name: 'You', createdAt: now });
-  insertContact(store, {
+  saveAgent(tx, agent);
+  insertContact(tx, { agentId: agent.id, kind: 'owner', name: 'You', createdAt: now });
+  insertContact(tx, {
     agentId: agent.id,
     kind: 'anonymous',
     name: '@a2a_anonymous',
@@ -119,10 +120,10 @@ export function createAgent(
 }
 
 /** A name that the owner never chose follows the handle. */
-export function followHandle(store: Store, from: string, to: string, now: number): void {
-  for (const agent of listAgents(store)) {
+export function followHandle(tx: Transaction, from: string, to: string, now: number): void {
+  for (const agent of listAgents(tx)) {
     const isUnnamed = agent.profile.name === defaultAgentName(from, agent.slug);
     const name = isUnnamed ? defaultAgentName(to, agent.slug) : agent.profile.name;
-    saveAgent(store, { ...agent, profile: { ...agent.profile, name }, updatedAt: now });
+    saveAgent(tx, { ...agent, profile: { ...agent.profile, name }, updatedAt: now });
   }
 }

@@ -3,7 +3,7 @@ import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Sender } from '../../contract/tasks.ts';
 import { newId } from '../core/ids.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { withoutUndefined } from '../core/values.ts';
 
 export interface ContactRow extends Sender {
@@ -15,10 +15,9 @@ export interface ContactRow extends Sender {
   createdAt: number;
 }
 
-export function saveContact({ sql }: Store, contact: ContactRow): ContactRow {
-  sql(
-    `INSERT INTO contacts VALUES
-       (:id, :agentId, :kind, :name, :address, :trust, :sendsPerMinute, :readsPerMinute, :waitSeconds, :createdAt)
+export function saveContact(tx: Transaction, contact: ContactRow): ContactRow {
+  tx.sql(
+    `INSERT INTO contacts (id, agentId, kind, name, address, trust, sendsPerMinute, readsPerMinute, waitSeconds, createdAt) VALUES (:id, :agentId, :kind, :name, :address, :trust, :sendsPerMinute, :readsPerMinute, :waitSeconds, :createdAt)
      ON CONFLICT DO UPDATE SET name = :name, address = :address, trust = :trust,
        sendsPerMinute = :sendsPerMinute, readsPerMinute = :readsPerMinute, waitSeconds = :waitSeconds`,
   ).run(contact);
@@ -26,10 +25,10 @@ export function saveContact({ sql }: Store, contact: ContactRow): ContactRow {
 }
 
 export function insertContact(
-  store: Store,
+  tx: Transaction,
   contact: Pick<ContactRow, 'agentId' | 'kind' | 'name' | 'createdAt'> & Partial<ContactRow>,
 ): ContactRow {
-  return saveContact(store, {
+  return saveContact(tx, {
     id: newId('contact'),
     address: null,
     trust: 'trusted',
@@ -40,26 +39,26 @@ export function insertContact(
   });
 }
 
-export function contactById({ sql }: Store, id: string): ContactRow {
+export function contactById({ sql }: Reader, id: string): ContactRow {
   const contact = sql<ContactRow>('SELECT * FROM contacts WHERE id = ?').get(id);
   if (!contact) throw new IntrayError('not_found', `There is no contact with the id ${id}.`);
   return contact;
 }
 
 /** Callers first, by name, then each agent's anonymous contact. */
-export function listContacts({ sql }: Store): ContactRow[] {
+export function listContacts({ sql }: Reader): ContactRow[] {
   return sql<ContactRow>(
     `SELECT * FROM contacts WHERE kind IN ('caller', 'anonymous') ORDER BY kind DESC, name COLLATE NOCASE`,
   ).all();
 }
 
-export function contactsNamed(store: Store, name: string): ContactRow[] {
+export function contactsNamed(store: Reader, name: string): ContactRow[] {
   const wanted = name.normalize().toLowerCase();
   return listContacts(store).filter((contact) => contact.name.toLowerCase() === wanted);
 }
 
 /** By id, or by a name that only one contact has. */
-export function findContact(store: Store, idOrName: string, agentId?: string): ContactRow {
+export function findContact(store: Reader, idOrName: string, agentId?: string): ContactRow {
   const byId = store.sql<ContactRow>('SELECT * FROM contacts WHERE id = ?').get(idOrName.toLowerCase());
   if (byId) return byId;
   const named = contactsNamed(store, idOrName).filter(

@@ -1,9 +1,10 @@
 import type { Directory, DirectoryContact, DirectoryKey } from '../../a2a/directory.ts';
 import { addressOf } from '../../contract/names.ts';
-import type { Store } from '../core/store.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 import type { OwnerEvents } from '../core/owner-events.ts';
-import type { Identity } from '../settings/identity.ts';
-import type { SettingsStore } from '../settings/settings.ts';
+import type { Core } from '../core/core.ts';
+import type { Identity } from '../core/identity.ts';
+import type { SettingsStore } from '../core/settings.ts';
 import { listAgents } from './agents.ts';
 
 /** What the A2A front knows of this inbox, and where it can be reached. */
@@ -11,7 +12,7 @@ export interface DirectorySource {
   /** The same object until something changes. Not for use inside `store.write`. */
   get(): Directory;
   /** From inside `store.write`: an agent, a contact or a key has changed. */
-  touch(): void;
+  touch(tx: Transaction): void;
   onChange(listener: () => void): void;
   setLocalBase(base: string): void;
   /** The public base that a relay gives this handle; null with no relay. */
@@ -21,6 +22,11 @@ export interface DirectorySource {
   publicAddress(agentSlug: string): string | null;
   /** The one to give out: public if there is one. */
   address(agentSlug: string): string;
+}
+
+/** What a feature that works on agents, contacts or keys is built on. */
+export interface DirectoryCore extends Core {
+  directory: DirectorySource;
 }
 
 export function createDirectory(
@@ -80,7 +86,7 @@ export function createDirectory(
 
   return {
     get: () => (cached ??= build()),
-    touch: () => store.afterCommit(invalidate),
+    touch: (tx) => tx.afterCommit(invalidate),
     onChange: (listener) => void listeners.push(listener),
     setLocalBase(base) {
       localBase = base;

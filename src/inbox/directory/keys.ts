@@ -5,11 +5,10 @@ import { IntrayError } from '../../shared/errors.ts';
 import { MINUTE } from '../../shared/clock.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
 import { findAgent } from './agents.ts';
-import type { Core } from '../core.ts';
+import type { DirectoryCore } from './directory.ts';
 import { newId } from '../core/ids.ts';
-import type { Store } from '../core/store.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 import type { ContactRow } from './contacts.ts';
-import { withdrawOffer } from './key-offers.ts';
 
 const SHOWN_CHARACTERS = KEY_PREFIX.length + 6;
 
@@ -33,7 +32,8 @@ export function findKey(store: Store, typed: string): Key {
 }
 
 export function issueKey(
-  { store, clock, directory }: Core,
+  tx: Transaction,
+  { store, clock, directory }: DirectoryCore,
   contact: ContactRow,
   expiresAt: number | null,
 ): NewKey {
@@ -42,40 +42,44 @@ export function issueKey(
   const id = newId('key');
   // Hex, so that a double click selects all of it.
   const key = KEY_PREFIX + randomBytes(32).toString('hex');
-  store
-    .sql('INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, NULL, ?, NULL)')
-    .run(
-      id,
-      contact.id,
-      hashKey(key),
-      sealingKeyPair(key).publicKey,
-      key.slice(0, SHOWN_CHARACTERS),
-      clock.now(),
-      expiresAt,
-    );
-  directory.touch();
+  tx.sql(
+    'INSERT INTO keys (id, contactId, hash, sealingKey, prefix, createdAt, expiresAt) VALUES (?, ?, ?, ?, ?, ?, ?)',
+  ).run(
+    id,
+    contact.id,
+    hashKey(key),
+    sealingKeyPair(key).publicKey,
+    key.slice(0, SHOWN_CHARACTERS),
+    clock.now(),
+    expiresAt,
+  );
+  directory.touch(tx);
   const address = directory.address(findAgent(store, contact.agentId).slug);
   return { id, key, address, contactId: contact.id, name: contact.name, expiresAt };
 }
 
-export function revokeKey(core: Core, keyId: string): void {
-  core.store
-    .sql('UPDATE keys SET revokedAt = coalesce(revokedAt, ?) WHERE id = ?')
-    .run(core.clock.now(), keyId);
-  withdrawOffer(core, keyId);
-  core.directory.touch();
+/** Erases the text in which this key was offered to an anonymous sender. */
+export function withdrawOffer(tx: Transaction, { reclaimer }: DirectoryCore, keyId: string): void {
+  if (tx.sql('DELETE FROM keyOffers WHERE keyId = ?').run(keyId).changes > 0)
+    tx.afterCommit(() => reclaimer.runBy(0));
+}
+
+export function revokeKey(tx: Transaction, core: DirectoryCore, keyId: string): void {
+  tx.sql('UPDATE keys SET revokedAt = coalesce(revokedAt, ?) WHERE id = ?').run(core.clock.now(), keyId);
+  withdrawOffer(tx, core, keyId);
+  core.directory.touch(tx);
 }
 
 /** Notes each key's last use, to the minute, so that a read seldom costs a write. */
-export function createUseRecorder(core: Core): (keyId: string, at: number) => void {
+export function createUseRecorder(core: DirectoryCore): (keyId: string, at: number) => void {
   const recordedAt = new Map<string, number>();
   return (keyId, at) => {
     if (Math.abs(at - (recordedAt.get(keyId) ?? -Infinity)) < MINUTE) return;
     recordedAt.set(keyId, at);
-    core.store.writeLater(() => {
-      core.store.sql('UPDATE keys SET lastUsedAt = ? WHERE id = ?').run(at, keyId);
-      withdrawOffer(core, keyId);
-      core.store.afterCommit(() => core.ownerEvents.changed('contacts'));
+    core.store.writeLater((tx) => {
+      tx.sql('UPDATE keys SET lastUsedAt = ? WHERE id = ?').run(at, keyId);
+      withdrawOffer(tx, core, keyId);
+      tx.afterCommit(() => core.ownerEvents.changed('contacts'));
     });
   };
 }

@@ -2,7 +2,7 @@ import type { RejectedRequest } from '../../a2a/backend.ts';
 import type { RejectedRequestRecord } from '../../contract/contacts.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { SECOND } from '../../shared/clock.ts';
-import type { Core } from '../core.ts';
+import type { DirectoryCore } from './directory.ts';
 
 export interface RejectedRequestLog {
   record(event: RejectedRequest): void;
@@ -12,34 +12,36 @@ export interface RejectedRequestLog {
 const REASON_CHARACTERS = 500;
 
 /** Gathers refusals in memory and writes them once a second, so that a flood costs no disk. */
-export function createRejectedRequestLog({ store, clock, lifecycle, ownerEvents }: Core): RejectedRequestLog {
+export function createRejectedRequestLog({
+  store,
+  clock,
+  lifecycle,
+  ownerEvents,
+}: DirectoryCore): RejectedRequestLog {
   const unwritten = new Map<string, { event: RejectedRequest; at: number; count: number }>();
 
   async function flush(): Promise<null> {
     if (unwritten.size === 0) return null;
     const batch = [...unwritten];
     unwritten.clear();
-    await store.write(() => {
+    await store.write((tx) => {
       for (const [signature, { event, at, count }] of batch) {
         const { refusal, ...source } = event;
-        store
-          .sql(
-            `INSERT INTO refusals VALUES
-               (NULL, :signature, :at, :count, :code, :reason, :agentId, :contactId, :keyId, :clientAddress)
+        tx.sql(
+          `INSERT INTO refusals (signature, at, count, code, reason, agentId, contactId, keyId, clientAddress) VALUES (:signature, :at, :count, :code, :reason, :agentId, :contactId, :keyId, :clientAddress)
              ON CONFLICT DO UPDATE SET at = :at, count = count + :count, reason = :reason, clientAddress = :clientAddress`,
-          )
-          .run({
-            ...source,
-            signature,
-            at,
-            count,
-            code: refusal.code,
-            reason: refusal.message.slice(0, REASON_CHARACTERS),
-          });
+        ).run({
+          ...source,
+          signature,
+          at,
+          count,
+          code: refusal.code,
+          reason: refusal.message.slice(0, REASON_CHARACTERS),
+        });
       }
-      store
-        .sql('DELETE FROM refusals WHERE id IN (SELECT id FROM refusals ORDER BY at DESC LIMIT -1 OFFSET ?)')
-        .run(LIMITS.refusalsKept);
+      tx.sql(
+        'DELETE FROM refusals WHERE id IN (SELECT id FROM refusals ORDER BY at DESC LIMIT -1 OFFSET ?)',
+      ).run(LIMITS.refusalsKept);
     });
     ownerEvents.changed('refusals');
     return null;

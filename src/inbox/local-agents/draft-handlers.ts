@@ -3,9 +3,10 @@ import { CLAIM_SECONDS, type Draft } from '../../contract/drafts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
-import type { Handlers } from '../access/dispatch.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { Handlers } from '../core/handlers.ts';
 import { findAgent } from '../directory/agents.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { Runs } from './runs.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
@@ -18,11 +19,11 @@ import type { Waiting } from './waiting.ts';
 export type DraftHandlers = Handlers<`drafts.${string}` | 'tasks.claim' | 'tasks.wait'>;
 
 export function draftHandlers(
-  { store, clock, pending }: Core,
+  { store, clock, pending }: TaskCore,
   { drafts, claims, waiting, runs }: { drafts: Drafts; claims: Leases; waiting: Waiting; runs: Runs },
 ): DraftHandlers {
-  function onTask<Result>(id: string, work: (task: TaskRow) => Result): Promise<Result> {
-    return store.write(() => work(requireTask(store, id)));
+  function onTask<Result>(id: string, work: (tx: Transaction, task: TaskRow) => Result): Promise<Result> {
+    return store.write((tx) => work(tx, requireTask(store, id)));
   }
 
   function draftAt(task: TaskRow, version: number): Draft {
@@ -32,10 +33,10 @@ export function draftHandlers(
     throw new IntrayError('conflict', 'The draft has changed since you saw it. Read it again.');
   }
 
-  function claim(actor: Actor, task: TaskRow, seconds: number): number {
-    if (seconds > 0) runs.drop(task);
-    store.afterCommit(() => waiting.recheck(task.seq));
-    return claims.take(actor, task, seconds);
+  function claim(tx: Transaction, actor: Actor, task: TaskRow, seconds: number): number {
+    if (seconds > 0) runs.drop(tx, task);
+    tx.afterCommit(() => waiting.recheck(task.seq));
+    return claims.take(tx, actor, task, seconds);
   }
 
   return {
@@ -50,11 +51,12 @@ export function draftHandlers(
     },
 
     'drafts.save': ({ id, seenEntry, ...content }, { actor, authorize }) =>
-      onTask(id, (task) => {
-        authorize(task);
-        runs.drop(task);
-        claims.take(actor, task, 0);
+      onTask(id, (tx, task) => {
+        authorize(task.id);
+        runs.drop(tx, task);
+        claims.take(tx, actor, task, 0);
         return drafts.save(
+          tx,
           task,
           { ...content, author: actor.kind === 'owner' ? 'owner' : actor.name },
           seenEntry,
@@ -62,7 +64,7 @@ export function draftHandlers(
       }),
 
     'drafts.send': ({ id, version, text, kind, sendStale, undoable }) =>
-      onTask(id, (task) => {
+      onTask(id, (tx, task) => {
         if (isTerminal(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
         const draft = draftAt(task, version);
         if (draft.stale && !sendStale)
@@ -73,8 +75,8 @@ export function draftHandlers(
         if (isBeingAnswered(store, task))
           throw new IntrayError('conflict', 'An answer to this task is already on its way.');
         const answer = { ...drafts.answerOf(draft), text: text ?? draft.text, kind: kind ?? draft.kind };
-        if (undoable) drafts.edit(draft, answer);
-        const undo = pending.answer([task], { ...answer, approvedBy: 'owner' }, undoable);
+        if (undoable) drafts.edit(tx, draft, answer);
+        const undo = pending.answer(tx, [task], { ...answer, approvedBy: 'owner' }, undoable);
         return { ...summaryOf(store, requireTask(store, id)), undo, count: 1 };
       }),
 
@@ -85,14 +87,15 @@ export function draftHandlers(
     },
 
     'drafts.discard': ({ id }) => onTask(id, drafts.discard).then(() => null),
-    'drafts.redo': ({ id, note }) => onTask(id, (task) => runs.redo(task, note.trim())).then(() => null),
+    'drafts.redo': ({ id, note }) =>
+      onTask(id, (tx, task) => runs.redo(tx, task, note.trim())).then(() => null),
     'drafts.stop': ({ id }) => onTask(id, runs.drop).then(() => null),
 
     'tasks.claim': ({ id, seconds }, { actor, authorize }) =>
-      onTask(id, (task) => {
-        authorize(task);
+      onTask(id, (tx, task) => {
+        authorize(task.id);
         if (seconds > 0 && isTerminal(task.state)) throw alreadyFinished(task, 'There is nothing to claim.');
-        return { until: claim(actor, task, seconds) };
+        return { until: claim(tx, actor, task, seconds) };
       }),
 
     async 'tasks.wait'({ agent, seconds, claim: shouldClaim }, { actor, signal }) {
@@ -100,9 +103,9 @@ export function draftHandlers(
       const deadline = clock.now() + seconds * SECOND;
       while (await waiting.until(wait, deadline)) {
         // Chosen again inside the write, where no other waiter can take the same task.
-        const task = await store.write(() => {
+        const task = await store.write((tx) => {
           const next = signal?.aborted ? undefined : waiting.next(wait);
-          if (next && shouldClaim) claim(actor, next, CLAIM_SECONDS);
+          if (next && shouldClaim) claim(tx, actor, next, CLAIM_SECONDS);
           return next && summaryOf(store, next);
         });
         if (task) return task;

@@ -1,6 +1,7 @@
 import type { Draft } from '../../contract/drafts.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { type Answer, checkAnswer } from '../tasks/answers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 
@@ -12,10 +13,10 @@ export interface Drafts {
   /** With its files' bytes. */
   answerOf(draft: Draft): Answer;
   /** With no `seenEntry`, its author is taken to have read everything. */
-  save(task: TaskRow, answer: Answer, seenEntry?: number): Draft;
+  save(tx: Transaction, task: TaskRow, answer: Answer, seenEntry?: number): Draft;
   /** Keeps the version, which names what the agent wrote, so that an undone send can be sent again. */
-  edit(draft: Draft, answer: Answer): void;
-  discard(task: TaskRow): void;
+  edit(tx: Transaction, draft: Draft, answer: Answer): void;
+  discard(tx: Transaction, task: TaskRow): void;
 }
 
 /** SQL that is true of a row of `drafts` whose sender has written since. */
@@ -31,7 +32,7 @@ function shownOf({ kind, text, files, links, data, author }: Answer): Shown {
   return { kind, text, files: sizes, links, data, author };
 }
 
-export function createDrafts({ store, clock, changes, reclaimer }: Core): Drafts {
+export function createDrafts({ store, clock, changes, reclaimer }: TaskCore): Drafts {
   const { sql } = store;
 
   function get(task: TaskRow): Draft | null {
@@ -43,9 +44,9 @@ export function createDrafts({ store, clock, changes, reclaimer }: Core): Drafts
     return { id: task.id, ...rest, ...(JSON.parse(shown) as Shown), stale: stale === 1 };
   }
 
-  changes.onChangeInTx(({ before, task }) => {
+  changes.onChangeInTx((tx, { before, task }) => {
     if (before?.hasDraft && !task.hasDraft)
-      sql('DELETE FROM drafts WHERE taskSeq = ? AND shown NOT NULL').run(task.seq);
+      tx.sql('DELETE FROM drafts WHERE taskSeq = ? AND shown NOT NULL').run(task.seq);
   });
 
   return {
@@ -54,11 +55,11 @@ export function createDrafts({ store, clock, changes, reclaimer }: Core): Drafts
       JSON.parse(
         sql<string>('SELECT answer FROM drafts WHERE version = ?').pluck().get(version) ?? '',
       ) as Answer,
-    save(task, answer, seenEntry = Number.MAX_SAFE_INTEGER) {
+    save(tx, task, answer, seenEntry = Number.MAX_SAFE_INTEGER) {
       checkAnswer(task, answer);
       const shown = shownOf(answer);
-      sql(
-        `INSERT OR REPLACE INTO drafts
+      tx.sql(
+        `INSERT OR REPLACE INTO drafts (version, taskSeq, seenEntry, savedAt, shown, answer)
          SELECT NULL, :seq, min(max(seq), :seenEntry), :now, :shown, :answer FROM entries WHERE taskSeq = :seq`,
       ).run({
         seq: task.seq,
@@ -67,20 +68,20 @@ export function createDrafts({ store, clock, changes, reclaimer }: Core): Drafts
         shown: JSON.stringify(shown),
         answer: JSON.stringify(answer),
       });
-      return get(changes.change(task, { flags: { hasDraft: 1 } })) as Draft;
+      return get(changes.change(tx, task, { flags: { hasDraft: 1 } })) as Draft;
     },
-    edit({ version }, answer) {
-      sql('UPDATE drafts SET shown = ?, answer = ? WHERE version = ?').run(
+    edit(tx, { version }, answer) {
+      tx.sql('UPDATE drafts SET shown = ?, answer = ? WHERE version = ?').run(
         JSON.stringify(shownOf(answer)),
         JSON.stringify(answer),
         version,
       );
     },
-    discard(task) {
+    discard(tx, task) {
       if (!task.hasDraft) throw noDraft(task);
-      sql('UPDATE drafts SET shown = NULL, answer = NULL WHERE taskSeq = ?').run(task.seq);
-      changes.change(task, { flags: { hasDraft: 0 } });
-      store.afterCommit(() => reclaimer.runBy(0));
+      tx.sql('UPDATE drafts SET shown = NULL, answer = NULL WHERE taskSeq = ?').run(task.seq);
+      changes.change(tx, task, { flags: { hasDraft: 0 } });
+      tx.afterCommit(() => reclaimer.runBy(0));
     },
   };
 }

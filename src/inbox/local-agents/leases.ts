@@ -3,32 +3,36 @@ import type { Assistance } from '../../contract/drafts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { isTerminalOrInterrupted } from '../../a2a/model/a2a-types.ts';
-import type { CheckLease } from '../access/dispatch.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 
 /** Leases that keep two local agents from answering one task. They never bind the owner. */
+/** Throws if another local agent holds a lease on the task. */
+export type CheckLease = (actor: Actor, task: TaskRow) => void;
+
 export interface Leases {
   get(task: TaskRow): Assistance['claim'];
   check: CheckLease;
   /** From inside `store.write`. Returns when it ends; 0 seconds lets the task go. */
-  take(actor: Actor, task: TaskRow, seconds: number): number;
+  take(tx: Transaction, actor: Actor, task: TaskRow, seconds: number): number;
 }
 
 const holderOf = (actor: Actor): { name: string; session: string } =>
   actor.kind === 'agent' ? actor : { name: 'owner', session: '' };
 
-export function createLeases({ store, clock, changes, ownerEvents }: Core): Leases {
+export function createLeases({ store, clock, changes, ownerEvents }: TaskCore): Leases {
   const { sql } = store;
-  const release = (task: TaskRow): void => void sql('DELETE FROM claims WHERE taskSeq = ?').run(task.seq);
+  const release = (tx: Transaction, task: TaskRow): void =>
+    void tx.sql('DELETE FROM claims WHERE taskSeq = ?').run(task.seq);
   const leaseOn = (task: TaskRow): { name: string; session: string; until: number } | undefined =>
     sql<{ name: string; session: string; until: number }>(
       'SELECT name, session, until FROM claims WHERE taskSeq = ? AND until > ?',
     ).get(task.seq, clock.now());
 
-  changes.onChangeInTx(({ before, task }) => {
-    if (before && before.state !== task.state && isTerminalOrInterrupted(task.state)) release(task);
+  changes.onChangeInTx((tx, { before, task }) => {
+    if (before && before.state !== task.state && isTerminalOrInterrupted(task.state)) release(tx, task);
   });
 
   return {
@@ -55,12 +59,18 @@ export function createLeases({ store, clock, changes, ownerEvents }: Core): Leas
       if (isBeingAnswered(store, task))
         throw new IntrayError('conflict', `The owner is answering task ${task.id}.`);
     },
-    take(actor, task, seconds) {
+    take(tx, actor, task, seconds) {
       const { name, session } = holderOf(actor);
       const until = clock.now() + seconds * SECOND;
-      if (seconds === 0) release(task);
-      else sql('INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?)').run(task.seq, name, session, until);
-      store.afterCommit(() => ownerEvents.changed('tasks', task.id));
+      if (seconds === 0) release(tx, task);
+      else
+        tx.sql('INSERT OR REPLACE INTO claims (taskSeq, name, session, until) VALUES (?, ?, ?, ?)').run(
+          task.seq,
+          name,
+          session,
+          until,
+        );
+      tx.afterCommit(() => ownerEvents.changed('tasks', task.id));
       return until;
     },
   };

@@ -1,10 +1,10 @@
-import type { CheckLease } from '../access/dispatch.ts';
-import type { Core } from '../core.ts';
-import { createLeases } from './leases.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import { type CheckLease, createLeases } from './leases.ts';
 import { createDrafts } from './drafts.ts';
 import { type DraftHandlers, draftHandlers } from './draft-handlers.ts';
 import { createWaiting } from './waiting.ts';
-import type { InboxOptions } from '../inbox.ts';
+import type { Lookup } from '../../shared/http/lookup.ts';
+import type { CliCommand } from './mcp-configs.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { type ResponderHandlers, responderHandlers } from './responder-handlers.ts';
 import { createPrograms } from './programs/programs.ts';
@@ -19,8 +19,8 @@ export interface LocalAgents {
 }
 
 export function createLocalAgents(
-  core: Core,
-  { cliCommand, lookup }: Pick<InboxOptions, 'cliCommand' | 'lookup'>,
+  core: TaskCore,
+  { cliCommand, lookup }: { lookup: Lookup; cliCommand: CliCommand },
 ): LocalAgents {
   const drafts = createDrafts(core);
   const claims = createLeases(core);

@@ -1,6 +1,12 @@
 import type { Output } from '../../contract/api.ts';
 import { dataFolder } from '../../shared/data-folder.ts';
-import type { CliCommand } from '../inbox.ts';
+
+/** How to start `intray` on this machine. */
+export interface CliCommand {
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+}
 
 /** What to paste into each MCP host. They name `intray` by its full path, since hosts have no shell's PATH. */
 export function mcpConfigs(cli: CliCommand, home: string): Output<'mcp.configs'> {

@@ -4,13 +4,12 @@ import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { type Program, RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Message } from '../../a2a/model/a2a-types.ts';
-import type { Handlers } from '../access/dispatch.ts';
+import type { Handlers } from '../core/handlers.ts';
 import { findAgent } from '../directory/agents.ts';
 import { findContact } from '../directory/contacts.ts';
-import type { Core } from '../core.ts';
-import type { CliCommand } from '../inbox.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { RunInput } from './run-input.ts';
-import { mcpConfigs } from './mcp-configs.ts';
+import { type CliCommand, mcpConfigs } from './mcp-configs.ts';
 import { pinCommand } from './programs/find.ts';
 import { findPreset } from './programs/presets.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
@@ -48,7 +47,7 @@ const urlOf = (responder: Responder | undefined): string | undefined =>
   responder && 'url' in responder.program ? responder.program.url : undefined;
 
 export function responderHandlers(
-  { store, clock, home, lifecycle }: Core,
+  { store, clock, home, lifecycle }: TaskCore,
   {
     responders,
     programs,
@@ -87,20 +86,20 @@ export function responderHandlers(
       if (program.kind === 'command' && typedIn) program.command = pinCommand(program.command, typedIn);
       if ((program.kind === 'claude-code' || program.kind === 'codex') && typedIn)
         program.path = findPreset(program, typedIn);
-      await store.write(() => {
-        if (urlOf(responders.of(agent)) !== urlOf(responder)) forgetLocalIds(store, agent);
-        responders.set(agent, responder);
+      await store.write((tx) => {
+        if (urlOf(responders.of(agent)) !== urlOf(responder)) forgetLocalIds(tx, agent);
+        responders.set(tx, agent, responder);
       });
       runs.resume();
       return shown(responder);
     },
 
     'responders.remove': ({ agent }) =>
-      store.write(() => {
+      store.write((tx) => {
         const { id, slug } = findAgent(store, agent);
         if (!responders.of(id)) throw new IntrayError('not_found', `The agent ${slug} has no responder.`);
-        responders.set(id, null);
-        runs.dropAll(id);
+        responders.set(tx, id, null);
+        runs.dropAll(tx, id);
         return null;
       }),
 

@@ -1,7 +1,7 @@
 import type { Responder } from '../../contract/responders.ts';
 import { contactById } from '../directory/contacts.ts';
-import type { Core } from '../core.ts';
-import type { Store } from '../core/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type TaskRow, wasFlagged } from '../tasks/rows.ts';
 import { earlierTasks } from './run-input.ts';
 
@@ -10,10 +10,10 @@ export interface Responders {
   of(agentId: string): Responder | undefined;
   all(): Responder[];
   /** From inside `store.write`; null removes it. */
-  set(agentId: string, responder: Responder | null): void;
+  set(tx: Transaction, agentId: string, responder: Responder | null): void;
 }
 
-export function createResponders({ store, ownerEvents }: Core): Responders {
+export function createResponders({ store, ownerEvents }: TaskCore): Responders {
   const { sql } = store;
   const byAgent = new Map(
     sql<[string, string]>('SELECT agentId, settings FROM responders')
@@ -24,11 +24,14 @@ export function createResponders({ store, ownerEvents }: Core): Responders {
   return {
     of: (agentId) => byAgent.get(agentId),
     all: () => [...byAgent.values()],
-    set(agentId, responder) {
+    set(tx, agentId, responder) {
       if (responder)
-        sql('INSERT OR REPLACE INTO responders VALUES (?, ?)').run(agentId, JSON.stringify(responder));
-      else sql('DELETE FROM responders WHERE agentId = ?').run(agentId);
-      store.afterCommit(() => {
+        tx.sql('INSERT OR REPLACE INTO responders (agentId, settings) VALUES (?, ?)').run(
+          agentId,
+          JSON.stringify(responder),
+        );
+      else tx.sql('DELETE FROM responders WHERE agentId = ?').run(agentId);
+      tx.afterCommit(() => {
         if (responder) byAgent.set(agentId, responder);
         else byAgent.delete(agentId);
         ownerEvents.changed('responders');

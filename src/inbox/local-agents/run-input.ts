@@ -1,7 +1,7 @@
 import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
 import type { Task } from '../../a2a/model/a2a-types.ts';
 import { contactById } from '../directory/contacts.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import type { Answer } from '../tasks/answers.ts';
 import { isCleared, type TaskRow, threadOf } from '../tasks/rows.ts';
 import { snapshotOf } from '../tasks/snapshots.ts';
@@ -35,13 +35,13 @@ export interface Run {
 
 export type RunResult = Omit<Answer, 'author' | 'approvedBy'> & { local?: LocalIds };
 
-export function earlierTasks(store: Store, task: TaskRow): TaskRow[] {
+export function earlierTasks(store: Reader, task: TaskRow): TaskRow[] {
   return threadOf(store, task, RESPONDER_LIMITS.earlierTasks + 1).filter(
     (other) => other.seq < task.seq && isCleared(other),
   );
 }
 
-export function runInputFor(store: Store, task: TaskRow, { instructions }: Responder): RunInput {
+export function runInputFor(store: Reader, task: TaskRow, { instructions }: Responder): RunInput {
   const earlier: Task[] = [];
   let room: number = RESPONDER_LIMITS.earlierBytes;
   for (const other of earlierTasks(store, task).toReversed()) {

@@ -2,7 +2,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Assistance } from '../../contract/drafts.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { Drafts } from './drafts.ts';
 import { sendAnswer } from '../tasks/answers.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
@@ -22,9 +23,9 @@ export interface RunRow extends NonNullable<Assistance['run']> {
 
 /** Carries out runs and stores what comes of them. `start`, `abort` and `cancelLocalTask` act after the commit. */
 export interface Runner {
-  start(run: RunRow, task: TaskRow, responder: Responder): void;
-  abort(run: RunRow): void;
-  cancelLocalTask(task: TaskRow): void;
+  start(tx: Transaction, run: RunRow, task: TaskRow, responder: Responder): void;
+  abort(tx: Transaction, run: RunRow): void;
+  cancelLocalTask(tx: Transaction, task: TaskRow): void;
   has(run: RunRow): boolean;
   maySend(run: RunRow, task: TaskRow): boolean;
   /** The change being made to this task is a run's own progress update. */
@@ -38,10 +39,10 @@ interface Parts {
   responders: Responders;
   programs: Programs;
   drafts: Drafts;
-  end(run: RunRow, task: TaskRow, error?: string): void;
+  end(tx: Transaction, run: RunRow, task: TaskRow, error?: string): void;
 }
 
-export function createRunner(core: Core, { responders, programs, drafts, end }: Parts): Runner {
+export function createRunner(core: TaskCore, { responders, programs, drafts, end }: Parts): Runner {
   const { store, log, changes, streams, settings } = core;
   const controllers = new Map<number, AbortController>();
   const unfinished = new Set<Promise<void>>();
@@ -68,10 +69,10 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
     return isLive ? taskBySeq(store, run.taskSeq) : undefined;
   }
 
-  function writeOn(run: RunRow, work: (task: TaskRow) => void): Promise<void> {
-    return store.write(() => {
+  function writeOn(run: RunRow, work: (tx: Transaction, task: TaskRow) => void): Promise<void> {
+    return store.write((tx) => {
       const task = taskOf(run);
-      if (task) work(task);
+      if (task) work(tx, task);
     });
   }
 
@@ -104,11 +105,11 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
     function onProgress(text: string): void {
       if (!isUnattended || text.trim() === '' || updates === RESPONDER_LIMITS.progressUpdates) return;
       updates += 1;
-      const written = writeOn(run, (task) => {
+      const written = writeOn(run, (tx, task) => {
         if (!sendsTo(task)) return;
         writingSeq = task.seq;
         try {
-          progressStatus = sendAnswer(changes, task, { kind: 'update', text, files: [], author }).status;
+          progressStatus = sendAnswer(tx, changes, task, { kind: 'update', text, files: [], author }).status;
         } finally {
           writingSeq = undefined;
         }
@@ -116,21 +117,21 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
       track(written);
     }
 
-    function finish(task: TaskRow, { local: ids, thought, ...content }: RunResult): void {
+    function finish(tx: Transaction, task: TaskRow, { local: ids, thought, ...content }: RunResult): void {
       const answer = { ...content, author };
-      if (ids) keepLocalIds(store, task, ids);
+      if (ids) keepLocalIds(tx, task, ids);
       const isSent = sendsTo(task);
-      end(run, task);
+      end(tx, run, task);
       // A draft keeps no reasoning, since the owner approves only what they are shown.
-      if (isSent) sendAnswer(changes, task, responder.shareThought ? { ...answer, thought } : answer);
-      else drafts.save(task, answer);
+      if (isSent) sendAnswer(tx, changes, task, responder.shareThought ? { ...answer, thought } : answer);
+      else drafts.save(tx, task, answer);
     }
 
     /** The caller was told that work is under way, and it no longer is. */
-    function takeBackProgress(): void {
+    function takeBackProgress(tx: Transaction): void {
       const task = taskBySeq(store, run.taskSeq);
       if (task?.state === 'working' && task.status === progressStatus)
-        changes.change(task, { to: { state: 'submitted', status: null } });
+        changes.change(tx, task, { to: { state: 'submitted', status: null } });
     }
 
     const takeBackChunks = (): void => streams.dropChunks(first);
@@ -139,28 +140,28 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
       const job = runInputFor(store, first, responder);
       if (run.note !== '') Object.assign(job, { note: run.note, draft: drafts.get(first)?.text });
       const outcome = await programs.run(responder, { job, signal, local, onChunk, onProgress });
-      await writeOn(run, (task) => {
-        store.afterCommit(() => queueMicrotask(takeBackChunks));
-        finish(task, outcome);
+      await writeOn(run, (tx, task) => {
+        tx.afterCommit(() => queueMicrotask(takeBackChunks));
+        finish(tx, task, outcome);
       });
     } catch (error) {
       if (signal.aborted) return;
       takeBackChunks();
-      await writeOn(run, (task) => end(run, task, messageOf(error)));
+      await writeOn(run, (tx, task) => end(tx, run, task, messageOf(error)));
     } finally {
       if (updates > 0) await store.write(takeBackProgress);
     }
   }
 
   return {
-    start(run, task, responder) {
+    start(tx, run, task, responder) {
       const controller = new AbortController();
       const local =
         responder.program.kind === 'a2a'
-          ? { contextId: localContextOf(store, task), task: takeLocalTask(store, task) }
+          ? { contextId: localContextOf(store, task), task: takeLocalTask(tx, task) }
           : {};
       controllers.set(run.id, controller);
-      store.afterCommit(() => {
+      tx.afterCommit(() => {
         const done = carryOut(run, responder, local, controller.signal).finally(() =>
           controllers.delete(run.id),
         );
@@ -168,12 +169,12 @@ export function createRunner(core: Core, { responders, programs, drafts, end }: 
         done.catch(() => onLost?.());
       });
     },
-    abort: (run) => store.afterCommit(() => controllers.get(run.id)?.abort()),
-    cancelLocalTask(task) {
+    abort: (tx, run) => tx.afterCommit(() => controllers.get(run.id)?.abort()),
+    cancelLocalTask(tx, task) {
       const program = responders.of(task.agentId)?.program;
       if (program?.kind !== 'a2a') return;
-      const open = takeLocalTask(store, task);
-      if (open) store.afterCommit(() => track(programs.cancelLocalTask(program, open.id)));
+      const open = takeLocalTask(tx, task);
+      if (open) tx.afterCommit(() => track(programs.cancelLocalTask(program, open.id)));
     },
     has: (run) => controllers.has(run.id),
     maySend: maySendNow,

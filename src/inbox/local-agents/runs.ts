@@ -3,8 +3,9 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Responder } from '../../contract/responders.ts';
 import { HOUR } from '../../shared/clock.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
+import type { Transaction } from '../../sqlite/store.ts';
 import { contactById } from '../directory/contacts.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { Leases } from './leases.ts';
 import type { Drafts } from './drafts.ts';
 import type { Waiting } from './waiting.ts';
@@ -20,10 +21,10 @@ export interface Runs {
   get(task: TaskRow): Assistance['run'];
   /** Why the owner cannot start a run on this task now. */
   obstacleTo(task: TaskRow): IntrayError | undefined;
-  redo(task: TaskRow, note: string): void;
+  redo(tx: Transaction, task: TaskRow, note: string): void;
   /** Stops or forgets the task's run. */
-  drop(task: TaskRow): void;
-  dropAll(agentId: string): void;
+  drop(tx: Transaction, task: TaskRow): void;
+  dropAll(tx: Transaction, agentId: string): void;
   /** Starts what a change of caps has made room for. */
   resume(): void;
   answersUnattended(task: TaskRow): boolean;
@@ -39,7 +40,7 @@ interface Parts {
 
 const PAUSED = 'Responders are paused.';
 
-export function createRuns(core: Core, { responders, programs, drafts, claims, waiting }: Parts): Runs {
+export function createRuns(core: TaskCore, { responders, programs, drafts, claims, waiting }: Parts): Runs {
   const { store, clock, changes, settings, ownerEvents, lifecycle } = core;
   const { sql } = store;
   const runner = createRunner(core, { responders, programs, drafts, end });
@@ -49,8 +50,8 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
 
   const isPaused = (): boolean => settings.get().respondersPaused;
 
-  function announce({ id, seq }: TaskRow): void {
-    store.afterCommit(() => {
+  function announce(tx: Transaction, { id, seq }: TaskRow): void {
+    tx.afterCommit(() => {
       ownerEvents.changed('tasks', id);
       waiting.recheck(seq);
     });
@@ -71,32 +72,33 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
     return until;
   }
 
-  function setState(run: RunRow, state: RunRow['state'], error: string | null = null): void {
-    sql('UPDATE runs SET state = ?, error = ? WHERE id = ?').run(state, error, run.id);
+  function setState(tx: Transaction, run: RunRow, state: RunRow['state'], error: string | null = null): void {
+    tx.sql('UPDATE runs SET state = ?, error = ? WHERE id = ?').run(state, error, run.id);
   }
 
-  function start(run: RunRow, responder: Responder): void {
+  function start(tx: Transaction, run: RunRow, responder: Responder): void {
     const task = taskBySeq(store, run.taskSeq) as TaskRow;
-    announce(task);
+    announce(tx, task);
     if (!run.byOwner && contactById(store, task.contactId).trust === 'blocked')
-      return setState(run, 'failed', 'The responder did not run, since the sender is now blocked.');
+      return setState(tx, run, 'failed', 'The responder did not run, since the sender is now blocked.');
     if (turnsTaken(store, task) >= responder.turnsPerThread)
       return setState(
+        tx,
         run,
         'failed',
         `The responder has had its ${responder.turnsPerThread} turns in this thread, so it stopped in case two agents are looping. It carries on once you answer or run it yourself.`,
       );
-    countTurn(store, task);
+    countTurn(tx, task);
     if (responder.runsPerHour > 0) {
-      sql('DELETE FROM runStarts WHERE agentId = ? AND at <= ?').run(run.agentId, clock.now() - HOUR);
-      sql('INSERT INTO runStarts VALUES (?, ?)').run(run.agentId, clock.now());
+      tx.sql('DELETE FROM runStarts WHERE agentId = ? AND at <= ?').run(run.agentId, clock.now() - HOUR);
+      tx.sql('INSERT INTO runStarts (agentId, at) VALUES (?, ?)').run(run.agentId, clock.now());
     }
-    setState(run, 'running');
-    runner.start(run, task, responder);
+    setState(tx, run, 'running');
+    runner.start(tx, run, task, responder);
   }
 
   /** A run is marked as running in the commit that brought its message, so its start waits for no other. */
-  function startDue(agentId: string): void {
+  function startDue(tx: Transaction, agentId: string): void {
     const responder = responders.of(agentId);
     if (!responder || isPaused() || isStopping) return;
     const running = sql<number>(`SELECT count(*) FROM runs WHERE agentId = ? AND state = 'running'`).pluck();
@@ -106,34 +108,40 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
       ).get(agentId);
       if (!next) return;
       const until = next.byOwner ? undefined : cappedUntil(responder);
-      if (until !== undefined) return store.afterCommit(() => job.runBy(until));
-      start(next, responder);
+      if (until !== undefined) return tx.afterCommit(() => job.runBy(until));
+      start(tx, next, responder);
     }
   }
 
   /** A run that ended with no error leaves no trace. */
-  function end(run: RunRow, task: TaskRow, error?: string, state: RunRow['state'] = 'failed'): void {
-    if (error === undefined) sql('DELETE FROM runs WHERE id = ?').run(run.id);
-    else setState(run, state, error);
-    announce(task);
-    startDue(run.agentId);
+  function end(
+    tx: Transaction,
+    run: RunRow,
+    task: TaskRow,
+    error?: string,
+    state: RunRow['state'] = 'failed',
+  ): void {
+    if (error === undefined) tx.sql('DELETE FROM runs WHERE id = ?').run(run.id);
+    else setState(tx, run, state, error);
+    announce(tx, task);
+    startDue(tx, run.agentId);
   }
 
-  function drop(task: TaskRow): void {
+  function drop(tx: Transaction, task: TaskRow): void {
     const run = sql<RunRow>('SELECT * FROM runs WHERE taskSeq = ?').get(task.seq);
     if (!run) return;
-    runner.abort(run);
-    end(run, task);
+    runner.abort(tx, run);
+    end(tx, run, task);
   }
 
-  function queue(task: TaskRow, byOwner: 0 | 1, note: string): void {
-    sql(`INSERT INTO runs VALUES (NULL, ?, ?, 'queued', ?, ?, NULL)`).run(
+  function queue(tx: Transaction, task: TaskRow, byOwner: 0 | 1, note: string): void {
+    tx.sql(`INSERT INTO runs (taskSeq, agentId, state, byOwner, note) VALUES (?, ?, 'queued', ?, ?)`).run(
       task.seq,
       task.agentId,
       byOwner,
       note,
     );
-    startDue(task.agentId);
+    startDue(tx, task.agentId);
   }
 
   function needsAnswer(task: TaskRow): boolean {
@@ -145,42 +153,46 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
     );
   }
 
-  function follow({ before, task, entry }: TaskChange): void {
+  function follow(tx: Transaction, { before, task, entry }: TaskChange): void {
     if (!responders.of(task.agentId) || task.bucket === 'sent') return;
     const isDue = task.bucket === 'waiting' && isCleared(task);
-    if (!before) return isDue ? queue(task, 0, '') : undefined;
+    if (!before) return isDue ? queue(tx, task, 0, '') : undefined;
 
-    if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy)) resetTurns(store, task);
+    if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy)) resetTurns(tx, task);
     const isOver = isTerminal(task.state) && !isTerminal(before.state);
     const isOvertaken = entry !== null && entry.side !== 'note' && !runner.isWriting(task);
-    if (isOver || isOvertaken || !isCleared(task)) drop(task);
-    if (isOver) runner.cancelLocalTask(task);
-    if (isDue && (entry?.side === 'them' || !isCleared(before)) && needsAnswer(task)) queue(task, 0, '');
+    if (isOver || isOvertaken || !isCleared(task)) drop(tx, task);
+    if (isOver) runner.cancelLocalTask(tx, task);
+    if (isDue && (entry?.side === 'them' || !isCleared(before)) && needsAnswer(task)) queue(tx, task, 0, '');
   }
 
   /** Marks as interrupted each run that is stored as running and `isCutOff`. */
-  function interrupt(why: string, isCutOff: (run: RunRow) => boolean): void {
+  function interrupt(tx: Transaction, why: string, isCutOff: (run: RunRow) => boolean): void {
     const running = sql<RunRow>(`SELECT * FROM runs WHERE agentId = ? AND state = 'running'`);
     for (const run of responders.all().flatMap(({ agent }) => running.all(agent).filter(isCutOff))) {
-      runner.abort(run);
-      end(run, taskBySeq(store, run.taskSeq) as TaskRow, why, 'interrupted');
+      runner.abort(tx, run);
+      end(tx, run, taskBySeq(store, run.taskSeq) as TaskRow, why, 'interrupted');
     }
   }
 
   const job = lifecycle.schedule('responders', async () => {
     for (const { program } of responders.all()) programs.warmUp(program);
     if (responders.all().length > 0)
-      await store.write(() => {
-        interrupt('Intray stopped before it had stored the result of this run.', (run) => !runner.has(run));
-        if (isPaused()) interrupt('Responders were paused during this run.', () => true);
-        for (const { agent } of responders.all()) startDue(agent);
+      await store.write((tx) => {
+        interrupt(
+          tx,
+          'Intray stopped before it had stored the result of this run.',
+          (run) => !runner.has(run),
+        );
+        if (isPaused()) interrupt(tx, 'Responders were paused during this run.', () => true);
+        for (const { agent } of responders.all()) startDue(tx, agent);
       });
     return null;
   });
 
   runner.onLost(() => job.runBy(0));
   changes.onChangeInTx(follow);
-  changes.beforeRemoval((task) => forgetThread(store, task));
+  changes.beforeRemoval((tx, task) => forgetThread(tx, task));
   settings.onChange(() => job.runBy(0));
   lifecycle.onStop(() => {
     isStopping = true;
@@ -225,18 +237,18 @@ export function createRuns(core: Core, { responders, programs, drafts, claims, w
         error: isCapped ? `The responder has had its ${responder.runsPerHour} runs for this hour.` : null,
       };
     },
-    redo(task, note) {
+    redo(tx, task, note) {
       const obstacle = obstacleTo(task);
       if (obstacle) throw obstacle;
-      drop(task);
-      resetTurns(store, task);
-      queue(task, 1, note);
-      announce(task);
+      drop(tx, task);
+      resetTurns(tx, task);
+      queue(tx, task, 1, note);
+      announce(tx, task);
     },
-    dropAll(agentId) {
-      for (const run of sql<RunRow>('DELETE FROM runs WHERE agentId = ? RETURNING *').all(agentId)) {
-        runner.abort(run);
-        announce(taskBySeq(store, run.taskSeq) as TaskRow);
+    dropAll(tx, agentId) {
+      for (const run of tx.sql<RunRow>('DELETE FROM runs WHERE agentId = ? RETURNING *').all(agentId)) {
+        runner.abort(tx, run);
+        announce(tx, taskBySeq(store, run.taskSeq) as TaskRow);
       }
     },
   };

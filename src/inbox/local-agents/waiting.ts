@@ -1,7 +1,7 @@
 import type { Actor } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { readableAgentIds } from '../access/rights.ts';
-import type { Core } from '../core.ts';
+import { readableAgentIds } from '../tasks/rights.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { IS_STALE } from './drafts.ts';
 
@@ -30,7 +30,7 @@ const IS_FREE = `${IS_UNDRAFTED}
   AND NOT EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = tasks.seq)
   AND (:paused OR NOT EXISTS (SELECT 1 FROM runs WHERE taskSeq = tasks.seq AND state IN ('queued', 'running')))`;
 
-export function createWaiting({ store, clock, changes, settings, directory, lifecycle }: Core): Waiting {
+export function createWaiting({ store, clock, changes, settings, directory, lifecycle }: TaskCore): Waiting {
   const { sql } = store;
   const sleepers = new Set<() => void>();
   /** For each agent, every task that changed before this time has a draft, so no search reads those again. */

@@ -6,12 +6,12 @@ import { defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Content } from '../../contract/tasks.ts';
 import { isTerminal, type Message } from '../../a2a/model/a2a-types.ts';
-import { requireRight } from '../access/rights.ts';
+import { requireRight } from '../tasks/rights.ts';
 import { findAgent } from '../directory/agents.ts';
 import { insertContact } from '../directory/contacts.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { newId } from '../core/ids.ts';
-import type { Store } from '../core/store.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 import { partsOf } from '../tasks/answers.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
 import { weigh } from '../tasks/files.ts';
@@ -44,13 +44,16 @@ function messageOf(task: Pick<TaskRow, 'id' | 'contextId'>, content: Content): M
   };
 }
 
-function queueLatestEntry({ sql }: Store, task: TaskRow): void {
-  sql('INSERT INTO outbox SELECT taskSeq, max(seq) FROM entries WHERE taskSeq = ?').run(task.seq);
+function queueLatestEntry(tx: Transaction, task: TaskRow): void {
+  tx.sql(
+    'INSERT INTO outbox (taskSeq, entrySeq) SELECT taskSeq, max(seq) FROM entries WHERE taskSeq = ?',
+  ).run(task.seq);
 }
 
 /** A local agent may add an address, but changes nothing about one that is known. */
 function rememberRemote(
-  { store, clock, ownerEvents }: Core,
+  tx: Transaction,
+  { store, clock, ownerEvents }: TaskCore,
   { address, given }: Target,
   isOwner: boolean,
 ): RemoteRow {
@@ -62,17 +65,22 @@ function rememberRemote(
       { field: 'address' },
     );
   if (known && !isOwner) return known;
-  store.afterCommit(() => ownerEvents.changed('contacts'));
-  return store
+  tx.afterCommit(() => ownerEvents.changed('contacts'));
+  return tx
     .sql<RemoteRow>(
-      `INSERT INTO remotes VALUES (:id, :address, :given, :typed, NULL, NULL, 0, :now)
+      `INSERT INTO remotes (id, address, given, typed, cardAt, usedAt) VALUES (:id, :address, :given, :typed, 0, :now)
        ON CONFLICT (address) DO UPDATE SET typed = 1, usedAt = :now, given = :given, cardAt = iif(given = :given, cardAt, 0)
        RETURNING *`,
     )
     .get({ id: newId('remote'), address, given, typed: Number(isOwner), now: clock.now() }) as RemoteRow;
 }
 
-function contactFor({ store, clock }: Core, agentId: string, { address }: RemoteRow): string {
+function contactFor(
+  tx: Transaction,
+  { store, clock }: TaskCore,
+  agentId: string,
+  { address }: RemoteRow,
+): string {
   const known = store
     .sql<{ id: string; agentId: string; name: string }>(
       `SELECT * FROM contacts WHERE kind = 'remote' AND address = ?`,
@@ -80,11 +88,12 @@ function contactFor({ store, clock }: Core, agentId: string, { address }: Remote
     .all(address);
   const name = known[0]?.name ?? new URL(address).host;
   const own = known.find((contact) => contact.agentId === agentId);
-  return (own ?? insertContact(store, { agentId, kind: 'remote', name, address, createdAt: clock.now() })).id;
+  return (own ?? insertContact(tx, { agentId, kind: 'remote', name, address, createdAt: clock.now() })).id;
 }
 
 export function composeTask(
-  core: Core,
+  tx: Transaction,
+  core: TaskCore,
   input: ParsedInput<'outbound.send'>,
   target: Target,
   actor: Actor,
@@ -105,15 +114,15 @@ export function composeTask(
   if (!isOwner && agent.grant === 'none')
     throw new IntrayError('forbidden', `The owner has not let local agents write from ${agent.slug}.`);
 
-  const remote = rememberRemote(core, target, isOwner);
+  const remote = rememberRemote(tx, core, target, isOwner);
   const id = randomUUID();
   const contextId = earlier?.task.contextId ?? defaultContextId(id);
-  const task = changes.create({
+  const task = changes.create(tx, {
     id,
     contextId,
     namedContext: earlier ? 1 : 0,
     agentId: agent.id,
-    contactId: contactFor(core, agent.id, remote),
+    contactId: contactFor(tx, core, agent.id, remote),
     createdAt: clock.now(),
     place: 'sent',
     entry: {
@@ -123,19 +132,24 @@ export function composeTask(
     },
   });
   const mayGo = isOwner || agent.grant === 'send';
-  store
-    .sql('INSERT INTO sentTasks (taskSeq, remoteId, key, state, nextAttemptAt) VALUES (?, ?, ?, ?, ?)')
-    .run(task.seq, remote.id, target.key ?? null, mayGo ? 'queued' : 'review', mayGo ? clock.now() : null);
-  queueLatestEntry(store, task);
+  tx.sql('INSERT INTO sentTasks (taskSeq, remoteId, key, state, nextAttemptAt) VALUES (?, ?, ?, ?, ?)').run(
+    task.seq,
+    remote.id,
+    target.key ?? null,
+    mayGo ? 'queued' : 'review',
+    mayGo ? clock.now() : null,
+  );
+  queueLatestEntry(tx, task);
   // A key that is already stored gives way only to one that has worked.
   if (isOwner)
-    store.sql('UPDATE remotes SET key = coalesce(key, ?) WHERE id = ?').run(target.key ?? null, remote.id);
-  if (isOwner && target.key !== undefined) updateSent(store, task.seq, { isKeyNew: 1 });
-  return mayGo ? task : changes.change(task, { flags: { unread: 1 } });
+    tx.sql('UPDATE remotes SET key = coalesce(key, ?) WHERE id = ?').run(target.key ?? null, remote.id);
+  if (isOwner && target.key !== undefined) updateSent(tx, task.seq, { isKeyNew: 1 });
+  return mayGo ? task : changes.change(tx, task, { flags: { unread: 1 } });
 }
 
 export function composeFollowUp(
-  { store, clock, changes }: Core,
+  tx: Transaction,
+  { clock, changes }: TaskCore,
   { task, row }: Sent,
   content: Content,
 ): TaskRow {
@@ -151,12 +165,12 @@ export function composeFollowUp(
       'too_large',
       `A task holds at most ${LIMITS.messagesPerTask} messages or ${formatBytes(LIMITS.taskBytes)}. Send a new one in its thread.`,
     );
-  const changed = changes.change(task, {
+  const changed = changes.change(tx, task, {
     to: task.state === 'working' ? undefined : { state: 'submitted', status: null },
     entry: { side: 'us', message, author: 'owner' },
   });
-  queueLatestEntry(store, task);
-  updateSent(store, task.seq, dueAgain(row, clock.now()));
+  queueLatestEntry(tx, task);
+  updateSent(tx, task.seq, dueAgain(row, clock.now()));
   return changed;
 }
 

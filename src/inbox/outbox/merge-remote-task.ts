@@ -3,7 +3,8 @@ import { hash, randomUUID } from 'node:crypto';
 import { LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { isTerminal, isTerminalOrInterrupted, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { screen } from '../screening/screen.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import type { MessageEntry } from '../tasks/changes.ts';
@@ -83,14 +84,14 @@ function entryWith(task: TaskRow, given: Part[]): MessageEntry {
 }
 
 /** A note that the owner should come and read. It may quote the other agent, so it is screened like their messages. */
-export function alertOwner(core: Core, task: TaskRow, note: string): TaskRow {
+export function alertOwner(tx: Transaction, core: TaskCore, task: TaskRow, note: string): TaskRow {
   const flags = { unread: 1, flagged: screen(note, []).length > 0 ? 1 : task.flagged } as const;
-  core.store.afterCommit(() => announceArrival(core, task));
-  return core.changes.change(task, { entry: { side: 'note', note }, flags });
+  tx.afterCommit(() => announceArrival(core, task));
+  return core.changes.change(tx, task, { entry: { side: 'note', note }, flags });
 }
 
 /** From inside `store.write`. */
-export function mergeRemoteTask(core: Core, sent: Sent, report: RemoteTask): void {
+export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, report: RemoteTask): void {
   const { store, changes } = core;
   const { row } = sent;
   let { task } = sent;
@@ -101,7 +102,7 @@ export function mergeRemoteTask(core: Core, sent: Sent, report: RemoteTask): voi
 
   for (const said of earlier) {
     const parts = hasRoom() ? newsIn(said) : [];
-    if (parts.length > 0) task = changes.change(task, { entry: entryWith(task, parts) });
+    if (parts.length > 0) task = changes.change(tx, task, { entry: entryWith(task, parts) });
   }
 
   // A relay's copy, or a server that has not yet acted on the answer, still shows the question.
@@ -116,18 +117,18 @@ export function mergeRemoteTask(core: Core, sent: Sent, report: RemoteTask): voi
 
   if (state !== task.state) {
     const note = WORDLESS[state];
-    task = changes.change(task, {
+    task = changes.change(tx, task, {
       to: { state, status: systemMessage(task, state, `The other agent reports this task as ${state}.`) },
       entry: entry ?? (note === undefined ? undefined : { side: 'note', note }),
       flags: isTerminalOrInterrupted(state) ? { unread: 1 } : {},
     });
-  } else if (entry) task = changes.change(task, { entry });
+  } else if (entry) task = changes.change(tx, task, { entry });
   if (isTerminalOrInterrupted(state) && (entry || state !== sent.task.state))
-    store.afterCommit(() => announceArrival(core, task));
+    tx.afterCommit(() => announceArrival(core, task));
 
-  if (isTerminal(task.state) && emptyOutbox(store, task.seq) > 0)
-    alertOwner(core, task, 'The task ended before your last message could be delivered.');
-  updateSent(store, task.seq, {
+  if (isTerminal(task.state) && emptyOutbox(tx, task.seq) > 0)
+    alertOwner(tx, core, task, 'The task ended before your last message could be delivered.');
+  updateSent(tx, task.seq, {
     lastStatus: report.fingerprint,
     seen: isTerminal(task.state) && !row.cancelWanted ? '[]' : JSON.stringify([...seen]),
   });

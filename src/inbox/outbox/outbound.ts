@@ -2,8 +2,9 @@ import type { OutboundStatus } from '../../contract/outbound.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { TaskSummary } from '../../contract/tasks.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
-import type { Handlers } from '../access/dispatch.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { Handlers } from '../core/handlers.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { createGuardedClient } from '../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../shared/http/lookup.ts';
 import { announceArrival } from '../tasks/announce.ts';
@@ -27,15 +28,15 @@ function cancelNote({ row }: Sent): string {
     : 'You canceled this task before it was sent.';
 }
 
-export function createOutbound(core: Core, options: { lookup: Lookup }): Handlers<`outbound.${string}`> {
+export function createOutbound(core: TaskCore, options: { lookup: Lookup }): Handlers<`outbound.${string}`> {
   const { store, clock, changes, settings, lifecycle } = core;
   const client = createGuardedClient(options.lookup);
   lifecycle.onStop(client.close);
   const outbox = createOutbox(core, client);
   startRetention(core);
 
-  function queued(task: TaskRow): TaskSummary {
-    outbox.poke(task.seq);
+  function queued(tx: Transaction, task: TaskRow): TaskSummary {
+    outbox.poke(tx, task.seq);
     return summaryOf(store, task);
   }
 
@@ -56,61 +57,62 @@ export function createOutbound(core: Core, options: { lookup: Lookup }): Handler
     ...remoteHandlers(core, client),
 
     'outbound.send': (input, { actor }) =>
-      store.write(() => {
-        const task = composeTask(core, input, targetOf(core, input), actor);
-        if (task.unread) store.afterCommit(() => announceArrival(core, task));
-        return queued(task);
+      store.write((tx) => {
+        const task = composeTask(tx, core, input, targetOf(core, input), actor);
+        if (task.unread) tx.afterCommit(() => announceArrival(core, task));
+        return queued(tx, task);
       }),
 
     'outbound.followUp': ({ id, ...content }) =>
-      store.write(() => queued(composeFollowUp(core, requireSent(store, id), content))),
+      store.write((tx) => queued(tx, composeFollowUp(tx, core, requireSent(store, id), content))),
 
     'outbound.approve': ({ id }) =>
-      store.write(() => {
+      store.write((tx) => {
         const { task, row } = requireSent(store, id);
         if (row.state !== 'review')
           throw new IntrayError('conflict', `Task ${task.id} is not waiting for your approval.`);
-        store.sql(`UPDATE entries SET approvedBy = 'owner' WHERE taskSeq = ? AND side = 'us'`).run(task.seq);
-        updateSent(store, task.seq, dueAgain(row, clock.now()));
-        return queued(changes.change(task, { flags: { unread: 0 } }));
+        tx.sql(`UPDATE entries SET approvedBy = 'owner' WHERE taskSeq = ? AND side = 'us'`).run(task.seq);
+        updateSent(tx, task.seq, dueAgain(row, clock.now()));
+        return queued(tx, changes.change(tx, task, { flags: { unread: 0 } }));
       }),
 
     'outbound.cancel': ({ id }) =>
-      store.write(() => {
+      store.write((tx) => {
         const sent = requireSent(store, id);
         const { task, row } = sent;
         if (task.state === 'canceled') return summaryOf(store, task);
         if (isTerminal(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
-        emptyOutbox(store, task.seq);
+        emptyOutbox(tx, task.seq);
         // If the first message is on its way, the cancel follows once that has a task id.
         const next =
           row.remoteTaskId === null
             ? { ...NO_PROBLEM, state: 'settled' as const, nextAttemptAt: null }
             : dueAgain(row, clock.now());
-        updateSent(store, task.seq, { ...next, cancelWanted: 1 });
-        const canceled = endTask(changes, task, 'canceled', cancelNote(sent));
-        return queued(changes.change(canceled, { flags: { unread: 0 } }));
+        updateSent(tx, task.seq, { ...next, cancelWanted: 1 });
+        const canceled = endTask(tx, changes, task, 'canceled', cancelNote(sent));
+        return queued(tx, changes.change(tx, canceled, { flags: { unread: 0 } }));
       }),
 
     'outbound.retry': ({ id, key: typedKey }) =>
-      store.write(() => {
+      store.write((tx) => {
         const { task, row } = requireSent(store, id);
         if (row.state === 'review')
           throw new IntrayError('conflict', `Task ${task.id} is waiting for your approval.`);
         if (isTerminal(task.state) && row.state === 'settled')
           throw alreadyFinished(task, 'There is nothing to retry.');
         const key = cleanKey(typedKey);
-        updateSent(store, task.seq, {
+        updateSent(tx, task.seq, {
           ...NO_PROBLEM,
           ...(key !== undefined && { key, isKeyNew: 1 }),
           // Queued, so that it is read at once and not first listened to.
           state: 'queued',
           nextAttemptAt: clock.now(),
         });
-        store
-          .sql('UPDATE remotes SET cardAt = 0 WHERE id = ? AND ?')
-          .run(row.remoteId, Number(row.problem !== null));
-        outbox.poke(task.seq);
+        tx.sql('UPDATE remotes SET cardAt = 0 WHERE id = ? AND ?').run(
+          row.remoteId,
+          Number(row.problem !== null),
+        );
+        outbox.poke(tx, task.seq);
         return null;
       }),
 

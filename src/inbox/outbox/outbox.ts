@@ -1,6 +1,7 @@
 // Gives each sent task its turn when that falls due, one turn at a time for each.
 import { DAY, MINUTE, SECOND } from '../../shared/clock.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { createKeyedSemaphore, type Limit } from '../../shared/keyed-semaphore.ts';
 import { Failure } from '../../a2a/client/failure.ts';
@@ -27,12 +28,12 @@ interface Running {
 
 export interface Outbox {
   /** From inside `store.write`: the task's record has changed, and it may be due. */
-  poke(taskSeq: number): void;
+  poke(tx: Transaction, taskSeq: number): void;
   /** Whether the task's record changes before the time is up, the signal fires or Intray stops. */
   changes(taskSeq: number, withinMs: number, signal: AbortSignal | undefined): Promise<boolean>;
 }
 
-export function createOutbox(core: Core, client: GuardedClient): Outbox {
+export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
   const { store, clock, settings, lifecycle, changes, ownerEvents, log } = core;
   const { sql } = store;
   const takeTurn = createKeyedSemaphore();
@@ -85,12 +86,14 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   }
 
   /** Those that were waiting for this agent's card, or for this task of their thread, need wait no longer. */
-  function releaseUntried({ remote }: Sent): void {
-    const { changes: released } = sql(
-      `UPDATE sentTasks SET nextAttemptAt = max(notBefore, ?)
+  function releaseUntried(tx: Transaction, { remote }: Sent): void {
+    const { changes: released } = tx
+      .sql(
+        `UPDATE sentTasks SET nextAttemptAt = max(notBefore, ?)
        WHERE remoteId = ? AND state = 'queued' AND failures > 0 AND NOT isTried`,
-    ).run(clock.now(), remote.id);
-    if (released > 0) store.afterCommit(() => job.runBy(0));
+      )
+      .run(clock.now(), remote.id);
+    if (released > 0) tx.afterCommit(() => job.runBy(0));
   }
 
   /** Returns when the next turn is due. */
@@ -106,24 +109,24 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
     const failure = await takeTurn(shares, () => step(seq, run));
     // What was cut short is still due, and starts afresh.
     if (isHeld() || run.stop.signal.aborted) return clock.now();
-    return store.write(() => {
+    return store.write((tx) => {
       const sent = sentBySeq(store, seq);
       if (!sent) return null;
       const { key, isKeyNew } = sent.row;
       if (!failure && !run.isWantedAgain && isKeyNew && key !== null) {
-        adoptKey(core, sent, key);
-        store.afterCommit(() => job.runBy(0));
+        adoptKey(tx, core, sent, key);
+        tx.afterCommit(() => job.runBy(0));
       }
-      if (!failure && sent.row.state === 'queued') releaseUntried(sent);
-      const next = failure ? afterFailure(core, sent, failure) : afterSuccess(core, sent);
+      if (!failure && sent.row.state === 'queued') releaseUntried(tx, sent);
+      const next = failure ? afterFailure(tx, core, sent, failure) : afterSuccess(core, sent);
       const isTimeToListen =
         next.state === 'following' && (hadSoundStream || sent.row.state === 'queued') && hasRoomToListen(run);
       if (run.isWantedAgain || isTimeToListen)
         next.nextAttemptAt = Math.max(clock.now(), next.notBefore ?? 0);
       if (run.isWantedAgain && next.state === 'stuck') next.state = sent.row.state;
-      updateSent(store, seq, next);
+      updateSent(tx, seq, next);
       const isNews = failure !== undefined || next.state !== sent.row.state || sent.row.problem !== null;
-      if (isNews) store.afterCommit(() => tell(seq, id));
+      if (isNews) tx.afterCommit(() => tell(seq, id));
       return next.nextAttemptAt ?? null;
     });
   }
@@ -151,11 +154,10 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
     // After the clock is set back, stored deadlines lie further off than any wait that Intray chooses.
     const furthest = now + DAY + MINUTE;
     if (sql('SELECT 1 FROM sentTasks WHERE nextAttemptAt > ?').get(furthest))
-      await store.write(() =>
-        sql('UPDATE sentTasks SET nextAttemptAt = ?, notBefore = 0 WHERE nextAttemptAt > ?').run(
-          now,
-          furthest,
-        ),
+      await store.write((tx) =>
+        tx
+          .sql('UPDATE sentTasks SET nextAttemptAt = ?, notBefore = 0 WHERE nextAttemptAt > ?')
+          .run(now, furthest),
       );
     const due = sql<number>(
       'SELECT taskSeq FROM sentTasks WHERE nextAttemptAt <= ? ORDER BY nextAttemptAt, taskSeq',
@@ -173,9 +175,9 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   }
 
   settings.onChange(() => (isHeld() ? stopListening() : job.runBy(0)));
-  changes.beforeRemoval(({ seq, bucket, id }) => {
+  changes.beforeRemoval((tx, { seq, bucket, id }) => {
     if (bucket !== 'sent') return;
-    store.afterCommit(() => {
+    tx.afterCommit(() => {
       running.get(seq)?.stop.abort();
       tell(seq, id);
     });
@@ -184,11 +186,11 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   // Streams do not outlive a sleep, and much may have happened during it.
   lifecycle.onWake(() => {
     stopListening();
-    store.writeLater(() => {
-      sql('UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now').run({
+    store.writeLater((tx) => {
+      tx.sql('UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now').run({
         now: clock.now(),
       });
-      store.afterCommit(() => job.runBy(0));
+      tx.afterCommit(() => job.runBy(0));
     });
   });
 
@@ -200,11 +202,11 @@ export function createOutbox(core: Core, client: GuardedClient): Outbox {
   });
 
   return {
-    poke(seq) {
+    poke(tx, seq) {
       const run = running.get(seq);
       if (run) run.isWantedAgain = true;
       const taskId = sentBySeq(store, seq)?.task.id;
-      store.afterCommit(() => {
+      tx.afterCommit(() => {
         run?.stopListening?.abort();
         job.runBy(0);
         tell(seq, taskId);

@@ -1,7 +1,8 @@
 // When a sent task has its next turn, given how the last one went. All of this runs inside `store.write`.
 import { HOUR, MINUTE, SECOND } from '../../shared/clock.ts';
 import { isTerminal, isTerminalOrInterrupted } from '../../a2a/model/a2a-types.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { withJitter } from '../../shared/http/network-errors.ts';
 import { taskBySeq } from '../tasks/rows.ts';
 import { alertOwner } from './merge-remote-task.ts';
@@ -17,14 +18,14 @@ const BENEFIT_OF_THE_DOUBT = 3;
 const between = (least: number, value: number, most: number): number =>
   Math.min(Math.max(value, least), most);
 
-function hasSomethingToSay({ store }: Core, { task, row }: Sent): boolean {
+function hasSomethingToSay({ store }: TaskCore, { task, row }: Sent): boolean {
   return nextInOutbox(store, task.seq) !== undefined || (row.cancelWanted === 1 && row.remoteTaskId !== null);
 }
 
 /** However many tasks an agent has open, it is polled for them about this often in all. */
 const POLLS_A_SECOND = 4;
 
-function fairShareMs({ store }: Core, { task }: Sent): number {
+function fairShareMs({ store }: TaskCore, { task }: Sent): number {
   const open = store
     .sql<number>(
       `SELECT total(tasks) FROM taskCounts WHERE contactId = ? AND state IN ('submitted', 'working')`,
@@ -35,7 +36,7 @@ function fairShareMs({ store }: Core, { task }: Sent): number {
 }
 
 /** The longer a task has been quiet, the less often it is asked about. A question is watched too: it may be withdrawn. */
-export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
+export function afterSuccess(core: TaskCore, sent: Sent): Partial<SentRow> {
   const now = core.clock.now();
   const { state, updatedAt } = sent.task;
   if (hasSomethingToSay(core, sent)) return { ...NO_PROBLEM, state: 'queued', nextAttemptAt: now };
@@ -57,17 +58,22 @@ export function afterSuccess(core: Core, sent: Sent): Partial<SentRow> {
  * The address takes a new key that has worked, and its open tasks that were stuck for want of one go on. One that
  * never went stays stuck: its owner has very likely just sent it again, with the key.
  */
-export function adoptKey({ store, clock, ownerEvents }: Core, { task, remote }: Sent, key: string): void {
+export function adoptKey(
+  tx: Transaction,
+  { store, clock, ownerEvents }: TaskCore,
+  { task, remote }: Sent,
+  key: string,
+): void {
   const { sql } = store;
-  sql('UPDATE remotes SET key = ? WHERE id = ?').run(key, remote.id);
-  updateSent(store, task.seq, { isKeyNew: 0 });
+  tx.sql('UPDATE remotes SET key = ? WHERE id = ?').run(key, remote.id);
+  updateSent(tx, task.seq, { isKeyNew: 0 });
   const keyless = sql<SentRow>(`SELECT * FROM sentTasks WHERE remoteId = ? AND state = 'stuck' AND needsKey`);
   for (const { taskSeq, remoteTaskId } of keyless.all(remote.id)) {
-    updateSent(store, taskSeq, { key: null, isKeyNew: 0, needsKey: 0 });
+    updateSent(tx, taskSeq, { key: null, isKeyNew: 0, needsKey: 0 });
     if (remoteTaskId !== null)
-      updateSent(store, taskSeq, { ...NO_PROBLEM, state: 'queued', nextAttemptAt: clock.now() });
+      updateSent(tx, taskSeq, { ...NO_PROBLEM, state: 'queued', nextAttemptAt: clock.now() });
     const taskId = taskBySeq(store, taskSeq)?.id;
-    store.afterCommit(() => ownerEvents.changed('tasks', taskId));
+    tx.afterCommit(() => ownerEvents.changed('tasks', taskId));
   }
 }
 
@@ -87,13 +93,18 @@ function keyProblem({ message }: Failure, { remote, row }: Sent): string {
     : `${message} Its card sends callers to ${origin}, and your key goes only to the address that you gave. If you trust it, write to ${cardOf(remote)?.endpoint.url}.`;
 }
 
-export function afterFailure(core: Core, sent: Sent, failure: Failure): Partial<SentRow> {
+export function afterFailure(
+  tx: Transaction,
+  core: TaskCore,
+  sent: Sent,
+  failure: Failure,
+): Partial<SentRow> {
   const now = core.clock.now();
   const { task, row, remote } = sent;
   if (isTerminal(task.state) && !hasSomethingToSay(core, sent)) return afterSuccess(core, sent);
   // The agent may have moved, so its card is read afresh.
   if (failure.kind === 'no-agent' || failure.kind === 'no-method')
-    core.store.sql('UPDATE remotes SET cardAt = 0 WHERE id = ?').run(remote.id);
+    tx.sql('UPDATE remotes SET cardAt = 0 WHERE id = ?').run(remote.id);
   // The key that opened the task has been replaced since.
   if (
     failure.kind === 'key' &&
@@ -116,6 +127,6 @@ export function afterFailure(core: Core, sent: Sent, failure: Failure): Partial<
     : hasSomethingToSay(core, sent)
       ? 'Not sent.'
       : 'Intray has stopped checking on this task.';
-  alertOwner(core, task, `${what} ${problem}`);
+  alertOwner(tx, core, task, `${what} ${problem}`);
   return { state: 'stuck', failures, problem, needsKey: failure.kind === 'key' ? 1 : 0, nextAttemptAt: null };
 }

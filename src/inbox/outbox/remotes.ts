@@ -1,8 +1,8 @@
 // The addresses that the owner writes to.
 import { IntrayError } from '../../shared/errors.ts';
-import type { Handlers } from '../access/dispatch.ts';
+import type { Handlers } from '../core/handlers.ts';
 import { findAgent } from '../directory/agents.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { parseTarget, type Target } from '../../a2a/client/address.ts';
 import { type Card, readCard } from '../../a2a/client/remote-card.ts';
@@ -12,7 +12,7 @@ import { Failure } from '../../a2a/client/failure.ts';
 import { connect } from '../../a2a/client/client.ts';
 import { cardOf, remoteAt, type RemoteRow } from './rows.ts';
 
-export function targetOf({ store, directory }: Core, pasted: { address: string; key?: string }): Target {
+export function targetOf({ store, directory }: TaskCore, pasted: { address: string; key?: string }): Target {
   return parseTarget(pasted, directory.hasRelay() ? directory.publicAddress(findAgent(store).slug) : null);
 }
 
@@ -42,7 +42,7 @@ function refusalFor({ kind, message }: Failure): IntrayError {
 }
 
 export function remoteHandlers(
-  core: Core,
+  core: TaskCore,
   client: GuardedClient,
 ): Handlers<`outbound.${'card' | 'remotes' | 'forget'}`> {
   const { store, clock, ownerEvents } = core;
@@ -69,14 +69,14 @@ export function remoteHandlers(
         })),
 
     'outbound.forget': (pasted) =>
-      store.write(() => {
+      store.write((tx) => {
         const { address } = targetOf(core, pasted);
         const remote = remoteAt(store, address);
         if (!remote?.usedAt)
           throw new IntrayError('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
-        store.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
-        store.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND key NOT NULL').run(remote.id);
-        store.afterCommit(() => ownerEvents.changed('contacts'));
+        tx.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
+        tx.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND key NOT NULL').run(remote.id);
+        tx.afterCommit(() => ownerEvents.changed('contacts'));
         return null;
       }),
   };

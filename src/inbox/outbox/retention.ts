@@ -1,13 +1,13 @@
 import { DAY } from '../../shared/clock.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 
 /** Word for word the condition of the index tasksSentAndFinished. */
 const FINISHED = `+bucket = 'sent' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
 
 /** Deletes finished sent tasks that are past the owner's retention. Open ones stay. */
-export function startRetention({ store, settings, lifecycle, changes }: Core): void {
+export function startRetention({ store, settings, lifecycle, changes }: TaskCore): void {
   const keptMs = (): number => (settings.get().retentionDays ?? Infinity) * DAY;
 
   const job = lifecycle.schedule('retention of sent tasks', async (now) => {
@@ -20,9 +20,9 @@ export function startRetention({ store, settings, lifecycle, changes }: Core): v
     const due = store
       .sql<string>(`SELECT id FROM tasks WHERE ${FINISHED} AND updatedAt <= ? LIMIT 500`)
       .pluck();
-    await forEachInBatches(store, due.all(now - keptMs()), (task) => {
+    await forEachInBatches(store, due.all(now - keptMs()), (tx, task) => {
       const isStillDue = task.updatedAt + keptMs() <= now;
-      if (isStillDue) changes.remove(task, false);
+      if (isStillDue) changes.remove(tx, task, false);
       return isStillDue;
     });
     return now;

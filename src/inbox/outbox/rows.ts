@@ -1,5 +1,5 @@
 import type { OutboxState } from '../../contract/tasks.ts';
-import type { Store } from '../core/store.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { Card } from '../../a2a/client/remote-card.ts';
 
@@ -59,9 +59,9 @@ export const cardOf = ({ card }: RemoteRow): Card | undefined =>
   card === null ? undefined : (JSON.parse(card) as Card);
 
 /** From inside `store.write`. */
-export function updateSent({ sql }: Store, taskSeq: number, change: Partial<SentRow>): void {
+export function updateSent(tx: Transaction, taskSeq: number, change: Partial<SentRow>): void {
   const columns = Object.keys(change).map((name) => `${name} = :${name}`);
-  sql(`UPDATE sentTasks SET ${columns.join()} WHERE taskSeq = :taskSeq`).run({ ...change, taskSeq });
+  tx.sql(`UPDATE sentTasks SET ${columns.join()} WHERE taskSeq = :taskSeq`).run({ ...change, taskSeq });
 }
 
 /** The entry of the oldest message that has yet to go. */
@@ -70,6 +70,6 @@ export function nextInOutbox({ sql }: Store, taskSeq: number): number | undefine
 }
 
 /** Returns how many messages were dropped. */
-export function emptyOutbox({ sql }: Store, taskSeq: number): number {
-  return sql('DELETE FROM outbox WHERE taskSeq = ?').run(taskSeq).changes;
+export function emptyOutbox(tx: Transaction, taskSeq: number): number {
+  return tx.sql('DELETE FROM outbox WHERE taskSeq = ?').run(taskSeq).changes;
 }

@@ -2,7 +2,8 @@
 import { MB } from '../../shared/limits.ts';
 import { DAY } from '../../shared/clock.ts';
 import { isTerminal, isTerminalOrInterrupted, type Message } from '../../a2a/model/a2a-types.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { screen } from '../screening/screen.ts';
 import { attachFiles, readFile, type StoredMessage } from '../tasks/files.ts';
@@ -32,7 +33,12 @@ export interface SyncStep {
 const isRefusal = ({ kind }: Failure): boolean =>
   kind === 'refused' || kind === 'no-task' || kind === 'no-method';
 
-export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, signal: AbortSignal): SyncStep {
+export function createSyncStep(
+  core: TaskCore,
+  client: GuardedClient,
+  sent: Sent,
+  signal: AbortSignal,
+): SyncStep {
   const { store, clock, ownerEvents } = core;
   const { sql } = store;
   const { task, row, remote } = sent;
@@ -47,10 +53,10 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
   };
 
   /** On the rows as they are by then; the task may have been deleted. */
-  function write(work: (current: Sent) => void): Promise<void> {
-    return store.write(() => {
+  function write(work: (tx: Transaction, current: Sent) => void): Promise<void> {
+    return store.write((tx) => {
       const current = sentBySeq(store, task.seq);
-      if (current) work(current);
+      if (current) work(tx, current);
     });
   }
 
@@ -58,19 +64,19 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
     const known = cardOf(remote);
     if (known && clock.now() - remote.cardAt < DAY) return known;
     const card = await discover(line, remote.given).catch((error: Failure) => known ?? Promise.reject(error));
-    await store.write(() => {
-      sql('UPDATE remotes SET card = ?, cardAt = ? WHERE id = ?').run(
+    await store.write((tx) => {
+      tx.sql('UPDATE remotes SET card = ?, cardAt = ? WHERE id = ?').run(
         JSON.stringify(card),
         clock.now(),
         remote.id,
       );
       // Local agents read a contact's name.
       if (screen(card.name, []).length > 0) return;
-      sql(`UPDATE contacts SET name = ? WHERE kind = 'remote' AND address = ?`).run(
+      tx.sql(`UPDATE contacts SET name = ? WHERE kind = 'remote' AND address = ?`).run(
         card.name,
         remote.address,
       );
-      store.afterCommit(() => ownerEvents.changed('contacts'));
+      tx.afterCommit(() => ownerEvents.changed('contacts'));
     });
     return card;
   }
@@ -83,7 +89,7 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
     const remoteContextId = earlier.find((other) => other.remoteContextId !== null)?.remoteContextId ?? null;
     if (remoteContextId === null && earlier.some((other) => other.state === 'queued'))
       throw new Failure('passing', 'An earlier task of its thread has to go first.');
-    await write(() => updateSent(store, task.seq, { isTried: 1, remoteContextId }));
+    await write((tx) => updateSent(tx, task.seq, { isTried: 1, remoteContextId }));
     return remoteContextId;
   }
 
@@ -98,8 +104,8 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
     };
   }
 
-  function acknowledge(current: Sent, entrySeq: number, report: RemoteTask): void {
-    sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
+  function acknowledge(tx: Transaction, current: Sent, entrySeq: number, report: RemoteTask): void {
+    tx.sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
     const isFirst = row.remoteTaskId === null;
     // A bare Message says nothing of an open task's state.
     const isAside = !isFirst && report.taskId === null;
@@ -110,8 +116,9 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
       answeredStatus: isFirst || isAside ? null : current.row.lastStatus,
       seen: seenAfterOurMessage(current.row.seen),
     };
-    updateSent(store, task.seq, change);
+    updateSent(tx, task.seq, change);
     mergeRemoteTask(
+      tx,
       core,
       { ...current, row: { ...current.row, ...change } },
       isAside ? { ...report, state: 'working' } : report,
@@ -129,16 +136,16 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
     } catch (error) {
       if (row.remoteTaskId === null || !(error instanceof Failure && isRefusal(error))) throw error;
       // The task goes on without this follow-up, which would otherwise block all that come after it.
-      return write((current) => {
-        sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
-        alertOwner(core, current.task, `Your last message was not delivered. ${error.message}`);
+      return write((tx, current) => {
+        tx.sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
+        alertOwner(tx, core, current.task, `Your last message was not delivered. ${error.message}`);
       });
     }
     const { taskId, state, fingerprint } = report;
     const glimpse = report;
     if (!isSmall && taskId !== null && isTerminalOrInterrupted(state) && fingerprint !== row.lastStatus)
       report = await peer.get(taskId, HISTORY_READ).catch(() => glimpse);
-    await write((current) => acknowledge(current, entrySeq, report));
+    await write((tx, current) => acknowledge(tx, current, entrySeq, report));
   }
 
   async function read(peer: A2aClient, taskId: string): Promise<RemoteTask> {
@@ -158,15 +165,15 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
     );
     // They may have finished first, and their reply is worth having.
     const report = refusal && (await read(peer, taskId).catch(() => undefined));
-    await write((current) => {
-      updateSent(store, task.seq, { cancelWanted: 0 });
+    await write((tx, current) => {
+      updateSent(tx, task.seq, { cancelWanted: 0 });
       if (!refusal || refusal.kind === 'no-task' || report?.state === 'canceled') return;
       const hasEnded = report && isTerminal(report.state);
       const note = hasEnded
         ? `The task was already ${report.state} on their side.`
         : `They did not cancel it. ${refusal.message}`;
-      const alerted = alertOwner(core, current.task, note);
-      if (hasEnded) mergeRemoteTask(core, { ...current, task: alerted }, report);
+      const alerted = alertOwner(tx, core, current.task, note);
+      if (hasEnded) mergeRemoteTask(tx, core, { ...current, task: alerted }, report);
     });
   }
 
@@ -178,7 +185,7 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
       if (row.remoteTaskId === null) return;
       if (row.cancelWanted) return cancel(peer, row.remoteTaskId);
       const report = await read(peer, row.remoteTaskId);
-      await write((current) => mergeRemoteTask(core, current, report));
+      await write((tx, current) => mergeRemoteTask(tx, core, current, report));
     },
 
     async listen() {
@@ -195,9 +202,9 @@ export function createSyncStep(core: Core, client: GuardedClient, sent: Sent, si
           lastStatus = report.fingerprint;
           // An Intray's shortened status stands for a message with files, which only `step` gets.
           if (report.status?.id.endsWith('-status')) return;
-          await write((current) => {
-            mergeRemoteTask(core, current, report);
-            updateSent(store, task.seq, NO_PROBLEM);
+          await write((tx, current) => {
+            mergeRemoteTask(tx, core, current, report);
+            updateSent(tx, task.seq, NO_PROBLEM);
           });
         }
       } catch {

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { Membership } from './membership.ts';
 
 const ROWS_A_TURN = 2000;
@@ -11,16 +11,20 @@ interface NewTask {
   contactId: string;
 }
 
-export function newestSeq({ store }: Core): number {
+export function newestSeq({ store }: TaskCore): number {
   return store.sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
 }
 
-export function countNewTasks(core: Core, membership: Membership): number {
+export function countNewTasks(core: TaskCore, membership: Membership): number {
   return Math.max(newestSeq(core) - (membership.get()?.sweptSeq ?? Infinity), 0);
 }
 
 /** Makes a job of each contact's latest new tasks. Those that a burst has already buried would only be withdrawn again. */
-export async function enqueueNewTasks(core: Core, membership: Membership, perContact: number): Promise<void> {
+export async function enqueueNewTasks(
+  core: TaskCore,
+  membership: Membership,
+  perContact: number,
+): Promise<void> {
   const { store, directory } = core;
   const from = membership.get()?.sweptSeq ?? Infinity;
   const sweptSeq = newestSeq(core);
@@ -47,10 +51,10 @@ export async function enqueueNewTasks(core: Core, membership: Membership, perCon
     await nextTurn();
   }
 
-  await store.write(() => {
+  await store.write((tx) => {
     const isPublished = store.sql('SELECT 1 FROM relayCopies WHERE taskId = ?');
     for (const { id, contactId } of picked.toReversed())
-      if (!isPublished.get(id)) membership.addJob(id, contactId);
-    membership.update({ sweptSeq });
+      if (!isPublished.get(id)) membership.addJob(tx, id, contactId);
+    membership.update(tx, { sweptSeq });
   });
 }

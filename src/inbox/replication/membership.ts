@@ -1,4 +1,5 @@
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 
 /** The row of `relay`; the migration explains the columns. */
 export interface RelayRow {
@@ -13,14 +14,14 @@ export interface RelayRow {
 export interface Membership {
   /** As last committed. */
   get(): RelayRow | null;
-  join(url: string, baseUrl: string): void;
-  update(fields: Partial<RelayRow>): void;
-  leave(): void;
+  join(tx: Transaction, url: string, baseUrl: string): void;
+  update(tx: Transaction, fields: Partial<RelayRow>): void;
+  leave(tx: Transaction): void;
   /** Notes that the relay's record of a task is out of date. Does nothing without a relay. */
-  addJob(taskId: string, contactId: string, letterId?: string): void;
+  addJob(tx: Transaction, taskId: string, contactId: string, letterId?: string): void;
 }
 
-export function createMembership({ store, directory, changes, ownerEvents, clock }: Core): Membership {
+export function createMembership({ store, directory, changes, ownerEvents, clock }: TaskCore): Membership {
   const { sql } = store;
   const read = (): RelayRow | null => sql<RelayRow>('SELECT * FROM relay').get() ?? null;
   let current: RelayRow | null = null;
@@ -32,45 +33,50 @@ export function createMembership({ store, directory, changes, ownerEvents, clock
   }
 
   /** Cards name the address. */
-  function moved(): void {
-    sql('UPDATE agents SET updatedAt = ?').run(clock.now());
-    store.afterCommit(refresh);
+  function moved(tx: Transaction): void {
+    tx.sql('UPDATE agents SET updatedAt = ?').run(clock.now());
+    tx.afterCommit(refresh);
   }
 
-  function addJob(taskId: string, contactId: string, letterId: string | null = null): void {
-    if (current) sql('INSERT INTO relayJobs VALUES (NULL, ?, ?, ?)').run(taskId, contactId, letterId);
+  function addJob(tx: Transaction, taskId: string, contactId: string, letterId: string | null = null): void {
+    if (current)
+      tx.sql('INSERT INTO relayJobs (taskId, contactId, letterId) VALUES (?, ?, ?)').run(
+        taskId,
+        contactId,
+        letterId,
+      );
   }
 
   refresh();
-  changes.onChangeInTx(({ before, task, visibleToCaller }) => {
-    if (before && visibleToCaller && task.bucket !== 'sent') addJob(task.id, task.contactId);
+  changes.onChangeInTx((tx, { before, task, visibleToCaller }) => {
+    if (before && visibleToCaller && task.bucket !== 'sent') addJob(tx, task.id, task.contactId);
   });
-  changes.beforeRemoval((task) => {
-    if (task.bucket !== 'sent') addJob(task.id, task.contactId);
+  changes.beforeRemoval((tx, task) => {
+    if (task.bucket !== 'sent') addJob(tx, task.id, task.contactId);
   });
 
   return {
     get: () => current,
     addJob,
-    join(url, baseUrl) {
-      if (read()) sql('UPDATE relay SET url = ?, baseUrl = ?').run(url, baseUrl);
-      else sql('INSERT INTO relay VALUES (?, ?, NULL, NULL, 0)').run(url, baseUrl);
-      moved();
+    join(tx, url, baseUrl) {
+      if (read()) tx.sql('UPDATE relay SET url = ?, baseUrl = ?').run(url, baseUrl);
+      else tx.sql('INSERT INTO relay (url, baseUrl, sweptSeq) VALUES (?, ?, 0)').run(url, baseUrl);
+      moved(tx);
     },
-    update(fields) {
+    update(tx, fields) {
       const row = read();
       if (!row) return;
       const { directoryDigest, serial, sweptSeq } = { ...row, ...fields };
-      sql('UPDATE relay SET directoryDigest = ?, serial = ?, sweptSeq = ?').run(
+      tx.sql('UPDATE relay SET directoryDigest = ?, serial = ?, sweptSeq = ?').run(
         directoryDigest,
         serial,
         sweptSeq,
       );
-      store.afterCommit(refresh);
+      tx.afterCommit(refresh);
     },
-    leave() {
-      store.db.exec('DELETE FROM relay; DELETE FROM relayJobs; DELETE FROM relayCopies');
-      moved();
+    leave(tx) {
+      for (const table of ['relay', 'relayJobs', 'relayCopies']) tx.sql(`DELETE FROM ${table}`).run();
+      moved(tx);
     },
   };
 }

@@ -3,10 +3,11 @@ import type { Directory } from '../../a2a/directory.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { revokeKey } from '../directory/keys.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { ReplicaBatcher } from './replica-batcher.ts';
 import type { Membership } from './membership.ts';
 import { countNewTasks, newestSeq, enqueueNewTasks } from './enqueue-new-tasks.ts';
+import type { Transaction } from '../../sqlite/store.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { packReplicas, type SealedReplica } from '../../tunnel/task-replica.ts';
@@ -29,7 +30,7 @@ function directoryDigest(directory: Directory): string {
 }
 
 /** Changes that the relay has yet to confirm. */
-export function countUnpublished(core: Core, membership: Membership): number {
+export function countUnpublished(core: TaskCore, membership: Membership): number {
   const row = membership.get();
   if (!row) return 0;
   const jobs = core.store.sql<number>('SELECT count(*) FROM relayJobs').pluck().get() ?? 0;
@@ -42,7 +43,7 @@ export class Publisher {
   problem: string | null = null;
   /** A large backlog is being collected, which counts as a burst however slowly it goes. */
   isDraining = false;
-  readonly #core: Core;
+  readonly #core: TaskCore;
   readonly #membership: Membership;
   readonly #channel: Multiplexer;
   readonly #welcome: Welcome;
@@ -53,7 +54,7 @@ export class Publisher {
   #isWanted = false;
   #isStarted = false;
 
-  constructor(core: Core, membership: Membership, channel: Multiplexer, welcome: Welcome) {
+  constructor(core: TaskCore, membership: Membership, channel: Multiplexer, welcome: Welcome) {
     this.#core = core;
     this.#membership = membership;
     this.#channel = channel;
@@ -156,30 +157,30 @@ export class Publisher {
       directoryReceipt,
       jsonBytes(directory),
     );
-    await core.store.write(() => {
-      for (const keyId of revokedKeyIds) revokeKey(core, keyId);
-      this.#copies.reseal(directory);
-      this.#membership.update({ directoryDigest: directoryDigest(directory) });
+    await core.store.write((tx) => {
+      for (const keyId of revokedKeyIds) revokeKey(tx, core, keyId);
+      this.#copies.reseal(tx, directory);
+      this.#membership.update(tx, { directoryDigest: directoryDigest(directory) });
     });
   }
 
   async #startAfresh(): Promise<void> {
     const { store } = this.#core;
-    await store.write(() => {
-      store.sql('DELETE FROM relayCopies').run();
-      this.#membership.update({ serial: null, sweptSeq: 0 });
+    await store.write((tx) => {
+      tx.sql('DELETE FROM relayCopies').run();
+      this.#membership.update(tx, { serial: null, sweptSeq: 0 });
     });
     this.#copies = new ReplicaBatcher(this.#core, this.#welcome);
     await this.#send([]);
   }
 
-  async #send(copies: SealedReplica[], confirm?: () => void): Promise<void> {
+  async #send(copies: SealedReplica[], confirm?: (tx: Transaction) => void): Promise<void> {
     const last = this.#membership.get()?.serial ?? null;
     const [serial, reset] = [(last ?? 0) + 1, last === null];
     await rpcCall(this.#channel, { op: 'copies', serial, reset }, noAnswer, packReplicas(copies));
-    await this.#core.store.write(() => {
-      confirm?.();
-      this.#membership.update({ serial });
+    await this.#core.store.write((tx) => {
+      confirm?.(tx);
+      this.#membership.update(tx, { serial });
     });
   }
 }

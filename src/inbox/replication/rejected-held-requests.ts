@@ -1,7 +1,9 @@
 // The relay told a caller that its request was taken, so the owner must hear when it could not be applied.
 import { IntrayError } from '../../shared/errors.ts';
 import type { HeldRequest } from '../../tunnel/held-request.ts';
-import type { Inbox } from '../inbox.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { Tenant } from '../../a2a/backend.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { taskById } from '../tasks/rows.ts';
 
 const NAMES: Record<string, string> = {
@@ -17,7 +19,8 @@ export interface Dropped {
 
 /** From inside `store.write`. It goes on the sender's task, or with no such task into the refusals log. */
 export function reportDropped(
-  { store, changes, tenant }: Inbox,
+  tx: Transaction,
+  { store, changes, tenant }: TaskCore & { tenant: Tenant },
   { taskId, agentId, contactId, request }: HeldRequest,
   { refusal, operation }: Dropped,
 ): void {
@@ -33,9 +36,9 @@ export function reportDropped(
       keyId: null,
       clientAddress,
     };
-    return store.afterCommit(() => tenant.onRejected?.(event));
+    return tx.afterCommit(() => tenant.onRejected?.(event));
   }
   // A letter may be delivered twice, and a sender may repeat itself.
   if (!store.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(task.seq, note))
-    changes.change(task, { entry: { side: 'note', note }, flags: { unread: 1 } });
+    changes.change(tx, task, { entry: { side: 'note', note }, flags: { unread: 1 } });
 }

@@ -12,8 +12,8 @@ import {
 import { NO_BYTES } from '../../tunnel/transport/frames.ts';
 import { digestOf, type Welcome } from '../../tunnel/protocol.ts';
 import { boxSealer, type SealBox } from '../../tunnel/sealing.ts';
-import type { Core } from '../core.ts';
-import type { Store } from '../core/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
 import { snapshotOf } from '../tasks/snapshots.ts';
 
@@ -44,7 +44,7 @@ interface Readers {
 export interface Batch {
   copies: SealedReplica[];
   /** Call it inside `store.write`, once the relay has the batch. */
-  confirm(): void;
+  confirm(tx: Transaction): void;
 }
 
 /** Only callers with keys get copies. */
@@ -74,14 +74,14 @@ function publishedJson(store: Store, task: TaskRow): string | null {
 
 /** Serves one connection, during which nothing else writes `relayCopies`. */
 export class ReplicaBatcher {
-  readonly #core: Core;
+  readonly #core: TaskCore;
   readonly #limits: Pick<Welcome, 'contactCopies' | 'ownerCopyBytes'>;
   #readers: { of: Directory; byContact: Map<string, Readers> } | undefined;
   /** Contacts that may have more copies than the relay allows. */
   readonly #grown: Set<string>;
   #bytes: number;
 
-  constructor(core: Core, limits: Welcome) {
+  constructor(core: TaskCore, limits: Welcome) {
     const { sql } = core.store;
     this.#core = core;
     this.#limits = limits;
@@ -90,8 +90,8 @@ export class ReplicaBatcher {
   }
 
   /** From inside `store.write`: every copy whose readers are not this directory's is to be sealed again. */
-  reseal(directory: Directory): void {
-    const stale = this.#core.store.sql(
+  reseal(tx: Transaction, directory: Directory): void {
+    const stale = tx.sql(
       `INSERT INTO relayJobs (taskId, contactId)
        SELECT taskId, contactId FROM relayCopies WHERE contactId = ? AND sealedTo <> ? ORDER BY updatedAt`,
     );
@@ -135,7 +135,7 @@ export class ReplicaBatcher {
     }
     if (copies.size === 0) return null;
     const all = [...copies.values()];
-    return { copies: all, confirm: () => this.#confirm(all, kept, lastJob) };
+    return { copies: all, confirm: (tx) => this.#confirm(tx, all, kept, lastJob) };
   }
 
   #readersOf(directory: Directory): Map<string, Readers> {
@@ -187,28 +187,24 @@ export class ReplicaBatcher {
   }
 
   #confirm(
+    tx: Transaction,
     replaced: Pick<ReplicationJob, 'taskId' | 'contactId'>[],
     kept: Published[],
     lastJob: number,
   ): void {
-    const { sql, afterCommit } = this.#core.store;
-    const forget = sql<number>(
-      'DELETE FROM relayCopies WHERE contactId = ? AND taskId = ? RETURNING bytes',
-    ).pluck();
+    const forget = tx
+      .sql<number>('DELETE FROM relayCopies WHERE contactId = ? AND taskId = ? RETURNING bytes')
+      .pluck();
     let growth = 0;
     for (const { contactId, taskId } of replaced) growth -= forget.get(contactId, taskId) ?? 0;
     for (const { taskId, contactId, updatedAt, bytes, sealedTo } of kept) {
-      sql('INSERT INTO relayCopies VALUES (?, ?, ?, ?, ?)').run(
-        taskId,
-        contactId,
-        updatedAt,
-        bytes,
-        sealedTo,
-      );
+      tx.sql(
+        'INSERT INTO relayCopies (taskId, contactId, updatedAt, bytes, sealedTo) VALUES (?, ?, ?, ?, ?)',
+      ).run(taskId, contactId, updatedAt, bytes, sealedTo);
       this.#grown.add(contactId);
       growth += bytes;
     }
-    sql('DELETE FROM relayJobs WHERE seq <= ?').run(lastJob);
-    afterCommit(() => (this.#bytes += growth));
+    tx.sql('DELETE FROM relayJobs WHERE seq <= ?').run(lastJob);
+    tx.afterCommit(() => (this.#bytes += growth));
   }
 }

@@ -1,5 +1,5 @@
 import type { Finding } from '../../contract/screening.ts';
-import { createUnfolder, fold } from '../search/words.ts';
+import { createUnfolder, fold } from '../../shared/words.ts';
 import { CUES } from './cues.ts';
 import { INSTRUCTIONS } from './instructions.ts';
 import { OTHER_LANGUAGES } from './languages.ts';

@@ -1,4 +1,4 @@
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import type { Shard } from './index-file.ts';
 import type { Query } from './query.ts';
 import type { IndexReader, WordIndex } from './word-index.ts';
@@ -25,7 +25,7 @@ interface Run {
  * reads the index afresh, so the caller can let other work in between. The caller checks every entry.
  */
 export function* candidateRuns(
-  { sql }: Store,
+  { sql }: Reader,
   index: WordIndex,
   lookup: Lookup,
   newest: number,

@@ -74,7 +74,7 @@ export function openIndex(path: string, source: Source): Database.Database {
         firstSeq INTEGER PRIMARY KEY, lastSeq INTEGER, weight REAL, earliest INTEGER, latest INTEGER, batches INTEGER
       ) STRICT;
     `);
-    db.prepare('INSERT INTO source VALUES (?, ?)').run(FORMAT, source.stamp);
+    db.prepare('INSERT INTO source (format, stamp) VALUES (?, ?)').run(FORMAT, source.stamp);
     db.pragma('synchronous = NORMAL');
     return db;
   } catch (error) {

@@ -1,5 +1,5 @@
 import { SECOND } from '../../shared/clock.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { createWordIndex, type WordIndex } from './word-index.ts';
 
 /** A search reads what is not indexed yet, so the index can wait for a batch, which costs far less a message. */
@@ -11,7 +11,7 @@ const FORGOTTEN_A_STEP = 10_000;
 const REBUILDS_BEFORE_QUITTING = 8;
 
 /** Keeps the word index up with the entries. */
-export function startIndexing(core: Core): WordIndex {
+export function startIndexing(core: TaskCore): WordIndex {
   const { store, clock, changes, lifecycle } = core;
   const { sql } = store;
   const index = createWordIndex(core, () => adding.runBy(0));
@@ -31,10 +31,10 @@ export function startIndexing(core: Core): WordIndex {
     }
     const clearedTo = await index.order<number>({ do: 'forget', seq: seqs[0] });
     const cleared = seqs.filter((seq) => seq <= clearedTo);
-    await store.write(() =>
-      sql('DELETE FROM unforgotten WHERE entrySeq IN (SELECT value FROM json_each(?))').run(
-        JSON.stringify(cleared),
-      ),
+    await store.write((tx) =>
+      tx
+        .sql('DELETE FROM unforgotten WHERE entrySeq IN (SELECT value FROM json_each(?))')
+        .run(JSON.stringify(cleared)),
     );
     forgottenTo = cleared.at(-1) ?? 0;
     return true;
@@ -66,9 +66,9 @@ export function startIndexing(core: Core): WordIndex {
     else if (arrivals === BATCH_ENTRIES) adding.runBy(0);
   });
 
-  changes.beforeRemoval((task) => {
-    sql('INSERT INTO unforgotten SELECT seq FROM entries WHERE taskSeq = ?').run(task.seq);
-    store.afterCommit(() => forgetting.runBy(clock.now() + FORGET_WAIT_MS));
+  changes.beforeRemoval((tx, task) => {
+    tx.sql('INSERT INTO unforgotten (entrySeq) SELECT seq FROM entries WHERE taskSeq = ?').run(task.seq);
+    tx.afterCommit(() => forgetting.runBy(clock.now() + FORGET_WAIT_MS));
   });
 
   return index;

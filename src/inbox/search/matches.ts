@@ -1,11 +1,11 @@
 import type { Actor } from '../../contract/api.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import { candidateRuns } from './candidates.ts';
 import { documentOf, tagOf } from './document.ts';
 import type { Query } from './query.ts';
 import { createNameFinder, type Scope, scopeOf } from './scope.ts';
 import type { WordIndex } from './word-index.ts';
-import { findTerm, fold, phraseOf, type Term } from './words.ts';
+import { findTerm, fold, phraseOf, type Term } from '../../shared/words.ts';
 
 export const FIRST_PAGE = Number.MAX_SAFE_INTEGER;
 
@@ -37,7 +37,7 @@ function clausesOf(wanted: readonly Wanted[], { tagged }: Scope): string[] {
 
 /** Each task's newest matching message, from the entry `newest` down, and null wherever it is safe to pause. */
 export function* matchesOf(
-  store: Store,
+  store: Reader,
   index: WordIndex,
   actor: Actor,
   query: Query,

@@ -1,5 +1,5 @@
 import type { SearchHit } from '../../contract/search.ts';
-import { createUnfolder, findTerm, fold, type Span, type Term } from './words.ts';
+import { createUnfolder, findTerm, fold, type Span, type Term } from '../../shared/words.ts';
 
 const LEAD_CHARACTERS = 40;
 const PASSAGE_CHARACTERS = 180;

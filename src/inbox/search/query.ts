@@ -1,6 +1,6 @@
 import { SEARCH_STATES } from '../../contract/search.ts';
 import { DAY, HOUR } from '../../shared/clock.ts';
-import { fold, type Term, wordsOf } from './words.ts';
+import { fold, type Term, wordsOf } from '../../shared/words.ts';
 
 export type Condition = (typeof SEARCH_STATES)[number] | 'file';
 

@@ -1,12 +1,12 @@
 import type { Actor } from '../../contract/api.ts';
 import { type TaskState, A2A_STATES } from '../../a2a/model/a2a-types.ts';
-import { readableAgentIds } from '../access/rights.ts';
+import { readableAgentIds } from '../tasks/rights.ts';
 import { listAgents } from '../directory/agents.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, type StoredBucket } from '../tasks/rows.ts';
 import type { Condition, Query } from './query.ts';
-import { findTerm, fold, type Term } from './words.ts';
+import { findTerm, fold, type Term } from '../../shared/words.ts';
 
 /** The tasks that a search may find: the query's operators, within the actor's rights. */
 export interface Scope {
@@ -56,7 +56,7 @@ const IN_GROUP = `agentId IN (SELECT value FROM json_each(:agents)) AND bucket I
   AND (:contacts IS NULL OR contactId IN (SELECT value FROM json_each(:contacts)))`;
 
 /** Returns the function that gives the contacts whose name, address or id has the term. */
-export function createNameFinder({ sql }: Store): (term: Term, withAddress: boolean) => string[] {
+export function createNameFinder({ sql }: Reader): (term: Term, withAddress: boolean) => string[] {
   const contacts = sql<{ id: string; name: string; address: string | null }>(
     'SELECT id, name, address FROM contacts',
   )
@@ -71,7 +71,7 @@ export function createNameFinder({ sql }: Store): (term: Term, withAddress: bool
       .map(({ id }) => id);
 }
 
-function agentIdsOf(store: Store, actor: Actor, names: readonly string[]): string[] {
+function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]): string[] {
   const readable = readableAgentIds(store, actor);
   if (names.length === 0) return readable;
   const agents = listAgents(store).filter(({ id }) => readable.includes(id));
@@ -85,7 +85,7 @@ function agentIdsOf(store: Store, actor: Actor, names: readonly string[]): strin
 }
 
 /** A query for a short list of tasks that holds all those in scope, if there is one. */
-function shortList({ sql }: Store, values: Scope['values'], marks: readonly string[]): string | undefined {
+function shortList({ sql }: Reader, values: Scope['values'], marks: readonly string[]): string | undefined {
   const grouped = sql<number>(`SELECT total(tasks) FROM taskCounts WHERE ${IN_GROUP}`).pluck().get(values);
   if ((grouped ?? 0) <= FEW_TASKS)
     return `SELECT seq FROM (SELECT contactId, bucket, state FROM taskCounts WHERE tasks > 0 AND ${IN_GROUP})
@@ -97,7 +97,7 @@ function shortList({ sql }: Store, values: Scope['values'], marks: readonly stri
     .find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get(values) === undefined);
 }
 
-export function scopeOf(store: Store, actor: Actor, query: Query, contactIds: string[] | null): Scope {
+export function scopeOf(store: Reader, actor: Actor, query: Query, contactIds: string[] | null): Scope {
   const meanings = query.conditions.map((condition) => MEANINGS[condition]);
   const agentIds = agentIdsOf(store, actor, query.agents);
   const buckets = BUCKETS_OF.all

@@ -2,10 +2,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Actor, ParsedInput } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { SearchHit, SearchPage } from '../../contract/search.ts';
-import type { HandlerContext, Handlers } from '../access/dispatch.ts';
-import { grantOn } from '../access/rights.ts';
-import type { Core } from '../core.ts';
-import type { Store } from '../core/store.ts';
+import type { HandlerContext, Handlers } from '../core/handlers.ts';
+import { grantOn } from '../tasks/rights.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import type { Store } from '../../sqlite/store.ts';
 import { isCleared, taskById, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
 import { startIndexing } from './indexer.ts';
@@ -40,7 +40,7 @@ function findPastedId(store: Store, actor: Actor, typed: string): Found | undefi
   return { taskSeq: task.seq, entry: entry ?? 0, passage: passageOf(task.preview, []) };
 }
 
-export function createSearch(core: Core): Handlers<'search.tasks'> {
+export function createSearch(core: TaskCore): Handlers<'search.tasks'> {
   const { store, clock } = core;
   const index = startIndexing(core);
   // Outside a transaction, each of the many small reads would take and drop a file lock.

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import Database from 'better-sqlite3';
 import { hashKey } from '../../shared/key-hash.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { isDamage, openIndex, removeIndex, type Shard, SHARD_AT, tableOf } from './index-file.ts';
 import type { IndexCommand } from './index.worker.ts';
 
@@ -42,7 +42,7 @@ function readerOf(db: Database.Database): WordIndex['read'] {
 }
 
 /** `onDamage` is called when the index will be made again at the next order. */
-export function createWordIndex({ store, identity, log }: Core, onDamage: () => void): WordIndex {
+export function createWordIndex({ store, identity, log }: TaskCore, onDamage: () => void): WordIndex {
   const inboxPath = store.db.name;
   const indexPath = `${inboxPath}-search`;
   let opened: { db: Database.Database; read: WordIndex['read'] } | undefined;

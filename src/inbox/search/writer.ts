@@ -1,7 +1,7 @@
 import Database from 'better-sqlite3';
 import { documentOf, tagOf } from './document.ts';
 import { type Shard, SHARD_AT, tableOf } from './index-file.ts';
-import { tokensOf } from './words.ts';
+import { tokensOf } from '../../shared/words.ts';
 
 /** About 8,000 short messages. */
 const SHARD_WEIGHT = 3_000_000;
@@ -31,7 +31,7 @@ export function openWriter(inboxPath: string, indexPath: string): Writer {
 
   const shardAt = index.prepare<[number], Shard>(SHARD_AT);
   const save = index.prepare<Shard>(
-    'REPLACE INTO shards VALUES (:firstSeq, :lastSeq, :weight, :earliest, :latest, :batches)',
+    'REPLACE INTO shards (firstSeq, lastSeq, weight, earliest, latest, batches) VALUES (:firstSeq, :lastSeq, :weight, :earliest, :latest, :batches)',
   );
   const messages = inbox
     .prepare<[number, number], Row>(

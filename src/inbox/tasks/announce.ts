@@ -1,12 +1,12 @@
 import { SECOND } from '../../shared/clock.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from './task-core.ts';
 import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
 import { summaryOf } from './views.ts';
 
 const FLAGGED = 'A message that screening has flagged';
 
 /** Asks for a notification about this task, unless it is in Requests by the time that one goes out. */
-export function announceArrival({ store, ownerEvents }: Core, { seq }: TaskRow): void {
+export function announceArrival({ store, ownerEvents }: TaskCore, { seq }: TaskRow): void {
   ownerEvents.arrived(() => {
     const task = taskBySeq(store, seq);
     if (!task || isQuarantined(task)) return null;
@@ -16,15 +16,15 @@ export function announceArrival({ store, ownerEvents }: Core, { seq }: TaskRow):
 }
 
 /** Tells the owner's window of each change to a task, and frees what a deleted one held. */
-export function announceChanges(core: Core): void {
-  const { store, clock, changes, ownerEvents, reclaimer } = core;
+export function announceChanges(core: TaskCore): void {
+  const { clock, changes, ownerEvents, reclaimer } = core;
   changes.onCommitted(({ task, entry }) => {
     ownerEvents.changed('tasks', task.id);
     // The outbox announces its own, since not every word of progress is worth a notification.
     if (entry?.side === 'them' && !isQuarantined(task) && task.bucket !== 'sent') announceArrival(core, task);
   });
-  changes.beforeRemoval(({ id }) =>
-    store.afterCommit(() => {
+  changes.beforeRemoval((tx, { id }) =>
+    tx.afterCommit(() => {
       ownerEvents.changed('tasks', id);
       // Not at once, so that a run of deletions shares one pass.
       reclaimer.runBy(clock.now() + SECOND / 2);

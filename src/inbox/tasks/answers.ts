@@ -7,6 +7,7 @@ import { systemMessage } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { AnswerKind, Content } from '../../contract/tasks.ts';
 import { isTerminal, type Message, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
+import type { Transaction } from '../../sqlite/store.ts';
 import { alreadyFinished, type Changes } from './changes.ts';
 import { isQuarantined, type TaskRow } from './rows.ts';
 
@@ -94,7 +95,13 @@ export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
 }
 
 /** Sends an answer, from inside `store.write`. Answering a request approves it; declining does not. */
-export function sendAnswer(changes: Changes, task: TaskRow, answer: Answer, mayApprove = true): TaskRow {
+export function sendAnswer(
+  tx: Transaction,
+  changes: Changes,
+  task: TaskRow,
+  answer: Answer,
+  mayApprove = true,
+): TaskRow {
   const { kind, author, approvedBy, thought } = answer;
   const message: Message = {
     messageId: randomUUID(),
@@ -105,7 +112,7 @@ export function sendAnswer(changes: Changes, task: TaskRow, answer: Answer, mayA
     ...(thought && { metadata: { thought } }),
   };
   const state = STATE_AFTER[kind];
-  return changes.change(task, {
+  return changes.change(tx, task, {
     to: { state, status: statusFor(message, state) },
     entry: { side: 'us', message, author, approvedBy },
     place: isQuarantined(task) && (kind === 'decline' || !mayApprove) ? 'requests' : 'inbox',
@@ -114,13 +121,14 @@ export function sendAnswer(changes: Changes, task: TaskRow, answer: Answer, mayA
 
 /** Ends a task in Intray's own words: `text` for the caller, and `note` for the owner. */
 export function endTask(
+  tx: Transaction,
   changes: Changes,
   task: TaskRow,
   state: TaskState,
   text: string,
   note = text,
 ): TaskRow {
-  return changes.change(task, {
+  return changes.change(tx, task, {
     to: { state, status: systemMessage(task, state, text) },
     entry: { side: 'note', note },
   });

@@ -4,8 +4,8 @@ import { CANCELED_TEXT } from '../../a2a/model/new-task.ts';
 import { checkCancel } from '../../a2a/model/transitions.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { TaskSnapshot } from '../../a2a/model/a2a-types.ts';
-import { withOffer } from '../directory/key-offers.ts';
-import type { Core } from '../core.ts';
+import { withOffer } from './key-offers.ts';
+import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
 import { listForCaller } from './caller-list.ts';
 import { fileBytes } from './files.ts';
@@ -18,7 +18,7 @@ type TaskBackend = Pick<Backend, 'send' | 'getTask' | 'listTasks' | 'cancelTask'
 
 /** What callers may do with their own tasks. */
 export function createTaskBackend(
-  core: Core,
+  core: TaskCore,
   addWebhook: AddWebhook,
   answersUnattended: (task: TaskRow) => boolean,
 ): TaskBackend {
@@ -61,8 +61,8 @@ export function createTaskBackend(
     upload: uploads.upload,
 
     send: (call, send) =>
-      store.write(() => {
-        const received = receive(call, send);
+      store.write((tx) => {
+        const received = receive(tx, call, send);
         if ('deleted' in received) return { task: received.deleted, waitMs: 0, held: false };
         const { task, first } = received;
         // Nobody reads the answer to held mail.
@@ -88,13 +88,13 @@ export function createTaskBackend(
     listTasks: (call, query) => store.read(() => listForCaller(store, call.contact.id, query)),
 
     cancelTask: (call, taskId) =>
-      store.write(() => {
+      store.write((tx) => {
         const task = callersTask(core, call, taskId);
         if (task.state === 'canceled') return snapshotOf(store, task);
         checkCancel(task);
         return snapshotOf(
           store,
-          endTask(changes, task, 'canceled', CANCELED_TEXT, 'The sender canceled this task.'),
+          endTask(tx, changes, task, 'canceled', CANCELED_TEXT, 'The sender canceled this task.'),
         );
       }),
 

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../shared/limits.ts';
-import type { Store } from '../core/store.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 import { requireTask, taskById, type TaskRow } from './rows.ts';
 
 const TASKS_A_STEP = 50;
@@ -11,12 +11,12 @@ const TASKS_A_STEP = 50;
 export async function forEachInBatches(
   store: Store,
   ids: readonly string[],
-  act: (task: TaskRow) => boolean,
+  act: (tx: Transaction, task: TaskRow) => boolean,
 ): Promise<number> {
   const waiting = [...new Set(ids.map((id) => requireTask(store, id).id))].toReversed();
   let changed = 0;
   while (waiting.length > 0)
-    changed += await store.write(() => {
+    changed += await store.write((tx) => {
       let count = 0;
       for (
         let step = 0, bytes = 0;
@@ -25,7 +25,7 @@ export async function forEachInBatches(
       ) {
         const task = taskById(store, waiting.pop() ?? '');
         bytes += task?.bytes ?? 0;
-        if (task && act(task)) count += 1;
+        if (task && act(tx, task)) count += 1;
       }
       return count;
     });

@@ -2,7 +2,7 @@ import type { TaskQuery } from '../../a2a/backend.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import type { TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
 import type { Flag } from './rows.ts';
 import { snapshotOf } from './snapshots.ts';
@@ -31,7 +31,7 @@ const narrowed = (range: Range, where: string, value: unknown): Range => ({
   values: [...range.values, value],
 });
 
-function numberFrom({ sql }: Store, what: string, { where, values }: Range): number {
+function numberFrom({ sql }: Reader, what: string, { where, values }: Range): number {
   return (
     sql<number | null>(`SELECT ${what} FROM tasks WHERE ${where}`)
       .pluck()
@@ -40,7 +40,7 @@ function numberFrom({ sql }: Store, what: string, { where, values }: Range): num
 }
 
 /** A group's count is kept, so only the shorter side of `since` has to be counted. */
-function countSince(store: Store, range: Range, all: number, since: number): number {
+function countSince(store: Reader, range: Range, all: number, since: number): number {
   const middle =
     (numberFrom(store, 'min(updatedAt)', range) + numberFrom(store, 'max(updatedAt)', range)) / 2;
   return since > middle
@@ -50,7 +50,7 @@ function countSince(store: Store, range: Range, all: number, since: number): num
 
 /** Each range that holds matching tasks, with their number. */
 function select(
-  store: Store,
+  store: Reader,
   contactId: string,
   { contextId, state, changedSince }: TaskQuery,
 ): [Range, number][] {
@@ -79,7 +79,7 @@ function select(
 }
 
 /** ListTasks. */
-export function listForCaller(store: Store, contactId: string, query: TaskQuery): CallerPage {
+export function listForCaller(store: Reader, contactId: string, query: TaskQuery): CallerPage {
   const selected = select(store, contactId, query);
   const ranges = selected.map(([range]) => range);
   const totalSize = selected.reduce((sum, [, tasks]) => sum + tasks, 0);

@@ -7,7 +7,7 @@ import {
   type Message,
   type TaskState,
 } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Transaction } from '../../sqlite/store.ts';
 import { detachFiles, weigh } from './files.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
@@ -58,17 +58,17 @@ export interface TaskChange {
   visibleToCaller: boolean;
 }
 
-type Listener<Subject> = (subject: Subject) => void;
+type Listener<Subject> = (tx: Transaction, subject: Subject) => void;
 
 /** The only writer of tasks. `create`, `change` and `remove` run inside `store.write`, on a row read there. */
 export interface Changes {
-  create(task: NewTask): TaskRow;
-  change(task: TaskRow, change: Change): TaskRow;
+  create(tx: Transaction, task: NewTask): TaskRow;
+  change(tx: Transaction, task: TaskRow, change: Change): TaskRow;
   /** Rows that reference the task go with it. Without `remember`, a retry of its first message would make it again. */
-  remove(task: TaskRow, remember: boolean): void;
+  remove(tx: Transaction, task: TaskRow, remember: boolean): void;
   /** Runs in the change's transaction: for jobs that must be stored with it. */
   onChangeInTx(listener: Listener<TaskChange>): void;
-  onCommitted(listener: Listener<TaskChange>): void;
+  onCommitted(listener: (change: TaskChange) => void): void;
   /** Runs in the transaction, while the task's rows are still there. */
   beforeRemoval(listener: Listener<TaskRow>): void;
 }
@@ -93,45 +93,45 @@ export function alreadyFinished(task: TaskRow, mend: string): IntrayError {
 
 const hasFile = (message: Message): boolean => message.parts.some((part) => 'raw' in part || 'url' in part);
 
-export function createChanges(store: Store, clock: Clock): Changes {
-  const { sql } = store;
+export function createChanges(clock: Clock): Changes {
   const withinListeners: Listener<TaskChange>[] = [];
-  const afterListeners: Listener<TaskChange>[] = [];
+  const afterListeners: ((change: TaskChange) => void)[] = [];
   const removalListeners: Listener<TaskRow>[] = [];
 
-  function insertEntry(taskSeq: number, at: number, state: TaskState | null, entry: NewEntry): number {
-    const insert = sql('INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)');
+  function insertEntry(
+    tx: Transaction,
+    taskSeq: number,
+    at: number,
+    state: TaskState | null,
+    entry: NewEntry,
+  ): number {
+    const insert = tx.sql(
+      'INSERT INTO entries (taskSeq, at, side, state, author, approvedBy, findings, note, message) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
+    );
     if (entry.side === 'note')
       return Number(
         insert.run(taskSeq, at, 'note', state, null, null, null, entry.note, null).lastInsertRowid,
       );
     const { side, message, author = null, approvedBy = null, findings } = entry;
-    const json =
-      entry.json ?? JSON.stringify({ ...message, parts: detachFiles(store, taskSeq, message.parts) });
+    const json = entry.json ?? JSON.stringify({ ...message, parts: detachFiles(tx, taskSeq, message.parts) });
     const found = findings?.length ? JSON.stringify(findings) : null;
     return Number(
       insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid,
     );
   }
 
-  function announce(change: TaskChange): TaskRow {
-    store.afterCommit(() => {
+  function announce(tx: Transaction, change: TaskChange): TaskRow {
+    tx.afterCommit(() => {
       for (const listener of afterListeners) listener(change);
     });
-    for (const listener of withinListeners) listener(change);
+    for (const listener of withinListeners) listener(tx, change);
     return change.task;
   }
 
-  function create({
-    id,
-    contextId,
-    namedContext,
-    agentId,
-    contactId,
-    createdAt,
-    place,
-    entry,
-  }: NewTask): TaskRow {
+  function create(
+    tx: Transaction,
+    { id, contextId, namedContext, agentId, contactId, createdAt, place, entry }: NewTask,
+  ): TaskRow {
     const { message, body = bodyOf(message.parts) } = entry;
     const task: TaskRow = {
       seq: 0,
@@ -161,29 +161,31 @@ export function createChanges(store: Store, clock: Clock): Changes {
     };
     // Bound by position, which is several times quicker than by name.
     task.seq = Number(
-      sql(
-        `INSERT INTO tasks (id, contextId, namedContext, agentId, contactId, state, bucket, createdAt, updatedAt,
+      tx
+        .sql(
+          `INSERT INTO tasks (id, contextId, namedContext, agentId, contactId, state, bucket, createdAt, updatedAt,
            unread, flagged, hasFiles, hasDraft, messages, bytes, subject, preview)
          VALUES (?, ?, ?, ?, ?, 'submitted', ?, ?, ?, ?, ?, ?, 0, 1, ?, ?, ?)`,
-      ).run(
-        id,
-        contextId,
-        namedContext,
-        agentId,
-        contactId,
-        task.bucket,
-        createdAt,
-        task.updatedAt,
-        task.unread,
-        task.flagged,
-        task.hasFiles,
-        task.bytes,
-        task.subject,
-        task.preview,
-      ).lastInsertRowid,
+        )
+        .run(
+          id,
+          contextId,
+          namedContext,
+          agentId,
+          contactId,
+          task.bucket,
+          createdAt,
+          task.updatedAt,
+          task.unread,
+          task.flagged,
+          task.hasFiles,
+          task.bytes,
+          task.subject,
+          task.preview,
+        ).lastInsertRowid,
     );
-    const seq = insertEntry(task.seq, createdAt, 'submitted', entry);
-    return announce({ before: null, task, entry: { ...entry, seq }, visibleToCaller: true });
+    const seq = insertEntry(tx, task.seq, createdAt, 'submitted', entry);
+    return announce(tx, { before: null, task, entry: { ...entry, seq }, visibleToCaller: true });
   }
 
   function addMessage(
@@ -202,7 +204,11 @@ export function createChanges(store: Store, clock: Clock): Changes {
     if (task.state === 'completed') task.replySeq = entrySeq;
   }
 
-  function change(before: TaskRow, { to, entry, place = filingOf(before), flags }: Change): TaskRow {
+  function change(
+    tx: Transaction,
+    before: TaskRow,
+    { to, entry, place = filingOf(before), flags }: Change,
+  ): TaskRow {
     if (to && isTerminal(before.state)) throw alreadyFinished(before, 'A finished task cannot change.');
     const task = { ...before };
     const visibleToCaller = to !== undefined || (entry !== undefined && entry.side !== 'note');
@@ -217,7 +223,7 @@ export function createChanges(store: Store, clock: Clock): Changes {
     task.snoozedUntil = task.bucket === 'snoozed' && typeof place === 'object' ? place.snoozedUntil : null;
 
     const movedTo = task.state === before.state ? null : task.state;
-    const written = entry ? { ...entry, seq: insertEntry(task.seq, clock.now(), movedTo, entry) } : null;
+    const written = entry ? { ...entry, seq: insertEntry(tx, task.seq, clock.now(), movedTo, entry) } : null;
     if (written && written.side !== 'note') addMessage(task, written, written.seq);
     // A draft outlasts a progress update, unless it was that update.
     const isAnswered =
@@ -225,24 +231,28 @@ export function createChanges(store: Store, clock: Clock): Changes {
     if (isAnswered || isTerminal(task.state)) task.hasDraft = 0;
     Object.assign(task, flags);
 
-    sql(
+    tx.sql(
       `UPDATE tasks SET state = :state, bucket = :bucket, updatedAt = :updatedAt, answeredAt = :answeredAt,
          snoozedUntil = :snoozedUntil, collectedBy = :collectedBy, collectedAt = :collectedAt, unread = :unread,
          flagged = :flagged, hasFiles = :hasFiles, hasDraft = :hasDraft, messages = :messages, bytes = :bytes,
          replySeq = :replySeq, preview = :preview, status = :status
        WHERE seq = :seq`,
     ).run(task);
-    return announce({ before, task, entry: written, visibleToCaller });
+    return announce(tx, { before, task, entry: written, visibleToCaller });
   }
 
   return {
     create,
     change,
-    remove(task, remember) {
-      for (const listener of removalListeners) listener(task);
-      sql('DELETE FROM tasks WHERE seq = ?').run(task.seq);
+    remove(tx, task, remember) {
+      for (const listener of removalListeners) listener(tx, task);
+      tx.sql('DELETE FROM tasks WHERE seq = ?').run(task.seq);
       if (remember)
-        sql('INSERT OR REPLACE INTO deletedTasks VALUES (?, ?, ?)').run(task.id, task.state, clock.now());
+        tx.sql('INSERT OR REPLACE INTO deletedTasks (id, state, at) VALUES (?, ?, ?)').run(
+          task.id,
+          task.state,
+          clock.now(),
+        );
     },
     onChangeInTx: (listener) => void withinListeners.push(listener),
     onCommitted: (listener) => void afterListeners.push(listener),

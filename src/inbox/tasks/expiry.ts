@@ -1,6 +1,7 @@
 import { LIMITS } from '../../shared/limits.ts';
 import { DAY, MINUTE } from '../../shared/clock.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
 import { forEachInBatches } from './bulk.ts';
 import type { StoredBucket, TaskRow } from './rows.ts';
@@ -10,7 +11,7 @@ const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'reque
 const HELD_MAIL_MS = 10 * MINUTE;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
-function daysKept({ settings }: Core, bucket: StoredBucket): number | null {
+function daysKept({ settings }: TaskCore, bucket: StoredBucket): number | null {
   const { unansweredDays, requestDays, retentionDays } = settings.get();
   if (bucket === 'sent') return null;
   if (bucket === 'done' || bucket === 'dismissed') return retentionDays;
@@ -18,16 +19,17 @@ function daysKept({ settings }: Core, bucket: StoredBucket): number | null {
 }
 
 /** Fails what nobody answered, and deletes what is past the owner's retention. */
-export function startExpiry(core: Core): void {
+export function startExpiry(core: TaskCore): void {
   const { store, clock, changes, lifecycle, settings, directory } = core;
   const { sql } = store;
   let awakeSince = clock.now();
   lifecycle.onWake(() => (awakeSince = clock.now()));
 
-  function expire(task: TaskRow, days: number): void {
-    if (task.bucket === 'done' || task.bucket === 'dismissed') return changes.remove(task, true);
+  function expire(tx: Transaction, task: TaskRow, days: number): void {
+    if (task.bucket === 'done' || task.bucket === 'dismissed') return changes.remove(tx, task, true);
     const cause = task.state === 'input-required' ? 'its question got no answer' : 'nobody answered it';
     endTask(
+      tx,
       changes,
       task,
       'failed',
@@ -56,9 +58,9 @@ export function startExpiry(core: Core): void {
         )
           .pluck()
           .all(agentId, bucket, cutoff);
-        await forEachInBatches(store, due, (task) => {
+        await forEachInBatches(store, due, (tx, task) => {
           const isStillDue = task.bucket === bucket && task.updatedAt <= cutoff;
-          if (isStillDue) expire(task, days);
+          if (isStillDue) expire(tx, task, days);
           return isStillDue;
         });
       }
@@ -72,7 +74,7 @@ export function startExpiry(core: Core): void {
   });
 
   // Strangers could otherwise fill the disk by sending and canceling, which frees their place in Requests.
-  changes.onChangeInTx(({ before, task }) => {
+  changes.onChangeInTx((tx, { before, task }) => {
     if (task.bucket !== 'dismissed' || before?.bucket === 'dismissed') return;
     const isOverQuota = sql(
       `SELECT 1 FROM taskCounts JOIN contacts ON id = contactId
@@ -87,8 +89,8 @@ export function startExpiry(core: Core): void {
          ORDER BY updatedAt`,
       ).get(task.agentId, task.contactId, task.seq);
       if (!oldest) return;
-      sql('DELETE FROM operations WHERE taskId = ?').run(oldest.id);
-      changes.remove(oldest, false);
+      tx.sql('DELETE FROM operations WHERE taskId = ?').run(oldest.id);
+      changes.remove(tx, oldest, false);
     }
   });
 }

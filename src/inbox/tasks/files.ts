@@ -1,7 +1,7 @@
 import { KB } from '../../shared/limits.ts';
 import type { StoredFile, StoredPart } from '../../contract/tasks.ts';
 import type { Message, Part, PartDetails } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 
 /** A message as `entries` keeps it. Its files are rows of their own, so that reading it never loads them. */
 export type StoredMessage = Omit<Message, 'parts'> & { parts: StoredPart[] };
@@ -11,13 +11,13 @@ const PIECE_BYTES = 768 * KB;
 
 /** `content` is the bytes, or standard base64. Returns the file's id and size. */
 export function storeFile(
-  { sql }: Store,
+  tx: Transaction,
   taskSeq: number | null,
   { filename, mediaType }: PartDetails,
   content: Buffer | string,
 ): { file: number; size: number } {
   const size = Buffer.byteLength(content, 'base64');
-  const insert = sql('INSERT INTO files VALUES (NULL, ?, ?, ?, ?)');
+  const insert = tx.sql('INSERT INTO files (taskSeq, name, mediaType, size) VALUES (?, ?, ?, ?)');
   const file = Number(insert.run(taskSeq, filename ?? null, mediaType ?? null, size).lastInsertRowid);
   const decoded = Buffer.allocUnsafe(Math.min(size, PIECE_BYTES));
   for (let start = 0, end = PIECE_BYTES; start < size; start = end, end += PIECE_BYTES) {
@@ -25,20 +25,20 @@ export function storeFile(
       typeof content === 'string'
         ? decoded.subarray(0, decoded.write(content.slice((start / 3) * 4, (end / 3) * 4), 'base64'))
         : content.subarray(start, end);
-    sql('INSERT INTO filePieces VALUES (?, ?)').run(file, piece);
+    tx.sql('INSERT INTO filePieces (fileId, bytes) VALUES (?, ?)').run(file, piece);
   }
   return { file, size };
 }
 
-export function detachFiles(store: Store, taskSeq: number, parts: readonly Part[]): StoredPart[] {
+export function detachFiles(tx: Transaction, taskSeq: number, parts: readonly Part[]): StoredPart[] {
   return parts.map((part) => {
     if (!('raw' in part)) return part;
     const { raw, ...details } = part;
-    return { ...details, ...storeFile(store, taskSeq, details, raw) };
+    return { ...details, ...storeFile(tx, taskSeq, details, raw) };
   });
 }
 
-export function fileBytes({ sql }: Store, fileId: number, size: number): Buffer {
+export function fileBytes({ sql }: Reader, fileId: number, size: number): Buffer {
   const bytes = Buffer.alloc(size);
   const pieces = sql<Buffer>('SELECT bytes FROM filePieces WHERE fileId = ? ORDER BY rowid').pluck();
   let at = 0;
@@ -46,7 +46,7 @@ export function fileBytes({ sql }: Store, fileId: number, size: number): Buffer 
   return bytes;
 }
 
-export function readFile(store: Store, taskSeq: number, fileId: number): StoredFile | undefined {
+export function readFile(store: Reader, taskSeq: number, fileId: number): StoredFile | undefined {
   const row = store
     .sql<{ name: string | null; mediaType: string | null; size: number }>(
       'SELECT name, mediaType, size FROM files WHERE id = ? AND taskSeq = ?',

@@ -1,6 +1,6 @@
 import type { Page } from '../../contract/procedure.ts';
 import type { Folder, TaskSummary } from '../../contract/tasks.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
 import { summaryOf } from './views.ts';
@@ -29,7 +29,7 @@ function draftRanges({ agentIds, contactId }: Scope): Range[] {
   return agentIds.map((agentId) => ({ where, values: [agentId, contactId ?? null] }));
 }
 
-function rangesOf(store: Store, folder: Folder, scope: Scope): Range[] {
+function rangesOf(store: Reader, folder: Folder, scope: Scope): Range[] {
   if (folder === 'drafts') return draftRanges(scope);
   const { agentIds, contactId, clearedOnly } = scope;
   const buckets: string[] = BUCKETS_OF[folder].filter((bucket) => !clearedOnly || !isQuarantined({ bucket }));
@@ -43,7 +43,7 @@ function rangesOf(store: Store, folder: Folder, scope: Scope): Range[] {
 }
 
 export function listFolder(
-  store: Store,
+  store: Reader,
   folder: Folder,
   scope: Scope,
   { cursor, limit }: { cursor?: string; limit: number },
@@ -63,7 +63,7 @@ export function listFolder(
 }
 
 /** A task whose answer is in its undo window counts in `all` alone, since the owner has dealt with it. */
-export function countFolders({ sql }: Store, scope: Scope): Record<Folder, number> {
+export function countFolders({ sql }: Reader, scope: Scope): Record<Folder, number> {
   const byBucket = (tasks: string, source: string): Map<StoredBucket, number> =>
     new Map(
       sql<[StoredBucket, number]>(

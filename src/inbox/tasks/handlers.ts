@@ -3,11 +3,11 @@ import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { TaskDetail } from '../../contract/tasks.ts';
 import { isTerminal, type Task } from '../../a2a/model/a2a-types.ts';
-import type { Handlers } from '../access/dispatch.ts';
-import { readableAgentIds } from '../access/rights.ts';
+import type { Handlers } from '../core/handlers.ts';
+import { readableAgentIds } from './rights.ts';
 import { findAgent } from '../directory/agents.ts';
 import { findContact } from '../directory/contacts.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from './task-core.ts';
 import { isBeingAnswered } from './pending-answers.ts';
 import { endTask } from './answers.ts';
 import { forEachInBatches } from './bulk.ts';
@@ -19,7 +19,7 @@ import { detailOf, summaryOf } from './views.ts';
 
 type Names = `tasks.${'list' | 'counts' | 'get' | 'thread' | 'wire' | 'answer' | 'delete'}` | 'files.read';
 
-export function taskHandlers(core: Core): Handlers<Names> {
+export function taskHandlers(core: TaskCore): Handlers<Names> {
   const { store, changes, pending } = core;
 
   function scopeOf(actor: Actor, { agent, contact }: { agent?: string; contact?: string }): Scope {
@@ -67,7 +67,7 @@ export function taskHandlers(core: Core): Handlers<Names> {
     },
 
     'tasks.answer': ({ id, closeThread, undoable, seenEntry, ...content }, { actor, authorize }) =>
-      store.write(() => {
+      store.write((tx) => {
         const task = requireTask(store, id);
         const others =
           closeThread && (content.kind === 'reply' || content.kind === 'decline')
@@ -84,7 +84,7 @@ export function taskHandlers(core: Core): Handlers<Names> {
             : [];
         const tasks = [...others, task];
         // Again, since the task may have been quarantined or claimed while this call waited for its commit.
-        for (const each of tasks) authorize(each);
+        for (const each of tasks) authorize(each.id);
         if (seenEntry !== undefined && hasWrittenSince(store, task, seenEntry))
           throw new IntrayError(
             'conflict',
@@ -92,6 +92,7 @@ export function taskHandlers(core: Core): Handlers<Names> {
           );
         const author = actor.kind === 'owner' ? 'owner' : actor.name;
         const undo = pending.answer(
+          tx,
           tasks,
           { ...content, author, isTyped: actor.kind === 'owner' },
           undoable && actor.kind === 'owner',
@@ -100,12 +101,13 @@ export function taskHandlers(core: Core): Handlers<Names> {
       }),
 
     async 'tasks.delete'({ ids }) {
-      const count = await forEachInBatches(store, ids, (task) => {
+      const count = await forEachInBatches(store, ids, (tx, task) => {
         const isOwed = !isTerminal(task.state) && task.bucket !== 'sent';
         // Ends the caller's streams, and any responder at work on it.
         changes.remove(
+          tx,
           isOwed
-            ? endTask(changes, task, 'rejected', 'The owner deleted this task without answering it.')
+            ? endTask(tx, changes, task, 'rejected', 'The owner deleted this task without answering it.')
             : task,
           true,
         );

@@ -4,7 +4,8 @@ import { withAttribution, defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { checkFollowUp } from '../../a2a/model/transitions.ts';
 import type { Message, TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from './task-core.ts';
 import { screen } from '../screening/screen.ts';
 import { endTask } from './answers.ts';
 import type { MessageEntry } from './changes.ts';
@@ -23,10 +24,10 @@ interface Stored {
 export type Received = Stored | { deleted: TaskSnapshot };
 
 /** Stores a webhook in the transaction of the message that brought it. */
-export type AddWebhook = (call: Call, task: TaskRow, webhook: Webhook) => void;
+export type AddWebhook = (tx: Transaction, call: Call, task: TaskRow, webhook: Webhook) => void;
 
 /** A caller's own task. Another's looks missing. */
-export function callersTask({ store }: Core, call: Call, id: string): TaskRow {
+export function callersTask({ store }: TaskCore, call: Call, id: string): TaskRow {
   const task = taskById(store, id);
   if (task?.contactId !== call.contact.id) throw noSuchTask(id);
   return task;
@@ -34,10 +35,10 @@ export function callersTask({ store }: Core, call: Call, id: string): TaskRow {
 
 /** Returns the function that stores one message, from inside `store.write`. */
 export function createIntake(
-  core: Core,
+  core: TaskCore,
   uploads: Uploads,
   addWebhook: AddWebhook,
-): (call: Call, send: IncomingSend) => Received {
+): (tx: Transaction, call: Call, send: IncomingSend) => Received {
   const { store, changes } = core;
   const { sql } = store;
 
@@ -99,6 +100,7 @@ export function createIntake(
   }
 
   function open(
+    tx: Transaction,
     call: Call,
     send: IncomingSend,
     message: Message,
@@ -107,7 +109,7 @@ export function createIntake(
     const id = send.operationId;
     const contextId = message.contextId ?? defaultContextId(id);
     const entry = entryFor(call, send, message, { id, contextId });
-    const task = changes.create({
+    const task = changes.create(tx, {
       id,
       contextId,
       namedContext: message.contextId !== undefined && call.contact.kind !== 'anonymous' ? 1 : 0,
@@ -120,39 +122,52 @@ export function createIntake(
     return { task, first: entry };
   }
 
-  function follow(call: Call, send: IncomingSend, message: Message, taskId: string): TaskRow {
+  function follow(
+    tx: Transaction,
+    call: Call,
+    send: IncomingSend,
+    message: Message,
+    taskId: string,
+  ): TaskRow {
     const task = callersTask(core, call, taskId);
     checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) });
     const quarantined = call.contact.trust !== 'trusted' || task.bucket === 'requests';
     if (quarantined) requireRoomInRequests(call, message, task.bucket === 'requests' ? 0 : 1);
-    sql('INSERT INTO operations VALUES (?, ?)').run(send.operationId, task.id);
-    return changes.change(task, {
+    tx.sql('INSERT INTO operations (id, taskId) VALUES (?, ?)').run(send.operationId, task.id);
+    return changes.change(tx, task, {
       to: task.state === 'working' && !quarantined ? undefined : { state: 'submitted', status: null },
       entry: entryFor(call, send, message, task),
       place: quarantined ? 'requests' : 'inbox',
     });
   }
 
-  function accept(call: Call, send: IncomingSend): Stored {
+  function accept(tx: Transaction, call: Call, send: IncomingSend): Stored {
     const attached = send.attachments.length > 0 ? uploads.partsFor(call, send.attachments) : undefined;
     const message = attached
       ? { ...send.message, parts: [...send.message.parts, ...attached] }
       : send.message;
-    if (message.taskId !== undefined) return { task: follow(call, send, message, message.taskId) };
+    if (message.taskId !== undefined) return { task: follow(tx, call, send, message, message.taskId) };
     const quarantined = call.contact.trust !== 'trusted';
     if (quarantined) requireRoomInRequests(call, message, 1);
-    return open(call, send, message, quarantined);
+    return open(tx, call, send, message, quarantined);
   }
 
   /** The relay acknowledged this mail, so it is kept where the owner can see it and no local agent can. */
-  function keepRefused(call: Call, send: IncomingSend, reason: string, isFinal: boolean): Stored {
+  function keepRefused(
+    tx: Transaction,
+    call: Call,
+    send: IncomingSend,
+    reason: string,
+    isFinal: boolean,
+  ): Stored {
     const { taskId } = send.message;
     const target = taskId === undefined ? undefined : taskById(store, taskId);
     const contextId = target?.contactId === call.contact.id ? target.contextId : send.message.contextId;
-    const { task } = open(call, send, { ...send.message, contextId }, true);
+    const { task } = open(tx, call, send, { ...send.message, contextId }, true);
     if (isFinal && taskId === undefined)
       return {
         task: endTask(
+          tx,
           changes,
           task,
           'rejected',
@@ -161,26 +176,27 @@ export function createIntake(
       };
     const subject = taskId === undefined ? 'this message' : `this follow-up to task ${taskId}`;
     const note = `The relay held ${subject}, and it could not be delivered as sent: ${reason}`;
-    return { task: changes.change(task, { entry: { side: 'note', note } }) };
+    return { task: changes.change(tx, task, { entry: { side: 'note', note } }) };
   }
 
-  function acceptOrKeep(call: Call, send: IncomingSend): Stored {
-    if (send.refused) return keepRefused(call, send, send.refused.reason, send.refused.cause === 'refused');
+  function acceptOrKeep(tx: Transaction, call: Call, send: IncomingSend): Stored {
+    if (send.refused)
+      return keepRefused(tx, call, send, send.refused.reason, send.refused.cause === 'refused');
     try {
-      return accept(call, send);
+      return accept(tx, call, send);
     } catch (error) {
-      const isInvalid = error instanceof IntrayError && error.details.retryAfterSeconds === undefined;
+      const isInvalid = error instanceof IntrayError && !error.isTransient;
       if (!call.request.arrival.held || !isInvalid) throw error;
-      return keepRefused(call, send, error.message, true);
+      return keepRefused(tx, call, send, error.message, true);
     }
   }
 
-  return (call, send) => {
+  return (tx, call, send) => {
     const repeat = repeatOf(send);
     if (repeat) return repeat;
-    const received = acceptOrKeep(call, send);
-    uploads.noteUse(received.task, send.attachments);
-    if (send.webhook) addWebhook(call, received.task, send.webhook);
+    const received = acceptOrKeep(tx, call, send);
+    uploads.noteUse(tx, received.task, send.attachments);
+    if (send.webhook) addWebhook(tx, call, received.task, send.webhook);
     return received;
   };
 }

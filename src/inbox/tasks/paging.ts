@@ -1,5 +1,5 @@
 import { IntrayError } from '../../shared/errors.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 
 /** A task's place in every list: newest change first, ties by `seq`. */
 export type Position = [updatedAt: number, seq: number];
@@ -24,7 +24,7 @@ export function positionOf(cursor: string | undefined, field: string): Position 
 
 /** The first `count` positions after `from` across all ranges. Each is read from its index, so the inbox's size does not matter. */
 export function mergeRanges(
-  { sql }: Store,
+  { sql }: Reader,
   ranges: readonly Range[],
   from: Position,
   count: number,
@@ -47,7 +47,7 @@ export interface Group {
 }
 
 /** The runs of `tasksByContact` that hold something. */
-export function groupsOf({ sql }: Store, contactId: string): Group[] {
+export function groupsOf({ sql }: Reader, contactId: string): Group[] {
   return sql<Group>('SELECT bucket, state, tasks FROM taskCounts WHERE contactId = ? AND tasks > 0').all(
     contactId,
   );

@@ -2,19 +2,25 @@ import { LIMITS } from '../../shared/limits.ts';
 import type { Clock } from '../../shared/clock.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import { newId } from '../core/ids.ts';
-import type { Store } from '../core/store.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
 import type { Lifecycle } from '../core/lifecycle.ts';
 import { type Answer, checkAnswer, sendAnswer } from './answers.ts';
 import type { Changes } from './changes.ts';
 import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
-import { keepTyped } from '../triage/composer-text.ts';
+import { keepTyped } from './composer-text.ts';
 
 /** Answers, with or without an undo window, from inside `store.write`. */
 export interface PendingAnswers {
   /** Returns the undo token, or null if it was sent at once. Pass `token` to add tasks to an earlier call's. */
-  answer(tasks: readonly TaskRow[], answer: Answer, undoable: boolean, token?: string): string | null;
+  answer(
+    tx: Transaction,
+    tasks: readonly TaskRow[],
+    answer: Answer,
+    undoable: boolean,
+    token?: string,
+  ): string | null;
   /** Returns the ids of the tasks whose answer had not yet gone. */
-  takeBack(token: string): string[];
+  takeBack(tx: Transaction, token: string): string[];
   /** Ends every undo window. Not for use inside `store.write`. */
   sendAll(): Promise<unknown>;
 }
@@ -42,23 +48,24 @@ export function createPendingAnswers(
   const { sql } = store;
 
   /** Gives the owner their words back, in the composer. An agent's draft is still there as a draft. */
-  function giveBack(task: TaskRow, { isTyped, kind, text }: Answer): TaskRow {
-    if (isTyped) keepTyped(store, task.id, { kind, text });
-    return changes.change(task, {});
+  function giveBack(tx: Transaction, task: TaskRow, { isTyped, kind, text }: Answer): TaskRow {
+    if (isTyped) keepTyped(tx, task.id, { kind, text });
+    return changes.change(tx, task, {});
   }
 
   /** Sends the task's pending answer now, if it has one. */
-  function release(task: TaskRow): TaskRow {
-    const json = sql<string>('DELETE FROM pendingAnswers WHERE taskSeq = ? RETURNING answer')
+  function release(tx: Transaction, task: TaskRow): TaskRow {
+    const json = tx
+      .sql<string>('DELETE FROM pendingAnswers WHERE taskSeq = ? RETURNING answer')
       .pluck()
       .get(task.seq);
     if (json === undefined) return task;
     const { seen, ...answer } = JSON.parse(json) as StoredAnswer;
-    if (isTerminal(task.state)) return giveBack(task, answer);
+    if (isTerminal(task.state)) return giveBack(tx, task, answer);
     // The answer neither approves nor marks as read what happened after it was given.
     const hasNews = task.messages > seen.messages;
-    const sent = sendAnswer(changes, task, answer, seen.isQuarantined && !hasNews);
-    return hasNews ? changes.change(sent, { flags: { unread: task.unread } }) : sent;
+    const sent = sendAnswer(tx, changes, task, answer, seen.isQuarantined && !hasNews);
+    return hasNews ? changes.change(tx, sent, { flags: { unread: task.unread } }) : sent;
   }
 
   async function releaseDue(now: number): Promise<number | null> {
@@ -70,8 +77,9 @@ export function createPendingAnswers(
     ).pluck();
     const window = [now + 1, now + 2 * LIMITS.undoMs];
     while (due.get(...window) !== undefined)
-      await store.write(() => {
-        for (const task of due.all(...window).flatMap((seq) => taskBySeq(store, seq) ?? [])) release(task);
+      await store.write((tx) => {
+        for (const task of due.all(...window).flatMap((seq) => taskBySeq(store, seq) ?? []))
+          release(tx, task);
       });
     return nextAt();
   }
@@ -79,34 +87,35 @@ export function createPendingAnswers(
   const job = lifecycle.schedule('pending answers', releaseDue);
 
   return {
-    answer(tasks, answer, undoable, token = newId('send')) {
+    answer(tx, tasks, answer, undoable, token = newId('send')) {
       const sendsAt = clock.now() + LIMITS.undoMs;
-      for (const task of tasks.map(release)) {
+      for (const task of tasks.map((each) => release(tx, each))) {
         if (!undoable) {
-          sendAnswer(changes, task, answer);
+          sendAnswer(tx, changes, task, answer);
           continue;
         }
         checkAnswer(task, answer);
         const seen = { messages: task.messages, isQuarantined: isQuarantined(task) };
-        sql('INSERT INTO pendingAnswers VALUES (?, ?, ?, ?)').run(
+        tx.sql('INSERT INTO pendingAnswers (taskSeq, token, sendsAt, answer) VALUES (?, ?, ?, ?)').run(
           task.seq,
           token,
           sendsAt,
           JSON.stringify({ ...answer, seen } satisfies StoredAnswer),
         );
-        changes.change(task, { flags: { unread: 0 } });
+        changes.change(tx, task, { flags: { unread: 0 } });
       }
       if (!undoable) return null;
-      store.afterCommit(() => job.runBy(sendsAt));
+      tx.afterCommit(() => job.runBy(sendsAt));
       return token;
     },
     sendAll: () => releaseDue(clock.now() + LIMITS.undoMs),
-    takeBack: (token) =>
-      sql<PendingRow>('DELETE FROM pendingAnswers WHERE token = ? RETURNING taskSeq, answer')
+    takeBack: (tx, token) =>
+      tx
+        .sql<PendingRow>('DELETE FROM pendingAnswers WHERE token = ? RETURNING taskSeq, answer')
         .all(token)
         .flatMap(({ taskSeq, answer }) => {
           const task = taskBySeq(store, taskSeq);
-          return task ? giveBack(task, JSON.parse(answer) as Answer).id : [];
+          return task ? giveBack(tx, task, JSON.parse(answer) as Answer).id : [];
         }),
   };
 }

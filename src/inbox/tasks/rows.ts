@@ -2,7 +2,7 @@ import { defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Bucket } from '../../contract/tasks.ts';
 import type { TaskState } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 
 /** `dismissed` is a request that finished without being approved. The owner sees it as done. */
 export type StoredBucket = Bucket | 'dismissed';
@@ -46,20 +46,20 @@ export function isCleared(task: Pick<TaskRow, 'bucket' | 'flagged'>): boolean {
 }
 
 /** True even after the owner has released it. Such mail is never answered unattended. */
-export function wasFlagged({ sql }: Store, task: TaskRow): boolean {
+export function wasFlagged({ sql }: Reader, task: TaskRow): boolean {
   return sql('SELECT 1 FROM entries WHERE taskSeq = ? AND findings NOT NULL').get(task.seq) !== undefined;
 }
 
-export function hasWrittenSince({ sql }: Store, task: TaskRow, entrySeq: number): boolean {
+export function hasWrittenSince({ sql }: Reader, task: TaskRow, entrySeq: number): boolean {
   const later = sql(`SELECT 1 FROM entries WHERE taskSeq = ? AND seq > ? AND side = 'them'`);
   return later.get(task.seq, entrySeq) !== undefined;
 }
 
-export function taskById({ sql }: Store, id: string): TaskRow | undefined {
+export function taskById({ sql }: Reader, id: string): TaskRow | undefined {
   return sql<TaskRow>('SELECT * FROM tasks WHERE id = ?').get(id);
 }
 
-export function taskBySeq({ sql }: Store, seq: number): TaskRow | undefined {
+export function taskBySeq({ sql }: Reader, seq: number): TaskRow | undefined {
   return sql<TaskRow>('SELECT * FROM tasks WHERE seq = ?').get(seq);
 }
 
@@ -67,7 +67,7 @@ export function noSuchTask(id: string): IntrayError {
   return new IntrayError('task_not_found', `There is no task with the id ${id}.`);
 }
 
-export function requireTask(store: Store, id: string): TaskRow {
+export function requireTask(store: Reader, id: string): TaskRow {
   const task = taskById(store, id.toLowerCase());
   if (!task) throw noSuchTask(id);
   return task;
@@ -84,7 +84,7 @@ export function inContext(contactId: string, contextId: string): Record<string, 
 }
 
 /** The latest `limit` tasks of this task's thread and the task itself, oldest first. */
-export function threadOf({ sql }: Store, task: TaskRow, limit: number): TaskRow[] {
+export function threadOf({ sql }: Reader, task: TaskRow, limit: number): TaskRow[] {
   const kind = sql<string>('SELECT kind FROM contacts WHERE id = ?').pluck().get(task.contactId);
   if (kind === 'anonymous') return [task];
   return sql<TaskRow>(

@@ -7,7 +7,7 @@ import {
   type TaskStatus,
   A2A_STATES,
 } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import { attachFiles, readFile, type StoredMessage } from './files.ts';
 import type { TaskRow } from './rows.ts';
 
@@ -54,7 +54,7 @@ function statusJson({ id, state, status, updatedAt }: SnapshotRow, contextId: st
   return json;
 }
 
-function storedHistory({ sql }: Store, task: SnapshotRow, length = -1): string {
+function storedHistory({ sql }: Reader, task: SnapshotRow, length = -1): string {
   return sql<string>(
     'SELECT message FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ?',
   )
@@ -65,7 +65,7 @@ function storedHistory({ sql }: Store, task: SnapshotRow, length = -1): string {
 }
 
 /** A task as its caller sees it. Stored JSON is spliced in, and parsed only to put files back. */
-export function snapshotOf(store: Store, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
+export function snapshotOf(store: Reader, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
   const { historyLength, artifacts } = options;
   const base64Of =
     options.base64Of ?? ((fileId: number): string => readFile(store, task.seq, fileId)?.base64 ?? '');

@@ -1,7 +1,7 @@
 import type { Watcher } from '../../a2a/backend.ts';
 import type { Clock } from '../../shared/clock.ts';
 import { isTerminalOrInterrupted, type Part, type TaskUpdate } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Store } from '../../sqlite/store.ts';
 import type { Changes } from './changes.ts';
 import { taskBySeq, type TaskRow } from './rows.ts';
 import { replyArtifactId, statusOf } from './snapshots.ts';
@@ -36,10 +36,10 @@ export function createStreams(store: Store, clock: Clock, changes: Changes): Str
 
   function markCollected(seen: TaskRow, collectedBy: 'fetched' | 'streamed'): void {
     if (seen.status === null || seen.collectedAt !== null) return;
-    store.writeLater(() => {
+    store.writeLater((tx) => {
       const task = taskBySeq(store, seen.seq);
       if (task?.status === seen.status && task.collectedAt === null)
-        changes.change(task, { flags: { collectedBy, collectedAt: clock.now() } });
+        changes.change(tx, task, { flags: { collectedBy, collectedAt: clock.now() } });
     });
   }
 

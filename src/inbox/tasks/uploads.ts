@@ -3,7 +3,8 @@ import type { Backend, Call } from '../../a2a/backend.ts';
 import { formatBytes, KB, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Part } from '../../a2a/model/a2a-types.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from './task-core.ts';
 import { fileBytes, storeFile } from './files.ts';
 import type { TaskRow } from './rows.ts';
 
@@ -11,14 +12,14 @@ export interface Uploads extends Pick<Backend, 'upload'> {
   /** The caller's own uploads as file parts. */
   partsFor(call: Call, ids: readonly string[]): Part[];
   /** The uploads go when the task does. */
-  noteUse(task: TaskRow, ids: readonly string[]): void;
+  noteUse(tx: Transaction, task: TaskRow, ids: readonly string[]): void;
 }
 
 // So that many empty files are bounded too.
 const ROW_BYTES = 4 * KB;
 
 /** Files that wait for an invoke to attach them. */
-export function createUploads({ store, clock, lifecycle, changes, reclaimer }: Core): Uploads {
+export function createUploads({ store, clock, lifecycle, changes, reclaimer }: TaskCore): Uploads {
   const { sql } = store;
 
   const expiry = lifecycle.schedule('uploads', async (now) => {
@@ -28,21 +29,21 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
     if (!oldest) return null;
     const expiresAt = oldest.createdAt + LIMITS.uploadKeptMs;
     if (expiresAt > now) return expiresAt;
-    await store.write(() => sql('DELETE FROM uploads WHERE id = ?').run(oldest.id));
+    await store.write((tx) => tx.sql('DELETE FROM uploads WHERE id = ?').run(oldest.id));
     reclaimer.runBy(0);
     return now;
   });
 
-  changes.beforeRemoval((task) => {
+  changes.beforeRemoval((tx, task) => {
     if (task.hasFiles)
-      sql('DELETE FROM uploads WHERE id IN (SELECT uploadId FROM uploadUses WHERE taskSeq = ?)').run(
+      tx.sql('DELETE FROM uploads WHERE id IN (SELECT uploadId FROM uploadUses WHERE taskSeq = ?)').run(
         task.seq,
       );
   });
 
   return {
     upload: ({ contact }, { name, mediaType, bytes }) =>
-      store.write(() => {
+      store.write((tx) => {
         const limit = LIMITS.uploadBytesPerContact;
         const used = sql<number>(
           'SELECT total(size + ?) FROM uploads JOIN files ON files.id = fileId WHERE contactId = ?',
@@ -56,14 +57,20 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: C
             { retryAfterSeconds: 3600 },
           );
         const id = randomUUID();
-        const { file } = storeFile(store, null, { filename: name, mediaType }, bytes);
-        sql('INSERT INTO uploads VALUES (?, ?, ?, ?)').run(id, contact.id, clock.now(), file);
-        store.afterCommit(() => expiry.runBy(clock.now() + LIMITS.uploadKeptMs));
+        const { file } = storeFile(tx, null, { filename: name, mediaType }, bytes);
+        tx.sql('INSERT INTO uploads (id, contactId, createdAt, fileId) VALUES (?, ?, ?, ?)').run(
+          id,
+          contact.id,
+          clock.now(),
+          file,
+        );
+        tx.afterCommit(() => expiry.runBy(clock.now() + LIMITS.uploadKeptMs));
         return { id };
       }),
 
-    noteUse(task, ids) {
-      for (const id of ids) sql('INSERT OR IGNORE INTO uploadUses VALUES (?, ?)').run(task.seq, id);
+    noteUse(tx, task, ids) {
+      for (const id of ids)
+        tx.sql('INSERT OR IGNORE INTO uploadUses (taskSeq, uploadId) VALUES (?, ?)').run(task.seq, id);
     },
 
     partsFor({ contact }, ids) {

@@ -1,7 +1,7 @@
 import type { Finding } from '../../contract/screening.ts';
 import type { Entry, OutboxState, Sender, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
 import type { JsonObject } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import type { StoredMessage } from './files.ts';
 import type { TaskRow } from './rows.ts';
 import { bodyOf } from './text.ts';
@@ -14,7 +14,7 @@ type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
   message: string | null;
 };
 
-export function summaryOf({ sql }: Store, task: TaskRow): TaskSummary {
+export function summaryOf({ sql }: Reader, task: TaskRow): TaskSummary {
   const related = sql<Sender & { agent: string; sending: number }>(
     `SELECT contacts.id, kind, name, address, (SELECT slug FROM agents WHERE id = ?) AS agent,
        EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = ?) AS sending
@@ -61,7 +61,7 @@ function entryOf({ seq, side, findings, note, message: json, ...row }: EntryRow)
   };
 }
 
-export function detailOf(store: Store, task: TaskRow): TaskDetail {
+export function detailOf(store: Reader, task: TaskRow): TaskDetail {
   const { collectedBy: by, collectedAt: at } = task;
   return {
     ...summaryOf(store, task),

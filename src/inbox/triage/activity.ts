@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from '../../shared/clock.ts';
 import type { ActivityDay } from '../../contract/triage.ts';
-import type { Handlers } from '../access/dispatch.ts';
-import type { Core } from '../core.ts';
+import type { Handlers } from '../core/handlers.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
 
 function midnight(at: number, daysLater = 0): number {
@@ -25,19 +25,17 @@ const SLOT_MS = 15 * MINUTE;
  * Keeps a tally for each day, so that the chart reads no task. Requests count once they are approved.
  * It is written once a second, to keep it off the intake path; a crash costs the chart that second.
  */
-export function activityHandlers({ store, clock, changes, lifecycle }: Core): Handlers<'activity.days'> {
+export function activityHandlers({ store, clock, changes, lifecycle }: TaskCore): Handlers<'activity.days'> {
   const unwritten = new Map<number, Tally>();
 
   async function flush(): Promise<null> {
     if (unwritten.size === 0) return null;
-    await store.write(() => {
+    await store.write((tx) => {
       for (const [slot, { received, answered, answerMs }] of unwritten)
-        store
-          .sql(
-            `INSERT INTO activity VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET received = received + excluded.received,
+        tx.sql(
+          `INSERT INTO activity (day, received, answered, totalAnswerMs) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET received = received + excluded.received,
                answered = answered + excluded.answered, totalAnswerMs = totalAnswerMs + excluded.totalAnswerMs`,
-          )
-          .run(midnight(slot * SLOT_MS), received, answered, answerMs);
+        ).run(midnight(slot * SLOT_MS), received, answered, answerMs);
       unwritten.clear();
     });
     return null;

@@ -1,9 +1,9 @@
 import type { Undoable } from '../../contract/procedure.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
-import type { Handlers } from '../access/dispatch.ts';
+import type { Handlers } from '../core/handlers.ts';
 import { findAgent, listAgents } from '../directory/agents.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { newId } from '../core/ids.ts';
 import { checkAnswer } from '../tasks/answers.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
@@ -27,7 +27,7 @@ interface Filed {
 
 const isInInbox = (task: TaskRow): boolean => BUCKETS_OF.inbox.includes(task.bucket);
 
-export function triageHandlers(core: Core): Handlers<Names> {
+export function triageHandlers(core: TaskCore): Handlers<Names> {
   const { store, changes, pending } = core;
   const undos = new Map<string, Filed[]>();
   startWaking(core);
@@ -35,10 +35,10 @@ export function triageHandlers(core: Core): Handlers<Names> {
   /** Refiles tasks in a way that can be undone. `changeFor` gives null for a task that it leaves alone. */
   async function refile(ids: string[], changeFor: (task: TaskRow) => Change | null): Promise<Undoable> {
     const filed: Filed[] = [];
-    const count = await forEachInBatches(store, ids, (task) => {
+    const count = await forEachInBatches(store, ids, (tx, task) => {
       const change = changeFor(task);
       if (!change) return false;
-      const leftQuarantined = isQuarantined(changes.change(task, change));
+      const leftQuarantined = isQuarantined(changes.change(tx, task, change));
       const flags = { unread: task.unread, flagged: task.flagged };
       filed.push({
         seq: task.seq,
@@ -103,22 +103,22 @@ export function triageHandlers(core: Core): Handlers<Names> {
       const answer = { kind: 'decline' as const, text: reason, files: [], author: 'owner' };
       checkLone(ids, (task) => checkAnswer(task, answer));
       const token = newId('send');
-      const count = await forEachInBatches(store, ids, (task) => {
+      const count = await forEachInBatches(store, ids, (tx, task) => {
         if (isTerminal(task.state) || task.bucket === 'sent' || isBeingAnswered(store, task)) return false;
-        pending.answer([task], answer, undoable, token);
+        pending.answer(tx, [task], answer, undoable, token);
         return true;
       });
       return { undo: undoable && count > 0 ? token : null, count };
     },
 
     'undo.apply': ({ token }) =>
-      store.write(() => {
-        const ids = pending.takeBack(token);
+      store.write((tx) => {
+        const ids = pending.takeBack(tx, token);
         for (const { seq, messages, leftQuarantined, reverse } of undos.get(token) ?? []) {
           const task = taskBySeq(store, seq);
           // After a new message or a quarantine, going back would let out what the owner has not approved.
           if (task?.messages === messages && isQuarantined(task) === leftQuarantined)
-            ids.push(changes.change(task, reverse).id);
+            ids.push(changes.change(tx, task, reverse).id);
         }
         undos.delete(token);
         if (ids.length === 0) throw new IntrayError('conflict', 'It is too late to undo that.');

@@ -1,7 +1,7 @@
 import { DAY } from '../../shared/clock.ts';
 import type { RequestGroup } from '../../contract/triage.ts';
-import type { Core } from '../core.ts';
-import type { Store } from '../core/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import type { Change } from '../tasks/changes.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
@@ -28,7 +28,7 @@ function gist(text: string): string {
 }
 
 /** Requests, newest first, with near-identical ones from one sender together. A flagged one never hides among clean ones. */
-export function groupRequests(store: Store, agentIds: readonly string[]): RequestGroup[] {
+export function groupRequests(store: Reader, agentIds: readonly string[]): RequestGroup[] {
   const rows = store
     .sql<RequestRow>(
       `SELECT id, contactId, flagged, hasFiles, subject, preview FROM tasks
@@ -47,7 +47,7 @@ export function groupRequests(store: Store, agentIds: readonly string[]): Reques
 }
 
 /** Requests expire sooner than other tasks, so one that would have under a day left there starts its time afresh. */
-export function quarantineOf({ clock, settings }: Core, task: TaskRow): Change {
+export function quarantineOf({ clock, settings }: TaskCore, task: TaskRow): Change {
   const daysLeft = settings.get().requestDays - (clock.now() - task.updatedAt) / DAY;
   return { place: 'requests', flags: daysLeft < 1 ? { updatedAt: clock.now() } : {} };
 }

@@ -1,12 +1,12 @@
 import { IntrayError } from '../../shared/errors.ts';
 import { DAY } from '../../shared/clock.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 
 /** A snooze must end while the task can still be answered. */
-export function checkSnooze({ clock, settings }: Core, task: TaskRow, until: number): void {
+export function checkSnooze({ clock, settings }: TaskCore, task: TaskRow, until: number): void {
   if (until <= clock.now())
     throw new IntrayError('invalid_params', 'That time has passed.', { field: 'until' });
   const expiresAt = task.updatedAt + settings.get().unansweredDays * DAY;
@@ -18,14 +18,14 @@ export function checkSnooze({ clock, settings }: Core, task: TaskRow, until: num
     );
 }
 
-export function startWaking(core: Core): void {
+export function startWaking(core: TaskCore): void {
   const { store, changes, lifecycle } = core;
   const job = lifecycle.schedule('snooze', async (now) => {
     const due = store.sql<string>('SELECT id FROM tasks WHERE snoozedUntil <= ? LIMIT 500').pluck().all(now);
-    await forEachInBatches(store, due, (task) => {
+    await forEachInBatches(store, due, (tx, task) => {
       if (task.snoozedUntil === null || task.snoozedUntil > now) return false;
-      changes.change(task, { place: 'inbox', flags: { unread: 1 } });
-      store.afterCommit(() => announceArrival(core, task));
+      changes.change(tx, task, { place: 'inbox', flags: { unread: 1 } });
+      tx.afterCommit(() => announceArrival(core, task));
       return true;
     });
     return (

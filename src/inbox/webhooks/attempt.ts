@@ -2,7 +2,8 @@
 import { KB, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { explainFailure, isOffline, retryAfterMs } from '../../shared/http/network-errors.ts';
 import { bodyFor, type WebhookPayload } from './body.ts';
@@ -31,7 +32,7 @@ function errorFor(status: number): string | null {
   return `The receiver answered HTTP ${status}${isRedirect ? ', a redirect, which is never followed' : ''}.`;
 }
 
-export function createAttempts(core: Core, client: GuardedClient, payloadOf: WebhookPayload): Attempts {
+export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf: WebhookPayload): Attempts {
   const { store, clock, settings, ownerEvents, lifecycle } = core;
   const underWay = new Set<AbortController>();
   let isStopped = false;
@@ -98,6 +99,7 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
   }
 
   function record(
+    tx: Transaction,
     seq: number,
     webhook: WebhookRow,
     outcome: AttemptResult,
@@ -108,14 +110,12 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
     if (!before) return null;
     const delivery = afterAttempt(before, outcome, clock.now(), isScheduled);
     const { state, nextAttemptAt, spent, offlineSince, attempts } = delivery;
-    store
-      .sql(
-        'UPDATE deliveries SET state = ?, nextAttemptAt = ?, spent = ?, offlineSince = ?, attempts = ? WHERE seq = ?',
-      )
-      .run(state, nextAttemptAt, spent, offlineSince, attempts, seq);
+    tx.sql(
+      'UPDATE deliveries SET state = ?, nextAttemptAt = ?, spent = ?, offlineSince = ?, attempts = ? WHERE seq = ?',
+    ).run(state, nextAttemptAt, spent, offlineSince, attempts, seq);
     if (state !== 'pending')
-      store.sql('DELETE FROM webhooks WHERE seq = ? AND taskSeq IS NULL').run(webhook.seq);
-    store.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
+      tx.sql('DELETE FROM webhooks WHERE seq = ? AND taskSeq IS NULL').run(webhook.seq);
+    tx.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
     return { outcome, delivery };
   }
 
@@ -134,7 +134,7 @@ export function createAttempts(core: Core, client: GuardedClient, payloadOf: Web
           }
         : await call(delivery, webhook);
       if (isStopped && outcome.attempt.status === null) return null;
-      return store.write(() => record(seq, webhook, outcome, isScheduled));
+      return store.write((tx) => record(tx, seq, webhook, outcome, isScheduled));
     },
     abortAll() {
       isStopped = true;

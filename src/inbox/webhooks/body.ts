@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ProtocolVersion, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import { taskBySeq } from '../tasks/rows.ts';
 import { snapshotOf } from '../tasks/snapshots.ts';
 import type { DeliveryRow, WebhookRow } from './rows.ts';
@@ -16,7 +16,7 @@ export interface Body {
 }
 
 /** Every stored piece but a file's last is a whole number of base64 groups. */
-async function* base64Of({ sql }: Store, fileId: number): AsyncGenerator<Buffer> {
+async function* base64Of({ sql }: Reader, fileId: number): AsyncGenerator<Buffer> {
   const pieces = sql<number>('SELECT rowid FROM filePieces WHERE fileId = ? ORDER BY rowid')
     .pluck()
     .all(fileId);
@@ -30,7 +30,7 @@ async function* base64Of({ sql }: Store, fileId: number): AsyncGenerator<Buffer>
 }
 
 export function bodyFor(
-  store: Store,
+  store: Reader,
   payloadOf: WebhookPayload,
   webhook: WebhookRow,
   delivery: DeliveryRow,

@@ -3,29 +3,31 @@ import { randomUUID } from 'node:crypto';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { isTerminalOrInterrupted, A2A_STATES } from '../../a2a/model/a2a-types.ts';
-import type { Core } from '../core.ts';
-import type { Store } from '../core/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
 import { type DeliveryRow, dueOf, type WebhookRow, webhooksOf } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 
 /** Until the owner approves, a stranger cannot make this machine call an address of their choice. */
-function awaitsApproval({ sql }: Store, task: TaskRow): boolean {
+function awaitsApproval({ sql }: Reader, task: TaskRow): boolean {
   return (
     isQuarantined(task) &&
     sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(task.contactId) !== undefined
   );
 }
 
-export function supersede({ sql }: Store, webhook: WebhookRow): number {
-  return sql(
-    `UPDATE deliveries SET state = 'superseded', nextAttemptAt = NULL WHERE webhookSeq = ? AND +state IN ('pending', 'dead')`,
-  ).run(webhook.seq).changes;
+export function supersede(tx: Transaction, webhook: WebhookRow): number {
+  return tx
+    .sql(
+      `UPDATE deliveries SET state = 'superseded', nextAttemptAt = NULL WHERE webhookSeq = ? AND +state IN ('pending', 'dead')`,
+    )
+    .run(webhook.seq).changes;
 }
 
 /** A delivery is sent again only while it still tells the truth. */
 export function requireCurrent(
-  store: Store,
+  store: Reader,
   delivery: DeliveryRow,
   webhook: WebhookRow,
   task: TaskRow | undefined,
@@ -50,57 +52,57 @@ function farewellOf(task: TaskRow): string {
 }
 
 /** Stores a delivery of the task as it stands, if one is owed and has not been made. */
-export type EnqueueDelivery = (task: TaskRow, webhook: WebhookRow) => void;
+export type EnqueueDelivery = (tx: Transaction, task: TaskRow, webhook: WebhookRow) => void;
 
 export function trackOwed(
-  { store, clock, changes, ownerEvents }: Core,
+  { store, clock, changes, ownerEvents }: TaskCore,
   scheduler: Scheduler,
 ): EnqueueDelivery {
-  const { sql } = store;
-
-  function owe(task: TaskRow, webhook: WebhookRow): void {
+  function owe(tx: Transaction, task: TaskRow, webhook: WebhookRow): void {
     if (!isTerminalOrInterrupted(task.state) || awaitsApproval(store, task)) return;
-    const { changes: added, lastInsertRowid } = sql(
-      `INSERT INTO deliveries (id, webhookSeq, taskState, taskMessages, state, createdAt, nextAttemptAt)
+    const { changes: added, lastInsertRowid } = tx
+      .sql(
+        `INSERT INTO deliveries (id, webhookSeq, taskState, taskMessages, state, createdAt, nextAttemptAt)
        SELECT :id, :webhook, :state, :messages, 'pending', :now, :now WHERE NOT EXISTS (
          SELECT 1 FROM deliveries
          WHERE webhookSeq = :webhook AND taskState = :state AND taskMessages = :messages AND state <> 'superseded')`,
-    ).run({
-      id: randomUUID(),
-      webhook: webhook.seq,
-      state: task.state,
-      messages: task.messages,
-      now: clock.now(),
-    });
+      )
+      .run({
+        id: randomUUID(),
+        webhook: webhook.seq,
+        state: task.state,
+        messages: task.messages,
+        now: clock.now(),
+      });
     if (added === 0) return;
-    store.afterCommit(() => {
+    tx.afterCommit(() => {
       scheduler.enqueue(dueOf(Number(lastInsertRowid), webhook, task));
       ownerEvents.changed('deliveries', task.id);
     });
   }
 
-  changes.onChangeInTx(({ before, task, visibleToCaller }) => {
+  changes.onChangeInTx((tx, { before, task, visibleToCaller }) => {
     if (!before || (!visibleToCaller && isQuarantined(before) === isQuarantined(task))) return;
     for (const webhook of webhooksOf(store, task.seq)) {
       const isOutdated =
         isTerminalOrInterrupted(before.state) && (visibleToCaller || awaitsApproval(store, task));
-      if (isOutdated && supersede(store, webhook) > 0)
-        store.afterCommit(() => ownerEvents.changed('deliveries', task.id));
-      owe(task, webhook);
+      if (isOutdated && supersede(tx, webhook) > 0)
+        tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
+      owe(tx, task, webhook);
     }
   });
 
   // The content goes with the task, but a caller that is still owed word is told how it ended.
-  changes.beforeRemoval((task) => {
+  changes.beforeRemoval((tx, task) => {
     const webhooks = webhooksOf(store, task.seq);
     for (const { seq } of webhooks) {
-      sql(`DELETE FROM deliveries WHERE webhookSeq = ? AND state <> 'pending'`).run(seq);
-      sql(
+      tx.sql(`DELETE FROM deliveries WHERE webhookSeq = ? AND state <> 'pending'`).run(seq);
+      tx.sql(
         `UPDATE webhooks SET taskSeq = NULL, farewell = :farewell
          WHERE seq = :seq AND EXISTS (SELECT 1 FROM deliveries WHERE webhookSeq = :seq)`,
       ).run({ seq, farewell: farewellOf(task) });
     }
-    if (webhooks.length > 0) store.afterCommit(() => ownerEvents.changed('deliveries', task.id));
+    if (webhooks.length > 0) tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
   });
 
   return owe;

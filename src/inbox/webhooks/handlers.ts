@@ -1,6 +1,6 @@
 import { IntrayError } from '../../shared/errors.ts';
-import type { Handlers } from '../access/dispatch.ts';
-import type { Core } from '../core.ts';
+import type { Handlers } from '../core/handlers.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { requireTask, taskBySeq } from '../tasks/rows.ts';
 import { hostEntry } from './hosts.ts';
 import { requireCurrent } from './enqueue.ts';
@@ -8,7 +8,7 @@ import { attemptsOf, type DeliveryRow, loggedDelivery, readLog, webhookBySeq } f
 import type { Scheduler } from './scheduler.ts';
 
 export function webhookHandlers(
-  { store, settings }: Core,
+  { store, settings }: TaskCore,
   scheduler: Scheduler,
 ): Handlers<`webhooks.${string}`> {
   let lastChange: Promise<unknown> = Promise.resolve();
@@ -17,7 +17,7 @@ export function webhookHandlers(
   function changeHosts(change: (hosts: string[]) => string[]): Promise<string[]> {
     const changed = lastChange.then(async () => {
       const allowedWebhookHosts = change(settings.get().allowedWebhookHosts);
-      await store.write(() => settings.set({ allowedWebhookHosts }));
+      await store.write((tx) => settings.set(tx, { allowedWebhookHosts }));
       return allowedWebhookHosts;
     });
     lastChange = changed.catch(() => null);

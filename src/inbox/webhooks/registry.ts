@@ -2,7 +2,8 @@
 import type { Backend, Call, Webhook, WebhookView } from '../../a2a/backend.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { callersTask } from '../tasks/intake.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { type EnqueueDelivery, requireCurrent, supersede } from './enqueue.ts';
@@ -16,7 +17,7 @@ export type WebhookBackend = Pick<
 
 export interface Registry {
   /** From inside `store.write`. One with the same id is replaced. */
-  add(call: Call, task: TaskRow, webhook: Webhook): WebhookRow;
+  add(tx: Transaction, call: Call, task: TaskRow, webhook: Webhook): WebhookRow;
   backend: WebhookBackend;
 }
 
@@ -46,7 +47,7 @@ function rowFor(call: Call, task: TaskRow, { id, url, token, authentication, sec
 }
 
 export function createRegistry(
-  core: Core,
+  core: TaskCore,
   scheduler: Scheduler,
   owe: EnqueueDelivery,
   onAdded: () => void,
@@ -54,19 +55,19 @@ export function createRegistry(
   const { store, clock, ownerEvents } = core;
   const { sql } = store;
 
-  function remove(webhook: WebhookRow): void {
-    supersede(store, webhook);
-    sql('UPDATE webhooks SET removed = 1, token = NULL, credentials = NULL, secret = NULL WHERE seq = ?').run(
-      webhook.seq,
-    );
-    sql(
+  function remove(tx: Transaction, webhook: WebhookRow): void {
+    supersede(tx, webhook);
+    tx.sql(
+      'UPDATE webhooks SET removed = 1, token = NULL, credentials = NULL, secret = NULL WHERE seq = ?',
+    ).run(webhook.seq);
+    tx.sql(
       `DELETE FROM webhooks WHERE seq IN
          (SELECT seq FROM webhooks WHERE taskSeq = ? AND removed ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
     ).run(webhook.taskSeq, LIMITS.webhooksPerTask);
-    store.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
+    tx.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
   }
 
-  function add(call: Call, task: TaskRow, given: Webhook): WebhookRow {
+  function add(tx: Transaction, call: Call, task: TaskRow, given: Webhook): WebhookRow {
     const webhook = rowFor(call, task, given);
     const others = webhooksOf(store, task.seq);
     const namesake = others.find(({ id }) => id === webhook.id);
@@ -79,17 +80,19 @@ export function createRegistry(
         `A task can have ${LIMITS.webhooksPerTask} webhooks. Delete one to add another.`,
       );
     const replaced = isFull ? others[0] : namesake;
-    if (replaced) remove(replaced);
+    if (replaced) remove(tx, replaced);
 
     webhook.seq = Number(
-      sql(
-        `INSERT INTO webhooks (taskSeq, id, taskId, contactId, keyId, dialect, url, token, scheme, credentials, secret)
+      tx
+        .sql(
+          `INSERT INTO webhooks (taskSeq, id, taskId, contactId, keyId, dialect, url, token, scheme, credentials, secret)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ).run(task.seq, webhook.id, task.id, task.contactId, ...SETTINGS.map((name) => webhook[name]))
+        )
+        .run(task.seq, webhook.id, task.id, task.contactId, ...SETTINGS.map((name) => webhook[name]))
         .lastInsertRowid,
     );
-    owe(task, webhook);
-    store.afterCommit(onAdded);
+    owe(tx, task, webhook);
+    tx.afterCommit(onAdded);
     return webhook;
   }
 
@@ -106,14 +109,14 @@ export function createRegistry(
 
   const backend: WebhookBackend = {
     createWebhook: (call, taskId, webhook) =>
-      store.write(() => viewOf(add(call, callersTask(core, call, taskId), webhook))),
+      store.write((tx) => viewOf(add(tx, call, callersTask(core, call, taskId), webhook))),
 
     listWebhooks: (call, taskId) => webhooksOf(store, callersTask(core, call, taskId).seq).map(viewOf),
 
     deleteWebhook: (call, taskId, webhookId) =>
-      store.write(() => {
+      store.write((tx) => {
         const webhook = find(callersTask(core, call, taskId), webhookId);
-        if (webhook) remove(webhook);
+        if (webhook) remove(tx, webhook);
       }),
 
     listDeliveries(call, taskId, webhookId) {
@@ -122,7 +125,7 @@ export function createRegistry(
     },
 
     redeliver: (call, taskId, webhookId, deliveryId) =>
-      store.write(() => {
+      store.write((tx) => {
         const task = callersTask(core, call, taskId);
         const webhook = requireWebhook(task, webhookId);
         const delivery = sql<DeliveryRow>('SELECT * FROM deliveries WHERE id = ? AND webhookSeq = ?').get(
@@ -138,12 +141,12 @@ export function createRegistry(
         requireCurrent(store, delivery, webhook, task);
         const now = clock.now();
         // Asking with a live key vouches for a webhook that a revoked one added.
-        sql('UPDATE webhooks SET keyId = ? WHERE seq = ?').run(call.key?.record.id ?? null, webhook.seq);
-        sql(`UPDATE deliveries SET state = 'pending', nextAttemptAt = ?, spent = 0 WHERE seq = ?`).run(
+        tx.sql('UPDATE webhooks SET keyId = ? WHERE seq = ?').run(call.key?.record.id ?? null, webhook.seq);
+        tx.sql(`UPDATE deliveries SET state = 'pending', nextAttemptAt = ?, spent = 0 WHERE seq = ?`).run(
           now,
           delivery.seq,
         );
-        store.afterCommit(() => {
+        tx.afterCommit(() => {
           scheduler.enqueue(dueOf(delivery.seq, webhook, task));
           ownerEvents.changed('deliveries', task.id);
         });

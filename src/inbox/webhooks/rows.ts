@@ -1,6 +1,6 @@
 import type { Attempt, Delivery } from '../../contract/webhooks.ts';
 import type { ProtocolVersion, TaskState } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../core/store.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import type { Flag, TaskRow } from '../tasks/rows.ts';
 
 /** The migration explains the columns of both rows. */
@@ -55,17 +55,17 @@ export function dueOf(seq: number, webhook: WebhookRow, task: TaskRow | undefine
   };
 }
 
-export function webhooksOf({ sql }: Store, taskSeq: number): WebhookRow[] {
+export function webhooksOf({ sql }: Reader, taskSeq: number): WebhookRow[] {
   return sql<WebhookRow>('SELECT * FROM webhooks WHERE taskSeq = ? AND NOT removed ORDER BY seq').all(
     taskSeq,
   );
 }
 
-export function webhookBySeq({ sql }: Store, seq: number): WebhookRow | undefined {
+export function webhookBySeq({ sql }: Reader, seq: number): WebhookRow | undefined {
   return sql<WebhookRow>('SELECT * FROM webhooks WHERE seq = ?').get(seq);
 }
 
-export function deliveryBySeq({ sql }: Store, seq: number): DeliveryRow | undefined {
+export function deliveryBySeq({ sql }: Reader, seq: number): DeliveryRow | undefined {
   return sql<DeliveryRow>('SELECT * FROM deliveries WHERE seq = ?').get(seq);
 }
 
@@ -74,7 +74,7 @@ export const attemptsOf = ({ attempts }: Pick<DeliveryRow, 'attempts'>): Attempt
 
 /** Newest first. `where` calls the deliveries `d` and their webhooks `w`. */
 export function readLog(
-  { sql }: Store,
+  { sql }: Reader,
   where: string,
   values: unknown[],
   limit: number,
@@ -89,6 +89,6 @@ export function readLog(
     .map(({ seq, ...row }) => ({ seq, delivery: { ...row, attempts: attemptsOf(row) } }));
 }
 
-export function loggedDelivery(store: Store, seq: number): Delivery | undefined {
+export function loggedDelivery(store: Reader, seq: number): Delivery | undefined {
   return readLog(store, 'd.seq = ?', [seq], 1)[0]?.delivery;
 }

@@ -1,6 +1,6 @@
 // Moves deliveries from the database into their lanes as they fall due.
 import { DAY, MINUTE } from '../../shared/clock.ts';
-import type { Core } from '../core.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import type { Attempted, Attempts } from './attempt.ts';
 import { createLanes } from './receiver-queues.ts';
 import type { DeliveryRow, Due } from './rows.ts';
@@ -15,7 +15,7 @@ export interface Scheduler {
   attemptNow(delivery: DeliveryRow): Promise<Attempted | null>;
 }
 
-export function createScheduler(core: Core, attempts: Attempts): Scheduler {
+export function createScheduler(core: TaskCore, attempts: Attempts): Scheduler {
   const { store, clock, settings, lifecycle, log } = core;
   const { sql } = store;
   const inLanes = new Set<number>();
@@ -52,8 +52,8 @@ export function createScheduler(core: Core, attempts: Attempts): Scheduler {
   async function pullBackDeadlines(now: number): Promise<void> {
     const furthest = now + LONGEST_WAIT_MS;
     if (!sql('SELECT 1 FROM deliveries WHERE nextAttemptAt > ?').get(furthest)) return;
-    await store.write(() =>
-      sql('UPDATE deliveries SET nextAttemptAt = ? WHERE nextAttemptAt > ?').run(now, furthest),
+    await store.write((tx) =>
+      tx.sql('UPDATE deliveries SET nextAttemptAt = ? WHERE nextAttemptAt > ?').run(now, furthest),
     );
     readTo = [0, 0];
   }
@@ -85,12 +85,12 @@ export function createScheduler(core: Core, attempts: Attempts): Scheduler {
   });
 
   lifecycle.onWake(() =>
-    store.writeLater(() => {
+    store.writeLater((tx) => {
       const now = clock.now();
-      sql(
+      tx.sql(
         'UPDATE deliveries SET nextAttemptAt = :now WHERE nextAttemptAt > :now AND offlineSince NOT NULL',
       ).run({ now });
-      store.afterCommit(() => readAgainFrom(now));
+      tx.afterCommit(() => readAgainFrom(now));
     }),
   );
 

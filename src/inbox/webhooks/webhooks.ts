@@ -1,5 +1,5 @@
-import type { Handlers } from '../access/dispatch.ts';
-import type { Core } from '../core.ts';
+import type { Handlers } from '../core/handlers.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { createGuardedClient } from '../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../shared/http/lookup.ts';
 import type { AddWebhook } from '../tasks/intake.ts';
@@ -20,7 +20,7 @@ export interface Webhooks {
 }
 
 export function createWebhooks(
-  core: Core,
+  core: TaskCore,
   options: { lookup: Lookup; webhookPayload: WebhookPayload },
 ): Webhooks {
   const { store, clock, lifecycle } = core;

@@ -4,7 +4,7 @@ import { formatBytes, LIMITS, MB } from '../../shared/limits.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { Check, RelayStatus } from '../../contract/relay.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
-import type { HandlerContext } from '../../inbox/access/dispatch.ts';
+import type { HandlerContext } from '../../inbox/core/handlers.ts';
 import { findAgent } from '../../inbox/directory/agents.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import { findDamage } from './integrity.ts';

@@ -103,12 +103,12 @@ export function createReplayer(
     }
 
     const delivered = [...(await Promise.all(outcomes)), false].indexOf(false);
-    await store.write(() => {
+    await store.write((tx) => {
       for (const letter of letters.slice(0, delivered)) {
         if (!letter) continue;
-        membership.addJob(letter.taskId, letter.contactId, letter.id);
+        membership.addJob(tx, letter.taskId, letter.contactId, letter.id);
         const cause = dropped.get(letter);
-        if (cause) reportDropped(inbox, letter, cause);
+        if (cause) reportDropped(tx, inbox, letter, cause);
       }
     });
     return delivered;

@@ -98,9 +98,9 @@ export class UplinkSession {
     const welcome = await rpcCall(channel, hello, welcomeSchema);
     const row = membership.get();
     if (row?.url !== url || row.baseUrl !== welcome.baseUrl)
-      await store.write(() => {
-        membership.join(url, welcome.baseUrl);
-        settings.set({ handle: hello.handle, handleChosen: true });
+      await store.write((tx) => {
+        membership.join(tx, url, welcome.baseUrl);
+        settings.set(tx, { handle: hello.handle, handleChosen: true });
       });
     this.publisher = new Publisher(inbox, membership, channel, welcome);
     await this.publisher.start();

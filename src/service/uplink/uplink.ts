@@ -3,7 +3,7 @@ import type { A2aRequestHandler } from '../../a2a/backend.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
 import { SECOND } from '../../shared/clock.ts';
-import type { Handlers } from '../../inbox/access/dispatch.ts';
+import type { Handlers } from '../../inbox/core/handlers.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import { createMembership } from '../../inbox/replication/membership.ts';
 import { Dialler } from './dialler.ts';
@@ -29,7 +29,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
 
   const publishSoon = (): void => dialler.session?.publisher?.soon();
   changes.onCommitted(({ visibleToCaller }) => visibleToCaller && publishSoon());
-  changes.beforeRemoval(() => store.afterCommit(publishSoon));
+  changes.beforeRemoval((tx) => tx.afterCommit(publishSoon));
   directory.onChange(publishSoon);
 
   function status(): RelayStatus {
@@ -94,7 +94,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
         if (!force) await collectAndLeave(url);
         else if (dialler.session?.isConnected) await collectAndLeave(url).catch(() => {});
         await dialler.hangUp();
-        await store.write(() => membership.leave());
+        await store.write((tx) => membership.leave(tx));
         return status();
       },
 

@@ -4,7 +4,7 @@ import { parseInput } from '../../../shared/parse-input.ts';
 import type { Program, Responder } from '../../../contract/responders.ts';
 import { content } from '../../../contract/tasks.ts';
 import { SECOND } from '../../../shared/clock.ts';
-import type { Core } from '../../core.ts';
+import type { TaskCore } from '../../tasks/task-core.ts';
 import { createGuardedClient } from '../../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../../shared/http/lookup.ts';
 import type { RunResult, Run } from '../run-input.ts';
@@ -64,7 +64,7 @@ function checked({ kind, thought, local, ...given }: RunResult): RunResult {
   return { kind, text, files, links, data, thought: shortThought, local };
 }
 
-export function createPrograms({ clock, lifecycle }: Core, lookup: Lookup): Programs {
+export function createPrograms({ clock, lifecycle }: TaskCore, lookup: Lookup): Programs {
   const net = createGuardedClient(lookup);
   lifecycle.onStop(net.close);
 

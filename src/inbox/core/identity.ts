@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type KeyPair, signingKeyPair } from '../../tunnel/keys.ts';
-import type { Store } from '../core/store.ts';
+import type { Store } from '../../sqlite/store.ts';
 
 export interface Identity {
   /** Derives the signing pair, and the pair that held mail is sealed to. It never leaves the inbox or its backups. */
@@ -14,13 +14,15 @@ export interface Identity {
 const newSecret = (): string => randomBytes(32).toString('base64url');
 
 /** Made on the first start. */
-export function loadIdentity({ sql }: Store): Identity {
-  const stored =
-    sql<Omit<Identity, 'signing'>>('SELECT * FROM identity').get() ??
-    sql<Omit<Identity, 'signing'>>('INSERT INTO identity VALUES (?, ?, 1) RETURNING *').get(
-      newSecret(),
-      newSecret(),
+export async function loadIdentity(store: Store): Promise<Identity> {
+  let stored = store.sql<Omit<Identity, 'signing'>>('SELECT * FROM identity').get();
+  if (!stored) {
+    stored = { secret: newSecret(), idSecret: newSecret(), epoch: 1 };
+    await store.write((tx) =>
+      tx
+        .sql('INSERT INTO identity (secret, idSecret, epoch) VALUES (:secret, :idSecret, :epoch)')
+        .run(stored),
     );
-  if (!stored) throw new Error('The identity was not stored.');
+  }
   return { ...stored, signing: signingKeyPair(stored.secret) };
 }

@@ -1,22 +1,22 @@
 import type { Grant } from '../../contract/agents.ts';
 import type { Actor } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Store } from '../core/store.ts';
-import { isCleared, noSuchTask, type TaskRow, wasFlagged } from '../tasks/rows.ts';
+import type { Reader } from '../../sqlite/store.ts';
+import { isCleared, noSuchTask, type TaskRow, wasFlagged } from './rows.ts';
 
 /** The agents whose inboxes this actor may look into. A local agent must also keep to tasks that are `isCleared`. */
-export function readableAgentIds({ sql }: Store, actor: Actor): string[] {
+export function readableAgentIds({ sql }: Reader, actor: Actor): string[] {
   return sql<string>(`SELECT id FROM agents WHERE ? OR grant <> 'none'`)
     .pluck()
     .all(Number(actor.kind === 'owner'));
 }
 
-export function grantOn({ sql }: Store, agentId: string): Grant {
+export function grantOn({ sql }: Reader, agentId: string): Grant {
   return sql<Grant>('SELECT grant FROM agents WHERE id = ?').pluck().get(agentId) ?? 'none';
 }
 
 /** A task that a local agent may not read looks missing to it. */
-export function requireRight(store: Store, task: TaskRow, right: 'read' | 'draft' | 'send'): void {
+export function requireRight(store: Reader, task: TaskRow, right: 'read' | 'draft' | 'send'): void {
   const grant = grantOn(store, task.agentId);
   if (grant === 'none' || !isCleared(task)) throw noSuchTask(task.id);
   if (right !== 'send') return;

@@ -1,12 +1,12 @@
 import { DEFAULT_SETTINGS, type Settings } from '../../contract/settings.ts';
-import type { Store } from '../core/store.ts';
-import type { OwnerEvents } from '../core/owner-events.ts';
+import type { Store, Transaction } from '../../sqlite/store.ts';
+import type { OwnerEvents } from './owner-events.ts';
 
 export interface SettingsStore {
   /** As last committed. */
   get(): Settings;
   /** From inside `store.write`. */
-  set(change: Partial<Settings>): void;
+  set(tx: Transaction, change: Partial<Settings>): void;
   /** Called after the commit. */
   onChange(listener: () => void): void;
   formerHandles(): string[];
@@ -27,15 +27,18 @@ export function createSettings(store: Store, ownerEvents: OwnerEvents): Settings
 
   return {
     get: () => current,
-    set(change) {
+    set(tx, change) {
       if (change.handle !== undefined)
-        store
-          .sql(`INSERT OR IGNORE INTO formerHandles SELECT value ->> '$' FROM settings WHERE name = 'handle'`)
-          .run();
+        tx.sql(
+          `INSERT OR IGNORE INTO formerHandles (handle) SELECT value ->> '$' FROM settings WHERE name = 'handle'`,
+        ).run();
       for (const [name, value] of Object.entries(change))
         if (value !== undefined)
-          store.sql('INSERT OR REPLACE INTO settings VALUES (?, ?)').run(name, JSON.stringify(value));
-      store.afterCommit(() => {
+          tx.sql('INSERT OR REPLACE INTO settings (name, value) VALUES (?, ?)').run(
+            name,
+            JSON.stringify(value),
+          );
+      tx.afterCommit(() => {
         current = load();
         for (const listener of listeners) listener();
         ownerEvents.changed('settings');

@@ -1,9 +1,10 @@
 import type { Contact } from '../../contract/contacts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
-import type { Handlers } from '../access/dispatch.ts';
-import { findAgent, listAgents } from './agents.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { Handlers } from '../core/handlers.ts';
+import { findAgent, listAgents } from '../directory/agents.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
 import { withoutUndefined } from '../core/values.ts';
 import { requireTask } from '../tasks/rows.ts';
 import {
@@ -14,11 +15,11 @@ import {
   insertContact,
   listContacts,
   saveContact,
-} from './contacts.ts';
-import { createKeyOffers } from './key-offers.ts';
-import { findKey, issueKey, listKeys, revokeKey } from './keys.ts';
+} from '../directory/contacts.ts';
+import { createKeyOffers } from '../tasks/key-offers.ts';
+import { findKey, issueKey, listKeys, revokeKey } from '../directory/keys.ts';
 
-export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `keys.${string}`> {
+export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` | `keys.${string}`> {
   const { store, clock, directory, identity } = core;
   const offerKey = createKeyOffers(core);
 
@@ -45,9 +46,9 @@ export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `ke
       });
   }
 
-  function update(contact: ContactRow, change: Partial<ContactRow>): ContactRow {
-    directory.touch();
-    return saveContact(store, { ...contact, ...withoutUndefined(change) });
+  function update(tx: Transaction, contact: ContactRow, change: Partial<ContactRow>): ContactRow {
+    directory.touch(tx);
+    return saveContact(tx, { ...contact, ...withoutUndefined(change) });
   }
 
   return {
@@ -59,7 +60,7 @@ export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `ke
     },
 
     'contacts.set': ({ id, ...change }) =>
-      store.write(() => {
+      store.write((tx) => {
         const contact = findContact(store, id);
         if (
           contact.kind !== 'caller' &&
@@ -72,15 +73,15 @@ export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `ke
           );
         if (change.name !== undefined)
           requireFreeName(contact.agentId, change.name, 'Choose another name.', contact.id);
-        return describer()(update(contact, change));
+        return describer()(update(tx, contact, change));
       }),
 
     'contacts.trustSender': ({ id, name, offer }) =>
-      store.write(() => {
+      store.write((tx) => {
         const task = requireTask(store, id);
         const sender = contactById(store, task.contactId);
         if (sender.kind !== 'anonymous') {
-          update(sender, { trust: 'trusted' });
+          update(tx, sender, { trust: 'trusted' });
           return null;
         }
         if (name === undefined)
@@ -92,52 +93,53 @@ export function contactHandlers(core: Core): Handlers<`contacts.${string}` | `ke
             },
           );
         requireFreeName(task.agentId, name, 'Choose another name.');
-        const contact = insertContact(store, {
+        const contact = insertContact(tx, {
           agentId: task.agentId,
           kind: 'caller',
           name,
           createdAt: clock.now(),
         });
-        const key = issueKey(core, contact, null);
-        if (offer) offerKey(task, key);
+        const key = issueKey(tx, core, contact, null);
+        if (offer) offerKey(tx, task, key);
         return key;
       }),
 
     'keys.list': () => listKeys(store),
 
     'keys.create': ({ name, agent, screened, addKey, expiresAt, ...terms }) =>
-      store.write(() => {
+      store.write((tx) => {
         const agentId = findAgent(store, agent).id;
         const known = namesake(agentId, name);
         const change = { ...terms, trust: screened ? ('screened' as const) : undefined };
-        if (addKey && known?.kind === 'caller') return issueKey(core, update(known, change), expiresAt);
+        if (addKey && known?.kind === 'caller')
+          return issueKey(tx, core, update(tx, known, change), expiresAt);
         requireFreeName(
           agentId,
           name,
           'Choose another name, or give them another key, from their page in Contacts or with --add-key.',
         );
-        const contact = insertContact(store, {
+        const contact = insertContact(tx, {
           ...change,
           agentId,
           kind: 'caller',
           name,
           createdAt: clock.now(),
         });
-        return issueKey(core, contact, expiresAt);
+        return issueKey(tx, core, contact, expiresAt);
       }),
 
     'keys.rotate': ({ id, graceSeconds, expiresAt }) =>
-      store.write(() => {
+      store.write((tx) => {
         const old = findKey(store, id);
         const endsAt = Math.min(old.expiresAt ?? Infinity, clock.now() + graceSeconds * SECOND);
-        if (graceSeconds === 0) revokeKey(core, old.id);
-        else store.sql('UPDATE keys SET expiresAt = ? WHERE id = ?').run(endsAt, old.id);
-        return issueKey(core, contactById(store, old.contactId), expiresAt);
+        if (graceSeconds === 0) revokeKey(tx, core, old.id);
+        else tx.sql('UPDATE keys SET expiresAt = ? WHERE id = ?').run(endsAt, old.id);
+        return issueKey(tx, core, contactById(store, old.contactId), expiresAt);
       }),
 
     'keys.revoke': ({ id }) =>
-      store.write(() => {
-        revokeKey(core, findKey(store, id).id);
+      store.write((tx) => {
+        revokeKey(tx, core, findKey(store, id).id);
         return findKey(store, id);
       }),
 

@@ -1,11 +1,16 @@
 import { IntrayError } from '../../shared/errors.ts';
 import type { Settings } from '../../contract/settings.ts';
-import type { Handlers } from '../access/dispatch.ts';
-import { followHandle } from '../directory/agents.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { Handlers } from '../core/handlers.ts';
+import { followHandle } from './agents.ts';
+import type { DirectoryCore } from './directory.ts';
 
 /** From inside `store.write`. */
-export function changeSettings({ store, clock, settings, directory }: Core, change: Partial<Settings>): void {
+export function changeSettings(
+  tx: Transaction,
+  { clock, settings, directory }: DirectoryCore,
+  change: Partial<Settings>,
+): void {
   const { handle } = settings.get();
   if (change.handle !== undefined && change.handle !== handle) {
     if (directory.hasRelay())
@@ -14,19 +19,19 @@ export function changeSettings({ store, clock, settings, directory }: Core, chan
         `Your relay knows you as ${handle}. To take the handle ${change.handle}, leave it first, in Settings or with \`intray disconnect\`.`,
         { field: 'handle' },
       );
-    followHandle(store, handle, change.handle, clock.now());
+    followHandle(tx, handle, change.handle, clock.now());
   }
   // Cards name the public address and tell of the policy in force.
   if (change.publicUrl !== undefined || change.doorClosed !== undefined)
-    store.sql('UPDATE agents SET updatedAt = ?').run(clock.now());
-  settings.set(change.handle === undefined ? change : { handleChosen: true, ...change });
+    tx.sql('UPDATE agents SET updatedAt = ?').run(clock.now());
+  settings.set(tx, change.handle === undefined ? change : { handleChosen: true, ...change });
 }
 
-export function settingsHandlers(core: Core): Handlers<`settings.${string}`> {
+export function settingsHandlers(core: DirectoryCore): Handlers<`settings.${string}`> {
   return {
     'settings.get': () => core.settings.get(),
     async 'settings.set'(change) {
-      await core.store.write(() => changeSettings(core, change));
+      await core.store.write((tx) => changeSettings(tx, core, change));
       return core.settings.get();
     },
   };

@@ -1,17 +1,14 @@
 import type { NewKey } from '../../contract/contacts.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Task, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
-import type { Core } from '../core.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import { withdrawOffer } from '../directory/keys.ts';
+import type { TaskCore } from './task-core.ts';
 import type { ScheduledJob } from '../core/lifecycle.ts';
-import type { TaskRow } from '../tasks/rows.ts';
-
-export function withdrawOffer({ store, reclaimer }: Core, keyId: string): void {
-  if (store.sql('DELETE FROM keyOffers WHERE keyId = ?').run(keyId).changes > 0)
-    store.afterCommit(() => reclaimer.runBy(0));
-}
+import type { TaskRow } from './rows.ts';
 
 /** Adds an offered key to the status that the anonymous sender reads. No other reader of the task sees it. */
-export function withOffer({ store }: Core, task: TaskRow, snapshot: TaskSnapshot): TaskSnapshot {
+export function withOffer({ store }: TaskCore, task: TaskRow, snapshot: TaskSnapshot): TaskSnapshot {
   const text = store.sql<string>('SELECT text FROM keyOffers WHERE taskSeq = ?').pluck().get(task.seq);
   if (text === undefined) return snapshot;
   const wire = JSON.parse(snapshot.json) as Task;
@@ -19,22 +16,27 @@ export function withOffer({ store }: Core, task: TaskRow, snapshot: TaskSnapshot
   return { ...snapshot, json: JSON.stringify(wire) };
 }
 
-export function createKeyOffers(core: Core): (task: TaskRow, key: NewKey) => void {
+export function createKeyOffers(core: TaskCore): (tx: Transaction, task: TaskRow, key: NewKey) => void {
   const { store, clock, lifecycle, changes } = core;
 
   const expiry: ScheduledJob = lifecycle.schedule('key offers', async (now) => {
     const first = store
       .sql<{ keyId: string; expiresAt: number }>('SELECT keyId, expiresAt FROM keyOffers ORDER BY expiresAt')
       .get();
-    if (first && first.expiresAt <= now) await store.write(() => withdrawOffer(core, first.keyId));
+    if (first && first.expiresAt <= now) await store.write((tx) => withdrawOffer(tx, core, first.keyId));
     return first?.expiresAt ?? null;
   });
 
-  return (task, { id, key, address, name }) => {
+  return (tx, task, { id, key, address, name }) => {
     const expiresAt = clock.now() + LIMITS.keyOfferMs;
     const text = `The owner has made you a contact. Send later tasks with this key as a bearer token.\n\nAddress: ${address}\nKey: ${key}`;
-    store.sql('INSERT OR REPLACE INTO keyOffers VALUES (?, ?, ?, ?)').run(task.seq, id, text, expiresAt);
-    changes.change(task, { entry: { side: 'note', note: `Offered a key to the sender, as ${name}.` } });
-    store.afterCommit(() => expiry.runBy(expiresAt));
+    tx.sql('INSERT OR REPLACE INTO keyOffers (taskSeq, keyId, text, expiresAt) VALUES (?, ?, ?, ?)').run(
+      task.seq,
+      id,
+      text,
+      expiresAt,
+    );
+    changes.change(tx, task, { entry: { side: 'note', note: `Offered a key to the sender, as ${name}.` } });
+    tx.afterCommit(() => expiry.runBy(expiresAt));
   };
 }

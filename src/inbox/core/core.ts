@@ -1,0 +1,44 @@
+import type Database from 'better-sqlite3';
+import type { Clock } from '../../shared/clock.ts';
+import type { Log } from '../../shared/log.ts';
+import { createStore, type Store } from '../../sqlite/store.ts';
+import { startCheckpoints } from './checkpoints.ts';
+import { type Identity, loadIdentity } from './identity.ts';
+import { createLifecycle, type Lifecycle, type ScheduledJob } from './lifecycle.ts';
+import { createOwnerEvents, type OwnerEvents } from './owner-events.ts';
+import { createReclaimer } from './reclaim.ts';
+import { createSettings, type SettingsStore } from './settings.ts';
+import { explainStorageFault } from './storage-faults.ts';
+
+/** What every part of the inbox is built on. `DirectoryCore` and then `TaskCore` add to it. */
+export interface Core {
+  /** The data folder. */
+  home: string;
+  clock: Clock;
+  log: Log;
+  store: Store;
+  lifecycle: Lifecycle;
+  ownerEvents: OwnerEvents;
+  settings: SettingsStore;
+  identity: Identity;
+  /** Erases what has been deleted from the disk. */
+  reclaimer: ScheduledJob;
+}
+
+export async function createCore(db: Database.Database, home: string, clock: Clock, log: Log): Promise<Core> {
+  const store = createStore(db, log, explainStorageFault);
+  const identity = await loadIdentity(store);
+  const lifecycle = createLifecycle(clock, log);
+  const ownerEvents = createOwnerEvents(clock);
+  return {
+    home,
+    clock,
+    log,
+    store,
+    lifecycle,
+    ownerEvents,
+    settings: createSettings(store, ownerEvents),
+    identity,
+    reclaimer: createReclaimer(store, lifecycle, startCheckpoints(store, lifecycle, log)),
+  };
+}

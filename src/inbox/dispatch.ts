@@ -1,0 +1,51 @@
+import { type Actor, type ProcedureName, procedures } from '../contract/api.ts';
+import { parseInput } from '../shared/parse-input.ts';
+import { IntrayError } from '../shared/errors.ts';
+import type { TaskCore } from './tasks/task-core.ts';
+import type { HandlerContext, Handlers } from './core/handlers.ts';
+import { explainStorageFault } from './core/storage-faults.ts';
+import type { CheckLease } from './local-agents/leases.ts';
+import { noSuchTask, taskById } from './tasks/rows.ts';
+import { requireRight } from './tasks/rights.ts';
+
+export type Dispatch = (actor: Actor, name: string, input: unknown, signal?: AbortSignal) => Promise<unknown>;
+
+/** The only entry to the owner API: the window, the CLI and MCP all have their input and rights checked here. */
+export function createDispatch(
+  { store, log }: TaskCore,
+  handlers: Handlers,
+  checkLease: CheckLease,
+): Dispatch {
+  return async (actor, name, rawInput, signal) => {
+    if (!Object.hasOwn(procedures, name))
+      throw new IntrayError(
+        'method_not_found',
+        `This Intray has no procedure "${name}". Are the app and the command the same version?`,
+      );
+    const { access, input: schema } = procedures[name as ProcedureName];
+    if (actor.kind === 'agent' && access === 'owner')
+      throw new IntrayError('forbidden', `Only the owner may call ${name}.`);
+    const input = parseInput(schema, rawInput ?? {});
+
+    const isChecked = actor.kind === 'agent' && access !== 'owner' && access !== 'scoped';
+    function authorize(taskId: string): void {
+      if (!isChecked) return;
+      const task = taskById(store, taskId);
+      if (!task) throw noSuchTask(taskId);
+      requireRight(store, task, access);
+      if (access !== 'read') checkLease(actor, task);
+    }
+
+    try {
+      if (isChecked) authorize((input as { id: string }).id.toLowerCase());
+      const handler = handlers[name as ProcedureName] as (input: unknown, context: HandlerContext) => unknown;
+      return await handler(input, { actor, signal, authorize });
+    } catch (thrown) {
+      const error = explainStorageFault(thrown);
+      if (error instanceof IntrayError) throw error;
+      log.error({ err: error, procedure: name }, 'an owner API call failed');
+      const cause = actor.kind === 'owner' && error instanceof Error ? `: ${error.message}` : '.';
+      throw new IntrayError('internal', `Intray could not finish ${name}${cause}`);
+    }
+  };
+}

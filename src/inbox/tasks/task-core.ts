@@ -1,0 +1,24 @@
+import type { Core } from '../core/core.ts';
+import { createDirectory, type DirectoryCore } from '../directory/directory.ts';
+import { type Changes, createChanges } from './changes.ts';
+import { createPendingAnswers, type PendingAnswers } from './pending-answers.ts';
+import { createStreams, type Streams } from './streams.ts';
+
+/** What a feature that works on tasks is built on. */
+export interface TaskCore extends DirectoryCore {
+  changes: Changes;
+  streams: Streams;
+  pending: PendingAnswers;
+}
+
+export function createTaskCore(core: Core): TaskCore {
+  const { store, clock, lifecycle, settings, identity, ownerEvents } = core;
+  const changes = createChanges(clock);
+  return {
+    ...core,
+    changes,
+    directory: createDirectory(store, settings, identity, ownerEvents),
+    streams: createStreams(store, clock, changes),
+    pending: createPendingAnswers(store, clock, lifecycle, changes),
+  };
+}
