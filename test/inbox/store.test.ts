@@ -120,7 +120,8 @@ test('the log is not emptied under a reader', async () => {
 test('parameters are hidden from the planner, and text that looks like one is left alone', () => {
   const { store } = openStore();
   const statement = store.sql(`SELECT 'it''s 10:am?', ?, :name -- isn't it?\n LIMIT ?`).raw();
-  expect(statement.source).toBe(`SELECT 'it''s 10:am?', +?, +:name -- isn't it?\n LIMIT +?`);
+  // SQLite names a column by its SQL.
+  expect(store.sql(`SELECT '?', ?, :name`).get(1, { name: 2 })).toEqual({ "'?'": '?', '+?': 1, '+:name': 2 });
   expect(statement.get('007', 1, { name: Buffer.from('x') })).toEqual([
     "it's 10:am?",
     '007',
