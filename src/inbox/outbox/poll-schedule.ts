@@ -3,7 +3,7 @@ import { HOUR, MINUTE, SECOND } from '../../shared/clock.ts';
 import { isTerminal, isTerminalOrInterrupted } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { withJitter } from '../../shared/http/network-errors.ts';
+import { withJitter } from '../../shared/backoff.ts';
 import { taskBySeq } from '../tasks/rows.ts';
 import { alertOwner } from './merge-remote-task.ts';
 import type { Failure } from '../../a2a/client/failure.ts';

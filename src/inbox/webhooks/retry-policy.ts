@@ -2,7 +2,7 @@
 import { LIMITS } from '../../shared/limits.ts';
 import { DAY, MINUTE, SECOND } from '../../shared/clock.ts';
 import type { Attempt } from '../../contract/webhooks.ts';
-import { withJitter } from '../../shared/http/network-errors.ts';
+import { withJitter } from '../../shared/backoff.ts';
 import { attemptsOf, type DeliveryRow } from './rows.ts';
 
 const ATTEMPTS_LOGGED = 50;

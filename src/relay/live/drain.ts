@@ -1,4 +1,5 @@
 // Hands held mail to a connected laptop: in order within each lane, and anonymous mail last.
+import { backoff } from '../../shared/backoff.ts';
 import { MB } from '../../shared/limits.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
@@ -14,7 +15,7 @@ const BATCH_LETTERS = 128;
 const BATCH_BYTES = MB;
 /** How long a new request waits for its lane to empty. With no wait, a busy sender would never leave the away path. */
 const CATCH_UP_MS = 250;
-const LONGEST_RETRY_MS = MINUTE;
+const RETRY = { firstMs: SECOND, longestMs: MINUTE, jitter: [0.9, 1] } as const;
 
 interface Lane {
   /** As last counted. */
@@ -139,7 +140,7 @@ export class Drain {
     } else this.#lanes.set(name, lane);
     lane.failures = outcome === 'stuck' ? lane.failures + 1 : 0;
     if (outcome === 'stuck' && !this.#channel.closed)
-      lane.cancelRetry = clock.after(Math.min(SECOND * 2 ** (lane.failures - 1), LONGEST_RETRY_MS), () => {
+      lane.cancelRetry = clock.after(backoff(lane.failures - 1, RETRY), () => {
         lane.cancelRetry = undefined;
         this.#advance();
       });

@@ -54,8 +54,3 @@ export function retryAfterMs(header: string | null | undefined, now: number): nu
   const wait = /^\d+(?:\.\d+)?$/.test(header) ? Number(header) * SECOND : Date.parse(header) - now;
   return Number.isNaN(wait) ? undefined : Math.round(Math.min(Math.max(wait, SECOND), DAY));
 }
-
-/** Within a tenth either way, so that what failed together does not come back together. */
-export function withJitter(delayMs: number): number {
-  return Math.round(delayMs * (0.9 + Math.random() / 5));
-}
