@@ -8,20 +8,23 @@ const KEY = 'name:secret';
 async function requestsFor(url: string, keyPlace: KeyPlace, redirectTo?: string) {
   const requests: { text: string; allowedHosts: readonly string[] }[] = [];
   const client: any = {
-    async fetch(target: URL, { headers }: RequestInit, allowedHosts: string[]) {
-      requests.push({ text: decodeURIComponent(`${target.href} ${JSON.stringify(headers)}`), allowedHosts });
+    async fetch(requestUrl: URL, { headers }: RequestInit, allowedHosts: string[]) {
+      requests.push({
+        text: decodeURIComponent(`${requestUrl.href} ${JSON.stringify(headers)}`),
+        allowedHosts,
+      });
       return redirectTo && requests.length === 1 ? Response.redirect(redirectTo) : Response.json({});
     },
   };
-  const line = {
+  const target = {
     client,
     clock: createTestClock(),
     address: 'https://agent.example.org/a2a/',
-    isTyped: true,
+    isOwnerEntered: true,
     key: KEY,
     signal: new AbortController().signal,
   };
-  await agentFetch(line, new URL(url), {}, { keyPlace, patienceMs: 60_000 });
+  await agentFetch(target, new URL(url), {}, { keyPlace, timeoutMs: 60_000 });
   return requests;
 }
 

@@ -44,8 +44,8 @@ export function addressFor(given: string): string {
 }
 
 /** A key as it goes in a header. */
-export function cleanKey(typed: string | undefined): string | undefined {
-  const key = typed
+export function cleanKey(pasted: string | undefined): string | undefined {
+  const key = pasted
     ?.replaceAll(INVISIBLE, '')
     .trim()
     .replace(/^(?:Key:|(?:Authorization:\s*)?Bearer\s)\s*/i, '');

@@ -6,12 +6,12 @@ import { type Clock, MINUTE, SECOND } from '../../shared/clock.ts';
 import type { Json } from '../model/a2a-types.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { retryAfterMs } from '../../shared/http/network-errors.ts';
-import { answerFailure, connectionFailure, Failure } from './failure.ts';
+import { responseFailure, connectionFailure, Failure } from './failure.ts';
 
-const MOST_REDIRECTS = 3;
-const ERROR_BYTES = MB;
+const MAX_REDIRECTS = 3;
+const MAX_ERROR_BYTES = MB;
 /** More than a request may hold, since an answer has a task's whole history. */
-const ANSWER_VALUES = 1_000_000;
+const MAX_RESPONSE_VALUES = 1_000_000;
 const SLOW_UPLINK_BYTES_A_SECOND = 64 * KB;
 const ESCAPE = 0x1b;
 
@@ -26,15 +26,15 @@ export interface RemoteTarget {
   clock: Clock;
   address: string;
   /** The owner typed the address, so its own host may be private. */
-  isTyped: boolean;
+  isOwnerEntered: boolean;
   key: string | undefined;
   signal: AbortSignal;
 }
 
 export interface FetchOptions {
   keyPlace: KeyPlace;
-  patienceMs: number;
-  mostBytes?: number;
+  timeoutMs: number;
+  maxBytes?: number;
 }
 
 function placeKey(url: URL, headers: Headers, key: string, place: KeyPlace): void {
@@ -46,28 +46,29 @@ function placeKey(url: URL, headers: Headers, key: string, place: KeyPlace): voi
 }
 
 async function followRedirects(
-  line: RemoteTarget,
+  target: RemoteTarget,
   first: URL,
   init: RequestInit,
   place: KeyPlace,
 ): Promise<[URL, Response]> {
-  const home = new URL(line.address);
-  const allowedHosts = line.isTyped
+  const home = new URL(target.address);
+  const allowedHosts = target.isOwnerEntered
     ? [`${home.hostname}:${home.port || (home.protocol === 'https:' ? 443 : 80)}`]
     : [];
   for (let url = first, hops = 0; ; hops++) {
-    const [target, headers] = [new URL(url), new Headers(init.headers)];
-    if (line.key !== undefined && url.origin === home.origin) placeKey(target, headers, line.key, place);
-    const response = await line.client
-      .fetch(target, { ...init, headers: [...headers] }, allowedHosts)
-      .catch((error: unknown) => Promise.reject(connectionFailure(error, target)));
+    const [requestUrl, headers] = [new URL(url), new Headers(init.headers)];
+    if (target.key !== undefined && url.origin === home.origin)
+      placeKey(requestUrl, headers, target.key, place);
+    const response = await target.client
+      .fetch(requestUrl, { ...init, headers: [...headers] }, allowedHosts)
+      .catch((error: unknown) => Promise.reject(connectionFailure(error, requestUrl)));
     const location = response.status >= 300 && response.status < 400 && response.headers.get('location');
     const next = location && URL.parse(location, url);
     if (!next) return [url, response];
     await response.body?.cancel();
     // A card may live anywhere that the guard admits. A message goes only where the owner or the card said.
     const isFollowed = init.body ? response.status >= 307 && next.origin === url.origin : true;
-    if (!isFollowed || hops === MOST_REDIRECTS)
+    if (!isFollowed || hops === MAX_REDIRECTS)
       throw new Failure(
         'no-agent',
         `${url.host} redirects to ${next.origin}${next.pathname}. If you trust that address, write to it.`,
@@ -79,7 +80,7 @@ async function followRedirects(
 async function readBody(
   url: URL,
   response: Response,
-  mostBytes: number,
+  maxBytes: number,
   onBytes: () => void,
 ): Promise<Buffer<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
@@ -87,78 +88,78 @@ async function readBody(
   for await (const chunk of response.body ?? []) {
     onBytes();
     chunks.push(chunk);
-    if ((bytes += chunk.length) > mostBytes)
+    if ((bytes += chunk.length) > maxBytes)
       throw new Failure(
         'unreadable',
-        `The answer from ${url.host} is over the limit of ${formatBytes(mostBytes)}.`,
+        `The answer from ${url.host} is over the limit of ${formatBytes(maxBytes)}.`,
       );
   }
   return Buffer.concat(chunks);
 }
 
 async function checkedJson(
-  line: RemoteTarget,
+  target: RemoteTarget,
   url: URL,
   response: Response,
-  mostBytes: number,
+  maxBytes: number,
   onBytes: () => void,
 ): Promise<Response> {
   const { ok, status, headers } = response;
-  const wait = retryAfterMs(headers.get('retry-after'), line.clock.now());
-  const bytes = await readBody(url, response, ok ? mostBytes : ERROR_BYTES, onBytes);
+  const wait = retryAfterMs(headers.get('retry-after'), target.clock.now());
+  const bytes = await readBody(url, response, ok ? maxBytes : MAX_ERROR_BYTES, onBytes);
   let body: Json;
   try {
-    body = parseJson(bytes, {}, ANSWER_VALUES);
+    body = parseJson(bytes, {}, MAX_RESPONSE_VALUES);
   } catch (error) {
-    if (!ok) throw answerFailure(url, status, undefined, wait);
+    if (!ok) throw responseFailure(url, status, undefined, wait);
     throw /^\s*[[{]/.test(bytes.toString('utf8', 0, 64))
       ? new Failure('unreadable', `The answer from ${url.host} could not be read. ${messageOf(error)}`)
       : new Failure('no-agent', `${url.host} answered with something other than JSON.`);
   }
-  if (!ok || (isObject(body) && body.error)) throw answerFailure(url, status, body, wait);
+  if (!ok || (isObject(body) && body.error)) throw responseFailure(url, status, body, wait);
   // A large answer is not parsed a second time.
   return Object.assign(new Response(bytes), { json: () => Promise.resolve(body) });
 }
 
 /** Resolves to a stream of events, or to a whole answer in JSON that is within the limits. Anything else is a `Failure`. */
 export async function agentFetch(
-  line: RemoteTarget,
+  target: RemoteTarget,
   first: URL,
   init: RequestInit,
-  terms: FetchOptions,
+  options: FetchOptions,
 ): Promise<Response> {
-  const silence = new AbortController();
-  let stopWaiting: (() => void) | undefined;
-  function waitAfresh(extraMs = 0): void {
-    stopWaiting?.();
-    stopWaiting = line.clock.after(terms.patienceMs + extraMs, () =>
-      silence.abort(new Failure('passing', `${first.host} did not answer in time.`)),
+  const timeout = new AbortController();
+  let cancelTimer: (() => void) | undefined;
+  function restartTimer(extraMs = 0): void {
+    cancelTimer?.();
+    cancelTimer = target.clock.after(options.timeoutMs + extraMs, () =>
+      timeout.abort(new Failure('transient', `${first.host} did not answer in time.`)),
     );
   }
 
-  const signal = AbortSignal.any([line.signal, silence.signal]);
-  waitAfresh(typeof init.body === 'string' ? (init.body.length / SLOW_UPLINK_BYTES_A_SECOND) * SECOND : 0);
+  const signal = AbortSignal.any([target.signal, timeout.signal]);
+  restartTimer(typeof init.body === 'string' ? (init.body.length / SLOW_UPLINK_BYTES_A_SECOND) * SECOND : 0);
   try {
-    const [url, response] = await followRedirects(line, first, { ...init, signal }, terms.keyPlace);
+    const [url, response] = await followRedirects(target, first, { ...init, signal }, options.keyPlace);
     const isStream = new Headers(init.headers).get('accept') === 'text/event-stream';
     if (isStream && response.ok && response.body) {
-      line.signal.addEventListener('abort', () => stopWaiting?.(), { once: true });
+      target.signal.addEventListener('abort', () => cancelTimer?.(), { once: true });
       const watched = new TransformStream<Uint8Array, Uint8Array>({
         transform(chunk, controller) {
-          if (!signal.aborted) waitAfresh();
+          if (!signal.aborted) restartTimer();
           // Never valid in JSON, and the SDK prints an event that it cannot parse.
           controller.enqueue(chunk.includes(ESCAPE) ? chunk.filter((byte) => byte !== ESCAPE) : chunk);
         },
       });
       return new Response(response.body.pipeThrough(watched), { headers: [...response.headers] });
     }
-    const answer = await checkedJson(line, url, response, terms.mostBytes ?? LIMITS.taskBytes, () =>
-      waitAfresh(),
+    const answer = await checkedJson(target, url, response, options.maxBytes ?? LIMITS.taskBytes, () =>
+      restartTimer(),
     );
-    stopWaiting?.();
+    cancelTimer?.();
     return answer;
   } catch (error) {
-    stopWaiting?.();
+    cancelTimer?.();
     throw connectionFailure(error, first);
   }
 }

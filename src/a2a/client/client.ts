@@ -5,7 +5,7 @@ import type { Message } from '../model/a2a-types.ts';
 import type { Card } from './remote-card.ts';
 import { agentFetch, type RemoteTarget, TIMEOUT_MS } from './agent-fetch.ts';
 import { Failure, quoted } from './failure.ts';
-import { messageReport, type RemoteTask, taskReport } from './remote-task.ts';
+import { readMessage, type RemoteTask, readTask } from './remote-task.ts';
 
 /** Each call rejects with a `Failure`. */
 export interface A2aClient {
@@ -18,17 +18,17 @@ export interface A2aClient {
   extendedCard(): Promise<unknown>;
 }
 
-export async function connect(line: RemoteTarget, { endpoint, keyPlace }: Card): Promise<A2aClient> {
+export async function connect(target: RemoteTarget, { endpoint, keyPlace }: Card): Promise<A2aClient> {
   const [sdk, { ClientFactory, JsonRpcTransportFactory, RestTransportFactory }] = await Promise.all([
     import('@a2a-js/sdk'),
     import('@a2a-js/sdk/client'),
   ]);
   const { url, binding, dialect, tenant } = endpoint;
-  let patienceMs = TIMEOUT_MS.read;
+  let timeoutMs = TIMEOUT_MS.read;
   const options = {
     legacyCompat: { enabled: true },
-    fetchImpl: ((target: string, init: RequestInit) =>
-      agentFetch(line, new URL(target), init, { keyPlace, patienceMs })) as typeof fetch,
+    fetchImpl: ((requestUrl: string, init: RequestInit) =>
+      agentFetch(target, new URL(requestUrl), init, { keyPlace, timeoutMs })) as typeof fetch,
   };
   const transports = [new JsonRpcTransportFactory(options), new RestTransportFactory(options)];
   // The SDK sees only the endpoint that was chosen, so nothing else in a card can steer it.
@@ -40,7 +40,7 @@ export async function connect(line: RemoteTarget, { endpoint, keyPlace }: Card):
   );
 
   async function call<Result>(patience: number, work: () => Promise<Result>): Promise<Result> {
-    patienceMs = patience;
+    timeoutMs = patience;
     try {
       return await work();
     } catch (error) {
@@ -63,28 +63,28 @@ export async function connect(line: RemoteTarget, { endpoint, keyPlace }: Card):
         for (const part of request.message?.parts ?? []) part.content ??= { $case: 'data', value: null };
         const answer = await client.sendMessage(request);
         return 'messageId' in answer
-          ? messageReport(sdk.Message.toJSON(answer))
-          : taskReport(sdk.Task.toJSON(answer));
+          ? readMessage(sdk.Message.toJSON(answer))
+          : readTask(sdk.Task.toJSON(answer));
       }),
 
     get: (id, historyLength) =>
       call(TIMEOUT_MS.read, async () =>
-        taskReport(sdk.Task.toJSON(await client.getTask({ tenant, id, historyLength }))),
+        readTask(sdk.Task.toJSON(await client.getTask({ tenant, id, historyLength }))),
       ),
 
     cancel: (id) =>
       call(TIMEOUT_MS.read, async () =>
-        taskReport(sdk.Task.toJSON(await client.cancelTask({ tenant, id, metadata: undefined }))),
+        readTask(sdk.Task.toJSON(await client.cancelTask({ tenant, id, metadata: undefined }))),
       ),
 
     async *watch(id) {
-      patienceMs = TIMEOUT_MS.stream;
+      timeoutMs = TIMEOUT_MS.stream;
       for await (const { payload } of client.resubscribeTask({ tenant, id })) {
         if (payload?.$case !== 'task' && payload?.$case !== 'statusUpdate') continue;
         const { status } = payload.value;
         const json = JSON.stringify({ id, status: status && sdk.TaskStatus.toJSON(status) });
         // The SDK parsed the event itself, so it has not met the limits on depth and size.
-        yield taskReport(parseJson(Buffer.from(json), {}));
+        yield readTask(parseJson(Buffer.from(json), {}));
       }
     },
 

@@ -10,54 +10,54 @@ import { connect } from './client.ts';
 const CARD_FILES = ['.well-known/agent-card.json', '.well-known/agent.json'];
 
 /** Undefined where there is nothing to read, so that the next place is tried. */
-async function fetchCard(line: RemoteTarget, url: URL): Promise<unknown> {
+async function fetchCard(target: RemoteTarget, url: URL): Promise<unknown> {
   const get = async (key: string | undefined): Promise<unknown> => {
     const init = { headers: { accept: 'application/json', 'a2a-version': '1.0' } };
-    const terms = { keyPlace: { in: 'bearer' }, patienceMs: TIMEOUT_MS.card, mostBytes: MB } as const;
-    return (await agentFetch({ ...line, key }, url, init, terms)).json();
+    const options = { keyPlace: { in: 'bearer' }, timeoutMs: TIMEOUT_MS.card, maxBytes: MB } as const;
+    return (await agentFetch({ ...target, key }, url, init, options)).json();
   };
   try {
     // Only the card says where the key goes, so it is offered only if asked for.
     return await get(undefined).catch((error: Failure) =>
-      error.kind === 'key' && line.key ? get(line.key) : Promise.reject(error),
+      error.kind === 'key' && target.key ? get(target.key) : Promise.reject(error),
     );
   } catch (error) {
-    if (error instanceof Failure && ['passing', 'unreadable', 'guarded'].includes(error.kind)) throw error;
+    if (error instanceof Failure && ['transient', 'unreadable', 'guarded'].includes(error.kind)) throw error;
     return undefined;
   }
 }
 
 /** An agent with no card shows itself by how it answers for a task that does not exist. */
-async function probe(line: RemoteTarget, given: string): Promise<Card> {
+async function probe(target: RemoteTarget, given: string): Promise<Card> {
   for (const dialect of ['1.0', '0.3'] as const) {
-    const card = assumedCard(isCardUrl(given) ? line.address : given, dialect);
-    const peer = await connect(line, card);
-    const failure = await peer.get(randomUUID(), 0).then(
+    const card = assumedCard(isCardUrl(given) ? target.address : given, dialect);
+    const client = await connect(target, card);
+    const failure = await client.get(randomUUID(), 0).then(
       () => undefined,
       (error: Failure) => error,
     );
     if (failure?.kind === 'no-task') return card;
-    if (failure?.kind === 'key' || failure?.kind === 'passing') throw failure;
+    if (failure?.kind === 'key' || failure?.kind === 'transient') throw failure;
   }
   throw new Failure(
     'no-agent',
-    `No A2A agent was found at ${line.address}. Check the address with its owner.`,
+    `No A2A agent was found at ${target.address}. Check the address with its owner.`,
   );
 }
 
-export async function discover(line: RemoteTarget, given: string): Promise<Card> {
-  const { address } = line;
+export async function discover(target: RemoteTarget, given: string): Promise<Card> {
+  const { address } = target;
   const { pathname, search } = new URL(address);
   const own = isCardUrl(given) ? [given] : CARD_FILES.map((file) => new URL(file + search, address).href);
   for (const url of own) {
-    const json = await fetchCard(line, new URL(url));
+    const json = await fetchCard(target, new URL(url));
     if (urlsIn(json).length > 0) return readCard(json, address);
   }
   // The host's own card may be another agent's, so it counts only if it names this address.
   for (const file of pathname === '/' ? [] : CARD_FILES) {
-    const json = await fetchCard(line, new URL(`/${file}`, address));
+    const json = await fetchCard(target, new URL(`/${file}`, address));
     const paths = urlsIn(json).flatMap((url) => URL.parse(url, address)?.href ?? []);
     if (paths.some((url) => new URL(addressFor(url)).pathname === pathname)) return readCard(json, address);
   }
-  return probe(line, given);
+  return probe(target, given);
 }

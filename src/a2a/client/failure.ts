@@ -9,7 +9,7 @@ const METHOD_NOT_FOUND = -32_601;
 const INTERNAL_ERROR = -32_603;
 
 /**
- * - `passing`: no answer, or one that says to come back.
+ * - `transient`: no answer, or one that says to come back.
  * - `key`: the key is missing or was not accepted.
  * - `no-agent`: something answered, but not an A2A agent.
  * - `crashed`: the agent ran the request and failed, so each retry may repeat its effects.
@@ -18,7 +18,7 @@ const INTERNAL_ERROR = -32_603;
  * - `guarded`: Intray would not make the call.
  */
 type Kind =
-  | 'passing'
+  | 'transient'
   | 'key'
   | 'no-agent'
   | 'crashed'
@@ -52,7 +52,7 @@ export function connectionFailure(error: unknown, url: URL): Failure {
       'guarded',
       `${url.origin} is not a public HTTPS address, and you did not type it yourself, so Intray will not call it.`,
     );
-  return new Failure('passing', `${url.host} could not be reached. ${explainFailure(cause)}`);
+  return new Failure('transient', `${url.host} could not be reached. ${explainFailure(cause)}`);
 }
 
 function kindOf(status: number, code: Json | undefined, details: Json | undefined): Kind {
@@ -61,12 +61,12 @@ function kindOf(status: number, code: Json | undefined, details: Json | undefine
     return 'no-task';
   if (code === METHOD_NOT_FOUND) return 'no-method';
   if (code === INTERNAL_ERROR && status <= 500) return 'crashed';
-  if (status >= 500 || status === 408 || status === 425 || status === 429) return 'passing';
+  if (status >= 500 || status === 408 || status === 425 || status === 429) return 'transient';
   return status === 404 || status === 405 || (status >= 300 && status < 400) ? 'no-agent' : 'refused';
 }
 
 /** Reads the error of any binding: a JSON-RPC envelope, google.rpc.Status, or 0.3's bare `{code, message}`. */
-export function answerFailure(
+export function responseFailure(
   url: URL,
   status: number,
   body: Json | undefined,
@@ -74,12 +74,12 @@ export function answerFailure(
 ): Failure {
   const outer = isObject(body) ? body : {};
   const error = isObject(outer.error) ? outer.error : outer;
-  const words = [error.message, outer.error, outer.detail].find((text) => typeof text === 'string');
+  const message = [error.message, outer.error, outer.detail].find((text) => typeof text === 'string');
   const kind = kindOf(status, error.code, error.details);
   const what = status === 200 ? 'answered with an error' : `answered HTTP ${status}`;
   return new Failure(
-    retryAfterMs !== undefined && kind !== 'key' ? 'passing' : kind,
-    `${url.host} ${what}${words ? `: ${quoted(words)}` : '.'}`,
+    retryAfterMs !== undefined && kind !== 'key' ? 'transient' : kind,
+    `${url.host} ${what}${message ? `: ${quoted(message)}` : '.'}`,
     retryAfterMs,
   );
 }

@@ -32,10 +32,10 @@ const text = (length: number): z.ZodType<string> =>
     .catch('');
 const list = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> => z.array(item).catch([]);
 const flag = z.boolean().catch(false);
-const word = text(2048);
+const shortText = text(2048);
 const record = z.record(z.string(), z.unknown());
 
-const schemeFields = z.object({ in: word, location: word, name: word, scheme: word });
+const schemeFields = z.object({ in: shortText, location: shortText, name: shortText, scheme: shortText });
 /** As 1.0 has it, as the JavaScript SDK's 1.x server writes it, and as 0.3 has it. */
 const scheme = z.union([
   z.object({ apiKeySecurityScheme: schemeFields }).transform((given) => given.apiKeySecurityScheme),
@@ -50,16 +50,16 @@ const cardShape = z.object({
   provider: z.object({ organization: text(LIMITS.nameCharacters) }).catch({ organization: '' }),
   skills: list(z.object({ name: text(LIMITS.nameCharacters), description: text(500) })),
   capabilities: z
-    .object({ streaming: flag, extendedAgentCard: flag, extensions: list(z.object({ uri: word })) })
+    .object({ streaming: flag, extendedAgentCard: flag, extensions: list(z.object({ uri: shortText })) })
     .catch({ streaming: false, extendedAgentCard: false, extensions: [] }),
   securitySchemes: z.record(z.string(), scheme).catch({}),
   securityRequirements: list(z.object({ schemes: record.catch({}) })),
   supportedInterfaces: list(
-    z.object({ url: word, protocolBinding: word, protocolVersion: word, tenant: word }),
+    z.object({ url: shortText, protocolBinding: shortText, protocolVersion: shortText, tenant: shortText }),
   ),
-  url: word,
-  preferredTransport: word,
-  additionalInterfaces: list(z.object({ url: word, transport: word })),
+  url: shortText,
+  preferredTransport: shortText,
+  additionalInterfaces: list(z.object({ url: shortText, transport: shortText })),
   security: list(record),
   supportsAuthenticatedExtendedCard: flag,
 });
@@ -103,8 +103,8 @@ function endpointsOf(card: Shape, address: string): Endpoint[] {
 function chooseEndpoint(card: Shape, address: string): Endpoint | undefined {
   const { origin } = new URL(address);
   const endpoints = endpointsOf(card, address).toSorted((a, b) => b.dialect.localeCompare(a.dialect));
-  const atHome = endpoints.find(({ url }) => new URL(url).origin === origin);
-  if (atHome || !endpoints[0]) return atHome;
+  const sameOrigin = endpoints.find(({ url }) => new URL(url).origin === origin);
+  if (sameOrigin || !endpoints[0]) return sameOrigin;
   const isIntray = card.capabilities.extensions.some(({ uri }) => uri === INTRAY_EXTENSION);
   const elsewhere = isIntray ? undefined : endpoints.find(({ url }) => passesGuard(url));
   if (elsewhere) return elsewhere;
@@ -148,7 +148,7 @@ export function readCard(json: unknown, address: string): Card {
       'refused',
       `The agent at ${host} offers neither JSON-RPC nor HTTP+JSON in A2A 1.x or 0.3.`,
     );
-  const ways = [...card.securityRequirements.map(({ schemes }) => schemes), ...card.security].map(
+  const alternatives = [...card.securityRequirements.map(({ schemes }) => schemes), ...card.security].map(
     Object.keys,
   );
   return {
@@ -156,9 +156,9 @@ export function readCard(json: unknown, address: string): Card {
     description: card.description,
     provider: card.provider.organization || null,
     skills: card.skills.slice(0, SKILLS_KEPT),
-    needsKey: ways.length > 0 && ways.every((names) => names.length > 0),
+    needsKey: alternatives.length > 0 && alternatives.every((names) => names.length > 0),
     endpoint,
-    keyPlace: keyPlaceOf(card, ways.flat()),
+    keyPlace: keyPlaceOf(card, alternatives.flat()),
     streams: card.capabilities.streaming,
     hasExtendedCard: card.capabilities.extendedAgentCard || card.supportsAuthenticatedExtendedCard,
   };

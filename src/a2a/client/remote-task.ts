@@ -11,7 +11,7 @@ import {
 } from '../model/a2a-types.ts';
 
 const ID_CHARACTERS = 2048;
-const MOST_PARTS_THAT_ARE_PARAGRAPHS = 8;
+const MAX_PARAGRAPH_PARTS = 8;
 
 export interface RemoteMessage {
   /** A message's id, or an artifact's. */
@@ -70,8 +70,7 @@ const task = z.object({
 /** A streamed artifact is stored by its server as one part for each chunk. */
 function joinChunks(given: Part[]): Part[] {
   const texts = given.flatMap((each) => ('text' in each ? each.text : []));
-  const areChunks =
-    texts.length > MOST_PARTS_THAT_ARE_PARAGRAPHS || texts.some((text) => text !== text.trim());
+  const areChunks = texts.length > MAX_PARAGRAPH_PARTS || texts.some((text) => text !== text.trim());
   if (!areChunks) return given;
   const joined: Part[] = [];
   for (const each of given) {
@@ -82,21 +81,22 @@ function joinChunks(given: Part[]): Part[] {
   return joined;
 }
 
-const saidIn = ({ messageId, parts: said }: z.infer<typeof message>): RemoteMessage => ({
+const remoteMessageOf = ({ messageId, parts: said }: z.infer<typeof message>): RemoteMessage => ({
   id: messageId,
   parts: said,
 });
 
 /** `json` is a Task in 1.0. */
-export function taskReport(json: unknown): RemoteTask {
+export function readTask(json: unknown): RemoteTask {
   const { id: taskId, contextId = null, status, history, artifacts } = task.parse(json);
   return {
     taskId,
     contextId,
     state: (STATES_BY_A2A_NAME[status.state as A2aState] as TaskState | undefined) ?? 'working',
     fingerprint: fingerprintOf([status.state, status.timestamp, status.message?.messageId]),
-    status: status.message && status.message.role !== 'ROLE_USER' ? saidIn(status.message) : undefined,
-    history: history.filter(({ role }) => role === 'ROLE_AGENT').map(saidIn),
+    status:
+      status.message && status.message.role !== 'ROLE_USER' ? remoteMessageOf(status.message) : undefined,
+    history: history.filter(({ role }) => role === 'ROLE_AGENT').map(remoteMessageOf),
     artifacts: artifacts.map((each) => ({
       id: `artifact ${each.artifactId}`,
       parts: joinChunks(each.parts),
@@ -105,9 +105,9 @@ export function taskReport(json: unknown): RemoteTask {
 }
 
 /** A bare Message is the whole answer. */
-export function messageReport(json: unknown): RemoteTask {
+export function readMessage(json: unknown): RemoteTask {
   const parsed = message.parse(json);
-  const status = saidIn(parsed);
+  const status = remoteMessageOf(parsed);
   const contextId = parsed.contextId ?? null;
   return { taskId: null, contextId, state: 'completed', fingerprint: '', status, history: [], artifacts: [] };
 }

@@ -79,7 +79,7 @@ export function adoptKey(
 
 function triesAllowed({ kind }: Failure, { remote, row }: Sent): number {
   // A tunnel whose laptop is shut answers 404, so an agent that was once there is waited for.
-  if (kind === 'passing' || (kind === 'no-agent' && cardOf(remote))) return MOST_FAILURES;
+  if (kind === 'transient' || (kind === 'no-agent' && cardOf(remote))) return MOST_FAILURES;
   const isDoubtful = kind === 'crashed' || (row.remoteTaskId !== null && kind !== 'key');
   return isDoubtful ? BENEFIT_OF_THE_DOUBT : 1;
 }

@@ -36,7 +36,7 @@ async function fullestCard(line: RemoteTarget, given: string): Promise<Card> {
 
 function refusalFor({ kind, message }: Failure): IntrayError {
   if (kind === 'key') return new IntrayError('unauthenticated', message, { field: 'key' });
-  return new IntrayError(kind === 'passing' ? 'unavailable' : 'agent_not_found', message, {
+  return new IntrayError(kind === 'transient' ? 'unavailable' : 'agent_not_found', message, {
     field: 'address',
   });
 }
@@ -51,7 +51,7 @@ export function remoteHandlers(
       const { address, given, ...target } = targetOf(core, pasted);
       const key = target.key ?? remoteAt(store, address)?.key ?? undefined;
       const { name, description, provider, skills, needsKey } = await fullestCard(
-        { client, clock, address, key, signal, isTyped: true },
+        { client, clock, address, key, signal, isOwnerEntered: true },
         given,
       ).catch((error: unknown) => Promise.reject(error instanceof Failure ? refusalFor(error) : error));
       return { address, name, description, provider, skills, needsKey, hasKey: key !== undefined };

@@ -47,7 +47,7 @@ export function createSyncStep(
     client,
     clock,
     address: remote.address,
-    isTyped: remote.typed === 1,
+    isOwnerEntered: remote.typed === 1,
     key,
     signal,
   };
@@ -88,7 +88,7 @@ export function createSyncStep(
     ).all({ ...inContext(task.contactId, task.contextId), seq: task.seq });
     const remoteContextId = earlier.find((other) => other.remoteContextId !== null)?.remoteContextId ?? null;
     if (remoteContextId === null && earlier.some((other) => other.state === 'queued'))
-      throw new Failure('passing', 'An earlier task of its thread has to go first.');
+      throw new Failure('transient', 'An earlier task of its thread has to go first.');
     await write((tx) => updateSent(tx, task.seq, { isTried: 1, remoteContextId }));
     return remoteContextId;
   }
