@@ -63,7 +63,7 @@ export function taskText(task: TaskDetail): string {
   const head = table([
     ['Subject', task.subject],
     ['Id', task.id],
-    [task.bucket === 'sent' ? 'To' : 'From', task.contact.name],
+    [task.direction === 'outgoing' ? 'To' : 'From', task.contact.name],
     ['Agent', task.agent],
     ['State', standingOf(task)],
     ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),

@@ -8,6 +8,9 @@ import type { Json, PartDetails, Task, TaskState } from '../a2a/model/a2a-types.
 /** Where a task is filed. Each task is in exactly one. */
 export type Bucket = 'requests' | 'waiting' | 'asked' | 'snoozed' | 'done' | 'sent';
 
+/** `outgoing` is a task that the owner or a local agent sent to another agent. */
+export type Direction = 'incoming' | 'outgoing';
+
 export const folder = z.enum(FOLDERS);
 export type Folder = z.infer<typeof folder>;
 
@@ -32,6 +35,7 @@ export interface TaskSummary {
   id: string;
   contextId: string;
   state: TaskState;
+  direction: Direction;
   bucket: Bucket;
   /** The agent's slug. */
   agent: string;

@@ -25,10 +25,14 @@ import { announceChanges } from './tasks/announce.ts';
 import { createTaskBackend } from './tasks/backend.ts';
 import { startExpiry } from './tasks/expiry.ts';
 import { taskHandlers } from './tasks/handlers.ts';
-import { activityHandlers } from './triage/activity.ts';
+import { createActivity } from './triage/activity.ts';
 import { triageHandlers } from './triage/handlers.ts';
 import { typedHandlers } from './tasks/composer-text.ts';
 import { createWebhooks } from './webhooks/webhooks.ts';
+import { startRetention } from './outbox/retention.ts';
+import { createMembership, type Membership } from './replication/membership.ts';
+import { uploadCleanup } from './tasks/uploads.ts';
+import { startWaking } from './triage/snooze.ts';
 
 export interface InboxOptions {
   home: string;
@@ -47,19 +51,44 @@ export interface Inbox extends TaskCore {
   /** All but those that need the listener or the relay. */
   handlers: Omit<Handlers, `status.${string}` | `relay.${string}` | 'doctor.run'>;
   checkLease: CheckLease;
+  membership: Membership;
   close(): Promise<void>;
 }
 
 function addFeatures(
   core: TaskCore,
   options: InboxOptions,
-): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease'> {
-  announceChanges(core);
-  startExpiry(core);
+): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease' | 'membership'> {
+  const expiry = startExpiry(core);
   const webhooks = createWebhooks(core, options);
   const localAgents = createLocalAgents(core, options);
   const refusals = createRejectedRequestLog(core);
+  const activity = createActivity(core);
+  const search = createSearch(core);
+  const outbound = createOutbound(core, options);
+  const membership = createMembership(core);
+
+  // Everything that follows a task's change or removal, in the order in which it runs.
+  core.changes.setListeners([
+    core.streams.taskListener, // Updates the caller's open streams.
+    announceChanges(core), // Tells the owner's window.
+    expiry, // Schedules the task's expiry, and caps the finished requests that are kept.
+    webhooks.taskListener, // Stores the deliveries that are due.
+    localAgents.taskListeners.drafts, // Deletes a draft once the task is answered.
+    localAgents.taskListeners.leases, // Ends a local agent's lease.
+    localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.
+    localAgents.taskListeners.waiting, // Wakes the local agents that wait for a task.
+    uploadCleanup, // Deletes a deleted task's uploads.
+    startWaking(core), // Schedules the end of a snooze.
+    activity.taskListener, // Counts tasks for the activity chart.
+    search.taskListener, // Keeps the search index up to date.
+    outbound.taskListener, // Stops following a deleted outgoing task.
+    startRetention(core), // Schedules the deletion of a finished outgoing task.
+    membership.taskListener, // Queues the task's replica for the relay.
+  ]);
+
   return {
+    membership,
     tenant: {
       directory: core.directory.get,
       backend: {
@@ -77,11 +106,11 @@ function addFeatures(
       ...taskHandlers(core),
       ...triageHandlers(core),
       ...typedHandlers(core),
-      ...activityHandlers(core),
+      ...activity.handlers,
       ...webhooks.handlers,
       ...localAgents.handlers,
-      ...createSearch(core),
-      ...createOutbound(core, options),
+      ...search.handlers,
+      ...outbound.handlers,
       ...backupHandlers(core),
       'refusals.list': refusals.list,
     },

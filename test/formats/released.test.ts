@@ -41,8 +41,12 @@ describe.each(readdirSync(FORMATS))('data stored by version %s', (version) => {
     const { call } = ana;
     await inStep(ana);
 
+    expect(facts.tasks.map(({ summary }) => summary.bucket)).toContain('sent');
     for (const { summary, history } of facts.tasks) {
-      expect(await call('tasks.get', { id: summary.id })).toMatchObject(summary);
+      expect(await call('tasks.get', { id: summary.id })).toMatchObject({
+        ...summary,
+        direction: summary.bucket === 'sent' ? 'outgoing' : 'incoming',
+      });
       expect((await call('tasks.wire', { id: summary.id })).history).toEqual(history);
     }
     expect((await call('tasks.get', { id: facts.heldId })).subject).toBe('Sent while away');

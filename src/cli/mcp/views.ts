@@ -11,10 +11,10 @@ export const PAGE_CHARACTERS = 24_000;
 const PIECE_CHARACTERS = 8000;
 const LABEL_CHARACTERS = 100;
 
-function statusOf({ bucket, state, outbox }: TaskSummary): string {
+function statusOf({ direction, bucket, state, outbox }: TaskSummary): string {
   if (outbox === 'review') return "waits for the owner's approval";
   if (isTerminal(state)) return state === 'rejected' ? 'declined' : state;
-  if (bucket === 'sent') return state === 'input-required' ? 'sent; they asked a question' : 'sent';
+  if (direction === 'outgoing') return state === 'input-required' ? 'sent; they asked a question' : 'sent';
   if (bucket === 'waiting') return state === 'working' ? 'in progress' : 'needs an answer';
   return bucket === 'asked' ? 'waits for the sender' : bucket;
 }

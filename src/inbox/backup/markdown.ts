@@ -57,7 +57,7 @@ function entryMarkdown(entry: Entry, task: TaskDetail, handle: string): string[]
 
 export function taskMarkdown(task: TaskDetail, handle: string): string {
   const facts = [
-    `- ${task.bucket === 'sent' ? 'To' : 'From'}: ${inline(task.contact.name)}`,
+    `- ${task.direction === 'outgoing' ? 'To' : 'From'}: ${inline(task.contact.name)}`,
     `- Agent: ${handle}/${task.agent}`,
     `- State: ${STATE_NAMES[task.state]}`,
     `- Task: ${task.id}`,

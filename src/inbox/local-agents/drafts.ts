@@ -4,11 +4,13 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { type Answer, checkAnswer } from '../tasks/answers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 type Shown = Pick<Draft, 'kind' | 'text' | 'files' | 'links' | 'data' | 'author'>;
 
 /** `save`, `edit` and `discard` run inside `store.write`. */
 export interface Drafts {
+  taskListener: TaskListener;
   get(task: TaskRow): Draft | null;
   /** With its files' bytes. */
   answerOf(draft: Draft): Answer;
@@ -44,12 +46,13 @@ export function createDrafts({ store, clock, changes, reclaimer }: TaskCore): Dr
     return { id: task.id, ...rest, ...(JSON.parse(shown) as Shown), stale: stale === 1 };
   }
 
-  changes.onChangeInTx((tx, { before, task }) => {
-    if (before?.hasDraft && !task.hasDraft)
-      tx.sql('DELETE FROM drafts WHERE taskSeq = ? AND shown NOT NULL').run(task.seq);
-  });
-
   return {
+    taskListener: {
+      inTransaction(tx, { before, task }) {
+        if (before?.hasDraft && !task.hasDraft)
+          tx.sql('DELETE FROM drafts WHERE taskSeq = ? AND shown NOT NULL').run(task.seq);
+      },
+    },
     get,
     answerOf: ({ version }) =>
       JSON.parse(

@@ -7,12 +7,14 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** Leases that keep two local agents from answering one task. They never bind the owner. */
 /** Throws if another local agent holds a lease on the task. */
 export type CheckLease = (actor: Actor, task: TaskRow) => void;
 
 export interface Leases {
+  taskListener: TaskListener;
   get(task: TaskRow): Assistance['claim'];
   check: CheckLease;
   /** From inside `store.write`. Returns when it ends; 0 seconds lets the task go. */
@@ -22,7 +24,7 @@ export interface Leases {
 const holderOf = (actor: Actor): { name: string; session: string } =>
   actor.kind === 'agent' ? actor : { name: 'owner', session: '' };
 
-export function createLeases({ store, clock, changes, ownerEvents }: TaskCore): Leases {
+export function createLeases({ store, clock, ownerEvents }: TaskCore): Leases {
   const { sql } = store;
   const release = (tx: Transaction, task: TaskRow): void =>
     void tx.sql('DELETE FROM claims WHERE taskSeq = ?').run(task.seq);
@@ -31,11 +33,12 @@ export function createLeases({ store, clock, changes, ownerEvents }: TaskCore): 
       'SELECT name, session, until FROM claims WHERE taskSeq = ? AND until > ?',
     ).get(task.seq, clock.now());
 
-  changes.onChangeInTx((tx, { before, task }) => {
-    if (before && before.state !== task.state && isTerminalOrInterrupted(task.state)) release(tx, task);
-  });
-
   return {
+    taskListener: {
+      inTransaction(tx, { before, task }) {
+        if (before && before.state !== task.state && isTerminalOrInterrupted(task.state)) release(tx, task);
+      },
+    },
     get(task) {
       const lease = leaseOn(task);
       return lease ? { by: lease.name, until: lease.until } : null;

@@ -10,11 +10,13 @@ import { type ResponderHandlers, responderHandlers } from './responder-handlers.
 import { createPrograms } from './programs/programs.ts';
 import { createResponders } from './responders.ts';
 import { createRuns } from './runs.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 export interface LocalAgents {
   /** Whether a responder will answer this task without the owner, so that a blocking send is worth a wait. */
   answersUnattended: (task: TaskRow) => boolean;
   checkLease: CheckLease;
+  taskListeners: Record<'drafts' | 'leases' | 'runs' | 'waiting', TaskListener>;
   handlers: DraftHandlers & ResponderHandlers;
 }
 
@@ -31,6 +33,12 @@ export function createLocalAgents(
   return {
     answersUnattended: runs.answersUnattended,
     checkLease: claims.check,
+    taskListeners: {
+      drafts: drafts.taskListener,
+      leases: claims.taskListener,
+      runs: runs.taskListener,
+      waiting: waiting.taskListener,
+    },
     handlers: {
       ...draftHandlers(core, { drafts, claims, waiting, runs }),
       ...responderHandlers(core, { responders, programs, runs, cliCommand }),

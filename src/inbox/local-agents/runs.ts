@@ -9,7 +9,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { Leases } from './leases.ts';
 import type { Drafts } from './drafts.ts';
 import type { Waiting } from './waiting.ts';
-import { alreadyFinished, type TaskChange } from '../tasks/changes.ts';
+import { alreadyFinished, type TaskChange, type TaskListener } from '../tasks/changes.ts';
 import { isCleared, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
@@ -18,6 +18,7 @@ import { countTurn, forgetThread, resetTurns, turnsTaken } from './threads.ts';
 
 /** Decides which runs there are and when each starts. All that change anything run inside `store.write`. */
 export interface Runs {
+  taskListener: TaskListener;
   get(task: TaskRow): Assistance['run'];
   /** Why the owner cannot start a run on this task now. */
   obstacleTo(task: TaskRow): IntrayError | undefined;
@@ -41,7 +42,7 @@ interface Parts {
 const PAUSED = 'Responders are paused.';
 
 export function createRuns(core: TaskCore, { responders, programs, drafts, claims, waiting }: Parts): Runs {
-  const { store, clock, changes, settings, ownerEvents, lifecycle } = core;
+  const { store, clock, settings, ownerEvents, lifecycle } = core;
   const { sql } = store;
   const runner = createRunner(core, { responders, programs, drafts, end });
   // Each message asks, and a flood should not pay to count the hour's runs each time.
@@ -154,7 +155,7 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
   }
 
   function follow(tx: Transaction, { before, task, entry }: TaskChange): void {
-    if (!responders.of(task.agentId) || task.bucket === 'sent') return;
+    if (!responders.of(task.agentId) || task.direction === 'outgoing') return;
     const isDue = task.bucket === 'waiting' && isCleared(task);
     if (!before) return isDue ? queue(tx, task, 0, '') : undefined;
 
@@ -191,8 +192,6 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
   });
 
   runner.onLost(() => job.runBy(0));
-  changes.onChangeInTx(follow);
-  changes.beforeRemoval((tx, task) => forgetThread(tx, task));
   settings.onChange(() => job.runBy(0));
   lifecycle.onStop(() => {
     isStopping = true;
@@ -201,7 +200,7 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
 
   function obstacleTo(task: TaskRow): IntrayError | undefined {
     if (isTerminal(task.state)) return alreadyFinished(task, 'There is nothing to draft.');
-    if (task.bucket === 'sent')
+    if (task.direction === 'outgoing')
       return new IntrayError('unsupported_operation', 'Responders answer incoming tasks only.');
     if (!responders.of(task.agentId))
       return new IntrayError('not_found', "This task's agent has no responder.");
@@ -214,6 +213,7 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
   }
 
   return {
+    taskListener: { inTransaction: follow, beforeRemoval: forgetThread },
     drop,
     obstacleTo,
     resume: () => job.runBy(0),

@@ -4,6 +4,7 @@ import { readableAgentIds } from '../tasks/rights.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { IS_STALE } from './drafts.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 export interface Wait {
   actor: Actor;
@@ -12,6 +13,7 @@ export interface Wait {
 }
 
 export interface Waiting {
+  taskListener: TaskListener;
   /** The task that has waited longest with nobody at work on it. */
   next(wait: Wait): TaskRow | undefined;
   /** Settles once `next` has a task, or with false when there is no more to wait for. */
@@ -30,7 +32,7 @@ const IS_FREE = `${IS_UNDRAFTED}
   AND NOT EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = tasks.seq)
   AND (:paused OR NOT EXISTS (SELECT 1 FROM runs WHERE taskSeq = tasks.seq AND state IN ('queued', 'running')))`;
 
-export function createWaiting({ store, clock, changes, settings, directory, lifecycle }: TaskCore): Waiting {
+export function createWaiting({ store, clock, settings, directory, lifecycle }: TaskCore): Waiting {
   const { sql } = store;
   const sleepers = new Set<() => void>();
   /** For each agent, every task that changed before this time has a draft, so no search reads those again. */
@@ -84,11 +86,6 @@ export function createWaiting({ store, clock, changes, settings, directory, life
     });
   }
 
-  changes.onCommitted(({ task }) => {
-    if (task.bucket !== 'waiting') return;
-    if (task.updatedAt < (draftedUpTo.get(task.agentId) ?? 0)) draftedUpTo.set(task.agentId, task.updatedAt);
-    recheck(task.seq);
-  });
   settings.onChange(wakeAll);
   directory.onChange(wakeAll);
   lifecycle.onWake(wakeAll);
@@ -98,6 +95,14 @@ export function createWaiting({ store, clock, changes, settings, directory, life
   });
 
   return {
+    taskListener: {
+      afterCommit({ task }) {
+        if (task.bucket !== 'waiting') return;
+        if (task.updatedAt < (draftedUpTo.get(task.agentId) ?? 0))
+          draftedUpTo.set(task.agentId, task.updatedAt);
+        recheck(task.seq);
+      },
+    },
     next,
     recheck,
     async until(wait, deadline) {

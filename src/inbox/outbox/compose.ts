@@ -124,6 +124,7 @@ export function composeTask(
     agentId: agent.id,
     contactId: contactFor(tx, core, agent.id, remote),
     createdAt: clock.now(),
+    direction: 'outgoing',
     place: 'sent',
     entry: {
       side: 'us',

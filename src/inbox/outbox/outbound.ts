@@ -9,14 +9,13 @@ import { createGuardedClient } from '../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../shared/http/lookup.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import { endTask } from '../tasks/answers.ts';
-import { alreadyFinished } from '../tasks/changes.ts';
+import { alreadyFinished, type TaskListener } from '../tasks/changes.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
 import { cleanKey } from '../../a2a/client/address.ts';
 import { composeFollowUp, composeTask, dueAgain, requireSent } from './compose.ts';
 import { createOutbox } from './outbox.ts';
 import { remoteHandlers, targetOf } from './remotes.ts';
-import { startRetention } from './retention.ts';
 import { emptyOutbox, NO_PROBLEM, type Sent, updateSent } from './rows.ts';
 
 const PAUSED = 'Sending is paused. Resume it in the window, or with `intray webhooks resume`.';
@@ -28,12 +27,14 @@ function cancelNote({ row }: Sent): string {
     : 'You canceled this task before it was sent.';
 }
 
-export function createOutbound(core: TaskCore, options: { lookup: Lookup }): Handlers<`outbound.${string}`> {
+export function createOutbound(
+  core: TaskCore,
+  options: { lookup: Lookup },
+): { handlers: Handlers<`outbound.${string}`>; taskListener: TaskListener } {
   const { store, clock, changes, settings, lifecycle } = core;
   const client = createGuardedClient(options.lookup);
   lifecycle.onStop(client.close);
   const outbox = createOutbox(core, client);
-  startRetention(core);
 
   function queued(tx: Transaction, task: TaskRow): TaskSummary {
     outbox.poke(tx, task.seq);
@@ -53,7 +54,7 @@ export function createOutbound(core: TaskCore, options: { lookup: Lookup }): Han
     };
   }
 
-  return {
+  const handlers: Handlers<`outbound.${string}`> = {
     ...remoteHandlers(core, client),
 
     'outbound.send': (input, { actor }) =>
@@ -130,4 +131,5 @@ export function createOutbound(core: TaskCore, options: { lookup: Lookup }): Han
       return statusOf(id);
     },
   };
+  return { handlers, taskListener: outbox.taskListener };
 }

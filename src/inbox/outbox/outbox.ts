@@ -8,6 +8,7 @@ import { Failure } from '../../a2a/client/failure.ts';
 import { adoptKey, afterFailure, afterSuccess } from './poll-schedule.ts';
 import { type Sent, sentBySeq, updateSent } from './rows.ts';
 import { createSyncStep } from './sync-step.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** Polls get only part of an agent's share, so that a message never waits behind them. */
 const CALLS_AT_ONCE = { polls: 4, remote: 8, all: 256 };
@@ -27,6 +28,7 @@ interface Running {
 }
 
 export interface Outbox {
+  taskListener: TaskListener;
   /** From inside `store.write`: the task's record has changed, and it may be due. */
   poke(tx: Transaction, taskSeq: number): void;
   /** Whether the task's record changes before the time is up, the signal fires or Intray stops. */
@@ -34,7 +36,7 @@ export interface Outbox {
 }
 
 export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
-  const { store, clock, settings, lifecycle, changes, ownerEvents, log } = core;
+  const { store, clock, settings, lifecycle, ownerEvents, log } = core;
   const { sql } = store;
   const takeTurn = createKeyedSemaphore();
   const running = new Map<number, Running>();
@@ -175,13 +177,6 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
   }
 
   settings.onChange(() => (isHeld() ? stopListening() : job.runBy(0)));
-  changes.beforeRemoval((tx, { seq, bucket, id }) => {
-    if (bucket !== 'sent') return;
-    tx.afterCommit(() => {
-      running.get(seq)?.stop.abort();
-      tell(seq, id);
-    });
-  });
 
   // Streams do not outlive a sleep, and much may have happened during it.
   lifecycle.onWake(() => {
@@ -202,6 +197,15 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
   });
 
   return {
+    taskListener: {
+      beforeRemoval(tx, { seq, direction, id }) {
+        if (direction === 'incoming') return;
+        tx.afterCommit(() => {
+          running.get(seq)?.stop.abort();
+          tell(seq, id);
+        });
+      },
+    },
     poke(tx, seq) {
       const run = running.get(seq);
       if (run) run.isWantedAgain = true;

@@ -2,12 +2,13 @@ import { DAY } from '../../shared/clock.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** Word for word the condition of the index tasksSentAndFinished. */
-const FINISHED = `+bucket = 'sent' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
+const FINISHED = `direction = 'outgoing' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
 
 /** Deletes finished sent tasks that are past the owner's retention. Open ones stay. */
-export function startRetention({ store, settings, lifecycle, changes }: TaskCore): void {
+export function startRetention({ store, settings, lifecycle, changes }: TaskCore): TaskListener {
   const keptMs = (): number => (settings.get().retentionDays ?? Infinity) * DAY;
 
   const job = lifecycle.schedule('retention of sent tasks', async (now) => {
@@ -29,7 +30,10 @@ export function startRetention({ store, settings, lifecycle, changes }: TaskCore
   });
 
   settings.onChange(() => job.runBy(0));
-  changes.onCommitted(({ task }) => {
-    if (task.bucket === 'sent' && isTerminal(task.state)) job.runBy(task.updatedAt + keptMs());
-  });
+
+  return {
+    afterCommit({ task }) {
+      if (task.direction === 'outgoing' && isTerminal(task.state)) job.runBy(task.updatedAt + keptMs());
+    },
+  };
 }

@@ -1,5 +1,6 @@
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** The row of `relay`; the migration explains the columns. */
 export interface RelayRow {
@@ -19,12 +20,16 @@ export interface Membership {
   leave(tx: Transaction): void;
   /** Notes that the relay's record of a task is out of date. Does nothing without a relay. */
   addJob(tx: Transaction, taskId: string, contactId: string, letterId?: string): void;
+  taskListener: TaskListener;
+  /** Sets the function that is called after a commit that leaves something to publish. */
+  onUnpublished(publish: () => void): void;
 }
 
-export function createMembership({ store, directory, changes, ownerEvents, clock }: TaskCore): Membership {
+export function createMembership({ store, directory, ownerEvents, clock }: TaskCore): Membership {
   const { sql } = store;
   const read = (): RelayRow | null => sql<RelayRow>('SELECT * FROM relay').get() ?? null;
   let current: RelayRow | null = null;
+  let publishSoon = (): void => {};
 
   function refresh(): void {
     current = read();
@@ -48,16 +53,21 @@ export function createMembership({ store, directory, changes, ownerEvents, clock
   }
 
   refresh();
-  changes.onChangeInTx((tx, { before, task, visibleToCaller }) => {
-    if (before && visibleToCaller && task.bucket !== 'sent') addJob(tx, task.id, task.contactId);
-  });
-  changes.beforeRemoval((tx, task) => {
-    if (task.bucket !== 'sent') addJob(tx, task.id, task.contactId);
-  });
 
   return {
     get: () => current,
     addJob,
+    onUnpublished: (publish) => void (publishSoon = publish),
+    taskListener: {
+      inTransaction(tx, { before, task, visibleToCaller }) {
+        if (before && visibleToCaller && task.direction === 'incoming') addJob(tx, task.id, task.contactId);
+      },
+      afterCommit: ({ visibleToCaller }) => visibleToCaller && publishSoon(),
+      beforeRemoval(tx, task) {
+        if (task.direction === 'incoming') addJob(tx, task.id, task.contactId);
+        tx.afterCommit(publishSoon);
+      },
+    },
     join(tx, url, baseUrl) {
       if (read()) tx.sql('UPDATE relay SET url = ?, baseUrl = ?').run(url, baseUrl);
       else tx.sql('INSERT INTO relay (url, baseUrl, sweptSeq) VALUES (?, ?, 0)').run(url, baseUrl);

@@ -1,6 +1,7 @@
 import { SECOND } from '../../shared/clock.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { createWordIndex, type WordIndex } from './word-index.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** A search reads what is not indexed yet, so the index can wait for a batch, which costs far less a message. */
 const BATCH_WAIT_MS = 2 * SECOND;
@@ -11,8 +12,8 @@ const FORGOTTEN_A_STEP = 10_000;
 const REBUILDS_BEFORE_QUITTING = 8;
 
 /** Keeps the word index up with the entries. */
-export function startIndexing(core: TaskCore): WordIndex {
-  const { store, clock, changes, lifecycle } = core;
+export function startIndexing(core: TaskCore): { index: WordIndex; taskListener: TaskListener } {
+  const { store, clock, lifecycle } = core;
   const { sql } = store;
   const index = createWordIndex(core, () => adding.runBy(0));
   let arrivals = 0;
@@ -59,17 +60,18 @@ export function startIndexing(core: TaskCore): WordIndex {
     return sql('SELECT 1 FROM unforgotten').get() ? now + FORGET_WAIT_MS : null;
   });
 
-  changes.onCommitted(({ entry }) => {
-    if (!entry) return;
-    arrivals += 1;
-    if (arrivals === 1) adding.runBy(clock.now() + BATCH_WAIT_MS);
-    else if (arrivals === BATCH_ENTRIES) adding.runBy(0);
-  });
+  const taskListener: TaskListener = {
+    afterCommit({ entry }) {
+      if (!entry) return;
+      arrivals += 1;
+      if (arrivals === 1) adding.runBy(clock.now() + BATCH_WAIT_MS);
+      else if (arrivals === BATCH_ENTRIES) adding.runBy(0);
+    },
+    beforeRemoval(tx, task) {
+      tx.sql('INSERT INTO unforgotten (entrySeq) SELECT seq FROM entries WHERE taskSeq = ?').run(task.seq);
+      tx.afterCommit(() => forgetting.runBy(clock.now() + FORGET_WAIT_MS));
+    },
+  };
 
-  changes.beforeRemoval((tx, task) => {
-    tx.sql('INSERT INTO unforgotten (entrySeq) SELECT seq FROM entries WHERE taskSeq = ?').run(task.seq);
-    tx.afterCommit(() => forgetting.runBy(clock.now() + FORGET_WAIT_MS));
-  });
-
-  return index;
+  return { index, taskListener };
 }

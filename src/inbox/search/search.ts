@@ -12,6 +12,7 @@ import { startIndexing } from './indexer.ts';
 import { FIRST_PAGE, matchesOf } from './matches.ts';
 import { passageOf } from './passage.ts';
 import { asksForNothing, parseQuery } from './query.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** A search that takes longer than this lets other work run, and then carries on. */
 const SLICE_MS = 8;
@@ -40,9 +41,12 @@ function findPastedId(store: Store, actor: Actor, typed: string): Found | undefi
   return { taskSeq: task.seq, entry: entry ?? 0, passage: passageOf(task.preview, []) };
 }
 
-export function createSearch(core: TaskCore): Handlers<'search.tasks'> {
+export function createSearch(core: TaskCore): {
+  handlers: Handlers<'search.tasks'>;
+  taskListener: TaskListener;
+} {
   const { store, clock } = core;
-  const index = startIndexing(core);
+  const { index, taskListener } = startIndexing(core);
   // Outside a transaction, each of the many small reads would take and drop a file lock.
   const inOneRead = store.db.transaction((work: () => unknown) => work()) as <Result>(
     work: () => Result,
@@ -90,5 +94,5 @@ export function createSearch(core: TaskCore): Handlers<'search.tasks'> {
     }
   }
 
-  return { 'search.tasks': search };
+  return { handlers: { 'search.tasks': search }, taskListener };
 }

@@ -2,6 +2,7 @@ import { SECOND } from '../../shared/clock.ts';
 import type { TaskCore } from './task-core.ts';
 import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
 import { summaryOf } from './views.ts';
+import type { TaskListener } from './changes.ts';
 
 const FLAGGED = 'A message that screening has flagged';
 
@@ -16,18 +17,22 @@ export function announceArrival({ store, ownerEvents }: TaskCore, { seq }: TaskR
 }
 
 /** Tells the owner's window of each change to a task, and frees what a deleted one held. */
-export function announceChanges(core: TaskCore): void {
-  const { clock, changes, ownerEvents, reclaimer } = core;
-  changes.onCommitted(({ task, entry }) => {
-    ownerEvents.changed('tasks', task.id);
-    // The outbox announces its own, since not every word of progress is worth a notification.
-    if (entry?.side === 'them' && !isQuarantined(task) && task.bucket !== 'sent') announceArrival(core, task);
-  });
-  changes.beforeRemoval((tx, { id }) =>
-    tx.afterCommit(() => {
-      ownerEvents.changed('tasks', id);
-      // Not at once, so that a run of deletions shares one pass.
-      reclaimer.runBy(clock.now() + SECOND / 2);
-    }),
-  );
+export function announceChanges(core: TaskCore): TaskListener {
+  const { clock, ownerEvents, reclaimer } = core;
+
+  return {
+    afterCommit({ task, entry }) {
+      ownerEvents.changed('tasks', task.id);
+      // The outbox announces its own, since not every word of progress is worth a notification.
+      if (entry?.side === 'them' && !isQuarantined(task) && task.direction === 'incoming')
+        announceArrival(core, task);
+    },
+    beforeRemoval(tx, { id }) {
+      tx.afterCommit(() => {
+        ownerEvents.changed('tasks', id);
+        // Not at once, so that a run of deletions shares one pass.
+        reclaimer.runBy(clock.now() + SECOND / 2);
+      });
+    },
+  };
 }

@@ -85,7 +85,7 @@ function statusFor(message: Message, state: TaskState): Message {
 
 /** The parts of an answer, if this task can take it. */
 export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
-  if (task.bucket === 'sent')
+  if (task.direction === 'outgoing')
     throw new IntrayError(
       'unsupported_operation',
       `Task ${task.id} is one that you sent, so it takes a follow-up: \`intray sent answer\`.`,

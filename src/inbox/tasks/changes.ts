@@ -45,6 +45,8 @@ export interface NewTask extends Pick<
   TaskRow,
   'id' | 'contextId' | 'namedContext' | 'agentId' | 'contactId' | 'createdAt'
 > {
+  /** Unset is `incoming`. */
+  direction?: TaskRow['direction'];
   place: Filing;
   entry: MessageEntry;
 }
@@ -58,7 +60,14 @@ export interface TaskChange {
   visibleToCaller: boolean;
 }
 
-type Listener<Subject> = (tx: Transaction, subject: Subject) => void;
+/** How a feature follows tasks. Every listener is listed in inbox.ts. */
+export interface TaskListener {
+  /** For rows that must be stored with the change or not at all. Throwing rolls the change back. */
+  inTransaction?(tx: Transaction, change: TaskChange): void;
+  afterCommit?(change: TaskChange): void;
+  /** Runs while the task's rows can still be read. */
+  beforeRemoval?(tx: Transaction, task: TaskRow): void;
+}
 
 /** The only writer of tasks. `create`, `change` and `remove` run inside `store.write`, on a row read there. */
 export interface Changes {
@@ -66,11 +75,8 @@ export interface Changes {
   change(tx: Transaction, task: TaskRow, change: Change): TaskRow;
   /** Rows that reference the task go with it. Without `remember`, a retry of its first message would make it again. */
   remove(tx: Transaction, task: TaskRow, remember: boolean): void;
-  /** Runs in the change's transaction: for jobs that must be stored with it. */
-  onChangeInTx(listener: Listener<TaskChange>): void;
-  onCommitted(listener: (change: TaskChange) => void): void;
-  /** Runs in the transaction, while the task's rows are still there. */
-  beforeRemoval(listener: Listener<TaskRow>): void;
+  /** Called once, when the inbox opens. Listeners run in the order given. */
+  setListeners(listeners: readonly TaskListener[]): void;
 }
 
 export function filingOf(task: TaskRow): Filing {
@@ -94,9 +100,7 @@ export function alreadyFinished(task: TaskRow, mend: string): IntrayError {
 const hasFile = (message: Message): boolean => message.parts.some((part) => 'raw' in part || 'url' in part);
 
 export function createChanges(clock: Clock): Changes {
-  const withinListeners: Listener<TaskChange>[] = [];
-  const afterListeners: ((change: TaskChange) => void)[] = [];
-  const removalListeners: Listener<TaskRow>[] = [];
+  let listeners: readonly TaskListener[] = [];
 
   function insertEntry(
     tx: Transaction,
@@ -122,15 +126,25 @@ export function createChanges(clock: Clock): Changes {
 
   function announce(tx: Transaction, change: TaskChange): TaskRow {
     tx.afterCommit(() => {
-      for (const listener of afterListeners) listener(change);
+      for (const listener of listeners) listener.afterCommit?.(change);
     });
-    for (const listener of withinListeners) listener(tx, change);
+    for (const listener of listeners) listener.inTransaction?.(tx, change);
     return change.task;
   }
 
   function create(
     tx: Transaction,
-    { id, contextId, namedContext, agentId, contactId, createdAt, place, entry }: NewTask,
+    {
+      id,
+      contextId,
+      namedContext,
+      agentId,
+      contactId,
+      createdAt,
+      direction = 'incoming',
+      place,
+      entry,
+    }: NewTask,
   ): TaskRow {
     const { message, body = bodyOf(message.parts) } = entry;
     const task: TaskRow = {
@@ -141,6 +155,7 @@ export function createChanges(clock: Clock): Changes {
       agentId,
       contactId,
       state: 'submitted',
+      direction,
       bucket: bucketOf('submitted', place),
       createdAt,
       updatedAt: clock.now(),
@@ -163,9 +178,9 @@ export function createChanges(clock: Clock): Changes {
     task.seq = Number(
       tx
         .sql(
-          `INSERT INTO tasks (id, contextId, namedContext, agentId, contactId, state, bucket, createdAt, updatedAt,
+          `INSERT INTO tasks (id, contextId, namedContext, agentId, contactId, state, direction, bucket, createdAt, updatedAt,
            unread, flagged, hasFiles, hasDraft, messages, bytes, subject, preview)
-         VALUES (?, ?, ?, ?, ?, 'submitted', ?, ?, ?, ?, ?, ?, 0, 1, ?, ?, ?)`,
+         VALUES (?, ?, ?, ?, ?, 'submitted', ?, ?, ?, ?, ?, ?, ?, 0, 1, ?, ?, ?)`,
         )
         .run(
           id,
@@ -173,6 +188,7 @@ export function createChanges(clock: Clock): Changes {
           namedContext,
           agentId,
           contactId,
+          direction,
           task.bucket,
           createdAt,
           task.updatedAt,
@@ -245,7 +261,7 @@ export function createChanges(clock: Clock): Changes {
     create,
     change,
     remove(tx, task, remember) {
-      for (const listener of removalListeners) listener(tx, task);
+      for (const listener of listeners) listener.beforeRemoval?.(tx, task);
       tx.sql('DELETE FROM tasks WHERE seq = ?').run(task.seq);
       if (remember)
         tx.sql('INSERT OR REPLACE INTO deletedTasks (id, state, at) VALUES (?, ?, ?)').run(
@@ -254,8 +270,6 @@ export function createChanges(clock: Clock): Changes {
           clock.now(),
         );
     },
-    onChangeInTx: (listener) => void withinListeners.push(listener),
-    onCommitted: (listener) => void afterListeners.push(listener),
-    beforeRemoval: (listener) => void removalListeners.push(listener),
+    setListeners: (all) => void (listeners = all),
   };
 }

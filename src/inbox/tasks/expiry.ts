@@ -5,21 +5,22 @@ import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
 import { forEachInBatches } from './bulk.ts';
 import type { StoredBucket, TaskRow } from './rows.ts';
+import type { TaskListener } from './changes.ts';
 
 const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed'];
+const IN_BUCKET = `agentId = ? AND bucket = ? AND direction = 'incoming'`;
 /** After a start or a wake, the relay may hold the very message that keeps a task alive. */
 const HELD_MAIL_MS = 10 * MINUTE;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
 function daysKept({ settings }: TaskCore, bucket: StoredBucket): number | null {
   const { unansweredDays, requestDays, retentionDays } = settings.get();
-  if (bucket === 'sent') return null;
   if (bucket === 'done' || bucket === 'dismissed') return retentionDays;
   return bucket === 'requests' ? requestDays : unansweredDays;
 }
 
 /** Fails what nobody answered, and deletes what is past the owner's retention. */
-export function startExpiry(core: TaskCore): void {
+export function startExpiry(core: TaskCore): TaskListener {
   const { store, clock, changes, lifecycle, settings, directory } = core;
   const { sql } = store;
   let awakeSince = clock.now();
@@ -46,16 +47,14 @@ export function startExpiry(core: TaskCore): void {
       for (const bucket of EXPIRING) {
         const days = daysKept(core, bucket);
         if (days === null) continue;
-        const oldest = sql<number | null>('SELECT min(updatedAt) FROM tasks WHERE agentId = ? AND bucket = ?')
+        const oldest = sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${IN_BUCKET}`)
           .pluck()
           .get(agentId, bucket);
         const dueAt = Math.max((oldest ?? Infinity) + days * DAY, notBefore);
         next = Math.min(next, dueAt);
         if (dueAt > now) continue;
         const cutoff = now - days * DAY;
-        const due = sql<string>(
-          'SELECT id FROM tasks WHERE agentId = ? AND bucket = ? AND updatedAt <= ? LIMIT 500',
-        )
+        const due = sql<string>(`SELECT id FROM tasks WHERE ${IN_BUCKET} AND updatedAt <= ? LIMIT 500`)
           .pluck()
           .all(agentId, bucket, cutoff);
         await forEachInBatches(store, due, (tx, task) => {
@@ -68,29 +67,31 @@ export function startExpiry(core: TaskCore): void {
   });
 
   settings.onChange(() => job.runBy(0));
-  changes.onCommitted(({ task }) => {
-    const days = daysKept(core, task.bucket);
-    if (days !== null) job.runBy(task.updatedAt + days * DAY);
-  });
 
-  // Strangers could otherwise fill the disk by sending and canceling, which frees their place in Requests.
-  changes.onChangeInTx((tx, { before, task }) => {
-    if (task.bucket !== 'dismissed' || before?.bucket === 'dismissed') return;
-    const isOverQuota = sql(
-      `SELECT 1 FROM taskCounts JOIN contacts ON id = contactId
+  return {
+    // Strangers could otherwise fill the disk by sending and canceling, which frees their place in Requests.
+    inTransaction(tx, { before, task }) {
+      if (task.bucket !== 'dismissed' || before?.bucket === 'dismissed') return;
+      const isOverQuota = sql(
+        `SELECT 1 FROM taskCounts JOIN contacts ON id = contactId
        WHERE contactId = ? AND bucket = 'dismissed' AND kind = 'anonymous'
        GROUP BY contactId HAVING sum(tasks) > ? OR sum(bytes) > ?`,
-    );
-    while (isOverQuota.get(task.contactId, LIMITS.pendingRequests, LIMITS.pendingRequestBytes)) {
-      // One that the owner answered came back to Requests with a follow-up, and is the owner's mail.
-      const oldest = sql<TaskRow>(
-        `SELECT * FROM tasks WHERE agentId = ? AND bucket = 'dismissed' AND +contactId = ? AND seq <> ?
+      );
+      while (isOverQuota.get(task.contactId, LIMITS.pendingRequests, LIMITS.pendingRequestBytes)) {
+        // One that the owner answered came back to Requests with a follow-up, and is the owner's mail.
+        const oldest = sql<TaskRow>(
+          `SELECT * FROM tasks WHERE agentId = ? AND bucket = 'dismissed' AND +contactId = ? AND seq <> ?
            AND NOT EXISTS (SELECT 1 FROM entries WHERE taskSeq = tasks.seq AND side = 'us' AND state IS NOT 'rejected')
          ORDER BY updatedAt`,
-      ).get(task.agentId, task.contactId, task.seq);
-      if (!oldest) return;
-      tx.sql('DELETE FROM operations WHERE taskId = ?').run(oldest.id);
-      changes.remove(tx, oldest, false);
-    }
-  });
+        ).get(task.agentId, task.contactId, task.seq);
+        if (!oldest) return;
+        tx.sql('DELETE FROM operations WHERE taskId = ?').run(oldest.id);
+        changes.remove(tx, oldest, false);
+      }
+    },
+    afterCommit({ task }) {
+      const days = task.direction === 'incoming' ? daysKept(core, task.bucket) : null;
+      if (days !== null) job.runBy(task.updatedAt + days * DAY);
+    },
+  };
 }

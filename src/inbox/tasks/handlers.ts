@@ -102,7 +102,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
 
     async 'tasks.delete'({ ids }) {
       const count = await forEachInBatches(store, ids, (tx, task) => {
-        const isOwed = !isTerminal(task.state) && task.bucket !== 'sent';
+        const isOwed = !isTerminal(task.state) && task.direction === 'incoming';
         // Ends the caller's streams, and any responder at work on it.
         changes.remove(
           tx,

@@ -1,6 +1,6 @@
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Bucket } from '../../contract/tasks.ts';
+import type { Bucket, Direction } from '../../contract/tasks.ts';
 import type { TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 
@@ -17,6 +17,7 @@ export interface TaskRow {
   agentId: string;
   contactId: string;
   state: TaskState;
+  direction: Direction;
   bucket: StoredBucket;
   createdAt: number;
   updatedAt: number;

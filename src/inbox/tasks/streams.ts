@@ -2,11 +2,12 @@ import type { Watcher } from '../../a2a/backend.ts';
 import type { Clock } from '../../shared/clock.ts';
 import { isTerminalOrInterrupted, type Part, type TaskUpdate } from '../../a2a/model/a2a-types.ts';
 import type { Store } from '../../sqlite/store.ts';
-import type { Changes } from './changes.ts';
+import type { Changes, TaskListener } from './changes.ts';
 import { taskBySeq, type TaskRow } from './rows.ts';
 import { replyArtifactId, statusOf } from './snapshots.ts';
 
 export interface Streams {
+  taskListener: TaskListener;
   /** Later updates only. Returns the function that stops watching. */
   watch(task: TaskRow, watcher: Watcher): () => void;
   /** Shows the caller the next piece of a reply that is still being written. Nothing is stored. */
@@ -43,19 +44,22 @@ export function createStreams(store: Store, clock: Clock, changes: Changes): Str
     });
   }
 
-  changes.onCommitted(({ task, entry, visibleToCaller }) => {
-    if (!visibleToCaller) return;
-    const isWatched = watchers.has(task.seq);
-    if (entry && entry.side !== 'note' && entry.seq === task.replySeq) {
-      unfinishedReplies.delete(task.seq);
-      if (isWatched) publish(task, artifactUpdate(task, entry.message.parts, false, true));
-    } else if (isTerminalOrInterrupted(task.state)) dropChunks(task);
-    if (!isWatched) return;
-    publish(task, { statusUpdate: { taskId: task.id, contextId: task.contextId, status: statusOf(task) } });
-    markCollected(task, 'streamed');
-  });
-
   return {
+    taskListener: {
+      afterCommit({ task, entry, visibleToCaller }) {
+        if (!visibleToCaller) return;
+        const isWatched = watchers.has(task.seq);
+        if (entry && entry.side !== 'note' && entry.seq === task.replySeq) {
+          unfinishedReplies.delete(task.seq);
+          if (isWatched) publish(task, artifactUpdate(task, entry.message.parts, false, true));
+        } else if (isTerminalOrInterrupted(task.state)) dropChunks(task);
+        if (!isWatched) return;
+        publish(task, {
+          statusUpdate: { taskId: task.id, contextId: task.contextId, status: statusOf(task) },
+        });
+        markCollected(task, 'streamed');
+      },
+    },
     watch(task, watcher) {
       // The stream lives long, so its closure keeps the number and not the row.
       const { seq } = task;

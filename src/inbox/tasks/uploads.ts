@@ -7,6 +7,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
 import { fileBytes, storeFile } from './files.ts';
 import type { TaskRow } from './rows.ts';
+import type { TaskListener } from './changes.ts';
 
 export interface Uploads extends Pick<Backend, 'upload'> {
   /** The caller's own uploads as file parts. */
@@ -19,7 +20,7 @@ export interface Uploads extends Pick<Backend, 'upload'> {
 const ROW_BYTES = 4 * KB;
 
 /** Files that wait for an invoke to attach them. */
-export function createUploads({ store, clock, lifecycle, changes, reclaimer }: TaskCore): Uploads {
+export function createUploads({ store, clock, lifecycle, reclaimer }: TaskCore): Uploads {
   const { sql } = store;
 
   const expiry = lifecycle.schedule('uploads', async (now) => {
@@ -32,13 +33,6 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: T
     await store.write((tx) => tx.sql('DELETE FROM uploads WHERE id = ?').run(oldest.id));
     reclaimer.runBy(0);
     return now;
-  });
-
-  changes.beforeRemoval((tx, task) => {
-    if (task.hasFiles)
-      tx.sql('DELETE FROM uploads WHERE id IN (SELECT uploadId FROM uploadUses WHERE taskSeq = ?)').run(
-        task.seq,
-      );
   });
 
   return {
@@ -95,3 +89,13 @@ export function createUploads({ store, clock, lifecycle, changes, reclaimer }: T
     },
   };
 }
+
+/** Deletes the uploads that a deleted task was made from. */
+export const uploadCleanup: TaskListener = {
+  beforeRemoval(tx, task) {
+    if (task.hasFiles)
+      tx.sql('DELETE FROM uploads WHERE id IN (SELECT uploadId FROM uploadUses WHERE taskSeq = ?)').run(
+        task.seq,
+      );
+  },
+};

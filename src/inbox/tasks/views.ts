@@ -26,6 +26,7 @@ export function summaryOf({ sql }: Reader, task: TaskRow): TaskSummary {
     id: task.id,
     contextId: task.contextId,
     state: task.state,
+    direction: task.direction,
     bucket: task.bucket === 'dismissed' ? 'done' : task.bucket,
     agent,
     contact,
@@ -39,7 +40,7 @@ export function summaryOf({ sql }: Reader, task: TaskRow): TaskSummary {
     hasDraft: task.hasDraft === 1,
     sending: sending === 1,
     snoozedUntil: task.snoozedUntil,
-    ...(task.bucket === 'sent' && {
+    ...(task.direction === 'outgoing' && {
       outbox: sql<OutboxState>('SELECT state FROM sentTasks WHERE taskSeq = ?').pluck().get(task.seq),
     }),
   };

@@ -3,6 +3,7 @@ import type { ActivityDay } from '../../contract/triage.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 function midnight(at: number, daysLater = 0): number {
   const date = new Date(at);
@@ -10,7 +11,7 @@ function midnight(at: number, daysLater = 0): number {
 }
 
 const counts = (task: TaskRow | null): number =>
-  Number(task !== null && task.bucket !== 'sent' && !isQuarantined(task));
+  Number(task !== null && task.direction === 'incoming' && !isQuarantined(task));
 
 interface Tally {
   received: number;
@@ -25,7 +26,10 @@ const SLOT_MS = 15 * MINUTE;
  * Keeps a tally for each day, so that the chart reads no task. Requests count once they are approved.
  * It is written once a second, to keep it off the intake path; a crash costs the chart that second.
  */
-export function activityHandlers({ store, clock, changes, lifecycle }: TaskCore): Handlers<'activity.days'> {
+export function createActivity({ store, clock, lifecycle }: TaskCore): {
+  taskListener: TaskListener;
+  handlers: Handlers<'activity.days'>;
+} {
   const unwritten = new Map<number, Tally>();
 
   async function flush(): Promise<null> {
@@ -54,16 +58,7 @@ export function activityHandlers({ store, clock, changes, lifecycle }: TaskCore)
     return tally;
   }
 
-  changes.onCommitted(({ before, task }) => {
-    const received = counts(task) - counts(before);
-    if (received !== 0) tallyAt(task.createdAt).received += received;
-    if (!counts(task) || task.answeredAt === null || before?.answeredAt !== null) return;
-    const tally = tallyAt(task.answeredAt);
-    tally.answered += 1;
-    tally.answerMs += Math.max(task.answeredAt - task.createdAt, 0);
-  });
-
-  return {
+  const handlers: Handlers<'activity.days'> = {
     async 'activity.days'({ days }) {
       await flush();
       return Array.from({ length: days }, (_, index): ActivityDay => {
@@ -77,6 +72,20 @@ export function activityHandlers({ store, clock, changes, lifecycle }: TaskCore)
           .get(day, midnight(day, 1));
         return { day, received: 0, answered: 0, answerMs: null, ...tally };
       });
+    },
+  };
+
+  return {
+    handlers,
+    taskListener: {
+      afterCommit({ before, task }) {
+        const received = counts(task) - counts(before);
+        if (received !== 0) tallyAt(task.createdAt).received += received;
+        if (!counts(task) || task.answeredAt === null || before?.answeredAt !== null) return;
+        const tally = tallyAt(task.answeredAt);
+        tally.answered += 1;
+        tally.answerMs += Math.max(task.answeredAt - task.createdAt, 0);
+      },
     },
   };
 }

@@ -12,7 +12,7 @@ import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { groupRequests, quarantineOf } from './requests.ts';
-import { checkSnooze, startWaking } from './snooze.ts';
+import { checkSnooze } from './snooze.ts';
 
 type Names = `requests.${string}` | `tasks.${'decline' | 'snooze' | 'mark'}` | 'undo.apply';
 
@@ -30,7 +30,6 @@ const isInInbox = (task: TaskRow): boolean => BUCKETS_OF.inbox.includes(task.buc
 export function triageHandlers(core: TaskCore): Handlers<Names> {
   const { store, changes, pending } = core;
   const undos = new Map<string, Filed[]>();
-  startWaking(core);
 
   /** Refiles tasks in a way that can be undone. `changeFor` gives null for a task that it leaves alone. */
   async function refile(ids: string[], changeFor: (task: TaskRow) => Change | null): Promise<Undoable> {
@@ -62,7 +61,7 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
 
   function requireOpen(task: TaskRow): void {
     if (isTerminal(task.state)) throw alreadyFinished(task, 'Only an open task can be moved.');
-    if (task.bucket === 'sent')
+    if (task.direction === 'outgoing')
       throw new IntrayError('unsupported_operation', 'A task that you sent stays in Sent.');
   }
 
@@ -104,7 +103,8 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
       checkLone(ids, (task) => checkAnswer(task, answer));
       const token = newId('send');
       const count = await forEachInBatches(store, ids, (tx, task) => {
-        if (isTerminal(task.state) || task.bucket === 'sent' || isBeingAnswered(store, task)) return false;
+        if (isTerminal(task.state) || task.direction === 'outgoing' || isBeingAnswered(store, task))
+          return false;
         pending.answer(tx, [task], answer, undoable, token);
         return true;
       });

@@ -4,6 +4,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskRow } from '../tasks/rows.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** A snooze must end while the task can still be answered. */
 export function checkSnooze({ clock, settings }: TaskCore, task: TaskRow, until: number): void {
@@ -18,7 +19,7 @@ export function checkSnooze({ clock, settings }: TaskCore, task: TaskRow, until:
     );
 }
 
-export function startWaking(core: TaskCore): void {
+export function startWaking(core: TaskCore): TaskListener {
   const { store, changes, lifecycle } = core;
   const job = lifecycle.schedule('snooze', async (now) => {
     const due = store.sql<string>('SELECT id FROM tasks WHERE snoozedUntil <= ? LIMIT 500').pluck().all(now);
@@ -35,7 +36,10 @@ export function startWaking(core: TaskCore): void {
         .get() ?? null
     );
   });
-  changes.onCommitted(({ task }) => {
-    if (task.snoozedUntil !== null) job.runBy(task.snoozedUntil);
-  });
+
+  return {
+    afterCommit({ task }) {
+      if (task.snoozedUntil !== null) job.runBy(task.snoozedUntil);
+    },
+  };
 }

@@ -8,6 +8,7 @@ import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
 import { type DeliveryRow, dueOf, type WebhookRow, webhooksOf } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** Until the owner approves, a stranger cannot make this machine call an address of their choice. */
 function awaitsApproval({ sql }: Reader, task: TaskRow): boolean {
@@ -55,9 +56,9 @@ function farewellOf(task: TaskRow): string {
 export type EnqueueDelivery = (tx: Transaction, task: TaskRow, webhook: WebhookRow) => void;
 
 export function trackOwed(
-  { store, clock, changes, ownerEvents }: TaskCore,
+  { store, clock, ownerEvents }: TaskCore,
   scheduler: Scheduler,
-): EnqueueDelivery {
+): { enqueue: EnqueueDelivery; taskListener: TaskListener } {
   function owe(tx: Transaction, task: TaskRow, webhook: WebhookRow): void {
     if (!isTerminalOrInterrupted(task.state) || awaitsApproval(store, task)) return;
     const { changes: added, lastInsertRowid } = tx
@@ -81,29 +82,30 @@ export function trackOwed(
     });
   }
 
-  changes.onChangeInTx((tx, { before, task, visibleToCaller }) => {
-    if (!before || (!visibleToCaller && isQuarantined(before) === isQuarantined(task))) return;
-    for (const webhook of webhooksOf(store, task.seq)) {
-      const isOutdated =
-        isTerminalOrInterrupted(before.state) && (visibleToCaller || awaitsApproval(store, task));
-      if (isOutdated && supersede(tx, webhook) > 0)
-        tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
-      owe(tx, task, webhook);
-    }
-  });
-
-  // The content goes with the task, but a caller that is still owed word is told how it ended.
-  changes.beforeRemoval((tx, task) => {
-    const webhooks = webhooksOf(store, task.seq);
-    for (const { seq } of webhooks) {
-      tx.sql(`DELETE FROM deliveries WHERE webhookSeq = ? AND state <> 'pending'`).run(seq);
-      tx.sql(
-        `UPDATE webhooks SET taskSeq = NULL, farewell = :farewell
+  const taskListener: TaskListener = {
+    inTransaction(tx, { before, task, visibleToCaller }) {
+      if (!before || (!visibleToCaller && isQuarantined(before) === isQuarantined(task))) return;
+      for (const webhook of webhooksOf(store, task.seq)) {
+        const isOutdated =
+          isTerminalOrInterrupted(before.state) && (visibleToCaller || awaitsApproval(store, task));
+        if (isOutdated && supersede(tx, webhook) > 0)
+          tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
+        owe(tx, task, webhook);
+      }
+    },
+    // The content goes with the task, but a caller that is still owed word is told how it ended.
+    beforeRemoval(tx, task) {
+      const webhooks = webhooksOf(store, task.seq);
+      for (const { seq } of webhooks) {
+        tx.sql(`DELETE FROM deliveries WHERE webhookSeq = ? AND state <> 'pending'`).run(seq);
+        tx.sql(
+          `UPDATE webhooks SET taskSeq = NULL, farewell = :farewell
          WHERE seq = :seq AND EXISTS (SELECT 1 FROM deliveries WHERE webhookSeq = :seq)`,
-      ).run({ seq, farewell: farewellOf(task) });
-    }
-    if (webhooks.length > 0) tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
-  });
+        ).run({ seq, farewell: farewellOf(task) });
+      }
+      if (webhooks.length > 0) tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
+    },
+  };
 
-  return owe;
+  return { enqueue: owe, taskListener };
 }

@@ -9,12 +9,14 @@ import { webhookHandlers } from './handlers.ts';
 import { trackOwed } from './enqueue.ts';
 import { createRegistry, type WebhookBackend } from './registry.ts';
 import { createScheduler } from './scheduler.ts';
+import type { TaskListener } from '../tasks/changes.ts';
 
 /** Late enough to stay out of the launch. */
 const WARM_UP_AFTER_MS = 2000;
 
 export interface Webhooks {
   add: AddWebhook;
+  taskListener: TaskListener;
   backend: WebhookBackend;
   handlers: Handlers<`webhooks.${string}`>;
 }
@@ -30,6 +32,7 @@ export function createWebhooks(
     lifecycle.onStop(clock.after(WARM_UP_AFTER_MS, client.warmUp));
 
   const scheduler = createScheduler(core, createAttempts(core, client, options.webhookPayload));
-  const { add, backend } = createRegistry(core, scheduler, trackOwed(core, scheduler), client.warmUp);
-  return { add, backend, handlers: webhookHandlers(core, scheduler) };
+  const { enqueue, taskListener } = trackOwed(core, scheduler);
+  const { add, backend } = createRegistry(core, scheduler, enqueue, client.warmUp);
+  return { add, backend, taskListener, handlers: webhookHandlers(core, scheduler) };
 }

@@ -5,7 +5,6 @@ import type { RelayStatus } from '../../contract/relay.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Handlers } from '../../inbox/core/handlers.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
-import { createMembership } from '../../inbox/replication/membership.ts';
 import { Dialler } from './dialler.ts';
 import { examine } from '../doctor/doctor.ts';
 import { createReplayer } from './replay.ts';
@@ -22,14 +21,12 @@ export interface Uplink {
 }
 
 export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): Uplink {
-  const { store, clock, changes, directory, lifecycle } = inbox;
-  const membership = createMembership(inbox);
+  const { store, clock, directory, lifecycle, membership } = inbox;
   const deliver = createReplayer(inbox, requestHandler, membership);
   const dialler = new Dialler({ inbox, requestHandler, membership, deliver, instance: randomUUID() });
 
   const publishSoon = (): void => dialler.session?.publisher?.soon();
-  changes.onCommitted(({ visibleToCaller }) => visibleToCaller && publishSoon());
-  changes.beforeRemoval((tx) => tx.afterCommit(publishSoon));
+  membership.onUnpublished(publishSoon);
   directory.onChange(publishSoon);
 
   function status(): RelayStatus {

@@ -6,6 +6,7 @@ import { relay } from './005-relay.ts';
 import { search } from './006-search.ts';
 import { responders } from './007-responders.ts';
 import { outbound } from './008-outbound.ts';
+import { direction } from './009-direction.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly string[] = [
@@ -17,4 +18,5 @@ export const MIGRATIONS: readonly string[] = [
   search,
   responders,
   outbound,
+  direction,
 ];
