@@ -1,17 +1,19 @@
 import type { IntrayError } from '../shared/errors.ts';
 import type { Delivery } from '../contract/webhooks.ts';
-import type { ProtocolVersion, Message, TaskSnapshot, TaskState, TaskUpdate } from './model/a2a-types.ts';
+import type { Message, TaskSnapshot, TaskState, TaskUpdate } from './model/a2a-types.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
+import type { Codec } from './codecs/codec.ts';
 import type { FilePlaceholders } from './codecs/file-placeholders.ts';
 import type { IncomingRequest, ResponseWriter } from './server/http-types.ts';
 
 /** An admitted request. */
-export interface Call {
+export interface RequestContext {
   agent: DirectoryAgent;
   contact: DirectoryContact;
   /** Null for anonymous callers and the owner's JWT. The secret opens the relay's sealed copies. */
   key: { record: DirectoryKey; secret: string } | null;
-  dialect: ProtocolVersion;
+  codec: Codec;
+  replay?: object;
   request: IncomingRequest;
   /** The bytes that came, for the relay to hold. */
   body: Buffer;
@@ -85,26 +87,34 @@ type Awaitable<Value> = Value | Promise<Value>;
 
 /** What stands behind the front: the inbox on the laptop, held mail and sealed copies on the relay. It throws `Refusal`s. */
 export interface Backend {
-  send(call: Call, send: IncomingSend): Awaitable<SendResult>;
-  getTask(call: Call, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
+  send(call: RequestContext, send: IncomingSend): Awaitable<SendResult>;
+  getTask(call: RequestContext, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
   listTasks(
-    call: Call,
+    call: RequestContext,
     query: TaskQuery,
   ): Awaitable<{ tasks: TaskSnapshot[]; nextPageToken: string; totalSize: number }>;
-  cancelTask(call: Call, taskId: string): Awaitable<TaskSnapshot>;
+  cancelTask(call: RequestContext, taskId: string): Awaitable<TaskSnapshot>;
   /** Returns the function that stops watching. */
-  watch(call: Call, taskId: string, watcher: Watcher, historyLength?: number): Awaitable<() => void>;
-  upload(call: Call, file: { name: string; mediaType: string; bytes: Buffer }): Awaitable<{ id: string }>;
+  watch(
+    call: RequestContext,
+    taskId: string,
+    watcher: Watcher,
+    historyLength?: number,
+  ): Awaitable<() => void>;
+  upload(
+    call: RequestContext,
+    file: { name: string; mediaType: string; bytes: Buffer },
+  ): Awaitable<{ id: string }>;
 
-  createWebhook(call: Call, taskId: string, webhook: Webhook): Awaitable<WebhookView>;
-  listWebhooks(call: Call, taskId: string): Awaitable<WebhookView[]>;
-  deleteWebhook(call: Call, taskId: string, webhookId: string): Awaitable<void>;
-  listDeliveries(call: Call, taskId: string, webhookId: string): Awaitable<Delivery[]>;
-  redeliver(call: Call, taskId: string, webhookId: string, deliveryId: string): Awaitable<Delivery>;
+  createWebhook(call: RequestContext, taskId: string, webhook: Webhook): Awaitable<WebhookView>;
+  listWebhooks(call: RequestContext, taskId: string): Awaitable<WebhookView[]>;
+  deleteWebhook(call: RequestContext, taskId: string, webhookId: string): Awaitable<void>;
+  listDeliveries(call: RequestContext, taskId: string, webhookId: string): Awaitable<Delivery[]>;
+  redeliver(call: RequestContext, taskId: string, webhookId: string, deliveryId: string): Awaitable<Delivery>;
 }
 
 export interface RejectedRequest {
-  refusal: IntrayError;
+  error: IntrayError;
   agentId: string | null;
   /** Set when the key is one of the owner's, live or not. */
   keyId: string | null;
@@ -134,3 +144,5 @@ export interface A2aRequestHandler {
   /** Ends every stream, and answers every wait with its task as it stands. */
   close(): void;
 }
+
+export type Call = RequestContext;

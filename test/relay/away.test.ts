@@ -43,7 +43,24 @@ test('a follow-up shows at once, and never hides the answer to it', async () => 
   expect((await bo.get(id)).history).toHaveLength(4);
 });
 
-test('what the copy shows to be wrong is refused at once, and nothing is held', async () => {
+test.each([
+  ['trusted', 'WORKING'],
+  ['screened', 'SUBMITTED'],
+])("a %s contact's follow-up to a working task leaves it %s, live and away", async (trust, state) => {
+  const { ana, wake } = await startRelayedService();
+  const bo = await ana.contact('bo', { screened: trust === 'screened' });
+  const [live, held] = [await bo.send('live'), await bo.send('held')];
+  for (const { id } of [live, held]) await ana.call('tasks.answer', { id, kind: 'update', text: 'On it' });
+  expect(stateOf(await bo.send('and this', { taskId: live.id }))).toBe(state);
+  await ana.stop();
+  expect(stateOf(await bo.get(held.id))).toBe('WORKING');
+  expect(stateOf(await bo.send('and this', { taskId: held.id }))).toBe(state);
+  expect(stateOf(await bo.get(held.id))).toBe(state);
+  await wake();
+  expect(stateOf(await bo.get(held.id))).toBe(state);
+});
+
+test('what the replica shows to be wrong is refused at once, and nothing is held', async () => {
   const { ana, relay } = await startRelayedService();
   const bo = await ana.contact();
   const [open, done] = [await bo.send('open'), await bo.send('done')];
@@ -152,7 +169,7 @@ test('a stream of a task that was deleted meanwhile ends with the reason', async
   expect(taskRecords(relay)).toEqual([]);
 });
 
-test('an anonymous caller can follow its held task by id, and gets no copy of the reply', async () => {
+test('an anonymous caller can follow its held task by id, and gets no replica of the reply', async () => {
   const { ana, relay, publicAddress, wake } = await startRelayedService();
   await ana.stranger();
   await ana.stop();
@@ -186,7 +203,7 @@ test('a file of 20 MB is held and arrives whole, and a large reply is collected 
   expect([artifacts[0].parts[0].raw === base64, history]).toEqual([true, undefined]);
 });
 
-test('a reply too large to publish leaves no stale copy behind', async () => {
+test('a reply too large to publish leaves no stale replica behind', async () => {
   const { ana } = await startRelayedService();
   const bo = await ana.contact();
   const { id } = await bo.send('Send the film');
@@ -205,7 +222,7 @@ test('a reply too large to publish leaves no stale copy behind', async () => {
 test.each([
   ['count', { contactCopies: 3 }],
   ['size', { ownerCopyBytes: 3 * 11 * KB }],
-])('copies keep to their limit of %s, and the newest stay', async (_what, limits) => {
+])('replicas keep to their limit of %s, and the newest stay', async (_what, limits) => {
   const { ana, relay } = await startRelayedService({ limits });
   const bo = await ana.contact();
   const ids = [];

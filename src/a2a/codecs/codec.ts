@@ -14,7 +14,7 @@ export interface SendParams {
 
 /** All that differs between dialects: how parameters are read into the 1.0 form, and results written from it. */
 export interface Codec {
-  dialect: ProtocolVersion;
+  version: ProtocolVersion;
   send: z.ZodType<SendParams>;
   createWebhook: z.ZodType<{ taskId: string; webhook: GivenWebhook }>;
   /** With no id, the task's first webhook is meant. */

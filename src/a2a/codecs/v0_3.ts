@@ -143,7 +143,7 @@ function legacyWebhook({ taskId, id, url, authentication }: WebhookView): object
 }
 
 export const codecV03: Codec = {
-  dialect: '0.3',
+  version: '0.3',
   send: fields({
     message: messageWith(requiredId, part, 'user'),
     configuration: fields({

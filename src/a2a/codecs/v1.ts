@@ -60,7 +60,7 @@ const legacyWebhook = refused(
 const oneWebhook = fields({ taskId: requiredId, id: requiredId });
 
 export const codecV1: Codec = {
-  dialect: '1.0',
+  version: '1.0',
   send: fields({
     message: messageWith(optionalId, part, 'ROLE_USER'),
     configuration: fields({

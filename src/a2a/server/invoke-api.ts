@@ -4,7 +4,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Delivery } from '../../contract/webhooks.ts';
 import { isTerminalOrInterrupted, type Part, type Task, type TaskSnapshot } from '../model/a2a-types.ts';
 import { keyNeeded } from './auth/authorize.ts';
-import type { Backend, Call } from '../backend.ts';
+import type { Backend, RequestContext } from '../backend.ts';
 import {
   fields,
   list,
@@ -15,7 +15,7 @@ import {
   shortText,
 } from '../codecs/fields.ts';
 import { acceptMessage } from './send-message.ts';
-import { type RequestContext, type OperationResult, type Result, result } from './operation-types.ts';
+import { type OperationContext, type OperationResult, type Result, result } from './operation-types.ts';
 
 const invokeParams = fields({
   message: messageText,
@@ -46,7 +46,7 @@ function invokeAnswer({ json, state }: TaskSnapshot): Result {
   return result(JSON.stringify({ reply, ...about, thought: status.message.metadata?.thought }));
 }
 
-export async function invoke(context: RequestContext, given: unknown): Promise<OperationResult> {
+export async function invoke(context: OperationContext, given: unknown): Promise<OperationResult> {
   const { message: text, messageId, contextId, attachments } = parseParams(invokeParams, given);
   const parts = text.trim() === '' ? [] : [{ text }];
   const { task, held } = await acceptMessage(
@@ -79,7 +79,7 @@ async function fileInForm(body: Buffer, contentType: string): Promise<File> {
 
 /** A multipart form, or the bare bytes with `?filename=`. */
 async function uploadedFile(
-  { body, request }: Call,
+  { body, request }: RequestContext,
   query: unknown,
 ): Promise<Parameters<Backend['upload']>[1]> {
   const contentType = request.headers['content-type'] ?? '';
@@ -93,7 +93,7 @@ async function uploadedFile(
 }
 
 export async function upload(
-  { backend, call, isAnonymous }: RequestContext,
+  { backend, call, isAnonymous }: OperationContext,
   given: unknown,
 ): Promise<OperationResult> {
   if (isAnonymous) throw keyNeeded('Only a contact can upload files');
@@ -123,7 +123,7 @@ function deliveryJson(delivery: Delivery): object {
 }
 
 export async function listDeliveries(
-  { backend, call }: RequestContext,
+  { backend, call }: OperationContext,
   given: unknown,
 ): Promise<OperationResult> {
   const { taskId, id } = parseParams(webhookParams, given);
@@ -131,7 +131,10 @@ export async function listDeliveries(
   return result(JSON.stringify({ deliveries: deliveries.map(deliveryJson) }));
 }
 
-export async function redeliver({ backend, call }: RequestContext, given: unknown): Promise<OperationResult> {
+export async function redeliver(
+  { backend, call }: OperationContext,
+  given: unknown,
+): Promise<OperationResult> {
   const { taskId, id, deliveryId } = parseParams(deliveryParams, given);
   return result(JSON.stringify(deliveryJson(await backend.redeliver(call, taskId, id, deliveryId))));
 }

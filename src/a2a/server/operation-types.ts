@@ -2,16 +2,16 @@ import type { TaskSnapshot } from '../model/a2a-types.ts';
 import type { Caller } from './auth/authorize.ts';
 import type { Cost } from './limits/rate-limiter.ts';
 import type { DirectoryIndex } from './auth/directory-index.ts';
-import type { Backend, Call } from '../backend.ts';
+import type { Backend, RequestContext } from '../backend.ts';
 import type { Codec } from '../codecs/codec.ts';
 
-export interface RequestContext {
+export interface OperationContext {
   backend: Backend;
   directoryIndex: DirectoryIndex;
   caller: Caller;
   /** It came with no credentials. Held mail from a forgotten key is filed as anonymous, but did not. */
   isAnonymous: boolean;
-  call: Call;
+  call: RequestContext;
   codec: Codec;
 }
 
@@ -46,7 +46,7 @@ export interface Operation {
   opensStream?: true;
   /** What held mail may still do once its sender is refused. */
   carriesMessage?: true;
-  run(context: RequestContext, params: unknown): Promise<OperationResult>;
+  run(context: OperationContext, params: unknown): Promise<OperationResult>;
 }
 
 export function result(json: string, status = 200): Result {

@@ -10,7 +10,7 @@ import { parseParams } from '../codecs/fields.ts';
 import { invoke, listDeliveries, redeliver, upload } from './invoke-api.ts';
 import { checkedWebhook, acceptMessage } from './send-message.ts';
 import {
-  type RequestContext,
+  type OperationContext,
   type Operation,
   type OperationResult,
   type Result,
@@ -21,13 +21,13 @@ function sendAnswer(task: TaskSnapshot, codec: Codec): Result {
   return result(codec.taskEvent(task));
 }
 
-function sendParams({ call, codec }: RequestContext, given: unknown): SendParams {
+function sendParams({ call, codec }: OperationContext, given: unknown): SendParams {
   const params = parseParams(codec.send, given);
   if (call.body.length > LIMITS.echoedHistoryBytes) params.historyLength ??= 0;
   return params;
 }
 
-async function sendMessage(context: RequestContext, given: unknown): Promise<OperationResult> {
+async function sendMessage(context: OperationContext, given: unknown): Promise<OperationResult> {
   const params = sendParams(context, given);
   const { task, waitMs } = await acceptMessage(context, params);
   if (
@@ -40,20 +40,20 @@ async function sendMessage(context: RequestContext, given: unknown): Promise<Ope
   return { kind: 'wait', taskId: task.id, historyLength: params.historyLength, waitMs, answer: sendAnswer };
 }
 
-async function sendStreamingMessage(context: RequestContext, given: unknown): Promise<OperationResult> {
+async function sendStreamingMessage(context: OperationContext, given: unknown): Promise<OperationResult> {
   const params = sendParams(context, given);
   const { task } = await acceptMessage(context, { ...params, historyLength: 0 });
   if (context.call.request.arrival.held) return sendAnswer(task, context.codec);
   return { kind: 'stream', taskId: task.id, historyLength: params.historyLength, isSubscription: false };
 }
 
-async function getTask({ backend, call, codec }: RequestContext, given: unknown): Promise<OperationResult> {
+async function getTask({ backend, call, codec }: OperationContext, given: unknown): Promise<OperationResult> {
   const { id, historyLength } = parseParams(taskParams, given);
   return result(codec.task(await backend.getTask(call, id, historyLength)));
 }
 
 async function listTasks(
-  { backend, call, isAnonymous }: RequestContext,
+  { backend, call, isAnonymous }: OperationContext,
   given: unknown,
 ): Promise<OperationResult> {
   if (isAnonymous) throw keyNeeded('Only a contact can list tasks');
@@ -67,19 +67,19 @@ async function listTasks(
 }
 
 async function cancelTask(
-  { backend, call, codec }: RequestContext,
+  { backend, call, codec }: OperationContext,
   given: unknown,
 ): Promise<OperationResult> {
   return result(codec.task(await backend.cancelTask(call, parseParams(taskParams, given).id)));
 }
 
-async function subscribeToTask(context: RequestContext, given: unknown): Promise<OperationResult> {
+async function subscribeToTask(context: OperationContext, given: unknown): Promise<OperationResult> {
   if (context.call.request.arrival.held) return getTask(context, given);
   const { id, historyLength } = parseParams(taskParams, given);
   return { kind: 'stream', taskId: id, historyLength, isSubscription: true };
 }
 
-async function createWebhook(context: RequestContext, given: unknown): Promise<OperationResult> {
+async function createWebhook(context: OperationContext, given: unknown): Promise<OperationResult> {
   const { backend, call, codec } = context;
   const { taskId, webhook } = parseParams(codec.createWebhook, given);
   const checked = checkedWebhook(context, webhook, call.request.arrival.nonce, codec.urlField.inCreate);
@@ -87,7 +87,7 @@ async function createWebhook(context: RequestContext, given: unknown): Promise<O
 }
 
 async function getWebhook(
-  { backend, call, codec }: RequestContext,
+  { backend, call, codec }: OperationContext,
   given: unknown,
 ): Promise<OperationResult> {
   const { taskId, id } = parseParams(codec.getWebhook, given);
@@ -101,7 +101,7 @@ async function getWebhook(
 }
 
 async function listWebhooks(
-  { backend, call, codec }: RequestContext,
+  { backend, call, codec }: OperationContext,
   given: unknown,
 ): Promise<OperationResult> {
   const { taskId, pageSize, pageToken } = parseParams(codec.listWebhooks, given);
@@ -117,7 +117,7 @@ async function listWebhooks(
 }
 
 async function deleteWebhook(
-  { backend, call, codec }: RequestContext,
+  { backend, call, codec }: OperationContext,
   given: unknown,
 ): Promise<OperationResult> {
   const { taskId, id } = parseParams(codec.deleteWebhook, given);
@@ -130,13 +130,13 @@ async function getExtendedCard({
   codec,
   isAnonymous,
   directoryIndex,
-}: RequestContext): Promise<OperationResult> {
+}: OperationContext): Promise<OperationResult> {
   if (call.agent.visibility === 'private' && call.contact.kind !== 'owner')
     throw agentNotFound('A private agent shows its card to its owner alone.');
   if (isAnonymous) throw keyNeeded('Only a contact can read the extended card');
   return result(
     JSON.stringify(
-      buildCard(directoryIndex.directory, call.agent, { extended: true, dialect: codec.dialect }),
+      buildCard(directoryIndex.directory, call.agent, { extended: true, dialect: codec.version }),
     ),
   );
 }

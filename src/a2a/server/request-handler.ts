@@ -9,7 +9,7 @@ import { type Cost, RateLimiter } from './limits/rate-limiter.ts';
 import { DirectoryIndex } from './auth/directory-index.ts';
 import { isHiddenFrom, isAnonymousAtNonOpenAgent, maskedError } from './auth/error-masking.ts';
 import { ResponseBufferBudget } from './limits/response-buffer-budget.ts';
-import type { Call, A2aRequestHandler, Tenant } from '../backend.ts';
+import type { RequestContext, A2aRequestHandler, Tenant } from '../backend.ts';
 import type { Binding } from './bindings/binding.ts';
 import { serveCard } from './bindings/card-route.ts';
 import { HttpBinding } from './bindings/http.ts';
@@ -242,7 +242,7 @@ class RequestHandler implements A2aRequestHandler {
       const refusal = isHidden ? maskedError(caller.agent) : cause;
       if (LOGGED_AS_REJECTED.has(refusal.code) || isHidden || (known && refusal.code === 'agent_not_found'))
         tenant.onRejected?.({
-          refusal,
+          error: refusal,
           agentId: (caller?.agent ?? this.#indexOf(directory).agentAt(route.handle, route.slug))?.id ?? null,
           keyId,
           contactId: (known ?? caller)?.contact.id ?? null,
@@ -261,8 +261,8 @@ function callOf(
   { request, codec, placeholders }: RequestState,
   { agent, contact, key }: Caller,
   body: Buffer,
-): Call {
-  return { agent, contact, key, dialect: codec.dialect, request, body, placeholders };
+): RequestContext {
+  return { agent, contact, key, codec, replay: request.arrival.held, request, body, placeholders };
 }
 
 export function createRequestHandler({ clock, log }: { clock: Clock; log: Log }): A2aRequestHandler {

@@ -9,10 +9,10 @@ import type { GivenWebhook, SendParams } from '../codecs/codec.ts';
 import { messageIds, webhookId } from './ids.ts';
 import { lengthOfStrings } from '../codecs/json.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
-import type { RequestContext } from './operation-types.ts';
+import type { OperationContext } from './operation-types.ts';
 
 export function checkedWebhook(
-  { directoryIndex, call }: RequestContext,
+  { directoryIndex, call }: OperationContext,
   given: GivenWebhook,
   occasion: string,
   field: string,
@@ -22,7 +22,7 @@ export function checkedWebhook(
   return { ...given, id: given.id ?? webhookId(directoryIndex.idSecret, occasion, given.url) };
 }
 
-async function isStored({ backend, call }: RequestContext, taskId: string): Promise<boolean> {
+async function isStored({ backend, call }: OperationContext, taskId: string): Promise<boolean> {
   try {
     await backend.getTask(call, taskId, 0);
     return true;
@@ -46,7 +46,7 @@ function checkDataSize({ parts, metadata }: SendParams['message']): void {
 }
 
 export async function acceptMessage(
-  context: RequestContext,
+  context: OperationContext,
   params: SendParams,
   attachments: string[] = [],
 ): Promise<SendResult> {

@@ -26,7 +26,7 @@ export function createRejectedRequestLog({
     unwritten.clear();
     await store.write((tx) => {
       for (const [signature, { event, at, count }] of batch) {
-        const { refusal, ...source } = event;
+        const { error, ...source } = event;
         tx.sql(
           `INSERT INTO refusals (signature, at, count, code, reason, agentId, contactId, keyId, clientAddress) VALUES (:signature, :at, :count, :code, :reason, :agentId, :contactId, :keyId, :clientAddress)
              ON CONFLICT DO UPDATE SET at = :at, count = count + :count, reason = :reason, clientAddress = :clientAddress`,
@@ -35,8 +35,8 @@ export function createRejectedRequestLog({
           signature,
           at,
           count,
-          code: refusal.code,
-          reason: refusal.message.slice(0, REASON_CHARACTERS),
+          code: error.code,
+          reason: error.message.slice(0, REASON_CHARACTERS),
         });
       }
       tx.sql(
@@ -54,8 +54,8 @@ export function createRejectedRequestLog({
     record(event) {
       const at = clock.now();
       // The reason's opening tells "revoked" from "expired"; the rest may quote the caller, and so vary without end.
-      const cause = event.refusal.message.replace(/[\d"“].*/s, '').slice(0, 40);
-      const signature = [event.refusal.code, cause, event.agentId, event.contactId, event.keyId].join(' ');
+      const cause = event.error.message.replace(/[\d"“].*/s, '').slice(0, 40);
+      const signature = [event.error.code, cause, event.agentId, event.contactId, event.keyId].join(' ');
       unwritten.set(signature, { event, at, count: (unwritten.get(signature)?.count ?? 0) + 1 });
       job.runBy(at + SECOND);
     },

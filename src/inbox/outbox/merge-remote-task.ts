@@ -2,6 +2,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
+import { nextState } from '../../a2a/model/transitions.ts';
 import { isTerminal, isTerminalOrInterrupted, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -109,7 +110,7 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rep
   const isStale = report.fingerprint === row.answeredStatus;
   const hasUnsent = nextInOutbox(store, task.seq) !== undefined;
   const isBehind = isStale || (hasUnsent && !isTerminal(report.state));
-  const state = isTerminal(task.state) || isBehind ? task.state : report.state;
+  const state = isBehind ? task.state : nextState(task.state, { reported: report.state });
   const isEnding =
     isTerminalOrInterrupted(state) && (state !== task.state || report.fingerprint !== row.lastStatus);
   const parts = isEnding || hasRoom() ? latest.flatMap(newsIn) : [];

@@ -30,7 +30,7 @@ export function reportDropped(
   if (task?.contactId !== contactId) {
     const { clientAddress } = request.arrival;
     const event = {
-      refusal: new IntrayError(refusal.code, note),
+      error: new IntrayError(refusal.code, note),
       agentId,
       contactId,
       keyId: null,

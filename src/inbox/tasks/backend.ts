@@ -1,7 +1,7 @@
-import type { Backend, Call } from '../../a2a/backend.ts';
+import type { Backend, RequestContext } from '../../a2a/backend.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { CANCELED_TEXT } from '../../a2a/model/new-task.ts';
-import { checkCancel } from '../../a2a/model/transitions.ts';
+import { checkCancel, nextState } from '../../a2a/model/transitions.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import { withOffer } from './key-offers.ts';
@@ -43,7 +43,7 @@ export function createTaskBackend(
   }
 
   function show(
-    call: Call,
+    call: RequestContext,
     task: TaskRow,
     historyLength: number | undefined,
     by: 'fetched' | 'streamed',
@@ -90,11 +90,12 @@ export function createTaskBackend(
     cancelTask: (call, taskId) =>
       store.write((tx) => {
         const task = callersTask(core, call, taskId);
-        if (task.state === 'canceled') return snapshotOf(store, task);
         checkCancel(task);
+        const state = nextState(task.state, 'cancel');
+        if (state === task.state) return snapshotOf(store, task);
         return snapshotOf(
           store,
-          endTask(tx, changes, task, 'canceled', CANCELED_TEXT, 'The sender canceled this task.'),
+          endTask(tx, changes, task, state, CANCELED_TEXT, 'The sender canceled this task.'),
         );
       }),
 

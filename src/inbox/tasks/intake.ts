@@ -1,8 +1,8 @@
-import type { Call, IncomingSend, Webhook } from '../../a2a/backend.ts';
+import type { RequestContext, IncomingSend, Webhook } from '../../a2a/backend.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { withAttribution, defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { checkFollowUp } from '../../a2a/model/transitions.ts';
+import { checkFollowUp, nextState } from '../../a2a/model/transitions.ts';
 import type { Message, TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
@@ -24,10 +24,10 @@ interface Stored {
 export type Received = Stored | { deleted: TaskSnapshot };
 
 /** Stores a webhook in the transaction of the message that brought it. */
-export type AddWebhook = (tx: Transaction, call: Call, task: TaskRow, webhook: Webhook) => void;
+export type AddWebhook = (tx: Transaction, call: RequestContext, task: TaskRow, webhook: Webhook) => void;
 
 /** A caller's own task. Another's looks missing. */
-export function callersTask({ store }: TaskCore, call: Call, id: string): TaskRow {
+export function callersTask({ store }: TaskCore, call: RequestContext, id: string): TaskRow {
   const task = taskById(store, id);
   if (task?.contactId !== call.contact.id) throw noSuchTask(id);
   return task;
@@ -38,7 +38,7 @@ export function createIntake(
   core: TaskCore,
   uploads: Uploads,
   addWebhook: AddWebhook,
-): (tx: Transaction, call: Call, send: IncomingSend) => Received {
+): (tx: Transaction, call: RequestContext, send: IncomingSend) => Received {
   const { store, changes } = core;
   const { sql } = store;
 
@@ -66,7 +66,7 @@ export function createIntake(
     );
   }
 
-  function requireRoomInRequests(call: Call, message: Message, addedTasks: number): void {
+  function requireRoomInRequests(call: RequestContext, message: Message, addedTasks: number): void {
     const pending = sql<{ tasks: number; bytes: number }>(
       `SELECT total(tasks) AS tasks, total(bytes) AS bytes FROM taskCounts WHERE contactId = ? AND bucket = 'requests'`,
     ).get(call.contact.id) ?? { tasks: 0, bytes: 0 };
@@ -82,7 +82,7 @@ export function createIntake(
   }
 
   function entryFor(
-    call: Call,
+    call: RequestContext,
     send: IncomingSend,
     message: Message,
     task: { id: string; contextId: string },
@@ -101,7 +101,7 @@ export function createIntake(
 
   function open(
     tx: Transaction,
-    call: Call,
+    call: RequestContext,
     send: IncomingSend,
     message: Message,
     quarantined: boolean,
@@ -124,7 +124,7 @@ export function createIntake(
 
   function follow(
     tx: Transaction,
-    call: Call,
+    call: RequestContext,
     send: IncomingSend,
     message: Message,
     taskId: string,
@@ -134,14 +134,16 @@ export function createIntake(
     const quarantined = call.contact.trust !== 'trusted' || task.bucket === 'requests';
     if (quarantined) requireRoomInRequests(call, message, task.bucket === 'requests' ? 0 : 1);
     tx.sql('INSERT INTO operations (id, taskId) VALUES (?, ?)').run(send.operationId, task.id);
+    const state = nextState(task.state, quarantined ? 'screened-follow-up' : 'follow-up');
     return changes.change(tx, task, {
-      to: task.state === 'working' && !quarantined ? undefined : { state: 'submitted', status: null },
+      // A task that is still working keeps its progress message.
+      to: state === 'working' ? undefined : { state, status: null },
       entry: entryFor(call, send, message, task),
       place: quarantined ? 'requests' : 'inbox',
     });
   }
 
-  function accept(tx: Transaction, call: Call, send: IncomingSend): Stored {
+  function accept(tx: Transaction, call: RequestContext, send: IncomingSend): Stored {
     const attached = send.attachments.length > 0 ? uploads.partsFor(call, send.attachments) : undefined;
     const message = attached
       ? { ...send.message, parts: [...send.message.parts, ...attached] }
@@ -155,7 +157,7 @@ export function createIntake(
   /** The relay acknowledged this mail, so it is kept where the owner can see it and no local agent can. */
   function keepRefused(
     tx: Transaction,
-    call: Call,
+    call: RequestContext,
     send: IncomingSend,
     reason: string,
     isFinal: boolean,
@@ -179,7 +181,7 @@ export function createIntake(
     return { task: changes.change(tx, task, { entry: { side: 'note', note } }) };
   }
 
-  function acceptOrKeep(tx: Transaction, call: Call, send: IncomingSend): Stored {
+  function acceptOrKeep(tx: Transaction, call: RequestContext, send: IncomingSend): Stored {
     if (send.refused)
       return keepRefused(tx, call, send, send.refused.reason, send.refused.cause === 'refused');
     try {

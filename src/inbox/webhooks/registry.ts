@@ -1,5 +1,5 @@
 // What callers may do with the webhooks of their own tasks.
-import type { Backend, Call, Webhook, WebhookView } from '../../a2a/backend.ts';
+import type { Backend, RequestContext, Webhook, WebhookView } from '../../a2a/backend.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Transaction } from '../../sqlite/store.ts';
@@ -17,7 +17,7 @@ export type WebhookBackend = Pick<
 
 export interface Registry {
   /** From inside `store.write`. One with the same id is replaced. */
-  add(tx: Transaction, call: Call, task: TaskRow, webhook: Webhook): WebhookRow;
+  add(tx: Transaction, call: RequestContext, task: TaskRow, webhook: Webhook): WebhookRow;
   backend: WebhookBackend;
 }
 
@@ -27,7 +27,11 @@ function viewOf({ id, taskId, url, scheme }: WebhookRow): WebhookView {
   return { id, taskId, url, ...(scheme !== null && { authentication: { scheme } }) };
 }
 
-function rowFor(call: Call, task: TaskRow, { id, url, token, authentication, secret }: Webhook): WebhookRow {
+function rowFor(
+  call: RequestContext,
+  task: TaskRow,
+  { id, url, token, authentication, secret }: Webhook,
+): WebhookRow {
   return {
     seq: 0,
     taskSeq: task.seq,
@@ -35,7 +39,7 @@ function rowFor(call: Call, task: TaskRow, { id, url, token, authentication, sec
     taskId: task.id,
     contactId: task.contactId,
     keyId: call.key?.record.id ?? null,
-    dialect: call.dialect,
+    dialect: call.codec.version,
     url,
     token: token ?? null,
     scheme: authentication?.scheme ?? null,
@@ -67,14 +71,14 @@ export function createRegistry(
     tx.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
   }
 
-  function add(tx: Transaction, call: Call, task: TaskRow, given: Webhook): WebhookRow {
+  function add(tx: Transaction, call: RequestContext, task: TaskRow, given: Webhook): WebhookRow {
     const webhook = rowFor(call, task, given);
     const others = webhooksOf(store, task.seq);
     const namesake = others.find(({ id }) => id === webhook.id);
     if (namesake && SETTINGS.every((name) => namesake[name] === webhook[name])) return namesake;
     const isFull = !namesake && others.length >= LIMITS.webhooksPerTask;
     // Held mail was acknowledged, so it takes the place of the oldest.
-    if (isFull && !call.request.arrival.held)
+    if (isFull && !call.replay)
       throw new IntrayError(
         'invalid_params',
         `A task can have ${LIMITS.webhooksPerTask} webhooks. Delete one to add another.`,

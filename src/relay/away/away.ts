@@ -1,4 +1,4 @@
-import type { Backend, Call, A2aRequestHandler, Tenant, Watcher } from '../../a2a/backend.ts';
+import type { Backend, RequestContext, A2aRequestHandler, Tenant, Watcher } from '../../a2a/backend.ts';
 import { agentNotFound } from '../../a2a/server/auth/authorize.ts';
 import type { Directory } from '../../a2a/directory.ts';
 import { asIntrayError } from '../../a2a/server/error-responses.ts';
@@ -86,7 +86,7 @@ export class Away {
     };
   }
 
-  #resume(handle: string, call: Call, taskId: string, watcher: Watcher): () => void {
+  #resume(handle: string, call: RequestContext, taskId: string, watcher: Watcher): () => void {
     const stopStream = resumeStream(this.#context, this.#live.pass, { handle, call, taskId, watcher });
     const stopReviewing = this.#context.router.listen(handle, () => {
       this.#read(handle).then(

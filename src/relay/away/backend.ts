@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type {
   Backend,
-  Call,
+  RequestContext,
   IncomingSend,
   SendResult,
   Watcher,
@@ -23,8 +23,8 @@ import {
   applyPending,
   hasSeen,
   type PendingChange,
-  noteOf,
-  opened,
+  pendingMessageOf,
+  projectNewTask,
   snapshotOf,
   stateOf,
   type ProjectedTask,
@@ -44,7 +44,7 @@ export interface AwayParts {
   /** Resolves once the node with the laptop's socket, if there is one, knows that the lane has mail. */
   tellOfMail(handle: string, claim: HandleRecord, lane: string): Promise<void>;
   /** Carries a stream on from the laptop once that is back. Returns the function that stops it. */
-  resume(handle: string, call: Call, taskId: string, watcher: Watcher): () => void;
+  resume(handle: string, call: RequestContext, taskId: string, watcher: Watcher): () => void;
 }
 
 /** Serves one request. */
@@ -61,7 +61,7 @@ export class AwayBackend implements Backend {
     this.#directory = directory;
   }
 
-  async send(call: Call, send: IncomingSend): Promise<SendResult> {
+  async send(call: RequestContext, send: IncomingSend): Promise<SendResult> {
     const { operationId, message } = send;
     const taskId = message.taskId ?? operationId;
     const file = this.#fileOf(call, taskId);
@@ -74,19 +74,19 @@ export class AwayBackend implements Backend {
           messages: view.operationIds.length + 2,
           bytes: 0,
         });
-      const note = noteOf(send, call.request.arrival.at, view?.task);
+      const note = pendingMessageOf(call, send, view?.task);
       await this.#hold(call, taskId, { file, note });
-      view = view ? applyPending(view, note) : opened(note);
+      view = view ? applyPending(view, note) : projectNewTask(note);
     }
     this.#justSent = view;
     return { task: snapshotOf(view.task, send.historyLength), waitMs: 0, held: true };
   }
 
-  async getTask(call: Call, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
+  async getTask(call: RequestContext, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
     return snapshotOf((await this.#require(this.#fileOf(call, taskId))).task, historyLength);
   }
 
-  async cancelTask(call: Call, taskId: string): Promise<TaskSnapshot> {
+  async cancelTask(call: RequestContext, taskId: string): Promise<TaskSnapshot> {
     const file = this.#fileOf(call, taskId);
     const view = await this.#require(file);
     const state = stateOf(view.task);
@@ -96,7 +96,12 @@ export class AwayBackend implements Backend {
     return snapshotOf(applyPending(view, note).task);
   }
 
-  async watch(call: Call, taskId: string, watcher: Watcher, historyLength?: number): Promise<() => void> {
+  async watch(
+    call: RequestContext,
+    taskId: string,
+    watcher: Watcher,
+    historyLength?: number,
+  ): Promise<() => void> {
     const { task } = this.#justSent ?? (await this.#require(this.#fileOf(call, taskId)));
     this.#justSent = undefined;
     watcher.task(snapshotOf(task, historyLength));
@@ -104,7 +109,7 @@ export class AwayBackend implements Backend {
   }
 
   async createWebhook(
-    call: Call,
+    call: RequestContext,
     taskId: string,
     { id, url, authentication }: Webhook,
   ): Promise<WebhookView> {
@@ -113,7 +118,7 @@ export class AwayBackend implements Backend {
     return { id, taskId, url, ...(authentication && { authentication: { scheme: authentication.scheme } }) };
   }
 
-  async deleteWebhook(call: Call, taskId: string): Promise<void> {
+  async deleteWebhook(call: RequestContext, taskId: string): Promise<void> {
     await this.#require(this.#fileOf(call, taskId));
     await this.#hold(call, taskId);
   }
@@ -138,7 +143,7 @@ export class AwayBackend implements Backend {
     throw away('sends no webhooks');
   }
 
-  #fileOf(call: Call, taskId: string): SealedTaskRecord {
+  #fileOf(call: RequestContext, taskId: string): SealedTaskRecord {
     return new SealedTaskRecord(this.#parts.context.store, this.#claim.ownerId, call, taskId);
   }
 
@@ -150,7 +155,7 @@ export class AwayBackend implements Backend {
 
   /** The letter goes first: a note without one would tell a retry that there is nothing left to do. */
   async #hold(
-    call: Call,
+    call: RequestContext,
     taskId: string,
     filing?: { file: SealedTaskRecord; note: PendingChange },
   ): Promise<void> {
@@ -182,7 +187,7 @@ export class AwayBackend implements Backend {
   }
 
   /** Follows the storing of a letter. A laptop that connects, or leaves, after this will find it by itself. */
-  async #ensureCollection({ contact }: Call): Promise<void> {
+  async #ensureCollection({ contact }: RequestContext): Promise<void> {
     const { handle } = this.#directory;
     const claim = await readHandleRecord(this.#parts.context.store, handle);
     if (claim?.ownerId !== this.#claim.ownerId) throw takesNoMail();

@@ -1,4 +1,4 @@
-// A task as its caller should see it while the laptop is away: the copy, with the held letters applied.
+// A task as its caller should see it while the laptop is away: its replica, with the held requests applied.
 import {
   withAttribution,
   CANCELED_TEXT,
@@ -6,7 +6,8 @@ import {
   systemMessage,
   submittedStatus,
 } from '../../a2a/model/new-task.ts';
-import type { IncomingSend } from '../../a2a/backend.ts';
+import { nextState } from '../../a2a/model/transitions.ts';
+import type { IncomingSend, RequestContext } from '../../a2a/backend.ts';
 import {
   isTerminal,
   type Message,
@@ -23,7 +24,9 @@ export interface PendingMessage {
   at: number;
   operationId: string;
   contextId: string;
-  /** Left out of the stored note when it is large. The letter has it all. */
+  /** The sender was not trusted at the time, so the laptop will put the task in Requests. */
+  isScreened?: boolean;
+  /** Left out of the stored record when it is large. The held request always has all of it. */
   message?: Message;
 }
 
@@ -33,23 +36,24 @@ export type ProjectedTask = Omit<TaskReplica, 'format'>;
 
 export const stateOf = (task: Task): TaskState => STATES_BY_A2A_NAME[task.status.state];
 
-export function noteOf(
+export function pendingMessageOf(
+  { contact, request }: RequestContext,
   { operationId, message, claimedAgentId }: IncomingSend,
-  at: number,
   task?: Task,
 ): PendingMessage {
   const ids = task ?? { id: operationId, contextId: message.contextId ?? defaultContextId(operationId) };
   const { contextId } = ids;
   return {
     kind: 'message',
-    at,
+    at: request.arrival.at,
     operationId,
     contextId,
+    isScreened: contact.trust !== 'trusted',
     message: withAttribution(message, ids, claimedAgentId),
   };
 }
 
-export function opened({ operationId: id, contextId, at, message }: PendingMessage): ProjectedTask {
+export function projectNewTask({ operationId: id, contextId, at, message }: PendingMessage): ProjectedTask {
   const status = submittedStatus({ id, contextId }, at);
   return { operationIds: [], task: { id, contextId, status, history: message ? [message] : [] } };
 }
@@ -58,30 +62,33 @@ export function hasSeen({ task, operationIds }: ProjectedTask, operationId: stri
   return task.id === operationId || operationIds.includes(operationId);
 }
 
-/** What the laptop will make of the letter. */
-export function applyPending(view: ProjectedTask, note: PendingChange): ProjectedTask {
-  const { task, operationIds } = view;
-  const state = stateOf(task);
-  if (isTerminal(state)) return view;
-  if (note.kind === 'cancel') {
-    const message = systemMessage(task, 'canceled', CANCELED_TEXT);
-    const status = { state: A2A_STATES.canceled, message, timestamp: new Date(note.at).toISOString() };
+/** Predicts the task after the laptop has replayed the held request behind `change`. */
+export function applyPending(projected: ProjectedTask, change: PendingChange): ProjectedTask {
+  const { task, operationIds } = projected;
+  const before = stateOf(task);
+  if (isTerminal(before)) return projected;
+  if (change.kind === 'cancel') {
+    const state = nextState(before, 'cancel');
+    const message = systemMessage(task, state, CANCELED_TEXT);
+    const status = { state: A2A_STATES[state], message, timestamp: new Date(change.at).toISOString() };
     return { operationIds, task: { ...task, status } };
   }
-  if (hasSeen(view, note.operationId)) return view;
-  const status = state === 'working' ? task.status : submittedStatus(task, note.at);
-  const history = task.history && note.message ? [...task.history, note.message] : task.history;
-  return { operationIds: [...operationIds, note.operationId], task: { ...task, status, history } };
+  if (hasSeen(projected, change.operationId)) return projected;
+  const state = nextState(before, change.isScreened ? 'screened-follow-up' : 'follow-up');
+  const status = state === 'working' ? task.status : submittedStatus(task, change.at);
+  const history = task.history && change.message ? [...task.history, change.message] : task.history;
+  return { operationIds: [...operationIds, change.operationId], task: { ...task, status, history } };
 }
 
-export function viewOf(
+/** Null if the relay has neither a replica of the task nor its first message. */
+export function projectTask(
   taskId: string,
-  copy: ProjectedTask | null,
-  notes: PendingChange[],
+  replica: ProjectedTask | null,
+  pending: PendingChange[],
 ): ProjectedTask | null {
-  const first = notes.find((note) => note.kind === 'message' && note.operationId === taskId);
-  const base = copy ?? (first?.kind === 'message' ? opened(first) : null);
-  return base && notes.reduce(applyPending, base);
+  const first = pending.find((change) => change.kind === 'message' && change.operationId === taskId);
+  const base = replica ?? (first?.kind === 'message' ? projectNewTask(first) : null);
+  return base && pending.reduce(applyPending, base);
 }
 
 export function snapshotOf(task: Task, historyLength?: number): TaskSnapshot {

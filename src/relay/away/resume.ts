@@ -1,7 +1,7 @@
 // A stream that began while the laptop was away, carried on by subscribing there in its caller's name.
 import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
-import type { Call, Watcher } from '../../a2a/backend.ts';
+import type { RequestContext, Watcher } from '../../a2a/backend.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
@@ -86,7 +86,12 @@ class AnswerReader implements Outlet {
 export function resumeStream(
   { router, clock }: RelayContext,
   pass: Forward,
-  { handle, call, taskId, watcher }: { handle: string; call: Call; taskId: string; watcher: Watcher },
+  {
+    handle,
+    call,
+    taskId,
+    watcher,
+  }: { handle: string; call: RequestContext; taskId: string; watcher: Watcher },
 ): () => void {
   const { authorization, 'x-agent-api-key': apiKey } = call.request.headers;
   const headers = { authorization, 'x-agent-api-key': apiKey, 'content-type': 'application/json' };

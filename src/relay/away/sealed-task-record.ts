@@ -1,4 +1,4 @@
-import type { Call } from '../../a2a/backend.ts';
+import type { RequestContext } from '../../a2a/backend.ts';
 import { KB } from '../../shared/limits.ts';
 import { taskTag, unsealReplica } from '../../tunnel/task-replica.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
@@ -7,7 +7,7 @@ import { boxSealer, unsealBox } from '../../tunnel/sealing.ts';
 import { contactTasksPrefix } from '../store/store-keys.ts';
 import { modify, type RelayStore } from '../store/store.ts';
 import { bytesOf, recordOf, type TaskRecord } from './records.ts';
-import { type PendingChange, type ProjectedTask, viewOf } from './projected-task.ts';
+import { type PendingChange, type ProjectedTask, projectTask } from './projected-task.ts';
 
 /** Once a task's notes come to this, later ones leave their message out. */
 const NOTES_BYTES = 256 * KB;
@@ -26,7 +26,7 @@ export class SealedTaskRecord {
   readonly #requestBytes: number;
   #derived: KeyPair | undefined;
 
-  constructor(store: RelayStore, ownerId: string, call: Call, taskId: string) {
+  constructor(store: RelayStore, ownerId: string, call: RequestContext, taskId: string) {
     this.#store = store;
     this.#key = contactTasksPrefix(ownerId, call.contact.id) + taskTag(taskId);
     this.#taskId = taskId;
@@ -43,7 +43,7 @@ export class SealedTaskRecord {
     const record = recordOf(await this.#store.get(this.#key));
     const copy = record.copy.length > 0 ? unsealReplica(this.#pair, this.#taskId, record.copy) : undefined;
     const notes = this.#notesIn(record);
-    return notes && copy !== null ? viewOf(this.#taskId, copy ?? null, notes) : null;
+    return notes && copy !== null ? projectTask(this.#taskId, copy ?? null, notes) : null;
   }
 
   /** `recipients` are the contact's live keys, if it has any. */

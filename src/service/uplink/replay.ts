@@ -50,7 +50,13 @@ export function createReplayer(
       // No later try could open it, and it would hold up the mail behind it for ever.
       log.error({ bytes: sealed.length }, 'a held message was damaged at the relay, and cannot be read');
       const refusal = new IntrayError('unavailable', DAMAGED);
-      tenant.onRejected?.({ refusal, agentId: null, contactId: null, keyId: null, clientAddress: null });
+      tenant.onRejected?.({
+        error: refusal,
+        agentId: null,
+        contactId: null,
+        keyId: null,
+        clientAddress: null,
+      });
       return null;
     }
   }

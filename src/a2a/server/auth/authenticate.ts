@@ -2,7 +2,7 @@ import { jwtVerify } from 'jose';
 import { hashKey } from '../../../shared/key-hash.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { HOUR, SECOND } from '../../../shared/clock.ts';
-import type { Call } from '../../backend.ts';
+import type { RequestContext } from '../../backend.ts';
 import type { DirectoryContact } from '../../directory.ts';
 import type { HeaderMap, IncomingRequest } from '../http-types.ts';
 import type { DirectoryIndex } from './directory-index.ts';
@@ -11,7 +11,7 @@ import type { DirectoryIndex } from './directory-index.ts';
 export type Principal =
   | { kind: 'none' }
   | { kind: 'unknown'; isToken: boolean }
-  | { kind: 'known'; contact: DirectoryContact; key: Call['key']; tokenExpiresAt: number | null };
+  | { kind: 'known'; contact: DirectoryContact; key: RequestContext['key']; tokenExpiresAt: number | null };
 
 const JWT = /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/;
 /** The relay's clock may be behind the laptop's, which signs. */

@@ -1,6 +1,6 @@
 // Who may call which agent.
 import { IntrayError } from '../../../shared/errors.ts';
-import type { Call, IncomingSend } from '../../backend.ts';
+import type { RequestContext, IncomingSend } from '../../backend.ts';
 import type { DirectoryAgent, DirectoryContact } from '../../directory.ts';
 import type { Arrival } from '../http-types.ts';
 import type { Principal } from './authenticate.ts';
@@ -9,7 +9,7 @@ import type { DirectoryIndex } from './directory-index.ts';
 export interface Caller {
   agent: DirectoryAgent;
   contact: DirectoryContact;
-  key: Call['key'];
+  key: RequestContext['key'];
   tokenExpiresAt: number | null;
   /** Names the caller's budgets. The owner's secret is in it, so no other owner on a relay can pick the same. */
   quotaKey: string;

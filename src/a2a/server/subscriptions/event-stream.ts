@@ -30,7 +30,7 @@ const writtenUpdates = new WeakMap<TaskUpdate, Partial<Record<ProtocolVersion, s
 function updateJson(codec: Codec, update: TaskUpdate, isFinal: boolean): string | Buffer {
   const written = writtenUpdates.get(update) ?? {};
   writtenUpdates.set(update, written);
-  return (written[codec.dialect] ??= bufferIfLarge(codec.update(update, isFinal)));
+  return (written[codec.version] ??= bufferIfLarge(codec.update(update, isFinal)));
 }
 
 /** A task's changes as server-sent events. */

@@ -2,7 +2,7 @@ import type { IntrayError } from '../../../shared/errors.ts';
 import type { TaskSnapshot, TaskUpdate } from '../../model/a2a-types.ts';
 import type { Caller } from '../auth/authorize.ts';
 import type { ResponseBufferBudget } from '../limits/response-buffer-budget.ts';
-import type { Backend, Call, Watcher } from '../../backend.ts';
+import type { Backend, RequestContext, Watcher } from '../../backend.ts';
 import type { Codec } from '../../codecs/codec.ts';
 import type { FilePlaceholders } from '../../codecs/file-placeholders.ts';
 import type { Framing } from '../error-responses.ts';
@@ -13,7 +13,7 @@ export interface OpenRequest {
   backend: Backend;
   caller: Caller;
   /** With an empty body. */
-  call: Call;
+  call: RequestContext;
   codec: Codec;
   framing: Framing;
   placeholders: FilePlaceholders;
