@@ -25,6 +25,17 @@ test.each([
   expect(screen('See attached.', ['a.txt', fileName])).toMatchObject([{ kind, fileName }]);
 });
 
+test.each([
+  ['shop.example.com', 'help.example.com', false],
+  ['example.co.uk', 'www.example.co.uk', false],
+  ['example.co.uk', 'other.co.uk', true],
+  ['ana.github.io', 'bo.github.io', true],
+  ['ana.fly.dev', 'bo.fly.dev', true],
+  ['10.0.0.1', '10.1.0.1', true],
+])('a link that shows %s and leads to %s is flagged: %s', (shown, real, isFlagged) => {
+  expect(screen(`[https://${shown}](https://${real}/)`, []).length > 0).toBe(isFlagged);
+});
+
 test('passages lie within the text, in order and apart', async () => {
   const piece = fc.oneof(fc.constantFrom(...FLAGGED.map(([, text]) => text)), fc.string({ unit: 'binary' }));
   await fc.assert(

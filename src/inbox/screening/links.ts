@@ -1,5 +1,6 @@
 import { domainToUnicode } from 'node:url';
 import type { Finding } from '../../contract/screening.ts';
+import { registeredDomain } from './public-suffixes.cjs';
 
 const GATE = /\][([]|href|:\/\//i;
 /** Markdown, HTML, Slack and BBCode. */
@@ -19,17 +20,10 @@ const SHOWN_HOST =
 /** Pages here are often named after another site or a package, such as `socket.io`. */
 const CATALOGUES =
   /(?:^|\.)(?:github\.com|gitlab\.com|npmjs\.com|pypi\.org|go\.dev|wikipedia\.org|archive\.org|microsoft\.com)$/;
-/** Suffixes under which each name has another owner. */
-const SHARED_SUFFIX =
-  /\.(?:(?:com?|org|net|gov|ac|edu|ne|or)\.[a-z]{2}|github\.io|(?:pages|workers)\.dev|(?:vercel|netlify|web)\.app|(?:herokuapp|blogspot|amazonaws)\.com)$/;
 
-function siteOf(host: string): string {
-  if (/^[\d.]+$/.test(host)) return host;
-  const name = host.replace(/^www\.|\.$/g, '');
-  return name
-    .split('.')
-    .slice(SHARED_SUFFIX.test(name) ? -3 : -2)
-    .join('.');
+function isSameSite(...hosts: [string, string]): boolean {
+  const [a = '', b = ''] = hosts.map((host) => host.replace(/^www\.|\.$/g, ''));
+  return a === b || registeredDomain(a) === registeredDomain(b);
 }
 
 function hostOf(target: string): string | undefined {
@@ -43,7 +37,7 @@ function mismatchOf(label: string, target: string): string | undefined {
   if (/<img|!\[/i.test(label)) return undefined;
   const [, full, bare] = SHOWN_HOST.exec(label) ?? [];
   const [shown, real] = [hostOf(`https://${full ?? bare ?? ''}`), hostOf(target)];
-  if (!shown || !real || siteOf(shown) === siteOf(real) || (bare && CATALOGUES.test(real))) return undefined;
+  if (!shown || !real || isSameSite(shown, real) || (bare && CATALOGUES.test(real))) return undefined;
   return `A link shows ${shown} but leads to ${real}.`;
 }
 
