@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { extname, join } from 'node:path';
 import { app, type IpcMainInvokeEvent, protocol, session, type WebPreferences } from 'electron';
 
 const SCHEME = 'intray';
@@ -15,6 +16,14 @@ const POLICY = [
   "form-action 'none'",
   "frame-ancestors 'none'",
 ].join('; ');
+
+/** Chromium recognises fonts and raster images by their bytes. */
+const MEDIA_TYPES: Record<string, string> = {
+  '.html': 'text/html',
+  '.js': 'text/javascript',
+  '.css': 'text/css',
+  '.svg': 'image/svg+xml',
+};
 
 export const WEB_PREFERENCES: WebPreferences = {
   sandbox: true,
@@ -52,12 +61,14 @@ export function hardenSession(folder: string): void {
     const urls = ['*://*/*', 'ws://*/*', 'wss://*/*', 'file:///*'];
     defaultSession.webRequest.onBeforeRequest({ urls }, (_, decide) => decide({ cancel: true }));
   }
-  // The newer `protocol.handle` would load Node's fetch at every launch, and pass each byte through this thread.
-  protocol.registerFileProtocol(SCHEME, ({ url }, respond) => {
+  protocol.handle(SCHEME, async ({ url }) => {
     // The parser has resolved every `..`, and the path is never decoded, so it stays inside the folder.
-    const { pathname } = new URL(url);
+    const { host, pathname } = new URL(url);
     const path = join(folder, pathname === '/' ? 'index.html' : pathname);
-    respond({ path, headers: { 'content-security-policy': POLICY } });
+    const body = host === 'app' ? await readFile(path).catch(() => null) : null;
+    const type = MEDIA_TYPES[extname(path)] ?? 'application/octet-stream';
+    const headers = { 'content-type': type, 'content-security-policy': POLICY };
+    return new Response(body, { status: body ? 200 : 404, headers });
   });
 }
 

@@ -60,6 +60,16 @@ test("the app's scheme serves the window's own files alone", async () => {
     paths,
   );
   expect(served).toEqual([true, false, false, false, false]);
+  const [page, otherHost] = await run.app.evaluate(({ net }) =>
+    Promise.all(
+      ['intray://app/', 'intray://other/'].map(async (url) => {
+        const { status, headers } = await net.fetch(url);
+        return { status, policy: headers.get('content-security-policy') };
+      }),
+    ),
+  );
+  expect(page).toEqual({ status: 200, policy: expect.stringContaining("default-src 'none'") });
+  expect(otherHost?.status).toBe(404);
 });
 
 test('only web and mail links open', async () => {
