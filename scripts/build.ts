@@ -7,7 +7,7 @@ const BASE = 'src/{shared,a2a/model,contract}/**/*.*';
 const SERVICE = 'src/{shared,sqlite,contract,a2a,tunnel,inbox,service}/**/*.*';
 
 const SOURCES = {
-  cli: [SERVICE, 'src/{cli,relay}/**/*.*', 'scripts/{intray,runtime}.mjs'],
+  cli: [SERVICE, 'src/{cli,relay}/**/*.*', 'scripts/{intray,node-version}.mjs'],
   main: [SERVICE, 'src/main/**/*.*'],
   preload: [BASE, 'src/preload/**/*.*'],
   renderer: [BASE, 'src/renderer/**/*.*', 'resources/*.*'],

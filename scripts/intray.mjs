@@ -1,35 +1,21 @@
 #!/usr/bin/env node
-// The entry of the built `intray` command. An old Node would crash in SQLite's addon, so it never gets that far.
+// The entry of the built `intray` command. It stops an old Node, which would crash in SQLite's addon.
+// Of the scripts, only this file and node-version.mjs are released.
 import { existsSync } from 'node:fs';
 import module from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { handOver, isNodeRecent, NODE_NEEDED, toolchainFolder } from './runtime.mjs';
+import { isNodeRecent, NODE_NEEDED } from './node-version.mjs';
 
-function runHere() {
-  if (process.env.INTRAY_RERUN) {
-    delete process.env.INTRAY_RERUN;
-    // SIGKILL cannot be passed on. Without this, killing `intray serve` would leave the real one holding the lock.
-    process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-    process.channel?.unref();
-  }
+if (isNodeRecent()) {
   module.enableCompileCache();
   void import('../src/cli/main.ts');
-}
-
-function runOnProvidedNode() {
-  const node = [join(fileURLToPath(import.meta.url), '../../../.toolchain'), toolchainFolder()]
-    .map((folder) => join(folder, 'node/bin/node'))
-    .find(existsSync);
-  if (!node || process.env.INTRAY_RERUN) {
+} else {
+  // This file exists only in a clone, where `npm link` must give a working command on any Node.
+  const linkedCommand = join(fileURLToPath(import.meta.url), '../../../scripts/linked-command.cjs');
+  if (existsSync(linkedCommand)) module.createRequire(import.meta.url)(linkedCommand);
+  else {
     console.error(`${NODE_NEEDED} Install it from https://nodejs.org, or use the desktop app's own command.`);
     process.exit(1);
   }
-  handOver(node, process.argv.slice(1), {
-    env: { ...process.env, INTRAY_RERUN: '1' },
-    stdio: ['inherit', 'inherit', 'inherit', 'ipc'],
-  });
 }
-
-if (isNodeRecent()) runHere();
-else runOnProvidedNode();

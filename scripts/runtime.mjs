@@ -1,14 +1,7 @@
-// Shared by the set-up script and the `intray` command, both of which may be started by an old Node.
+// Helpers for the scripts that start programs. They must run on an old Node too.
 import { spawn } from 'node:child_process';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-
-export const NODE_NEEDED = `Intray needs Node 24 or later (or 22, from 22.19), and this is Node ${process.versions.node}.`;
-
-export function isNodeRecent() {
-  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-  return major >= 24 || (major === 22 && minor >= 19);
-}
 
 /** Where set-up keeps the programs that it provides, for all of a user's clones. */
 export function toolchainFolder() {
@@ -16,7 +9,7 @@ export function toolchainFolder() {
 }
 
 /**
- * Runs a program in this one's place: it gets the terminal and the signals, and its end is ours.
+ * Like `exec`: the program gets the terminal and the signals, and this process exits as it does.
  * @param {string} command
  * @param {string[]} args
  * @param {import('node:child_process').SpawnOptions} [options]

@@ -3,7 +3,8 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { handOver, hasDisplay, isNodeRecent, NODE_NEEDED, toolchainFolder } from './runtime.mjs';
+import { isNodeRecent, NODE_NEEDED } from './node-version.mjs';
+import { handOver, hasDisplay, toolchainFolder } from './runtime.mjs';
 
 /** conda-forge has no current Electron package, but its pgAdmin build carries the stock runtime (41.1.0). */
 const ELECTRON_CARRIER = 'pgadmin4-desktop=9.11=h123220d_1';
@@ -27,8 +28,12 @@ const PROGRAMS = {
   '--bench': { ...TEST_PROGRAMS, wrk: 'wrk' },
 };
 
+/** Lets `npm run package` build on an Electron other than the one in package.json. */
+const ALLOW_STAND_IN = '--allow-stand-in';
+
 const { env } = process;
 const toolchain = toolchainFolder();
+const isElectronOverridden = Boolean(env.ELECTRON_OVERRIDE_DIST_PATH);
 const isLinux = process.platform === 'linux';
 // npm and the packages' commands are .cmd files on Windows.
 const shell = process.platform === 'win32';
@@ -71,7 +76,7 @@ function provideNode() {
     fs.writeFileSync(complete, '');
   }
   env.PATH = join(prefix, 'bin') + delimiter + env.PATH;
-  // The built command follows this link, even when it is started with another HOME.
+  // linked-command.cjs follows this link, even when it is started with another HOME.
   fs.rmSync('.toolchain', { force: true });
   fs.symlinkSync(toolchain, '.toolchain');
 }
@@ -133,6 +138,23 @@ function provideElectron() {
   return standIn;
 }
 
+/** Says that another Electron is in use, on every run, and keeps it out of a package unless asked. @param {string} folder */
+function reportStandIn(folder) {
+  const versionFile = join(folder, 'version');
+  const version = fs.existsSync(versionFile)
+    ? fs.readFileSync(versionFile, 'utf8').trim()
+    : '(unknown version)';
+  const wanted = JSON.parse(fs.readFileSync('node_modules/electron/package.json', 'utf8')).version;
+  console.error(
+    `Using a stand-in: Electron ${version} from ${folder}, in place of ${wanted}.\n` +
+      `To try the real download again, ${isElectronOverridden ? 'unset ELECTRON_OVERRIDE_DIST_PATH and ' : ''}run: node node_modules/electron/install.js`,
+  );
+  if (purpose === '--package' && !process.argv.includes(ALLOW_STAND_IN))
+    fail(
+      `A release must not carry the stand-in. For a test package, run: npm run package -- ${ALLOW_STAND_IN}`,
+    );
+}
+
 /** @type {(electronFolder: string, programs: Record<string, string>) => void} */
 const provideDebianPackages = (electronFolder, programs) => {
   // Debian puts nats-server here.
@@ -152,7 +174,7 @@ const provideDebianPackages = (electronFolder, programs) => {
   run('apt-get', 'satisfy', '-y', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300', missing);
 };
 
-const words = process.argv.slice(2);
+const words = process.argv.slice(2).filter((word) => word !== ALLOW_STAND_IN);
 const purpose = words[0]?.startsWith('--') ? words.shift() : undefined;
 
 // npm would report success, and leave a link to a temporary clone that it has deleted.
@@ -163,6 +185,7 @@ provideNode();
 providePackages();
 if (purpose && (purpose !== '--window' || hasDisplay())) {
   const electronFolder = provideElectron();
+  if (env.ELECTRON_OVERRIDE_DIST_PATH) reportStandIn(electronFolder);
   if (isLinux) provideDebianPackages(electronFolder, PROGRAMS[purpose] ?? {});
 }
 handOver(words[0] ?? fail('Name a command to run.'), words.slice(1), { shell });

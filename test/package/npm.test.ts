@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, globSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -51,6 +51,12 @@ test('the packed command brings no Electron', () => {
   const installed = readdirSync(join(project, 'node_modules'));
   expect(installed).toContain('better-sqlite3');
   expect(installed.filter((name) => name.includes('electron'))).toEqual([]);
+});
+
+test('the packed command holds no set-up code', () => {
+  const scripts = globSync(join(project, 'node_modules/intray/**/*.{js,mjs,ts}'));
+  expect(scripts).toContain(entry);
+  expect(scripts.filter((file) => /toolchain|micromamba/.test(readFileSync(file, 'utf8')))).toEqual([]);
 });
 
 test('outside the checkout it serves, relays and speaks MCP', async () => {
