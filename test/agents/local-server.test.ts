@@ -20,7 +20,12 @@ async function listen() {
 }
 
 /** A server on the official SDK that does what a message's last words say. */
-async function startAgent({ streaming = true, protocolBinding = 'JSONRPC', cardOrigin = '' } = {}) {
+async function startAgent({
+  streaming = true,
+  protocolBinding = 'JSONRPC',
+  cardOrigin = '',
+  path = '/a2a',
+} = {}) {
   const { app, url } = await listen();
   const seen = { messages: [], canceled: [], requests: [] };
   const releases = new Map();
@@ -77,7 +82,7 @@ async function startAgent({ streaming = true, protocolBinding = 'JSONRPC', cardO
   const card = AgentCard.fromJSON({
     name: 'Local',
     capabilities: { streaming },
-    supportedInterfaces: [{ url: `${cardOrigin || url}/a2a`, protocolBinding, protocolVersion: '1.0' }],
+    supportedInterfaces: [{ url: `${cardOrigin || url}${path}`, protocolBinding, protocolVersion: '1.0' }],
   });
   let routes;
   function restart() {
@@ -86,7 +91,7 @@ async function startAgent({ streaming = true, protocolBinding = 'JSONRPC', cardO
     routes = express
       .Router()
       .use('/.well-known/agent-card.json', agentCardHandler({ agentCardProvider: requestHandler }))
-      .use('/a2a', handler({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
+      .use(path, handler({ requestHandler, userBuilder: UserBuilder.noAuthentication }));
   }
   restart();
   app.use(express.json({ type: ['application/json', 'application/a2a+json'] }), (request, response, next) => {
@@ -187,10 +192,22 @@ test("the server gets the sender's text as data, and never their key, webhook or
   expect(second.contextId).toBe(first.contextId);
   expect(third.contextId).not.toBe(first.contextId);
   expect(JSON.stringify(agent.requests)).not.toMatch(new RegExp(`${bo.key}|${id}|secret-|shared-name`));
-  expect(new Set(agent.requests.map(({ headers }) => headers.authorization))).toEqual(
-    new Set(['Bearer own-key']),
-  );
+  const calls = agent.requests.filter(({ path }) => path === '/a2a');
+  expect(new Set(calls.map(({ headers }) => headers.authorization))).toEqual(new Set(['Bearer own-key']));
   expect(elsewhere.requests).toEqual([]);
+});
+
+test("a responder refuses the host's card when that names another path, as sending does", async () => {
+  const billing = await startAgent({ path: '/billing' });
+  const url = `${billing.program.url}/support`;
+  const { call, post, errorOf } = await inboxWith({ kind: 'a2a', url }, { send: true });
+  const tryAt = (at: string) => call('responders.test', { agent: 'main', program: { kind: 'a2a', url: at } });
+  const error = await errorOf((await post('Hello')).id);
+  expect(error).toContain(`No A2A agent was found at ${url}/.`);
+  expect(await tryAt(url)).toMatchObject({ ok: false, detail: error });
+  await expect(call('outbound.card', { address: url })).rejects.toThrow(error);
+  expect(billing.requests.map(({ path }) => path)).not.toContain('/billing');
+  expect(await tryAt(`${billing.program.url}/billing`)).toMatchObject({ ok: true });
 });
 
 test('an A2A 0.3 server answers too', async () => {
@@ -218,7 +235,7 @@ test('an A2A 0.3 server answers too', async () => {
   const tryOut = () => call('responders.test', { agent: 'main', program: { kind: 'a2a', url } });
   expect(await tryOut()).toMatchObject({
     ok: false,
-    detail: `There is no agent card at ${url}/.well-known/agent-card.json.`,
+    detail: expect.stringContaining(`No A2A agent was found at ${url}/.`),
   });
   app.use('/.well-known/agent.json', legacyExpress.agentCardHandler({ agentCardProvider: requestHandler }));
   app.use(

@@ -4,28 +4,29 @@ import { formatBytes, KB, LIMITS, MB } from '../../shared/limits.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { type Clock, MINUTE, SECOND } from '../../shared/clock.ts';
 import type { Json } from '../model/a2a-types.ts';
+import { capBytes } from '../../shared/http/cap-bytes.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { retryAfterMs } from '../../shared/http/network-errors.ts';
 import { responseFailure, connectionFailure, Failure } from './failure.ts';
 
 const MAX_REDIRECTS = 3;
 const MAX_ERROR_BYTES = MB;
-/** More than a request may hold, since an answer has a task's whole history. */
+/** This is more than a request may hold, since a response has a task's whole history. */
 const MAX_RESPONSE_VALUES = 1_000_000;
-const SLOW_UPLINK_BYTES_A_SECOND = 64 * KB;
+const SLOW_UPLOAD_BYTES_A_SECOND = 64 * KB;
 const ESCAPE = 0x1b;
 
-/** How long the other side may say nothing. Some agents do all their work before they answer a send. */
+/** How long an agent may send no bytes. Some agents do all their work before they answer a send. */
 export const TIMEOUT_MS = { card: 15 * SECOND, read: MINUTE, send: 10 * MINUTE, stream: 5 * MINUTE };
 
 export type KeyPlace = { in: 'bearer' | 'basic' } | { in: 'header' | 'query' | 'cookie'; name: string };
 
-/** Who is being called. The key goes to the address's origin and to no other. */
+/** The agent being called. The key goes to the address's origin and to no other. */
 export interface RemoteTarget {
   client: GuardedClient;
   clock: Clock;
   address: string;
-  /** The owner typed the address, so its own host may be private. */
+  /** The owner entered the address, so its host may be private or plain HTTP. */
   isOwnerEntered: boolean;
   key: string | undefined;
   signal: AbortSignal;
@@ -66,7 +67,7 @@ async function followRedirects(
     const next = location && URL.parse(location, url);
     if (!next) return [url, response];
     await response.body?.cancel();
-    // A card may live anywhere that the guard admits. A message goes only where the owner or the card said.
+    // A card may live anywhere that the URL guard allows. A message goes only where the owner or the card said.
     const isFollowed = init.body ? response.status >= 307 && next.origin === url.origin : true;
     if (!isFollowed || hops === MAX_REDIRECTS)
       throw new Failure(
@@ -77,36 +78,9 @@ async function followRedirects(
   }
 }
 
-async function readBody(
-  url: URL,
-  response: Response,
-  maxBytes: number,
-  onBytes: () => void,
-): Promise<Buffer<ArrayBuffer>> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of response.body ?? []) {
-    onBytes();
-    chunks.push(chunk);
-    if ((bytes += chunk.length) > maxBytes)
-      throw new Failure(
-        'unreadable',
-        `The answer from ${url.host} is over the limit of ${formatBytes(maxBytes)}.`,
-      );
-  }
-  return Buffer.concat(chunks);
-}
-
-async function checkedJson(
-  target: RemoteTarget,
-  url: URL,
-  response: Response,
-  maxBytes: number,
-  onBytes: () => void,
-): Promise<Response> {
-  const { ok, status, headers } = response;
-  const wait = retryAfterMs(headers.get('retry-after'), target.clock.now());
-  const bytes = await readBody(url, response, ok ? maxBytes : MAX_ERROR_BYTES, onBytes);
+/** Throws a `Failure` for an error response, and for a body that is not JSON within the limits. */
+function parseResponse(url: URL, { ok, status, headers }: Response, bytes: Buffer, now: number): Json {
+  const wait = retryAfterMs(headers.get('retry-after'), now);
   let body: Json;
   try {
     body = parseJson(bytes, {}, MAX_RESPONSE_VALUES);
@@ -117,11 +91,10 @@ async function checkedJson(
       : new Failure('no-agent', `${url.host} answered with something other than JSON.`);
   }
   if (!ok || (isObject(body) && body.error)) throw responseFailure(url, status, body, wait);
-  // A large answer is not parsed a second time.
-  return Object.assign(new Response(bytes), { json: () => Promise.resolve(body) });
+  return body;
 }
 
-/** Resolves to a stream of events, or to a whole answer in JSON that is within the limits. Anything else is a `Failure`. */
+/** Resolves to a stream of events or a whole JSON response, within the limits. Anything else is a `Failure`. */
 export async function agentFetch(
   target: RemoteTarget,
   first: URL,
@@ -138,26 +111,45 @@ export async function agentFetch(
   }
 
   const signal = AbortSignal.any([target.signal, timeout.signal]);
-  restartTimer(typeof init.body === 'string' ? (init.body.length / SLOW_UPLINK_BYTES_A_SECOND) * SECOND : 0);
+  restartTimer(typeof init.body === 'string' ? (init.body.length / SLOW_UPLOAD_BYTES_A_SECOND) * SECOND : 0);
   try {
     const [url, response] = await followRedirects(target, first, { ...init, signal }, options.keyPlace);
-    const isStream = new Headers(init.headers).get('accept') === 'text/event-stream';
-    if (isStream && response.ok && response.body) {
+    const maxBytes = response.ok ? (options.maxBytes ?? LIMITS.taskBytes) : MAX_ERROR_BYTES;
+    const body = response.body?.pipeThrough(
+      capBytes(
+        maxBytes,
+        () =>
+          new Failure(
+            'unreadable',
+            `The answer from ${url.host} is over the limit of ${formatBytes(maxBytes)}.`,
+          ),
+      ),
+    );
+    // A JSON-RPC server refuses a stream with status 200 and an error in JSON.
+    const isStream =
+      new Headers(init.headers).get('accept') === 'text/event-stream' &&
+      !response.headers.get('content-type')?.includes('json');
+    if (isStream && response.ok && body) {
       target.signal.addEventListener('abort', () => cancelTimer?.(), { once: true });
       const watched = new TransformStream<Uint8Array, Uint8Array>({
         transform(chunk, controller) {
           if (!signal.aborted) restartTimer();
-          // Never valid in JSON, and the SDK prints an event that it cannot parse.
+          // The SDK prints an event that it cannot parse, so keep terminal escapes out. Valid JSON holds none.
           controller.enqueue(chunk.includes(ESCAPE) ? chunk.filter((byte) => byte !== ESCAPE) : chunk);
         },
       });
-      return new Response(response.body.pipeThrough(watched), { headers: [...response.headers] });
+      return new Response(body.pipeThrough(watched), { headers: [...response.headers] });
     }
-    const answer = await checkedJson(target, url, response, options.maxBytes ?? LIMITS.taskBytes, () =>
-      restartTimer(),
-    );
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of body ?? []) {
+      restartTimer();
+      chunks.push(chunk);
+    }
     cancelTimer?.();
-    return answer;
+    const bytes = Buffer.concat(chunks);
+    const json = parseResponse(url, response, bytes, target.clock.now());
+    // The SDK gets the parsed value, so that a large response is not parsed twice.
+    return Object.assign(new Response(bytes), { json: () => Promise.resolve(json) });
   } catch (error) {
     cancelTimer?.();
     throw connectionFailure(error, first);

@@ -1,34 +1,58 @@
-// Another agent, through the official SDK's client, which is loaded on first use.
+// The A2A client of both the outbox and A2A responders. It wraps the official SDK's, which is loaded on first use.
+import type { Artifact, SendMessageRequest, StreamResponse, Task } from '@a2a-js/sdk';
 import { parseJson } from '../codecs/json.ts';
 import { messageOf } from '../../shared/errors.ts';
+import { rootCause } from '../../shared/http/network-errors.ts';
 import type { Message } from '../model/a2a-types.ts';
 import type { Card } from './remote-card.ts';
-import { agentFetch, type RemoteTarget, TIMEOUT_MS } from './agent-fetch.ts';
-import { Failure, quoted } from './failure.ts';
+import { agentFetch, type FetchOptions, type RemoteTarget, TIMEOUT_MS } from './agent-fetch.ts';
+import { connectionFailure, Failure, quoted } from './failure.ts';
 import { readMessage, type RemoteTask, readTask } from './remote-task.ts';
+
+/** The next piece of the reply's text, or the task after an event of this type. Only a completed task has its artifacts. */
+export type SendEvent =
+  | { type: 'chunk'; text: string }
+  | { type: 'task' | 'message' | 'statusUpdate'; task: RemoteTask };
 
 /** Each call rejects with a `Failure`. */
 export interface A2aClient {
   send(message: Message, historyLength: number): Promise<RemoteTask>;
+  /** Only for an agent whose card offers streams. */
+  sendStreaming(message: Message): AsyncGenerator<SendEvent>;
   get(taskId: string, historyLength: number): Promise<RemoteTask>;
   cancel(taskId: string): Promise<RemoteTask>;
-  /** Each status as it comes. Artifacts are left for `get`, which has them whole. */
+  /** Yields each status of the task, without history or artifacts. Use `get` for those. */
   watch(taskId: string): AsyncGenerator<RemoteTask>;
-  /** As 1.0 JSON. */
+  /** Returns the card as A2A 1.0 JSON. */
   extendedCard(): Promise<unknown>;
 }
 
-export async function connect(target: RemoteTarget, { endpoint, keyPlace }: Card): Promise<A2aClient> {
-  const [sdk, { ClientFactory, JsonRpcTransportFactory, RestTransportFactory }] = await Promise.all([
-    import('@a2a-js/sdk'),
-    import('@a2a-js/sdk/client'),
-  ]);
+export const loadSdk = (): Promise<[typeof import('@a2a-js/sdk'), typeof import('@a2a-js/sdk/client')]> =>
+  Promise.all([import('@a2a-js/sdk'), import('@a2a-js/sdk/client')]);
+
+/** Appended text continues the text before it, since servers stream a reply token by token. */
+function mergeArtifact(artifacts: Map<string, Artifact>, artifact: Artifact, append = false): void {
+  const earlier = append && artifacts.get(artifact.artifactId);
+  if (!earlier) return void artifacts.set(artifact.artifactId, artifact);
+  const [last, first] = [earlier.parts.at(-1)?.content, artifact.parts[0]?.content];
+  const continuesText = last?.$case === 'text' && first?.$case === 'text';
+  if (continuesText) last.value += first.value;
+  earlier.parts.push(...artifact.parts.slice(continuesText ? 1 : 0));
+}
+
+/** `overrides` replace the card's place for the key, and the default limits on time and size. */
+export async function connect(
+  target: RemoteTarget,
+  { endpoint, keyPlace }: Card,
+  overrides?: Partial<FetchOptions>,
+): Promise<A2aClient> {
+  const [sdk, { ClientFactory, JsonRpcTransportFactory, RestTransportFactory }] = await loadSdk();
   const { url, binding, dialect, tenant } = endpoint;
   let timeoutMs = TIMEOUT_MS.read;
   const options = {
     legacyCompat: { enabled: true },
     fetchImpl: ((requestUrl: string, init: RequestInit) =>
-      agentFetch(target, new URL(requestUrl), init, { keyPlace, timeoutMs })) as typeof fetch,
+      agentFetch(target, new URL(requestUrl), init, { keyPlace, timeoutMs, ...overrides })) as typeof fetch,
   };
   const transports = [new JsonRpcTransportFactory(options), new RestTransportFactory(options)];
   // The SDK sees only the endpoint that was chosen, so nothing else in a card can steer it.
@@ -39,51 +63,85 @@ export async function connect(target: RemoteTarget, { endpoint, keyPlace }: Card
     }),
   );
 
-  async function call<Result>(patience: number, work: () => Promise<Result>): Promise<Result> {
-    timeoutMs = patience;
+  /** `agentFetch` cannot see what goes wrong inside a stream, so the SDK's errors are translated too. */
+  function fail(error: unknown): never {
+    if (error instanceof Failure || rootCause(error) !== error) throw connectionFailure(error, new URL(url));
+    throw new Failure(
+      error instanceof Error && error.name.endsWith('TaskNotFoundError') ? 'no-task' : 'unreadable',
+      `${new URL(url).host} did not answer in A2A ${dialect}: ${quoted(messageOf(error))}`,
+    );
+  }
+
+  function call<Result>(timeout: number, work: () => Promise<Result>): Promise<Result> {
+    timeoutMs = timeout;
+    return work().catch(fail);
+  }
+
+  async function* events(
+    stream: AsyncIterable<StreamResponse>,
+  ): AsyncGenerator<NonNullable<StreamResponse['payload']>> {
+    timeoutMs = TIMEOUT_MS.stream;
     try {
-      return await work();
+      for await (const { payload } of stream) if (payload) yield payload;
     } catch (error) {
-      if (error instanceof Failure) throw error;
-      throw new Failure(
-        'unreadable',
-        `${new URL(url).host} did not answer in A2A ${dialect}: ${quoted(messageOf(error))}`,
-      );
+      fail(error);
     }
   }
+
+  function sendRequest(message: Message, historyLength?: number): SendMessageRequest {
+    const configuration = { returnImmediately: true, historyLength };
+    const request = sdk.SendMessageRequest.fromJSON({ message, configuration });
+    // The SDK reads `data: null` as a part with no content.
+    for (const part of request.message?.parts ?? []) part.content ??= { $case: 'data', value: null };
+    return request;
+  }
+
+  const remoteTask = (task: Task): RemoteTask => readTask(sdk.Task.toJSON(task));
 
   return {
     send: (message, historyLength) =>
       call(TIMEOUT_MS.send, async () => {
-        const request = sdk.SendMessageRequest.fromJSON({
-          message,
-          configuration: { returnImmediately: true, historyLength },
-        });
-        // Only `data: null` comes out of the SDK with no content.
-        for (const part of request.message?.parts ?? []) part.content ??= { $case: 'data', value: null };
-        const answer = await client.sendMessage(request);
-        return 'messageId' in answer
-          ? readMessage(sdk.Message.toJSON(answer))
-          : readTask(sdk.Task.toJSON(answer));
+        const result = await client.sendMessage(sendRequest(message, historyLength));
+        return 'messageId' in result ? readMessage(sdk.Message.toJSON(result)) : remoteTask(result);
       }),
 
+    async *sendStreaming(message) {
+      const task = sdk.Task.fromJSON({ status: {} });
+      const artifacts = new Map<string, Artifact>();
+      for await (const { $case: type, value } of events(client.sendMessageStream(sendRequest(message)))) {
+        if (type === 'message') yield { type, task: readMessage(sdk.Message.toJSON(value)) };
+        else if (type !== 'artifactUpdate') {
+          task.id = type === 'task' ? value.id : value.taskId;
+          task.contextId = value.contextId || task.contextId;
+          task.status = value.status ?? task.status;
+          if (type === 'task') {
+            task.history = value.history.slice(-1);
+            for (const artifact of value.artifacts) mergeArtifact(artifacts, artifact);
+          }
+          if (task.status?.state === sdk.TaskState.TASK_STATE_COMPLETED)
+            task.artifacts = [...artifacts.values()];
+          yield { type, task: remoteTask(task) };
+        } else if (value.artifact) {
+          const texts = value.artifact.parts.flatMap(({ content }) =>
+            content?.$case === 'text' ? content.value : [],
+          );
+          if (value.append || artifacts.size === 0) yield { type: 'chunk', text: texts.join('\n\n') };
+          mergeArtifact(artifacts, value.artifact, value.append);
+        }
+      }
+    },
+
     get: (id, historyLength) =>
-      call(TIMEOUT_MS.read, async () =>
-        readTask(sdk.Task.toJSON(await client.getTask({ tenant, id, historyLength }))),
-      ),
+      call(TIMEOUT_MS.read, () => client.getTask({ tenant, id, historyLength }).then(remoteTask)),
 
     cancel: (id) =>
-      call(TIMEOUT_MS.read, async () =>
-        readTask(sdk.Task.toJSON(await client.cancelTask({ tenant, id, metadata: undefined }))),
-      ),
+      call(TIMEOUT_MS.read, () => client.cancelTask({ tenant, id, metadata: undefined }).then(remoteTask)),
 
     async *watch(id) {
-      timeoutMs = TIMEOUT_MS.stream;
-      for await (const { payload } of client.resubscribeTask({ tenant, id })) {
-        if (payload?.$case !== 'task' && payload?.$case !== 'statusUpdate') continue;
-        const { status } = payload.value;
-        const json = JSON.stringify({ id, status: status && sdk.TaskStatus.toJSON(status) });
-        // The SDK parsed the event itself, so it has not met the limits on depth and size.
+      for await (const { $case: type, value } of events(client.resubscribeTask({ tenant, id }))) {
+        if (type !== 'task' && type !== 'statusUpdate') continue;
+        const json = JSON.stringify({ id, status: value.status && sdk.TaskStatus.toJSON(value.status) });
+        // The SDK parsed the event itself, so the limits on depth and size have not been checked yet.
         yield readTask(parseJson(Buffer.from(json), {}));
       }
     },

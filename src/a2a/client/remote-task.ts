@@ -1,4 +1,4 @@
-// What another agent says of a task, checked and put in Intray's own terms.
+// Validates a Task or Message from another agent, and reduces it to what Intray reads.
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { LIMITS } from '../../shared/limits.ts';
@@ -20,15 +20,17 @@ export interface RemoteMessage {
 }
 
 export interface RemoteTask {
-  /** Null for a bare Message. */
+  /** Null if the agent answered with a Message and made no task. */
   taskId: string | null;
   contextId: string | null;
   state: TaskState;
-  /** The same for as long as the status is. */
+  /** A hash that changes whenever the status does. */
   fingerprint: string;
   status: RemoteMessage | undefined;
   /** The agent's own messages, oldest first. */
   history: RemoteMessage[];
+  /** The history's last message, unless it is ours. */
+  lastMessage?: RemoteMessage;
   artifacts: RemoteMessage[];
 }
 
@@ -67,7 +69,7 @@ const task = z.object({
   artifacts: z.array(z.object({ artifactId: id.default(''), parts })).default([]),
 });
 
-/** A streamed artifact is stored by its server as one part for each chunk. */
+/** Servers store a streamed artifact as one part per chunk. Many parts, or spaces at their edges, are a sign of that. */
 function joinChunks(given: Part[]): Part[] {
   const texts = given.flatMap((each) => ('text' in each ? each.text : []));
   const areChunks = texts.length > MAX_PARAGRAPH_PARTS || texts.some((text) => text !== text.trim());
@@ -81,14 +83,15 @@ function joinChunks(given: Part[]): Part[] {
   return joined;
 }
 
-const remoteMessageOf = ({ messageId, parts: said }: z.infer<typeof message>): RemoteMessage => ({
+const remoteMessageOf = ({ messageId, parts: content }: z.infer<typeof message>): RemoteMessage => ({
   id: messageId,
-  parts: said,
+  parts: content,
 });
 
-/** `json` is a Task in 1.0. */
+/** `json` is an A2A 1.0 Task. */
 export function readTask(json: unknown): RemoteTask {
   const { id: taskId, contextId = null, status, history, artifacts } = task.parse(json);
+  const last = history.at(-1);
   return {
     taskId,
     contextId,
@@ -97,6 +100,7 @@ export function readTask(json: unknown): RemoteTask {
     status:
       status.message && status.message.role !== 'ROLE_USER' ? remoteMessageOf(status.message) : undefined,
     history: history.filter(({ role }) => role === 'ROLE_AGENT').map(remoteMessageOf),
+    lastMessage: last?.role === 'ROLE_AGENT' ? remoteMessageOf(last) : undefined,
     artifacts: artifacts.map((each) => ({
       id: `artifact ${each.artifactId}`,
       parts: joinChunks(each.parts),
@@ -104,7 +108,7 @@ export function readTask(json: unknown): RemoteTask {
   };
 }
 
-/** A bare Message is the whole answer. */
+/** A Message with no task is the whole answer, so it reads as a completed task. */
 export function readMessage(json: unknown): RemoteTask {
   const parsed = message.parse(json);
   const status = remoteMessageOf(parsed);

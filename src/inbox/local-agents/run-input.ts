@@ -18,6 +18,12 @@ export interface RunInput {
   draft?: string;
 }
 
+/** A chat endpoint or A2A server that the owner named, which may be on this machine or their network. */
+export interface Server {
+  url: string;
+  key?: string;
+}
+
 /** A local A2A server's own ids for a thread, and for a task that waits on its question. */
 export interface LocalIds {
   contextId?: string;

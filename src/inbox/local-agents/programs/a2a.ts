@@ -1,162 +1,175 @@
+// The responder that passes each task to an A2A server of the owner's own.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CancelTaskRequest, GetTaskRequest, SendMessageRequest, StreamResponse, Task } from '@a2a-js/sdk';
-import {
-  type Client,
-  ClientFactory,
-  DefaultAgentCardResolver,
-  JsonRpcTransportFactory,
-  RestTransportFactory,
-} from '@a2a-js/sdk/client';
-import { SECOND } from '../../../shared/clock.ts';
-import { isTerminalOrInterrupted, type Message, STATES_BY_A2A_NAME } from '../../../a2a/model/a2a-types.ts';
-import type { GuardedClient } from '../../../shared/http/guarded-client.ts';
-import { explainFailure } from '../../../shared/http/network-errors.ts';
-import type { RunInput, RunResult, Run } from '../run-input.ts';
-import { apply, type LocalEvent, type LocalTask, outcomeOf, textIn } from './a2a-task.ts';
-import { fetchFrom, type Server } from './server.ts';
+import { HOUR, SECOND } from '../../../shared/clock.ts';
+import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
+import { isTerminalOrInterrupted, type Message, type Part } from '../../../a2a/model/a2a-types.ts';
+import { addressFor } from '../../../a2a/client/address.ts';
+import type { RemoteTarget } from '../../../a2a/client/agent-fetch.ts';
+import { type A2aClient, connect } from '../../../a2a/client/client.ts';
+import { discover } from '../../../a2a/client/discovery.ts';
+import { Failure } from '../../../a2a/client/failure.ts';
+import type { RemoteTask } from '../../../a2a/client/remote-task.ts';
+import type { RunInput, RunResult, Run, Server } from '../run-input.ts';
 
-/** How long a run that was stopped may still take to learn its task's id, and again to cancel it. */
-const FAREWELL_MS = 2 * SECOND;
-const LONGEST_POLL_MS = 2 * SECOND;
-const CARD_PATHS = ['.well-known/agent-card.json', '.well-known/agent.json'];
+/** How long a stopped run may still take to learn its task's id, and then again to cancel that task. */
+const CANCEL_GRACE_MS = 2 * SECOND;
+const MAX_POLL_MS = 2 * SECOND;
+const HINTS: Partial<Record<Failure['kind'], string>> = {
+  key: ' Check the key.',
+  transient: ' Is the server running?',
+};
 
-async function connect(server: Server, net: GuardedClient, signal: AbortSignal): Promise<Client> {
-  const options = { fetchImpl: fetchFrom(net, server, signal), legacyCompat: { enabled: true } };
-  const cardResolver = new DefaultAgentCardResolver(options);
-  const transports = [new JsonRpcTransportFactory(options), new RestTransportFactory(options)];
-  const places = server.url.endsWith('.json')
-    ? [server.url]
-    : [...new Set([server.url, new URL(server.url).origin])].flatMap((base) =>
-        CARD_PATHS.map((path) => `${base}/${path}`),
-      );
-  for (const place of places) {
-    const response = await options.fetchImpl(place, { headers: { 'a2a-version': '1.0' } });
-    const card: unknown = await response.json().catch(() => null);
-    if (response.ok && card)
-      return new ClientFactory({
-        transports,
-        cardResolver,
-      }).createFromAgentCard(cardResolver.normalizeAgentCard(card));
-    if (response.status === 401 || response.status === 403)
-      throw new Error(`${place} answered with HTTP ${response.status}. Check the key.`);
-  }
-  throw new Error(`There is no agent card at ${places[0]}.`);
+type Network = Pick<RemoteTarget, 'client' | 'clock'>;
+
+async function connectTo(
+  { url, key }: Server,
+  network: Network,
+  signal: AbortSignal,
+): Promise<A2aClient & { streams: boolean }> {
+  const target = {
+    ...network,
+    address: addressFor(url),
+    isOwnerEntered: true,
+    key: key || undefined,
+    signal,
+  };
+  const card = await discover(target, url);
+  // Callers' messages go only to the host that the owner named, whichever host the card names.
+  const { pathname, search } = new URL(card.endpoint.url);
+  const endpoint = { ...card.endpoint, url: new URL(url).origin + pathname + search };
+  // The run's own timeout, which is an hour at most, decides how long the server may be silent.
+  const overrides = {
+    keyPlace: { in: 'bearer' },
+    timeoutMs: HOUR,
+    maxBytes: RESPONDER_LIMITS.outputBytes,
+  } as const;
+  return { ...(await connect(target, { ...card, endpoint }, overrides)), streams: card.streams };
 }
 
-export async function cancelLocalTask(server: Server, id: string, net: GuardedClient): Promise<void> {
-  const client = await connect(server, net, AbortSignal.timeout(FAREWELL_MS));
-  await client.cancelTask(CancelTaskRequest.fromJSON({ id }));
+export async function cancelLocalTask(server: Server, id: string, network: Network): Promise<void> {
+  const client = await connectTo(server, network, AbortSignal.timeout(CANCEL_GRACE_MS));
+  await client.cancel(id);
 }
 
-/** The sender's parts and metadata in a message of Intray's own, so that none of the caller's ids goes along. */
-function requestFor(
-  job: RunInput,
-  messages: Message[],
-  { id: taskId, contextId }: LocalTask,
-): SendMessageRequest {
-  const { from, instructions, note, draft } = job;
+/** Copies the sender's parts and metadata into a new message, so that the server sees none of the caller's ids. */
+function messageFor({ from, instructions, note, draft }: RunInput, messages: Message[]): Message {
   const { a2a: _, a2a_message_id: __, ...metadata } = messages.at(-1)?.metadata ?? {};
-  return SendMessageRequest.fromJSON({
-    // The task's id is needed at once, to be able to cancel it.
-    configuration: { returnImmediately: true },
-    message: {
-      messageId: randomUUID(),
-      role: 'ROLE_USER',
-      taskId,
-      contextId,
-      parts: messages.flatMap(({ parts }) => parts),
-      metadata: { ...metadata, intray: { from, instructions, ...(note && { note, draft }) } },
+  return {
+    messageId: randomUUID(),
+    role: 'ROLE_USER',
+    parts: messages.flatMap(({ parts }) => parts),
+    metadata: {
+      ...metadata,
+      intray: { from, instructions, ...(note && { note, ...(draft !== undefined && { draft }) }) },
     },
-  });
+  };
 }
 
-function hasStopped({ status: { state } }: LocalTask): boolean {
-  return (
-    state !== undefined && state in STATES_BY_A2A_NAME && isTerminalOrInterrupted(STATES_BY_A2A_NAME[state])
-  );
+function contentOf(parts: Part[] = []): Omit<RunResult, 'kind'> {
+  const data = parts.flatMap((part) => ('data' in part ? [part.data] : []));
+  return {
+    text: parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n'),
+    files: parts.flatMap((part) =>
+      'raw' in part ? { name: part.filename ?? 'file', mediaType: part.mediaType, base64: part.raw } : [],
+    ),
+    links: parts.flatMap((part) => ('url' in part ? part.url : [])),
+    data: data.length > 1 ? data : data[0],
+  };
 }
 
-async function converse(
-  client: Client,
-  request: SendMessageRequest,
-  local: LocalTask,
-  run: Run,
-): Promise<void> {
-  const { signal, onChunk, onProgress } = run;
-  function take(event: LocalEvent): void {
-    apply(local, event);
-    // A continued task may for a moment still show the question that has just been answered.
-    const isAnswered =
-      event.task?.id === run.local.task?.id &&
-      event.task?.status?.message?.messageId === run.local.task?.questionId;
-    if (event.task && isAnswered && local.status.state === 'TASK_STATE_INPUT_REQUIRED') local.status = {};
-  }
-  for await (const response of client.sendMessageStream(request)) {
-    const event = StreamResponse.toJSON(response) as LocalEvent;
-    const { artifact, append } = event.artifactUpdate ?? {};
-    if (artifact && (append || local.artifacts.size === 0) && !signal.aborted)
-      onChunk(textIn(artifact.parts));
-    take(event);
-    signal.throwIfAborted();
-    if (hasStopped(local)) return;
-    if (event.statusUpdate) onProgress(textIn(local.status.message?.parts));
-  }
-  // A server with no streams, or a stream that ended early.
-  for (let pause = 20; !hasStopped(local); pause = Math.min(pause * 1.5, LONGEST_POLL_MS)) {
-    if (local.id === undefined) throw new Error('The server answered with neither a task nor a message.');
-    await sleep(pause, undefined, { signal });
-    const task = await client.getTask(GetTaskRequest.fromJSON({ id: local.id }));
-    take({ task: Task.toJSON(task) as LocalEvent['task'] });
-  }
+/** Reads a task that is terminal or interrupted as an answer, or throws if it failed. */
+function resultOf({ state, status, lastMessage, artifacts }: RemoteTask): RunResult {
+  const parts = (status ?? lastMessage)?.parts ?? [];
+  if (state === 'input-required') return { kind: 'ask', ...contentOf(parts) };
+  if (state === 'rejected') return { kind: 'decline', ...contentOf(parts) };
+  if (state !== 'completed')
+    throw new Error(`The server's task ended as ${state}. ${contentOf(parts).text.slice(0, 2000)}`.trim());
+  // The artifacts are the answer, and the status beside them often says no more than "Done".
+  const output = artifacts.flatMap((artifact) => artifact.parts);
+  return { kind: 'reply', ...contentOf(contentOf(output).text === '' ? [...parts, ...output] : output) };
 }
 
-export async function runLocalServer(server: Server, run: Run, net: GuardedClient): Promise<RunResult> {
-  const { job, signal, local: known } = run;
+export async function runLocalServer(server: Server, run: Run, network: Network): Promise<RunResult> {
+  const { job, signal, local } = run;
   const history = job.task.history ?? [];
-  const sendersFrom = (start: number): Message[] =>
+  const senderMessages = (start: number): Message[] =>
     history.slice(start).filter(({ role }) => role === 'ROLE_USER');
-  const newTask = (id?: string): LocalTask => ({
-    id,
-    contextId: known.contextId,
-    status: {},
-    artifacts: new Map(),
-  });
-  // The server may have ended the task by itself, so a cancel that fails changes nothing.
-  const cancel = (id: string | undefined): Promise<void> | undefined =>
-    id === undefined ? undefined : cancelLocalTask(server, id, net).catch(() => {});
+  let taskId = local.task?.id;
+  let { contextId } = local;
+  /** The server's task, once it is terminal or interrupted. */
+  let stopped: RemoteTask | undefined;
 
-  let local = newTask(known.task?.id);
-  const connection = new AbortController();
-  const hangUp = (): void => void setTimeout(() => connection.abort(), local.id ? 0 : FAREWELL_MS).unref();
-  signal.addEventListener('abort', hangUp);
-  try {
-    const client = await connect(server, net, connection.signal);
-    const send = (messages: Message[]): Promise<void> => {
-      signal.throwIfAborted();
-      return converse(client, requestFor(job, messages, local), local, run);
-    };
-    const answers = known.task ? sendersFrom(known.task.messages) : [];
-    // A server that keeps its tasks in memory forgets them when it restarts.
-    if (answers.length > 0)
-      await send(answers).catch((error: unknown) => {
-        if (!(error instanceof Error && error.name.endsWith('TaskNotFoundError'))) throw error;
-      });
-    if (!hasStopped(local)) {
-      if (answers.length === 0) await cancel(local.id);
-      local = newTask();
-      await send(sendersFrom(0));
+  function record(task: RemoteTask, isStatusUpdate = false): RemoteTask | undefined {
+    taskId = task.taskId ?? taskId;
+    contextId = task.contextId ?? contextId;
+    // A continued task may for a moment still show the question that has just been answered.
+    const showsOldQuestion =
+      !isStatusUpdate &&
+      task.state === 'input-required' &&
+      taskId === local.task?.id &&
+      task.status?.id === local.task?.questionId;
+    if (isTerminalOrInterrupted(task.state) && !showsOldQuestion) stopped = task;
+    signal.throwIfAborted();
+    return stopped;
+  }
+
+  async function sendAndWait(
+    client: A2aClient & { streams: boolean },
+    messages: Message[],
+  ): Promise<RemoteTask> {
+    signal.throwIfAborted();
+    const message = { ...messageFor(job, messages), taskId, contextId };
+    if (client.streams)
+      for await (const event of client.sendStreaming(message)) {
+        if (event.type === 'chunk') run.onChunk(event.text);
+        else if (record(event.task, event.type === 'statusUpdate')) break;
+        else if (event.type === 'statusUpdate') run.onProgress(contentOf(event.task.status?.parts).text);
+      }
+    else record(await client.send(message, 1));
+    // Polling serves a server with no streams, and a stream that ended early.
+    for (let delay = 20; ; delay = Math.min(delay * 1.5, MAX_POLL_MS)) {
+      if (stopped) return stopped;
+      if (taskId === undefined) throw new Error('The server answered with neither a task nor a message.');
+      await sleep(delay, undefined, { signal });
+      record(await client.get(taskId, 1));
     }
-    const outcome = outcomeOf(local);
-    const asked = { questionId: local.status.message?.messageId ?? null, messages: history.length };
-    const task = outcome.kind === 'ask' && local.id ? { id: local.id, ...asked } : undefined;
-    return { ...outcome, local: { contextId: local.contextId, task } };
+  }
+
+  /** The server may have ended the task by itself, so a cancel that fails is ignored. */
+  async function cancel(): Promise<void> {
+    if (taskId !== undefined) await cancelLocalTask(server, taskId, network).catch(() => {});
+  }
+
+  const connection = new AbortController();
+  const disconnect = (): void =>
+    void setTimeout(() => connection.abort(), taskId ? 0 : CANCEL_GRACE_MS).unref();
+  signal.addEventListener('abort', disconnect);
+  try {
+    const client = await connectTo(server, network, connection.signal);
+    const answers = local.task ? senderMessages(local.task.messages) : [];
+    // A server that keeps its tasks in memory forgets them when it restarts, and then gets the whole task again.
+    let task = await (answers.length === 0
+      ? cancel()
+      : sendAndWait(client, answers).catch((error: Failure) =>
+          error.kind === 'no-task' ? undefined : Promise.reject(error),
+        ));
+    if (!task) {
+      taskId = undefined;
+      task = await sendAndWait(client, senderMessages(0));
+    }
+    const result = resultOf(task);
+    const question = { questionId: task.status?.id || null, messages: history.length };
+    return {
+      ...result,
+      local: { contextId, task: result.kind === 'ask' && taskId ? { id: taskId, ...question } : undefined },
+    };
   } catch (error) {
     connection.abort();
-    if (!hasStopped(local)) await cancel(local.id);
-    throw new Error(explainFailure(error));
+    if (!stopped) await cancel();
+    throw error instanceof Failure ? new Error(error.message + (HINTS[error.kind] ?? '')) : error;
   } finally {
     connection.abort();
-    signal.removeEventListener('abort', hangUp);
+    signal.removeEventListener('abort', disconnect);
   }
 }

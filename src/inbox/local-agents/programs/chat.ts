@@ -1,10 +1,12 @@
 import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
+import { formatBytes } from '../../../shared/limits.ts';
+import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
 import type { GuardedClient } from '../../../shared/http/guarded-client.ts';
+import { capBytes } from '../../../shared/http/cap-bytes.ts';
 import { explainFailure } from '../../../shared/http/network-errors.ts';
-import type { RunResult, Run } from '../run-input.ts';
+import type { RunResult, Run, Server } from '../run-input.ts';
 import { briefOf, conversationOf, readWords, replyTokens } from './prompt.ts';
-import { fetchFrom, type Server } from './server.ts';
 
 const words = z.object({
   content: z.string().nullish(),
@@ -65,20 +67,39 @@ async function readEvents(body: ReadableStream<BufferSource>, onData: (data: str
 export async function runChat(
   server: Server & { model: string },
   { job, signal, onChunk }: Run,
-  net: GuardedClient,
+  client: GuardedClient,
 ): Promise<RunResult> {
   const endpoint = endpointOf(server.url);
+  const url = new URL(endpoint);
   // No `tools`: the model can do nothing but write.
   const messages = [{ role: 'system', content: briefOf(job, JSON.stringify) }, ...conversationOf(job)];
-  const response = await fetchFrom(
-    net,
-    server,
-    signal,
-  )(endpoint, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ model: server.model, messages, stream: true }),
-  });
+  const response = await client
+    .fetch(
+      url,
+      {
+        method: 'POST',
+        headers: {
+          'content-type': 'application/json',
+          ...(server.key && { authorization: `Bearer ${server.key}` }),
+        },
+        body: JSON.stringify({ model: server.model, messages, stream: true }),
+        signal,
+      },
+      [url.hostname],
+    )
+    .catch((error: unknown) => {
+      throw new Error(`Could not reach ${url.origin}. ${explainFailure(error)} Is the server running?`);
+    });
+  if (response.status >= 300 && response.status < 400) {
+    await response.body?.cancel();
+    throw new Error(
+      `${url.href} redirects to ${response.headers.get('location')}. Give that address instead.`,
+    );
+  }
+  const { outputBytes } = RESPONDER_LIMITS;
+  const body = response.body?.pipeThrough(
+    capBytes(outputBytes, () => new Error(`${url.origin} sent more than ${formatBytes(outputBytes)}.`)),
+  );
 
   const passOn = replyTokens(onChunk);
   let said = '';
@@ -104,8 +125,8 @@ export async function runChat(
   }
 
   const isStream = response.ok && response.headers.get('content-type')?.includes('text/event-stream');
-  if (isStream && response.body) await readEvents(response.body, take);
-  else take(await response.text());
+  if (isStream && body) await readEvents(body, take);
+  else take(await new Response(body).text());
 
   const outcome = readWords(said);
   if (ending === undefined && said !== '')

@@ -7,11 +7,12 @@ import { SECOND } from '../../../shared/clock.ts';
 import type { TaskCore } from '../../tasks/task-core.ts';
 import { createGuardedClient } from '../../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../../shared/http/lookup.ts';
-import type { RunResult, Run } from '../run-input.ts';
+import { loadSdk } from '../../../a2a/client/client.ts';
+import type { RunResult, Run, Server } from '../run-input.ts';
+import { cancelLocalTask, runLocalServer } from './a2a.ts';
 import { runChat } from './chat.ts';
 import { runCommand } from './command.ts';
 import { runClaudeCode, runCodex } from './presets.ts';
-import type { Server } from './server.ts';
 
 export interface Programs {
   /** Runs any kind of responder under its caps. Rejects with words for the owner. */
@@ -65,8 +66,8 @@ function checked({ kind, thought, local, ...given }: RunResult): RunResult {
 }
 
 export function createPrograms({ clock, lifecycle }: TaskCore, lookup: Lookup): Programs {
-  const net = createGuardedClient(lookup);
-  lifecycle.onStop(net.close);
+  const client = createGuardedClient(lookup);
+  lifecycle.onStop(client.close);
 
   async function start(program: Program, run: Run): Promise<RunResult> {
     switch (program.kind) {
@@ -77,18 +78,18 @@ export function createPrograms({ clock, lifecycle }: TaskCore, lookup: Lookup): 
       case 'codex':
         return runCodex(program, run);
       case 'chat':
-        return runChat(program, run, net);
+        return runChat(program, run, client);
       case 'a2a':
-        return (await import('./a2a.ts')).runLocalServer(program, run, net);
+        return runLocalServer(program, run, { client, clock });
     }
   }
 
   return {
-    cancelLocalTask: async (server, id) => (await import('./a2a.ts')).cancelLocalTask(server, id, net),
+    cancelLocalTask: (server, id) => cancelLocalTask(server, id, { client, clock }),
 
     warmUp({ kind }) {
-      if (kind === 'chat' || kind === 'a2a') net.warmUp();
-      if (kind === 'a2a') void import('./a2a.ts');
+      if (kind === 'chat' || kind === 'a2a') client.warmUp();
+      if (kind === 'a2a') void loadSdk();
     },
 
     async run({ program, timeoutSeconds }, run) {
