@@ -1,39 +1,45 @@
-/** A thing of which only `limit` may be under way at once. */
-export type Limit = readonly [name: string, limit: number];
+/**
+ * At most `permits` pieces of work may run at once under this key. `resize` gives a new number of permits each time
+ * that this work ends. The number is forgotten once nothing runs under the key.
+ */
+export type Limit = readonly [key: string, permits: number, resize?: (permits: number) => number];
 
-/** Runs `work` once it has a place in every share. Name shares from the narrowest to the widest, always in one order. */
-export type WithPermits = <Result>(shares: readonly Limit[], work: () => Promise<Result>) => Promise<Result>;
+/** Runs `work` once it has a permit for every limit. To avoid deadlock, always list the limits in the same order. */
+export type WithPermits = <Result>(limits: readonly Limit[], work: () => Promise<Result>) => Promise<Result>;
 
 export function createKeyedSemaphore(): WithPermits {
-  const inUse = new Map<string, { taken: number; waiting: Set<() => void> }>();
+  const semaphores = new Map<string, { permits: number; taken: number; waiting: (() => void)[] }>();
 
-  function take([name, limit]: Limit): Promise<void> | undefined {
-    const share = inUse.get(name) ?? { taken: 0, waiting: new Set() };
-    inUse.set(name, share);
-    if (share.taken >= limit) return new Promise((resolve) => share.waiting.add(resolve));
-    share.taken += 1;
+  function acquire([key, permits]: Limit): Promise<void> | undefined {
+    const semaphore = semaphores.get(key) ?? { permits, taken: 0, waiting: [] };
+    semaphores.set(key, semaphore);
+    if (semaphore.taken >= semaphore.permits)
+      return new Promise((resolve) => semaphore.waiting.push(resolve));
+    semaphore.taken += 1;
     return undefined;
   }
 
-  function giveBack([name]: Limit): void {
-    const share = inUse.get(name);
-    if (!share) return;
-    const [next] = share.waiting;
-    if (next) {
-      share.waiting.delete(next);
-      next();
-    } else if (--share.taken === 0) inUse.delete(name);
+  function release([key, , resize]: Limit): void {
+    const semaphore = semaphores.get(key);
+    if (!semaphore) return;
+    semaphore.taken -= 1;
+    if (resize) semaphore.permits = resize(semaphore.permits);
+    while (semaphore.taken < semaphore.permits && semaphore.waiting.length > 0) {
+      semaphore.taken += 1;
+      semaphore.waiting.shift()?.();
+    }
+    if (semaphore.taken === 0) semaphores.delete(key);
   }
 
-  return async (shares, work) => {
-    for (const share of shares) {
-      const wait = take(share);
+  return async (limits, work) => {
+    for (const limit of limits) {
+      const wait = acquire(limit);
       if (wait) await wait;
     }
     try {
       return await work();
     } finally {
-      shares.forEach(giveBack);
+      limits.forEach(release);
     }
   };
 }

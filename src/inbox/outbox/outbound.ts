@@ -37,7 +37,7 @@ export function createOutbound(
   const outbox = createOutbox(core, client);
 
   function queued(tx: Transaction, task: TaskRow): TaskSummary {
-    outbox.poke(tx, task.seq);
+    outbox.rowChanged(tx, task.seq);
     return summaryOf(store, task);
   }
 
@@ -113,7 +113,7 @@ export function createOutbound(
           row.remoteId,
           Number(row.problem !== null),
         );
-        outbox.poke(tx, task.seq);
+        outbox.rowChanged(tx, task.seq);
         return null;
       }),
 
@@ -127,7 +127,7 @@ export function createOutbound(
         return state !== 'queued' && state !== 'following';
       }
       const deadline = clock.now() + ms;
-      while (!isOver() && (await outbox.changes(seq, deadline - clock.now(), signal)));
+      while (!isOver() && (await outbox.waitForChange(seq, deadline - clock.now(), signal)));
       return statusOf(id);
     },
   };

@@ -1,65 +1,58 @@
-// Gives each sent task its turn when that falls due, one turn at a time for each.
-import { DAY, MINUTE, SECOND } from '../../shared/clock.ts';
+// Runs sent tasks on the due queue. One run may listen to a stream, then does a sync step and schedules the next run.
+import { SECOND } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
-import { createKeyedSemaphore, type Limit } from '../../shared/keyed-semaphore.ts';
+import type { Limit } from '../../shared/keyed-semaphore.ts';
+import { createDueQueue } from '../core/due-queue.ts';
 import { Failure } from '../../a2a/client/failure.ts';
 import { adoptKey, afterFailure, afterSuccess } from './poll-schedule.ts';
 import { type Sent, sentBySeq, updateSent } from './rows.ts';
 import { createSyncStep } from './sync-step.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
-/** Polls get only part of an agent's share, so that a message never waits behind them. */
+/** Polls may use only some of the calls to one remote agent, so that a message never waits behind them. */
 const CALLS_AT_ONCE = { polls: 4, remote: 8, all: 256 };
-/** Tasks past these are polled. */
+/** Tasks beyond these limits are polled instead. */
 const STREAMS_AT_ONCE = { remote: 16, all: 128 };
 /** A stream that lasted this long is worth opening again at once. */
-const SOUND_STREAM_MS = 30 * SECOND;
+const HEALTHY_STREAM_MS = 30 * SECOND;
 
-interface Running {
+interface Run {
   remoteId: string;
   stop: AbortController;
-  /** Ends its stream, if it has one, and lets the turn go on. */
+  /** Closes the stream, if there is one, so that the run goes on to its sync step. */
   stopListening?: AbortController;
-  /** The owner acted on the task during this turn. */
-  isWantedAgain: boolean;
-  done?: Promise<void>;
+  /** The owner acted on the task during this run, so another must follow at once. */
+  mustRunAgain: boolean;
 }
 
 export interface Outbox {
   taskListener: TaskListener;
-  /** From inside `store.write`: the task's record has changed, and it may be due. */
-  poke(tx: Transaction, taskSeq: number): void;
-  /** Whether the task's record changes before the time is up, the signal fires or Intray stops. */
-  changes(taskSeq: number, withinMs: number, signal: AbortSignal | undefined): Promise<boolean>;
+  /** Call this after changing a task's `sentTasks` row. It starts the task if it is due, and tells whoever waits on it. */
+  rowChanged(tx: Transaction, taskSeq: number): void;
+  /** Resolves to whether the task's row changes before the time is up, the signal fires or Intray stops. */
+  waitForChange(taskSeq: number, withinMs: number, signal: AbortSignal | undefined): Promise<boolean>;
 }
 
 export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
-  const { store, clock, settings, lifecycle, ownerEvents, log } = core;
-  const { sql } = store;
-  const takeTurn = createKeyedSemaphore();
-  const running = new Map<number, Running>();
-  const listening = new Set<Running>();
-  /** Each is given a task whose record changed, or null to give up. */
+  const { store, clock, lifecycle, ownerEvents } = core;
+  const running = new Map<number, Run>();
+  const listening = new Set<Run>();
+  /** Each is called with a task whose row changed, or with null to stop waiting. */
   const listeners = new Set<(taskSeq: number | null) => void>();
-  let isStopped = false;
-  /** With a full disk nothing can be recorded, and each turn would send its message again. */
-  let restingUntil = 0;
 
-  const isHeld = (): boolean => isStopped || settings.get().webhooksPaused;
-
-  function tell(seq: number, taskId: string | undefined): void {
+  function announceChange(seq: number, taskId: string | undefined): void {
     ownerEvents.changed('tasks', taskId);
     for (const listener of listeners) listener(seq);
   }
 
-  function hasRoomToListen({ remoteId }: Running): boolean {
+  function hasRoomToListen({ remoteId }: Run): boolean {
     const toRemote = [...listening].filter((other) => other.remoteId === remoteId);
     return listening.size < STREAMS_AT_ONCE.all && toRemote.length < STREAMS_AT_ONCE.remote;
   }
 
-  async function listen(sent: Sent, run: Running): Promise<boolean> {
+  async function listen(sent: Sent, run: Run): Promise<boolean> {
     if (sent.row.state !== 'following' || sent.row.failures > 0 || !hasRoomToListen(run)) return false;
     const startedAt = clock.now();
     run.stopListening = new AbortController();
@@ -71,12 +64,12 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
       AbortSignal.any([run.stop.signal, run.stopListening.signal]),
     ).listen();
     listening.delete(run);
-    return clock.now() - startedAt > SOUND_STREAM_MS;
+    return clock.now() - startedAt > HEALTHY_STREAM_MS;
   }
 
-  async function step(seq: number, run: Running): Promise<Failure | undefined> {
-    const sent = isHeld() ? undefined : sentBySeq(store, seq);
-    run.isWantedAgain = !sent;
+  async function step(seq: number, run: Run): Promise<Failure | undefined> {
+    const sent = queue.mayRun() ? sentBySeq(store, seq) : undefined;
+    run.mustRunAgain = !sent;
     if (!sent || sent.row.nextAttemptAt === null) return undefined;
     try {
       await createSyncStep(core, client, sent, run.stop.signal).step();
@@ -87,7 +80,7 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
     }
   }
 
-  /** Those that were waiting for this agent's card, or for this task of their thread, need wait no longer. */
+  /** Makes due the unsent tasks that may have been waiting for this agent's card, or for this task to go first. */
   function releaseUntried(tx: Transaction, { remote }: Sent): void {
     const { changes: released } = tx
       .sql(
@@ -95,106 +88,72 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
        WHERE remoteId = ? AND state = 'queued' AND failures > 0 AND NOT isTried`,
       )
       .run(clock.now(), remote.id);
-    if (released > 0) tx.afterCommit(() => job.runBy(0));
+    if (released > 0) tx.afterCommit(queue.rescan);
   }
 
-  /** Returns when the next turn is due. */
-  async function runTurn(first: Sent, run: Running): Promise<number | null> {
+  async function sync(first: Sent, run: Run): Promise<void> {
     const { seq, id } = first.task;
-    const hadSoundStream = await listen(first, run);
-    const shares: Limit[] = [
+    const hadHealthyStream = await listen(first, run);
+    const limits: Limit[] = [
       [run.remoteId, CALLS_AT_ONCE.remote],
       ['all', CALLS_AT_ONCE.all],
     ];
-    const isPoll = first.row.state !== 'queued' && !run.isWantedAgain;
-    if (isPoll) shares.unshift([`polls ${run.remoteId}`, CALLS_AT_ONCE.polls]);
-    const failure = await takeTurn(shares, () => step(seq, run));
-    // What was cut short is still due, and starts afresh.
-    if (isHeld() || run.stop.signal.aborted) return clock.now();
-    return store.write((tx) => {
+    const isPoll = first.row.state !== 'queued' && !run.mustRunAgain;
+    if (isPoll) limits.unshift([`polls ${run.remoteId}`, CALLS_AT_ONCE.polls]);
+    const failure = await queue.withPermits(limits, () => step(seq, run));
+    // An interrupted run stores nothing, so the task is still due.
+    if (!queue.mayRun() || run.stop.signal.aborted) return;
+    await store.write((tx) => {
       const sent = sentBySeq(store, seq);
-      if (!sent) return null;
+      if (!sent) return;
       const { key, isKeyNew } = sent.row;
-      if (!failure && !run.isWantedAgain && isKeyNew && key !== null) {
+      if (!failure && !run.mustRunAgain && isKeyNew && key !== null) {
         adoptKey(tx, core, sent, key);
-        tx.afterCommit(() => job.runBy(0));
+        tx.afterCommit(queue.rescan);
       }
       if (!failure && sent.row.state === 'queued') releaseUntried(tx, sent);
       const next = failure ? afterFailure(tx, core, sent, failure) : afterSuccess(core, sent);
       const isTimeToListen =
-        next.state === 'following' && (hadSoundStream || sent.row.state === 'queued') && hasRoomToListen(run);
-      if (run.isWantedAgain || isTimeToListen)
-        next.nextAttemptAt = Math.max(clock.now(), next.notBefore ?? 0);
-      if (run.isWantedAgain && next.state === 'stuck') next.state = sent.row.state;
+        next.state === 'following' &&
+        (hadHealthyStream || sent.row.state === 'queued') &&
+        hasRoomToListen(run);
+      if (run.mustRunAgain || isTimeToListen) next.nextAttemptAt = Math.max(clock.now(), next.notBefore ?? 0);
+      if (run.mustRunAgain && next.state === 'stuck') next.state = sent.row.state;
       updateSent(tx, seq, next);
-      const isNews = failure !== undefined || next.state !== sent.row.state || sent.row.problem !== null;
-      if (isNews) tx.afterCommit(() => tell(seq, id));
-      return next.nextAttemptAt ?? null;
+      const hasChanged = failure !== undefined || next.state !== sent.row.state || sent.row.problem !== null;
+      if (hasChanged) tx.afterCommit(() => announceChange(seq, id));
     });
   }
 
-  function start(seq: number): void {
-    const sent = running.has(seq) ? undefined : sentBySeq(store, seq);
-    if (!sent) return;
-    const run: Running = { remoteId: sent.remote.id, stop: new AbortController(), isWantedAgain: false };
-    running.set(seq, run);
-    run.done = runTurn(sent, run)
-      .catch((error: unknown) => {
-        log.error({ err: error }, 'a sent task could not be advanced');
-        restingUntil = clock.now() + MINUTE;
-        return restingUntil;
-      })
-      .then((dueAt) => {
-        running.delete(seq);
-        job.runBy(run.isWantedAgain ? 0 : (dueAt ?? Infinity));
+  const queue = createDueQueue(core, {
+    table: 'sentTasks',
+    async run(seq) {
+      const sent = sentBySeq(store, seq);
+      if (!sent) return;
+      const run: Run = { remoteId: sent.remote.id, stop: new AbortController(), mustRunAgain: false };
+      running.set(seq, run);
+      await sync(sent, run).finally(() => running.delete(seq));
+    },
+    // Any task may have changed during a sleep.
+    onWake(tx, now) {
+      tx.sql('UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now').run({
+        now,
       });
-  }
-
-  const job = lifecycle.schedule('outbox', async (now) => {
-    if (isHeld()) return null;
-    if (now < restingUntil) return restingUntil;
-    // After the clock is set back, stored deadlines lie further off than any wait that Intray chooses.
-    const furthest = now + DAY + MINUTE;
-    if (sql('SELECT 1 FROM sentTasks WHERE nextAttemptAt > ?').get(furthest))
-      await store.write((tx) =>
-        tx
-          .sql('UPDATE sentTasks SET nextAttemptAt = ?, notBefore = 0 WHERE nextAttemptAt > ?')
-          .run(now, furthest),
-      );
-    const due = sql<number>(
-      'SELECT taskSeq FROM sentTasks WHERE nextAttemptAt <= ? ORDER BY nextAttemptAt, taskSeq',
-    );
-    for (const seq of due.pluck().all(now)) start(seq);
-    return (
-      sql<number | null>('SELECT min(nextAttemptAt) FROM sentTasks WHERE nextAttemptAt > ?')
-        .pluck()
-        .get(now) ?? null
-    );
+    },
+    onClockSetBack: (tx, limit) =>
+      tx.sql('UPDATE sentTasks SET notBefore = 0 WHERE nextAttemptAt > ?').run(limit),
+    onPause: stopListening,
+    onStop() {
+      for (const listener of listeners) listener(null);
+      for (const run of running.values()) run.stop.abort();
+    },
   });
 
   function stopListening(): void {
     for (const run of listening) run.stopListening?.abort();
   }
-
-  settings.onChange(() => (isHeld() ? stopListening() : job.runBy(0)));
-
-  // Streams do not outlive a sleep, and much may have happened during it.
-  lifecycle.onWake(() => {
-    stopListening();
-    store.writeLater((tx) => {
-      tx.sql('UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now').run({
-        now: clock.now(),
-      });
-      tx.afterCommit(() => job.runBy(0));
-    });
-  });
-
-  lifecycle.onStop(async () => {
-    isStopped = true;
-    for (const listener of listeners) listener(null);
-    for (const run of running.values()) run.stop.abort();
-    await Promise.all([...running.values()].map(async ({ done }) => done));
-  });
+  // A stream does not survive a sleep.
+  lifecycle.onWake(stopListening);
 
   return {
     taskListener: {
@@ -202,21 +161,21 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
         if (direction === 'incoming') return;
         tx.afterCommit(() => {
           running.get(seq)?.stop.abort();
-          tell(seq, id);
+          announceChange(seq, id);
         });
       },
     },
-    poke(tx, seq) {
+    rowChanged(tx, seq) {
       const run = running.get(seq);
-      if (run) run.isWantedAgain = true;
+      if (run) run.mustRunAgain = true;
       const taskId = sentBySeq(store, seq)?.task.id;
       tx.afterCommit(() => {
         run?.stopListening?.abort();
-        job.runBy(0);
-        tell(seq, taskId);
+        queue.rescan();
+        announceChange(seq, taskId);
       });
     },
-    changes: (taskSeq, withinMs, signal) =>
+    waitForChange: (taskSeq, withinMs, signal) =>
       new Promise((resolve) => {
         const listener = (seq: number | null): void => {
           if (seq !== null && seq !== taskSeq) return;

@@ -14,15 +14,15 @@ import { deliveryBySeq, type DeliveryRow, webhookBySeq, type WebhookRow } from '
 /** A large body earns time on top of the attempt's own, as if sent at this rate. */
 const SLOW_UPLINK_BYTES_A_SECOND = 128 * KB;
 
-export interface Attempted {
-  outcome: AttemptResult;
+export interface RecordedAttempt {
+  result: AttemptResult;
   /** As recorded. */
   delivery: DeliveryRow;
 }
 
 export interface Attempts {
   /** Null if there was nothing to send, or Intray stopped meanwhile: the delivery is then as it was. */
-  make(seq: number, isScheduled: boolean): Promise<Attempted | null>;
+  make(seq: number, isScheduled: boolean): Promise<RecordedAttempt | null>;
   abortAll(): void;
 }
 
@@ -102,13 +102,13 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     tx: Transaction,
     seq: number,
     webhook: WebhookRow,
-    outcome: AttemptResult,
+    result: AttemptResult,
     isScheduled: boolean,
-  ): Attempted | null {
+  ): RecordedAttempt | null {
     // Read again: it may have been superseded or deleted during the call.
     const before = deliveryBySeq(store, seq);
     if (!before) return null;
-    const delivery = afterAttempt(before, outcome, clock.now(), isScheduled);
+    const delivery = afterAttempt(before, result, clock.now(), isScheduled);
     const { state, nextAttemptAt, spent, offlineSince, attempts } = delivery;
     tx.sql(
       'UPDATE deliveries SET state = ?, nextAttemptAt = ?, spent = ?, offlineSince = ?, attempts = ? WHERE seq = ?',
@@ -116,7 +116,7 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     if (state !== 'pending')
       tx.sql('DELETE FROM webhooks WHERE seq = ? AND taskSeq IS NULL').run(webhook.seq);
     tx.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
-    return { outcome, delivery };
+    return { result, delivery };
   }
 
   return {
@@ -125,16 +125,16 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
       const delivery = deliveryBySeq(store, seq);
       const webhook = delivery && webhookBySeq(store, delivery.webhookSeq);
       if (!webhook || delivery.state === 'superseded') return null;
-      if (isScheduled && (delivery.state !== 'pending' || settings.get().webhooksPaused)) return null;
+      if (isScheduled && delivery.state !== 'pending') return null;
       const reason = isScheduled && reasonToWithhold(webhook);
-      const outcome: AttemptResult = reason
+      const result: AttemptResult = reason
         ? {
             kind: 'withheld',
             attempt: { at: clock.now(), durationMs: 0, status: null, error: `Not sent: ${reason}.` },
           }
         : await call(delivery, webhook);
-      if (isStopped && outcome.attempt.status === null) return null;
-      return store.write((tx) => record(tx, seq, webhook, outcome, isScheduled));
+      if (isStopped && result.attempt.status === null) return null;
+      return store.write((tx) => record(tx, seq, webhook, result, isScheduled));
     },
     abortAll() {
       isStopped = true;

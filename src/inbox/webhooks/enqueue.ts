@@ -6,7 +6,7 @@ import { isTerminalOrInterrupted, A2A_STATES } from '../../a2a/model/a2a-types.t
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
-import { type DeliveryRow, dueOf, type WebhookRow, webhooksOf } from './rows.ts';
+import { type DeliveryRow, type WebhookRow, webhooksOf } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
@@ -77,7 +77,7 @@ export function trackOwed(
       });
     if (added === 0) return;
     tx.afterCommit(() => {
-      scheduler.enqueue(dueOf(Number(lastInsertRowid), webhook, task));
+      scheduler.start(Number(lastInsertRowid));
       ownerEvents.changed('deliveries', task.id);
     });
   }

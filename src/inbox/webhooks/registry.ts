@@ -7,7 +7,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { callersTask } from '../tasks/intake.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { type EnqueueDelivery, requireCurrent, supersede } from './enqueue.ts';
-import { type DeliveryRow, dueOf, loggedDelivery, readLog, type WebhookRow, webhooksOf } from './rows.ts';
+import { type DeliveryRow, loggedDelivery, readLog, type WebhookRow, webhooksOf } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 
 export type WebhookBackend = Pick<
@@ -151,7 +151,7 @@ export function createRegistry(
           delivery.seq,
         );
         tx.afterCommit(() => {
-          scheduler.enqueue(dueOf(delivery.seq, webhook, task));
+          scheduler.start(delivery.seq);
           ownerEvents.changed('deliveries', task.id);
         });
         return { ...logged, state: 'pending', nextAttemptAt: now };

@@ -1,7 +1,7 @@
 import type { Attempt, Delivery } from '../../contract/webhooks.ts';
 import type { ProtocolVersion, TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import type { Flag, TaskRow } from '../tasks/rows.ts';
+import type { Flag } from '../tasks/rows.ts';
 
 /** The migration explains the columns of both rows. */
 export interface WebhookRow {
@@ -33,26 +33,6 @@ export interface DeliveryRow {
   spent: number;
   offlineSince: number | null;
   attempts: string;
-}
-
-/** What the scheduler needs to give a delivery its place in line. */
-export interface Due {
-  seq: number;
-  webhookSeq: number;
-  contactId: string;
-  url: string;
-  /** The task's size. */
-  bytes: number;
-}
-
-export function dueOf(seq: number, webhook: WebhookRow, task: TaskRow | undefined): Due {
-  return {
-    seq,
-    webhookSeq: webhook.seq,
-    contactId: webhook.contactId,
-    url: webhook.url,
-    bytes: task?.bytes ?? 0,
-  };
 }
 
 export function webhooksOf({ sql }: Reader, taskSeq: number): WebhookRow[] {

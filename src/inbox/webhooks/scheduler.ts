@@ -1,108 +1,71 @@
-// Moves deliveries from the database into their lanes as they fall due.
-import { DAY, MINUTE } from '../../shared/clock.ts';
+// Runs deliveries on the due queue, with limits that let a dead receiver delay only its own deliveries.
+import type { Limit } from '../../shared/keyed-semaphore.ts';
+import { KB } from '../../shared/limits.ts';
+import { createDueQueue } from '../core/due-queue.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import type { Attempted, Attempts } from './attempt.ts';
-import { createLanes } from './receiver-queues.ts';
-import type { DeliveryRow, Due } from './rows.ts';
+import type { Attempts, RecordedAttempt } from './attempt.ts';
+import type { DeliveryRow } from './rows.ts';
 
-const READ_A_STEP = 500;
-const LONGEST_WAIT_MS = DAY + MINUTE;
+/** Requests in flight. A receiver gains a permit with each response, and drops to one when it does not respond. */
+const AT_ONCE = { newReceiver: 2, receiver: 64, host: 64, contact: 256, all: 512 };
+/** A large body takes much of the upload bandwidth and, unless it consists of files, much memory. */
+const LARGE = { bytes: 256 * KB, host: 2, all: 8 };
 
 export interface Scheduler {
-  /** After the commit that made it due now. */
-  enqueue(due: Due): void;
-  /** The owner's own try: outside the ladder, the lanes and a pause. */
-  attemptNow(delivery: DeliveryRow): Promise<Attempted | null>;
+  /** Starts a delivery that a commit has just made due. */
+  start(seq: number): void;
+  /** The owner's manual retry. It uses up no attempt, skips the queue and ignores the pause setting. */
+  attemptNow(delivery: DeliveryRow): Promise<RecordedAttempt | null>;
 }
 
+/** One request at a time for each webhook, so that a question never arrives after the reply that followed it. */
+const webhookLimit = (webhookSeq: number): Limit => [`webhook ${webhookSeq}`, 1];
+
 export function createScheduler(core: TaskCore, attempts: Attempts): Scheduler {
-  const { store, clock, settings, lifecycle, log } = core;
-  const { sql } = store;
-  const inLanes = new Set<number>();
-  /** Every pending delivery up to this place in the index of deadlines has been put in its lane. */
-  let readTo: [nextAttemptAt: number, seq: number] = [0, 0];
-  let isStopped = false;
-
-  function readAgainFrom(at: number, when = at): void {
-    if (at <= readTo[0]) readTo = [at, 0];
-    job.runBy(when);
-  }
-
-  const lanes = createLanes(async ({ seq }) => {
-    try {
-      const attempted = await attempts.make(seq, true);
-      if (attempted?.delivery.nextAttemptAt) readAgainFrom(attempted.delivery.nextAttemptAt);
-      return attempted?.outcome.attempt.status !== null;
-    } catch (error) {
-      log.error({ err: error }, 'a webhook attempt was not recorded');
-      readAgainFrom(0, clock.now() + MINUTE);
-      return false;
-    } finally {
-      inLanes.delete(seq);
-    }
-  });
-
-  function enqueue(due: Due): void {
-    if (isStopped || settings.get().webhooksPaused || inLanes.has(due.seq)) return;
-    inLanes.add(due.seq);
-    lanes.add(due);
-  }
-
-  /** After the clock is set back, stored deadlines lie further off than any wait that Intray chooses. */
-  async function pullBackDeadlines(now: number): Promise<void> {
-    const furthest = now + LONGEST_WAIT_MS;
-    if (!sql('SELECT 1 FROM deliveries WHERE nextAttemptAt > ?').get(furthest)) return;
-    await store.write((tx) =>
-      tx.sql('UPDATE deliveries SET nextAttemptAt = ? WHERE nextAttemptAt > ?').run(now, furthest),
+  async function run(seq: number): Promise<void> {
+    const delivery = core.store
+      .sql<{ webhookSeq: number; contactId: string; url: string; bytes: number }>(
+        `SELECT d.webhookSeq, w.contactId, w.url, coalesce(tasks.bytes, 0) AS bytes
+         FROM deliveries d JOIN webhooks w ON w.seq = d.webhookSeq LEFT JOIN tasks ON tasks.seq = w.taskSeq
+         WHERE d.seq = ?`,
+      )
+      .get(seq);
+    if (!delivery) return;
+    const { webhookSeq, contactId, url, bytes } = delivery;
+    const host = URL.parse(url)?.host;
+    let hasResponded = false;
+    const resize = (permits: number): number => (hasResponded ? Math.min(permits + 1, AT_ONCE.receiver) : 1);
+    const limits: Limit[] = [
+      [`receiver ${url.replace(/[?#].*/s, '')}`, AT_ONCE.newReceiver, resize],
+      webhookLimit(webhookSeq),
+    ];
+    if (bytes > LARGE.bytes) limits.push([`large ${host}`, LARGE.host], ['large', LARGE.all]);
+    limits.push(
+      [`host ${host}`, AT_ONCE.host],
+      [`contact ${contactId}`, AT_ONCE.contact],
+      ['all', AT_ONCE.all],
     );
-    readTo = [0, 0];
+    await queue.withPermits(limits, async () => {
+      const recorded = queue.mayRun() ? await attempts.make(seq, true) : null;
+      hasResponded = recorded?.result.attempt.status !== null;
+    });
   }
 
-  const job = lifecycle.schedule('webhooks', async (now) => {
-    if (settings.get().webhooksPaused) return null;
-    await pullBackDeadlines(now);
-    const rows = sql<Due & { nextAttemptAt: number }>(
-      `SELECT d.seq, d.nextAttemptAt, d.webhookSeq, w.contactId, w.url, coalesce(tasks.bytes, 0) AS bytes
-       FROM deliveries d JOIN webhooks w ON w.seq = d.webhookSeq LEFT JOIN tasks ON tasks.seq = w.taskSeq
-       WHERE (d.nextAttemptAt, d.seq) > (?, ?) AND d.nextAttemptAt <= ? ORDER BY d.nextAttemptAt, d.seq LIMIT ?`,
-    ).all(...readTo, now, READ_A_STEP);
-    for (const row of rows) {
-      readTo = [row.nextAttemptAt, row.seq];
-      enqueue(row);
-    }
-    if (rows.length === READ_A_STEP) return now;
-    return (
-      sql<number | null>('SELECT min(nextAttemptAt) FROM deliveries WHERE nextAttemptAt > ?')
-        .pluck()
-        .get(now) ?? null
-    );
-  });
-
-  let wasPaused = settings.get().webhooksPaused;
-  settings.onChange(() => {
-    if (wasPaused) readAgainFrom(0);
-    wasPaused = settings.get().webhooksPaused;
-  });
-
-  lifecycle.onWake(() =>
-    store.writeLater((tx) => {
-      const now = clock.now();
-      tx.sql(
-        'UPDATE deliveries SET nextAttemptAt = :now WHERE nextAttemptAt > :now AND offlineSince NOT NULL',
-      ).run({ now });
-      tx.afterCommit(() => readAgainFrom(now));
-    }),
-  );
-
-  lifecycle.onStop(() => {
-    isStopped = true;
-    attempts.abortAll();
-    return lanes.drain();
+  const queue = createDueQueue(core, {
+    table: 'deliveries',
+    run,
+    onWake: (tx, now) =>
+      tx
+        .sql(
+          'UPDATE deliveries SET nextAttemptAt = :now WHERE nextAttemptAt > :now AND offlineSince NOT NULL',
+        )
+        .run({ now }),
+    onStop: attempts.abortAll,
   });
 
   return {
-    // One that is asked for again as its attempt ends is found by the next read.
-    enqueue: (due) => (inLanes.has(due.seq) ? readAgainFrom(0) : enqueue(due)),
-    attemptNow: ({ seq, webhookSeq }) => lanes.atOnce(webhookSeq, () => attempts.make(seq, false)),
+    start: queue.start,
+    attemptNow: ({ seq, webhookSeq }) =>
+      queue.withPermits([webhookLimit(webhookSeq)], () => attempts.make(seq, false)),
   };
 }
