@@ -10,7 +10,7 @@ export interface RelayContext extends Cluster {
   log: Log;
   limits: RelayLimits;
   counts: Counts;
-  /** With no last slash. */
+  /** Has no trailing slash. */
   publicUrl(): string;
   /** What this owner's addresses begin with. */
   baseUrlOf(handle: string): string;

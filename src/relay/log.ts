@@ -1,7 +1,7 @@
 import { type DestinationStream, pino } from 'pino';
 import type { Log } from '../shared/log.ts';
 
-/** An error's message can quote what it failed on, so only its kind and its place are kept. */
+/** An error's message can quote user data, so only its type and stack frames are logged. */
 function withoutMessage(error: unknown): object {
   if (!(error instanceof Error)) return { type: typeof error };
   const frames = error.stack?.slice(error.stack.indexOf(error.message) + error.message.length) ?? '';

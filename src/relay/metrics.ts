@@ -5,8 +5,8 @@ import { createServer, type Server } from 'node:http';
 export interface Counts {
   liveRequests: number;
   awayRequests: number;
-  lettersHeld: number;
-  lettersDelivered: number;
+  heldRequests: number;
+  deliveredRequests: number;
 }
 
 export interface Readings extends Counts {
@@ -21,11 +21,11 @@ function exposition(readings: Readings): string {
     ['intray_relay_laptops', 'Laptops connected to this node.', readings.laptops],
     ['intray_relay_live_requests_total', 'Requests that a laptop answered.', readings.liveRequests],
     ['intray_relay_away_requests_total', 'Requests that the relay answered itself.', readings.awayRequests],
-    ['intray_relay_held_messages_total', 'Requests stored for a laptop.', readings.lettersHeld],
+    ['intray_relay_held_messages_total', 'Requests stored for a laptop.', readings.heldRequests],
     [
       'intray_relay_delivered_messages_total',
       'Held requests that a laptop has taken.',
-      readings.lettersDelivered,
+      readings.deliveredRequests,
     ],
     ['process_resident_memory_bytes', 'Resident memory.', process.memoryUsage.rss()],
     ['process_cpu_seconds_total', 'User and system CPU time.', (user + system) / 1e6],

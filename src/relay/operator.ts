@@ -31,39 +31,39 @@ export async function invite(
   return { code: await createInvitation(store, invitation, now), ...invitation };
 }
 
-/** Makes the node that has the laptop look at its claim again. True if there is such a node. */
-async function tellNode({ router }: Cluster, handle: string, { node }: HandleRecord): Promise<boolean> {
+/** Tells the laptop's node to read the handle's record again. True if that node is running. */
+async function notifyNode({ router }: Cluster, handle: string, { node }: HandleRecord): Promise<boolean> {
   return node !== null && router.notify(node, { handle }).catch(() => false);
 }
 
 async function report(
   cluster: Cluster,
   id: string,
-  claim: HandleRecord,
+  record: HandleRecord,
   isConnected: boolean,
 ): Promise<HandleReport> {
-  const { letters, bytes } = await heldFor(cluster.store, claim.ownerId);
+  const { count, bytes } = await heldFor(cluster.store, record.ownerId);
   const presence = isConnected ? 'connected' : 'away';
-  const state = claim.suspended ? 'suspended' : claim.state === 'left' ? 'left' : presence;
+  const state = record.suspended ? 'suspended' : record.state === 'left' ? 'left' : presence;
   return {
     id,
     state,
-    heldMessages: letters,
+    heldMessages: count,
     heldBytes: bytes,
-    createdAt: claim.createdAt,
-    lastSeenAt: claim.lastSeenAt,
+    createdAt: record.createdAt,
+    lastSeenAt: record.lastSeenAt,
   };
 }
 
 export async function listHandles(cluster: Cluster): Promise<HandleReport[]> {
   const handles = (await cluster.store.keys(HANDLES)).map((key) => key.slice(HANDLES.length)).toSorted();
-  // A node that died never said goodbye, so each one that a claim names is asked, once.
+  // A record may name a node that has crashed, so each named node is asked once whether it is running.
   const alive = new Map<string | null, Promise<boolean>>();
   const reports = await mapConcurrently(handles, async (handle) => {
-    const claim = await readHandleRecord(cluster.store, handle);
-    if (!claim) return [];
-    if (!alive.has(claim.node)) alive.set(claim.node, tellNode(cluster, handle, claim));
-    return [await report(cluster, handle, claim, Boolean(await alive.get(claim.node)))];
+    const record = await readHandleRecord(cluster.store, handle);
+    if (!record) return [];
+    if (!alive.has(record.node)) alive.set(record.node, notifyNode(cluster, handle, record));
+    return [await report(cluster, handle, record, Boolean(await alive.get(record.node)))];
   });
   return reports.flat();
 }
@@ -80,27 +80,27 @@ export async function setSuspended(
   handle: string,
   suspended: boolean,
 ): Promise<HandleReport> {
-  const claim = await changeHandleRecord(cluster.store, handle, () => ({ suspended }));
-  if (!claim) throw noSuchHandle(handle);
-  const isConnected = await tellNode(cluster, handle, claim);
+  const record = await changeHandleRecord(cluster.store, handle, () => ({ suspended }));
+  if (!record) throw noSuchHandle(handle);
+  const isConnected = await notifyNode(cluster, handle, record);
   cluster.router.announce(handle);
-  return report(cluster, handle, claim, isConnected);
+  return report(cluster, handle, record, isConnected);
 }
 
 export async function removeHandle(cluster: Cluster, handle: string, force: boolean): Promise<HandleReport> {
   const { store, router } = cluster;
-  const claim = await readHandleRecord(store, handle);
-  if (!claim) throw noSuchHandle(handle);
+  const record = await readHandleRecord(store, handle);
+  if (!record) throw noSuchHandle(handle);
   // Suspended first, so that no mail is acknowledged between the count and the deletion.
   const last = await setSuspended(cluster, handle, true);
   if (last.heldMessages > 0 && !force) {
-    await setSuspended(cluster, handle, claim.suspended);
+    await setSuspended(cluster, handle, record.suspended);
     throw new IntrayError(
       'conflict',
       `The relay holds mail that ${handle} has not collected (${last.heldMessages}, ${formatBytes(last.heldBytes)}), and its senders were told that it was delivered. To delete that too, add --force.`,
     );
   }
-  await store.clear(ownerPrefix(claim.ownerId));
+  await store.clear(ownerPrefix(record.ownerId));
   await modify(store, handleKey(handle), () => null);
   router.announce(handle);
   return last;

@@ -14,7 +14,8 @@ import { readHandleRecord } from './handles/handle-registry.ts';
 import type { RelayContext } from './context.ts';
 import { DirectoryCache } from './handles/directories.ts';
 import { Hosts } from './handles/hosts.ts';
-import { BodyBudget, CallerOutlet, KeptBody } from './live/caller.ts';
+import { RetainedBody, RetainedBodyBudget } from './live/request-body.ts';
+import { ResponseFilter } from './live/response-filter.ts';
 import { LiveRouter } from './live/live-router.ts';
 import { startPrivateServer } from './metrics.ts';
 import { openCluster, type Where } from './store/open.ts';
@@ -52,7 +53,7 @@ function urlOf(server: Server): string {
   return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
 }
 
-function listenRefusal(error: unknown): unknown {
+function listenError(error: unknown): unknown {
   const { code, port } = error as { code?: string; port?: number };
   if (port === undefined) return error;
   const cause = code === 'EADDRINUSE' ? 'another program is using it' : messageOf(error);
@@ -64,7 +65,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const limits = { ...RELAY_LIMITS, ...options.limits };
   let hosts = new Hosts(options.publicUrl ?? 'http://127.0.0.1', hostPerHandle);
   const cluster = await openCluster(options, log, limits);
-  const counts = { liveRequests: 0, awayRequests: 0, lettersHeld: 0, lettersDelivered: 0 };
+  const counts = { liveRequests: 0, awayRequests: 0, heldRequests: 0, deliveredRequests: 0 };
   const context: RelayContext = {
     ...cluster,
     clock,
@@ -77,24 +78,26 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   const directoryIndexes = new DirectoryCache(context);
   const live = new LiveRouter(context, directoryIndexes);
   const away = new Away(context, directoryIndexes, live);
-  const budget = new BodyBudget(limits);
+  const budget = new RetainedBodyBudget(limits);
   let unanswered = 0;
   let onAllAnswered: (() => void) | undefined;
   let stopping: Promise<void> | undefined;
   let privateServer: Server | undefined;
 
-  async function serve(request: IncomingRequest, reply: SocketResponseWriter): Promise<void> {
+  async function serve(request: IncomingRequest, response: SocketResponseWriter): Promise<void> {
     const handle = handleOf(request.url) ?? hosts.handleAt(request.headers.host);
     if (handle === null)
       throw agentNotFound(`This is a relay, and an inbox on it is at ${hosts.publicUrl}/a2a/HANDLE/AGENT/.`);
-    const body = new KeptBody(request, handle, budget);
+    const body = new RetainedBody(request, handle, budget);
     unanswered++;
     try {
       const offered = await body.offer();
-      // If the store fails here it will on the away path too, which says so in the caller's binding.
-      const isLive = await live.pass(handle, request, offered, new CallerOutlet(reply)).catch(() => false);
+      // A store failure here is ignored: the away path will meet it too, and reports it in the caller's binding.
+      const isLive = await live
+        .forward(handle, request, offered, new ResponseFilter(response))
+        .catch(() => false);
       counts[isLive ? 'liveRequests' : 'awayRequests']++;
-      if (!isLive) await away.answer(handle, body.forAwayPath(), reply);
+      if (!isLive) await away.answer(handle, body.forAwayPath(), response);
     } finally {
       body.release();
       if (--unanswered === 0) onAllAnswered?.();
@@ -150,7 +153,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
       }));
   } catch (error) {
     await stop();
-    throw listenRefusal(error);
+    throw listenError(error);
   }
   return {
     url: urlOf(app.server),

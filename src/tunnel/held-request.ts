@@ -8,7 +8,7 @@ const LABEL = 'intray letter';
 
 const envelope = z.object({
   format: z.literal(1),
-  /** Random. The relay keeps its note of this letter until a published copy names the id. */
+  /** Random. The relay keeps this request's pending change until a published task replica lists the id. */
   id: z.string(),
   agentId: z.string(),
   contactId: z.string(),

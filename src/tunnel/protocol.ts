@@ -1,4 +1,4 @@
-// What a laptop and a relay ask of each other over a channel.
+// The calls that a laptop and a relay make to each other. docs/tunnel.md describes the protocol.
 import { createPublicKey, hash, sign, verify } from 'node:crypto';
 import { z } from 'zod';
 import { LIMITS, MB } from '../shared/limits.ts';
@@ -13,7 +13,7 @@ export const TUNNEL_PATH = '/tunnel';
 /** How often a laptop pings. */
 export const HEARTBEAT_MS = 30 * SECOND;
 
-/** The most that one call brings of held mail: the largest request, and the letters that go with it. */
+/** The largest body of a `mail` call: the largest request, plus the rest of its batch. */
 export const MAIL_BYTES = LIMITS.requestBytes + 8 * MB;
 export const DIRECTORY_BYTES = 8 * MB;
 
@@ -24,7 +24,7 @@ const hello = z.object({
   /** The host that was dialled. It is signed, so that one relay cannot pass a laptop's proof on to another. */
   host: z.string(),
   handle: slug,
-  /** Raised by a restore. */
+  /** Rises each time the inbox is restored from a backup, so that the relay can refuse the older installation. */
   epoch: z.int(),
   /** Random at each start, which tells a laptop that dials again from another one with the same identity. */
   instance: z.string().max(64),
@@ -40,7 +40,7 @@ export const relayCall = z.discriminatedUnion('op', [
   hello,
   /** The body is the directory. */
   z.object({ op: z.literal('directory') }),
-  /** The body is as `packCopies` makes it. `reset` first deletes every copy. */
+  /** The body is task replicas, as `packReplicas` makes it. `reset` first deletes every replica. */
   z.object({ op: z.literal('copies'), serial: z.int().min(0), reset: z.boolean() }),
   /** The laptop knows of every revocation, and may be sent requests. */
   z.object({ op: z.literal('ready') }),
@@ -61,10 +61,10 @@ export const welcome = z.object({
 });
 export type Welcome = z.infer<typeof welcome>;
 
-/** Keys that the relay knows to be dead, though the directory that it was just given has them alive. */
+/** Keys that the relay remembers as revoked, though the directory that it was just given lists them as valid. */
 export const directoryReceipt = z.object({ revokedKeyIds: z.array(z.string()) });
 
-/** How many letters the relay holds, and is about to hand over. */
+/** How many requests the relay holds, and is about to deliver. */
 export const readyReceipt = z.object({ waiting: z.int().min(0) });
 
 export const requestHead = z.object({
@@ -80,14 +80,14 @@ export const requestCall = requestHead.extend({ op: z.literal('request') });
 export const laptopCall = z.discriminatedUnion('op', [
   requestCall,
   /**
-   * The body is a pack of one contact's letters, oldest first, and empty when the relay has handed over all that
-   * it can for now. `done` and `waiting` count all held mail, and `waiting` takes in these letters.
+   * The body is a pack of one sender's held requests, oldest first, or empty when the relay has delivered all that
+   * it can for now. `done` and `waiting` count all held mail, and `waiting` includes this batch.
    */
   z.object({ op: z.literal('mail'), done: z.int().min(0), waiting: z.int().min(0) }),
 ]);
 export type LaptopCall = z.infer<typeof laptopCall>;
 
-/** How many of the letters, from the first on, are committed. */
+/** How many requests of the batch, from the first on, the laptop has committed. */
 export const mailReceipt = z.object({ delivered: z.int().min(0) });
 
 export function digestOf(bytes: Buffer | string): string {
@@ -96,21 +96,21 @@ export function digestOf(bytes: Buffer | string): string {
 
 type SignedFields = Omit<Hello, 'signature' | 'identityKey' | 'op'>;
 
-function statement(challenge: string, { host, handle, epoch, instance, sealingKey }: SignedFields): Buffer {
+function signedBytes(challenge: string, { host, handle, epoch, instance, sealingKey }: SignedFields): Buffer {
   return Buffer.from(
     JSON.stringify(['intray tunnel', TUNNEL_VERSION, challenge, host, handle, epoch, instance, sealingKey]),
   );
 }
 
-export function signHello(identity: KeyPair, challenge: string, claim: SignedFields): Hello {
-  const signature = sign(null, statement(challenge, claim), identity.privateKey).toString('base64url');
-  return { op: 'hello', ...claim, identityKey: identity.publicKey, signature };
+export function signHello(identity: KeyPair, challenge: string, fields: SignedFields): Hello {
+  const signature = sign(null, signedBytes(challenge, fields), identity.privateKey).toString('base64url');
+  return { op: 'hello', ...fields, identityKey: identity.publicKey, signature };
 }
 
-export function isSigned(greeting: Hello, challenge: string): boolean {
+export function isSigned(message: Hello, challenge: string): boolean {
   const key = createPublicKey({
-    key: { kty: 'OKP', crv: 'Ed25519', x: greeting.identityKey },
+    key: { kty: 'OKP', crv: 'Ed25519', x: message.identityKey },
     format: 'jwk',
   });
-  return verify(null, statement(challenge, greeting), key, Buffer.from(greeting.signature, 'base64url'));
+  return verify(null, signedBytes(challenge, message), key, Buffer.from(message.signature, 'base64url'));
 }

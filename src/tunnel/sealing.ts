@@ -28,7 +28,7 @@ function extract(suite: Buffer, salt: Buffer, label: string, material: Buffer): 
   return hmac(salt, suite, label, material);
 }
 
-/** For lengths of up to one hash. */
+/** HKDF-Expand, for outputs no longer than one hash. */
 function expand(suite: Buffer, key: Buffer, label: string, info: Buffer, length: number): Buffer {
   return hmac(key, Buffer.of(0, length), suite, label, info, '\x01').subarray(0, length);
 }
@@ -116,7 +116,7 @@ export function unsealBox(pair: KeyPair, box: Buffer, label: string): Buffer | n
   return decrypt([key, content.subarray(0, NONCE_BYTES)], content.subarray(NONCE_BYTES), label);
 }
 
-/** The box as these keys can no longer open it; empty if nobody is left who can. */
+/** Removes these keys' slots from a box. The result is empty if no recipient is left. */
 export function withoutRecipients(box: Buffer, publicKeys: Set<string>): Buffer {
   const [content, ...slots] = unpack(box);
   const kept = slots.filter((slot) => !publicKeys.has(recipientOf(slot)));

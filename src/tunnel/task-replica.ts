@@ -1,4 +1,4 @@
-// The sealed copies of tasks that a laptop publishes, so that callers can collect replies while it is away.
+// The sealed replicas of tasks that a laptop publishes, so that callers can collect replies while it is away.
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { MB } from '../shared/limits.ts';
@@ -19,18 +19,18 @@ const replicaList = z
     z.object({
       contactId: z.string(),
       tag: z.hex().length(32),
-      /** The letters that this copy takes account of. */
+      /** The ids of the held requests that this replica already reflects. The name is part of the protocol. */
       letterIds: z.array(z.string()),
     }),
   )
   .max(2 * REPLICAS_PER_CALL);
 
-/** An empty box withdraws the copy. */
+/** An empty box deletes the replica. */
 export type SealedReplica = z.infer<typeof replicaList>[number] & { box: Buffer };
 
 export interface TaskReplica {
   format: 1;
-  /** Those of its follow-ups, so that the relay knows a retry when it sees one. */
+  /** The operation ids of the task's follow-ups, by which the relay recognises a retry. */
   operationIds: string[];
   task: Task;
 }
@@ -55,9 +55,9 @@ export function unsealReplica(pair: KeyPair, taskId: string, box: Buffer): TaskR
   return plain && (JSON.parse(plain.toString()) as TaskReplica);
 }
 
-export function packReplicas(copies: SealedReplica[]): Buffer {
-  const list = copies.map(({ contactId, tag, letterIds }) => ({ contactId, tag, letterIds }));
-  return pack([jsonBytes(list), ...copies.map(({ box }) => box)]);
+export function packReplicas(replicas: SealedReplica[]): Buffer {
+  const list = replicas.map(({ contactId, tag, letterIds }) => ({ contactId, tag, letterIds }));
+  return pack([jsonBytes(list), ...replicas.map(({ box }) => box)]);
 }
 
 export function unpackReplicas(packed: Buffer): SealedReplica[] {

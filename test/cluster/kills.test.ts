@@ -20,9 +20,9 @@ const patiently = <Value>(check: () => Value | Promise<Value>) =>
 
 /** Hands each new connection to the next node, whether or not that is up. */
 async function startBalancer(ports: number[]) {
-  let turn = 0;
+  let next = 0;
   const server = createServer({ noDelay: true }, (client) => {
-    const node = connect({ port: ports[turn++ % ports.length], host: '127.0.0.1', noDelay: true });
+    const node = connect({ port: ports[next++ % ports.length], host: '127.0.0.1', noDelay: true });
     pipeline(client, node, client, () => {});
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -61,12 +61,12 @@ async function startCommunity() {
     const callers: Caller[] = [];
     for (const name of ['cy', 'dee']) {
       const { key } = await call('keys.create', { name, sendsPerMinute: 0, readsPerMinute: 0 });
-      let turn = 0;
+      let next = 0;
       // Each request goes to the other node than the one before it.
       const target = {
         key,
         get address() {
-          return `${bases[turn++ % 2]}/a2a/${handle}/main/`;
+          return `${bases[next++ % 2]}/a2a/${handle}/main/`;
         },
       };
       callers.push(new Caller(name, target));

@@ -126,14 +126,14 @@ test('without NATS nothing is taken, and everything goes on once it is back', as
   expect(arrivals(ana)).toEqual(['before', 'after']);
 });
 
-test('a node that was cut off from NATS drops its wires, and then looks at everything again', async () => {
+test('a node that was cut off from NATS drops its transports, and then looks at everything again', async () => {
   const { urls } = await startNats();
   const cable = await startCable(urls[0].replace('nats:', 'http:'));
   const { router } = await openTestCluster({ urls: [cable.url.replace('http:', 'nats:')], shards: 1 });
   const { router: peer } = await openTestCluster({ urls });
   const [review, listener, closed, received] = Array.from({ length: 4 }, () => vi.fn());
-  await router.serve({ wire: vi.fn(), notice() {}, review });
-  await peer.serve({ wire: () => ({ receive: received, close() {} }), notice() {}, review() {} });
+  await router.serve({ transport: vi.fn(), notification() {}, review });
+  await peer.serve({ transport: () => ({ receive: received, close() {} }), notification() {}, review() {} });
   router.listen('ana', listener);
   router.connect(peer.node, { receive() {}, close: closed }).send(Buffer.from('x'));
   await eventually(() => expect(received).toHaveBeenCalled());
@@ -151,11 +151,11 @@ test('a node that was cut off from NATS drops its wires, and then looks at every
   expect(await peer.notify(router.node, { handle: 'ana' })).toBe(true);
 });
 
-test('a wire that misses a message closes, and delivers nothing after the gap', async () => {
+test('a transport that misses a message closes, and delivers nothing after the gap', async () => {
   const { urls } = await startNats();
   const { router } = await openTestCluster({ urls, shards: 1 });
   const [receive, close] = [vi.fn(), vi.fn()];
-  await router.serve({ wire: () => ({ receive, close }), notice() {}, review() {} });
+  await router.serve({ transport: () => ({ receive, close }), notification() {}, review() {} });
   const { client } = await connectDirectly(urls);
   for (const step of ['open.0', 'data.1', 'data.3', 'data.4'])
     client.publish(`intray.wire.${router.node}.peer.one.${step}`, step);

@@ -33,7 +33,7 @@ const labelsOf = async (store: RelayStore, queue: string) =>
   (await entriesOf(store, queue)).map(({ label }) => label);
 
 async function serve(router: Router, events: Partial<RouterEvents> = {}) {
-  const heard = { wire: vi.fn(), notice: vi.fn(), review: vi.fn(), ...events };
+  const heard = { transport: vi.fn(), notification: vi.fn(), review: vi.fn(), ...events };
   await router.serve(heard);
   return heard;
 }
@@ -164,12 +164,12 @@ function routerContract({ start, hasSeveralNodes }: Implementation) {
     return [(await open()).router, (await open()).router] as const;
   }
 
-  test("an operator's notice makes a serving node look again, and finds no node that has stopped", async () => {
+  test("an operator's notification makes a serving node look again, and finds no node that has stopped", async () => {
     const [node, operator] = await twoRouters();
-    const { notice, review } = await serve(node);
+    const { notification, review } = await serve(node);
     expect(await operator.notify(node.node, { handle: 'ana' })).toBe(true);
     await eventually(() =>
-      expect([...vi.mocked(notice).mock.calls, ...vi.mocked(review).mock.calls]).not.toEqual([]),
+      expect([...vi.mocked(notification).mock.calls, ...vi.mocked(review).mock.calls]).not.toEqual([]),
     );
     expect(await operator.notify('0b8e7f52-gone', { handle: 'ana' })).toBe(false);
     await node.close();
@@ -190,7 +190,7 @@ function routerContract({ start, hasSeveralNodes }: Implementation) {
     expect(stopped).not.toHaveBeenCalled();
   });
 
-  test('a wire to no node closes', async () => {
+  test('a transport to no node closes', async () => {
     const [node] = await twoRouters();
     await serve(node);
     const close = vi.fn();
@@ -201,28 +201,30 @@ function routerContract({ start, hasSeveralNodes }: Implementation) {
 
   if (!hasSeveralNodes) return;
 
-  test('a node has a notice of mail by the time that its sender hears so', async () => {
+  test('a node has a notification of mail by the time that its sender hears so', async () => {
     const [one, other] = await twoRouters();
     await serve(one);
-    const { notice } = await serve(other);
-    expect(await one.notify(other.node, { handle: 'ana', lane: 'anonymous' })).toBe(true);
-    expect(notice).toHaveBeenCalledWith({ handle: 'ana', lane: 'anonymous' });
+    const { notification } = await serve(other);
+    expect(await one.notify(other.node, { handle: 'ana', senderQueue: 'anonymous' })).toBe(true);
+    expect(notification).toHaveBeenCalledWith({ handle: 'ana', senderQueue: 'anonymous' });
   });
 
-  test('a wire carries whole batches both ways in order, and closes at both ends', async () => {
+  test('a transport carries whole batches both ways in order, and closes at both ends', async () => {
     const [one, other] = await twoRouters();
     const closedThere = vi.fn();
     await serve(one);
-    await serve(other, { wire: (wire) => ({ receive: (batch) => wire.send(batch), close: closedThere }) });
+    await serve(other, {
+      transport: (transport) => ({ receive: (batch) => transport.send(batch), close: closedThere }),
+    });
     const sent = Array.from({ length: 50 }, (_, index) =>
       randomBytes(index % 10 === 0 ? BATCH_BYTES : index),
     );
     const echoed: Buffer[] = [];
-    const wire = one.connect(other.node, { receive: (batch) => void echoed.push(batch), close() {} });
-    for (const batch of sent) wire.send(batch);
+    const transport = one.connect(other.node, { receive: (batch) => void echoed.push(batch), close() {} });
+    for (const batch of sent) transport.send(batch);
     await eventually(() => expect(echoed).toHaveLength(sent.length));
     expect(echoed.every((batch, index) => sent[index].equals(batch))).toBe(true);
-    wire.close();
+    transport.close();
     await eventually(() => expect(closedThere).toHaveBeenCalled());
   });
 }

@@ -18,13 +18,13 @@ type Relay = Parameters<typeof rawTunnel>[0];
 async function playLaptop(relay: Relay, onCall = (_call: IncomingCall) => {}) {
   const socket = rawTunnel(relay);
   await once(socket, 'open');
-  const channel = multiplexerOver(socket, {
+  const multiplexer = multiplexerOver(socket, {
     dialled: true,
     mostCalls: 10,
     onCall: (_what, call) => onCall(call),
     onClose() {},
   });
-  const challenge = await rpcCall(channel, { op: 'challenge' }, z.string());
+  const challenge = await rpcCall(multiplexer, { op: 'challenge' }, z.string());
   const sign = (fields: Partial<Hello> = {}, over = challenge) =>
     signHello(signingKeyPair('eve'), over, {
       host: '127.0.0.1',
@@ -34,7 +34,11 @@ async function playLaptop(relay: Relay, onCall = (_call: IncomingCall) => {}) {
       sealingKey: sealingKeyPair('eve').publicKey,
       ...fields,
     });
-  return { socket, sign, say: (what: Parameters<typeof rpcCall>[1]) => rpcCall(channel, what, z.unknown()) };
+  return {
+    socket,
+    sign,
+    say: (request: Parameters<typeof rpcCall>[1]) => rpcCall(multiplexer, request, z.unknown()),
+  };
 }
 
 test.each([
@@ -58,9 +62,9 @@ test('a proof is good only for its own connection, relay and contents', async ()
     [(sign) => sign({ invite, host: 'another-relay.example' }), "This relay's address is"],
     [() => ({ op: 'ready' }), 'Say hello first'],
   ];
-  for (const [words, refusal] of tries) {
+  for (const [words, message] of tries) {
     const { sign, say } = await playLaptop(relay);
-    await expect(say(words(sign))).rejects.toThrow(refusal);
+    await expect(say(words(sign))).rejects.toThrow(message);
   }
 });
 

@@ -30,7 +30,7 @@ test('a frozen laptop is given up on once, later callers wait for nothing, and i
   expect(relay.lines.join()).not.toContain('disconnected');
 });
 
-test('a request that the laptop was waiting on is answered by the relay when the line drops', async () => {
+test('a request that the laptop was waiting on is answered by the relay when the connection drops', async () => {
   const { ana, cable, reconnect } = await startCabled();
   const bo = await ana.contact('bo', { waitSeconds: 200 });
   await inStep(ana);

@@ -44,7 +44,7 @@ test('an address that is no relay is refused with the cause', async () => {
   await expect(connect(`http://${site.host}`)).rejects.toThrow('nothing is listening');
 });
 
-test('the light follows a real round trip, and an idle link keeps only its heartbeat', async () => {
+test('the light follows a real round trip, and an idle tunnel keeps only its heartbeat', async () => {
   const { ana, cable } = await startCabled();
   expect((await relayStatus(ana)).roundTripMs).toBeGreaterThan(0);
   await eventually(() => expect(ana.clock.timersDueIn().filter((ms) => ms < DAY / 2)).toHaveLength(1));

@@ -21,7 +21,7 @@ function startRestored(backup: string) {
   return startTestService({ home: backup, port: 0 });
 }
 
-test("a revoked key can open no copy, and its contact's next key opens them all", async () => {
+test("a revoked key can open no task replica, and its contact's next key opens them all", async () => {
   const { ana, relay, publicAddress, wake } = await startRelayedService();
   const bo = await ana.contact();
   const { id } = await bo.send('Keep this');

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { KB, MB } from '../../src/shared/limits.ts';
@@ -18,9 +18,9 @@ import { anyBatch, anyBytes, anyFrame, batchOf } from './arbitraries.ts';
 
 const SEEDED = { seed: 5, numRuns: 500 };
 
-const newSink = () => ({ send: vi.fn(), open: vi.fn(), write: vi.fn(), end: vi.fn(), abort: vi.fn() });
+const newReceiver = () => ({ send: vi.fn(), open: vi.fn(), write: vi.fn(), end: vi.fn(), abort: vi.fn() });
 
-function joined(onCall: (what: unknown, call: IncomingCall) => unknown) {
+function joined(onCall: (request: unknown, call: IncomingCall) => unknown) {
   const batches: Buffer[] = [];
   const wireTo = (other: () => Multiplexer) => ({
     send(batch: Buffer) {
@@ -29,7 +29,7 @@ function joined(onCall: (what: unknown, call: IncomingCall) => unknown) {
     },
     close: () => void setImmediate(() => other().close()),
   });
-  const options = { mostCalls: 100, onCall: (what, call) => void onCall(what, call), onClose() {} };
+  const options = { mostCalls: 100, onCall: (request, call) => void onCall(request, call), onClose() {} };
   const near: Multiplexer = new Multiplexer(
     wireTo(() => far),
     { ...options, dialled: true },
@@ -67,49 +67,49 @@ test('any bytes are frames or a protocol error', async () => {
   await fc.assert(parses, { ...SEEDED, numRuns: 3000 });
 });
 
-test('whatever a peer sends, the channel never throws, and each call ends exactly once', async () => {
+test('whatever a peer sends, the multiplexer never throws, and each call ends exactly once', async () => {
   const survives = fc.property(fc.array(anyBatch), (batches) => {
     const onClose = vi.fn();
-    const onCall = (_what: unknown, call: IncomingCall) => void call.readBody(KB).catch(() => {});
-    const channel = new Multiplexer(
+    const onCall = (_request: unknown, call: IncomingCall) => void call.readBody(KB).catch(() => {});
+    const multiplexer = new Multiplexer(
       { send() {}, close() {} },
       { dialled: true, mostCalls: 2, onCall, onClose },
     );
-    const sinks = [newSink(), newSink()];
-    channel.call('small', NO_BYTES, sinks[0]);
-    channel.call('large', async () => Buffer.alloc(KB), sinks[1]);
-    for (const batch of batches) channel.receive(batch);
-    channel.close();
+    const receivers = [newReceiver(), newReceiver()];
+    multiplexer.call('small', NO_BYTES, receivers[0]);
+    multiplexer.call('large', async () => Buffer.alloc(KB), receivers[1]);
+    for (const batch of batches) multiplexer.receive(batch);
+    multiplexer.close();
     expect(onClose).toHaveBeenCalledOnce();
-    for (const { send, end, abort } of sinks)
+    for (const { send, end, abort } of receivers)
       expect([send, end, abort].flatMap((ending) => ending.mock.calls)).toHaveLength(1);
   });
   await fc.assert(survives, SEEDED);
 });
 
-test('calls of one turn travel as one message', async () => {
-  const { near, batches } = joined((_what, call) => call.send(200, {}, 'ok'));
-  const sink = newSink();
-  for (let index = 0; index < 64; index++) near.call(index, Buffer.alloc(300), sink);
-  await eventually(() => expect(sink.send).toHaveBeenCalledTimes(64));
+test('calls of one event-loop tick travel as one message', async () => {
+  const { near, batches } = joined((_request, call) => call.send(200, {}, 'ok'));
+  const receiver = newReceiver();
+  for (let index = 0; index < 64; index++) near.call(index, Buffer.alloc(300), receiver);
+  await eventually(() => expect(receiver.send).toHaveBeenCalledTimes(64));
   expect(batches).toHaveLength(2);
 });
 
 test('a large body goes and comes back whole, and no further than its reader has taken', async () => {
   const body = randomBytes(3 * MB);
-  const { near, batches } = joined(async (_what, call) =>
+  const { near, batches } = joined(async (_request, call) =>
     call.send(200, {}, await call.readBody(body.length)),
   );
-  const sink = newSink();
-  const received = () => Buffer.concat(sink.write.mock.calls.map(([chunk]) => chunk));
-  near.call('echo', body, sink);
+  const receiver = newReceiver();
+  const received = () => Buffer.concat(receiver.write.mock.calls.map(([chunk]) => chunk));
+  near.call('echo', body, receiver);
   await eventually(() => expect(received()).toHaveLength(256 * KB));
-  for (let turn = 0; turn < 10; turn++) await nextTurn();
+  for (let tick = 0; tick < 10; tick++) await nextTick();
   expect(received()).toHaveLength(256 * KB);
 
-  for (const [, taken] of sink.write.mock.calls) taken();
-  sink.write.mockImplementation((_chunk, taken) => taken());
-  await eventually(() => expect(sink.end).toHaveBeenCalled());
+  for (const [, taken] of receiver.write.mock.calls) taken();
+  receiver.write.mockImplementation((_chunk, taken) => taken());
+  await eventually(() => expect(receiver.end).toHaveBeenCalled());
   expect(received().equals(body)).toBe(true);
   expect(Math.max(...batches.map((batch) => batch.length))).toBeLessThanOrEqual(BATCH_BYTES);
 });
@@ -123,25 +123,25 @@ test('a body is refused unsent when over the limit, and part way when its reader
     await read.catch((error) => failures.push(error.message));
     call.send(413, {}, '');
   });
-  const sink = newSink();
-  for (const limit of [MB, 8 * MB]) near.call(limit, Buffer.alloc(4 * MB), sink);
-  await eventually(() => expect(sink.send).toHaveBeenCalledTimes(2));
+  const receiver = newReceiver();
+  for (const limit of [MB, 8 * MB]) near.call(limit, Buffer.alloc(4 * MB), receiver);
+  await eventually(() => expect(receiver.send).toHaveBeenCalledTimes(2));
   expect(failures.toSorted()).toEqual(['The request is over the limit of 1 MB.', 'no room']);
   expect(Buffer.concat(batches).length).toBeLessThan(MB);
   expect(near.closed).toBe(false);
 });
 
-test('the callee hears when a caller gives up, and when the channel closes', async () => {
+test('the callee hears when a caller gives up, and when the multiplexer closes', async () => {
   const [arrived, gone] = [[], []];
-  const { near } = joined((what, call) => {
-    arrived.push(what);
-    call.onGone(() => gone.push(what));
+  const { near } = joined((request, call) => {
+    arrived.push(request);
+    call.onGone(() => gone.push(request));
   });
-  const sink = newSink();
-  near.call('dropped', NO_BYTES, sink).abort();
-  near.call('cut', NO_BYTES, sink);
+  const receiver = newReceiver();
+  near.call('dropped', NO_BYTES, receiver).abort();
+  near.call('cut', NO_BYTES, receiver);
   await eventually(() => expect([arrived, gone]).toEqual([['dropped', 'cut'], ['dropped']]));
   near.close();
   await eventually(() => expect(gone).toEqual(['dropped', 'cut']));
-  expect(sink.abort).toHaveBeenCalledOnce();
+  expect(receiver.abort).toHaveBeenCalledOnce();
 });

@@ -60,7 +60,7 @@ test('a box opens for each recipient until it is dropped, and for nobody else', 
   expect(withoutRecipients(box, new Set([ana.publicKey, bo.publicKey]))).toHaveLength(0);
 });
 
-test("Electron's crypto opens Node's letters, and Node opens its copies and takes its proof", async () => {
+test("Electron's crypto opens Node's held requests, and Node opens its task replicas and takes its proof", async () => {
   const request = {
     method: 'POST',
     url: '/',
@@ -68,18 +68,18 @@ test("Electron's crypto opens Node's letters, and Node opens its copies and take
     arrival: { at: 1, nonce: 'n', clientAddress: null },
   };
   const cover = { format: 1, id: 'l', agentId: 'a', contactId: 'c', taskId: 't', request } as const;
-  const letter = sealHeldRequest(sealingKeyPair('laptop').publicKey, {
+  const heldRequest = sealHeldRequest(sealingKeyPair('laptop').publicKey, {
     ...cover,
     body: Buffer.from('{"id":"世界"}'),
   });
   const { stdout } = await promisify(execFile)(
     electronPath(),
-    [join(import.meta.dirname, 'fixtures/reseal.ts'), letter.toString('hex')],
+    [join(import.meta.dirname, 'fixtures/reseal.ts'), heldRequest.toString('hex')],
     { env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' } },
   );
-  const { electron, copy, hello } = JSON.parse(stdout);
+  const { electron, replica, hello } = JSON.parse(stdout);
   expect(electron).toMatch(/^\d+\./);
-  expect(unsealReplica(sealingKeyPair('contact'), 't', Buffer.from(copy, 'hex'))?.task).toEqual({
+  expect(unsealReplica(sealingKeyPair('contact'), 't', Buffer.from(replica, 'hex'))?.task).toEqual({
     id: '世界',
   });
   expect(isSigned(hello, 'challenge')).toBe(true);

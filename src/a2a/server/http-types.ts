@@ -1,7 +1,7 @@
 // One HTTP request and its answer, apart from how they travel: a socket, tunnel frames or held mail.
+import type { HeaderMap, ResponseWriter } from '../../shared/http/response-writer.ts';
 
-/** Lower-case names. */
-export type HeaderMap = Record<string, string | undefined>;
+export type { HeaderMap, ResponseWriter };
 
 /** Given to a request where it first enters, and never read from a header. */
 export interface Arrival {
@@ -24,20 +24,4 @@ export interface IncomingRequest {
    * `onProgress` hears the total so far, and stops the read by throwing.
    */
   readBody(limitBytes: number, onProgress?: (receivedBytes: number) => void): Promise<Buffer>;
-}
-
-export interface ResponseWriter {
-  /** The whole answer. */
-  send(status: number, headers: HeaderMap, body: string | Buffer): void;
-  /** Begins a streamed answer. */
-  open(status: number, headers: HeaderMap): void;
-  /** Never waits. Returns the bytes that the reader has yet to take. */
-  write(chunk: string | Buffer): number;
-  end(): void;
-  /** Drops the connection and what it has buffered. */
-  abort(): void;
-  /** Calls back once, when the caller has gone before the answer ended; at once if it already has. */
-  onGone(listener: () => void): void;
-  /** Calls back once, when all that was sent or written so far has left this process's memory, read or not. */
-  onTaken?(listener: () => void): void;
 }

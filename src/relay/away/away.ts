@@ -13,10 +13,10 @@ import { away, AwayBackend, type AwayParts } from './backend.ts';
 import { Mailbox } from './mailbox.ts';
 import { resumeStream } from './resume.ts';
 
-/** Lets the front give a refusal in the request's own binding. */
-function refusingSite(refusal: IntrayError): Tenant {
+/** A tenant that throws on any use, so that the request handler reports the error in the request's own binding. */
+function failingTenant(error: IntrayError): Tenant {
   const refuse = (): never => {
-    throw refusal;
+    throw error;
   };
   return {
     directory: refuse,
@@ -26,7 +26,10 @@ function refusingSite(refusal: IntrayError): Tenant {
   };
 }
 
-/** The away path: the laptop's own A2A front, over what the relay has stored. */
+/**
+ * The away path: answers for an absent laptop, by running the laptop's own A2A request handler over the relay's
+ * store.
+ */
 export class Away {
   readonly #context: RelayContext;
   readonly #directoryIndexes: DirectoryCache;
@@ -42,52 +45,52 @@ export class Away {
     this.#parts = {
       context,
       mailbox: new Mailbox(context),
-      tellOfMail: (handle, claim, lane) => live.tellOfMail(handle, claim, lane),
+      tellOfMail: (handle, record, senderQueue) => live.tellOfMail(handle, record, senderQueue),
       resume: (handle, call, taskId, watcher) => this.#resume(handle, call, taskId, watcher),
     };
   }
 
-  async answer(handle: string, request: IncomingRequest, reply: ResponseWriter): Promise<void> {
+  async answer(handle: string, request: IncomingRequest, response: ResponseWriter): Promise<void> {
     let tenant: Tenant;
     try {
-      tenant = await this.#siteOf(handle);
+      tenant = await this.#tenantFor(handle);
     } catch (error) {
       return this.#requestHandler.handle(
-        refusingSite(asIntrayError(error, this.#context.log)),
+        failingTenant(asIntrayError(error, this.#context.log)),
         request,
-        reply,
+        response,
       );
     }
-    return this.#requestHandler.handle(tenant, request, reply);
+    return this.#requestHandler.handle(tenant, request, response);
   }
 
   close(): void {
     this.#requestHandler.close();
   }
 
-  async #read(handle: string): Promise<{ claim: HandleRecord; directory: Directory }> {
-    const claim = await readHandleRecord(this.#context.store, handle);
-    if (!claim) throw agentNotFound();
-    if (claim.state === 'left')
+  async #read(handle: string): Promise<{ record: HandleRecord; directory: Directory }> {
+    const record = await readHandleRecord(this.#context.store, handle);
+    if (!record) throw agentNotFound();
+    if (record.state === 'left')
       throw agentNotFound('Its owner has left this relay. Ask them for their new address.');
-    if (claim.suspended)
+    if (record.suspended)
       throw new IntrayError('forbidden', "The relay's operator has suspended this address.");
-    const directoryIndex = await this.#directoryIndexes.of(handle, claim);
+    const directoryIndex = await this.#directoryIndexes.of(handle, record);
     if (!directoryIndex) throw away('has not yet been told who may call it');
-    return { claim, directory: directoryIndex.directory };
+    return { record, directory: directoryIndex.directory };
   }
 
-  async #siteOf(handle: string): Promise<Tenant> {
-    const { claim, directory } = await this.#read(handle);
+  async #tenantFor(handle: string): Promise<Tenant> {
+    const { record, directory } = await this.#read(handle);
     return {
       // A key may be revoked while a body is arriving.
-      directory: () => this.#directoryIndexes.latest(claim.ownerId) ?? directory,
-      backend: new AwayBackend(this.#parts, claim, directory),
+      directory: () => this.#directoryIndexes.latest(record.ownerId) ?? directory,
+      backend: new AwayBackend(this.#parts, record, directory),
     };
   }
 
   #resume(handle: string, call: RequestContext, taskId: string, watcher: Watcher): () => void {
-    const stopStream = resumeStream(this.#context, this.#live.pass, { handle, call, taskId, watcher });
+    const stopStream = resumeStream(this.#context, this.#live.forward, { handle, call, taskId, watcher });
     const stopReviewing = this.#context.router.listen(handle, () => {
       this.#read(handle).then(
         ({ directory }) => this.#requestHandler.directoryChanged(directory),

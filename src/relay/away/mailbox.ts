@@ -1,4 +1,4 @@
-// Held mail. Each lane is a queue, and each entry a pack of the sealed letters that arrived together.
+// Stores held mail. Each sender has a queue, and each entry is a pack of sealed requests that arrived together.
 import { formatBytes, KB } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
@@ -7,31 +7,30 @@ import type { RelayContext } from '../context.ts';
 import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
 import { type EntryHead, mapConcurrently, type RelayStore } from '../store/store.ts';
 
-const ENTRY_LETTERS = 128;
+const ENTRY_REQUESTS = 128;
 const ENTRY_BYTES = 256 * KB;
-/** How long a node goes by its own count of an owner's mail, which takes a read of every lane to renew. */
+/** How long a node caches the total size of an owner's mail, since counting it reads every queue. */
 const TOTAL_FRESH_MS = 5 * SECOND;
 
 export interface Amount {
-  letters: number;
+  count: number;
   bytes: number;
 }
 
-const NOTHING: Amount = { letters: 0, bytes: 0 };
+const NOTHING: Amount = { count: 0, bytes: 0 };
 
-// A label holds the lane's running totals before and after its entry. So the two ends of a queue tell what
-// it holds, and the compare-and-set of an append keeps a quota exact across nodes.
-const labelOf = (from: Amount, to: Amount): string =>
-  [from.letters, from.bytes, to.letters, to.bytes].join('-');
+// An entry's label holds the queue's running totals before and after it. So the first and last entries tell how
+// much a queue holds, and the compare-and-set of an append keeps a quota exact across nodes.
+const labelOf = (from: Amount, to: Amount): string => [from.count, from.bytes, to.count, to.bytes].join('-');
 
 function spanOf({ label }: EntryHead): { from: Amount; to: Amount } {
-  const [fromLetters = 0, fromBytes = 0, letters = 0, bytes = 0] = label.split('-').map(Number);
-  return { from: { letters: fromLetters, bytes: fromBytes }, to: { letters, bytes } };
+  const [fromCount = 0, fromBytes = 0, count = 0, bytes = 0] = label.split('-').map(Number);
+  return { from: { count: fromCount, bytes: fromBytes }, to: { count, bytes } };
 }
 
 function between(first: EntryHead, last: EntryHead): Amount {
   const [{ from }, { to }] = [spanOf(first), spanOf(last)];
-  return { letters: to.letters - from.letters, bytes: to.bytes - from.bytes };
+  return { count: to.count - from.count, bytes: to.bytes - from.bytes };
 }
 
 export const amountIn = (entry: EntryHead): Amount => between(entry, entry);
@@ -46,7 +45,7 @@ export async function heldFor(store: RelayStore, ownerId: string): Promise<Amoun
     heldIn(store, queue),
   );
   return amounts.reduce(
-    (sum, each) => ({ letters: sum.letters + each.letters, bytes: sum.bytes + each.bytes }),
+    (sum, each) => ({ count: sum.count + each.count, bytes: sum.bytes + each.bytes }),
     NOTHING,
   );
 }
@@ -66,7 +65,7 @@ interface Waiting extends PromiseWithResolvers<void> {
 function takeGroup(waiting: Waiting[]): Waiting[] {
   let bytes = 0;
   const end = waiting.findIndex(
-    ({ sealed }, index) => (bytes += sealed.length) > ENTRY_BYTES || index === ENTRY_LETTERS,
+    ({ sealed }, index) => (bytes += sealed.length) > ENTRY_BYTES || index === ENTRY_REQUESTS,
   );
   return waiting.splice(0, end < 0 ? waiting.length : Math.max(end, 1));
 }
@@ -81,33 +80,33 @@ export class Mailbox {
     this.#context = context;
   }
 
-  /** Resolves once the letter is durable. Letters of one lane are stored in the order of these calls. */
-  hold(ownerId: string, lane: string, sealed: Buffer): Promise<void> {
-    const queue = mailPrefix(ownerId) + lane;
-    const letter = { ...Promise.withResolvers<void>(), sealed };
+  /** Resolves once the request is durable. One sender's requests are stored in the order of these calls. */
+  hold(ownerId: string, senderQueue: string, sealed: Buffer): Promise<void> {
+    const queue = mailPrefix(ownerId) + senderQueue;
+    const request = { ...Promise.withResolvers<void>(), sealed };
     const waiting = this.#waiting.get(queue);
-    if (waiting) waiting.push(letter);
-    else void this.#storeAll(ownerId, lane, [letter]);
-    return letter.promise;
+    if (waiting) waiting.push(request);
+    else void this.#storeAll(ownerId, senderQueue, [request]);
+    return request.promise;
   }
 
-  async #storeAll(ownerId: string, lane: string, waiting: Waiting[]): Promise<void> {
-    const queue = mailPrefix(ownerId) + lane;
+  async #storeAll(ownerId: string, senderQueue: string, waiting: Waiting[]): Promise<void> {
+    const queue = mailPrefix(ownerId) + senderQueue;
     this.#waiting.set(queue, waiting);
     while (waiting.length > 0) {
       const group = takeGroup(waiting);
       try {
-        await this.#append(ownerId, lane, group);
+        await this.#append(ownerId, senderQueue, group);
       } catch (error) {
-        for (const letter of group) letter.reject(error);
+        for (const request of group) request.reject(error);
       }
     }
     this.#waiting.delete(queue);
   }
 
-  async #append(ownerId: string, lane: string, group: Waiting[]): Promise<void> {
+  async #append(ownerId: string, senderQueue: string, group: Waiting[]): Promise<void> {
     const { store, counts } = this.#context;
-    const queue = mailPrefix(ownerId) + lane;
+    const queue = mailPrefix(ownerId) + senderQueue;
     const total = await this.#totalOf(ownerId);
     for (let left = group; left.length > 0;) {
       const ends = await store.firstAndLast(queue);
@@ -115,31 +114,31 @@ export class Mailbox {
       const added = { ...NOTHING };
       left = left.filter(({ sealed, reject }) => {
         const bytes = added.bytes + sealed.length;
-        const after = { letters: held.letters + added.letters + 1, bytes: held.bytes + bytes };
-        const refusal = this.#objection(lane, after, total.bytes + bytes);
-        if (refusal) reject(refusal);
-        else Object.assign(added, { letters: added.letters + 1, bytes });
-        return !refusal;
+        const after = { count: held.count + added.count + 1, bytes: held.bytes + bytes };
+        const error = this.#quotaError(senderQueue, after, total.bytes + bytes);
+        if (error) reject(error);
+        else Object.assign(added, { count: added.count + 1, bytes });
+        return !error;
       });
       if (left.length === 0) return;
       const from = ends ? spanOf(ends.last).to : NOTHING;
-      const label = labelOf(from, { letters: from.letters + added.letters, bytes: from.bytes + added.bytes });
+      const label = labelOf(from, { count: from.count + added.count, bytes: from.bytes + added.bytes });
       if (!(await store.append(queue, ends?.last.seq ?? 0, label, pack(left.map(({ sealed }) => sealed)))))
         continue;
       total.bytes += added.bytes;
-      counts.lettersHeld += added.letters;
-      for (const letter of left) letter.resolve();
+      counts.heldRequests += added.count;
+      for (const request of left) request.resolve();
       return;
     }
   }
 
-  #objection(lane: string, { letters, bytes }: Amount, ownerBytes: number): IntrayError | null {
+  #quotaError(senderQueue: string, { count, bytes }: Amount, ownerBytes: number): IntrayError | null {
     const { limits } = this.#context;
-    const [whose, mostLetters, mostBytes] =
-      lane === ANONYMOUS_QUEUE
+    const [whose, mostRequests, mostBytes] =
+      senderQueue === ANONYMOUS_QUEUE
         ? ['all callers with no key', limits.anonymousHeldMessages, limits.anonymousHeldBytes]
         : ['one contact', limits.heldMessages, limits.heldBytes];
-    if (letters > mostLetters) return overQuota(whose, `${mostLetters} messages`);
+    if (count > mostRequests) return overQuota(whose, `${mostRequests} messages`);
     if (bytes > mostBytes) return overQuota(whose, formatBytes(mostBytes));
     return ownerBytes > limits.ownerHeldBytes
       ? overQuota('one inbox', formatBytes(limits.ownerHeldBytes))

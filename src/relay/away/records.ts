@@ -1,4 +1,5 @@
-// What the relay has of one task: the laptop's latest copy, and its own notes of letters that came since.
+// The relay's stored record of a task: the laptop's latest replica, and the pending changes that held requests
+// make to it.
 import type { DirectoryKey } from '../../a2a/directory.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { SealedReplica } from '../../tunnel/task-replica.ts';
@@ -10,32 +11,36 @@ import { contactTasksPrefix, replicationCursorKey, tasksPrefix } from '../store/
 import { mapConcurrently, modify, parsed, type RelayStore, type Stored } from '../store/store.ts';
 
 export interface TaskRecord {
-  /** Of the connection that published the copy. */
-  turn: number;
-  /** The notes that the copy does not yet take account of. */
-  letterIds: string[];
-  /** Boxes, empty where there is none. */
-  copy: Buffer;
-  notes: Buffer;
+  /** The generation of the connection that published the replica. */
+  generation: number;
+  /** The held requests that the replica does not reflect yet. */
+  heldRequestIds: string[];
+  /** This and `pending` are sealed boxes, and empty where there is none. */
+  replica: Buffer;
+  pending: Buffer;
 }
 
+/** The unsealed part of a record, under its stored key names. */
+type StoredHead = { turn: number; letterIds: string[] };
+
 /** How far a laptop has come with publishing. */
-interface Ledger {
+interface ReplicationCursor {
   epoch: number;
   serial: number;
   bytes: number;
 }
 
 export function recordOf(stored: Stored | null): TaskRecord {
-  const [head, copy = NO_BYTES, notes = NO_BYTES] = unpack(stored?.value ?? NO_BYTES);
-  const clear = head && (JSON.parse(head.toString()) as Pick<TaskRecord, 'turn' | 'letterIds'>);
-  return { turn: 0, letterIds: [], ...clear, copy, notes };
+  const [head, replica = NO_BYTES, pending = NO_BYTES] = unpack(stored?.value ?? NO_BYTES);
+  const { turn = 0, letterIds = [] } = JSON.parse(head?.toString() ?? '{}') as Partial<StoredHead>;
+  return { generation: turn, heldRequestIds: letterIds, replica, pending };
 }
 
 /** Null for a record with nothing in it. */
-export function bytesOf({ turn, letterIds, copy, notes }: TaskRecord): Buffer | null {
-  const kept = letterIds.length > 0 ? notes : NO_BYTES;
-  return copy.length + kept.length > 0 ? pack([jsonBytes({ turn, letterIds }), copy, kept]) : null;
+export function bytesOf({ generation, heldRequestIds, replica, pending }: TaskRecord): Buffer | null {
+  const kept = heldRequestIds.length > 0 ? pending : NO_BYTES;
+  const head: StoredHead = { turn: generation, letterIds: heldRequestIds };
+  return replica.length + kept.length > 0 ? pack([jsonBytes(head), replica, kept]) : null;
 }
 
 /** Null unless this epoch has published. */
@@ -43,52 +48,55 @@ export async function publishedSerial(
   store: RelayStore,
   { ownerId, epoch }: HandleRecord,
 ): Promise<number | null> {
-  const ledger = parsed<Ledger>(await store.get(replicationCursorKey(ownerId)));
-  return ledger?.epoch === epoch ? ledger.serial : null;
+  const cursor = parsed<ReplicationCursor>(await store.get(replicationCursorKey(ownerId)));
+  return cursor?.epoch === epoch ? cursor.serial : null;
 }
 
-/** Returns by how much the owner's copies grew. */
-async function storeCopy(
+/** Returns how many bytes the owner's replicas grew by. */
+async function storeReplica(
   store: RelayStore,
-  { ownerId, turn }: HandleRecord,
-  copy: SealedReplica,
+  { ownerId, generation }: HandleRecord,
+  replica: SealedReplica,
 ): Promise<number> {
   let growth = 0;
-  await modify(store, contactTasksPrefix(ownerId, copy.contactId) + copy.tag, (stored) => {
+  await modify(store, contactTasksPrefix(ownerId, replica.contactId) + replica.tag, (stored) => {
     const record = recordOf(stored);
     growth = 0;
-    if (record.turn > turn || (!stored && copy.box.length === 0)) return undefined;
-    growth = copy.box.length - record.copy.length;
-    if (copy.box.length === 0) return null;
-    const letterIds = record.letterIds.filter((id) => !copy.letterIds.includes(id));
-    return bytesOf({ ...record, turn, letterIds, copy: copy.box });
+    if (record.generation > generation || (!stored && replica.box.length === 0)) return undefined;
+    growth = replica.box.length - record.replica.length;
+    if (replica.box.length === 0) return null;
+    const heldRequestIds = record.heldRequestIds.filter((id) => !replica.letterIds.includes(id));
+    return bytesOf({ ...record, generation, heldRequestIds, replica: replica.box });
   });
   return growth;
 }
 
-export async function storeCopies(
+export async function storeReplicas(
   { store, limits }: RelayContext,
-  claim: HandleRecord,
+  handleRecord: HandleRecord,
   { serial, reset }: { serial: number; reset: boolean },
-  copies: SealedReplica[],
+  replicas: SealedReplica[],
 ): Promise<void> {
-  const { ownerId, epoch } = claim;
+  const { ownerId, epoch } = handleRecord;
   if (reset) await store.clear(tasksPrefix(ownerId));
-  const used = reset ? 0 : (parsed<Ledger>(await store.get(replicationCursorKey(ownerId)))?.bytes ?? 0);
-  // A laptop keeps to the limit itself, a call behind. Far past it, the count has drifted or the laptop is at fault.
-  if (used > 2 * limits.ownerCopyBytes && copies.some(({ box }) => box.length > 0))
+  const used = reset
+    ? 0
+    : (parsed<ReplicationCursor>(await store.get(replicationCursorKey(ownerId)))?.bytes ?? 0);
+  // The laptop enforces this limit itself, but may be one call late. At twice the limit, the count has drifted or
+  // the laptop is faulty.
+  if (used > 2 * limits.ownerCopyBytes && replicas.some(({ box }) => box.length > 0))
     throw new IntrayError('too_large', 'The copies are over their limit, and must be published afresh.');
-  const growths = await Promise.all(copies.map((copy) => storeCopy(store, claim, copy)));
+  const growths = await Promise.all(replicas.map((replica) => storeReplica(store, handleRecord, replica)));
   const bytes = Math.max(
     0,
     growths.reduce((sum, growth) => sum + growth, used),
   );
   await modify(store, replicationCursorKey(ownerId), () =>
-    jsonBytes({ epoch, serial, bytes } satisfies Ledger),
+    jsonBytes({ epoch, serial, bytes } satisfies ReplicationCursor),
   );
 }
 
-/** Leaves nothing that these keys could open. */
+/** Removes these keys from every box of their contacts, so that they can open nothing. */
 export async function dropRecipients(
   store: RelayStore,
   ownerId: string,
@@ -99,8 +107,8 @@ export async function dropRecipients(
     await mapConcurrently(await store.keys(contactTasksPrefix(ownerId, contactId)), (key) =>
       modify(store, key, (stored) => {
         const record = recordOf(stored);
-        const copy = withoutRecipients(record.copy, publicKeys);
-        return bytesOf({ ...record, copy, notes: withoutRecipients(record.notes, publicKeys) });
+        const replica = withoutRecipients(record.replica, publicKeys);
+        return bytesOf({ ...record, replica, pending: withoutRecipients(record.pending, publicKeys) });
       }),
     );
   }

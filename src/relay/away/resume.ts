@@ -1,4 +1,5 @@
-// A stream that began while the laptop was away, carried on by subscribing there in its caller's name.
+// Resumes a stream that began while the laptop was away, by subscribing at the laptop with the caller's
+// credentials.
 import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import type { RequestContext, Watcher } from '../../a2a/backend.ts';
@@ -6,13 +7,13 @@ import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Task, TaskUpdate } from '../../a2a/model/a2a-types.ts';
-import type { Outlet } from '../../tunnel/transport/calls.ts';
+import type { ResponseWriter } from '../../a2a/server/http-types.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import type { RelayContext } from '../context.ts';
 import type { Forward } from '../live/request-forwarder.ts';
 import { snapshotOf } from './projected-task.ts';
 
-/** For what no announcement follows, such as a rate limit. */
+/** Retries failures, such as a rate limit, whose end the router does not announce. */
 const RETRY_MS = 10 * SECOND;
 const LONGEST_EVENT = 2 * LIMITS.taskBytes;
 const TASK_NOT_FOUND = -32_001;
@@ -24,7 +25,7 @@ interface RpcAnswer {
 }
 
 /** Reads a JSON-RPC answer, or a stream of them. */
-class AnswerReader implements Outlet {
+class AnswerReader implements ResponseWriter {
   readonly ended = Promise.withResolvers<void>();
   readonly #onAnswer: (answer: RpcAnswer) => void;
   readonly #decoder = new StringDecoder();
@@ -85,7 +86,7 @@ class AnswerReader implements Outlet {
 /** Returns the function that stops it. */
 export function resumeStream(
   { router, clock }: RelayContext,
-  pass: Forward,
+  forward: Forward,
   {
     handle,
     call,
@@ -111,7 +112,7 @@ export function resumeStream(
     });
     const arrival = { ...call.request.arrival, at: clock.now(), nonce: randomUUID() };
     const body = jsonBytes({ jsonrpc: '2.0', id: 1, method, params: { id: taskId, historyLength: 0 } });
-    const isLive = await pass(handle, { method: 'POST', url, headers, arrival }, body, reader).catch(
+    const isLive = await forward(handle, { method: 'POST', url, headers, arrival }, body, reader).catch(
       () => false,
     );
     if (isLive) await reader.ended.promise;

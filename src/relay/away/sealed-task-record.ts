@@ -9,14 +9,15 @@ import { modify, type RelayStore } from '../store/store.ts';
 import { bytesOf, recordOf, type TaskRecord } from './records.ts';
 import { type PendingChange, type ProjectedTask, projectTask } from './projected-task.ts';
 
-/** Once a task's notes come to this, later ones leave their message out. */
-const NOTES_BYTES = 256 * KB;
+/** Once a task's pending changes reach this size, later ones are stored without their message. */
+const PENDING_BYTES = 256 * KB;
 
-type FiledNote = PendingChange & { letterId: string };
+/** `letterId` is the stored key for the id of the held request that makes the change. */
+type StoredChange = PendingChange & { letterId: string };
 
 /**
- * One task's record, as one request can open it. The key that was presented opens it; a caller with none
- * has the task's id as its only secret, so that does. Nothing that opens it outlasts the request.
+ * Reads and changes a task's record during one request. The decryption key is derived from the caller's API key
+ * or, for an anonymous caller, from the task's id, and is not kept after the request.
  */
 export class SealedTaskRecord {
   readonly #store: RelayStore;
@@ -38,35 +39,39 @@ export class SealedTaskRecord {
     return (this.#derived ??= sealingKeyPair(this.#secret));
   }
 
-  /** Null if there is no record, or any of it is closed to this caller. */
+  /** Null if there is no record, or this caller cannot decrypt all of it. */
   async read(): Promise<ProjectedTask | null> {
     const record = recordOf(await this.#store.get(this.#key));
-    const copy = record.copy.length > 0 ? unsealReplica(this.#pair, this.#taskId, record.copy) : undefined;
-    const notes = this.#notesIn(record);
-    return notes && copy !== null ? projectTask(this.#taskId, copy ?? null, notes) : null;
+    const replica =
+      record.replica.length > 0 ? unsealReplica(this.#pair, this.#taskId, record.replica) : undefined;
+    const pending = this.#pendingIn(record);
+    return pending && replica !== null ? projectTask(this.#taskId, replica ?? null, pending) : null;
   }
 
-  /** `recipients` are the contact's live keys, if it has any. */
-  add(letterId: string, note: PendingChange, recipients: string[]): Promise<void> {
-    const isSmall = this.#requestBytes <= NOTES_BYTES;
+  /** `recipients` are the public halves of the contact's unrevoked keys, if it has any. */
+  add(heldRequestId: string, change: PendingChange, recipients: string[]): Promise<void> {
+    const isSmall = this.#requestBytes <= PENDING_BYTES;
     const sealBox = boxSealer(recipients.length > 0 ? recipients : [this.#pair.publicKey]);
     return modify(this.#store, this.#key, (stored) => {
       const record = recordOf(stored);
-      const earlier = this.#notesIn(record) ?? [];
-      const whole = isSmall ? jsonBytes([...earlier, { ...note, letterId }]) : null;
+      const earlier = this.#pendingIn(record) ?? [];
+      const whole = isSmall ? jsonBytes([...earlier, { ...change, letterId: heldRequestId }]) : null;
       const json =
-        whole && whole.length <= NOTES_BYTES
+        whole && whole.length <= PENDING_BYTES
           ? whole
-          : jsonBytes([...earlier, { ...note, letterId, message: undefined }]);
-      const notes = sealBox(json, `notes ${this.#taskId}`);
-      return bytesOf({ ...record, letterIds: [...record.letterIds, letterId], notes });
+          : jsonBytes([...earlier, { ...change, letterId: heldRequestId, message: undefined }]);
+      const pending = sealBox(json, `notes ${this.#taskId}`);
+      return bytesOf({ ...record, heldRequestIds: [...record.heldRequestIds, heldRequestId], pending });
     });
   }
 
-  #notesIn({ notes, letterIds }: TaskRecord): FiledNote[] | null {
-    if (letterIds.length === 0) return [];
-    const json = unsealBox(this.#pair, notes, `notes ${this.#taskId}`);
-    const pending = new Set(letterIds);
-    return json && (JSON.parse(json.toString()) as FiledNote[]).filter((note) => pending.has(note.letterId));
+  #pendingIn({ pending, heldRequestIds }: TaskRecord): StoredChange[] | null {
+    if (heldRequestIds.length === 0) return [];
+    const json = unsealBox(this.#pair, pending, `notes ${this.#taskId}`);
+    const stillPending = new Set(heldRequestIds);
+    return (
+      json &&
+      (JSON.parse(json.toString()) as StoredChange[]).filter((change) => stillPending.has(change.letterId))
+    );
   }
 }

@@ -14,10 +14,13 @@ const CACHED_BYTES = 16 * MB;
 const REVOCATIONS_KEPT = 10_000;
 
 interface StoredDirectory {
-  /** Of the connection that published it. */
+  /** The generation of the connection that published it. */
   turn: number;
   directory: Directory;
-  /** The hashes of revoked keys. They outlast the directory, since an older backup has those keys alive. */
+  /**
+   * The hashes of revoked keys. They are kept across directories, since a restored backup may list those keys as
+   * valid.
+   */
   revoked: string[];
 }
 
@@ -37,11 +40,11 @@ function withRevocations(
 const liveKeys = (directory?: Directory): DirectoryKey[] =>
   directory?.keys.filter((key) => key.revokedAt === null) ?? [];
 
-/** Returns the ids of keys that the laptop has alive and the relay remembers as revoked. */
+/** Returns the ids of keys that the laptop lists as valid and the relay remembers as revoked. */
 export async function storeDirectory(
   { store, clock, router }: RelayContext,
   handle: string,
-  { ownerId, turn }: HandleRecord,
+  { ownerId, generation }: HandleRecord,
   json: Buffer,
 ): Promise<string[]> {
   const given = directorySchema.parse(JSON.parse(json.toString()));
@@ -49,26 +52,29 @@ export async function storeDirectory(
   let directoryDigest = '';
   await modify(store, directoryKey(ownerId), async (stored) => {
     const before = parsed<StoredDirectory>(stored);
-    if (before && before.turn > turn) return undefined;
+    if (before && before.turn > generation) return undefined;
     const next = withRevocations(given, before, clock.now());
     const alive = new Set(liveKeys(next.directory).map((key) => key.hash));
     const dead = (key: DirectoryKey): boolean => !alive.has(key.hash);
-    // First, so that a crash leaves the directory to be published again, and this to be done again.
+    // This comes before the directory is stored, so that after a crash the laptop publishes again and it is
+    // repeated.
     await dropRecipients(store, ownerId, liveKeys(before?.directory).filter(dead));
     revokedKeyIds = liveKeys(given)
       .filter(dead)
       .map((key) => key.id);
     directoryDigest = digestOf(JSON.stringify(next.directory));
-    return jsonBytes({ turn, ...next });
+    return jsonBytes({ turn: generation, ...next });
   });
-  await changeHandleRecord(store, handle, (claim) =>
-    claim.turn === turn && claim.directoryDigest !== directoryDigest ? { directoryDigest } : null,
+  await changeHandleRecord(store, handle, (record) =>
+    record.generation === generation && record.directoryDigest !== directoryDigest
+      ? { directoryDigest }
+      : null,
   );
   router.announce(handle);
   return revokedKeyIds;
 }
 
-/** Reads a directory again only when the claim says that it has changed. */
+/** Caches directories, and reads one again only when the digest in the handle's record has changed. */
 export class DirectoryCache {
   readonly #context: RelayContext;
   /** The least recently used first. */
@@ -88,11 +94,11 @@ export class DirectoryCache {
     if (entry?.digest !== digest) {
       const stored = await this.#context.store.get(directoryKey(ownerId));
       if (!stored) return null;
-      // The relay's word on the address stands, whatever a laptop says.
+      // The relay decides the address, whatever the laptop published.
       const address = { handle, formerHandles: [], baseUrl: this.#context.baseUrlOf(handle) };
       const { directory } = parsed<StoredDirectory>(stored);
       const directoryIndex = new DirectoryIndex({ ...directory, ...address });
-      // Its own digest, so that an old directory from a replica that was behind is not kept as the new one.
+      // Use the digest of what was read, so that a stale read from NATS is not cached as the new directory.
       entry = { digest: digestOf(JSON.stringify(directory)), bytes: stored.value.length, directoryIndex };
     }
     this.#forget(ownerId);

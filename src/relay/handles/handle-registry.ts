@@ -1,4 +1,4 @@
-// Who holds each handle, and which connection speaks for it.
+// The stored record of each handle: who owns it, and which connection is the current one.
 import { randomBytes } from 'node:crypto';
 import { IntrayError } from '../../shared/errors.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
@@ -6,7 +6,7 @@ import type { Hello } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';
 import { spendInvitation } from './invitations.ts';
 import { handleKey } from '../store/store-keys.ts';
-import { modify, parsed, type RelayStore } from '../store/store.ts';
+import { modify, parsed, type RelayStore, type Stored } from '../store/store.ts';
 
 export interface HandleRecord {
   /** Names the owner's data, so that a later holder of the handle inherits none of it. */
@@ -17,10 +17,13 @@ export interface HandleRecord {
   /** A handle that was left stays its owner's, since callers still have its address. */
   state: 'active' | 'leaving' | 'left';
   suspended: boolean;
-  /** Counts connections. Only the one with the latest turn speaks for the handle. */
-  turn: number;
+  /**
+   * A fencing token that rises with each connection. Only the connection with the latest one may write for the
+   * handle.
+   */
+  generation: number;
   instance: string;
-  /** The node that has the laptop's socket, as far as it lived to say. */
+  /** The node that has the laptop's socket. It may be stale if that node crashed. */
   node: string | null;
   /** Changes with the stored directory, so that a node knows when to read it again. */
   directoryDigest: string | null;
@@ -28,57 +31,66 @@ export interface HandleRecord {
   lastSeenAt: number;
 }
 
-export async function readHandleRecord(store: RelayStore, handle: string): Promise<HandleRecord | null> {
-  return parsed<HandleRecord>(await store.get(handleKey(handle)));
+// The generation is stored under the JSON key `turn`.
+function decode(stored: Stored | null): HandleRecord | null {
+  if (!stored) return null;
+  const { turn, ...rest } = parsed<Omit<HandleRecord, 'generation'> & { turn: number }>(stored);
+  return { ...rest, generation: turn };
 }
 
-/** Returns the claim as changed, or null if there is none or `change` gave null. */
+const encode = ({ generation, ...rest }: HandleRecord): Buffer => jsonBytes({ ...rest, turn: generation });
+
+export async function readHandleRecord(store: RelayStore, handle: string): Promise<HandleRecord | null> {
+  return decode(await store.get(handleKey(handle)));
+}
+
+/** Returns the changed record, or null if there is none or `change` returned null. */
 export async function changeHandleRecord(
   store: RelayStore,
   handle: string,
-  change: (claim: HandleRecord) => Partial<HandleRecord> | null,
+  change: (record: HandleRecord) => Partial<HandleRecord> | null,
 ): Promise<HandleRecord | null> {
   let changed: HandleRecord | null = null;
   await modify(store, handleKey(handle), (stored) => {
-    const claim = parsed<HandleRecord>(stored);
-    const fields = claim && change(claim);
-    changed = claim && fields && { ...claim, ...fields };
-    return changed ? jsonBytes(changed) : undefined;
+    const record = decode(stored);
+    const fields = record && change(record);
+    changed = record && fields && { ...record, ...fields };
+    return changed ? encode(changed) : undefined;
   });
   return changed;
 }
 
-function checkReturn(claim: HandleRecord, { handle, identityKey, epoch }: Hello): void {
-  if (claim.identityKey !== identityKey)
+function checkReconnect(record: HandleRecord, { handle, identityKey, epoch }: Hello): void {
+  if (record.identityKey !== identityKey)
     throw new IntrayError(
       'forbidden',
       `The handle ${handle} belongs to another inbox on this relay. Choose another handle or, if it is yours, restore that inbox's backup.`,
     );
-  if (claim.suspended)
+  if (record.suspended)
     throw new IntrayError(
       'forbidden',
       `The relay's operator has suspended ${handle}. Mail that it holds is kept.`,
     );
-  if (epoch < claim.epoch)
+  if (epoch < record.epoch)
     throw new IntrayError(
       'conflict',
       `This inbox was restored on another computer, which now receives the mail for ${handle}. To move it back, make a backup there and restore it here.`,
     );
 }
 
-/** Gives the handle to this connection. `before` is the claim that it took over from. */
+/** Makes this connection the current one for the handle. `before` is the record that it replaced. */
 export async function takeHandle(
   { store, router, clock }: RelayContext,
   hello: Hello,
-): Promise<{ claim: HandleRecord; before: HandleRecord | null }> {
+): Promise<{ record: HandleRecord; before: HandleRecord | null }> {
   const { handle, identityKey, sealingKey, epoch, instance } = hello;
   for (;;) {
     const stored = await store.get(handleKey(handle));
-    const before = parsed<HandleRecord>(stored);
+    const before = decode(stored);
     const now = clock.now();
-    if (before) checkReturn(before, hello);
+    if (before) checkReconnect(before, hello);
     const invitation = before ? null : await spendInvitation(store, hello, now);
-    const claim: HandleRecord = {
+    const record: HandleRecord = {
       ownerId: randomBytes(12).toString('hex'),
       identityKey,
       suspended: false,
@@ -88,13 +100,13 @@ export async function takeHandle(
       sealingKey,
       epoch,
       state: 'active',
-      turn: (before?.turn ?? 0) + 1,
+      generation: (before?.generation ?? 0) + 1,
       instance,
       node: router.node,
       lastSeenAt: now,
     };
-    const isTaken = await store.compareAndSet(handleKey(handle), stored, jsonBytes(claim));
+    const isTaken = await store.compareAndSet(handleKey(handle), stored, encode(record));
     await invitation?.settle(isTaken);
-    if (isTaken) return { claim, before };
+    if (isTaken) return { record, before };
   }
 }

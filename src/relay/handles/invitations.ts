@@ -7,9 +7,9 @@ import { mapConcurrently, modify, parsed, type RelayStore } from '../store/store
 
 interface Invitation {
   expiresAt: number;
-  /** The only handle that it can claim. */
+  /** If set, the only handle that it can register. */
   handle: string | null;
-  /** Set while a claim is being stored. After a crash, that laptop alone can try again. */
+  /** Set while the handle's record is being stored. After a crash, only that laptop can try again. */
   spentBy?: string;
 }
 
@@ -33,12 +33,12 @@ function refused(cause: string): IntrayError {
   return new IntrayError('unauthenticated', `${cause} Ask the relay's operator for an invitation.`);
 }
 
-/** Reserves the invitation. `settle` then uses it up, or frees it if the handle was not claimed after all. */
+/** Reserves the invitation. `settle` then deletes it, or frees it if the handle was not registered after all. */
 export async function spendInvitation(
   store: RelayStore,
   { invite, handle, identityKey }: Hello,
   now: number,
-): Promise<{ settle(isClaimed: boolean): Promise<void> }> {
+): Promise<{ settle(isRegistered: boolean): Promise<void> }> {
   if (!invite) throw refused(`This relay does not know the handle ${handle}.`);
   const key = invitationKey(invite.trim().toLowerCase());
   const spentBy = `${identityKey} ${handle}`;
@@ -55,9 +55,9 @@ export async function spendInvitation(
     return jsonBytes({ ...invitation, spentBy });
   });
   return {
-    settle: (isClaimed) =>
+    settle: (isRegistered) =>
       modify(store, key, (stored) =>
-        stored && !isClaimed ? jsonBytes({ ...parsed<Invitation>(stored), spentBy: undefined }) : null,
+        stored && !isRegistered ? jsonBytes({ ...parsed<Invitation>(stored), spentBy: undefined }) : null,
       ),
   };
 }

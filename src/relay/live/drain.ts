@@ -1,4 +1,4 @@
-// Hands held mail to a connected laptop: in order within each lane, and anonymous mail last.
+// Delivers held mail to a connected laptop: each sender's queue in order, and the anonymous queue last.
 import { backoff } from '../../shared/backoff.ts';
 import { MB } from '../../shared/limits.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
@@ -10,16 +10,19 @@ import type { RelayContext } from '../context.ts';
 import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
 import { type Entry, mapConcurrently } from '../store/store.ts';
 
-const LANES_AT_ONCE = 4;
-const BATCH_LETTERS = 128;
+const QUEUES_AT_ONCE = 4;
+const BATCH_REQUESTS = 128;
 const BATCH_BYTES = MB;
-/** How long a new request waits for its lane to empty. With no wait, a busy sender would never leave the away path. */
+/**
+ * How long a new request waits for its sender's queue to empty. With no wait, a busy sender would never leave the
+ * away path.
+ */
 const CATCH_UP_MS = 250;
 const RETRY = { firstMs: SECOND, longestMs: MINUTE, jitter: [0.9, 1] } as const;
 
-interface Lane {
-  /** As last counted. */
-  letters: number;
+interface SenderQueue {
+  /** How many requests it held when last read. */
+  count: number;
   hasNewMail: boolean;
   isBusy: boolean;
   failures: number;
@@ -30,48 +33,49 @@ interface Lane {
 
 export class Drain {
   readonly #context: RelayContext;
-  readonly #channel: Multiplexer;
+  readonly #multiplexer: Multiplexer;
   readonly #handle: string;
   readonly #prefix: string;
-  readonly #lanes = new Map<string, Lane>();
+  readonly #queues = new Map<string, SenderQueue>();
   #isStarted = false;
   #busy = 0;
-  /** Letters handed over since the last rest; null while at rest. */
+  /** Requests delivered since the drain was last idle; null while it is idle. */
   #done: number | null = null;
-  #rested: PromiseWithResolvers<void> | undefined;
+  #becameIdle: PromiseWithResolvers<void> | undefined;
 
-  constructor(context: RelayContext, channel: Multiplexer, handle: string, ownerId: string) {
+  constructor(context: RelayContext, multiplexer: Multiplexer, handle: string, ownerId: string) {
     this.#context = context;
-    this.#channel = channel;
+    this.#multiplexer = multiplexer;
     this.#handle = handle;
     this.#prefix = mailPrefix(ownerId);
   }
 
   get hasMail(): boolean {
-    return this.#lanes.size > 0;
+    return this.#queues.size > 0;
   }
 
   get waiting(): number {
-    return [...this.#lanes.values()].reduce((sum, lane) => sum + Math.max(lane.letters, 0), 0);
+    return [...this.#queues.values()].reduce((sum, queue) => sum + Math.max(queue.count, 0), 0);
   }
 
   async start(): Promise<void> {
     await this.findMail();
     this.#isStarted = true;
-    // The laptop is told of these, so it must be told of their end even if another node has just deleted them.
+    // The laptop is about to hear that mail is waiting, so it must get the closing empty batch even if another
+    // node deletes that mail first.
     if (this.hasMail) this.#done = 0;
     this.#advance();
   }
 
-  /** Finds all held mail, and tries every lane now. */
+  /** Finds all held mail, and tries every queue now. */
   async findMail(): Promise<void> {
     const { store } = this.#context;
-    await mapConcurrently(await store.queues(this.#prefix), async (queue) => {
-      const { letters } = await heldIn(store, queue);
-      const lane = this.#mark(queue.slice(this.#prefix.length));
-      lane.letters = letters;
-      lane.cancelRetry?.();
-      lane.cancelRetry = undefined;
+    await mapConcurrently(await store.queues(this.#prefix), async (storeKey) => {
+      const { count } = await heldIn(store, storeKey);
+      const queue = this.#mark(storeKey.slice(this.#prefix.length));
+      queue.count = count;
+      queue.cancelRetry?.();
+      queue.cancelRetry = undefined;
     });
     this.#advance();
   }
@@ -81,97 +85,97 @@ export class Drain {
     this.#advance();
   }
 
-  /** Whether a request in this lane would now overtake nothing. */
+  /** Whether a live request from this sender can be forwarded without overtaking held mail. */
   async isClear(name: string): Promise<boolean> {
-    const lane = this.#lanes.get(name);
-    if (!lane) return true;
-    if (lane.cancelRetry) return false;
+    const queue = this.#queues.get(name);
+    if (!queue) return true;
+    if (queue.cancelRetry) return false;
     const late = Promise.withResolvers<boolean>();
     const cancel = this.#context.clock.after(CATCH_UP_MS, () => late.resolve(false));
-    return Promise.race([lane.emptied.promise, late.promise]).finally(cancel);
+    return Promise.race([queue.emptied.promise, late.promise]).finally(cancel);
   }
 
-  /** Resolves once every lane is empty or waiting to be tried again. */
-  async rest(): Promise<void> {
-    if (this.#busy > 0) await (this.#rested ??= Promise.withResolvers()).promise;
+  /** Resolves once every queue is empty or waiting to be retried. */
+  async idle(): Promise<void> {
+    if (this.#busy > 0) await (this.#becameIdle ??= Promise.withResolvers()).promise;
   }
 
   close(): void {
-    for (const lane of this.#lanes.values()) lane.cancelRetry?.();
+    for (const queue of this.#queues.values()) queue.cancelRetry?.();
   }
 
-  #mark(name: string): Lane {
-    let lane = this.#lanes.get(name);
-    if (!lane) {
-      lane = { letters: 0, hasNewMail: true, isBusy: false, failures: 0, emptied: Promise.withResolvers() };
-      this.#lanes.set(name, lane);
+  #mark(name: string): SenderQueue {
+    let queue = this.#queues.get(name);
+    if (!queue) {
+      queue = { count: 0, hasNewMail: true, isBusy: false, failures: 0, emptied: Promise.withResolvers() };
+      this.#queues.set(name, queue);
     }
-    lane.hasNewMail = true;
-    return lane;
+    queue.hasNewMail = true;
+    return queue;
   }
 
   #advance(): void {
-    if (this.#isStarted && !this.#channel.closed) {
-      const due = [...this.#lanes].filter(([, lane]) => !lane.cancelRetry);
+    if (this.#isStarted && !this.#multiplexer.closed) {
+      const due = [...this.#queues].filter(([, queue]) => !queue.cancelRetry);
       const contacts = due.filter(([name]) => name !== ANONYMOUS_QUEUE);
-      for (const [name, lane] of contacts.length > 0 ? contacts : due)
-        if (!lane.isBusy && this.#busy < LANES_AT_ONCE) void this.#work(name, lane);
+      for (const [name, queue] of contacts.length > 0 ? contacts : due)
+        if (!queue.isBusy && this.#busy < QUEUES_AT_ONCE) void this.#work(name, queue);
     }
     if (this.#busy > 0) return;
     if (this.#done !== null) this.#offer([]).catch(() => {});
     this.#done = null;
-    this.#rested?.resolve();
-    this.#rested = undefined;
+    this.#becameIdle?.resolve();
+    this.#becameIdle = undefined;
   }
 
-  async #work(name: string, lane: Lane): Promise<void> {
+  async #work(name: string, queue: SenderQueue): Promise<void> {
     const { clock, router } = this.#context;
-    lane.isBusy = true;
-    lane.hasNewMail = false;
+    queue.isBusy = true;
+    queue.hasNewMail = false;
     this.#busy++;
-    const outcome = await this.#deliverBatch(name, lane).catch(() => 'stuck');
-    lane.isBusy = false;
+    const outcome = await this.#deliverBatch(name, queue).catch(() => 'stuck');
+    queue.isBusy = false;
     this.#busy--;
-    // It goes to the back, so that a long lane keeps no other waiting.
-    this.#lanes.delete(name);
-    if (outcome === 'empty' && !lane.hasNewMail) {
-      lane.emptied.resolve(true);
+    // Re-inserting moves the queue to the end of the map, so that a long queue cannot starve the others.
+    this.#queues.delete(name);
+    if (outcome === 'empty' && !queue.hasNewMail) {
+      queue.emptied.resolve(true);
       router.announce(this.#handle);
-    } else this.#lanes.set(name, lane);
-    lane.failures = outcome === 'stuck' ? lane.failures + 1 : 0;
-    if (outcome === 'stuck' && !this.#channel.closed)
-      lane.cancelRetry = clock.after(backoff(lane.failures - 1, RETRY), () => {
-        lane.cancelRetry = undefined;
+    } else this.#queues.set(name, queue);
+    queue.failures = outcome === 'stuck' ? queue.failures + 1 : 0;
+    if (outcome === 'stuck' && !this.#multiplexer.closed)
+      queue.cancelRetry = clock.after(backoff(queue.failures - 1, RETRY), () => {
+        queue.cancelRetry = undefined;
         this.#advance();
       });
     this.#advance();
   }
 
-  async #deliverBatch(name: string, lane: Lane): Promise<'empty' | 'delivered' | 'stuck'> {
+  async #deliverBatch(name: string, queue: SenderQueue): Promise<'empty' | 'delivered' | 'stuck'> {
     const { store, counts } = this.#context;
-    const queue = this.#prefix + name;
-    lane.letters = (await heldIn(store, queue)).letters;
-    const entries = await this.#readBatch(queue);
+    const storeKey = this.#prefix + name;
+    queue.count = (await heldIn(store, storeKey)).count;
+    const entries = await this.#readBatch(storeKey);
     if (entries.length === 0) return 'empty';
     this.#done ??= 0;
     const { delivered } = await this.#offer(entries);
-    let letters = 0;
-    const taken = entries.filter((entry) => (letters += amountIn(entry).letters) <= delivered);
-    if (taken.length > 0) await store.deleteThrough(queue, taken);
-    const handedOver = taken.reduce((sum, entry) => sum + amountIn(entry).letters, 0);
+    let count = 0;
+    const taken = entries.filter((entry) => (count += amountIn(entry).count) <= delivered);
+    if (taken.length > 0) await store.deleteThrough(storeKey, taken);
+    const handedOver = taken.reduce((sum, entry) => sum + amountIn(entry).count, 0);
     this.#done += handedOver;
-    lane.letters -= handedOver;
-    counts.lettersDelivered += handedOver;
+    queue.count -= handedOver;
+    counts.deliveredRequests += handedOver;
     return taken.length === entries.length ? 'delivered' : 'stuck';
   }
 
-  async #readBatch(queue: string): Promise<Entry[]> {
+  async #readBatch(storeKey: string): Promise<Entry[]> {
     const entries: Entry[] = [];
-    for (let letters = 0, bytes = 0; letters < BATCH_LETTERS && bytes < BATCH_BYTES;) {
-      const entry = await this.#context.store.next(queue, entries.at(-1)?.seq ?? 0);
+    for (let count = 0, bytes = 0; count < BATCH_REQUESTS && bytes < BATCH_BYTES;) {
+      const entry = await this.#context.store.next(storeKey, entries.at(-1)?.seq ?? 0);
       if (!entry) break;
       entries.push(entry);
-      letters += amountIn(entry).letters;
+      count += amountIn(entry).count;
       bytes += entry.value.length;
     }
     return entries;
@@ -179,12 +183,12 @@ export class Drain {
 
   #offer(entries: Entry[]): Promise<{ delivered: number }> {
     const [first, second] = entries;
-    const letters = first && !second ? first.value : Buffer.concat(entries.map((entry) => entry.value));
+    const body = first && !second ? first.value : Buffer.concat(entries.map((entry) => entry.value));
     return rpcCall(
-      this.#channel,
+      this.#multiplexer,
       { op: 'mail', done: this.#done ?? 0, waiting: this.waiting },
       mailReceipt,
-      letters,
+      body,
     );
   }
 }

@@ -1,11 +1,12 @@
 // A laptop that has proved its handle, on the node that has its socket.
 import { authenticate } from '../../a2a/server/auth/authenticate.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { IncomingCall, Outlet, ReadBody } from '../../tunnel/transport/calls.ts';
+import type { ResponseWriter } from '../../a2a/server/http-types.ts';
+import type { IncomingCall, ReadBody } from '../../tunnel/transport/calls.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { REPLICAS_CALL_BYTES, unpackReplicas } from '../../tunnel/task-replica.ts';
 import { DIRECTORY_BYTES, type RelayCall, type RequestHead } from '../../tunnel/protocol.ts';
-import { storeCopies } from '../away/records.ts';
+import { storeReplicas } from '../away/records.ts';
 import { type HandleRecord, changeHandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
 import { type DirectoryCache, storeDirectory } from '../handles/directories.ts';
@@ -13,9 +14,9 @@ import { ANONYMOUS_QUEUE, queueOf, ownerPrefix } from '../store/store-keys.ts';
 import { Drain } from './drain.ts';
 import { RequestForwarder } from './request-forwarder.ts';
 
-/** The socket, as its link uses it. */
+/** The laptop's WebSocket. */
 export interface Connection {
-  channel: Multiplexer;
+  multiplexer: Multiplexer;
   bytesRead(): number;
   /** Tells the laptop that another one has its handle, so that it stops dialling. */
   closeAsReplaced(): void;
@@ -24,12 +25,12 @@ export interface Connection {
 export class LaptopSession {
   readonly handle: string;
   readonly drain: Drain;
-  /** As this connection took it, but for the directory's digest, which is kept up. */
-  claim: HandleRecord;
+  /** The handle's record as this session last read it. */
+  record: HandleRecord;
   readonly #context: RelayContext;
   readonly #directoryIndexes: DirectoryCache;
   readonly #connection: Connection;
-  readonly #line: RequestForwarder;
+  readonly #forwarder: RequestForwarder;
   #isReady = false;
 
   constructor(
@@ -37,16 +38,16 @@ export class LaptopSession {
     directoryIndexes: DirectoryCache,
     connection: Connection,
     handle: string,
-    claim: HandleRecord,
+    record: HandleRecord,
   ) {
     const { clock, limits, log } = context;
     this.handle = handle;
-    this.claim = claim;
-    this.drain = new Drain(context, connection.channel, handle, claim.ownerId);
+    this.record = record;
+    this.drain = new Drain(context, connection.multiplexer, handle, record.ownerId);
     this.#context = context;
     this.#directoryIndexes = directoryIndexes;
     this.#connection = connection;
-    this.#line = new RequestForwarder(connection.channel, {
+    this.#forwarder = new RequestForwarder(connection.multiplexer, {
       clock,
       mostOpen: limits.ownerRequests,
       heard: connection.bytesRead,
@@ -55,24 +56,24 @@ export class LaptopSession {
   }
 
   get isClosed(): boolean {
-    return this.#connection.channel.closed;
+    return this.#connection.multiplexer.closed;
   }
 
-  async pass(head: RequestHead, body: Buffer | ReadBody, outlet: Outlet): Promise<boolean> {
-    if (!this.#isReady || !this.#line.isUp) return false;
+  async forward(head: RequestHead, body: Buffer | ReadBody, response: ResponseWriter): Promise<boolean> {
+    if (!this.#isReady || !this.#forwarder.isUp) return false;
     if (this.drain.hasMail && (await this.#wouldOvertake(head))) return false;
     const { method, url, headers, arrival } = head;
-    return this.#line.pass({ op: 'request', method, url, headers, arrival }, body, outlet);
+    return this.#forwarder.forward({ op: 'request', method, url, headers, arrival }, body, response);
   }
 
-  async answer(what: RelayCall, call: IncomingCall): Promise<unknown> {
-    switch (what.op) {
+  async answer(request: RelayCall, call: IncomingCall): Promise<unknown> {
+    switch (request.op) {
       case 'directory':
         return this.#takeDirectory(await call.readBody(DIRECTORY_BYTES));
       case 'copies': {
-        const copies = unpackReplicas(await call.readBody(REPLICAS_CALL_BYTES));
-        await storeCopies(this.#context, this.claim, what, copies);
-        return this.#confirmTurn();
+        const replicas = unpackReplicas(await call.readBody(REPLICAS_CALL_BYTES));
+        await storeReplicas(this.#context, this.record, request, replicas);
+        return this.#confirmGeneration();
       }
       case 'ready':
         await this.drain.start();
@@ -87,60 +88,61 @@ export class LaptopSession {
   }
 
   hear(): void {
-    if (this.#line.hear()) this.#context.router.announce(this.handle);
+    if (this.#forwarder.hear()) this.#context.router.announce(this.handle);
   }
 
-  /** Closes it unless it still speaks for the handle. */
+  /** Closes the session if the handle was removed or suspended, or a newer connection has it. */
   review(latest: HandleRecord | null): void {
-    const { ownerId, turn, instance } = this.claim;
+    const { ownerId, generation, instance } = this.record;
     if (latest?.ownerId !== ownerId || latest.suspended) this.close();
-    else if (latest.turn > turn && latest.instance !== instance) this.#connection.closeAsReplaced();
-    else if (latest.turn > turn) this.close();
+    else if (latest.generation > generation && latest.instance !== instance)
+      this.#connection.closeAsReplaced();
+    else if (latest.generation > generation) this.close();
   }
 
   close(): void {
-    this.#connection.channel.close();
+    this.#connection.multiplexer.close();
   }
 
-  /** Call it once the channel has closed. */
+  /** Call this once the connection has closed. */
   async closed(): Promise<void> {
-    this.#line.close();
+    this.#forwarder.close();
     this.drain.close();
     await this.#change({ node: null, lastSeenAt: this.#context.clock.now() });
   }
 
   async #wouldOvertake(head: RequestHead): Promise<boolean> {
-    const directoryIndex = await this.#directoryIndexes.of(this.handle, this.claim);
-    const identity = directoryIndex && (await authenticate(directoryIndex, head));
-    if (!identity || identity.kind === 'unknown') return false;
+    const directoryIndex = await this.#directoryIndexes.of(this.handle, this.record);
+    const principal = directoryIndex && (await authenticate(directoryIndex, head));
+    if (!principal || principal.kind === 'unknown') return false;
     return !(await this.drain.isClear(
-      identity.kind === 'known' ? queueOf(identity.contact) : ANONYMOUS_QUEUE,
+      principal.kind === 'known' ? queueOf(principal.contact) : ANONYMOUS_QUEUE,
     ));
   }
 
   /** Null if another connection has taken over. */
   #change(fields: Partial<HandleRecord>): Promise<HandleRecord | null> {
-    const { ownerId, turn } = this.claim;
-    return changeHandleRecord(this.#context.store, this.handle, (claim) =>
-      claim.ownerId === ownerId && claim.turn === turn ? fields : null,
+    const { ownerId, generation } = this.record;
+    return changeHandleRecord(this.#context.store, this.handle, (record) =>
+      record.ownerId === ownerId && record.generation === generation ? fields : null,
     );
   }
 
-  /** What a replaced connection published may have been passed over, so it is not confirmed. */
-  async #confirmTurn(): Promise<void> {
+  /** Throws if a newer connection has the handle, because the store may then have ignored what this one published. */
+  async #confirmGeneration(): Promise<void> {
     const latest = await readHandleRecord(this.#context.store, this.handle);
     this.review(latest);
     if (!latest || this.isClosed)
       throw new IntrayError('unavailable', 'This connection no longer has the handle.');
-    this.claim = latest;
+    this.record = latest;
   }
 
   async #takeDirectory(json: Buffer): Promise<{ revokedKeyIds: string[] }> {
-    const revokedKeyIds = await storeDirectory(this.#context, this.handle, this.claim, json);
-    await this.#confirmTurn();
-    // A request that is under way on the away path is judged by the latest.
-    if (this.#directoryIndexes.latest(this.claim.ownerId))
-      await this.#directoryIndexes.of(this.handle, this.claim);
+    const revokedKeyIds = await storeDirectory(this.#context, this.handle, this.record, json);
+    await this.#confirmGeneration();
+    // Refresh the cache, so that away requests in progress see a revocation at once.
+    if (this.#directoryIndexes.latest(this.record.ownerId))
+      await this.#directoryIndexes.of(this.handle, this.record);
     return { revokedKeyIds };
   }
 
@@ -148,7 +150,7 @@ export class LaptopSession {
     const { store, router, log } = this.#context;
     await this.#change({ state: 'leaving' });
     await this.drain.findMail();
-    await this.drain.rest();
+    await this.drain.idle();
     const isEmpty = !this.drain.hasMail;
     if (
       !(await this.#change(isEmpty ? { state: 'left', directoryDigest: null } : { state: 'active' })) ||
@@ -159,7 +161,7 @@ export class LaptopSession {
         'The relay still holds mail that this inbox could not take. Make room on the disk or in Requests, and leave again.',
       );
     this.#isReady = false;
-    await store.clear(ownerPrefix(this.claim.ownerId));
+    await store.clear(ownerPrefix(this.record.ownerId));
     router.announce(this.handle);
     log.info({ handle: this.handle }, 'an owner has left');
   }

@@ -3,7 +3,7 @@ import type { Hello } from '../../tunnel/protocol.ts';
 import { type HandleRecord, readHandleRecord, takeHandle } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
 import type { DirectoryCache } from '../handles/directories.ts';
-import type { Notice, RouterEvents } from '../store/router.ts';
+import type { Notification, RouterEvents } from '../store/router.ts';
 import { mapConcurrently, storeUnavailable } from '../store/store.ts';
 import type { Forward } from './request-forwarder.ts';
 import { type Connection, LaptopSession } from './laptop-session.ts';
@@ -12,51 +12,54 @@ import { createTunnelServer, type TunnelServer } from './tunnel-server.ts';
 
 const REVIEW_RETRY_MS = SECOND;
 
-/** The live path: this node's laptops, and the way to those of other nodes. */
+/** The live path: forwards a request to its laptop, whether that is connected to this node or to another. */
 export class LiveRouter {
   readonly tunnels: TunnelServer;
   readonly #context: RelayContext;
   readonly #directoryIndexes: DirectoryCache;
   readonly #peers: Peers;
-  readonly #links = new Map<string, LaptopSession>();
+  readonly #sessions = new Map<string, LaptopSession>();
 
   readonly events: RouterEvents = {
-    wire: (wire) => this.#peers.accept(wire),
-    notice: (notice) => this.#take(notice),
-    review: () => void mapConcurrently([...this.#links.values()], (link) => this.#review(link)),
+    transport: (transport) => this.#peers.accept(transport),
+    notification: (notification) => this.#take(notification),
+    review: () => void mapConcurrently([...this.#sessions.values()], (session) => this.#review(session)),
   };
 
   constructor(context: RelayContext, directoryIndexes: DirectoryCache) {
     this.#context = context;
     this.#directoryIndexes = directoryIndexes;
-    this.#peers = new Peers(context, async (handle, head, body, outlet) =>
-      Boolean(await this.#links.get(handle)?.pass(head, body, outlet)),
+    this.#peers = new Peers(context, async (handle, head, body, response) =>
+      Boolean(await this.#sessions.get(handle)?.forward(head, body, response)),
     );
     this.tunnels = createTunnelServer(context, {
       open: (connection, hello) => this.#open(connection, hello),
-      closed: (link) => this.#closed(link),
+      closed: (session) => this.#closed(session),
     });
   }
 
   get laptops(): number {
-    return this.#links.size;
+    return this.#sessions.size;
   }
 
-  readonly pass: Forward = async (handle, head, body, outlet) => {
-    const link = this.#links.get(handle);
-    if (link) return link.pass(head, body, outlet);
+  readonly forward: Forward = async (handle, head, body, response) => {
+    const session = this.#sessions.get(handle);
+    if (session) return session.forward(head, body, response);
     const { store, router } = this.#context;
-    const claim = await readHandleRecord(store, handle);
-    if (!claim?.node || claim.node === router.node || claim.suspended) return false;
-    return this.#peers.pass(claim.node, handle, head, body, outlet);
+    const record = await readHandleRecord(store, handle);
+    if (!record?.node || record.node === router.node || record.suspended) return false;
+    return this.#peers.forward(record.node, handle, head, body, response);
   };
 
-  /** Rejects if a node may have the laptop and cannot be told, since its next request could overtake the letter. */
-  async tellOfMail(handle: string, { node }: HandleRecord, lane: string): Promise<void> {
+  /**
+   * Tells the laptop's node of new held mail. Rejects if that node does not answer, since the sender's next
+   * request could then overtake the held one.
+   */
+  async tellOfMail(handle: string, { node }: HandleRecord, senderQueue: string): Promise<void> {
     const { router } = this.#context;
-    this.#take({ handle, lane });
+    this.#take({ handle, senderQueue });
     if (node && node !== router.node)
-      await router.notify(node, { handle, lane }).catch(() => Promise.reject(storeUnavailable()));
+      await router.notify(node, { handle, senderQueue }).catch(() => Promise.reject(storeUnavailable()));
   }
 
   close(): void {
@@ -64,44 +67,44 @@ export class LiveRouter {
     this.#peers.close();
   }
 
-  #take({ handle, lane }: Notice): void {
-    const link = this.#links.get(handle);
-    if (link && lane === undefined) void this.#review(link);
-    else if (link && lane !== undefined) link.drain.add(lane);
+  #take({ handle, senderQueue }: Notification): void {
+    const session = this.#sessions.get(handle);
+    if (session && senderQueue === undefined) void this.#review(session);
+    else if (session && senderQueue !== undefined) session.drain.add(senderQueue);
   }
 
-  async #review(link: LaptopSession): Promise<void> {
+  async #review(session: LaptopSession): Promise<void> {
     const { store, clock } = this.#context;
-    if (link.isClosed) return;
+    if (session.isClosed) return;
     try {
-      link.review(await readHandleRecord(store, link.handle));
-      await link.drain.findMail();
+      session.review(await readHandleRecord(store, session.handle));
+      await session.drain.findMail();
     } catch {
-      if (!link.isClosed) clock.after(REVIEW_RETRY_MS, () => void this.#review(link));
+      if (!session.isClosed) clock.after(REVIEW_RETRY_MS, () => void this.#review(session));
     }
   }
 
   async #open(connection: Connection, hello: Hello): Promise<LaptopSession> {
     const { router, log } = this.#context;
     const { handle } = hello;
-    const { claim, before } = await takeHandle(this.#context, hello);
-    const link = new LaptopSession(this.#context, this.#directoryIndexes, connection, handle, claim);
-    const rival = this.#links.get(handle);
-    rival?.review(claim);
-    if (rival && !rival.isClosed) link.review(rival.claim);
-    else this.#links.set(handle, link);
+    const { record, before } = await takeHandle(this.#context, hello);
+    const session = new LaptopSession(this.#context, this.#directoryIndexes, connection, handle, record);
+    const previous = this.#sessions.get(handle);
+    previous?.review(record);
+    if (previous && !previous.isClosed) session.review(previous.record);
+    else this.#sessions.set(handle, session);
     // A node that misses this finds out when its own connection next publishes or falls silent.
     if (before?.node && before.node !== router.node)
       await router.notify(before.node, { handle }).catch(() => {});
     log.info({ handle }, before ? 'a laptop has connected' : 'a handle was claimed');
-    return link;
+    return session;
   }
 
-  #closed(link: LaptopSession): void {
-    const { handle } = link;
-    if (this.#links.get(handle) === link) this.#links.delete(handle);
+  #closed(session: LaptopSession): void {
+    const { handle } = session;
+    if (this.#sessions.get(handle) === session) this.#sessions.delete(handle);
     this.#context.log.info({ handle }, 'a laptop has disconnected');
-    // A claim that still names this node only makes others ask it in vain.
-    link.closed().catch(() => {});
+    // If this write fails, the record still names this node, which only costs other nodes a wasted call.
+    session.closed().catch(() => {});
   }
 }

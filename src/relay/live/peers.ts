@@ -1,10 +1,11 @@
 // Requests that arrive at one node for a laptop that is connected to another.
 import { z } from 'zod';
-import type { IncomingCall, Outlet, ReadBody } from '../../tunnel/transport/calls.ts';
+import type { ResponseWriter } from '../../a2a/server/http-types.ts';
+import type { IncomingCall, ReadBody } from '../../tunnel/transport/calls.ts';
 import { Multiplexer, type Transport } from '../../tunnel/transport/multiplexer.ts';
 import { type RequestHead, requestHead } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';
-import type { WireEnd } from '../store/router.ts';
+import type { TransportReceiver } from '../store/router.ts';
 import { AWAY_STATUS, RequestForwarder, type Forward } from './request-forwarder.ts';
 
 const MOST_OPEN = 100_000;
@@ -13,76 +14,76 @@ const peerCall = requestHead.extend({ handle: z.string() });
 
 export class Peers {
   readonly #context: RelayContext;
-  readonly #passHere: Forward;
-  readonly #lines = new Map<string, RequestForwarder>();
-  readonly #channels = new Set<Multiplexer>();
+  readonly #forwardHere: Forward;
+  readonly #forwarders = new Map<string, RequestForwarder>();
+  readonly #multiplexers = new Set<Multiplexer>();
 
-  constructor(context: RelayContext, passHere: Forward) {
+  constructor(context: RelayContext, forwardHere: Forward) {
     this.#context = context;
-    this.#passHere = passHere;
+    this.#forwardHere = forwardHere;
   }
 
-  pass(
+  forward(
     node: string,
     handle: string,
     head: RequestHead,
     body: Buffer | ReadBody,
-    outlet: Outlet,
+    response: ResponseWriter,
   ): Promise<boolean> {
     const { method, url, headers, arrival } = head;
-    const line = this.#lines.get(node) ?? this.#dial(node);
-    return line.pass({ handle, method, url, headers, arrival }, body, outlet);
+    const forwarder = this.#forwarders.get(node) ?? this.#dial(node);
+    return forwarder.forward({ handle, method, url, headers, arrival }, body, response);
   }
 
-  accept(wire: Transport): WireEnd {
-    const channel: Multiplexer = new Multiplexer(wire, {
+  accept(transport: Transport): TransportReceiver {
+    const multiplexer: Multiplexer = new Multiplexer(transport, {
       dialled: false,
       mostCalls: 2 * MOST_OPEN,
-      onCall: (what, call) => void this.#serve(peerCall.parse(what), call),
-      onClose: () => void this.#channels.delete(channel),
+      onCall: (request, call) => void this.#serve(peerCall.parse(request), call),
+      onClose: () => void this.#multiplexers.delete(multiplexer),
     });
-    this.#channels.add(channel);
-    return { receive: (batch) => channel.receive(batch), close: () => channel.close() };
+    this.#multiplexers.add(multiplexer);
+    return { receive: (batch) => multiplexer.receive(batch), close: () => multiplexer.close() };
   }
 
   close(): void {
-    for (const channel of this.#channels) channel.close();
+    for (const multiplexer of this.#multiplexers) multiplexer.close();
   }
 
   async #serve({ handle, ...head }: z.infer<typeof peerCall>, call: IncomingCall): Promise<void> {
-    const isLive = await this.#passHere(handle, head, call.body ?? call.readBody, call).catch(() => false);
+    const isLive = await this.#forwardHere(handle, head, call.body ?? call.readBody, call).catch(() => false);
     if (!isLive) call.send(AWAY_STATUS, {}, '');
   }
 
   #dial(node: string): RequestForwarder {
     const { router, clock } = this.#context;
     let heard = 0;
-    const wire = router.connect(node, {
-      receive: (batch) => channel.receive(batch),
-      close: () => channel.close(),
+    const transport = router.connect(node, {
+      receive: (batch) => multiplexer.receive(batch),
+      close: () => multiplexer.close(),
     });
-    const channel: Multiplexer = new Multiplexer(wire, {
+    const multiplexer: Multiplexer = new Multiplexer(transport, {
       dialled: true,
       mostCalls: 0,
       onCall() {},
       onHeard() {
         heard++;
-        line.hear();
+        forwarder.hear();
       },
       onClose: () => {
-        line.close();
-        this.#lines.delete(node);
-        this.#channels.delete(channel);
+        forwarder.close();
+        this.#forwarders.delete(node);
+        this.#multiplexers.delete(multiplexer);
       },
     });
-    const line = new RequestForwarder(channel, {
+    const forwarder = new RequestForwarder(multiplexer, {
       clock,
       mostOpen: MOST_OPEN,
       heard: () => heard,
-      onSilent: () => channel.close(),
+      onSilent: () => multiplexer.close(),
     });
-    this.#lines.set(node, line);
-    this.#channels.add(channel);
-    return line;
+    this.#forwarders.set(node, forwarder);
+    this.#multiplexers.add(multiplexer);
+    return forwarder;
   }
 }

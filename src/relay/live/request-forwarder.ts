@@ -1,74 +1,80 @@
-// Callers' requests over a channel, to a laptop or to the node that has it.
+// Forwards callers' requests over a multiplexer, to a laptop or to the node that it is connected to.
 import { type Clock, SECOND } from '../../shared/clock.ts';
-import type { Outlet, ReadBody, Sink } from '../../tunnel/transport/calls.ts';
+import type { HeaderMap, ResponseWriter } from '../../a2a/server/http-types.ts';
+import type { ReadBody, ResponseReceiver } from '../../tunnel/transport/calls.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
-import type { HeaderMap } from '../../tunnel/transport/frames.ts';
 import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import type { RequestHead } from '../../tunnel/protocol.ts';
 
-/** True once the answer has begun or its caller has gone. False if the laptop is away, and the outlet untouched. */
+/**
+ * Resolves to true once the response has begun or the caller has gone, and to false, with nothing written, if the
+ * laptop is away.
+ */
 export type Forward = (
   handle: string,
   head: RequestHead,
   body: Buffer | ReadBody,
-  outlet: Outlet,
+  response: ResponseWriter,
 ) => Promise<boolean>;
 
 /** How one node tells another that the laptop is away. No caller sees it. */
 export const AWAY_STATUS = 599;
 
 const FIRST_PING_MS = 250;
-/** While only streams and long waits are open. */
+/** The ping interval while only streams and blocking requests are open. */
 const LATER_PING_MS = 2.5 * SECOND;
-const PATIENCE_MS = 1.5 * SECOND;
+const PING_TIMEOUT_MS = 1.5 * SECOND;
 
-type Step = 'nothing' | 'first ping' | 'later ping' | 'verdict';
+type Step = 'nothing' | 'first ping' | 'later ping' | 'pong';
 
 export interface ForwarderOptions {
   clock: Clock;
   mostOpen: number;
-  /** Rises with whatever the peer sends, even part of a message on a slow line. */
+  /** A counter that rises whenever bytes come from the peer, even part of a message. */
   heard(): number;
   onSilent?(): void;
 }
 
-class ForwardedRequest implements Sink {
-  readonly #line: RequestForwarder;
-  readonly #outlet: Outlet;
+class ForwardedRequest implements ResponseReceiver {
+  readonly #forwarder: RequestForwarder;
+  readonly #response: ResponseWriter;
   /** Undefined once the answer has begun. */
   #settle: ((isLive: boolean) => void) | undefined;
   call: { abort(): void } | undefined;
 
-  constructor(line: RequestForwarder, outlet: Outlet, settle: (isLive: boolean) => void) {
-    this.#line = line;
-    this.#outlet = outlet;
+  constructor(forwarder: RequestForwarder, response: ResponseWriter, settle: (isLive: boolean) => void) {
+    this.#forwarder = forwarder;
+    this.#response = response;
     this.#settle = settle;
   }
 
   send(status: number, headers: HeaderMap, body: string | Buffer): void {
-    if (status !== AWAY_STATUS) this.#outlet.send(status, headers, body);
+    if (status !== AWAY_STATUS) this.#response.send(status, headers, body);
     this.#finish(status !== AWAY_STATUS);
   }
 
   open(status: number, headers: HeaderMap): void {
-    this.#outlet.open(status, headers);
+    this.#response.open(status, headers);
     this.#settle?.(true);
     this.#settle = undefined;
   }
 
   write(chunk: string | Buffer, taken?: () => void): number {
-    return this.#outlet.write(chunk, taken);
+    return this.#response.write(chunk, taken);
   }
 
   end(): void {
-    this.#outlet.end();
+    this.#response.end();
     this.#finish(true);
   }
 
-  /** A peer that is still there meant to drop this caller. */
+  /**
+   * If the peer is still up, it aborted on purpose, so the caller is dropped too. Otherwise an unanswered request
+   * takes the away path.
+   */
   abort(): void {
-    const isDropped = !this.#settle || this.#line.isUp;
-    if (isDropped) this.#outlet.abort();
+    const isDropped = !this.#settle || this.#forwarder.isUp;
+    if (isDropped) this.#response.abort();
     this.#finish(isDropped);
   }
 
@@ -78,40 +84,40 @@ class ForwardedRequest implements Sink {
   }
 
   #finish(isLive: boolean): void {
-    this.#line.open.delete(this);
+    this.#forwarder.open.delete(this);
     this.#settle?.(isLive);
     this.#settle = undefined;
-    // The call holds a large body, and the caller's socket holds this.
+    // The caller's socket keeps this object alive, so release the call and its large body.
     this.call = undefined;
   }
 }
 
-/** Passes requests, and gives up on all of them when the peer stays silent after a ping. */
+/** Forwards requests, and gives up on all of them if the peer sends nothing after a ping. */
 export class RequestForwarder {
   readonly open = new Set<ForwardedRequest>();
-  readonly #channel: Multiplexer;
+  readonly #multiplexer: Multiplexer;
   readonly #options: ForwarderOptions;
   #isSilent = false;
   #next: Step = 'nothing';
   #hasNewRequest = false;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(channel: Multiplexer, options: ForwarderOptions) {
-    this.#channel = channel;
+  constructor(multiplexer: Multiplexer, options: ForwarderOptions) {
+    this.#multiplexer = multiplexer;
     this.#options = options;
   }
 
   get isUp(): boolean {
-    return !this.#isSilent && !this.#channel.closed;
+    return !this.#isSilent && !this.#multiplexer.closed;
   }
 
-  pass(what: object, body: Buffer | ReadBody, outlet: Outlet): Promise<boolean> {
+  forward(request: object, body: Buffer | ReadBody, response: ResponseWriter): Promise<boolean> {
     if (!this.isUp || this.open.size >= this.#options.mostOpen) return Promise.resolve(false);
     return new Promise((settle) => {
-      const passage = new ForwardedRequest(this, outlet, settle);
-      passage.call = this.#channel.call(what, body, passage);
-      this.open.add(passage);
-      outlet.onGone(() => passage.callerGone());
+      const forwarded = new ForwardedRequest(this, response, settle);
+      forwarded.call = this.#multiplexer.call(request, body, forwarded);
+      this.open.add(forwarded);
+      response.onGone(() => forwarded.callerGone());
       this.#hasNewRequest = true;
       if (this.#next === 'nothing' || this.#next === 'later ping') this.#schedulePing();
     });
@@ -121,7 +127,7 @@ export class RequestForwarder {
   hear(): boolean {
     const wasSilent = this.#isSilent;
     this.#isSilent = false;
-    if (this.#next === 'verdict') this.#schedulePing();
+    if (this.#next === 'pong') this.#schedulePing();
     return wasSilent;
   }
 
@@ -146,20 +152,20 @@ export class RequestForwarder {
     this.#hasNewRequest = false;
     if (this.open.size === 0) return this.#expect('nothing');
     const heard = this.#options.heard();
-    this.#channel.ping();
+    this.#multiplexer.ping();
     this.#expect(
-      'verdict',
-      timeoutWithGrace(this.#options.clock, PATIENCE_MS, () => this.#judge(heard)),
+      'pong',
+      timeoutWithGrace(this.#options.clock, PING_TIMEOUT_MS, () => this.#onPingTimeout(heard)),
     );
   }
 
-  #judge(heardAtPing: number): void {
+  #onPingTimeout(heardAtPing: number): void {
     if (this.#options.heard() !== heardAtPing) return this.#ping();
     this.#expect('nothing');
     this.#isSilent = true;
-    for (const passage of this.open) {
-      passage.call?.abort();
-      passage.abort();
+    for (const forwarded of this.open) {
+      forwarded.call?.abort();
+      forwarded.abort();
     }
     this.#options.onSilent?.();
   }

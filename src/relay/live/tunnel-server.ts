@@ -1,4 +1,4 @@
-// Laptops' sockets, from the upgrade to the proof of a handle.
+// Accepts laptops' WebSockets, and runs the handshake in which a laptop proves that it owns a handle.
 import { randomBytes } from 'node:crypto';
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
@@ -30,13 +30,13 @@ const HELLO_BYTES = 8 * KB;
 const QUIET_MS = 3 * HEARTBEAT_MS;
 const CALLS_AT_ONCE = 4;
 
-export interface Links {
+export interface Sessions {
   open(connection: Connection, hello: Hello): Promise<LaptopSession>;
-  closed(link: LaptopSession): void;
+  closed(session: LaptopSession): void;
 }
 
-function turnAway(socket: Socket, status: number, refusal: IntrayError): void {
-  const body = JSON.stringify({ error: refusal });
+function rejectUpgrade(socket: Socket, status: number, error: IntrayError): void {
+  const body = JSON.stringify({ error });
   const headers = `content-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}\r\nconnection: close`;
   socket.on('error', () => {});
   socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`, () =>
@@ -44,12 +44,12 @@ function turnAway(socket: Socket, status: number, refusal: IntrayError): void {
   );
 }
 
-function versionRefusal(theirs: number): IntrayError {
-  const mend =
+function versionError(theirs: number): IntrayError {
+  const hint =
     theirs > TUNNEL_VERSION ? "Ask the relay's operator to update it." : 'Update Intray on this computer.';
   return new IntrayError(
     'version_not_supported',
-    `The relay speaks tunnel version ${TUNNEL_VERSION}, and this Intray speaks ${theirs}. ${mend}`,
+    `The relay speaks tunnel version ${TUNNEL_VERSION}, and this Intray speaks ${theirs}. ${hint}`,
   );
 }
 
@@ -67,69 +67,70 @@ function checkProof({ publicUrl }: RelayContext, hello: Hello, challenge: string
 }
 
 /** Returns the function that closes it. */
-function serveSocket(context: RelayContext, links: Links, socket: WebSocket, raw: Socket): () => void {
+function serveSocket(context: RelayContext, sessions: Sessions, socket: WebSocket, raw: Socket): () => void {
   const { clock, log, store, limits } = context;
   const bytesAtStart = raw.bytesRead;
   const challenge = randomBytes(24).toString('base64url');
   let isGreeted = false;
-  let link: LaptopSession | undefined;
+  let session: LaptopSession | undefined;
 
-  async function answer(what: RelayCall, call: IncomingCall): Promise<unknown> {
-    if (link) return link.answer(what, call);
-    if (what.op === 'challenge') return challenge;
-    if (what.op !== 'hello' || isGreeted)
+  async function answer(request: RelayCall, call: IncomingCall): Promise<unknown> {
+    if (session) return session.answer(request, call);
+    if (request.op === 'challenge') return challenge;
+    if (request.op !== 'hello' || isGreeted)
       throw new IntrayError('unauthenticated', 'Say hello first, and once.');
     isGreeted = true;
-    checkProof(context, what, challenge);
-    link = await links.open(connection, what);
-    if (channel.closed) links.closed(link);
+    checkProof(context, request, challenge);
+    session = await sessions.open(connection, request);
+    if (multiplexer.closed) sessions.closed(session);
     else expectMore(QUIET_MS);
     const { contactCopies, ownerCopyBytes } = limits;
-    const published = await publishedSerial(store, link.claim);
+    const published = await publishedSerial(store, session.record);
     return {
-      baseUrl: context.baseUrlOf(link.handle),
+      baseUrl: context.baseUrlOf(session.handle),
       published,
       contactCopies,
       ownerCopyBytes,
     } satisfies Welcome;
   }
 
-  let cancelTimer = clock.after(HELLO_MS, () => channel.close());
+  let cancelTimer = clock.after(HELLO_MS, () => multiplexer.close());
   function expectMore(withinMs: number): void {
     const heard = raw.bytesRead;
     cancelTimer();
     cancelTimer = clock.after(withinMs, () =>
-      raw.bytesRead === heard ? channel.close() : expectMore(withinMs),
+      raw.bytesRead === heard ? multiplexer.close() : expectMore(withinMs),
     );
   }
 
-  const channel = multiplexerOver(socket, {
+  const multiplexer = multiplexerOver(socket, {
     dialled: false,
     mostCalls: CALLS_AT_ONCE,
-    onCall: (what, call) =>
-      void rpcRespond(call, answer(relayCall.parse(what), call), (error) =>
-        log.warn({ handle: link?.handle, err: error }, "a laptop's call failed"),
+    onCall: (request, call) =>
+      void rpcRespond(call, answer(relayCall.parse(request), call), (error) =>
+        log.warn({ handle: session?.handle, err: error }, "a laptop's call failed"),
       ),
     onHeard() {
-      if (link) link.hear();
+      if (session) session.hear();
       else if (raw.bytesRead - bytesAtStart > HELLO_BYTES)
         throw new ProtocolError('too much came before hello');
     },
     onClose(fault) {
       cancelTimer();
-      if (fault) log.warn({ handle: link?.handle, cause: fault.message }, 'a peer broke the tunnel protocol');
-      if (link) links.closed(link);
+      if (fault)
+        log.warn({ handle: session?.handle, cause: fault.message }, 'a peer broke the tunnel protocol');
+      if (session) sessions.closed(session);
     },
   });
   const connection: Connection = {
-    channel,
+    multiplexer,
     bytesRead: () => raw.bytesRead,
     closeAsReplaced() {
       socket.close(REPLACED);
-      channel.close();
+      multiplexer.close();
     },
   };
-  return () => channel.close();
+  return () => multiplexer.close();
 }
 
 export interface TunnelServer {
@@ -140,20 +141,21 @@ export interface TunnelServer {
 const urlOf = ({ url = '' }: IncomingMessage): URL | null => URL.parse(url, 'http://relay');
 const isForTunnel = (request: IncomingMessage): boolean => urlOf(request)?.pathname === TUNNEL_PATH;
 
-export function createTunnelServer(context: RelayContext, links: Links): TunnelServer {
+export function createTunnelServer(context: RelayContext, sessions: Sessions): TunnelServer {
   const sockets = new WebSocketServer({ ...SOCKET_OPTIONS, noServer: true, clientTracking: false });
   const closers = new Set<() => void>();
 
   function accept(socket: WebSocket, { socket: raw }: IncomingMessage): void {
-    const close = serveSocket(context, links, socket, raw);
+    const close = serveSocket(context, sessions, socket, raw);
     closers.add(close);
     socket.on('close', () => closers.delete(close));
   }
 
   function upgrade(request: IncomingMessage, raw: Socket, head: Buffer): void {
     const version = Number(urlOf(request)?.searchParams.get('version')) || 0;
-    if (!isForTunnel(request)) turnAway(raw, 404, new IntrayError('not_found', 'There is no tunnel here.'));
-    else if (version !== TUNNEL_VERSION) turnAway(raw, 426, versionRefusal(version));
+    if (!isForTunnel(request))
+      rejectUpgrade(raw, 404, new IntrayError('not_found', 'There is no tunnel here.'));
+    else if (version !== TUNNEL_VERSION) rejectUpgrade(raw, 426, versionError(version));
     else sockets.handleUpgrade(request, raw, head, accept);
   }
 

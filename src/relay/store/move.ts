@@ -51,7 +51,10 @@ async function copyKeys(from: RelayStore, to: RelayStore, prefix: string): Promi
   return keys.length;
 }
 
-/** Reads back all that it writes. A move that is cut short leaves its mark, and the next one starts afresh. */
+/**
+ * Verifies all that it writes. An interrupted move leaves `MOVING_KEY` behind, and the next one then starts
+ * afresh.
+ */
 export async function moveStore(from: RelayStore, to: RelayStore): Promise<Moved> {
   if (await to.get(MOVING_KEY)) for (const prefix of [HANDLES, OWNERS]) await to.clear(prefix);
   else if ((await to.keys(HANDLES)).length > 0)
@@ -65,14 +68,14 @@ export async function moveStore(from: RelayStore, to: RelayStore): Promise<Moved
   const queues = await from.queues(OWNERS);
   await mapConcurrently(queues, (queue) => copyQueue(from, to, queue), QUEUES_AT_ONCE);
   const invitations = await copyKeys(from, to, INVITATIONS);
-  // Last, since nothing of an owner's is reached but through their handle.
+  // Handles are copied last, since an owner's data is reachable only through the handle.
   const handles = await copyKeys(from, to, HANDLES);
   const held = await mapConcurrently(queues, (queue) => heldIn(to, queue));
   await modify(to, MOVING_KEY, () => null);
   return {
     handles,
     invitations,
-    heldMessages: held.reduce((sum, { letters }) => sum + letters, 0),
+    heldMessages: held.reduce((sum, { count }) => sum + count, 0),
     heldBytes: held.reduce((sum, { bytes }) => sum + bytes, 0),
   };
 }

@@ -11,7 +11,7 @@ import { type Cluster, closeCluster } from './router.ts';
 import { lockFolder, openSqliteCluster } from './sqlite/cluster.ts';
 import { modify, parsed, type RelayStore } from './store.ts';
 
-/** Of what the relay's rules keep in a store, whichever store it is. */
+/** The version of the relay's keys and values, in either kind of store. */
 const FORMAT = 1;
 
 /** Where a relay keeps its state: in NATS if that is given, and otherwise in the folder. */
@@ -61,8 +61,8 @@ async function openChecked(
       await check?.(cluster.store);
       return cluster;
     } catch (error) {
-      const mayPass = error instanceof IntrayError && error.details.retryAfterSeconds !== undefined;
-      if (mayPass && performance.now() < deadline) continue;
+      const isTransient = error instanceof IntrayError && error.details.retryAfterSeconds !== undefined;
+      if (isTransient && performance.now() < deadline) continue;
       await closeCluster(cluster);
       throw error;
     }

@@ -2,23 +2,26 @@
 import type { Transport } from '../../tunnel/transport/multiplexer.ts';
 import type { RelayStore } from './store.ts';
 
-/** For the node that holds a laptop's socket: there is new mail in `lane` or, with none, its handle has changed. */
-export interface Notice {
+/**
+ * For the node that has a laptop's socket: `senderQueue` has new mail or, if that is absent, the handle's record
+ * has changed.
+ */
+export interface Notification {
   handle: string;
-  lane?: string;
+  senderQueue?: string;
 }
 
-/** Takes what a wire delivers. */
-export interface WireEnd {
+/** Takes what a transport delivers. */
+export interface TransportReceiver {
   receive(batch: Buffer): void;
   close(): void;
 }
 
 export interface RouterEvents {
-  /** Another node has opened a wire to this one. */
-  wire(wire: Transport): WireEnd;
-  notice(notice: Notice): void;
-  /** Notices may have been missed, so every connection is to be compared with the store. */
+  /** Another node has opened a transport to this one. */
+  transport(transport: Transport): TransportReceiver;
+  notification(notification: Notification): void;
+  /** Notifications may have been missed, so every session must be checked against the store. */
   review(): void;
 }
 
@@ -28,9 +31,9 @@ export interface Router {
   /** Makes this process a serving node. The operator's commands use a router without it. */
   serve(events: RouterEvents): Promise<void>;
   /** Returns at once. If there is no such node, or a message is lost, `end.close` is called later. */
-  connect(node: string, end: WireEnd): Transport;
-  /** True once the node has the notice, false if there is no such node. Rejects if it does not answer. */
-  notify(node: string, notice: Notice): Promise<boolean>;
+  connect(node: string, end: TransportReceiver): Transport;
+  /** True once the node has the notification, false if there is no such node. Rejects if it does not answer. */
+  notify(node: string, notification: Notification): Promise<boolean>;
   /** Tells every node that this owner's laptop may be reachable again, or that their directory has changed. */
   announce(handle: string): void;
   /** Returns the function that stops listening. */

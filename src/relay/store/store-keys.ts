@@ -5,7 +5,7 @@ import type { DirectoryContact } from '../../a2a/directory.ts';
 const word = (text: string): string => hash('sha256', text, 'hex').slice(0, 32);
 
 export const FORMAT_KEY = 'relay.format';
-/** There while `intray relay move` is filling the store. */
+/** Exists while `intray relay move` is filling the store. */
 export const MOVING_KEY = 'relay.moving';
 export const HANDLES = 'handle.';
 export const INVITATIONS = 'invitation.';
@@ -23,7 +23,7 @@ export const tasksPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}
 export const contactTasksPrefix = (ownerId: string, contactId: string): string =>
   `${tasksPrefix(ownerId)}${word(contactId)}.`;
 
-/** A lane is the mail that keeps one order and shares one quota. */
+/** Names a sender's queue of held mail, which has one order and one quota. All anonymous callers share one. */
 export function queueOf(contact: DirectoryContact): string {
   return contact.kind === 'anonymous' ? ANONYMOUS_QUEUE : word(contact.id);
 }

@@ -1,6 +1,6 @@
 // All that the relay asks of storage. Keys and queue names are dotted words of letters, digits, `-` and `_`,
 // and a prefix ends in a dot. A write resolves once it is durable. A store that cannot be sure of that
-// rejects with an `unavailable` refusal, and the write may or may not have happened.
+// rejects with an `unavailable` error, and the write may or may not have happened.
 import { IntrayError } from '../../shared/errors.ts';
 
 export interface Stored {
@@ -31,7 +31,10 @@ export interface RelayStore {
   firstAndLast(queue: string): Promise<{ first: EntryHead; last: EntryHead } | null>;
   /** The first entry after `seq`. */
   next(queue: string, seq: number): Promise<Entry | null>;
-  /** Deletes every entry up to the last of these. Only the oldest may be gone when it rejects. */
+  /**
+   * Deletes every entry up to the last of these. If it rejects, it may have deleted some, but always the oldest
+   * first.
+   */
   deleteThrough(queue: string, entries: Entry[]): Promise<void>;
   /** The queues that are not empty. */
   queues(prefix: string): Promise<string[]>;
@@ -55,7 +58,10 @@ export function parsed<Value>(stored: Stored | null): Value | null {
   return stored && (JSON.parse(stored.value.toString()) as Value);
 }
 
-/** Reads, changes and writes until no other writer comes between. `change` gives undefined to leave the key alone. */
+/**
+ * Reads, changes and writes a key, and retries if another writer got there first. `change` returns undefined to
+ * leave it alone.
+ */
 export async function modify(
   store: RelayStore,
   key: string,

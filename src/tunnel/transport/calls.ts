@@ -1,28 +1,17 @@
-// The two ends of one call over a channel.
+// The two ends of one call over a multiplexer.
+import type { HeaderMap, ResponseWriter } from '../../shared/http/response-writer.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { FlowWindow } from './flow-window.ts';
-import { CHUNK_BYTES, type Frame, type HeaderMap, NO_BYTES, ProtocolError } from './frames.ts';
+import { CHUNK_BYTES, type Frame, NO_BYTES, ProtocolError } from './frames.ts';
 
-/** Rejects with a `too_large` refusal for a body over the limit. `onProgress` stops the read by throwing. */
+/** Rejects with a `too_large` error for a body over the limit. `onProgress` stops the read by throwing. */
 export type ReadBody = (limitBytes: number, onProgress?: (receivedBytes: number) => void) => Promise<Buffer>;
 
-/** Where an answer goes: `send`, or `open`, `write`s and `end`; or `abort` at any point. */
-export interface Sink {
-  send(status: number, headers: HeaderMap, body: string | Buffer): void;
-  open(status: number, headers: HeaderMap): void;
-  /** Returns the bytes that the reader has yet to take, and calls `taken` once there is room for more. */
-  write(chunk: string | Buffer, taken?: () => void): number;
-  end(): void;
-  abort(): void;
-}
+/** Takes the answer to an outgoing call: `send`, or `open`, `write`s and `end`; or `abort` at any point. */
+export type ResponseReceiver = Omit<ResponseWriter, 'onGone'>;
 
-/** A sink whose reader can go away. */
-export interface Outlet extends Sink {
-  onGone(listener: () => void): void;
-}
-
-/** What a call needs of its channel. */
+/** What a call needs of its multiplexer. */
 export interface FramePort {
   send(frame: Frame): void;
   forget(id: number): void;
@@ -37,88 +26,88 @@ const bytesOf = (chunk: string | Buffer): Buffer => (typeof chunk === 'string' ?
 
 abstract class CallEnd {
   protected readonly id: number;
-  protected readonly line: FramePort;
-  protected over = false;
+  protected readonly port: FramePort;
+  protected isFinished = false;
   #flow: FlowWindow | undefined;
 
-  constructor(id: number, line: FramePort) {
+  constructor(id: number, port: FramePort) {
     this.id = id;
-    this.line = line;
+    this.port = port;
   }
 
   /** Made on first use, since most calls are one frame each way. */
   protected get flow(): FlowWindow {
-    return (this.#flow ??= new FlowWindow(this.id, (frame) => this.tell(frame)));
+    return (this.#flow ??= new FlowWindow(this.id, (frame) => this.sendFrame(frame)));
   }
 
-  protected tell(frame: Frame): void {
-    if (!this.over) this.line.send(frame);
+  protected sendFrame(frame: Frame): void {
+    if (!this.isFinished) this.port.send(frame);
   }
 
   protected finish(): void {
-    this.over = true;
-    this.line.forget(this.id);
+    this.isFinished = true;
+    this.port.forget(this.id);
   }
 
   abort(): void {
-    this.tell({ type: 'abort', id: this.id });
+    this.sendFrame({ type: 'abort', id: this.id });
     this.finish();
   }
 
   abstract receive(frame: Frame): void;
-  /** The peer gave up, or the channel closed. */
+  /** Called when the peer aborts the call, or the multiplexer closes. */
   abstract lost(): void;
 }
 
 export class OutgoingCall extends CallEnd {
-  readonly #sink: Sink;
+  readonly #receiver: ResponseReceiver;
   #readBody: ReadBody | undefined;
   #answered = false;
 
-  constructor(id: number, line: FramePort, sink: Sink) {
-    super(id, line);
-    this.#sink = sink;
+  constructor(id: number, port: FramePort, receiver: ResponseReceiver) {
+    super(id, port);
+    this.#receiver = receiver;
   }
 
-  start(what: unknown, body: Buffer | ReadBody): void {
+  start(request: unknown, body: Buffer | ReadBody): void {
     if (typeof body !== 'function' && body.length <= CHUNK_BYTES)
-      return this.tell({ type: 'call', id: this.id, head: { more: false, what }, body });
+      return this.sendFrame({ type: 'call', id: this.id, head: { more: false, what: request }, body });
     this.#readBody = typeof body === 'function' ? body : async (limit) => withinLimit(body, limit);
-    this.tell({ type: 'call', id: this.id, head: { more: true, what } });
+    this.sendFrame({ type: 'call', id: this.id, head: { more: true, what: request } });
   }
 
   receive(frame: Frame): void {
     const { body = NO_BYTES } = frame;
     if (frame.type === 'credit') this.flow.credit(frame.head.bytes);
-    else if (frame.type === 'want' && this.#readBody) void this.#supply(this.#readBody, frame.head.limit);
+    else if (frame.type === 'want' && this.#readBody) void this.#sendBody(this.#readBody, frame.head.limit);
     else if (frame.type === 'answer' && !this.#answered) {
       const { more, status, headers } = frame.head;
       this.#answered = true;
       this.#readBody = undefined;
-      if (more) return this.#sink.open(status, headers);
+      if (more) return this.#receiver.open(status, headers);
       this.finish();
-      this.#sink.send(status, headers, body);
+      this.#receiver.send(status, headers, body);
     } else if (frame.type === 'data' && this.#answered)
-      this.#sink.write(body, this.flow.received(body.length));
+      this.#receiver.write(body, this.flow.received(body.length));
     else if (frame.type === 'end' && this.#answered) {
       this.finish();
-      this.#sink.end();
-    } else throw new ProtocolError(`a ${frame.type} frame is out of turn`);
+      this.#receiver.end();
+    } else throw new ProtocolError(`a ${frame.type} frame is out of order`);
   }
 
   lost(): void {
     this.finish();
-    this.#sink.abort();
+    this.#receiver.abort();
   }
 
-  async #supply(readBody: ReadBody, limit: number): Promise<void> {
+  async #sendBody(readBody: ReadBody, limit: number): Promise<void> {
     this.#readBody = undefined;
     try {
       this.flow.write(await readBody(limit));
       this.flow.end(() => {});
     } catch (error) {
       const code = error instanceof IntrayError && error.code === 'too_large' ? error.code : 'unavailable';
-      this.tell({ type: 'unreadable', id: this.id, head: { code, message: messageOf(error) } });
+      this.sendFrame({ type: 'unreadable', id: this.id, head: { code, message: messageOf(error) } });
     }
   }
 }
@@ -131,24 +120,24 @@ interface Reading extends PromiseWithResolvers<Buffer> {
   onProgress: Parameters<ReadBody>[1];
 }
 
-export class IncomingCall extends CallEnd implements Outlet {
-  /** Undefined when it has to be asked for. */
+export class IncomingCall extends CallEnd implements ResponseWriter {
+  /** Undefined for a body that did not fit in the `call` frame; `readBody` asks for that. */
   readonly body: Buffer | undefined;
   #reading: Reading | undefined;
   #gone = false;
   #goneListeners: (() => void)[] = [];
 
-  constructor(id: number, line: FramePort, body: Buffer | undefined) {
-    super(id, line);
+  constructor(id: number, port: FramePort, body: Buffer | undefined) {
+    super(id, port);
     this.body = body;
   }
 
   /** May be called once. A large body does not leave the caller until then. */
   readonly readBody: ReadBody = async (limit, onProgress) => {
     if (this.body) return withinLimit(this.body, limit);
-    if (this.over) throw callerGone();
+    if (this.isFinished) throw callerGone();
     this.#reading = { ...Promise.withResolvers<Buffer>(), chunks: [], received: 0, limit, onProgress };
-    this.tell({ type: 'want', id: this.id, head: { limit } });
+    this.sendFrame({ type: 'want', id: this.id, head: { limit } });
     return this.#reading.promise;
   };
 
@@ -161,7 +150,7 @@ export class IncomingCall extends CallEnd implements Outlet {
     if (reading && frame.type === 'end') reading.resolve(Buffer.concat(reading.chunks ?? []));
     else if (reading && frame.type === 'unreadable')
       reading.reject(new IntrayError(frame.head.code, frame.head.message));
-    else throw new ProtocolError(`a ${frame.type} frame is out of turn`);
+    else throw new ProtocolError(`a ${frame.type} frame is out of order`);
     this.#reading = undefined;
   }
 
@@ -197,7 +186,7 @@ export class IncomingCall extends CallEnd implements Outlet {
   }
 
   onTaken(listener: () => void): void {
-    if (this.over) return listener();
+    if (this.isFinished) return listener();
     const taken = new Promise<void>((resolve) => {
       this.onGone(resolve);
       this.flow.write(NO_BYTES, resolve);
@@ -208,7 +197,7 @@ export class IncomingCall extends CallEnd implements Outlet {
   send(status: number, headers: HeaderMap, text: string | Buffer): void {
     const body = bytesOf(text);
     if (body.length <= CHUNK_BYTES) {
-      this.tell({ type: 'answer', id: this.id, head: { more: false, status, headers }, body });
+      this.sendFrame({ type: 'answer', id: this.id, head: { more: false, status, headers }, body });
       return this.finish();
     }
     this.open(status, headers);
@@ -217,11 +206,11 @@ export class IncomingCall extends CallEnd implements Outlet {
   }
 
   open(status: number, headers: HeaderMap): void {
-    this.tell({ type: 'answer', id: this.id, head: { more: true, status, headers } });
+    this.sendFrame({ type: 'answer', id: this.id, head: { more: true, status, headers } });
   }
 
   write(chunk: string | Buffer, taken?: () => void): number {
-    return this.over ? 0 : this.flow.write(bytesOf(chunk), taken);
+    return this.isFinished ? 0 : this.flow.write(bytesOf(chunk), taken);
   }
 
   end(): void {

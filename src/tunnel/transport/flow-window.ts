@@ -1,7 +1,7 @@
 import { KB } from '../../shared/limits.ts';
 import { CHUNK_BYTES, type Frame, ProtocolError } from './frames.ts';
 
-/** What one direction of one call may have under way, so that a slow reader holds up nobody else. */
+/** How many unacknowledged bytes one direction of one call may have, so that a slow reader delays no other call. */
 const WINDOW_BYTES = 256 * KB;
 
 /** The streamed bytes of one call, in both directions, under credit-based flow control. */

@@ -3,16 +3,15 @@
 import { z } from 'zod';
 import { KB } from '../../shared/limits.ts';
 
-/** The most that one frame's body holds: small enough to cross a slow line well inside the patience for a ping. */
+/** The largest frame body. It is small enough to cross a slow connection well before a ping behind it times out. */
 export const CHUNK_BYTES = 32 * KB;
-/** The most that a message of frames can come to. */
+/** The largest message of frames. */
 export const BATCH_BYTES = 160 * KB;
 export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 const PREFIX_BYTES = 9;
 
 export const headerMap = z.record(z.string(), z.string().optional());
-export type HeaderMap = z.infer<typeof headerMap>;
 
 /** `more` says that the body is not in this frame, and comes as `data` frames up to an `end`. */
 const HEADS = {
@@ -84,7 +83,7 @@ export function decodeFrames(batch: Buffer): Frame[] {
   return frames;
 }
 
-/** Several byte strings as one. Two packs joined end to end are a pack. */
+/** Joins byte strings, each after its 4-byte length. Two packs joined end to end are also a pack. */
 export function pack(items: Buffer[]): Buffer {
   return Buffer.concat(
     items.flatMap((item) => {

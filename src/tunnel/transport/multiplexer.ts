@@ -1,4 +1,4 @@
-import { IncomingCall, type FramePort, OutgoingCall, type ReadBody, type Sink } from './calls.ts';
+import { IncomingCall, type FramePort, OutgoingCall, type ReadBody, type ResponseReceiver } from './calls.ts';
 import { CHUNK_BYTES, decodeFrames, encodeFrame, type Frame, ProtocolError } from './frames.ts';
 
 /** An ordered, reliable pipe for messages: a WebSocket, or a session between two relay nodes. */
@@ -12,21 +12,24 @@ export interface MultiplexerOptions {
   dialled: boolean;
   /** How many calls the peer may have open. */
   mostCalls: number;
-  onCall(what: unknown, call: IncomingCall): void;
-  /** Any message at all has come. */
+  onCall(request: unknown, call: IncomingCall): void;
+  /** Called for every message from the peer, as a sign of life. */
   onHeard?(): void;
   onPong?(): void;
   /** `fault` is set when the peer broke the protocol. */
   onClose(fault?: Error): void;
 }
 
-/** Many calls at once in both directions over one wire. Frames of one turn of the event loop travel together. */
+/**
+ * Runs many calls at once, in both directions, over one transport. Frames of one event-loop tick are sent
+ * together.
+ */
 export class Multiplexer {
-  readonly #wire: Transport;
+  readonly #transport: Transport;
   readonly #options: MultiplexerOptions;
   readonly #outgoing = new Map<number, OutgoingCall>();
   readonly #incoming = new Map<number, IncomingCall>();
-  readonly #line: FramePort = {
+  readonly #port: FramePort = {
     send: (frame) => this.#send(frame),
     forget: (id) => void this.#callsFor(id).delete(id),
   };
@@ -36,8 +39,8 @@ export class Multiplexer {
   #flushing = false;
   #closed = false;
 
-  constructor(wire: Transport, options: MultiplexerOptions) {
-    this.#wire = wire;
+  constructor(transport: Transport, options: MultiplexerOptions) {
+    this.#transport = transport;
     this.#options = options;
     this.#nextId = options.dialled ? 1 : 2;
   }
@@ -46,13 +49,16 @@ export class Multiplexer {
     return this.#closed;
   }
 
-  /** The sink's `abort` is called if the peer gives up or the channel closes, but not by the result's own `abort`. */
-  call(what: unknown, body: Buffer | ReadBody, sink: Sink): { abort(): void } {
-    const call = new OutgoingCall(this.#nextId, this.#line, sink);
+  /**
+   * The receiver's `abort` is called if the peer aborts or the multiplexer closes, but not by the result's own
+   * `abort`.
+   */
+  call(request: unknown, body: Buffer | ReadBody, receiver: ResponseReceiver): { abort(): void } {
+    const call = new OutgoingCall(this.#nextId, this.#port, receiver);
     if (this.#closed) queueMicrotask(() => call.lost());
     else this.#outgoing.set(this.#nextId, call);
     this.#nextId = (this.#nextId + 2) >>> 0;
-    call.start(what, body);
+    call.start(request, body);
     return call;
   }
 
@@ -60,7 +66,7 @@ export class Multiplexer {
     this.#send({ type: 'ping', id: 0 });
   }
 
-  /** Never throws: whatever a message causes ends this channel alone. */
+  /** Never throws: a bad message closes this multiplexer and nothing else. */
   receive(batch: Buffer): void {
     if (this.#closed) return;
     try {
@@ -75,7 +81,7 @@ export class Multiplexer {
     if (this.#closed) return;
     this.#closed = true;
     this.#flush();
-    this.#wire.close();
+    this.#transport.close();
     this.#options.onClose(fault);
     for (const call of [...this.#outgoing.values(), ...this.#incoming.values()]) call.lost();
   }
@@ -88,12 +94,12 @@ export class Multiplexer {
     if (frame.type === 'ping') return this.#send({ type: 'pong', id: 0 });
     if (frame.type === 'pong') return this.#options.onPong?.();
     const calls = this.#callsFor(frame.id);
-    // A frame for no known call crossed with that call's end.
+    // A frame for an unknown call is ignored, because the peer sent it before it learned that the call had ended.
     if (frame.type === 'abort') return calls.get(frame.id)?.lost();
     if (frame.type !== 'call') return calls.get(frame.id)?.receive(frame);
     if (calls !== this.#incoming || calls.has(frame.id)) throw new ProtocolError('a call has a bad id');
     if (calls.size >= this.#options.mostCalls) throw new ProtocolError('too many calls at once');
-    const call = new IncomingCall(frame.id, this.#line, frame.head.more ? undefined : frame.body);
+    const call = new IncomingCall(frame.id, this.#port, frame.head.more ? undefined : frame.body);
     calls.set(frame.id, call);
     this.#options.onCall(frame.head.what, call);
   }
@@ -118,6 +124,6 @@ export class Multiplexer {
     const batch = second ? Buffer.concat(this.#batch, this.#batchBytes) : first;
     this.#batch = [];
     this.#batchBytes = 0;
-    this.#wire.send(batch);
+    this.#transport.send(batch);
   }
 }

@@ -1,3 +1,4 @@
+// Runs a multiplexer over a WebSocket.
 import type { WebSocket } from 'ws';
 import { MB } from '../../shared/limits.ts';
 import { SECOND } from '../../shared/clock.ts';
@@ -17,7 +18,7 @@ export const REPLACED = 4000;
 const UNREAD_BYTES = 64 * MB;
 
 export function multiplexerOver(socket: WebSocket, options: MultiplexerOptions): Multiplexer {
-  const channel = new Multiplexer(
+  const multiplexer = new Multiplexer(
     {
       send(batch) {
         if (socket.bufferedAmount > UNREAD_BYTES) socket.terminate();
@@ -30,8 +31,8 @@ export function multiplexerOver(socket: WebSocket, options: MultiplexerOptions):
     },
     options,
   );
-  socket.on('message', (batch: Buffer) => channel.receive(batch));
-  socket.on('error', () => channel.close(new ProtocolError('the WebSocket failed')));
-  socket.on('close', () => channel.close());
-  return channel;
+  socket.on('message', (batch: Buffer) => multiplexer.receive(batch));
+  socket.on('error', () => multiplexer.close(new ProtocolError('the WebSocket failed')));
+  socket.on('close', () => multiplexer.close());
+  return multiplexer;
 }

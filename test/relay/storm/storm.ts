@@ -149,8 +149,8 @@ export async function runStorm({ folder, seed, count }: { folder: string; seed: 
     await Promise.all([
       torment(programFaults('laptop', laptop, uplink, 'up'), 2400, 2200),
       torment(programFaults('relay', relay, internet, 'down'), 3200, 600),
-      torment(cableFaults("laptop's line", uplink), 400, 2000),
-      torment(cableFaults("callers' line", internet), 350, 400),
+      torment(cableFaults("laptop's connection", uplink), 400, 2000),
+      torment(cableFaults("callers' connection", internet), 350, 400),
     ]);
     scene.isOver = true;
     await call('relay.reconnect', {});
@@ -164,7 +164,7 @@ export async function runStorm({ folder, seed, count }: { folder: string; seed: 
       for (const id of taskIds) {
         const task = (await tryRpc(target, 'GetTask', { id }))?.result;
         if (!task || (confirmed.has(id) && !isReplied(task)))
-          faults.push(`the relay's last copy of ${id} is missing or stale`);
+          faults.push(`the relay's last replica of ${id} is missing or stale`);
       }
     const total = (of: (caller: Caller) => number) => callers.reduce((sum, caller) => sum + of(caller), 0);
     return {

@@ -13,14 +13,14 @@ const PART_BYTES = 256 * KB;
 /** Few, so that one large value does not keep every other request waiting behind it. */
 const PARTS_AT_ONCE = 4;
 
-/** Where a value is. */
-export interface Place {
+/** Where a value is in the stream. */
+export interface ValueLocation {
   seq: number;
   /** The seqs of its parts, in order. */
   parts?: number[];
 }
 
-export interface Head extends Place {
+export interface Head extends ValueLocation {
   label: string;
   upload?: string;
   inline: Buffer;
@@ -32,7 +32,7 @@ function headOf(message: Message | null): Head | null {
   return { ...(JSON.parse(json.toString()) as Omit<Head, 'seq' | 'inline'>), seq: message.seq, inline };
 }
 
-export class Shelf {
+export class ChunkedKv {
   readonly #stream: Stream;
   readonly #tickets: Tickets;
 
@@ -77,22 +77,22 @@ export class Shelf {
   }
 
   /** Deletes a value that may be the name's last. False if it was gone already. */
-  async removeLatest(name: string, place: Place): Promise<boolean> {
-    // With or without the ticket, no write that goes by this value is on its way now.
-    await this.#takeTicket(name, place.seq);
-    return this.remove(place);
+  async removeLatest(name: string, location: ValueLocation): Promise<boolean> {
+    // Whether or not this wins the ticket, no write that expects this value is in flight afterwards.
+    await this.#takeTicket(name, location.seq);
+    return this.remove(location);
   }
 
   /** Deletes a value that has a later one. */
-  async remove(place: Place): Promise<boolean> {
-    const isRemoved = await this.#stream.remove(place.seq);
-    await this.dropParts(place);
+  async remove(location: ValueLocation): Promise<boolean> {
+    const isRemoved = await this.#stream.remove(location.seq);
+    await this.dropParts(location);
     return isRemoved;
   }
 
   /** What this fails to delete is left to `sweep`. */
-  async dropParts(place: Pick<Place, 'parts'> | null): Promise<void> {
-    await mapConcurrently(place?.parts ?? [], (seq) => this.#stream.remove(seq)).catch(() => {});
+  async dropParts(location: Pick<ValueLocation, 'parts'> | null): Promise<void> {
+    await mapConcurrently(location?.parts ?? [], (seq) => this.#stream.remove(seq)).catch(() => {});
   }
 
   /** Deletes the parts, stored before this time, that no head lists: their writer died, or lost NATS. */
@@ -125,10 +125,10 @@ export class Shelf {
   async #addHead(name: string, lastSeq: number, head: Buffer): Promise<boolean> {
     const ticket = await this.#takeTicket(name, lastSeq);
     if (ticket === null) return false;
-    // The leader turns a stale seq away before the replicas see it. A stale 0 it does not.
+    // NATS 2.9 checks an expected sequence on the leader only when it is not 0, so check that case here.
     const isDue = lastSeq > 0 || (await this.#isAt(name, 0));
     const isAdded = isDue && (await this.#stream.addAfter(`head.${name}`, lastSeq, head));
-    // A seq never comes again, but a name can be empty again at once.
+    // Other sequence numbers never recur, but 0 does whenever the name is emptied, so its ticket must be freed.
     if (lastSeq === 0) await this.#tickets.giveBack(ticket);
     return isAdded;
   }

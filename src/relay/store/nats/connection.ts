@@ -27,7 +27,7 @@ function readOption(flag: string, path: string | undefined): string | undefined 
   }
 }
 
-/** The client itself drops what stands before the host. */
+/** The NATS client ignores credentials in a URL, so they are passed as options. */
 function signIn(urls: URL[], credsFile: string | undefined): NodeConnectionOptions {
   const creds = readOption('--nats-creds', credsFile);
   if (creds !== undefined) {
@@ -80,7 +80,7 @@ export class Connection {
   readonly client: NatsConnection;
   /** While it is down the client would take messages, and drop them at its next dial. */
   isUp = true;
-  /** `lost` is the connection; `changed` is its return, or a change among the servers. */
+  /** `lost` means that the connection dropped; `changed`, that it is back or that the set of servers changed. */
   onEvent: ((event: 'lost' | 'changed') => void) | undefined;
 
   private constructor(client: NatsConnection, log: Log) {

@@ -13,7 +13,7 @@ import { messageOf, IntrayError } from '../../../shared/errors.ts';
 import { SECOND } from '../../../shared/clock.ts';
 import { type Connection, REQUEST_MS } from './connection.ts';
 import { DEFAULT_SHARDS, type NatsOptions, SET_UP_MS } from './options.ts';
-import { Shelf } from './chunked-kv.ts';
+import { ChunkedKv } from './chunked-kv.ts';
 import { Stream, streamName, type StreamKind, streamRoot } from './stream.ts';
 import { TICKET_MS, Tickets } from './write-lock.ts';
 
@@ -31,8 +31,8 @@ const CONFIGS: Record<StreamKind, Partial<StreamConfig>> = {
 const KINDS = Object.keys(CONFIGS) as StreamKind[];
 
 export interface Shard {
-  records: Shelf;
-  mail: Shelf;
+  records: ChunkedKv;
+  mail: ChunkedKv;
   tickets: Tickets;
 }
 
@@ -41,7 +41,7 @@ interface Shape {
   replicas: number;
 }
 
-/** Of a name, or of a prefix that has a second word. That word is an owner's id or a handle. */
+/** Picks the shard from a name's second word, which is an owner's id or a handle. Null for a prefix that has none. */
 export function shardIndex(name: string, shards: number): number | null {
   const word = name.split('.', 2)[1];
   return word ? crc32(word) % shards : null;
@@ -87,7 +87,7 @@ async function setUp(manager: JetStreamManager, wanted: Shape, options: NatsOpti
         'conflict',
         `This relay's streams were made with --nats-${field} ${stored[field]}, and keep that. Leave the option out.`,
       );
-  // Alone and first, so that nodes that start together with different options cannot each make some streams.
+  // One stream is made first, so that nodes that start together with different options cannot each make some.
   if (!stored) await makeStream(manager, wanted, 'records', 0);
   const shape = stored ?? wanted;
   const made = new Set(await Array.fromAsync(manager.streams.names()));
@@ -98,7 +98,7 @@ async function setUp(manager: JetStreamManager, wanted: Shape, options: NatsOpti
   return shape;
 }
 
-function mayPass(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   return error instanceof JetStreamApiError
     ? [NOT_AVAILABLE, NO_PEERS, MADE_OTHERWISE].includes(error.code)
     : error instanceof TimeoutError;
@@ -122,12 +122,12 @@ export async function openShards({ client }: Connection, options: NatsOptions): 
       );
       return Array.from({ length: shards }, (_, shard) => {
         const tickets = new Tickets(new Stream(manager, 'tickets', shard));
-        const shelf = (kind: StreamKind): Shelf => new Shelf(new Stream(manager, kind, shard), tickets);
-        return { records: shelf('records'), mail: shelf('mail'), tickets };
+        const kv = (kind: StreamKind): ChunkedKv => new ChunkedKv(new Stream(manager, kind, shard), tickets);
+        return { records: kv('records'), mail: kv('mail'), tickets };
       });
     } catch (error) {
       if (error instanceof IntrayError) throw error;
-      if (mayPass(error) && performance.now() < deadline) continue;
+      if (isTransient(error) && performance.now() < deadline) continue;
       throw new IntrayError(
         'unavailable',
         `The relay's streams cannot be opened: ${messageOf(error)}. NATS needs JetStream on, a quorum, and a server for each replica (${replicas}).`,

@@ -1,10 +1,10 @@
 // Ordered pipes between two nodes, over plain NATS messages. Those keep their order but can be lost, so each
-// is numbered, and a gap closes the wire. A subject is `intray.wire.TO.FROM.WIRE.KIND.NUMBER`.
+// is numbered, and a gap closes the transport. A subject is `intray.wire.TO.FROM.SESSION.KIND.NUMBER`.
 import { randomUUID } from 'node:crypto';
 import type { Msg } from '@nats-io/transport-node';
 import type { Transport } from '../../../tunnel/transport/multiplexer.ts';
 import { NO_BYTES } from '../../../tunnel/transport/frames.ts';
-import type { WireEnd } from '../router.ts';
+import type { TransportReceiver } from '../router.ts';
 import type { Connection } from './connection.ts';
 
 const ROOT = 'intray.wire';
@@ -17,10 +17,10 @@ interface Session {
   peer: string;
   sent: number;
   received: number;
-  end?: WireEnd;
+  end?: TransportReceiver;
 }
 
-export class Wires {
+export class NodeTransports {
   readonly subject: string;
   readonly #connection: Connection;
   readonly #node: string;
@@ -32,19 +32,19 @@ export class Wires {
     this.#node = node;
   }
 
-  connect(peer: string, end: WireEnd): Transport {
+  connect(peer: string, end: TransportReceiver): Transport {
     const session = this.#begin(randomUUID(), peer);
     session.end = end;
     this.#send(session, 'open');
-    return this.#wireOf(session);
+    return this.#transportOf(session);
   }
 
-  receive({ subject, data }: Msg, accept: (wire: Transport) => WireEnd): void {
+  receive({ subject, data }: Msg, accept: (transport: Transport) => TransportReceiver): void {
     const [peer = '', id = '', kind, number] = subject.split('.').slice(3);
     let session = this.#sessions.get(id);
     if (!session && kind === 'open') {
       session = this.#begin(id, peer);
-      session.end = accept(this.#wireOf(session));
+      session.end = accept(this.#transportOf(session));
     }
     if (!session) {
       if (kind !== 'close') this.#publish({ id, peer, sent: 0, received: 0 }, 'close');
@@ -67,7 +67,7 @@ export class Wires {
     return session;
   }
 
-  #wireOf(session: Session): Transport {
+  #transportOf(session: Session): Transport {
     return {
       send: (batch) => this.#send(session, 'data', batch),
       close: () => {

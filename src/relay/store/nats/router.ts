@@ -4,11 +4,11 @@ import { type Msg, RequestError, type Subscription } from '@nats-io/transport-no
 import { SECOND } from '../../../shared/clock.ts';
 import type { Transport } from '../../../tunnel/transport/multiplexer.ts';
 import { storeUnavailable } from '../store.ts';
-import type { Notice, Router, RouterEvents, WireEnd } from '../router.ts';
+import type { Notification, Router, RouterEvents, TransportReceiver } from '../router.ts';
 import { type Connection, REQUEST_MS } from './connection.ts';
-import { Wires } from './node-transport.ts';
+import { NodeTransports } from './node-transport.ts';
 
-const NOTICES = 'intray.notice.';
+const NOTIFICATIONS = 'intray.notice.';
 const ANNOUNCEMENTS = 'intray.announce.';
 const ELECTIONS = '$JS.EVENT.ADVISORY.STREAM.LEADER_ELECTED.*';
 /** Long enough for a new leader to catch up, and for the other servers to learn of this node again. */
@@ -18,7 +18,7 @@ export class NatsRouter implements Router {
   readonly node = randomUUID();
   readonly #connection: Connection;
   readonly #release: () => Promise<void>;
-  readonly #wires: Wires;
+  readonly #transports: NodeTransports;
   readonly #announcements = new EventEmitter().setMaxListeners(0);
   readonly #subscriptions: Subscription[];
   #events: RouterEvents | undefined;
@@ -29,12 +29,13 @@ export class NatsRouter implements Router {
   constructor(connection: Connection, release: () => Promise<void>) {
     this.#connection = connection;
     this.#release = release;
-    this.#wires = new Wires(connection, this.node);
+    this.#transports = new NodeTransports(connection, this.node);
     const handlers: Record<string, (message: Msg, events: RouterEvents) => void> = {
-      [this.#wires.subject]: (message, events) => this.#wires.receive(message, (wire) => events.wire(wire)),
-      [NOTICES + this.node](message, events) {
-        const [handle = '', lane] = message.string().split(' ');
-        events.notice({ handle, lane });
+      [this.#transports.subject]: (message, events) =>
+        this.#transports.receive(message, (transport) => events.transport(transport)),
+      [NOTIFICATIONS + this.node](message, events) {
+        const [handle = '', senderQueue] = message.string().split(' ');
+        events.notification({ handle, senderQueue });
         message.respond();
       },
       [`${ANNOUNCEMENTS}*`]: ({ subject }) => this.#announcements.emit(subject),
@@ -52,18 +53,21 @@ export class NatsRouter implements Router {
 
   async serve(events: RouterEvents): Promise<void> {
     this.#events = events;
-    this.#connection.onEvent = (event) => (event === 'lost' ? this.#wires.closeAll() : this.#reviewSoon());
+    this.#connection.onEvent = (event) =>
+      event === 'lost' ? this.#transports.closeAll() : this.#reviewSoon();
   }
 
-  connect(node: string, end: WireEnd): Transport {
-    return this.#wires.connect(node, end);
+  connect(node: string, end: TransportReceiver): Transport {
+    return this.#transports.connect(node, end);
   }
 
-  async notify(node: string, { handle, lane }: Notice): Promise<boolean> {
+  async notify(node: string, { handle, senderQueue }: Notification): Promise<boolean> {
     const { client, isUp } = this.#connection;
     if (!isUp) throw storeUnavailable();
     try {
-      await client.request(NOTICES + node, lane ? `${handle} ${lane}` : handle, { timeout: REQUEST_MS });
+      await client.request(NOTIFICATIONS + node, senderQueue ? `${handle} ${senderQueue}` : handle, {
+        timeout: REQUEST_MS,
+      });
       return true;
     } catch (error) {
       // It has stopped, or is cut off and will review its laptops when it is back.
@@ -87,7 +91,7 @@ export class NatsRouter implements Router {
     this.#connection.onEvent = undefined;
     clearTimeout(this.#settling);
     for (const subscription of this.#subscriptions) subscription.unsubscribe();
-    this.#wires.closeAll();
+    this.#transports.closeAll();
     // An operator's command ends right after its announcement.
     if (this.#connection.isUp) await this.#connection.client.flush().catch(() => {});
     await this.#release();
@@ -96,7 +100,7 @@ export class NatsRouter implements Router {
   #reviewSoon(): void {
     clearTimeout(this.#settling);
     this.#settling = setTimeout(() => {
-      this.#wires.probeAll();
+      this.#transports.probeAll();
       this.#events?.review();
       for (const subject of this.#announcements.eventNames()) this.#announcements.emit(subject);
     }, SETTLE_MS);

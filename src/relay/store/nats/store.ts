@@ -13,11 +13,11 @@ import {
 } from '../store.ts';
 import type { Connection } from './connection.ts';
 import { type Shard, shardIndex } from './layout.ts';
-import type { Place, Shelf } from './chunked-kv.ts';
+import type { ValueLocation, ChunkedKv } from './chunked-kv.ts';
 
 /** Anyone can ask for `/healthz`, and each check writes to every stream. */
 const CHECK_FRESH_MS = SECOND;
-const COMPLAINT_GAP_MS = 5 * SECOND;
+const LOG_GAP_MS = 5 * SECOND;
 /** Far longer than any write takes, or than clocks differ. */
 const ORPHAN_AGE_MS = 6 * HOUR;
 
@@ -29,7 +29,7 @@ export class NatsStore implements RelayStore {
   readonly #running = new Set<Promise<unknown>>();
   readonly #sweeper: NodeJS.Timeout;
   #check: Promise<void> | undefined;
-  #complainedAt = -Infinity;
+  #loggedAt = -Infinity;
   #isClosed = false;
 
   constructor(connection: Connection, shards: Shard[], log: Log, release: () => Promise<void>) {
@@ -41,19 +41,23 @@ export class NatsStore implements RelayStore {
     this.#sweeper = setInterval(sweep, ORPHAN_AGE_MS).unref();
   }
 
-  get(key: string): Promise<(Stored & Place) | null> {
+  get(key: string): Promise<(Stored & ValueLocation) | null> {
     return this.#on(key, async ({ records }) => {
       const found = await records.read(() => records.last(key));
       return found && { ...found, revision: found.seq };
     });
   }
 
-  compareAndSet(key: string, previous: (Stored & Place) | null, value: Buffer | null): Promise<boolean> {
+  compareAndSet(
+    key: string,
+    previous: (Stored & ValueLocation) | null,
+    value: Buffer | null,
+  ): Promise<boolean> {
     return this.#on(key, async ({ records }) => {
       if (!value) return previous ? records.removeLatest(key, previous) : (await records.last(key)) === null;
-      const isSwapped = await records.add(key, previous?.seq ?? 0, '', value);
-      if (isSwapped) await records.dropParts(previous);
-      return isSwapped;
+      const isSet = await records.add(key, previous?.seq ?? 0, '', value);
+      if (isSet) await records.dropParts(previous);
+      return isSet;
     });
   }
 
@@ -82,7 +86,7 @@ export class NatsStore implements RelayStore {
   }
 
   /** One at a time, since NATS may reorder requests, and a gap would let old mail be delivered after new. */
-  deleteThrough(queue: string, entries: Place[]): Promise<void> {
+  deleteThrough(queue: string, entries: ValueLocation[]): Promise<void> {
     return this.#on(queue, async ({ mail }) => {
       for (const entry of entries)
         await (entry === entries.at(-1) ? mail.removeLatest(queue, entry) : mail.remove(entry));
@@ -94,8 +98,8 @@ export class NatsStore implements RelayStore {
   }
 
   async clear(prefix: string): Promise<void> {
-    async function empty(shelf: Shelf, name: string): Promise<void> {
-      for (let head; (head = await shelf.next(name, 0));) await shelf.removeLatest(name, head);
+    async function empty(kv: ChunkedKv, name: string): Promise<void> {
+      for (let head; (head = await kv.next(name, 0));) await kv.removeLatest(name, head);
     }
     for (const kind of ['records', 'mail'] as const)
       await mapConcurrently(await this.#names(kind, prefix), (name) =>
@@ -113,7 +117,7 @@ export class NatsStore implements RelayStore {
   /** Deletes the parts of values that were begun before this time and never finished. */
   async sweep(before: number): Promise<void> {
     for (const { records, mail } of this.#shards)
-      for (const shelf of [records, mail]) await this.#attempt(() => shelf.sweep(before));
+      for (const kv of [records, mail]) await this.#attempt(() => kv.sweep(before));
   }
 
   async close(): Promise<void> {
@@ -160,8 +164,8 @@ export class NatsStore implements RelayStore {
     try {
       return await running;
     } catch (error) {
-      if (performance.now() - this.#complainedAt > COMPLAINT_GAP_MS) {
-        this.#complainedAt = performance.now();
+      if (performance.now() - this.#loggedAt > LOG_GAP_MS) {
+        this.#loggedAt = performance.now();
         this.#log.error({ cause: messageOf(error) }, 'the store failed');
       }
       throw storeUnavailable();

@@ -24,7 +24,7 @@ export function lockFolder(folder: string, waitMs: number): { close(): void } | 
 function localRouter(folder: string): Router {
   const node = randomUUID();
   const nodeFile = join(folder, 'node');
-  const bellFile = join(folder, 'bell');
+  const notifyFile = join(folder, 'bell');
   const announcements = new EventEmitter().setMaxListeners(0);
   let serving: { lock: { close(): void }; watcher: FSWatcher } | undefined;
 
@@ -38,8 +38,8 @@ function localRouter(folder: string): Router {
           `Another relay is serving ${folder}. Stop it, or choose another --data.`,
         );
       writeFileSync(nodeFile, node);
-      writeFileSync(bellFile, '');
-      const watcher = watch(bellFile, () => {
+      writeFileSync(notifyFile, '');
+      const watcher = watch(notifyFile, () => {
         events.review();
         for (const name of announcements.eventNames()) announcements.emit(name);
       });
@@ -55,12 +55,12 @@ function localRouter(folder: string): Router {
       const lock = lockFolder(folder, 0);
       lock?.close();
       if (lock || readFileSync(nodeFile, 'utf8') !== to) return false;
-      writeFileSync(bellFile, node);
+      writeFileSync(notifyFile, node);
       return true;
     },
     announce(handle) {
       if (serving) announcements.emit(`@${handle}`);
-      else writeFileSync(bellFile, node);
+      else writeFileSync(notifyFile, node);
     },
     listen(handle, listener) {
       announcements.on(`@${handle}`, listener);
