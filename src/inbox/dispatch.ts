@@ -27,9 +27,9 @@ export function createDispatch(
       throw new IntrayError('forbidden', `Only the owner may call ${name}.`);
     const input = parseInput(schema, rawInput ?? {});
 
-    const isChecked = actor.kind === 'agent' && access !== 'owner' && access !== 'scoped';
+    const needsTaskCheck = actor.kind === 'agent' && access !== 'owner' && access !== 'scoped';
     function authorize(taskId: string): void {
-      if (!isChecked) return;
+      if (!needsTaskCheck) return;
       const task = taskById(store, taskId);
       if (!task) throw noSuchTask(taskId);
       requireRight(store, task, access);
@@ -37,7 +37,7 @@ export function createDispatch(
     }
 
     try {
-      if (isChecked) authorize((input as { id: string }).id.toLowerCase());
+      if (needsTaskCheck) authorize((input as { id: string }).id.toLowerCase());
       const handler = handlers[name as ProcedureName] as (input: unknown, context: HandlerContext) => unknown;
       return await handler(input, { actor, signal, authorize });
     } catch (thrown) {

@@ -1,3 +1,4 @@
+// Opens the inbox and wires its features together.
 import type { Lookup } from '../shared/http/lookup.ts';
 import { join } from 'node:path';
 import type { Tenant } from '../a2a/backend.ts';
@@ -27,12 +28,13 @@ import { startExpiry } from './tasks/expiry.ts';
 import { taskHandlers } from './tasks/handlers.ts';
 import { createActivity } from './triage/activity.ts';
 import { triageHandlers } from './triage/handlers.ts';
-import { typedHandlers } from './tasks/composer-text.ts';
+import { composerTextHandlers } from './tasks/composer-text.ts';
+import { savedReplyHandlers } from './triage/saved-replies.ts';
 import { createWebhooks } from './webhooks/webhooks.ts';
 import { startRetention } from './outbox/retention.ts';
 import { createMembership, type Membership } from './replication/membership.ts';
 import { uploadCleanup } from './tasks/uploads.ts';
-import { startWaking } from './triage/snooze.ts';
+import { startUnsnoozing } from './triage/snooze.ts';
 
 export interface InboxOptions {
   home: string;
@@ -48,7 +50,7 @@ export interface InboxOptions {
 
 export interface Inbox extends TaskCore {
   tenant: Tenant;
-  /** All but those that need the listener or the relay. */
+  /** Every procedure's handler, except those that the service adds for its listener and the relay. */
   handlers: Omit<Handlers, `status.${string}` | `relay.${string}` | 'doctor.run'>;
   checkLease: CheckLease;
   membership: Membership;
@@ -62,7 +64,7 @@ function addFeatures(
   const expiry = startExpiry(core);
   const webhooks = createWebhooks(core, options);
   const localAgents = createLocalAgents(core, options);
-  const refusals = createRejectedRequestLog(core);
+  const rejectedRequests = createRejectedRequestLog(core);
   const activity = createActivity(core);
   const search = createSearch(core);
   const outbound = createOutbound(core, options);
@@ -79,7 +81,7 @@ function addFeatures(
     localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.
     localAgents.taskListeners.waiting, // Wakes the local agents that wait for a task.
     uploadCleanup, // Deletes a deleted task's uploads.
-    startWaking(core), // Schedules the end of a snooze.
+    startUnsnoozing(core), // Schedules the end of a snooze.
     activity.taskListener, // Counts tasks for the activity chart.
     search.taskListener, // Keeps the search index up to date.
     outbound.taskListener, // Stops following a deleted outgoing task.
@@ -96,7 +98,7 @@ function addFeatures(
         ...webhooks.backend,
       },
       onKeyUsed: createUseRecorder(core),
-      onRejected: refusals.record,
+      onRejected: rejectedRequests.record,
     },
     checkLease: localAgents.checkLease,
     handlers: {
@@ -105,14 +107,15 @@ function addFeatures(
       ...contactHandlers(core),
       ...taskHandlers(core),
       ...triageHandlers(core),
-      ...typedHandlers(core),
+      ...composerTextHandlers(core),
+      ...savedReplyHandlers(core),
       ...activity.handlers,
       ...webhooks.handlers,
       ...localAgents.handlers,
       ...search.handlers,
       ...outbound.handlers,
       ...backupHandlers(core),
-      'refusals.list': refusals.list,
+      'refusals.list': rejectedRequests.list,
     },
   };
 }
@@ -123,7 +126,7 @@ export async function openInbox(options: InboxOptions): Promise<Inbox> {
   let core: TaskCore | undefined;
 
   async function close(): Promise<void> {
-    // First, so that open streams carry these answers. Any that cannot be stored now go at the next launch.
+    // Pending answers go first, so that open streams carry them. Any that fail are sent at the next launch.
     await core?.pending
       .sendAll()
       .catch((error: unknown) => log.warn({ err: error }, 'answers are still pending'));

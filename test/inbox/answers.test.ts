@@ -57,6 +57,15 @@ test('one reply can close a thread, but approves nothing in Requests', async () 
   ]);
 });
 
+function copyAsIfCrashed(home) {
+  const copy = scratchFolder();
+  cpSync(home, copy, {
+    recursive: true,
+    filter: (path) => path === home || /inbox\.db(-wal)?$/.test(path),
+  });
+  return copy;
+}
+
 describe('an answer in its undo window', () => {
   async function withPending() {
     const inbox = await withTask();
@@ -117,13 +126,16 @@ describe('an answer in its undo window', () => {
     expect((await call('activity.days', { days: 1 }))[0]).toMatchObject({ received: 1, answered: 1 });
   });
 
+  test('can still be undone after a crash', async () => {
+    const { home, clock, id, token } = await withPending();
+    const { call } = await startTestService({ home: copyAsIfCrashed(home), clock, port: 0 });
+    expect(await call('undo.apply', { token })).toEqual({ ids: [id] });
+    expect(await call('typed.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+  });
+
   test.each([HOUR, -HOUR])('is sent after a crash, with the clock moved by %i ms', async (jump) => {
     const { home, id } = await withPending();
-    const copy = scratchFolder();
-    cpSync(home, copy, {
-      recursive: true,
-      filter: (path) => path === home || /inbox\.db(-wal)?$/.test(path),
-    });
+    const copy = copyAsIfCrashed(home);
     const clock = createTestClock();
     clock.advance(jump);
     const { call } = await startTestService({ home: copy, clock, port: 0 });
@@ -131,7 +143,7 @@ describe('an answer in its undo window', () => {
   });
 });
 
-test('what was typed is not kept for a task that has been deleted', async () => {
+test('composer text is not kept for a task that has been deleted', async () => {
   const { call, id } = await withTask();
   await call('tasks.delete', { ids: [id] });
   for (const each of [id, 'compose']) await call('typed.save', { id: each, kind: 'reply', text: 'Private' });

@@ -33,7 +33,7 @@ describe('a database that cannot be used', () => {
     spoil(path);
     const before = readFileSync(path);
     await expect(restart()).rejects.toThrow(message);
-    // The first refusal gave up the folder's lock.
+    // The first failure released the folder's lock.
     await expect(restart()).rejects.toThrow(path);
     expect(readFileSync(path).equals(before)).toBe(true);
   });

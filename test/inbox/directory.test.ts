@@ -39,7 +39,7 @@ describe('contacts and keys', () => {
     expect((await callerAt(address, key).get(id)).id).toBe(id);
   });
 
-  test('a key is revoked by its id, its prefix as listed, or itself, and the refusal is logged', async () => {
+  test('a key is revoked by its id, its prefix as listed, or itself, and the rejected request is logged', async () => {
     const { call, contact } = await startTestService();
     const callers = [await contact('a'), await contact('b'), await contact('c')];
     const [, { prefix }] = await call('keys.list', {});

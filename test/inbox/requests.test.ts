@@ -9,7 +9,7 @@ async function withOpenDoor() {
   return { ...inbox, stranger: await inbox.stranger(), bucketOf };
 }
 
-test('anonymous callers are turned away until the owner opens the door, and again when it closes', async () => {
+test('anonymous callers are rejected until the agent is open, and again while doorClosed is set', async () => {
   const { call, address, contact, stranger } = await startTestService();
   await expect(callerAt(address).send('Hello')).rejects.toMatchObject({ status: 401 });
   const { id } = await (await stranger()).send('Hello');
@@ -49,7 +49,7 @@ test('approving a task does not trust its sender', async () => {
   }
 });
 
-test('near-identical requests are grouped, declined together, and can be taken back', async () => {
+test('near-identical requests are grouped, declined together, and can be undone', async () => {
   const { call, clock, stranger } = await withOpenDoor();
   const spam = [];
   for (const text of ['WIN $100 now! https://a.example/1', 'Win $250 NOW https://b.example/2', 'win 3 now'])

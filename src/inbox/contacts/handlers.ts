@@ -23,7 +23,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
   const { store, clock, directory, identity } = core;
   const offerKey = createKeyOffers(core);
 
-  function describer(): (row: ContactRow) => Contact {
+  function contactMapper(): (row: ContactRow) => Contact {
     const slugs = new Map(listAgents(store).map((agent) => [agent.id, agent.slug]));
     const keys = Map.groupBy(listKeys(store), (key) => key.contactId);
     const countTasks = store.sql<number>('SELECT total(tasks) FROM taskCounts WHERE contactId = ?').pluck();
@@ -35,13 +35,13 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
     });
   }
 
-  const namesake = (agentId: string, name: string): ContactRow | undefined =>
+  const contactNamed = (agentId: string, name: string): ContactRow | undefined =>
     contactsNamed(store, name).find((contact) => contact.agentId === agentId);
 
-  function requireFreeName(agentId: string, name: string, mend: string, forId?: string): void {
-    const holder = namesake(agentId, name);
+  function requireFreeName(agentId: string, name: string, hint: string, forId?: string): void {
+    const holder = contactNamed(agentId, name);
     if (holder && holder.id !== forId)
-      throw new IntrayError('conflict', `There is already a contact called "${holder.name}". ${mend}`, {
+      throw new IntrayError('conflict', `There is already a contact called "${holder.name}". ${hint}`, {
         field: 'name',
       });
   }
@@ -56,7 +56,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
       const agentId = agent === undefined ? undefined : findAgent(store, agent).id;
       return listContacts(store)
         .filter((contact) => agentId === undefined || contact.agentId === agentId)
-        .map(describer());
+        .map(contactMapper());
     },
 
     'contacts.set': ({ id, ...change }) =>
@@ -73,7 +73,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
           );
         if (change.name !== undefined)
           requireFreeName(contact.agentId, change.name, 'Choose another name.', contact.id);
-        return describer()(update(tx, contact, change));
+        return contactMapper()(update(tx, contact, change));
       }),
 
     'contacts.trustSender': ({ id, name, offer }) =>
@@ -106,11 +106,11 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
 
     'keys.list': () => listKeys(store),
 
-    'keys.create': ({ name, agent, screened, addKey, expiresAt, ...terms }) =>
+    'keys.create': ({ name, agent, screened, addKey, expiresAt, ...limits }) =>
       store.write((tx) => {
         const agentId = findAgent(store, agent).id;
-        const known = namesake(agentId, name);
-        const change = { ...terms, trust: screened ? ('screened' as const) : undefined };
+        const known = contactNamed(agentId, name);
+        const change = { ...limits, trust: screened ? ('screened' as const) : undefined };
         if (addKey && known?.kind === 'caller')
           return issueKey(tx, core, update(tx, known, change), expiresAt);
         requireFreeName(

@@ -4,10 +4,10 @@ import type { Log } from '../../shared/log.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import type { Store } from '../../sqlite/store.ts';
 
-const PAGES_A_CHECKPOINT = 4000;
-const FEW_PAGES = 500;
-/** Asking for the log's size costs a tenth of a small commit, so a run of commits shares one look. */
-const LOOK_EVERY_MS = 10;
+const PAGES_PER_CHECKPOINT = 4000;
+const MAX_PAGES_ON_MAIN_THREAD = 500;
+/** Asking for the log's size costs a tenth of a small commit, so a run of commits shares one check. */
+const SIZE_CHECK_INTERVAL_MS = 10;
 /** This is the only writer, but a reader that meets a commit half done takes the write lock for a moment. */
 const LOCK_WAIT_MS = 2000;
 
@@ -16,18 +16,18 @@ export interface Checkpoints {
   emptyLog(): Promise<boolean>;
 }
 
-/** Copies the write-ahead log into the database on another thread, where SQLite would do it inside a commit. */
+/** Copies the write-ahead log into the database on a worker thread. By default SQLite would do it inside a commit. */
 export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): Checkpoints {
   const { db } = store;
   let worker: Worker | undefined;
   let running: Promise<boolean> | undefined;
-  let triedAt = 0;
-  let lookedAt = -Infinity;
+  let pagesAtLastTry = 0;
+  let sizeCheckedAt = -Infinity;
 
   const logSize = db.prepare<[], { log: number }>('PRAGMA wal_checkpoint(NOOP)');
   const loggedPages = (): number => logSize.get()?.log ?? 0;
 
-  async function copyAside(): Promise<void> {
+  async function checkpointInWorker(): Promise<void> {
     try {
       worker ??= new Worker(new URL('./checkpoints.worker.ts', import.meta.url), { workerData: db.name });
       worker.postMessage(null);
@@ -38,7 +38,7 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
     }
   }
 
-  /** Waiting for a reader, such as a backup, would stall the process. */
+  /** Does not wait for a reader, such as a backup, since that would stall the process. */
   function checkpointAtOnce(mode: 'PASSIVE' | 'TRUNCATE'): boolean {
     db.pragma('busy_timeout = 0');
     try {
@@ -48,9 +48,9 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
     }
   }
 
-  /** The log starts over only once all of it is copied, so the little that came meanwhile is done on this thread. */
+  /** The log restarts only once all of it is copied, so this thread copies what was written while the worker ran. */
   async function checkpoint(mode: 'PASSIVE' | 'TRUNCATE'): Promise<boolean> {
-    if (loggedPages() > FEW_PAGES) await copyAside();
+    if (loggedPages() > MAX_PAGES_ON_MAIN_THREAD) await checkpointInWorker();
     try {
       return checkpointAtOnce(mode);
     } catch (error) {
@@ -65,13 +65,13 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
 
   db.exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
   const stopWatching = store.onCommit(() => {
-    if (running || performance.now() < lookedAt + LOOK_EVERY_MS) return;
-    lookedAt = performance.now();
+    if (running || performance.now() < sizeCheckedAt + SIZE_CHECK_INTERVAL_MS) return;
+    sizeCheckedAt = performance.now();
     const pages = loggedPages();
     // While a backup reads, the log cannot start over, and trying at every commit would not help.
-    if (pages < triedAt) triedAt = 0;
-    if (pages < triedAt + PAGES_A_CHECKPOINT) return;
-    triedAt = pages;
+    if (pages < pagesAtLastTry) pagesAtLastTry = 0;
+    if (pages < pagesAtLastTry + PAGES_PER_CHECKPOINT) return;
+    pagesAtLastTry = pages;
     void begin('PASSIVE');
   });
 

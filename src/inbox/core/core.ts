@@ -4,11 +4,13 @@ import type { Log } from '../../shared/log.ts';
 import { createStore, type Store } from '../../sqlite/store.ts';
 import { startCheckpoints } from './checkpoints.ts';
 import { type Identity, loadIdentity } from './identity.ts';
-import { createLifecycle, type Lifecycle, type ScheduledJob } from './lifecycle.ts';
+import { createLifecycle, type Lifecycle } from './lifecycle.ts';
+import type { ScheduledJob } from './scheduled-job.ts';
 import { createOwnerEvents, type OwnerEvents } from './owner-events.ts';
 import { createReclaimer } from './reclaim.ts';
 import { createSettings, type SettingsStore } from './settings.ts';
 import { explainStorageFault } from './storage-faults.ts';
+import { createUndo, type Undo } from './undo.ts';
 
 /** What every part of the inbox is built on. `DirectoryCore` and then `TaskCore` add to it. */
 export interface Core {
@@ -21,6 +23,7 @@ export interface Core {
   ownerEvents: OwnerEvents;
   settings: SettingsStore;
   identity: Identity;
+  undo: Undo;
   /** Erases what has been deleted from the disk. */
   reclaimer: ScheduledJob;
 }
@@ -39,6 +42,7 @@ export async function createCore(db: Database.Database, home: string, clock: Clo
     ownerEvents,
     settings: createSettings(store, ownerEvents),
     identity,
+    undo: createUndo(clock),
     reclaimer: createReclaimer(store, lifecycle, startCheckpoints(store, lifecycle, log)),
   };
 }

@@ -1,3 +1,4 @@
+// The data folder on disk.
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
@@ -15,7 +16,7 @@ export function lockFolder(home: string): () => void {
   } catch (error) {
     throw new IntrayError(
       'unavailable',
-      `The data folder ${home} cannot be written to (${messageOf(error)}). Mend its permissions, or set INTRAY_HOME to another folder.`,
+      `The data folder ${home} cannot be written to (${messageOf(error)}). Fix its permissions, or set INTRAY_HOME to another folder.`,
     );
   }
   if (unlock) return unlock;
@@ -26,7 +27,7 @@ export function lockFolder(home: string): () => void {
   );
 }
 
-/** Moves the inbox's files, if there are any, into a new folder beside them, and returns that. Hold the lock. */
+/** Moves the inbox's files, if there are any, into a new folder beside them, and returns it. The caller must hold the lock. */
 export function moveInboxInto(home: string, folderPrefix: string): string | null {
   const names = readdirSync(home).filter((name) => name.startsWith(DATABASE_FILE));
   if (names.length === 0) return null;

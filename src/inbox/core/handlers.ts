@@ -3,9 +3,9 @@ import type { Actor, Output, ParsedInput, ProcedureName } from '../../contract/a
 
 export interface HandlerContext {
   actor: Actor;
-  /** Fires when whoever made the call has gone. */
+  /** Aborts when the client that made the call disconnects. */
   signal: AbortSignal | undefined;
-  /** Checks the procedure's right on a task. It has been called for the input's `id`; call it again inside a write. */
+  /** Throws unless the actor may use this procedure on the task. Dispatch checks the input's `id`; a write checks again. */
   authorize: (taskId: string) => void;
 }
 

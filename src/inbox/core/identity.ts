@@ -3,17 +3,18 @@ import { type KeyPair, signingKeyPair } from '../../tunnel/keys.ts';
 import type { Store } from '../../sqlite/store.ts';
 
 export interface Identity {
-  /** Derives the signing pair, and the pair that held mail is sealed to. It never leaves the inbox or its backups. */
+  /** The source of the signing key pair, and of the pair that held mail is encrypted to. It never leaves the inbox or its backups. */
   secret: string;
   /** Keys the hash behind operation ids. The relay has it too. */
   idSecret: string;
+  /** Rises when a backup is restored, so that the relay can tell the restored inbox from the one it replaces. */
   epoch: number;
   signing: KeyPair;
 }
 
 const newSecret = (): string => randomBytes(32).toString('base64url');
 
-/** Made on the first start. */
+/** Creates the inbox's secrets on the first start. */
 export async function loadIdentity(store: Store): Promise<Identity> {
   let stored = store.sql<Omit<Identity, 'signing'>>('SELECT * FROM identity').get();
   if (!stored) {

@@ -1,21 +1,14 @@
 import type { Log } from '../../shared/log.ts';
-import { type Clock, MINUTE } from '../../shared/clock.ts';
+import type { Clock } from '../../shared/clock.ts';
+import { type ScheduledJob, type ScheduledWork, startScheduledJob } from './scheduled-job.ts';
 
-/** Background work that sleeps until its next stored deadline. */
-export interface ScheduledJob {
-  /** Makes it run at this time or sooner. Cheap enough to call for every message. */
-  runBy(at: number): void;
-}
-
+/** Tells the parts of the inbox when the laptop wakes and when the inbox closes. */
 export interface Lifecycle {
-  /**
-   * `work` does a short step of what is due, and returns its next deadline: `now` if more is due, null for none.
-   * It runs at start and after a wake, never twice at once, and again a minute after it throws.
-   */
-  schedule(name: string, work: (now: number) => Promise<number | null>): ScheduledJob;
-  /** Timers stand still while the laptop sleeps; this is also called when the network changes. */
+  /** Starts a job, which also runs after each wake and stops with the inbox. */
+  schedule(name: string, work: ScheduledWork): ScheduledJob;
+  /** Runs after the laptop has slept, since timers stand still meanwhile, and when the network changes. */
   onWake(run: () => void): void;
-  /** Runs while the store is still open, the latest added first. */
+  /** Runs at shutdown, while the store is still open. The step that was added last runs first. */
   onStop(run: () => unknown): void;
   wake(): void;
   stop(): Promise<void>;
@@ -24,56 +17,24 @@ export interface Lifecycle {
 export function createLifecycle(clock: Clock, log: Log): Lifecycle {
   const wakers: (() => void)[] = [];
   const stoppers: (() => unknown)[] = [];
-  let stopped = false;
-
-  function job(name: string, work: (now: number) => Promise<number | null>): ScheduledJob {
-    let dueAt = Infinity;
-    let cancelTimer: (() => void) | undefined;
-    let running: Promise<void> | undefined;
-
-    function setTimer(): void {
-      cancelTimer?.();
-      if (stopped || running || dueAt === Infinity) return;
-      cancelTimer = clock.after(dueAt - clock.now(), () => {
-        dueAt = Infinity;
-        running = run();
-      });
-    }
-
-    async function run(): Promise<void> {
-      const next = await work(clock.now()).catch((error: unknown) => {
-        log.error({ err: error, job: name }, 'background work failed');
-        return clock.now() + MINUTE;
-      });
-      dueAt = Math.min(dueAt, next ?? Infinity);
-      running = undefined;
-      setTimer();
-    }
-
-    function runBy(at: number): void {
-      if (at >= dueAt) return;
-      dueAt = at;
-      setTimer();
-    }
-
-    wakers.push(() => runBy(0));
-    stoppers.push(() => {
-      cancelTimer?.();
-      return running;
-    });
-    runBy(0);
-    return { runBy };
-  }
+  const jobs: { stop(): unknown }[] = [];
 
   return {
-    schedule: job,
+    schedule(name, work) {
+      const job = startScheduledJob(clock, log, name, work);
+      jobs.push(job);
+      wakers.push(() => job.runBy(0));
+      stoppers.push(job.stop);
+      return job;
+    },
     onWake: (run) => void wakers.push(run),
     onStop: (run) => void stoppers.push(run),
     wake() {
       for (const run of wakers) run();
     },
     async stop() {
-      stopped = true;
+      // No job may start while the steps below are awaited.
+      for (const job of jobs) job.stop();
       for (const run of stoppers.toReversed()) {
         try {
           await run();

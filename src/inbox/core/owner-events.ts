@@ -2,15 +2,15 @@ import type { OwnerEvent, Topic } from '../../contract/events.ts';
 import type { Clock } from '../../shared/clock.ts';
 import type { TaskSummary } from '../../contract/tasks.ts';
 
-const QUIET_MS = 100;
-const LONGEST_QUIET_MS = 1000;
-const QUIET_MS_AN_ARRIVAL = 4;
-const MOST_IDS_NAMED = 200;
+const MIN_INTERVAL_MS = 100;
+const MAX_INTERVAL_MS = 1000;
+const INTERVAL_MS_PER_ARRIVAL = 4;
+const MAX_TASK_IDS = 200;
 
 /** What the owner's window and CLI are told. Call these after the commit. */
 export interface OwnerEvents {
   changed(topic: Topic, taskId?: string): void;
-  /** `summary` is read when the notice goes out, and gives null if the task should no longer raise one. */
+  /** `summary` is read when the event goes out, and returns null if the task no longer needs a notification. */
   arrived(summary: () => TaskSummary | null): void;
   emit(event: OwnerEvent): void;
   listen(listener: (event: OwnerEvent) => void): () => void;
@@ -19,7 +19,7 @@ export interface OwnerEvents {
 }
 
 /**
- * The first change goes out at once, and a burst at most ten times a second. A torrent of mail goes out
+ * The first change goes out at once, and a burst at most ten times a second. A flood of mail is reported
  * once a second: nobody can read it, and redrawing the window and the tray would slow its intake.
  */
 export function createOwnerEvents(clock: Clock): OwnerEvents {
@@ -29,18 +29,19 @@ export function createOwnerEvents(clock: Clock): OwnerEvents {
   let arrivals = 0;
   let latestArrival: (() => TaskSummary | null) | undefined;
   let cancelFlush: (() => void) | undefined;
-  let quietUntil = -Infinity;
+  let nextFlushAt = -Infinity;
 
   function emit(event: OwnerEvent): void {
     for (const listener of listeners) listener(event);
   }
 
   function flush(): void {
-    const named = taskIds.size > MOST_IDS_NAMED ? null : [...taskIds];
+    const named = taskIds.size > MAX_TASK_IDS ? null : [...taskIds];
     const events: OwnerEvent[] = [{ type: 'changed', topics: [...topics], taskIds: named }];
     const latest = latestArrival?.();
     if (latest) events.push({ type: 'arrived', count: arrivals, latest });
-    quietUntil = clock.now() + Math.min(Math.max(QUIET_MS, arrivals * QUIET_MS_AN_ARRIVAL), LONGEST_QUIET_MS);
+    nextFlushAt =
+      clock.now() + Math.min(Math.max(MIN_INTERVAL_MS, arrivals * INTERVAL_MS_PER_ARRIVAL), MAX_INTERVAL_MS);
     reset();
     for (const event of events) emit(event);
   }
@@ -56,8 +57,8 @@ export function createOwnerEvents(clock: Clock): OwnerEvents {
   function changed(topic: Topic, taskId?: string): void {
     if (listeners.size === 0) return;
     topics.add(topic);
-    if (taskId !== undefined && taskIds.size <= MOST_IDS_NAMED) taskIds.add(taskId);
-    cancelFlush ??= clock.after(Math.min(quietUntil - clock.now(), LONGEST_QUIET_MS), flush);
+    if (taskId !== undefined && taskIds.size <= MAX_TASK_IDS) taskIds.add(taskId);
+    cancelFlush ??= clock.after(Math.min(nextFlushAt - clock.now(), MAX_INTERVAL_MS), flush);
   }
 
   return {

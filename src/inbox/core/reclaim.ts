@@ -1,26 +1,28 @@
 import { MB } from '../../shared/limits.ts';
 import { SECOND } from '../../shared/clock.ts';
-import type { ScheduledJob, Lifecycle } from './lifecycle.ts';
+import type { Lifecycle } from './lifecycle.ts';
+import type { ScheduledJob } from './scheduled-job.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
 
-const PAGES_A_STEP = 256;
-const BYTES_A_STEP = MB;
+const PAGES_PER_STEP = 256;
+const BYTES_PER_STEP = MB;
 
 /**
  * Erases deleted files and gives their pages back to the disk, a step at a time, then empties
- * the write-ahead log, which still holds what they said. Ring it after deleting content.
+ * the write-ahead log, which still holds their content. Call `runBy` on it after deleting content.
  */
 export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints: Checkpoints): ScheduledJob {
   const { sql } = store;
 
-  function eraseSomeOf(tx: Transaction, fileIds: number[]): void {
+  function eraseSome(tx: Transaction, fileIds: number[]): void {
     let bytes = 0;
     for (const id of fileIds) {
       const erase = tx
         .sql<number>('DELETE FROM filePieces WHERE fileId = ? RETURNING length(bytes) LIMIT 1')
         .pluck();
-      for (let erased; (erased = erase.get(id)) !== undefined;) if ((bytes += erased) >= BYTES_A_STEP) return;
+      for (let erased; (erased = erase.get(id)) !== undefined;)
+        if ((bytes += erased) >= BYTES_PER_STEP) return;
       tx.sql('DELETE FROM files WHERE id = ?').run(id);
     }
   }
@@ -32,12 +34,12 @@ export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints:
       .pluck()
       .all();
     if (fileIds.length > 0) {
-      await store.write((tx) => eraseSomeOf(tx, fileIds));
+      await store.write((tx) => eraseSome(tx, fileIds));
       return now;
     }
     if (store.db.pragma('freelist_count', { simple: true }) === 0)
       return (await checkpoints.emptyLog()) ? null : now + SECOND;
-    await store.write(() => store.db.exec(`PRAGMA incremental_vacuum(${PAGES_A_STEP})`));
+    await store.write(() => store.db.exec(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`));
     return now;
   });
 }

@@ -3,9 +3,8 @@ import type { Store, Transaction } from '../../sqlite/store.ts';
 import type { OwnerEvents } from './owner-events.ts';
 
 export interface SettingsStore {
-  /** As last committed. */
+  /** Returns the settings as last committed. */
   get(): Settings;
-  /** From inside `store.write`. */
   set(tx: Transaction, change: Partial<Settings>): void;
   /** Called after the commit. */
   onChange(listener: () => void): void;

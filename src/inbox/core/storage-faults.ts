@@ -8,7 +8,7 @@ const STORAGE_FAULTS: [RegExp, string][] = [
   [/^SQLITE_(?:CORRUPT|NOTADB)/, "The inbox's database is damaged"],
 ];
 
-/** Gives a fault of the disk as an error that names it, and any other error as it is. */
+/** Turns a disk fault into an error that names its cause. Any other error is returned as it is. */
 export function explainStorageFault(error: unknown): unknown {
   if (!(error instanceof Database.SqliteError)) return error;
   const cause = STORAGE_FAULTS.find(([code]) => code.test(error.code))?.[1];

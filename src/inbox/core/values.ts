@@ -1,4 +1,4 @@
-/** A change with its unset fields left out, so that spreading it keeps the stored ones. IPC passes `undefined` through. */
+/** Drops the `undefined` fields that IPC lets through, so that spreading a change keeps the stored values. */
 export function withoutUndefined<Change extends object>(change: Change): Partial<Change> {
   return Object.fromEntries(
     Object.entries(change).filter(([, value]) => value !== undefined),

@@ -21,11 +21,11 @@ export function agentHandlers(
   { store, clock, settings, directory }: DirectoryCore,
   buildCard: BuildCard,
 ): Handlers<`agents.${string}`> {
-  function shown({ updatedAt: _, ...agent }: AgentRecord): Agent {
+  function toAgent({ updatedAt: _, ...agent }: AgentRecord): Agent {
     return { ...agent, address: directory.address(agent.slug) };
   }
 
-  function changed({ agent: name, profile, ...change }: ParsedInput<'agents.set'>): AgentRecord {
+  function withChange({ agent: name, profile, ...change }: ParsedInput<'agents.set'>): AgentRecord {
     const agent = findAgent(store, name);
     const next = { ...agent, ...withoutUndefined(change), updatedAt: clock.now() };
     requireFreeSlug(store, next.slug, agent.id);
@@ -38,24 +38,24 @@ export function agentHandlers(
   }
 
   return {
-    'agents.list': () => listAgents(store).map(shown),
+    'agents.list': () => listAgents(store).map(toAgent),
     'agents.create': ({ slug, profile }) =>
       store.write((tx) => {
         directory.touch(tx);
         const { handle } = settings.get();
-        return shown(
+        return toAgent(
           createAgent(tx, { handle, slug, profile: withoutUndefined(profile ?? {}), now: clock.now() }),
         );
       }),
     'agents.set': (change) =>
       store.write((tx) => {
-        const agent = changed(change);
+        const agent = withChange(change);
         saveAgent(tx, agent);
         directory.touch(tx);
-        return shown(agent);
+        return toAgent(agent);
       }),
     'agents.previewCard'(change) {
-      const agent = changed(change);
+      const agent = withChange(change);
       return {
         public: agent.visibility === 'private' ? null : buildCard(directory.get(), agent, false),
         extended: buildCard(directory.get(), agent, true),

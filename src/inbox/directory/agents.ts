@@ -13,7 +13,7 @@ type AgentRow = Omit<AgentRecord, 'aliases' | 'isDefault' | 'profile'> & {
   profile: string;
 };
 
-// Each is a route directly under a handle, where a missing agent means the default one.
+// An address may leave out the default agent's slug, so a slug must not look like one of A2A's routes.
 const RESERVED_SLUGS = new Set(['tasks', 'v1', 'extendedagentcard']);
 
 export function listAgents({ sql }: Reader): AgentRecord[] {
@@ -30,7 +30,7 @@ export function listAgents({ sql }: Reader): AgentRecord[] {
     }));
 }
 
-/** By slug, earlier slug, `@handle/slug` or id; with no name, the default agent. */
+/** Finds an agent by slug, earlier slug, `@handle/slug` or id. With no name, it returns the default agent. */
 export function findAgent(store: Reader, name?: string): AgentRecord {
   const agents = listAgents(store);
   const wanted = name
@@ -119,7 +119,7 @@ export function createAgent(
   return agent;
 }
 
-/** A name that the owner never chose follows the handle. */
+/** After a change of handle, renames the agents that still have their default name. */
 export function followHandle(tx: Transaction, from: string, to: string, now: number): void {
   for (const agent of listAgents(tx)) {
     const isUnnamed = agent.profile.name === defaultAgentName(from, agent.slug);

@@ -45,7 +45,7 @@ export function contactById({ sql }: Reader, id: string): ContactRow {
   return contact;
 }
 
-/** Callers first, by name, then each agent's anonymous contact. */
+/** Lists callers by name, then each agent's anonymous contact. */
 export function listContacts({ sql }: Reader): ContactRow[] {
   return sql<ContactRow>(
     `SELECT * FROM contacts WHERE kind IN ('caller', 'anonymous') ORDER BY kind DESC, name COLLATE NOCASE`,
@@ -57,7 +57,7 @@ export function contactsNamed(store: Reader, name: string): ContactRow[] {
   return listContacts(store).filter((contact) => contact.name.toLowerCase() === wanted);
 }
 
-/** By id, or by a name that only one contact has. */
+/** Finds a contact by id, or by a name that only one contact has. */
 export function findContact(store: Reader, idOrName: string, agentId?: string): ContactRow {
   const byId = store.sql<ContactRow>('SELECT * FROM contacts WHERE id = ?').get(idOrName.toLowerCase());
   if (byId) return byId;

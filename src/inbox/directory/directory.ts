@@ -1,17 +1,14 @@
 import type { Directory, DirectoryContact, DirectoryKey } from '../../a2a/directory.ts';
 import { addressOf } from '../../contract/names.ts';
-import type { Store, Transaction } from '../../sqlite/store.ts';
-import type { OwnerEvents } from '../core/owner-events.ts';
+import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
-import type { Identity } from '../core/identity.ts';
-import type { SettingsStore } from '../core/settings.ts';
 import { listAgents } from './agents.ts';
 
-/** What the A2A front knows of this inbox, and where it can be reached. */
+/** The directory (agents, contacts and key hashes) that the A2A server works from, and the inbox's addresses. */
 export interface DirectorySource {
-  /** The same object until something changes. Not for use inside `store.write`. */
+  /** Cached until something changes. Calling it during a transaction could cache rows that are then rolled back. */
   get(): Directory;
-  /** From inside `store.write`: an agent, a contact or a key has changed. */
+  /** Call this after changing an agent, a contact or a key. It drops the cache after the commit. */
   touch(tx: Transaction): void;
   onChange(listener: () => void): void;
   setLocalBase(base: string): void;
@@ -20,7 +17,7 @@ export interface DirectorySource {
   hasRelay(): boolean;
   localAddress(agentSlug: string): string;
   publicAddress(agentSlug: string): string | null;
-  /** The one to give out: public if there is one. */
+  /** The address to give out: the public one if there is one, or else the local one. */
   address(agentSlug: string): string;
 }
 
@@ -29,19 +26,14 @@ export interface DirectoryCore extends Core {
   directory: DirectorySource;
 }
 
-export function createDirectory(
-  store: Store,
-  settings: SettingsStore,
-  identity: Identity,
-  ownerEvents: OwnerEvents,
-): DirectorySource {
+export function createDirectory({ store, settings, identity, ownerEvents }: Core): DirectorySource {
   const listeners: (() => void)[] = [];
   let cached: Directory | undefined;
   let localBase = '';
   let relayBase: string | null = null;
 
   const publicBase = (): string | null => relayBase ?? settings.get().publicUrl;
-  const under = (base: string, agentSlug: string): string =>
+  const addressUnder = (base: string, agentSlug: string): string =>
     addressOf(base, settings.get().handle, agentSlug);
 
   function build(): Directory {
@@ -98,11 +90,11 @@ export function createDirectory(
       invalidate();
     },
     hasRelay: () => relayBase !== null,
-    localAddress: (agentSlug) => under(localBase, agentSlug),
+    localAddress: (agentSlug) => addressUnder(localBase, agentSlug),
     publicAddress(agentSlug) {
       const base = publicBase();
-      return base === null ? null : under(base, agentSlug);
+      return base === null ? null : addressUnder(base, agentSlug);
     },
-    address: (agentSlug) => under(publicBase() ?? localBase, agentSlug),
+    address: (agentSlug) => addressUnder(publicBase() ?? localBase, agentSlug),
   };
 }

@@ -7,25 +7,25 @@ import { sealingKeyPair } from '../../tunnel/keys.ts';
 import { findAgent } from './agents.ts';
 import type { DirectoryCore } from './directory.ts';
 import { newId } from '../core/ids.ts';
-import type { Store, Transaction } from '../../sqlite/store.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { ContactRow } from './contacts.ts';
 
 const SHOWN_CHARACTERS = KEY_PREFIX.length + 6;
 
-export function listKeys({ sql }: Store): Key[] {
+export function listKeys({ sql }: Reader): Key[] {
   return sql<Key>(
     `SELECT keys.id, contactId, contacts.name, agents.slug AS agent, prefix, keys.createdAt, lastUsedAt, expiresAt, revokedAt
      FROM keys JOIN contacts ON contacts.id = contactId JOIN agents ON agents.id = agentId ORDER BY keys.rowid`,
   ).all();
 }
 
-/** By id, by the prefix that lists show, or by the key itself. */
-export function findKey(store: Store, typed: string): Key {
-  const wanted = typed.toLowerCase().replace(/…$/, '');
+/** Finds a key by id, by the prefix that lists show, or by the key itself. */
+export function findKey(store: Reader, idOrKey: string): Key {
+  const wanted = idOrKey.toLowerCase().replace(/…$/, '');
   const id = store
     .sql<string>('SELECT id FROM keys WHERE id = ? OR prefix = ? OR hash = ?')
     .pluck()
-    .get(wanted, wanted, hashKey(typed));
+    .get(wanted, wanted, hashKey(idOrKey));
   const key = listKeys(store).find((candidate) => candidate.id === id);
   if (!key) throw new IntrayError('not_found', 'There is no such key. `intray keys list` shows their ids.');
   return key;
@@ -40,7 +40,7 @@ export function issueKey(
   if (expiresAt !== null && expiresAt <= clock.now())
     throw new IntrayError('invalid_params', 'The expiry is in the past.', { field: 'expiresAt' });
   const id = newId('key');
-  // Hex, so that a double click selects all of it.
+  // The key is hex, so that a double click selects all of it.
   const key = KEY_PREFIX + randomBytes(32).toString('hex');
   tx.sql(
     'INSERT INTO keys (id, contactId, hash, sealingKey, prefix, createdAt, expiresAt) VALUES (?, ?, ?, ?, ?, ?, ?)',

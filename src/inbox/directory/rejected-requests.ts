@@ -11,7 +11,7 @@ export interface RejectedRequestLog {
 
 const REASON_CHARACTERS = 500;
 
-/** Gathers refusals in memory and writes them once a second, so that a flood costs no disk. */
+/** Gathers rejected requests in memory and writes them once a second, so that a flood costs no disk. */
 export function createRejectedRequestLog({
   store,
   clock,
@@ -53,7 +53,7 @@ export function createRejectedRequestLog({
   return {
     record(event) {
       const at = clock.now();
-      // The reason's opening tells "revoked" from "expired"; the rest may quote the caller, and so vary without end.
+      // Group by the start of the message, which tells "revoked" from "expired". The rest may quote the caller.
       const cause = event.error.message.replace(/[\d"“].*/s, '').slice(0, 40);
       const signature = [event.error.code, cause, event.agentId, event.contactId, event.keyId].join(' ');
       unwritten.set(signature, { event, at, count: (unwritten.get(signature)?.count ?? 0) + 1 });

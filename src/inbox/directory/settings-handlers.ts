@@ -5,7 +5,6 @@ import type { Handlers } from '../core/handlers.ts';
 import { followHandle } from './agents.ts';
 import type { DirectoryCore } from './directory.ts';
 
-/** From inside `store.write`. */
 export function changeSettings(
   tx: Transaction,
   { clock, settings, directory }: DirectoryCore,
@@ -21,7 +20,7 @@ export function changeSettings(
       );
     followHandle(tx, handle, change.handle, clock.now());
   }
-  // Cards name the public address and tell of the policy in force.
+  // Agent cards show the public address and the effective policy, so these settings change every card.
   if (change.publicUrl !== undefined || change.doorClosed !== undefined)
     tx.sql('UPDATE agents SET updatedAt = ?').run(clock.now());
   settings.set(tx, change.handle === undefined ? change : { handleChosen: true, ...change });

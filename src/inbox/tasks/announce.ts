@@ -11,26 +11,26 @@ export function announceArrival({ store, ownerEvents }: TaskCore, { seq }: TaskR
   ownerEvents.arrived(() => {
     const task = taskBySeq(store, seq);
     if (!task || isQuarantined(task)) return null;
-    // No local agent will see to flagged mail, so the owner must hear of it, but not in its sender's words.
+    // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
     return { ...summaryOf(store, task), ...(task.flagged && { subject: FLAGGED, preview: FLAGGED }) };
   });
 }
 
-/** Tells the owner's window of each change to a task, and frees what a deleted one held. */
+/** Tells the owner's window of each change to a task, and frees the disk space of a deleted one. */
 export function announceChanges(core: TaskCore): TaskListener {
   const { clock, ownerEvents, reclaimer } = core;
 
   return {
     afterCommit({ task, entry }) {
       ownerEvents.changed('tasks', task.id);
-      // The outbox announces its own, since not every word of progress is worth a notification.
+      // The outbox announces outgoing tasks itself, since not every progress update is worth a notification.
       if (entry?.side === 'them' && !isQuarantined(task) && task.direction === 'incoming')
         announceArrival(core, task);
     },
     beforeRemoval(tx, { id }) {
       tx.afterCommit(() => {
         ownerEvents.changed('tasks', id);
-        // Not at once, so that a run of deletions shares one pass.
+        // The delay lets a run of deletions share one pass.
         reclaimer.runBy(clock.now() + SECOND / 2);
       });
     },

@@ -11,12 +11,13 @@ import type { Transaction } from '../../sqlite/store.ts';
 import { alreadyFinished, type Changes } from './changes.ts';
 import { isQuarantined, type TaskRow } from './rows.ts';
 
+/** What the owner or a local agent sends to a task's caller: a reply, a question, an update or a decline. */
 export interface Answer extends Content {
   kind: AnswerKind;
   /** `owner`, or a local agent's name. */
   author: string;
   approvedBy?: 'owner';
-  /** It came from this task's composer, and returns there if it is undone. */
+  /** It came from the task's composer, and returns there if it is undone. The name is a stored JSON key. */
   isTyped?: boolean;
   /** A responder's reasoning, where the owner shares it. */
   thought?: string;
@@ -29,14 +30,14 @@ const STATE_AFTER: Record<AnswerKind, TaskState> = {
   decline: 'rejected',
 };
 
-/** A link whose path ends in a file's name says so. */
+/** A link whose path ends in a file name also gets that name and its media type. */
 function linkPart(url: string): Part {
   const filename = unescape(posix.basename(new URL(url).pathname));
   const mediaType = filename.includes('.') && mime.getType(filename);
   return mediaType ? { url, filename, mediaType } : { url };
 }
 
-/** Refuses content that is empty or too large to send. */
+/** Turns content into A2A parts. Throws if it is empty or too large to send. */
 export function partsOf({ text, files, links = [], data }: Content): Part[] {
   const fileBytes = files.reduce((sum, file) => sum + Buffer.byteLength(file.base64, 'base64'), 0);
   const bytes = fileBytes + (data === undefined ? 0 : JSON.stringify(data).length);
@@ -83,7 +84,7 @@ function statusFor(message: Message, state: TaskState): Message {
   return { ...message, messageId: `${message.messageId}-status`, parts };
 }
 
-/** The parts of an answer, if this task can take it. */
+/** Returns the answer's parts. Throws if the task cannot be answered. */
 export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
   if (task.direction === 'outgoing')
     throw new IntrayError(
@@ -94,7 +95,7 @@ export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
   return partsOf(answer.kind === 'decline' ? { ...answer, text: declineText(answer.text) } : answer);
 }
 
-/** Sends an answer, from inside `store.write`. Answering a request approves it; declining does not. */
+/** Answering a task in Requests also approves it, unless the answer is a decline or `mayApprove` is false. */
 export function sendAnswer(
   tx: Transaction,
   changes: Changes,
@@ -119,7 +120,7 @@ export function sendAnswer(
   });
 }
 
-/** Ends a task in Intray's own words: `text` for the caller, and `note` for the owner. */
+/** Ends a task with a system message: `text` for the caller, and `note` for the owner. */
 export function endTask(
   tx: Transaction,
   changes: Changes,

@@ -1,9 +1,10 @@
+// A2A's ListTasks: a caller's list of its own tasks.
 import type { TaskQuery } from '../../a2a/backend.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import type { TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
+import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range } from './paging.ts';
 import type { Flag } from './rows.ts';
 import { snapshotOf } from './snapshots.ts';
 
@@ -31,24 +32,23 @@ const narrowed = (range: Range, where: string, value: unknown): Range => ({
   values: [...range.values, value],
 });
 
-function numberFrom({ sql }: Reader, what: string, { where, values }: Range): number {
+function aggregate({ sql }: Reader, expression: string, { where, values }: Range): number {
   return (
-    sql<number | null>(`SELECT ${what} FROM tasks WHERE ${where}`)
+    sql<number | null>(`SELECT ${expression} FROM tasks WHERE ${where}`)
       .pluck()
       .get(...values) ?? 0
   );
 }
 
-/** A group's count is kept, so only the shorter side of `since` has to be counted. */
+/** The range's total, `all`, is stored, so this counts only the tasks on the shorter side of `since`. */
 function countSince(store: Reader, range: Range, all: number, since: number): number {
-  const middle =
-    (numberFrom(store, 'min(updatedAt)', range) + numberFrom(store, 'max(updatedAt)', range)) / 2;
+  const middle = (aggregate(store, 'min(updatedAt)', range) + aggregate(store, 'max(updatedAt)', range)) / 2;
   return since > middle
-    ? numberFrom(store, 'count(*)', narrowed(range, 'updatedAt >= ?', since))
-    : all - numberFrom(store, 'count(*)', narrowed(range, 'updatedAt < ?', since));
+    ? aggregate(store, 'count(*)', narrowed(range, 'updatedAt >= ?', since))
+    : all - aggregate(store, 'count(*)', narrowed(range, 'updatedAt < ?', since));
 }
 
-/** Each range that holds matching tasks, with their number. */
+/** Returns each range that holds matching tasks, with their number. */
 function select(
   store: Reader,
   contactId: string,
@@ -57,7 +57,7 @@ function select(
   const recent = (range: Range): Range =>
     changedSince === undefined ? range : narrowed(range, 'updatedAt >= ?', changedSince);
   if (contextId === undefined)
-    return groupsOf(store, contactId)
+    return readGroups(store, contactId)
       .filter((group) => (state ?? group.state) === group.state)
       .map((group) => {
         const range = groupRange(contactId, group);
@@ -75,10 +75,9 @@ function select(
     },
   ]
     .map((range) => recent(state === undefined ? range : narrowed(range, '+state = ?', state)))
-    .map((range) => [range, numberFrom(store, 'count(*)', range)]);
+    .map((range) => [range, aggregate(store, 'count(*)', range)]);
 }
 
-/** ListTasks. */
 export function listForCaller(store: Reader, contactId: string, query: TaskQuery): CallerPage {
   const selected = select(store, contactId, query);
   const ranges = selected.map(([range]) => range);

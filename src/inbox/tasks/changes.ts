@@ -1,3 +1,4 @@
+// The only code that writes tasks and their entries.
 import { IntrayError } from '../../shared/errors.ts';
 import type { Finding } from '../../contract/screening.ts';
 import type { Clock } from '../../shared/clock.ts';
@@ -12,14 +13,14 @@ import { detachFiles, weigh } from './files.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
 
-/** Where a task is kept, apart from its state. The two together give its bucket. */
+/** Where a task has been put. Its filing and its state together decide its bucket. */
 export type Filing = 'inbox' | 'requests' | 'sent' | { snoozedUntil: number };
 
 export interface MessageEntry {
   /** `them` is the contact, and `us` the owner or a local agent, whichever way the task runs. */
   side: 'them' | 'us';
   message: Message;
-  /** The message's `plainJson` and `bodyOf`, if they are at hand. */
+  /** The message's `plainJson` and `bodyOf`, if they have been computed already. */
   json?: string;
   body?: string;
   author?: string;
@@ -28,11 +29,11 @@ export interface MessageEntry {
   findings?: Finding[];
 }
 
-/** A note is for the owner alone. */
+/** An entry is one line of a task's history: a message, or a note that only the owner sees. */
 export type NewEntry = MessageEntry | { side: 'note'; note: string };
 
 export interface Change {
-  /** With `status`, the message that the caller reads; null is the standard receipt. */
+  /** The new state, and the status message that the caller reads. Null is the standard "received" message. */
   to?: { state: TaskState; status: Message | null };
   entry?: NewEntry;
   place?: Filing;
@@ -69,11 +70,11 @@ export interface TaskListener {
   beforeRemoval?(tx: Transaction, task: TaskRow): void;
 }
 
-/** The only writer of tasks. `create`, `change` and `remove` run inside `store.write`, on a row read there. */
+/** Pass a row that was read in the same transaction, since `change` writes all of it back. */
 export interface Changes {
   create(tx: Transaction, task: NewTask): TaskRow;
   change(tx: Transaction, task: TaskRow, change: Change): TaskRow;
-  /** Rows that reference the task go with it. Without `remember`, a retry of its first message would make it again. */
+  /** Rows that reference the task go with it. `remember` keeps its id, so that a late retry cannot create it again. */
   remove(tx: Transaction, task: TaskRow, remember: boolean): void;
   /** Called once, when the inbox opens. Listeners run in the order given. */
   setListeners(listeners: readonly TaskListener[]): void;
@@ -93,8 +94,8 @@ function bucketOf(state: TaskState, place: Filing): StoredBucket {
   return isTerminalOrInterrupted(state) ? 'asked' : 'waiting';
 }
 
-export function alreadyFinished(task: TaskRow, mend: string): IntrayError {
-  return new IntrayError('unsupported_operation', `Task ${task.id} is already ${task.state}. ${mend}`);
+export function alreadyFinished(task: TaskRow, hint: string): IntrayError {
+  return new IntrayError('unsupported_operation', `Task ${task.id} is already ${task.state}. ${hint}`);
 }
 
 const hasFile = (message: Message): boolean => message.parts.some((part) => 'raw' in part || 'url' in part);
@@ -124,7 +125,7 @@ export function createChanges(clock: Clock): Changes {
     );
   }
 
-  function announce(tx: Transaction, change: TaskChange): TaskRow {
+  function notifyListeners(tx: Transaction, change: TaskChange): TaskRow {
     tx.afterCommit(() => {
       for (const listener of listeners) listener.afterCommit?.(change);
     });
@@ -174,7 +175,7 @@ export function createChanges(clock: Clock): Changes {
       preview: previewOf(message.parts, body),
       status: null,
     };
-    // Bound by position, which is several times quicker than by name.
+    // Parameters are bound by position, which is several times quicker than by name.
     task.seq = Number(
       tx
         .sql(
@@ -201,7 +202,7 @@ export function createChanges(clock: Clock): Changes {
         ).lastInsertRowid,
     );
     const seq = insertEntry(tx, task.seq, createdAt, 'submitted', entry);
-    return announce(tx, { before: null, task, entry: { ...entry, seq }, visibleToCaller: true });
+    return notifyListeners(tx, { before: null, task, entry: { ...entry, seq }, visibleToCaller: true });
   }
 
   function addMessage(
@@ -241,7 +242,7 @@ export function createChanges(clock: Clock): Changes {
     const movedTo = task.state === before.state ? null : task.state;
     const written = entry ? { ...entry, seq: insertEntry(tx, task.seq, clock.now(), movedTo, entry) } : null;
     if (written && written.side !== 'note') addMessage(task, written, written.seq);
-    // A draft outlasts a progress update, unless it was that update.
+    // A progress update keeps the draft, unless the update is that draft, sent with the owner's approval.
     const isAnswered =
       entry?.side === 'us' && (isTerminalOrInterrupted(task.state) || entry.approvedBy !== undefined);
     if (isAnswered || isTerminal(task.state)) task.hasDraft = 0;
@@ -254,7 +255,7 @@ export function createChanges(clock: Clock): Changes {
          replySeq = :replySeq, preview = :preview, status = :status
        WHERE seq = :seq`,
     ).run(task);
-    return announce(tx, { before, task, entry: written, visibleToCaller });
+    return notifyListeners(tx, { before, task, entry: written, visibleToCaller });
   }
 
   return {

@@ -1,12 +1,12 @@
-import type { SavedReply, ComposerText } from '../../contract/triage.ts';
-import type { Handlers } from '../core/handlers.ts';
-import type { TaskCore } from './task-core.ts';
-import { newId } from '../core/ids.ts';
+// What the owner has written in a composer and not yet sent. Its table and its procedures are named `typed`.
+import type { ComposerText } from '../../contract/triage.ts';
 import type { Transaction } from '../../sqlite/store.ts';
+import type { Core } from '../core/core.ts';
+import type { Handlers } from '../core/handlers.ts';
 import { taskById } from './rows.ts';
 
-/** Puts text back in a task's composer, before anything that has been typed there since. */
-export function keepTyped(tx: Transaction, id: string, { kind, text }: ComposerText): void {
+/** Puts text back in a task's composer, before anything that has been written there since. */
+export function restoreComposerText(tx: Transaction, id: string, { kind, text }: ComposerText): void {
   if (text === '') return;
   tx.sql(
     `INSERT INTO typed (id, kind, text) VALUES (:id, :kind, :text)
@@ -14,20 +14,10 @@ export function keepTyped(tx: Transaction, id: string, { kind, text }: ComposerT
   ).run({ id, kind, text });
 }
 
-/** The owner's own unsent words: what is in a composer, and saved replies. */
-export function typedHandlers({
-  store,
-  ownerEvents,
-}: TaskCore): Handlers<`typed.${string}` | `savedReplies.${string}`> {
-  const { sql } = store;
-
-  async function changeSavedReplies(source: string, ...values: string[]): Promise<void> {
-    await store.write((tx) => tx.sql(source).run(...values));
-    ownerEvents.changed('savedReplies');
-  }
-
+export function composerTextHandlers({ store }: Core): Handlers<`typed.${string}`> {
   return {
-    'typed.get': ({ id }) => sql<ComposerText>('SELECT kind, text FROM typed WHERE id = ?').get(id) ?? null,
+    'typed.get': ({ id }) =>
+      store.sql<ComposerText>('SELECT kind, text FROM typed WHERE id = ?').get(id) ?? null,
     'typed.save': ({ id, kind, text }) =>
       store.write((tx) => {
         if (text === '') tx.sql('DELETE FROM typed WHERE id = ?').run(id);
@@ -36,20 +26,5 @@ export function typedHandlers({
           tx.sql('INSERT OR REPLACE INTO typed (id, kind, text) VALUES (?, ?, ?)').run(id, kind, text);
         return null;
       }),
-    'savedReplies.list': () =>
-      sql<SavedReply>('SELECT * FROM savedReplies ORDER BY name COLLATE NOCASE').all(),
-    async 'savedReplies.save'({ id = newId('reply'), name, text }) {
-      await changeSavedReplies(
-        'INSERT OR REPLACE INTO savedReplies (id, name, text) VALUES (?, ?, ?)',
-        id,
-        name,
-        text,
-      );
-      return { id, name, text };
-    },
-    async 'savedReplies.delete'({ id }) {
-      await changeSavedReplies('DELETE FROM savedReplies WHERE id = ?', id);
-      return null;
-    },
   };
 }

@@ -9,8 +9,8 @@ import type { TaskListener } from './changes.ts';
 
 const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed'];
 const IN_BUCKET = `agentId = ? AND bucket = ? AND direction = 'incoming'`;
-/** After a start or a wake, the relay may hold the very message that keeps a task alive. */
-const HELD_MAIL_MS = 10 * MINUTE;
+/** Nothing expires for this long after a start or a wake, since the relay may hold a message that renews a task. */
+const HELD_MAIL_GRACE_MS = 10 * MINUTE;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
 function daysKept({ settings }: TaskCore, bucket: StoredBucket): number | null {
@@ -42,7 +42,7 @@ export function startExpiry(core: TaskCore): TaskListener {
     let next = Infinity;
     // The clock may have been set back.
     awakeSince = Math.min(awakeSince, now);
-    const notBefore = directory.hasRelay() ? awakeSince + HELD_MAIL_MS : 0;
+    const notBefore = directory.hasRelay() ? awakeSince + HELD_MAIL_GRACE_MS : 0;
     for (const agentId of sql<string>('SELECT id FROM agents').pluck().all())
       for (const bucket of EXPIRING) {
         const days = daysKept(core, bucket);
@@ -69,7 +69,7 @@ export function startExpiry(core: TaskCore): TaskListener {
   settings.onChange(() => job.runBy(0));
 
   return {
-    // Strangers could otherwise fill the disk by sending and canceling, which frees their place in Requests.
+    // Strangers could otherwise fill the disk by sending and canceling, which frees their quota in Requests.
     inTransaction(tx, { before, task }) {
       if (task.bucket !== 'dismissed' || before?.bucket === 'dismissed') return;
       const isOverQuota = sql(
@@ -78,7 +78,7 @@ export function startExpiry(core: TaskCore): TaskListener {
        GROUP BY contactId HAVING sum(tasks) > ? OR sum(bytes) > ?`,
       );
       while (isOverQuota.get(task.contactId, LIMITS.pendingRequests, LIMITS.pendingRequestBytes)) {
-        // One that the owner answered came back to Requests with a follow-up, and is the owner's mail.
+        // A task that the owner once answered is kept: only a follow-up put it back in Requests.
         const oldest = sql<TaskRow>(
           `SELECT * FROM tasks WHERE agentId = ? AND bucket = 'dismissed' AND +contactId = ? AND seq <> ?
            AND NOT EXISTS (SELECT 1 FROM entries WHERE taskSeq = tasks.seq AND side = 'us' AND state IS NOT 'rejected')

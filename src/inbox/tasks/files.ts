@@ -30,6 +30,7 @@ export function storeFile(
   return { file, size };
 }
 
+/** Stores each part's file, and leaves a reference to it in the part. */
 export function detachFiles(tx: Transaction, taskSeq: number, parts: readonly Part[]): StoredPart[] {
   return parts.map((part) => {
     if (!('raw' in part)) return part;
@@ -61,7 +62,7 @@ export function readFile(store: Reader, taskSeq: number, fileId: number): Stored
   );
 }
 
-/** Puts the files back. `base64Of` gives what stands for each one's bytes. */
+/** Turns stored parts back into A2A parts. `base64Of` returns a file's bytes, or a placeholder for them. */
 export function attachFiles(
   parts: readonly StoredPart[],
   base64Of: (fileId: number, size: number) => string,
@@ -75,12 +76,12 @@ export function attachFiles(
 
 const isRaw = (part: Part): part is Part & { raw: string } => 'raw' in part;
 
-/** A message that holds no file is stored and sent as the same text, so that text is written only once. */
+/** The JSON of a message with no file. It is both stored and sent, so the message is serialised only once. */
 export function plainJson(message: Message): string | undefined {
   return message.parts.some(isRaw) ? undefined : JSON.stringify(message);
 }
 
-/** What a message adds to its task, near enough for quotas: files at their size, the rest as JSON. */
+/** The approximate size of a message, for quotas: files at their size, the rest as JSON. */
 export function weigh(message: Message): number {
   let bytes = 0;
   const parts = message.parts.map((part) => {

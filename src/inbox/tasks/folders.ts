@@ -1,11 +1,12 @@
+// The owner's lists. A folder is a set of buckets, and each task is in exactly one bucket.
 import type { Page } from '../../contract/procedure.ts';
 import type { Folder, TaskSummary } from '../../contract/tasks.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { cursorAt, groupRange, groupsOf, mergeRanges, positionOf, type Range } from './paging.ts';
+import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range } from './paging.ts';
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
 import { summaryOf } from './views.ts';
 
-/** The buckets of each folder. Drafts cut across them. */
+/** The buckets of each folder. Drafts is not here, since it lists the tasks with a draft from several buckets. */
 export const BUCKETS_OF: Record<Exclude<Folder, 'drafts'>, readonly StoredBucket[]> = {
   inbox: ['waiting', 'asked', 'snoozed'],
   waiting: ['waiting'],
@@ -29,7 +30,7 @@ function draftRanges({ agentIds, contactId }: Scope): Range[] {
   return agentIds.map((agentId) => ({ where, values: [agentId, contactId ?? null] }));
 }
 
-function rangesOf(store: Reader, folder: Folder, scope: Scope): Range[] {
+function folderRanges(store: Reader, folder: Folder, scope: Scope): Range[] {
   if (folder === 'drafts') return draftRanges(scope);
   const { agentIds, contactId, clearedOnly } = scope;
   const buckets: string[] = BUCKETS_OF[folder].filter((bucket) => !clearedOnly || !isQuarantined({ bucket }));
@@ -37,7 +38,7 @@ function rangesOf(store: Reader, folder: Folder, scope: Scope): Range[] {
     return agentIds.flatMap((agentId) =>
       buckets.map((bucket) => ({ where: 'agentId = ? AND bucket = ?', values: [agentId, bucket] })),
     );
-  return groupsOf(store, contactId)
+  return readGroups(store, contactId)
     .filter((group) => buckets.includes(group.bucket))
     .map((group) => groupRange(contactId, group));
 }
@@ -48,7 +49,7 @@ export function listFolder(
   scope: Scope,
   { cursor, limit }: { cursor?: string; limit: number },
 ): Page<TaskSummary> {
-  const ranges = rangesOf(store, folder, scope).map((range) =>
+  const ranges = folderRanges(store, folder, scope).map((range) =>
     scope.clearedOnly ? { ...range, where: `${range.where} AND NOT flagged` } : range,
   );
   const positions = mergeRanges(store, ranges, positionOf(cursor, 'cursor'), limit + 1);
@@ -74,13 +75,13 @@ export function countFolders({ sql }: Reader, scope: Scope): Record<Folder, numb
         .all(JSON.stringify(scope.agentIds), scope.contactId ?? null),
     );
   const stored = byBucket('sum(tasks)', 'taskCounts');
-  const leaving = byBucket('count(*)', 'pendingAnswers CROSS JOIN tasks ON seq = taskSeq');
+  const beingAnswered = byBucket('count(*)', 'pendingAnswers CROSS JOIN tasks ON seq = taskSeq');
   const sum = (counts: (number | undefined)[]): number =>
     counts.reduce<number>((total, count) => total + (count ?? 0), 0);
   const counts = Object.entries(BUCKETS_OF).map(([folder, buckets]) => [
     folder,
     sum(buckets.map((bucket) => stored.get(bucket))) -
-      (folder === 'all' ? 0 : sum(buckets.map((bucket) => leaving.get(bucket)))),
+      (folder === 'all' ? 0 : sum(buckets.map((bucket) => beingAnswered.get(bucket)))),
   ]);
   const drafts = draftRanges(scope).map(({ where, values }) =>
     sql<number>(

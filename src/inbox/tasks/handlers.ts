@@ -22,7 +22,7 @@ type Names = `tasks.${'list' | 'counts' | 'get' | 'thread' | 'wire' | 'answer' |
 export function taskHandlers(core: TaskCore): Handlers<Names> {
   const { store, changes, pending } = core;
 
-  function scopeOf(actor: Actor, { agent, contact }: { agent?: string; contact?: string }): Scope {
+  function resolveScope(actor: Actor, { agent, contact }: { agent?: string; contact?: string }): Scope {
     const clearedOnly = actor.kind === 'agent';
     const agentId = agent === undefined ? undefined : findAgent(store, agent).id;
     const agentIds = readableAgentIds(store, actor).filter((id) => id === (agentId ?? id));
@@ -42,8 +42,8 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
 
   return {
     'tasks.list': (input, { actor }) =>
-      store.read(() => listFolder(store, input.folder, scopeOf(actor, input), input)),
-    'tasks.counts': (input, { actor }) => countFolders(store, scopeOf(actor, input)),
+      store.read(() => listFolder(store, input.folder, resolveScope(actor, input), input)),
+    'tasks.counts': (input, { actor }) => countFolders(store, resolveScope(actor, input)),
     'tasks.get': ({ id }, { actor }) => detailFor(actor, requireTask(store, id)),
 
     'tasks.thread': ({ id, limit }, { actor }) =>
@@ -83,7 +83,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
               )
             : [];
         const tasks = [...others, task];
-        // Again, since the task may have been quarantined or claimed while this call waited for its commit.
+        // Check again, since a task may have been quarantined or leased while this call waited for its commit.
         for (const each of tasks) authorize(each.id);
         if (seenEntry !== undefined && hasWrittenSince(store, task, seenEntry))
           throw new IntrayError(
@@ -102,11 +102,11 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
 
     async 'tasks.delete'({ ids }) {
       const count = await forEachInBatches(store, ids, (tx, task) => {
-        const isOwed = !isTerminal(task.state) && task.direction === 'incoming';
-        // Ends the caller's streams, and any responder at work on it.
+        const isUnanswered = !isTerminal(task.state) && task.direction === 'incoming';
+        // Ending the task first closes the caller's streams and stops any responder that is working on it.
         changes.remove(
           tx,
-          isOwed
+          isUnanswered
             ? endTask(tx, changes, task, 'rejected', 'The owner deleted this task without answering it.')
             : task,
           true,

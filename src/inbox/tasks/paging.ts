@@ -1,10 +1,11 @@
+// Keyset paging over tasks, for the owner's lists and for ListTasks.
 import { IntrayError } from '../../shared/errors.ts';
 import type { Reader } from '../../sqlite/store.ts';
 
-/** A task's place in every list: newest change first, ties by `seq`. */
+/** A task's sort key in every list: newest change first, ties by `seq`. */
 export type Position = [updatedAt: number, seq: number];
 
-/** A run of tasks that one index gives in list order. */
+/** A condition whose tasks one index returns already in list order. */
 export interface Range {
   where: string;
   values: unknown[];
@@ -46,8 +47,8 @@ export interface Group {
   tasks: number;
 }
 
-/** The runs of `tasksByContact` that hold something. */
-export function groupsOf({ sql }: Reader, contactId: string): Group[] {
+/** The pairs of bucket and state in which a contact has tasks. Each is one range of the index `tasksByContact`. */
+export function readGroups({ sql }: Reader, contactId: string): Group[] {
   return sql<Group>('SELECT bucket, state, tasks FROM taskCounts WHERE contactId = ? AND tasks > 0').all(
     contactId,
   );

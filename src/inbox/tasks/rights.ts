@@ -1,3 +1,4 @@
+// What a local agent may do with a task.
 import type { Grant } from '../../contract/agents.ts';
 import type { Actor } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';

@@ -8,7 +8,7 @@ import type { Reader } from '../../sqlite/store.ts';
 export type StoredBucket = Bucket | 'dismissed';
 export type Flag = 0 | 1;
 
-/** A row of `tasks`; the migration explains the columns. */
+/** A row of `tasks`; migrations 002 and 009 explain the columns. */
 export interface TaskRow {
   seq: number;
   id: string;
@@ -37,6 +37,7 @@ export interface TaskRow {
   status: string | null;
 }
 
+/** The task is in Requests, or finished there without the owner's approval. */
 export function isQuarantined({ bucket }: Pick<TaskRow, 'bucket'>): boolean {
   return bucket === 'requests' || bucket === 'dismissed';
 }
@@ -46,7 +47,7 @@ export function isCleared(task: Pick<TaskRow, 'bucket' | 'flagged'>): boolean {
   return !isQuarantined(task) && task.flagged === 0;
 }
 
-/** True even after the owner has released it. Such mail is never answered unattended. */
+/** Whether screening ever flagged the task, even if the owner has since released it. Such mail is never answered unattended. */
 export function wasFlagged({ sql }: Reader, task: TaskRow): boolean {
   return sql('SELECT 1 FROM entries WHERE taskSeq = ? AND findings NOT NULL').get(task.seq) !== undefined;
 }
@@ -74,14 +75,14 @@ export function requireTask(store: Reader, id: string): TaskRow {
   return task;
 }
 
-/** Gives the `seq` of each task that `:contactId` has in `:contextId`. Bind it with `inContext`. */
+/** SQL that selects the `seq` of each task that `:contactId` has in `:contextId`. Bind it with `inContext`. */
 export const CONTEXT_SEQS = `
   SELECT seq FROM tasks WHERE contactId = :contactId AND contextId = :contextId AND namedContext
   UNION ALL
-  SELECT seq FROM tasks WHERE id = :mirror AND contactId = :contactId AND contextId = :contextId AND NOT namedContext`;
+  SELECT seq FROM tasks WHERE id = :defaultTaskId AND contactId = :contactId AND contextId = :contextId AND NOT namedContext`;
 
 export function inContext(contactId: string, contextId: string): Record<string, string> {
-  return { contactId, contextId, mirror: defaultContextId(contextId) };
+  return { contactId, contextId, defaultTaskId: defaultContextId(contextId) };
 }
 
 /** The latest `limit` tasks of this task's thread and the task itself, oldest first. */

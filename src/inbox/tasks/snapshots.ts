@@ -1,3 +1,4 @@
+// A snapshot is a task as its caller sees it, as A2A JSON.
 import { systemMessage, submittedStatus } from '../../a2a/model/new-task.ts';
 import type { StoredPart } from '../../contract/tasks.ts';
 import {
@@ -20,11 +21,11 @@ export type SnapshotRow = Pick<
 export interface SnapshotOptions {
   /** Only the latest messages; unset is all of them. */
   historyLength?: number;
-  /** True lists them even if there are none; unset, only if there are some. */
+  /** True always lists artifacts, false never does, and unset lists them if there are any. */
   artifacts?: boolean;
-  /** The history's messages as stored JSON, joined by commas, where the caller has them at hand. */
+  /** The history's messages as stored JSON, joined by commas, if they have been read already. */
   history?: string;
-  /** What stands for a file's bytes; by default, they do. */
+  /** Returns a placeholder for a file's bytes. Unset, the bytes themselves are included. */
   base64Of?: (fileId: number, size: number) => string;
 }
 
@@ -39,7 +40,7 @@ export function statusOf(task: SnapshotRow): TaskStatus {
   };
 }
 
-/** The standard receipt as JSON, cut at its ids and its time, so that writing one is only joining. */
+/** The standard "received" status as a JSON template, split at its ids and its time. Filling it in beats serialising. */
 const RECEIPT = JSON.stringify(submittedStatus({ id: '<task>', contextId: '<context>' }, 0))
   .replace(new Date(0).toISOString(), '<time>')
   .split(/(<task>|"<context>"|<time>)/);
@@ -64,7 +65,7 @@ function storedHistory({ sql }: Reader, task: SnapshotRow, length = -1): string 
     .join();
 }
 
-/** A task as its caller sees it. Stored JSON is spliced in, and parsed only to put files back. */
+/** Stored JSON is spliced in, and parsed only to put files back. */
 export function snapshotOf(store: Reader, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
   const { historyLength, artifacts } = options;
   const base64Of =
@@ -93,7 +94,7 @@ export function snapshotOf(store: Reader, task: SnapshotRow, options: SnapshotOp
   return { id: task.id, state: task.state, json: `${json}}` };
 }
 
-/** The answer to a retry of a message whose task has been deleted. */
+/** The response to a retry of a message whose task has been deleted. */
 export function deletedSnapshot(task: {
   id: string;
   contextId: string;

@@ -1,3 +1,4 @@
+// Sends a task's updates to the callers that are streaming it or waiting for it.
 import type { Watcher } from '../../a2a/backend.ts';
 import type { Clock } from '../../shared/clock.ts';
 import { isTerminalOrInterrupted, type Part, type TaskUpdate } from '../../a2a/model/a2a-types.ts';
@@ -8,11 +9,11 @@ import { replyArtifactId, statusOf } from './snapshots.ts';
 
 export interface Streams {
   taskListener: TaskListener;
-  /** Later updates only. Returns the function that stops watching. */
+  /** Sends the watcher each later update. Returns the function that stops watching. */
   watch(task: TaskRow, watcher: Watcher): () => void;
   /** Shows the caller the next piece of a reply that is still being written. Nothing is stored. */
   sendChunk(task: TaskRow, text: string): void;
-  /** Takes back the pieces of a reply that will not be finished. */
+  /** Clears, for the caller, the pieces of a reply that will not be finished. */
   dropChunks(task: TaskRow): void;
   /** Records, for the owner, that the caller has seen the task's latest answer. */
   markCollected(task: TaskRow, by: 'fetched' | 'streamed'): void;
@@ -61,7 +62,7 @@ export function createStreams(store: Store, clock: Clock, changes: Changes): Str
       },
     },
     watch(task, watcher) {
-      // The stream lives long, so its closure keeps the number and not the row.
+      // The stream lives long, so its closure keeps `seq` and not the row.
       const { seq } = task;
       const soFar = unfinishedReplies.get(seq);
       if (soFar !== undefined) watcher.update(artifactUpdate(task, [{ text: soFar }], false, false));

@@ -12,13 +12,13 @@ export interface TaskCore extends DirectoryCore {
 }
 
 export function createTaskCore(core: Core): TaskCore {
-  const { store, clock, lifecycle, settings, identity, ownerEvents } = core;
+  const { store, clock } = core;
   const changes = createChanges(clock);
   return {
     ...core,
     changes,
-    directory: createDirectory(store, settings, identity, ownerEvents),
+    directory: createDirectory(core),
     streams: createStreams(store, clock, changes),
-    pending: createPendingAnswers(store, clock, lifecycle, changes),
+    pending: createPendingAnswers(core, changes),
   };
 }

@@ -16,7 +16,7 @@ function oneLine(text: string, length: number): string {
   return clip(spaced, length).toWellFormed().trimEnd();
 }
 
-/** The plain-text body, for search, screening, the CLI and MCP. Data and links share one text's worth of room. */
+/** The plain-text body, for search, screening, the CLI and MCP. Data and links together are cut at the limit for one text. */
 export function bodyOf(parts: readonly AnyPart[]): string {
   const pieces: string[] = [];
   let room: number = LIMITS.textCharacters;

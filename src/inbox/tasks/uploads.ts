@@ -12,14 +12,14 @@ import type { TaskListener } from './changes.ts';
 export interface Uploads extends Pick<Backend, 'upload'> {
   /** The caller's own uploads as file parts. */
   partsFor(call: Call, ids: readonly string[]): Part[];
-  /** The uploads go when the task does. */
+  /** Links the uploads to the task, so that they are deleted with it. */
   noteUse(tx: Transaction, task: TaskRow, ids: readonly string[]): void;
 }
 
-// So that many empty files are bounded too.
+// Each upload counts this much extra against the quota, so that many empty files are bounded too.
 const ROW_BYTES = 4 * KB;
 
-/** Files that wait for an invoke to attach them. */
+/** Files that a caller uploads first, and attaches to a message later through the invoke API. */
 export function createUploads({ store, clock, lifecycle, reclaimer }: TaskCore): Uploads {
   const { sql } = store;
 

@@ -1,3 +1,4 @@
+// A task as the owner API shows it.
 import type { Finding } from '../../contract/screening.ts';
 import type { Entry, OutboxState, Sender, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
 import type { JsonObject } from '../../a2a/model/a2a-types.ts';
@@ -48,7 +49,7 @@ export function summaryOf({ sql }: Reader, task: TaskRow): TaskSummary {
 
 function entryOf({ seq, side, findings, note, message: json, ...row }: EntryRow): Entry {
   const message = json === null ? undefined : (JSON.parse(json) as StoredMessage);
-  // On a caller's message this record is Intray's own; on another agent's reply it could be anything.
+  // Intray writes `metadata.a2a` on a caller's message. On another agent's reply it cannot be trusted.
   const record =
     message?.role === 'ROLE_USER' ? (message.metadata?.a2a as JsonObject | undefined) : undefined;
   return {

@@ -10,7 +10,8 @@ function midnight(at: number, daysLater = 0): number {
   return new Date(date.getFullYear(), date.getMonth(), date.getDate() + daysLater).getTime();
 }
 
-const counts = (task: TaskRow | null): number =>
+/** 1 if the chart counts this task, or else 0. */
+const weight = (task: TaskRow | null): number =>
   Number(task !== null && task.direction === 'incoming' && !isQuarantined(task));
 
 interface Tally {
@@ -19,7 +20,7 @@ interface Tally {
   answerMs: number;
 }
 
-// Every time zone's midnight falls on one of these.
+// Tallies are gathered by the quarter of an hour, since every time zone's midnight starts one.
 const SLOT_MS = 15 * MINUTE;
 
 /**
@@ -63,7 +64,7 @@ export function createActivity({ store, clock, lifecycle }: TaskCore): {
       await flush();
       return Array.from({ length: days }, (_, index): ActivityDay => {
         const day = midnight(clock.now(), index + 1 - days);
-        // A range, since the laptop may have been in another time zone when a day was tallied.
+        // The query takes a range, since the laptop may have been in another time zone when a day was tallied.
         const tally = store
           .sql<Omit<ActivityDay, 'day'>>(
             `SELECT total(received) AS received, total(answered) AS answered, sum(totalAnswerMs) / sum(answered) AS answerMs
@@ -79,9 +80,9 @@ export function createActivity({ store, clock, lifecycle }: TaskCore): {
     handlers,
     taskListener: {
       afterCommit({ before, task }) {
-        const received = counts(task) - counts(before);
+        const received = weight(task) - weight(before);
         if (received !== 0) tallyAt(task.createdAt).received += received;
-        if (!counts(task) || task.answeredAt === null || before?.answeredAt !== null) return;
+        if (!weight(task) || task.answeredAt === null || before?.answeredAt !== null) return;
         const tally = tallyAt(task.answeredAt);
         tally.answered += 1;
         tally.answerMs += Math.max(task.answeredAt - task.createdAt, 0);

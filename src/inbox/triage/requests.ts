@@ -46,8 +46,8 @@ export function groupRequests(store: Reader, agentIds: readonly string[]): Reque
   });
 }
 
-/** Requests expire sooner than other tasks, so one that would have under a day left there starts its time afresh. */
-export function quarantineOf({ clock, settings }: TaskCore, task: TaskRow): Change {
+/** Moves a task to Requests, where tasks expire sooner. If under a day would be left, its time starts again. */
+export function quarantineChange({ clock, settings }: TaskCore, task: TaskRow): Change {
   const daysLeft = settings.get().requestDays - (clock.now() - task.updatedAt) / DAY;
   return { place: 'requests', flags: daysLeft < 1 ? { updatedAt: clock.now() } : {} };
 }

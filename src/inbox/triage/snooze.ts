@@ -19,7 +19,8 @@ export function checkSnooze({ clock, settings }: TaskCore, task: TaskRow, until:
     );
 }
 
-export function startWaking(core: TaskCore): TaskListener {
+/** Returns each snoozed task to the Inbox at its time. */
+export function startUnsnoozing(core: TaskCore): TaskListener {
   const { store, changes, lifecycle } = core;
   const job = lifecycle.schedule('snooze', async (now) => {
     const due = store.sql<string>('SELECT id FROM tasks WHERE snoozedUntil <= ? LIMIT 500').pluck().all(now);
