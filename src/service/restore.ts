@@ -4,13 +4,13 @@ import { IntrayError } from '../shared/errors.ts';
 import { explainFileFault } from '../inbox/backup/destination.ts';
 import { existingInboxAt, takeOver } from '../inbox/backup/existing-inbox.ts';
 import { checkHeader } from '../inbox/backup/header.ts';
-import { runJob, type Watching } from '../inbox/backup/job.ts';
+import { runJob, type JobOptions } from '../inbox/backup/job.ts';
 import { cleanPassphrase } from '../inbox/backup/passphrase.ts';
 import { withCopyPath } from '../inbox/backup/workspace.ts';
 import { DATABASE_FILE, lockFolder, moveInboxInto } from '../inbox/core/folder.ts';
 import { inspectDatabase } from '../inbox/core/database.ts';
 
-export interface RestoreOptions extends Watching {
+export interface RestoreOptions extends JobOptions {
   home: string;
   path: string;
   /** A function is called only once it is clear that the restore may go ahead. */

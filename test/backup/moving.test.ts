@@ -68,7 +68,7 @@ test('a backup taken under load moves the address, keys, history and held mail t
   await expect(old.call('tasks.get', { id: later.id })).rejects.toThrow('no task');
 });
 
-test('an owed webhook comes along, and waits until the owner resumes', async () => {
+test('a pending webhook delivery is restored, and waits until the owner resumes', async () => {
   const received = [];
   const receiver = createServer((request, response) => {
     void json(request).then((body) => response.end(void received.push(body)));

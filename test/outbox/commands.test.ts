@@ -49,6 +49,6 @@ test('send --wait prints the reply', async () => {
     '--wait',
     '1m',
   ]);
-  (await agent.turn()).status('completed', 'All day.');
+  (await agent.execution()).status('completed', 'All day.');
   expect(await command).toMatchObject({ code: 0, stdout: expect.stringContaining('All day.') });
 });

@@ -40,7 +40,7 @@ test('a retry is the same message, and waits as long as Retry-After says, a wake
   );
 
   ana.clock.advance(HOUR);
-  const { taskId } = await agent.turn(2);
+  const { taskId } = await agent.execution(2);
   const [refused, again, followUp] = agent.calls('SendMessage').map(({ body }) => body.params.message);
   expect(again).toEqual(refused);
   expect(followUp).toMatchObject({ taskId, parts: [{ text: 'In Oslo.' }] });
@@ -55,7 +55,7 @@ test('polling backs off while a task is quiet, and carries on after a restart', 
     expect((await ana.shows(id, {})).nextAttemptAt! - ana.clock.now()).toBeGreaterThan(10 * MINUTE),
   );
   await ana.restart();
-  (await agent.turn()).status('completed', 'Yes.');
+  (await agent.execution()).status('completed', 'Yes.');
   ana.clock.advance(20 * MINUTE);
   await ana.reaches(id, 'completed');
   expect(agent.calls('SubscribeToTask')).toEqual([]);
@@ -66,14 +66,14 @@ test('a stream is used in place of polling, and only the reply raises a notifica
   const arrivals = [];
   ana.service.listen((event) => event.type === 'arrived' && arrivals.push(event));
   const id = await ana.send(agent.origin);
-  const turn = await agent.turn();
+  const execution = await agent.execution();
   await eventually(() => expect(agent.calls('SubscribeToTask')).toHaveLength(1));
-  for (const text of ['Looking.', 'Looking.', 'Nearly there.']) turn.status('working', text);
+  for (const text of ['Looking.', 'Looking.', 'Nearly there.']) execution.status('working', text);
   await eventually(async () =>
     expect(await ana.thread(id)).toEqual(['us: Will it rain?', 'them: Looking.', 'them: Nearly there.']),
   );
   expect(agent.calls('GetTask')).toEqual([]);
-  turn.status('completed', 'Umbrellas advised.');
+  execution.status('completed', 'Umbrellas advised.');
   await eventually(() => expect(arrivals).toMatchObject([{ count: 1, latest: { id, state: 'completed' } }]));
   await eventually(async () =>
     expect((await ana.call('search.tasks', { query: 'umbrellas' })).items).toHaveLength(1),
@@ -83,10 +83,10 @@ test('a stream is used in place of polling, and only the reply raises a notifica
 test('the same question asked twice is shown twice', async () => {
   const [ana, agent] = await Promise.all([startSender(), startSdkAgent()]);
   const id = await ana.send(agent.origin);
-  (await agent.turn(1)).status('input-required', 'Where?');
+  (await agent.execution(1)).status('input-required', 'Where?');
   await ana.reaches(id, 'input-required');
   await ana.call('outbound.followUp', { id, text: 'Here.' });
-  (await agent.turn(2)).status('input-required', 'Where?');
+  (await agent.execution(2)).status('input-required', 'Where?');
   await ana.reaches(id, 'input-required');
   expect(await ana.thread(id)).toEqual(['us: Will it rain?', 'them: Where?', 'us: Here.', 'them: Where?']);
 });
@@ -114,7 +114,7 @@ test('a refused message is stuck with the reason, is not retried, and goes when 
 test('a refused follow-up is reported, and the question stands', async () => {
   const [ana, agent] = await Promise.all([startSender(), startSdkAgent()]);
   const id = await ana.send(agent.origin);
-  (await agent.turn()).status('input-required', 'Where?');
+  (await agent.execution()).status('input-required', 'Where?');
   await ana.reaches(id, 'input-required');
   agent.intercept((request, response, next) =>
     request.body?.method === 'SendMessage' ? response.status(413).end() : next(),
@@ -151,15 +151,17 @@ test('a task canceled before it could go is never sent', async () => {
   expect(agent.requests).toEqual([]);
   await ana.call('settings.set', { webhooksPaused: false });
   await ana.shows(kept, { state: 'following' });
-  expect(agent.turns.map(({ message }) => message.parts)).toEqual([[{ text: 'Will it rain?' }]]);
+  expect(agent.executions.map(({ message }) => message.parts)).toEqual([[{ text: 'Will it rain?' }]]);
 });
 
 test('a cancel made while the message is on its way follows it', async () => {
   const [ana, agent] = await Promise.all([startSender(), startSdkAgent()]);
-  const { promise: held, resolve: hold } = Promise.withResolvers<() => void>();
-  agent.intercept((request, _, next) => (request.body?.method === 'SendMessage' ? hold(next) : next()));
+  const { promise: intercepted, resolve: onIntercept } = Promise.withResolvers<() => void>();
+  agent.intercept((request, _, next) =>
+    request.body?.method === 'SendMessage' ? onIntercept(next) : next(),
+  );
   const id = await ana.send(agent.origin);
-  const release = await held;
+  const release = await intercepted;
   await ana.call('outbound.cancel', { id });
   release();
   await eventually(() => expect(agent.canceled).toHaveLength(1));
@@ -172,7 +174,7 @@ test('a reply that crossed with a cancel is kept', async () => {
   await ana.shows(id, { state: 'following' });
   await ana.call('settings.set', { webhooksPaused: true });
   await ana.call('outbound.cancel', { id });
-  (await agent.turn()).status('completed', 'Yes.');
+  (await agent.execution()).status('completed', 'Yes.');
   await ana.call('settings.set', { webhooksPaused: false });
   await ana.shows(id, { state: 'settled' });
   expect((await ana.thread(id)).slice(2)).toEqual([
@@ -188,7 +190,7 @@ test('an address with no agent is stuck at once, and one that is down is waited 
     state: 'stuck',
     problem: expect.stringContaining('No A2A agent'),
   });
-  expect(agent.turns).toEqual([]);
+  expect(agent.executions).toEqual([]);
   await ana.shows(await ana.send(`${agent.origin}/rpc`), { state: 'following' });
   agent.intercept((_, response) => void response.status(404).send('<h1>Tunnel is offline</h1>'));
   await ana.shows(await ana.send(`${agent.origin}/rpc`), { state: 'queued', problem: someProblem });
@@ -198,7 +200,7 @@ test('retention deletes finished sent tasks, and leaves open ones', async () => 
   const [ana, agent] = await Promise.all([startSender(), startSdkAgent()]);
   await ana.call('settings.set', { retentionDays: 7 });
   const finished = await ana.send(agent.origin);
-  (await agent.turn()).status('completed', 'Yes.');
+  (await agent.execution()).status('completed', 'Yes.');
   await ana.reaches(finished, 'completed');
   const open = await ana.send(agent.origin);
   await ana.shows(open, { state: 'following' });

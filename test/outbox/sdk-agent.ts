@@ -34,7 +34,7 @@ const toLegacy = ({ text, raw, data, filename, mediaType }: any) =>
 const fromLegacy = ({ kind, text, file, data }: any) =>
   kind === 'text' ? { text } : kind === 'file' ? { raw: file.bytes, filename: file.name } : { data };
 
-const DIALECTS = {
+const SDKS = {
   '1.0': {
     server: current,
     routes: currentExpress,
@@ -90,57 +90,55 @@ export async function startSdkAgent({
   bare,
   card,
 }: Options = {}) {
-  const dialect: any = DIALECTS[version];
+  const sdk: any = SDKS[version];
   const app = express();
   const server = app.listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
-  function turnFor({ taskId, contextId, userMessage }: any, bus: any, end: () => void) {
+  function executionFor({ taskId, contextId, userMessage }: any, bus: any, end: () => void) {
     const ids = { taskId, contextId };
     return {
       ...ids,
-      message: dialect.read(userMessage),
+      message: sdk.read(userMessage),
       status(state: TaskState, text?: string) {
-        const message = text === undefined ? undefined : dialect.message([{ text }], ids);
-        const status = { state: dialect.state(state), message, timestamp: new Date().toISOString() };
-        bus.publish(
-          dialect.event('status-update', { ...ids, status, final: isTerminalOrInterrupted(state) }),
-        );
+        const message = text === undefined ? undefined : sdk.message([{ text }], ids);
+        const status = { state: sdk.state(state), message, timestamp: new Date().toISOString() };
+        bus.publish(sdk.event('status-update', { ...ids, status, final: isTerminalOrInterrupted(state) }));
         if (isTerminalOrInterrupted(state)) end();
       },
       artifact(parts: object[], append = false) {
-        const artifact = { artifactId: 'result', parts: parts.map(dialect.part) };
-        bus.publish(dialect.event('artifact-update', { ...ids, artifact, append }));
+        const artifact = { artifactId: 'result', parts: parts.map(sdk.part) };
+        bus.publish(sdk.event('artifact-update', { ...ids, artifact, append }));
       },
     };
   }
-  const turns: ReturnType<typeof turnFor>[] = [];
+  const executions: ReturnType<typeof executionFor>[] = [];
   const canceled: string[] = [];
 
   const executor = {
     execute: (context: any, bus: any) =>
       new Promise<void>((end) => {
         const { taskId: id, contextId, userMessage, task } = context;
-        turns.push(turnFor(context, bus, end));
+        executions.push(executionFor(context, bus, end));
         if (bare) {
-          bus.publish(dialect.event('message', dialect.message(bare, { contextId })));
+          bus.publish(sdk.event('message', sdk.message(bare, { contextId })));
           return end();
         }
-        const status = { state: dialect.state('submitted'), timestamp: new Date().toISOString() };
+        const status = { state: sdk.state('submitted'), timestamp: new Date().toISOString() };
         const history = (task?.history ?? [userMessage]).map((each: any) =>
           version === '1.0' ? Message.toJSON(each) : each,
         );
-        bus.publish(dialect.event('task', { id, contextId, status, history }));
+        bus.publish(sdk.event('task', { id, contextId, status, history }));
       }),
     async cancelTask(taskId: string) {
       canceled.push(taskId);
-      turns.findLast((turn) => turn.taskId === taskId)?.status('canceled');
+      executions.findLast((execution) => execution.taskId === taskId)?.status('canceled');
     },
   };
 
-  const agentCard = dialect.card(`${origin}/rpc`, binding, {
+  const agentCard = sdk.card(`${origin}/rpc`, binding, {
     name: 'Weather',
     description: 'Knows the weather.',
     version: '1.0.0',
@@ -151,9 +149,9 @@ export async function startSdkAgent({
     skills: [{ id: 'forecast', name: 'Forecast', description: 'Tomorrow, anywhere.', tags: [] }],
     ...card,
   });
-  const requestHandler = new dialect.server.DefaultRequestHandler(
+  const requestHandler = new sdk.server.DefaultRequestHandler(
     agentCard,
-    new dialect.server.InMemoryTaskStore(),
+    new sdk.server.InMemoryTaskStore(),
     executor,
   );
   const requests: express.Request[] = [];
@@ -162,24 +160,21 @@ export async function startSdkAgent({
     requests.push(request);
     return intercept ? intercept(request, response, next) : next();
   });
-  app.use(
-    '/.well-known/agent-card.json',
-    dialect.routes.agentCardHandler({ agentCardProvider: requestHandler }),
-  );
-  const routes = binding === 'JSONRPC' ? dialect.routes.jsonRpcHandler : dialect.routes.restHandler;
-  app.use('/rpc', routes({ requestHandler, userBuilder: dialect.routes.UserBuilder.noAuthentication }));
+  app.use('/.well-known/agent-card.json', sdk.routes.agentCardHandler({ agentCardProvider: requestHandler }));
+  const routes = binding === 'JSONRPC' ? sdk.routes.jsonRpcHandler : sdk.routes.restHandler;
+  app.use('/rpc', routes({ requestHandler, userBuilder: sdk.routes.UserBuilder.noAuthentication }));
 
   return {
     origin,
     requests,
-    turns,
+    executions,
     canceled,
     /** The JSON-RPC calls of this method so far. */
     calls: (method: string) => requests.filter(({ body }) => body?.method === method),
     /** Waits for the `count`th message. */
-    turn: (count = 1) =>
-      vi.waitUntil(() => turns[count - 1], { timeout: 30_000, interval: 10 }) as Promise<
-        (typeof turns)[number]
+    execution: (count = 1) =>
+      vi.waitUntil(() => executions[count - 1], { timeout: 30_000, interval: 10 }) as Promise<
+        (typeof executions)[number]
       >,
     /** Stands in front of the SDK until it is called again with nothing. */
     intercept: (handler?: RequestHandler) => void (intercept = handler),

@@ -21,7 +21,7 @@ describe.each(KINDS)('the SDK in $version over $binding, streaming: $streaming',
       data: { days: 2 },
     });
 
-    const first = await agent.turn(1);
+    const first = await agent.execution(1);
     expect(first.message.parts).toMatchObject([
       { text: 'Will it rain?' },
       { raw: BYTES },
@@ -37,7 +37,7 @@ describe.each(KINDS)('the SDK in $version over $binding, streaming: $streaming',
     });
 
     await ana.call('outbound.followUp', { id, text: 'Oslo.' });
-    const second = await agent.turn(2);
+    const second = await agent.execution(2);
     expect(second).toMatchObject({ taskId: first.taskId, message: { parts: [{ text: 'Oslo.' }] } });
     second.artifact([{ text: 'Rain ' }]);
     second.artifact(
@@ -68,9 +68,9 @@ describe.each(KINDS)('the SDK in $version over $binding, streaming: $streaming',
     await ana.reaches(id, 'completed');
     expect(await ana.thread(id)).toEqual(['us: Will it rain?', 'them: No.']);
     await ana.reaches(next, 'completed');
-    expect(agent.turns.map((turn) => turn.contextId)).toEqual([
-      agent.turns[0]?.contextId,
-      agent.turns[0]?.contextId,
+    expect(agent.executions.map((execution) => execution.contextId)).toEqual([
+      agent.executions[0]?.contextId,
+      agent.executions[0]?.contextId,
     ]);
     expect((await ana.call('tasks.thread', { id })).map((task) => task.id)).toEqual([id, next]);
   });
@@ -80,7 +80,7 @@ describe.each(KINDS)('the SDK in $version over $binding, streaming: $streaming',
     const id = await ana.send(agent.origin);
     await ana.shows(id, { state: 'following' });
     expect(await ana.call('outbound.cancel', { id })).toMatchObject({ state: 'canceled' });
-    await eventually(() => expect(agent.canceled).toEqual([agent.turns[0]?.taskId]));
+    await eventually(() => expect(agent.canceled).toEqual([agent.executions[0]?.taskId]));
     await ana.shows(id, { state: 'settled', problem: null });
     expect(await ana.thread(id)).toEqual(['us: Will it rain?', 'note: You canceled this task.']);
   });

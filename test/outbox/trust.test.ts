@@ -66,7 +66,7 @@ test('a new key takes up every open task that the old one can no longer read', a
   for (const id of ids) await ana.shows(id, { state: 'following' });
   agent.intercept(admitting('k2'));
   for (const id of ids) await ana.shows(id, { state: 'stuck', needsKey: true });
-  for (const turn of agent.turns) turn.status('completed', 'Yes.');
+  for (const execution of agent.executions) execution.status('completed', 'Yes.');
   await ana.call('outbound.retry', { id: ids[0], key: 'k2' });
   for (const id of ids) await ana.reaches(id, 'completed');
 });
@@ -124,7 +124,7 @@ test("a local agent's task waits for approval unless it may send, and its addres
   ana.service.wake();
   await expect(ana.call('outbound.retry', { id })).rejects.toThrow('approval');
   await expect(ana.asAgent()('outbound.approve', { id })).rejects.toThrow('Only the owner');
-  expect(agent.turns).toHaveLength(2);
+  expect(agent.executions).toHaveLength(2);
   await ana.call('outbound.approve', { id });
   expect((await ana.reaches(id, 'completed')).entries[0]).toMatchObject({
     author: 'assistant',

@@ -54,7 +54,7 @@ test('two Intrays hold a conversation through a relay, and are never awake toget
   await ana.reaches(id, 'input-required');
   await ana.call('outbound.followUp', { id, text: 'The 14th.' });
   await ana.shows(id, { state: 'following' });
-  // The relay's copy may still show the question, which must not come back as a new one.
+  // The relay's replica may still show the question, which must not come back as a new one.
   await ana.call('outbound.retry', { id });
   await ana.shows(id, { state: 'following' });
   await ana.stop();

@@ -93,7 +93,7 @@ test('a question and an ending fire it, and an update does not', async () => {
   ]);
 });
 
-test.each(['1.0', '0.3'])('files of any size arrive whole and signed in %s', async (dialect) => {
+test.each(['1.0', '0.3'])('files of any size arrive whole and signed in %s', async (version) => {
   const { ana, bo, receiver } = await setUp();
   const { id } = await bo.send('木曜日?', { parts: [{ text: '木曜日?' }, { raw: 'aGk' }, { raw: '' }] });
   const files = [3_000_001, 786_432, 2].map((size) => ({
@@ -102,11 +102,11 @@ test.each(['1.0', '0.3'])('files of any size arrive whole and signed in %s', asy
   }));
   await ana.call('tasks.answer', { id, kind: 'reply', files });
   const webhook = { url: receiver.url, secret: 'a secret' };
-  if (dialect === '1.0') await bo.result('CreateTaskPushNotificationConfig', { taskId: id, ...webhook });
+  if (version === '1.0') await bo.result('CreateTaskPushNotificationConfig', { taskId: id, ...webhook });
   else await bo.result('tasks/pushNotificationConfig/set', { taskId: id, pushNotificationConfig: webhook });
 
   const { body, headers } = await receiver.received();
-  const task = dialect === '1.0' ? { task: await bo.get(id) } : await bo.result('tasks/get', { id });
+  const task = version === '1.0' ? { task: await bo.get(id) } : await bo.result('tasks/get', { id });
   expect(body === JSON.stringify(task)).toBe(true);
   const at = String(headers['webhook-timestamp']);
   expect(headers['x-beeos-signature']).toContain(

@@ -7,11 +7,11 @@ import { setUp } from './setup.ts';
 
 const waitOf = ({ nextAttemptAt, attempts }) => nextAttemptAt - attempts.at(-1).at;
 
-test('eight attempts climb the ladder, and the dead letter can be sent again', async () => {
+test('eight attempts follow the retry schedule, and a dead delivery can be sent again', async () => {
   const { ana, receiver, replied, attempted } = await setUp(500);
   ana.clock.freeze();
   const { id } = await replied();
-  for (const [index, rung] of [
+  for (const [index, delay] of [
     MINUTE,
     5 * MINUTE,
     30 * MINUTE,
@@ -21,7 +21,7 @@ test('eight attempts climb the ladder, and the dead letter can be sent again', a
     12 * HOUR,
   ].entries()) {
     const wait = waitOf(await attempted(id, index + 1));
-    expect(Math.abs(wait / rung - 1)).toBeLessThanOrEqual(0.1);
+    expect(Math.abs(wait / delay - 1)).toBeLessThanOrEqual(0.1);
     ana.clock.advance(wait);
   }
   const dead = await attempted(id, 8);
@@ -37,14 +37,14 @@ test('eight attempts climb the ladder, and the dead letter can be sent again', a
   expect(receiver.requests).toHaveLength(10);
 });
 
-test("the owner's own tries use up nothing", async () => {
+test('manual retries do not count towards the limit', async () => {
   const { ana, replied, attempted } = await setUp(500);
   const { id, nextAttemptAt } = await attempted((await replied()).id);
   for (let tries = 0; tries < 9; tries++)
     expect(await ana.call('webhooks.retry', { id })).toMatchObject({ state: 'pending', nextAttemptAt });
 });
 
-test('Retry-After is honoured, but cannot hurry a delivery to its death or park it for ever', async () => {
+test('Retry-After is honoured, but cannot use up the retries early or delay one for ever', async () => {
   let header = '';
   const { ana, replied, hooked, answer, attempted } = await setUp((response) =>
     response.writeHead(429, { 'retry-after': header }).end(),
@@ -85,7 +85,7 @@ test('a receiver that says nothing, or never finishes, is given ten seconds', as
   expect(await attempted((await replied()).id)).toMatchObject({ state: 'delivered' });
 });
 
-test('no attempt is spent while offline, and a wake tries again at once', async () => {
+test('no attempt is counted while offline, and a wake tries again at once', async () => {
   let isOnline = false;
   let lookups = 0;
   const lookup = async () => {
@@ -111,7 +111,7 @@ test('no attempt is spent while offline, and a wake tries again at once', async 
   expect(waitOf(await attempted(id, 2))).toBeLessThan(2 * MINUTE);
 });
 
-test('what is owed survives a restart, an attempt cut short included', async () => {
+test('a pending delivery survives a restart, an attempt cut short included', async () => {
   const { ana, receiver, replied, attempted } = await setUp('hang');
   const { id } = await replied();
   await receiver.received(1);
@@ -122,13 +122,13 @@ test('what is owed survives a restart, an attempt cut short included', async () 
   expect(new Set(receiver.requests.map(({ headers }) => headers['webhook-id'])).size).toBe(1);
 });
 
-test('a pause holds everything, across a restart too, until it is lifted', async () => {
+test('a pause stops every delivery, across a restart too, until it is lifted', async () => {
   const { ana, receiver, replied, log } = await setUp();
   await ana.call('settings.set', { webhooksPaused: true });
   const tasks = await Promise.all(Array.from({ length: 5 }, () => replied()));
   await ana.restart();
   ana.clock.advance(DAY);
-  // The owner's own try goes through, which also shows that the others had time to.
+  // A manual retry goes through, which also shows that the others had time to.
   await ana.call('webhooks.retry', { id: (await log(tasks[0].id))[0]!.id });
   expect(receiver.requests).toHaveLength(1);
   await ana.call('settings.set', { webhooksPaused: false });
@@ -168,7 +168,7 @@ test('dead receivers hold few connections and delay nobody else', async () => {
   expect(dead.connections()).toBe(2);
 });
 
-test('with nothing owed, no timer is left for the next day', async () => {
+test('with nothing pending, no timer is left for the next day', async () => {
   const { ana, replied, attempted } = await setUp();
   await attempted((await replied()).id);
   await eventually(() => expect(ana.clock.timersDueIn().filter((ms) => ms < DAY / 2)).toEqual([]));

@@ -7,18 +7,18 @@ import { constants, createZstdCompress, createZstdDecompress } from 'node:zlib';
 import { Decrypter, Encrypter } from 'age-encryption';
 import Database from 'better-sqlite3';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
-import { cutOrChanged, notABackup } from './header.ts';
-import { CHUNK_BYTES, chunksOf, type Report, UNFLUSHED_BYTES, writeChunks } from './streams.ts';
+import { damagedBackup, notABackup } from './header.ts';
+import { CHUNK_BYTES, readChunks, type OnProgress, UNFLUSHED_BYTES, writeChunks } from './streams.ts';
 
 const PAGES_A_STEP = UNFLUSHED_BYTES / 4096;
-/** Roughly the share of a backup's time that the snapshot takes. */
-const SNAPSHOT_SHARE = 0.25;
+/** Roughly the fraction of a backup's time that the snapshot takes. */
+const SNAPSHOT_FRACTION = 0.25;
 
 const webStreamOf = (chunks: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> =>
   NodeReadableStream.from(chunks) as ReadableStream<Uint8Array>;
 
 /** Copies the inbox as it is at this moment, while the service goes on writing to it. */
-async function takeSnapshot(inboxPath: string, snapshotPath: string, report: Report): Promise<void> {
+async function takeSnapshot(inboxPath: string, snapshotPath: string, onProgress: OnProgress): Promise<void> {
   const db = new Database(inboxPath, { readonly: true });
   const snapshot = await open(snapshotPath, 'wx', 0o600);
   try {
@@ -27,7 +27,7 @@ async function takeSnapshot(inboxPath: string, snapshotPath: string, report: Rep
     await db.backup(snapshotPath, {
       progress({ totalPages, remainingPages }) {
         fdatasyncSync(snapshot.fd);
-        report(1 - remainingPages / totalPages);
+        onProgress(1 - remainingPages / totalPages);
         return PAGES_A_STEP;
       },
     });
@@ -37,40 +37,42 @@ async function takeSnapshot(inboxPath: string, snapshotPath: string, report: Rep
   }
 }
 
-export interface Packing {
+export interface PackOptions {
   inboxPath: string;
   snapshotPath: string;
   backupPath: string;
   passphrase: string;
 }
 
-export async function pack(job: Packing, report: Report): Promise<void> {
-  await takeSnapshot(job.inboxPath, job.snapshotPath, (share) => report(share * SNAPSHOT_SHARE));
+export async function pack(job: PackOptions, onProgress: OnProgress): Promise<void> {
+  await takeSnapshot(job.inboxPath, job.snapshotPath, (fraction) => onProgress(fraction * SNAPSHOT_FRACTION));
   const encrypter = new Encrypter();
   encrypter.setPassphrase(job.passphrase);
   await pipeline(
-    chunksOf(job.snapshotPath, (share) => report(SNAPSHOT_SHARE + share * (1 - SNAPSHOT_SHARE))),
+    readChunks(job.snapshotPath, (fraction) =>
+      onProgress(SNAPSHOT_FRACTION + fraction * (1 - SNAPSHOT_FRACTION)),
+    ),
     createZstdCompress({ chunkSize: CHUNK_BYTES, params: { [constants.ZSTD_c_compressionLevel]: 1 } }),
     async (compressed: AsyncIterable<Uint8Array>) =>
       writeChunks(job.backupPath, await encrypter.encrypt(webStreamOf(compressed))),
   );
 }
 
-export interface Unpacking {
+export interface UnpackOptions {
   backupPath: string;
   inboxPath: string;
   passphrase: string;
 }
 
 export async function unpack(
-  { backupPath, inboxPath, passphrase }: Unpacking,
-  report: Report,
+  { backupPath, inboxPath, passphrase }: UnpackOptions,
+  onProgress: OnProgress,
 ): Promise<void> {
   const decrypter = new Decrypter();
   decrypter.addPassphrase(passphrase);
   try {
     await pipeline(
-      await decrypter.decrypt(webStreamOf(chunksOf(backupPath, report))),
+      await decrypter.decrypt(webStreamOf(readChunks(backupPath, onProgress))),
       createZstdDecompress({ chunkSize: CHUNK_BYTES }),
       (database: AsyncIterable<Uint8Array>) => writeChunks(inboxPath, database),
     );
@@ -78,7 +80,7 @@ export async function unpack(
     const { syscall, code } = error as NodeJS.ErrnoException;
     if (syscall) throw error;
     if (code?.startsWith('ZSTD_')) throw notABackup(backupPath);
-    if (!messageOf(error).startsWith('no identity matched')) throw cutOrChanged(backupPath);
+    if (!messageOf(error).startsWith('no identity matched')) throw damagedBackup(backupPath);
     throw new IntrayError(
       'invalid_params',
       'That passphrase does not open this backup. Capitals count, so check Caps Lock and the keyboard layout.',

@@ -1,4 +1,4 @@
-// These read and write a database of any version without migrating it.
+// What a restore reads from the inbox that it replaces, and writes to the restored one. Neither is migrated first.
 import { existsSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import Database from 'better-sqlite3';
@@ -8,7 +8,7 @@ export interface ExistingInbox {
   /** It has been put to use, and is not just what a first launch makes. */
   isInUse: boolean;
   revoked: { hash: string; revokedAt: number }[];
-  /** Contacts' ids. */
+  /** The ids of blocked contacts. */
   blocked: string[];
 }
 
@@ -33,7 +33,7 @@ export function existingInboxAt(path: string): ExistingInbox {
     };
   } catch (error) {
     if (!(error instanceof Database.SqliteError)) throw error;
-    // An inbox that is too damaged to open is the very thing that a backup is for.
+    // An inbox that is too damaged to open may be replaced without asking.
     return { isInUse: !/^SQLITE_(?:CORRUPT|NOTADB)/.test(error.code), revoked: [], blocked: [] };
   } finally {
     db?.close();
@@ -50,7 +50,7 @@ export function takeOver(path: string, { revoked, blocked }: ExistingInbox, now:
   const db = new Database(path);
   try {
     db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN');
-    // The time, so that restoring an older backup still outranks an earlier restore.
+    // The relay serves the copy with the highest epoch. Using the time lets an older backup outrank an earlier restore.
     db.prepare('UPDATE identity SET epoch = max(epoch + 1, ?)').run(BigInt(now));
 
     const set = db.prepare('REPLACE INTO settings (name, value) VALUES (?, ?)');
@@ -63,7 +63,7 @@ export function takeOver(path: string, { revoked, blocked }: ExistingInbox, now:
       .get();
     if (host !== undefined && !canListenOn(host)) db.exec(`DELETE FROM settings WHERE name = 'host'`);
 
-    // Going back in time must not let in someone who has been shut out since.
+    // A restore must not undo a revocation or a block that was made after the backup.
     const revoke = db.prepare(
       'UPDATE keys SET revokedAt = :revokedAt WHERE hash = :hash AND revokedAt IS NULL',
     );

@@ -1,12 +1,13 @@
+// The owner's backup and export procedures.
 import { stat } from 'node:fs/promises';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { requireTask, threadOf } from '../tasks/rows.ts';
 import { detailOf } from '../tasks/views.ts';
-import { writeWhole } from './destination.ts';
-import { runJob, type Watching } from './job.ts';
+import { writeAtomically } from './destination.ts';
+import { runJob, type JobOptions } from './job.ts';
 import { taskMarkdown } from './markdown.ts';
 import { cleanPassphrase } from './passphrase.ts';
 import { clearWorkspace, withCopyPath } from './workspace.ts';
@@ -24,30 +25,30 @@ export function backupHandlers(core: TaskCore): Handlers<`backup.${string}` | `e
     await Promise.allSettled([cleared, ...running.values()]);
   });
 
-  /** One of each job at a time. It stops if its caller goes or the service does. */
+  /** Runs at most one job of each kind, and aborts it if its caller disconnects or the service stops. */
   function supervise<Result>(
     job: 'backup' | 'export',
-    gone: AbortSignal | undefined,
-    work: (watching: Watching) => Promise<Result>,
+    disconnected: AbortSignal | undefined,
+    work: (options: JobOptions) => Promise<Result>,
   ): Promise<Result> {
     if (running.has(job))
       throw new IntrayError('conflict', `Another ${job} is being written. Try again when it is done.`);
-    const watching: Watching = {
-      signal: AbortSignal.any(gone ? [stopping.signal, gone] : [stopping.signal]),
+    const options: JobOptions = {
+      signal: AbortSignal.any(disconnected ? [stopping.signal, disconnected] : [stopping.signal]),
       onProgress: (done, total) => ownerEvents.emit({ type: 'progress', job, done, total }),
     };
-    const finished = cleared.then(() => work(watching)).finally(() => running.delete(job));
+    const finished = cleared.then(() => work(options)).finally(() => running.delete(job));
     running.set(job, finished);
     return finished;
   }
 
   return {
-    async 'backup.write'({ passphrase: typed, ...destination }, { signal }) {
-      const passphrase = cleanPassphrase(typed);
-      await supervise('backup', signal, (watching) =>
-        writeWhole(home, destination, (backupPath) =>
+    async 'backup.write'({ passphrase: given, ...destination }, { signal }) {
+      const passphrase = cleanPassphrase(given);
+      await supervise('backup', signal, (options) =>
+        writeAtomically(home, destination, (backupPath) =>
           withCopyPath(home, (snapshotPath) =>
-            runJob({ kind: 'backup', inboxPath, snapshotPath, backupPath, passphrase }, watching),
+            runJob({ kind: 'backup', inboxPath, snapshotPath, backupPath, passphrase }, options),
           ),
         ),
       );
@@ -56,9 +57,9 @@ export function backupHandlers(core: TaskCore): Handlers<`backup.${string}` | `e
 
     'export.all': async (destination, { signal }) => ({
       path: destination.path,
-      tasks: await supervise('export', signal, (watching) =>
-        writeWhole(home, destination, (exportPath) =>
-          runJob({ kind: 'export', inboxPath, exportPath }, watching),
+      tasks: await supervise('export', signal, (options) =>
+        writeAtomically(home, destination, (exportPath) =>
+          runJob({ kind: 'export', inboxPath, exportPath }, options),
         ),
       ),
     }),
@@ -67,7 +68,7 @@ export function backupHandlers(core: TaskCore): Handlers<`backup.${string}` | `e
       const sections: string[] = [];
       for (const task of threadOf(store, requireTask(store, id), Number.MAX_SAFE_INTEGER)) {
         sections.push(taskMarkdown(detailOf(store, task), settings.get().handle));
-        await nextTurn();
+        await yieldToEventLoop();
       }
       return { markdown: sections.join('\n') };
     },

@@ -1,21 +1,22 @@
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { IntrayError, type ErrorJson } from '../../shared/errors.ts';
-import type { Packing, Unpacking } from './archive.ts';
-import type { Exporting } from './json-lines.ts';
+import type { PackOptions, UnpackOptions } from './archive.ts';
+import type { ExportOptions } from './json-lines.ts';
 
 export type BackupJob =
-  | ({ kind: 'backup' } & Packing)
-  | ({ kind: 'restore' } & Unpacking)
-  | ({ kind: 'export' } & Exporting);
+  | ({ kind: 'backup' } & PackOptions)
+  | ({ kind: 'restore' } & UnpackOptions)
+  | ({ kind: 'export' } & ExportOptions);
 
-export type News =
-  | { share: number }
+/** What the worker posts: progress, and then its result or an error. */
+export type WorkerMessage =
+  | { fraction: number }
   | { count: number }
-  | { refusal: ErrorJson }
-  | { fault: { message: string; code: string | undefined } };
+  | { error: ErrorJson }
+  | { unexpectedError: { message: string; code: string | undefined } };
 
-export interface Watching {
+export interface JobOptions {
   onProgress?: (done: number, total: number) => void;
   signal?: AbortSignal;
 }
@@ -23,18 +24,24 @@ export interface Watching {
 const PROGRESS_STEPS = 1000;
 
 /**
- * Runs long work on a thread of its own: deriving age's key alone takes a second with no pause.
- * Gives the number of tasks, for an export. When this settles, the thread has let go of its files.
+ * Runs long work on a worker thread, because deriving age's key alone blocks for a second.
+ * For an export, it gives the number of tasks. When it settles, the worker has closed its files.
  */
-export async function runJob(job: BackupJob, { onProgress, signal }: Watching): Promise<number> {
+export async function runJob(job: BackupJob, { onProgress, signal }: JobOptions): Promise<number> {
   const worker = new Worker(new URL('./job.worker.ts', import.meta.url), { workerData: job });
   try {
     onProgress?.(0, PROGRESS_STEPS);
-    for await (const [news] of on(worker, 'message', { signal, close: ['exit'] }) as AsyncIterable<[News]>) {
-      if ('refusal' in news) throw IntrayError.fromJSON(news.refusal);
-      if ('fault' in news) throw Object.assign(new Error(news.fault.message), news.fault);
-      onProgress?.(Math.floor(('share' in news ? news.share : 1) * PROGRESS_STEPS), PROGRESS_STEPS);
-      if ('count' in news) return news.count;
+    for await (const [message] of on(worker, 'message', { signal, close: ['exit'] }) as AsyncIterable<
+      [WorkerMessage]
+    >) {
+      if ('error' in message) throw IntrayError.fromJSON(message.error);
+      if ('unexpectedError' in message)
+        throw Object.assign(new Error(message.unexpectedError.message), message.unexpectedError);
+      onProgress?.(
+        Math.floor(('fraction' in message ? message.fraction : 1) * PROGRESS_STEPS),
+        PROGRESS_STEPS,
+      );
+      if ('count' in message) return message.count;
     }
     throw new Error('its thread ended early');
   } catch (error) {

@@ -1,18 +1,19 @@
+// Exports every task as JSON Lines.
 import Database from 'better-sqlite3';
 import { MB } from '../../shared/limits.ts';
 import { createStore, type Store } from '../../sqlite/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { snapshotOf } from '../tasks/snapshots.ts';
 import { summaryOf } from '../tasks/views.ts';
-import { type Report, writeChunks } from './streams.ts';
+import { type OnProgress, writeChunks } from './streams.ts';
 
-export interface Exporting {
+export interface ExportOptions {
   inboxPath: string;
   exportPath: string;
 }
 
 /** A2A's `Task`, with what only the owner knows of it in its metadata. */
-function lineOf(store: Store, task: TaskRow): string {
+function jsonLineFor(store: Store, task: TaskRow): string {
   const { agent, contact, bucket: folder, subject, createdAt } = summaryOf(store, task);
   const intray = {
     agent,
@@ -25,18 +26,21 @@ function lineOf(store: Store, task: TaskRow): string {
 }
 
 /** Writes the tasks that exist now, oldest first, and returns how many there were. */
-export async function exportTasks({ inboxPath, exportPath }: Exporting, report: Report): Promise<number> {
+export async function exportTasks(
+  { inboxPath, exportPath }: ExportOptions,
+  onProgress: OnProgress,
+): Promise<number> {
   const db = new Database(inboxPath, { readonly: true });
   const store = createStore(db, console);
   const lastSeq = store.sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
   let [doneSeq, count] = [0, 0];
 
-  // Short reads, since one long one would keep the service's log growing until the export ends.
+  // Reads are kept short, since one long transaction would make the write-ahead log grow until the export ends.
   const nextLines = db.transaction((): string => {
     let lines = '';
     const tasks = store.sql<TaskRow>('SELECT * FROM tasks WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT 200');
     for (const task of tasks.all(doneSeq, lastSeq)) {
-      lines += lineOf(store, task);
+      lines += jsonLineFor(store, task);
       [doneSeq, count] = [task.seq, count + 1];
       if (lines.length > MB) break;
     }
@@ -46,7 +50,7 @@ export async function exportTasks({ inboxPath, exportPath }: Exporting, report: 
   function* chunks(): Generator<string> {
     for (let lines = nextLines(); lines !== ''; lines = nextLines()) {
       yield lines;
-      report(doneSeq / lastSeq);
+      onProgress(doneSeq / lastSeq);
     }
   }
 

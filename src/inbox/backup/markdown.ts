@@ -1,4 +1,4 @@
-// The file will be opened in some other viewer, so nothing that a sender wrote may become a link, an image or HTML.
+// Exports a task as Markdown. Another viewer will open it, so no sender's text may become a link, an image or HTML.
 import { formatBytes } from '../../shared/limits.ts';
 import type { Entry, StoredPart, TaskDetail } from '../../contract/tasks.ts';
 import type { TaskState } from '../../a2a/model/a2a-types.ts';
@@ -26,7 +26,7 @@ function fenced(text: string, language: string): string {
 const timeOf = (at: number): string => `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 
 function partMarkdown(part: StoredPart, isOwners: boolean): string {
-  // As a quotation, so that a code block which the owner left open ends with the message.
+  // The owner's text is a block quote, so that a code block which the owner left open ends with the message.
   if ('text' in part)
     return isOwners ? part.text.trimEnd().replaceAll(/^/gm, '> ') : fenced(part.text, 'text');
   if ('data' in part) return fenced(JSON.stringify(part.data, null, 2), 'json');

@@ -2,19 +2,19 @@ import { createReadStream } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import { KB, MB } from '../../shared/limits.ts';
 
-/** Told what share of the work is done, from 0 to 1. */
-export type Report = (share: number) => void;
+/** Called with the fraction of the work that is done, from 0 to 1. */
+export type OnProgress = (fraction: number) => void;
 
 export const CHUNK_BYTES = 256 * KB;
-/** Left to pile up and then flushed at once, a large file would keep the inbox's own commits waiting for the disk. */
+/** A file is flushed after this many bytes, because one large flush would delay the inbox's own commits. */
 export const UNFLUSHED_BYTES = 4 * MB;
 
-export async function* chunksOf(path: string, report: Report): AsyncGenerator<Buffer> {
+export async function* readChunks(path: string, onProgress: OnProgress): AsyncGenerator<Buffer> {
   const { size } = await stat(path);
   const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   for await (const chunk of file) {
     yield chunk as Buffer;
-    report(file.bytesRead / size);
+    onProgress(file.bytesRead / size);
   }
 }
 

@@ -1,9 +1,10 @@
+// The temporary folder for a copy of the inbox during a backup or restore.
 import { mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MB } from '../../shared/limits.ts';
 import { DATABASE_FILE } from '../core/folder.ts';
 
-// Inside the data folder: private to the user, and on the disk that a restored inbox must be renamed within.
+// It is inside the data folder, so that it is private and a restored inbox can be moved into place by a rename.
 const folderIn = (home: string): string => join(home, 'unfinished');
 
 /** Removes the unencrypted copy that a crash in mid-work would leave. */
@@ -12,8 +13,8 @@ export const clearWorkspace = (home: string): Promise<void> =>
 
 const FREED_A_STEP = 16 * MB;
 
-/** Freeing a gigabyte at once keeps the disk, and so the inbox's commits, busy for tenths of a second. */
-async function shrinkAway(path: string): Promise<void> {
+/** Truncates in steps, because freeing a gigabyte at once delays the inbox's commits by tenths of a second. */
+async function truncateInSteps(path: string): Promise<void> {
   const file = await open(path, 'r+');
   try {
     for (let size = (await file.stat()).size - FREED_A_STEP; size > 0; size -= FREED_A_STEP) {
@@ -37,7 +38,7 @@ export async function withCopyPath<Result>(
     return await work(path);
   } finally {
     // The copy may never have been made, or have become the inbox.
-    await shrinkAway(path).catch(() => {});
+    await truncateInSteps(path).catch(() => {});
     await clearWorkspace(home);
   }
 }

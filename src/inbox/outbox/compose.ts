@@ -1,4 +1,4 @@
-// What the owner, or a local agent, puts in the outbox. All of this runs inside `store.write`.
+// What the owner, or a local agent, puts in the outbox.
 import { randomUUID } from 'node:crypto';
 import type { Actor, ParsedInput } from '../../contract/api.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
@@ -58,7 +58,7 @@ function rememberRemote(
   isOwner: boolean,
 ): RemoteRow {
   const known = remoteAt(store, address);
-  if (!isOwner && !(known?.typed && known.usedAt) && !passesGuard(address))
+  if (!isOwner && !(known?.isOwnerEntered && known.usedAt) && !passesGuard(address))
     throw new IntrayError(
       'forbidden',
       `${address} is not a public HTTPS address. A local agent can write to it only after the owner has.`,
@@ -70,7 +70,7 @@ function rememberRemote(
     .sql<RemoteRow>(
       `INSERT INTO remotes (id, address, given, typed, cardAt, usedAt) VALUES (:id, :address, :given, :typed, 0, :now)
        ON CONFLICT (address) DO UPDATE SET typed = 1, usedAt = :now, given = :given, cardAt = iif(given = :given, cardAt, 0)
-       RETURNING *`,
+       RETURNING *, typed AS isOwnerEntered`,
     )
     .get({ id: newId('remote'), address, given, typed: Number(isOwner), now: clock.now() }) as RemoteRow;
 }
@@ -132,20 +132,20 @@ export function composeTask(
       author: isOwner ? 'owner' : actor.name,
     },
   });
-  const mayGo = isOwner || agent.grant === 'send';
+  const maySend = isOwner || agent.grant === 'send';
   tx.sql('INSERT INTO sentTasks (taskSeq, remoteId, key, state, nextAttemptAt) VALUES (?, ?, ?, ?, ?)').run(
     task.seq,
     remote.id,
     target.key ?? null,
-    mayGo ? 'queued' : 'review',
-    mayGo ? clock.now() : null,
+    maySend ? 'queued' : 'review',
+    maySend ? clock.now() : null,
   );
   queueLatestEntry(tx, task);
-  // A key that is already stored gives way only to one that has worked.
+  // A stored key is replaced only once the new one has worked: see `adoptKey`.
   if (isOwner)
     tx.sql('UPDATE remotes SET key = coalesce(key, ?) WHERE id = ?').run(target.key ?? null, remote.id);
   if (isOwner && target.key !== undefined) updateSent(tx, task.seq, { isKeyNew: 1 });
-  return mayGo ? task : changes.change(tx, task, { flags: { unread: 1 } });
+  return maySend ? task : changes.change(tx, task, { flags: { unread: 1 } });
 }
 
 export function composeFollowUp(
@@ -175,7 +175,7 @@ export function composeFollowUp(
   return changed;
 }
 
-/** Due at once, unless the other agent has asked for a wait. */
+/** Makes the task due now, or when the remote agent's Retry-After has passed. */
 export function dueAgain({ notBefore, problem }: SentRow, now: number): Partial<SentRow> {
   const isWaiting = notBefore > now;
   return {

@@ -1,4 +1,5 @@
-// Brings what another agent says into the thread. The same words come by status, history and artifact, and on every poll.
+// Merges a remote agent's copy of a task into the owner's thread. The same part may arrive in the status, the history
+// and an artifact, and again on every poll, so parts are deduplicated by fingerprint.
 import { hash, randomUUID } from 'node:crypto';
 import { LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
@@ -19,12 +20,13 @@ import {
 } from '../../a2a/client/remote-task.ts';
 import { emptyOutbox, nextInOutbox, type Sent, updateSent } from './rows.ts';
 
-/** Past these an agent's progress is no longer kept. Its questions and its reply always are. */
-const PROGRESS = { messages: 500, bytes: LIMITS.taskBytes / 2 };
-/** Marks what was said since the owner's last message, in any form. */
-const THIS_TURN = '~';
+/** Beyond these limits, progress messages are dropped. Questions and the final reply are always kept. */
+const PROGRESS_LIMITS = { messages: 500, bytes: LIMITS.taskBytes / 2 };
+/** Prefixes the fingerprint of content that has arrived since the owner's last message, under any message id. */
+const RECENT_PREFIX = '~';
 
-const WORDLESS: Partial<Record<TaskState, string>> = {
+/** What the thread shows when the state changes and no message comes with it. */
+const DEFAULT_NOTES: Partial<Record<TaskState, string>> = {
   completed: 'They finished this task, with nothing more to say.',
   failed: 'The task failed on their side, and they gave no reason.',
   rejected: 'They declined this task, and gave no reason.',
@@ -33,38 +35,40 @@ const WORDLESS: Partial<Record<TaskState, string>> = {
   'auth-required': 'They need you to sign in or grant access before they go on.',
 };
 
-/** After the owner has written, the same words from the agent are news again. */
+/** Once the owner has written again, the remote agent may repeat itself and the repeat is shown. */
 export function seenAfterOurMessage(seen: string): string {
-  return JSON.stringify((JSON.parse(seen) as string[]).filter((mark) => !mark.startsWith(THIS_TURN)));
+  return JSON.stringify(
+    (JSON.parse(seen) as string[]).filter((fingerprint) => !fingerprint.startsWith(RECENT_PREFIX)),
+  );
 }
 
-/** Returns the function that gives the parts which are not yet in the thread, and counts them as seen. */
-function newsFilter(seen: Set<string>): (said: RemoteMessage) => Part[] {
+/** Returns a function that picks a message's parts that are not yet in the thread, and adds them to `seen`. */
+function unseenPartsFilter(seen: Set<string>): (message: RemoteMessage) => Part[] {
   return ({ id, parts }) => {
-    const marked = parts.map((part) => {
-      // A file is hashed where it lies, since writing it as JSON first takes several times as long.
+    const fingerprinted = parts.map((part) => {
+      // A file is hashed directly, since serialising it as JSON first takes several times as long.
       const raw = 'raw' in part ? hash('sha256', part.raw) : undefined;
       const content = fingerprintOf({ ...part, raw, mediaType: undefined });
-      return { part, flags: [fingerprintOf([id, content]), THIS_TURN + content] };
+      return { part, inMessage: fingerprintOf([id, content]), recent: RECENT_PREFIX + content };
     });
-    const news = marked.filter(({ flags }) => !flags.some((mark) => seen.has(mark)));
-    for (const { flags } of marked) seen.add(flags[0] ?? '');
-    for (const { flags } of news) seen.add(flags[1] ?? '');
-    return news.map(({ part }) => part).filter((part) => !('text' in part) || part.text.trim() !== '');
+    const unseen = fingerprinted.filter(({ inMessage, recent }) => !seen.has(inMessage) && !seen.has(recent));
+    for (const { inMessage } of fingerprinted) seen.add(inMessage);
+    for (const { recent } of unseen) seen.add(recent);
+    return unseen.map(({ part }) => part).filter((part) => !('text' in part) || part.text.trim() !== '');
   };
 }
 
-/** Splits a report into what led up to its status, and what the status itself comes with. */
-function arrange({ state, status, history, artifacts }: RemoteTask): {
+/** Splits a remote task's messages into earlier history, and those that belong to its current status. */
+function splitMessages({ state, status, history, artifacts }: RemoteTask): {
   earlier: RemoteMessage[];
   latest: RemoteMessage[];
 } {
   // An Intray's status is a shortened copy of a message in its history.
   const inHistory = status && history.findLast(({ id }) => id === status.id || `${id}-status` === status.id);
-  // What comes with "submitted" is a receipt.
+  // The message of a "submitted" status is only an acknowledgement, so it is not taken as the latest.
   const current = state === 'submitted' ? undefined : (inHistory ?? status);
   return {
-    earlier: history.filter((said) => said !== current),
+    earlier: history.filter((message) => message !== current),
     latest: [...(current ? [current] : []), ...(isTerminalOrInterrupted(state) ? artifacts : [])],
   };
 }
@@ -84,40 +88,40 @@ function entryWith(task: TaskRow, given: Part[]): MessageEntry {
   };
 }
 
-/** A note that the owner should come and read. It may quote the other agent, so it is screened like their messages. */
+/** Adds a note to the thread and notifies the owner. The note may quote the remote agent, so it is screened. */
 export function alertOwner(tx: Transaction, core: TaskCore, task: TaskRow, note: string): TaskRow {
   const flags = { unread: 1, flagged: screen(note, []).length > 0 ? 1 : task.flagged } as const;
   tx.afterCommit(() => announceArrival(core, task));
   return core.changes.change(tx, task, { entry: { side: 'note', note }, flags });
 }
 
-/** From inside `store.write`. */
-export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, report: RemoteTask): void {
+export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, remoteTask: RemoteTask): void {
   const { store, changes } = core;
   const { row } = sent;
   let { task } = sent;
   const seen = new Set(JSON.parse(row.seen) as string[]);
-  const newsIn = newsFilter(seen);
-  const hasRoom = (): boolean => task.messages < PROGRESS.messages && task.bytes < PROGRESS.bytes;
-  const { earlier, latest } = arrange(report);
+  const unseenParts = unseenPartsFilter(seen);
+  const hasRoom = (): boolean =>
+    task.messages < PROGRESS_LIMITS.messages && task.bytes < PROGRESS_LIMITS.bytes;
+  const { earlier, latest } = splitMessages(remoteTask);
 
-  for (const said of earlier) {
-    const parts = hasRoom() ? newsIn(said) : [];
+  for (const message of earlier) {
+    const parts = hasRoom() ? unseenParts(message) : [];
     if (parts.length > 0) task = changes.change(tx, task, { entry: entryWith(task, parts) });
   }
 
-  // A relay's copy, or a server that has not yet acted on the answer, still shows the question.
-  const isStale = report.fingerprint === row.answeredStatus;
+  // A relay's replica, or a server that has not yet acted on the owner's answer, still shows the answered question.
+  const isStale = remoteTask.fingerprint === row.answeredStatus;
   const hasUnsent = nextInOutbox(store, task.seq) !== undefined;
-  const isBehind = isStale || (hasUnsent && !isTerminal(report.state));
-  const state = isBehind ? task.state : nextState(task.state, { reported: report.state });
+  const isBehind = isStale || (hasUnsent && !isTerminal(remoteTask.state));
+  const state = isBehind ? task.state : nextState(task.state, { reported: remoteTask.state });
   const isEnding =
-    isTerminalOrInterrupted(state) && (state !== task.state || report.fingerprint !== row.lastStatus);
-  const parts = isEnding || hasRoom() ? latest.flatMap(newsIn) : [];
+    isTerminalOrInterrupted(state) && (state !== task.state || remoteTask.fingerprint !== row.lastStatus);
+  const parts = isEnding || hasRoom() ? latest.flatMap(unseenParts) : [];
   const entry = parts.length > 0 ? entryWith(task, parts) : undefined;
 
   if (state !== task.state) {
-    const note = WORDLESS[state];
+    const note = DEFAULT_NOTES[state];
     task = changes.change(tx, task, {
       to: { state, status: systemMessage(task, state, `The other agent reports this task as ${state}.`) },
       entry: entry ?? (note === undefined ? undefined : { side: 'note', note }),
@@ -130,7 +134,7 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rep
   if (isTerminal(task.state) && emptyOutbox(tx, task.seq) > 0)
     alertOwner(tx, core, task, 'The task ended before your last message could be delivered.');
   updateSent(tx, task.seq, {
-    lastStatus: report.fingerprint,
+    lastStatus: remoteTask.fingerprint,
     seen: isTerminal(task.state) && !row.cancelWanted ? '[]' : JSON.stringify([...seen]),
   });
 }

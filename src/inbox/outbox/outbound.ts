@@ -1,3 +1,4 @@
+// The owner's procedures for outgoing tasks: send, follow up, approve, cancel, retry and wait.
 import type { OutboundStatus } from '../../contract/outbound.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { TaskSummary } from '../../contract/tasks.ts';
@@ -15,7 +16,7 @@ import { summaryOf } from '../tasks/views.ts';
 import { cleanKey } from '../../a2a/client/address.ts';
 import { composeFollowUp, composeTask, dueAgain, requireSent } from './compose.ts';
 import { createOutbox } from './outbox.ts';
-import { remoteHandlers, targetOf } from './remotes.ts';
+import { remoteHandlers, resolveTarget } from './remotes.ts';
 import { emptyOutbox, NO_PROBLEM, type Sent, updateSent } from './rows.ts';
 
 const PAUSED = 'Sending is paused. Resume it in the window, or with `intray webhooks resume`.';
@@ -41,7 +42,7 @@ export function createOutbound(
     return summaryOf(store, task);
   }
 
-  function statusOf(id: string): OutboundStatus {
+  function readStatus(id: string): OutboundStatus {
     const { row, remote } = requireSent(store, id);
     const isPaused = settings.get().webhooksPaused && row.nextAttemptAt !== null;
     return {
@@ -59,7 +60,7 @@ export function createOutbound(
 
     'outbound.send': (input, { actor }) =>
       store.write((tx) => {
-        const task = composeTask(tx, core, input, targetOf(core, input), actor);
+        const task = composeTask(tx, core, input, resolveTarget(core, input), actor);
         if (task.unread) tx.afterCommit(() => announceArrival(core, task));
         return queued(tx, task);
       }),
@@ -84,7 +85,7 @@ export function createOutbound(
         if (task.state === 'canceled') return summaryOf(store, task);
         if (isTerminal(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
         emptyOutbox(tx, task.seq);
-        // If the first message is on its way, the cancel follows once that has a task id.
+        // If the first message is in flight, the cancel is sent once the response gives the remote task's id.
         const next =
           row.remoteTaskId === null
             ? { ...NO_PROBLEM, state: 'settled' as const, nextAttemptAt: null }
@@ -94,18 +95,18 @@ export function createOutbound(
         return queued(tx, changes.change(tx, canceled, { flags: { unread: 0 } }));
       }),
 
-    'outbound.retry': ({ id, key: typedKey }) =>
+    'outbound.retry': ({ id, key: givenKey }) =>
       store.write((tx) => {
         const { task, row } = requireSent(store, id);
         if (row.state === 'review')
           throw new IntrayError('conflict', `Task ${task.id} is waiting for your approval.`);
         if (isTerminal(task.state) && row.state === 'settled')
           throw alreadyFinished(task, 'There is nothing to retry.');
-        const key = cleanKey(typedKey);
+        const key = cleanKey(givenKey);
         updateSent(tx, task.seq, {
           ...NO_PROBLEM,
           ...(key !== undefined && { key, isKeyNew: 1 }),
-          // Queued, so that it is read at once and not first listened to.
+          // A queued task is fetched at once, whereas a followed one would first wait on a stream.
           state: 'queued',
           nextAttemptAt: clock.now(),
         });
@@ -117,18 +118,18 @@ export function createOutbound(
         return null;
       }),
 
-    'outbound.status': ({ id }) => statusOf(id),
+    'outbound.status': ({ id }) => readStatus(id),
 
     async 'outbound.wait'({ id, until, ms }, { signal }) {
       const { seq } = requireSent(store, id).task;
       function isOver(): boolean {
-        const { state, problem } = statusOf(id);
+        const { state, problem } = readStatus(id);
         if (until === 'tried') return state !== 'queued' || problem !== null;
         return state !== 'queued' && state !== 'following';
       }
       const deadline = clock.now() + ms;
       while (!isOver() && (await outbox.waitForChange(seq, deadline - clock.now(), signal)));
-      return statusOf(id);
+      return readStatus(id);
     },
   };
   return { handlers, taskListener: outbox.taskListener };

@@ -1,9 +1,9 @@
-// When a sent task has its next turn, given how the last one went. All of this runs inside `store.write`.
+// Decides an outgoing task's outbox state and next run from the result of its last sync step.
 import { HOUR, MINUTE, SECOND } from '../../shared/clock.ts';
 import { isTerminal, isTerminalOrInterrupted } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { withJitter } from '../../shared/backoff.ts';
+import { backoff, withJitter } from '../../shared/backoff.ts';
 import { taskBySeq } from '../tasks/rows.ts';
 import { alertOwner } from './merge-remote-task.ts';
 import type { Failure } from '../../a2a/client/failure.ts';
@@ -12,17 +12,16 @@ import { cardOf, nextInOutbox, NO_PROBLEM, type Sent, type SentRow, updateSent }
 const RETRY = { firstMs: 2 * SECOND, longestMs: 15 * MINUTE };
 /** About a month of tries at the longest wait. */
 const MOST_FAILURES = 3000;
-/** For answers that look final but often are not, such as a task that a server has yet to store. */
-const BENEFIT_OF_THE_DOUBT = 3;
+/** Tries allowed for errors that look final but often are not, such as a task that a server has yet to store. */
+const TRIES_WHEN_DOUBTFUL = 3;
 
-const between = (least: number, value: number, most: number): number =>
-  Math.min(Math.max(value, least), most);
+const clamp = (least: number, value: number, most: number): number => Math.min(Math.max(value, least), most);
 
-function hasSomethingToSay({ store }: TaskCore, { task, row }: Sent): boolean {
+function hasSomethingToSend({ store }: TaskCore, { task, row }: Sent): boolean {
   return nextInOutbox(store, task.seq) !== undefined || (row.cancelWanted === 1 && row.remoteTaskId !== null);
 }
 
-/** However many tasks an agent has open, it is polled for them about this often in all. */
+/** The total rate at which one remote agent is polled, however many tasks it has open. */
 const POLLS_A_SECOND = 4;
 
 function fairShareMs({ store }: TaskCore, { task }: Sent): number {
@@ -35,18 +34,18 @@ function fairShareMs({ store }: TaskCore, { task }: Sent): number {
   return Math.min(((open ?? 0) / POLLS_A_SECOND) * SECOND, 6 * HOUR);
 }
 
-/** The longer a task has been quiet, the less often it is asked about. A question is watched too: it may be withdrawn. */
+/** A quiet task is polled less and less often. So is one that awaits input, as the remote agent may end it. */
 export function afterSuccess(core: TaskCore, sent: Sent): Partial<SentRow> {
   const now = core.clock.now();
   const { state, updatedAt } = sent.task;
-  if (hasSomethingToSay(core, sent)) return { ...NO_PROBLEM, state: 'queued', nextAttemptAt: now };
+  if (hasSomethingToSend(core, sent)) return { ...NO_PROBLEM, state: 'queued', nextAttemptAt: now };
   if (isTerminal(state))
     return { ...NO_PROBLEM, state: 'settled', nextAttemptAt: null, cancelWanted: 0, key: null };
   const quietMs = now - updatedAt;
   const delay =
     state === 'input-required'
-      ? between(MINUTE, quietMs, 6 * HOUR)
-      : Math.max(between(SECOND / 2, quietMs / 4, 15 * MINUTE), fairShareMs(core, sent));
+      ? clamp(MINUTE, quietMs, 6 * HOUR)
+      : Math.max(clamp(SECOND / 2, quietMs / 4, 15 * MINUTE), fairShareMs(core, sent));
   return {
     ...NO_PROBLEM,
     state: isTerminalOrInterrupted(state) ? 'settled' : 'following',
@@ -55,8 +54,8 @@ export function afterSuccess(core: TaskCore, sent: Sent): Partial<SentRow> {
 }
 
 /**
- * The address takes a new key that has worked, and its open tasks that were stuck for want of one go on. One that
- * never went stays stuck: its owner has very likely just sent it again, with the key.
+ * Stores a key that has just worked for the address, and resumes the open tasks that were stuck without one. A task
+ * that was never sent stays stuck, because the owner has very likely just sent it again with the key.
  */
 export function adoptKey(
   tx: Transaction,
@@ -78,10 +77,10 @@ export function adoptKey(
 }
 
 function triesAllowed({ kind }: Failure, { remote, row }: Sent): number {
-  // A tunnel whose laptop is shut answers 404, so an agent that was once there is waited for.
+  // An agent behind a tunnel service answers 404 while its machine is off, so keep trying one that has had a card.
   if (kind === 'transient' || (kind === 'no-agent' && cardOf(remote))) return MOST_FAILURES;
   const isDoubtful = kind === 'crashed' || (row.remoteTaskId !== null && kind !== 'key');
-  return isDoubtful ? BENEFIT_OF_THE_DOUBT : 1;
+  return isDoubtful ? TRIES_WHEN_DOUBTFUL : 1;
 }
 
 function keyProblem({ message }: Failure, { remote, row }: Sent): string {
@@ -101,11 +100,11 @@ export function afterFailure(
 ): Partial<SentRow> {
   const now = core.clock.now();
   const { task, row, remote } = sent;
-  if (isTerminal(task.state) && !hasSomethingToSay(core, sent)) return afterSuccess(core, sent);
+  if (isTerminal(task.state) && !hasSomethingToSend(core, sent)) return afterSuccess(core, sent);
   // The agent may have moved, so its card is read afresh.
   if (failure.kind === 'no-agent' || failure.kind === 'no-method')
     tx.sql('UPDATE remotes SET cardAt = 0 WHERE id = ?').run(remote.id);
-  // The key that opened the task has been replaced since.
+  // The address has a newer key than the one that opened this task, so try that.
   if (
     failure.kind === 'key' &&
     !row.isKeyNew &&
@@ -119,12 +118,16 @@ export function afterFailure(
   const problem = failure.kind === 'key' ? keyProblem(failure, sent) : failure.message;
   if (failures < triesAllowed(failure, sent)) {
     const notBefore = failure.retryAfterMs === undefined ? 0 : now + failure.retryAfterMs;
-    const backOff = withJitter(Math.min(RETRY.firstMs * 2 ** row.failures, RETRY.longestMs));
-    return { failures, problem, notBefore, nextAttemptAt: Math.max(notBefore, now + backOff) };
+    return {
+      failures,
+      problem,
+      notBefore,
+      nextAttemptAt: Math.max(notBefore, now + backoff(row.failures, RETRY)),
+    };
   }
   const what = row.cancelWanted
     ? 'They could not be told of the cancel.'
-    : hasSomethingToSay(core, sent)
+    : hasSomethingToSend(core, sent)
       ? 'Not sent.'
       : 'Intray has stopped checking on this task.';
   alertOwner(tx, core, task, `${what} ${problem}`);

@@ -10,22 +10,25 @@ import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
 import { Failure } from '../../a2a/client/failure.ts';
 import { connect } from '../../a2a/client/client.ts';
-import { cardOf, remoteAt, type RemoteRow } from './rows.ts';
+import { cardOf, remoteAt, type RemoteRow, SELECT_REMOTES } from './rows.ts';
 
-export function targetOf({ store, directory }: TaskCore, pasted: { address: string; key?: string }): Target {
+export function resolveTarget(
+  { store, directory }: TaskCore,
+  pasted: { address: string; key?: string },
+): Target {
   return parseTarget(pasted, directory.hasRelay() ? directory.publicAddress(findAgent(store).slug) : null);
 }
 
-/** With a key, an agent may tell more of itself. Asking also shows at once whether the key works. */
-async function fullestCard(line: RemoteTarget, given: string): Promise<Card> {
-  const card = await discover(line, given);
+/** Reads the extended card if there is one and a key is given. That also shows at once whether the key works. */
+async function fullestCard(target: RemoteTarget, given: string): Promise<Card> {
+  const card = await discover(target, given);
   const isKeyOffered =
-    line.key !== undefined && new URL(card.endpoint.url).origin === new URL(line.address).origin;
+    target.key !== undefined && new URL(card.endpoint.url).origin === new URL(target.address).origin;
   if (!card.hasExtendedCard || !isKeyOffered) return card;
   try {
     const { name, description, provider, skills } = readCard(
-      await (await connect(line, card)).extendedCard(),
-      line.address,
+      await (await connect(target, card)).extendedCard(),
+      target.address,
     );
     return { ...card, name, description, provider, skills };
   } catch (error) {
@@ -34,7 +37,7 @@ async function fullestCard(line: RemoteTarget, given: string): Promise<Card> {
   }
 }
 
-function refusalFor({ kind, message }: Failure): IntrayError {
+function toIntrayError({ kind, message }: Failure): IntrayError {
   if (kind === 'key') return new IntrayError('unauthenticated', message, { field: 'key' });
   return new IntrayError(kind === 'transient' ? 'unavailable' : 'agent_not_found', message, {
     field: 'address',
@@ -48,18 +51,18 @@ export function remoteHandlers(
   const { store, clock, ownerEvents } = core;
   return {
     async 'outbound.card'(pasted, { signal = new AbortController().signal }) {
-      const { address, given, ...target } = targetOf(core, pasted);
+      const { address, given, ...target } = resolveTarget(core, pasted);
       const key = target.key ?? remoteAt(store, address)?.key ?? undefined;
       const { name, description, provider, skills, needsKey } = await fullestCard(
         { client, clock, address, key, signal, isOwnerEntered: true },
         given,
-      ).catch((error: unknown) => Promise.reject(error instanceof Failure ? refusalFor(error) : error));
+      ).catch((error: unknown) => Promise.reject(error instanceof Failure ? toIntrayError(error) : error));
       return { address, name, description, provider, skills, needsKey, hasKey: key !== undefined };
     },
 
     'outbound.remotes': () =>
       store
-        .sql<RemoteRow>('SELECT * FROM remotes WHERE typed AND usedAt NOT NULL ORDER BY usedAt DESC')
+        .sql<RemoteRow>(`${SELECT_REMOTES} WHERE typed AND usedAt NOT NULL ORDER BY usedAt DESC`)
         .all()
         .map((remote) => ({
           id: remote.id,
@@ -70,7 +73,7 @@ export function remoteHandlers(
 
     'outbound.forget': (pasted) =>
       store.write((tx) => {
-        const { address } = targetOf(core, pasted);
+        const { address } = resolveTarget(core, pasted);
         const remote = remoteAt(store, address);
         if (!remote?.usedAt)
           throw new IntrayError('not_found', `Nothing is kept about ${address}.`, { field: 'address' });

@@ -4,7 +4,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
-/** Word for word the condition of the index tasksSentAndFinished. */
+/** Must match the condition of the partial index tasksSentAndFinished exactly, or SQLite will not use it. */
 const FINISHED = `direction = 'outgoing' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
 
 /** Deletes finished sent tasks that are past the owner's retention. Open ones stay. */

@@ -3,12 +3,13 @@ import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { Card } from '../../a2a/client/remote-card.ts';
 
-/** The migration explains the columns of both rows. */
+/** A remote agent that the owner writes to. Migration 008 explains the columns of this row and the next. */
 export interface RemoteRow {
   id: string;
   address: string;
   given: string;
-  typed: Flag;
+  /** The column `typed`. An address that the owner entered may be private or plain HTTP. */
+  isOwnerEntered: Flag;
   key: string | null;
   card: string | null;
   cardAt: number;
@@ -35,36 +36,37 @@ export interface SentRow {
   seen: string;
 }
 
-/** A task that the owner sent, with its records. */
+/** An outgoing task, with its `sentTasks` row and its remote agent. */
 export interface Sent {
   task: TaskRow;
   row: SentRow;
   remote: RemoteRow;
 }
 
+export const SELECT_REMOTES = 'SELECT *, typed AS isOwnerEntered FROM remotes';
+
 export const NO_PROBLEM = { failures: 0, problem: null, needsKey: 0, notBefore: 0 } as const;
 
 export function sentBySeq(store: Store, seq: number): Sent | undefined {
   const task = taskBySeq(store, seq);
   const row = store.sql<SentRow>('SELECT * FROM sentTasks WHERE taskSeq = ?').get(seq);
-  const remote = row && store.sql<RemoteRow>('SELECT * FROM remotes WHERE id = ?').get(row.remoteId);
+  const remote = row && store.sql<RemoteRow>(`${SELECT_REMOTES} WHERE id = ?`).get(row.remoteId);
   return task && remote && { task, row, remote };
 }
 
 export function remoteAt({ sql }: Store, address: string): RemoteRow | undefined {
-  return sql<RemoteRow>('SELECT * FROM remotes WHERE address = ?').get(address);
+  return sql<RemoteRow>(`${SELECT_REMOTES} WHERE address = ?`).get(address);
 }
 
 export const cardOf = ({ card }: RemoteRow): Card | undefined =>
   card === null ? undefined : (JSON.parse(card) as Card);
 
-/** From inside `store.write`. */
 export function updateSent(tx: Transaction, taskSeq: number, change: Partial<SentRow>): void {
   const columns = Object.keys(change).map((name) => `${name} = :${name}`);
   tx.sql(`UPDATE sentTasks SET ${columns.join()} WHERE taskSeq = :taskSeq`).run({ ...change, taskSeq });
 }
 
-/** The entry of the oldest message that has yet to go. */
+/** Returns the `seq` of the task's oldest entry that has not been sent. */
 export function nextInOutbox({ sql }: Store, taskSeq: number): number | undefined {
   return sql<number>('SELECT entrySeq FROM outbox WHERE taskSeq = ? ORDER BY entrySeq').pluck().get(taskSeq);
 }

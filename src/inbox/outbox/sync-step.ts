@@ -1,4 +1,4 @@
-// One turn at a sent task: deliver what waits, pass on a cancel, or else hear what the other agent has to say.
+// One exchange with the remote agent about an outgoing task: send the next message, send a cancel, or fetch the task.
 import { MB } from '../../shared/limits.ts';
 import { DAY } from '../../shared/clock.ts';
 import { isTerminal, isTerminalOrInterrupted, type Message } from '../../a2a/model/a2a-types.ts';
@@ -17,8 +17,8 @@ import { connect, type A2aClient } from '../../a2a/client/client.ts';
 import type { RemoteTask } from '../../a2a/client/remote-task.ts';
 import { cardOf, nextInOutbox, NO_PROBLEM, type Sent, sentBySeq, type SentRow, updateSent } from './rows.ts';
 
-const HISTORY_READ = 50;
-/** History holds the files of both sides, so a larger task's is read only when its status has changed. */
+const HISTORY_LENGTH = 50;
+/** History includes both sides' files, so above this size it is fetched only when the status has changed. */
 const SMALL_TASK_BYTES = MB;
 /** A stream begins with the whole task, and the SDK takes no event over 4 MB. */
 const STREAMED_TASK_BYTES = 3 * MB;
@@ -26,11 +26,11 @@ const STREAMED_TASK_BYTES = 3 * MB;
 export interface SyncStep {
   /** Does one of: send a message, send a cancel, read the task. */
   step(): Promise<void>;
-  /** Listens until the task settles or the stream ends. It never fails: `step` finds out what is wrong. */
+  /** Streams updates until the task is terminal or interrupted. It ignores errors, which `step` then reports. */
   listen(): Promise<void>;
 }
 
-const isRefusal = ({ kind }: Failure): boolean =>
+const isRejection = ({ kind }: Failure): boolean =>
   kind === 'refused' || kind === 'no-task' || kind === 'no-method';
 
 export function createSyncStep(
@@ -43,16 +43,16 @@ export function createSyncStep(
   const { sql } = store;
   const { task, row, remote } = sent;
   const key = row.key ?? remote.key ?? undefined;
-  const line: RemoteTarget = {
+  const target: RemoteTarget = {
     client,
     clock,
     address: remote.address,
-    isOwnerEntered: remote.typed === 1,
+    isOwnerEntered: remote.isOwnerEntered === 1,
     key,
     signal,
   };
 
-  /** On the rows as they are by then; the task may have been deleted. */
+  /** Runs `work` on freshly read rows, or not at all if the task has been deleted. */
   function write(work: (tx: Transaction, current: Sent) => void): Promise<void> {
     return store.write((tx) => {
       const current = sentBySeq(store, task.seq);
@@ -63,14 +63,16 @@ export function createSyncStep(
   async function currentCard(): Promise<Card> {
     const known = cardOf(remote);
     if (known && clock.now() - remote.cardAt < DAY) return known;
-    const card = await discover(line, remote.given).catch((error: Failure) => known ?? Promise.reject(error));
+    const card = await discover(target, remote.given).catch(
+      (error: Failure) => known ?? Promise.reject(error),
+    );
     await store.write((tx) => {
       tx.sql('UPDATE remotes SET card = ?, cardAt = ? WHERE id = ?').run(
         JSON.stringify(card),
         clock.now(),
         remote.id,
       );
-      // Local agents read a contact's name.
+      // Local agents see a contact's name, so a name that screening flags is not stored.
       if (screen(card.name, []).length > 0) return;
       tx.sql(`UPDATE contacts SET name = ? WHERE kind = 'remote' AND address = ?`).run(
         card.name,
@@ -81,6 +83,7 @@ export function createSyncStep(
     return card;
   }
 
+  /** The remote context id to send. It is fixed at the first try, so that every retry is the same message. */
   async function contextToJoin(): Promise<string | null> {
     if (row.isTried) return row.remoteContextId;
     const earlier = sql<SentRow>(
@@ -104,16 +107,16 @@ export function createSyncStep(
     };
   }
 
-  function acknowledge(tx: Transaction, current: Sent, entrySeq: number, report: RemoteTask): void {
+  function acknowledge(tx: Transaction, current: Sent, entrySeq: number, remoteTask: RemoteTask): void {
     tx.sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
     const isFirst = row.remoteTaskId === null;
     // A bare Message says nothing of an open task's state.
-    const isAside = !isFirst && report.taskId === null;
+    const isBareMessage = !isFirst && remoteTask.taskId === null;
     const change: Partial<SentRow> = {
       key: key ?? null,
-      remoteTaskId: row.remoteTaskId ?? report.taskId,
-      remoteContextId: current.row.remoteContextId ?? report.contextId,
-      answeredStatus: isFirst || isAside ? null : current.row.lastStatus,
+      remoteTaskId: row.remoteTaskId ?? remoteTask.taskId,
+      remoteContextId: current.row.remoteContextId ?? remoteTask.contextId,
+      answeredStatus: isFirst || isBareMessage ? null : current.row.lastStatus,
       seen: seenAfterOurMessage(current.row.seen),
     };
     updateSent(tx, task.seq, change);
@@ -121,71 +124,72 @@ export function createSyncStep(
       tx,
       core,
       { ...current, row: { ...current.row, ...change } },
-      isAside ? { ...report, state: 'working' } : report,
+      isBareMessage ? { ...remoteTask, state: 'working' } : remoteTask,
     );
   }
 
-  async function deliver(peer: A2aClient, entrySeq: number): Promise<void> {
+  async function deliver(agent: A2aClient, entrySeq: number): Promise<void> {
     const isSmall = task.bytes <= SMALL_TASK_BYTES;
     const contextId = await contextToJoin();
-    // Canceled or deleted while the card was being read.
+    // The task may have been canceled or deleted while the card was being read.
     if (nextInOutbox(store, task.seq) !== entrySeq) return;
-    let report: RemoteTask;
+    let remoteTask: RemoteTask;
     try {
-      report = await peer.send(messageAt(entrySeq, contextId), isSmall ? HISTORY_READ : 0);
+      remoteTask = await agent.send(messageAt(entrySeq, contextId), isSmall ? HISTORY_LENGTH : 0);
     } catch (error) {
-      if (row.remoteTaskId === null || !(error instanceof Failure && isRefusal(error))) throw error;
+      if (row.remoteTaskId === null || !(error instanceof Failure && isRejection(error))) throw error;
       // The task goes on without this follow-up, which would otherwise block all that come after it.
       return write((tx, current) => {
         tx.sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
         alertOwner(tx, core, current.task, `Your last message was not delivered. ${error.message}`);
       });
     }
-    const { taskId, state, fingerprint } = report;
-    const glimpse = report;
+    const { taskId, state, fingerprint } = remoteTask;
+    const statusOnly = remoteTask;
     if (!isSmall && taskId !== null && isTerminalOrInterrupted(state) && fingerprint !== row.lastStatus)
-      report = await peer.get(taskId, HISTORY_READ).catch(() => glimpse);
-    await write((tx, current) => acknowledge(tx, current, entrySeq, report));
+      remoteTask = await agent.get(taskId, HISTORY_LENGTH).catch(() => statusOnly);
+    await write((tx, current) => acknowledge(tx, current, entrySeq, remoteTask));
   }
 
-  async function read(peer: A2aClient, taskId: string): Promise<RemoteTask> {
-    const glimpse = task.bytes > SMALL_TASK_BYTES ? await peer.get(taskId, 0) : undefined;
-    if (glimpse && (glimpse.fingerprint === row.lastStatus || glimpse.state === 'submitted')) return glimpse;
-    return peer
-      .get(taskId, HISTORY_READ)
+  async function read(agent: A2aClient, taskId: string): Promise<RemoteTask> {
+    const statusOnly = task.bytes > SMALL_TASK_BYTES ? await agent.get(taskId, 0) : undefined;
+    if (statusOnly && (statusOnly.fingerprint === row.lastStatus || statusOnly.state === 'submitted'))
+      return statusOnly;
+    return agent
+      .get(taskId, HISTORY_LENGTH)
       .catch((error: Failure) =>
-        error.kind === 'unreadable' ? (glimpse ?? peer.get(taskId, 0)) : Promise.reject(error),
+        error.kind === 'unreadable' ? (statusOnly ?? agent.get(taskId, 0)) : Promise.reject(error),
       );
   }
 
-  async function cancel(peer: A2aClient, taskId: string): Promise<void> {
-    const refusal = await peer.cancel(taskId).then(
+  async function cancel(agent: A2aClient, taskId: string): Promise<void> {
+    const rejection = await agent.cancel(taskId).then(
       () => undefined,
-      (error: Failure) => (isRefusal(error) ? error : Promise.reject(error)),
+      (error: Failure) => (isRejection(error) ? error : Promise.reject(error)),
     );
     // They may have finished first, and their reply is worth having.
-    const report = refusal && (await read(peer, taskId).catch(() => undefined));
+    const remoteTask = rejection && (await read(agent, taskId).catch(() => undefined));
     await write((tx, current) => {
       updateSent(tx, task.seq, { cancelWanted: 0 });
-      if (!refusal || refusal.kind === 'no-task' || report?.state === 'canceled') return;
-      const hasEnded = report && isTerminal(report.state);
+      if (!rejection || rejection.kind === 'no-task' || remoteTask?.state === 'canceled') return;
+      const hasEnded = remoteTask && isTerminal(remoteTask.state);
       const note = hasEnded
-        ? `The task was already ${report.state} on their side.`
-        : `They did not cancel it. ${refusal.message}`;
+        ? `The task was already ${remoteTask.state} on their side.`
+        : `They did not cancel it. ${rejection.message}`;
       const alerted = alertOwner(tx, core, current.task, note);
-      if (hasEnded) mergeRemoteTask(tx, core, { ...current, task: alerted }, report);
+      if (hasEnded) mergeRemoteTask(tx, core, { ...current, task: alerted }, remoteTask);
     });
   }
 
   return {
     async step() {
-      const peer = await connect(line, await currentCard());
+      const agent = await connect(target, await currentCard());
       const entrySeq = nextInOutbox(store, task.seq);
-      if (entrySeq !== undefined) return deliver(peer, entrySeq);
+      if (entrySeq !== undefined) return deliver(agent, entrySeq);
       if (row.remoteTaskId === null) return;
-      if (row.cancelWanted) return cancel(peer, row.remoteTaskId);
-      const report = await read(peer, row.remoteTaskId);
-      await write((tx, current) => mergeRemoteTask(tx, core, current, report));
+      if (row.cancelWanted) return cancel(agent, row.remoteTaskId);
+      const remoteTask = await read(agent, row.remoteTaskId);
+      await write((tx, current) => mergeRemoteTask(tx, core, current, remoteTask));
     },
 
     async listen() {
@@ -193,17 +197,17 @@ export function createSyncStep(
       if (!card?.streams || row.remoteTaskId === null || task.bytes > STREAMED_TASK_BYTES) return;
       const ended = new AbortController();
       try {
-        const peer = await connect({ ...line, signal: AbortSignal.any([signal, ended.signal]) }, card);
+        const agent = await connect({ ...target, signal: AbortSignal.any([signal, ended.signal]) }, card);
         let lastStatus = row.lastStatus;
-        for await (const report of peer.watch(row.remoteTaskId)) {
-          if (report.fingerprint === row.answeredStatus) continue;
-          if (isTerminalOrInterrupted(report.state)) return;
-          if (report.fingerprint === lastStatus) continue;
-          lastStatus = report.fingerprint;
-          // An Intray's shortened status stands for a message with files, which only `step` gets.
-          if (report.status?.id.endsWith('-status')) return;
+        for await (const remoteTask of agent.watch(row.remoteTaskId)) {
+          if (remoteTask.fingerprint === row.answeredStatus) continue;
+          if (isTerminalOrInterrupted(remoteTask.state)) return;
+          if (remoteTask.fingerprint === lastStatus) continue;
+          lastStatus = remoteTask.fingerprint;
+          // Another Intray strips files from a status and adds `-status` to its id, so stop and let `step` fetch the task.
+          if (remoteTask.status?.id.endsWith('-status')) return;
           await write((tx, current) => {
-            mergeRemoteTask(tx, core, current, report);
+            mergeRemoteTask(tx, core, current, remoteTask);
             updateSent(tx, task.seq, NO_PROBLEM);
           });
         }

@@ -11,17 +11,17 @@ import { afterAttempt, type AttemptResult } from './retry-policy.ts';
 import { headersFor } from './request.ts';
 import { deliveryBySeq, type DeliveryRow, webhookBySeq, type WebhookRow } from './rows.ts';
 
-/** A large body earns time on top of the attempt's own, as if sent at this rate. */
-const SLOW_UPLINK_BYTES_A_SECOND = 128 * KB;
+/** An attempt's timeout is extended by the time that its body would take to send at this rate. */
+const SLOW_UPLOAD_BYTES_PER_SECOND = 128 * KB;
 
 export interface RecordedAttempt {
   result: AttemptResult;
-  /** As recorded. */
+  /** The delivery after this attempt. */
   delivery: DeliveryRow;
 }
 
 export interface Attempts {
-  /** Null if there was nothing to send, or Intray stopped meanwhile: the delivery is then as it was. */
+  /** Gives null, and leaves the delivery unchanged, if there was nothing to send or Intray stopped meanwhile. */
   make(seq: number, isScheduled: boolean): Promise<RecordedAttempt | null>;
   abortAll(): void;
 }
@@ -34,12 +34,12 @@ function errorFor(status: number): string | null {
 
 export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf: WebhookPayload): Attempts {
   const { store, clock, settings, ownerEvents, lifecycle } = core;
-  const underWay = new Set<AbortController>();
+  const inFlight = new Set<AbortController>();
   let isStopped = false;
   let wakes = 0;
   lifecycle.onWake(() => void (wakes += 1));
 
-  /** Whoever held a stolen key must not go on getting replies through a webhook that they added. */
+  /** Whoever had a stolen key must not go on getting replies through a webhook that they added. */
   function reasonToWithhold({ contactId, keyId }: WebhookRow): string | undefined {
     return store
       .sql<string>(
@@ -63,11 +63,11 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     });
     const controller = new AbortController();
     let cancelDeadline: (() => void) | undefined;
-    underWay.add(controller);
+    inFlight.add(controller);
     try {
       const body = bodyFor(store, payloadOf, webhook, delivery);
       const allowedMs =
-        LIMITS.webhookAttemptMs + Math.floor(body.bytes / SLOW_UPLINK_BYTES_A_SECOND) * SECOND;
+        LIMITS.webhookAttemptMs + Math.floor(body.bytes / SLOW_UPLOAD_BYTES_PER_SECOND) * SECOND;
       cancelDeadline = clock.after(allowedMs, () =>
         controller.abort(new IntrayError('unavailable', `No answer came within ${allowedMs / SECOND} s.`)),
       );
@@ -84,7 +84,7 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
       if (error === null) return ended('delivered', status, null);
       return { ...ended('failed', status, error), retryAfterMs: retryAfterMs(retryAfter, clock.now()) };
     } catch (error) {
-      // A wake during the attempt means that the laptop slept or changed networks under it.
+      // A wake during the attempt means that the laptop slept or changed networks, so the receiver is not at fault.
       return isOffline(error) || wakes !== wakesBefore
         ? ended(
             'offline',
@@ -94,7 +94,7 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
         : ended('failed', null, explainFailure(error));
     } finally {
       cancelDeadline?.();
-      underWay.delete(controller);
+      inFlight.delete(controller);
     }
   }
 
@@ -109,10 +109,11 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     const before = deliveryBySeq(store, seq);
     if (!before) return null;
     const delivery = afterAttempt(before, result, clock.now(), isScheduled);
-    const { state, nextAttemptAt, spent, offlineSince, attempts } = delivery;
+    const { state, nextAttemptAt, attemptCount, offlineSince, attempts } = delivery;
     tx.sql(
       'UPDATE deliveries SET state = ?, nextAttemptAt = ?, spent = ?, offlineSince = ?, attempts = ? WHERE seq = ?',
-    ).run(state, nextAttemptAt, spent, offlineSince, attempts, seq);
+    ).run(state, nextAttemptAt, attemptCount, offlineSince, attempts, seq);
+    // The webhook of a deleted task is kept only until its last delivery ends.
     if (state !== 'pending')
       tx.sql('DELETE FROM webhooks WHERE seq = ? AND taskSeq IS NULL').run(webhook.seq);
     tx.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
@@ -138,7 +139,7 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     },
     abortAll() {
       isStopped = true;
-      for (const controller of underWay) controller.abort();
+      for (const controller of inFlight) controller.abort();
     },
   };
 }

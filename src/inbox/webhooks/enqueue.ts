@@ -1,4 +1,4 @@
-// Which deliveries a task owes. All of this runs in the transaction that changes the task.
+// Stores and supersedes a task's deliveries, in the transaction that changes the task.
 import { randomUUID } from 'node:crypto';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
@@ -6,7 +6,7 @@ import { isTerminalOrInterrupted, A2A_STATES } from '../../a2a/model/a2a-types.t
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
-import { type DeliveryRow, type WebhookRow, webhooksOf } from './rows.ts';
+import { type DeliveryRow, type WebhookRow, webhooksForTask } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
@@ -18,6 +18,7 @@ function awaitsApproval({ sql }: Reader, task: TaskRow): boolean {
   );
 }
 
+/** Withdraws the webhook's undelivered deliveries, and returns how many there were. */
 export function supersede(tx: Transaction, webhook: WebhookRow): number {
   return tx
     .sql(
@@ -26,22 +27,22 @@ export function supersede(tx: Transaction, webhook: WebhookRow): number {
     .run(webhook.seq).changes;
 }
 
-/** A delivery is sent again only while it still tells the truth. */
+/** Throws unless the delivery still matches its task's current state, so that a resend is never out of date. */
 export function requireCurrent(
   store: Reader,
   delivery: DeliveryRow,
   webhook: WebhookRow,
   task: TaskRow | undefined,
 ): void {
-  const refusal = (reason: string): IntrayError =>
+  const conflict = (reason: string): IntrayError =>
     new IntrayError('conflict', `Delivery ${delivery.id} cannot be sent again: ${reason}.`);
-  if (webhook.removed) throw refusal('its webhook was deleted or replaced');
-  if (task && awaitsApproval(store, task)) throw refusal('its task has not been approved');
+  if (webhook.removed) throw conflict('its webhook was deleted or replaced');
+  if (task && awaitsApproval(store, task)) throw conflict('its task has not been approved');
   const hasMovedOn = task && (task.state !== delivery.taskState || task.messages !== delivery.taskMessages);
-  if (hasMovedOn || delivery.state === 'superseded') throw refusal('its task has moved on since');
+  if (hasMovedOn || delivery.state === 'superseded') throw conflict('its task has moved on since');
 }
 
-function farewellOf(task: TaskRow): string {
+function tombstonePayload(task: TaskRow): string {
   const text = `This task ended as ${task.state}, and the owner has deleted it.`;
   const { id, contextId, state, updatedAt } = task;
   const timestamp = new Date(updatedAt).toISOString();
@@ -52,14 +53,14 @@ function farewellOf(task: TaskRow): string {
   });
 }
 
-/** Stores a delivery of the task as it stands, if one is owed and has not been made. */
+/** Stores a delivery of the task as it is now, if its state calls for one and none exists yet. */
 export type EnqueueDelivery = (tx: Transaction, task: TaskRow, webhook: WebhookRow) => void;
 
-export function trackOwed(
+export function createEnqueuer(
   { store, clock, ownerEvents }: TaskCore,
   scheduler: Scheduler,
 ): { enqueue: EnqueueDelivery; taskListener: TaskListener } {
-  function owe(tx: Transaction, task: TaskRow, webhook: WebhookRow): void {
+  function enqueue(tx: Transaction, task: TaskRow, webhook: WebhookRow): void {
     if (!isTerminalOrInterrupted(task.state) || awaitsApproval(store, task)) return;
     const { changes: added, lastInsertRowid } = tx
       .sql(
@@ -85,27 +86,27 @@ export function trackOwed(
   const taskListener: TaskListener = {
     inTransaction(tx, { before, task, visibleToCaller }) {
       if (!before || (!visibleToCaller && isQuarantined(before) === isQuarantined(task))) return;
-      for (const webhook of webhooksOf(store, task.seq)) {
+      for (const webhook of webhooksForTask(store, task.seq)) {
         const isOutdated =
           isTerminalOrInterrupted(before.state) && (visibleToCaller || awaitsApproval(store, task));
         if (isOutdated && supersede(tx, webhook) > 0)
           tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
-        owe(tx, task, webhook);
+        enqueue(tx, task, webhook);
       }
     },
-    // The content goes with the task, but a caller that is still owed word is told how it ended.
+    // The task's content is deleted, but a pending delivery still tells the caller how the task ended.
     beforeRemoval(tx, task) {
-      const webhooks = webhooksOf(store, task.seq);
+      const webhooks = webhooksForTask(store, task.seq);
       for (const { seq } of webhooks) {
         tx.sql(`DELETE FROM deliveries WHERE webhookSeq = ? AND state <> 'pending'`).run(seq);
         tx.sql(
-          `UPDATE webhooks SET taskSeq = NULL, farewell = :farewell
+          `UPDATE webhooks SET taskSeq = NULL, farewell = :payload
          WHERE seq = :seq AND EXISTS (SELECT 1 FROM deliveries WHERE webhookSeq = :seq)`,
-        ).run({ seq, farewell: farewellOf(task) });
+        ).run({ seq, payload: tombstonePayload(task) });
       }
       if (webhooks.length > 0) tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
     },
   };
 
-  return { enqueue: owe, taskListener };
+  return { enqueue, taskListener };
 }

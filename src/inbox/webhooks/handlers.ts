@@ -1,10 +1,11 @@
+// The owner's webhook procedures: the delivery log, manual retries and the list of allowed hosts.
 import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { requireTask, taskBySeq } from '../tasks/rows.ts';
 import { hostEntry } from './hosts.ts';
 import { requireCurrent } from './enqueue.ts';
-import { attemptsOf, type DeliveryRow, loggedDelivery, readLog, webhookBySeq } from './rows.ts';
+import { attemptsOf, deliveryById, loggedDelivery, readLog, webhookBySeq } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 
 export function webhookHandlers(
@@ -13,7 +14,7 @@ export function webhookHandlers(
 ): Handlers<`webhooks.${string}`> {
   let lastChange: Promise<unknown> = Promise.resolve();
 
-  /** One after another, since settings read as last committed and two changes in one commit would lose one. */
+  /** Runs changes in sequence. `settings.get` gives the last committed value, so two in one commit would lose one. */
   function changeHosts(change: (hosts: string[]) => string[]): Promise<string[]> {
     const changed = lastChange.then(async () => {
       const allowedWebhookHosts = change(settings.get().allowedWebhookHosts);
@@ -30,7 +31,7 @@ export function webhookHandlers(
         throw new IntrayError('invalid_params', 'cursor is not one that an earlier page gave.', {
           field: 'cursor',
         });
-      // The plus signs keep a task's log on the task's own index.
+      // A unary plus stops SQLite from using that column's index, so one task's log is read by the task's index.
       const unindexed = task === undefined ? '' : '+';
       const filters = new Map<string, unknown>([
         [`${unindexed}d.seq < ?`, Number(cursor || Number.MAX_SAFE_INTEGER)],
@@ -45,7 +46,7 @@ export function webhookHandlers(
     },
 
     async 'webhooks.retry'({ id }) {
-      const row = store.sql<DeliveryRow>('SELECT * FROM deliveries WHERE id = ?').get(id.toLowerCase());
+      const row = deliveryById(store, id.toLowerCase());
       const webhook = row && webhookBySeq(store, row.webhookSeq);
       const logged = row && loggedDelivery(store, row.seq);
       if (!webhook || !logged)
@@ -59,11 +60,11 @@ export function webhookHandlers(
         webhook,
         webhook.taskSeq === null ? undefined : taskBySeq(store, webhook.taskSeq),
       );
-      const attempted = await scheduler.attemptNow(row);
-      if (!attempted)
+      const recorded = await scheduler.attemptNow(row);
+      if (!recorded)
         throw new IntrayError('conflict', `Delivery ${id} was overtaken before it could be sent again.`);
-      const { state, nextAttemptAt } = attempted.delivery;
-      return { ...logged, state, nextAttemptAt, attempts: attemptsOf(attempted.delivery) };
+      const { state, nextAttemptAt } = recorded.delivery;
+      return { ...logged, state, nextAttemptAt, attempts: attemptsOf(recorded.delivery) };
     },
 
     'webhooks.allowed': () => settings.get().allowedWebhookHosts,

@@ -7,7 +7,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { callersTask } from '../tasks/intake.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { type EnqueueDelivery, requireCurrent, supersede } from './enqueue.ts';
-import { type DeliveryRow, loggedDelivery, readLog, type WebhookRow, webhooksOf } from './rows.ts';
+import { deliveryById, loggedDelivery, readLog, type WebhookRow, webhooksForTask } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 
 export type WebhookBackend = Pick<
@@ -16,12 +16,12 @@ export type WebhookBackend = Pick<
 >;
 
 export interface Registry {
-  /** From inside `store.write`. One with the same id is replaced. */
+  /** Replaces any webhook of the task that has the same id. */
   add(tx: Transaction, call: RequestContext, task: TaskRow, webhook: Webhook): WebhookRow;
   backend: WebhookBackend;
 }
 
-const SETTINGS = ['keyId', 'dialect', 'url', 'token', 'scheme', 'credentials', 'secret'] as const;
+const SETTINGS = ['keyId', 'protocolVersion', 'url', 'token', 'scheme', 'credentials', 'secret'] as const;
 
 function viewOf({ id, taskId, url, scheme }: WebhookRow): WebhookView {
   return { id, taskId, url, ...(scheme !== null && { authentication: { scheme } }) };
@@ -39,25 +39,24 @@ function rowFor(
     taskId: task.id,
     contactId: task.contactId,
     keyId: call.key?.record.id ?? null,
-    dialect: call.codec.version,
+    protocolVersion: call.codec.version,
     url,
     token: token ?? null,
     scheme: authentication?.scheme ?? null,
     credentials: authentication?.credentials ?? null,
     secret: secret ?? null,
     removed: 0,
-    farewell: null,
+    tombstonePayload: null,
   };
 }
 
 export function createRegistry(
   core: TaskCore,
   scheduler: Scheduler,
-  owe: EnqueueDelivery,
+  enqueue: EnqueueDelivery,
   onAdded: () => void,
 ): Registry {
   const { store, clock, ownerEvents } = core;
-  const { sql } = store;
 
   function remove(tx: Transaction, webhook: WebhookRow): void {
     supersede(tx, webhook);
@@ -73,17 +72,17 @@ export function createRegistry(
 
   function add(tx: Transaction, call: RequestContext, task: TaskRow, given: Webhook): WebhookRow {
     const webhook = rowFor(call, task, given);
-    const others = webhooksOf(store, task.seq);
-    const namesake = others.find(({ id }) => id === webhook.id);
-    if (namesake && SETTINGS.every((name) => namesake[name] === webhook[name])) return namesake;
-    const isFull = !namesake && others.length >= LIMITS.webhooksPerTask;
-    // Held mail was acknowledged, so it takes the place of the oldest.
+    const others = webhooksForTask(store, task.seq);
+    const existing = others.find(({ id }) => id === webhook.id);
+    if (existing && SETTINGS.every((name) => existing[name] === webhook[name])) return existing;
+    const isFull = !existing && others.length >= LIMITS.webhooksPerTask;
+    // The relay has already acknowledged held mail, so a replayed webhook replaces the oldest instead of failing.
     if (isFull && !call.replay)
       throw new IntrayError(
         'invalid_params',
         `A task can have ${LIMITS.webhooksPerTask} webhooks. Delete one to add another.`,
       );
-    const replaced = isFull ? others[0] : namesake;
+    const replaced = isFull ? others[0] : existing;
     if (replaced) remove(tx, replaced);
 
     webhook.seq = Number(
@@ -95,13 +94,13 @@ export function createRegistry(
         .run(task.seq, webhook.id, task.id, task.contactId, ...SETTINGS.map((name) => webhook[name]))
         .lastInsertRowid,
     );
-    owe(tx, task, webhook);
+    enqueue(tx, task, webhook);
     tx.afterCommit(onAdded);
     return webhook;
   }
 
   function find(task: TaskRow, webhookId: string): WebhookRow | undefined {
-    return webhooksOf(store, task.seq).find(({ id }) => id === webhookId);
+    return webhooksForTask(store, task.seq).find(({ id }) => id === webhookId);
   }
 
   function requireWebhook(task: TaskRow, webhookId: string): WebhookRow {
@@ -115,7 +114,7 @@ export function createRegistry(
     createWebhook: (call, taskId, webhook) =>
       store.write((tx) => viewOf(add(tx, call, callersTask(core, call, taskId), webhook))),
 
-    listWebhooks: (call, taskId) => webhooksOf(store, callersTask(core, call, taskId).seq).map(viewOf),
+    listWebhooks: (call, taskId) => webhooksForTask(store, callersTask(core, call, taskId).seq).map(viewOf),
 
     deleteWebhook: (call, taskId, webhookId) =>
       store.write((tx) => {
@@ -132,11 +131,8 @@ export function createRegistry(
       store.write((tx) => {
         const task = callersTask(core, call, taskId);
         const webhook = requireWebhook(task, webhookId);
-        const delivery = sql<DeliveryRow>('SELECT * FROM deliveries WHERE id = ? AND webhookSeq = ?').get(
-          deliveryId,
-          webhook.seq,
-        );
-        const logged = delivery && loggedDelivery(store, delivery.seq);
+        const delivery = deliveryById(store, deliveryId);
+        const logged = delivery?.webhookSeq === webhook.seq && loggedDelivery(store, delivery.seq);
         if (!logged)
           throw new IntrayError(
             'not_found',
@@ -144,7 +140,7 @@ export function createRegistry(
           );
         requireCurrent(store, delivery, webhook, task);
         const now = clock.now();
-        // Asking with a live key vouches for a webhook that a revoked one added.
+        // The webhook moves to the caller's current key, so that it works again if its first key was revoked.
         tx.sql('UPDATE webhooks SET keyId = ? WHERE seq = ?').run(call.key?.record.id ?? null, webhook.seq);
         tx.sql(`UPDATE deliveries SET state = 'pending', nextAttemptAt = ?, spent = 0 WHERE seq = ?`).run(
           now,

@@ -1,3 +1,4 @@
+// The headers and signatures of a webhook request.
 import { createHmac } from 'node:crypto';
 import { SECOND } from '../../shared/clock.ts';
 import type { Body } from './body.ts';
@@ -6,8 +7,8 @@ import type { WebhookRow } from './rows.ts';
 const BASE64 = /^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}(?:==)?|[A-Za-z\d+/]{3}=?)?$/;
 
 /**
- * Standard Webhooks libraries read a secret as base64 unless told that it is raw. The header holds a list,
- * so a secret that could be meant either way signs both ways.
+ * Standard Webhooks libraries read a secret as base64 unless told that it is raw. The header holds a list of
+ * signatures, so a secret that could be either base64 or raw is used both ways.
  */
 function standardKeys(secret: string): (Buffer | string)[] {
   const encoded = secret.replace(/^whsec_/, '');
@@ -40,13 +41,13 @@ export async function headersFor(
   body: Body,
   at: number,
 ): Promise<Record<string, string>> {
-  const { dialect, token, scheme, credentials, secret } = webhook;
+  const { protocolVersion, token, scheme, credentials, secret } = webhook;
   const timestamp = String(Math.floor(at / SECOND));
   return {
     'Content-Type': 'application/a2a+json',
     'Content-Length': String(body.bytes),
     'User-Agent': 'Intray',
-    'A2A-Version': dialect,
+    'A2A-Version': protocolVersion,
     'webhook-id': deliveryId,
     'webhook-timestamp': timestamp,
     ...(token !== null && { 'X-A2A-Notification-Token': token }),

@@ -3,7 +3,7 @@ import type { ProtocolVersion, TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Flag } from '../tasks/rows.ts';
 
-/** The migration explains the columns of both rows. */
+/** Migration 004 explains the columns. The queries below give three of them clearer names. */
 export interface WebhookRow {
   seq: number;
   taskSeq: number | null;
@@ -11,14 +11,15 @@ export interface WebhookRow {
   taskId: string;
   contactId: string;
   keyId: string | null;
-  dialect: ProtocolVersion;
+  protocolVersion: ProtocolVersion;
   url: string;
   token: string | null;
   scheme: string | null;
   credentials: string | null;
   secret: string | null;
   removed: Flag;
-  farewell: string | null;
+  /** The JSON to send in place of a task that has been deleted. */
+  tombstonePayload: string | null;
 }
 
 export interface DeliveryRow {
@@ -30,29 +31,35 @@ export interface DeliveryRow {
   state: Delivery['state'];
   createdAt: number;
   nextAttemptAt: number | null;
-  spent: number;
+  /** Failed attempts that count towards the retry limit. */
+  attemptCount: number;
   offlineSince: number | null;
   attempts: string;
 }
 
-export function webhooksOf({ sql }: Reader, taskSeq: number): WebhookRow[] {
-  return sql<WebhookRow>('SELECT * FROM webhooks WHERE taskSeq = ? AND NOT removed ORDER BY seq').all(
-    taskSeq,
-  );
+const SELECT_WEBHOOKS = 'SELECT *, dialect AS protocolVersion, farewell AS tombstonePayload FROM webhooks';
+const SELECT_DELIVERIES = 'SELECT *, spent AS attemptCount FROM deliveries';
+
+export function webhooksForTask({ sql }: Reader, taskSeq: number): WebhookRow[] {
+  return sql<WebhookRow>(`${SELECT_WEBHOOKS} WHERE taskSeq = ? AND NOT removed ORDER BY seq`).all(taskSeq);
 }
 
 export function webhookBySeq({ sql }: Reader, seq: number): WebhookRow | undefined {
-  return sql<WebhookRow>('SELECT * FROM webhooks WHERE seq = ?').get(seq);
+  return sql<WebhookRow>(`${SELECT_WEBHOOKS} WHERE seq = ?`).get(seq);
 }
 
 export function deliveryBySeq({ sql }: Reader, seq: number): DeliveryRow | undefined {
-  return sql<DeliveryRow>('SELECT * FROM deliveries WHERE seq = ?').get(seq);
+  return sql<DeliveryRow>(`${SELECT_DELIVERIES} WHERE seq = ?`).get(seq);
+}
+
+export function deliveryById({ sql }: Reader, id: string): DeliveryRow | undefined {
+  return sql<DeliveryRow>(`${SELECT_DELIVERIES} WHERE id = ?`).get(id);
 }
 
 export const attemptsOf = ({ attempts }: Pick<DeliveryRow, 'attempts'>): Attempt[] =>
   JSON.parse(attempts) as Attempt[];
 
-/** Newest first. `where` calls the deliveries `d` and their webhooks `w`. */
+/** Reads the delivery log, newest first. In `where`, `d` is the delivery and `w` is its webhook. */
 export function readLog(
   { sql }: Reader,
   where: string,

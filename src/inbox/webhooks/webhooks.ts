@@ -1,3 +1,4 @@
+// Assembles the webhook feature: A2A's push notifications to callers, with retries and a log for the owner.
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { createGuardedClient } from '../../shared/http/guarded-client.ts';
@@ -6,12 +7,12 @@ import type { AddWebhook } from '../tasks/intake.ts';
 import { createAttempts } from './attempt.ts';
 import type { WebhookPayload } from './body.ts';
 import { webhookHandlers } from './handlers.ts';
-import { trackOwed } from './enqueue.ts';
+import { createEnqueuer } from './enqueue.ts';
 import { createRegistry, type WebhookBackend } from './registry.ts';
 import { createScheduler } from './scheduler.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
-/** Late enough to stay out of the launch. */
+/** The HTTP client is loaded after this delay, so that it does not slow the launch. */
 const WARM_UP_AFTER_MS = 2000;
 
 export interface Webhooks {
@@ -32,7 +33,7 @@ export function createWebhooks(
     lifecycle.onStop(clock.after(WARM_UP_AFTER_MS, client.warmUp));
 
   const scheduler = createScheduler(core, createAttempts(core, client, options.webhookPayload));
-  const { enqueue, taskListener } = trackOwed(core, scheduler);
+  const { enqueue, taskListener } = createEnqueuer(core, scheduler);
   const { add, backend } = createRegistry(core, scheduler, enqueue, client.warmUp);
   return { add, backend, taskListener, handlers: webhookHandlers(core, scheduler) };
 }

@@ -19,8 +19,8 @@ test('a newer state replaces an undelivered one', async () => {
 });
 
 test('a reply waits for the question that is still on its way', async () => {
-  const held = [];
-  const { ana, receiver, hooked, replied, answer } = await setUp((response) => held.push(response));
+  const unanswered = [];
+  const { ana, receiver, hooked, replied, answer } = await setUp((response) => unanswered.push(response));
   ana.clock.freeze();
   const { id } = await hooked();
   await answer(id, 'ask', 'Which one?');
@@ -28,7 +28,7 @@ test('a reply waits for the question that is still on its way', async () => {
   await answer(id);
   const other = await replied({ url: `${receiver.url}/other` });
   expect((await receiver.received(2)).json.task.id).toBe(other.id);
-  held[0].end();
+  unanswered[0].end();
   expect((await receiver.received(3)).json.task).toMatchObject({
     id,
     status: { state: 'TASK_STATE_COMPLETED' },
@@ -131,7 +131,7 @@ test('deleting a task frees its content, and still tells the caller how it ended
   await eventually(async () => expect(await log()).toEqual([]));
 });
 
-test('a webhook added with a revoked key gets nothing until someone vouches for it', async () => {
+test('a webhook added with a revoked key gets nothing until a valid key asks for a redelivery', async () => {
   const { ana, bo, receiver, hooked, answer, attempted } = await setUp();
   const { id } = await hooked({ id: 'w' });
   const fresh = await ana.call('keys.rotate', { id: bo.keyId, graceSeconds: 0 });
