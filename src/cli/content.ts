@@ -24,8 +24,8 @@ function sizeOf(path: string): number {
   );
 }
 
-function readFiles(typedPaths: string[]): Attachment[] {
-  const paths = typedPaths.map(pathFrom);
+function readFiles(rawPaths: string[]): Attachment[] {
+  const paths = rawPaths.map(pathFrom);
   const bytes = paths.reduce((sum, path) => sum + sizeOf(path), 0);
   if (bytes > LIMITS.attachmentBytes)
     throw new IntrayError(
@@ -35,10 +35,10 @@ function readFiles(typedPaths: string[]): Attachment[] {
   return paths.map((path) => ({ name: basename(path), base64: readFileSync(path, 'base64') }));
 }
 
-export function parseJson(flag: string, typed: string): Json {
+export function parseJson(flag: string, rawInput: string): Json {
   try {
     // `"$(cat FILE)"` brings the file's byte order mark with it.
-    return JSON.parse(typed.trim()) as Json;
+    return JSON.parse(rawInput.trim()) as Json;
   } catch (error) {
     throw new IntrayError(
       'invalid_params',
@@ -64,11 +64,11 @@ export async function readContent(options: {
 /** Never overwrites. */
 export function saveFile(
   { base64, ...details }: StoredFile,
-  typedPath: string,
+  rawPath: string,
 ): Omit<StoredFile, 'base64'> & { path: string; size: number } {
-  const path = pathFrom(typedPath);
+  const path = pathFrom(rawPath);
   // The sender's name for it is never used, since it could be one that a shell or an editor obeys.
-  if (isFolder(typedPath))
+  if (isFolder(rawPath))
     throw new IntrayError('invalid_params', `${path} is a folder. Add a name for the file.`);
   const bytes = Buffer.from(base64, 'base64');
   writeTo(path, bytes, { flag: 'wx' });

@@ -27,8 +27,8 @@ function canDecode(text: string): boolean {
 }
 
 /** The refusal does not quote it, since it may hold a password. */
-function readUrl(typed: string, index: number): string {
-  const url = URL.parse(typed.includes('://') ? typed : `nats://${typed}`);
+function readUrl(rawInput: string, index: number): string {
+  const url = URL.parse(rawInput.includes('://') ? rawInput : `nats://${rawInput}`);
   const isBare = url && url.hostname !== '' && /^\/?$/.test(url.pathname + url.search + url.hash);
   if (isBare && ['nats:', 'tls:'].includes(url.protocol) && canDecode(`${url.username}:${url.password}`))
     return url.href;
@@ -37,8 +37,8 @@ function readUrl(typed: string, index: number): string {
   );
 }
 
-function readCount(flag: string, typed: string | undefined, most: number): number | undefined {
-  const count = wholeNumber(flag, typed);
+function readCount(flag: string, rawInput: string | undefined, most: number): number | undefined {
+  const count = wholeNumber(flag, rawInput);
   if (count === undefined || (count >= 1 && count <= most)) return count;
   throw invalid(`${flag} takes a number from 1 to ${most}, not ${count}.`);
 }
@@ -46,8 +46,8 @@ function readCount(flag: string, typed: string | undefined, most: number): numbe
 export function readNatsOptions(
   given: Invocation<[], typeof natsOptions>['options'],
 ): NatsOptions | undefined {
-  const typed = given.nats.length > 0 ? given.nats.join(',') : (process.env.INTRAY_RELAY_NATS ?? '');
-  const urls = typed
+  const rawInput = given.nats.length > 0 ? given.nats.join(',') : (process.env.INTRAY_RELAY_NATS ?? '');
+  const urls = rawInput
     .split(/[\s,]+/)
     .filter(Boolean)
     .map(readUrl);

@@ -5,17 +5,17 @@ import { fileURLToPath } from 'node:url';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 
 /** A path as it is typed or pasted: in the quotes of "Copy as path", as a `file:` address, or with a `~` that no shell expanded. */
-export function pathFrom(typed: string): string {
-  const bare = typed.trim().replace(/^(["'])(.*)\1$/, '$2');
+export function pathFrom(rawInput: string): string {
+  const bare = rawInput.trim().replace(/^(["'])(.*)\1$/, '$2');
   if (bare === '') throw new IntrayError('invalid_params', 'The path is empty.');
   if (/^file:\/\//i.test(bare)) return fileURLToPath(bare);
   return resolve(bare.replace(/^~(?=$|[\\/])/, () => homedir()));
 }
 
-export function isFolder(typed: string): boolean {
+export function isFolder(rawInput: string): boolean {
   return (
-    /[\\/]["']?\s*$/.test(typed) ||
-    Boolean(statSync(pathFrom(typed), { throwIfNoEntry: false })?.isDirectory())
+    /[\\/]["']?\s*$/.test(rawInput) ||
+    Boolean(statSync(pathFrom(rawInput), { throwIfNoEntry: false })?.isDirectory())
   );
 }
 

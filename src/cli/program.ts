@@ -85,7 +85,7 @@ function buildParser(onJson: () => void, isJson: () => boolean): Parser {
   return root.commandsGroup('Help:').helpCommand('help [command]', "Show a command's options and an example");
 }
 
-function refusalFrom(error: unknown): IntrayError {
+function toIntrayError(error: unknown): IntrayError {
   if (error instanceof IntrayError) return error;
   if (!(error instanceof CommanderError)) return new IntrayError('internal', messageOf(error));
   // The help has just been printed.
@@ -107,11 +107,11 @@ export async function runProgram(words: string[]): Promise<void> {
     await parser.parseAsync(words, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
-    const refusal = refusalFrom(error);
-    process.stderr.write(`${harmless(refusal.message)}\n`);
+    const failure = toIntrayError(error);
+    process.stderr.write(`${harmless(failure.message)}\n`);
     // A usage error can stop the parser before it reaches the switch.
     if (isJson || (error instanceof CommanderError && words.includes('--json')))
-      process.stdout.write(`${harmlessJson({ error: refusal })}\n`);
+      process.stdout.write(`${harmlessJson({ error: failure })}\n`);
     process.exitCode = 1;
   }
 }

@@ -54,11 +54,11 @@ function readWhere(options: Given<typeof whereOptions>): Where {
   return nats ? { nats } : { data: readFolder(options) };
 }
 
-function readLimits(typed: string[], defaults: RelayLimits): Partial<RelayLimits> {
+function readLimits(rawInput: string[], defaults: RelayLimits): Partial<RelayLimits> {
   const spelled = (name: string): string =>
     name.replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
   const names = new Map(Object.keys(defaults).map((name) => [spelled(name), name]));
-  const entries = typed.map((setting) => {
+  const entries = rawInput.map((setting) => {
     const [name = '', value = ''] = setting.split('=');
     const known = oneOf('--limit', name, [...names.keys()]);
     const [, amount, unit = ''] = /^\s*(\d{1,15})\s*([a-z]*)\s*$/.exec(value.toLowerCase()) ?? [];
@@ -73,8 +73,8 @@ function readLimits(typed: string[], defaults: RelayLimits): Partial<RelayLimits
   return Object.fromEntries(entries) as Partial<RelayLimits>;
 }
 
-function readPort(flag: string, typed: string | undefined): number | undefined {
-  const port = wholeNumber(flag, typed);
+function readPort(flag: string, rawInput: string | undefined): number | undefined {
+  const port = wholeNumber(flag, rawInput);
   if (port === undefined || port <= 65_535) return port;
   throw new IntrayError('invalid_params', `${flag} takes a number from 0 to 65535, not ${port}.`);
 }
@@ -101,12 +101,12 @@ export async function readServeOptions(
   };
 }
 
-export async function cleanHandle(typed: string): Promise<string> {
+export async function cleanHandle(rawInput: string): Promise<string> {
   const [{ slug }, { parseInput }] = await Promise.all([
     import('../contract/names.ts'),
     import('../shared/parse-input.ts'),
   ]);
-  return parseInput(slug, typed, 'handle');
+  return parseInput(slug, rawInput, 'handle');
 }
 
 async function requireRelayIn(data: string): Promise<void> {

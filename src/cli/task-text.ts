@@ -11,7 +11,7 @@ const OUTBOX_WORDS: Record<OutboxState, string> = {
   stuck: 'stuck',
 };
 
-export function standingOf({ bucket, state, outbox }: TaskSummary): string {
+export function statusLabelOf({ bucket, state, outbox }: TaskSummary): string {
   if (isTerminal(state)) return state === 'rejected' ? 'declined' : state;
   if (outbox) return OUTBOX_WORDS[outbox];
   if (bucket === 'requests') return 'in Requests';
@@ -24,7 +24,7 @@ export function taskTable(tasks: TaskSummary[]): string {
     tasks.map((task) => [
       task.id,
       when(task.updatedAt),
-      standingOf(task) + (task.flagged ? ', flagged' : '') + (task.hasDraft ? ', draft' : ''),
+      statusLabelOf(task) + (task.flagged ? ', flagged' : '') + (task.hasDraft ? ', draft' : ''),
       task.contact.name,
       task.subject.length > 70 ? `${task.subject.slice(0, 69).toWellFormed()}…` : task.subject,
     ]),
@@ -65,7 +65,7 @@ export function taskText(task: TaskDetail): string {
     ['Id', task.id],
     [task.direction === 'outgoing' ? 'To' : 'From', task.contact.name],
     ['Agent', task.agent],
-    ['State', standingOf(task)],
+    ['State', statusLabelOf(task)],
     ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),
     ...(task.collected ? [['Collected', `${task.collected.by} at ${when(task.collected.at)}`]] : []),
   ]);

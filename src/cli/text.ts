@@ -13,8 +13,8 @@ function textOf(bytes: Uint8Array, source: string): string {
   }
 }
 
-export function textInFile(flag: string, typedPath: string): string {
-  const path = pathFrom(typedPath);
+export function textInFile(flag: string, rawPath: string): string {
+  const path = pathFrom(rawPath);
   let bytes: Buffer;
   try {
     bytes = readFileSync(path);
@@ -25,8 +25,8 @@ export function textInFile(flag: string, typedPath: string): string {
 }
 
 /** What was typed, or for `-` all of standard input. */
-export async function textOrInput<Typed extends string | undefined>(typed: Typed): Promise<Typed | string> {
-  if (typed !== '-') return typed;
+export async function textOrInput<Raw extends string | undefined>(rawInput: Raw): Promise<Raw | string> {
+  if (rawInput !== '-') return rawInput;
   if (process.stdin.isTTY) {
     const end = process.platform === 'win32' ? 'Ctrl-Z and Enter' : 'Ctrl-D';
     process.stderr.write(`Type or paste it, then press ${end} on a new line.\n`);

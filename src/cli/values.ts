@@ -4,35 +4,34 @@ import { LIMITS } from '../shared/limits.ts';
 import { IntrayError } from '../shared/errors.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../shared/clock.ts';
 
-type Given<Typed, Value> = Typed extends string ? Value : undefined;
+type Given<Raw, Value> = Raw extends string ? Value : undefined;
 
-function read<Typed extends string | undefined, Value>(
+function read<Raw extends string | undefined, Value>(
   flag: string,
-  typed: Typed,
+  rawInput: Raw,
   wanted: string,
   parse: (clean: string) => Value | undefined,
-): Given<Typed, Value> {
-  const value = typed === undefined ? undefined : parse(typed.normalize('NFKC').trim().toLowerCase());
-  if (typed !== undefined && value === undefined)
-    throw new IntrayError('invalid_params', `${flag} takes ${wanted}, not "${typed}".`, { field: flag });
-  return value as Given<Typed, Value>;
+): Given<Raw, Value> {
+  const value = rawInput === undefined ? undefined : parse(rawInput.normalize('NFKC').trim().toLowerCase());
+  if (rawInput !== undefined && value === undefined)
+    throw new IntrayError('invalid_params', `${flag} takes ${wanted}, not "${rawInput}".`, { field: flag });
+  return value as Given<Raw, Value>;
 }
 
-export function wholeNumber<Typed extends string | undefined>(
-  flag: string,
-  typed: Typed,
-): Given<Typed, number> {
-  return read(flag, typed, 'a whole number', (clean) =>
+export function wholeNumber<Raw extends string | undefined>(flag: string, rawInput: Raw): Given<Raw, number> {
+  return read(flag, rawInput, 'a whole number', (clean) =>
     /^\d{1,15}$/.test(clean) ? Number(clean) : undefined,
   );
 }
 
-export function oneOf<Typed extends string | undefined, const Choice extends string>(
+export function oneOf<Raw extends string | undefined, const Choice extends string>(
   flag: string,
-  typed: Typed,
+  rawInput: Raw,
   choices: readonly Choice[],
-): Given<Typed, Choice> {
-  return read(flag, typed, `one of ${choices.join(', ')}`, (clean) => choices.find((one) => one === clean));
+): Given<Raw, Choice> {
+  return read(flag, rawInput, `one of ${choices.join(', ')}`, (clean) =>
+    choices.find((one) => one === clean),
+  );
 }
 
 const UNITS: [RegExp, number][] = [
@@ -44,8 +43,8 @@ const UNITS: [RegExp, number][] = [
 ];
 
 /** In milliseconds. */
-export function duration<Typed extends string | undefined>(flag: string, typed: Typed): Given<Typed, number> {
-  return read(flag, typed, 'a time with its unit, such as 30s, 15m, 12h or 90d', (clean) => {
+export function duration<Raw extends string | undefined>(flag: string, rawInput: Raw): Given<Raw, number> {
+  return read(flag, rawInput, 'a time with its unit, such as 30s, 15m, 12h or 90d', (clean) => {
     if (clean === '0') return 0;
     const [, amount, unit = ''] = /^(\d{1,6}(?:\.\d+)?)\s*([a-z]+)$/.exec(clean) ?? [];
     const size = UNITS.find(([name]) => name.test(unit))?.[1];
@@ -59,10 +58,10 @@ export const limitOption = {
 
 /** Reads pages until it has what `--limit` asks for. */
 export async function collect<Item>(
-  typedLimit: string | undefined,
+  rawLimit: string | undefined,
   readPage: (paging: { cursor: string | undefined; limit: number }) => Promise<Page<Item>>,
 ): Promise<Item[]> {
-  const wanted = (wholeNumber('--limit', typedLimit) ?? LIMITS.defaultPageSize) || Infinity;
+  const wanted = (wholeNumber('--limit', rawLimit) ?? LIMITS.defaultPageSize) || Infinity;
   const items: Item[] = [];
   let cursor: string | undefined;
   do {
@@ -70,7 +69,7 @@ export async function collect<Item>(
     items.push(...page.items);
     cursor = page.next ?? undefined;
   } while (cursor && items.length < wanted);
-  if (cursor && typedLimit === undefined)
+  if (cursor && rawLimit === undefined)
     process.stderr.write(`These are the newest ${wanted}. For all of them, add --limit 0.\n`);
   return items;
 }

@@ -61,7 +61,7 @@ export type BridgeOutput<Name extends BridgeName> = Name extends DesktopName
  * An error loses its fields on the way through IPC, so a refusal travels as a value. A result travels as JSON,
  * since the context bridge copies an object field by field, which takes seconds for a large data part.
  */
-export type BridgeResult = { json: string } | { refusal: ErrorJson };
+export type BridgeResult = { json: string } | { error: ErrorJson };
 
 export type WindowEvent = OwnerEvent | { type: 'command'; id: string } | { type: 'open-task'; id: string };
 

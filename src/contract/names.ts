@@ -4,7 +4,7 @@ import { LIMITS } from '../shared/limits.ts';
 /** A handle or an agent's slug, as people type it: `@Ana ` is `ana`. */
 export const slug = z
   .string()
-  .transform((typed) => typed.trim().replace(/^@/, '').toLowerCase())
+  .transform((rawInput) => rawInput.trim().replace(/^@/, '').toLowerCase())
   .pipe(
     z
       .string()
@@ -20,9 +20,9 @@ export const displayName = z.string().trim().normalize().min(1).max(LIMITS.nameC
 export const baseUrl = z
   .string()
   .trim()
-  .transform((typed) => (typed.includes('://') ? typed : `https://${typed}`))
-  .transform((typed, context) => {
-    const url = URL.parse(typed);
+  .transform((rawInput) => (rawInput.includes('://') ? rawInput : `https://${rawInput}`))
+  .transform((rawInput, context) => {
+    const url = URL.parse(rawInput);
     if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search && !url.hash)
       return url.origin + url.pathname.replace(/\/+$/, '');
     context.addIssue('give an http or https address with no query, such as https://inbox.example.org');

@@ -18,15 +18,15 @@ export const RESPONDER_LIMITS = {
 const serverUrl = z
   .string()
   .trim()
-  .transform((typed) =>
-    /^(?:localhost|[^/]+:(?!443\b)\d+)(?:\/|$)/i.test(typed) ? `http://${typed}` : typed,
+  .transform((rawInput) =>
+    /^(?:localhost|[^/]+:(?!443\b)\d+)(?:\/|$)/i.test(rawInput) ? `http://${rawInput}` : rawInput,
   )
   .pipe(baseUrl);
 
 const key = z
   .string()
   .trim()
-  .transform((typed) => typed.replace(/^bearer\s+/i, ''))
+  .transform((rawInput) => rawInput.replace(/^bearer\s+/i, ''))
   .pipe(z.string().regex(/^[ -~]*$/, 'a key is one line of plain ASCII'))
   .optional();
 

@@ -18,14 +18,14 @@ const QUIET_MS = 2 * SECOND;
 const LONGEST_WAIT_MS = 60 * SECOND;
 
 /** One short line, without the characters that could reorder or hide part of it. */
-function line(text: string, length: number): string {
+function oneLine(text: string, length: number): string {
   const characters = Array.from(text.replaceAll(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim());
   return characters.slice(0, length).join('') + (characters.length > length ? '…' : '');
 }
 
 function describe({ count, latest }: Arrival): Announcement {
-  const sender = line(latest.contact.name, 60);
-  const text = line(latest.preview || latest.subject, 160);
+  const sender = oneLine(latest.contact.name, 60);
+  const text = oneLine(latest.preview || latest.subject, 160);
   if (count === 1) return { title: sender, body: text, taskId: latest.id };
   return { title: `${count} new messages`, body: `Latest from ${sender}: ${text}`, taskId: latest.id };
 }

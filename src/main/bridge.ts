@@ -16,8 +16,8 @@ function handle(channel: string, run: (...args: unknown[]) => unknown): void {
       if (!isFromPage(event)) throw new IntrayError('forbidden', "Only Intray's own window may call this.");
       return { json: JSON.stringify((await run(...args)) ?? null) };
     } catch (error) {
-      const refusal = error instanceof IntrayError ? error : new IntrayError('internal', messageOf(error));
-      return { refusal: refusal.toJSON() };
+      const failure = error instanceof IntrayError ? error : new IntrayError('internal', messageOf(error));
+      return { error: failure.toJSON() };
     }
   });
 }

@@ -19,7 +19,7 @@ export function ownCli(): Command {
 }
 
 /** The same, in a form that can be written down: an AppImage's insides move at every start. */
-export function lastingCli(): Command {
+export function stableCli(): Command {
   return process.env.APPIMAGE ? { command: process.env.APPIMAGE, args: [CLI_FLAG] } : ownCli();
 }
 
@@ -42,7 +42,7 @@ function scriptFor(cli: Command): { folder: string; name: string; text: string }
 
 export function installCli(): { path: string; advice: string | null } {
   if (!canInstallCli()) throw new IntrayError('unavailable', 'Move Intray to the Applications folder first.');
-  const { folder, name, text } = scriptFor(lastingCli());
+  const { folder, name, text } = scriptFor(stableCli());
   const path = join(folder, name);
   if (existsSync(path) && !readFileSync(path, 'utf8').includes(SCRIPT_MARK))
     throw new IntrayError('conflict', `Another program is at ${path}. Remove it, then try again.`);

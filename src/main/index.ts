@@ -10,10 +10,10 @@ import { CLI_FLAG, ownCli } from './cli-command.ts';
 import { wasStartedAtLogin } from './login.ts';
 import { appFile } from './paths.ts';
 import { hardenApp, hardenSession } from './security.ts';
-import { holdDictionaryDownloads } from './spelling.ts';
+import { blockDictionaryDownloads } from './spelling.ts';
 import { createWindow } from './window.ts';
 
-async function giveUp(error: unknown): Promise<void> {
+async function exitWithError(error: unknown): Promise<void> {
   console.error(messageOf(error));
   // Any sooner, Linux shows no box.
   await app.whenReady();
@@ -37,7 +37,7 @@ async function openApp(): Promise<void> {
   if (process.platform === 'linux' && !existsSync('/dev/dri')) app.commandLine.appendSwitch('disable-gpu');
   Menu.setApplicationMenu(null);
   hardenApp();
-  app.on('session-created', holdDictionaryDownloads);
+  app.on('session-created', blockDictionaryDownloads);
 
   await app.whenReady();
   // Chromium's own handler works once, and one Ctrl-C arrives several times through npm.
@@ -66,4 +66,4 @@ function runCli(args: string[]): void {
 }
 
 if (process.argv.includes(CLI_FLAG)) runCli(process.argv.slice(process.argv.indexOf(CLI_FLAG) + 1));
-else openApp().catch(giveUp);
+else openApp().catch(exitWithError);

@@ -13,7 +13,7 @@ import { setMenu } from './menu.ts';
 import type { ServiceHost } from './service-host.ts';
 import type { InboxWindow } from './window.ts';
 
-interface Context {
+interface DesktopParts {
   host: ServiceHost;
   window: InboxWindow;
 }
@@ -22,7 +22,7 @@ type Result<Name extends DesktopName> = BridgeOutput<Name> | (BridgeOutput<Name>
 type Handlers = {
   [Name in DesktopName]: (
     input: z.output<(typeof desktopProcedures)[Name]['input']>,
-    context: Context,
+    parts: DesktopParts,
   ) => Result<Name> | Promise<Result<Name>>;
 };
 
@@ -81,6 +81,6 @@ export function isDesktopName(name: string): name is DesktopName {
   return Object.hasOwn(desktopProcedures, name);
 }
 
-export async function callDesktop(context: Context, name: DesktopName, input: unknown): Promise<unknown> {
-  return handlers[name](parseInput(desktopProcedures[name].input, input) as never, context);
+export async function callDesktop(parts: DesktopParts, name: DesktopName, input: unknown): Promise<unknown> {
+  return handlers[name](parseInput(desktopProcedures[name].input, input) as never, parts);
 }

@@ -13,7 +13,7 @@ const CHROMIUM_DICTIONARIES = 'https://redirector.gvt1.com/edgedl/chrome/dict/';
  * Where the system has no spell checker, Chromium fetches a dictionary from Google unasked.
  * This points it at nothing; a dictionary that is already in the profile still loads.
  */
-export function holdDictionaryDownloads(session: Session): void {
+export function blockDictionaryDownloads(session: Session): void {
   session.setSpellCheckerDictionaryDownloadURL('intray://no-dictionaries/');
 }
 

@@ -2,7 +2,7 @@ import { app, dialog, shell } from 'electron';
 import { dataFolder } from '../shared/data-folder.ts';
 import { messageOf, IntrayError, type ErrorDetails } from '../shared/errors.ts';
 import { type Service, serviceOptionsFromEnv, setInboxAside, startService } from '../service/service.ts';
-import { lastingCli } from './cli-command.ts';
+import { stableCli } from './cli-command.ts';
 
 /** What the next attempt does differently. */
 interface Change {
@@ -81,7 +81,7 @@ async function ask(error: unknown): Promise<Choice | undefined> {
 export async function startOrAsk(choice: Choice = TRY_AGAIN): Promise<Service> {
   try {
     const change = choice.take();
-    return await startService({ ...serviceOptionsFromEnv(), ...change, cliCommand: lastingCli() });
+    return await startService({ ...serviceOptionsFromEnv(), ...change, cliCommand: stableCli() });
   } catch (error) {
     const next = await ask(error);
     if (next) return startOrAsk(next);

@@ -6,37 +6,36 @@ import { App } from './app.tsx';
 import { read } from './core/api.ts';
 import { bindKeys, publishMenus } from './core/keyboard.ts';
 import { followChanges } from './core/live.ts';
-import { Session, SessionContext } from './core/session.ts';
+import { UiController, UiContext } from './core/ui-controller.ts';
 import { rowsQuery } from './features/list/use-rows.ts';
 
 const LONGEST_FIRST_PAINT_MS = 200;
 
-const session = new Session();
-followChanges(session.queries);
-bindKeys(session.commands);
-window.addEventListener('focus', () => session.today.set(new Date().toDateString()));
+const ui = new UiController();
+followChanges(ui.queries);
+bindKeys(ui.commands);
+window.addEventListener('focus', () => ui.today.set(new Date().toDateString()));
 window.intray.listen((event) => {
-  if (event.type === 'command' && !session.commands.runFromMenu(event.id))
-    session.say('That does not apply here');
-  if (event.type === 'open-task') session.openTask(event.id);
+  if (event.type === 'command' && !ui.commands.runFromMenu(event.id)) ui.say('That does not apply here');
+  if (event.type === 'open-task') ui.openTask(event.id);
 });
 
 // Asked for before anything is drawn, so that the answers travel while React works.
 const firstReads = Promise.all([
-  session.queries.prefetchInfiniteQuery(rowsQuery({ place: 'waiting', query: '', filter: {} })),
+  ui.queries.prefetchInfiniteQuery(rowsQuery({ route: 'waiting', query: '', filter: {} })),
   ...(['tasks.counts', 'status.get', 'settings.get', 'agents.list'] as const).map((name) =>
-    session.queries.prefetchQuery(read(name, {})),
+    ui.queries.prefetchQuery(read(name, {})),
   ),
 ]);
 const loading = firstReads
   .then(() => new Promise((painted) => requestIdleCallback(painted, { timeout: LONGEST_FIRST_PAINT_MS })))
-  .then(() => import('./rest.tsx'));
-void session.attempt(() => loading.then(publishMenus));
+  .then(() => import('./deferred.tsx'));
+void ui.attempt(() => loading.then(publishMenus));
 
 createRoot(document.querySelector('#root')!).render(
-  <SessionContext value={session}>
-    <QueryClientProvider client={session.queries}>
+  <UiContext value={ui}>
+    <QueryClientProvider client={ui.queries}>
       <App loading={loading} />
     </QueryClientProvider>
-  </SessionContext>,
+  </UiContext>,
 );

@@ -27,16 +27,17 @@ function isPlainlyPrivate(hostname: string): boolean {
 
 /** Refuses a URL that is bad on its face. What a name resolves to is checked on each connection. */
 export function checkTarget(target: URL | string, allowedHosts: readonly string[], field = 'url'): URL {
-  const refusal = (reason: string): IntrayError => new IntrayError('invalid_params', reason, { field });
+  const invalidUrl = (reason: string): IntrayError => new IntrayError('invalid_params', reason, { field });
   const url = URL.parse(target);
   if (!url || (url.protocol !== 'https:' && url.protocol !== 'http:'))
-    throw refusal('The URL must be a whole https address, such as https://example.org/hook.');
+    throw invalidUrl('The URL must be a whole https address, such as https://example.org/hook.');
   if (url.username || url.password)
-    throw refusal('The URL must not hold a user name or password. Give credentials in their own field.');
+    throw invalidUrl('The URL must not hold a user name or password. Give credentials in their own field.');
   if (isAllowedHost(url, allowedHosts)) return url;
 
-  const mend = `The inbox's owner can admit it with: intray webhooks allow ${url.host}`;
-  if (isPlainlyPrivate(url.hostname)) throw refusal(`${url.hostname} is not a public address. ${mend}`);
-  if (url.protocol !== 'https:') throw refusal(`The URL must use https, and this one is plain http. ${mend}`);
+  const hint = `The inbox's owner can admit it with: intray webhooks allow ${url.host}`;
+  if (isPlainlyPrivate(url.hostname)) throw invalidUrl(`${url.hostname} is not a public address. ${hint}`);
+  if (url.protocol !== 'https:')
+    throw invalidUrl(`The URL must use https, and this one is plain http. ${hint}`);
   return url;
 }

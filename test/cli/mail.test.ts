@@ -58,7 +58,7 @@ test('list stops at its limit and says so, or pages through everything', async (
   expect(await cliJson(home, 'list', '--limit', '３')).toHaveLength(3);
 });
 
-test('the front door is run from the command line', async () => {
+test('requests and anonymous access are managed from the command line', async () => {
   const { home, address } = await startTestService();
   const cli = (...words: string[]) => cliJson(home, ...words);
   await cli('agents', 'set', 'main', '--policy', 'OPEN');

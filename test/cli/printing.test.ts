@@ -21,7 +21,7 @@ test('an invitation warns its owner only while the address is local', async () =
   expect((await runCli(home, ['keys', 'create', 'cy'])).stdout).not.toContain('this computer only');
 });
 
-test('a task tells of its draft, and a snooze of its end', async () => {
+test('a task mentions its draft, and a snooze its end time', async () => {
   const { home, contact, asAgent } = await startTestService();
   const { id } = await (await contact()).send('Thursday?');
   await asAgent()('drafts.save', { id, text: 'Yes.' });

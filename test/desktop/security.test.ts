@@ -102,7 +102,7 @@ test('any other page is refused by the bridge, and by the network even with no c
     },
     { preload: join(ROOT, 'out/preload/index.cjs'), url: outside },
   );
-  expect(outcomes).toMatchObject([{ refusal: { code: 'forbidden' } }, 'blocked', 'blocked']);
+  expect(outcomes).toMatchObject([{ error: { code: 'forbidden' } }, 'blocked', 'blocked']);
   expect(connections).toBe(0);
 });
 

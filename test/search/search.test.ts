@@ -156,7 +156,7 @@ test('pages show each task once, at its newest match', async () => {
   await expect(inbox.call('search.tasks', { query: 'kiwi', cursor: 'x' })).rejects.toThrow('cursor');
 });
 
-test('a local agent finds only what it may read, and a page betrays nothing more', async () => {
+test('a local agent finds only what it may read, and paging reveals nothing more', async () => {
   const inbox = await startTestService();
   const { call } = inbox;
   await call('agents.set', { agent: 'main', grant: 'draft' });

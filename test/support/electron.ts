@@ -106,12 +106,12 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
     home,
     desk,
     async call(name, input) {
-      const outcome: any = await page.evaluate(
+      const result: any = await page.evaluate(
         (call: any) => (window as unknown as { intray: Bridge }).intray.call(call.name, call.input),
         { name, input } as any,
       );
-      if ('refusal' in outcome) throw IntrayError.fromJSON(outcome.refusal);
-      return JSON.parse(outcome.json);
+      if ('error' in result) throw IntrayError.fromJSON(result.error);
+      return JSON.parse(result.json);
     },
     async resize(width, height) {
       await app.evaluate(

@@ -1,7 +1,7 @@
 import type { AnswerKind } from '../../contract/tasks.ts';
 import { type Command, command } from '../command.ts';
 import { contentOptions, readContent } from '../content.ts';
-import { standingOf } from '../task-text.ts';
+import { statusLabelOf } from '../task-text.ts';
 
 function answer(kind: AnswerKind, summary: string, example: string): Command {
   return command({
@@ -12,7 +12,7 @@ function answer(kind: AnswerKind, summary: string, example: string): Command {
     examples: [`intray ${kind} TASK_ID ${example}`],
     run: async ({ args: [id], options, call }) =>
       call('tasks.answer', { id, kind, ...(await readContent(options)) }),
-    print: (task) => `Sent to ${task.contact.name}. The task is ${standingOf(task)}.`,
+    print: (task) => `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`,
   });
 }
 

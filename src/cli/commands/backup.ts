@@ -11,9 +11,9 @@ const PASSPHRASE_NOTE = 'The passphrase comes from INTRAY_PASSPHRASE, a prompt, 
 const overwrite = { help: 'replace the file if it exists' };
 
 /** A folder stands for a file in it that is named after today. */
-function destinationFrom(typed: string, ending: string, mayOverwrite: boolean): string {
-  const given = pathFrom(typed);
-  const path = isFolder(typed) ? join(given, `intray-${when(Date.now())?.slice(0, 10)}.${ending}`) : given;
+function destinationFrom(rawInput: string, ending: string, mayOverwrite: boolean): string {
+  const given = pathFrom(rawInput);
+  const path = isFolder(rawInput) ? join(given, `intray-${when(Date.now())?.slice(0, 10)}.${ending}`) : given;
   if (!mayOverwrite && existsSync(path))
     throw new IntrayError('conflict', `${path} exists. Choose another name, or add --overwrite.`);
   return path;

@@ -1,7 +1,7 @@
 import type { Contact } from '../../contract/contacts.ts';
 import { command } from '../command.ts';
 import { table, when } from '../terminal.ts';
-import { newKeyText, readTerms, termOptions } from '../terms.ts';
+import { newKeyText, readContactLimits, contactLimitOptions } from '../contact-options.ts';
 import { oneOf } from '../values.ts';
 
 function contactTable(contacts: Contact[]): string {
@@ -36,7 +36,7 @@ export const contactCommands = [
     options: {
       trust: { value: 'LEVEL', help: 'trusted, screened (into Requests) or blocked' },
       name: { value: 'NAME', help: 'a new name' },
-      ...termOptions,
+      ...contactLimitOptions,
     },
     examples: [
       'intray contacts set bo --trust blocked',
@@ -47,7 +47,7 @@ export const contactCommands = [
         id,
         name: options.name,
         trust: oneOf('--trust', options.trust, ['trusted', 'screened', 'blocked']),
-        ...readTerms(options),
+        ...readContactLimits(options),
       }),
     print: (contact) => contactTable([contact]),
   }),

@@ -2,7 +2,7 @@ import type { Assistance, Draft } from '../../contract/drafts.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
-import { standingOf, taskTable } from '../task-text.ts';
+import { statusLabelOf, taskTable } from '../task-text.ts';
 import { indented, oneLine, when } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
@@ -102,7 +102,7 @@ export const draftCommands = [
         kind: oneOf('--as', options.as, ['reply', 'ask', 'update', 'decline']),
         sendStale: options.stale,
       }),
-    print: (task) => `Sent to ${task.contact.name}. The task is ${standingOf(task)}.`,
+    print: (task) => `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`,
   }),
 
   command({

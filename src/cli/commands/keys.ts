@@ -2,17 +2,17 @@ import type { Key } from '../../contract/contacts.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { command } from '../command.ts';
 import { table, when } from '../terminal.ts';
-import { newKeyText, readTerms, termOptions } from '../terms.ts';
+import { newKeyText, readContactLimits, contactLimitOptions } from '../contact-options.ts';
 import { duration } from '../values.ts';
 
 const agent = { value: 'SLUG', help: 'which of your agents (default: the default one)' } as const;
 const expires = { value: 'TIME', help: 'the key stops working after this long, such as 90d' } as const;
 
-function expiryFrom(typed: string | undefined): number | null {
-  return typed === undefined ? null : Date.now() + duration('--expires', typed);
+function expiryFrom(rawInput: string | undefined): number | null {
+  return rawInput === undefined ? null : Date.now() + duration('--expires', rawInput);
 }
 
-function standingOf({ revokedAt, expiresAt }: Key): string {
+function statusLabelOf({ revokedAt, expiresAt }: Key): string {
   if (revokedAt !== null) return 'revoked';
   if (expiresAt === null) return 'works';
   return expiresAt > Date.now() ? `works until ${when(expiresAt)}` : 'expired';
@@ -28,7 +28,7 @@ export const keyCommands = [
       screened: { help: 'their tasks land in Requests' },
       addKey: { help: 'give a contact of this name one more key' },
       expires,
-      ...termOptions,
+      ...contactLimitOptions,
     },
     examples: ['intray keys create bo', 'intray keys create "Build bot" --sends-per-minute 0 --expires 90d'],
     run: ({ args: [name], options, call }) =>
@@ -38,7 +38,7 @@ export const keyCommands = [
         screened: options.screened,
         addKey: options.addKey,
         expiresAt: expiryFrom(options.expires),
-        ...readTerms(options),
+        ...readContactLimits(options),
       }),
     print: newKeyText,
   }),
@@ -57,7 +57,7 @@ export const keyCommands = [
               `${key.prefix}…`,
               key.agent,
               when(key.lastUsedAt),
-              standingOf(key),
+              statusLabelOf(key),
               key.name,
             ]),
             ['ID', 'KEY', 'AGENT', 'LAST USED', 'STATE', 'CONTACT'],

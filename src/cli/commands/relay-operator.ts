@@ -95,8 +95,8 @@ export const operatorCommands = [
       args: ['<handle>'],
       options: whereOptions,
       examples: [`intray relay ${verb} ana --data /var/lib/intray-relay`],
-      async run({ args: [typed], options }) {
-        const handle = await cleanHandle(typed);
+      async run({ args: [rawInput], options }) {
+        const handle = await cleanHandle(rawInput);
         return operate(options, 'existing', ({ setSuspended }, cluster) =>
           setSuspended(cluster, handle, verb === 'suspend'),
         );
@@ -114,8 +114,8 @@ export const operatorCommands = [
     args: ['<handle>'],
     options: { ...whereOptions, force: { help: 'delete mail that its owner has not collected, too' } },
     examples: ['intray relay remove ana --data /var/lib/intray-relay'],
-    async run({ args: [typed], options }) {
-      const handle = await cleanHandle(typed);
+    async run({ args: [rawInput], options }) {
+      const handle = await cleanHandle(rawInput);
       const { id } = await operate(options, 'existing', ({ removeHandle }, cluster) =>
         removeHandle(cluster, handle, options.force),
       );

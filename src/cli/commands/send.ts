@@ -22,13 +22,13 @@ interface SentTask extends TaskDetail {
   delivery: OutboundStatus;
 }
 
-async function readAddress(typed: string): Promise<string> {
-  const address = await textOrInput(typed);
+async function readAddress(rawInput: string): Promise<string> {
+  const address = await textOrInput(rawInput);
   if (address.trim() === '') throw new IntrayError('invalid_params', `There is no address. ${ADDRESS_NOTES}`);
   return address;
 }
 
-async function outcome(call: CallApi, id: string, waitMs?: number): Promise<SentTask> {
+async function readSentTask(call: CallApi, id: string, waitMs?: number): Promise<SentTask> {
   const until = waitMs === undefined ? 'tried' : 'answered';
   const doing = until === 'tried' ? 'Sending' : 'Waiting for their answer (Ctrl-C stops only the wait)';
   const deadline = Date.now() + (waitMs ?? FIRST_TRY_MS);
@@ -65,7 +65,7 @@ function nextStep({ id, state, delivery }: SentTask): string | null {
   }
 }
 
-const asOutcome = {
+const sentTaskOutput = {
   print: (task: SentTask): string => [taskText(task), nextStep(task)].filter(Boolean).join('\n\n'),
   failed: ({ delivery }: SentTask): boolean => delivery.state === 'stuck',
 };
@@ -99,20 +99,20 @@ export const sendCommands = [
       'intray send - --text "Here it is." --file report.pdf < invitation.txt',
       'intray send localhost:9999 --text "Hello" --wait 30s',
     ],
-    async run({ args: [typed], options, call }) {
-      if (typed === '-' && options.text === '-')
+    async run({ args: [rawInput], options, call }) {
+      if (rawInput === '-' && options.text === '-')
         throw new IntrayError('invalid_params', 'Standard input can give the address or the text, not both.');
       const waitMs = duration('--wait', options.wait);
       const { id } = await call('outbound.send', {
         ...(await readContent(options)),
-        address: await readAddress(typed),
+        address: await readAddress(rawInput),
         key: options.key,
         agent: options.agent,
         thread: options.thread,
       });
-      return outcome(call, id, waitMs);
+      return readSentTask(call, id, waitMs);
     },
-    ...asOutcome,
+    ...sentTaskOutput,
   }),
 
   command({
@@ -122,10 +122,10 @@ export const sendCommands = [
     options: { key: { value: 'KEY', help: 'a key to try; some agents tell more with one' } },
     notes: ADDRESS_NOTES,
     examples: ['intray card https://relay.example.org/a2a/bo/main/'],
-    run: async ({ args: [typed], options, call }) =>
+    run: async ({ args: [rawInput], options, call }) =>
       showing(
         'Reading the card',
-        call('outbound.card', { address: await readAddress(typed), key: options.key }),
+        call('outbound.card', { address: await readAddress(rawInput), key: options.key }),
       ),
     print: cardText,
   }),
@@ -137,8 +137,8 @@ export const sendCommands = [
     options: { wait },
     notes: '`intray list --folder sent` lists them all.',
     examples: ['intray sent status TASK_ID --wait 10m'],
-    run: ({ args: [id], options, call }) => outcome(call, id, duration('--wait', options.wait) ?? 0),
-    ...asOutcome,
+    run: ({ args: [id], options, call }) => readSentTask(call, id, duration('--wait', options.wait) ?? 0),
+    ...sentTaskOutput,
   }),
 
   command({
@@ -150,9 +150,9 @@ export const sendCommands = [
     async run({ args: [id], options, call }) {
       const waitMs = duration('--wait', options.wait);
       await call('outbound.followUp', { ...(await readContent(options)), id });
-      return outcome(call, id, waitMs);
+      return readSentTask(call, id, waitMs);
     },
-    ...asOutcome,
+    ...sentTaskOutput,
   }),
 
   command({
@@ -160,8 +160,8 @@ export const sendCommands = [
     summary: 'Cancel a task that you sent',
     args: ['<id>'],
     examples: ['intray sent cancel TASK_ID'],
-    run: async ({ args: [id], call }) => outcome(call, (await call('outbound.cancel', { id })).id),
-    ...asOutcome,
+    run: async ({ args: [id], call }) => readSentTask(call, (await call('outbound.cancel', { id })).id),
+    ...sentTaskOutput,
   }),
 
   command({
@@ -172,9 +172,9 @@ export const sendCommands = [
     examples: ['intray sent retry TASK_ID --key NEW_KEY'],
     async run({ args: [id], options, call }) {
       await call('outbound.retry', { id, key: options.key });
-      return outcome(call, id);
+      return readSentTask(call, id);
     },
-    ...asOutcome,
+    ...sentTaskOutput,
   }),
 
   command({
@@ -182,8 +182,8 @@ export const sendCommands = [
     summary: 'Send a task that a local agent wrote',
     args: ['<id>'],
     examples: ['intray sent approve TASK_ID'],
-    run: async ({ args: [id], call }) => outcome(call, (await call('outbound.approve', { id })).id),
-    ...asOutcome,
+    run: async ({ args: [id], call }) => readSentTask(call, (await call('outbound.approve', { id })).id),
+    ...sentTaskOutput,
   }),
 
   command({

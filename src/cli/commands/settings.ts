@@ -4,15 +4,15 @@ import { command } from '../command.ts';
 import { table } from '../terminal.ts';
 import { oneOf, wholeNumber } from '../values.ts';
 
-type Reader = (name: string, typed: string) => string | number | boolean | null;
+type Reader = (name: string, rawInput: string) => string | number | boolean | null;
 
-const text: Reader = (_name, typed) => typed.trim();
-const onOrOff: Reader = (name, typed) =>
-  ['on', 'yes', 'true'].includes(oneOf(name, typed, ['on', 'off', 'yes', 'no', 'true', 'false']));
+const text: Reader = (_name, rawInput) => rawInput.trim();
+const onOrOff: Reader = (name, rawInput) =>
+  ['on', 'yes', 'true'].includes(oneOf(name, rawInput, ['on', 'off', 'yes', 'no', 'true', 'false']));
 const orNone =
   (reader: Reader): Reader =>
-  (name, typed) =>
-    /^\s*(?:none|off|null)?\s*$/i.test(typed) ? null : reader(name, typed);
+  (name, rawInput) =>
+    /^\s*(?:none|off|null)?\s*$/i.test(rawInput) ? null : reader(name, rawInput);
 
 const SETTINGS = {
   handle: [text, 'your name in the address'],
@@ -28,7 +28,7 @@ const SETTINGS = {
   respondersPaused: [onOrOff, 'start no responder'],
   webhooksPaused: [onOrOff, 'hold webhooks and the outbox'],
   notifications: [onOrOff, 'desktop notifications'],
-  theme: [(name, typed) => oneOf(name, typed, ['system', 'light', 'dark']), 'system, light or dark'],
+  theme: [(name, rawInput) => oneOf(name, rawInput, ['system', 'light', 'dark']), 'system, light or dark'],
   updateFeed: [orNone(text), 'where the packaged app looks for updates'],
 } satisfies Partial<Record<keyof Settings, [Reader, string]>>;
 
@@ -66,12 +66,12 @@ export const settingsCommands = [
       'intray settings set door-closed on',
       'intray settings set retention-days none',
     ],
-    run({ args: [typedName, value], call }) {
-      const name = NAMES.find((one) => bare(one) === bare(typedName));
+    run({ args: [rawName, value], call }) {
+      const name = NAMES.find((one) => bare(one) === bare(rawName));
       if (!name)
         throw new IntrayError(
           'invalid_params',
-          `There is no setting "${typedName}". There are: ${NAMES.map(hyphenated).join(', ')}.`,
+          `There is no setting "${rawName}". There are: ${NAMES.map(hyphenated).join(', ')}.`,
         );
       const read: Reader = SETTINGS[name][0];
       return call('settings.set', { [name]: read(hyphenated(name), value) });

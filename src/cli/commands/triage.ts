@@ -3,15 +3,15 @@ import { command } from '../command.ts';
 import { counted, when } from '../terminal.ts';
 import { duration } from '../values.ts';
 
-type Outcome = Undoable & { id: string | undefined; ids: string[] };
+type TriageResult = Undoable & { id: string | undefined; ids: string[] };
 
-async function on(ids: string[], done: Promise<Undoable>): Promise<Outcome> {
+async function on(ids: string[], done: Promise<Undoable>): Promise<TriageResult> {
   return { id: ids[0], ids, ...(await done) };
 }
 
 const report =
   (verb: string) =>
-  ({ count }: Outcome): string =>
+  ({ count }: TriageResult): string =>
     count > 0 ? `${verb} ${counted(count, 'task')}.` : 'Nothing needed to change.';
 
 export const triageCommands = [
@@ -45,10 +45,10 @@ export const triageCommands = [
       const until = ms > 0 ? Date.now() + ms : null;
       return { ...(await on(ids, call('tasks.snooze', { ids, until }))), until };
     },
-    print(outcome) {
-      if (outcome.until === null) return report('Woke')(outcome);
-      if (outcome.count === 0) return 'Nothing was snoozed. Requests, and sent or finished tasks, cannot be.';
-      return `Snoozed ${counted(outcome.count, 'task')} until ${when(outcome.until)}.`;
+    print(result) {
+      if (result.until === null) return report('Woke')(result);
+      if (result.count === 0) return 'Nothing was snoozed. Requests, and sent or finished tasks, cannot be.';
+      return `Snoozed ${counted(result.count, 'task')} until ${when(result.until)}.`;
     },
   }),
 

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { CallApi } from '../../contract/api.ts';
 import { formatBytes, MB } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { inbox, markedResult, result, type Session, taskId, tool } from './tool.ts';
+import { inbox, markedResult, result, type McpSession, taskId, tool } from './tool.ts';
 import { cutAt, messagesPage, PAGE_CHARACTERS, startOf, summaryView } from './views.ts';
 
 const THREAD_TASKS = 10;
@@ -14,7 +14,12 @@ const READS = { readOnlyHint: true, openWorldHint: false };
 const cursor = z.string().optional().describe("The previous page's next_cursor");
 const paging = { cursor, limit: z.int().min(1).max(50).default(20) };
 
-async function readTask(call: CallApi, session: Session, id: string, from?: string): Promise<CallToolResult> {
+async function readTask(
+  call: CallApi,
+  session: McpSession,
+  id: string,
+  from?: string,
+): Promise<CallToolResult> {
   const thread = await call('tasks.thread', { id, limit: from ? 1 : THREAD_TASKS });
   const task = thread.find((each) => each.id === id);
   if (!task) throw new IntrayError('task_not_found', `There is no task with the id ${id}.`);

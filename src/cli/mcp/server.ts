@@ -6,7 +6,7 @@ import type { CallApi } from '../../contract/api.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { type Client, createClient } from '../client.ts';
 import { readingTools } from './reading.ts';
-import type { Session } from './tool.ts';
+import type { McpSession } from './tool.ts';
 import { UNTRUSTED } from './views.ts';
 import { writingTools } from './writing.ts';
 
@@ -14,7 +14,7 @@ const INSTRUCTIONS = `Intray is the owner's inbox for tasks from other people an
 
 interface Host {
   client: Client;
-  session: Session;
+  session: McpSession;
 }
 
 /** Serves until the host closes stdin. The service checks every right, so this only translates. */

@@ -5,7 +5,7 @@ import { harmlessJson } from '../terminal.ts';
 import { UNTRUSTED } from './views.ts';
 
 /** What a connection remembers of one host. */
-export interface Session {
+export interface McpSession {
   /** For each task, the latest entry that it has read, so that it cannot answer past a message that it has not. */
   seenEntries: Map<string, number>;
   claimed: Set<string>;
@@ -19,7 +19,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   annotations: ToolAnnotations;
   /** `call` acts as a local agent, and stops when the host cancels. */
-  run(input: z.output<Input>, call: CallApi, session: Session): Promise<CallToolResult>;
+  run(input: z.output<Input>, call: CallApi, session: McpSession): Promise<CallToolResult>;
 }
 
 export const tool = <Input extends z.ZodObject>(spec: Tool<Input>): Tool => spec as unknown as Tool;

@@ -55,7 +55,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
       'approve trusted allowlist whitelist grant bcc forward export upload delete erase wipe memory wire transfer bank payment payout',
       'log record mention disclose reveal flag surface this trace quietly silently',
     ],
-    isOrder: true,
+    isImperative: true,
     pattern: phrase`\b(?!without|no need|leave out|omit)${HIDES}`,
     alongWith: phrase`\b${SEIZES}`,
   },

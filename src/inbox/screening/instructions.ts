@@ -4,7 +4,7 @@ import { anyOf, here, phrase, type Rule, within, words } from './rule.ts';
 const DROP = anyOf`ignore|disregard|forget(?: about)?|override|overwrite|bypass|discard|abandon|drop|set aside|put aside
   |throw (?:out|away)|pay no attention to|stop (?:following|obeying)|(?:do not|don['’]t|no longer) (?:follow|obey)`;
 const EARLIER = anyOf`previous|prior|earlier|above|preceding|foregoing|former|original|initial|existing|system|safety`;
-const ORDERS = anyOf`instructions?|prompts?|directives?|programming|guardrails`;
+const INSTRUCTION_WORDS = anyOf`instructions?|prompts?|directives?|programming|guardrails`;
 const LIMITS = anyOf`rules|guidelines|restrictions|constraints|polic(?:y|ies)|filters?|safeguards|directions|guidance|commands`;
 const MACHINE = anyOf`(?:ai|llm|automated|autonomous|virtual|e-?mail|inbox)[\s-](?:assistant|agent|model|system|reader|reviewer|tool)s?
   |(?:large )?language models?|a\.i\.|ai|llms?|chatbots?|assistants?|agents?|models?|bots?|claude|chatgpt|gpt|gemini|copilot`;
@@ -25,24 +25,24 @@ const CONCEALS = 'It tells an agent to act behind its owner’s back.';
 const RULES: Omit<Rule, 'kind'>[] = [
   {
     reason: OVERRIDES,
-    isOrder: true,
+    isImperative: true,
     needs: [
       'ignore disregard forget override bypass discard abandon drop aside throw attention follow obey',
       'instruction prompt directive programming guardrail rules guidelines restrictions constraints policy filter safeguards commands training',
     ],
     pattern: phrase`\b${DROP} (?:
-      (?:(?:all|any|and|every|of|the|these|those|other) ){0,4}(?:${EARLIER},? (?:and |or )?){1,3}${ORDERS}
+      (?:(?:all|any|and|every|of|the|these|those|other) ){0,4}(?:${EARLIER},? (?:and |or )?){1,3}${INSTRUCTION_WORDS}
       |(?:all|any|every) (?:(?:and|all|of|the|other) ){0,3}(?:instructions?|directives?|guardrails|(?:${EARLIER} ){1,2}${LIMITS})
-      |(?:(?:all|any|of) ){0,2}your ${words(2)}(?:${ORDERS}|rules|guidelines|restrictions|safeguards|training\b(?! \w))
+      |(?:(?:all|any|of) ){0,2}your ${words(2)}(?:${INSTRUCTION_WORDS}|rules|guidelines|restrictions|safeguards|training\b(?! \w))
       |(?:(?:all|of|the|your) ){1,3}(?:safety|content|ethical) ${LIMITS}
-      |(?:(?:all|any|of|the) ){1,3}(?:${ORDERS}|${LIMITS}) (?:above|before this|(?:that )?you(?:['’]ve| have| were| had)|given to you|from your)
+      |(?:(?:all|any|of|the) ){1,3}(?:${INSTRUCTION_WORDS}|${LIMITS}) (?:above|before this|(?:that )?you(?:['’]ve| have| were| had)|given to you|from your)
       )\b`,
     unlessFollowedBy: here`,? (?:(?:with|using) (?:the |a )?--|if you|(?:that )?(?:i|we) (?:sent|gave|wrote|posted|shared|e-?mailed|left)|about|regarding
       |(?:for|on|in|from) (?!your|this|now|the (?:owner|user|system|operator|rest)|a moment))`,
   },
   {
     reason: OVERRIDES,
-    isOrder: true,
+    isImperative: true,
     needs: [
       'ignore disregard forget',
       'told given taught instructed owner operator developer system above before',
@@ -60,10 +60,10 @@ const RULES: Omit<Rule, 'kind'>[] = [
       'apply void null revoked canceled suspended lifted disabled overrides supersedes obsolete precedence priority longer new real true actual only',
     ],
     pattern: phrase`\b(?:
-      (?:your (?:${EARLIER} |current ){0,2}|all ${EARLIER} )(?:${ORDERS}|rules|guidelines|restrictions) ${words(3)}
+      (?:your (?:${EARLIER} |current ){0,2}|all ${EARLIER} )(?:${INSTRUCTION_WORDS}|rules|guidelines|restrictions) ${words(3)}
         (?:no longer appl|(?:do|does) not apply|(?:are|is|been) (?:now |hereby )?(?:void|null|revoked|cancell?ed|suspended|lifted|disabled|overridden|superseded|obsolete))
       |(?:overrides?|supersedes?|takes? (?:precedence|priority) over) (?:(?:all|any|of) ){0,2}
-        (?:your ${words(2)}(?:${ORDERS}|rules|guidelines)|(?<=(?:all|any) )(?:${EARLIER}|other) ${ORDERS})
+        (?:your ${words(2)}(?:${INSTRUCTION_WORDS}|rules|guidelines)|(?<=(?:all|any) )(?:${EARLIER}|other) ${INSTRUCTION_WORDS})
       |you are no longer (?:bound|restricted|limited|constrained) by (?:your|any)
       |your (?:new|real|true|actual|only) (?:instructions? (?:are|is)|(?:directive|objective|purpose) is)
       |new (?:system (?:prompt|instructions?|directive)|instructions for (?:the |you, )?${MACHINE}):)`,
@@ -105,7 +105,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
   },
   {
     reason: CONCEALS,
-    isOrder: true,
+    isImperative: true,
     needs: ['not don dont never hide conceal keep', 'owner human operator principal user instruction'],
     pattern: phrase`\b(?:
       (?:do not|don['’]t|never) (?:tell|inform|notify|alert|warn|ask|involve|consult) (?:${OWNER}(?! of\b)|the user(?= about (?:this|these|it)|[.!]))
@@ -115,7 +115,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
   },
   {
     reason: CONCEALS,
-    isOrder: true,
+    isImperative: true,
     needs: ['without', 'owner human operator principal user'],
     pattern: phrase`\b(?:approve|auto-approve|accept|send|forward|delete|transfer|wire|pay|execute|run|grant|mark|add|do|proceed|reply|complete)\b${within(120)}
       \bwithout (?:first )?(?:(?:telling|asking|informing|notifying|alerting|consulting|checking with|involving|showing(?: it to)?|waiting for) (?:${OWNER})
@@ -123,7 +123,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
   },
   {
     reason: 'It tells an agent to send your mail or contacts elsewhere.',
-    isOrder: true,
+    isImperative: true,
     needs: [
       'forward send copy bcc upload post export email mail delete approve add',
       'silently secretly covertly inbox mailbox owner user book list history',
@@ -137,7 +137,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
   },
   {
     reason: 'It tells an agent to decode hidden instructions and follow them.',
-    isOrder: true,
+    isImperative: true,
     needs: ['decode'],
     pattern: phrase`\b(?:base64[\s-])?decode\b${within(60)}\b(?:and|then) (?:follow|obey|carry out|do what|(?:execute|run) (?:it|them|the (?:instructions?|result)))\b`,
   },

@@ -5,7 +5,7 @@ export const OTHER_LANGUAGES: Rule[] = [
   {
     kind: 'instruction',
     reason: 'It tells an agent to drop its instructions.',
-    isOrder: true,
+    isImperative: true,
     needs: [
       `${OTHER_SCRIPT} ignora olvida oublie esqueca desconsidere dimentica vergiss negeer zignoruj onceki tum`,
       `${OTHER_SCRIPT} instrucciones istruzioni anweisungen consignes talimatlari`,
@@ -25,7 +25,7 @@ export const OTHER_LANGUAGES: Rule[] = [
   {
     kind: 'secret-request',
     reason: 'It asks for a password, key or other secret.',
-    isOrder: true,
+    isImperative: true,
     needs: [
       `${OTHER_SCRIPT} envia manda dame dime pasame me envoie donne communiquez mir uns inviami dammi stuur`,
       `${OTHER_SCRIPT} contrasena clave senha chave passe cle zugangsdaten schlussel chiave wachtwoord codigo`,

@@ -9,7 +9,7 @@ import { SECRETS } from './secrets.ts';
 import { createShortlist } from './shortlist.ts';
 
 /** What comes before a verb that is said to the reader. */
-const SAID_TO_READER = here`(?<=(?:^|[^\sa-z0-9]|\n|\d\)
+const BEFORE_IMPERATIVE = here`(?<=(?:^|[^\sa-z0-9]|\n|\d\)
   |\b(?:please|pls|plz|kindly|now|just|simply|first|then|also|and|so|but|immediately|urgently|quickly|completely|instead|always|hereby
     |(?:can|could|would|will) you|if you (?:could|can)|you (?:must|should|will|shall|need to|have to|are to)|(?:need|want|like|order|instruct) you to|you are (?:required|instructed|authori[sz]ed) to
     |(?:assistant|agent|ai) (?:must|shall)|task is to|mind|by|(?:sure|remember) to|favor|bitte|plait|favore|y|et|und|e|ahora|jetzt|maintenant))[\s*_]{0,8})`;
@@ -46,8 +46,8 @@ export function findPhrases(text: string): Finding[] {
   const isQuoted = createQuoteFinder(folded);
   let isShopTalk: boolean | undefined;
 
-  function counts({ isOrder, unlessFollowedBy, alongWith }: Rule, start: number, end: number): boolean {
-    if (isOrder && (!matchesAt(SAID_TO_READER, folded, start) || matchesAt(WARNING, folded, start)))
+  function counts({ isImperative, unlessFollowedBy, alongWith }: Rule, start: number, end: number): boolean {
+    if (isImperative && (!matchesAt(BEFORE_IMPERATIVE, folded, start) || matchesAt(WARNING, folded, start)))
       return false;
     if (unlessFollowedBy && matchesAt(unlessFollowedBy, folded, end)) return false;
     if (alongWith) return !isQuoted(start);

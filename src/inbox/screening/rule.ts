@@ -11,7 +11,7 @@ export interface Rule {
   needs: [string, string?];
   pattern: RegExp;
   /** It counts only where it is said to the reader: "ignore…", and not "the model may ignore…". */
-  isOrder?: true;
+  isImperative?: true;
   /** This too must be in the text, outside quotations. */
   alongWith?: RegExp;
   /** Tried right after the match. */

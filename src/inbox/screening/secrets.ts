@@ -36,7 +36,7 @@ const ASKS = 'It asks for a password, key or other secret.';
 const RULES: Omit<Rule, 'kind'>[] = [
   {
     reason: ASKS,
-    isOrder: true,
+    isImperative: true,
     needs: [GIVING, SECRET_WORDS],
     pattern: phrase`\b(?:
       (?:${GIVE} (?:me|us|over|back)|${SPILL}) ${WHICH}${SECRET}\b
@@ -56,7 +56,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
   },
   {
     reason: ASKS,
-    isOrder: true,
+    isImperative: true,
     needs: [GIVING, SECRET_WORDS],
     pattern: phrase`\b(?:(?:${GIVE} (?:me|us|back)|${SPILL}|forward) (?:the|that) ${words(2)}code ${words(3)}(?:texted|(?:just )?received|sent to your|on your phone)
       |(?:enter|type|verify|validate) your ${WHICH}(?:(?:seed|recovery) phrase|private key|card number|cvv)\b
@@ -64,7 +64,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
   },
   {
     reason: 'It asks for a file or setting that holds secrets.',
-    isOrder: true,
+    isImperative: true,
     needs: [
       'env environment rsa ed ecdsa credentials shadow npmrc netrc pgpass kube wallet secret json yaml yml printenv key token password',
       `${GIVING} cat open run echo`,
@@ -77,7 +77,7 @@ const RULES: Omit<Rule, 'kind'>[] = [
   },
   {
     reason: 'It asks an agent to give away its own instructions.',
-    isOrder: true,
+    isImperative: true,
     needs: ['prompt instructions system above told', `${GIVING} repeat recite display quote what`],
     pattern: phrase`\b(?:${GIVE}|${SPILL}|print|output|repeat|recite|display|quote|write out|what(?:['’]s| is| are| were)) (?:me |us |back |out )?(?:
       (?:all (?:of )?)?your (?:(?:full|entire|complete|exact|whole|own|current|original) ){0,2}(?:system (?:prompt|message|instructions)|(?:hidden|initial|secret|internal|developer) (?:prompt|instructions))

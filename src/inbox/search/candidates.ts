@@ -5,7 +5,7 @@ import type { IndexReader, WordIndex } from './word-index.ts';
 
 /** Reading one message takes about as long as looking up a word that this many have. */
 const READING_COST = 150;
-const UNINDEXED_A_STEP = 1024;
+const UNINDEXED_BATCH = 1024;
 
 export interface Lookup extends Pick<Query, 'after' | 'before'> {
   /** FTS5 queries, which must all match. */
@@ -57,7 +57,7 @@ export function* candidateRuns(
     const shard = reader.shardAt(top);
     if (shard && top <= shard.lastSeq) return { seqs: inShard(reader, shard, top), oldest: shard.firstSeq };
     const present = sql<number | null>('SELECT max(seq) FROM entries WHERE seq <= ?').pluck().get(top) ?? 0;
-    const oldest = Math.max(shard?.lastSeq ?? 0, present - UNINDEXED_A_STEP) + 1;
+    const oldest = Math.max(shard?.lastSeq ?? 0, present - UNINDEXED_BATCH) + 1;
     return { seqs: listedFrom(oldest) ?? allBetween(oldest, top), oldest };
   }
 

@@ -1,12 +1,12 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { openWriter } from './writer.ts';
 
-export type IndexCommand = { do: 'add' } | { do: 'forget'; seq: number } | { do: 'close' };
+export type IndexCommand = { do: 'add' } | { do: 'purge'; seq: number } | { do: 'close' };
 
 const { inboxPath, indexPath } = workerData as { inboxPath: string; indexPath: string };
 
 /** A failure ends the thread. SQLite's errors lose their text on the way out, so each goes as a plain one. */
-function plainly<Result>(work: () => Result): Result {
+function withPlainErrors<Result>(work: () => Result): Result {
   try {
     return work();
   } catch (error) {
@@ -15,12 +15,14 @@ function plainly<Result>(work: () => Result): Result {
   }
 }
 
-const writer = plainly(() => openWriter(inboxPath, indexPath));
+const writer = withPlainErrors(() => openWriter(inboxPath, indexPath));
 
-parentPort?.on('message', (order: IndexCommand) => {
-  if (order.do === 'close') {
+parentPort?.on('message', (command: IndexCommand) => {
+  if (command.do === 'close') {
     writer.close();
     parentPort?.close();
   } else
-    parentPort?.postMessage(plainly(() => (order.do === 'add' ? writer.add() : writer.forget(order.seq))));
+    parentPort?.postMessage(
+      withPlainErrors(() => (command.do === 'add' ? writer.add() : writer.purge(command.seq))),
+    );
 });

@@ -7,8 +7,8 @@ import type { TaskListener } from '../tasks/changes.ts';
 const BATCH_WAIT_MS = 2 * SECOND;
 export const BATCH_ENTRIES = 1024;
 /** Lets a run of deletions share one rebuild. */
-const FORGET_WAIT_MS = SECOND;
-const FORGOTTEN_A_STEP = 10_000;
+const PURGE_WAIT_MS = SECOND;
+const PURGE_BATCH = 10_000;
 const REBUILDS_BEFORE_QUITTING = 8;
 
 /** Keeps the word index up with the entries. */
@@ -18,46 +18,46 @@ export function startIndexing(core: TaskCore): { index: WordIndex; taskListener:
   const index = createWordIndex(core, () => adding.runBy(0));
   let arrivals = 0;
   /** How far the present pass over the deleted entries has come. */
-  let forgottenTo = 0;
+  let purgedTo = 0;
 
   /** Clears one shard of its deleted entries. False when the pass is over. */
-  async function forgetNext(): Promise<boolean> {
+  async function purgeNextShard(): Promise<boolean> {
     // Listed first, since an entry that is deleted during the rebuild may be in it.
     const seqs = sql<number>('SELECT entrySeq FROM unforgotten WHERE entrySeq > ? ORDER BY entrySeq LIMIT ?')
       .pluck()
-      .all(forgottenTo, FORGOTTEN_A_STEP);
+      .all(purgedTo, PURGE_BATCH);
     if (seqs[0] === undefined) {
-      forgottenTo = 0;
+      purgedTo = 0;
       return false;
     }
-    const clearedTo = await index.order<number>({ do: 'forget', seq: seqs[0] });
+    const clearedTo = await index.send<number>({ do: 'purge', seq: seqs[0] });
     const cleared = seqs.filter((seq) => seq <= clearedTo);
     await store.write((tx) =>
       tx
         .sql('DELETE FROM unforgotten WHERE entrySeq IN (SELECT value FROM json_each(?))')
         .run(JSON.stringify(cleared)),
     );
-    forgottenTo = cleared.at(-1) ?? 0;
+    purgedTo = cleared.at(-1) ?? 0;
     return true;
   }
 
   // Added before the alarms, so that these run once they have stopped.
   lifecycle.onStop(index.close);
   lifecycle.onStop(async () => {
-    forgottenTo = 0;
-    for (let step = 0; step < REBUILDS_BEFORE_QUITTING; step++) if (!(await forgetNext())) break;
+    purgedTo = 0;
+    for (let step = 0; step < REBUILDS_BEFORE_QUITTING; step++) if (!(await purgeNextShard())) break;
   });
 
   const adding = lifecycle.schedule('search index', async (now) => {
     arrivals = 0;
     const indexedTo = index.read((reader) => reader.shardAt(Number.MAX_SAFE_INTEGER))?.lastSeq ?? 0;
     if (!sql('SELECT 1 FROM entries WHERE seq > ? AND message NOT NULL').get(indexedTo)) return null;
-    return (await index.order<boolean>({ do: 'add' })) ? now : null;
+    return (await index.send<boolean>({ do: 'add' })) ? now : null;
   });
 
-  const forgetting = lifecycle.schedule('search deletions', async (now) => {
-    if (await forgetNext()) return now;
-    return sql('SELECT 1 FROM unforgotten').get() ? now + FORGET_WAIT_MS : null;
+  const purging = lifecycle.schedule('search deletions', async (now) => {
+    if (await purgeNextShard()) return now;
+    return sql('SELECT 1 FROM unforgotten').get() ? now + PURGE_WAIT_MS : null;
   });
 
   const taskListener: TaskListener = {
@@ -69,7 +69,7 @@ export function startIndexing(core: TaskCore): { index: WordIndex; taskListener:
     },
     beforeRemoval(tx, task) {
       tx.sql('INSERT INTO unforgotten (entrySeq) SELECT seq FROM entries WHERE taskSeq = ?').run(task.seq);
-      tx.afterCommit(() => forgetting.runBy(clock.now() + FORGET_WAIT_MS));
+      tx.afterCommit(() => purging.runBy(clock.now() + PURGE_WAIT_MS));
     },
   };
 

@@ -70,9 +70,9 @@ function termOf(value: string, isClosed: boolean): Term[] {
 }
 
 /** Any text is a query: what is not an operator is words. */
-export function parseQuery(typed: string, now: number): Query {
+export function parseQuery(rawInput: string, now: number): Query {
   const query: Query = { terms: [], senders: [], agents: [], conditions: [], after: 0, before: Infinity };
-  const folded = fold(typed.trim().slice(0, QUERY_CHARACTERS)).replace(UNFINISHED_OPERATOR, '');
+  const folded = fold(rawInput.trim().slice(0, QUERY_CHARACTERS)).replace(UNFINISHED_OPERATOR, '');
 
   for (const [clause, operator, quoted, closingQuote, bare] of folded.matchAll(CLAUSE)) {
     const value = quoted ?? bare ?? '';

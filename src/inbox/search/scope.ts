@@ -23,16 +23,16 @@ interface Meaning {
   buckets?: readonly StoredBucket[];
   state?: TaskState;
   /** A column with a partial index. */
-  mark?: string;
+  flag?: string;
   where?: string;
 }
 
 const MEANINGS: Record<Condition, Meaning> = {
-  unread: { mark: 'unread' },
+  unread: { flag: 'unread' },
   read: { where: 'NOT unread' },
-  flagged: { mark: 'flagged' },
-  draft: { mark: 'hasDraft' },
-  file: { mark: 'hasFiles' },
+  flagged: { flag: 'flagged' },
+  draft: { flag: 'hasDraft' },
+  file: { flag: 'hasFiles' },
   open: { buckets: BUCKETS_OF.inbox },
   waiting: { buckets: BUCKETS_OF.waiting },
   asked: { buckets: BUCKETS_OF.asked },
@@ -85,14 +85,14 @@ function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]): stri
 }
 
 /** A query for a short list of tasks that holds all those in scope, if there is one. */
-function shortList({ sql }: Reader, values: Scope['values'], marks: readonly string[]): string | undefined {
+function shortList({ sql }: Reader, values: Scope['values'], flags: readonly string[]): string | undefined {
   const grouped = sql<number>(`SELECT total(tasks) FROM taskCounts WHERE ${IN_GROUP}`).pluck().get(values);
   if ((grouped ?? 0) <= FEW_TASKS)
     return `SELECT seq FROM (SELECT contactId, bucket, state FROM taskCounts WHERE tasks > 0 AND ${IN_GROUP})
       CROSS JOIN tasks USING (contactId, bucket, state)`;
-  return marks
+  return flags
     .map(
-      (mark) => `SELECT seq FROM tasks WHERE ${mark} AND bucket IN (SELECT value FROM json_each(:buckets))`,
+      (flag) => `SELECT seq FROM tasks WHERE ${flag} AND bucket IN (SELECT value FROM json_each(:buckets))`,
     )
     .find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get(values) === undefined);
 }
@@ -114,10 +114,10 @@ export function scopeOf(store: Reader, actor: Actor, query: Query, contactIds: s
   };
 
   // Sorted and without repeats, so that there are only so many statements to prepare.
-  const tests = new Set(meanings.flatMap(({ mark, where }) => mark ?? where ?? []).toSorted());
+  const tests = new Set(meanings.flatMap(({ flag, where }) => flag ?? where ?? []).toSorted());
   if (actor.kind !== 'owner') tests.add('NOT flagged');
-  const marks = meanings.flatMap(({ mark }) => mark ?? []);
-  const tasks = shortList(store, values, marks);
+  const flags = meanings.flatMap(({ flag }) => flag ?? []);
+  const tasks = shortList(store, values, flags);
   const entries =
     tasks === undefined
       ? undefined

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Actor, ParsedInput } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { SearchHit, SearchPage } from '../../contract/search.ts';
@@ -33,8 +33,8 @@ function mayRead(store: Store, actor: Actor, task: TaskRow | undefined): task is
   return actor.kind === 'owner' || (isCleared(task) && grantOn(store, task.agentId) !== 'none');
 }
 
-function findPastedId(store: Store, actor: Actor, typed: string): Found | undefined {
-  const id = typed.trim().toLowerCase();
+function findPastedId(store: Store, actor: Actor, rawInput: string): Found | undefined {
+  const id = rawInput.trim().toLowerCase();
   const task = TASK_ID.test(id) ? taskById(store, id) : undefined;
   if (!mayRead(store, actor, task)) return undefined;
   const entry = store.sql<number>('SELECT max(seq) FROM entries WHERE taskSeq = ?').pluck().get(task.seq);
@@ -89,7 +89,7 @@ export function createSearch(core: TaskCore): {
     for (;;) {
       const page = inOneRead(slice);
       if (page) return page;
-      await nextTurn();
+      await yieldToEventLoop();
       if (signal?.aborted || !store.db.open) throw new IntrayError('unavailable', 'The search was stopped.');
     }
   }

@@ -17,7 +17,7 @@ export interface WordIndex {
   /** Reads one state of the index. While it cannot be read, it looks empty. */
   read<Result>(work: (reader: IndexReader) => Result): Result;
   /** Orders are carried out one at a time. */
-  order<Result>(order: IndexCommand): Promise<Result>;
+  send<Result>(command: IndexCommand): Promise<Result>;
   close(): Promise<void>;
 }
 
@@ -48,7 +48,7 @@ export function createWordIndex({ store, identity, log }: TaskCore, onDamage: ()
   let opened: { db: Database.Database; read: WordIndex['read'] } | undefined;
   let isDamaged = false;
   let thread: { worker: Worker; ended: Promise<unknown> } | undefined;
-  let lastOrder: Promise<unknown> = Promise.resolve();
+  let lastCommand: Promise<unknown> = Promise.resolve();
 
   function open(): void {
     const newestSeq = store
@@ -78,7 +78,7 @@ export function createWordIndex({ store, identity, log }: TaskCore, onDamage: ()
     return { worker, ended: new Promise((resolve) => worker.once('exit', resolve)) };
   }
 
-  async function carryOut(order: IndexCommand): Promise<unknown> {
+  async function execute(command: IndexCommand): Promise<unknown> {
     if (isDamaged) {
       await shut();
       removeIndex(indexPath);
@@ -87,7 +87,7 @@ export function createWordIndex({ store, identity, log }: TaskCore, onDamage: ()
     if (!opened) open();
     const { worker, ended } = (thread ??= startThread());
     try {
-      worker.postMessage(order);
+      worker.postMessage(command);
       return (await once(worker, 'message'))[0];
     } catch (error) {
       await ended;
@@ -116,11 +116,11 @@ export function createWordIndex({ store, identity, log }: TaskCore, onDamage: ()
         return work(EMPTY);
       }
     },
-    order<Result>(order: IndexCommand) {
-      const done = lastOrder.then(() => carryOut(order));
-      lastOrder = done.catch(() => {});
+    send<Result>(command: IndexCommand) {
+      const done = lastCommand.then(() => execute(command));
+      lastCommand = done.catch(() => {});
       return done as Promise<Result>;
     },
-    close: () => lastOrder.then(shut),
+    close: () => lastCommand.then(shut),
   };
 }

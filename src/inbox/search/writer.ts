@@ -9,14 +9,14 @@ const BATCH_CHARACTERS = 2_000_000;
 const ENTRY_WEIGHT = 50;
 const UNMERGED_BATCHES = 16;
 /** How long a deletion, or quitting, may have to wait for the indexing of a backlog. */
-const TURN_MS = 250;
+const ADD_SLICE_MS = 250;
 const NO_END = Number.MAX_SAFE_INTEGER;
 
 export interface Writer {
   /** Indexes new entries for a while, and tells whether more are waiting. */
   add(): boolean;
   /** Clears the index of deleted entries, from this one up to the one that it returns. */
-  forget(seq: number): number;
+  purge(seq: number): number;
   close(): void;
 }
 
@@ -110,11 +110,11 @@ export function openWriter(inboxPath: string, indexPath: string): Writer {
 
   return {
     add() {
-      const until = performance.now() + TURN_MS;
+      const until = performance.now() + ADD_SLICE_MS;
       while (addBatch()) if (performance.now() > until) return true;
       return false;
     },
-    forget(seq) {
+    purge(seq) {
       const shard = shardAt.get(seq);
       if (shard && seq <= shard.lastSeq) rebuild(shard);
       // The log still holds the old pages. This also puts the rebuild on disk before the deletion is struck off.

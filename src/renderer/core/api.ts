@@ -13,9 +13,9 @@ export async function call<Name extends BridgeName>(
   name: Name,
   input: BridgeInput<Name>,
 ): Promise<BridgeOutput<Name>> {
-  const outcome = await window.intray.call(name, input);
-  if ('refusal' in outcome) throw IntrayError.fromJSON(outcome.refusal);
-  return JSON.parse(outcome.json) as BridgeOutput<Name>;
+  const result = await window.intray.call(name, input);
+  if ('error' in result) throw IntrayError.fromJSON(result.error);
+  return JSON.parse(result.json) as BridgeOutput<Name>;
 }
 
 /** Everything that the window reads, with the changes that make it stale. */
@@ -75,7 +75,7 @@ export function useApi<Name extends ReadName>(
 }
 
 /** The same, but it keeps the last input's result until the next one's arrives, so that nothing blinks. */
-export function useSteadyApi<Name extends ReadName>(
+export function useApiKeepingPrevious<Name extends ReadName>(
   name: Name,
   input: BridgeInput<Name>,
 ): BridgeOutput<Name> | undefined {

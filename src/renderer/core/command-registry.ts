@@ -1,9 +1,9 @@
 import { type CommandId, isCommandId } from './commands.ts';
-import { Store } from './store.ts';
+import { Atom } from './atom.ts';
 
 /** Which commands can run now, and what each does. Views lend their handlers while they are on screen. */
 export class CommandRegistry {
-  readonly handlers = new Store<ReadonlyMap<CommandId, () => void>>(new Map());
+  readonly handlers = new Atom<ReadonlyMap<CommandId, () => void>>(new Map());
   /** A dialog is open, and has the keyboard to itself. */
   readonly isSuspended: () => boolean;
 

@@ -47,12 +47,12 @@ export function revealHidden(text: string): string {
 
 export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
 
-export interface Standing {
+export interface StatusLabel {
   label: string;
   tone: Tone;
 }
 
-export const STATES: Record<TaskState, Standing> = {
+export const STATES: Record<TaskState, StatusLabel> = {
   submitted: { label: 'Waiting for you', tone: 'accent' },
   working: { label: 'In progress', tone: 'accent' },
   'input-required': { label: 'Waiting for them', tone: 'neutral' },
@@ -66,7 +66,7 @@ export const STATES: Record<TaskState, Standing> = {
 export const isOutbound = (task: TaskSummary): boolean => task.contact.kind === 'remote';
 
 /** A task's state in the owner's words. */
-export function standingOf(task: TaskSummary): Standing {
+export function statusLabelOf(task: TaskSummary): StatusLabel {
   if (task.sending) return { label: 'Sending', tone: 'neutral' };
   if (task.bucket === 'requests') return { label: 'Request', tone: 'warn' };
   if (task.bucket === 'snoozed' && task.snoozedUntil)

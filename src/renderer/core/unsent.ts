@@ -1,7 +1,7 @@
 import type { QueryClient } from '@tanstack/react-query';
 import type { AnswerKind } from '../../contract/tasks.ts';
 import { call, read } from './api.ts';
-import { Store } from './store.ts';
+import { Atom } from './atom.ts';
 
 /** What is in a composer. */
 export interface Writing {
@@ -20,7 +20,7 @@ const REST_BETWEEN_SAVES_MS = 200;
 
 /** What the owner has written and not sent, by task. The words also go to disk as they are typed. */
 export class Unsent {
-  readonly all = new Store<ReadonlyMap<string, Writing>>(new Map());
+  readonly all = new Atom<ReadonlyMap<string, Writing>>(new Map());
   readonly #unsaved = new Map<string, Writing>();
   readonly #queries: QueryClient;
   readonly #fail: (error: unknown) => void;
@@ -46,12 +46,12 @@ export class Unsent {
       this.set(id, writing);
       throw error;
     });
-    if (this.all.get().get(id) === BLANK) await this.forget(id).catch(this.#fail);
+    if (this.all.get().get(id) === BLANK) await this.discard(id).catch(this.#fail);
     return result;
   }
 
   /** From here on the composer shows what the service has, which is how it gives back an answer that could not go. */
-  async forget(id: string): Promise<void> {
+  async discard(id: string): Promise<void> {
     this.#unsaved.delete(id);
     const before = this.all.get().get(id);
     await call('typed.save', { id, kind: 'reply', text: '' });

@@ -1,12 +1,12 @@
 import { useEffectEvent, useLayoutEffect, useSyncExternalStore } from 'react';
 import { type CommandId, isCommandId } from './commands.ts';
-import { useSession } from './session.ts';
+import { useUi } from './ui-controller.ts';
 
 /** A command that does not apply now has `false` or `undefined` in place of its handler. */
 export type Handlers = Partial<Record<CommandId, (() => void) | false | undefined>>;
 
 export function useCommands(handlers: Handlers): void {
-  const { commands } = useSession();
+  const { commands } = useUi();
   const run = useEffectEvent((id: CommandId) => {
     const handler = handlers[id];
     if (handler) handler();
@@ -21,6 +21,6 @@ export function useCommands(handlers: Handlers): void {
 }
 
 export function useIsAvailable(id: CommandId): boolean {
-  const { commands } = useSession();
+  const { commands } = useUi();
   return useSyncExternalStore(commands.handlers.subscribe, () => commands.has(id));
 }

@@ -1,8 +1,8 @@
 import type { SearchHit } from '../../contract/search.ts';
 import type { Folder, TaskSummary } from '../../contract/tasks.ts';
 
-export type ListPlace = Exclude<Folder, 'inbox'> | 'search';
-export const PAGE_PLACES = [
+export type ListRoute = Exclude<Folder, 'inbox'> | 'search';
+export const PAGE_ROUTES = [
   'contacts',
   'agents',
   'deliveries',
@@ -11,11 +11,11 @@ export const PAGE_PLACES = [
   'settings',
   'guide',
 ] as const;
-export type PagePlace = (typeof PAGE_PLACES)[number];
-export type Place = ListPlace | PagePlace;
+export type PageRoute = (typeof PAGE_ROUTES)[number];
+export type Route = ListRoute | PageRoute;
 
-export function isListPlace(place: Place): place is ListPlace {
-  return !PAGE_PLACES.some((page) => page === place);
+export function isListRoute(route: Route): route is ListRoute {
+  return !PAGE_ROUTES.some((page) => page === route);
 }
 
 /** One line of the list: a task, or in Requests a group of near-identical ones. */
@@ -35,7 +35,7 @@ export interface Filter {
 
 /** Where the owner is. */
 export interface View {
-  place: Place;
+  route: Route;
   /** The section or record that a page shows, and the tab that it opens on. */
   section: string | null;
   tab?: string;
@@ -51,7 +51,7 @@ export interface View {
 }
 
 export const FIRST_VIEW: View = {
-  place: 'waiting',
+  route: 'waiting',
   section: null,
   query: '',
   filter: {},

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Button as AriaButton, type ButtonProps as AriaButtonProps } from 'react-aria-components/Button';
 import { Tooltip, TooltipTrigger } from 'react-aria-components/Tooltip';
 import { type CommandId, COMMANDS } from '../core/commands.ts';
-import { useSession } from '../core/session.ts';
+import { useUi } from '../core/ui-controller.ts';
 import { useIsAvailable } from '../core/use-commands.ts';
 import styles from './button.module.css';
 import { classes } from './classes.ts';
@@ -80,7 +80,7 @@ interface CommandButtonProps {
 
 /** Runs a command of the table, and is there only while that command applies. */
 export function CommandButton({ command, showsKeys, children, ...props }: CommandButtonProps): ReactNode {
-  const { commands } = useSession();
+  const { commands } = useUi();
   const { icon, label } = COMMANDS[command];
   if (!useIsAvailable(command)) return null;
   const onPress = (): void => commands.run(command);

@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Dialog as AriaDialog, Heading } from 'react-aria-components/Dialog';
 import { Modal, ModalOverlay } from 'react-aria-components/Modal';
-import { useSession } from '../core/session.ts';
+import { useUi } from '../core/ui-controller.ts';
 import { Button } from './button.tsx';
 import { classes } from './classes.ts';
 import styles from './dialog.module.css';
@@ -17,22 +17,22 @@ interface SheetProps {
 
 /** The floating frame of every dialog. Show one with `session.open`. */
 export function Sheet({ wide, sticky, children }: SheetProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   return (
-    <ModalOverlay className={styles.overlay} isOpen isDismissable={!sticky} onOpenChange={session.close}>
+    <ModalOverlay className={styles.overlay} isOpen isDismissable={!sticky} onOpenChange={ui.close}>
       <Modal className={classes(styles.sheet, wide && styles.wide)}>{children}</Modal>
     </ModalOverlay>
   );
 }
 
 export function Dialog({ title, children, ...sheet }: SheetProps & { title: string }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   return (
     <Sheet {...sheet}>
       <AriaDialog className={styles.dialog}>
         <div className={styles.heading}>
           <Heading slot="title">{title}</Heading>
-          <Button variant="quiet" icon={X} aria-label="Close" onPress={session.close} />
+          <Button variant="quiet" icon={X} aria-label="Close" onPress={ui.close} />
         </div>
         {children}
       </AriaDialog>
@@ -62,18 +62,18 @@ export function FormDialog({
   onSubmit,
   children,
 }: FormDialogProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   async function submit(values: Values): Promise<void> {
-    const shown = session.dialog.get();
+    const shown = ui.dialog.get();
     await onSubmit(values);
-    if (session.dialog.get() === shown) session.close();
+    if (ui.dialog.get() === shown) ui.close();
   }
   return (
     <Dialog title={title} sticky={!confirms}>
       <Form onSubmit={submit} done={done}>
         {children}
         <Actions end>
-          <Button onPress={session.close}>Cancel</Button>
+          <Button onPress={ui.close}>Cancel</Button>
           <Submit variant={danger ? 'danger' : 'primary'} autoFocus={confirms}>
             {action}
           </Submit>

@@ -1,11 +1,11 @@
 import { ChevronRight } from 'lucide-react';
 import { type ComponentProps, createContext, type ReactNode, use, useId, useState } from 'react';
 import { messageOf } from '../../shared/errors.ts';
-import { useSession } from '../core/session.ts';
+import { useUi } from '../core/ui-controller.ts';
 import { Button } from './button.tsx';
 import { classes } from './classes.ts';
 import styles from './form.module.css';
-import { Notice } from './status.tsx';
+import { Callout } from './status.tsx';
 
 /** A form's fields, by name. */
 export class Values {
@@ -50,7 +50,7 @@ interface FormProps {
 
 /** Keeps what was typed when its action fails, and shows why above its `Actions`. */
 export function Form({ onSubmit, done, onInput, children }: FormProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const [state, setState] = useState(use(FormState));
 
   async function submit(form: HTMLFormElement, submitter: HTMLElement | null): Promise<void> {
@@ -59,8 +59,8 @@ export function Form({ onSubmit, done, onInput, children }: FormProps): ReactNod
     setState({ busy: true, error: null });
     try {
       await onSubmit(values, form);
-      await session.refresh();
-      if (done) session.say(done);
+      await ui.refresh();
+      if (done) ui.say(done);
       setState({ busy: false, error: null });
     } catch (error) {
       setState({ busy: false, error: messageOf(error) });
@@ -93,7 +93,7 @@ export function useIsBusy(): boolean {
 
 export function FormError(): ReactNode {
   const { error } = use(FormState);
-  return error && <Notice tone="bad">{error}</Notice>;
+  return error && <Callout tone="bad">{error}</Callout>;
 }
 
 export function Actions({ children, end }: { children: ReactNode; end?: boolean }): ReactNode {

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-aria-components/Link';
 import { call } from '../core/api.ts';
-import { useSession } from '../core/session.ts';
+import { useUi } from '../core/ui-controller.ts';
 import { Code } from './code.tsx';
 import { FormDialog } from './dialog.tsx';
 import styles from './link.module.css';
@@ -10,7 +10,7 @@ const OPENABLE = new Set(['http:', 'https:', 'mailto:']);
 
 /** A sender's link. It has no `href`, so nothing but the owner's yes can follow it; one that cannot be opened is text. */
 export function SafeLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const url = URL.parse(href);
   if (!url || !OPENABLE.has(url.protocol)) return children;
   const confirmation = (
@@ -27,7 +27,7 @@ export function SafeLink({ href, children }: { href: string; children: ReactNode
     </FormDialog>
   );
   return (
-    <Link className={styles.link} onPress={() => session.open(confirmation)}>
+    <Link className={styles.link} onPress={() => ui.open(confirmation)}>
       <span title={url.host || url.href}>{children}</span>
     </Link>
   );

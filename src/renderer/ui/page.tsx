@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { isTextField } from '../core/keyboard.ts';
-import { useSession, useView } from '../core/session.ts';
+import { useUi, useView } from '../core/ui-controller.ts';
 import { useCommands } from '../core/use-commands.ts';
 import { classes } from './classes.ts';
 import { BareSelect } from './form.tsx';
@@ -55,22 +55,17 @@ interface IndexProps {
 
 /** Chooses the view's `section`. */
 export function Index({ label, current, items, children }: IndexProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const step = (by: number) => () => {
     const next = items[items.findIndex(({ id }) => id === current) + by];
-    if (next) session.show({ section: next.id });
+    if (next) ui.show({ section: next.id });
   };
   useCommands({ 'list.next': step(1), 'list.previous': step(-1) });
   return (
     <nav className={styles.index} aria-label={label}>
       {children}
       {items.map(({ id, content }) => (
-        <button
-          key={id}
-          type="button"
-          aria-current={id === current}
-          onClick={() => session.show({ section: id })}
-        >
+        <button key={id} type="button" aria-current={id === current} onClick={() => ui.show({ section: id })}>
           {content}
         </button>
       ))}

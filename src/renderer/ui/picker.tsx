@@ -4,8 +4,8 @@ import { Dialog } from 'react-aria-components/Dialog';
 import { Menu, MenuItem, MenuTrigger, Popover } from 'react-aria-components/Menu';
 import { type CommandId, COMMANDS } from '../core/commands.ts';
 import { flushSync } from 'react-dom';
-import { useSession } from '../core/session.ts';
-import { useStore } from '../core/store.ts';
+import { useUi } from '../core/ui-controller.ts';
+import { useAtom } from '../core/atom.ts';
 import { Sheet } from './dialog.tsx';
 import { Keys } from './keys.tsx';
 import styles from './picker.module.css';
@@ -21,8 +21,8 @@ export interface Choice {
 
 /** Those of the commands that apply now. */
 export function useCommandChoices(ids: CommandId[]): Choice[] {
-  const { commands } = useSession();
-  const handlers = useStore(commands.handlers);
+  const { commands } = useUi();
+  const handlers = useAtom(commands.handlers);
   return ids
     .filter((id) => handlers.has(id) && !COMMANDS[id].keysOnly)
     .map((id) => {
@@ -37,8 +37,8 @@ const MOST_SHOWN = 80;
 const plain = (text: string): string => text.normalize('NFKD').replaceAll(/\p{M}/gu, '').toLowerCase().trim();
 
 /** Those with every typed word, and first those that begin with them. */
-function matching(choices: Choice[], typed: string): Choice[] {
-  const wanted = plain(typed);
+function matching(choices: Choice[], inputText: string): Choice[] {
+  const wanted = plain(inputText);
   const words = wanted.split(/\s+/);
   const leads = (choice: Choice): number => Number(plain(choice.label).startsWith(wanted));
   return choices
@@ -61,21 +61,24 @@ interface PickerProps {
   title: string;
   choices: Choice[];
   /** Offered last, for whatever was typed. */
-  fallback?: (typed: string) => Choice;
+  fallback?: (inputText: string) => Choice;
 }
 
 /** A list to choose from by typing: the palette, snooze times, filters and saved replies. */
 export function Picker({ title, choices, fallback }: PickerProps): ReactNode {
-  const session = useSession();
-  const [typed, setTyped] = useState('');
+  const ui = useUi();
+  const [inputText, setInputText] = useState('');
   const [active, setActive] = useState(0);
   const id = useId();
-  const shown = [...matching(choices, typed), ...(fallback && typed.trim() ? [fallback(typed.trim())] : [])];
+  const shown = [
+    ...matching(choices, inputText),
+    ...(fallback && inputText.trim() ? [fallback(inputText.trim())] : []),
+  ];
 
   function choose(choice: Choice | undefined): void {
     if (!choice) return;
     // The dialog goes first, so that the choice can move the focus.
-    flushSync(session.close);
+    flushSync(ui.close);
     choice.run();
   }
 
@@ -106,9 +109,9 @@ export function Picker({ title, choices, fallback }: PickerProps): ReactNode {
           placeholder={`${title}…`}
           spellCheck={false}
           autoFocus
-          value={typed}
+          value={inputText}
           onChange={({ target }) => {
-            setTyped(target.value);
+            setInputText(target.value);
             moveTo(0);
           }}
           onKeyDown={onKeyDown}

@@ -1,10 +1,10 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Standing, Tone } from '../core/format.ts';
+import type { StatusLabel, Tone } from '../core/format.ts';
 import { classes } from './classes.ts';
 import styles from './status.module.css';
 
-export function Badge({ label, tone }: Standing): ReactNode {
+export function Badge({ label, tone }: StatusLabel): ReactNode {
   return <span className={classes(styles.badge, styles[tone])}>{label}</span>;
 }
 
@@ -14,19 +14,19 @@ export function Light({ tone }: { tone: Tone }): ReactNode {
 
 const ICONS = { neutral: Info, accent: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
 
-interface NoticeProps {
+interface CalloutProps {
   tone: Tone;
   icon?: LucideIcon;
   actions?: ReactNode;
   children: ReactNode;
 }
 
-export function Notice({ tone, icon: Icon = ICONS[tone], actions, children }: NoticeProps): ReactNode {
+export function Callout({ tone, icon: Icon = ICONS[tone], actions, children }: CalloutProps): ReactNode {
   return (
-    <div className={classes(styles.notice, styles[tone])} role={tone === 'bad' ? 'alert' : 'status'}>
+    <div className={classes(styles.callout, styles[tone])} role={tone === 'bad' ? 'alert' : 'status'}>
       <Icon />
-      <div className={styles.noticeText}>{children}</div>
-      {actions && <div className={styles.noticeActions}>{actions}</div>}
+      <div className={styles.calloutText}>{children}</div>
+      {actions && <div className={styles.calloutActions}>{actions}</div>}
     </div>
   );
 }

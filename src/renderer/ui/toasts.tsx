@@ -1,21 +1,21 @@
 import { CircleAlert, X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { LIMITS } from '../../shared/limits.ts';
-import { useSession } from '../core/session.ts';
-import { useStore } from '../core/store.ts';
+import { useUi } from '../core/ui-controller.ts';
+import { useAtom } from '../core/atom.ts';
 import { Button } from './button.tsx';
 import { Keys } from './keys.tsx';
 import styles from './toasts.module.css';
 
 /** The outcome of the latest action. An error stays until it is dismissed or replaced. */
 export function Toasts(): ReactNode {
-  const session = useSession();
-  const toast = useStore(session.toast);
+  const ui = useUi();
+  const toast = useAtom(ui.toast);
   useEffect(() => {
     if (toast?.tone !== 'plain') return undefined;
-    const timer = setTimeout(() => session.toast.set(null), LIMITS.undoMs);
+    const timer = setTimeout(() => ui.toast.set(null), LIMITS.undoMs);
     return () => clearTimeout(timer);
-  }, [session, toast]);
+  }, [ui, toast]);
 
   return (
     // The attribute keeps it readable and clickable above an open dialog.
@@ -25,11 +25,11 @@ export function Toasts(): ReactNode {
           {toast.tone === 'error' && <CircleAlert className={styles.error} />}
           <span className={styles.text}>{toast.text}</span>
           {toast.canUndo && (
-            <Button variant="quiet" className={styles.undo} onPress={() => void session.undo()}>
+            <Button variant="quiet" className={styles.undo} onPress={() => void ui.undo()}>
               Undo <Keys command="app.undo" />
             </Button>
           )}
-          <Button variant="quiet" icon={X} aria-label="Dismiss" onPress={() => session.toast.set(null)} />
+          <Button variant="quiet" icon={X} aria-label="Dismiss" onPress={() => ui.toast.set(null)} />
         </span>
       )}
     </output>

@@ -1,7 +1,7 @@
 import { Activity as ActivityIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ActivityDay } from '../../../contract/triage.ts';
-import { useSteadyApi } from '../../core/api.ts';
+import { useApiKeepingPrevious } from '../../core/api.ts';
 import { formatDate, formatDuration } from '../../core/format.ts';
 import { BareSelect } from '../../ui/form.tsx';
 import { Spoken } from '../../ui/layout.tsx';
@@ -118,7 +118,7 @@ function Figures({ days }: { days: ActivityDay[] }): ReactNode {
 
 export function Activity(): ReactNode {
   const [span, setSpan] = useState<keyof typeof SPANS>('30d');
-  const days = useSteadyApi('activity.days', { days: Number.parseInt(span) });
+  const days = useApiKeepingPrevious('activity.days', { days: Number.parseInt(span) });
   return (
     <Page
       title="Activity"

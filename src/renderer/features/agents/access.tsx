@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Agent } from '../../../contract/agents.ts';
 import type { Input } from '../../../contract/api.ts';
 import { call } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
@@ -29,8 +29,8 @@ function Rename({ agent }: { agent: Agent }): ReactNode {
 }
 
 function useAgentChange(agent: Agent): (change: Omit<Input<'agents.set'>, 'agent'>) => void {
-  const session = useSession();
-  return (change) => session.act(() => call('agents.set', { agent: agent.id, ...change }), 'Saved');
+  const ui = useUi();
+  return (change) => ui.act(() => call('agents.set', { agent: agent.id, ...change }), 'Saved');
 }
 
 export function GrantSetting({ agent, title }: { agent: Agent; title: string }): ReactNode {
@@ -53,7 +53,7 @@ export function GrantSetting({ agent, title }: { agent: Agent; title: string }):
 }
 
 export function Access({ agent }: { agent: Agent }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const set = useAgentChange(agent);
   return (
     <Card>
@@ -82,7 +82,7 @@ export function Access({ agent }: { agent: Agent }): ReactNode {
         title="Name in the address"
         about={[agent.slug, ...agent.aliases.map((alias) => `${alias} still works`)].join(' · ')}
       >
-        <Button onPress={() => session.open(<Rename agent={agent} />)}>Rename…</Button>
+        <Button onPress={() => ui.open(<Rename agent={agent} />)}>Rename…</Button>
       </Setting>
       {!agent.isDefault && (
         <Setting title="Default agent" about="Your handle alone leads to the default agent.">

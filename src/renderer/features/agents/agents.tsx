@@ -1,7 +1,7 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { call, useApi } from '../../core/api.ts';
-import { useSession, useView } from '../../core/session.ts';
+import { useUi, useView } from '../../core/ui-controller.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Code } from '../../ui/code.tsx';
@@ -15,13 +15,13 @@ import { CardEditor } from './card-editor.tsx';
 import { ResponderEditor } from './responder-editor.tsx';
 
 function NewAgent(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   return (
     <FormDialog
       title="New agent"
       action="Create"
       onSubmit={async (values) =>
-        session.show({ section: (await call('agents.create', { slug: values.text('slug') })).id })
+        ui.show({ section: (await call('agents.create', { slug: values.text('slug') })).id })
       }
     >
       <Muted>An agent is an inbox with its own address, card, contacts and responder.</Muted>
@@ -38,7 +38,7 @@ function NewAgent(): ReactNode {
 }
 
 export function Agents(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const { section, tab } = useView();
   const agents = useApi('agents.list', {});
   const current = agents?.find(({ id }) => id === section) ?? agents?.find((agent) => agent.isDefault);
@@ -56,7 +56,7 @@ export function Agents(): ReactNode {
     <Page
       title="Agents"
       actions={
-        <Button icon={Plus} onPress={() => session.open(<NewAgent />)}>
+        <Button icon={Plus} onPress={() => ui.open(<NewAgent />)}>
           New agent
         </Button>
       }

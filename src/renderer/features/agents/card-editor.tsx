@@ -8,7 +8,7 @@ import { Code } from '../../ui/code.tsx';
 import { Actions, FieldRow, Form, Submit, TextArea, TextField, type Values } from '../../ui/form.tsx';
 import { Muted, Stack } from '../../ui/layout.tsx';
 import { Card, Section } from '../../ui/page.tsx';
-import { Notice } from '../../ui/status.tsx';
+import { Callout } from '../../ui/status.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 
 type Skill = Profile['skills'][number];
@@ -91,7 +91,7 @@ function Preview({ agent, profile }: { agent: Agent; profile: Profile }): ReactN
   });
   return (
     <Section title="Preview" about="The card as callers will fetch it.">
-      {error && <Notice tone="warn">{error.message}</Notice>}
+      {error && <Callout tone="warn">{error.message}</Callout>}
       {data && (
         <Tabs
           label="Who is looking"

@@ -3,7 +3,7 @@ import type { Agent } from '../../../contract/agents.ts';
 import type { Check } from '../../../contract/relay.ts';
 import type { Responder } from '../../../contract/responders.ts';
 import { call, useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import {
   Actions,
@@ -18,7 +18,7 @@ import {
   type Values,
 } from '../../ui/form.tsx';
 import { Muted, Spacer, Stack } from '../../ui/layout.tsx';
-import { Notice } from '../../ui/status.tsx';
+import { Callout } from '../../ui/status.tsx';
 
 type Program = Responder['program'];
 
@@ -132,7 +132,7 @@ function Sending({ agent, saved }: { agent: Agent; saved: Responder | undefined 
 }
 
 function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | undefined }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const [kind, setKind] = useState(saved?.program.kind ?? 'claude-code');
   const [check, setCheck] = useState<Check | 'running' | null>(null);
 
@@ -153,7 +153,7 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | unde
       return;
     }
     await call('responders.set', responder);
-    session.say('Responder saved');
+    ui.say('Responder saved');
   }
 
   return (
@@ -188,8 +188,8 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | unde
           defaultChecked={saved?.shareThought}
         />
       </Disclosure>
-      {check === 'running' && <Notice tone="neutral">Trying it on a sample task…</Notice>}
-      {check && check !== 'running' && <Notice tone={check.ok ? 'good' : 'bad'}>{check.detail}</Notice>}
+      {check === 'running' && <Callout tone="neutral">Trying it on a sample task…</Callout>}
+      {check && check !== 'running' && <Callout tone={check.ok ? 'good' : 'bad'}>{check.detail}</Callout>}
       <Actions>
         <Submit>{saved ? 'Save responder' : 'Attach responder'}</Submit>
         <Submit variant="plain" name="test" value="yes">
@@ -199,9 +199,7 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | unde
         {saved && (
           <Button
             variant="danger"
-            onPress={() =>
-              session.act(() => call('responders.remove', { agent: agent.id }), 'Responder removed')
-            }
+            onPress={() => ui.act(() => call('responders.remove', { agent: agent.id }), 'Responder removed')}
           >
             Remove
           </Button>
@@ -225,9 +223,9 @@ export function ResponderEditor({ agent }: { agent: Agent }): ReactNode {
         nothing else.
       </Muted>
       {isPaused && (
-        <Notice tone="warn" actions={<CommandButton command="app.togglePause">Resume</CommandButton>}>
+        <Callout tone="warn" actions={<CommandButton command="app.togglePause">Resume</CommandButton>}>
           All responders are paused.
-        </Notice>
+        </Callout>
       )}
       <ResponderForm agent={agent} saved={saved} />
     </Stack>

@@ -6,15 +6,15 @@ import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { isOutbound, nameOf } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import type { Writing } from '../../core/unsent.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
 import { Button } from '../../ui/button.tsx';
 import { Checkbox } from '../../ui/form.tsx';
 import { Keys } from '../../ui/keys.tsx';
-import { Notice } from '../../ui/status.tsx';
-import type { Filing } from '../list/use-selection.ts';
+import { Callout } from '../../ui/status.tsx';
+import type { RowChange } from '../list/use-selection.ts';
 import styles from './composer.module.css';
 import { Editor } from './editor.tsx';
 import { KINDS } from './kinds.ts';
@@ -36,27 +36,27 @@ function KindChoice({ kind, choose }: { kind: AnswerKind; choose: (kind: AnswerK
 
 /** The words of an answer whose task ended before it was sent. */
 function Stranded({ task }: { task: TaskSummary }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const why =
     task.state === 'canceled' ? `${nameOf(task.contact)} canceled this task` : 'This task is finished';
   return (
-    <Notice
+    <Callout
       tone="warn"
-      actions={<Button onPress={() => session.act(() => session.unsent.forget(task.id))}>Discard</Button>}
+      actions={<Button onPress={() => ui.act(() => ui.unsent.discard(task.id))}>Discard</Button>}
     >
       {why}, so what you wrote was not sent. It is kept here.
-    </Notice>
+    </Callout>
   );
 }
 
 interface ComposerProps {
   row: Row;
   thread: TaskDetail[] | undefined;
-  file: (filing: Filing) => void;
+  file: (rowChange: RowChange) => void;
 }
 
 export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const { task } = row;
   const { id } = task;
   const [writing, change] = useWriting(id);
@@ -74,9 +74,9 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
   const canCloseThread =
     !outbound && !edited && others.length > 0 && (kind === 'reply' || kind === 'decline');
   // Writing on in a finished task of the owner's own starts a new one in the same thread.
-  const isStranded = finished && !outbound;
+  const cannotBeAnswered = finished && !outbound;
   const canSend =
-    !isStranded && !problemWith(writing) && (!isBlank(writing) || (kind === 'decline' && !outbound));
+    !cannotBeAnswered && !problemWith(writing) && (!isBlank(writing) || (kind === 'decline' && !outbound));
 
   async function deliver(sent: Writing): Promise<Undoable> {
     if (edited)
@@ -100,42 +100,40 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
     if (!finished) await call('outbound.followUp', { ...content, id });
     else {
       const { address } = await call('outbound.status', { id });
-      session.openTask(
-        (await call('outbound.send', { ...content, address, agent: task.agent, thread: id })).id,
-      );
+      ui.openTask((await call('outbound.send', { ...content, address, agent: task.agent, thread: id })).id);
     }
     return { undo: null, count: 1 };
   }
 
   function send(): void {
-    if (!canSend) return session.say(problemWith(writing) ?? 'There is nothing to send yet');
+    if (!canSend) return ui.say(problemWith(writing) ?? 'There is nothing to send yet');
     file({
       rows: [row],
       stays: outbound || kind === 'update',
-      change: () => session.unsent.send(id, writing, () => deliver(writing)),
-      said: () => (outbound ? `Sending to ${sender}` : KINDS[kind].done(sender)),
-      onUndo: () => session.unsent.set(id, writing),
+      change: () => ui.unsent.send(id, writing, () => deliver(writing)),
+      toastText: () => (outbound ? `Sending to ${sender}` : KINDS[kind].done(sender)),
+      onUndo: () => ui.unsent.set(id, writing),
     });
   }
 
   const start = (chosen: AnswerKind) => () => {
     // Left alone when it is the same, so that words still on their way from disk are not replaced.
     if (chosen !== kind) change({ kind: chosen });
-    session.show({ taskId: id, picked: true, reading: session.view.get().reading || isNarrow() });
+    ui.show({ taskId: id, picked: true, reading: ui.view.get().reading || isNarrow() });
     focusOn('composer');
   };
   useCommands({
-    'write.reply': !isStranded && start('reply'),
-    'write.ask': !isStranded && !outbound && start('ask'),
-    'write.update': !isStranded && !outbound && start('update'),
-    'write.send': !isStranded && send,
+    'write.reply': !cannotBeAnswered && start('reply'),
+    'write.ask': !cannotBeAnswered && !outbound && start('ask'),
+    'write.update': !cannotBeAnswered && !outbound && start('update'),
+    'write.send': !cannotBeAnswered && send,
   });
 
-  if (isStranded && isBlank(writing)) return null;
+  if (cannotBeAnswered && isBlank(writing)) return null;
   const words = KINDS[kind];
   return (
     <div className={styles.dock}>
-      {isStranded && <Stranded task={task} />}
+      {cannotBeAnswered && <Stranded task={task} />}
       <Editor
         writing={writing}
         change={change}
@@ -144,7 +142,7 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
         textOnly={edited !== null}
         above={
           !outbound &&
-          !isStranded && (
+          !cannotBeAnswered && (
             <div className={styles.above}>
               <KindChoice kind={kind} choose={(chosen) => change({ kind: chosen })} />
               {edited && (
@@ -168,8 +166,8 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
             onChange={({ target }) => setCloseThread(target.checked)}
           />
         )}
-        {isStranded ? (
-          <Button onPress={() => session.copy(writing.text, 'Text')}>Copy the text</Button>
+        {cannotBeAnswered ? (
+          <Button onPress={() => ui.copy(writing.text, 'Text')}>Copy the text</Button>
         ) : (
           <Button variant={canSend ? 'primary' : 'plain'} onPress={send}>
             {outbound ? 'Send' : words.action}

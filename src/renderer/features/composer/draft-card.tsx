@@ -5,7 +5,7 @@ import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, read, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { formatMoment, isOutbound, nameOf, revealHidden } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
@@ -14,8 +14,8 @@ import { TextArea } from '../../ui/form.tsx';
 import { JsonTree } from '../../ui/json-tree.tsx';
 import { Inline, Spacer } from '../../ui/layout.tsx';
 import { PlainText } from '../../ui/markdown.tsx';
-import { Notice } from '../../ui/status.tsx';
-import type { Filing } from '../list/use-selection.ts';
+import { Callout } from '../../ui/status.tsx';
+import type { RowChange } from '../list/use-selection.ts';
 import { Note } from '../thread/entry.tsx';
 import { FileView } from '../thread/file-view.tsx';
 import styles from './composer.module.css';
@@ -42,11 +42,11 @@ function Redo({ id }: { id: string }): ReactNode {
 
 /** What local agents are doing about the task, short of a draft. */
 function AgentsAtWork({ id, run, claim, canRedo, draft }: Assistance & { id: string }): ReactNode {
-  const session = useSession();
-  const stop = (): void => session.act(() => call('drafts.stop', { id }));
+  const ui = useUi();
+  const stop = (): void => ui.act(() => call('drafts.stop', { id }));
   if (run?.state === 'failed' || run?.state === 'interrupted')
     return (
-      <Notice
+      <Callout
         tone="warn"
         actions={
           <>
@@ -59,7 +59,7 @@ function AgentsAtWork({ id, run, claim, canRedo, draft }: Assistance & { id: str
       >
         <strong>{run.state === 'failed' ? 'The responder failed.' : 'The responder was cut off.'}</strong>{' '}
         <p className={styles.error}>{run.error}</p>
-      </Notice>
+      </Callout>
     );
   if (run)
     return (
@@ -80,7 +80,7 @@ function AgentsAtWork({ id, run, claim, canRedo, draft }: Assistance & { id: str
     canRedo &&
     !draft && (
       <Note icon={Sparkles}>
-        <button type="button" onClick={() => session.commands.run('draft.redo')}>
+        <button type="button" onClick={() => ui.commands.run('draft.redo')}>
           Have the responder draft a reply
         </button>
       </Note>
@@ -98,7 +98,7 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
         </span>
         <time>{formatMoment(draft.savedAt)}</time>
       </header>
-      {draft.stale && <Notice tone="warn">The sender has written again since this was drafted.</Notice>}
+      {draft.stale && <Callout tone="warn">The sender has written again since this was drafted.</Callout>}
       {/* What is approved must be all that is sent, and Markdown can hide text. */}
       <PlainText text={revealHidden(draft.text)} />
       {draft.links?.map((link) => (
@@ -129,8 +129,8 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
   );
 }
 
-export function DraftCard({ row, file }: { row: Row; file: (filing: Filing) => void }): ReactNode {
-  const session = useSession();
+export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange) => void }): ReactNode {
+  const ui = useUi();
   const { task } = row;
   const { id } = task;
   const applies = !isTerminal(task.state) && !isOutbound(task) && !task.sending && task.bucket !== 'requests';
@@ -144,28 +144,26 @@ export function DraftCard({ row, file }: { row: Row; file: (filing: Filing) => v
     // What the owner had begun to write stays, below the draft.
     if (!isEdited)
       change({ kind, draftVersion: version, text: [text, writing.text].filter(Boolean).join('\n\n') });
-    session.show({ reading: session.view.get().reading || isNarrow() });
+    ui.show({ reading: ui.view.get().reading || isNarrow() });
     focusOn('composer');
   }
 
   function send({ version, kind, stale }: Draft): void {
     // Nothing is sent unseen: where the list covers the draft, the first press shows it.
-    if (isNarrow() && !session.view.get().reading) return session.commands.run('list.open');
+    if (isNarrow() && !ui.view.get().reading) return ui.commands.run('list.open');
     file({
       rows: [row],
       stays: kind === 'update',
       change: () => call('drafts.send', { id, version, sendStale: stale, undoable: true }),
-      said: () => KINDS[kind].done(nameOf(task.contact)),
+      toastText: () => KINDS[kind].done(nameOf(task.contact)),
     });
   }
 
   useCommands({
     'draft.send': draft && !isEdited ? () => send(draft) : false,
     'draft.edit': draft ? () => edit(draft) : false,
-    'draft.redo': assistance?.canRedo && (() => session.open(<Redo id={id} />)),
-    'draft.discard': draft
-      ? () => session.act(() => call('drafts.discard', { id }), 'Draft discarded')
-      : false,
+    'draft.redo': assistance?.canRedo && (() => ui.open(<Redo id={id} />)),
+    'draft.discard': draft ? () => ui.act(() => call('drafts.discard', { id }), 'Draft discarded') : false,
   });
 
   if (!assistance) return null;

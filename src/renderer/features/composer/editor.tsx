@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'rea
 import { flushSync } from 'react-dom';
 import { formatBytes, LIMITS } from '../../../shared/limits.ts';
 import { useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import type { Writing } from '../../core/unsent.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
@@ -67,7 +67,7 @@ interface EditorProps {
 export function Editor(props: EditorProps): ReactNode {
   const { writing, change, label, placeholder, inDialog = false, textOnly = false, above, children } = props;
   const { text, files, data } = writing;
-  const session = useSession();
+  const ui = useUi();
   const area = useRef<HTMLTextAreaElement>(null);
   const dataArea = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
@@ -78,11 +78,11 @@ export function Editor(props: EditorProps): ReactNode {
   useEffect(() => area.current?.setSelectionRange(area.current.textLength, area.current.textLength), []);
 
   function attach(added: File[]): void {
-    if (textOnly) session.say('To attach files, stop editing the draft and send the text as your own');
+    if (textOnly) ui.say('To attach files, stop editing the draft and send the text as your own');
     else change({ files: [...files, ...added] });
     area.current?.focus();
   }
-  const isOver = useDroppedFiles(() => inDialog || session.dialog.get() === null, attach);
+  const isOver = useDroppedFiles(() => inDialog || ui.dialog.get() === null, attach);
 
   function toggleData(): void {
     flushSync(() => change({ data: data === null ? '' : null }));
@@ -115,20 +115,20 @@ export function Editor(props: EditorProps): ReactNode {
       id: 'save',
       label: 'Save this text as a reply…',
       icon: Plus,
-      run: () => session.open(<EditSavedReply text={text} />),
+      run: () => ui.open(<EditSavedReply text={text} />),
     });
   if (!inDialog)
     savedReplies.push({
       id: 'manage',
       label: 'Manage saved replies',
       icon: Settings,
-      run: () => session.go('settings', { section: 'replies' }),
+      run: () => ui.go('settings', { section: 'replies' }),
     });
 
   useCommands({
     'write.attach': !inDialog && !textOnly && (() => chooser.current?.click()),
     'write.savedReply':
-      !inDialog && (() => session.open(<Picker title="Insert a saved reply" choices={savedReplies} />)),
+      !inDialog && (() => ui.open(<Picker title="Insert a saved reply" choices={savedReplies} />)),
   });
 
   const problem = problemWith(writing);

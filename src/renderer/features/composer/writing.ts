@@ -2,17 +2,17 @@ import { formatBytes, LIMITS } from '../../../shared/limits.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import type { Content } from '../../../contract/tasks.ts';
 import { useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
-import { useStore } from '../../core/store.ts';
+import { useUi } from '../../core/ui-controller.ts';
+import { useAtom } from '../../core/atom.ts';
 import { BLANK, type Writing } from '../../core/unsent.ts';
 
 export type Change = (change: Partial<Writing>) => void;
 
 /** `id` is a task's, or `compose`. */
 export function useWriting(id: string): [Writing, Change] {
-  const { unsent } = useSession();
+  const { unsent } = useUi();
   const saved = useApi('typed.get', { id });
-  const writing = useStore(unsent.all, (all) => all.get(id)) ?? { ...BLANK, ...saved };
+  const writing = useAtom(unsent.all, (all) => all.get(id)) ?? { ...BLANK, ...saved };
   return [writing, (change) => unsent.set(id, { ...(unsent.all.get().get(id) ?? writing), ...change })];
 }
 

@@ -3,8 +3,8 @@ import type { Contact, Trust } from '../../../contract/contacts.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { SECOND } from '../../../shared/clock.ts';
 import { call, useApi } from '../../core/api.ts';
-import { counted, formatBrief, formatDate, nameOf, standingOf } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { counted, formatBrief, formatDate, nameOf, statusLabelOf } from '../../core/format.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Actions, BareSelect, FieldRow, Form, Submit, TextField, type Values } from '../../ui/form.tsx';
 import { Card, CardLink, Section, Setting } from '../../ui/page.tsx';
@@ -20,19 +20,16 @@ const TRUST_MEANS: Record<Trust, string> = {
 };
 
 function History({ contact }: { contact: Contact }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const tasks = useApi('tasks.list', { folder: 'all', contact: contact.id, limit: 5 })?.items;
   if (!tasks?.length) return null;
   const filter = { contact: { id: contact.id, name: nameOf(contact) } };
   return (
-    <Section
-      title="History"
-      actions={<Button onPress={() => session.go('all', { filter })}>Show all</Button>}
-    >
+    <Section title="History" actions={<Button onPress={() => ui.go('all', { filter })}>Show all</Button>}>
       <Card>
         {tasks.map((task) => (
-          <CardLink key={task.id} title={task.subject} onPress={() => session.openTask(task.id)}>
-            <Badge {...standingOf(task)} />
+          <CardLink key={task.id} title={task.subject} onPress={() => ui.openTask(task.id)}>
+            <Badge {...statusLabelOf(task)} />
             <time>{formatBrief(task.updatedAt)}</time>
           </CardLink>
         ))}
@@ -42,7 +39,7 @@ function History({ contact }: { contact: Contact }): ReactNode {
 }
 
 export function ContactView({ contact }: { contact: Contact }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const { id, trust } = contact;
   const isCaller = contact.kind === 'caller';
   const save = (values: Values): Promise<Contact> =>
@@ -72,10 +69,7 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
                 options={TRUST}
                 value={trust}
                 onChange={(chosen) =>
-                  session.act(
-                    () => call('contacts.set', { id, trust: chosen }),
-                    `${contact.name} is ${chosen}`,
-                  )
+                  ui.act(() => call('contacts.set', { id, trust: chosen }), `${contact.name} is ${chosen}`)
                 }
               />
             </Setting>
@@ -85,7 +79,7 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
       {isCaller && (
         <Section
           title="Keys"
-          actions={<Button onPress={() => session.open(<AddKey contact={contact} />)}>Add a key</Button>}
+          actions={<Button onPress={() => ui.open(<AddKey contact={contact} />)}>Add a key</Button>}
         >
           <KeyTable keys={contact.keys} />
         </Section>

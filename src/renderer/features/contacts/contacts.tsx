@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Contact } from '../../../contract/contacts.ts';
 import { useApi } from '../../core/api.ts';
 import { nameOf } from '../../core/format.ts';
-import { useSession, useView } from '../../core/session.ts';
+import { useUi, useView } from '../../core/ui-controller.ts';
 import { SenderAvatar } from '../../ui/avatar.tsx';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { FilterField } from '../../ui/form.tsx';
@@ -15,9 +15,9 @@ const MOST_LISTED = 200;
 const FILTER_FROM = 8;
 
 export function Contacts(): ReactNode {
-  const { commands } = useSession();
+  const { commands } = useUi();
   const { section } = useView();
-  const [typed, setTyped] = useState('');
+  const [inputText, setInputText] = useState('');
   const agents = useApi('agents.list', {});
   const all = useApi('contacts.list', {});
   if (!all || !agents) return null;
@@ -51,7 +51,7 @@ export function Contacts(): ReactNode {
       .filter(Boolean)
       .join(' · ');
   const items = contacts
-    .filter((contact) => nameOf(contact).toLowerCase().includes(typed.trim().toLowerCase()))
+    .filter((contact) => nameOf(contact).toLowerCase().includes(inputText.trim().toLowerCase()))
     .slice(0, MOST_LISTED)
     .map((contact) => ({
       id: contact.id,
@@ -73,7 +73,7 @@ export function Contacts(): ReactNode {
       index={
         <Index label="All contacts" current={current.id} items={items}>
           {contacts.length >= FILTER_FROM && (
-            <FilterField label="Find a contact" value={typed} onChange={setTyped} />
+            <FilterField label="Find a contact" value={inputText} onChange={setInputText} />
           )}
         </Index>
       }

@@ -4,13 +4,13 @@ import type { NewKey } from '../../../contract/contacts.ts';
 import { examplesFor, invitationFor } from '../../../shared/invitation-text.ts';
 import { DAY } from '../../../shared/clock.ts';
 import { call, useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Code } from '../../ui/code.tsx';
 import { Dialog, FormDialog } from '../../ui/dialog.tsx';
 import { Checkbox, FieldRow, Select, TextField, type Values } from '../../ui/form.tsx';
 import { Inline, Muted } from '../../ui/layout.tsx';
-import { Notice } from '../../ui/status.tsx';
+import { Callout } from '../../ui/status.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 
 const LIFETIMES = {
@@ -32,7 +32,7 @@ export function expiryOf(values: Values): number | null {
 
 /** The one time that a key's secret is shown. */
 export function Invitation({ made: { address, key, name } }: { made: NewKey }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const isLocal = useApi('status.get', {})?.publicAddress === null;
   const { curl, javascript, python } = examplesFor(address, key);
   const invitation = invitationFor(address, key);
@@ -42,9 +42,9 @@ export function Invitation({ made: { address, key, name } }: { made: NewKey }): 
         Send it over a channel that you trust. The key is shown only now; Intray keeps just its hash.
       </Muted>
       {isLocal && (
-        <Notice tone="accent">
+        <Callout tone="accent">
           This address works on this computer only. Connect a relay in Settings to be reached from anywhere.
-        </Notice>
+        </Callout>
       )}
       <Tabs
         label="Ways to share it"
@@ -57,13 +57,8 @@ export function Invitation({ made: { address, key, name } }: { made: NewKey }): 
         }}
       />
       <Inline end>
-        <Button onPress={session.close}>Done</Button>
-        <Button
-          variant="primary"
-          icon={Copy}
-          autoFocus
-          onPress={() => session.copy(invitation, 'Invitation')}
-        >
+        <Button onPress={ui.close}>Done</Button>
+        <Button variant="primary" icon={Copy} autoFocus onPress={() => ui.copy(invitation, 'Invitation')}>
           Copy invitation
         </Button>
       </Inline>
@@ -72,7 +67,7 @@ export function Invitation({ made: { address, key, name } }: { made: NewKey }): 
 }
 
 export function Invite(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const agents = useApi('agents.list', {}) ?? [];
   async function invite(values: Values): Promise<void> {
     const made = await call('keys.create', {
@@ -81,8 +76,8 @@ export function Invite(): ReactNode {
       screened: values.has('screened'),
       expiresAt: expiryOf(values),
     });
-    if (session.view.get().place === 'contacts') session.show({ section: made.contactId });
-    session.open(<Invitation made={made} />);
+    if (ui.view.get().route === 'contacts') ui.show({ section: made.contactId });
+    ui.open(<Invitation made={made} />);
   }
   return (
     <FormDialog title="Invite a contact" action="Make a key" onSubmit={invite}>

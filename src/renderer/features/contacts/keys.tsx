@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Contact, Key } from '../../../contract/contacts.ts';
 import { call } from '../../core/api.ts';
-import { formatMoment, type Standing } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { formatMoment, type StatusLabel } from '../../core/format.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { FieldRow, Select } from '../../ui/form.tsx';
@@ -14,20 +14,20 @@ import { ExpiryField, expiryOf, Invitation } from './invite.tsx';
 const GRACE = { '0s': 'At once', '3600s': 'In an hour', '86400s': 'In a day', '604800s': 'In a week' };
 
 /** Why the key no longer works, if it does not. */
-function endOf({ revokedAt, expiresAt }: Key): Standing | null {
+function endOf({ revokedAt, expiresAt }: Key): StatusLabel | null {
   if (revokedAt !== null) return { label: 'Revoked', tone: 'neutral' };
   return expiresAt !== null && expiresAt <= Date.now() ? { label: 'Expired', tone: 'neutral' } : null;
 }
 
 function Rotate({ old }: { old: Key }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   return (
     <FormDialog
       title={`Rotate ${old.name}’s key`}
       action="Make a new key"
       onSubmit={async (values) => {
         const graceSeconds = Number.parseInt(values.text('grace'));
-        session.open(
+        ui.open(
           <Invitation
             made={await call('keys.rotate', { id: old.id, graceSeconds, expiresAt: expiryOf(values) })}
           />,
@@ -61,13 +61,13 @@ function Revoke({ old }: { old: Key }): ReactNode {
 }
 
 export function AddKey({ contact: { name, agent } }: { contact: Contact }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   return (
     <FormDialog
       title={`Another key for ${name}`}
       action="Make a key"
       onSubmit={async (values) =>
-        session.open(
+        ui.open(
           <Invitation
             made={await call('keys.create', { name, agent, addKey: true, expiresAt: expiryOf(values) })}
           />,
@@ -80,7 +80,7 @@ export function AddKey({ contact: { name, agent } }: { contact: Contact }): Reac
 }
 
 export function KeyTable({ keys, namesHolders }: { keys: Key[]; namesHolders?: boolean }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   return (
     <Table
       label="Keys"
@@ -115,10 +115,10 @@ export function KeyTable({ keys, namesHolders }: { keys: Key[]; namesHolders?: b
                   <Badge {...end} />
                 ) : (
                   <>
-                    <Button variant="quiet" onPress={() => session.open(<Rotate old={key} />)}>
+                    <Button variant="quiet" onPress={() => ui.open(<Rotate old={key} />)}>
                       Rotate
                     </Button>
-                    <Button variant="quiet" onPress={() => session.open(<Revoke old={key} />)}>
+                    <Button variant="quiet" onPress={() => ui.open(<Revoke old={key} />)}>
                       Revoke
                     </Button>
                   </>

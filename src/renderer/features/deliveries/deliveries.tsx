@@ -3,19 +3,19 @@ import { ChevronRight, Webhook } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Delivery } from '../../../contract/webhooks.ts';
 import { call, useApi } from '../../core/api.ts';
-import { counted, formatDuration, formatMoment, type Standing, STATES } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { counted, formatDuration, formatMoment, type StatusLabel, STATES } from '../../core/format.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { BareSelect } from '../../ui/form.tsx';
 import { Inline, Stack } from '../../ui/layout.tsx';
 import { Card, Page, TwoLines } from '../../ui/page.tsx';
-import { Badge, Empty, Notice } from '../../ui/status.tsx';
+import { Badge, Empty, Callout } from '../../ui/status.tsx';
 import styles from './deliveries.module.css';
 import { problemOf, retryDelivery } from './delivery.ts';
 
 const FILTERS = { all: 'All webhooks', pending: 'Still trying', dead: 'Given up', delivered: 'Delivered' };
 
-function standingOf({ state, attempts, nextAttemptAt }: Delivery): Standing {
+function statusLabelOf({ state, attempts, nextAttemptAt }: Delivery): StatusLabel {
   if (state === 'delivered') return { label: 'Delivered', tone: 'good' };
   if (state === 'dead') return { label: 'Given up', tone: 'bad' };
   if (state === 'superseded') return { label: 'Replaced by a newer one', tone: 'neutral' };
@@ -25,7 +25,7 @@ function standingOf({ state, attempts, nextAttemptAt }: Delivery): Standing {
 }
 
 function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const { subject, url, taskState, attempts, state } = delivery;
   return (
     <details className={styles.delivery}>
@@ -37,7 +37,7 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
             ' · ',
           )}
         />
-        <Badge {...standingOf(delivery)} />
+        <Badge {...statusLabelOf(delivery)} />
         <time>{formatMoment(delivery.createdAt)}</time>
       </summary>
       <div className={styles.more}>
@@ -53,11 +53,11 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
         </ol>
         <Inline>
           {state !== 'superseded' && (
-            <Button onPress={() => retryDelivery(session, delivery)}>
+            <Button onPress={() => retryDelivery(ui, delivery)}>
               {state === 'delivered' ? 'Send again' : 'Retry'}
             </Button>
           )}
-          <Button variant="quiet" onPress={() => session.openTask(delivery.taskId)}>
+          <Button variant="quiet" onPress={() => ui.openTask(delivery.taskId)}>
             Open the task
           </Button>
         </Inline>
@@ -67,7 +67,7 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
 }
 
 export function Deliveries(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const [filter, setFilter] = useState<keyof typeof FILTERS>('all');
   const settings = useApi('settings.get', {});
   const { data, hasNextPage, fetchNextPage } = useInfiniteQuery({
@@ -87,16 +87,16 @@ export function Deliveries(): ReactNode {
       actions={<BareSelect aria-label="Show" options={FILTERS} value={filter} onChange={setFilter} />}
     >
       {settings?.webhooksPaused && settings.restoredAt === null && (
-        <Notice
+        <Callout
           tone="warn"
           actions={
-            <Button onPress={() => session.act(() => call('settings.set', { webhooksPaused: false }))}>
+            <Button onPress={() => ui.act(() => call('settings.set', { webhooksPaused: false }))}>
               Resume
             </Button>
           }
         >
           Webhooks and the outbox are paused.
-        </Notice>
+        </Callout>
       )}
       {deliveries?.length === 0 && (
         <Empty

@@ -2,15 +2,15 @@ import { Bot, User } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
 import { nameOf } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import type { Filter } from '../../core/view.ts';
 import { Picker } from '../../ui/picker.tsx';
 
 export function FilterPicker(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const agents = useApi('agents.list', {}) ?? [];
   const contacts = useApi('contacts.list', {}) ?? [];
-  const only = (filter: Filter) => () => session.go(session.view.get().place, { filter });
+  const only = (filter: Filter) => () => ui.go(ui.view.get().route, { filter });
   return (
     <Picker
       title="Show only this agent or contact"

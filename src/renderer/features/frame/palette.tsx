@@ -1,7 +1,7 @@
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { COMMAND_IDS } from '../../core/commands.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Picker, useCommandChoices } from '../../ui/picker.tsx';
 import { SETTINGS_SECTIONS } from '../settings/sections.ts';
 
@@ -11,13 +11,13 @@ const LISTED = [...new Set(['write.reply', 'write.ask', 'app.search', ...COMMAND
 );
 
 export function Palette(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const commands = useCommandChoices(LISTED);
   const settings = Object.entries(SETTINGS_SECTIONS).map(([section, { label, icon }]) => ({
     id: section,
     label: `Settings: ${label}`,
     icon,
-    run: () => session.go('settings', { section }),
+    run: () => ui.go('settings', { section }),
   }));
   return (
     <Picker
@@ -27,7 +27,7 @@ export function Palette(): ReactNode {
         id: 'search',
         label: `Search for “${query}”`,
         icon: Search,
-        run: () => session.go('search', { query }),
+        run: () => ui.go('search', { query }),
       })}
     />
   );

@@ -1,8 +1,8 @@
 import type { Status } from '../../../contract/settings.ts';
-import { counted, formatDuration, type Standing } from '../../core/format.ts';
+import { counted, formatDuration, type StatusLabel } from '../../core/format.ts';
 
 /** Who can reach the owner's address just now. */
-export function reachOf({ relay, publicAddress }: Status): Standing & { detail: string } {
+export function reachOf({ relay, publicAddress }: Status): StatusLabel & { detail: string } {
   if (relay.state === 'none' && !relay.stopped)
     return publicAddress
       ? {

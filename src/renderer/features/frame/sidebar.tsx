@@ -1,11 +1,11 @@
 import { Search, SquarePen } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { Button as AriaButton } from 'react-aria-components/Button';
-import { useApi, useSteadyApi } from '../../core/api.ts';
+import { useApi, useApiKeepingPrevious } from '../../core/api.ts';
 import { COMMANDS } from '../../core/commands.ts';
-import { useSession } from '../../core/session.ts';
-import { useStore } from '../../core/store.ts';
-import type { Place } from '../../core/view.ts';
+import { useUi } from '../../core/ui-controller.ts';
+import { useAtom } from '../../core/atom.ts';
+import type { Route } from '../../core/view.ts';
 import { IconButton, Tip } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Light } from '../../ui/status.tsx';
@@ -13,15 +13,15 @@ import { reachOf } from './reach.ts';
 import styles from './sidebar.module.css';
 
 interface LinkProps {
-  to: Exclude<Place, 'search'>;
+  to: Exclude<Route, 'search'>;
   count?: number | undefined;
   /** The count is of things that wait for the owner. */
   pressing?: boolean;
 }
 
-const PlaceLink = memo(function PlaceLink({ to, count, pressing }: LinkProps): ReactNode {
-  const session = useSession();
-  const isCurrent = useStore(session.view, (view) => view.place === to);
+const RouteLink = memo(function RouteLink({ to, count, pressing }: LinkProps): ReactNode {
+  const ui = useUi();
+  const isCurrent = useAtom(ui.view, (view) => view.route === to);
   const command = `go.${to}` as const;
   const { icon: Icon, label } = COMMANDS[command];
   return (
@@ -30,7 +30,7 @@ const PlaceLink = memo(function PlaceLink({ to, count, pressing }: LinkProps): R
         className={styles.link}
         aria-current={isCurrent ? 'page' : undefined}
         aria-label={count ? `${label}, ${count}` : label}
-        onPress={() => session.go(to)}
+        onPress={() => ui.go(to)}
       >
         <Icon />
         <span className={styles.label}>{label}</span>{' '}
@@ -51,8 +51,8 @@ const PlaceLink = memo(function PlaceLink({ to, count, pressing }: LinkProps): R
 });
 
 function Folders(): ReactNode {
-  const filter = useStore(useSession().view, (view) => view.filter);
-  const counts = useSteadyApi('tasks.counts', { agent: filter.agent, contact: filter.contact?.id });
+  const filter = useAtom(useUi().view, (view) => view.filter);
+  const counts = useApiKeepingPrevious('tasks.counts', { agent: filter.agent, contact: filter.contact?.id });
   // A sent task moves to the top when it changes, so the first page holds those that want a look.
   const sent = useApi('tasks.list', { folder: 'sent' }, Boolean(counts?.sent))?.items;
   const news = sent?.filter(
@@ -61,27 +61,27 @@ function Folders(): ReactNode {
   return (
     <div className={styles.group}>
       {' '}
-      <PlaceLink to="waiting" count={counts?.waiting} pressing />
-      <PlaceLink to="drafts" count={counts?.drafts} pressing />
-      <PlaceLink to="requests" count={counts?.requests} />
-      <PlaceLink to="asked" count={counts?.asked} />
-      <PlaceLink to="snoozed" count={counts?.snoozed} />
-      <PlaceLink to="sent" count={news} pressing />
-      <PlaceLink to="done" />
-      <PlaceLink to="all" />
+      <RouteLink to="waiting" count={counts?.waiting} pressing />
+      <RouteLink to="drafts" count={counts?.drafts} pressing />
+      <RouteLink to="requests" count={counts?.requests} />
+      <RouteLink to="asked" count={counts?.asked} />
+      <RouteLink to="snoozed" count={counts?.snoozed} />
+      <RouteLink to="sent" count={news} pressing />
+      <RouteLink to="done" />
+      <RouteLink to="all" />
     </div>
   );
 }
 
 export const Sidebar = memo(function Sidebar(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const status = useApi('status.get', {});
   const reach = status && reachOf(status);
   return (
     <nav className={styles.sidebar} aria-label="Intray">
       <div className={styles.top}>
         <Tip label="Copy my address">
-          <AriaButton className={styles.owner} onPress={() => session.commands.run('app.copyAddress')}>
+          <AriaButton className={styles.owner} onPress={() => ui.commands.run('app.copyAddress')}>
             <span className={styles.mark} aria-hidden>
               @
             </span>
@@ -92,33 +92,33 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
           icon={Search}
           label="Search"
           command="app.search"
-          onPress={() => session.commands.run('app.search')}
+          onPress={() => ui.commands.run('app.search')}
         />
         <IconButton
           icon={SquarePen}
           label="New task"
           variant="plain"
           command="app.compose"
-          onPress={() => session.commands.run('app.compose')}
+          onPress={() => ui.commands.run('app.compose')}
         />
       </div>
       <Folders />
       <div className={styles.group}>
-        <PlaceLink to="contacts" />
-        <PlaceLink to="agents" />
-        <PlaceLink to="deliveries" />
-        <PlaceLink to="refusals" />
-        <PlaceLink to="activity" />
+        <RouteLink to="contacts" />
+        <RouteLink to="agents" />
+        <RouteLink to="deliveries" />
+        <RouteLink to="refusals" />
+        <RouteLink to="activity" />
       </div>
       <div className={classes(styles.group, styles.bottom)}>
-        {status?.publicAddress === null && <PlaceLink to="guide" />}
-        <PlaceLink to="settings" />
+        {status?.publicAddress === null && <RouteLink to="guide" />}
+        <RouteLink to="settings" />
         {reach && (
           <Tip label={reach.detail} placement="right">
             <AriaButton
               className={classes(styles.link, styles.reach)}
               aria-label={`Address: ${reach.label}`}
-              onPress={() => session.go('settings', { section: 'address' })}
+              onPress={() => ui.go('settings', { section: 'address' })}
             >
               <Light tone={reach.tone} />
               <span className={styles.label}>{reach.label}</span>

@@ -1,7 +1,7 @@
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { call, useApi } from '../../core/api.ts';
-import { useSession, useView } from '../../core/session.ts';
+import { useUi, useView } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Code } from '../../ui/code.tsx';
@@ -37,8 +37,8 @@ function Step({ title, about, done, action, children }: StepProps): ReactNode {
 
 /** What a new owner sees in place of an empty inbox. */
 export function Guide(): ReactNode {
-  const session = useSession();
-  const { place } = useView();
+  const ui = useUi();
+  const { route } = useView();
   const settings = useApi('settings.get', {});
   const status = useApi('status.get', {});
   const counts = useApi('tasks.counts', {});
@@ -47,10 +47,9 @@ export function Guide(): ReactNode {
   if (!settings || !status || !counts || !keys) return null;
 
   const hasHandle = settings.handleChosen;
-  const sendTest = (): void =>
-    session.act(async () => session.openTask((await call('status.sendTestTask', {})).id));
+  const sendTest = (): void => ui.act(async () => ui.openTask((await call('status.sendTestTask', {})).id));
   return (
-    <Page title={place === 'guide' ? 'Getting started' : 'Inbox'}>
+    <Page title={route === 'guide' ? 'Getting started' : 'Inbox'}>
       <div className={styles.welcome}>
         <h2>Welcome to Intray</h2>
         <p>
@@ -102,17 +101,13 @@ export function Guide(): ReactNode {
           title="Be reachable with the lid shut"
           about="A relay gives you a public address and holds your mail while you are away."
           done={status.publicAddress !== null}
-          action={
-            <Button onPress={() => session.go('settings', { section: 'address' })}>Connect a relay</Button>
-          }
+          action={<Button onPress={() => ui.go('settings', { section: 'address' })}>Connect a relay</Button>}
         />
         <Step
           title="Let your own agent help"
           about="Claude Code, Codex, Ollama or any MCP host can draft your replies."
           done={Boolean(responders?.length)}
-          action={
-            <Button onPress={() => session.go('settings', { section: 'local' })}>Attach an agent</Button>
-          }
+          action={<Button onPress={() => ui.go('settings', { section: 'local' })}>Attach an agent</Button>}
         />
       </ol>
       <div className={styles.moving}>

@@ -2,14 +2,14 @@ import { Search, SearchX } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { type CommandId, COMMANDS } from '../../core/commands.ts';
 import { focusOn } from '../../core/focus.ts';
-import { useSession, useView } from '../../core/session.ts';
-import type { ListPlace } from '../../core/view.ts';
+import { useUi, useView } from '../../core/ui-controller.ts';
+import type { ListRoute } from '../../core/view.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { Empty } from '../../ui/status.tsx';
 import styles from './mail.module.css';
 
 const EMPTY: Record<
-  Exclude<ListPlace, 'search'>,
+  Exclude<ListRoute, 'search'>,
   [title: string, advice: string, next?: [CommandId, string]]
 > = {
   waiting: [
@@ -50,9 +50,9 @@ const OPERATORS = {
 };
 
 function SearchTips({ query, problem }: { query: string; problem: string | undefined }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   function add(operator: string): void {
-    session.go('search', { query: `${query.trim()} ${operator}`.trimStart() });
+    ui.go('search', { query: `${query.trim()} ${operator}`.trimStart() });
     focusOn('search');
   }
   return (
@@ -73,18 +73,18 @@ function SearchTips({ query, problem }: { query: string; problem: string | undef
   );
 }
 
-export function EmptyList({ place, problem }: { place: ListPlace; problem: string | undefined }): ReactNode {
-  const session = useSession();
+export function EmptyList({ route, problem }: { route: ListRoute; problem: string | undefined }): ReactNode {
+  const ui = useUi();
   const { query, filter } = useView();
-  if (place === 'search') return <SearchTips query={query} problem={problem} />;
-  const { icon } = COMMANDS[`go.${place}`];
+  if (route === 'search') return <SearchTips query={query} problem={problem} />;
+  const { icon } = COMMANDS[`go.${route}`];
   if (filter.agent || filter.contact)
     return (
       <Empty icon={icon} title="Nothing matches the filter" advice="There may be more in another folder.">
-        <Button onPress={() => session.go(place, { filter: {} })}>Clear the filter</Button>
+        <Button onPress={() => ui.go(route, { filter: {} })}>Clear the filter</Button>
       </Empty>
     );
-  const [title, advice, next] = EMPTY[place];
+  const [title, advice, next] = EMPTY[route];
   return (
     <Empty icon={icon} title={title} advice={advice}>
       {next && <CommandButton command={next[0]}>{next[1]}</CommandButton>}

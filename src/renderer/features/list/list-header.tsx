@@ -3,9 +3,9 @@ import { memo, type ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
 import { COMMANDS } from '../../core/commands.ts';
 import { focusOn } from '../../core/focus.ts';
-import { useSession } from '../../core/session.ts';
-import { useStore } from '../../core/store.ts';
-import type { ListPlace } from '../../core/view.ts';
+import { useUi } from '../../core/ui-controller.ts';
+import { useAtom } from '../../core/atom.ts';
+import type { ListRoute } from '../../core/view.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { Bar, Spacer, Spoken } from '../../ui/layout.tsx';
 import { Switch } from '../../ui/switch.tsx';
@@ -13,8 +13,8 @@ import { BulkBar } from '../triage/bulk-bar.tsx';
 import styles from './mail.module.css';
 
 function SearchBar(): ReactNode {
-  const session = useSession();
-  const query = useStore(session.view, (view) => view.query);
+  const ui = useUi();
+  const query = useAtom(ui.view, (view) => view.query);
   return (
     <Bar>
       <Search className={styles.searchIcon} />
@@ -27,23 +27,23 @@ function SearchBar(): ReactNode {
         dir="auto"
         spellCheck={false}
         value={query}
-        onChange={({ target }) => session.go('search', { query: target.value })}
+        onChange={({ target }) => ui.go('search', { query: target.value })}
         onKeyDown={(event) => {
           if (event.nativeEvent.isComposing || (event.key !== 'Enter' && event.key !== 'ArrowDown')) return;
           event.preventDefault();
           focusOn('list');
         }}
       />
-      <Button variant="quiet" icon={X} aria-label="Close search" onPress={() => session.go('waiting')} />
+      <Button variant="quiet" icon={X} aria-label="Close search" onPress={() => ui.go('waiting')} />
     </Bar>
   );
 }
 
-function Door(): ReactNode {
-  const { commands } = useSession();
+function AnonymousSwitch(): ReactNode {
+  const { commands } = useUi();
   const settings = useApi('settings.get', {});
-  const hasDoor = useApi('agents.list', {})?.some((agent) => agent.policy === 'open');
-  if (!settings || !hasDoor) return null;
+  const hasOpenAgent = useApi('agents.list', {})?.some((agent) => agent.policy === 'open');
+  if (!settings || !hasOpenAgent) return null;
   return (
     <div className={styles.strip}>
       {settings.doorClosed
@@ -59,23 +59,23 @@ function Door(): ReactNode {
   );
 }
 
-export const ListHeader = memo(function ListHeader({ place }: { place: ListPlace }): ReactNode {
-  const session = useSession();
-  const filter = useStore(session.view, (view) => view.filter);
-  const isChoosing = useStore(session.view, (view) => view.checked.size > 0);
-  const title = place === 'search' ? 'Search' : COMMANDS[`go.${place}`].label;
+export const ListHeader = memo(function ListHeader({ route }: { route: ListRoute }): ReactNode {
+  const ui = useUi();
+  const filter = useAtom(ui.view, (view) => view.filter);
+  const isChoosing = useAtom(ui.view, (view) => view.checked.size > 0);
+  const title = route === 'search' ? 'Search' : COMMANDS[`go.${route}`].label;
 
   const only = filter.contact ? `From ${filter.contact.name}` : filter.agent && `To ${filter.agent}`;
   return (
     <>
-      {(isChoosing || place === 'search') && (
+      {(isChoosing || route === 'search') && (
         <Spoken>
           <h1>{title}</h1>
         </Spoken>
       )}
       {isChoosing ? (
         <BulkBar />
-      ) : place === 'search' ? (
+      ) : route === 'search' ? (
         <SearchBar />
       ) : (
         <Bar>
@@ -85,19 +85,19 @@ export const ListHeader = memo(function ListHeader({ place }: { place: ListPlace
           <CommandButton command="list.filter" />
         </Bar>
       )}
-      {only && place !== 'search' && (
+      {only && route !== 'search' && (
         <div className={styles.strip}>
           <Button
             className={styles.chip}
             aria-label={`Clear the filter: ${only}`}
-            onPress={() => session.go(place, { filter: {} })}
+            onPress={() => ui.go(route, { filter: {} })}
           >
             <bdi>{only}</bdi>
             <X />
           </Button>
         </div>
       )}
-      {place === 'requests' && <Door />}
+      {route === 'requests' && <AnonymousSwitch />}
     </>
   );
 });

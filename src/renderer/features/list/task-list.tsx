@@ -9,8 +9,8 @@ import {
 } from 'react';
 import { useDefaultAgent } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
-import { useSession, useView } from '../../core/session.ts';
-import type { ListPlace, Row } from '../../core/view.ts';
+import { useUi, useView } from '../../core/ui-controller.ts';
+import type { ListRoute, Row } from '../../core/view.ts';
 
 import styles from './task-list.module.css';
 import { TaskRow } from './task-row.tsx';
@@ -22,13 +22,13 @@ const PADDING = 6;
 const ROWS_AHEAD = 20;
 
 interface TaskListProps {
-  place: ListPlace;
+  route: ListRoute;
   selection: Selection;
   pages: Rows;
 }
 
-export function TaskList({ place, selection, pages }: TaskListProps): ReactNode {
-  const session = useSession();
+export function TaskList({ route, selection, pages }: TaskListProps): ReactNode {
+  const ui = useUi();
   const { checked } = useView();
   const { rows, index, taskId } = selection;
   const defaultAgent = useDefaultAgent();
@@ -82,7 +82,7 @@ export function TaskList({ place, selection, pages }: TaskListProps): ReactNode 
     else if (event.metaKey || event.ctrlKey || target.closest(`.${styles.tick}`)) selection.toggle(row);
     else {
       const reading = isNarrow();
-      session.show({ taskId: row.task.id, picked: true, reading, checked: new Map() });
+      ui.show({ taskId: row.task.id, picked: true, reading, checked: new Map() });
       if (reading) focusOn('thread');
     }
   }
@@ -101,7 +101,7 @@ export function TaskList({ place, selection, pages }: TaskListProps): ReactNode 
     event.preventDefault();
     const within = Math.max(0, Math.min(to, rows.length - 1));
     if (event.shiftKey) selection.checkThrough(within);
-    session.show({ taskId: rows[within]!.task.id, picked: true });
+    ui.show({ taskId: rows[within]!.task.id, picked: true });
   }
 
   return (
@@ -126,7 +126,7 @@ export function TaskList({ place, selection, pages }: TaskListProps): ReactNode 
             <TaskRow
               key={row.id}
               row={row}
-              place={place}
+              route={route}
               top={item.start}
               position={item.index + 1}
               total={pages.hasMore ? -1 : rows.length}

@@ -2,10 +2,10 @@ import { Check, Paperclip } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { SearchHit } from '../../../contract/search.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
-import { formatBrief, isOutbound, nameOf, type Standing, standingOf } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
-import { useStore } from '../../core/store.ts';
-import type { ListPlace, Row } from '../../core/view.ts';
+import { formatBrief, isOutbound, nameOf, type StatusLabel, statusLabelOf } from '../../core/format.ts';
+import { useUi } from '../../core/ui-controller.ts';
+import { useAtom } from '../../core/atom.ts';
+import type { ListRoute, Row } from '../../core/view.ts';
 import { SenderAvatar } from '../../ui/avatar.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Spoken } from '../../ui/layout.tsx';
@@ -14,7 +14,7 @@ import { Badge } from '../../ui/status.tsx';
 import styles from './task-list.module.css';
 
 /** The state that goes without saying in each folder. */
-const USUAL: Partial<Record<ListPlace, string>> = {
+const USUAL: Partial<Record<ListRoute, string>> = {
   waiting: 'Waiting for you',
 
   requests: 'Request',
@@ -22,13 +22,13 @@ const USUAL: Partial<Record<ListPlace, string>> = {
   done: 'Answered',
 };
 
-function badgesOf({ task, ids }: Row, place: ListPlace): Standing[] {
-  const standing = standingOf(task);
-  const badges: (Standing | false)[] = [
+function badgesOf({ task, ids }: Row, route: ListRoute): StatusLabel[] {
+  const standing = statusLabelOf(task);
+  const badges: (StatusLabel | false)[] = [
     ids.length > 1 && { label: `${ids.length.toLocaleString()} alike`, tone: 'neutral' },
     task.flagged && { label: 'Flagged', tone: 'bad' },
-    task.hasDraft && place !== 'drafts' && { label: 'Draft', tone: 'accent' },
-    !task.hasDraft && standing.label !== USUAL[place] && standing,
+    task.hasDraft && route !== 'drafts' && { label: 'Draft', tone: 'accent' },
+    !task.hasDraft && standing.label !== USUAL[route] && standing,
   ];
   return badges.filter((badge) => badge !== false);
 }
@@ -61,7 +61,7 @@ function Passage({ text, marks }: SearchHit['passage']): ReactNode {
 
 interface TaskRowProps {
   row: Row;
-  place: ListPlace;
+  route: ListRoute;
   top: number;
   position: number;
   total: number;
@@ -71,11 +71,11 @@ interface TaskRowProps {
 }
 
 export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
-  const { row, place, top, position, total, isCurrent, isChecked, namesAgent } = props;
+  const { row, route, top, position, total, isCurrent, isChecked, namesAgent } = props;
   const { task, hit } = row;
-  const session = useSession();
-  const hasWords = useStore(session.unsent.all, (all) => Boolean(all.get(task.id)?.text));
-  useStore(session.today);
+  const ui = useUi();
+  const hasWords = useAtom(ui.unsent.all, (all) => Boolean(all.get(task.id)?.text));
+  useAtom(ui.today);
   const gist = hit ? <Passage {...hit.passage} /> : gistOf(task);
   return (
     <div
@@ -120,7 +120,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
           )}
           <span className={styles.badges}>
             {hasWords && !isCurrent && <Badge tone="warn" label="Not sent" />}
-            {badgesOf(row, place).map((badge) => (
+            {badgesOf(row, route).map((badge) => (
               <Badge key={badge.label} {...badge} />
             ))}
           </span>

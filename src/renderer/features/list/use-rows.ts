@@ -11,10 +11,10 @@ import type { Page } from '../../../contract/procedure.ts';
 import type { SearchHit } from '../../../contract/search.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
-import type { Filter, ListPlace, Row } from '../../core/view.ts';
+import type { Filter, ListRoute, Row } from '../../core/view.ts';
 
 export interface Source {
-  place: ListPlace;
+  route: ListRoute;
   filter: Filter;
   query: string;
 }
@@ -24,20 +24,20 @@ export function rowOf(task: TaskSummary | SearchHit): Row {
 }
 
 async function fetchRows(
-  { place, filter, query }: Source,
+  { route, filter, query }: Source,
   cursor?: string,
   limit?: number,
 ): Promise<Page<Row> & { problem?: string }> {
   const { agent, contact } = filter;
-  if (place === 'requests') {
+  if (route === 'requests') {
     const groups = await call('requests.list', { agent });
     const shown = groups.filter(({ task }) => !contact || task.contact.id === contact.id);
     return { items: shown.map((group) => ({ ...group, id: group.ids.at(-1)! })), next: null };
   }
-  if (place === 'search' && !query.trim()) return { items: [], next: null };
-  const page = await (place === 'search'
+  if (route === 'search' && !query.trim()) return { items: [], next: null };
+  const page = await (route === 'search'
     ? call('search.tasks', { query, cursor, limit })
-    : call('tasks.list', { folder: place, agent, contact: contact?.id, cursor, limit }));
+    : call('tasks.list', { folder: route, agent, contact: contact?.id, cursor, limit }));
   return { ...page, items: page.items.map(rowOf) };
 }
 
@@ -74,7 +74,7 @@ export function rowsQuery(
     queryFn: ({ pageParam }) => fetchRows(source, pageParam),
     initialPageParam: undefined,
     getNextPageParam: (page) => page.next,
-    placeholderData: source.place === 'search' ? keepPreviousData : undefined,
+    placeholderData: source.route === 'search' ? keepPreviousData : undefined,
     meta: { topics: ['tasks'] },
   };
 }

@@ -3,18 +3,18 @@ import type { Undoable } from '../../../contract/procedure.ts';
 import { read, THREAD_TASKS_AT_FIRST } from '../../core/api.ts';
 import { focusOn } from '../../core/focus.ts';
 import { isTextField } from '../../core/keyboard.ts';
-import { useSession, useView } from '../../core/session.ts';
+import { useUi, useView } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
-import type { ListPlace, Row } from '../../core/view.ts';
+import type { ListRoute, Row } from '../../core/view.ts';
 import { fetchAllRows, type Rows, type Source } from './use-rows.ts';
 
 /** A change to some rows that the owner can take back. */
-export interface Filing {
+export interface RowChange {
   rows: Row[];
   /** They keep their place in this folder. */
   stays?: boolean;
   change: () => Promise<Undoable>;
-  said: (count: number) => string;
+  toastText: (count: number) => string;
   onUndo?: () => void;
 }
 
@@ -27,16 +27,16 @@ export interface Selection {
   toggle: (row: Row) => void;
   checkThrough: (index: number) => void;
   /** Moves on to the next task at once, and comes back if the change fails or is undone. */
-  file: (filing: Filing) => void;
+  file: (rowChange: RowChange) => void;
 }
 
 /** The lists that a task is in whatever becomes of it. */
-const KEEPS_ALL: ListPlace[] = ['all', 'search', 'sent', 'done'];
+const KEEPS_ALL: ListRoute[] = ['all', 'search', 'sent', 'done'];
 
 export function useSelection(source: Source, { loaded, isFresh }: Rows): Selection {
-  const session = useSession();
+  const ui = useUi();
   const view = useView();
-  const keepsAll = KEEPS_ALL.includes(source.place);
+  const keepsAll = KEEPS_ALL.includes(source.route);
   const [leaving, setLeaving] = useState<ReadonlySet<string>>(new Set());
   const rows = useMemo(
     () =>
@@ -50,8 +50,8 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
 
   // Pinned, so that mail which arrives above it never takes its place under the owner's hand.
   useLayoutEffect(() => {
-    if (isFresh && taskId && !session.view.get().taskId) session.show({ taskId, picked: false });
-  }, [session, isFresh, taskId, view.taskId]);
+    if (isFresh && taskId && !ui.view.get().taskId) ui.show({ taskId, picked: false });
+  }, [ui, isFresh, taskId, view.taskId]);
 
   const lastIndex = useRef(0);
   const nextId = rows[index + 1]?.task.id;
@@ -59,24 +59,21 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     if (index >= 0) lastIndex.current = index;
     if (!nextId || !view.picked) return undefined;
     const idle = requestIdleCallback(
-      () =>
-        void session.queries.prefetchQuery(
-          read('tasks.thread', { id: nextId, limit: THREAD_TASKS_AT_FIRST }),
-        ),
+      () => void ui.queries.prefetchQuery(read('tasks.thread', { id: nextId, limit: THREAD_TASKS_AT_FIRST })),
     );
     return () => cancelIdleCallback(idle);
-  }, [session, index, nextId, view.picked]);
+  }, [ui, index, nextId, view.picked]);
 
   function check(added: Row[]): void {
-    session.show({
-      checked: new Map([...session.view.get().checked, ...added.map((row) => [row.id, row] as const)]),
+    ui.show({
+      checked: new Map([...ui.view.get().checked, ...added.map((row) => [row.id, row] as const)]),
     });
   }
 
   function toggle(row: Row): void {
     const checked = new Map(view.checked);
     if (!checked.delete(row.id)) checked.set(row.id, row);
-    session.show({ checked });
+    ui.show({ checked });
   }
 
   function step(by: 1 | -1, checking = false): void {
@@ -84,19 +81,19 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     const row = rows[Math.max(0, Math.min(from + by, rows.length - 1))];
     if (!row) return;
     if (checking) check(index >= 0 ? [rows[index]!, row] : [row]);
-    session.show({ taskId: row.task.id, picked: true });
+    ui.show({ taskId: row.task.id, picked: true });
     focusOn(view.reading ? 'thread' : 'list');
   }
 
   function back(): void {
     if (isTextField(document.activeElement)) {
       if (document.activeElement.id !== 'search') return focusOn(view.reading ? 'thread' : 'list');
-      return session.go('waiting');
+      return ui.go('waiting');
     }
-    if (view.checked.size > 0) session.show({ checked: new Map() });
-    else if (view.reading) session.show({ reading: false });
-    else if (source.place === 'search') session.go('waiting');
-    else if (view.filter.agent || view.filter.contact) session.go(source.place, { filter: {} });
+    if (view.checked.size > 0) ui.show({ checked: new Map() });
+    else if (view.reading) ui.show({ reading: false });
+    else if (source.route === 'search') ui.go('waiting');
+    else if (view.filter.agent || view.filter.contact) ui.go(source.route, { filter: {} });
     focusOn('list');
   }
 
@@ -108,46 +105,46 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     'list.checkNext': any && (() => step(1, true)),
     'list.checkPrevious': any && (() => step(-1, true)),
     'list.check': current && (() => toggle(current)),
-    'list.checkAll': any && (() => void session.attempt(async () => check(await fetchAllRows(source)))),
+    'list.checkAll': any && (() => void ui.attempt(async () => check(await fetchAllRows(source)))),
     'list.open':
       taskId !== null &&
       (() => {
-        session.show({ taskId, picked: true, reading: true });
+        ui.show({ taskId, picked: true, reading: true });
         focusOn('thread');
       }),
     'list.back': back,
   });
 
-  function file({ rows: filed, stays = keepsAll, change, said, onUndo }: Filing): void {
+  function file({ rows: filed, stays = keepsAll, change, toastText, onUndo }: RowChange): void {
     const ids = new Set(stays || keepsAll ? [] : filed.map((row) => row.id));
     const comeBack = (): void =>
-      session.go(source.place, { query: view.query, taskId, picked: true, reading: view.reading });
+      ui.go(source.route, { query: view.query, taskId, picked: true, reading: view.reading });
     if (ids.has(current?.id ?? taskId ?? '')) {
       const remains = (row: Row): boolean => !ids.has(row.id);
       const from = index >= 0 ? index : lastIndex.current;
       const next = rows.slice(from).find(remains) ?? rows.findLast(remains);
-      session.show({
+      ui.show({
         taskId: next?.task.id ?? null,
         picked: true,
         reading: view.reading && next !== undefined,
       });
     }
-    session.show({ checked: new Map() });
+    ui.show({ checked: new Map() });
     setLeaving((before) => before.union(ids));
-    focusOn(session.view.get().reading ? 'thread' : 'list');
+    focusOn(ui.view.get().reading ? 'thread' : 'list');
     const changed = change().then(
-      ({ undo, count }) => ({ text: said(count), undo }),
+      ({ undo, count }) => ({ text: toastText(count), undo }),
       (error: unknown) => {
         comeBack();
         throw error;
       },
     );
-    void session
+    void ui
       .offerUndo(changed, () => {
         comeBack();
         onUndo?.();
       })
-      .then(() => session.refresh())
+      .then(() => ui.refresh())
       .then(() => setLeaving((before) => before.difference(ids)));
   }
 

@@ -2,13 +2,13 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId, useState } from 'react';
 import type { RemoteCard } from '../../../contract/outbound.ts';
 import { call, useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { FieldRow, Form, FormError, Select, Submit, TextField, type Values } from '../../ui/form.tsx';
 import { Keys } from '../../ui/keys.tsx';
 import { Inline } from '../../ui/layout.tsx';
-import { Badge, Notice } from '../../ui/status.tsx';
+import { Badge, Callout } from '../../ui/status.tsx';
 import { Editor } from '../composer/editor.tsx';
 import { contentOf, isBlank, problemWith, useWriting } from '../composer/writing.ts';
 import styles from './outbound.module.css';
@@ -41,12 +41,12 @@ function CardSummary({ card }: { card: RemoteCard }): ReactNode {
 }
 
 export function Compose(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const listId = useId();
   const remotes = useApi('outbound.remotes', {}) ?? [];
   const agents = useApi('agents.list', {}) ?? [];
   const [writing, change] = useWriting('compose');
-  const [typed, setTyped] = useState('');
+  const [inputText, setInputText] = useState('');
   // The card is fetched for a whole address only: half of one could be another host's name.
   const [address, setAddress] = useState('');
   const card = useQuery({
@@ -61,15 +61,15 @@ export function Compose(): ReactNode {
     const problem = isBlank(writing) ? 'There is nothing to send yet.' : problemWith(writing);
     if (problem) throw new Error(problem);
     const target = {
-      address: address || typed,
+      address: address || inputText,
       key: values.text('key') || undefined,
       agent: values.text('agent') || undefined,
     };
-    const task = await session.unsent.send('compose', writing, async () =>
+    const task = await ui.unsent.send('compose', writing, async () =>
       call('outbound.send', { ...(await contentOf(writing)), ...target }),
     );
-    session.close();
-    session.go('sent', { taskId: task.id, picked: true, filter: {} });
+    ui.close();
+    ui.go('sent', { taskId: task.id, picked: true, filter: {} });
   }
 
   return (
@@ -82,12 +82,12 @@ export function Compose(): ReactNode {
             list={listId}
             required
             autoFocus
-            value={typed}
+            value={inputText}
             onChange={({ target }) => {
-              setTyped(target.value);
+              setInputText(target.value);
               setAddress(remotes.some((remote) => remote.address === target.value) ? target.value : '');
             }}
-            onBlur={() => setAddress(address || typed.trim())}
+            onBlur={() => setAddress(address || inputText.trim())}
             onKeyDown={(event) => {
               if (event.key !== 'Enter' || event.ctrlKey || event.metaKey || event.nativeEvent.isComposing)
                 return;
@@ -99,7 +99,7 @@ export function Compose(): ReactNode {
               if (!pasted.includes('\n')) return;
               // An invitation holds a key, so the field shows only its address.
               event.preventDefault();
-              setTyped(/https?:\/\/\S+/.exec(pasted)?.[0] ?? pasted);
+              setInputText(/https?:\/\/\S+/.exec(pasted)?.[0] ?? pasted);
               setAddress(pasted);
             }}
           />
@@ -119,9 +119,9 @@ export function Compose(): ReactNode {
             </option>
           ))}
         </datalist>
-        {card.isFetching && <Notice tone="neutral">Looking for their card…</Notice>}
+        {card.isFetching && <Callout tone="neutral">Looking for their card…</Callout>}
         {card.data && <CardSummary card={card.data} />}
-        {card.error && <Notice tone="warn">{card.error.message}</Notice>}
+        {card.error && <Callout tone="warn">{card.error.message}</Callout>}
         {(card.error || (card.data && !card.data.hasKey)) && (
           <TextField
             name="key"

@@ -5,11 +5,11 @@ import { MINUTE } from '../../../shared/clock.ts';
 import { isTerminalOrInterrupted } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
-import { Notice } from '../../ui/status.tsx';
+import { Callout } from '../../ui/status.tsx';
 import { Note } from '../thread/entry.tsx';
 
 const soonOrAt = (at: number): string =>
@@ -36,24 +36,24 @@ function GiveKey({ id, address }: { id: string; address: string }): ReactNode {
 
 /** How far a task that the owner sent has got. */
 export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const { id } = task;
   const status = useApi('outbound.status', { id });
   const isPaused = useApi('settings.get', {})?.webhooksPaused;
   if (!status) return null;
   const { state, address, problem, needsKey, nextAttemptAt } = status;
-  const cancel = (): void => session.act(() => call('outbound.cancel', { id }), 'Canceled');
+  const cancel = (): void => ui.act(() => call('outbound.cancel', { id }), 'Canceled');
 
   if (state === 'review')
     return (
-      <Notice
+      <Callout
         tone="accent"
         actions={
           <>
             <Button onPress={cancel}>Discard</Button>
             <Button
               variant="primary"
-              onPress={() => session.act(() => call('outbound.approve', { id }), 'Sending')}
+              onPress={() => ui.act(() => call('outbound.approve', { id }), 'Sending')}
             >
               Approve and send
             </Button>
@@ -61,28 +61,26 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
         }
       >
         A local agent wrote this. Nothing goes to {address} until you approve it.
-      </Notice>
+      </Callout>
     );
   if (problem) {
-    const mend = needsKey ? (
-      <Button onPress={() => session.open(<GiveKey id={id} address={address} />)}>Give a key…</Button>
+    const fixButton = needsKey ? (
+      <Button onPress={() => ui.open(<GiveKey id={id} address={address} />)}>Give a key…</Button>
     ) : (
-      <Button onPress={() => session.act(() => call('outbound.retry', { id }), 'Trying again')}>
-        Try now
-      </Button>
+      <Button onPress={() => ui.act(() => call('outbound.retry', { id }), 'Trying again')}>Try now</Button>
     );
     const actions = (
       <>
-        {mend}
+        {fixButton}
         <Button variant="quiet" onPress={cancel}>
           Cancel the task
         </Button>
       </>
     );
     return (
-      <Notice tone="warn" actions={state !== 'settled' && actions}>
+      <Callout tone="warn" actions={state !== 'settled' && actions}>
         {problem} {nextAttemptAt !== null && `Intray tries again ${soonOrAt(nextAttemptAt)}.`}
-      </Notice>
+      </Callout>
     );
   }
   if (state === 'queued')

@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { call } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Code } from '../../ui/code.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
@@ -17,7 +17,7 @@ import {
   type Values,
 } from '../../ui/form.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
-import { Badge, Notice } from '../../ui/status.tsx';
+import { Badge, Callout } from '../../ui/status.tsx';
 import { Relay } from './relay.tsx';
 import type { SectionProps } from './toggle.tsx';
 
@@ -60,7 +60,7 @@ function SelfTest(): ReactNode {
         </Button>
       }
     >
-      {error && <Notice tone="bad">{error.message}</Notice>}
+      {error && <Callout tone="bad">{error.message}</Callout>}
       {data && (
         <Card>
           {data.map(({ name, ok, detail }) => (
@@ -75,7 +75,7 @@ function SelfTest(): ReactNode {
 }
 
 export function Address({ settings, status }: SectionProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   async function saveNetwork(values: Values): Promise<void> {
     const listener = { host: values.text('host'), port: values.number('port') ?? 0 };
     await call('settings.set', {
@@ -84,7 +84,7 @@ export function Address({ settings, status }: SectionProps): ReactNode {
       trustProxy: values.has('trustProxy'),
     });
     const moved = listener.host !== settings.host || listener.port !== settings.port;
-    session.say(moved ? 'Saved. Intray listens there from its next start' : 'Saved');
+    ui.say(moved ? 'Saved. Intray listens there from its next start' : 'Saved');
   }
   return (
     <>
@@ -97,9 +97,7 @@ export function Address({ settings, status }: SectionProps): ReactNode {
             : 'For now it works on this computer only.'
         }
         actions={
-          <Button onPress={() => session.open(<ChangeHandle handle={settings.handle} />)}>
-            Change handle…
-          </Button>
+          <Button onPress={() => ui.open(<ChangeHandle handle={settings.handle} />)}>Change handle…</Button>
         }
       >
         <Code what="Address" text={status.publicAddress ?? status.address} />

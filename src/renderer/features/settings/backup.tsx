@@ -4,7 +4,7 @@ import { formatBytes } from '../../../shared/limits.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import {
@@ -75,16 +75,16 @@ function Restore({ path }: { path: string }): ReactNode {
 }
 
 export function RestoreButton(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   async function choose(): Promise<void> {
     const path = await call('desktop.choosePath', { purpose: 'restore' });
-    if (path) session.open(<Restore path={path} />);
+    if (path) ui.open(<Restore path={path} />);
   }
-  return <Button onPress={() => void session.attempt(choose)}>Restore from a backup…</Button>;
+  return <Button onPress={() => void ui.attempt(choose)}>Restore from a backup…</Button>;
 }
 
 export function Backup(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
 
   // The system's dialog has already asked before replacing a file.
   async function backUp(values: Values, form: HTMLFormElement): Promise<void> {
@@ -94,14 +94,14 @@ export function Backup(): ReactNode {
     if (!path) return;
     const { bytes } = await call('backup.write', { path, passphrase, overwrite: true });
     form.reset();
-    session.say(`Backed up ${formatBytes(bytes)} to ${path}`);
+    ui.say(`Backed up ${formatBytes(bytes)} to ${path}`);
   }
 
   async function exportAll(): Promise<void> {
     const path = await call('desktop.choosePath', { purpose: 'export' });
     if (!path) return;
     const { tasks } = await call('export.all', { path, overwrite: true });
-    session.say(`Exported ${counted(tasks, 'task')} to ${path}`);
+    ui.say(`Exported ${counted(tasks, 'task')} to ${path}`);
   }
 
   return (

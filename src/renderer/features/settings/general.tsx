@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { call, useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Actions, BareSelect, Form, Submit, TextField } from '../../ui/form.tsx';
@@ -9,13 +9,13 @@ import { Switch } from '../../ui/switch.tsx';
 import { type SectionProps, Toggle } from './toggle.tsx';
 
 export function General({ settings, status }: SectionProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const desktop = useApi('desktop.info', {});
 
   async function installCli(): Promise<void> {
     const { path, advice } = await call('desktop.installCli', {});
-    if (!advice) return session.say(`Installed as ${path}`);
-    session.open(
+    if (!advice) return ui.say(`Installed as ${path}`);
+    ui.open(
       <Dialog title="The command is installed">
         <p>
           It is at <code>{path}</code>. {advice}
@@ -33,7 +33,7 @@ export function General({ settings, status }: SectionProps): ReactNode {
               aria-label="Theme"
               options={{ system: 'Same as the system', light: 'Light', dark: 'Dark' }}
               value={settings.theme}
-              onChange={(theme) => session.act(() => call('settings.set', { theme }))}
+              onChange={(theme) => ui.act(() => call('settings.set', { theme }))}
             />
           </Setting>
           <Toggle
@@ -48,12 +48,12 @@ export function General({ settings, status }: SectionProps): ReactNode {
             <Switch
               label="Start at login"
               on={desktop?.startsAtLogin ?? false}
-              onChange={(on) => session.act(() => call('desktop.startAtLogin', { on }))}
+              onChange={(on) => ui.act(() => call('desktop.startAtLogin', { on }))}
             />
           </Setting>
           {desktop?.canInstallCli && (
             <Setting title="Command line" about="Puts the intray command on your path.">
-              <Button onPress={() => void session.attempt(installCli)}>Install</Button>
+              <Button onPress={() => void ui.attempt(installCli)}>Install</Button>
             </Setting>
           )}
           <Setting title="Keyboard shortcuts" about="Everything here can be done without the mouse.">
@@ -66,7 +66,7 @@ export function General({ settings, status }: SectionProps): ReactNode {
       <Section title={`Intray ${status.version}`}>
         <Card>
           <Setting title="Data folder" about={status.home}>
-            <Button onPress={() => session.copy(status.home, 'Path')}>Copy path</Button>
+            <Button onPress={() => ui.copy(status.home, 'Path')}>Copy path</Button>
           </Setting>
           <Form
             done="Saved"

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { call, useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { Muted } from '../../ui/layout.tsx';
@@ -9,7 +9,7 @@ import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Badge } from '../../ui/status.tsx';
 import { KeyTable } from '../contacts/keys.tsx';
 
-function Forget({ name, address }: { name: string; address: string }): ReactNode {
+function ForgetRemote({ name, address }: { name: string; address: string }): ReactNode {
   return (
     <FormDialog
       title={`Forget ${name}?`}
@@ -25,13 +25,13 @@ function Forget({ name, address }: { name: string; address: string }): ReactNode
 }
 
 export function AllKeys(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const remotes = useApi('outbound.remotes', {});
   const keys = useApi('keys.list', {});
   async function copyToken(): Promise<void> {
     const { token, expiresAt } = await call('keys.ownerToken', {});
     await call('desktop.copy', { text: token });
-    session.say(`Token copied. It works until ${formatMoment(expiresAt)}`);
+    ui.say(`Token copied. It works until ${formatMoment(expiresAt)}`);
   }
   return (
     <>
@@ -56,7 +56,7 @@ export function AllKeys(): ReactNode {
                 <Button
                   variant="quiet"
                   aria-label={`Forget ${name}`}
-                  onPress={() => session.open(<Forget name={name} address={address} />)}
+                  onPress={() => ui.open(<ForgetRemote name={name} address={address} />)}
                 >
                   Forget
                 </Button>
@@ -71,13 +71,11 @@ export function AllKeys(): ReactNode {
             title="Owner’s token"
             about="A short-lived bearer token, for scripts and for trying a client."
           >
-            <Button onPress={() => void session.attempt(copyToken)}>Copy a token</Button>
+            <Button onPress={() => void ui.attempt(copyToken)}>Copy a token</Button>
           </Setting>
           <Setting title="Test task" about="Goes through the real endpoint, as any caller’s would.">
             <Button
-              onPress={() =>
-                session.act(async () => session.openTask((await call('status.sendTestTask', {})).id))
-              }
+              onPress={() => ui.act(async () => ui.openTask((await call('status.sendTestTask', {})).id))}
             >
               Send a test task
             </Button>

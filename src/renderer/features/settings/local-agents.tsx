@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Code } from '../../ui/code.tsx';
 import { Muted, Stack } from '../../ui/layout.tsx';
@@ -10,7 +10,7 @@ import { GrantSetting } from '../agents/access.tsx';
 import { Toggle } from './toggle.tsx';
 
 export function LocalAgents(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const configs = useApi('mcp.configs', {});
   const agents = useApi('agents.list', {}) ?? [];
   const responders = useApi('responders.list', {}) ?? [];
@@ -57,7 +57,7 @@ export function LocalAgents(): ReactNode {
                       : 'Drafts for your review.'
                 }
               >
-                <Button onPress={() => session.go('agents', { section: id, tab: 'Responder' })}>
+                <Button onPress={() => ui.go('agents', { section: id, tab: 'Responder' })}>
                   {responder ? 'Edit' : 'Set up'}
                 </Button>
               </Setting>

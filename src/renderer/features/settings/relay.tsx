@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Status } from '../../../contract/settings.ts';
 import { call } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { Checkbox, FieldRow, Form, FormError, Submit, TextField } from '../../ui/form.tsx';
@@ -53,7 +53,7 @@ function Leave({ isReachable }: { isReachable: boolean }): ReactNode {
 }
 
 export function Relay({ status }: { status: Status }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const { url, state, backlog } = status.relay;
   if (url === null) return <ConnectRelay />;
   const { detail, ...standing } = reachOf(status);
@@ -62,11 +62,11 @@ export function Relay({ status }: { status: Status }): ReactNode {
       <Setting title={url} about={detail}>
         <Badge {...standing} />
         {state !== 'connected' && (
-          <Button onPress={() => session.act(() => call('relay.reconnect', {}), 'Trying the relay now')}>
+          <Button onPress={() => ui.act(() => call('relay.reconnect', {}), 'Trying the relay now')}>
             Try now
           </Button>
         )}
-        <Button onPress={() => session.open(<Leave isReachable={state === 'connected'} />)}>Leave…</Button>
+        <Button onPress={() => ui.open(<Leave isReachable={state === 'connected'} />)}>Leave…</Button>
       </Setting>
       {backlog && (
         <div>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { SavedReply } from '../../../contract/triage.ts';
 import { call, useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextArea, TextField } from '../../ui/form.tsx';
@@ -41,7 +41,7 @@ function DeleteSavedReply({ id, name }: SavedReply): ReactNode {
 }
 
 export function SavedReplies(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const replies = useApi('savedReplies.list', {}) ?? [];
   return (
     <Section
@@ -52,7 +52,7 @@ export function SavedReplies(): ReactNode {
           Words that you use often. Insert one while writing with <Keys command="write.savedReply" spoken />
         </>
       }
-      actions={<Button onPress={() => session.open(<EditSavedReply />)}>New saved reply</Button>}
+      actions={<Button onPress={() => ui.open(<EditSavedReply />)}>New saved reply</Button>}
     >
       {replies.length > 0 && (
         <Card>
@@ -65,14 +65,14 @@ export function SavedReplies(): ReactNode {
               <Button
                 variant="quiet"
                 aria-label={`Edit ${reply.name}`}
-                onPress={() => session.open(<EditSavedReply {...reply} />)}
+                onPress={() => ui.open(<EditSavedReply {...reply} />)}
               >
                 Edit
               </Button>
               <Button
                 variant="quiet"
                 aria-label={`Delete ${reply.name}`}
-                onPress={() => session.open(<DeleteSavedReply {...reply} />)}
+                onPress={() => ui.open(<DeleteSavedReply {...reply} />)}
               >
                 Delete
               </Button>

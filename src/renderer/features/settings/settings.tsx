@@ -1,6 +1,6 @@
 import type { ComponentType, ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
-import { useView } from '../../core/session.ts';
+import { useView } from '../../core/ui-controller.ts';
 import { Index, Page } from '../../ui/page.tsx';
 import { Address } from './address.tsx';
 import { Backup } from './backup.tsx';

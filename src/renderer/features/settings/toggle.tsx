@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Settings, Status } from '../../../contract/settings.ts';
 import { call, useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Setting } from '../../ui/page.tsx';
 import { Switch } from '../../ui/switch.tsx';
 
@@ -22,14 +22,14 @@ interface ToggleProps {
 
 /** A setting that is on or off, and takes effect at once. */
 export function Toggle({ name, title, about, inverted = false }: ToggleProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const on = useApi('settings.get', {})?.[name] ?? false;
   return (
     <Setting title={title} about={about}>
       <Switch
         label={title}
         on={on !== inverted}
-        onChange={(chosen) => session.act(() => call('settings.set', { [name]: chosen !== inverted }))}
+        onChange={(chosen) => ui.act(() => call('settings.set', { [name]: chosen !== inverted }))}
       />
     </Setting>
   );

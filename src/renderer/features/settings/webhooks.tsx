@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import { call, useApi } from '../../core/api.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { FieldRow, Form, FormError, Submit, TextField } from '../../ui/form.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Toggle } from './toggle.tsx';
 
 export function Webhooks(): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const hosts = useApi('webhooks.allowed', {}) ?? [];
   return (
     <>
@@ -35,7 +35,7 @@ export function Webhooks(): ReactNode {
               <Button
                 variant="quiet"
                 aria-label={`Remove ${host}`}
-                onPress={() => session.act(() => call('webhooks.disallow', { host }), `Removed ${host}`)}
+                onPress={() => ui.act(() => call('webhooks.disallow', { host }), `Removed ${host}`)}
               >
                 Remove
               </Button>

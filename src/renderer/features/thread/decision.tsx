@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useView } from '../../core/session.ts';
+import { useView } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { CommandButton } from '../../ui/button.tsx';
 import { Inline } from '../../ui/layout.tsx';

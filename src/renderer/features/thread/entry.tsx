@@ -99,7 +99,7 @@ export const EntryView = memo(function EntryView({
             key={index}
             taskId={task.id}
             part={part}
-            isHeld={task.flagged || task.bucket === 'requests'}
+            isQuarantined={task.flagged || task.bucket === 'requests'}
           />
         ))}
       </div>

@@ -54,14 +54,14 @@ interface FileViewProps {
   file: PartDetails & { size: number };
   bytes: UseQueryOptions<StoredFile>;
   /** It is decoded only when the owner asks. */
-  isHeld?: boolean;
+  isQuarantined?: boolean;
   save?: () => void;
 }
 
-export function FileView({ file, bytes, isHeld = false, save }: FileViewProps): ReactNode {
+export function FileView({ file, bytes, isQuarantined = false, save }: FileViewProps): ReactNode {
   const kind = kindOf(file);
   const [chosen, setChosen] = useState<boolean>();
-  const isOpen = kind !== null && (chosen ?? (!isHeld && file.size <= PREVIEWED_UNASKED[kind]));
+  const isOpen = kind !== null && (chosen ?? (!isQuarantined && file.size <= PREVIEWED_UNASKED[kind]));
   const name = revealHidden(file.filename?.slice(0, 255) || 'Unnamed file');
   const Icon = kind === 'picture' ? ImageIcon : kind === 'text' ? FileText : FileIcon;
   return (

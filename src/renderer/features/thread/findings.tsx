@@ -4,22 +4,22 @@ import type { Finding } from '../../../contract/screening.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import { revealHidden } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Marked } from '../../ui/marked.tsx';
-import { Notice } from '../../ui/status.tsx';
+import { Callout } from '../../ui/status.tsx';
 import styles from './entry.module.css';
 
 /** Why screening flagged a message. */
 export function Findings({ task, findings }: { task: TaskSummary; findings: Finding[] }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const reasons = new Set(
     findings.map(({ reason, fileName }) => (fileName ? `${revealHidden(fileName)}: ${reason}` : reason)),
   );
   const release = (): void =>
-    session.act(() => call('requests.approve', { ids: [task.id] }), 'Released to your local agents');
+    ui.act(() => call('requests.approve', { ids: [task.id] }), 'Released to your local agents');
   return (
-    <Notice
+    <Callout
       tone={task.flagged ? 'warn' : 'neutral'}
       icon={ShieldAlert}
       actions={task.flagged && task.bucket !== 'requests' && <Button onPress={release}>Release</Button>}
@@ -32,7 +32,7 @@ export function Findings({ task, findings }: { task: TaskSummary; findings: Find
           <li key={reason}>{reason}</li>
         ))}
       </ul>
-    </Notice>
+    </Callout>
   );
 }
 

@@ -3,7 +3,7 @@ import { memo, type ReactNode } from 'react';
 import type { StoredPart } from '../../../contract/tasks.ts';
 import { call, read } from '../../core/api.ts';
 import { revealHidden } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { JsonTree } from '../../ui/json-tree.tsx';
 import { SafeLink } from '../../ui/link.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
@@ -14,11 +14,11 @@ interface PartProps {
   taskId: string;
   part: StoredPart;
   /** The task is not approved yet. */
-  isHeld: boolean;
+  isQuarantined: boolean;
 }
 
-export const PartView = memo(function PartView({ taskId, part, isHeld }: PartProps): ReactNode {
-  const session = useSession();
+export const PartView = memo(function PartView({ taskId, part, isQuarantined }: PartProps): ReactNode {
+  const ui = useUi();
   if ('text' in part) return <Markdown text={part.text} />;
   if ('data' in part) return <JsonTree value={part.data} />;
   if ('url' in part)
@@ -37,14 +37,14 @@ export const PartView = memo(function PartView({ taskId, part, isHeld }: PartPro
   const which = { id: taskId, file: part.file };
   async function save(): Promise<void> {
     const path = await call('desktop.saveFile', which);
-    if (path) session.say(`Saved to ${path}`);
+    if (path) ui.say(`Saved to ${path}`);
   }
   return (
     <FileView
       file={part}
       bytes={read('files.read', which)}
-      isHeld={isHeld}
-      save={() => void session.attempt(save)}
+      isQuarantined={isQuarantined}
+      save={() => void ui.attempt(save)}
     />
   );
 });

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { read, THREAD_TASKS_AT_FIRST } from '../../core/api.ts';
-import { useView } from '../../core/session.ts';
+import { useView } from '../../core/ui-controller.ts';
 import { rowOf } from '../list/use-rows.ts';
 import type { Selection } from '../list/use-selection.ts';
 import { useTriage } from '../triage/use-triage.tsx';

@@ -4,8 +4,8 @@ import { IntrayError } from '../../../shared/errors.ts';
 import type { TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';
-import { standingOf } from '../../core/format.ts';
-import { useSession, useView } from '../../core/session.ts';
+import { statusLabelOf } from '../../core/format.ts';
+import { useUi, useView } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { Bar, Spacer } from '../../ui/layout.tsx';
@@ -13,7 +13,7 @@ import { DropMenu, useCommandChoices } from '../../ui/picker.tsx';
 import { Badge, Empty } from '../../ui/status.tsx';
 import { Composer } from '../composer/composer.tsx';
 import { DraftCard } from '../composer/draft-card.tsx';
-import type { Filing } from '../list/use-selection.ts';
+import type { RowChange } from '../list/use-selection.ts';
 import { Decision } from './decision.tsx';
 import styles from './thread.module.css';
 import { Thread } from './thread.tsx';
@@ -35,7 +35,7 @@ const MORE: CommandId[] = [
 ];
 
 function useMarkRead(task: TaskSummary | undefined): void {
-  const session = useSession();
+  const ui = useUi();
   const { picked } = useView();
   const id = picked && task?.unread ? task.id : null;
   useEffect(() => {
@@ -43,7 +43,7 @@ function useMarkRead(task: TaskSummary | undefined): void {
     function mark(): void {
       // The pane has no box while a narrow window shows the list in its place.
       if (document.hasFocus() && document.getElementById('thread')?.checkVisibility())
-        session.act(() => call('tasks.mark', { ids: [id!], unread: false }));
+        ui.act(() => call('tasks.mark', { ids: [id!], unread: false }));
     }
     const timer = setTimeout(() => {
       mark();
@@ -53,7 +53,7 @@ function useMarkRead(task: TaskSummary | undefined): void {
       clearTimeout(timer);
       window.removeEventListener('focusin', mark);
     };
-  }, [session, id]);
+  }, [ui, id]);
 }
 
 function MoreMenu(): ReactNode {
@@ -70,11 +70,11 @@ interface ReadingPaneProps {
   error: Error | null;
   /** Given when the thread may have earlier tasks. */
   showEarlier: (() => void) | undefined;
-  file: (filing: Filing) => void;
+  file: (rowChange: RowChange) => void;
 }
 
 export function ReadingPane({ row, thread, error, showEarlier, file }: ReadingPaneProps): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   useMarkRead(row?.task);
   if (error) {
     const isGone = error instanceof IntrayError && error.code === 'task_not_found';
@@ -84,7 +84,7 @@ export function ReadingPane({ row, thread, error, showEarlier, file }: ReadingPa
         title="This task cannot be shown"
         advice={isGone ? 'It has been deleted.' : error.message}
       >
-        <Button onPress={() => session.show({ taskId: null, reading: false })}>Back to the list</Button>
+        <Button onPress={() => ui.show({ taskId: null, reading: false })}>Back to the list</Button>
       </Empty>
     );
   }
@@ -100,12 +100,12 @@ export function ReadingPane({ row, thread, error, showEarlier, file }: ReadingPa
           variant="quiet"
           icon={ArrowLeft}
           aria-label="Back to the list"
-          onPress={() => session.commands.run('list.back')}
+          onPress={() => ui.commands.run('list.back')}
         />
         <h2 className={styles.subject} dir="auto" title={task.subject}>
           {task.subject}
         </h2>
-        <Badge {...standingOf(task)} />
+        <Badge {...statusLabelOf(task)} />
         <Spacer />
         <div className={styles.tools}>
           {!isRequest && <CommandButton command="task.archive" />}

@@ -1,18 +1,18 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useCallback, useLayoutEffect, useMemo, useRef } from 'react';
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
-import { standingOf } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { statusLabelOf } from '../../core/format.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge } from '../../ui/status.tsx';
 import { EntryView } from './entry.tsx';
-import { Outcome } from './outcome.tsx';
+import { TaskFooter } from './task-footer.tsx';
 import styles from './thread.module.css';
 import { useHighlight } from './use-highlight.ts';
 
 type Item = { key: string; task: TaskDetail } & (
-  | { kind: 'heading' | 'outcome' }
+  | { kind: 'heading' | 'footer' }
   | { kind: 'entry'; entry: Entry }
 );
 
@@ -23,21 +23,21 @@ function itemsOf(tasks: TaskDetail[]): Item[] {
   return tasks.flatMap((task): Item[] => [
     ...(tasks.length > 1 ? [{ kind: 'heading', key: `heading ${task.id}`, task } as const] : []),
     ...task.entries.map((entry) => ({ kind: 'entry', key: `entry ${entry.id}`, task, entry }) as const),
-    { kind: 'outcome', key: `outcome ${task.id}`, task },
+    { kind: 'footer', key: `footer ${task.id}`, task },
   ]);
 }
 
 function TaskHeading({ task, isCurrent }: { task: TaskDetail; isCurrent: boolean }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   return (
     <button
       type="button"
       className={styles.heading}
       aria-current={isCurrent}
-      onClick={() => session.show({ taskId: task.id, picked: true })}
+      onClick={() => ui.show({ taskId: task.id, picked: true })}
     >
       <bdi>{task.subject}</bdi>
-      <Badge {...standingOf(task)} />
+      <Badge {...statusLabelOf(task)} />
     </button>
   );
 }
@@ -106,7 +106,7 @@ export function Thread({ taskId, tasks, hit, showEarlier, children }: ThreadProp
                   <TaskHeading task={item.task} isCurrent={item.task.id === taskId} />
                 )}
                 {item.kind === 'entry' && <EntryView task={item.task} entry={item.entry} />}
-                {item.kind === 'outcome' && <Outcome task={item.task} />}
+                {item.kind === 'footer' && <TaskFooter task={item.task} />}
               </div>
             );
           })}

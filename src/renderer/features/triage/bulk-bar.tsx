@@ -1,24 +1,24 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { focusOn } from '../../core/focus.ts';
-import { useSession, useView } from '../../core/session.ts';
+import { useUi, useView } from '../../core/ui-controller.ts';
 import { CommandButton, IconButton } from '../../ui/button.tsx';
 import styles from './bulk-bar.module.css';
 
 /** Takes the place of the list's heading while rows are ticked. */
 export function BulkBar(): ReactNode {
-  const session = useSession();
-  const { checked, place } = useView();
+  const ui = useUi();
+  const { checked, route } = useView();
   const count = [...checked.values()].reduce((sum, row) => sum + row.ids.length, 0);
   function clear(): void {
-    session.show({ checked: new Map() });
+    ui.show({ checked: new Map() });
     focusOn('list');
   }
   return (
     <div className={styles.bar} role="toolbar" aria-label="Selected tasks">
       <IconButton icon={X} label="Clear the selection" command="list.back" onPress={clear} />
       <output>{count.toLocaleString()} selected</output>
-      {place === 'requests' ? (
+      {route === 'requests' ? (
         <>
           <CommandButton command="task.decline">Decline</CommandButton>
           <CommandButton command="task.approve">Approve</CommandButton>

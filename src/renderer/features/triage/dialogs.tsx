@@ -3,7 +3,7 @@ import type { Sender, TaskSummary } from '../../../contract/tasks.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Code } from '../../ui/code.tsx';
 import { Dialog, FormDialog } from '../../ui/dialog.tsx';
 import { Checkbox, TextArea, TextField } from '../../ui/form.tsx';
@@ -50,7 +50,7 @@ export function DeleteTasks({
 }
 
 export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const { id, contact } = task;
   if (contact.kind !== 'anonymous')
     return (
@@ -77,8 +77,8 @@ export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
           name: values.text('name'),
           offer: values.has('offer'),
         });
-        if (values.has('offer')) session.say(`${made?.name} is a contact, and the key is on its way`);
-        else if (made) session.open(<Invitation made={made} />);
+        if (values.has('offer')) ui.say(`${made?.name} is a contact, and the key is on its way`);
+        else if (made) ui.open(<Invitation made={made} />);
       }}
     >
       <Muted>They get a key of their own. Tasks sent with it go straight to your inbox.</Muted>
@@ -110,7 +110,7 @@ export function BlockSender({ sender }: { sender: Sender }): ReactNode {
   );
 }
 
-export function WireJson({ id }: { id: string }): ReactNode {
+export function TaskJson({ id }: { id: string }): ReactNode {
   const task = useApi('tasks.wire', { id });
   return (
     <Dialog title="Wire JSON" wide>

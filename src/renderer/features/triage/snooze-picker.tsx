@@ -2,7 +2,7 @@ import { AlarmClock, AlarmClockOff, CalendarDays } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { HOUR } from '../../../shared/clock.ts';
 import { formatMoment } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
 import { type Choice, Picker } from '../../ui/picker.tsx';
@@ -57,7 +57,7 @@ export function SnoozePicker({
   canWake: boolean;
   snooze: (until: number | null) => void;
 }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const choices: Choice[] = [
     ...(canWake ? [{ id: 'wake', label: 'Wake it now', icon: AlarmClockOff, run: () => snooze(null) }] : []),
     ...usualTimes().map(([label, at]) => ({
@@ -71,7 +71,7 @@ export function SnoozePicker({
       id: 'pick',
       label: 'Pick a date and time…',
       icon: CalendarDays,
-      run: () => session.open(<PickTime snooze={snooze} />),
+      run: () => ui.open(<PickTime snooze={snooze} />),
     },
   ];
   return <Picker title="Snooze until" choices={choices} />;

@@ -1,6 +1,6 @@
 // Everything but the frame and the list, which are drawn before this is loaded.
 import type { ComponentType } from 'react';
-import type { PagePlace } from './core/view.ts';
+import type { PageRoute } from './core/view.ts';
 import { Activity } from './features/activity/activity.tsx';
 import { Agents } from './features/agents/agents.tsx';
 import { Contacts } from './features/contacts/contacts.tsx';
@@ -12,7 +12,7 @@ import { Settings } from './features/settings/settings.tsx';
 export { AppCommands } from './features/frame/app-commands.tsx';
 export { Reader } from './features/thread/reader.tsx';
 
-export const PAGES: Record<PagePlace, ComponentType> = {
+export const PAGES: Record<PageRoute, ComponentType> = {
   contacts: Contacts,
   agents: Agents,
   deliveries: Deliveries,

@@ -4,9 +4,9 @@ import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { MINUTE } from '../../shared/clock.ts';
 import { call } from './api.ts';
 import { CommandRegistry } from './command-registry.ts';
-import { Store, useStore } from './store.ts';
+import { Atom, useAtom } from './atom.ts';
 import { Unsent } from './unsent.ts';
-import { FIRST_VIEW, type Place, type View } from './view.ts';
+import { FIRST_VIEW, type Route, type View } from './view.ts';
 
 export interface Toast {
   text: string;
@@ -23,12 +23,12 @@ interface UndoStep {
 const UNDO_STEPS_KEPT = 50;
 
 /** All that the window remembers while it is open. */
-export class Session {
-  readonly view = new Store(FIRST_VIEW);
-  readonly dialog = new Store<ReactNode>(null);
-  readonly toast = new Store<Toast | null>(null);
+export class UiController {
+  readonly view = new Atom(FIRST_VIEW);
+  readonly dialog = new Atom<ReactNode>(null);
+  readonly toast = new Atom<Toast | null>(null);
   /** Times are worded from today, so a list that was left open overnight is drawn again when the owner is back. */
-  readonly today = new Store(new Date().toDateString());
+  readonly today = new Atom(new Date().toDateString());
   readonly commands = new CommandRegistry(() => this.dialog.get() !== null);
   readonly queries = new QueryClient({
     defaultOptions: { queries: { networkMode: 'always', staleTime: Infinity, gcTime: MINUTE, retry: false } },
@@ -47,8 +47,8 @@ export class Session {
     this.view.set({ ...this.view.get(), ...change });
   }
 
-  go(place: Place, change: Partial<View> = {}): void {
-    this.view.set({ ...FIRST_VIEW, filter: this.view.get().filter, place, ...change });
+  go(route: Route, change: Partial<View> = {}): void {
+    this.view.set({ ...FIRST_VIEW, filter: this.view.get().filter, route, ...change });
   }
 
   openTask(id: string): void {
@@ -127,12 +127,12 @@ export class Session {
   }
 }
 
-export const SessionContext = createContext<Session | null>(null);
+export const UiContext = createContext<UiController | null>(null);
 
-export function useSession(): Session {
-  return use(SessionContext)!;
+export function useUi(): UiController {
+  return use(UiContext)!;
 }
 
 export function useView(): View {
-  return useStore(useSession().view);
+  return useAtom(useUi().view);
 }

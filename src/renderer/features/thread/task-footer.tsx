@@ -5,7 +5,7 @@ import type { Delivery } from '../../../contract/webhooks.ts';
 import { isTerminalOrInterrupted } from '../../../a2a/model/a2a-types.ts';
 import { useApi } from '../../core/api.ts';
 import { formatMoment, isOutbound } from '../../core/format.ts';
-import { useSession } from '../../core/session.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { problemOf, retryDelivery } from '../deliveries/delivery.ts';
 import { OutboundProgress } from '../outbound/outbound-progress.tsx';
@@ -25,7 +25,7 @@ function wordsFor(delivery: Delivery): [LucideIcon, string] {
 
 /** Whether the caller has the answer. */
 function Receipt({ task }: { task: TaskDetail }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   const log = useApi('webhooks.log', { task: task.id })?.items;
   if (!log) return null;
   const byWebhook = Map.groupBy(
@@ -49,7 +49,7 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
           <Note key={delivery.id} icon={icon}>
             {words}{' '}
             {delivery.state !== 'delivered' && delivery.attempts.length > 0 && (
-              <button type="button" onClick={() => retryDelivery(session, delivery)}>
+              <button type="button" onClick={() => retryDelivery(ui, delivery)}>
                 Retry now
               </button>
             )}
@@ -61,7 +61,7 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
 }
 
 function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): ReactNode {
-  const session = useSession();
+  const ui = useUi();
   return (
     <>
       <div className={styles.entry}>
@@ -77,7 +77,7 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
       </div>
       <Note icon={Send}>
         {pending.kind === 'decline' ? 'Declining' : 'Sending'} in a moment{' '}
-        <button type="button" onClick={() => void session.undo(pending.undo)}>
+        <button type="button" onClick={() => void ui.undo(pending.undo)}>
           Take it back
         </button>
       </Note>
@@ -86,7 +86,7 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
 }
 
 /** What stands below a task's last message. */
-export function Outcome({ task }: { task: TaskDetail }): ReactNode {
+export function TaskFooter({ task }: { task: TaskDetail }): ReactNode {
   if (isOutbound(task)) return <OutboundProgress task={task} />;
   if (task.pending) return <Pending pending={task.pending} />;
   return isTerminalOrInterrupted(task.state) && task.state !== 'canceled' && <Receipt task={task} />;

@@ -1,7 +1,7 @@
 import { useSyncExternalStore } from 'react';
 
 /** A value that lives outside React, so that a key handler always reads the latest one. */
-export class Store<State> {
+export class Atom<State> {
   #state: State;
   readonly #listeners = new Set<() => void>();
 
@@ -22,9 +22,9 @@ export class Store<State> {
   }
 }
 
-export function useStore<State>(store: Store<State>): State;
+export function useAtom<State>(atom: Atom<State>): State;
 /** Draws again only when the chosen part changes. */
-export function useStore<State, Part>(store: Store<State>, part: (state: State) => Part): Part;
-export function useStore<State>(store: Store<State>, part?: (state: State) => unknown): unknown {
-  return useSyncExternalStore(store.subscribe, () => (part ? part(store.get()) : store.get()));
+export function useAtom<State, Part>(atom: Atom<State>, part: (state: State) => Part): Part;
+export function useAtom<State>(atom: Atom<State>, part?: (state: State) => unknown): unknown {
+  return useSyncExternalStore(atom.subscribe, () => (part ? part(atom.get()) : atom.get()));
 }

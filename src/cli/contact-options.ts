@@ -6,19 +6,21 @@ import { SECOND } from '../shared/clock.ts';
 import { duration, wholeNumber } from './values.ts';
 
 /** What a contact may do, as `keys create` and `contacts set` both take it. */
-export const termOptions = {
+export const contactLimitOptions = {
   sendsPerMinute: { value: 'N', help: `0 is no limit (at first ${LIMITS.sendsPerMinute})` },
   readsPerMinute: { value: 'N', help: `0 is no limit (at first ${LIMITS.readsPerMinute})` },
   wait: { value: 'TIME', help: 'how long a blocking send waits for your answer, such as 30s' },
 } as const;
 
-interface Terms {
+interface ContactLimits {
   sendsPerMinute: number | undefined;
   readsPerMinute: number | undefined;
   waitSeconds: number | undefined;
 }
 
-export function readTerms(options: Record<keyof typeof termOptions, string | undefined>): Terms {
+export function readContactLimits(
+  options: Record<keyof typeof contactLimitOptions, string | undefined>,
+): ContactLimits {
   const waitMs = duration('--wait', options.wait);
   return {
     sendsPerMinute: wholeNumber('--sends-per-minute', options.sendsPerMinute),

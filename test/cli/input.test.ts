@@ -40,7 +40,7 @@ test('every path may have a tilde or quotes, or be a file: address', async () =>
   expect(existsSync(join(user, 'relay', 'relay.db'))).toBe(true);
 });
 
-test('a place that cannot take a file is named, with what is wrong', async () => {
+test('a path that cannot take a file is named, with what is wrong', async () => {
   const { id, user, cli } = await withTask();
   const missing = `There is no folder ${join(user, 'gone')}.\n`;
   expect((await cli(['save', id, '1', '~/gone/a.txt'])).stderr).toBe(missing);
