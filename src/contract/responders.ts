@@ -63,13 +63,13 @@ export type Responder = z.infer<typeof responder>;
 
 export type Program = Responder['program'];
 
-/** Where a command was typed in a terminal, so that its program and relative paths mean what they did there. */
-const typedIn = z.object({ folder: z.string(), path: z.string() });
-export type TypedIn = z.infer<typeof typedIn>;
+/** The working folder and PATH of the shell that set a command, which its program and relative paths are resolved against. */
+const shell = z.object({ folder: z.string(), path: z.string() });
+export type ShellContext = z.infer<typeof shell>;
 
 export const responderProcedures = {
   'responders.list': procedure('owner', nothing).returns<(Responder & { id: string })[]>(),
-  'responders.set': procedure('owner', responder.extend({ typedIn: typedIn.optional() })).returns<
+  'responders.set': procedure('owner', responder.extend({ shell: shell.optional() })).returns<
     Responder & { id: string }
   >(),
   'responders.remove': procedure('owner', z.object({ agent: id })).returns(),

@@ -79,7 +79,7 @@ function addFeatures(
     localAgents.taskListeners.drafts, // Deletes a draft once the task is answered.
     localAgents.taskListeners.leases, // Ends a local agent's lease.
     localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.
-    localAgents.taskListeners.waiting, // Wakes the local agents that wait for a task.
+    localAgents.taskListeners.freeTasks, // Wakes the local agents that wait for a task.
     uploadCleanup, // Deletes a deleted task's uploads.
     startUnsnoozing(core), // Schedules the end of a snooze.
     activity.taskListener, // Counts tasks for the activity chart.

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { readWords, replyTokens } from '../../src/inbox/local-agents/programs/prompt.ts';
+import { parseModelOutput, replyTokens } from '../../src/inbox/local-agents/programs/prompt.ts';
 import { eventually } from '../support/service.ts';
 import { HOSTILE, inboxWith, openStream } from './support.ts';
 
@@ -60,7 +60,7 @@ test('a drafting model streams nothing to the caller', async () => {
   expect(JSON.stringify([stream.events, await reaches(stream.id, 'CANCELED')])).not.toContain('Private');
 });
 
-test("the model gets the thread as turns, the sender's words only as the user's, and no tools", async () => {
+test("the model gets the thread as alternating messages, the sender's text only as the user's, and no tools", async () => {
   const endpoint = await startEndpoint(says('**Ask:** Which day?'));
   const { call, post, reaches, draftOf } = await inboxWith(endpoint.program, {
     send: true,
@@ -87,20 +87,20 @@ test("the model gets the thread as turns, the sender's words only as the user's,
   ]);
 });
 
-test('an address works however it is typed, and a stored key stays with its origin', async () => {
+test('an address works however it is entered, and a stored key stays with its origin', async () => {
   const [endpoint, other] = [await startEndpoint(says('Hi')), await startEndpoint(says('Hi'))];
   const { call } = await inboxWith({ ...endpoint.program, key: ' Bearer sk-1\r\n' });
   const tryOut = (url: string) =>
     call('responders.test', { agent: 'main', program: { kind: 'chat', url, model: 'tiny' } });
   const host = endpoint.url.slice('http://'.length);
-  for (const typed of [
+  for (const entered of [
     ` ${host} `,
     `HTTP://${host}/v1/`,
     `${host}/v1/chat/completions`,
     `${host}/api/chat`,
     other.url,
   ])
-    expect(await tryOut(typed)).toMatchObject({ ok: true });
+    expect(await tryOut(entered)).toMatchObject({ ok: true });
   expect(endpoint.requests.map(({ path, headers }) => `${path} ${headers.authorization}`)).toEqual(
     Array(4).fill('/v1/chat/completions Bearer sk-1'),
   );
@@ -177,7 +177,7 @@ test('cancel hangs up on the model', async () => {
   await eventually(() => expect(endpoint.requests[0].response.closed).toBe(true));
 });
 
-test('however words are cut into tokens, only the reply is streamed', async () => {
+test('however the output is cut into tokens, only the reply is streamed', async () => {
   const words = fc.tuple(
     fc.constantFrom('', '\n', '<think>secret</think>\n\n', ' <think>a < b, ASK: secret</think>'),
     fc.constantFrom('', 'ASK: ', 'decline:', '**DECLINE:** ', '*Ask*: ', 'Asking ', '**Bold** ', '<b>'),
@@ -195,7 +195,7 @@ test('however words are cut into tokens, only the reply is streamed', async () =
           passOn(rest.slice(0, size));
           rest = rest.slice(size);
         }
-        const { kind, text } = readWords(parts.join(''));
+        const { kind, text } = parseModelOutput(parts.join(''));
         expect(text).not.toContain('secret');
         expect(streamed).toBe(kind === 'reply' ? text : '');
       },
@@ -205,6 +205,6 @@ test('however words are cut into tokens, only the reply is streamed', async () =
 });
 
 test('reasoning whose opening tag the template wrote stays out of the answer', () => {
-  expect(readWords('Let me see.\n</think>\n\nNoon')).toMatchObject({ text: 'Noon', thought: 'Let me see.' });
-  expect(readWords('It ends at </think> in the log.').text).toBe('It ends at </think> in the log.');
+  expect(parseModelOutput('Let me see.\n</think>\n\nNoon')).toMatchObject({ text: 'Noon', thought: 'Let me see.' });
+  expect(parseModelOutput('It ends at </think> in the log.').text).toBe('It ends at </think> in the log.');
 });

@@ -7,14 +7,14 @@ import { CLI, cliJson, runCli } from '../support/cli.ts';
 import { scratchFolder } from '../support/service.ts';
 import { inboxWith } from './support.ts';
 
-test('a responder that was typed with relative paths drafts, and the draft is read and sent', async () => {
+test('a responder that was set with relative paths drafts, and the draft is read and sent', async () => {
   const { inbox, post, draftOf, reaches } = await inboxWith(null);
   const { home } = inbox;
   const cwd = join(scratchFolder(), 'my bots');
   mkdirSync(cwd);
   writeFileSync(join(cwd, 'answer.js'), `console.log('\\u001B[2J' + process.argv.slice(2))`);
   writeFileSync(join(cwd, 'brief.txt'), '\uFEFFBe\r\nbrief\r\n');
-  const words = [
+  const args = [
     'responder',
     'set',
     'Main',
@@ -26,7 +26,7 @@ test('a responder that was typed with relative paths drafts, and the draft is re
     '--send',
     '--json',
   ];
-  const { stdout } = await promisify(execFile)(process.execPath, [CLI, ...words], {
+  const { stdout } = await promisify(execFile)(process.execPath, [CLI, ...args], {
     cwd,
     env: { ...process.env, INTRAY_HOME: home },
   });
@@ -54,8 +54,8 @@ test('a set-up that cannot work is refused by its cause, and changes nothing', a
     [['--', 'no-such-program'], /not found on the PATH/],
     [['--send-to', 'nobody', '--', 'node'], /no contact called "nobody"/],
   ] as const;
-  for (const [words, cause] of refused)
-    expect(await runCli(inbox.home, ['responder', 'set', 'main', ...words])).toMatchObject({
+  for (const [args, cause] of refused)
+    expect(await runCli(inbox.home, ['responder', 'set', 'main', ...args])).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(cause),
     });

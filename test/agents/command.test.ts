@@ -47,12 +47,12 @@ test('a blocking send and an invoke get the answer of a responder that may send'
 test('a run gets its own thread as data, an empty folder and a minimal environment', async () => {
   vi.stubEnv('SOME_SECRET', 'hunter2');
   onTestFinished(() => void vi.unstubAllEnvs());
-  const report = `say({ intray: 'reply', data: { stdin, env: process.env, cwd: process.cwd(), files: fs.readdirSync('.'), argv: process.argv.slice(2) } })`;
+  const body = `say({ intray: 'reply', data: { stdin, env: process.env, cwd: process.cwd(), files: fs.readdirSync('.'), argv: process.argv.slice(2) } })`;
   const { inbox, call, post, draftOf } = await inboxWith(null);
   await post('Earlier', { contextId: 'plans' });
   await post('Another thread');
   await (await inbox.contact('cy')).send('Another contact', { contextId: 'plans' });
-  const program = script(report);
+  const program = script(body);
   program.command.push('$HOME; *');
   await call('responders.set', { agent: 'main', program, instructions: 'Be brief' });
   const parts = [{ text: HOSTILE }, { raw: 'AAEC', filename: '../x.bin' }];

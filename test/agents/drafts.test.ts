@@ -76,7 +76,7 @@ test("a draft outlasts a restart and the owner's progress update, but not their 
   await expect(agent('drafts.save', { id, text: 'Late' })).rejects.toThrow(/already completed/);
 });
 
-test('a claim keeps other agents off until it ends, across a restart, and never binds the owner', async () => {
+test('a lease keeps other agents off until it ends, across a restart, and never restricts the owner', async () => {
   const { inbox, call, post, assistance } = await inboxWith(null);
   await call('agents.set', { agent: 'main', grant: 'send' });
   const [one, two] = [inbox.asAgent('one'), inbox.asAgent('two')];
@@ -136,7 +136,7 @@ test('an old task is handed out once it is back, however many newer ones have dr
   expect((await agent('tasks.wait', { seconds: 0 })).subject).toBe('Old');
 });
 
-test('a wait ends when its caller goes or Intray stops, and leaves no claim', async () => {
+test('a wait ends when its caller goes or Intray stops, and leaves no lease', async () => {
   const { inbox, post, assistance } = await inboxWith(null);
   const gone = new AbortController();
   const actor = { kind: 'agent', name: 'one', session: '1' } as const;

@@ -114,7 +114,7 @@ test("a sender's words come only under untrusted keys, in bounded pages that los
   expect((await call('drafts.get', { id })).draft).toMatchObject({ author: 'owner (agent)', stale: false });
 });
 
-test('two hosts of one name never get the same task, and one that leaves gives its claim back', async () => {
+test('two hosts of one name never get the same task, and one that leaves releases its lease', async () => {
   const { call, post, assistance } = await inboxWith(null);
   const hosts = await Promise.all([connect(call), connect(call)]);
   const waits = hosts.map(({ run }) => run('wait_for_task'));
@@ -160,7 +160,7 @@ test('the bridge exits when its input closes, even during a wait', async () => {
   expect(await once(bridge, 'exit')).toEqual([0, null]);
 });
 
-test('each request acts as the host that it names, and each host gives its claims back', async () => {
+test('each request acts as the host that it names, and each host releases its leases', async () => {
   const { call, post, assistance } = await inboxWith(null);
   const { client } = await connect(call, 'gateway', { versionNegotiation: { mode: 'auto' } });
   const ids = [];

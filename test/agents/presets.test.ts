@@ -50,7 +50,7 @@ test("Claude Code runs with no tools, and gets the sender's text only as JSON", 
   expect(env.CODEX_HOME).toBeUndefined();
 });
 
-test("Claude Code's own report of a fault is not taken for an answer", async () => {
+test("Claude Code's own error message is not taken for an answer", async () => {
   install(
     'claude',
     `console.log(JSON.stringify({ type: 'result', is_error: true, result: 'Not logged in' })); process.exitCode = 1`,
@@ -62,9 +62,9 @@ test("Claude Code's own report of a fault is not taken for an answer", async () 
 test('a preset keeps the path that a terminal found, which the app may not have', async () => {
   const { call, post, draftOf } = await inboxWith(null);
   const started = install('codex', `console.log('Yes')`);
-  const typedIn = { folder: '.', path: process.env.PATH };
+  const shell = { folder: '.', path: process.env.PATH };
   vi.unstubAllEnvs();
-  await call('responders.set', { agent: 'main', program: { kind: 'codex' }, typedIn });
+  await call('responders.set', { agent: 'main', program: { kind: 'codex' }, shell });
   const { program } = await call('responders.set', { agent: 'main', program: { kind: 'codex' } });
   expect(program).toMatchObject({ path: expect.stringContaining('intray-test-') });
   await draftOf((await post('Lunch?')).id);

@@ -15,7 +15,7 @@ const marked = (text = '', fields = {}) => ({
   ...fields,
 });
 
-/** One task for each way in which mail is held back, and a harmless one in the same thread as several. */
+/** One task for each way in which mail is quarantined, and a harmless one in the same thread as several. */
 async function fillWithHeldMail({ inbox, call, post }) {
   const stranger = await inbox.stranger();
   const screened = await inbox.contact('cy', { screened: true });
@@ -59,7 +59,7 @@ test('no call shows a local agent quarantined or flagged mail, or that it exists
   const agent = inbox.asAgent() as (name: string, input: object) => Promise<any>;
   const attempt = (name: string, input: object) => agent(name, input).catch((error) => error.toJSON());
 
-  // Whatever the procedure, naming a held task gives what naming no task would.
+  // Whatever the procedure, naming a quarantined task gives what naming no task would.
   const missing = randomUUID();
   const inputFor = (id: string, file: number) => ({
     id,

@@ -86,13 +86,13 @@ test.each(GRANTS)('a local agent with the grant %s does what that covers, and no
   await call('agents.set', { agent: 'main', grant });
   expect(await knockOnAll(link.agentToken, OWNER_ONLY)).toEqual(each(OWNER_ONLY, 'forbidden'));
 
-  for (const [name, [inputFor, outcomes]] of Object.entries(SHARED)) {
+  for (const [name, [inputFor, results]] of Object.entries(SHARED)) {
     const { id } = await post('', { parts: [{ raw: 'AAEC', filename: 'a.bin' }, { text: 'Lunch?' }] });
     const { file } = (await call('tasks.get', { id })).entries[0].parts[0] as { file: number };
     const { code, body } = await callWith(link.agentToken, name, inputFor({ id, file }));
-    let outcome = code ?? (body === null || body.items?.length === 0 ? 'nothing' : 'done');
-    if (name === 'outbound.send' && !code) outcome = (await call('outbound.status', { id: body.id })).state;
-    expect(outcome, name).toBe(outcomes[GRANTS.indexOf(grant)]);
+    let result = code ?? (body === null || body.items?.length === 0 ? 'nothing' : 'done');
+    if (name === 'outbound.send' && !code) result = (await call('outbound.status', { id: body.id })).state;
+    expect(result, name).toBe(results[GRANTS.indexOf(grant)]);
   }
 });
 

@@ -20,7 +20,7 @@ async function gated(settings = {}) {
 
 const ended = (pid: number) => eventually(() => expect(isAlive(pid)).toBe(false));
 
-test('runs take turns under the cap, and keep other agents off their tasks', async () => {
+test('runs queue under the cap, and keep other agents off their tasks', async () => {
   const { inbox, gate, post, stateOf, draftOf } = await gated({ concurrentRuns: 2 });
   const tasks = [await post('1'), await post('2'), await post('3')];
   await gate.reached(2);
@@ -44,7 +44,7 @@ test('the hourly cap holds across a restart, and what it held back runs later', 
   expect((await draftOf(id)).text).toBe('Re: 2');
 });
 
-test('a thread gets so many turns, and more once the owner takes part', async () => {
+test('a thread gets a limited number of runs, and more once the owner takes part', async () => {
   const { call, post, reaches, errorOf } = await inboxWith(script(ECHO), { send: true, turnsPerThread: 2 });
   const write = async (contextId = 'loop') => (await post('Ping', { contextId })).id;
   await reaches(await write(), 'COMPLETED');

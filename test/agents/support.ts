@@ -45,7 +45,7 @@ export function createGate() {
 export function isAlive(pid: number) {
   try {
     process.kill(pid, 0);
-    // A container with no init leaves an orphan's corpse in the process table.
+    // A container with no init leaves a zombie in the process table.
     return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
   } catch {
     return false;

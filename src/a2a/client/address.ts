@@ -1,4 +1,4 @@
-// An address as people paste it.
+// Parses what people paste: an address, a card's URL, `@handle/agent` or a whole invitation.
 import { checkTarget } from '../../shared/url-guard.ts';
 import { IntrayError } from '../../shared/errors.ts';
 
@@ -11,7 +11,7 @@ const KEY_IN_TEXT = [/Authorization: Bearer ([^\s'"]+)/, /Key:\s*[`*]*([^\s`*]+)
 const INVISIBLE = /[\u00AD\u200B-\u200F\u2060\uFEFF]/g;
 
 export interface Target {
-  /** With the last slash: one for each agent, however it was pasted. */
+  /** The canonical form, with a trailing slash. It is the same however the address was pasted. */
   address: string;
   /** The URL in what was pasted. */
   given: string;
@@ -43,7 +43,7 @@ export function addressFor(given: string): string {
   return url.href;
 }
 
-/** A key as it goes in a header. */
+/** Strips what gets copied along with a key, such as `Bearer`, and refuses one that cannot go in a header. */
 export function cleanKey(pasted: string | undefined): string | undefined {
   const key = pasted
     ?.replaceAll(INVISIBLE, '')
@@ -66,13 +66,13 @@ function urlIn(text: string, relayAddress: string | null): string {
     throw invalid('That holds several addresses. Give the one to write to.');
   const [first] = found;
   if (first !== undefined) return first;
-  // With no scheme, a machine nearby is taken to speak plain HTTP.
+  // With no scheme, a private host is assumed to use plain HTTP.
   const isBareHost =
     /^(?:localhost|\[[\da-f:]+\]|[^\s/:@]+\.[^\s/:@]+|[^\s/:@]+(?=:\d))(?::\d+)?(?:\/\S*)?$/i.test(text);
   return isBareHost ? `${passesGuard(`https://${text}`) ? 'https' : 'http'}://${text}` : '';
 }
 
-/** `relayAddress` is one of the owner's own on their relay, where `@bo/main` is looked for. */
+/** `relayAddress` is any of the owner's addresses on their relay. `@bo/main` is resolved against it. */
 export function parseTarget(pasted: { address: string; key?: string }, relayAddress: string | null): Target {
   const text = pasted.address.replaceAll(INVISIBLE, '').trim();
   const url = URL.parse(urlIn(text, relayAddress));

@@ -1,4 +1,4 @@
-// From a pasted address to the agent's card.
+// Finds an agent's card from its address.
 import { randomUUID } from 'node:crypto';
 import { MB } from '../../shared/limits.ts';
 import { addressFor, isCardUrl } from './address.ts';
@@ -9,7 +9,7 @@ import { connect } from './client.ts';
 
 const CARD_FILES = ['.well-known/agent-card.json', '.well-known/agent.json'];
 
-/** Undefined where there is nothing to read, so that the next place is tried. */
+/** Returns undefined if there is no card at this URL, so that the next place is tried. */
 async function fetchCard(target: RemoteTarget, url: URL): Promise<unknown> {
   const get = async (key: string | undefined): Promise<unknown> => {
     const init = { headers: { accept: 'application/json', 'a2a-version': '1.0' } };
@@ -17,7 +17,7 @@ async function fetchCard(target: RemoteTarget, url: URL): Promise<unknown> {
     return (await agentFetch({ ...target, key }, url, init, options)).json();
   };
   try {
-    // Only the card says where the key goes, so it is offered only if asked for.
+    // Only the card says where the key goes, so the key is sent only after a 401 or 403.
     return await get(undefined).catch((error: Failure) =>
       error.kind === 'key' && target.key ? get(target.key) : Promise.reject(error),
     );
@@ -27,7 +27,7 @@ async function fetchCard(target: RemoteTarget, url: URL): Promise<unknown> {
   }
 }
 
-/** An agent with no card shows itself by how it answers for a task that does not exist. */
+/** Detects an agent that has no card: it answers TaskNotFound when asked for a random task id. */
 async function probe(target: RemoteTarget, given: string): Promise<Card> {
   for (const dialect of ['1.0', '0.3'] as const) {
     const card = assumedCard(isCardUrl(given) ? target.address : given, dialect);

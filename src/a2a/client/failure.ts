@@ -9,15 +9,15 @@ const METHOD_NOT_FOUND = -32_601;
 const INTERNAL_ERROR = -32_603;
 
 /**
- * - `transient`: no answer, or one that says to come back.
+ * - `transient`: no answer, or one that says to try later.
  * - `key`: the key is missing or was not accepted.
  * - `no-agent`: something answered, but not an A2A agent.
  * - `crashed`: the agent ran the request and failed, so each retry may repeat its effects.
- * - `no-task`, `no-method`, `refused`: the agent understood, and said no.
+ * - `no-task`, `no-method`, `refused`: the agent understood the request and rejected it.
  * - `unreadable`: the answer is too large or malformed.
- * - `guarded`: Intray would not make the call.
+ * - `guarded`: the URL guard blocked the call.
  */
-type Kind =
+type FailureKind =
   | 'transient'
   | 'key'
   | 'no-agent'
@@ -28,12 +28,12 @@ type Kind =
   | 'unreadable'
   | 'guarded';
 
-/** Why a call to another agent failed, in words for the owner. */
+/** Why a call to another agent failed, with a message for the owner. */
 export class Failure extends Error {
-  readonly kind: Kind;
+  readonly kind: FailureKind;
   readonly retryAfterMs: number | undefined;
 
-  constructor(kind: Kind, message: string, retryAfterMs?: number) {
+  constructor(kind: FailureKind, message: string, retryAfterMs?: number) {
     super(message);
     this.kind = kind;
     this.retryAfterMs = retryAfterMs;
@@ -55,7 +55,7 @@ export function connectionFailure(error: unknown, url: URL): Failure {
   return new Failure('transient', `${url.host} could not be reached. ${explainFailure(cause)}`);
 }
 
-function kindOf(status: number, code: Json | undefined, details: Json | undefined): Kind {
+function kindOf(status: number, code: Json | undefined, details: Json | undefined): FailureKind {
   if (status === 401 || status === 403) return 'key';
   if (code === TASK_NOT_FOUND || JSON.stringify(details ?? null).includes('"TASK_NOT_FOUND"'))
     return 'no-task';

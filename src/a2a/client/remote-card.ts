@@ -1,4 +1,4 @@
-// What Intray needs from another agent's card, in 1.0 or 0.3. Cards in the wild leave out much that is required.
+// Reads another agent's card, in A2A 1.0 or 0.3. It is lenient, since real cards leave out many required fields.
 import { z } from 'zod';
 import { LIMITS } from '../../shared/limits.ts';
 import type { RemoteCard } from '../../contract/outbound.ts';
@@ -18,6 +18,7 @@ export interface Endpoint {
   tenant: string;
 }
 
+/** The outbox stores this as JSON, so its keys and those of `Endpoint` are stored data. */
 export interface Card extends Omit<RemoteCard, 'address' | 'hasKey'> {
   endpoint: Endpoint;
   keyPlace: KeyPlace;
@@ -36,7 +37,7 @@ const shortText = text(2048);
 const record = z.record(z.string(), z.unknown());
 
 const schemeFields = z.object({ in: shortText, location: shortText, name: shortText, scheme: shortText });
-/** As 1.0 has it, as the JavaScript SDK's 1.x server writes it, and as 0.3 has it. */
+/** A security scheme in three shapes: A2A 1.0's, that of the JavaScript SDK's 1.x server, and A2A 0.3's. */
 const scheme = z.union([
   z.object({ apiKeySecurityScheme: schemeFields }).transform((given) => given.apiKeySecurityScheme),
   z.object({ httpAuthSecurityScheme: schemeFields }).transform((given) => given.httpAuthSecurityScheme),
@@ -98,7 +99,7 @@ function endpointsOf(card: Shape, address: string): Endpoint[] {
 
 /**
  * A server behind a tunnel or in a container often names `localhost` in its card, and an Intray names its relay
- * even when it was reached directly. Both are called where they were found.
+ * even when it was reached directly. Both are called at the origin of their address instead.
  */
 function chooseEndpoint(card: Shape, address: string): Endpoint | undefined {
   const { origin } = new URL(address);

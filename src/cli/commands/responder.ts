@@ -105,7 +105,7 @@ export const responderCommands = [
       const responder = await call('responders.set', {
         agent,
         program: programFrom(words, options),
-        typedIn: { folder: process.cwd(), path: process.env.PATH ?? '' },
+        shell: { folder: process.cwd(), path: process.env.PATH ?? '' },
         instructions: instructionsFrom(options.instructions, options.instructionsFile),
         send: options.send || options.sendTo.length > 0,
         sendTo: options.sendTo.length > 0 ? options.sendTo : null,

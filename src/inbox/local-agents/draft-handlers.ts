@@ -7,20 +7,20 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { findAgent } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import type { Runs } from './runs.ts';
+import type { RunQueue } from './run-queue.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import type { Leases } from './leases.ts';
 import { type Drafts, noDraft } from './drafts.ts';
-import type { Waiting } from './waiting.ts';
+import type { FreeTasks } from './free-tasks.ts';
 
 export type DraftHandlers = Handlers<`drafts.${string}` | 'tasks.claim' | 'tasks.wait'>;
 
 export function draftHandlers(
   { store, clock, pending }: TaskCore,
-  { drafts, claims, waiting, runs }: { drafts: Drafts; claims: Leases; waiting: Waiting; runs: Runs },
+  { drafts, leases, freeTasks, runs }: { drafts: Drafts; leases: Leases; freeTasks: FreeTasks; runs: RunQueue },
 ): DraftHandlers {
   function onTask<Result>(id: string, work: (tx: Transaction, task: TaskRow) => Result): Promise<Result> {
     return store.write((tx) => work(tx, requireTask(store, id)));
@@ -33,10 +33,10 @@ export function draftHandlers(
     throw new IntrayError('conflict', 'The draft has changed since you saw it. Read it again.');
   }
 
-  function claim(tx: Transaction, actor: Actor, task: TaskRow, seconds: number): number {
+  function takeLease(tx: Transaction, actor: Actor, task: TaskRow, seconds: number): number {
     if (seconds > 0) runs.drop(tx, task);
-    tx.afterCommit(() => waiting.recheck(task.seq));
-    return claims.take(tx, actor, task, seconds);
+    tx.afterCommit(() => freeTasks.recheck(task.seq));
+    return leases.take(tx, actor, task, seconds);
   }
 
   return {
@@ -45,8 +45,8 @@ export function draftHandlers(
       return {
         draft: drafts.get(task),
         run: runs.get(task),
-        claim: claims.get(task),
-        canRedo: runs.obstacleTo(task) === undefined,
+        claim: leases.get(task),
+        canRedo: runs.redoError(task) === undefined,
       };
     },
 
@@ -54,7 +54,7 @@ export function draftHandlers(
       onTask(id, (tx, task) => {
         authorize(task.id);
         runs.drop(tx, task);
-        claims.take(tx, actor, task, 0);
+        leases.take(tx, actor, task, 0);
         return drafts.save(
           tx,
           task,
@@ -74,14 +74,14 @@ export function draftHandlers(
           );
         if (isBeingAnswered(store, task))
           throw new IntrayError('conflict', 'An answer to this task is already on its way.');
-        const answer = { ...drafts.answerOf(draft), text: text ?? draft.text, kind: kind ?? draft.kind };
+        const answer = { ...drafts.readAnswer(draft), text: text ?? draft.text, kind: kind ?? draft.kind };
         if (undoable) drafts.edit(tx, draft, answer);
         const undo = pending.answer(tx, [task], { ...answer, approvedBy: 'owner' }, undoable);
         return { ...summaryOf(store, requireTask(store, id)), undo, count: 1 };
       }),
 
     'drafts.file'({ id, version, index }) {
-      const file = drafts.answerOf(draftAt(requireTask(store, id), version)).files[index];
+      const file = drafts.readAnswer(draftAt(requireTask(store, id), version)).files[index];
       if (!file) throw new IntrayError('not_found', 'The draft has no such file.');
       return { ...file, mediaType: file.mediaType ?? 'application/octet-stream' };
     },
@@ -95,17 +95,17 @@ export function draftHandlers(
       onTask(id, (tx, task) => {
         authorize(task.id);
         if (seconds > 0 && isTerminal(task.state)) throw alreadyFinished(task, 'There is nothing to claim.');
-        return { until: claim(tx, actor, task, seconds) };
+        return { until: takeLease(tx, actor, task, seconds) };
       }),
 
-    async 'tasks.wait'({ agent, seconds, claim: shouldClaim }, { actor, signal }) {
+    async 'tasks.wait'({ agent, seconds, claim: shouldLease }, { actor, signal }) {
       const wait = { actor, signal, agentId: agent === undefined ? undefined : findAgent(store, agent).id };
       const deadline = clock.now() + seconds * SECOND;
-      while (await waiting.until(wait, deadline)) {
-        // Chosen again inside the write, where no other waiter can take the same task.
+      while (await freeTasks.until(wait, deadline)) {
+        // The task is chosen again inside the transaction, where no other waiter can take the same task.
         const task = await store.write((tx) => {
-          const next = signal?.aborted ? undefined : waiting.next(wait);
-          if (next && shouldClaim) claim(tx, actor, next, CLAIM_SECONDS);
+          const next = signal?.aborted ? undefined : freeTasks.next(wait);
+          if (next && shouldLease) takeLease(tx, actor, next, CLAIM_SECONDS);
           return next && summaryOf(store, next);
         });
         if (task) return task;

@@ -6,22 +6,22 @@ import { type Answer, checkAnswer } from '../tasks/answers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
+/** A draft without its files' bytes, as the `shown` column stores it. */
 type Shown = Pick<Draft, 'kind' | 'text' | 'files' | 'links' | 'data' | 'author'>;
 
-/** `save`, `edit` and `discard` run inside `store.write`. */
 export interface Drafts {
   taskListener: TaskListener;
   get(task: TaskRow): Draft | null;
-  /** With its files' bytes. */
-  answerOf(draft: Draft): Answer;
-  /** With no `seenEntry`, its author is taken to have read everything. */
+  /** Reads the whole draft, with its files' bytes. */
+  readAnswer(draft: Draft): Answer;
+  /** `seenEntry` is the last entry that the author read, and defaults to the latest. A later message makes the draft stale. */
   save(tx: Transaction, task: TaskRow, answer: Answer, seenEntry?: number): Draft;
-  /** Keeps the version, which names what the agent wrote, so that an undone send can be sent again. */
+  /** Stores the owner's edit under the same version, so that the draft can be sent again after an undo. */
   edit(tx: Transaction, draft: Draft, answer: Answer): void;
   discard(tx: Transaction, task: TaskRow): void;
 }
 
-/** SQL that is true of a row of `drafts` whose sender has written since. */
+/** An SQL condition on `drafts`: the sender has written again since the draft. */
 export const IS_STALE = `EXISTS (
   SELECT 1 FROM entries WHERE entries.taskSeq = drafts.taskSeq AND entries.seq > seenEntry AND side = 'them')`;
 
@@ -54,7 +54,7 @@ export function createDrafts({ store, clock, changes, reclaimer }: TaskCore): Dr
       },
     },
     get,
-    answerOf: ({ version }) =>
+    readAnswer: ({ version }) =>
       JSON.parse(
         sql<string>('SELECT answer FROM drafts WHERE version = ?').pluck().get(version) ?? '',
       ) as Answer,
@@ -82,6 +82,7 @@ export function createDrafts({ store, clock, changes, reclaimer }: TaskCore): Dr
     },
     discard(tx, task) {
       if (!task.hasDraft) throw noDraft(task);
+      // The emptied row stays, so that no agent is handed the task until the sender writes again.
       tx.sql('UPDATE drafts SET shown = NULL, answer = NULL WHERE taskSeq = ?').run(task.seq);
       changes.change(tx, task, { flags: { hasDraft: 0 } });
       tx.afterCommit(() => reclaimer.runBy(0));

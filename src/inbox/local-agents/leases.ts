@@ -1,3 +1,5 @@
+// A lease keeps other local agents off a task for a time. It never restricts the owner.
+// The MCP tools, the procedures and the SQL table call it a claim.
 import type { Actor } from '../../contract/api.ts';
 import type { Assistance } from '../../contract/drafts.ts';
 import { IntrayError } from '../../shared/errors.ts';
@@ -9,15 +11,14 @@ import type { TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
-/** Leases that keep two local agents from answering one task. They never bind the owner. */
-/** Throws if another local agent holds a lease on the task. */
+/** Throws if another local agent holds a lease on the task, or a responder or the owner is answering it. */
 export type CheckLease = (actor: Actor, task: TaskRow) => void;
 
 export interface Leases {
   taskListener: TaskListener;
   get(task: TaskRow): Assistance['claim'];
   check: CheckLease;
-  /** From inside `store.write`. Returns when it ends; 0 seconds lets the task go. */
+  /** Returns the time at which the lease ends. A lease of 0 seconds releases the task. */
   take(tx: Transaction, actor: Actor, task: TaskRow, seconds: number): number;
 }
 

@@ -8,7 +8,7 @@ export interface CliCommand {
   env?: Record<string, string>;
 }
 
-/** What to paste into each MCP host. They name `intray` by its full path, since hosts have no shell's PATH. */
+/** What to paste into each MCP host. Each names `intray` by its full path, since a host may lack the shell's PATH. */
 export function mcpConfigs(cli: CliCommand, home: string): Output<'mcp.configs'> {
   const env = { ...cli.env, ...(home !== dataFolder({}) && { INTRAY_HOME: home }) };
   const variables = Object.entries(env);

@@ -10,18 +10,18 @@ import { findContact } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { RunInput } from './run-input.ts';
 import { type CliCommand, mcpConfigs } from './mcp-configs.ts';
-import { pinCommand } from './programs/find.ts';
+import { pinCommand } from './programs/find-program.ts';
 import { findPreset } from './programs/presets.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
-import type { Runs } from './runs.ts';
-import { forgetLocalIds } from './threads.ts';
+import type { RunQueue } from './run-queue.ts';
+import { deleteLocalIds } from './thread-state.ts';
 
 export type ResponderHandlers = Handlers<`responders.${string}` | 'mcp.configs'>;
 
 const VERBS = { reply: 'replied', ask: 'asked', update: 'sent an update', decline: 'declined' };
 
-function sampleJob(instructions: string, now: number): RunInput {
+function sampleInput(instructions: string, now: number): RunInput {
   const ids = { id: randomUUID(), contextId: randomUUID() };
   const message: Message = {
     messageId: randomUUID(),
@@ -34,7 +34,7 @@ function sampleJob(instructions: string, now: number): RunInput {
   return { task, earlier: [], from: 'You', instructions };
 }
 
-/** Keeps what a form leaves out: a preset's path, and a key for as long as it goes to the origin that it was given for. */
+/** Fills in what the window's form leaves out: a preset's path, and the key if the URL's origin is unchanged. */
 function withStored(program: Program, stored: Program | undefined): Program {
   if (stored?.kind === program.kind && 'path' in stored) return { path: stored.path, ...program } as Program;
   if (!('url' in program) || program.key !== undefined || !stored || !('url' in stored)) return program;
@@ -53,7 +53,7 @@ export function responderHandlers(
     programs,
     runs,
     cliCommand,
-  }: { responders: Responders; programs: Programs; runs: Runs; cliCommand: CliCommand },
+  }: { responders: Responders; programs: Programs; runs: RunQueue; cliCommand: CliCommand },
 ): ResponderHandlers {
   const stopping = new AbortController();
   lifecycle.onStop(() => stopping.abort(new Error('Intray is shutting down.')));
@@ -67,14 +67,14 @@ export function responderHandlers(
   function resolved(given: Responder): Responder {
     const { id } = findAgent(store, given.agent);
     const sendTo = given.sendTo?.map((contact) => findContact(store, contact, id).id) ?? null;
-    return { ...given, agent: id, sendTo, program: withStored(given.program, responders.of(id)?.program) };
+    return { ...given, agent: id, sendTo, program: withStored(given.program, responders.get(id)?.program) };
   }
 
   return {
     'mcp.configs': () => mcpConfigs(cliCommand, home),
     'responders.list': () => responders.all().map(shown),
 
-    async 'responders.set'({ typedIn, ...given }) {
+    async 'responders.set'({ shell, ...given }) {
       const responder = resolved(given);
       const { agent, program, send } = responder;
       if (program.kind === 'codex' && send)
@@ -83,11 +83,11 @@ export function responderHandlers(
           'Codex cannot be run without tools or its own instructions file, so it may only draft.',
           { field: 'send' },
         );
-      if (program.kind === 'command' && typedIn) program.command = pinCommand(program.command, typedIn);
-      if ((program.kind === 'claude-code' || program.kind === 'codex') && typedIn)
-        program.path = findPreset(program, typedIn);
+      if (program.kind === 'command' && shell) program.command = pinCommand(program.command, shell);
+      if ((program.kind === 'claude-code' || program.kind === 'codex') && shell)
+        program.path = findPreset(program, shell);
       await store.write((tx) => {
-        if (urlOf(responders.of(agent)) !== urlOf(responder)) forgetLocalIds(tx, agent);
+        if (urlOf(responders.get(agent)) !== urlOf(responder)) deleteLocalIds(tx, agent);
         responders.set(tx, agent, responder);
       });
       runs.resume();
@@ -97,7 +97,7 @@ export function responderHandlers(
     'responders.remove': ({ agent }) =>
       store.write((tx) => {
         const { id, slug } = findAgent(store, agent);
-        if (!responders.of(id)) throw new IntrayError('not_found', `The agent ${slug} has no responder.`);
+        if (!responders.get(id)) throw new IntrayError('not_found', `The agent ${slug} has no responder.`);
         responders.set(tx, id, null);
         runs.dropAll(tx, id);
         return null;
@@ -113,7 +113,7 @@ export function responderHandlers(
         const { kind, text, local } = await programs.run(
           { program, timeoutSeconds },
           {
-            job: sampleJob(instructions, startedAt),
+            input: sampleInput(instructions, startedAt),
             signal: AbortSignal.any(signal ? [signal, stopping.signal] : [stopping.signal]),
             local: {},
             onChunk() {},
@@ -123,8 +123,8 @@ export function responderHandlers(
         const seconds = ((clock.now() - startedAt) / SECOND).toFixed(1);
         if (program.kind === 'a2a' && local?.task)
           await programs.cancelLocalTask(program, local.task.id).catch(() => {});
-        const words = text.length > 200 ? `${text.slice(0, 200).toWellFormed()}…` : text;
-        return { name, ok: true, detail: `It ${VERBS[kind]} in ${seconds} s: ${words || '(no text)'}` };
+        const excerpt = text.length > 200 ? `${text.slice(0, 200).toWellFormed()}…` : text;
+        return { name, ok: true, detail: `It ${VERBS[kind]} in ${seconds} s: ${excerpt || '(no text)'}` };
       } catch (error) {
         return { name, ok: false, detail: messageOf(error) };
       }

@@ -1,3 +1,4 @@
+// Stores each agent's responder settings, and decides whether a responder may send without review.
 import type { Responder } from '../../contract/responders.ts';
 import { contactById } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -5,11 +6,11 @@ import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type TaskRow, wasFlagged } from '../tasks/rows.ts';
 import { earlierTasks } from './run-input.ts';
 
-/** Each agent's responder, whose `agent` is here the agent's id. Held in memory, since every message asks. */
+/** Cached in memory, since intake reads it for every message. `Responder.agent` is the agent's id here, not its slug. */
 export interface Responders {
-  of(agentId: string): Responder | undefined;
+  get(agentId: string): Responder | undefined;
   all(): Responder[];
-  /** From inside `store.write`; null removes it. */
+  /** Null removes the responder. */
   set(tx: Transaction, agentId: string, responder: Responder | null): void;
 }
 
@@ -22,7 +23,7 @@ export function createResponders({ store, ownerEvents }: TaskCore): Responders {
       .map(([agentId, json]) => [agentId, JSON.parse(json) as Responder]),
   );
   return {
-    of: (agentId) => byAgent.get(agentId),
+    get: (agentId) => byAgent.get(agentId),
     all: () => [...byAgent.values()],
     set(tx, agentId, responder) {
       if (responder)
@@ -45,6 +46,6 @@ export function maySend(store: Store, { send, sendTo }: Responder, task: TaskRow
   if (!send || task.bucket !== 'waiting' || sendTo?.includes(task.contactId) === false) return false;
   const { kind, trust } = contactById(store, task.contactId);
   if (kind === 'anonymous' || trust === 'blocked') return false;
-  // Releasing a flagged message lets the responder read it, in this run and in its thread's later ones.
+  // A flagged message that the owner approved can still steer the responder, in this task and the thread's later ones.
   return ![task, ...earlierTasks(store, task)].some((each) => wasFlagged(store, each));
 }

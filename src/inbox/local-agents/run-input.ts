@@ -1,3 +1,4 @@
+// What a responder's program is given, and what it returns.
 import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
 import type { Task } from '../../a2a/model/a2a-types.ts';
 import { contactById } from '../directory/contacts.ts';
@@ -13,7 +14,7 @@ export interface RunInput {
   earlier: Task[];
   from: string;
   instructions: string;
-  /** What the owner wants changed, and in which draft. */
+  /** On a redo: the owner's note, and the text of the draft that it is about. */
   note?: string;
   draft?: string;
 }
@@ -24,17 +25,18 @@ export interface Server {
   key?: string;
 }
 
-/** A local A2A server's own ids for a thread, and for a task that waits on its question. */
+/** The ids that a responder's A2A server gave to the thread, and to its task if that is waiting for an answer. */
 export interface LocalIds {
   contextId?: string;
+  /** `questionId` is the id of the server's question, and `messages` the length of our history when it asked. */
   task?: { id: string; questionId: string | null; messages: number };
 }
 
 export interface Run {
-  job: RunInput;
+  input: RunInput;
   signal: AbortSignal;
   local: LocalIds;
-  /** The next piece of the reply's text. */
+  /** Receives the next piece of the reply's text. */
   onChunk(text: string): void;
   onProgress(text: string): void;
 }

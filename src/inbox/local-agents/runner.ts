@@ -1,4 +1,5 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+// Carries out each run that run-queue.ts starts, and sends its result or saves it as a draft.
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Assistance } from '../../contract/drafts.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
@@ -11,7 +12,7 @@ import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { runInputFor, type LocalIds, type RunResult } from './run-input.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
 import { maySend, type Responders } from './responders.ts';
-import { keepLocalIds, localContextOf, takeLocalTask } from './threads.ts';
+import { saveLocalIds, readLocalContextId, takeLocalTask } from './thread-state.ts';
 
 export interface RunRow extends NonNullable<Assistance['run']> {
   id: number;
@@ -21,28 +22,28 @@ export interface RunRow extends NonNullable<Assistance['run']> {
   note: string;
 }
 
-/** Carries out runs and stores what comes of them. `start`, `abort` and `cancelLocalTask` act after the commit. */
+/** `start`, `abort` and `cancelLocalTask` act after the commit. */
 export interface Runner {
   start(tx: Transaction, run: RunRow, task: TaskRow, responder: Responder): void;
   abort(tx: Transaction, run: RunRow): void;
   cancelLocalTask(tx: Transaction, task: TaskRow): void;
   has(run: RunRow): boolean;
   maySend(run: RunRow, task: TaskRow): boolean;
-  /** The change being made to this task is a run's own progress update. */
+  /** Whether the change being made to this task is its run's own progress update. */
   isWriting(task: TaskRow): boolean;
   /** Called when the end of a run could not be stored. */
   onLost(listener: () => void): void;
   stop(): Promise<void>;
 }
 
-interface Parts {
+interface Dependencies {
   responders: Responders;
   programs: Programs;
   drafts: Drafts;
   end(tx: Transaction, run: RunRow, task: TaskRow, error?: string): void;
 }
 
-export function createRunner(core: TaskCore, { responders, programs, drafts, end }: Parts): Runner {
+export function createRunner(core: TaskCore, { responders, programs, drafts, end }: Dependencies): Runner {
   const { store, log, changes, streams, settings } = core;
   const controllers = new Map<number, AbortController>();
   const unfinished = new Set<Promise<void>>();
@@ -51,43 +52,43 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
 
   function track(work: Promise<void>): void {
     const settled = work
-      .catch((error: unknown) => log.warn({ err: error }, 'a responder was not wound up'))
+      .catch((error: unknown) => log.warn({ err: error }, 'a responder run could not be finished'))
       .finally(() => unfinished.delete(settled));
     unfinished.add(settled);
   }
 
-  /** Asked again before each word goes out, since the owner may have changed their mind. */
+  /** Checked again before each chunk, update and answer, since the owner may have changed the settings. */
   function maySendNow(run: RunRow, task: TaskRow): boolean {
-    const responder = responders.of(run.agentId);
+    const responder = responders.get(run.agentId);
     if (!responder || run.byOwner || settings.get().respondersPaused) return false;
     return maySend(store, responder, task) && !isBeingAnswered(store, task);
   }
 
-  /** Undefined once something else has ended the run. */
-  function taskOf(run: RunRow): TaskRow | undefined {
+  /** Returns undefined once something else has ended the run. */
+  function runningTask(run: RunRow): TaskRow | undefined {
     const isLive = store.sql(`SELECT 1 FROM runs WHERE id = ? AND state = 'running'`).get(run.id);
     return isLive ? taskBySeq(store, run.taskSeq) : undefined;
   }
 
   function writeOn(run: RunRow, work: (tx: Transaction, task: TaskRow) => void): Promise<void> {
     return store.write((tx) => {
-      const task = taskOf(run);
+      const task = runningTask(run);
       if (task) work(tx, task);
     });
   }
 
-  async function carryOut(
+  async function execute(
     run: RunRow,
     responder: Responder,
     local: LocalIds,
     signal: AbortSignal,
   ): Promise<void> {
-    // The caller's receipt goes out first, since starting a process holds up the event loop.
-    await nextTurn();
-    const first = signal.aborted ? undefined : taskOf(run);
+    // Let the response to the caller go out first, since starting a process blocks the event loop.
+    await nextTick();
+    const first = signal.aborted ? undefined : runningTask(run);
     if (!first) return;
     const author = authorOf(responder.program);
-    // A run that began as a draft stays one.
+    // A run that may not send at its start only drafts, even if it is allowed to later.
     let isUnattended = maySendNow(run, first);
     let updates = 0;
     let progressStatus: string | null = null;
@@ -98,7 +99,7 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
     }
 
     function onChunk(text: string): void {
-      const task = isUnattended && text !== '' ? taskOf(run) : undefined;
+      const task = isUnattended && text !== '' ? runningTask(run) : undefined;
       if (task && sendsTo(task)) streams.sendChunk(task, text);
     }
 
@@ -119,7 +120,7 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
 
     function finish(tx: Transaction, task: TaskRow, { local: ids, thought, ...content }: RunResult): void {
       const answer = { ...content, author };
-      if (ids) keepLocalIds(tx, task, ids);
+      if (ids) saveLocalIds(tx, task, ids);
       const isSent = sendsTo(task);
       end(tx, run, task);
       // A draft keeps no reasoning, since the owner approves only what they are shown.
@@ -127,29 +128,29 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       else drafts.save(tx, task, answer);
     }
 
-    /** The caller was told that work is under way, and it no longer is. */
-    function takeBackProgress(tx: Transaction): void {
+    /** Returns the task to `submitted` if it still shows this run's progress, since the work has stopped. */
+    function revertProgress(tx: Transaction): void {
       const task = taskBySeq(store, run.taskSeq);
       if (task?.state === 'working' && task.status === progressStatus)
         changes.change(tx, task, { to: { state: 'submitted', status: null } });
     }
 
-    const takeBackChunks = (): void => streams.dropChunks(first);
-    signal.addEventListener('abort', takeBackChunks);
+    const dropChunks = (): void => streams.dropChunks(first);
+    signal.addEventListener('abort', dropChunks);
     try {
-      const job = runInputFor(store, first, responder);
-      if (run.note !== '') Object.assign(job, { note: run.note, draft: drafts.get(first)?.text });
-      const outcome = await programs.run(responder, { job, signal, local, onChunk, onProgress });
+      const input = runInputFor(store, first, responder);
+      if (run.note !== '') Object.assign(input, { note: run.note, draft: drafts.get(first)?.text });
+      const result = await programs.run(responder, { input, signal, local, onChunk, onProgress });
       await writeOn(run, (tx, task) => {
-        tx.afterCommit(() => queueMicrotask(takeBackChunks));
-        finish(tx, task, outcome);
+        tx.afterCommit(() => queueMicrotask(dropChunks));
+        finish(tx, task, result);
       });
     } catch (error) {
       if (signal.aborted) return;
-      takeBackChunks();
+      dropChunks();
       await writeOn(run, (tx, task) => end(tx, run, task, messageOf(error)));
     } finally {
-      if (updates > 0) await store.write(takeBackProgress);
+      if (updates > 0) await store.write(revertProgress);
     }
   }
 
@@ -158,11 +159,11 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       const controller = new AbortController();
       const local =
         responder.program.kind === 'a2a'
-          ? { contextId: localContextOf(store, task), task: takeLocalTask(tx, task) }
+          ? { contextId: readLocalContextId(store, task), task: takeLocalTask(tx, task) }
           : {};
       controllers.set(run.id, controller);
       tx.afterCommit(() => {
-        const done = carryOut(run, responder, local, controller.signal).finally(() =>
+        const done = execute(run, responder, local, controller.signal).finally(() =>
           controllers.delete(run.id),
         );
         track(done);
@@ -171,7 +172,7 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
     },
     abort: (tx, run) => tx.afterCommit(() => controllers.get(run.id)?.abort()),
     cancelLocalTask(tx, task) {
-      const program = responders.of(task.agentId)?.program;
+      const program = responders.get(task.agentId)?.program;
       if (program?.kind !== 'a2a') return;
       const open = takeLocalTask(tx, task);
       if (open) tx.afterCommit(() => track(programs.cancelLocalTask(program, open.id)));

@@ -1,4 +1,4 @@
-// The one way out for HTTP to an address that someone else chose. It never follows a redirect.
+// The HTTP client for every address that someone else chose. It refuses private hosts and never follows a redirect.
 import { Readable } from 'node:stream';
 import type { Agent, Dispatcher } from 'undici';
 import { checkTarget, isAllowedHost } from '../url-guard.ts';
@@ -16,7 +16,7 @@ export interface Posted {
 export interface GuardedClient {
   /** Loads the HTTP library ahead of its first use. */
   warmUp(): void;
-  /** Several times cheaper than `fetch`. The answer's body is dropped. */
+  /** Several times cheaper than `fetch`. The response's body is dropped. */
   post(
     url: string,
     request: { headers: Record<string, string>; body: Buffer | AsyncIterable<Buffer>; signal: AbortSignal },
@@ -26,13 +26,13 @@ export interface GuardedClient {
   close(): Promise<void>;
 }
 
-interface Transport {
+interface Pools {
   fetch: (url: URL, init: RequestInit & { dispatcher: Dispatcher }) => Promise<Response>;
   guarded: Agent;
-  admitted: Agent;
+  allowed: Agent;
 }
 
-async function loadTransport(lookup: Lookup): Promise<Transport> {
+async function loadPools(lookup: Lookup): Promise<Pools> {
   const undici = await import('undici');
   const agent = (resolve: Lookup): Agent =>
     new undici.Agent({
@@ -42,21 +42,21 @@ async function loadTransport(lookup: Lookup): Promise<Transport> {
       bodyTimeout: 0,
       connect: { lookup: socketLookup(resolve), autoSelectFamily: true },
     });
-  // Two pools, so that a socket opened to an admitted host is not reused once that is taken back.
+  // Two pools, so that a socket opened to an allowed host is not reused once the host is no longer allowed.
   return {
-    fetch: undici.fetch as unknown as Transport['fetch'],
+    fetch: undici.fetch as unknown as Pools['fetch'],
     guarded: agent(publicOnly(lookup)),
-    admitted: agent(lookup),
+    allowed: agent(lookup),
   };
 }
 
-function route(transport: Transport, target: URL | string, allowedHosts: readonly string[]): [URL, Agent] {
+function route(pools: Pools, target: URL | string, allowedHosts: readonly string[]): [URL, Agent] {
   // A literal IP is never looked up, so it is checked here.
   const url = checkTarget(target, allowedHosts);
-  return [url, isAllowedHost(url, allowedHosts) ? transport.admitted : transport.guarded];
+  return [url, isAllowedHost(url, allowedHosts) ? pools.allowed : pools.guarded];
 }
 
-/** undici heeds a signal only once it has connected. */
+/** Rejects as soon as the signal aborts. undici itself ignores the signal until it has connected. */
 function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {
     work.then(resolve, reject);
@@ -66,8 +66,8 @@ function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise
 }
 
 export function createGuardedClient(lookup: Lookup): GuardedClient {
-  let loading: Promise<Transport> | undefined;
-  const load = (): Promise<Transport> => (loading ??= loadTransport(sharedLookup(lookup)));
+  let loading: Promise<Pools> | undefined;
+  const load = (): Promise<Pools> => (loading ??= loadPools(sharedLookup(lookup)));
 
   return {
     warmUp: () => void load(),
@@ -86,20 +86,20 @@ export function createGuardedClient(lookup: Lookup): GuardedClient {
         }),
         request.signal,
       );
-      // Reading a short body frees its connection for the next request. The status stands whatever comes of it.
+      // Reading a short body frees its connection for the next request. A failure to read it does not change the status.
       await body.dump({ limit: READ_AND_DROPPED_BYTES }).catch(() => null);
       return { status: statusCode, retryAfter: headers['retry-after']?.toString() };
     },
 
     async fetch(target, init, allowedHosts) {
-      const transport = await load();
-      const [url, dispatcher] = route(transport, target, allowedHosts);
-      return transport.fetch(url, { ...init, dispatcher, redirect: 'manual' });
+      const pools = await load();
+      const [url, dispatcher] = route(pools, target, allowedHosts);
+      return pools.fetch(url, { ...init, dispatcher, redirect: 'manual' });
     },
 
     async close() {
-      const transport = await loading;
-      await Promise.all([transport?.guarded.destroy(), transport?.admitted.destroy()]);
+      const pools = await loading;
+      await Promise.all([pools?.guarded.destroy(), pools?.allowed.destroy()]);
     },
   };
 }

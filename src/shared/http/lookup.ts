@@ -1,3 +1,4 @@
+// DNS lookups for the guarded client.
 import type { LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import { isPublicAddress } from '../url-guard.ts';
@@ -16,7 +17,7 @@ export function sharedLookup(lookup: Lookup): Lookup {
   };
 }
 
-/** Callers read this refusal in their delivery log, so it does not say what the name resolved to. */
+/** Callers read this error in their delivery log, so it does not say what the name resolved to. */
 export function publicOnly(lookup: Lookup): Lookup {
   return async (hostname) => {
     const addresses = await lookup(hostname);

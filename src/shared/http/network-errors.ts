@@ -2,7 +2,7 @@ import { networkInterfaces } from 'node:os';
 import { messageOf, IntrayError } from '../errors.ts';
 import { DAY, SECOND } from '../clock.ts';
 
-const EXPLANATIONS: [code: RegExp, words: string][] = [
+const EXPLANATIONS: [code: RegExp, explanation: string][] = [
   [/^ECONNREFUSED$/, 'The connection was refused'],
   [/^ENOTFOUND$/, 'The host name was not found'],
   [/^EAI_/, 'The host name could not be looked up'],
@@ -13,10 +13,10 @@ const EXPLANATIONS: [code: RegExp, words: string][] = [
   [/^ERR_(?:SSL|TLS)_/, 'The host did not speak TLS'],
 ];
 const NO_NETWORK = /^(?:EAI_AGAIN|ENETUNREACH|ENETDOWN)$/;
-/** What some systems say with no network, and all say of a host that is gone. */
+/** Some systems give these when offline, but all give them for a host that is gone. */
 const MAYBE_NO_NETWORK = /^(?:ENOTFOUND|EAI_FAIL|EHOSTUNREACH|EADDRNOTAVAIL)$/;
 
-/** `fetch` wraps what went wrong. */
+/** Unwraps the TypeError that `fetch` puts around a network error. */
 export function rootCause(error: unknown): unknown {
   return error instanceof TypeError && error.cause ? rootCause(error.cause) : error;
 }
@@ -25,13 +25,13 @@ function codeOf(error: unknown): string {
   return String((rootCause(error) as NodeJS.ErrnoException | undefined)?.code);
 }
 
-/** A sentence. The system's own message is left out, since it names resolved addresses. */
+/** Explains the error in a sentence. The system's own message is left out, since it names resolved addresses. */
 export function explainFailure(error: unknown): string {
   const cause = rootCause(error);
   if (cause instanceof IntrayError) return cause.message;
   const code = codeOf(cause);
-  const words = EXPLANATIONS.find(([pattern]) => pattern.test(code))?.[1];
-  if (words) return `${words} (${code}).`;
+  const explanation = EXPLANATIONS.find(([pattern]) => pattern.test(code))?.[1];
+  if (explanation) return `${explanation} (${code}).`;
   // What `fetch` wraps is a fragment, such as "bad port".
   return cause === error ? messageOf(cause) : `The request failed: ${messageOf(cause)}.`;
 }
@@ -42,7 +42,7 @@ function hasNetwork(): boolean {
     .some(({ internal, address }) => !internal && !/^(?:fe80:|169\.254\.)/i.test(address));
 }
 
-/** The request never left this machine. Judged from the error and the interfaces: no other host is probed. */
+/** Whether this machine has no network. It is judged from the error and the interfaces: no other host is probed. */
 export function isOffline(error: unknown): boolean {
   const code = codeOf(error);
   return NO_NETWORK.test(code) || (MAYBE_NO_NETWORK.test(code) && !hasNetwork());

@@ -1,34 +1,35 @@
+// The responder that runs the owner's command, with the task on stdin and the answer on stdout.
 import { z } from 'zod';
 import { LIMITS } from '../../../shared/limits.ts';
 import { parseInput } from '../../../shared/parse-input.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import { answerKind, content } from '../../../contract/tasks.ts';
 import type { RunResult, Run } from '../run-input.ts';
-import { inertJson, runProcess } from './process.ts';
+import { inertJson, runProcess } from './run-process.ts';
 
-const form = content
+const jsonOutput = content
   .extend({
     intray: z.enum([...answerKind.options, 'chunk', 'progress']),
     thought: z.string().optional(),
   })
   .strict();
-type Form = z.infer<typeof form>;
+type JsonOutput = z.infer<typeof jsonOutput>;
 
-const NAMES_A_FORM = /^\s*\{\s*"intray"\s*:/;
+const STARTS_WITH_INTRAY_KEY = /^\s*\{\s*"intray"\s*:/;
 
-/** Undefined for output that is plain text, JSON of the program's own included. */
-function formIn(text: string): Form | undefined {
+/** Returns undefined for plain text, which includes JSON with no `intray` key. */
+function parseJsonOutput(text: string): JsonOutput | undefined {
   if (!text.trimStart().startsWith('{')) return undefined;
   try {
     const json = JSON.parse(text) as object;
-    return 'intray' in json ? parseInput(form, json, 'the object') : undefined;
+    return 'intray' in json ? parseInput(jsonOutput, json, 'the object') : undefined;
   } catch (error) {
-    if (error instanceof SyntaxError && !NAMES_A_FORM.test(text)) return undefined;
+    if (error instanceof SyntaxError && !STARTS_WITH_INTRAY_KEY.test(text)) return undefined;
     throw new Error(`The responder's JSON answer is not valid: ${messageOf(error)}`);
   }
 }
 
-/** Reads stdout: any number of `chunk` and `progress` lines, and then the answer as text or as one JSON form. */
+/** Reads stdout: any number of `chunk` and `progress` lines, and then the answer as text or as one JSON object. */
 function createReader({ onChunk, onProgress }: Run): { read(text: string): void; finish(): RunResult } {
   let rest = '';
   let chunks = '';
@@ -36,7 +37,7 @@ function createReader({ onChunk, onProgress }: Run): { read(text: string): void;
 
   function takeInterim(line: string): boolean {
     const isWhole = line.trimEnd().endsWith('}') && line.length < 8 * LIMITS.textCharacters;
-    const interim = isWhole ? formIn(line) : undefined;
+    const interim = isWhole ? parseJsonOutput(line) : undefined;
     if (interim?.intray === 'progress') onProgress(interim.text);
     else if (interim?.intray === 'chunk') {
       chunks += interim.text;
@@ -58,7 +59,7 @@ function createReader({ onChunk, onProgress }: Run): { read(text: string): void;
     finish() {
       const last = rest.replace(/^\uFEFF/, '');
       const output = takeInterim(last) ? '' : last;
-      const answer = formIn(output);
+      const answer = parseJsonOutput(output);
       if (!answer)
         return { kind: 'reply', text: (chunks + output.replaceAll('\r\n', '\n')).trimEnd(), files: [] };
       const { intray, text, ...more } = answer;
@@ -68,7 +69,7 @@ function createReader({ onChunk, onProgress }: Run): { read(text: string): void;
 }
 
 export async function runCommand(command: readonly string[], run: Run): Promise<RunResult> {
-  const { task, ...intray } = run.job;
+  const { task, ...intray } = run.input;
   const reader = createReader(run);
   const input = `${inertJson({ ...task, metadata: { intray } })}\n`;
   await runProcess({ command, input, signal: run.signal, onOutput: reader.read });

@@ -1,16 +1,17 @@
+// The responders that run Claude Code or Codex, with as few tools as each allows.
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { IntrayError } from '../../../shared/errors.ts';
-import type { Program, TypedIn } from '../../../contract/responders.ts';
+import type { Program, ShellContext } from '../../../contract/responders.ts';
 import type { RunInput, RunResult, Run } from '../run-input.ts';
-import { findProgram } from './find.ts';
-import { inertJson, inherited, runProcess } from './process.ts';
-import { briefOf, conversationOf, readWords } from './prompt.ts';
+import { findProgram } from './find-program.ts';
+import { inertJson, inherited, runProcess } from './run-process.ts';
+import { systemPromptOf, conversationOf, parseModelOutput } from './prompt.ts';
 
 type Preset = Extract<Program, { kind: 'claude-code' | 'codex' }>;
 
 // With no tools, Claude Code still inlines a file named as `@/path` and runs a leading `/command`.
-// These flags, the variable below and the shape of the prompt each close a part of that.
+// These flags, the variable below and the shape of the prompt each prevent a part of that.
 const CLAUDE_CODE = [
   '-p',
   '--tools',
@@ -62,28 +63,28 @@ const CODEX_ACCOUNT = /^(?:CODEX_HOME|CODEX_API_KEY|OPENAI_API_KEY|OPENAI_BASE_U
 
 const claudeResult = z.object({ is_error: z.boolean(), result: z.string() });
 
-export function findPreset({ kind, path }: Preset, typedIn?: TypedIn): string {
+export function findPreset({ kind, path }: Preset, shell?: ShellContext): string {
   const name = kind === 'codex' ? 'codex' : 'claude';
   try {
-    return findProgram(path && !typedIn && existsSync(path) ? path : name, typedIn);
+    return findProgram(path && !shell && existsSync(path) ? path : name, shell);
   } catch {
-    const mend = typedIn
+    const hint = shell
       ? ''
       : `, or run \`intray responder set AGENT --preset ${kind}\` in a terminal that finds it`;
     throw new IntrayError(
       'invalid_params',
-      `${name} was not found on the PATH or in the usual folders. Install it${mend}.`,
+      `${name} was not found on the PATH or in the usual folders. Install it${hint}.`,
     );
   }
 }
 
-/** Our own words come first, and the sender's only as JSON. */
-function promptOf(job: RunInput): string {
-  const conversation = conversationOf(job).map(({ role, content }) => ({
+/** The instructions come first, and the sender's text only as JSON, so that it cannot pass for a command. */
+function promptOf(input: RunInput): string {
+  const conversation = conversationOf(input).map(({ role, content }) => ({
     from: role === 'user' ? 'sender' : 'you',
     text: content,
   }));
-  return `${briefOf(job, inertJson)}\n\nThe conversation, as JSON. Answer its last message.\n${inertJson(conversation)}\n`;
+  return `${systemPromptOf(input, inertJson)}\n\nThe conversation, as JSON. Answer its last message.\n${inertJson(conversation)}\n`;
 }
 
 function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
@@ -94,32 +95,32 @@ function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
   }
 }
 
-export async function runClaudeCode(preset: Preset, { job, signal }: Run): Promise<RunResult> {
+export async function runClaudeCode(preset: Preset, { input, signal }: Run): Promise<RunResult> {
   let output = '';
   await runProcess({
     command: [findPreset(preset), ...CLAUDE_CODE],
-    input: promptOf(job),
+    input: promptOf(input),
     env: { ...inherited(NETWORK), ...inherited(CLAUDE_ACCOUNT), CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
     signal,
     onOutput: (text) => void (output += text),
   }).catch((error: unknown) => {
-    // It reports most faults, such as a missing login, in its result.
+    // Claude Code reports most errors, such as a missing login, in its result.
     if (!parseClaude(output)?.is_error) throw error;
   });
-  const said = parseClaude(output);
-  if (!said) throw new Error(`Claude Code gave no result. It wrote: ${output.slice(0, 500)}`);
-  if (said.is_error) throw new Error(`Claude Code failed: ${said.result.slice(0, 2000)}`);
-  return readWords(said.result);
+  const parsed = parseClaude(output);
+  if (!parsed) throw new Error(`Claude Code gave no result. It wrote: ${output.slice(0, 500)}`);
+  if (parsed.is_error) throw new Error(`Claude Code failed: ${parsed.result.slice(0, 2000)}`);
+  return parseModelOutput(parsed.result);
 }
 
-export async function runCodex(preset: Preset, { job, signal }: Run): Promise<RunResult> {
+export async function runCodex(preset: Preset, { input, signal }: Run): Promise<RunResult> {
   let output = '';
   await runProcess({
     command: [findPreset(preset), ...CODEX],
-    input: promptOf(job),
+    input: promptOf(input),
     env: { ...inherited(NETWORK), ...inherited(CODEX_ACCOUNT) },
     signal,
     onOutput: (text) => void (output += text),
   });
-  return readWords(output);
+  return parseModelOutput(output);
 }

@@ -1,3 +1,4 @@
+// Runs a responder's program, of whichever kind, under its limits on time and output.
 import { basename } from 'node:path';
 import { LIMITS } from '../../../shared/limits.ts';
 import { parseInput } from '../../../shared/parse-input.ts';
@@ -9,13 +10,13 @@ import { createGuardedClient } from '../../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../../shared/http/lookup.ts';
 import { loadSdk } from '../../../a2a/client/client.ts';
 import type { RunResult, Run, Server } from '../run-input.ts';
-import { cancelLocalTask, runLocalServer } from './a2a.ts';
-import { runChat } from './chat.ts';
+import { cancelLocalTask, runLocalServer } from './a2a-server.ts';
+import { runChat } from './chat-endpoint.ts';
 import { runCommand } from './command.ts';
 import { runClaudeCode, runCodex } from './presets.ts';
 
 export interface Programs {
-  /** Runs any kind of responder under its caps. Rejects with words for the owner. */
+  /** Rejects with an error whose message is written for the owner. */
   run(responder: Pick<Responder, 'program' | 'timeoutSeconds'>, run: Run): Promise<RunResult>;
   cancelLocalTask(server: Server, id: string): Promise<void>;
   /** Loads the libraries that this kind needs, so that its first task does not wait for them. */
@@ -42,7 +43,7 @@ function nameOf(program: Program): string {
   }
 }
 
-/** The name on what it writes, which is never one of the two that mean the owner or Intray itself. */
+/** The author's name on a responder's answers. It is never `owner` or `intray`, which are reserved. */
 export function authorOf(program: Program): string {
   const name = nameOf(program).slice(0, LIMITS.nameCharacters);
   return /^(?:owner|intray)$/i.test(name) ? `${name} (responder)` : name;
@@ -55,7 +56,7 @@ function checkLength(characters: number): void {
     );
 }
 
-/** Holds every kind of responder to what the owner's own answers must keep to. */
+/** Validates a responder's result by the same rules as the owner's own answers. */
 function checked({ kind, thought, local, ...given }: RunResult): RunResult {
   checkLength(given.text.length);
   const { text, files, links, data } = parseInput(content, given);

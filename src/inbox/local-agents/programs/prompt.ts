@@ -1,4 +1,4 @@
-// What a language model is told, and how its words are read.
+// Builds a language model's prompt, and parses its output.
 import type { Message, Part } from '../../../a2a/model/a2a-types.ts';
 import { statedSubject } from '../../tasks/text.ts';
 import type { RunInput, RunResult } from '../run-input.ts';
@@ -8,7 +8,7 @@ export interface ChatMessage {
   content: string;
 }
 
-// Small models have small contexts, so the oldest messages and the ends of files give way.
+// Small models have small contexts, so the oldest messages and the ends of files are left out.
 const FILE_CHARACTERS = 16_000;
 const CONVERSATION_CHARACTERS = 100_000;
 const EARLIER_CHARACTERS = 12_000;
@@ -31,7 +31,7 @@ function textOf(part: Part): string {
   return `[The attached file ${name}:]\n${clipped(start)}`;
 }
 
-function turnOf({ role, parts, metadata }: Message, isFirst: boolean): ChatMessage {
+function chatMessageOf({ role, parts, metadata }: Message, isFirst: boolean): ChatMessage {
   const subject = isFirst ? statedSubject(metadata) : undefined;
   const pieces = [...(subject ? [`Subject: ${subject}`] : []), ...parts.map(textOf)];
   const content = pieces.join('\n\n');
@@ -43,30 +43,30 @@ function turnOf({ role, parts, metadata }: Message, isFirst: boolean): ChatMessa
   };
 }
 
-function latestWithin(turns: ChatMessage[], room: number): ChatMessage[] {
+function latestWithin(messages: ChatMessage[], room: number): ChatMessage[] {
   let used = 0;
-  return turns.slice(turns.findLastIndex(({ content }) => (used += content.length) > room) + 1);
+  return messages.slice(messages.findLastIndex(({ content }) => (used += content.length) > room) + 1);
 }
 
-/** The thread as turns that alternate and both begin and end with the sender, as many chat templates demand. */
+/** The thread as chat messages that alternate and both begin and end with the sender, as many chat templates demand. */
 export function conversationOf({ task, earlier }: RunInput): ChatMessage[] {
-  const turnsOf = (history: Message[] = []): ChatMessage[] =>
-    history.map((message, at) => turnOf(message, at === 0));
-  const own = turnsOf(task.history);
+  const chatMessagesOf = (history: Message[] = []): ChatMessage[] =>
+    history.map((message, at) => chatMessageOf(message, at === 0));
+  const own = chatMessagesOf(task.history);
   const last = own.findLastIndex(({ role }) => role === 'user');
   const before = latestWithin(own.slice(0, last), CONVERSATION_CHARACTERS);
-  const older = before.length < last ? [] : earlier.flatMap(({ history }) => turnsOf(history));
-  const turns: ChatMessage[] = [];
-  for (const turn of [...latestWithin(older, EARLIER_CHARACTERS), ...before, ...own.slice(last, last + 1)]) {
-    const previous = turns.at(-1);
-    if (previous?.role === turn.role) previous.content += `\n\n${turn.content}`;
-    else if (previous || turn.role === 'user') turns.push(turn);
+  const older = before.length < last ? [] : earlier.flatMap(({ history }) => chatMessagesOf(history));
+  const messages: ChatMessage[] = [];
+  for (const message of [...latestWithin(older, EARLIER_CHARACTERS), ...before, ...own.slice(last, last + 1)]) {
+    const previous = messages.at(-1);
+    if (previous?.role === message.role) previous.content += `\n\n${message.content}`;
+    else if (previous || message.role === 'user') messages.push(message);
   }
-  return turns;
+  return messages;
 }
 
-/** Intray's and the owner's words. `quote` writes what neither of them wrote. */
-export function briefOf(
+/** Intray's rules and the owner's instructions. `quote` escapes text that came from anyone else. */
+export function systemPromptOf(
   { from, instructions, note, draft }: RunInput,
   quote: (text: string) => string,
 ): string {
@@ -82,20 +82,20 @@ export function briefOf(
     .join('\n\n');
 }
 
-const MARK = /^[*_]{0,2}(ask|decline)[*_]{0,2}:[*_]{0,2}\s*/i;
-const LONGEST_MARK = '**DECLINE:**'.length;
+const KIND_PREFIX = /^[*_]{0,2}(ask|decline)[*_]{0,2}:[*_]{0,2}\s*/i;
+const LONGEST_PREFIX = '**DECLINE:**'.length;
 
-/** Splits a model's words into its reasoning, its kind of answer and the answer. */
-export function readWords(words: string): RunResult {
+/** Splits a model's output into its reasoning, its kind of answer and the answer. */
+export function parseModelOutput(output: string): RunResult {
   // Some chat templates write the opening tag themselves, so only the closing one comes back.
   const thinking =
-    /^\s*<think>([\s\S]*?)(?:<\/think>|$)/.exec(words) ?? /^([\s\S]*?)\n<\/think>\n/.exec(words);
-  const said = words.slice(thinking?.[0].length).trimStart();
-  const mark = MARK.exec(said);
-  const kind = mark?.[1]?.toLowerCase() as 'ask' | 'decline' | undefined;
+    /^\s*<think>([\s\S]*?)(?:<\/think>|$)/.exec(output) ?? /^([\s\S]*?)\n<\/think>\n/.exec(output);
+  const answer = output.slice(thinking?.[0].length).trimStart();
+  const prefix = KIND_PREFIX.exec(answer);
+  const kind = prefix?.[1]?.toLowerCase() as 'ask' | 'decline' | undefined;
   return {
     kind: kind ?? 'reply',
-    text: said.slice(mark?.[0].length).trimEnd(),
+    text: answer.slice(prefix?.[0].length).trimEnd(),
     files: [],
     thought: thinking?.[1],
   };
@@ -104,27 +104,27 @@ export function readWords(words: string): RunResult {
 /** Passes on a reply's tokens, but no reasoning, question or decline. */
 export function replyTokens(onChunk: (text: string) => void): (token: string) => void {
   let state: 'opening' | 'thinking' | 'reply' | 'other' = 'opening';
-  let held = '';
+  let buffered = '';
   return (token) => {
     if (state === 'reply') return onChunk(token);
     if (state === 'other') return;
-    held += token;
-    if (state === 'opening' && held.trimStart().startsWith('<think>')) state = 'thinking';
+    buffered += token;
+    if (state === 'opening' && buffered.trimStart().startsWith('<think>')) state = 'thinking';
     if (state === 'thinking') {
-      const end = held.indexOf('</think>');
-      held = end === -1 ? held.slice(-'</think>'.length) : held.slice(end + '</think>'.length);
+      const end = buffered.indexOf('</think>');
+      buffered = end === -1 ? buffered.slice(-'</think>'.length) : buffered.slice(end + '</think>'.length);
       if (end === -1) return;
       state = 'opening';
     }
-    held = held.trimStart();
-    const bare = held.replaceAll(/[*_]/g, '').toLowerCase();
-    if (MARK.test(held)) state = 'other';
+    buffered = buffered.trimStart();
+    const bare = buffered.replaceAll(/[*_]/g, '').toLowerCase();
+    if (KIND_PREFIX.test(buffered)) state = 'other';
     else if (
-      held.length > LONGEST_MARK ||
-      !['ask:', 'decline:', '<think>'].some((mark) => mark.startsWith(bare))
+      buffered.length > LONGEST_PREFIX ||
+      !['ask:', 'decline:', '<think>'].some((prefix) => prefix.startsWith(bare))
     ) {
       state = 'reply';
-      onChunk(held);
+      onChunk(buffered);
     }
   };
 }

@@ -1,3 +1,4 @@
+// The responder that asks an OpenAI-compatible chat endpoint.
 import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import { formatBytes } from '../../../shared/limits.ts';
@@ -6,9 +7,9 @@ import type { GuardedClient } from '../../../shared/http/guarded-client.ts';
 import { capBytes } from '../../../shared/http/cap-bytes.ts';
 import { explainFailure } from '../../../shared/http/network-errors.ts';
 import type { RunResult, Run, Server } from '../run-input.ts';
-import { briefOf, conversationOf, readWords, replyTokens } from './prompt.ts';
+import { systemPromptOf, conversationOf, parseModelOutput, replyTokens } from './prompt.ts';
 
-const words = z.object({
+const modelOutput = z.object({
   content: z.string().nullish(),
   // Ollama has the first name; llama.cpp and LM Studio have the second.
   reasoning: z.string().nullish(),
@@ -22,19 +23,19 @@ const completion = z.object({
     .nullish(),
   choices: z
     .array(
-      z.object({ delta: words.nullish(), message: words.nullish(), finish_reason: z.string().nullish() }),
+      z.object({ delta: modelOutput.nullish(), message: modelOutput.nullish(), finish_reason: z.string().nullish() }),
     )
     .optional(),
 });
 type Completion = z.infer<typeof completion>;
 
-const CUT_SHORT: Record<string, string> = {
+const INCOMPLETE_REASONS: Record<string, string> = {
   length:
     'The model ran out of room in the middle of its answer. Raise its context length or its token limit.',
   content_filter: "The provider's content filter stopped the answer.",
 };
 
-/** Takes the server's address, its `/v1` or the whole endpoint. */
+/** Accepts the server's address, its `/v1` URL or the whole endpoint. */
 function endpointOf(url: string): string {
   const base = url.replace(/\/chat\/completions$/, '').replace(/\/api\/(?:chat|generate)$/, '');
   return `${base}${new URL(base).pathname === '/' ? '/v1' : ''}/chat/completions`;
@@ -51,7 +52,7 @@ function parse(text: string): Completion | undefined {
 async function readEvents(body: ReadableStream<BufferSource>, onData: (data: string) => void): Promise<void> {
   const parser = createParser({
     onEvent: ({ data }) => onData(data),
-    // Some versions of llama.cpp send a fault in a field of its own.
+    // Some versions of llama.cpp send an error in a non-standard `error:` field.
     onError({ field, value }) {
       if (field === 'error') onData(`{"error":${value}}`);
     },
@@ -66,13 +67,13 @@ async function readEvents(body: ReadableStream<BufferSource>, onData: (data: str
 
 export async function runChat(
   server: Server & { model: string },
-  { job, signal, onChunk }: Run,
+  { input, signal, onChunk }: Run,
   client: GuardedClient,
 ): Promise<RunResult> {
   const endpoint = endpointOf(server.url);
   const url = new URL(endpoint);
   // No `tools`: the model can do nothing but write.
-  const messages = [{ role: 'system', content: briefOf(job, JSON.stringify) }, ...conversationOf(job)];
+  const messages = [{ role: 'system', content: systemPromptOf(input, JSON.stringify) }, ...conversationOf(input)];
   const response = await client
     .fetch(
       url,
@@ -102,25 +103,25 @@ export async function runChat(
   );
 
   const passOn = replyTokens(onChunk);
-  let said = '';
+  let output = '';
   let reasoning = '';
-  let ending: string | undefined;
+  let finishReason: string | undefined;
 
   function take(text: string): void {
-    if (text === '[DONE]') return void (ending ??= 'stop');
+    if (text === '[DONE]') return void (finishReason ??= 'stop');
     const { error, choices } = parse(text) ?? {};
     if (error || !response.ok) {
       const status = response.ok ? 'an error' : `HTTP ${response.status}`;
-      const mend = response.status === 401 ? ' Check the key.' : '';
-      throw new Error(`${endpoint} answered with ${status}: ${(error || text).trim().slice(0, 1000)}${mend}`);
+      const hint = response.status === 401 ? ' Check the key.' : '';
+      throw new Error(`${endpoint} answered with ${status}: ${(error || text).trim().slice(0, 1000)}${hint}`);
     }
     if (!choices)
       throw new Error(`${endpoint} is not a chat endpoint. It answered: ${text.trim().slice(0, 200)}`);
     const { delta, message, finish_reason } = choices[0] ?? {};
     const piece = delta ?? message;
     reasoning += piece?.reasoning ?? piece?.reasoning_content ?? '';
-    said += piece?.content ?? '';
-    ending = finish_reason || (message ? 'stop' : ending);
+    output += piece?.content ?? '';
+    finishReason = finish_reason || (message ? 'stop' : finishReason);
     if (piece?.content) passOn(piece.content);
   }
 
@@ -128,11 +129,11 @@ export async function runChat(
   if (isStream && body) await readEvents(body, take);
   else take(await new Response(body).text());
 
-  const outcome = readWords(said);
-  if (ending === undefined && said !== '')
+  const result = parseModelOutput(output);
+  if (finishReason === undefined && output !== '')
     throw new Error(`${endpoint} broke off in the middle of its answer.`);
-  if (ending !== undefined && Object.hasOwn(CUT_SHORT, ending)) throw new Error(CUT_SHORT[ending]);
-  if (outcome.text === '' && outcome.kind !== 'decline')
+  if (finishReason !== undefined && Object.hasOwn(INCOMPLETE_REASONS, finishReason)) throw new Error(INCOMPLETE_REASONS[finishReason]);
+  if (result.text === '' && result.kind !== 'decline')
     throw new Error('The model wrote nothing. The thread may be longer than its context.');
-  return { ...outcome, thought: reasoning || outcome.thought };
+  return { ...result, thought: reasoning || result.thought };
 }

@@ -91,8 +91,8 @@ function resultOf({ state, status, lastMessage, artifacts }: RemoteTask): RunRes
 }
 
 export async function runLocalServer(server: Server, run: Run, network: Network): Promise<RunResult> {
-  const { job, signal, local } = run;
-  const history = job.task.history ?? [];
+  const { input, signal, local } = run;
+  const history = input.task.history ?? [];
   const senderMessages = (start: number): Message[] =>
     history.slice(start).filter(({ role }) => role === 'ROLE_USER');
   let taskId = local.task?.id;
@@ -119,7 +119,7 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
     messages: Message[],
   ): Promise<RemoteTask> {
     signal.throwIfAborted();
-    const message = { ...messageFor(job, messages), taskId, contextId };
+    const message = { ...messageFor(input, messages), taskId, contextId };
     if (client.streams)
       for await (const event of client.sendStreaming(message)) {
         if (event.type === 'chunk') run.onChunk(event.text);

@@ -9,7 +9,7 @@ import { normalizeSpawnCommand } from 'tinyexec';
 import { formatBytes } from '../../../shared/limits.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
-import { findProgram, searchPath } from './find.ts';
+import { findProgram, searchPath } from './find-program.ts';
 
 export interface Launch {
   command: readonly string[];
@@ -22,10 +22,10 @@ export interface Launch {
 }
 
 const isWindows = process.platform === 'win32';
-const run = promisify(execFile);
+const execFileAsync = promisify(execFile);
 const STDERR_CHARACTERS = 2000;
 /** How long a stray process that has left the tree may hold the pipes open. */
-const DRAIN_MS = 2000;
+const PIPE_GRACE_MS = 2000;
 
 const BASIC_VARIABLES =
   /^(?:HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|USERNAME|USERPROFILE|(?:LOCAL)?APPDATA|PROGRAM(?:FILES|DATA))$/i;
@@ -43,9 +43,9 @@ function kill(pid: number): void {
   }
 }
 
-/** Finds those that left the process group too, as an agent's own shell commands do. */
+/** Also finds descendants that left the process group, as an agent's own shell commands do. */
 async function descendantsOf(root: number): Promise<number[]> {
-  const { stdout } = await run('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']);
+  const { stdout } = await execFileAsync('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']);
   const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
   const children = Map.groupBy(rows, ([, parent]) => parent);
   const tree = new Set([root]);
@@ -58,7 +58,7 @@ async function killTree(child: ChildProcess): Promise<void> {
   const hasExited = (): boolean => child.exitCode !== null || child.signalCode !== null;
   if (pid === undefined || hasExited()) return;
   if (isWindows) {
-    await run('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).catch(() => child.kill());
+    await execFileAsync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).catch(() => child.kill());
     return;
   }
   const tree = await descendantsOf(pid).catch(() => []);
@@ -66,17 +66,17 @@ async function killTree(child: ChildProcess): Promise<void> {
 }
 
 /**
- * Intray cannot clean up once it is killed, so a shell does it when its pipe closes with nothing said.
- * Windows needs none: there Node ends its children with itself. Returns the function that dismisses it.
+ * Intray cannot clean up once it is killed, so a shell process does it if its stdin closes with no line written.
+ * On Windows, Node's children end with it. Returns the function that stops the watchdog.
  */
-function postWatchdog({ pid }: ChildProcess, folder: string): () => void {
+function startWatchdog({ pid }: ChildProcess, folder: string): () => void {
   if (isWindows) return () => {};
   const script = 'read -r _ || { kill -s KILL -- "-$1"; rm -rf -- "$2"; }';
   const watchdog = spawn('/bin/sh', ['-c', script, 'intray-watchdog', String(pid), folder], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  // The run is no worse for having none. With no file handles left, it has no pipe either.
+  // The run goes on if the watchdog cannot start. It has no stdin if file handles have run out.
   watchdog.on('error', () => {}).stdin?.on('error', () => {});
   return () => void watchdog.stdin?.end('\n');
 }
@@ -127,17 +127,17 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
       stop(error);
     }
   });
-  const dismissWatchdog = postWatchdog(child, folder);
-  let drain: NodeJS.Timeout | undefined;
+  const stopWatchdog = startWatchdog(child, folder);
+  let pipeTimer: NodeJS.Timeout | undefined;
   child.once('exit', () => {
     if (!isWindows && child.pid) kill(-child.pid);
-    dismissWatchdog();
-    // After the timer, one more turn reads whatever the pipes already hold.
-    drain = setTimeout(() => setImmediate(() => child.stdio.forEach((pipe) => pipe?.destroy())), DRAIN_MS);
+    stopWatchdog();
+    // After the timer, one more event-loop tick reads whatever the pipes already hold.
+    pipeTimer = setTimeout(() => setImmediate(() => child.stdio.forEach((pipe) => pipe?.destroy())), PIPE_GRACE_MS);
   });
 
   const [code, endedBy] = (await once(child, 'close')) as [number | null, string | null];
-  clearTimeout(drain);
+  clearTimeout(pipeTimer);
   signal.removeEventListener('abort', onAbort);
   if (stopped) {
     await stopped.killed;
@@ -145,8 +145,8 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
   }
   if (code === 0) return;
   const how = code === null ? `was ended by ${endedBy}` : `exited with code ${code}`;
-  const said = stripVTControlCharacters(stderr).trim();
-  throw new Error(said === '' ? `${name} ${how}.` : `${name} ${how}:\n${said}`);
+  const errorText = stripVTControlCharacters(stderr).trim();
+  throw new Error(errorText === '' ? `${name} ${how}.` : `${name} ${how}:\n${errorText}`);
 }
 
 /** Runs a program with no shell, in an empty folder and a minimal environment. Nothing that it started outlives it. */
@@ -161,7 +161,7 @@ export async function runProcess(launch: Launch): Promise<void> {
   }
 }
 
-/** JSON with no `@` for an agent program to take as a file's name, and no control character for a terminal. */
+/** JSON that also escapes `@`, which Claude Code reads as a file reference, and terminal control characters. */
 export function inertJson(value: unknown): string {
   return JSON.stringify(value).replaceAll(
     /[@\u007F-\u009F]/g,

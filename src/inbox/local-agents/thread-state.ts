@@ -1,4 +1,4 @@
-// What is remembered of a thread between runs.
+// What is stored about a thread between runs: how many it has had (`turns` in SQL), and an A2A server's ids for it.
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import type { LocalIds } from './run-input.ts';
@@ -9,40 +9,40 @@ function threadKey({ sql }: Reader, task: TaskRow): string {
   return isAnonymous ? task.id : `${task.contactId} ${task.contextId}`;
 }
 
-export function turnsTaken(store: Reader, task: TaskRow): number {
-  const turns = store.sql<number>('SELECT turns FROM responderThreads WHERE thread = ?').pluck();
-  return turns.get(threadKey(store, task)) ?? 0;
+export function threadRunCount(store: Reader, task: TaskRow): number {
+  const count = store.sql<number>('SELECT turns FROM responderThreads WHERE thread = ?').pluck();
+  return count.get(threadKey(store, task)) ?? 0;
 }
 
-export function countTurn(tx: Transaction, task: TaskRow): void {
+export function countThreadRun(tx: Transaction, task: TaskRow): void {
   tx.sql(
     'INSERT INTO responderThreads (thread, turns) VALUES (?, 1) ON CONFLICT DO UPDATE SET turns = turns + 1',
   ).run(threadKey(tx, task));
 }
 
-export function resetTurns(tx: Transaction, task: TaskRow): void {
+export function resetThreadRuns(tx: Transaction, task: TaskRow): void {
   tx.sql('UPDATE responderThreads SET turns = 0 WHERE thread = ?').run(threadKey(tx, task));
 }
 
-export function forgetThread(tx: Transaction, task: TaskRow): void {
+export function deleteThreadState(tx: Transaction, task: TaskRow): void {
   tx.sql('DELETE FROM responderThreads WHERE thread = ?').run(threadKey(tx, task));
 }
 
-export function localContextOf(store: Reader, task: TaskRow): string | undefined {
+export function readLocalContextId(store: Reader, task: TaskRow): string | undefined {
   const context = store
     .sql<string | null>('SELECT localContextId FROM responderThreads WHERE thread = ?')
     .pluck();
   return context.get(threadKey(store, task)) ?? undefined;
 }
 
-/** Whoever takes it must continue it or cancel it. */
+/** Deletes and returns the A2A server's open task. The caller must continue or cancel it. */
 export function takeLocalTask(tx: Transaction, task: TaskRow): LocalIds['task'] {
   return tx
     .sql<LocalIds['task']>('DELETE FROM localTasks WHERE taskSeq = ? RETURNING id, questionId, messages')
     .get(task.seq);
 }
 
-export function keepLocalIds(tx: Transaction, task: TaskRow, local: LocalIds): void {
+export function saveLocalIds(tx: Transaction, task: TaskRow, local: LocalIds): void {
   tx.sql('UPDATE responderThreads SET localContextId = ? WHERE thread = ?').run(
     local.contextId ?? null,
     threadKey(tx, task),
@@ -56,8 +56,8 @@ export function keepLocalIds(tx: Transaction, task: TaskRow, local: LocalIds): v
     );
 }
 
-/** For when an agent gets another server, to which the ids mean nothing. */
-export function forgetLocalIds(tx: Transaction, agentId: string): void {
+/** Called when an agent's responder changes to another server, which does not know the old ids. */
+export function deleteLocalIds(tx: Transaction, agentId: string): void {
   tx.sql('DELETE FROM localTasks WHERE (SELECT agentId FROM tasks WHERE seq = taskSeq) = ?').run(agentId);
   tx.sql(
     `UPDATE responderThreads SET localContextId = NULL WHERE localContextId NOT NULL AND ? IN (

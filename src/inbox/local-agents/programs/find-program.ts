@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, globSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { IntrayError } from '../../../shared/errors.ts';
-import type { TypedIn } from '../../../contract/responders.ts';
+import type { ShellContext } from '../../../contract/responders.ts';
 
 const isWindows = process.platform === 'win32';
 
@@ -42,15 +42,15 @@ function canRun(path: string): boolean {
   }
 }
 
-/** The program's full path, or a refusal that says why it cannot be run. */
-export function findProgram(typed: string, typedIn?: TypedIn): string {
-  const name = expandHome(typed.trim());
+/** Returns the program's full path, or throws an error that says why it cannot be run. */
+export function findProgram(given: string, shell?: ShellContext): string {
+  const name = expandHome(given.trim());
   const refuse = (why: string): IntrayError => new IntrayError('invalid_params', why, { field: 'program' });
-  if (hasFolder(name) && !isAbsolute(name) && !typedIn)
+  if (hasFolder(name) && !isAbsolute(name) && !shell)
     throw refuse(`Each run starts in an empty folder, so give the full path of ${name}.`);
   const places = hasFolder(name)
-    ? [resolve(typedIn?.folder ?? '', name)]
-    : searchPath(typedIn?.path).map((folder) => join(folder, name));
+    ? [resolve(shell?.folder ?? '', name)]
+    : searchPath(shell?.path).map((folder) => join(folder, name));
   const endings = isWindows ? ['.exe', '.com', '.cmd', '.bat', ''] : [''];
   const files = places.flatMap((place) => endings.map((ending) => place + ending)).filter(isFile);
   const found = files.find(canRun);
@@ -65,12 +65,12 @@ export function findProgram(typed: string, typedIn?: TypedIn): string {
   );
 }
 
-/** A command with the full path of its program, and of each argument that names a file where it was typed. */
-export function pinCommand([name = '', ...args]: string[], typedIn: TypedIn): string[] {
+/** Makes absolute the program's path, and each argument that names a file in the shell's working folder. */
+export function pinCommand([name = '', ...args]: string[], shell: ShellContext): string[] {
   const pinned = args.map((arg) => {
-    const path = resolve(typedIn.folder, arg);
+    const path = resolve(shell.folder, arg);
     const isPath = hasFolder(arg) ? existsSync(path) : arg.includes('.') && isFile(path);
     return isPath && !isAbsolute(arg) ? path : arg;
   });
-  return [findProgram(name, typedIn), ...pinned];
+  return [findProgram(name, shell), ...pinned];
 }

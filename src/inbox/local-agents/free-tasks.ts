@@ -1,3 +1,4 @@
+// Lets an MCP host wait for a free task: one that needs an answer and has no draft, lease or run.
 import type { Actor } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { readableAgentIds } from '../tasks/rights.ts';
@@ -12,33 +13,33 @@ export interface Wait {
   signal: AbortSignal | undefined;
 }
 
-export interface Waiting {
+export interface FreeTasks {
   taskListener: TaskListener;
-  /** The task that has waited longest with nobody at work on it. */
+  /** The free task that has waited longest. */
   next(wait: Wait): TaskRow | undefined;
-  /** Settles once `next` has a task, or with false when there is no more to wait for. */
+  /** Resolves to true once `next` has a task, or to false at the deadline or on abort. */
   until(wait: Wait, deadline: number): Promise<boolean>;
-  /** Something other than a change to the task may have freed it. */
+  /** Call this when the task's lease or run changes, which task listeners do not hear of. */
   recheck(taskSeq: number): void;
 }
 
-/** Unlike the rest of `IS_FREE`, this turns true only through a change to the task. */
+/** Unlike the rest of `IS_FREE`, this becomes true only when the task changes, which `draftedUpTo` relies on. */
 const IS_UNDRAFTED = `bucket = 'waiting' AND NOT flagged
   AND NOT EXISTS (SELECT 1 FROM drafts WHERE taskSeq = tasks.seq AND NOT ${IS_STALE})`;
 
-// A queued run has the task in hand, unless responders are paused.
+// A task with a queued run is not free, unless responders are paused.
 const IS_FREE = `${IS_UNDRAFTED}
   AND NOT EXISTS (SELECT 1 FROM claims WHERE taskSeq = tasks.seq AND until > :now)
   AND NOT EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = tasks.seq)
   AND (:paused OR NOT EXISTS (SELECT 1 FROM runs WHERE taskSeq = tasks.seq AND state IN ('queued', 'running')))`;
 
-export function createWaiting({ store, clock, settings, directory, lifecycle }: TaskCore): Waiting {
+export function createFreeTasks({ store, clock, settings, directory, lifecycle }: TaskCore): FreeTasks {
   const { sql } = store;
-  const sleepers = new Set<() => void>();
+  const waiters = new Set<() => void>();
   /** For each agent, every task that changed before this time has a draft, so no search reads those again. */
   const draftedUpTo = new Map<string, number>();
   let isStopping = false;
-  const moment = (): object => ({ now: clock.now(), paused: Number(settings.get().respondersPaused) });
+  const freeParams = (): object => ({ now: clock.now(), paused: Number(settings.get().respondersPaused) });
 
   const agentIdsOf = ({ actor, agentId }: Wait): string[] =>
     readableAgentIds(store, actor).filter((id) => id === (agentId ?? id));
@@ -46,7 +47,7 @@ export function createWaiting({ store, clock, settings, directory, lifecycle }: 
   function oldest(where: string, agentId: string): TaskRow | undefined {
     return sql<TaskRow>(
       `SELECT * FROM tasks WHERE agentId = :agentId AND updatedAt >= :from AND ${where} ORDER BY updatedAt, seq LIMIT 1`,
-    ).get({ agentId, from: draftedUpTo.get(agentId) ?? 0, ...moment() });
+    ).get({ agentId, from: draftedUpTo.get(agentId) ?? 0, ...freeParams() });
   }
 
   function next(wait: Wait): TaskRow | undefined {
@@ -56,32 +57,32 @@ export function createWaiting({ store, clock, settings, directory, lifecycle }: 
   }
 
   function wakeAll(): void {
-    for (const wake of sleepers) wake();
+    for (const wake of waiters) wake();
   }
 
-  /** Looks at the one task, so that a busy inbox does not have every sleeper search it again and again. */
+  /** Checks only this task, so that in a busy inbox the waiters do not all search again on each change. */
   function recheck(seq: number): void {
-    if (sleepers.size === 0) return;
+    if (waiters.size === 0) return;
     const row = sql<{ free: number; until: number | null }>(
       `SELECT ${IS_FREE} AS free, (SELECT until FROM claims WHERE taskSeq = :seq) AS until FROM tasks WHERE seq = :seq`,
-    ).get({ seq, ...moment() });
-    // Sleepers set their timers by the first claim to end, so a new claim wakes them too.
+    ).get({ seq, ...freeParams() });
+    // Waiters set their timers by the first lease to end, so a new lease wakes them too.
     if (row?.free || row?.until) wakeAll();
   }
 
   function sleep(deadline: number, signal: AbortSignal | undefined): Promise<void> {
-    const claimEnds = sql<number | null>('SELECT min(until) FROM claims WHERE until > ?')
+    const leaseEnds = sql<number | null>('SELECT min(until) FROM claims WHERE until > ?')
       .pluck()
       .get(clock.now());
     return new Promise((resolve) => {
-      const cancelTimer = clock.after(Math.min(deadline, claimEnds ?? Infinity) - clock.now(), wake);
+      const cancelTimer = clock.after(Math.min(deadline, leaseEnds ?? Infinity) - clock.now(), wake);
       function wake(): void {
         cancelTimer();
-        sleepers.delete(wake);
+        waiters.delete(wake);
         signal?.removeEventListener('abort', wake);
         resolve();
       }
-      sleepers.add(wake);
+      waiters.add(wake);
       signal?.addEventListener('abort', wake);
     });
   }

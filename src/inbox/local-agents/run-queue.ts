@@ -1,3 +1,4 @@
+// Queues runs and starts them within the responder's caps. A run is one execution of a responder on one task.
 import type { Assistance } from '../../contract/drafts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Responder } from '../../contract/responders.ts';
@@ -8,57 +9,56 @@ import { contactById } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Leases } from './leases.ts';
 import type { Drafts } from './drafts.ts';
-import type { Waiting } from './waiting.ts';
+import type { FreeTasks } from './free-tasks.ts';
 import { alreadyFinished, type TaskChange, type TaskListener } from '../tasks/changes.ts';
 import { isCleared, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
 import { createRunner, type RunRow } from './runner.ts';
-import { countTurn, forgetThread, resetTurns, turnsTaken } from './threads.ts';
+import { countThreadRun, deleteThreadState, resetThreadRuns, threadRunCount } from './thread-state.ts';
 
-/** Decides which runs there are and when each starts. All that change anything run inside `store.write`. */
-export interface Runs {
+export interface RunQueue {
   taskListener: TaskListener;
   get(task: TaskRow): Assistance['run'];
   /** Why the owner cannot start a run on this task now. */
-  obstacleTo(task: TaskRow): IntrayError | undefined;
+  redoError(task: TaskRow): IntrayError | undefined;
   redo(tx: Transaction, task: TaskRow, note: string): void;
-  /** Stops or forgets the task's run. */
+  /** Aborts the task's run if it is running, and deletes it. */
   drop(tx: Transaction, task: TaskRow): void;
   dropAll(tx: Transaction, agentId: string): void;
-  /** Starts what a change of caps has made room for. */
+  /** Starts the queued runs that a change of settings has made room for. */
   resume(): void;
   answersUnattended(task: TaskRow): boolean;
 }
 
-interface Parts {
+interface Dependencies {
   responders: Responders;
   programs: Programs;
   drafts: Drafts;
-  claims: Leases;
-  waiting: Waiting;
+  leases: Leases;
+  freeTasks: FreeTasks;
 }
 
 const PAUSED = 'Responders are paused.';
 
-export function createRuns(core: TaskCore, { responders, programs, drafts, claims, waiting }: Parts): Runs {
+export function createRunQueue(core: TaskCore, { responders, programs, drafts, leases, freeTasks }: Dependencies): RunQueue {
   const { store, clock, settings, ownerEvents, lifecycle } = core;
   const { sql } = store;
   const runner = createRunner(core, { responders, programs, drafts, end });
-  // Each message asks, and a flood should not pay to count the hour's runs each time.
+  // Caches `cappedUntil`, so that a flood of messages does not count the hour's runs for each one.
   const knownCaps = new WeakMap<Responder, number>();
   let isStopping = false;
 
   const isPaused = (): boolean => settings.get().respondersPaused;
 
-  function announce(tx: Transaction, { id, seq }: TaskRow): void {
+  function notifyChanged(tx: Transaction, { id, seq }: TaskRow): void {
     tx.afterCommit(() => {
       ownerEvents.changed('tasks', id);
-      waiting.recheck(seq);
+      freeTasks.recheck(seq);
     });
   }
 
-  /** When the hourly cap next lets a run start, if it holds one back now. */
+  /** When the hourly cap next lets a run start, or undefined if one may start now. */
   function cappedUntil(responder: Responder): number | undefined {
     const { agent, runsPerHour } = responder;
     if (runsPerHour === 0) return undefined;
@@ -79,17 +79,17 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
 
   function start(tx: Transaction, run: RunRow, responder: Responder): void {
     const task = taskBySeq(store, run.taskSeq) as TaskRow;
-    announce(tx, task);
+    notifyChanged(tx, task);
     if (!run.byOwner && contactById(store, task.contactId).trust === 'blocked')
       return setState(tx, run, 'failed', 'The responder did not run, since the sender is now blocked.');
-    if (turnsTaken(store, task) >= responder.turnsPerThread)
+    if (threadRunCount(store, task) >= responder.turnsPerThread)
       return setState(
         tx,
         run,
         'failed',
         `The responder has had its ${responder.turnsPerThread} turns in this thread, so it stopped in case two agents are looping. It carries on once you answer or run it yourself.`,
       );
-    countTurn(tx, task);
+    countThreadRun(tx, task);
     if (responder.runsPerHour > 0) {
       tx.sql('DELETE FROM runStarts WHERE agentId = ? AND at <= ?').run(run.agentId, clock.now() - HOUR);
       tx.sql('INSERT INTO runStarts (agentId, at) VALUES (?, ?)').run(run.agentId, clock.now());
@@ -98,9 +98,9 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
     runner.start(tx, run, task, responder);
   }
 
-  /** A run is marked as running in the commit that brought its message, so its start waits for no other. */
+  /** Marks runs as running in the transaction that stored their message, so that they wait for no second commit. */
   function startDue(tx: Transaction, agentId: string): void {
-    const responder = responders.of(agentId);
+    const responder = responders.get(agentId);
     if (!responder || isPaused() || isStopping) return;
     const running = sql<number>(`SELECT count(*) FROM runs WHERE agentId = ? AND state = 'running'`).pluck();
     while ((running.get(agentId) ?? 0) < responder.concurrentRuns) {
@@ -114,7 +114,7 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
     }
   }
 
-  /** A run that ended with no error leaves no trace. */
+  /** Deletes the run, or keeps it with its error for the owner to see. */
   function end(
     tx: Transaction,
     run: RunRow,
@@ -124,7 +124,7 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
   ): void {
     if (error === undefined) tx.sql('DELETE FROM runs WHERE id = ?').run(run.id);
     else setState(tx, run, state, error);
-    announce(tx, task);
+    notifyChanged(tx, task);
     startDue(tx, run.agentId);
   }
 
@@ -150,27 +150,27 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
       `SELECT side FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq DESC`,
     );
     return (
-      lastSide.pluck().get(task.seq) === 'them' && drafts.get(task)?.stale !== false && !claims.get(task)
+      lastSide.pluck().get(task.seq) === 'them' && drafts.get(task)?.stale !== false && !leases.get(task)
     );
   }
 
-  function follow(tx: Transaction, { before, task, entry }: TaskChange): void {
-    if (!responders.of(task.agentId) || task.direction === 'outgoing') return;
+  function onTaskChange(tx: Transaction, { before, task, entry }: TaskChange): void {
+    if (!responders.get(task.agentId) || task.direction === 'outgoing') return;
     const isDue = task.bucket === 'waiting' && isCleared(task);
     if (!before) return isDue ? queue(tx, task, 0, '') : undefined;
 
-    if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy)) resetTurns(tx, task);
+    if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy)) resetThreadRuns(tx, task);
     const isOver = isTerminal(task.state) && !isTerminal(before.state);
-    const isOvertaken = entry !== null && entry.side !== 'note' && !runner.isWriting(task);
-    if (isOver || isOvertaken || !isCleared(task)) drop(tx, task);
+    const isSuperseded = entry !== null && entry.side !== 'note' && !runner.isWriting(task);
+    if (isOver || isSuperseded || !isCleared(task)) drop(tx, task);
     if (isOver) runner.cancelLocalTask(tx, task);
     if (isDue && (entry?.side === 'them' || !isCleared(before)) && needsAnswer(task)) queue(tx, task, 0, '');
   }
 
-  /** Marks as interrupted each run that is stored as running and `isCutOff`. */
-  function interrupt(tx: Transaction, why: string, isCutOff: (run: RunRow) => boolean): void {
+  /** Aborts each running run that matches, and marks it as interrupted. */
+  function interrupt(tx: Transaction, why: string, matches: (run: RunRow) => boolean): void {
     const running = sql<RunRow>(`SELECT * FROM runs WHERE agentId = ? AND state = 'running'`);
-    for (const run of responders.all().flatMap(({ agent }) => running.all(agent).filter(isCutOff))) {
+    for (const run of responders.all().flatMap(({ agent }) => running.all(agent).filter(matches))) {
       runner.abort(tx, run);
       end(tx, run, taskBySeq(store, run.taskSeq) as TaskRow, why, 'interrupted');
     }
@@ -198,11 +198,11 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
     return runner.stop();
   });
 
-  function obstacleTo(task: TaskRow): IntrayError | undefined {
+  function redoError(task: TaskRow): IntrayError | undefined {
     if (isTerminal(task.state)) return alreadyFinished(task, 'There is nothing to draft.');
     if (task.direction === 'outgoing')
       return new IntrayError('unsupported_operation', 'Responders answer incoming tasks only.');
-    if (!responders.of(task.agentId))
+    if (!responders.get(task.agentId))
       return new IntrayError('not_found', "This task's agent has no responder.");
     if (!isCleared(task))
       return new IntrayError(
@@ -213,12 +213,12 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
   }
 
   return {
-    taskListener: { inTransaction: follow, beforeRemoval: forgetThread },
+    taskListener: { inTransaction: onTaskChange, beforeRemoval: deleteThreadState },
     drop,
-    obstacleTo,
+    redoError,
     resume: () => job.runBy(0),
     answersUnattended(task) {
-      const responder = responders.of(task.agentId);
+      const responder = responders.get(task.agentId);
       if (!responder?.send || isPaused()) return false;
       const run = sql<RunRow>(`SELECT * FROM runs WHERE taskSeq = ? AND state IN ('queued', 'running')`).get(
         task.seq,
@@ -230,7 +230,7 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
       const run = sql<RunRow>('SELECT * FROM runs WHERE taskSeq = ?').get(task.seq);
       if (run?.state !== 'queued') return run ? { state: run.state, error: run.error } : null;
       if (isPaused()) return { state: 'queued', error: PAUSED };
-      const responder = responders.of(task.agentId);
+      const responder = responders.get(task.agentId);
       const isCapped = responder && !run.byOwner && cappedUntil(responder) !== undefined;
       return {
         state: 'queued',
@@ -238,17 +238,17 @@ export function createRuns(core: TaskCore, { responders, programs, drafts, claim
       };
     },
     redo(tx, task, note) {
-      const obstacle = obstacleTo(task);
-      if (obstacle) throw obstacle;
+      const error = redoError(task);
+      if (error) throw error;
       drop(tx, task);
-      resetTurns(tx, task);
+      resetThreadRuns(tx, task);
       queue(tx, task, 1, note);
-      announce(tx, task);
+      notifyChanged(tx, task);
     },
     dropAll(tx, agentId) {
       for (const run of tx.sql<RunRow>('DELETE FROM runs WHERE agentId = ? RETURNING *').all(agentId)) {
         runner.abort(tx, run);
-        announce(tx, taskBySeq(store, run.taskSeq) as TaskRow);
+        notifyChanged(tx, taskBySeq(store, run.taskSeq) as TaskRow);
       }
     },
   };
