@@ -205,6 +205,9 @@ test('however the output is cut into tokens, only the reply is streamed', async 
 });
 
 test('reasoning whose opening tag the template wrote stays out of the answer', () => {
-  expect(parseModelOutput('Let me see.\n</think>\n\nNoon')).toMatchObject({ text: 'Noon', thought: 'Let me see.' });
+  expect(parseModelOutput('Let me see.\n</think>\n\nNoon')).toMatchObject({
+    text: 'Noon',
+    thought: 'Let me see.',
+  });
   expect(parseModelOutput('It ends at </think> in the log.').text).toBe('It ends at </think> in the log.');
 });

@@ -210,6 +210,15 @@ test("a responder refuses the host's card when that names another path, as sendi
   expect(await tryAt(`${billing.program.url}/billing`)).toMatchObject({ ok: true });
 });
 
+test('a key that the server refuses is named as the cause', async () => {
+  const { app, url } = await listen();
+  app.use((_, response) => void response.sendStatus(401));
+  const { post, errorOf } = await inboxWith({ kind: 'a2a', url, key: 'wrong' });
+  expect(await errorOf((await post('Hello')).id)).toBe(
+    `${new URL(url).host} answered HTTP 401. Check the key.`,
+  );
+});
+
 test('an A2A 0.3 server answers too', async () => {
   const { app, url } = await listen();
   const card = {

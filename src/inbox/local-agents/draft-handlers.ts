@@ -20,7 +20,12 @@ export type DraftHandlers = Handlers<`drafts.${string}` | 'tasks.claim' | 'tasks
 
 export function draftHandlers(
   { store, clock, pending }: TaskCore,
-  { drafts, leases, freeTasks, runs }: { drafts: Drafts; leases: Leases; freeTasks: FreeTasks; runs: RunQueue },
+  {
+    drafts,
+    leases,
+    freeTasks,
+    runs,
+  }: { drafts: Drafts; leases: Leases; freeTasks: FreeTasks; runs: RunQueue },
 ): DraftHandlers {
   function onTask<Result>(id: string, work: (tx: Transaction, task: TaskRow) => Result): Promise<Result> {
     return store.write((tx) => work(tx, requireTask(store, id)));

@@ -41,7 +41,10 @@ interface Dependencies {
 
 const PAUSED = 'Responders are paused.';
 
-export function createRunQueue(core: TaskCore, { responders, programs, drafts, leases, freeTasks }: Dependencies): RunQueue {
+export function createRunQueue(
+  core: TaskCore,
+  { responders, programs, drafts, leases, freeTasks }: Dependencies,
+): RunQueue {
   const { store, clock, settings, ownerEvents, lifecycle } = core;
   const { sql } = store;
   const runner = createRunner(core, { responders, programs, drafts, end });

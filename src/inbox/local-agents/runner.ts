@@ -1,5 +1,5 @@
 // Carries out each run that run-queue.ts starts, and sends its result or saves it as a draft.
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { Assistance } from '../../contract/drafts.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
@@ -84,7 +84,7 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
     signal: AbortSignal,
   ): Promise<void> {
     // Let the response to the caller go out first, since starting a process blocks the event loop.
-    await nextTick();
+    await setImmediate();
     const first = signal.aborted ? undefined : runningTask(run);
     if (!first) return;
     const author = authorOf(responder.program);

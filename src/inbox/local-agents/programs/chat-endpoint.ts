@@ -23,7 +23,11 @@ const completion = z.object({
     .nullish(),
   choices: z
     .array(
-      z.object({ delta: modelOutput.nullish(), message: modelOutput.nullish(), finish_reason: z.string().nullish() }),
+      z.object({
+        delta: modelOutput.nullish(),
+        message: modelOutput.nullish(),
+        finish_reason: z.string().nullish(),
+      }),
     )
     .optional(),
 });
@@ -73,7 +77,10 @@ export async function runChat(
   const endpoint = endpointOf(server.url);
   const url = new URL(endpoint);
   // No `tools`: the model can do nothing but write.
-  const messages = [{ role: 'system', content: systemPromptOf(input, JSON.stringify) }, ...conversationOf(input)];
+  const messages = [
+    { role: 'system', content: systemPromptOf(input, JSON.stringify) },
+    ...conversationOf(input),
+  ];
   const response = await client
     .fetch(
       url,
@@ -132,7 +139,8 @@ export async function runChat(
   const result = parseModelOutput(output);
   if (finishReason === undefined && output !== '')
     throw new Error(`${endpoint} broke off in the middle of its answer.`);
-  if (finishReason !== undefined && Object.hasOwn(INCOMPLETE_REASONS, finishReason)) throw new Error(INCOMPLETE_REASONS[finishReason]);
+  if (finishReason !== undefined && Object.hasOwn(INCOMPLETE_REASONS, finishReason))
+    throw new Error(INCOMPLETE_REASONS[finishReason]);
   if (result.text === '' && result.kind !== 'decline')
     throw new Error('The model wrote nothing. The thread may be longer than its context.');
   return { ...result, thought: reasoning || result.thought };

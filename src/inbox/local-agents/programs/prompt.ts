@@ -57,7 +57,11 @@ export function conversationOf({ task, earlier }: RunInput): ChatMessage[] {
   const before = latestWithin(own.slice(0, last), CONVERSATION_CHARACTERS);
   const older = before.length < last ? [] : earlier.flatMap(({ history }) => chatMessagesOf(history));
   const messages: ChatMessage[] = [];
-  for (const message of [...latestWithin(older, EARLIER_CHARACTERS), ...before, ...own.slice(last, last + 1)]) {
+  for (const message of [
+    ...latestWithin(older, EARLIER_CHARACTERS),
+    ...before,
+    ...own.slice(last, last + 1),
+  ]) {
     const previous = messages.at(-1);
     if (previous?.role === message.role) previous.content += `\n\n${message.content}`;
     else if (previous || message.role === 'user') messages.push(message);

@@ -58,7 +58,9 @@ async function killTree(child: ChildProcess): Promise<void> {
   const hasExited = (): boolean => child.exitCode !== null || child.signalCode !== null;
   if (pid === undefined || hasExited()) return;
   if (isWindows) {
-    await execFileAsync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).catch(() => child.kill());
+    await execFileAsync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).catch(() =>
+      child.kill(),
+    );
     return;
   }
   const tree = await descendantsOf(pid).catch(() => []);
@@ -133,7 +135,10 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
     if (!isWindows && child.pid) kill(-child.pid);
     stopWatchdog();
     // After the timer, one more event-loop tick reads whatever the pipes already hold.
-    pipeTimer = setTimeout(() => setImmediate(() => child.stdio.forEach((pipe) => pipe?.destroy())), PIPE_GRACE_MS);
+    pipeTimer = setTimeout(
+      () => setImmediate(() => child.stdio.forEach((pipe) => pipe?.destroy())),
+      PIPE_GRACE_MS,
+    );
   });
 
   const [code, endedBy] = (await once(child, 'close')) as [number | null, string | null];
