@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { MB } from '../../shared/limits.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
+import { makeDurable, migrate, schemaVersion } from '../../sqlite/setup.ts';
 import { MIGRATIONS } from './migrations/index.ts';
 
 const APPLICATION_ID = 0x49_6e_74_72;
@@ -17,12 +18,12 @@ function damaged(path: string, cause: string): IntrayError {
   );
 }
 
-/** The version of a sound inbox. It only reads, so a file that it refuses stays as it was. */
+/** Checks an inbox file and returns its format version. It only reads, so a file that it refuses stays as it was. */
 export function inspectDatabase(path: string, migrations = MIGRATIONS): number {
   let db: Database.Database | undefined;
   try {
     db = new Database(path, { readonly: true });
-    const version = Number(db.pragma('user_version', { simple: true }));
+    const version = schemaVersion(db);
     const isEmpty = db.prepare('SELECT 1 FROM sqlite_schema').get() === undefined;
     if (!isEmpty && db.pragma('application_id', { simple: true }) !== APPLICATION_ID)
       throw damaged(path, "it is another program's database");
@@ -33,8 +34,8 @@ export function inspectDatabase(path: string, migrations = MIGRATIONS): number {
         { startupFailure: 'newer' },
       );
     if (statSync(path).size <= CHECKED_WHOLE_BYTES) {
-      const verdict = String(db.pragma('quick_check(1)', { simple: true }));
-      if (verdict !== 'ok') throw damaged(path, verdict.replaceAll('\n', ' '));
+      const result = String(db.pragma('quick_check(1)', { simple: true }));
+      if (result !== 'ok') throw damaged(path, result.replaceAll('\n', ' '));
     }
     return version;
   } catch (error) {
@@ -53,16 +54,6 @@ function snapshotBeforeMigrating(db: Database.Database, version: number): void {
   db.prepare('VACUUM INTO ?').run(snapshot);
 }
 
-function migrate(db: Database.Database, version: number, migrations: readonly string[]): void {
-  if (version === migrations.length) return;
-  if (version > 0) snapshotBeforeMigrating(db, version);
-  db.transaction(() => {
-    for (const migration of migrations.slice(version)) db.exec(migration);
-    db.pragma(`application_id = ${APPLICATION_ID}`);
-    db.pragma(`user_version = ${migrations.length}`);
-  })();
-}
-
 export function openDatabase(path: string, migrations = MIGRATIONS): Database.Database {
   let db: Database.Database | undefined;
   try {
@@ -71,16 +62,10 @@ export function openDatabase(path: string, migrations = MIGRATIONS): Database.Da
     const version = inspectDatabase(path, migrations);
     db = new Database(path);
     if (version === 0) db.pragma('auto_vacuum = INCREMENTAL');
-    db.exec(`
-      PRAGMA journal_mode = WAL;
-      PRAGMA synchronous = FULL;
-      PRAGMA fullfsync = ON;
-      PRAGMA foreign_keys = ON;
-      PRAGMA secure_delete = ON;
-      PRAGMA temp_store = MEMORY;
-      PRAGMA journal_size_limit = ${32 * MB};
-    `);
-    migrate(db, version, migrations);
+    makeDurable(db, 32 * MB);
+    if (version === 0) db.pragma(`application_id = ${APPLICATION_ID}`);
+    else if (version < migrations.length) snapshotBeforeMigrating(db, version);
+    migrate(db, migrations);
     return db;
   } catch (error) {
     db?.close();

@@ -81,8 +81,8 @@ export function openCluster(where: Where, log: Log, limits = RELAY_LIMITS): Prom
 
 /** Copies a stopped relay's folder into NATS, and leaves the folder as it was. */
 export async function moveToNats(data: string, nats: NatsOptions, log: Log): Promise<Moved> {
-  const lock = lockFolder(data, 0);
-  if (!lock)
+  const unlock = lockFolder(data, 0);
+  if (!unlock)
     throw new IntrayError(
       'conflict',
       `A relay is serving ${data}. Stop it first, so that no mail is left behind.`,
@@ -94,6 +94,6 @@ export async function moveToNats(data: string, nats: NatsOptions, log: Log): Pro
     return await moveStore(from.store, to.store);
   } finally {
     for (const cluster of opened) await closeCluster(cluster);
-    lock.close();
+    unlock();
   }
 }

@@ -3,36 +3,30 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { type FSWatcher, mkdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import type { Log } from '../../../shared/log.ts';
 import { IntrayError } from '../../../shared/errors.ts';
+import { tryLock } from '../../../sqlite/file-lock.ts';
 import type { Cluster, Router } from '../router.ts';
 import { openSqliteStore } from './store.ts';
 
-/** Null if another process has the lock. The system frees it when its holder dies, however that happens. */
-export function lockFolder(folder: string, waitMs: number): { close(): void } | null {
-  const lock = new Database(join(folder, 'serving.lock'), { timeout: waitMs });
-  try {
-    return lock.exec('BEGIN EXCLUSIVE');
-  } catch (error) {
-    lock.close();
-    if (error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY') return null;
-    throw error;
-  }
+/** Returns the function that releases the lock, or null if a relay is serving the folder. */
+export function lockFolder(folder: string, waitMs: number): (() => void) | null {
+  return tryLock(join(folder, 'serving.lock'), waitMs);
 }
 
 function localRouter(folder: string): Router {
   const node = randomUUID();
   const nodeFile = join(folder, 'node');
+  // The operator's commands write to this file, and the serving relay watches it.
   const notifyFile = join(folder, 'bell');
   const announcements = new EventEmitter().setMaxListeners(0);
-  let serving: { lock: { close(): void }; watcher: FSWatcher } | undefined;
+  let serving: { unlock(): void; watcher: FSWatcher } | undefined;
 
   return {
     node,
     async serve(events) {
-      const lock = lockFolder(folder, 1000);
-      if (!lock)
+      const unlock = lockFolder(folder, 1000);
+      if (!unlock)
         throw new IntrayError(
           'conflict',
           `Another relay is serving ${folder}. Stop it, or choose another --data.`,
@@ -44,7 +38,7 @@ function localRouter(folder: string): Router {
         for (const name of announcements.eventNames()) announcements.emit(name);
       });
       // Windows reports it if the folder is deleted.
-      serving = { lock, watcher: watcher.on('error', () => {}) };
+      serving = { unlock, watcher: watcher.on('error', () => {}) };
     },
     connect(_node, end) {
       queueMicrotask(() => end.close());
@@ -52,9 +46,9 @@ function localRouter(folder: string): Router {
     },
     async notify(to) {
       if (serving) return false;
-      const lock = lockFolder(folder, 0);
-      lock?.close();
-      if (lock || readFileSync(nodeFile, 'utf8') !== to) return false;
+      const unlock = lockFolder(folder, 0);
+      unlock?.();
+      if (unlock || readFileSync(nodeFile, 'utf8') !== to) return false;
       writeFileSync(notifyFile, node);
       return true;
     },
@@ -68,7 +62,7 @@ function localRouter(folder: string): Router {
     },
     async close() {
       serving?.watcher.close();
-      serving?.lock.close();
+      serving?.unlock();
     },
   };
 }

@@ -4,6 +4,8 @@ import Database from 'better-sqlite3';
 import { MB } from '../../../shared/limits.ts';
 import type { Log } from '../../../shared/log.ts';
 import { messageOf, IntrayError } from '../../../shared/errors.ts';
+import { makeDurable, migrate, schemaVersion } from '../../../sqlite/setup.ts';
+import { createStore, type Transaction } from '../../../sqlite/store.ts';
 import { type Entry, type EntryHead, type RelayStore, type Stored, storeUnavailable } from '../store.ts';
 
 export const STORE_FILE = 'relay.db';
@@ -19,17 +21,10 @@ function open(folder: string): Database.Database {
   // SQLite gives its log files the mode of the database.
   if (!existsSync(file)) writeFileSync(file, '', { flag: 'a', mode: 0o600 });
   const db = new Database(file);
-  const version = (): number => db.pragma('user_version', { simple: true }) as number;
   try {
-    if (version() > MIGRATIONS.length) throw new Error('it was written by a newer Intray');
-    db.exec(
-      'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON',
-    );
-    db.pragma(`journal_size_limit = ${16 * MB}`);
-    db.transaction(() => {
-      for (const migration of MIGRATIONS.slice(version())) db.exec(migration);
-      db.pragma(`user_version = ${MIGRATIONS.length}`);
-    }).immediate();
+    if (schemaVersion(db) > MIGRATIONS.length) throw new Error('it was written by a newer Intray');
+    makeDurable(db, 16 * MB);
+    migrate(db, MIGRATIONS);
     return db;
   } catch (error) {
     db.close();
@@ -42,61 +37,36 @@ const under = (prefix: string): [string, string] => [prefix, `${prefix.slice(0, 
 
 /** Other processes, such as the operator's commands, may use the same file at the same time. */
 export function openSqliteStore(folder: string, log: Log, reserveBytes: number): RelayStore {
-  const db = open(folder);
-  const get = db.prepare<[string], Stored>('SELECT value, revision FROM records WHERE key = ?');
-  const revision = db.prepare<[string], number>('SELECT revision FROM records WHERE key = ?').pluck();
-  const put = db.prepare('REPLACE INTO records (key, value) VALUES (?, ?)');
-  const remove = db.prepare('DELETE FROM records WHERE key = ?');
-  const keys = db.prepare<string[], string>('SELECT key FROM records WHERE key > ? AND key < ?').pluck();
-  const clearRecords = db.prepare('DELETE FROM records WHERE key > ? AND key < ?');
-  // With a bare parameter in these equalities, SQLite would plan the statement afresh on every run.
-  const heads = 'SELECT seq, label FROM entries WHERE queue = +? ORDER BY seq';
-  const first = db.prepare<[string], EntryHead>(`${heads} LIMIT 1`);
-  const last = db.prepare<[string], EntryHead>(`${heads} DESC LIMIT 1`);
-  const next = db.prepare<[string, number], Entry>(
-    'SELECT seq, label, value FROM entries WHERE queue = +? AND seq > ? ORDER BY seq LIMIT 1',
+  const store = createStore(open(folder), log);
+  const { sql } = store;
+  const heads = 'SELECT seq, label FROM entries WHERE queue = ? ORDER BY seq';
+  const first = sql<EntryHead>(`${heads} LIMIT 1`);
+  const last = sql<EntryHead>(`${heads} DESC LIMIT 1`);
+  const next = sql<Entry>(
+    'SELECT seq, label, value FROM entries WHERE queue = ? AND seq > ? ORDER BY seq LIMIT 1',
   );
-  const append = db.prepare('INSERT INTO entries (queue, label, value) VALUES (?, ?, ?)');
-  const shift = db.prepare('DELETE FROM entries WHERE queue = +? AND seq <= ?');
-  const queues = db
-    .prepare<string[], string>('SELECT DISTINCT queue FROM entries WHERE queue > ? AND queue < ?')
-    .pluck();
-  const clearEntries = db.prepare('DELETE FROM entries WHERE queue > ? AND queue < ?');
 
-  let waiting: (PromiseWithResolvers<boolean> & { change(): boolean })[] = [];
-  const applyAll = db.transaction((writes: typeof waiting) => writes.map((each) => each.change()));
-
-  function failure(error: unknown): IntrayError {
+  function fail(error: unknown): never {
     log.error({ cause: messageOf(error) }, 'the store failed');
-    return storeUnavailable();
+    throw storeUnavailable();
   }
 
-  function commit(): void {
-    const writes = waiting;
-    waiting = [];
-    if (writes.length === 0) return;
-    try {
-      applyAll.immediate(writes).forEach((result, index) => writes[index]?.resolve(result));
-    } catch (error) {
-      const refusal = failure(error);
-      for (const each of writes) each.reject(refusal);
-    }
-  }
-
-  /** Writes of one turn of the event loop share a commit. */
-  function write(change: () => boolean): Promise<boolean> {
-    const outcome = Promise.withResolvers<boolean>();
-    if (waiting.push({ ...outcome, change }) === 1) setImmediate(commit);
-    return outcome.promise;
-  }
+  const write = <Result>(work: (tx: Transaction) => Result): Promise<Result> => store.write(work).catch(fail);
 
   async function read<Value>(query: () => Value): Promise<Value> {
     try {
       return query();
     } catch (error) {
-      throw failure(error);
+      return fail(error);
     }
   }
+
+  const names = (query: string, prefix: string): Promise<string[]> =>
+    read(() =>
+      sql<string>(query)
+        .pluck()
+        .all(...under(prefix)),
+    );
 
   function requireRoom(): void {
     const { bavail, bsize } = statfsSync(folder);
@@ -108,20 +78,24 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
   }
 
   return {
-    get: (key) => read(() => get.get(key) ?? null),
+    get: (key) =>
+      read(() => sql<Stored>('SELECT value, revision FROM records WHERE key = ?').get(key) ?? null),
     compareAndSet: (key, previous, value) =>
-      write(() => {
-        if (revision.get(key) !== previous?.revision) return false;
-        if (value) put.run(key, value);
-        else remove.run(key);
+      write((tx) => {
+        if (tx.sql('SELECT revision FROM records WHERE key = ?').pluck().get(key) !== previous?.revision)
+          return false;
+        if (value) tx.sql('REPLACE INTO records (key, value) VALUES (?, ?)').run(key, value);
+        else tx.sql('DELETE FROM records WHERE key = ?').run(key);
         return true;
       }),
-    keys: (prefix) => read(() => keys.all(...under(prefix))),
+    keys: (prefix) => names('SELECT key FROM records WHERE key > ? AND key < ?', prefix),
     async append(queue, lastSeq, label, value) {
       requireRoom();
-      return write(
-        () => (last.get(queue)?.seq ?? 0) === lastSeq && append.run(queue, label, value).changes > 0,
-      );
+      return write((tx) => {
+        if ((last.get(queue)?.seq ?? 0) !== lastSeq) return false;
+        tx.sql('INSERT INTO entries (queue, label, value) VALUES (?, ?, ?)').run(queue, label, value);
+        return true;
+      });
     },
     firstAndLast: (queue) =>
       read(() => {
@@ -129,22 +103,20 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
         return oldest && newest ? { first: oldest, last: newest } : null;
       }),
     next: (queue, seq) => read(() => next.get(queue, seq) ?? null),
-    async deleteThrough(queue, entries) {
-      await write(() => shift.run(queue, entries.at(-1)?.seq ?? 0).changes > 0);
-    },
-    queues: (prefix) => read(() => queues.all(...under(prefix))),
-    async clear(prefix) {
-      await write(
-        () => clearRecords.run(...under(prefix)).changes + clearEntries.run(...under(prefix)).changes > 0,
-      );
-    },
+    deleteThrough: (queue, entries) =>
+      write((tx) => {
+        tx.sql('DELETE FROM entries WHERE queue = ? AND seq <= ?').run(queue, entries.at(-1)?.seq ?? 0);
+      }),
+    queues: (prefix) => names('SELECT DISTINCT queue FROM entries WHERE queue > ? AND queue < ?', prefix),
+    clear: (prefix) =>
+      write((tx) => {
+        tx.sql('DELETE FROM records WHERE key > ? AND key < ?').run(...under(prefix));
+        tx.sql('DELETE FROM entries WHERE queue > ? AND queue < ?').run(...under(prefix));
+      }),
     async check() {
-      if (!db.open) throw storeUnavailable();
+      if (!store.db.open) throw storeUnavailable();
       requireRoom();
     },
-    async close() {
-      commit();
-      db.close();
-    },
+    close: async () => store.close(),
   };
 }
