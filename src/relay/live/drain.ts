@@ -133,7 +133,7 @@ export class Drain {
     queue.isBusy = true;
     queue.hasNewMail = false;
     this.#busy++;
-    const outcome = await this.#deliverBatch(name, queue).catch(() => 'stuck');
+    const outcome = await this.#deliverBatch(name, queue);
     queue.isBusy = false;
     this.#busy--;
     // Re-inserting moves the queue to the end of the map, so that a long queue cannot starve the others.
@@ -153,20 +153,39 @@ export class Drain {
 
   async #deliverBatch(name: string, queue: SenderQueue): Promise<'empty' | 'delivered' | 'stuck'> {
     const { store, counts } = this.#context;
-    const storeKey = this.#prefix + name;
-    queue.count = (await heldIn(store, storeKey)).count;
-    const entries = await this.#readBatch(storeKey);
-    if (entries.length === 0) return 'empty';
-    this.#done ??= 0;
-    const { delivered } = await this.#offer(entries);
-    let count = 0;
-    const taken = entries.filter((entry) => (count += amountIn(entry).count) <= delivered);
-    if (taken.length > 0) await store.deleteThrough(storeKey, taken);
-    const handedOver = taken.reduce((sum, entry) => sum + amountIn(entry).count, 0);
-    this.#done += handedOver;
-    queue.count -= handedOver;
-    counts.deliveredRequests += handedOver;
-    return taken.length === entries.length ? 'delivered' : 'stuck';
+    // The relay's log leaves out error messages, so the step that failed is named here.
+    let cause = 'the store could not be read';
+    try {
+      const storeKey = this.#prefix + name;
+      queue.count = (await heldIn(store, storeKey)).count;
+      const entries = await this.#readBatch(storeKey);
+      if (entries.length === 0) return 'empty';
+      this.#done ??= 0;
+      cause = 'the laptop could not handle the batch';
+      const { delivered } = await this.#offer(entries);
+      let count = 0;
+      const taken = entries.filter((entry) => (count += amountIn(entry).count) <= delivered);
+      cause = 'delivered mail could not be deleted from the store';
+      if (taken.length > 0) await store.deleteThrough(storeKey, taken);
+      const handedOver = taken.reduce((sum, entry) => sum + amountIn(entry).count, 0);
+      this.#done += handedOver;
+      queue.count -= handedOver;
+      counts.deliveredRequests += handedOver;
+      if (taken.length === entries.length) return 'delivered';
+      return this.#stuck(queue, 'the laptop cannot take it yet; its disk or its Requests may be full');
+    } catch (error) {
+      return this.#stuck(queue, cause, error);
+    }
+  }
+
+  #stuck({ failures }: SenderQueue, cause: string, err?: unknown): 'stuck' {
+    // A disconnection is logged elsewhere, and the next connection starts a new drain.
+    if (!this.#multiplexer.closed)
+      this.#context.log.warn(
+        { handle: this.#handle, cause, attempt: failures + 1, err },
+        'held mail is stuck',
+      );
+    return 'stuck';
   }
 
   async #readBatch(storeKey: string): Promise<Entry[]> {
