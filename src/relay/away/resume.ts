@@ -2,12 +2,13 @@
 // credentials.
 import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
+import { createParser, type EventSourceParser } from 'eventsource-parser';
 import type { RequestContext, Watcher } from '../../a2a/backend.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Task, TaskUpdate } from '../../a2a/model/a2a-types.ts';
-import type { ResponseWriter } from '../../a2a/server/http-types.ts';
+import type { HeaderMap, ResponseWriter } from '../../a2a/server/http-types.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import type { RelayContext } from '../context.ts';
 import type { Forward } from '../live/request-forwarder.ts';
@@ -29,7 +30,10 @@ class AnswerReader implements ResponseWriter {
   readonly ended = Promise.withResolvers<void>();
   readonly #onAnswer: (answer: RpcAnswer) => void;
   readonly #decoder = new StringDecoder();
-  #line = '';
+  #sse: EventSourceParser | undefined;
+  #json = '';
+  /** Bytes since the last whole answer. */
+  #pendingBytes = 0;
   #hangUp: (() => void) | undefined;
   #isStopped = false;
 
@@ -37,27 +41,28 @@ class AnswerReader implements ResponseWriter {
     this.#onAnswer = onAnswer;
   }
 
-  send(_status: number, _headers: unknown, body: string | Buffer): void {
+  send(status: number, headers: HeaderMap, body: string | Buffer): void {
+    this.open(status, headers);
     this.write(body);
     this.end();
   }
 
-  open(): void {}
+  open(_status: number, headers: HeaderMap): void {
+    if (headers['content-type'] === 'text/event-stream')
+      this.#sse = createParser({ onEvent: ({ data }) => this.#take(data) });
+  }
 
   write(chunk: string | Buffer, taken?: () => void): number {
-    const [more = '', ...lines] = this.#decoder.write(chunk).split('\n');
-    this.#line += more;
-    for (const line of lines) {
-      this.#take();
-      this.#line = line;
-    }
-    if (this.#line.length > LONGEST_EVENT) this.abort();
+    const text = this.#decoder.write(chunk);
+    if ((this.#pendingBytes += chunk.length) > LONGEST_EVENT) this.abort();
+    else if (this.#sse) this.#sse.feed(text);
+    else this.#json += text;
     taken?.();
     return 0;
   }
 
   end(): void {
-    this.#take();
+    this.#take(this.#json);
     this.ended.resolve();
   }
 
@@ -72,9 +77,9 @@ class AnswerReader implements ResponseWriter {
     else this.#hangUp = listener;
   }
 
-  #take(): void {
-    const json = this.#line.replace(/^data: /, '');
-    if (this.#isStopped || !json.startsWith('{')) return;
+  #take(json: string): void {
+    this.#pendingBytes = 0;
+    if (this.#isStopped || json === '') return;
     try {
       this.#onAnswer(JSON.parse(json) as RpcAnswer);
     } catch {
