@@ -1,5 +1,5 @@
 // A frame is: type (1 byte), call id (4), head length (2), body length (2), head (JSON), body.
-// One WebSocket or NATS message carries any number of whole frames.
+// One WebSocket or NATS message carries any number of whole frames. See docs/tunnel.md.
 import { z } from 'zod';
 import { KB } from '../../shared/limits.ts';
 
@@ -38,7 +38,22 @@ export type Frame = {
     : { head: z.infer<(typeof HEADS)[Type]> });
 }[FrameType];
 
-const TYPES = Object.keys(HEADS) as FrameType[];
+/** The first byte of a frame. These numbers are the protocol: never change or reuse one. */
+const FRAME_NUMBERS: Record<FrameType, number> = {
+  call: 0,
+  want: 1,
+  unreadable: 2,
+  answer: 3,
+  data: 4,
+  end: 5,
+  credit: 6,
+  abort: 7,
+  ping: 8,
+  pong: 9,
+};
+const FRAME_TYPES = new Map(
+  Object.entries(FRAME_NUMBERS).map(([type, number]) => [number, type as FrameType]),
+);
 
 /** The peer broke the protocol. The message never quotes what it sent. */
 export class ProtocolError extends Error {}
@@ -47,7 +62,7 @@ export function encodeFrame({ type, id, head, body = NO_BYTES }: Frame): Buffer 
   const json = head === undefined ? '' : JSON.stringify(head);
   const headBytes = Buffer.byteLength(json);
   const bytes = Buffer.allocUnsafe(PREFIX_BYTES + headBytes + body.length);
-  bytes.writeUInt8(TYPES.indexOf(type), 0);
+  bytes.writeUInt8(FRAME_NUMBERS[type], 0);
   bytes.writeUInt32BE(id, 1);
   bytes.writeUInt16BE(headBytes, 5);
   bytes.writeUInt16BE(body.length, 7);
@@ -70,7 +85,7 @@ export function decodeFrames(batch: Buffer): Frame[] {
   for (let at = 0; at < batch.length;) {
     const headAt = at + PREFIX_BYTES;
     if (headAt > batch.length) throw new ProtocolError('a frame is cut short');
-    const type = TYPES[batch.readUInt8(at)];
+    const type = FRAME_TYPES.get(batch.readUInt8(at));
     const bodyAt = headAt + batch.readUInt16BE(at + 5);
     const end = bodyAt + batch.readUInt16BE(at + 7);
     if (!type) throw new ProtocolError('a frame has an unknown type');
