@@ -31,16 +31,13 @@ export async function runJob(job: BackupJob, { onProgress, signal }: JobOptions)
   const worker = new Worker(new URL('./job.worker.ts', import.meta.url), { workerData: job });
   try {
     onProgress?.(0, PROGRESS_STEPS);
-    for await (const [message] of on(worker, 'message', { signal, close: ['exit'] }) as AsyncIterable<
-      [WorkerMessage]
-    >) {
+    const messages = on(worker, 'message', { signal, close: ['exit'] }) as AsyncIterable<[WorkerMessage]>;
+    for await (const [message] of messages) {
       if ('error' in message) throw IntrayError.fromJSON(message.error);
       if ('unexpectedError' in message)
         throw Object.assign(new Error(message.unexpectedError.message), message.unexpectedError);
-      onProgress?.(
-        Math.floor(('fraction' in message ? message.fraction : 1) * PROGRESS_STEPS),
-        PROGRESS_STEPS,
-      );
+      const fraction = 'fraction' in message ? message.fraction : 1;
+      onProgress?.(Math.floor(fraction * PROGRESS_STEPS), PROGRESS_STEPS);
       if ('count' in message) return message.count;
     }
     throw new Error('its thread ended early');

@@ -1,7 +1,6 @@
 // Runs stored jobs as they fall due. A job is a table row, and is due when its `nextAttemptAt` has passed.
 import { DAY, MINUTE } from '../../shared/clock.ts';
 import { createKeyedSemaphore, type WithPermits } from '../../shared/keyed-semaphore.ts';
-import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from './core.ts';
 
 const ROWS_PER_READ = 500;
@@ -13,10 +12,10 @@ export interface JobType {
   table: string;
   /** Does the job and stores its next `nextAttemptAt`. It never runs twice at once for one row. */
   run(seq: number): Promise<void>;
-  /** Brings forward the jobs that are worth trying at once after a sleep or a change of network. */
-  onWake(tx: Transaction, now: number): void;
-  /** Corrects any other stored time that is later than `limit`, after the clock was set back. */
-  onClockSetBack?(tx: Transaction, limit: number): void;
+  /** Brings forward to `:now` the jobs that are worth trying at once after a sleep or a change of network. */
+  wakeSql: string;
+  /** Resets the other stored times of jobs that are due after `:limit`, once the clock has been set back. */
+  clockSetBackSql?: string;
   onPause?(): void;
   /** Aborts the running jobs. The queue then waits for them. */
   onStop(): void;
@@ -76,7 +75,7 @@ export function createDueQueue({ store, clock, settings, lifecycle, log }: Core,
     const limit = now + LONGEST_WAIT_MS;
     if (!sql(`SELECT 1 FROM ${table} WHERE nextAttemptAt > ?`).get(limit)) return;
     await store.write((tx) => {
-      type.onClockSetBack?.(tx, limit);
+      if (type.clockSetBackSql) tx.sql(type.clockSetBackSql).run({ limit });
       tx.sql(`UPDATE ${table} SET nextAttemptAt = ? WHERE nextAttemptAt > ?`).run(now, limit);
     });
     cursor = [0, 0];
@@ -110,7 +109,7 @@ export function createDueQueue({ store, clock, settings, lifecycle, log }: Core,
   lifecycle.onWake(() =>
     store.writeLater((tx) => {
       const now = clock.now();
-      type.onWake(tx, now);
+      tx.sql(type.wakeSql).run({ now });
       tx.afterCommit(() => rescanFrom(now));
     }),
   );

@@ -57,12 +57,8 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
     const startedAt = clock.now();
     run.stopListening = new AbortController();
     listening.add(run);
-    await createSyncStep(
-      core,
-      client,
-      sent,
-      AbortSignal.any([run.stop.signal, run.stopListening.signal]),
-    ).listen();
+    const signal = AbortSignal.any([run.stop.signal, run.stopListening.signal]);
+    await createSyncStep(core, client, sent, signal).listen();
     listening.delete(run);
     return clock.now() - startedAt > HEALTHY_STREAM_MS;
   }
@@ -135,13 +131,8 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
       await sync(sent, run).finally(() => running.delete(seq));
     },
     // Any task may have changed during a sleep.
-    onWake(tx, now) {
-      tx.sql('UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now').run({
-        now,
-      });
-    },
-    onClockSetBack: (tx, limit) =>
-      tx.sql('UPDATE sentTasks SET notBefore = 0 WHERE nextAttemptAt > ?').run(limit),
+    wakeSql: 'UPDATE sentTasks SET nextAttemptAt = max(notBefore, :now) WHERE nextAttemptAt > :now',
+    clockSetBackSql: 'UPDATE sentTasks SET notBefore = 0 WHERE nextAttemptAt > :limit',
     onPause: stopListening,
     onStop() {
       for (const listener of listeners) listener(null);

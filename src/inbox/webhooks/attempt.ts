@@ -85,13 +85,9 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
       return { ...ended('failed', status, error), retryAfterMs: retryAfterMs(retryAfter, clock.now()) };
     } catch (error) {
       // A wake during the attempt means that the laptop slept or changed networks, so the receiver is not at fault.
-      return isOffline(error) || wakes !== wakesBefore
-        ? ended(
-            'offline',
-            null,
-            `${explainFailure(error)} The inbox seems to be offline, so this try is not counted.`,
-          )
-        : ended('failed', null, explainFailure(error));
+      const cause = explainFailure(error);
+      if (!isOffline(error) && wakes === wakesBefore) return ended('failed', null, cause);
+      return ended('offline', null, `${cause} The inbox seems to be offline, so this try is not counted.`);
     } finally {
       cancelDeadline?.();
       inFlight.delete(controller);

@@ -18,15 +18,11 @@ export interface AttemptResult {
   retryAfterMs?: number;
 }
 
-type DeliveryUpdate = Partial<DeliveryRow>;
+type Update = Partial<DeliveryRow>;
 
-const DEAD: DeliveryUpdate = { state: 'dead', nextAttemptAt: null };
+const DEAD: Update = { state: 'dead', nextAttemptAt: null };
 
-function afterFailure(
-  { attemptCount }: DeliveryRow,
-  { retryAfterMs }: AttemptResult,
-  now: number,
-): DeliveryUpdate {
+function afterFailure({ attemptCount }: DeliveryRow, { retryAfterMs }: AttemptResult, now: number): Update {
   const scheduledDelay = LIMITS.webhookRetryDelaysMs[attemptCount];
   if (scheduledDelay === undefined) return { ...DEAD, attemptCount: attemptCount + 1 };
   const delay =
@@ -36,12 +32,7 @@ function afterFailure(
   return { attemptCount: attemptCount + 1, nextAttemptAt: now + delay };
 }
 
-function nextFor(
-  delivery: DeliveryRow,
-  result: AttemptResult,
-  now: number,
-  isScheduled: boolean,
-): DeliveryUpdate {
+function nextFor(delivery: DeliveryRow, result: AttemptResult, now: number, isScheduled: boolean): Update {
   if (result.kind === 'delivered') return { state: 'delivered', nextAttemptAt: null };
   // Manual retries do not count towards the limit.
   if (!isScheduled || delivery.state !== 'pending') return {};

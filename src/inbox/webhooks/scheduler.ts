@@ -54,12 +54,8 @@ export function createScheduler(core: TaskCore, attempts: Attempts): Scheduler {
   const queue = createDueQueue(core, {
     table: 'deliveries',
     run,
-    onWake: (tx, now) =>
-      tx
-        .sql(
-          'UPDATE deliveries SET nextAttemptAt = :now WHERE nextAttemptAt > :now AND offlineSince NOT NULL',
-        )
-        .run({ now }),
+    wakeSql:
+      'UPDATE deliveries SET nextAttemptAt = :now WHERE nextAttemptAt > :now AND offlineSince NOT NULL',
     onStop: attempts.abortAll,
   });
 
