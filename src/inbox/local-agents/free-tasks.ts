@@ -24,7 +24,7 @@ export interface FreeTasks {
 }
 
 /** Unlike the rest of `IS_FREE`, this becomes true only when the task changes, which `draftedUpTo` relies on. */
-const IS_UNDRAFTED = `bucket = 'waiting' AND NOT flagged
+const IS_UNDRAFTED = `bucket = 'waiting' AND direction = 'incoming' AND NOT flagged
   AND NOT EXISTS (SELECT 1 FROM drafts WHERE taskSeq = tasks.seq AND NOT ${IS_STALE})`;
 
 // A task with a queued run is not free, unless responders are paused.
