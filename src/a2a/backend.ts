@@ -1,42 +1,60 @@
+// The interfaces between the A2A request handler and the inbox or relay behind it.
 import type { IntrayError } from '../shared/errors.ts';
 import type { Delivery } from '../contract/webhooks.ts';
-import type { Message, TaskSnapshot, TaskState, TaskUpdate } from './model/a2a-types.ts';
+import type { Message, TaskSnapshot, TaskState, TaskUpdate, Webhook, WebhookView } from './model/a2a-types.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
 import type { Codec } from './codecs/codec.ts';
 import type { FilePlaceholders } from './codecs/file-placeholders.ts';
-import type { IncomingRequest, ResponseWriter } from './server/http-types.ts';
+import type { IncomingRequest, RequestHead, ResponseWriter } from './server/http-types.ts';
 
-/** An admitted request. */
-export interface RequestContext {
+export type { Webhook, WebhookView };
+
+/** Who sent a request, and to which agent. */
+export interface Caller {
   agent: DirectoryAgent;
   contact: DirectoryContact;
-  /** Null for anonymous callers and the owner's JWT. The secret opens the relay's sealed copies. */
+  /** Null for anonymous callers and the owner's JWT. The secret decrypts the relay's task replicas. */
   key: { record: DirectoryKey; secret: string } | null;
-  codec: Codec;
-  replay?: object;
-  request: IncomingRequest;
-  /** The bytes that came, for the relay to hold. */
+  tokenExpiresAt: number | null;
+  /** Keys the caller's limits. It includes the owner's secret, so it cannot collide with another owner's on a relay. */
+  quotaKey: string;
+}
+
+/** A request that the relay acknowledged while the laptop was away, with the ids that the relay authorized. */
+export interface AcknowledgedRequest {
+  agentId: string;
+  contactId: string;
+  request: RequestHead;
   body: Buffer;
-  /** A back end may write what `add` returns into a snapshot's JSON, in place of a file's base64. */
+}
+
+/** Why a held request would not be authorized now. Its message is stored all the same, in Requests. */
+export interface Denial {
+  reason: string;
+  /** False for an unknown key, which a restored backup may have lost: the owner decides on that task. */
+  rejectsTask: boolean;
+}
+
+/** An authorized request, as operations and backends see it. */
+export interface RequestContext extends Caller {
+  tenant: Tenant;
+  idSecret: Buffer;
+  codec: Codec;
+  request: RequestHead;
+  /** The raw bytes, which the relay holds. Empty once the request is only waiting or streaming. */
+  body: Buffer;
+  /** True only if no credentials were sent. A replay with an unknown key may use the anonymous contact, but is false here. */
+  isAnonymous: boolean;
+  /** A backend may write what `add` returns into a snapshot's JSON, in place of a file's base64. */
   placeholders?: Pick<FilePlaceholders, 'add'>;
+  /** Set only for a held request that is being replayed. */
+  replay?: { held: AcknowledgedRequest; denial?: Denial; beforeSend(): void };
 }
 
-export interface Webhook {
-  /** The caller's own, or derived from the request so that a replay names the same one. */
-  id: string;
-  url: string;
-  token?: string;
-  authentication?: { scheme: string; credentials?: string };
-  secret?: string;
-}
-
-/** A webhook as it is read back: never a token, credentials or a secret. */
-export interface WebhookView {
-  id: string;
-  taskId: string;
-  url: string;
-  authentication?: { scheme: string };
-}
+/** `operation` is null if the request could not be parsed. */
+export type ReplayResult =
+  | { status: 'applied' }
+  | { status: 'rejected' | 'try-later'; error: IntrayError; operation: string | null };
 
 export interface IncomingSend {
   /** A UUID, and the id of the task if the message names none. */
@@ -48,19 +66,15 @@ export interface IncomingSend {
   webhook?: Webhook;
   claimedAgentId?: string;
   historyLength?: number;
-  /**
-   * Held mail that the front would now refuse. It was acknowledged, so it is stored all the same.
-   * With `unknown-key`, `call.contact` is the agent's anonymous contact unless the held one is still known.
-   */
-  refused?: { cause: 'refused' | 'unknown-key'; reason: string };
+  denial?: Denial;
 }
 
 export interface SendResult {
   task: TaskSnapshot;
-  /** How long a blocking send may wait for the task to settle. */
+  /** How long a blocking send may wait for a terminal or interrupted state. */
   waitMs: number;
-  /** The relay holds it, so invoke has nothing to wait for. */
-  held: boolean;
+  /** The laptop is away, so no answer can come soon. */
+  isHeldAtRelay?: true;
 }
 
 export interface TaskQuery {
@@ -74,43 +88,49 @@ export interface TaskQuery {
   includeArtifacts: boolean;
 }
 
+export interface TaskPage {
+  tasks: TaskSnapshot[];
+  nextPageToken: string;
+  totalSize: number;
+}
+
 export interface Watcher {
-  /** Called first, with the task as it stands. A back end that has caught up after an absence calls it again. */
+  /** Called first, with the task as it stands. The relay calls it again when the laptop is back. */
   task(snapshot: TaskSnapshot): void;
   /** Each later change, in order. */
   update(update: TaskUpdate): void;
-  /** Ends the watch with this as its last word, for a back end that learns only later that it cannot go on. */
-  refuse(refusal: IntrayError): void;
+  /** Sends this error to the caller and ends the watch. */
+  refuse(error: IntrayError): void;
 }
 
 type Awaitable<Value> = Value | Promise<Value>;
 
-/** What stands behind the front: the inbox on the laptop, held mail and sealed copies on the relay. It throws `Refusal`s. */
+/** Where tasks are kept: the inbox on the laptop, or held mail and task replicas on the relay. It throws `IntrayError`s. */
 export interface Backend {
-  send(call: RequestContext, send: IncomingSend): Awaitable<SendResult>;
-  getTask(call: RequestContext, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
+  send(context: RequestContext, send: IncomingSend): Awaitable<SendResult>;
+  getTask(context: RequestContext, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
   listTasks(
-    call: RequestContext,
+    context: RequestContext,
     query: TaskQuery,
-  ): Awaitable<{ tasks: TaskSnapshot[]; nextPageToken: string; totalSize: number }>;
-  cancelTask(call: RequestContext, taskId: string): Awaitable<TaskSnapshot>;
+  ): Awaitable<TaskPage>;
+  cancelTask(context: RequestContext, taskId: string): Awaitable<TaskSnapshot>;
   /** Returns the function that stops watching. */
   watch(
-    call: RequestContext,
+    context: RequestContext,
     taskId: string,
     watcher: Watcher,
     historyLength?: number,
   ): Awaitable<() => void>;
   upload(
-    call: RequestContext,
+    context: RequestContext,
     file: { name: string; mediaType: string; bytes: Buffer },
   ): Awaitable<{ id: string }>;
 
-  createWebhook(call: RequestContext, taskId: string, webhook: Webhook): Awaitable<WebhookView>;
-  listWebhooks(call: RequestContext, taskId: string): Awaitable<WebhookView[]>;
-  deleteWebhook(call: RequestContext, taskId: string, webhookId: string): Awaitable<void>;
-  listDeliveries(call: RequestContext, taskId: string, webhookId: string): Awaitable<Delivery[]>;
-  redeliver(call: RequestContext, taskId: string, webhookId: string, deliveryId: string): Awaitable<Delivery>;
+  createWebhook(context: RequestContext, taskId: string, webhook: Webhook): Awaitable<WebhookView>;
+  listWebhooks(context: RequestContext, taskId: string): Awaitable<WebhookView[]>;
+  deleteWebhook(context: RequestContext, taskId: string, webhookId: string): Awaitable<void>;
+  listDeliveries(context: RequestContext, taskId: string, webhookId: string): Awaitable<Delivery[]>;
+  redeliver(context: RequestContext, taskId: string, webhookId: string, deliveryId: string): Awaitable<Delivery>;
 }
 
 export interface RejectedRequest {
@@ -122,24 +142,26 @@ export interface RejectedRequest {
   clientAddress: string | null;
 }
 
-/** One owner, as the front serves them. */
+/** One owner's directory and backend. A laptop has one tenant, and a relay has many. */
 export interface Tenant {
   /** The same object until something in it changes. */
   directory(): Directory;
   backend: Backend;
-  /** A key was admitted. */
+  /** A request with this key was authorized. */
   onKeyUsed?(keyId: string, at: number): void;
   /** A request was refused for its credentials, the policy, its size, its rate or a quota. */
   onRejected?(event: RejectedRequest): void;
-  /** Held mail was refused, and its caller will never read why. `operation` is null if its body was not read. */
-  heldRefused?(refusal: IntrayError, operation: string | null): void;
 }
 
-/** Made by `createFront` in front.ts. */
 export interface A2aRequestHandler {
   /** Answers the request, whatever goes wrong. Settles once the answer has been sent or its stream opened. */
   handle(tenant: Tenant, request: IncomingRequest, reply: ResponseWriter): Promise<void>;
-  /** Ends the open streams and waits that this directory no longer admits. */
+  /**
+   * Applies a held request with no rate limit and no response, since the relay saw to both. Never throws.
+   * `beforeSend` runs just before a message's write is queued, and may throw to prevent it.
+   */
+  replay(tenant: Tenant, held: AcknowledgedRequest, beforeSend: () => void): Promise<ReplayResult>;
+  /** Ends the open streams and waits that this directory no longer authorizes. */
   directoryChanged(directory: Directory): void;
   /** Ends every stream, and answers every wait with its task as it stands. */
   close(): void;

@@ -35,7 +35,7 @@ function securitySchemes(isLegacy: boolean): JsonObject {
 export function buildCard(
   directory: Directory,
   agent: DirectoryAgent,
-  { extended, dialect }: { extended: boolean; dialect: ProtocolVersion },
+  { extended, version }: { extended: boolean; version: ProtocolVersion },
 ): JsonObject {
   const url = addressOf(directory.baseUrl, directory.handle, agent.slug);
   const { policy, profile } = agent;
@@ -66,14 +66,14 @@ export function buildCard(
       extendedAgentCard: true,
       extensions: [{ uri: 'urn:intray:inbox:v1', description: POLICIES[policy], params: { policy } }],
     },
-    securitySchemes: securitySchemes(dialect === '0.3'),
+    securitySchemes: securitySchemes(version === '0.3'),
     securityRequirements: ways.map((names) => ({
       schemes: Object.fromEntries(names.map((name) => [name, { list: [] }])),
     })),
     defaultInputModes: MODES,
     defaultOutputModes: MODES,
     skills: skills?.length ? skills : [INBOX_SKILL],
-    ...(dialect === '0.3' && {
+    ...(version === '0.3' && {
       protocolVersion: '0.3.0',
       url,
       preferredTransport: 'JSONRPC',

@@ -6,7 +6,7 @@ const agent = z.object({
   id: z.string(),
   slug: z.string(),
   aliases: z.array(z.string()),
-  /** As in force: a closed door has already turned `open` into `contacts`. */
+  /** The effective policy: `open` becomes `contacts` while the `doorClosed` setting is on. */
   policy,
   visibility,
   profile,
@@ -35,7 +35,7 @@ const key = z.object({
   revokedAt: z.number().nullable(),
 });
 
-/** All that the front needs to serve cards and admit callers for one owner. The laptop publishes it to the relay. */
+/** All that the request handler needs to serve cards and authorize callers for one owner. The laptop publishes it to the relay. */
 export const directory = z.object({
   handle: z.string(),
   /** Earlier handles, which the laptop's own listener still answers to. */

@@ -1,7 +1,7 @@
 import { KB, MB } from '../shared/limits.ts';
 import { MINUTE, SECOND } from '../shared/clock.ts';
 
-/** Limits of the wire alone. Those that other parts share are in contract/limits.ts. */
+/** Limits that only the HTTP server applies. The rest are in shared/limits.ts. */
 export const HTTP_LIMITS = {
   /** Parsed, a body of tiny values takes twenty times its size, and each member of a large object takes microseconds. */
   jsonValues: 100_000,
@@ -18,7 +18,7 @@ export const HTTP_LIMITS = {
   smallBodyReserveBytes: 32 * MB,
   bodiesPerKeyBytes: 96 * MB,
   anonymousBodiesBytes: 32 * MB,
-  /** A transfer that has taken this long gives way when others need its memory. */
+  /** A transfer that has taken this long is dropped when others need its memory. */
   slowTransferMs: 5 * SECOND,
   /** Answers that their callers have yet to read. */
   unreadAnswersBytes: 256 * MB,
@@ -33,7 +33,7 @@ export const HTTP_LIMITS = {
   stalledSocketMs: 30 * SECOND,
   /** Longer than common proxies keep an idle connection, so that they never reuse a closed one. */
   keepAliveMs: 125 * SECOND,
-  /** A refused body is read and dropped for this long, so that its sender gets to see the refusal. */
+  /** A refused body is read and dropped for this long, so that its sender gets to see the error. */
   lingerMs: 10 * SECOND,
   cardCacheSeconds: 300,
 } as const;

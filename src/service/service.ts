@@ -19,7 +19,7 @@ export { setInboxAside } from '../inbox/core/folder.ts';
 export { type ServiceOptions, serviceOptionsFromEnv } from './options.ts';
 
 export interface Service {
-  /** Checks the input and the actor's rights. Rejects with a `Refusal`. */
+  /** Checks the input and the actor's rights. Rejects with an `IntrayError`. */
   call<Name extends ProcedureName>(
     actor: Actor,
     name: Name,
@@ -58,7 +58,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     log: options.log ?? fileLog(home),
     lookup: options.lookup ?? ((hostname) => dnsLookup(hostname, { all: true })),
     firstHandle: options.handle ?? suggestedHandle(),
-    buildCard: (directory, agent, extended) => buildCard(directory, agent, { extended, dialect: '1.0' }),
+    buildCard: (directory, agent, extended) => buildCard(directory, agent, { extended, version: '1.0' }),
     webhookPayload,
   });
   let stopping: Promise<void> | undefined;

@@ -84,6 +84,9 @@ test('mail that the inbox cannot take yet stays held, holds up nobody else, and 
       .toSorted(),
   ).toEqual(['fits', 'from bo']);
   expect(await heldAt(relay)).toBe(3);
+  expect(ana.logged.filter(({ message }) => message === 'held mail cannot be taken yet')).toMatchObject([
+    { level: 'warn', code: 'quota_exceeded', cause: expect.stringContaining("owner's approval") },
+  ]);
   expect((await bo.rpc('ListTasks', {})).status).toBe(200);
   expect(await ana.call('doctor.run', {})).toContainEqual(
     expect.objectContaining({ name: 'Held mail', ok: false }),

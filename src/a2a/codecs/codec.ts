@@ -1,6 +1,5 @@
 import type { z } from 'zod';
-import type { ProtocolVersion, Message, TaskSnapshot, TaskUpdate } from '../model/a2a-types.ts';
-import type { Webhook, WebhookView } from '../backend.ts';
+import type { ProtocolVersion, Message, TaskSnapshot, TaskUpdate, Webhook, WebhookView } from '../model/a2a-types.ts';
 
 export type GivenMessage = Omit<Message, 'messageId'> & { messageId?: string };
 export type GivenWebhook = Omit<Webhook, 'id'> & { id?: string };
@@ -12,7 +11,7 @@ export interface SendParams {
   blocking: boolean;
 }
 
-/** All that differs between dialects: how parameters are read into the 1.0 form, and results written from it. */
+/** All that differs between protocol versions: how parameters are read into the 1.0 form, and results written from it. */
 export interface Codec {
   version: ProtocolVersion;
   send: z.ZodType<SendParams>;
@@ -21,7 +20,7 @@ export interface Codec {
   getWebhook: z.ZodType<{ taskId: string; id?: string }>;
   listWebhooks: z.ZodType<{ taskId: string; pageSize?: number; pageToken?: string }>;
   deleteWebhook: z.ZodType<{ taskId: string; id: string }>;
-  /** Where a webhook's URL stands in the parameters, for naming it in a refusal. */
+  /** Where a webhook's URL stands in the parameters, for naming it in an error. */
   urlField: { inSend: string; inCreate: string };
 
   task(snapshot: TaskSnapshot): string;

@@ -1,4 +1,4 @@
-// The pieces from which both dialects' parameters are built. They read JSON as ProtoJSON does, and no more loosely.
+// The pieces from which both protocol versions' parameters are built. They read JSON as ProtoJSON does, and no more loosely.
 import { z } from 'zod';
 import { KB, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
@@ -41,7 +41,7 @@ export function list<Item extends z.ZodType>(
 }
 
 /** A field that must not be ignored in silence, since its sender would believe that it had taken effect. */
-export function refused(reason: string): z.ZodOptional<z.ZodNever> {
+export function disallowed(reason: string): z.ZodOptional<z.ZodNever> {
   return z.never(reason).optional();
 }
 
@@ -157,7 +157,7 @@ export const authenticationScheme = z
   .regex(/^[\w!#$%&'*+.^`|~-]{1,64}$/, 'must be one word, such as Bearer');
 export const credentials = headerValue;
 
-/** The fields that a webhook has in both dialects. */
+/** The fields that a webhook has in both protocol versions. */
 export const webhookShape = {
   id: optionalId,
   url: z.string().trim().max(HTTP_LIMITS.urlCharacters),

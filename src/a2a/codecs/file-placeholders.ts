@@ -32,7 +32,7 @@ export class FilePlaceholders {
     return `${MARK}:${(this.#files ??= []).push(bytes) - 1}`;
   }
 
-  /** Puts the files in, and lets go of them. */
+  /** Replaces each marker with its file's base64, and releases the files. */
   fill(text: string): string | Buffer {
     const files = this.#files;
     if (!files) return bufferIfLarge(text);

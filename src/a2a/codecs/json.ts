@@ -77,7 +77,7 @@ function checkJsonLimits(body: Buffer, mostValues: number): Span[] {
   return longStrings;
 }
 
-/** Long strings with nothing to decode, such as files, go round the parser, which would copy each twice. */
+/** Long strings with nothing to decode, such as files, bypass the parser, which would copy each twice. */
 function parseWithoutCopyingLongStrings(body: Buffer, longStrings: Span[]): unknown {
   const lifted = new Map<unknown, string>();
   let text = '';

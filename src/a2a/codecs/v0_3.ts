@@ -9,8 +9,8 @@ import {
   type TaskSnapshot,
   type TaskStatus,
   type TaskUpdate,
+  type WebhookView,
 } from '../model/a2a-types.ts';
-import type { WebhookView } from '../backend.ts';
 import { isObject } from './json.ts';
 import type { Codec } from './codec.ts';
 import {
@@ -24,7 +24,7 @@ import {
   list,
   messageWith,
   optionalId,
-  refused,
+  disallowed,
   requiredId,
   shortText,
   webhookShape,
@@ -47,7 +47,7 @@ const file = fields({
     ...(mimeType && { mediaType: mimeType }),
   }));
 
-const currentFile = refused('this is an A2A 1.0 file part; in 0.3 use {kind: "file", file: {bytes or uri}}');
+const currentFile = disallowed('this is an A2A 1.0 file part; in 0.3 use {kind: "file", file: {bytes or uri}}');
 
 const part = fields({
   text: z.string().optional(),
@@ -149,7 +149,7 @@ export const codecV03: Codec = {
     configuration: fields({
       acceptedOutputModes: list(shortText).optional(),
       pushNotificationConfig: webhook.optional(),
-      taskPushNotificationConfig: refused('this is the A2A 1.0 name; in 0.3 use pushNotificationConfig'),
+      taskPushNotificationConfig: disallowed('this is the A2A 1.0 name; in 0.3 use pushNotificationConfig'),
       historyLength,
       blocking: z.boolean().optional(),
     }).optional(),

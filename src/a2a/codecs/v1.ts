@@ -15,7 +15,7 @@ import {
   messageWith,
   oneOf,
   optionalId,
-  refused,
+  disallowed,
   requiredId,
   shortText,
   webhookShape,
@@ -31,7 +31,7 @@ const part = fields({
   filename: shortText.optional(),
   mediaType: shortText.optional(),
   metadata: jsonObject.optional(),
-  file: refused(
+  file: disallowed(
     'this is an A2A 0.3 file part; in 1.0 put raw or url, filename and mediaType on the part itself',
   ),
 }).transform((given, context) => {
@@ -48,13 +48,13 @@ const part = fields({
 const webhook = {
   ...webhookShape,
   authentication: fields({
-    schemes: refused('this is the A2A 0.3 form; in 1.0 give one scheme'),
+    schemes: disallowed('this is the A2A 0.3 form; in 1.0 give one scheme'),
     scheme: authenticationScheme,
     credentials,
   }).optional(),
 };
 
-const legacyWebhook = refused(
+const legacyWebhook = disallowed(
   'this is the A2A 0.3 name; in 1.0 use configuration.taskPushNotificationConfig',
 );
 const oneWebhook = fields({ taskId: requiredId, id: requiredId });
@@ -79,7 +79,7 @@ export const codecV1: Codec = {
     blocking: !configuration?.returnImmediately,
   })),
   createWebhook: fields({
-    pushNotificationConfig: refused('this is the A2A 0.3 form; in 1.0 put url and the rest beside taskId'),
+    pushNotificationConfig: disallowed('this is the A2A 0.3 form; in 1.0 put url and the rest beside taskId'),
     taskId: requiredId,
     ...webhook,
   }).transform(({ taskId, ...given }) => ({ taskId, webhook: given })),

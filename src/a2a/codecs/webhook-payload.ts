@@ -3,6 +3,6 @@ import { codecV1 } from './v1.ts';
 import { codecV03 } from './v0_3.ts';
 
 /** The body of a webhook: `{task}` in 1.0, and the bare task in 0.3. */
-export function webhookPayload(dialect: ProtocolVersion, snapshot: TaskSnapshot): string {
-  return (dialect === '1.0' ? codecV1 : codecV03).taskEvent(snapshot);
+export function webhookPayload(version: ProtocolVersion, snapshot: TaskSnapshot): string {
+  return (version === '1.0' ? codecV1 : codecV03).taskEvent(snapshot);
 }

@@ -1,4 +1,4 @@
-// A2A 1.0 as JSON: the one form in which Intray stores and passes messages. Other dialects translate at the edge.
+// A2A 1.0 as JSON: the one form in which Intray stores and passes messages. The codecs translate other versions.
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export interface JsonObject {
@@ -20,7 +20,7 @@ export type TaskState = keyof typeof A2A_STATES;
 export type A2aState = (typeof A2A_STATES)[TaskState];
 
 export const STATES_BY_A2A_NAME = Object.fromEntries(
-  Object.entries(A2A_STATES).map(([state, wire]) => [wire, state]),
+  Object.entries(A2A_STATES).map(([state, name]) => [name, state]),
 ) as Record<A2aState, TaskState>;
 
 export function isTerminal(state: TaskState): boolean {
@@ -86,6 +86,23 @@ export type TaskUpdate =
         lastChunk: boolean;
       };
     };
+
+export interface Webhook {
+  /** The caller's own, or derived from the request so that a replay names the same one. */
+  id: string;
+  url: string;
+  token?: string;
+  authentication?: { scheme: string; credentials?: string };
+  secret?: string;
+}
+
+/** A webhook as it is read back: never a token, credentials or a secret. */
+export interface WebhookView {
+  id: string;
+  taskId: string;
+  url: string;
+  authentication?: { scheme: string };
+}
 
 /** A `Task` already written as JSON, so that stored text reaches a 1.0 caller without being parsed. */
 export interface TaskSnapshot {

@@ -4,8 +4,8 @@ import { type Message, type TaskStatus, A2A_STATES } from './a2a-types.ts';
 const reversed = (text: string): string => text.split('').toReversed().join('');
 
 /**
- * The context of a task whose caller named none. It is its own inverse, so a context finds its
- * task through the task index, and intake pays for one random index instead of two.
+ * The context of a task whose caller named none. Applying this to the context id gives the
+ * task id back, so lookups by context use the index on task ids, and intake need not write a second index.
  */
 export function defaultContextId(uuid: string): string {
   return reversed(uuid.slice(0, 8)) + uuid.slice(8, 24) + reversed(uuid.slice(24));

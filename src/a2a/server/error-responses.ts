@@ -1,4 +1,4 @@
-// How a refusal is written in each binding.
+// How an error is written in each binding.
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import type { Log } from '../../shared/log.ts';
 import { IntrayError, type ErrorCode } from '../../shared/errors.ts';
@@ -54,11 +54,11 @@ export interface ErrorResponse {
   isEvent?: boolean;
 }
 
-/** How a binding wraps results and refusals. */
+/** How a binding wraps results and errors. */
 export interface Framing {
   readonly mediaType: string;
   result(json: string): string;
-  refusal(refusal: IntrayError): ErrorResponse;
+  error(error: IntrayError): ErrorResponse;
 }
 
 function detailsOf({ code, message, details: { field } }: IntrayError): JsonObject[] {
@@ -74,45 +74,45 @@ function detailsOf({ code, message, details: { field } }: IntrayError): JsonObje
   return [info, { '@type': 'type.googleapis.com/google.rpc.BadRequest', fieldViolations }];
 }
 
-export function rpcError(refusal: IntrayError, isLegacy: boolean): { status: number; error: object } {
-  const { http, rpc } = MAPPINGS[refusal.code];
-  const data = isLegacy ? { code: refusal.code, ...refusal.details } : detailsOf(refusal);
+export function rpcError(error: IntrayError, isLegacy: boolean): { status: number; error: object } {
+  const { http, rpc } = MAPPINGS[error.code];
+  const data = isLegacy ? { code: error.code, ...error.details } : detailsOf(error);
   return {
     status: rpc === SERVER_ERROR || rpc === INTERNAL_ERROR ? http : 200,
-    error: { code: rpc, message: refusal.message, data },
+    error: { code: rpc, message: error.message, data },
   };
 }
 
 /** google.rpc.Status, as the HTTP+JSON binding has it. */
-export function statusError(refusal: IntrayError): ErrorResponse {
-  const { http, grpc } = MAPPINGS[refusal.code];
-  const error = { code: http, status: grpc, message: refusal.message, details: detailsOf(refusal) };
-  return { status: http, body: JSON.stringify({ error }) };
+export function statusError(error: IntrayError): ErrorResponse {
+  const { http, grpc } = MAPPINGS[error.code];
+  const status = { code: http, status: grpc, message: error.message, details: detailsOf(error) };
+  return { status: http, body: JSON.stringify({ error: status }) };
 }
 
 /** For cards, the `v1` routes and whatever has no route. */
 export const PLAIN_FRAMING: Framing = {
   mediaType: 'application/json',
   result: (json) => json,
-  refusal: (refusal) => ({ status: MAPPINGS[refusal.code].http, body: JSON.stringify({ error: refusal }) }),
+  error: (error) => ({ status: MAPPINGS[error.code].http, body: JSON.stringify({ error }) }),
 };
 
 export const errorEvent = (json: string): string => `event: error\ndata: ${json}\n\n`;
 
-export function sendError(reply: ResponseWriter, framing: Framing, refusal: IntrayError): void {
-  const { status, body, isEvent } = framing.refusal(refusal);
+export function sendError(reply: ResponseWriter, framing: Framing, error: IntrayError): void {
+  const { status, body, isEvent } = framing.error(error);
   if (isEvent) return reply.send(status, { 'content-type': 'text/event-stream' }, errorEvent(body));
   const headers: HeaderMap = { 'content-type': framing.mediaType, 'cache-control': 'no-store' };
   if (status === 401) headers['www-authenticate'] = 'Bearer realm="intray"';
   if (status === 429 || status === 503)
-    headers['retry-after'] = String(Math.ceil(refusal.details.retryAfterSeconds ?? DEFAULT_RETRY_SECONDS));
+    headers['retry-after'] = String(Math.ceil(error.details.retryAfterSeconds ?? DEFAULT_RETRY_SECONDS));
   reply.send(status, headers, body);
 }
 
 export function tooLarge(limitBytes: number): IntrayError {
-  const mend =
+  const hint =
     limitBytes < LIMITS.requestBytes ? 'Send less, or ask for a key.' : 'Send a large file as a url part.';
-  return new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}. ${mend}`);
+  return new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}. ${hint}`);
 }
 
 /** Hides the text of any error that was not written for the caller. */

@@ -24,16 +24,16 @@ type Health = { ok: boolean } & JsonObject;
 export interface A2aServerOptions {
   clock: Clock;
   log: Log;
-  /** Whether a proxy of the operator's own stands in front and sets `X-Forwarded-For`. */
+  /** Whether a proxy of the operator's own forwards the requests and sets `X-Forwarded-For`. */
   trustProxy(this: void): boolean;
   health?(this: void): Health | Promise<Health>;
-  /** A `Refusal` that it throws before answering is sent as a JSON error. */
+  /** An `IntrayError` that it throws before answering is sent as a JSON error. */
   handle(this: void, request: IncomingRequest, reply: SocketResponseWriter): Promise<void>;
 }
 
 function clientAddressOf({ headers, socket }: IncomingMessage, trustProxy: () => boolean): string | null {
   const forwarded = headers['x-forwarded-for'];
-  // Only the last entry is the proxy's own word.
+  // Only the last entry comes from the proxy. The caller can forge the others.
   const last =
     typeof forwarded === 'string' && trustProxy()
       ? forwarded.slice(forwarded.lastIndexOf(',') + 1).trim()
@@ -46,17 +46,17 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
   { clock, log, trustProxy, handle },
   done,
 ) => {
-  // Taken over at the first hook, since credentials are judged before any of the body is read.
+  // Fastify hands over at its first hook, since credentials are checked before any of the body is read.
   const onRequest = (request: FastifyRequest, response: FastifyReply): void => {
     const { raw } = response.hijack();
     const arrival = {
       at: clock.now(),
-      // A new UUID is twenty linked strings, which an open stream would keep. Changing its case joins them.
+      // V8 returns a rope string. `toLowerCase()` flattens it, which saves memory for each open stream.
       nonce: randomUUID().toLowerCase(),
       clientAddress: clientAddressOf(request.raw, trustProxy),
     };
     const reply = new SocketResponseWriter(raw, clock);
-    // Reading every socket first and then serving them all is markedly quicker under load than taking turns.
+    // Reading every socket first and then serving them all is markedly quicker under load than alternating.
     setImmediate(() => {
       handle(new SocketRequest(raw, arrival), reply).catch((error: unknown) =>
         sendError(reply, PLAIN_FRAMING, asIntrayError(error, log)),
@@ -89,8 +89,8 @@ function unreadable(code: string): [status: number, IntrayError] {
 
 /** What Node cannot read as a request has no response object, so its answer is written by hand. */
 function refuseUnreadable({ code }: ConnectionError, socket: Socket): void {
-  const [status, refusal] = unreadable(code);
-  const { body } = PLAIN_FRAMING.refusal(refusal);
+  const [status, error] = unreadable(code);
+  const { body } = PLAIN_FRAMING.error(error);
   const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: application/json`;
   if (socket.writable) socket.write(`${head}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
   socket.destroy();
@@ -99,8 +99,8 @@ function refuseUnreadable({ code }: ConnectionError, socket: Socket): void {
 /** An HTTP server for A2A that is not yet listening. */
 export function createA2aServer(options: A2aServerOptions): FastifyInstance {
   const { clock, log, health = (): Health => ({ ok: true }) } = options;
-  const refuse = (response: FastifyReply, refusal: IntrayError): void =>
-    sendError(new SocketResponseWriter(response.hijack().raw, clock), PLAIN_FRAMING, refusal);
+  const refuse = (response: FastifyReply, error: IntrayError): void =>
+    sendError(new SocketResponseWriter(response.hijack().raw, clock), PLAIN_FRAMING, error);
 
   const app = fastify({
     http: { headersTimeout: HTTP_LIMITS.headersMs },

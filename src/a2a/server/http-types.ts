@@ -1,4 +1,4 @@
-// One HTTP request and its answer, apart from how they travel: a socket, tunnel frames or held mail.
+// One HTTP request and its answer, apart from how they travel: a socket or tunnel frames.
 import type { HeaderMap, ResponseWriter } from '../../shared/http/response-writer.ts';
 
 export type { HeaderMap, ResponseWriter };
@@ -9,19 +9,20 @@ export interface Arrival {
   /** The random value behind ids that the caller left out. */
   nonce: string;
   clientAddress: string | null;
-  /** Set when the relay admitted and acknowledged it while the laptop was away. */
-  held?: { agentId: string; contactId: string };
 }
 
-export interface IncomingRequest {
+export interface RequestHead {
   method: string;
   /** The path and query, from `/a2a/` or `/.well-known/` on. */
   url: string;
   headers: HeaderMap;
   arrival: Arrival;
+}
+
+export interface IncomingRequest extends RequestHead {
   /**
-   * Rejects with a `too_large` refusal as soon as the body is known to pass the limit.
-   * `onProgress` hears the total so far, and stops the read by throwing.
+   * Rejects with a `too_large` error as soon as the body is known to pass the limit.
+   * `onProgress` gets the total so far, and stops the read by throwing.
    */
   readBody(limitBytes: number, onProgress?: (receivedBytes: number) => void): Promise<Buffer>;
 }

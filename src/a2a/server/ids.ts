@@ -1,4 +1,4 @@
-// Ids derive from the request, so that the relay and the laptop name a thing alike and a replay makes nothing new.
+// Ids derive from the request, so that the relay and the laptop derive the same ones and a retry creates nothing new.
 import { createHmac, type Hmac } from 'node:crypto';
 import type { Message } from '../model/a2a-types.ts';
 import { isObject } from '../codecs/json.ts';
@@ -12,7 +12,7 @@ function asUuid(hex: string): string {
 
 /**
  * Appends a canonical form of a JSON value to `pending`, and returns what of that the hash has yet to take.
- * Keys are sorted, and strings are led by their length, so that a file is hashed where it lies, with no escaping.
+ * Keys are sorted, and strings are led by their length, so that a file is hashed with no copying or escaping.
  * Stored ids depend on this form.
  */
 function feed(hmac: Hmac, pending: string, value: unknown): string {
@@ -54,12 +54,12 @@ export function messageIds(
 ): { operationId: string; messageId: string } {
   const { messageId, taskId, contextId, parts, metadata } = message;
   const hmac = createHmac('sha256', idSecret);
-  const identity = [contactId, agentId, nonce, messageId, taskId, contextId, parts, metadata, attachments];
-  const digest = hmac.update(feed(hmac, '', identity)).digest('hex');
+  const inputs = [contactId, agentId, nonce, messageId, taskId, contextId, parts, metadata, attachments];
+  const digest = hmac.update(feed(hmac, '', inputs)).digest('hex');
   return { operationId: asUuid(digest), messageId: messageId ?? asUuid(digest.slice(32)) };
 }
 
-/** `occasion` is the operation id of the send that carries the webhook, or else the request's nonce. */
-export function webhookId(idSecret: Buffer, occasion: string, url: string): string {
-  return asUuid(createHmac('sha256', idSecret).update(`webhook ${occasion} ${url}`).digest('hex'));
+/** `seed` is the operation id of the send that carries the webhook, or else the request's nonce. */
+export function webhookId(idSecret: Buffer, seed: string, url: string): string {
+  return asUuid(createHmac('sha256', idSecret).update(`webhook ${seed} ${url}`).digest('hex'));
 }

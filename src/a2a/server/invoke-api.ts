@@ -1,8 +1,7 @@
 // The `v1` routes, for callers that know no A2A: invoke, file upload and the delivery log. Their fields are snake_case.
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Delivery } from '../../contract/webhooks.ts';
-import { isTerminalOrInterrupted, type Part, type Task, type TaskSnapshot } from '../model/a2a-types.ts';
+import { isTerminalOrInterrupted } from '../model/a2a-types.ts';
 import { keyNeeded } from './auth/authorize.ts';
 import type { Backend, RequestContext } from '../backend.ts';
 import {
@@ -15,7 +14,7 @@ import {
   shortText,
 } from '../codecs/fields.ts';
 import { acceptMessage } from './send-message.ts';
-import { type OperationContext, type OperationResult, type Result, result } from './operation-types.ts';
+import type { OperationResult, Result } from './operation-types.ts';
 
 const invokeParams = fields({
   message: messageText,
@@ -30,39 +29,16 @@ const fileParams = fields({ filename: shortText.optional(), mediaType: shortText
 const webhookParams = fields({ taskId: requiredId, id: requiredId });
 const deliveryParams = fields({ taskId: requiredId, id: requiredId, deliveryId: requiredId });
 
-function textOf(parts: Part[]): string {
-  return parts.flatMap((part) => ('text' in part ? [part.text] : [])).join('\n\n');
-}
-
-function invokeAnswer({ json, state }: TaskSnapshot): Result {
-  const { id, contextId, status, artifacts = [] } = JSON.parse(json) as Task;
-  const about = { context_id: contextId, task_id: id, state };
-  if (!isTerminalOrInterrupted(state)) {
-    const message = `Delivered, but not answered yet. To collect the reply, GET tasks/${id} under this agent's address.`;
-    return result(JSON.stringify({ ...about, message }), 202);
-  }
-  const words = state === 'completed' ? textOf(artifacts.flatMap((artifact) => artifact.parts)) : '';
-  const reply = words || textOf(status.message.parts);
-  return result(JSON.stringify({ reply, ...about, thought: status.message.metadata?.thought }));
-}
-
-export async function invoke(context: OperationContext, given: unknown): Promise<OperationResult> {
+export async function invoke(context: RequestContext, given: unknown): Promise<OperationResult> {
   const { message: text, messageId, contextId, attachments } = parseParams(invokeParams, given);
   const parts = text.trim() === '' ? [] : [{ text }];
-  const { task, held } = await acceptMessage(
+  const { task, isHeldAtRelay } = await acceptMessage(
     context,
     { message: { messageId, contextId, role: 'ROLE_USER', parts }, historyLength: 0, blocking: true },
     attachments.map(({ fileId }) => fileId),
   );
-  if (held || context.call.request.arrival.held || isTerminalOrInterrupted(task.state))
-    return invokeAnswer(task);
-  return {
-    kind: 'wait',
-    taskId: task.id,
-    historyLength: 0,
-    waitMs: LIMITS.invokeWaitMs,
-    answer: invokeAnswer,
-  };
+  if (isHeldAtRelay || isTerminalOrInterrupted(task.state)) return { kind: 'invoked', task };
+  return { kind: 'wait', taskId: task.id, historyLength: 0, waitMs: LIMITS.invokeWaitMs, resultKind: 'invoked' };
 }
 
 async function fileInForm(body: Buffer, contentType: string): Promise<File> {
@@ -92,49 +68,19 @@ async function uploadedFile(
   return { name: filename || 'upload', mediaType: mediaType || 'application/octet-stream', bytes };
 }
 
-export async function upload(
-  { backend, call, isAnonymous }: OperationContext,
-  given: unknown,
-): Promise<OperationResult> {
-  if (isAnonymous) throw keyNeeded('Only a contact can upload files');
-  const { id } = await backend.upload(call, await uploadedFile(call, given));
-  return result(JSON.stringify({ file_id: id }));
+export async function upload(context: RequestContext, given: unknown): Promise<Result> {
+  if (context.isAnonymous) throw keyNeeded('Only a contact can upload files');
+  const { id } = await context.tenant.backend.upload(context, await uploadedFile(context, given));
+  return { kind: 'uploaded', fileId: id };
 }
 
-const isoTime = (at: number): string => new Date(at).toISOString();
-
-function deliveryJson(delivery: Delivery): object {
-  return {
-    id: delivery.id,
-    task_id: delivery.taskId,
-    webhook_id: delivery.webhookId,
-    url: delivery.url,
-    task_state: delivery.taskState,
-    state: delivery.state,
-    created_at: isoTime(delivery.createdAt),
-    next_attempt_at: delivery.nextAttemptAt === null ? null : isoTime(delivery.nextAttemptAt),
-    attempts: delivery.attempts.map(({ at, durationMs, status, error }) => ({
-      at: isoTime(at),
-      duration_ms: durationMs,
-      status,
-      error,
-    })),
-  };
-}
-
-export async function listDeliveries(
-  { backend, call }: OperationContext,
-  given: unknown,
-): Promise<OperationResult> {
+export async function listDeliveries(context: RequestContext, given: unknown): Promise<Result> {
   const { taskId, id } = parseParams(webhookParams, given);
-  const deliveries = await backend.listDeliveries(call, taskId, id);
-  return result(JSON.stringify({ deliveries: deliveries.map(deliveryJson) }));
+  return { kind: 'deliveries', deliveries: await context.tenant.backend.listDeliveries(context, taskId, id) };
 }
 
-export async function redeliver(
-  { backend, call }: OperationContext,
-  given: unknown,
-): Promise<OperationResult> {
+export async function redeliver(context: RequestContext, given: unknown): Promise<Result> {
   const { taskId, id, deliveryId } = parseParams(deliveryParams, given);
-  return result(JSON.stringify(deliveryJson(await backend.redeliver(call, taskId, id, deliveryId))));
+  const delivery = await context.tenant.backend.redeliver(context, taskId, id, deliveryId);
+  return { kind: 'delivery', delivery };
 }

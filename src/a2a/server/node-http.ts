@@ -27,7 +27,7 @@ export class SocketRequest implements IncomingRequest {
     this.#response = response;
   }
 
-  // A property, so that a copy of the request with another arrival can still read the body.
+  // An arrow property, so that it survives when the request is spread into another object.
   readonly readBody: IncomingRequest['readBody'] = async (limitBytes, onProgress) => {
     const { req } = this.#response;
     const declared = Number(this.headers['content-length']);
@@ -137,7 +137,7 @@ export class SocketResponseWriter implements ResponseWriter {
     const { socket } = response.req;
     if (response.destroyed || socket.destroyed) return listener();
     if (response.socket) return void response.on('close', listener);
-    // An answer that is queued behind another on its connection hears nothing when that closes.
+    // An answer that is queued behind another on its connection gets no event when the connection closes.
     socket.setMaxListeners(0).on('close', listener);
     response.on('socket', () => {
       socket.off('close', listener);

@@ -1,54 +1,44 @@
-import type { TaskSnapshot } from '../model/a2a-types.ts';
-import type { Caller } from './auth/authorize.ts';
+import type { Delivery } from '../../contract/webhooks.ts';
+import type { JsonObject, TaskSnapshot, WebhookView } from '../model/a2a-types.ts';
 import type { Cost } from './limits/rate-limiter.ts';
-import type { DirectoryIndex } from './auth/directory-index.ts';
-import type { Backend, RequestContext } from '../backend.ts';
-import type { Codec } from '../codecs/codec.ts';
+import type { RequestContext, TaskPage } from '../backend.ts';
 
-export interface OperationContext {
-  backend: Backend;
-  directoryIndex: DirectoryIndex;
-  caller: Caller;
-  /** It came with no credentials. Held mail from a forgotten key is filed as anonymous, but did not. */
-  isAnonymous: boolean;
-  call: RequestContext;
-  codec: Codec;
-}
+/** What an operation found or did. bindings/serialize.ts turns it into JSON. */
+export type Result =
+  | { kind: 'task' | 'sent' | 'invoked'; task: TaskSnapshot }
+  | { kind: 'tasks'; page: TaskPage; pageSize: number }
+  | { kind: 'webhook'; webhook: WebhookView }
+  | { kind: 'webhooks'; webhooks: WebhookView[]; nextPageToken: string }
+  | { kind: 'delivery'; delivery: Delivery }
+  | { kind: 'deliveries'; deliveries: Delivery[] }
+  | { kind: 'card'; card: JsonObject }
+  | { kind: 'uploaded'; fileId: string }
+  | { kind: 'empty' };
 
-export interface Result {
-  kind: 'result';
-  json: string;
-  status: number;
-}
-
-/** Answer once the task settles or the time is up. */
+/** Respond with the task once it is terminal or interrupted, or the time is up. */
 export interface Wait {
   kind: 'wait';
   taskId: string;
   historyLength: number | undefined;
   waitMs: number;
-  answer(task: TaskSnapshot, codec: Codec): Result;
+  resultKind: 'sent' | 'invoked';
 }
 
 export interface Stream {
   kind: 'stream';
   taskId: string;
   historyLength: number | undefined;
-  /** A subscription needs an open task, and outlasts a question that was asked before it. */
+  /** SubscribeToTask fails on a terminal task, and stays open on an input-required one. A streaming send closes on both. */
   isSubscription: boolean;
 }
 
-/** It holds nothing of the request, so that a large body is freed while its sender waits. */
+/** It refers to nothing in the request, so that a large body is freed while its sender waits. */
 export type OperationResult = Result | Wait | Stream;
 
 export interface Operation {
   cost: Cost;
   opensStream?: true;
-  /** What held mail may still do once its sender is refused. */
+  /** Only these operations are replayed for a sender who is no longer authorized. */
   carriesMessage?: true;
-  run(context: OperationContext, params: unknown): Promise<OperationResult>;
-}
-
-export function result(json: string, status = 200): Result {
-  return { kind: 'result', json, status };
+  run(context: RequestContext, params: unknown): Promise<OperationResult>;
 }

@@ -1,26 +1,28 @@
-// The way of one request: route, credentials, budgets, body, operation, answer.
+// Takes an A2A request through routing, authorization, limits and its operation, live or replayed.
+import { LIMITS } from '../../shared/limits.ts';
 import type { Log } from '../../shared/log.ts';
 import { IntrayError, type ErrorCode } from '../../shared/errors.ts';
 import type { Clock } from '../../shared/clock.ts';
-import { authorize, authorizeHeld, type Caller } from './auth/authorize.ts';
+import { authorize, authorizeHeld } from './auth/authorize.ts';
 import { RequestBodyBudget, declaredBytes } from './limits/request-body-budget.ts';
 import { type Principal, authenticate } from './auth/authenticate.ts';
 import { type Cost, RateLimiter } from './limits/rate-limiter.ts';
 import { DirectoryIndex } from './auth/directory-index.ts';
 import { isHiddenFrom, isAnonymousAtNonOpenAgent, maskedError } from './auth/error-masking.ts';
 import { ResponseBufferBudget } from './limits/response-buffer-budget.ts';
-import type { RequestContext, A2aRequestHandler, Tenant } from '../backend.ts';
+import type { A2aRequestHandler, AcknowledgedRequest, Caller, ReplayResult, RequestContext, Tenant } from '../backend.ts';
 import type { Binding } from './bindings/binding.ts';
 import { serveCard } from './bindings/card-route.ts';
 import { HttpBinding } from './bindings/http.ts';
 import { JsonRpcBinding } from './bindings/json-rpc.ts';
+import { httpStatusOf, serialize } from './bindings/serialize.ts';
 import { versionOf } from './bindings/version.ts';
 import type { Codec } from '../codecs/codec.ts';
 import { codecV1 } from '../codecs/v1.ts';
 import type { Directory } from '../directory.ts';
 import { FilePlaceholders } from '../codecs/file-placeholders.ts';
-import { asIntrayError, PLAIN_FRAMING, sendError } from './error-responses.ts';
-import type { HeaderMap, IncomingRequest, ResponseWriter } from './http-types.ts';
+import { asIntrayError, PLAIN_FRAMING, sendError, tooLarge } from './error-responses.ts';
+import type { HeaderMap, IncomingRequest, RequestHead, ResponseWriter } from './http-types.ts';
 import { SubscriptionRegistry } from './subscriptions/registry.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
 import { OPERATIONS } from './operations.ts';
@@ -28,7 +30,7 @@ import type { Operation, OperationResult, Result, Stream, Wait } from './operati
 import { type Route, routeOf } from './routes.ts';
 
 const NO_BODY = Buffer.alloc(0);
-/** What the owner's refusals log is told of. */
+/** The errors that go in the owner's log of rejected requests. */
 const LOGGED_AS_REJECTED = new Set<ErrorCode>([
   'unauthenticated',
   'forbidden',
@@ -45,14 +47,13 @@ interface RequestState {
   route: Route;
   binding: Binding;
   codec: Codec;
-  operation: string | null;
-  identity: Principal | null;
+  principal: Principal | null;
   caller: Caller | null;
   placeholders: FilePlaceholders;
   isCharged: boolean;
 }
 
-function bindingFor(route: Route, request: IncomingRequest): Binding {
+function bindingFor(route: Route, request: RequestHead): Binding {
   const { endpoint } = route;
   const version = versionOf(request, route);
   if ('operation' in endpoint) return new HttpBinding(request.headers, version, route, endpoint.operation);
@@ -88,28 +89,50 @@ class RequestHandler implements A2aRequestHandler {
         route,
         binding,
         codec: codecV1,
-        operation: null,
-        identity: null,
+        principal: null,
         caller: null,
         placeholders: new FilePlaceholders(),
         isCharged: false,
       };
-      const outcome = await this.#receive(state);
-      const answer = outcome.kind === 'result' ? outcome : await this.#follow(state, outcome);
-      if (!answer) return;
-      const body = state.placeholders.fill(binding.result(answer.json));
+      const returned = await this.#receive(state);
+      const result = returned.kind === 'wait' || returned.kind === 'stream' ? await this.#watch(state, returned) : returned;
+      if (!result) return;
+      const body = state.placeholders.fill(binding.result(serialize(result, state.codec)));
       const headers: HeaderMap = { 'content-type': binding.mediaType };
       // A shared cache does not know that X-Agent-API-Key makes an answer private.
       if (request.method === 'GET') headers['cache-control'] = 'no-store';
-      reply.send(answer.status, headers, body);
+      reply.send(httpStatusOf(result), headers, body);
       this.#unread.count(state.caller as Caller, reply, body);
     } catch (error) {
       const cause = asIntrayError(error, this.#log);
       if (!state) return sendError(reply, PLAIN_FRAMING, cause);
-      const refusal = this.#turnAway(state, cause);
-      // An answer that showed its body had been read would tell a private agent from a missing one.
-      const isUnread = refusal.code === 'agent_not_found';
-      sendError(reply, isUnread ? bindingFor(state.route, request) : state.binding, refusal);
+      const shown = this.#reject(state, cause);
+      // A response that echoed the body's JSON-RPC id would tell a private agent from a missing one.
+      const isUnread = shown.code === 'agent_not_found';
+      sendError(reply, isUnread ? bindingFor(state.route, request) : state.binding, shown);
+    }
+  }
+
+  async replay(tenant: Tenant, held: AcknowledgedRequest, beforeSend: () => void): Promise<ReplayResult> {
+    const { request, body } = held;
+    let name: string | null = null;
+    try {
+      const directoryIndex = this.#indexOf(tenant.directory());
+      const principal = await authenticate(directoryIndex, request);
+      const { caller, denial } = authorizeHeld(directoryIndex, held, principal);
+      if (caller.key && !denial) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
+      if (body.length > LIMITS.requestBytes) throw tooLarge(LIMITS.requestBytes);
+      const invocation = bindingFor(routeOf(request.method, request.url), request).read(body);
+      name = invocation.operation;
+      const operation: Operation = OPERATIONS[invocation.operation];
+      if (denial && !operation.carriesMessage) throw new IntrayError('forbidden', denial.reason);
+      const context = contextOf({ tenant, request, principal, codec: invocation.codec }, directoryIndex, caller, body);
+      context.replay = { held, denial, beforeSend };
+      await operation.run(context, invocation.params);
+      return { status: 'applied' };
+    } catch (thrown) {
+      const error = asIntrayError(thrown, this.#log);
+      return { status: error.isTransient ? 'try-later' : 'rejected', error, operation: name };
     }
   }
 
@@ -128,20 +151,18 @@ class RequestHandler implements A2aRequestHandler {
     return directoryIndex;
   }
 
-  async #admit(state: RequestState, directoryIndex: DirectoryIndex): Promise<Caller> {
+  async #authorize(state: RequestState, directoryIndex: DirectoryIndex): Promise<Caller> {
     const { request, route } = state;
-    const { at, held } = request.arrival;
-    const identity = (state.identity = await authenticate(directoryIndex, request));
-    return (state.caller = held
-      ? authorizeHeld(directoryIndex, held, identity, at)
-      : authorize(directoryIndex, directoryIndex.agentAt(route.handle, route.slug), identity, at));
+    const principal = (state.principal = await authenticate(directoryIndex, request));
+    const agent = directoryIndex.agentAt(route.handle, route.slug);
+    return (state.caller = authorize(directoryIndex, agent, principal, request.arrival.at));
   }
 
   async #receive(state: RequestState): Promise<OperationResult> {
     const { tenant, request, reply } = state;
     const directoryIndex = this.#indexOf(tenant.directory());
-    const caller = await this.#admit(state, directoryIndex);
-    if (caller.key && !caller.refused) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
+    const caller = await this.#authorize(state, directoryIndex);
+    if (caller.key) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
     if (request.method !== 'POST') return this.#run(state, directoryIndex, caller, NO_BODY);
 
     if (!/^(?:identity)?$/i.test(request.headers['content-encoding'] ?? ''))
@@ -149,7 +170,7 @@ class RequestHandler implements A2aRequestHandler {
         'unsupported_media_type',
         'Send the body uncompressed, with no Content-Encoding.',
       );
-    // Only a send has reason to be large, so one past the rate is refused unread.
+    // Only a send can be large, so charge it now: past the rate limit, its body is never read.
     if (declaredBytes(request) > HTTP_LIMITS.smallBodyBytes && caller.contact.kind !== 'anonymous')
       this.#charge(state, caller, 'sends');
     return this.#bodies.read(caller, request, reply, async (body) => {
@@ -158,7 +179,7 @@ class RequestHandler implements A2aRequestHandler {
       return this.#run(
         state,
         latest,
-        latest === directoryIndex ? caller : await this.#admit(state, latest),
+        latest === directoryIndex ? caller : await this.#authorize(state, latest),
         body,
       );
     });
@@ -181,88 +202,64 @@ class RequestHandler implements A2aRequestHandler {
     const { codec, params } = invocation;
     const operation: Operation = OPERATIONS[invocation.operation];
     state.codec = codec;
-    state.operation = invocation.operation;
-    if (caller.refused && !operation.carriesMessage)
-      throw new IntrayError('forbidden', caller.refused.reason);
     this.#charge(state, caller, operation.cost);
-    if (!state.request.arrival.held) this.#unread.requireRoom(caller);
-
-    const isAnonymous = state.identity?.kind === 'none';
-    const context = {
-      backend: state.tenant.backend,
-      directoryIndex,
-      caller,
-      isAnonymous,
-      call: callOf(state, caller, body),
-      codec,
-    };
-    if (!operation.opensStream || state.request.arrival.held) return operation.run(context, params);
+    this.#unread.requireRoom(caller);
+    const context = contextOf(state, directoryIndex, caller, body);
+    if (!operation.opensStream) return operation.run(context, params);
     return this.#subscriptions.withStreamSlot(caller, () => operation.run(context, params));
   }
 
   #charge(state: RequestState, caller: Caller, cost: Cost): void {
-    if (state.isCharged || state.request.arrival.held) return;
+    if (state.isCharged) return;
     state.isCharged = true;
     this.#rates.charge(caller, cost);
   }
 
-  async #follow(state: RequestState, outcome: Wait | Stream): Promise<Result | null> {
-    const { tenant, reply, binding, codec } = state;
-    const caller = state.caller as Caller;
-    const request = {
-      backend: tenant.backend,
-      caller,
-      call: callOf(state, caller, NO_BODY),
-      codec,
-      framing: binding,
-      placeholders: state.placeholders,
-      unread: this.#unread,
-      reply,
-    };
+  /** Null when there is nothing left to send: a stream has opened, or the caller has gone. */
+  async #watch(state: RequestState, wanted: Wait | Stream): Promise<Result | null> {
+    const { tenant, reply, binding, placeholders } = state;
     const directoryIndex = this.#indexOf(tenant.directory());
-    if (outcome.kind === 'wait') return this.#subscriptions.wait(directoryIndex, request, outcome);
-    await this.#subscriptions.stream(directoryIndex, request, outcome);
+    const context = contextOf(state, directoryIndex, state.caller as Caller, NO_BODY);
+    const request = { context, framing: binding, placeholders, unread: this.#unread, reply };
+    if (wanted.kind === 'wait') return this.#subscriptions.wait(directoryIndex, request, wanted);
+    await this.#subscriptions.stream(directoryIndex, request, wanted);
     return null;
   }
 
-  /** Settles what the caller is told, and tells the owner's log the true cause. */
-  #turnAway(
-    { tenant, request, route, operation, identity, caller }: RequestState,
-    cause: IntrayError,
-  ): IntrayError {
-    if (request.arrival.held) {
-      tenant.heldRefused?.(cause, operation);
-      return cause;
-    }
+  /** Returns the error that the caller may see, and logs it for the owner. */
+  #reject({ tenant, request, route, principal, caller }: RequestState, cause: IntrayError): IntrayError {
     try {
       const { directory } = this.#indexOf(tenant.directory());
-      const known = identity?.kind === 'known' ? identity : null;
+      const known = principal?.kind === 'known' ? principal : null;
       const keyId = known?.key?.record.id ?? null;
       const isHidden = caller !== null && isHiddenFrom(caller, cause);
-      const refusal = isHidden ? maskedError(caller.agent) : cause;
-      if (LOGGED_AS_REJECTED.has(refusal.code) || isHidden || (known && refusal.code === 'agent_not_found'))
+      const shown = isHidden ? maskedError(caller.agent) : cause;
+      if (LOGGED_AS_REJECTED.has(shown.code) || isHidden || (known && shown.code === 'agent_not_found'))
         tenant.onRejected?.({
-          error: refusal,
+          error: shown,
           agentId: (caller?.agent ?? this.#indexOf(directory).agentAt(route.handle, route.slug))?.id ?? null,
           keyId,
           contactId: (known ?? caller)?.contact.id ?? null,
           clientAddress: request.arrival.clientAddress,
         });
-      return refusal.code === 'unauthenticated'
-        ? this.#rates.chargeFailure(directory, keyId, refusal)
-        : refusal;
+      return shown.code === 'unauthenticated'
+        ? this.#rates.chargeFailure(directory, keyId, shown)
+        : shown;
     } catch (error) {
       return asIntrayError(error, this.#log);
     }
   }
 }
 
-function callOf(
-  { request, codec, placeholders }: RequestState,
-  { agent, contact, key }: Caller,
+function contextOf(
+  state: Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'placeholders'> & { principal: Principal | null },
+  { idSecret }: DirectoryIndex,
+  { agent, contact, key, tokenExpiresAt, quotaKey }: Caller,
   body: Buffer,
 ): RequestContext {
-  return { agent, contact, key, codec, replay: request.arrival.held, request, body, placeholders };
+  const { tenant, request, codec, placeholders } = state;
+  const isAnonymous = state.principal?.kind === 'none';
+  return { agent, contact, key, tokenExpiresAt, quotaKey, tenant, idSecret, codec, request, body, isAnonymous, placeholders };
 }
 
 export function createRequestHandler({ clock, log }: { clock: Clock; log: Log }): A2aRequestHandler {

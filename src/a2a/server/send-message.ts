@@ -1,30 +1,29 @@
-// The one way in for a message, whichever operation carries it.
+// Checks a message and gives it its ids, whichever operation carries it.
 import { checkTarget } from '../../shared/url-guard.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Message } from '../model/a2a-types.ts';
 import { newTaskDenialReason } from './auth/authorize.ts';
-import type { SendResult, Webhook } from '../backend.ts';
+import type { RequestContext, SendResult, Webhook } from '../backend.ts';
 import type { GivenWebhook, SendParams } from '../codecs/codec.ts';
 import { messageIds, webhookId } from './ids.ts';
 import { lengthOfStrings } from '../codecs/json.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
-import type { OperationContext } from './operation-types.ts';
 
 export function checkedWebhook(
-  { directoryIndex, call }: OperationContext,
+  { tenant, idSecret, replay }: RequestContext,
   given: GivenWebhook,
-  occasion: string,
+  seed: string,
   field: string,
 ): Webhook {
-  // Held mail was acknowledged, and its target is checked again on every connection.
-  if (!call.request.arrival.held) checkTarget(given.url, directoryIndex.directory.allowedWebhookHosts, field);
-  return { ...given, id: given.id ?? webhookId(directoryIndex.idSecret, occasion, given.url) };
+  // The relay already accepted a replayed webhook. Its target is checked again on every connection.
+  if (!replay) checkTarget(given.url, tenant.directory().allowedWebhookHosts, field);
+  return { ...given, id: given.id ?? webhookId(idSecret, seed, given.url) };
 }
 
-async function isStored({ backend, call }: OperationContext, taskId: string): Promise<boolean> {
+async function isStored(context: RequestContext, taskId: string): Promise<boolean> {
   try {
-    await backend.getTask(call, taskId, 0);
+    await context.tenant.backend.getTask(context, taskId, 0);
     return true;
   } catch {
     return false;
@@ -46,42 +45,43 @@ function checkDataSize({ parts, metadata }: SendParams['message']): void {
 }
 
 export async function acceptMessage(
-  context: OperationContext,
+  context: RequestContext,
   params: SendParams,
   attachments: string[] = [],
 ): Promise<SendResult> {
-  const { backend, call, caller, codec, directoryIndex } = context;
-  const { arrival, headers } = call.request;
-  const { held } = arrival;
+  const { codec, replay } = context;
+  const { arrival, headers } = context.request;
   const given = params.message;
-  if (!held) checkDataSize(given);
-  // Anonymous callers share a contact, so equal messages from them are not known to be one.
+  if (!replay) checkDataSize(given);
+  // Anonymous callers share a contact, so equal messages from them may come from different senders.
   const isRepeatable = given.messageId !== undefined && !context.isAnonymous;
   const { operationId, messageId } = messageIds(
-    directoryIndex.idSecret,
+    context.idSecret,
     {
-      agentId: held?.agentId ?? call.agent.id,
-      contactId: held?.contactId ?? call.contact.id,
+      // A replay must derive the ids that the relay gave out, even if the agent or contact has gone since.
+      agentId: replay?.held.agentId ?? context.agent.id,
+      contactId: replay?.held.contactId ?? context.contact.id,
       nonce: isRepeatable ? null : arrival.nonce,
     },
     given,
     attachments,
   );
 
-  let { refused } = caller;
-  const objection = given.taskId === undefined && newTaskDenialReason(caller);
-  if (objection && held) refused ??= { cause: 'refused', reason: objection.message };
-  // A retry of a task that got in before the agent closed is no new task.
-  else if (objection && !(isRepeatable && (await isStored(context, operationId)))) throw objection;
+  let denial = replay?.denial;
+  const policyError = given.taskId === undefined && newTaskDenialReason(context);
+  if (policyError && replay) denial ??= { reason: policyError.message, rejectsTask: true };
+  // A retry of a task that was stored before the agent closed is not a new task.
+  else if (policyError && !(isRepeatable && (await isStored(context, operationId)))) throw policyError;
 
   given.messageId = messageId;
-  return backend.send(call, {
+  replay?.beforeSend();
+  return context.tenant.backend.send(context, {
     operationId,
     message: given as Message,
     attachments,
     webhook: params.webhook && checkedWebhook(context, params.webhook, operationId, codec.urlField.inSend),
     claimedAgentId: headers['x-a2a-agent-id']?.trim().slice(0, LIMITS.idCharacters) || undefined,
     historyLength: params.historyLength,
-    refused,
+    denial,
   });
 }

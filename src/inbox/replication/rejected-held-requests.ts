@@ -12,25 +12,20 @@ const NAMES: Record<string, string> = {
   DeleteTaskPushNotificationConfig: 'the deletion of a webhook',
 };
 
-export interface Dropped {
-  refusal: IntrayError;
-  operation: string | null;
-}
-
-/** From inside `store.write`. It goes on the sender's task, or with no such task into the refusals log. */
-export function reportDropped(
+/** Adds a note to the sender's task or, if there is no such task, to the log of rejected requests. */
+export function reportRejected(
   tx: Transaction,
   { store, changes, tenant }: TaskCore & { tenant: Tenant },
   { taskId, agentId, contactId, request }: HeldRequest,
-  { refusal, operation }: Dropped,
+  { error, operation }: { error: IntrayError; operation: string | null },
 ): void {
   const what = NAMES[operation ?? ''] ?? 'a request';
-  const note = `The relay held ${what} from the sender, and it could not be applied: ${refusal.message}`;
+  const note = `The relay held ${what} from the sender, and it could not be applied: ${error.message}`;
   const task = taskById(store, taskId);
   if (task?.contactId !== contactId) {
     const { clientAddress } = request.arrival;
     const event = {
-      error: new IntrayError(refusal.code, note),
+      error: new IntrayError(error.code, note),
       agentId,
       contactId,
       keyId: null,
@@ -38,7 +33,7 @@ export function reportDropped(
     };
     return tx.afterCommit(() => tenant.onRejected?.(event));
   }
-  // A letter may be delivered twice, and a sender may repeat itself.
+  // A held request may be replayed twice, and a sender may repeat itself.
   if (!store.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(task.seq, note))
     changes.change(tx, task, { entry: { side: 'note', note }, flags: { unread: 1 } });
 }

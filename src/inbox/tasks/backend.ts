@@ -29,7 +29,7 @@ export function createTaskBackend(
   let waits: Map<string, number> | undefined;
   core.directory.onChange(() => (waits = undefined));
 
-  function waitFor(task: TaskRow): number {
+  function blockingWaitMs(task: TaskRow): number {
     if (task.bucket !== 'waiting') return 0;
     waits ??= new Map(
       store
@@ -43,53 +43,53 @@ export function createTaskBackend(
   }
 
   function show(
-    call: RequestContext,
+    context: RequestContext,
     task: TaskRow,
     historyLength: number | undefined,
     by: 'fetched' | 'streamed',
   ): TaskSnapshot {
     streams.markCollected(task, by);
-    const { placeholders } = call;
+    const { placeholders } = context;
     const base64Of =
       placeholders &&
       ((fileId: number, size: number): string => placeholders.add(fileBytes(store, fileId, size)));
     const snapshot = snapshotOf(store, task, { historyLength, base64Of });
-    return call.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
+    return context.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
   }
 
   return {
     upload: uploads.upload,
 
-    send: (call, send) =>
+    send: (context, send) =>
       store.write((tx) => {
-        const received = receive(tx, call, send);
-        if ('deleted' in received) return { task: received.deleted, waitMs: 0, held: false };
+        const received = receive(tx, context, send);
+        if ('deleted' in received) return { task: received.deleted, waitMs: 0 };
         const { task, first } = received;
-        // Nobody reads the answer to held mail.
-        if (call.request.arrival.held)
-          return { task: snapshotOf(store, task, { historyLength: 0 }), waitMs: 0, held: false };
+        // A replay has no reader, so skip the history and do not mark the task as collected.
+        if (context.replay)
+          return { task: snapshotOf(store, task, { historyLength: 0 }), waitMs: 0 };
         const snapshot = first
           ? snapshotOf(store, task.hasFiles ? { ...task, hasFiles: 0 } : task, {
               historyLength: send.historyLength,
               history: first.json ?? JSON.stringify(first.message),
             })
           : show(
-              call,
+              context,
               task,
               send.historyLength ?? (task.bytes > LIMITS.echoedHistoryBytes ? 0 : undefined),
               'fetched',
             );
-        return { task: snapshot, waitMs: waitFor(task), held: false };
+        return { task: snapshot, waitMs: blockingWaitMs(task) };
       }),
 
-    getTask: (call, taskId, historyLength) =>
-      show(call, callersTask(core, call, taskId), historyLength, 'fetched'),
+    getTask: (context, taskId, historyLength) =>
+      show(context, callersTask(core, context, taskId), historyLength, 'fetched'),
 
-    listTasks: (call, query) => store.read(() => listForCaller(store, call.contact.id, query)),
+    listTasks: (context, query) => store.read(() => listForCaller(store, context.contact.id, query)),
 
-    cancelTask: (call, taskId) =>
+    cancelTask: (context, taskId) =>
       store.write((tx) => {
-        const task = callersTask(core, call, taskId);
+        const task = callersTask(core, context, taskId);
         checkCancel(task);
         const state = nextState(task.state, 'cancel');
         if (state === task.state) return snapshotOf(store, task);
@@ -99,9 +99,9 @@ export function createTaskBackend(
         );
       }),
 
-    watch(call, taskId, watcher, historyLength) {
-      const task = callersTask(core, call, taskId);
-      watcher.task(show(call, task, historyLength, 'streamed'));
+    watch(context, taskId, watcher, historyLength) {
+      const task = callersTask(core, context, taskId);
+      watcher.task(show(context, task, historyLength, 'streamed'));
       return streams.watch(task, watcher);
     },
   };

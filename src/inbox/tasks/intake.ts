@@ -1,4 +1,5 @@
-import type { RequestContext, IncomingSend, Webhook } from '../../a2a/backend.ts';
+// Stores a caller's message, as a new task or as a follow-up.
+import type { Denial, RequestContext, IncomingSend, Webhook } from '../../a2a/backend.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { withAttribution, defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
@@ -24,25 +25,26 @@ interface Stored {
 export type Received = Stored | { deleted: TaskSnapshot };
 
 /** Stores a webhook in the transaction of the message that brought it. */
-export type AddWebhook = (tx: Transaction, call: RequestContext, task: TaskRow, webhook: Webhook) => void;
+export type AddWebhook = (tx: Transaction, context: RequestContext, task: TaskRow, webhook: Webhook) => void;
 
-/** A caller's own task. Another's looks missing. */
-export function callersTask({ store }: TaskCore, call: RequestContext, id: string): TaskRow {
+/** Finds the caller's own task. Another caller's task is reported as not found. */
+export function callersTask({ store }: TaskCore, context: RequestContext, id: string): TaskRow {
   const task = taskById(store, id);
-  if (task?.contactId !== call.contact.id) throw noSuchTask(id);
+  if (task?.contactId !== context.contact.id) throw noSuchTask(id);
   return task;
 }
 
-/** Returns the function that stores one message, from inside `store.write`. */
+/** Returns the function that stores one message. */
 export function createIntake(
   core: TaskCore,
   uploads: Uploads,
   addWebhook: AddWebhook,
-): (tx: Transaction, call: RequestContext, send: IncomingSend) => Received {
+): (tx: Transaction, context: RequestContext, send: IncomingSend) => Received {
   const { store, changes } = core;
   const { sql } = store;
 
-  function repeatOf({ operationId, message }: IncomingSend): Received | undefined {
+  /** The task that already has this message, if the send is a retry. */
+  function findRetried({ operationId, message }: IncomingSend): Received | undefined {
     const taskId =
       message.taskId === undefined
         ? operationId
@@ -66,10 +68,10 @@ export function createIntake(
     );
   }
 
-  function requireRoomInRequests(call: RequestContext, message: Message, addedTasks: number): void {
+  function requireRoomInRequests(context: RequestContext, message: Message, addedTasks: number): void {
     const pending = sql<{ tasks: number; bytes: number }>(
       `SELECT total(tasks) AS tasks, total(bytes) AS bytes FROM taskCounts WHERE contactId = ? AND bucket = 'requests'`,
-    ).get(call.contact.id) ?? { tasks: 0, bytes: 0 };
+    ).get(context.contact.id) ?? { tasks: 0, bytes: 0 };
     if (
       pending.tasks + addedTasks > LIMITS.pendingRequests ||
       pending.bytes + weigh(message) > LIMITS.pendingRequestBytes
@@ -82,12 +84,12 @@ export function createIntake(
   }
 
   function entryFor(
-    call: RequestContext,
+    context: RequestContext,
     send: IncomingSend,
     message: Message,
     task: { id: string; contextId: string },
   ): MessageEntry {
-    const labels = fileNamesOf(message.parts).concat(statedSubject(message.metadata) ?? []);
+    const names = fileNamesOf(message.parts).concat(statedSubject(message.metadata) ?? []);
     const body = bodyOf(message.parts);
     const kept = withAttribution(message, task, send.claimedAgentId);
     return {
@@ -95,78 +97,77 @@ export function createIntake(
       message: kept,
       json: plainJson(kept),
       body,
-      findings: call.contact.kind === 'owner' ? [] : screen(body, labels),
+      findings: context.contact.kind === 'owner' ? [] : screen(body, names),
     };
   }
 
-  function open(
+  function createTask(
     tx: Transaction,
-    call: RequestContext,
+    context: RequestContext,
     send: IncomingSend,
     message: Message,
     quarantined: boolean,
   ): { task: TaskRow; first: MessageEntry } {
     const id = send.operationId;
     const contextId = message.contextId ?? defaultContextId(id);
-    const entry = entryFor(call, send, message, { id, contextId });
+    const entry = entryFor(context, send, message, { id, contextId });
     const task = changes.create(tx, {
       id,
       contextId,
-      namedContext: message.contextId !== undefined && call.contact.kind !== 'anonymous' ? 1 : 0,
-      agentId: call.agent.id,
-      contactId: call.contact.id,
-      createdAt: call.request.arrival.at,
+      namedContext: message.contextId !== undefined && context.contact.kind !== 'anonymous' ? 1 : 0,
+      agentId: context.agent.id,
+      contactId: context.contact.id,
+      createdAt: context.request.arrival.at,
       place: quarantined ? 'requests' : 'inbox',
       entry,
     });
     return { task, first: entry };
   }
 
-  function follow(
+  function addFollowUp(
     tx: Transaction,
-    call: RequestContext,
+    context: RequestContext,
     send: IncomingSend,
     message: Message,
     taskId: string,
   ): TaskRow {
-    const task = callersTask(core, call, taskId);
+    const task = callersTask(core, context, taskId);
     checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) });
-    const quarantined = call.contact.trust !== 'trusted' || task.bucket === 'requests';
-    if (quarantined) requireRoomInRequests(call, message, task.bucket === 'requests' ? 0 : 1);
+    const quarantined = context.contact.trust !== 'trusted' || task.bucket === 'requests';
+    if (quarantined) requireRoomInRequests(context, message, task.bucket === 'requests' ? 0 : 1);
     tx.sql('INSERT INTO operations (id, taskId) VALUES (?, ?)').run(send.operationId, task.id);
     const state = nextState(task.state, quarantined ? 'screened-follow-up' : 'follow-up');
     return changes.change(tx, task, {
       // A task that is still working keeps its progress message.
       to: state === 'working' ? undefined : { state, status: null },
-      entry: entryFor(call, send, message, task),
+      entry: entryFor(context, send, message, task),
       place: quarantined ? 'requests' : 'inbox',
     });
   }
 
-  function accept(tx: Transaction, call: RequestContext, send: IncomingSend): Stored {
-    const attached = send.attachments.length > 0 ? uploads.partsFor(call, send.attachments) : undefined;
+  function accept(tx: Transaction, context: RequestContext, send: IncomingSend): Stored {
+    const attached = send.attachments.length > 0 ? uploads.partsFor(context, send.attachments) : undefined;
     const message = attached
       ? { ...send.message, parts: [...send.message.parts, ...attached] }
       : send.message;
-    if (message.taskId !== undefined) return { task: follow(tx, call, send, message, message.taskId) };
-    const quarantined = call.contact.trust !== 'trusted';
-    if (quarantined) requireRoomInRequests(call, message, 1);
-    return open(tx, call, send, message, quarantined);
+    if (message.taskId !== undefined) return { task: addFollowUp(tx, context, send, message, message.taskId) };
+    const quarantined = context.contact.trust !== 'trusted';
+    if (quarantined) requireRoomInRequests(context, message, 1);
+    return createTask(tx, context, send, message, quarantined);
   }
 
-  /** The relay acknowledged this mail, so it is kept where the owner can see it and no local agent can. */
-  function keepRefused(
+  /** The relay acknowledged this message, so it goes to Requests, which the owner can see and local agents cannot. */
+  function keepDenied(
     tx: Transaction,
-    call: RequestContext,
+    context: RequestContext,
     send: IncomingSend,
-    reason: string,
-    isFinal: boolean,
+    { reason, rejectsTask }: Denial,
   ): Stored {
     const { taskId } = send.message;
     const target = taskId === undefined ? undefined : taskById(store, taskId);
-    const contextId = target?.contactId === call.contact.id ? target.contextId : send.message.contextId;
-    const { task } = open(tx, call, send, { ...send.message, contextId }, true);
-    if (isFinal && taskId === undefined)
+    const contextId = target?.contactId === context.contact.id ? target.contextId : send.message.contextId;
+    const { task } = createTask(tx, context, send, { ...send.message, contextId }, true);
+    if (rejectsTask && taskId === undefined)
       return {
         task: endTask(
           tx,
@@ -181,24 +182,23 @@ export function createIntake(
     return { task: changes.change(tx, task, { entry: { side: 'note', note } }) };
   }
 
-  function acceptOrKeep(tx: Transaction, call: RequestContext, send: IncomingSend): Stored {
-    if (send.refused)
-      return keepRefused(tx, call, send, send.refused.reason, send.refused.cause === 'refused');
+  function acceptOrKeep(tx: Transaction, context: RequestContext, send: IncomingSend): Stored {
+    if (send.denial) return keepDenied(tx, context, send, send.denial);
     try {
-      return accept(tx, call, send);
+      return accept(tx, context, send);
     } catch (error) {
       const isInvalid = error instanceof IntrayError && !error.isTransient;
-      if (!call.request.arrival.held || !isInvalid) throw error;
-      return keepRefused(tx, call, send, error.message, true);
+      if (!context.replay || !isInvalid) throw error;
+      return keepDenied(tx, context, send, { reason: error.message, rejectsTask: true });
     }
   }
 
-  return (tx, call, send) => {
-    const repeat = repeatOf(send);
-    if (repeat) return repeat;
-    const received = acceptOrKeep(tx, call, send);
+  return (tx, context, send) => {
+    const retried = findRetried(send);
+    if (retried) return retried;
+    const received = acceptOrKeep(tx, context, send);
     uploads.noteUse(tx, received.task, send.attachments);
-    if (send.webhook) addWebhook(tx, call, received.task, send.webhook);
+    if (send.webhook) addWebhook(tx, context, received.task, send.webhook);
     return received;
   };
 }

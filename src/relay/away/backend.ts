@@ -1,4 +1,4 @@
-// What stands behind the A2A front while a laptop is away.
+// The relay's A2A backend while a laptop is away: it reads task replicas, and holds requests for the laptop.
 import { randomUUID } from 'node:crypto';
 import type {
   Backend,
@@ -41,86 +41,86 @@ const takesNoMail = (): IntrayError => away('is taking no more mail for it');
 export interface AwayParts {
   context: RelayContext;
   mailbox: Mailbox;
-  /** Resolves once the node with the laptop's socket, if there is one, knows that the lane has mail. */
-  tellOfMail(handle: string, claim: HandleRecord, lane: string): Promise<void>;
+  /** Resolves once the node with the laptop's socket, if there is one, knows that the queue has mail. */
+  tellOfMail(handle: string, handleRecord: HandleRecord, queue: string): Promise<void>;
   /** Carries a stream on from the laptop once that is back. Returns the function that stops it. */
-  resume(handle: string, call: RequestContext, taskId: string, watcher: Watcher): () => void;
+  resume(handle: string, context: RequestContext, taskId: string, watcher: Watcher): () => void;
 }
 
 /** Serves one request. */
 export class AwayBackend implements Backend {
   readonly #parts: AwayParts;
-  readonly #claim: HandleRecord;
+  readonly #handleRecord: HandleRecord;
   readonly #directory: Directory;
-  /** The laptop may collect a letter, and withdraw its record, before the stream that brought it has opened. */
+  /** Kept for `watch`: the laptop may replay a streaming send, and remove its record, before the stream opens. */
   #justSent: ProjectedTask | undefined;
 
-  constructor(parts: AwayParts, claim: HandleRecord, directory: Directory) {
+  constructor(parts: AwayParts, handleRecord: HandleRecord, directory: Directory) {
     this.#parts = parts;
-    this.#claim = claim;
+    this.#handleRecord = handleRecord;
     this.#directory = directory;
   }
 
-  async send(call: RequestContext, send: IncomingSend): Promise<SendResult> {
+  async send(context: RequestContext, send: IncomingSend): Promise<SendResult> {
     const { operationId, message } = send;
     const taskId = message.taskId ?? operationId;
-    const file = this.#fileOf(call, taskId);
-    let view = message.taskId === undefined ? await file.read() : await this.#require(file);
-    // The node that stored the first try may have died before it told anyone.
-    if (view && hasSeen(view, operationId)) await this.#ensureCollection(call);
+    const record = this.#recordOf(context, taskId);
+    let projected = message.taskId === undefined ? await record.read() : await this.#require(record);
+    // The node that stored the first try may have crashed before it told the laptop.
+    if (projected && hasSeen(projected, operationId)) await this.#ensureCollection(context);
     else {
-      if (view)
-        checkFollowUp({ ...view.task, state: stateOf(view.task) }, message, {
-          messages: view.operationIds.length + 2,
+      if (projected)
+        checkFollowUp({ ...projected.task, state: stateOf(projected.task) }, message, {
+          messages: projected.operationIds.length + 2,
           bytes: 0,
         });
-      const note = pendingMessageOf(call, send, view?.task);
-      await this.#hold(call, taskId, { file, note });
-      view = view ? applyPending(view, note) : projectNewTask(note);
+      const change = pendingMessageOf(context, send, projected?.task);
+      await this.#hold(context, taskId, { record, change });
+      projected = projected ? applyPending(projected, change) : projectNewTask(change);
     }
-    this.#justSent = view;
-    return { task: snapshotOf(view.task, send.historyLength), waitMs: 0, held: true };
+    this.#justSent = projected;
+    return { task: snapshotOf(projected.task, send.historyLength), waitMs: 0, isHeldAtRelay: true };
   }
 
-  async getTask(call: RequestContext, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
-    return snapshotOf((await this.#require(this.#fileOf(call, taskId))).task, historyLength);
+  async getTask(context: RequestContext, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
+    return snapshotOf((await this.#require(this.#recordOf(context, taskId))).task, historyLength);
   }
 
-  async cancelTask(call: RequestContext, taskId: string): Promise<TaskSnapshot> {
-    const file = this.#fileOf(call, taskId);
-    const view = await this.#require(file);
-    const state = stateOf(view.task);
-    checkCancel({ ...view.task, state });
-    const note: PendingChange = { kind: 'cancel', at: call.request.arrival.at };
-    await (state === 'canceled' ? this.#ensureCollection(call) : this.#hold(call, taskId, { file, note }));
-    return snapshotOf(applyPending(view, note).task);
+  async cancelTask(context: RequestContext, taskId: string): Promise<TaskSnapshot> {
+    const record = this.#recordOf(context, taskId);
+    const projected = await this.#require(record);
+    const state = stateOf(projected.task);
+    checkCancel({ ...projected.task, state });
+    const change: PendingChange = { kind: 'cancel', at: context.request.arrival.at };
+    await (state === 'canceled' ? this.#ensureCollection(context) : this.#hold(context, taskId, { record, change }));
+    return snapshotOf(applyPending(projected, change).task);
   }
 
   async watch(
-    call: RequestContext,
+    context: RequestContext,
     taskId: string,
     watcher: Watcher,
     historyLength?: number,
   ): Promise<() => void> {
-    const { task } = this.#justSent ?? (await this.#require(this.#fileOf(call, taskId)));
+    const { task } = this.#justSent ?? (await this.#require(this.#recordOf(context, taskId)));
     this.#justSent = undefined;
     watcher.task(snapshotOf(task, historyLength));
-    return this.#parts.resume(this.#directory.handle, call, taskId, watcher);
+    return this.#parts.resume(this.#directory.handle, context, taskId, watcher);
   }
 
   async createWebhook(
-    call: RequestContext,
+    context: RequestContext,
     taskId: string,
     { id, url, authentication }: Webhook,
   ): Promise<WebhookView> {
-    await this.#require(this.#fileOf(call, taskId));
-    await this.#hold(call, taskId);
+    await this.#require(this.#recordOf(context, taskId));
+    await this.#hold(context, taskId);
     return { id, taskId, url, ...(authentication && { authentication: { scheme: authentication.scheme } }) };
   }
 
-  async deleteWebhook(call: RequestContext, taskId: string): Promise<void> {
-    await this.#require(this.#fileOf(call, taskId));
-    await this.#hold(call, taskId);
+  async deleteWebhook(context: RequestContext, taskId: string): Promise<void> {
+    await this.#require(this.#recordOf(context, taskId));
+    await this.#hold(context, taskId);
   }
 
   listTasks(): never {
@@ -143,30 +143,30 @@ export class AwayBackend implements Backend {
     throw away('sends no webhooks');
   }
 
-  #fileOf(call: RequestContext, taskId: string): SealedTaskRecord {
-    return new SealedTaskRecord(this.#parts.context.store, this.#claim.ownerId, call, taskId);
+  #recordOf(context: RequestContext, taskId: string): SealedTaskRecord {
+    return new SealedTaskRecord(this.#parts.context.store, this.#handleRecord.ownerId, context, taskId);
   }
 
-  async #require(file: SealedTaskRecord): Promise<ProjectedTask> {
-    const view = await file.read();
-    if (!view) throw away('has no record of this task');
-    return view;
+  async #require(record: SealedTaskRecord): Promise<ProjectedTask> {
+    const projected = await record.read();
+    if (!projected) throw away('has no record of this task');
+    return projected;
   }
 
-  /** The letter goes first: a note without one would tell a retry that there is nothing left to do. */
+  /** Stores the held request before the pending change, which alone would make a retry look already stored. */
   async #hold(
-    call: RequestContext,
+    context: RequestContext,
     taskId: string,
-    filing?: { file: SealedTaskRecord; note: PendingChange },
+    pending?: { record: SealedTaskRecord; change: PendingChange },
   ): Promise<void> {
-    const { ownerId, sealingKey, state } = this.#claim;
-    const { agent, contact, body } = call;
-    const { method, url, headers, arrival } = call.request;
+    const { ownerId, sealingKey, state } = this.#handleRecord;
+    const { agent, contact, body } = context;
+    const { method, url, headers, arrival } = context.request;
     if (state !== 'active') throw takesNoMail();
 
     const id = randomUUID();
     const request = { method, url, headers, arrival };
-    const letter = {
+    const held = {
       format: 1,
       id,
       agentId: agent.id,
@@ -175,23 +175,23 @@ export class AwayBackend implements Backend {
       request,
       body,
     } as const;
-    await this.#parts.mailbox.hold(ownerId, queueOf(contact), sealHeldRequest(sealingKey, letter));
+    await this.#parts.mailbox.hold(ownerId, queueOf(contact), sealHeldRequest(sealingKey, held));
     const recipients = this.#directory.keys
       .filter((key) => key.contactId === contact.id && key.revokedAt === null)
       .map((key) => key.sealingKey);
     try {
-      await filing?.file.add(id, filing.note, recipients);
+      await pending?.record.add(id, pending.change, recipients);
     } finally {
-      await this.#ensureCollection(call);
+      await this.#ensureCollection(context);
     }
   }
 
-  /** Follows the storing of a letter. A laptop that connects, or leaves, after this will find it by itself. */
+  /** Tells a connected laptop of a request that was just held. One that connects or leaves later drains it anyway. */
   async #ensureCollection({ contact }: RequestContext): Promise<void> {
     const { handle } = this.#directory;
-    const claim = await readHandleRecord(this.#parts.context.store, handle);
-    if (claim?.ownerId !== this.#claim.ownerId) throw takesNoMail();
-    await this.#parts.tellOfMail(handle, claim, queueOf(contact));
-    if (claim.state !== 'active' || claim.suspended) throw takesNoMail();
+    const latest = await readHandleRecord(this.#parts.context.store, handle);
+    if (latest?.ownerId !== this.#handleRecord.ownerId) throw takesNoMail();
+    await this.#parts.tellOfMail(handle, latest, queueOf(contact));
+    if (latest.state !== 'active' || latest.suspended) throw takesNoMail();
   }
 }

@@ -2,16 +2,16 @@ import { jwtVerify } from 'jose';
 import { hashKey } from '../../../shared/key-hash.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { HOUR, SECOND } from '../../../shared/clock.ts';
-import type { RequestContext } from '../../backend.ts';
+import type { Caller } from '../../backend.ts';
 import type { DirectoryContact } from '../../directory.ts';
-import type { HeaderMap, IncomingRequest } from '../http-types.ts';
+import type { HeaderMap, RequestHead } from '../http-types.ts';
 import type { DirectoryIndex } from './directory-index.ts';
 
-/** What a request's credentials prove. Whether they still hold is judged apart, and more than once. */
+/** What a request's credentials prove. Revocation, expiry and blocking are checked in authorize.ts. */
 export type Principal =
   | { kind: 'none' }
   | { kind: 'unknown'; isToken: boolean }
-  | { kind: 'known'; contact: DirectoryContact; key: RequestContext['key']; tokenExpiresAt: number | null };
+  | { kind: 'known'; contact: DirectoryContact; key: Caller['key']; tokenExpiresAt: number | null };
 
 const JWT = /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/;
 /** The relay's clock may be behind the laptop's, which signs. */
@@ -43,7 +43,7 @@ async function authenticateOwner(
 
 export function authenticate(
   directoryIndex: DirectoryIndex,
-  { headers, arrival }: Pick<IncomingRequest, 'headers' | 'arrival'>,
+  { headers, arrival }: Pick<RequestHead, 'headers' | 'arrival'>,
 ): Principal | Promise<Principal> {
   const secret = presentedSecret(headers);
   if (secret === undefined) return { kind: 'none' };

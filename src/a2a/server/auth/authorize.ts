@@ -1,21 +1,9 @@
 // Who may call which agent.
 import { IntrayError } from '../../../shared/errors.ts';
-import type { RequestContext, IncomingSend } from '../../backend.ts';
+import type { AcknowledgedRequest, Caller, Denial } from '../../backend.ts';
 import type { DirectoryAgent, DirectoryContact } from '../../directory.ts';
-import type { Arrival } from '../http-types.ts';
 import type { Principal } from './authenticate.ts';
 import type { DirectoryIndex } from './directory-index.ts';
-
-export interface Caller {
-  agent: DirectoryAgent;
-  contact: DirectoryContact;
-  key: RequestContext['key'];
-  tokenExpiresAt: number | null;
-  /** Names the caller's budgets. The owner's secret is in it, so no other owner on a relay can pick the same. */
-  quotaKey: string;
-  /** Why held mail would not be admitted now. */
-  refused?: IncomingSend['refused'];
-}
 
 const HOW_TO_PRESENT = 'Send it as "Authorization: Bearer KEY" or "X-Agent-API-Key: KEY".';
 
@@ -26,8 +14,8 @@ export function keyNeeded(what = 'This agent takes tasks only from its contacts'
   );
 }
 
-export function agentNotFound(mend = 'Check the address, and keep its last slash.'): IntrayError {
-  return new IntrayError('agent_not_found', `There is no agent at this address. ${mend}`);
+export function agentNotFound(hint = 'Check the address, and keep its last slash.'): IntrayError {
+  return new IntrayError('agent_not_found', `There is no agent at this address. ${hint}`);
 }
 
 function unknownCredentials(isToken: boolean): IntrayError {
@@ -39,9 +27,9 @@ function unknownCredentials(isToken: boolean): IntrayError {
   );
 }
 
-/** Why this roster turns the caller away at this time, if it does. */
+/** Why the caller is denied at this time: its key is revoked or expired, or its contact is blocked. */
 export function denialReason(
-  { contact, key, tokenExpiresAt }: Omit<Caller, 'agent' | 'budget'>,
+  { contact, key, tokenExpiresAt }: Caller,
   directoryIndex: DirectoryIndex,
   at: number,
 ): IntrayError | null {
@@ -75,9 +63,9 @@ function callerOf(
   directoryIndex: DirectoryIndex,
   agent: DirectoryAgent,
   contact: DirectoryContact,
-  identity: Principal,
+  principal: Principal,
 ): Caller {
-  const { key, tokenExpiresAt } = identity.kind === 'known' ? identity : { key: null, tokenExpiresAt: null };
+  const { key, tokenExpiresAt } = principal.kind === 'known' ? principal : { key: null, tokenExpiresAt: null };
   return {
     agent,
     contact,
@@ -90,45 +78,44 @@ function callerOf(
 export function authorize(
   directoryIndex: DirectoryIndex,
   agent: DirectoryAgent | undefined,
-  identity: Principal,
+  principal: Principal,
   at: number,
 ): Caller {
-  if (identity.kind === 'unknown') throw unknownCredentials(identity.isToken);
+  if (principal.kind === 'unknown') throw unknownCredentials(principal.isToken);
   const contact =
-    identity.kind === 'known'
-      ? identity.contact
+    principal.kind === 'known'
+      ? principal.contact
       : agent && directoryIndex.builtInContact('anonymous', agent.id);
   const ownAgent = contact && directoryIndex.agents.get(contact.agentId);
   if (!ownAgent) throw agentNotFound();
 
-  const caller = callerOf(directoryIndex, ownAgent, contact, identity);
-  const objection = denialReason(caller, directoryIndex, at);
-  if (objection) throw objection;
+  const caller = callerOf(directoryIndex, ownAgent, contact, principal);
+  const error = denialReason(caller, directoryIndex, at);
+  if (error) throw error;
   if (agent === ownAgent) return caller;
-  const mend = `These credentials are for ${directoryIndex.addressOf(ownAgent)} - use that address, with its last slash.`;
-  if (!agent || agent.visibility === 'private') throw agentNotFound(mend);
-  throw new IntrayError('forbidden', `This is another agent's address. ${mend}`);
+  const hint = `These credentials are for ${directoryIndex.addressOf(ownAgent)} - use that address, with its last slash.`;
+  if (!agent || agent.visibility === 'private') throw agentNotFound(hint);
+  throw new IntrayError('forbidden', `This is another agent's address. ${hint}`);
 }
 
-/** Held mail was acknowledged, so it is always given a place, with the reason if it would now be refused. */
+/** The relay already acknowledged this request, so it gets a caller even if denied, along with the reason. */
 export function authorizeHeld(
   directoryIndex: DirectoryIndex,
-  held: NonNullable<Arrival['held']>,
-  identity: Principal,
-  at: number,
-): Caller {
+  held: AcknowledgedRequest,
+  principal: Principal,
+): { caller: Caller; denial?: Denial } {
   const agent = directoryIndex.agents.get(held.agentId) ?? directoryIndex.agentAt(null, null);
   const contact =
     directoryIndex.contacts.get(held.contactId) ??
     (agent && directoryIndex.builtInContact('anonymous', agent.id));
   if (!agent || !contact) throw agentNotFound();
 
-  const caller = callerOf(directoryIndex, agent, contact, identity);
-  const isProven = identity.kind === 'known' ? identity.contact === contact : contact.kind === 'anonymous';
+  const caller = callerOf(directoryIndex, agent, contact, principal);
+  const isProven = principal.kind === 'known' ? principal.contact === contact : contact.kind === 'anonymous';
   if (!isProven || contact.id !== held.contactId) {
     const reason = 'It was sent with a key that this inbox does not know.';
-    return { ...caller, key: null, refused: { cause: 'unknown-key', reason } };
+    return { caller: { ...caller, key: null }, denial: { reason, rejectsTask: false } };
   }
-  const objection = denialReason(caller, directoryIndex, at);
-  return objection ? { ...caller, refused: { cause: 'refused', reason: objection.message } } : caller;
+  const error = denialReason(caller, directoryIndex, held.request.arrival.at);
+  return error ? { caller, denial: { reason: error.message, rejectsTask: true } } : { caller };
 }

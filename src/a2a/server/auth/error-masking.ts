@@ -1,10 +1,11 @@
-// Callers with no key, at an agent that is not open.
+// Limits what an error reveals to a caller with no key at an agent that is not open.
 import type { IntrayError, ErrorCode } from '../../../shared/errors.ts';
 import type { DirectoryAgent } from '../../directory.ts';
-import { agentNotFound, type Caller, keyNeeded } from './authorize.ts';
+import { agentNotFound, keyNeeded } from './authorize.ts';
+import type { Caller } from '../../backend.ts';
 
-/** What they may learn. Anything else comes down to the missing key. */
-const TOLD_TO_STRANGERS = new Set<ErrorCode>([
+/** Errors that such a caller sees as they are. Any other is replaced by `maskedError`. */
+const UNMASKED_CODES = new Set<ErrorCode>([
   'unsupported_operation',
   'task_not_cancelable',
   'forbidden',
@@ -21,10 +22,10 @@ export function isAnonymousAtNonOpenAgent({ agent, contact }: Caller): boolean {
 
 export function isHiddenFrom(caller: Caller, { code }: IntrayError): boolean {
   if (!isAnonymousAtNonOpenAgent(caller)) return false;
-  return !TOLD_TO_STRANGERS.has(code) || (code === 'forbidden' && caller.agent.visibility === 'private');
+  return !UNMASKED_CODES.has(code) || (code === 'forbidden' && caller.agent.visibility === 'private');
 }
 
-/** What they are told instead. A private agent does not admit to being there. */
+/** A private agent looks like a missing one. */
 export function maskedError(agent: DirectoryAgent): IntrayError {
   return agent.visibility === 'private' ? agentNotFound() : keyNeeded();
 }

@@ -9,7 +9,7 @@ export interface Invocation {
   params: unknown;
 }
 
-/** One request's binding. `read` may learn things that its answers need, such as a JSON-RPC id. */
+/** One request's binding. `read` keeps what the response will need, such as a JSON-RPC id. */
 export interface Binding extends Framing {
   read(body: Buffer): Invocation;
 }

@@ -20,14 +20,14 @@ export async function serveCard(
   if (!agent) throw agentNotFound();
   const isPrivate = agent.visibility === 'private';
   if (isPrivate) {
-    const identity = await authenticate(directoryIndex, request);
-    if (identity.kind !== 'known' || identity.contact !== directoryIndex.builtInContact('owner', agent.id))
+    const principal = await authenticate(directoryIndex, request);
+    if (principal.kind !== 'known' || principal.contact !== directoryIndex.builtInContact('owner', agent.id))
       throw agentNotFound();
   }
 
-  const version = versionOf(request, route);
-  const dialect = version === 'absent' || version === '0.3' ? '0.3' : '1.0';
-  const body = JSON.stringify(buildCard(directoryIndex.directory, agent, { extended: isPrivate, dialect }));
+  const asked = versionOf(request, route);
+  const version = asked === 'absent' || asked === '0.3' ? '0.3' : '1.0';
+  const body = JSON.stringify(buildCard(directoryIndex.directory, agent, { extended: isPrivate, version }));
   const etag = `"${hash('sha256', body, 'base64url')}"`;
   const headers = {
     etag,
@@ -35,7 +35,7 @@ export async function serveCard(
     'cache-control': isPrivate ? 'private, no-store' : `public, max-age=${HTTP_LIMITS.cardCacheSeconds}`,
     vary: 'A2A-Version, Accept',
   };
-  // The tag alone decides: a card also changes with its address and the door, which its date does not follow.
+  // Only If-None-Match counts, since Last-Modified misses changes to the base URL and to `doorClosed`.
   const known = request.headers['if-none-match'];
   if (known === '*' || known?.includes(etag)) reply.send(304, headers, '');
   else reply.send(200, { ...headers, 'content-type': mediaTypeFor(request.headers) }, body);

@@ -38,7 +38,7 @@ export class HttpBinding implements Binding {
     return json;
   }
 
-  refusal(refusal: IntrayError): ErrorResponse {
-    return this.#route.endpoint.binding === 'rest' ? statusError(refusal) : PLAIN_FRAMING.refusal(refusal);
+  error(error: IntrayError): ErrorResponse {
+    return this.#route.endpoint.binding === 'rest' ? statusError(error) : PLAIN_FRAMING.error(error);
   }
 }

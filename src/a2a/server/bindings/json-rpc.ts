@@ -86,13 +86,13 @@ export class JsonRpcBinding implements Binding {
     return `{"jsonrpc":"2.0","id":${this.#idJson},"result":${json}}`;
   }
 
-  refusal(refusal: IntrayError): ErrorResponse {
-    const { status, error } = rpcError(refusal, this.#isLegacy);
-    const isUnreadable = refusal.code === 'parse_error' || refusal.code === 'invalid_request';
+  error(error: IntrayError): ErrorResponse {
+    const { status, error: json } = rpcError(error, this.#isLegacy);
+    const isUnreadable = error.code === 'parse_error' || error.code === 'invalid_request';
     return {
       status: isUnreadable && this.#version === '1.0' ? 400 : status,
-      body: `{"jsonrpc":"2.0","id":${this.#idJson},"error":${JSON.stringify(error)}}`,
-      // 0.3 clients throw away any other 200 answer to a streaming call, and the error's words with it.
+      body: `{"jsonrpc":"2.0","id":${this.#idJson},"error":${JSON.stringify(json)}}`,
+      // 0.3 clients throw away any other 200 answer to a streaming call, so the error goes as an event.
       isEvent: this.#isLegacy && this.#opensStream && status === 200,
     };
   }

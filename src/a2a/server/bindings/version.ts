@@ -1,11 +1,11 @@
 import { IntrayError } from '../../../shared/errors.ts';
 import type { ProtocolVersion } from '../../model/a2a-types.ts';
-import type { IncomingRequest } from '../http-types.ts';
+import type { RequestHead } from '../http-types.ts';
 import type { Route } from '../routes.ts';
 
 export type Version = ProtocolVersion | 'absent' | 'unknown';
 
-export function versionOf({ headers }: IncomingRequest, { query }: Route): Version {
+export function versionOf({ headers }: RequestHead, { query }: Route): Version {
   const named = (headers['a2a-version'] ?? query?.get('A2A-Version') ?? query?.get('a2a-version'))?.trim();
   if (!named) return 'absent';
   return (/^(1\.0|0\.3)(?:\.\d+)?$/.exec(named)?.[1] as ProtocolVersion | undefined) ?? 'unknown';

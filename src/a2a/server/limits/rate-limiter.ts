@@ -1,7 +1,7 @@
 import { IntrayError } from '../../../shared/errors.ts';
 import { type Clock, MINUTE, SECOND } from '../../../shared/clock.ts';
 import type { Directory } from '../../directory.ts';
-import type { Caller } from '../auth/authorize.ts';
+import type { Caller } from '../../backend.ts';
 
 export type Cost = 'sends' | 'reads';
 
@@ -9,7 +9,7 @@ interface Window extends Record<Cost, number> {
   openedAt: number;
 }
 
-/** Counts each budget over the minute that its first request opens. Keeps no timer, and nothing for an idle caller. */
+/** Counts each caller's requests in a one-minute window that starts at its first. Keeps no timer, and nothing for an idle caller. */
 export class RateLimiter {
   readonly #clock: Clock;
   /** Oldest first. */
@@ -28,17 +28,17 @@ export class RateLimiter {
   }
 
   /**
-   * What to tell a caller whose credentials failed. A valid key never comes here, and a dead one counts by
-   * itself, so that its holder still learns what is wrong during a flood.
+   * What to tell a caller whose credentials failed. A revoked or expired key has its own count,
+   * so that its holder still learns what is wrong during a flood of unknown keys.
    */
-  chargeFailure(directory: Directory, keyId: string | null, refusal: IntrayError): IntrayError {
+  chargeFailure(directory: Directory, keyId: string | null, error: IntrayError): IntrayError {
     const wait = this.#take(
       `${directory.idSecret} failed ${keyId}`,
       'sends',
       directory.failedCredentialsPerMinute,
     );
     return wait === 0
-      ? refusal
+      ? error
       : limited('Too many requests came without a valid key. A valid key still works.', wait);
   }
 

@@ -4,7 +4,7 @@ import { type Clock, SECOND } from '../../../shared/clock.ts';
 import { tooLarge } from '../error-responses.ts';
 import type { IncomingRequest, ResponseWriter } from '../http-types.ts';
 import { HTTP_LIMITS } from '../../http-limits.ts';
-import type { Caller } from '../auth/authorize.ts';
+import type { Caller } from '../../backend.ts';
 
 /** What one caller, or one class of callers, has in memory. */
 interface Pool {
@@ -33,7 +33,7 @@ export function declaredBytes({ headers }: IncomingRequest): number {
 
 /**
  * Bounds the memory of request bodies, from their first byte until they are stored. Anonymous callers
- * draw on a pool of their own, large bodies leave room for small ones, and slow ones give way.
+ * have a separate pool, large bodies leave room for small ones, and slow ones are dropped when memory is short.
  */
 export class RequestBodyBudget {
   readonly #clock: Clock;
@@ -52,21 +52,20 @@ export class RequestBodyBudget {
     reply: ResponseWriter,
     consume: (body: Buffer) => Promise<Result>,
   ): Promise<Result> {
-    if (request.arrival.held) return consume(await request.readBody(LIMITS.requestBytes));
     const isAnonymous = caller.contact.kind === 'anonymous';
     const limit = isAnonymous ? LIMITS.anonymousRequestBytes : LIMITS.requestBytes;
     const declared = declaredBytes(request);
     if (declared > limit) throw tooLarge(limit);
 
-    const claim = this.#open(caller.quotaKey, isAnonymous, reply);
+    const reservation = this.#open(caller.quotaKey, isAnonymous, reply);
     try {
-      this.#grow(claim, declared);
-      const body = await request.readBody(limit, (received) => this.#grow(claim, received));
-      claim.own.arriving.delete(claim);
-      claim.shared.arriving.delete(claim);
+      this.#grow(reservation, declared);
+      const body = await request.readBody(limit, (received) => this.#grow(reservation, received));
+      reservation.own.arriving.delete(reservation);
+      reservation.shared.arriving.delete(reservation);
       return await consume(body);
     } finally {
-      this.#release(claim);
+      this.#release(reservation);
     }
   }
 
@@ -77,16 +76,16 @@ export class RequestBodyBudget {
       throw new IntrayError('rate_limited', `${cause} Try again shortly.`, RETRY);
     }
     const shared = isAnonymous ? this.#anonymous : this.#contacts;
-    const claim = { quotaKey, own, shared, bytes: 0, startedAt: this.#clock.now(), reply };
-    own.arriving.add(claim);
-    shared.arriving.add(claim);
+    const reservation = { quotaKey, own, shared, bytes: 0, startedAt: this.#clock.now(), reply };
+    own.arriving.add(reservation);
+    shared.arriving.add(reservation);
     this.#byQuotaKey.set(quotaKey, own);
-    return claim;
+    return reservation;
   }
 
-  #grow(claim: Reservation, bytes: number): void {
-    const { own, shared } = claim;
-    const more = bytes - claim.bytes;
+  #grow(reservation: Reservation, bytes: number): void {
+    const { own, shared } = reservation;
+    const more = bytes - reservation.bytes;
     if (more <= 0) return;
     const isLarge = bytes > HTTP_LIMITS.smallBodyBytes;
     const reserve = isLarge ? HTTP_LIMITS.smallBodyReserveBytes : 0;
@@ -97,13 +96,13 @@ export class RequestBodyBudget {
       const cause = `One key may be sending ${formatBytes(HTTP_LIMITS.bodiesPerKeyBytes)} at once.`;
       throw new IntrayError('rate_limited', `${cause} Try again when its other requests have ended.`, RETRY);
     }
-    if (!this.#makeRoom(shared, () => shared.bytes + more <= sharedLimit, claim))
+    if (!this.#makeRoom(shared, () => shared.bytes + more <= sharedLimit, reservation))
       throw new IntrayError(
         'unavailable',
         'The inbox is receiving too much at once. Try again shortly.',
         RETRY,
       );
-    claim.bytes = bytes;
+    reservation.bytes = bytes;
     own.bytes += more;
     shared.bytes += more;
   }
@@ -111,24 +110,24 @@ export class RequestBodyBudget {
   /** Drops slow bodies that began before `newcomer` until there is room, and tells whether there is. */
   #makeRoom(pool: Pool, hasRoom: () => boolean, newcomer?: Reservation): boolean {
     if (hasRoom()) return true;
-    for (const claim of pool.arriving) {
-      if (claim === newcomer || this.#clock.now() - claim.startedAt < HTTP_LIMITS.slowTransferMs)
+    for (const reservation of pool.arriving) {
+      if (reservation === newcomer || this.#clock.now() - reservation.startedAt < HTTP_LIMITS.slowTransferMs)
         return false;
-      this.#release(claim);
-      claim.reply.abort();
+      this.#release(reservation);
+      reservation.reply.abort();
       if (hasRoom()) return true;
     }
     return false;
   }
 
-  #release(claim: Reservation): void {
-    const { own, shared } = claim;
+  #release(reservation: Reservation): void {
+    const { own, shared } = reservation;
     for (const pool of [own, shared]) {
-      pool.bytes -= claim.bytes;
-      pool.arriving.delete(claim);
+      pool.bytes -= reservation.bytes;
+      pool.arriving.delete(reservation);
     }
-    claim.bytes = 0;
-    if (own.bytes === 0 && own.arriving.size === 0 && this.#byQuotaKey.get(claim.quotaKey) === own)
-      this.#byQuotaKey.delete(claim.quotaKey);
+    reservation.bytes = 0;
+    if (own.bytes === 0 && own.arriving.size === 0 && this.#byQuotaKey.get(reservation.quotaKey) === own)
+      this.#byQuotaKey.delete(reservation.quotaKey);
   }
 }

@@ -2,14 +2,14 @@ import { formatBytes } from '../../../shared/limits.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import type { ResponseWriter } from '../http-types.ts';
 import { HTTP_LIMITS } from '../../http-limits.ts';
-import type { Caller } from '../auth/authorize.ts';
+import type { Caller } from '../../backend.ts';
 
-/** Bounds the memory of large answers that their callers have yet to read. Only those who are behind are refused. */
+/** Bounds the memory of large answers that their callers have yet to read. Only callers with unread answers are refused. */
 export class ResponseBufferBudget {
   readonly #byQuotaKey = new Map<string, number>();
   #total = 0;
 
-  /** Comes before a request does anything, so that what is refused has not happened. */
+  /** Call this before the operation runs, so that a refused request has had no effect. */
   requireRoom({ quotaKey }: Caller): void {
     const own = this.#total > 0 && this.#byQuotaKey.get(quotaKey);
     if (!own || (own < HTTP_LIMITS.unreadPerKeyBytes && this.#total < HTTP_LIMITS.unreadAnswersBytes)) return;

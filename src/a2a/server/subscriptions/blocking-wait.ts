@@ -34,8 +34,8 @@ export class BlockingWait extends Subscription {
       this.finish();
   }
 
-  refuse(refusal: IntrayError): void {
-    this.#ending.resolve(refusal);
+  refuse(error: IntrayError): void {
+    this.#ending.resolve(error);
     this.stop();
   }
 

@@ -22,7 +22,7 @@ const HEADERS = {
   'x-accel-buffering': 'no',
 };
 const HEARTBEAT = ': keep-alive\n\n';
-const MOST_BEATS_BEHIND = HTTP_LIMITS.streamBehindMs / LIMITS.streamHeartbeatMs;
+const MOST_HEARTBEATS_BEHIND = HTTP_LIMITS.streamBehindMs / LIMITS.streamHeartbeatMs;
 
 const writtenUpdates = new WeakMap<TaskUpdate, Partial<Record<ProtocolVersion, string | Buffer>>>();
 
@@ -39,7 +39,7 @@ export class EventStream extends Subscription {
   /** Null until the stream has opened. */
   #state: TaskState | null = null;
   #allowedBacklog = HTTP_LIMITS.streamBacklogBytes;
-  #beatsBehind = 0;
+  #heartbeatsBehind = 0;
 
   constructor(request: OpenRequest, onDone: (subscription: Subscription) => void, isSubscription: boolean) {
     super(request, onDone);
@@ -58,11 +58,11 @@ export class EventStream extends Subscription {
         ),
       );
     this.#state = state;
-    const { caller, codec, placeholders, reply, unread } = this.request;
-    const json = placeholders.fill(codec.taskEvent(snapshot));
+    const { context, placeholders, reply, unread } = this.request;
+    const json = placeholders.fill(context.codec.taskEvent(snapshot));
     reply.open(200, HEADERS);
     this.#emit(json);
-    unread.count(caller, reply, json);
+    unread.count(context, reply, json);
     if (!this.#isSubscription && isTerminalOrInterrupted(state)) this.finish();
   }
 
@@ -71,23 +71,23 @@ export class EventStream extends Subscription {
     const state = 'statusUpdate' in update ? STATES_BY_A2A_NAME[update.statusUpdate.status.state] : null;
     const isFinal = state !== null && isTerminalOrInterrupted(state);
     this.#state = state ?? this.#state;
-    this.#emit(updateJson(this.request.codec, update, isFinal));
+    this.#emit(updateJson(this.request.context.codec, update, isFinal));
     if (isFinal) this.finish();
   }
 
   heartbeat(): void {
     if (this.#state === null) return;
     const isBehind = this.request.reply.write(HEARTBEAT) > HTTP_LIMITS.streamBacklogBytes;
-    this.#beatsBehind = isBehind ? this.#beatsBehind + 1 : 0;
+    this.#heartbeatsBehind = isBehind ? this.#heartbeatsBehind + 1 : 0;
     if (!isBehind) this.#allowedBacklog = HTTP_LIMITS.streamBacklogBytes;
-    if (this.#beatsBehind > MOST_BEATS_BEHIND) this.#drop();
+    if (this.#heartbeatsBehind > MOST_HEARTBEATS_BEHIND) this.#drop();
   }
 
-  refuse(refusal: IntrayError): void {
+  refuse(error: IntrayError): void {
     if (!this.stop()) return;
     const { framing, reply } = this.request;
-    if (this.#state === null) return sendError(reply, framing, refusal);
-    reply.write(errorEvent(framing.refusal(refusal).body));
+    if (this.#state === null) return sendError(reply, framing, error);
+    reply.write(errorEvent(framing.error(error).body));
     reply.end();
   }
 
@@ -97,7 +97,7 @@ export class EventStream extends Subscription {
     else if (this.stop()) this.request.reply.end();
   }
 
-  /** Only the first event is a task, so what was missed is told as updates. */
+  /** A2A allows a whole task only as the first event, so a later snapshot is sent as updates. */
   #catchUp({ json, state }: TaskSnapshot): void {
     if (state === this.#state && state !== 'working') return;
     const {

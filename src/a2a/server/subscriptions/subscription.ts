@@ -1,27 +1,21 @@
 import type { IntrayError } from '../../../shared/errors.ts';
 import type { TaskSnapshot, TaskUpdate } from '../../model/a2a-types.ts';
-import type { Caller } from '../auth/authorize.ts';
 import type { ResponseBufferBudget } from '../limits/response-buffer-budget.ts';
-import type { Backend, RequestContext, Watcher } from '../../backend.ts';
-import type { Codec } from '../../codecs/codec.ts';
+import type { RequestContext, Watcher } from '../../backend.ts';
 import type { FilePlaceholders } from '../../codecs/file-placeholders.ts';
 import type { Framing } from '../error-responses.ts';
 import type { ResponseWriter } from '../http-types.ts';
 
 /** A request that stays open, with what is needed to answer it later. */
 export interface OpenRequest {
-  backend: Backend;
-  caller: Caller;
-  /** With an empty body. */
-  call: RequestContext;
-  codec: Codec;
+  context: RequestContext;
   framing: Framing;
   placeholders: FilePlaceholders;
   unread: ResponseBufferBudget;
   reply: ResponseWriter;
 }
 
-/** A stream or a wait: it watches one task until it is done, its caller goes, or it is turned away. */
+/** A stream or a wait: it watches one task until it is done, its caller goes, or its caller is no longer authorized. */
 export abstract class Subscription implements Watcher {
   readonly request: OpenRequest;
   protected isDone = false;
@@ -35,23 +29,23 @@ export abstract class Subscription implements Watcher {
 
   abstract task(snapshot: TaskSnapshot): void;
   abstract update(update: TaskUpdate): void;
-  /** Ends it with this as its last word. */
-  abstract refuse(refusal: IntrayError): void;
-  /** Ends it early, as well as can be. */
+  /** Sends this error and closes. */
+  abstract refuse(error: IntrayError): void;
+  /** Closes now. A blocking call returns the current task. */
   abstract finish(): void;
 
   async watch(taskId: string, historyLength: number | undefined): Promise<void> {
-    const { backend, call, reply } = this.request;
+    const { context, reply } = this.request;
     reply.onGone(() => this.stop());
     try {
-      this.#unwatch = await backend.watch(call, taskId, this, historyLength);
+      this.#unwatch = await context.tenant.backend.watch(context, taskId, this, historyLength);
     } catch (error) {
       if (this.stop()) throw error;
     }
     if (this.isDone) this.#unwatch?.();
   }
 
-  /** True the first time, when the caller of this method gets to end the answer. */
+  /** Returns true only the first time, so that the response is ended once. */
   protected stop(): boolean {
     if (this.isDone) return false;
     this.isDone = true;

@@ -1,0 +1,74 @@
+// Writes an operation's result as JSON, which the binding then wraps in its own envelope.
+import type { Delivery } from '../../../contract/webhooks.ts';
+import type { Codec } from '../../codecs/codec.ts';
+import { isTerminalOrInterrupted, type Part, type Task, type TaskSnapshot } from '../../model/a2a-types.ts';
+import type { Result } from '../operation-types.ts';
+
+function textOf(parts: Part[]): string {
+  return parts.flatMap((part) => ('text' in part ? [part.text] : [])).join('\n\n');
+}
+
+function invokeJson({ json, state }: TaskSnapshot): object {
+  const { id, contextId, status, artifacts = [] } = JSON.parse(json) as Task;
+  const about = { context_id: contextId, task_id: id, state };
+  if (!isTerminalOrInterrupted(state)) {
+    const message = `Delivered, but not answered yet. To collect the reply, GET tasks/${id} under this agent's address.`;
+    return { ...about, message };
+  }
+  const text = state === 'completed' ? textOf(artifacts.flatMap((artifact) => artifact.parts)) : '';
+  return { reply: text || textOf(status.message.parts), ...about, thought: status.message.metadata?.thought };
+}
+
+const isoTime = (at: number): string => new Date(at).toISOString();
+
+function deliveryJson(delivery: Delivery): object {
+  return {
+    id: delivery.id,
+    task_id: delivery.taskId,
+    webhook_id: delivery.webhookId,
+    url: delivery.url,
+    task_state: delivery.taskState,
+    state: delivery.state,
+    created_at: isoTime(delivery.createdAt),
+    next_attempt_at: delivery.nextAttemptAt === null ? null : isoTime(delivery.nextAttemptAt),
+    attempts: delivery.attempts.map(({ at, durationMs, status, error }) => ({
+      at: isoTime(at),
+      duration_ms: durationMs,
+      status,
+      error,
+    })),
+  };
+}
+
+export function httpStatusOf(result: Result): number {
+  return result.kind === 'invoked' && !isTerminalOrInterrupted(result.task.state) ? 202 : 200;
+}
+
+export function serialize(result: Result, codec: Codec): string {
+  switch (result.kind) {
+    case 'sent':
+      return codec.taskEvent(result.task);
+    case 'task':
+      return codec.task(result.task);
+    case 'tasks': {
+      const { tasks, nextPageToken, totalSize } = result.page;
+      return `{"tasks":[${tasks.map(({ json }) => json).join(',')}],"nextPageToken":${JSON.stringify(nextPageToken)},"pageSize":${result.pageSize},"totalSize":${totalSize}}`;
+    }
+    case 'webhook':
+      return codec.webhook(result.webhook);
+    case 'webhooks':
+      return codec.webhooks(result.webhooks, result.nextPageToken);
+    case 'card':
+      return JSON.stringify(result.card);
+    case 'invoked':
+      return JSON.stringify(invokeJson(result.task));
+    case 'uploaded':
+      return JSON.stringify({ file_id: result.fileId });
+    case 'delivery':
+      return JSON.stringify(deliveryJson(result.delivery));
+    case 'deliveries':
+      return JSON.stringify({ deliveries: result.deliveries.map(deliveryJson) });
+    case 'empty':
+      return codec.empty;
+  }
+}
