@@ -1,7 +1,14 @@
 // The interfaces between the A2A request handler and the inbox or relay behind it.
 import type { IntrayError } from '../shared/errors.ts';
 import type { Delivery } from '../contract/webhooks.ts';
-import type { Message, TaskSnapshot, TaskState, TaskUpdate, Webhook, WebhookView } from './model/a2a-types.ts';
+import type {
+  Message,
+  TaskSnapshot,
+  TaskState,
+  TaskUpdate,
+  Webhook,
+  WebhookView,
+} from './model/a2a-types.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
 import type { Codec } from './codecs/codec.ts';
 import type { FilePlaceholders } from './codecs/file-placeholders.ts';
@@ -109,10 +116,7 @@ type Awaitable<Value> = Value | Promise<Value>;
 export interface Backend {
   send(context: RequestContext, send: IncomingSend): Awaitable<SendResult>;
   getTask(context: RequestContext, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
-  listTasks(
-    context: RequestContext,
-    query: TaskQuery,
-  ): Awaitable<TaskPage>;
+  listTasks(context: RequestContext, query: TaskQuery): Awaitable<TaskPage>;
   cancelTask(context: RequestContext, taskId: string): Awaitable<TaskSnapshot>;
   /** Returns the function that stops watching. */
   watch(
@@ -130,7 +134,12 @@ export interface Backend {
   listWebhooks(context: RequestContext, taskId: string): Awaitable<WebhookView[]>;
   deleteWebhook(context: RequestContext, taskId: string, webhookId: string): Awaitable<void>;
   listDeliveries(context: RequestContext, taskId: string, webhookId: string): Awaitable<Delivery[]>;
-  redeliver(context: RequestContext, taskId: string, webhookId: string, deliveryId: string): Awaitable<Delivery>;
+  redeliver(
+    context: RequestContext,
+    taskId: string,
+    webhookId: string,
+    deliveryId: string,
+  ): Awaitable<Delivery>;
 }
 
 export interface RejectedRequest {

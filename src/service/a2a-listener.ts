@@ -55,7 +55,7 @@ export async function startA2aListener(
     handle: (request, reply) => requestHandler.handle(tenant, request, reply),
   });
   const { host: wantedHost, port: keptPort } = settings.get();
-  // A laptop changes networks, and the setting can be mended only while the service runs.
+  // A laptop changes networks, and the setting can be corrected only while the service runs.
   const host = isOwnAddress(wantedHost) ? wantedHost : '127.0.0.1';
   if (host !== wantedHost)
     log.warn({ host: wantedHost }, 'not an address of this machine; listening on loopback');

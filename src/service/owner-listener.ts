@@ -83,11 +83,11 @@ export async function startOwnerListener(
 
   const server = createServer((request, response) => {
     answer(request, response).catch((error: unknown) => {
-      const refusal = error instanceof IntrayError ? error : new IntrayError('internal', messageOf(error));
-      response.writeHead(refusal.code === 'unauthenticated' ? 401 : 400, {
+      const failure = error instanceof IntrayError ? error : new IntrayError('internal', messageOf(error));
+      response.writeHead(failure.code === 'unauthenticated' ? 401 : 400, {
         'content-type': 'application/json',
       });
-      response.end(JSON.stringify(refusal));
+      response.end(JSON.stringify(failure));
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

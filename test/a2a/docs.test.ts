@@ -92,8 +92,8 @@ test('the table of errors has the codes that are sent', () => {
   const rows = [...PAGE.matchAll(/^\| `(\w+)` +\| (-\d+) +\| (\d+) /gm)];
   expect(rows).toHaveLength(20);
   for (const [, code, rpc, status] of rows) {
-    const refusal = new IntrayError(code as ErrorCode, 'Some words.');
-    expect([code, rpcError(refusal, false).error, statusError(refusal).status]).toMatchObject([
+    const error = new IntrayError(code as ErrorCode, 'Some words.');
+    expect([code, rpcError(error, false).error, statusError(error).status]).toMatchObject([
       code,
       { code: Number(rpc) },
       Number(status),

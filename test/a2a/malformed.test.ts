@@ -93,7 +93,7 @@ function spoiled(params: object, place: number, value: unknown) {
   return text === undefined ? undefined : JSON.parse(text);
 }
 
-test('malformed params never give a 500, and a refusal stores nothing', async () => {
+test('malformed params never give a 500, and an error stores nothing', async () => {
   const scene = await startScene();
   const bo = await scene.contact();
   const { url, host } = await startReceiver();
@@ -105,7 +105,7 @@ test('malformed params never give a 500, and a refusal stores nothing', async ()
     webhooks: await bo.result('ListTaskPushNotificationConfigs', { taskId: id }),
   });
   let before = await inboxNow();
-  let refusals = 0;
+  let errors = 0;
 
   const requests = fc.constantFrom(...wellFormed(id, url));
   const property = fc.asyncProperty(requests, fc.nat(), junk, async ([name, sound], place, value) => {
@@ -118,13 +118,13 @@ test('malformed params never give a 500, and a refusal stores nothing', async ()
     expect(status).toBeLessThan(500);
     const after = await inboxNow();
     if (json.error) {
-      refusals += 1;
+      errors += 1;
       expect(json.error.message).toMatch(/\w+ \w+/);
       expect(after).toEqual(before);
     }
     before = after;
   });
   await fc.assert(property, { seed: 9, numRuns: 400 });
-  expect(refusals).toBeGreaterThan(150);
+  expect(errors).toBeGreaterThan(150);
   expect(scene.inbox.logged.filter(({ level }) => level === 'error')).toEqual([]);
 });

@@ -29,16 +29,16 @@ const step = fc.record({
     { weight: 2, arbitrary: fc.constantFrom('quarantine', 'approve', 'intrude') },
   ),
   pick: fc.nat(1000),
-  dialect: fc.nat(2),
+  clientIndex: fc.nat(2),
 });
 type Step = typeof step extends fc.Arbitrary<infer Value> ? Value : never;
 
 async function play(scene: Scene, clients: SdkClient[][], steps: Step[]) {
   const tasks: ModelTask[] = [];
 
-  async function start(sender: number, dialect: number, text: string, contextId?: string) {
+  async function start(sender: number, clientIndex: number, text: string, contextId?: string) {
     const message = textMessage(text, { contextId });
-    const { id, contextId: given } = await clients[sender]![dialect]!.send(message);
+    const { id, contextId: given } = await clients[sender]![clientIndex]!.send(message);
     expect(given).toBe(contextId ?? given);
     tasks.push({
       id,
@@ -51,19 +51,19 @@ async function play(scene: Scene, clients: SdkClient[][], steps: Step[]) {
     });
   }
 
-  async function act({ action, pick, dialect }: Step, task: ModelTask, text: string) {
+  async function act({ action, pick, clientIndex }: Step, task: ModelTask, text: string) {
     const { id } = task;
-    const client = clients[task.sender]![dialect]!;
+    const client = clients[task.sender]![clientIndex]!;
     const message = textMessage(text, { taskId: id });
     switch (action) {
       case 'start':
-        return start(pick % 2, dialect, text);
+        return start(pick % 2, clientIndex, text);
       case 'start in thread':
-        return start(task.sender, dialect, text, task.contextId);
+        return start(task.sender, clientIndex, text, task.contextId);
       case 'repeat':
         return expect((await client.send(task.sent[pick % task.sent.length]!)).id).toBe(id);
       case 'intrude': {
-        const other = clients[1 - task.sender]![dialect]!;
+        const other = clients[1 - task.sender]![clientIndex]!;
         for (const call of [() => other.get(id), () => other.cancel(id), () => other.send(message)])
           expect(await failureOf(call())).toBe('TaskNotFoundError');
         return;
@@ -97,8 +97,8 @@ async function play(scene: Scene, clients: SdkClient[][], steps: Step[]) {
     }
   }
 
-  async function compare({ id, contextId, sender, state, texts }: ModelTask, dialect: number) {
-    const seen = await clients[sender]![dialect]!.get(id);
+  async function compare({ id, contextId, sender, state, texts }: ModelTask, clientIndex: number) {
+    const seen = await clients[sender]![clientIndex]!.get(id);
     expect(seen).toMatchObject({ contextId, status: { state: `TASK_STATE_${state}` } });
     expect(seen.history.map(textOf)).toEqual(texts);
     expect(seen.artifacts?.map(textOf)).toEqual(state === 'COMPLETED' ? texts.slice(-1) : undefined);

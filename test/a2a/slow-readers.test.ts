@@ -35,7 +35,7 @@ test('a subscriber that stops reading holds nobody up, and is dropped', async ()
   expect(stalled.received()).not.toContain('Step 59');
 });
 
-test('a large task and a large reply reach each dialect of subscriber whole', async () => {
+test('a large task and a large reply reach each protocol version of subscriber whole', async () => {
   const scene = await startScene();
   const bo = await scene.contact();
   const [raw, base64] = [randomBytes(MB + 1).toString('base64'), randomBytes(3 * MB).toString('base64')];

@@ -10,7 +10,7 @@ import { dial, head, rpcRequest } from './sockets.ts';
 
 const hello = () => ({ message: textMessage('Hello') });
 
-/** Announces a body. The server's go-ahead or refusal shows that it has judged the headers. */
+/** Announces a body. The server's go-ahead or error shows that it has judged the headers. */
 async function announce(target: { address: string; key?: string }, bytes: number) {
   const caller = await dial(target, head(target, { 'content-length': bytes, expect: '100-continue' }));
   return { ...caller, status: Number((await caller.until('\r\n\r\n')).slice(9, 12)) };
@@ -49,7 +49,7 @@ test('a body that is cut short stores nothing, and gives its memory back', async
   expect(scene.inbox.logged.filter(({ level }) => level === 'error')).toEqual([]);
 });
 
-test('a refusal comes before the body is asked for, and a sender that goes on is cut off', async () => {
+test('an error comes before the body is asked for, and a sender that goes on is cut off', async () => {
   const scene = await startScene();
   const bo = await scene.contact();
   expect((await announce({ ...bo, key: 'wrong' }, MB)).status).toBe(401);

@@ -1,5 +1,12 @@
 import type { z } from 'zod';
-import type { ProtocolVersion, Message, TaskSnapshot, TaskUpdate, Webhook, WebhookView } from '../model/a2a-types.ts';
+import type {
+  ProtocolVersion,
+  Message,
+  TaskSnapshot,
+  TaskUpdate,
+  Webhook,
+  WebhookView,
+} from '../model/a2a-types.ts';
 
 export type GivenMessage = Omit<Message, 'messageId'> & { messageId?: string };
 export type GivenWebhook = Omit<Webhook, 'id'> & { id?: string };

@@ -47,7 +47,9 @@ const file = fields({
     ...(mimeType && { mediaType: mimeType }),
   }));
 
-const currentFile = disallowed('this is an A2A 1.0 file part; in 0.3 use {kind: "file", file: {bytes or uri}}');
+const currentFile = disallowed(
+  'this is an A2A 1.0 file part; in 0.3 use {kind: "file", file: {bytes or uri}}',
+);
 
 const part = fields({
   text: z.string().optional(),

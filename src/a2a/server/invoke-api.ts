@@ -38,7 +38,13 @@ export async function invoke(context: RequestContext, given: unknown): Promise<O
     attachments.map(({ fileId }) => fileId),
   );
   if (isHeldAtRelay || isTerminalOrInterrupted(task.state)) return { kind: 'invoked', task };
-  return { kind: 'wait', taskId: task.id, historyLength: 0, waitMs: LIMITS.invokeWaitMs, resultKind: 'invoked' };
+  return {
+    kind: 'wait',
+    taskId: task.id,
+    historyLength: 0,
+    waitMs: LIMITS.invokeWaitMs,
+    resultKind: 'invoked',
+  };
 }
 
 async function fileInForm(body: Buffer, contentType: string): Promise<File> {

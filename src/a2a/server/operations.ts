@@ -66,7 +66,10 @@ async function getWebhook(context: RequestContext, given: unknown): Promise<Resu
   const webhooks = await context.tenant.backend.listWebhooks(context, taskId);
   const webhook = webhooks.find((each) => id === undefined || each.id === id);
   if (webhook) return { kind: 'webhook', webhook };
-  throw new IntrayError('task_not_found', 'The task has no such webhook. List its webhooks to see their ids.');
+  throw new IntrayError(
+    'task_not_found',
+    'The task has no such webhook. List its webhooks to see their ids.',
+  );
 }
 
 async function listWebhooks(context: RequestContext, given: unknown): Promise<Result> {

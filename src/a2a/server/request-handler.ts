@@ -10,7 +10,14 @@ import { type Cost, RateLimiter } from './limits/rate-limiter.ts';
 import { DirectoryIndex } from './auth/directory-index.ts';
 import { isHiddenFrom, isAnonymousAtNonOpenAgent, maskedError } from './auth/error-masking.ts';
 import { ResponseBufferBudget } from './limits/response-buffer-budget.ts';
-import type { A2aRequestHandler, AcknowledgedRequest, Caller, ReplayResult, RequestContext, Tenant } from '../backend.ts';
+import type {
+  A2aRequestHandler,
+  AcknowledgedRequest,
+  Caller,
+  ReplayResult,
+  RequestContext,
+  Tenant,
+} from '../backend.ts';
 import type { Binding } from './bindings/binding.ts';
 import { serveCard } from './bindings/card-route.ts';
 import { HttpBinding } from './bindings/http.ts';
@@ -95,7 +102,10 @@ class RequestHandler implements A2aRequestHandler {
         isCharged: false,
       };
       const returned = await this.#receive(state);
-      const result = returned.kind === 'wait' || returned.kind === 'stream' ? await this.#watch(state, returned) : returned;
+      const result =
+        returned.kind === 'wait' || returned.kind === 'stream'
+          ? await this.#watch(state, returned)
+          : returned;
       if (!result) return;
       const body = state.placeholders.fill(binding.result(serialize(result, state.codec)));
       const headers: HeaderMap = { 'content-type': binding.mediaType };
@@ -126,7 +136,12 @@ class RequestHandler implements A2aRequestHandler {
       name = invocation.operation;
       const operation: Operation = OPERATIONS[invocation.operation];
       if (denial && !operation.carriesMessage) throw new IntrayError('forbidden', denial.reason);
-      const context = contextOf({ tenant, request, principal, codec: invocation.codec }, directoryIndex, caller, body);
+      const context = contextOf(
+        { tenant, request, principal, codec: invocation.codec },
+        directoryIndex,
+        caller,
+        body,
+      );
       context.replay = { held, denial, beforeSend };
       await operation.run(context, invocation.params);
       return { status: 'applied' };
@@ -242,9 +257,7 @@ class RequestHandler implements A2aRequestHandler {
           contactId: (known ?? caller)?.contact.id ?? null,
           clientAddress: request.arrival.clientAddress,
         });
-      return shown.code === 'unauthenticated'
-        ? this.#rates.chargeFailure(directory, keyId, shown)
-        : shown;
+      return shown.code === 'unauthenticated' ? this.#rates.chargeFailure(directory, keyId, shown) : shown;
     } catch (error) {
       return asIntrayError(error, this.#log);
     }
@@ -252,14 +265,29 @@ class RequestHandler implements A2aRequestHandler {
 }
 
 function contextOf(
-  state: Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'placeholders'> & { principal: Principal | null },
+  state: Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'placeholders'> & {
+    principal: Principal | null;
+  },
   { idSecret }: DirectoryIndex,
   { agent, contact, key, tokenExpiresAt, quotaKey }: Caller,
   body: Buffer,
 ): RequestContext {
   const { tenant, request, codec, placeholders } = state;
   const isAnonymous = state.principal?.kind === 'none';
-  return { agent, contact, key, tokenExpiresAt, quotaKey, tenant, idSecret, codec, request, body, isAnonymous, placeholders };
+  return {
+    agent,
+    contact,
+    key,
+    tokenExpiresAt,
+    quotaKey,
+    tenant,
+    idSecret,
+    codec,
+    request,
+    body,
+    isAnonymous,
+    placeholders,
+  };
 }
 
 export function createRequestHandler({ clock, log }: { clock: Clock; log: Log }): A2aRequestHandler {

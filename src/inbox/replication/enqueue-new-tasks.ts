@@ -1,8 +1,8 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Membership } from './membership.ts';
 
-const ROWS_A_TURN = 2000;
+const ROWS_PER_STEP = 2000;
 const MOST_PICKED = 10_000;
 
 interface NewTask {
@@ -19,7 +19,7 @@ export function countNewTasks(core: TaskCore, membership: Membership): number {
   return Math.max(newestSeq(core) - (membership.get()?.sweptSeq ?? Infinity), 0);
 }
 
-/** Makes a job of each contact's latest new tasks. Those that a burst has already buried would only be withdrawn again. */
+/** Queues replicas of the tasks created since the last call, so that intake need not. Only each contact's latest `perContact` are queued, since the relay keeps no more. */
 export async function enqueueNewTasks(
   core: TaskCore,
   membership: Membership,
@@ -36,11 +36,11 @@ export async function enqueueNewTasks(
   for (
     let upTo = sweptSeq;
     upTo > from && picked.length < MOST_PICKED && room.size > 0;
-    upTo -= ROWS_A_TURN
+    upTo -= ROWS_PER_STEP
   ) {
     const rows = store
       .sql<NewTask>('SELECT seq, id, contactId FROM tasks WHERE seq > ? AND seq <= ? ORDER BY seq DESC')
-      .all(Math.max(from, upTo - ROWS_A_TURN), upTo);
+      .all(Math.max(from, upTo - ROWS_PER_STEP), upTo);
     for (const task of rows) {
       const left = room.get(task.contactId);
       if (!left) continue;
@@ -48,7 +48,7 @@ export async function enqueueNewTasks(
       if (left > 1) room.set(task.contactId, left - 1);
       else room.delete(task.contactId);
     }
-    await nextTurn();
+    await yieldToEventLoop();
   }
 
   await store.write((tx) => {

@@ -11,7 +11,7 @@ export interface RelayRow {
   sweptSeq: number;
 }
 
-/** Which relay this inbox uses. All but `get` run inside `store.write`. */
+/** Which relay this inbox uses. */
 export interface Membership {
   /** As last committed. */
   get(): RelayRow | null;
@@ -19,7 +19,7 @@ export interface Membership {
   update(tx: Transaction, fields: Partial<RelayRow>): void;
   leave(tx: Transaction): void;
   /** Notes that the relay's record of a task is out of date. Does nothing without a relay. */
-  addJob(tx: Transaction, taskId: string, contactId: string, letterId?: string): void;
+  addJob(tx: Transaction, taskId: string, contactId: string, heldId?: string): void;
   taskListener: TaskListener;
   /** Sets the function that is called after a commit that leaves something to publish. */
   onUnpublished(publish: () => void): void;
@@ -37,18 +37,18 @@ export function createMembership({ store, directory, ownerEvents, clock }: TaskC
     ownerEvents.changed('status');
   }
 
-  /** Cards name the address. */
-  function moved(tx: Transaction): void {
+  /** Agent cards include the address, so each counts as modified. */
+  function addressChanged(tx: Transaction): void {
     tx.sql('UPDATE agents SET updatedAt = ?').run(clock.now());
     tx.afterCommit(refresh);
   }
 
-  function addJob(tx: Transaction, taskId: string, contactId: string, letterId: string | null = null): void {
+  function addJob(tx: Transaction, taskId: string, contactId: string, heldId: string | null = null): void {
     if (current)
       tx.sql('INSERT INTO relayJobs (taskId, contactId, letterId) VALUES (?, ?, ?)').run(
         taskId,
         contactId,
-        letterId,
+        heldId,
       );
   }
 
@@ -71,7 +71,7 @@ export function createMembership({ store, directory, ownerEvents, clock }: TaskC
     join(tx, url, baseUrl) {
       if (read()) tx.sql('UPDATE relay SET url = ?, baseUrl = ?').run(url, baseUrl);
       else tx.sql('INSERT INTO relay (url, baseUrl, sweptSeq) VALUES (?, ?, 0)').run(url, baseUrl);
-      moved(tx);
+      addressChanged(tx);
     },
     update(tx, fields) {
       const row = read();
@@ -86,7 +86,7 @@ export function createMembership({ store, directory, ownerEvents, clock }: TaskC
     },
     leave(tx) {
       for (const table of ['relay', 'relayJobs', 'relayCopies']) tx.sql(`DELETE FROM ${table}`).run();
-      moved(tx);
+      addressChanged(tx);
     },
   };
 }

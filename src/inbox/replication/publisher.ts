@@ -1,4 +1,4 @@
-// Keeps the relay's directory and copies up to date over one connection, in the background.
+// Keeps the relay's directory and replicas up to date over one connection, in the background.
 import type { Directory } from '../../a2a/directory.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
@@ -45,42 +45,42 @@ export class Publisher {
   isDraining = false;
   readonly #core: TaskCore;
   readonly #membership: Membership;
-  readonly #channel: Multiplexer;
+  readonly #multiplexer: Multiplexer;
   readonly #welcome: Welcome;
-  readonly #pace = new PublishThrottle();
-  #copies: ReplicaBatcher;
+  readonly #throttle = new PublishThrottle();
+  #batcher: ReplicaBatcher;
   #cancelTimer: (() => void) | undefined;
   #running: Promise<void> | undefined;
   #isWanted = false;
   #isStarted = false;
 
-  constructor(core: TaskCore, membership: Membership, channel: Multiplexer, welcome: Welcome) {
+  constructor(core: TaskCore, membership: Membership, multiplexer: Multiplexer, welcome: Welcome) {
     this.#core = core;
     this.#membership = membership;
-    this.#channel = channel;
+    this.#multiplexer = multiplexer;
     this.#welcome = welcome;
-    this.#copies = new ReplicaBatcher(core, welcome);
+    this.#batcher = new ReplicaBatcher(core, welcome);
   }
 
-  /** What must be settled before any request is let through: revocations, both ways, and copies of another epoch. */
+  /** Runs before the relay forwards any request: exchanges key revocations, and resets the replicas if the relay's do not match this database's. */
   async start(): Promise<void> {
     await this.#publishDirectory();
     const { published } = this.#welcome;
     const serial = this.#membership.get()?.serial ?? null;
     // The relay is one ahead if its last confirmation was lost.
-    if (serial === null || (published !== serial && published !== serial + 1)) await this.#startAfresh();
+    if (serial === null || (published !== serial && published !== serial + 1)) await this.#resetReplicas();
     this.#isStarted = true;
     this.#isWanted = false;
     this.soon();
   }
 
-  /** Cheap enough to call for every change. */
+  /** Schedules a batch. It is cheap enough to call for every change. */
   soon(): void {
     if (this.#isWanted) return;
     this.#isWanted = true;
     this.#core.ownerEvents.changed('status');
     if (this.#running || this.#cancelTimer || !this.#isStarted) return;
-    this.#pace.begin(this.#core.clock.now(), newestSeq(this.#core));
+    this.#throttle.begin(this.#core.clock.now(), newestSeq(this.#core));
     this.#schedule(GATHER_MS);
   }
 
@@ -109,20 +109,20 @@ export class Publisher {
   async #run(): Promise<void> {
     const { clock, log, ownerEvents } = this.#core;
     const startedAt = clock.now();
-    const { isBurst, isDue } = this.#pace.look(startedAt, newestSeq(this.#core), this.isDraining);
+    const { isBurst, isDue } = this.#throttle.check(startedAt, newestSeq(this.#core), this.isDraining);
     const hadNewTasks = countNewTasks(this.#core, this.#membership) > 0;
     this.#isWanted = false;
     let pauseMs: number | null = null;
     try {
       const didWork = await this.#step(isDue);
-      if (isDue && hadNewTasks) this.#pace.spent(startedAt, clock.now());
+      if (isDue && hadNewTasks) this.#throttle.published(startedAt, clock.now());
       if (isBurst) pauseMs = BURST_PAUSE_MS;
       else if (didWork) pauseMs = 0;
       else if (this.#isWanted || (hadNewTasks && !isDue)) pauseMs = GATHER_MS;
       if (this.problem !== null) ownerEvents.changed('status');
       this.problem = null;
     } catch (error) {
-      if (!this.#channel.closed) log.warn({ err: error }, 'publishing to the relay failed');
+      if (!this.#multiplexer.closed) log.warn({ err: error }, 'publishing to the relay failed');
       this.problem = error instanceof IntrayError ? error.message : 'Publishing failed; the log says why.';
       pauseMs = RETRY_MS;
     }
@@ -137,12 +137,12 @@ export class Publisher {
       this.#membership.get()?.directoryDigest !== directoryDigest(core.directory.get());
     if (isDirectoryStale) await this.#publishDirectory();
     if (withNewTasks) await enqueueNewTasks(core, this.#membership, this.#welcome.contactCopies);
-    const batch = this.#copies.nextBatch();
+    const batch = this.#batcher.nextBatch();
     if (!batch) return isDirectoryStale;
     try {
-      await this.#send(batch.copies, batch.confirm);
+      await this.#send(batch.replicas, batch.confirm);
     } catch (error) {
-      if (error instanceof IntrayError && error.code === 'too_large') await this.#startAfresh();
+      if (error instanceof IntrayError && error.code === 'too_large') await this.#resetReplicas();
       throw error;
     }
     return true;
@@ -152,32 +152,32 @@ export class Publisher {
     const core = this.#core;
     const directory = core.directory.get();
     const { revokedKeyIds } = await rpcCall(
-      this.#channel,
+      this.#multiplexer,
       { op: 'directory' },
       directoryReceipt,
       jsonBytes(directory),
     );
     await core.store.write((tx) => {
       for (const keyId of revokedKeyIds) revokeKey(tx, core, keyId);
-      this.#copies.reseal(tx, directory);
+      this.#batcher.reseal(tx, directory);
       this.#membership.update(tx, { directoryDigest: directoryDigest(directory) });
     });
   }
 
-  async #startAfresh(): Promise<void> {
+  async #resetReplicas(): Promise<void> {
     const { store } = this.#core;
     await store.write((tx) => {
       tx.sql('DELETE FROM relayCopies').run();
       this.#membership.update(tx, { serial: null, sweptSeq: 0 });
     });
-    this.#copies = new ReplicaBatcher(this.#core, this.#welcome);
+    this.#batcher = new ReplicaBatcher(this.#core, this.#welcome);
     await this.#send([]);
   }
 
-  async #send(copies: SealedReplica[], confirm?: (tx: Transaction) => void): Promise<void> {
+  async #send(replicas: SealedReplica[], confirm?: (tx: Transaction) => void): Promise<void> {
     const last = this.#membership.get()?.serial ?? null;
     const [serial, reset] = [(last ?? 0) + 1, last === null];
-    await rpcCall(this.#channel, { op: 'copies', serial, reset }, noAnswer, packReplicas(copies));
+    await rpcCall(this.#multiplexer, { op: 'copies', serial, reset }, noAnswer, packReplicas(replicas));
     await this.#core.store.write((tx) => {
       confirm?.(tx);
       this.#membership.update(tx, { serial });

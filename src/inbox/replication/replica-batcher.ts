@@ -1,4 +1,4 @@
-// Turns the stored jobs into batches of sealed copies, and keeps count of what the relay has.
+// Turns the stored jobs into batches of sealed replicas, and keeps count of what the relay has.
 import type { Directory } from '../../a2a/directory.ts';
 import { MB } from '../../shared/limits.ts';
 import {
@@ -23,6 +23,7 @@ interface ReplicationJob {
   seq: number;
   taskId: string;
   contactId: string;
+  /** The id of a held request that was replayed for the task. */
   letterId: string | null;
 }
 
@@ -35,19 +36,19 @@ interface Published {
   sealedTo: string;
 }
 
-/** Who can open a contact's copies. Nobody, for one that is blocked or has no key left. */
+/** Who can open a contact's replicas. Nobody, for one that is blocked or has no key left. */
 interface Readers {
   keys: string[];
   digest: string;
 }
 
 export interface Batch {
-  copies: SealedReplica[];
-  /** Call it inside `store.write`, once the relay has the batch. */
+  replicas: SealedReplica[];
+  /** Call this once the relay has the batch. */
   confirm(tx: Transaction): void;
 }
 
-/** Only callers with keys get copies. */
+/** Only callers with keys get replicas. */
 function readersIn({ contacts, keys }: Directory): Map<string, Readers> {
   const live = Map.groupBy(
     keys.filter((key) => key.revokedAt === null),
@@ -77,7 +78,7 @@ export class ReplicaBatcher {
   readonly #core: TaskCore;
   readonly #limits: Pick<Welcome, 'contactCopies' | 'ownerCopyBytes'>;
   #readers: { of: Directory; byContact: Map<string, Readers> } | undefined;
-  /** Contacts that may have more copies than the relay allows. */
+  /** Contacts that may have more replicas than the relay allows. */
   readonly #grown: Set<string>;
   #bytes: number;
 
@@ -89,7 +90,7 @@ export class ReplicaBatcher {
     this.#bytes = sql<number>('SELECT total(bytes) FROM relayCopies').pluck().get() ?? 0;
   }
 
-  /** From inside `store.write`: every copy whose readers are not this directory's is to be sealed again. */
+  /** Queues every replica that was sealed to other keys than its contact has now. */
   reseal(tx: Transaction, directory: Directory): void {
     const stale = tx.sql(
       `INSERT INTO relayJobs (taskId, contactId)
@@ -101,7 +102,7 @@ export class ReplicaBatcher {
   /** Null when the relay is up to date. */
   nextBatch(): Batch | null {
     const { store } = this.#core;
-    const copies = new Map<string, SealedReplica & { taskId: string }>();
+    const replicas = new Map<string, SealedReplica & { taskId: string }>();
     const kept: Published[] = [];
     const sealers = new Map<string, SealBox>();
     let bytes = 0;
@@ -110,22 +111,22 @@ export class ReplicaBatcher {
     for (const job of store
       .sql<ReplicationJob>('SELECT * FROM relayJobs ORDER BY seq LIMIT ?')
       .all(REPLICAS_PER_CALL)) {
-      const { taskId, contactId, letterId } = job;
-      let copy = copies.get(`${contactId} ${taskId}`);
-      if (!copy && bytes >= BATCH_BYTES) break;
-      if (!copy) {
+      const { taskId, contactId, letterId: heldId } = job;
+      let replica = replicas.get(`${contactId} ${taskId}`);
+      if (!replica && bytes >= BATCH_BYTES) break;
+      if (!replica) {
         const { box, row } = this.#seal(job, sealers);
-        copy = { taskId, contactId, tag: taskTag(taskId), letterIds: [], box };
-        copies.set(`${contactId} ${taskId}`, copy);
+        replica = { taskId, contactId, tag: taskTag(taskId), letterIds: [], box };
+        replicas.set(`${contactId} ${taskId}`, replica);
         bytes += box.length;
         if (row) kept.push(row);
       }
-      if (letterId !== null) copy.letterIds.push(letterId);
+      if (heldId !== null) replica.letterIds.push(heldId);
       lastJob = job.seq;
     }
     for (const { taskId, contactId } of this.#overflow()) {
-      if (copies.has(`${contactId} ${taskId}`)) continue;
-      copies.set(`${contactId} ${taskId}`, {
+      if (replicas.has(`${contactId} ${taskId}`)) continue;
+      replicas.set(`${contactId} ${taskId}`, {
         taskId,
         contactId,
         tag: taskTag(taskId),
@@ -133,9 +134,9 @@ export class ReplicaBatcher {
         box: NO_BYTES,
       });
     }
-    if (copies.size === 0) return null;
-    const all = [...copies.values()];
-    return { copies: all, confirm: (tx) => this.#confirm(tx, all, kept, lastJob) };
+    if (replicas.size === 0) return null;
+    const all = [...replicas.values()];
+    return { replicas: all, confirm: (tx) => this.#confirm(tx, all, kept, lastJob) };
   }
 
   #readersOf(directory: Directory): Map<string, Readers> {
@@ -162,14 +163,14 @@ export class ReplicaBatcher {
         .all(taskId);
       box = sealReplica(sealBox, taskId, json, operationIds);
     }
-    // The row stays with no box too, so that a new key gets the task.
+    // The row is kept even when no key can read it, so that `reseal` publishes the task for a new key.
     return {
       box,
       row: { taskId, contactId, updatedAt: task.updatedAt, bytes: box.length, sealedTo: readers.digest },
     };
   }
 
-  /** The oldest copies, as far as they are over a limit. */
+  /** The oldest replicas that must be withdrawn to stay within the relay's limits. */
   #overflow(): Published[] {
     const { sql } = this.#core.store;
     for (const contactId of this.#grown) {
@@ -192,11 +193,11 @@ export class ReplicaBatcher {
     kept: Published[],
     lastJob: number,
   ): void {
-    const forget = tx
+    const remove = tx
       .sql<number>('DELETE FROM relayCopies WHERE contactId = ? AND taskId = ? RETURNING bytes')
       .pluck();
     let growth = 0;
-    for (const { contactId, taskId } of replaced) growth -= forget.get(contactId, taskId) ?? 0;
+    for (const { contactId, taskId } of replaced) growth -= remove.get(contactId, taskId) ?? 0;
     for (const { taskId, contactId, updatedAt, bytes, sealedTo } of kept) {
       tx.sql(
         'INSERT INTO relayCopies (taskId, contactId, updatedAt, bytes, sealedTo) VALUES (?, ?, ?, ?, ?)',

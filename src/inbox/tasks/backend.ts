@@ -66,8 +66,7 @@ export function createTaskBackend(
         if ('deleted' in received) return { task: received.deleted, waitMs: 0 };
         const { task, first } = received;
         // A replay has no reader, so skip the history and do not mark the task as collected.
-        if (context.replay)
-          return { task: snapshotOf(store, task, { historyLength: 0 }), waitMs: 0 };
+        if (context.replay) return { task: snapshotOf(store, task, { historyLength: 0 }), waitMs: 0 };
         const snapshot = first
           ? snapshotOf(store, task.hasFiles ? { ...task, hasFiles: 0 } : task, {
               historyLength: send.historyLength,

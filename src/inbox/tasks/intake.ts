@@ -150,7 +150,8 @@ export function createIntake(
     const message = attached
       ? { ...send.message, parts: [...send.message.parts, ...attached] }
       : send.message;
-    if (message.taskId !== undefined) return { task: addFollowUp(tx, context, send, message, message.taskId) };
+    if (message.taskId !== undefined)
+      return { task: addFollowUp(tx, context, send, message, message.taskId) };
     const quarantined = context.contact.trust !== 'trusted';
     if (quarantined) requireRoomInRequests(context, message, 1);
     return createTask(tx, context, send, message, quarantined);

@@ -92,7 +92,9 @@ export class AwayBackend implements Backend {
     const state = stateOf(projected.task);
     checkCancel({ ...projected.task, state });
     const change: PendingChange = { kind: 'cancel', at: context.request.arrival.at };
-    await (state === 'canceled' ? this.#ensureCollection(context) : this.#hold(context, taskId, { record, change }));
+    await (state === 'canceled'
+      ? this.#ensureCollection(context)
+      : this.#hold(context, taskId, { record, change }));
     return snapshotOf(applyPending(projected, change).task);
   }
 

@@ -15,14 +15,14 @@ const PROBE_MS = 10 * SECOND;
 const LOW_DISK_BYTES = 8 * LIMITS.requestBytes;
 const CLOCK_SKEW_MS = 5 * MINUTE;
 
-type Finding = Omit<Check, 'name'>;
+type CheckResult = Omit<Check, 'name'>;
 
-const fine = (detail: string): Finding => ({ ok: true, detail });
-const broken = (detail: string): Finding => ({ ok: false, detail });
+const fine = (detail: string): CheckResult => ({ ok: true, detail });
+const broken = (detail: string): CheckResult => ({ ok: false, detail });
 const size = (bytes: number): string =>
   bytes < 1024 * MB ? formatBytes(bytes) : `${(bytes / (1024 * MB)).toFixed(1)} GB`;
 
-async function checkDatabase({ store }: Inbox): Promise<Finding> {
+async function checkDatabase({ store }: Inbox): Promise<CheckResult> {
   const path = store.db.name;
   const damage = await findDamage(path);
   if (damage === null) return fine(`Every page is sound (${size((await stat(path)).size)}).`);
@@ -31,7 +31,7 @@ async function checkDatabase({ store }: Inbox): Promise<Finding> {
   );
 }
 
-async function checkDisk({ home }: Inbox): Promise<Finding> {
+async function checkDisk({ home }: Inbox): Promise<CheckResult> {
   const { bavail, bsize } = await statfs(home);
   const free = bavail * bsize;
   if (free >= LOW_DISK_BYTES) return fine(`${size(free)} free.`);
@@ -45,8 +45,8 @@ async function checkAddress(
   inbox: Inbox,
   context: HandlerContext,
   address: string,
-  mend: string,
-): Promise<Finding> {
+  hint: string,
+): Promise<CheckResult> {
   const { token } = await inbox.handlers['keys.ownerToken']({ seconds: 600 }, context);
   const startedAt = performance.now();
   try {
@@ -67,17 +67,17 @@ async function checkAddress(
     if (answer?.tasks)
       return fine(`${address} reached this inbox in ${Math.ceil(performance.now() - startedAt)} ms.`);
     return broken(
-      `${address} answered HTTP ${response.status}, not from this inbox. ${answer?.error?.message ?? ''} ${mend}`.replace(
+      `${address} answered HTTP ${response.status}, not from this inbox. ${answer?.error?.message ?? ''} ${hint}`.replace(
         '  ',
         ' ',
       ),
     );
   } catch (error) {
-    return broken(`${address} cannot be reached: ${messageOf((error as Error).cause ?? error)}. ${mend}`);
+    return broken(`${address} cannot be reached: ${messageOf((error as Error).cause ?? error)}. ${hint}`);
   }
 }
 
-function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): Finding {
+function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): CheckResult {
   if (state === 'none')
     return fine(
       'None, so nothing is received while this computer is off. Add one in Settings, or with `intray connect`.',
@@ -86,15 +86,15 @@ function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): Finding 
   return broken(problem ?? `Still connecting to ${url}.`);
 }
 
-function checkHeldMail({ backlog, stuckLetters }: UplinkSession): Finding {
-  if (stuckLetters > 0)
+function checkHeldMail({ backlog, stuckCount }: UplinkSession): CheckResult {
+  if (stuckCount > 0)
     return broken(
-      `The relay holds mail that this inbox could not take (${stuckLetters}). Make room on the disk or in Requests.`,
+      `The relay holds mail that this inbox could not take (${stuckCount}). Make room on the disk or in Requests.`,
     );
   return fine(backlog ? `Being collected: ${backlog.done} of ${backlog.total}.` : 'All collected.');
 }
 
-function checkReplies({ state, unpublished }: RelayStatus, session: UplinkSession | undefined): Finding {
+function checkReplies({ state, unpublished }: RelayStatus, session: UplinkSession | undefined): CheckResult {
   if (unpublished === 0) return fine('The relay has your latest replies.');
   const problem = state === 'connected' ? session?.publisher?.problem : 'They go once it is connected.';
   return problem
@@ -110,10 +110,13 @@ export function examine(
   const { slug } = findAgent(inbox.store);
   const publicAddress = inbox.directory.publicAddress(slug);
   const hasRelay = status.state !== 'none';
-  const publicMend = hasRelay
+  const publicHint = hasRelay
     ? "If the relay is connected, ask its operator to check the relay's public address and proxy."
     : 'Check that your tunnel or proxy is running, and forwards to the local address.';
-  const checks: [name: string, find: false | null | undefined | '' | (() => Finding | Promise<Finding>)][] = [
+  const checks: [
+    name: string,
+    find: false | null | undefined | '' | (() => CheckResult | Promise<CheckResult>),
+  ][] = [
     ['Database', () => checkDatabase(inbox)],
     ['Disk', () => checkDisk(inbox)],
     [
@@ -121,11 +124,11 @@ export function examine(
       () => checkAddress(inbox, context, inbox.directory.localAddress(slug), 'Restart Intray.'),
     ],
     ['Relay', () => checkRelay(status)],
-    ['Public address', publicAddress && (() => checkAddress(inbox, context, publicAddress, publicMend))],
+    ['Public address', publicAddress && (() => checkAddress(inbox, context, publicAddress, publicHint))],
     ['Held mail', session?.isConnected && (() => checkHeldMail(session))],
     ['Replies', hasRelay && (() => checkReplies(status, session))],
   ];
-  const run = async (name: string, find: () => Finding | Promise<Finding>): Promise<Check> => {
+  const run = async (name: string, find: () => CheckResult | Promise<CheckResult>): Promise<Check> => {
     try {
       return { name, ...(await find()) };
     } catch (error) {

@@ -1,3 +1,4 @@
+// Opens the WebSocket to a relay, and explains any failure in words for the owner.
 import type { IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
 import { KB } from '../../shared/limits.ts';
@@ -28,7 +29,7 @@ function unreachable(url: string, error: NodeJS.ErrnoException): IntrayError {
   return new IntrayError('unavailable', `The relay at ${url} cannot be reached: ${cause}.`);
 }
 
-async function refusalIn(url: string, response: IncomingMessage): Promise<IntrayError> {
+async function upgradeError(url: string, response: IncomingMessage): Promise<IntrayError> {
   const { statusCode = 0, headers } = response;
   if (statusCode === 426) {
     let text = '';
@@ -72,7 +73,7 @@ export async function dial(
       socket.on('error', (error) => reject(unreachable(url, error)));
       socket.once(
         'unexpected-response',
-        (_request, response) => void refusalIn(url, response).then(reject, reject),
+        (_request, response) => void upgradeError(url, response).then(reject, reject),
       );
       socket.once('upgrade', ({ socket: raw }) =>
         socket.once('open', () => resolve({ socket, bytesRead: () => raw.bytesRead })),

@@ -1,12 +1,13 @@
-// Keeps a session up for as long as this inbox has a relay.
+// Keeps a connection to the relay open for as long as this inbox has a relay.
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
+import { backoff, withJitter } from '../../shared/backoff.ts';
 import { dial } from './dial.ts';
 import { UplinkSession, type UplinkParts } from './session.ts';
 
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 30 * SECOND;
-/** For a refusal that only a person can mend. */
+/** The jitter matters, since a relay that restarts is dialled by all its laptops at once. */
+const BACKOFF = { firstMs: 250, longestMs: 30 * SECOND, jitter: [0.5, 1] } as const;
+/** The delay after an error that only a person can fix. */
 const REFUSED_RETRY_MS = MINUTE;
 /** A connection that ends sooner counts as a failure, so that a flapping relay is not hammered. */
 const STEADY_MS = 5 * SECOND;
@@ -17,7 +18,7 @@ const REPLACED =
 export class Dialler {
   session: UplinkSession | undefined;
   problem: string | null = null;
-  /** Another laptop has the handle, and dialling would only fight it. */
+  /** Another laptop has taken over the handle. Redialling would make the two displace each other for ever. */
   isStopped = false;
   readonly #parts: UplinkParts;
   #attempt: { ended: Promise<void>; abort(): void } | undefined;
@@ -73,7 +74,7 @@ export class Dialler {
   ): Promise<void> {
     const { inbox, membership } = this.#parts;
     const { clock, log, ownerEvents } = inbox;
-    let refusal: IntrayError;
+    let failure: IntrayError;
     try {
       const session = (this.session = new UplinkSession(this.#parts, await dial(url, signal)));
       if (signal.aborted) session.close();
@@ -85,29 +86,28 @@ export class Dialler {
       first.resolve();
       const { isReplaced } = await session.ended;
       if (clock.now() - connectedAt > STEADY_MS) this.#failures = 0;
-      refusal = isReplaced
+      failure = isReplaced
         ? new IntrayError('conflict', REPLACED)
         : new IntrayError('unavailable', 'The connection was lost.');
     } catch (error) {
-      refusal =
+      failure =
         error instanceof IntrayError
           ? error
           : new IntrayError('unavailable', `The relay could not be used: ${messageOf(error)}`);
       this.session?.close();
-      if ((await this.session?.ended)?.isReplaced) refusal = new IntrayError('conflict', REPLACED);
-      first.reject(refusal);
+      if ((await this.session?.ended)?.isReplaced) failure = new IntrayError('conflict', REPLACED);
+      first.reject(failure);
     }
     this.session = undefined;
     ownerEvents.changed('status');
     if (signal.aborted || !membership.get()) return;
-    if (refusal.message !== this.problem)
-      log.warn({ url, cause: refusal.message }, 'not connected to the relay');
-    this.problem = refusal.message;
-    this.isStopped = refusal.code === 'conflict';
+    if (failure.message !== this.problem)
+      log.warn({ url, cause: failure.message }, 'not connected to the relay');
+    this.problem = failure.message;
+    this.isStopped = failure.code === 'conflict';
     if (this.isStopped) return;
-    const backoff = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS);
-    const delayMs = refusal.code === 'unavailable' ? backoff : REFUSED_RETRY_MS;
-    // Spread out, since a relay that restarts is dialled by all its laptops at once.
-    this.#cancelRetry = clock.after(delayMs * (0.5 + Math.random() / 2), () => this.redial());
+    const backoffMs = backoff(this.#failures++, BACKOFF);
+    const delayMs = failure.code === 'unavailable' ? backoffMs : withJitter(REFUSED_RETRY_MS, BACKOFF.jitter);
+    this.#cancelRetry = clock.after(delayMs, () => this.redial());
   }
 }

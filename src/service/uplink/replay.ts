@@ -89,7 +89,8 @@ export function createReplayer(
       if (replay?.result.status === 'try-later') {
         const { contactId } = replay.held;
         const { code, message: cause } = replay.result.error;
-        if (stuckOn.get(contactId) !== cause) log.warn({ contactId, code, cause }, 'held mail cannot be taken yet');
+        if (stuckOn.get(contactId) !== cause)
+          log.warn({ contactId, code, cause }, 'held mail cannot be taken yet');
         stuckOn.set(contactId, cause);
         break;
       }

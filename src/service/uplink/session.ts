@@ -36,21 +36,21 @@ export interface UplinkParts {
   inbox: Inbox;
   requestHandler: A2aRequestHandler;
   membership: Membership;
-  deliver: ReplayHeldRequests;
-  /** Random at each start. */
+  replay: ReplayHeldRequests;
+  /** Random at each start, so that the relay can tell a reconnect from a second laptop. */
   instance: string;
 }
 
 export class UplinkSession {
   roundTripMs: number | null = null;
   backlog: RelayStatus['backlog'] = null;
-  /** Held mail that this inbox could not take when it was last offered. */
-  stuckLetters = 0;
+  /** How many held requests were left at the relay after the last drain. */
+  stuckCount = 0;
   publisher: Publisher | undefined;
   /** Settles once it has closed, and all its work has ended. */
   readonly ended: Promise<{ isReplaced: boolean }>;
   readonly #parts: UplinkParts;
-  readonly #channel: Multiplexer;
+  readonly #multiplexer: Multiplexer;
   readonly #bytesRead: () => number;
   #isReady = false;
   #hasHadMail = false;
@@ -63,10 +63,10 @@ export class UplinkSession {
     socket.on('close', (code) => (isReplaced = code === REPLACED));
     this.#parts = parts;
     this.#bytesRead = bytesRead;
-    this.#channel = multiplexerOver(socket, {
+    this.#multiplexer = multiplexerOver(socket, {
       dialled: true,
       mostCalls: MOST_CALLS,
-      onCall: (what, call) => this.#answer(laptopCall.parse(what), call),
+      onCall: (request, call) => this.#answer(laptopCall.parse(request), call),
       onPong: () => this.#pong(),
       onClose: (fault) => {
         this.#cancelTimer?.();
@@ -79,15 +79,15 @@ export class UplinkSession {
   }
 
   get isConnected(): boolean {
-    return this.#isReady && !this.#channel.closed;
+    return this.#isReady && !this.#multiplexer.closed;
   }
 
-  /** Proves the handle, and joins the relay if this inbox had not. */
+  /** Proves that this inbox owns the handle, and joins the relay if this inbox had not. */
   async start(url: string, invite?: string): Promise<void> {
     const { inbox, membership, instance } = this.#parts;
     const { identity, settings, store } = inbox;
-    const channel = this.#channel;
-    const hello = signHello(identity.signing, await rpcCall(channel, { op: 'challenge' }, z.string()), {
+    const multiplexer = this.#multiplexer;
+    const hello = signHello(identity.signing, await rpcCall(multiplexer, { op: 'challenge' }, z.string()), {
       host: new URL(url).hostname,
       handle: settings.get().handle,
       epoch: identity.epoch,
@@ -95,16 +95,16 @@ export class UplinkSession {
       sealingKey: sealingKeyPair(identity.secret).publicKey,
       invite,
     });
-    const welcome = await rpcCall(channel, hello, welcomeSchema);
+    const welcome = await rpcCall(multiplexer, hello, welcomeSchema);
     const row = membership.get();
     if (row?.url !== url || row.baseUrl !== welcome.baseUrl)
       await store.write((tx) => {
         membership.join(tx, url, welcome.baseUrl);
         settings.set(tx, { handle: hello.handle, handleChosen: true });
       });
-    this.publisher = new Publisher(inbox, membership, channel, welcome);
+    this.publisher = new Publisher(inbox, membership, multiplexer, welcome);
     await this.publisher.start();
-    const { waiting } = await rpcCall(channel, { op: 'ready' }, readyReceipt);
+    const { waiting } = await rpcCall(multiplexer, { op: 'ready' }, readyReceipt);
     if (!this.#hasHadMail && waiting > 0) this.backlog = { done: 0, total: waiting };
     this.#isReady = true;
   }
@@ -112,24 +112,24 @@ export class UplinkSession {
   /** Resolves once the relay has handed over all its mail and takes no more. */
   async leave(): Promise<void> {
     await this.publisher?.close();
-    await rpcCall(this.#channel, { op: 'leave' }, noAnswer);
+    await rpcCall(this.#multiplexer, { op: 'leave' }, noAnswer);
   }
 
   /** Closes it unless the relay answers promptly. */
   check(): void {
-    if (!this.#channel.closed) this.#ping(WAKE_TIMEOUT_MS);
+    if (!this.#multiplexer.closed) this.#ping(WAKE_TIMEOUT_MS);
   }
 
   close(): void {
-    this.#channel.close();
+    this.#multiplexer.close();
   }
 
-  #ping(patienceMs: number): void {
+  #ping(timeoutMs: number): void {
     const heard = this.#bytesRead();
     this.#pingedAt = performance.now();
-    this.#channel.ping();
+    this.#multiplexer.ping();
     this.#cancelTimer?.();
-    this.#cancelTimer = timeoutWithGrace(this.#parts.inbox.clock, patienceMs, () =>
+    this.#cancelTimer = timeoutWithGrace(this.#parts.inbox.clock, timeoutMs, () =>
       this.#bytesRead() === heard ? this.close() : this.#ping(TIMEOUT_MS),
     );
   }
@@ -142,13 +142,13 @@ export class UplinkSession {
     ownerEvents.changed('status');
   }
 
-  #answer(what: LaptopCall, call: IncomingCall): void {
+  #answer(request: LaptopCall, call: IncomingCall): void {
     const { requestHandler, inbox } = this.#parts;
-    if (what.op === 'mail')
-      return void rpcRespond(call, this.#takeMail(what, call), (error) =>
+    if (request.op === 'mail')
+      return void rpcRespond(call, this.#takeMail(request, call), (error) =>
         inbox.log.error({ err: error }, 'held mail could not be taken'),
       );
-    const { method, url, headers, arrival } = what;
+    const { method, url, headers, arrival } = request;
     void requestHandler.handle(
       inbox.tenant,
       { method, url, headers, arrival, readBody: call.readBody },
@@ -157,15 +157,15 @@ export class UplinkSession {
   }
 
   async #takeMail({ done, waiting }: { done: number; waiting: number }, call: IncomingCall): Promise<object> {
-    const { inbox, deliver } = this.#parts;
+    const { inbox, replay } = this.#parts;
     this.#hasHadMail = true;
     const isLast = call.body?.length === 0;
     this.backlog = isLast ? null : { done, total: done + waiting };
-    if (isLast) this.stuckLetters = waiting;
+    if (isLast) this.stuckCount = waiting;
     if (this.publisher) this.publisher.isDraining = !isLast && done + waiting > LARGE_BACKLOG;
     inbox.ownerEvents.changed('status');
     if (isLast) return { delivered: 0 };
-    const delivered = await deliver(unpack(await call.readBody(MAIL_BYTES)));
+    const delivered = await replay(unpack(await call.readBody(MAIL_BYTES)));
     this.publisher?.soon();
     return { delivered };
   }

@@ -1,3 +1,4 @@
+// The laptop's side of the relay: connecting, leaving, and the status that the owner sees.
 import { randomUUID } from 'node:crypto';
 import type { A2aRequestHandler } from '../../a2a/backend.ts';
 import { IntrayError } from '../../shared/errors.ts';
@@ -11,7 +12,7 @@ import { createReplayer } from './replay.ts';
 import { countUnpublished } from '../../inbox/replication/publisher.ts';
 
 /** How long quitting waits for the relay to get the latest replies. */
-const PARTING_MS = 2 * SECOND;
+const FLUSH_ON_QUIT_MS = 2 * SECOND;
 
 export interface Uplink {
   /** Called once the endpoint listens. */
@@ -22,8 +23,8 @@ export interface Uplink {
 
 export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): Uplink {
   const { store, clock, directory, lifecycle, membership } = inbox;
-  const deliver = createReplayer(inbox, requestHandler, membership);
-  const dialler = new Dialler({ inbox, requestHandler, membership, deliver, instance: randomUUID() });
+  const replay = createReplayer(inbox, requestHandler, membership);
+  const dialler = new Dialler({ inbox, requestHandler, membership, replay, instance: randomUUID() });
 
   const publishSoon = (): void => dialler.session?.publisher?.soon();
   membership.onUnpublished(publishSoon);
@@ -43,9 +44,9 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
     };
   }
 
-  async function part(): Promise<void> {
+  async function flushAndClose(): Promise<void> {
     const { session } = dialler;
-    const cancel = clock.after(PARTING_MS, () => session?.close());
+    const cancel = clock.after(FLUSH_ON_QUIT_MS, () => session?.close());
     // What is left stays stored, for the next start.
     await session?.publisher?.flush().catch(() => {});
     cancel();
@@ -60,15 +61,15 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
     } catch (error) {
       if (!dialler.isStopped) dialler.redial();
       if (!(error instanceof IntrayError)) throw error;
-      const mend = 'To leave all the same, and give up any mail that the relay holds, force it (--force).';
-      throw new IntrayError(error.code, `${error.message} ${mend}`);
+      const hint = 'To leave all the same, and give up any mail that the relay holds, force it (--force).';
+      throw new IntrayError(error.code, `${error.message} ${hint}`);
     }
   }
 
   return {
     start() {
       lifecycle.onWake(() => dialler.wake());
-      lifecycle.onStop(part);
+      lifecycle.onStop(flushAndClose);
       dialler.redial();
     },
     status,

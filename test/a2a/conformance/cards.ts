@@ -91,7 +91,7 @@ export function cardChecks(check: Check) {
     expect(await http(url, { headers: known })).toMatchObject({ status: 200, json: { name: 'New name' } });
   });
 
-  check('no cache may keep what a key fetched, or a refusal', [], async (scene) => {
+  check('no cache may keep what a key fetched, or an error', [], async (scene) => {
     const bo = await scene.contact();
     const { id } = await bo.send('Hello');
     for (const path of ['extendedAgentCard', `tasks/${id}`, 'tasks/missing', `../nobody/${CARD}`]) {

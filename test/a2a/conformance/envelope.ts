@@ -7,7 +7,7 @@ export const legacyMessage = (text: string, fields = {}) =>
   textMessage(text, { kind: 'message', role: 'user', parts: [{ kind: 'text', text }], ...fields });
 
 export function envelopeChecks(check: Check) {
-  check('the method picks the dialect, and an unknown version is refused', [], async (scene) => {
+  check('the method picks the protocol version, and an unknown version is refused', [], async (scene) => {
     const bo = await scene.contact();
     for (const version of [undefined, '0.3', '1.0', '1.0.1', '0.3.0']) {
       const headers = version ? { 'a2a-version': version } : {};

@@ -18,41 +18,45 @@ async function allowedReceiver({ owner }: Scene) {
 
 export function webhookChecks(check: Check) {
   for (const [name, connect] of Object.entries(SDK_CLIENTS)) {
-    check(`${name} gets both headers and a body in its dialect, inline or later`, [], async (scene) => {
-      const receiver = await allowedReceiver(scene);
-      const client = await connect(scene.address, (await scene.contact()).key);
-      const hookAt = (path: string) => ({ id: path, url: `${receiver.url}/${path}`, ...SECRETS });
-      const { id } = await client.send(textMessage('Call me'), {
-        taskPushNotificationConfig: hookAt('inline'),
-      });
-      expect(await client.addWebhook(id, hookAt('later'))).toEqual({
-        taskId: id,
-        id: 'later',
-        url: hookAt('later').url,
-        authentication: { scheme: 'Bearer' },
-      });
-      await client.addWebhook(id, hookAt('dropped'));
-      await client.deleteWebhook(id, 'dropped');
-      await scene.answer(id, 'reply', 'Done.');
-
-      await receiver.received(2);
-      expect((await scene.owner('webhooks.log', { task: id })).items).toHaveLength(2);
-      expect(receiver.requests.map(({ path }) => path).toSorted()).toEqual(['/hook/inline', '/hook/later']);
-      const artifacts = [{ parts: [{ text: 'Done.' }] }];
-      for (const request of receiver.requests)
-        expect(request).toMatchObject({
-          headers: {
-            'content-type': 'application/a2a+json',
-            'a2a-version': name === '0.3' ? '0.3' : '1.0',
-            'x-a2a-notification-token': 'hook-token',
-            authorization: 'Bearer hook-credentials',
-          },
-          json:
-            name === '0.3'
-              ? { kind: 'task', id, status: { state: 'completed' }, artifacts }
-              : { task: { id, status: { state: 'TASK_STATE_COMPLETED' }, artifacts } },
+    check(
+      `${name} gets both headers and a body in its protocol version, inline or later`,
+      [],
+      async (scene) => {
+        const receiver = await allowedReceiver(scene);
+        const client = await connect(scene.address, (await scene.contact()).key);
+        const hookAt = (path: string) => ({ id: path, url: `${receiver.url}/${path}`, ...SECRETS });
+        const { id } = await client.send(textMessage('Call me'), {
+          taskPushNotificationConfig: hookAt('inline'),
         });
-    });
+        expect(await client.addWebhook(id, hookAt('later'))).toEqual({
+          taskId: id,
+          id: 'later',
+          url: hookAt('later').url,
+          authentication: { scheme: 'Bearer' },
+        });
+        await client.addWebhook(id, hookAt('dropped'));
+        await client.deleteWebhook(id, 'dropped');
+        await scene.answer(id, 'reply', 'Done.');
+
+        await receiver.received(2);
+        expect((await scene.owner('webhooks.log', { task: id })).items).toHaveLength(2);
+        expect(receiver.requests.map(({ path }) => path).toSorted()).toEqual(['/hook/inline', '/hook/later']);
+        const artifacts = [{ parts: [{ text: 'Done.' }] }];
+        for (const request of receiver.requests)
+          expect(request).toMatchObject({
+            headers: {
+              'content-type': 'application/a2a+json',
+              'a2a-version': name === '0.3' ? '0.3' : '1.0',
+              'x-a2a-notification-token': 'hook-token',
+              authorization: 'Bearer hook-credentials',
+            },
+            json:
+              name === '0.3'
+                ? { kind: 'task', id, status: { state: 'completed' }, artifacts }
+                : { task: { id, status: { state: 'TASK_STATE_COMPLETED' }, artifacts } },
+          });
+      },
+    );
 
     check(`${name} reads its webhooks back, without their secrets`, ['list'], async (scene) => {
       const { url } = await allowedReceiver(scene);

@@ -65,7 +65,8 @@ function callerOf(
   contact: DirectoryContact,
   principal: Principal,
 ): Caller {
-  const { key, tokenExpiresAt } = principal.kind === 'known' ? principal : { key: null, tokenExpiresAt: null };
+  const { key, tokenExpiresAt } =
+    principal.kind === 'known' ? principal : { key: null, tokenExpiresAt: null };
   return {
     agent,
     contact,

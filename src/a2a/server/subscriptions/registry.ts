@@ -104,8 +104,7 @@ export class SubscriptionRegistry {
   ): Kind {
     const error = denialReason(caller, directoryIndex, this.#clock.now());
     if (error) throw error;
-    const tenant =
-      this.#tenants.get(directoryIndex.directory.idSecret) ?? this.#addTenant(directoryIndex);
+    const tenant = this.#tenants.get(directoryIndex.directory.idSecret) ?? this.#addTenant(directoryIndex);
     const subscription = create(tenant.leave);
     tenant.directoryIndex = directoryIndex;
     tenant.subscriptions.add(subscription);
