@@ -175,5 +175,3 @@ export interface A2aRequestHandler {
   /** Ends every stream, and answers every wait with its task as it stands. */
   close(): void;
 }
-
-export type Call = RequestContext;

@@ -5,6 +5,7 @@ import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Content } from '../../contract/tasks.ts';
+import { nextState } from '../../a2a/model/transitions.ts';
 import { isTerminal, type Message } from '../../a2a/model/a2a-types.ts';
 import { requireRight } from '../tasks/rights.ts';
 import { findAgent } from '../directory/agents.ts';
@@ -166,8 +167,9 @@ export function composeFollowUp(
       'too_large',
       `A task holds at most ${LIMITS.messagesPerTask} messages or ${formatBytes(LIMITS.taskBytes)}. Send a new one in its thread.`,
     );
+  const state = nextState(task.state, 'follow-up');
   const changed = changes.change(tx, task, {
-    to: task.state === 'working' ? undefined : { state: 'submitted', status: null },
+    to: state === 'working' ? undefined : { state, status: null },
     entry: { side: 'us', message, author: 'owner' },
   });
   queueLatestEntry(tx, task);

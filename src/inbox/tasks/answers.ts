@@ -4,6 +4,7 @@ import { unescape } from 'node:querystring';
 import mime from 'mime';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
+import { nextState } from '../../a2a/model/transitions.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { AnswerKind, Content } from '../../contract/tasks.ts';
 import { isTerminal, type Message, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
@@ -22,13 +23,6 @@ export interface Answer extends Content {
   /** A responder's reasoning, where the owner shares it. */
   thought?: string;
 }
-
-const STATE_AFTER: Record<AnswerKind, TaskState> = {
-  reply: 'completed',
-  ask: 'input-required',
-  update: 'working',
-  decline: 'rejected',
-};
 
 /** A link whose path ends in a file name also gets that name and its media type. */
 function linkPart(url: string): Part {
@@ -112,7 +106,7 @@ export function sendAnswer(
     parts: checkAnswer(task, answer),
     ...(thought && { metadata: { thought } }),
   };
-  const state = STATE_AFTER[kind];
+  const state = nextState(task.state, kind);
   return changes.change(tx, task, {
     to: { state, status: statusFor(message, state) },
     entry: { side: 'us', message, author, approvedBy },

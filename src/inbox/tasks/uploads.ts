@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Backend, Call } from '../../a2a/backend.ts';
+import type { Backend, RequestContext } from '../../a2a/backend.ts';
 import { formatBytes, KB, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Part } from '../../a2a/model/a2a-types.ts';
@@ -11,7 +11,7 @@ import type { TaskListener } from './changes.ts';
 
 export interface Uploads extends Pick<Backend, 'upload'> {
   /** The caller's own uploads as file parts. */
-  partsFor(call: Call, ids: readonly string[]): Part[];
+  partsFor(context: RequestContext, ids: readonly string[]): Part[];
   /** Links the uploads to the task, so that they are deleted with it. */
   noteUse(tx: Transaction, task: TaskRow, ids: readonly string[]): void;
 }

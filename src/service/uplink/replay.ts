@@ -50,7 +50,7 @@ export function createReplayer(
 
   return async (batch) => {
     /** Null stands for a damaged request, which is skipped. */
-    const replays: (Promise<{ held: HeldRequest; result: ReplayResult }> | null)[] = [];
+    const replays: Promise<{ held: HeldRequest; result: ReplayResult } | null>[] = [];
     const uncommittedTasks = new Set<string>();
     let isStuck = false;
     let canShare: boolean | undefined;
@@ -58,7 +58,7 @@ export function createReplayer(
     for (const sealed of batch) {
       const held = unseal(sealed);
       if (!held) {
-        replays.push(null);
+        replays.push(Promise.resolve(null));
         continue;
       }
       canShare ??= canShareCommits(held.contactId);
