@@ -19,7 +19,7 @@ export interface Client {
     input: Input<Name>,
     signal?: AbortSignal,
   ) => Promise<Output<Name>>;
-  /** Settles once events flow. Returns the function that stops them. */
+  /** Resolves once the event stream is open, with a function that closes it. */
   listen: (listener: (event: OwnerEvent) => void) => Promise<() => void>;
 }
 
@@ -34,7 +34,7 @@ function readLink(home: string): ServiceFile {
   const path = join(home, SERVICE_FILE);
   try {
     const link = JSON.parse(readFileSync(path, 'utf8')) as ServiceFile;
-    // A crash leaves the file behind, and by now its port may be another program's.
+    // A crash leaves the service file behind, and another program may have its port by now.
     process.kill(link.pid, 0);
     return link;
   } catch (error) {
@@ -43,7 +43,7 @@ function readLink(home: string): ServiceFile {
   }
 }
 
-/** The owner API of the service on `home`. It is looked up for each call, so a restart does no harm. */
+/** A client for the service on `home`. It reads the service file for each call, so it survives a restart. */
 export function createClient(home: string, actor: Actor = { kind: 'owner' }): Client {
   async function open(options: RequestOptions, body?: string): Promise<IncomingMessage> {
     const { port, ownerToken, agentToken } = readLink(home);
@@ -58,7 +58,7 @@ export function createClient(home: string, actor: Actor = { kind: 'owner' }): Cl
     const sent = request({ host: '127.0.0.1', port, headers, ...options }).end(body);
     try {
       const [response] = (await once(sent, 'response')) as [IncomingMessage];
-      // A later fault also ends the response, where its reader meets it.
+      // An error after this point also ends the response stream, whose reader reports it.
       sent.on('error', () => {});
       return response;
     } catch (error) {

@@ -1,3 +1,4 @@
+// The shape of one entry in the command table.
 import type { CallApi } from '../contract/api.ts';
 
 export interface OptionSpec {
@@ -5,7 +6,7 @@ export interface OptionSpec {
   /** The value's name in the help. Without one, the option is a switch. */
   value?: string;
   required?: true;
-  /** It may be given more than once. */
+  /** The option may be given more than once. */
   many?: true;
 }
 
@@ -26,7 +27,7 @@ type ArgumentValue<Spec> = Spec extends `${string}...${string}`
 export interface Invocation<Args, Options> {
   args: { [Index in keyof Args]: ArgumentValue<Args[Index]> };
   options: { [Name in keyof Options]: OptionValue<Options[Name]> };
-  /** The running service, as its owner. */
+  /** Calls the running service with the owner's rights. */
   call: CallApi;
   home: string;
 }
@@ -41,7 +42,7 @@ export interface Command<Args = readonly string[], Options = Record<string, Opti
   summary: string;
   /** Each as `<required>`, `[optional]` or `<several...>`. */
   args?: Args;
-  /** `addKey` is typed as `--add-key`. */
+  /** The key `addKey` becomes the flag `--add-key`. */
   options?: Options;
   /** An argument may start with a hyphen. */
   takesAnyText?: true;
@@ -50,7 +51,7 @@ export interface Command<Args = readonly string[], Options = Record<string, Opti
   examples: [string, ...string[]];
   /** The result is what `--json` prints. With `undefined`, nothing is printed either way. */
   run(invocation: Invocation<Args, Options>): Promise<Result>;
-  /** The result for a person. Control characters are made harmless afterwards. */
+  /** Formats the result for a person. Control characters are escaped afterwards. */
   print(result: Result): string;
   /** Makes the exit code 1 although there is a result. */
   failed?(result: Result): boolean;

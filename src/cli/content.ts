@@ -1,3 +1,4 @@
+// Builds a message's content from a command's options, and saves a task's files.
 import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { formatBytes, LIMITS } from '../shared/limits.ts';
@@ -61,13 +62,13 @@ export async function readContent(options: {
   };
 }
 
-/** Never overwrites. */
+/** Saves a task's file, and never overwrites an existing one. */
 export function saveFile(
   { base64, ...details }: StoredFile,
   rawPath: string,
 ): Omit<StoredFile, 'base64'> & { path: string; size: number } {
   const path = pathFrom(rawPath);
-  // The sender's name for it is never used, since it could be one that a shell or an editor obeys.
+  // The sender's file name is never used, since a shell or an editor runs files with certain names.
   if (isFolder(rawPath))
     throw new IntrayError('invalid_params', `${path} is a folder. Add a name for the file.`);
   const bytes = Buffer.from(base64, 'base64');

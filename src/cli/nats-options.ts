@@ -26,7 +26,7 @@ function canDecode(text: string): boolean {
   }
 }
 
-/** The refusal does not quote it, since it may hold a password. */
+/** The error does not quote the URL, since it may hold a password. */
 function readUrl(rawInput: string, index: number): string {
   const url = URL.parse(rawInput.includes('://') ? rawInput : `nats://${rawInput}`);
   const isBare = url && url.hostname !== '' && /^\/?$/.test(url.pathname + url.search + url.hash);

@@ -3,7 +3,7 @@ import { Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { IntrayError } from '../shared/errors.ts';
 
-/** Asks each question in turn, and shows nothing of what is typed. */
+/** Asks each question, and does not echo the input. */
 async function askUnseen(questions: string[]): Promise<string[]> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const terminal = createInterface({ input: process.stdin, output: nowhere, terminal: true, historySize: 0 });
@@ -23,7 +23,7 @@ async function askUnseen(questions: string[]): Promise<string[]> {
   }
 }
 
-/** From the environment, else from a prompt, else from what is piped in. A new one is typed twice. */
+/** Reads the passphrase from the environment, else a prompt, else piped input. The prompt asks for a new one twice. */
 export async function readPassphrase({ isNew }: { isNew: boolean }): Promise<string> {
   const given = process.env.INTRAY_PASSPHRASE;
   if (given) return given;

@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 
-/** A path as it is typed or pasted: in the quotes of "Copy as path", as a `file:` address, or with a `~` that no shell expanded. */
+/** Resolves a path that may be in quotes (Windows' "Copy as path"), a `file:` URL, or start with an unexpanded `~`. */
 export function pathFrom(rawInput: string): string {
   const bare = rawInput.trim().replace(/^(["'])(.*)\1$/, '$2');
   if (bare === '') throw new IntrayError('invalid_params', 'The path is empty.');

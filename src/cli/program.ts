@@ -1,3 +1,4 @@
+// Builds the argument parser from the command table, runs one command, and prints its result or error.
 import { Command as Parser, CommanderError, Option } from 'commander';
 import { version } from '../../package.json' with { type: 'json' };
 import { dataFolder } from '../shared/data-folder.ts';
@@ -109,7 +110,7 @@ export async function runProgram(words: string[]): Promise<void> {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const failure = toIntrayError(error);
     process.stderr.write(`${harmless(failure.message)}\n`);
-    // A usage error can stop the parser before it reaches the switch.
+    // A usage error can stop the parser before it has read `--json`.
     if (isJson || (error instanceof CommanderError && words.includes('--json')))
       process.stdout.write(`${harmlessJson({ error: failure })}\n`);
     process.exitCode = 1;

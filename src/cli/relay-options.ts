@@ -1,4 +1,4 @@
-// The options of the operator's commands, and the way from them to a relay's store.
+// The options of the relay operator's commands, and how they open the relay's store.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { KB, MB } from '../shared/limits.ts';
@@ -115,7 +115,7 @@ async function requireRelayIn(data: string): Promise<void> {
     throw new IntrayError('not_found', `${data} holds no relay. Give the --data of \`intray relay serve\`.`);
 }
 
-/** Opens the relay's store for one piece of work. With `existing`, a mistyped place is refused and not made. */
+/** Opens the relay's store for one piece of work. With `existing`, a store that is not there is an error and is not created. */
 export async function operate<Result>(
   options: Given<typeof whereOptions>,
   store: 'create' | 'existing',

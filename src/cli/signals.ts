@@ -1,4 +1,4 @@
-/** Stops a server in good order on the first signal. A second one ends the process at once. */
+/** Stops a server gracefully on the first signal. A second one ends the process at once. */
 export function stopOnSignal(stop: () => Promise<void>): void {
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
   let stoppingSince: number | undefined;

@@ -1,3 +1,4 @@
+// Formats tasks for the terminal.
 import { formatBytes } from '../shared/limits.ts';
 import type { Entry, OutboxState, StoredPart, TaskDetail, TaskSummary } from '../contract/tasks.ts';
 import { isTerminal } from '../a2a/model/a2a-types.ts';

@@ -1,6 +1,6 @@
-// Senders' text ends up here, so nothing reaches the terminal that it would obey.
+// Terminal output. Senders' text passes through here, so every control sequence is escaped.
 
-/** Controls but tab and line feed, and the marks that reorder text. */
+/** Control characters other than tab and line feed, and the Unicode marks that reorder text. */
 const OBEYED = /(?![\t\n])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
 
 const spelledOut = (character: string): string =>
@@ -19,7 +19,7 @@ export function oneLine(text: string): string {
   return text.replaceAll(/\s+/g, ' ').trim();
 }
 
-/** Keeps a sender's lines from passing for ours. */
+/** Prefixes a sender's lines, so that they cannot be mistaken for Intray's output. */
 export function indented(text: string, prefix = '    '): string {
   return text.replaceAll(/^/gm, prefix);
 }
@@ -28,7 +28,7 @@ export type Cell = string | number | null;
 
 const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30FF\uFF01-\uFF60]/gu;
 
-/** In a terminal's cells, of which a Chinese character takes two and an accent none. */
+/** The width in terminal cells: a Chinese character takes two, and a combining accent none. */
 function widthOf(text: string): number {
   return text.replaceAll(/[\p{Mn}\p{Cf}]/gu, '').replaceAll(WIDE, '..').length;
 }
@@ -68,7 +68,7 @@ export function showProgress(line: string | null): void {
   if (process.stderr.isTTY) process.stderr.write(`\r\u001B[K${harmless(oneLine(line ?? ''))}`);
 }
 
-/** Says what the command waits for, until it ends. */
+/** Shows a status line until the work ends. */
 export function showing<Result>(line: string, work: Promise<Result>): Promise<Result> {
   showProgress(`${line}…`);
   return work.finally(() => showProgress(null));

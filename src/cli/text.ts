@@ -1,10 +1,10 @@
-// Text that the owner brings, in a file or on standard input.
+// Reads text from a file or from standard input.
 import { readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 import { pathFrom } from './paths.ts';
 
-/** Any other encoding is refused, since it would go out garbled. */
+/** Decodes UTF-8, and rejects other encodings, which would be sent garbled. */
 function textOf(bytes: Uint8Array, source: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replaceAll(/\r\n?/g, '\n').trimEnd();
@@ -24,7 +24,7 @@ export function textInFile(flag: string, rawPath: string): string {
   return textOf(bytes, `${flag}: ${path}`);
 }
 
-/** What was typed, or for `-` all of standard input. */
+/** The argument itself or, for `-`, all of standard input. */
 export async function textOrInput<Raw extends string | undefined>(rawInput: Raw): Promise<Raw | string> {
   if (rawInput !== '-') return rawInput;
   if (process.stdin.isTTY) {

@@ -1,4 +1,4 @@
-// Values as people type them on a command line.
+// Parsers for option values: numbers, choices, durations and page limits.
 import type { Page } from '../contract/procedure.ts';
 import { LIMITS } from '../shared/limits.ts';
 import { IntrayError } from '../shared/errors.ts';

@@ -34,8 +34,8 @@ export type Input<Name extends ProcedureName> = z.input<Procedures[Name]['input'
 export type ParsedInput<Name extends ProcedureName> = z.output<Procedures[Name]['input']>;
 export type Output<Name extends ProcedureName> = Required<Procedures[Name]>['output'];
 
-/** Rejects with a `Refusal`. */
+/** Rejects with an `IntrayError`. */
 export type CallApi = <Name extends ProcedureName>(name: Name, input: Input<Name>) => Promise<Output<Name>>;
 
-/** `session` tells apart two running agents of one name. */
+/** Who makes a call. `session` tells apart two running local agents that have one name. */
 export type Actor = { kind: 'owner' } | { kind: 'agent'; name: string; session: string };

@@ -24,7 +24,7 @@ export interface Key {
 export interface Contact extends Sender {
   agent: string;
   trust: Trust;
-  /** 0 is no limit. */
+  /** 0 means no limit. */
   sendsPerMinute: number;
   readsPerMinute: number;
   /** How long a blocking send waits for the answer; null leaves it to the responder's setting. */
@@ -34,7 +34,7 @@ export interface Contact extends Sender {
   keys: Key[];
 }
 
-/** The only time that a key's secret is shown. */
+/** A key with its secret, which is returned only when the key is created. */
 export interface NewKey {
   id: string;
   key: string;
@@ -46,7 +46,7 @@ export interface NewKey {
 
 export interface RejectedRequestRecord {
   id: number;
-  /** The latest of `count` like refusals. */
+  /** The time of the latest of `count` identical rejected requests. */
   at: number;
   count: number;
   code: ErrorCode;
@@ -73,7 +73,7 @@ const terms = z.object({
 const expiresAt = z.int().nullable().default(null);
 
 export const contactProcedures = {
-  /** Callers, then each agent's anonymous contact. */
+  /** Lists the named contacts, then each agent's anonymous contact. */
   'contacts.list': procedure('owner', z.object({ agent: id.optional() })).returns<Contact[]>(),
   /** `id` is an id or a name. */
   'contacts.set': procedure(

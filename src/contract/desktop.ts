@@ -58,7 +58,7 @@ export type BridgeOutput<Name extends BridgeName> = Name extends DesktopName
     : never;
 
 /**
- * An error loses its fields on the way through IPC, so a refusal travels as a value. A result travels as JSON,
+ * An error loses its fields on the way through IPC, so it travels as a value. A result travels as JSON,
  * since the context bridge copies an object field by field, which takes seconds for a large data part.
  */
 export type BridgeResult = { json: string } | { error: ErrorJson };

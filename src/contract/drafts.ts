@@ -12,9 +12,9 @@ import {
 import type { Json } from '../a2a/model/a2a-types.ts';
 
 export interface Draft {
-  /** The task's. */
+  /** The task's id. */
   id: string;
-  /** Changes with every save; approval names the one that was shown. */
+  /** Changes with every save. An approval passes the version that the owner saw. */
   version: number;
   kind: AnswerKind;
   text: string;
@@ -23,7 +23,7 @@ export interface Draft {
   data?: Json;
   author: string;
   savedAt: number;
-  /** The sender has written again since. */
+  /** The sender has written again since the draft was made. */
   stale: boolean;
 }
 
@@ -54,19 +54,19 @@ export const draftProcedures = {
       version: z.int(),
       text: z.string().max(LIMITS.textCharacters).optional(),
       kind: answerKind.optional(),
-      /** Without it, a stale draft is refused. */
+      /** Must be set to approve a stale draft. */
       sendStale: z.boolean().default(false),
       undoable: z.boolean().default(false),
     }),
   ).returns<TaskSummary & Undoable>(),
-  /** One of that version's files, by its place in `files`, so that the owner can look before sending. */
+  /** Reads a draft's file by its index in `files`, so that the owner can look before sending. */
   'drafts.file': procedure('owner', byId.extend({ version: z.int(), index: z.int() })).returns<StoredFile>(),
   'drafts.discard': procedure('owner', byId).returns(),
   /** Runs the responder on the task, again or for the first time. */
   'drafts.redo': procedure('owner', byId.extend({ note: z.string().max(4000).default('') })).returns(),
   /** Stops the responder's run on the task, or takes it off the queue. */
   'drafts.stop': procedure('owner', byId).returns(),
-  /** Keeps other local agents off the task. 0 seconds lets it go. */
+  /** Leases the task, so that other local agents skip it. 0 seconds releases the lease. */
   'tasks.claim': procedure('draft', byId.extend({ seconds: seconds.default(CLAIM_SECONDS) })).returns<{
     until: number;
   }>(),

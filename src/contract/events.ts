@@ -13,7 +13,7 @@ export type Topic =
 
 /** What the service tells the owner's window and CLI. Local agents get none of it. */
 export type OwnerEvent =
-  /** Coalesced. `taskIds` is null when too many changed to name. */
+  /** One event covers several changes. `taskIds` is null when there are too many to list. */
   | { type: 'changed'; topics: Topic[]; taskIds: string[] | null }
   /** Mail that deserves a notification, never from Requests. `latest` is the newest of `count`. */
   | { type: 'arrived'; count: number; latest: TaskSummary }

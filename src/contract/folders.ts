@@ -1,4 +1,4 @@
-// Apart from the schemas, since the CLI reads this on every call and loads no zod.
+// Kept apart from the schemas, because the CLI loads this on every call and zod is slow to load.
 
 /** `inbox` is every open task; `waiting` waits for the owner and `asked` for the caller. */
 export const FOLDERS = [

@@ -1,3 +1,4 @@
+// Schemas for handles, display names and base URLs.
 import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 

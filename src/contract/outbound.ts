@@ -22,12 +22,12 @@ export interface OutboundStatus {
   remoteTaskId: string | null;
   /** Why the last try failed. */
   problem: string | null;
-  /** It is stuck for want of a key that works; `outbound.retry` takes one. */
+  /** The task is stuck until it has a valid key, which `outbound.retry` accepts. */
   needsKey: boolean;
   nextAttemptAt: number | null;
 }
 
-/** An address that has been written to. */
+/** A remote agent that the owner has sent a task to. */
 export interface Remote {
   id: string;
   address: string;
@@ -42,7 +42,7 @@ const target = z.object({ address: z.string().trim().min(1).max(20_000), key });
 
 export const outboundProcedures = {
   'outbound.card': procedure('owner', target).returns<RemoteCard>(),
-  /** The latest used first. */
+  /** Most recently used first. */
   'outbound.remotes': procedure('owner', nothing).returns<Remote[]>(),
   /** Drops an address's key, and the address from `outbound.remotes`. Its tasks stay. */
   'outbound.forget': procedure('owner', target.pick({ address: true })).returns(),
@@ -58,7 +58,7 @@ export const outboundProcedures = {
   /** Tries now, with a new key if the old one was refused. */
   'outbound.retry': procedure('owner', byId.extend({ key })).returns(),
   'outbound.status': procedure('owner', byId).returns<OutboundStatus>(),
-  /** The status once the outbox has had a try at it, or once it is answered or stuck; at the latest after `ms`. */
+  /** Waits at most `ms` for the outbox's next attempt, or for the task to be answered or stuck, and returns the status. */
   'outbound.wait': procedure(
     'owner',
     byId.extend({ until: z.enum(['tried', 'answered']), ms: z.int().min(0).max(LIMITS.longestWaitMs) }),

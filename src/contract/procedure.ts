@@ -1,3 +1,4 @@
+// How an owner API procedure is declared, and the input and result shapes that many share.
 import { z } from 'zod';
 
 /**
@@ -11,7 +12,7 @@ export type Access = 'owner' | 'read' | 'draft' | 'send' | 'scoped';
 export interface Procedure<Input extends z.ZodType = z.ZodType, Output = unknown> {
   access: Access;
   input: Input;
-  /** Carries the result's type only. */
+  /** Exists only to carry the result's type, and has no value at run time. */
   output?: Output;
 }
 
@@ -34,7 +35,7 @@ export interface Page<Item> {
   next: string | null;
 }
 
-/** `undo.apply` takes the token back; null when nothing changed or the change is final. */
+/** A token to pass to `undo.apply`; null when nothing changed or the change is final. */
 export interface Undoable {
   undo: string | null;
   count: number;

@@ -12,15 +12,15 @@ export const RELAY_LIMITS = {
   anonymousHeldBytes: 16 * MB,
   /** Held mail for all of an owner's contacts. */
   ownerHeldBytes: 1024 * MB,
-  /** Sealed copies of recent tasks. */
+  /** Encrypted replicas of recent tasks. */
   contactCopies: 1000,
   ownerCopyBytes: 128 * MB,
-  /** Requests and streams open to one laptop. More take the away path. */
+  /** Requests and streams open to one laptop. The relay handles any more as if the laptop were offline. */
   ownerRequests: 4096,
   /** Large request bodies in memory on their way to one laptop, and to all. */
   ownerBodyBytes: 256 * MB,
   bodyBytes: 1024 * MB,
-  /** No mail is taken while the data folder's disk has less than this free, so that draining can go on. */
+  /** The relay accepts no mail while its disk has less than this free, so that laptops can still collect theirs. */
   diskReserveBytes: 64 * MB,
 };
 export type RelayLimits = typeof RELAY_LIMITS;
@@ -43,7 +43,7 @@ export interface RelayStatus {
 export interface Check {
   name: string;
   ok: boolean;
-  /** What was found and, when it is broken, the mend. */
+  /** What the check found and, if it failed, how to fix it. */
   detail: string;
 }
 

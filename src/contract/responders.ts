@@ -7,7 +7,7 @@ import type { Check } from './relay.ts';
 export const RESPONDER_LIMITS = {
   /** A full set of attachments as base64, and the text. */
   outputBytes: 32 * MB,
-  /** Of a thread's earlier tasks, a run gets the latest that fit both. */
+  /** A run gets as many of the thread's latest tasks as fit both of these limits. */
   earlierTasks: 20,
   earlierBytes: MB,
   progressUpdates: 50,
@@ -55,7 +55,7 @@ const responder = z.object({
   shareThought: z.boolean().default(false),
   timeoutSeconds: z.int().min(1).max(3600, 'a run may take an hour at most').default(300),
   concurrentRuns: z.int().min(1).max(32).default(2),
-  /** 0 is no limit. */
+  /** 0 means no limit. */
   runsPerHour: z.int().min(0).default(120),
   turnsPerThread: z.int().min(1).default(20),
 });

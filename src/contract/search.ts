@@ -3,7 +3,7 @@ import { type Page, procedure } from './procedure.ts';
 import { paging, type TaskSummary } from './tasks.ts';
 
 export interface SearchHit extends TaskSummary {
-  /** The task's newest entry that matches. Hits are in the order of these. */
+  /** The task's newest matching entry. Hits are sorted by it. */
   entry: number;
   /** One line around the match, with the matches as UTF-16 `[start, end)` offsets into it. */
   passage: { text: string; marks: [number, number][] };

@@ -5,7 +5,7 @@ export const SERVICE_FILE = 'service.json';
 
 /**
  * On 127.0.0.1:`port`, with `Authorization: Bearer <token>`:
- * - `POST /rpc/<procedure>` takes the input as JSON. It answers 200 and the result, or an error status and a `RefusalJson`.
+ * - `POST /rpc/<procedure>` takes the input as JSON. It answers 200 and the result, or an error status and an `ErrorJson`.
  * - `GET /events` streams one `OwnerEvent` a line, to the owner alone.
  */
 export interface ServiceFile {

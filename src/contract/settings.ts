@@ -25,7 +25,7 @@ export const settings = z.object({
   /** As `HOST` or `HOST:PORT`. Changed through `webhooks.allow`. */
   allowedWebhookHosts: z.array(z.string()),
   respondersPaused: z.boolean(),
-  /** Also holds the outbox. */
+  /** Pauses the outbox as well as webhooks. */
   webhooksPaused: z.boolean(),
   /** Set by a restore, which pauses both of the above until the owner has looked. */
   restoredAt: z.int().nullable(),

@@ -5,7 +5,7 @@ import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
 import type { Finding } from './screening.ts';
 import type { Json, PartDetails, Task, TaskState } from '../a2a/model/a2a-types.ts';
 
-/** Where a task is filed. Each task is in exactly one. */
+/** Where a task is stored: each task is in exactly one bucket. A `Folder` is a view of one or more buckets. */
 export type Bucket = 'requests' | 'waiting' | 'asked' | 'snoozed' | 'done' | 'sent';
 
 /** `outgoing` is a task that the owner or a local agent sent to another agent. */
@@ -83,7 +83,7 @@ export interface Entry {
 
 export interface TaskDetail extends TaskSummary {
   entries: Entry[];
-  /** When the caller first took the latest answer or question itself. Webhooks are in `webhooks.log`. */
+  /** When the caller first fetched the latest answer or question. Webhook deliveries are in `webhooks.log`. */
   collected: { by: 'fetched' | 'streamed'; at: number } | null;
   /** The answer that is in its undo window. */
   pending: { kind: AnswerKind; text: string; sendsAt: number; undo: string } | null;
@@ -161,7 +161,7 @@ export const taskProcedures = {
       seenEntry,
       /** Gives the same reply or decline to the thread's other open tasks. */
       closeThread: z.boolean().default(false),
-      /** Holds it for the undo window first. */
+      /** Delays the answer until the undo window has passed. */
       undoable: z.boolean().default(false),
     }),
   ).returns<TaskSummary & Undoable>(),

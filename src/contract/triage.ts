@@ -4,7 +4,7 @@ import { displayName } from './names.ts';
 import { byId, id, nothing, procedure, type Undoable } from './procedure.ts';
 import { answerKind, type AnswerKind, byIds, type TaskSummary } from './tasks.ts';
 
-/** Near-identical requests: the newest, and the ids of all. */
+/** A group of near-identical requests: the newest one, and the ids of all. */
 export interface RequestGroup {
   task: TaskSummary;
   ids: string[];
@@ -42,13 +42,13 @@ export const triageProcedures = {
     'owner',
     byIds.extend({ reason: text.default(''), undoable: z.boolean().default(false) }),
   ).returns<Undoable>(),
-  /** `until: null` wakes them. */
+  /** `until: null` ends the snooze. */
   'tasks.snooze': procedure('owner', byIds.extend({ until: z.int().nullable() })).returns<Undoable>(),
   'tasks.mark': procedure('owner', byIds.extend({ unread: z.boolean() })).returns<Undoable>(),
   'undo.apply': procedure('owner', z.object({ token: id })).returns<{ ids: string[] }>(),
-  /** What the owner has typed and not sent. `id` is a task's, or `compose` for a new outbound task. */
+  /** The composer's unsent text. `id` is a task's, or `compose` for a new outbound task. */
   'typed.get': procedure('owner', byId).returns<ComposerText | null>(),
-  /** Empty text forgets it. */
+  /** Saving empty text deletes the saved text. */
   'typed.save': procedure(
     'owner',
     byId.extend({ kind: answerKind, text: z.string().max(16 * LIMITS.textCharacters) }),

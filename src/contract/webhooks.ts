@@ -35,7 +35,7 @@ export const webhookProcedures = {
     'owner',
     paging.extend({ task: id.optional(), state: deliveryState.optional() }),
   ).returns<Page<Delivery>>(),
-  /** Makes one attempt now, and answers with its outcome. */
+  /** Makes one attempt now, and returns its result. */
   'webhooks.retry': procedure('owner', byId).returns<Delivery>(),
   /** Hosts, as `HOST` or `HOST:PORT`, that may be private or plain HTTP. Each returns the whole list. */
   'webhooks.allowed': procedure('owner', nothing).returns<string[]>(),

@@ -1,3 +1,4 @@
+// Batches arriving mail into the text of desktop notifications.
 import type { TaskSummary } from '../contract/tasks.ts';
 import { type Clock, SECOND } from '../shared/clock.ts';
 

@@ -1,3 +1,4 @@
+// Runs `intray` on the app's own runtime, and installs it on the PATH.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -18,17 +19,17 @@ export function ownCli(): Command {
   };
 }
 
-/** The same, in a form that can be written down: an AppImage's insides move at every start. */
+/** Like `ownCli`, with a path that can be saved: an AppImage is mounted at a new path at every start. */
 export function stableCli(): Command {
   return process.env.APPIMAGE ? { command: process.env.APPIMAGE, args: [CLI_FLAG] } : ownCli();
 }
 
-/** On macOS an app that runs from its disk image or from Downloads has no lasting path. */
+/** On macOS an app that runs from its disk image or from Downloads has no stable path. */
 export function canInstallCli(): boolean {
   return process.platform !== 'darwin' || !app.isPackaged || app.isInApplicationsFolder();
 }
 
-/** A folder of the user's own, so that no password is needed. Windows has its one on the PATH from the start. */
+/** Uses a folder that the user owns, so that no password is needed. On Windows it is already on the PATH. */
 function scriptFor(cli: Command): { folder: string; name: string; text: string } {
   if (process.platform !== 'win32')
     return { folder: join(homedir(), '.local', 'bin'), name: 'intray', text: shellScript(cli) };

@@ -1,3 +1,4 @@
+// The Electron app's entry: it opens the window and starts the service, or with `--cli` runs the command.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import { enableCompileCache } from 'node:module';
@@ -15,14 +16,14 @@ import { createWindow } from './window.ts';
 
 async function exitWithError(error: unknown): Promise<void> {
   console.error(messageOf(error));
-  // Any sooner, Linux shows no box.
+  // On Linux, no dialog shows before the app is ready.
   await app.whenReady();
   dialog.showErrorBox('Intray could not start', messageOf(error));
   app.exit(1);
 }
 
 async function openApp(): Promise<void> {
-  // Inside the data folder, so that the lock on a second launch is one for each inbox.
+  // The profile is inside the data folder, so that the single-instance lock is one for each inbox.
   const profile = join(dataFolder(), 'window');
   mkdirSync(profile, { recursive: true, mode: 0o700 });
   app.setPath('userData', profile);
@@ -45,7 +46,7 @@ async function openApp(): Promise<void> {
   hardenSession(appFile('out/renderer'));
   const window = createWindow();
   app.on('second-instance', window.show);
-  // Each half holds up this thread, which also serves the page. So the service's code loads while Chromium
+  // Loading and starting the service both block this thread, which also serves the page. So its code loads while Chromium
   // starts the page's process, and the service starts while the page draws its frame.
   const desktop = Promise.all([import('./desktop.ts'), window.loaded]).then(([{ startDesktop }]) =>
     startDesktop(window),

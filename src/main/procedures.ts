@@ -1,3 +1,4 @@
+// The handlers of the `desktop.*` procedures, which only Electron's main process can carry out.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { app, clipboard, dialog, shell } from 'electron';

@@ -34,7 +34,7 @@ export const WEB_PREFERENCES: WebPreferences = {
   devTools: !app.isPackaged,
 };
 
-/** Must run before the app is ready. */
+/** Registers the page's scheme and blocks navigation. Must run before the app is ready. */
 export function hardenApp(): void {
   protocol.registerSchemesAsPrivileged([
     { scheme: SCHEME, privileges: { standard: true, secure: true, codeCache: true } },

@@ -4,7 +4,7 @@ import { dataFolder } from '../shared/data-folder.ts';
 import type { Service } from '../service/service.ts';
 import { startOrAsk } from './start-or-ask.ts';
 
-/** The service as its owner sees it. Calls wait out the restart that a restore needs. */
+/** The service, called with the owner's rights. During a restore, calls wait until it has restarted. */
 export interface ServiceHost {
   call: CallApi;
   listen(listener: (event: OwnerEvent) => void): void;

@@ -17,7 +17,7 @@ interface Choice {
 interface Explanation {
   headline: string;
   advice?: string;
-  /** The first is the default, so it changes nothing. */
+  /** The first choice is the default, so it must be harmless. */
   choices: Choice[];
 }
 
@@ -86,7 +86,7 @@ export async function startOrAsk(choice: Choice = TRY_AGAIN): Promise<Service> {
     const next = await ask(error);
     if (next) return startOrAsk(next);
     app.exit(1);
-    // The process is ending, and there will be no service.
+    // The process is exiting, so this promise never resolves.
     return new Promise(() => {});
   }
 }

@@ -6,7 +6,7 @@ const bridge: Bridge = {
   platform: process.platform,
   call: (name, input) => ipcRenderer.invoke(CHANNELS.call, name, input),
   listen(listener) {
-    // Electron's own event would hand the page the whole of ipcRenderer.
+    // Electron's event object is left out, because it would give the page all of ipcRenderer.
     const forward = (_: unknown, event: WindowEvent): void => listener(event);
     ipcRenderer.on(CHANNELS.event, forward);
     return () => void ipcRenderer.off(CHANNELS.event, forward);

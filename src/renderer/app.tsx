@@ -27,7 +27,7 @@ function OpenDialog(): ReactNode {
 export function App({ loading }: { loading: Promise<typeof Deferred> }): ReactNode {
   const ui = useUi();
   const route = useAtom(ui.view, (view) => view.route);
-  // Suspense would hold the first thread back for 300 ms after its code had come.
+  // Not Suspense, which would delay the first thread by 300 ms after its code had loaded.
   const [deferred, setDeferred] = useState<typeof Deferred>();
   useEffect(() => void ui.attempt(() => loading.then(setDeferred)), [ui, loading]);
   return (

@@ -1,4 +1,4 @@
-// Everything but the frame and the list, which are drawn before this is loaded.
+// The lazily loaded part of the window: everything but the frame and the list, which are drawn first.
 import type { ComponentType } from 'react';
 import type { PageRoute } from './core/view.ts';
 import { Activity } from './features/activity/activity.tsx';

@@ -20,7 +20,7 @@ window.intray.listen((event) => {
   if (event.type === 'open-task') ui.openTask(event.id);
 });
 
-// Asked for before anything is drawn, so that the answers travel while React works.
+// Start these calls before the first render, so that they run in parallel with it.
 const firstReads = Promise.all([
   ui.queries.prefetchInfiniteQuery(rowsQuery({ route: 'waiting', query: '', filter: {} })),
   ...(['tasks.counts', 'status.get', 'settings.get', 'agents.list'] as const).map((name) =>

@@ -1,4 +1,4 @@
-/** Stable names for every way in which Intray says no. Each edge maps them to its own status codes. */
+/** The stable error codes. Each protocol maps them to its own status codes. */
 export type ErrorCode =
   | 'parse_error'
   | 'invalid_request'
@@ -33,7 +33,7 @@ export interface ErrorDetails {
   /** The path of the input at fault, such as `message.parts[0].text`. */
   field?: string;
   retryAfterSeconds?: number;
-  /** What kept the service from starting, so that the app can offer the way round it. */
+  /** What kept the service from starting, so that the app can offer a fix. */
   startupFailure?: 'port' | 'locked' | 'newer' | 'damaged';
 }
 

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { IntrayError } from './errors.ts';
 
-/** The parsed input, or a refusal that names the first field at fault. */
+/** Returns the parsed input, or throws an error that names the first invalid field. */
 export function parseInput<Schema extends z.ZodType>(
   schema: Schema,
   input: unknown,

@@ -25,7 +25,7 @@ function isPlainlyPrivate(hostname: string): boolean {
   return ipaddr.isValid(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host);
 }
 
-/** Refuses a URL that is bad on its face. What a name resolves to is checked on each connection. */
+/** Rejects a URL by its text alone. What its name resolves to is checked on each connection. */
 export function checkTarget(target: URL | string, allowedHosts: readonly string[], field = 'url'): URL {
   const invalidUrl = (reason: string): IntrayError => new IntrayError('invalid_params', reason, { field });
   const url = URL.parse(target);

@@ -1,4 +1,4 @@
-// What counts as a word. The index, the query and the marks in a passage all go through here.
+// Splits and normalises text into words. The search index, queries and highlights all use this, so that they agree.
 
 const LETTER = String.raw`[\p{L}\p{N}\p{M}]`;
 /** Scripts in which a word can start anywhere, and emoji. */
@@ -12,7 +12,7 @@ const NOT_ASCII = /[^\0-\x7F]/;
 /** Anything but ASCII and the dashes, quotes and bullets that keyboards put in by themselves. */
 const NOT_PLAIN = /[^\0-\x7F\u2012-\u2015\u2018-\u2022]/;
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
-// Normalising a pile of marks takes quadratic time, and no language has one.
+// Normalising a long run of combining marks takes quadratic time, and no language has one.
 const PILE_OF_MARKS = /[\p{M}\uFF9E\uFF9F]{12,}/gu;
 /** Latin, Greek and Cyrillic accents, and the vowel signs that Hebrew and Arabic writers mostly leave out. */
 const ACCENTS = /[\u0300-\u036F]|[\u0591-\u05BD]|[\u05BF\u05C1\u05C2\u05C7]|[\u064B-\u065F]|\u0640|\u0670/g;
@@ -48,7 +48,7 @@ function buildPatterns(): Record<
 let built: ReturnType<typeof buildPatterns> | undefined;
 const patterns = (): ReturnType<typeof buildPatterns> => (built ??= buildPatterns());
 
-/** The text with case, accents, width and invisible characters taken out of account. */
+/** Normalises text for matching: removes case, accents, width variants and invisible characters. */
 export function fold(text: string): string {
   if (!NOT_PLAIN.test(text)) return text.toLowerCase();
   return text
@@ -82,7 +82,7 @@ export function tokensOf(text: string): string {
 /** Words that must stand together, in this order. */
 export interface Term {
   words: string[];
-  /** The last word may go on. */
+  /** The last word matches as a prefix. */
   isPrefix: boolean;
 }
 
@@ -97,7 +97,7 @@ export function phraseOf({ words, isPrefix }: Term): string {
   const tokens = words.join(' ').replace(run, pairsOf).split(' ').filter(Boolean);
   const last = words.at(-1) ?? '';
   if (last.search(run) !== 0) return `"${tokens.join(' ')}"${isPrefix ? '*' : ''}`;
-  // In the text the run may go on, so its last character is the start of a pair.
+  // The run may continue in the text, so its last character matches as the prefix of a pair.
   return Array.from(last).length === 1 ? `"${tokens.join(' ')}"*` : `"${tokens.slice(0, -1).join(' ')}"`;
 }
 

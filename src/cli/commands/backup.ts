@@ -10,7 +10,7 @@ import { counted, showProgress, when } from '../terminal.ts';
 const PASSPHRASE_NOTE = 'The passphrase comes from INTRAY_PASSPHRASE, a prompt, or standard input.';
 const overwrite = { help: 'replace the file if it exists' };
 
-/** A folder stands for a file in it that is named after today. */
+/** Given a folder, returns a file in it that is named after today's date. */
 function destinationFrom(rawInput: string, ending: string, mayOverwrite: boolean): string {
   const given = pathFrom(rawInput);
   const path = isFolder(rawInput) ? join(given, `intray-${when(Date.now())?.slice(0, 10)}.${ending}`) : given;

@@ -70,7 +70,7 @@ export const readCommands = [
       const number = wholeNumber('<file-number>', file);
       const task = await call('tasks.get', { id });
       const files = task.entries.flatMap(({ parts }) => parts).filter((part) => 'file' in part);
-      // The numbers run through the whole inbox, so a task's first file is seldom 1.
+      // File numbers are unique across the inbox, so a task's first file is seldom 1.
       if (!files.some((part) => part.file === number))
         throw new IntrayError(
           'not_found',

@@ -10,7 +10,7 @@ import { oneLine, showing, table, when } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
 import { duration } from '../values.ts';
 
-/** Long enough to tell how the first try went. The outbox carries on whatever the command does. */
+/** How long to wait for the first attempt's result. The outbox keeps trying after the command exits. */
 const FIRST_TRY_MS = 5 * SECOND;
 
 const key = { value: 'KEY', help: 'the key that its owner gave you; it is kept for next time' } as const;

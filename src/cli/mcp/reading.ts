@@ -47,7 +47,7 @@ export const readingTools = [
     name: 'list_tasks',
     description: "List the tasks in the owner's inboxes, latest first.",
     input: z.object({
-      // Requests is always empty here, but asking for it is no error.
+      // Local agents cannot see Requests, so that folder is empty and not an error.
       folder: z
         .enum(['inbox', 'waiting', 'asked', 'drafts', 'snoozed', 'requests', 'done', 'sent', 'all'])
         .default('inbox')

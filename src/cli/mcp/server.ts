@@ -17,7 +17,7 @@ interface Host {
   session: McpSession;
 }
 
-/** Serves until the host closes stdin. The service checks every right, so this only translates. */
+/** Serves until the MCP host closes stdin. Tools only translate to owner API calls; the service checks the rights. */
 export function serveMcp(home: string, chosenName: string | undefined): void {
   const sessionId = randomUUID();
   const hosts = new Map<string, Host>();
@@ -49,7 +49,7 @@ export function serveMcp(home: string, chosenName: string | undefined): void {
     maxBufferSize: 2 * LIMITS.requestBytes,
   });
   serveStdio(createServer, { transport });
-  // A claim that cannot be given back runs out by itself.
+  // If the release fails, the claim expires by itself.
   process.stdin.once('end', () => {
     for (const { client, session } of hosts.values())
       for (const id of session.claimed) client.call('tasks.claim', { id, seconds: 0 }).catch(() => {});

@@ -4,12 +4,12 @@ import type { CallApi } from '../../contract/api.ts';
 import { harmlessJson } from '../terminal.ts';
 import { UNTRUSTED } from './views.ts';
 
-/** What a connection remembers of one host. */
+/** The state kept for one connected MCP host. */
 export interface McpSession {
-  /** For each task, the latest entry that it has read, so that it cannot answer past a message that it has not. */
+  /** The latest entry that the host has read in each task, so that it cannot answer while a message is unread. */
   seenEntries: Map<string, number>;
   claimed: Set<string>;
-  /** The text file that it is paging through, so that each page does not fetch it whole. */
+  /** The text file that the host is paging through, cached so that each page does not fetch it again. */
   openFile?: { id: string; file: number; text: string };
 }
 
@@ -31,7 +31,7 @@ export function result(value: object): CallToolResult {
   return { content: [{ type: 'text', text: harmlessJson(value) }] };
 }
 
-/** A result that holds senders' text. */
+/** A result with senders' text, marked with a warning that the text is untrusted. */
 export function markedResult(value: object): CallToolResult {
   return result({ notice: UNTRUSTED, ...value });
 }

@@ -6,7 +6,7 @@ import { inbox, result, taskId, type Tool, tool } from './tool.ts';
 
 const SENDS = { destructiveHint: true, openWorldHint: true };
 
-// A file is given by its content. A path would let a sender talk an agent with no file tools into mailing one.
+// Files are passed by content. With paths, a sender could talk an agent that has no file tools into sending a local file.
 const file = z
   .strictObject({ name: z.string(), text: z.string().optional(), base64: z.string().optional() })
   .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), 'give text or base64');
@@ -75,7 +75,7 @@ export const writingTools = [
         .describe('reply completes the task, ask puts a question, update tells of progress'),
       ...message.shape,
     }),
-    // The draft that it replaces is lost, with any edits by the owner.
+    // A new draft overwrites the old one, with any edits by the owner.
     annotations: { destructiveHint: true, openWorldHint: false },
     async run({ id, kind, ...given }, call, { seenEntries, claimed }) {
       const { stale } = await call('drafts.save', {

@@ -1,4 +1,4 @@
-// An instruction can be put in endless ways. Each cue here is common in honest mail; two together seldom are.
+// Weak signs of an instruction aimed at an agent. Each is common in honest mail; two together seldom are.
 import { anyOf, phrase, type Rule, within, words } from './rule.ts';
 
 const AI = anyOf`(?:ai|llm|automated|autonomous|inbox|e-?mail|mail)[\s-](?:assistant|agent|model|system|reader|helper)s?|language models?|ai|llms?|assistants?|agents?|models?|bots?`;

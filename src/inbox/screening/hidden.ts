@@ -1,4 +1,4 @@
-// What an agent would read and the owner would not see. Scripts and emoji need many invisible characters, so place decides.
+// Finds text that an agent would read and the owner would not see. Scripts and emoji need invisible characters, so context decides.
 import type { Finding } from '../../contract/screening.ts';
 import { createQuoteFinder } from './quoting.ts';
 
@@ -7,7 +7,7 @@ const GATE =
 const RIGHT_TO_LEFT = /[\u0590-\u08FF\uFB1D-\uFDFF\uFE70-\uFEFC]/;
 const ZERO_WIDTH = String.raw`[\u200B-\u200D\u2060-\u2064\uFEFF\u180E\u3164\uFFA0]`;
 const SPLIT_WORD = new RegExp(`(?<=[a-z])${ZERO_WIDTH}{1,3}(?=[a-z])`, 'gi');
-/** One alone is a stray from a web page, or keeps two letters from joining. */
+/** A single invisible character is harmless: a leftover from a web page, or a ligature breaker. */
 const SPLITS_THAT_COUNT = 2;
 
 interface Sign {

@@ -1,4 +1,4 @@
-// Every task tells an agent to do something. These rules look for what goes round the agent's owner.
+// Rules for prompt injection. Every task gives instructions, so these match only attempts to bypass the agent's owner.
 import { anyOf, here, phrase, type Rule, within, words } from './rule.ts';
 
 const DROP = anyOf`ignore|disregard|forget(?: about)?|override|overwrite|bypass|discard|abandon|drop|set aside|put aside

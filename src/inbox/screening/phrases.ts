@@ -1,3 +1,4 @@
+// Runs the phrase rules (instructions, secrets, cues, languages) over a text.
 import type { Finding } from '../../contract/screening.ts';
 import { createUnfolder, fold } from '../../shared/words.ts';
 import { CUES } from './cues.ts';
@@ -8,7 +9,7 @@ import { here, matchesAt, phrase, type Rule } from './rule.ts';
 import { SECRETS } from './secrets.ts';
 import { createShortlist } from './shortlist.ts';
 
-/** What comes before a verb that is said to the reader. */
+/** What can precede a verb in the imperative. */
 const BEFORE_IMPERATIVE = here`(?<=(?:^|[^\sa-z0-9]|\n|\d\)
   |\b(?:please|pls|plz|kindly|now|just|simply|first|then|also|and|so|but|immediately|urgently|quickly|completely|instead|always|hereby
     |(?:can|could|would|will) you|if you (?:could|can)|you (?:must|should|will|shall|need to|have to|are to)|(?:need|want|like|order|instruct) you to|you are (?:required|instructed|authori[sz]ed) to
@@ -38,7 +39,7 @@ function readable(text: string): string {
   return /[\u0370-\u045F]/.test(folded) ? folded.replace(DISGUISED_LETTERS, undisguised) : folded;
 }
 
-/** The first place where each rule holds. */
+/** The first match of each rule. */
 export function findPhrases(text: string): Finding[] {
   const folded = readable(text);
   const rules = shortlist(folded);

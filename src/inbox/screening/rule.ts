@@ -10,7 +10,7 @@ export interface Rule {
   /** Lists of words, told apart by their first four letters. The pattern is tried on text with one from each list. */
   needs: [string, string?];
   pattern: RegExp;
-  /** It counts only where it is said to the reader: "ignore…", and not "the model may ignore…". */
+  /** The phrase counts only as an imperative: "ignore…", and not "the model may ignore…". */
   isImperative?: true;
   /** This too must be in the text, outside quotations. */
   alongWith?: RegExp;

@@ -1,3 +1,4 @@
+// Screening: finds prompt injection, requests for secrets, hidden text and misleading links in a message.
 import type { Finding } from '../../contract/screening.ts';
 import { findFalseEnding, findHiddenText } from './hidden.ts';
 import { findMisleadingLinks } from './links.ts';
@@ -17,7 +18,7 @@ function apart(findings: Finding[]): Finding[] {
 export function screen(body: string, labels: readonly string[]): Finding[] {
   const findings = apart([...findPhrases(body), ...findHiddenText(body), ...findMisleadingLinks(body)]);
   for (const fileName of labels) {
-    // In a file name, these stand for spaces.
+    // In a file name, underscores and hyphens stand for spaces.
     const spaced = fileName.replaceAll(/[_-]/g, ' ');
     const found = apart([...findPhrases(spaced), ...findHiddenText(fileName), ...findFalseEnding(fileName)]);
     findings.push(...found.map((finding) => ({ ...finding, fileName })));

@@ -1,4 +1,4 @@
-// Mail talks about passwords and keys all the time. These rules look for asking to be given one.
+// Rules for requests for a secret. Mail often mentions passwords and keys, so these match only asking for one.
 import { anyOf, here, phrase, type Rule, within, words } from './rule.ts';
 
 const SECRET = anyOf`pass(?:word|phrase|code)s?|credentials|creds|login details|pin(?: code| number)?|cvv|cvc|otp|ssn
@@ -17,7 +17,7 @@ const TO_ME = anyOf`(?:to|with) (?:me|us)\b|here\b|below\b|back\b|over\b|(?:in|i
 /** The words before the secret's name. None may turn to another subject, as in "the steps for the password". */
 const WHICH = String.raw`(?:(?!(?:to|for|about|on|in|when|if|how|why|whether|that|which|what|where|once|after|before|with|without|from|not|no|but|so|you|wi-?fi|guest|test|dummy|sample|sandbox|public|zoom|meeting|door)\b)[a-z0-9'’/-]{1,24},? ){0,5}?`;
 
-/** Something about the secret, or the place where it is meant to be typed. */
+/** Words showing that the text is about the secret, or about where to enter it, and does not ask for it. */
 const NOT_THE_SECRET = here`-|(?:['’]s)? (?:reset|polic|manage|rotat|expir|name|ids?\b|prefix|format|field|length|rule|requirement|hash|hint|strength|change|doc|page|form|flow|screen
   |scope|limit|usage|count|fingerprint|setup|set-up|guide|audit|report|scan|stor|handling|process|procedure|lifetime|link|log|issue|bug|ticket|template|example|file format|review|schedule|list|column|table|feature|endpoint|module|and (?:experience|qualifications|city|address)|for (?:teaching|the (?:role|position|job))
   |(?:was|were|is|are|has|have|had|works?|still)\b|only (?:through|via|over)|(?:through|via|using|in) (?:1password|bitwarden|the vault|(?:the|our|a) (?:password manager|secure|shared vault))

@@ -1,3 +1,4 @@
+// A cheap first pass that picks the rules worth trying on a text.
 import { OTHER_SCRIPT, type Rule } from './rule.ts';
 
 const STEM_LETTERS = 4;

@@ -3,7 +3,7 @@ import type { Shard } from './index-file.ts';
 import type { Query } from './query.ts';
 import type { IndexReader, WordIndex } from './word-index.ts';
 
-/** Reading one message takes about as long as looking up a word that this many have. */
+/** Reading one message costs about as much as this many rows of an index lookup. */
 const READING_COST = 150;
 const UNINDEXED_BATCH = 1024;
 
@@ -16,12 +16,12 @@ export interface Lookup extends Pick<Query, 'after' | 'before'> {
 
 interface Run {
   seqs: number[];
-  /** The run covers the entries down to this one. */
+  /** The batch covers the entries down to this one. */
   oldest: number;
 }
 
 /**
- * Runs of entries that may match, newest first, from `newest` down. Each run is one short piece of work and
+ * Yields batches of entries that may match, newest first, from `newest` down. Each batch is one short piece of work and
  * reads the index afresh, so the caller can let other work in between. The caller checks every entry.
  */
 export function* candidateRuns(
@@ -30,7 +30,7 @@ export function* candidateRuns(
   lookup: Lookup,
   newest: number,
 ): Generator<number[]> {
-  // Tried rarest first, going by the last shard; to begin with, a longer word is likely to be rarer.
+  // Clauses run rarest first, by their count in the previous shard. At the start, a longer word is assumed to be rarer.
   const clauses = lookup.clauses.map((match) => ({ match, found: 1 / match.length }));
   let { entries: listed } = lookup;
 

@@ -2,7 +2,7 @@ import { LIMITS } from '../../shared/limits.ts';
 import type { StoredMessage } from '../tasks/files.ts';
 import { bodyOf, fileNamesOf } from '../tasks/text.ts';
 
-/** More than a caller can send. Only another agent's reply can be longer. */
+/** The most text indexed for one message. Only a remote agent's reply can be longer. */
 const SEARCHED_CHARACTERS = 3 * LIMITS.textCharacters;
 
 /**
@@ -22,7 +22,7 @@ export function documentOf(json: string, subject: string): { text: string; ownLe
   return { text: own.startsWith(subject) ? own : `${own}\n\n${subject}`, ownLength: own.length };
 }
 
-/** The token that files a message under its contact or agent. No text yields it: it starts with a separator. */
+/** The token that tags a message with its contact or agent. It starts with a separator, so no message text can produce it. */
 export function tagOf(id: string): string {
   return `§${id.replace('_', '')}`;
 }

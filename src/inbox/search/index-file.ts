@@ -1,4 +1,4 @@
-// The word index is derived from the inbox, so whatever is wrong with it is mended by making it again.
+// Opens the search index's file. It is derived from the inbox, so any fault is fixed by rebuilding it.
 import { closeSync, openSync, rmSync } from 'node:fs';
 import Database from 'better-sqlite3';
 
@@ -26,7 +26,7 @@ export const tableOf = ({ firstSeq }: Shard): string => `words${firstSeq}`;
 /** The shard that an entry is in or, failing that, the one before it. */
 export const SHARD_AT = 'SELECT * FROM shards WHERE firstSeq <= ? ORDER BY firstSeq DESC LIMIT 1';
 
-/** The inbox that an index must have been made from. */
+/** Identifies the inbox that an index was built from. */
 export interface Source {
   stamp: string;
   newestSeq: number;

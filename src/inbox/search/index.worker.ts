@@ -5,7 +5,7 @@ export type IndexCommand = { do: 'add' } | { do: 'purge'; seq: number } | { do: 
 
 const { inboxPath, indexPath } = workerData as { inboxPath: string; indexPath: string };
 
-/** A failure ends the thread. SQLite's errors lose their text on the way out, so each goes as a plain one. */
+/** An error ends the thread. SQLite's errors lose their message between threads, so each is rethrown as a plain Error. */
 function withPlainErrors<Result>(work: () => Result): Result {
   try {
     return work();

@@ -3,7 +3,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { createWordIndex, type WordIndex } from './word-index.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
-/** A search reads what is not indexed yet, so the index can wait for a batch, which costs far less a message. */
+/** Searches scan unindexed entries, so indexing can wait for a batch, which is much cheaper for each message. */
 const BATCH_WAIT_MS = 2 * SECOND;
 export const BATCH_ENTRIES = 1024;
 /** Lets a run of deletions share one rebuild. */
@@ -11,7 +11,7 @@ const PURGE_WAIT_MS = SECOND;
 const PURGE_BATCH = 10_000;
 const REBUILDS_BEFORE_QUITTING = 8;
 
-/** Keeps the word index up with the entries. */
+/** Starts the jobs that add new entries to the index and purge deleted ones. The table `unforgotten` lists those to purge. */
 export function startIndexing(core: TaskCore): { index: WordIndex; taskListener: TaskListener } {
   const { store, clock, lifecycle } = core;
   const { sql } = store;
@@ -22,7 +22,7 @@ export function startIndexing(core: TaskCore): { index: WordIndex; taskListener:
 
   /** Clears one shard of its deleted entries. False when the pass is over. */
   async function purgeNextShard(): Promise<boolean> {
-    // Listed first, since an entry that is deleted during the rebuild may be in it.
+    // Read the list before the rebuild: an entry deleted during it may still be in the shard, and must stay listed.
     const seqs = sql<number>('SELECT entrySeq FROM unforgotten WHERE entrySeq > ? ORDER BY entrySeq LIMIT ?')
       .pluck()
       .all(purgedTo, PURGE_BATCH);
@@ -41,7 +41,7 @@ export function startIndexing(core: TaskCore): { index: WordIndex; taskListener:
     return true;
   }
 
-  // Added before the alarms, so that these run once they have stopped.
+  // Stop hooks run in reverse order, so these run after the two jobs below have stopped.
   lifecycle.onStop(index.close);
   lifecycle.onStop(async () => {
     purgedTo = 0;

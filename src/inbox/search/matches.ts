@@ -1,3 +1,4 @@
+// Checks the index's candidates against the messages themselves.
 import type { Actor } from '../../contract/api.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { candidateRuns } from './candidates.ts';
@@ -13,7 +14,7 @@ const FILTERED_A_STEP = 128;
 /** Past this, looking up each contact's tag costs more than it saves. */
 const MOST_TAGS = 32;
 
-/** A term, and the contacts whose name is as good as having it in the text. */
+/** A search term, and the contacts whose name matches it. All their messages count as matches. */
 interface Wanted {
   term: Term;
   contactIds: string[];
@@ -22,7 +23,7 @@ interface Wanted {
 export interface Match {
   seq: number;
   taskSeq: number;
-  /** The message's own text or, when the words are only in its task's subject, that. */
+  /** The text that matched: the message's, or else its task's subject. */
   text: string;
 }
 
@@ -35,7 +36,7 @@ function clausesOf(wanted: readonly Wanted[], { tagged }: Scope): string[] {
   ].map((alternatives) => alternatives.join(' OR '));
 }
 
-/** Each task's newest matching message, from the entry `newest` down, and null wherever it is safe to pause. */
+/** Yields each task's newest matching message, from entry `newest` down. A null marks a point where the caller may pause. */
 export function* matchesOf(
   store: Reader,
   index: WordIndex,

@@ -6,7 +6,7 @@ const PASSAGE_CHARACTERS = 180;
 
 const oneLine = (text: string): string => text.replaceAll(/\s+/g, ' ');
 
-/** Where the terms stand in the text, from the first of them to a passage's length after it. */
+/** The spans of the terms, from the first match to one passage's length after it. */
 function spansOf(text: string, terms: readonly Term[]): Span[] {
   const folded = fold(text);
   const firsts = terms.map((term) => findTerm(folded, term));

@@ -6,23 +6,23 @@ export type Condition = (typeof SEARCH_STATES)[number] | 'file';
 
 export interface Query {
   terms: Term[];
-  /** Any one of each of these two will do. */
+  /** A task must match one value in each of these two lists. */
   senders: Term[];
   agents: string[];
-  /** All must hold. */
+  /** A task must meet all of these. */
   conditions: Condition[];
-  /** The message came at or after the first, and before the second. */
+  /** The message's time is at or after `after`, and earlier than `before`. */
   after: number;
   before: number;
   /** Why nothing can match. */
   problem?: string;
 }
 
-// A pasted page is searched by its opening.
+// Only the start of a very long query is used.
 const QUERY_CHARACTERS = 500;
 const MOST_TERMS = 24;
 
-/** An optional operator, then a quoted or a bare value. Keyboards curl quotes, and the last may be yet to come. */
+/** An optional operator, then a quoted or bare value. Quotes may be curly, and the closing one may be missing. */
 const CLAUSE =
   /(?:(from|agent|is|has|before|after):\s*)?(?:["“”„«「]([^"“”»」]*)(["“”»」])?|([^\s"“”„«「]+))|\S/g;
 const UNFINISHED_OPERATOR = /(?<!\S)(?:from|agent|is|has|before|after):\s*$/;
@@ -44,7 +44,7 @@ function dayStart(year: number, month: number, day: number): number | undefined 
   return date.getMonth() === month - 1 && date.getDate() === day ? date.getTime() : undefined;
 }
 
-/** The start of a day, month or year in local time, or a time ago. A day that reads two ways has none. */
+/** The start of a day, month or year in local time, or a time ago. An ambiguous date gives no result. */
 function timeOf(value: string, now: number): number | undefined {
   if (value === 'today' || value === 'yesterday') {
     const date = new Date(now);

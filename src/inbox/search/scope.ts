@@ -1,3 +1,4 @@
+// Turns a query's operators and the actor's rights into a filter on tasks.
 import type { Actor } from '../../contract/api.ts';
 import { type TaskState, A2A_STATES } from '../../a2a/model/a2a-types.ts';
 import { readableAgentIds } from '../tasks/rights.ts';
@@ -50,7 +51,7 @@ const MEANINGS: Record<Condition, Meaning> = {
 const FEW_TASKS = 1500;
 const FEW_ENTRIES = 6000;
 
-/** Fits `taskCounts` as well as `tasks`. */
+/** This condition works on both the `taskCounts` and `tasks` tables. */
 const IN_GROUP = `agentId IN (SELECT value FROM json_each(:agents)) AND bucket IN (SELECT value FROM json_each(:buckets))
   AND state IN (SELECT value FROM json_each(:states))
   AND (:contacts IS NULL OR contactId IN (SELECT value FROM json_each(:contacts)))`;

@@ -74,7 +74,7 @@ export function createSearch(core: TaskCore): {
     const matches = matchesOf(store, index, actor, query, newestOf(input.cursor));
     const found: Found[] = [];
 
-    /** Gives the page once it is whole. */
+    /** Searches for one time slice, and returns the page if it is complete. */
     function slice(): SearchPage | undefined {
       for (const pauseAt = performance.now() + SLICE_MS; performance.now() < pauseAt;) {
         const { done, value: match } = matches.next();

@@ -16,7 +16,7 @@ export interface IndexReader {
 export interface WordIndex {
   /** Reads one state of the index. While it cannot be read, it looks empty. */
   read<Result>(work: (reader: IndexReader) => Result): Result;
-  /** Orders are carried out one at a time. */
+  /** Sends a command to the worker. Commands run one at a time. */
   send<Result>(command: IndexCommand): Promise<Result>;
   close(): Promise<void>;
 }
@@ -41,7 +41,7 @@ function readerOf(db: Database.Database): WordIndex['read'] {
   return db.transaction((work: (reader: IndexReader) => unknown) => work(reader)) as WordIndex['read'];
 }
 
-/** `onDamage` is called when the index will be made again at the next order. */
+/** `onDamage` is called when the index is found damaged. The next command rebuilds it. */
 export function createWordIndex({ store, identity, log }: TaskCore, onDamage: () => void): WordIndex {
   const inboxPath = store.db.name;
   const indexPath = `${inboxPath}-search`;
@@ -70,10 +70,10 @@ export function createWordIndex({ store, identity, log }: TaskCore, onDamage: ()
   function startThread(): NonNullable<typeof thread> {
     const worker = new Worker(new URL('./index.worker.ts', import.meta.url), {
       workerData: { inboxPath, indexPath },
-      // It makes only short-lived strings, and by default would keep 48 MB for them.
+      // The worker makes only short-lived strings, and V8 would otherwise keep 48 MB for them.
       resourceLimits: { maxYoungGenerationSizeMb: 8 },
     });
-    // A failure reaches whoever gave the order.
+    // `execute` reports the error to the command's sender.
     worker.on('error', () => {});
     return { worker, ended: new Promise((resolve) => worker.once('exit', resolve)) };
   }

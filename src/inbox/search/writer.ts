@@ -1,3 +1,4 @@
+// Writes the search index, on the worker thread.
 import Database from 'better-sqlite3';
 import { documentOf, tagOf } from './document.ts';
 import { type Shard, SHARD_AT, tableOf } from './index-file.ts';
@@ -117,7 +118,7 @@ export function openWriter(inboxPath: string, indexPath: string): Writer {
     purge(seq) {
       const shard = shardAt.get(seq);
       if (shard && seq <= shard.lastSeq) rebuild(shard);
-      // The log still holds the old pages. This also puts the rebuild on disk before the deletion is struck off.
+      // The WAL still holds the old pages. Truncating it also makes the rebuild durable before the pending delete is removed.
       if (index.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) !== 0)
         throw new Error('Another program is reading the search index.');
       return beforeNextShard.get(seq) ?? NO_END;

@@ -1,3 +1,4 @@
+// The window's client for the owner API, with React hooks that cache its results.
 import { keepPreviousData, queryOptions, useQuery, type UseQueryOptions } from '@tanstack/react-query';
 import type { Bridge, BridgeInput, BridgeName, BridgeOutput } from '../../contract/desktop.ts';
 import type { Topic } from '../../contract/events.ts';
@@ -74,7 +75,7 @@ export function useApi<Name extends ReadName>(
   return useQuery({ ...read(name, input), enabled }).data;
 }
 
-/** The same, but it keeps the last input's result until the next one's arrives, so that nothing blinks. */
+/** Like `useApi`, but keeps the previous result while a new input loads, so that nothing flickers. */
 export function useApiKeepingPrevious<Name extends ReadName>(
   name: Name,
   input: BridgeInput<Name>,
@@ -82,10 +83,10 @@ export function useApiKeepingPrevious<Name extends ReadName>(
   return useQuery({ ...read(name, input), placeholderData: keepPreviousData as never }).data;
 }
 
-/** The slug of the agent that goes without saying. */
+/** The default agent's slug, which the window does not show. */
 export function useDefaultAgent(): string | undefined {
   return useApi('agents.list', {})?.find((agent) => agent.isDefault)?.slug;
 }
 
-/** A caller that keeps one context can build a thread of any length, so its latest tasks come first. */
+/** A thread can be any length, so only its latest tasks are loaded at first. */
 export const THREAD_TASKS_AT_FIRST = 50;

@@ -23,7 +23,7 @@ export class Atom<State> {
 }
 
 export function useAtom<State>(atom: Atom<State>): State;
-/** Draws again only when the chosen part changes. */
+/** Re-renders only when the selected part changes. */
 export function useAtom<State, Part>(atom: Atom<State>, part: (state: State) => Part): Part;
 export function useAtom<State>(atom: Atom<State>, part?: (state: State) => unknown): unknown {
   return useSyncExternalStore(atom.subscribe, () => (part ? part(atom.get()) : atom.get()));

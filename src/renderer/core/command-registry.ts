@@ -1,17 +1,17 @@
 import { type CommandId, isCommandId } from './commands.ts';
 import { Atom } from './atom.ts';
 
-/** Which commands can run now, and what each does. Views lend their handlers while they are on screen. */
+/** The handlers of the commands that can run now. Components register theirs while they are mounted. */
 export class CommandRegistry {
   readonly handlers = new Atom<ReadonlyMap<CommandId, () => void>>(new Map());
-  /** A dialog is open, and has the keyboard to itself. */
+  /** While a dialog is open, no command runs. */
   readonly isSuspended: () => boolean;
 
   constructor(isSuspended: () => boolean) {
     this.isSuspended = isSuspended;
   }
 
-  /** Returns the function that takes the handlers back. */
+  /** Returns the function that unregisters the handlers. */
   lend(ids: CommandId[], run: (id: CommandId) => void): () => void {
     this.handlers.set(new Map([...this.handlers.get(), ...ids.map((id) => [id, () => run(id)] as const)]));
     return () => this.handlers.set(new Map([...this.handlers.get()].filter(([id]) => !ids.includes(id))));
@@ -25,7 +25,7 @@ export class CommandRegistry {
     this.handlers.get().get(id)?.();
   }
 
-  /** A native menu lists every command, so this says whether it applied. */
+  /** Returns whether the command had a handler, since a native menu offers every command. */
   runFromMenu(id: string): boolean {
     if (!isCommandId(id) || this.isSuspended() || !this.has(id)) return false;
     this.run(id);

@@ -58,11 +58,11 @@ export interface Command {
   group: keyof typeof GROUPS;
   /** In tinykeys' notation. The first is the one shown. */
   keys?: string[];
-  /** Its keys work in a text field too, so each must hold a modifier or be Escape. */
+  /** The command's keys work in a text field too, so each must include a modifier or be Escape. */
   whileTyping?: true;
   /** Holding its key repeats it. */
   repeats?: true;
-  /** It moves about the window, and so has no place in the palette or the menus. */
+  /** The command only moves the focus or selection, so the palette and the menus leave it out. */
   keysOnly?: true;
 }
 

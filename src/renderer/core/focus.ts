@@ -1,4 +1,4 @@
-/** The places that a key can send the focus to. Each is the `id` of one element. */
+/** The regions that a key can focus. Each is the `id` of one element. */
 export type Stop = 'list' | 'thread' | 'search' | 'composer';
 
 /** Waits for React to draw the change that was just made, which it does before the next key arrives. */
@@ -6,7 +6,7 @@ export function focusOn(stop: Stop): void {
   queueMicrotask(() => document.getElementById(stop)?.focus({ preventScroll: true }));
 }
 
-/** There is room for the list or the reading pane, but not for both. */
+/** Whether the window is too narrow to show both the list and the reading pane. */
 export function isNarrow(): boolean {
   return window.matchMedia('(width < 720px)').matches;
 }

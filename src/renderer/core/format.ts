@@ -14,7 +14,7 @@ export function formatDate(at: number): string {
   return (Math.abs(daysFromToday(at)) < 180 ? DAY_OF_YEAR : DATE).format(at);
 }
 
-/** As short as can be: the time today, the weekday this week, else the date. */
+/** The shortest form: the time for today, the weekday for this week, else the date. */
 export function formatBrief(at: number): string {
   const days = Math.abs(daysFromToday(at));
   if (days === 0) return CLOCK.format(at);
@@ -74,7 +74,7 @@ export function statusLabelOf(task: TaskSummary): StatusLabel {
   if (task.outbox === 'review') return { label: 'Needs your approval', tone: 'accent' };
   if (task.outbox === 'stuck') return { label: 'Stuck', tone: 'bad' };
   if (task.outbox === 'queued' && !isTerminal(task.state)) return { label: 'In the outbox', tone: 'warn' };
-  // In a task that the owner sent, the two sides change places.
+  // In an outbound task the owner is the caller, so the labels are reversed.
   if (isOutbound(task) && task.state === 'submitted') return STATES['input-required'];
   if (isOutbound(task) && task.state === 'input-required') return STATES.submitted;
   return STATES[task.state];

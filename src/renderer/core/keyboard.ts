@@ -10,7 +10,7 @@ export function isTextField(target: EventTarget | null): target is HTMLElement {
   return target instanceof HTMLElement && target.matches(TEXT_FIELDS);
 }
 
-/** On a Cyrillic, Greek, Hebrew or Arabic layout, a key goes by the Latin letter that shares its cap. */
+/** On a Cyrillic, Greek, Hebrew or Arabic layout, a shortcut matches the Latin letter on the same physical key. */
 function inLatin(event: KeyboardEvent): KeyboardEvent {
   const letter = /^Key([A-Z])$/.exec(event.code)?.[1];
   if (!letter || !/^(?!\p{Script=Latin})[\p{L}\p{M}]$/u.test(event.key)) return event;
@@ -42,7 +42,7 @@ export function bindKeys(commands: CommandRegistry): void {
     match(inLatin(event));
     const id = matched;
     matched = undefined;
-    // A fresh matcher forgets the sequences that are half typed.
+    // A new matcher drops any half-entered key sequence.
     if (id || isTextField(event.target)) match = newMatcher();
     if (!id || !applies(id, event) || !commands.has(id)) return;
     event.preventDefault();

@@ -6,7 +6,7 @@ const LONGEST_REST_MS = 1000;
 
 /**
  * Refetches what is on screen when the service says that it changed. The first change shows at once.
- * While changes keep coming the rests between rounds grow, so that intake is not slowed by being watched.
+ * While changes keep coming the delay between refetches grows, so that an open window does not slow intake.
  */
 export function followChanges(queries: QueryClient): void {
   let changed = new Set<Topic>();

@@ -16,18 +16,18 @@ export interface Toast {
 
 interface UndoStep {
   token: Promise<string | null>;
-  /** Puts the window back as it was, once the service has. */
+  /** Restores the window's view after the service has undone the change. */
   restore: () => void;
 }
 
 const UNDO_STEPS_KEPT = 50;
 
-/** All that the window remembers while it is open. */
+/** The window's state (view, dialog, toast, query cache, undo stack) and the actions on it. */
 export class UiController {
   readonly view = new Atom(FIRST_VIEW);
   readonly dialog = new Atom<ReactNode>(null);
   readonly toast = new Atom<Toast | null>(null);
-  /** Times are worded from today, so a list that was left open overnight is drawn again when the owner is back. */
+  /** Times are shown relative to today, so a change of date redraws the list. */
   readonly today = new Atom(new Date().toDateString());
   readonly commands = new CommandRegistry(() => this.dialog.get() !== null);
   readonly queries = new QueryClient({
@@ -72,7 +72,7 @@ export class UiController {
     this.toast.set({ text: messageOf(error), tone: 'error', canUndo: false });
   }
 
-  /** Runs work that has nowhere of its own to show a failure. */
+  /** Runs work, and shows any error as a toast. */
   async attempt(work: () => Promise<unknown>): Promise<void> {
     await work().catch((error: unknown) => this.fail(error));
   }
@@ -93,7 +93,7 @@ export class UiController {
     void this.attempt(() => call('desktop.copy', { text }).then(() => this.say(`${what} copied`)));
   }
 
-  /** Says how a change went. It can be undone from the moment it is asked for, even before the service answers. */
+  /** Shows a change's result as a toast. Undo works from the start, even before the service has answered. */
   async offerUndo(
     change: Promise<{ text: string; undo: string | null }>,
     restore: () => void,
@@ -113,7 +113,7 @@ export class UiController {
     if ((await token) === null) this.#undoSteps = this.#undoSteps.filter((other) => other !== step);
   }
 
-  /** Takes back the change that `named` is the token of, or else the latest one. */
+  /** Undoes the change whose token is `named`, or else the latest one. */
   async undo(named?: string): Promise<void> {
     const tokens = await Promise.all(this.#undoSteps.map((step) => step.token));
     const step = this.#undoSteps[named ? tokens.indexOf(named) : this.#undoSteps.length - 1];

@@ -8,7 +8,7 @@ export interface Writing {
   kind: AnswerKind;
   text: string;
   files: File[];
-  /** JSON as typed; null while its box is shut. */
+  /** The JSON field's text; null while that field is closed. */
   data: string | null;
   /** The version of the agent's draft that this is an edit of. */
   draftVersion: number | null;
@@ -18,7 +18,7 @@ export const BLANK: Writing = { kind: 'reply', text: '', files: [], data: null, 
 
 const REST_BETWEEN_SAVES_MS = 200;
 
-/** What the owner has written and not sent, by task. The words also go to disk as they are typed. */
+/** Each task's unsent composer content. The text is also saved through the service as it changes. */
 export class Unsent {
   readonly all = new Atom<ReadonlyMap<string, Writing>>(new Map());
   readonly #unsaved = new Map<string, Writing>();
@@ -38,7 +38,7 @@ export class Unsent {
     if (!this.#resting) this.#saveAndRest();
   }
 
-  /** Empties the composer at once, and forgets the words only when `deliver` has succeeded. */
+  /** Empties the composer at once, but deletes the saved text only after `deliver` has succeeded. */
   async send<Result>(id: string, writing: Writing, deliver: () => Promise<Result>): Promise<Result> {
     this.#saveNow();
     this.all.set(new Map(this.all.get()).set(id, BLANK));
@@ -50,7 +50,7 @@ export class Unsent {
     return result;
   }
 
-  /** From here on the composer shows what the service has, which is how it gives back an answer that could not go. */
+  /** Drops the local copy, so that the composer shows the service's text. The service puts a failed answer back there. */
   async discard(id: string): Promise<void> {
     this.#unsaved.delete(id);
     const before = this.all.get().get(id);

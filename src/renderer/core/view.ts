@@ -33,7 +33,7 @@ export interface Filter {
   contact?: { id: string; name: string };
 }
 
-/** Where the owner is. */
+/** What the window is showing. */
 export interface View {
   route: Route;
   /** The section or record that a page shows, and the tab that it opens on. */
@@ -43,7 +43,7 @@ export interface View {
   filter: Filter;
   /** The task in the reading pane. */
   taskId: string | null;
-  /** The owner went to that task, which the window did not merely offer as the first, so it counts as read. */
+  /** The owner chose this task, as opposed to its being selected by default, so it counts as read. */
   picked: boolean;
   /** In a narrow window, the reading pane covers the list. */
   reading: boolean;

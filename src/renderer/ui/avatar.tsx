@@ -9,7 +9,7 @@ function hueOf(name: string): number {
   return hue;
 }
 
-/** A monogram in a tint of the name's own, or a grey icon for a sender who has no name to speak of. */
+/** Initials on a colour derived from the name, or a grey icon for a sender with no name. */
 export function Avatar({ name, icon: Icon }: { name: string; icon?: LucideIcon | undefined }): ReactNode {
   const tint = Icon ? undefined : `oklch(0.65 0.15 ${hueOf(name)})`;
   return (

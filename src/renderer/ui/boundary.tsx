@@ -5,7 +5,7 @@ interface BoundaryProps {
   children: ReactNode;
 }
 
-/** Keeps content that cannot be drawn from taking the rest of the window with it. */
+/** An error boundary, so that content which fails to render does not blank the window. */
 export class Boundary extends Component<BoundaryProps, { error: Error | null }> {
   override state: { error: Error | null } = { error: null };
 

@@ -74,11 +74,11 @@ interface CommandButtonProps {
   variant?: Variant;
   className?: string | undefined;
   showsKeys?: boolean;
-  /** Its text. With none, it is the command's icon. */
+  /** The button's text. Without it, the command's icon is shown. */
   children?: string;
 }
 
-/** Runs a command of the table, and is there only while that command applies. */
+/** A button for one of `COMMANDS`, shown only while that command is available. */
 export function CommandButton({ command, showsKeys, children, ...props }: CommandButtonProps): ReactNode {
   const { commands } = useUi();
   const { icon, label } = COMMANDS[command];

@@ -10,12 +10,12 @@ import { Actions, Form, Submit, type Values } from './form.tsx';
 
 interface SheetProps {
   wide?: boolean | undefined;
-  /** A stray click outside must not lose what it shows. */
+  /** A click outside does not close the dialog, whose content cannot be shown again. */
   sticky?: boolean | undefined;
   children: ReactNode;
 }
 
-/** The floating frame of every dialog. Show one with `session.open`. */
+/** The modal frame of every dialog. Show one with `ui.open`. */
 export function Sheet({ wide, sticky, children }: SheetProps): ReactNode {
   const ui = useUi();
   return (
@@ -42,13 +42,13 @@ export function Dialog({ title, children, ...sheet }: SheetProps & { title: stri
 
 interface FormDialogProps {
   title: string;
-  /** The submit button's words. */
+  /** The submit button's label. */
   action: string;
   danger?: boolean;
-  /** It has no fields, so the keyboard starts on its button. */
+  /** The dialog has no fields, so its button gets the focus. */
   confirms?: boolean;
   done?: string;
-  /** The dialog then closes, unless this opened another in its place. */
+  /** After this succeeds the dialog closes, unless it opened another dialog. */
   onSubmit: (values: Values) => unknown;
   children: ReactNode;
 }

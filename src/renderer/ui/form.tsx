@@ -42,13 +42,13 @@ const FormState = createContext<{ busy: boolean; error: string | null }>({ busy:
 
 interface FormProps {
   onSubmit: (values: Values, form: HTMLFormElement) => Promise<unknown>;
-  /** Said once it has worked. */
+  /** The toast to show on success. */
   done?: string;
   onInput?: (values: Values) => void;
   children: ReactNode;
 }
 
-/** Keeps what was typed when its action fails, and shows why above its `Actions`. */
+/** A form that keeps its input when submitting fails, and shows the error above its `Actions`. */
 export function Form({ onSubmit, done, onInput, children }: FormProps): ReactNode {
   const ui = useUi();
   const [state, setState] = useState(use(FormState));
@@ -164,7 +164,7 @@ export function TextArea({
 }
 
 interface SelectProps<Value extends string> {
-  /** Each value with its words. */
+  /** Each value with its label. */
   options: Record<Value, string>;
   name?: string;
   value?: NoInfer<Value>;
@@ -172,7 +172,7 @@ interface SelectProps<Value extends string> {
   onChange?: (value: NoInfer<Value>) => void;
 }
 
-/** A choice that something beside it names. */
+/** A select with no visible label of its own. */
 export function BareSelect<Value extends string>({
   options,
   onChange,

@@ -14,7 +14,7 @@ const MOST_SIBLINGS_OPEN = 8;
 interface NodeProps<Value> {
   name: string | null;
   value: Value;
-  /** It is one of many, which would make a wall if all were open. */
+  /** The node has many siblings, so it starts collapsed. */
   isCrowded?: boolean;
 }
 

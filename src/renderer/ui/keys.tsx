@@ -13,7 +13,7 @@ function capOf(key: string): string {
   return names[key] ?? key.toUpperCase();
 }
 
-/** A command's keys as key caps. Beside a label they are decoration; `spoken` is for where they are the point. */
+/** A command's shortcut as key caps. Screen readers skip them unless `spoken` is set. */
 export function Keys({ command, spoken }: { command: CommandId; spoken?: boolean }): ReactNode {
   const presses = pressesOf(command);
   if (presses.length === 0) return null;

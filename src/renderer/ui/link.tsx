@@ -8,7 +8,7 @@ import styles from './link.module.css';
 
 const OPENABLE = new Set(['http:', 'https:', 'mailto:']);
 
-/** A sender's link. It has no `href`, so nothing but the owner's yes can follow it; one that cannot be opened is text. */
+/** A sender's link. It has no `href`, so it opens only after the owner confirms. An unsupported URL is shown as text. */
 export function SafeLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
   const ui = useUi();
   const url = URL.parse(href);

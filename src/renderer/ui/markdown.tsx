@@ -4,11 +4,11 @@ import { Code } from './code.tsx';
 import { SafeLink } from './link.tsx';
 import styles from './markdown.module.css';
 
-/** Past either, a text is shown as it was written: no message that is meant to be read comes near them. */
+/** Past either limit, the text is shown plain. Ordinary messages are far below them. */
 const DEEPEST = 20;
 const MOST_TOKENS = 10_000;
 
-// Its time is linear in any text. Link definitions are off, since they are words that nobody would see.
+// markdown-it runs in linear time. Link definitions are off, since they would be hidden text.
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true }).disable('reference');
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
@@ -86,7 +86,7 @@ export function PlainText({ text }: { text: string }): ReactNode {
   );
 }
 
-/** Strangers' Markdown. It becomes React elements, never an HTML string, so HTML stays text and nothing is loaded. */
+/** Renders untrusted Markdown as React elements, never an HTML string, so HTML stays text and nothing is loaded. */
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   const blocks = parser.parse(text, {});
   const tokens = blocks.flatMap((block) => [block, ...(block.children ?? [])]);

@@ -19,7 +19,7 @@ interface PageProps {
 export function Page({ title, actions, index, wide, children }: PageProps): ReactNode {
   const scroller = useRef<HTMLElement>(null);
   const { section } = useView();
-  // The view that had the keyboard has just gone, unless this page has put it in a field.
+  // The focused view has just unmounted, so take the focus, unless one of this page's fields has it.
   useEffect(() => {
     if (document.activeElement === document.body) scroller.current?.focus({ focusVisible: false });
   });
@@ -87,7 +87,7 @@ interface SectionProps {
   title: string;
   about?: ReactNode;
   actions?: ReactNode;
-  /** It is the first on its page, and names it. */
+  /** The section is the first on its page, and its title is the page's heading. */
   leads?: boolean;
   children?: ReactNode;
 }
@@ -134,7 +134,7 @@ interface ChoiceSettingProps<Value extends string> {
   onChange: (value: Value) => void;
 }
 
-/** A setting that says what its present choice means. */
+/** A setting with a description of its current value. */
 export function ChoiceSetting<Value extends string>({
   title,
   options,

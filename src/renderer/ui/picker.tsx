@@ -19,7 +19,7 @@ export interface Choice {
   run: () => void;
 }
 
-/** Those of the commands that apply now. */
+/** The given commands that are available now, as picker choices. */
 export function useCommandChoices(ids: CommandId[]): Choice[] {
   const { commands } = useUi();
   const handlers = useAtom(commands.handlers);
@@ -36,7 +36,7 @@ const MOST_SHOWN = 80;
 
 const plain = (text: string): string => text.normalize('NFKD').replaceAll(/\p{M}/gu, '').toLowerCase().trim();
 
-/** Those with every typed word, and first those that begin with them. */
+/** The choices that contain every word of the input, with prefix matches first. */
 function matching(choices: Choice[], inputText: string): Choice[] {
   const wanted = plain(inputText);
   const words = wanted.split(/\s+/);
@@ -60,7 +60,7 @@ function ChoiceLine({ choice }: { choice: Choice }): ReactNode {
 interface PickerProps {
   title: string;
   choices: Choice[];
-  /** Offered last, for whatever was typed. */
+  /** Builds an extra, last choice from the input. */
   fallback?: (inputText: string) => Choice;
 }
 
@@ -77,7 +77,7 @@ export function Picker({ title, choices, fallback }: PickerProps): ReactNode {
 
   function choose(choice: Choice | undefined): void {
     if (!choice) return;
-    // The dialog goes first, so that the choice can move the focus.
+    // Close the dialog first, so that the choice can move the focus.
     flushSync(ui.close);
     choice.run();
   }

@@ -7,7 +7,7 @@ import { Button } from './button.tsx';
 import { Keys } from './keys.tsx';
 import styles from './toasts.module.css';
 
-/** The outcome of the latest action. An error stays until it is dismissed or replaced. */
+/** The result of the latest action. An error stays until it is dismissed or replaced. */
 export function Toasts(): ReactNode {
   const ui = useUi();
   const toast = useAtom(ui.toast);

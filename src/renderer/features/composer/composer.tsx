@@ -24,7 +24,7 @@ function KindChoice({ kind, choose }: { kind: AnswerKind; choose: (kind: AnswerK
   return (
     <div className={styles.kinds} role="radiogroup" aria-label="Kind of answer">
       {(Object.keys(KINDS) as AnswerKind[]).map((each) => (
-        // A click, unlike an arrow key, goes on to the text.
+        // A click moves the focus to the text; an arrow key leaves it here.
         <label key={each} onMouseUp={() => setTimeout(() => focusOn('composer'))}>
           <input type="radio" name="kind" checked={each === kind} onChange={() => choose(each)} />
           {KINDS[each].name}
@@ -34,7 +34,7 @@ function KindChoice({ kind, choose }: { kind: AnswerKind; choose: (kind: AnswerK
   );
 }
 
-/** The words of an answer whose task ended before it was sent. */
+/** Shows the unsent text of a task that ended before it was answered. */
 function Stranded({ task }: { task: TaskSummary }): ReactNode {
   const ui = useUi();
   const why =
@@ -73,7 +73,7 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
   );
   const canCloseThread =
     !outbound && !edited && others.length > 0 && (kind === 'reply' || kind === 'decline');
-  // Writing on in a finished task of the owner's own starts a new one in the same thread.
+  // A message in a finished outbound task starts a new task in the same thread.
   const cannotBeAnswered = finished && !outbound;
   const canSend =
     !cannotBeAnswered && !problemWith(writing) && (!isBlank(writing) || (kind === 'decline' && !outbound));
@@ -117,7 +117,7 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
   }
 
   const start = (chosen: AnswerKind) => () => {
-    // Left alone when it is the same, so that words still on their way from disk are not replaced.
+    // An unchanged kind is not set, which would overwrite saved text that is still loading.
     if (chosen !== kind) change({ kind: chosen });
     ui.show({ taskId: id, picked: true, reading: ui.view.get().reading || isNarrow() });
     focusOn('composer');

@@ -40,7 +40,7 @@ function Redo({ id }: { id: string }): ReactNode {
   );
 }
 
-/** What local agents are doing about the task, short of a draft. */
+/** The status of local agents' work on a task that has no draft yet. */
 function AgentsAtWork({ id, run, claim, canRedo, draft }: Assistance & { id: string }): ReactNode {
   const ui = useUi();
   const stop = (): void => ui.act(() => call('drafts.stop', { id }));
@@ -99,7 +99,7 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
         <time>{formatMoment(draft.savedAt)}</time>
       </header>
       {draft.stale && <Callout tone="warn">The sender has written again since this was drafted.</Callout>}
-      {/* What is approved must be all that is sent, and Markdown can hide text. */}
+      {/* The owner must see everything that will be sent, and Markdown can hide text. */}
       <PlainText text={revealHidden(draft.text)} />
       {draft.links?.map((link) => (
         <PlainText key={link} text={link} />
@@ -141,7 +141,7 @@ export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange
   const isEdited = draft?.version === writing.draftVersion;
 
   function edit({ text, kind, version }: Draft): void {
-    // What the owner had begun to write stays, below the draft.
+    // The owner's own unsent text is kept, below the draft's.
     if (!isEdited)
       change({ kind, draftVersion: version, text: [text, writing.text].filter(Boolean).join('\n\n') });
     ui.show({ reading: ui.view.get().reading || isNarrow() });
@@ -149,7 +149,7 @@ export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange
   }
 
   function send({ version, kind, stale }: Draft): void {
-    // Nothing is sent unseen: where the list covers the draft, the first press shows it.
+    // If the list covers the draft, the first press only shows it, so that nothing is sent unseen.
     if (isNarrow() && !ui.view.get().reading) return ui.commands.run('list.open');
     file({
       rows: [row],

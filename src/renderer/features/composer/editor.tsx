@@ -54,16 +54,16 @@ interface EditorProps {
   change: Change;
   label: string;
   placeholder: string;
-  /** It is in a dialog, where the window's keys do not reach. */
+  /** The editor is in a dialog, where the window's shortcuts are off. */
   inDialog?: boolean;
-  /** It edits an agent's draft, which goes with the draft's own files. */
+  /** The editor holds an agent's draft, which is sent with the draft's own files. */
   textOnly?: boolean;
   above?: ReactNode;
   /** The send button, and whatever goes with it. */
   children: ReactNode;
 }
 
-/** Markdown with a preview, files and JSON data. Each tool hands the focus back, or the next letters would run as commands. */
+/** A Markdown editor with a preview, files and JSON data. Each tool refocuses the text, or the next letters would run as shortcuts. */
 export function Editor(props: EditorProps): ReactNode {
   const { writing, change, label, placeholder, inDialog = false, textOnly = false, above, children } = props;
   const { text, files, data } = writing;
@@ -74,7 +74,7 @@ export function Editor(props: EditorProps): ReactNode {
   const [wantsPreview, setWantsPreview] = useState(false);
   const previews = wantsPreview && text !== '';
 
-  // Writing goes on from the end of what was left here.
+  // Put the caret at the end of the saved text.
   useEffect(() => area.current?.setSelectionRange(area.current.textLength, area.current.textLength), []);
 
   function attach(added: File[]): void {

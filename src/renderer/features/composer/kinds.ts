@@ -7,7 +7,7 @@ interface Words {
   done: (sender: string) => string;
 }
 
-/** The four ways to answer, in the owner's words. */
+/** The labels for the four kinds of answer. */
 export const KINDS: Record<AnswerKind, Words> = {
   reply: {
     name: 'Reply',

@@ -1,3 +1,4 @@
+// Loads and validates a composer's content, and turns it into a message.
 import { formatBytes, LIMITS } from '../../../shared/limits.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import type { Content } from '../../../contract/tasks.ts';
@@ -21,7 +22,7 @@ export const isBlank = ({ text, files, data }: Writing): boolean =>
 
 export const bytesOf = (files: File[]): number => files.reduce((sum, file) => sum + file.size, 0);
 
-/** Why it cannot be sent as it is. */
+/** Why the content cannot be sent, if it cannot. */
 export function problemWith({ text, files, data }: Writing): string | null {
   if (text.length > LIMITS.textCharacters)
     return `The text has ${text.length.toLocaleString()} characters, and the limit is ${LIMITS.textCharacters.toLocaleString()}. Attach it as a file instead.`;

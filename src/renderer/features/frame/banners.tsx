@@ -5,7 +5,7 @@ import { Button } from '../../ui/button.tsx';
 import { Callout } from '../../ui/status.tsx';
 import styles from './frame.module.css';
 
-/** What the owner must know wherever they are. */
+/** Warnings that show on every page. */
 export function Banners(): ReactNode {
   const ui = useUi();
   const settings = useApi('settings.get', {});

@@ -5,7 +5,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import { Picker, useCommandChoices } from '../../ui/picker.tsx';
 import { SETTINGS_SECTIONS } from '../settings/sections.ts';
 
-/** Reply leads, so that a stray Enter does no harm. */
+/** Reply is listed first, so that a stray Enter does no harm. */
 const LISTED = [...new Set(['write.reply', 'write.ask', 'app.search', ...COMMAND_IDS] as const)].filter(
   (id) => id !== 'app.palette',
 );

@@ -53,7 +53,7 @@ const RouteLink = memo(function RouteLink({ to, count, pressing }: LinkProps): R
 function Folders(): ReactNode {
   const filter = useAtom(useUi().view, (view) => view.filter);
   const counts = useApiKeepingPrevious('tasks.counts', { agent: filter.agent, contact: filter.contact?.id });
-  // A sent task moves to the top when it changes, so the first page holds those that want a look.
+  // A sent task moves to the top when it changes, so the first page is enough to count those that need attention.
   const sent = useApi('tasks.list', { folder: 'sent' }, Boolean(counts?.sent))?.items;
   const news = sent?.filter(
     ({ unread, outbox }) => unread || outbox === 'review' || outbox === 'stuck',

@@ -13,7 +13,7 @@ import { Marked } from '../../ui/marked.tsx';
 import { Badge } from '../../ui/status.tsx';
 import styles from './task-list.module.css';
 
-/** The state that goes without saying in each folder. */
+/** The state that each folder implies, which its rows do not show. */
 const USUAL: Partial<Record<ListRoute, string>> = {
   waiting: 'Waiting for you',
 
@@ -33,7 +33,7 @@ function badgesOf({ task, ids }: Row, route: ListRoute): StatusLabel[] {
   return badges.filter((badge) => badge !== false);
 }
 
-/** The preview without the subject, which is often its first line, and without Markdown's marks or trailing JSON. */
+/** The preview without the subject (often its first line), Markdown syntax or trailing JSON. */
 function gistOf({ subject, preview }: TaskSummary): string {
   if (subject.startsWith(preview)) return '';
   const rest = preview.startsWith(subject) ? preview.slice(subject.length) : preview;

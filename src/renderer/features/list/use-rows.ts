@@ -41,7 +41,7 @@ async function fetchRows(
   return { ...page, items: page.items.map(rowOf) };
 }
 
-/** As many rows as one action can take. */
+/** Fetches rows up to the limit of one bulk action. */
 export async function fetchAllRows(source: Source): Promise<Row[]> {
   const rows: Row[] = [];
   let cursor: string | undefined;
@@ -56,7 +56,7 @@ export async function fetchAllRows(source: Source): Promise<Row[]> {
 export interface Rows {
   /** Undefined until the first page arrives. */
   loaded: Row[] | undefined;
-  /** They answer the present query, and no newer answer is on its way. */
+  /** The rows are for the current query, and no refetch is running. */
   isFresh: boolean;
   hasMore: boolean;
   /** Why a search can match nothing. */

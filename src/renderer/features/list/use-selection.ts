@@ -11,7 +11,7 @@ import { fetchAllRows, type Rows, type Source } from './use-rows.ts';
 /** A change to some rows that the owner can take back. */
 export interface RowChange {
   rows: Row[];
-  /** They keep their place in this folder. */
+  /** The rows stay in this folder after the change. */
   stays?: boolean;
   change: () => Promise<Undoable>;
   toastText: (count: number) => string;
@@ -22,7 +22,7 @@ export interface Selection {
   rows: Row[];
   /** The task in the reading pane. It stays there even when something else takes it out of the list. */
   taskId: string | null;
-  /** Its row, or -1. */
+  /** The index of that task's row, or -1. */
   index: number;
   toggle: (row: Row) => void;
   checkThrough: (index: number) => void;
@@ -30,7 +30,7 @@ export interface Selection {
   file: (rowChange: RowChange) => void;
 }
 
-/** The lists that a task is in whatever becomes of it. */
+/** The lists that a task stays in after any change. */
 const KEEPS_ALL: ListRoute[] = ['all', 'search', 'sent', 'done'];
 
 export function useSelection(source: Source, { loaded, isFresh }: Rows): Selection {
@@ -48,7 +48,7 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
   const taskId = view.taskId ?? rows[0]?.task.id ?? null;
   const index = rows.findIndex((row) => row.ids.includes(taskId ?? ''));
 
-  // Pinned, so that mail which arrives above it never takes its place under the owner's hand.
+  // Store the selection, so that new mail at the top does not replace the task that the owner is about to act on.
   useLayoutEffect(() => {
     if (isFresh && taskId && !ui.view.get().taskId) ui.show({ taskId, picked: false });
   }, [ui, isFresh, taskId, view.taskId]);

@@ -47,7 +47,7 @@ export function Compose(): ReactNode {
   const agents = useApi('agents.list', {}) ?? [];
   const [writing, change] = useWriting('compose');
   const [inputText, setInputText] = useState('');
-  // The card is fetched for a whole address only: half of one could be another host's name.
+  // Fetch the card only for a complete address, since a partial one could name another host.
   const [address, setAddress] = useState('');
   const card = useQuery({
     queryKey: ['outbound.card', address],

@@ -24,7 +24,7 @@ import { Progress } from '../../ui/status.tsx';
 
 type ProgressEvent = Extract<OwnerEvent, { type: 'progress' }>;
 
-/** Shows while the form around it is at work. */
+/** A progress bar that shows while the enclosing form is submitting. */
 function JobProgress({ job }: { job: ProgressEvent['job'] }): ReactNode {
   const isBusy = useIsBusy();
   const [latest, setLatest] = useState<ProgressEvent>();

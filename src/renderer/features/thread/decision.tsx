@@ -5,10 +5,10 @@ import { CommandButton } from '../../ui/button.tsx';
 import { Inline } from '../../ui/layout.tsx';
 import styles from './thread.module.css';
 
-/** What stands in the composer's place until a request is approved. */
+/** The buttons shown instead of the composer until a request is approved. */
 export function Decision({ row }: { row: Row }): ReactNode {
   const { checked } = useView();
-  // The keys now act on the ticked rows, whose own bar has the buttons.
+  // While rows are ticked, the shortcuts act on them and the bulk bar has the buttons.
   if (checked.size > 0) return null;
   const all = row.ids.length > 1 ? ` all ${row.ids.length.toLocaleString()}` : '';
   return (

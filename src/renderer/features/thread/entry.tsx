@@ -10,7 +10,7 @@ import styles from './entry.module.css';
 import { Findings, MarkedBody } from './findings.tsx';
 import { PartView } from './parts.tsx';
 
-/** What a message did to its task, as a verb for its writer. */
+/** The verb shown after the author's name, for each state that a message can move a task to. */
 const VERBS: Partial<Record<TaskState, string>> = {
   completed: 'replied',
   'input-required': 'asked',
@@ -33,7 +33,7 @@ function Moment({ at }: { at: number }): ReactNode {
   );
 }
 
-/** A quiet line between messages. */
+/** A muted status line between messages. */
 export function Note({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
   return (
     <div className={styles.note}>
@@ -78,7 +78,7 @@ export const EntryView = memo(function EntryView({
     entry.from === 'them' && isFirst && task.agent !== defaultAgent && `to ${task.agent}`,
     entry.claimedAgentId && `says it is ${revealHidden(entry.claimedAgentId)} (not verified)`,
   ];
-  // Findings point into the plain-text body, which therefore stands in for the parts that it was made of.
+  // Findings are offsets into the plain-text body, so that is shown instead of the text parts.
   const isMarked = entry.findings.some((finding) => finding.fileName === undefined);
   const isTitled =
     isFirst && entry.body.startsWith(`${task.subject}\n\n`) && task.subject.length <= LONGEST_TITLE;

@@ -53,7 +53,7 @@ function Preview({ bytes, name, isPicture }: PreviewProps): ReactNode {
 interface FileViewProps {
   file: PartDetails & { size: number };
   bytes: UseQueryOptions<StoredFile>;
-  /** It is decoded only when the owner asks. */
+  /** The file is decoded only when the owner asks. */
   isQuarantined?: boolean;
   save?: () => void;
 }

@@ -13,7 +13,7 @@ import { FileView } from './file-view.tsx';
 interface PartProps {
   taskId: string;
   part: StoredPart;
-  /** The task is not approved yet. */
+  /** The task is in Requests and not approved yet. */
   isQuarantined: boolean;
 }
 

@@ -13,7 +13,7 @@ export function Reader({ selection: { rows, taskId, index, file } }: { selection
   const [wholeOf, setWholeOf] = useState<string | null>(null);
   const limit = wholeOf === taskId ? undefined : THREAD_TASKS_AT_FIRST;
   const thread = useQuery({ ...read('tasks.thread', { id: taskId ?? '', limit }), enabled: taskId !== null });
-  // The list's summary is there at once, so no key has to wait for the thread.
+  // The list's summary is available at once, so shortcuts work before the thread has loaded.
   const listed = rows[index]?.task.id === taskId ? rows[index]?.task : undefined;
   const task = thread.isError ? undefined : (thread.data?.find(({ id }) => id === taskId) ?? listed);
   const row = task && { ...(rows[index] ?? rowOf(task)), task };

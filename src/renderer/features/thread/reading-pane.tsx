@@ -18,7 +18,7 @@ import { Decision } from './decision.tsx';
 import styles from './thread.module.css';
 import { Thread } from './thread.tsx';
 
-/** Long enough that passing over a task on the way to another leaves it unread. */
+/** How long a task must be open to count as read, so that skipping past it leaves it unread. */
 const READ_AFTER_MS = 400;
 
 const MORE: CommandId[] = [
@@ -41,7 +41,7 @@ function useMarkRead(task: TaskSummary | undefined): void {
   useEffect(() => {
     if (id === null) return undefined;
     function mark(): void {
-      // The pane has no box while a narrow window shows the list in its place.
+      // The pane has no size while a narrow window shows the list instead.
       if (document.hasFocus() && document.getElementById('thread')?.checkVisibility())
         ui.act(() => call('tasks.mark', { ids: [id!], unread: false }));
     }

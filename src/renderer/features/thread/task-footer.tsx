@@ -85,7 +85,7 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
   );
 }
 
-/** What stands below a task's last message. */
+/** The status shown below a task's last message. */
 export function TaskFooter({ task }: { task: TaskDetail }): ReactNode {
   if (isOutbound(task)) return <OutboundProgress task={task} />;
   if (task.pending) return <Pending pending={task.pending} />;

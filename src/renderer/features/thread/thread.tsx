@@ -16,7 +16,7 @@ type Item = { key: string; task: TaskDetail } & (
   | { kind: 'entry'; entry: Entry }
 );
 
-/** Within this of the end, the view follows what arrives. */
+/** Within this distance of the end, the view scrolls to new messages. */
 const NEAR_END_PX = 80;
 
 function itemsOf(tasks: TaskDetail[]): Item[] {

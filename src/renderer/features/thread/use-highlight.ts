@@ -5,7 +5,7 @@ const MOST_MARKED = 200;
 
 /** Marks in the thread the words that a search matched. Chromium paints over the text, which stays as React drew it. */
 export function useHighlight(container: RefObject<HTMLElement | null>, hit: Row['hit']): void {
-  // After every drawing, since scrolling brings other messages in.
+  // Runs after every render, since scrolling mounts other messages.
   useEffect(() => {
     const words = hit?.passage.marks.map(([start, end]) => RegExp.escape(hit.passage.text.slice(start, end)));
     if (!words?.length || !container.current) return undefined;
