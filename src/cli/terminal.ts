@@ -1,18 +1,17 @@
 // Terminal output. Senders' text passes through here, so every control sequence is escaped.
 
 /** Control characters other than tab and line feed, and the Unicode marks that reorder text. */
-const OBEYED = /(?![\t\n])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
+const CONTROLS = /(?![\t\n])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
 
-const spelledOut = (character: string): string =>
-  `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 export function harmless(text: string): string {
-  return text.replaceAll('\r\n', '\n').replaceAll(OBEYED, spelledOut);
+  return text.replaceAll('\r\n', '\n').replaceAll(CONTROLS, escaped);
 }
 
 /** The escapes are JSON's own, so a program reads back the same value. */
 export function harmlessJson(value: unknown): string {
-  return JSON.stringify(value).replaceAll(OBEYED, spelledOut);
+  return JSON.stringify(value).replaceAll(CONTROLS, escaped);
 }
 
 export function oneLine(text: string): string {

@@ -47,9 +47,9 @@ export const triageProcedures = {
   'tasks.mark': procedure('owner', byIds.extend({ unread: z.boolean() })).returns<Undoable>(),
   'undo.apply': procedure('owner', z.object({ token: id })).returns<{ ids: string[] }>(),
   /** The composer's unsent text. `id` is a task's, or `compose` for a new outbound task. */
-  'typed.get': procedure('owner', byId).returns<ComposerText | null>(),
+  'composer.get': procedure('owner', byId).returns<ComposerText | null>(),
   /** Saving empty text deletes the saved text. */
-  'typed.save': procedure(
+  'composer.save': procedure(
     'owner',
     byId.extend({ kind: answerKind, text: z.string().max(16 * LIMITS.textCharacters) }),
   ).returns(),

@@ -186,7 +186,7 @@ test('quitting keeps the last keystroke, and sends an answer that could still be
   await run.close();
 
   run = await launchApp({ desk });
-  expect(await run.call('typed.get', { id })).toMatchObject({ text: 'Yes, but' });
+  expect(await run.call('composer.get', { id })).toMatchObject({ text: 'Yes, but' });
   const { address } = await run.call('status.get', {});
   expect((await callerAt(address, key).get(answered)).status.state).toBe('TASK_STATE_COMPLETED');
 });

@@ -76,7 +76,7 @@ test('undo takes back a reply with its file, an archive and a quarantine', async
     await shows(ana.toast, 'Undone');
   }
   expect(await ana.message.inputValue()).toBe('Too hasty');
-  expect(await ana.call('typed.get', { id })).toMatchObject({ text: 'Too hasty' });
+  expect(await ana.call('composer.get', { id })).toMatchObject({ text: 'Too hasty' });
   expect(await ana.call('tasks.get', { id })).toMatchObject({
     state: 'submitted',
     bucket: 'waiting',

@@ -100,7 +100,7 @@ test('typed words outlive a crash and a cancellation, and an IME fires no comman
   await first.message.dispatchEvent('keydown', { key: 'Escape', code: 'Escape', isComposing: true });
   await first.type(' 考え');
   const typed = 'Thank you. A long thought 考え';
-  await expect.poll(() => first.call('typed.get', { id })).toEqual({ kind: 'ask', text: typed });
+  await expect.poll(() => first.call('composer.get', { id })).toEqual({ kind: 'ask', text: typed });
   first.app.process().kill('SIGKILL');
   await first.close();
 

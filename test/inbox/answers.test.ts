@@ -92,14 +92,14 @@ describe('an answer in its undo window', () => {
     await call('undo.apply', { token });
     await restart();
     expect(await state()).toBe('TASK_STATE_SUBMITTED');
-    expect(await call('typed.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+    expect(await call('composer.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
   });
 
   test('returns to the composer if the caller cancels first', async () => {
     const { call, clock, bo, id } = await withPending();
     await bo.result('CancelTask', { id });
     clock.advance(LIMITS.undoMs);
-    await expect.poll(() => call('typed.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+    await expect.poll(() => call('composer.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
   });
 
   test('leaves a message that came meanwhile unread', async () => {
@@ -130,7 +130,7 @@ describe('an answer in its undo window', () => {
     const { home, clock, id, token } = await withPending();
     const { call } = await startTestService({ home: copyAsIfCrashed(home), clock, port: 0 });
     expect(await call('undo.apply', { token })).toEqual({ ids: [id] });
-    expect(await call('typed.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+    expect(await call('composer.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
   });
 
   test.each([HOUR, -HOUR])('is sent after a crash, with the clock moved by %i ms', async (jump) => {
@@ -146,9 +146,10 @@ describe('an answer in its undo window', () => {
 test('composer text is not kept for a task that has been deleted', async () => {
   const { call, id } = await withTask();
   await call('tasks.delete', { ids: [id] });
-  for (const each of [id, 'compose']) await call('typed.save', { id: each, kind: 'reply', text: 'Private' });
-  expect(await call('typed.get', { id })).toBeNull();
-  expect(await call('typed.get', { id: 'compose' })).toMatchObject({ text: 'Private' });
+  for (const each of [id, 'compose'])
+    await call('composer.save', { id: each, kind: 'reply', text: 'Private' });
+  expect(await call('composer.get', { id })).toBeNull();
+  expect(await call('composer.get', { id: 'compose' })).toMatchObject({ text: 'Private' });
 });
 
 test.each([

@@ -64,7 +64,7 @@ test('near-identical requests are grouped, declined together, and can be undone'
   expect(await groups()).toEqual([[real.id]]);
   await call('undo.apply', { token: undo });
   expect(await groups()).toHaveLength(2);
-  expect(await call('typed.get', { id: spam[0] })).toBeNull();
+  expect(await call('composer.get', { id: spam[0] })).toBeNull();
 
   await call('tasks.decline', { ids: spam, reason: 'No, thanks.' });
   expect((await stranger.get(spam[0])).status.message.parts[0].text).toBe(

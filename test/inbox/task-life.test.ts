@@ -45,7 +45,7 @@ test('deleting a task frees its space and leaves its words in no file, and a ret
     ],
   };
   const { id } = await bo.send('', message);
-  await call('typed.save', { id, kind: 'reply', text: marker });
+  await call('composer.save', { id, kind: 'reply', text: marker });
   expect((await call('search.tasks', { query: marker })).items).toHaveLength(1);
   const files = () =>
     readdirSync(home, { recursive: true, encoding: 'utf8' })

@@ -4,7 +4,7 @@ import type { Reader } from '../../sqlite/store.ts';
 import { candidateRuns } from './candidates.ts';
 import { documentOf, tagOf } from './document.ts';
 import type { Query } from './query.ts';
-import { createNameFinder, type Scope, scopeOf } from './scope.ts';
+import { createNameFinder, type Scope, readScope } from './scope.ts';
 import type { WordIndex } from './word-index.ts';
 import { findTerm, fold, phraseOf, type Term } from '../../shared/words.ts';
 
@@ -37,7 +37,7 @@ function clausesOf(wanted: readonly Wanted[], { tagged }: Scope): string[] {
 }
 
 /** Yields each task's newest matching message, from entry `newest` down. A null marks a point where the caller may pause. */
-export function* matchesOf(
+export function* findMatches(
   store: Reader,
   index: WordIndex,
   actor: Actor,
@@ -47,7 +47,7 @@ export function* matchesOf(
   const { sql } = store;
   const named = createNameFinder(store);
   const senders = query.senders.length > 0 ? query.senders.flatMap((term) => named(term, true)) : null;
-  const scope = scopeOf(store, actor, query, senders);
+  const scope = readScope(store, actor, query, senders);
   const wanted = query.terms.map((term) => {
     const contactIds = named({ ...term, isPrefix: false }, false);
     return { term, contactIds: contactIds.length <= MOST_TAGS ? contactIds : [] };

@@ -98,7 +98,7 @@ function shortList({ sql }: Reader, values: Scope['values'], flags: readonly str
     .find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get(values) === undefined);
 }
 
-export function scopeOf(store: Reader, actor: Actor, query: Query, contactIds: string[] | null): Scope {
+export function readScope(store: Reader, actor: Actor, query: Query, contactIds: string[] | null): Scope {
   const meanings = query.conditions.map((condition) => MEANINGS[condition]);
   const agentIds = agentIdsOf(store, actor, query.agents);
   const buckets = BUCKETS_OF.all

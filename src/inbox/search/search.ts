@@ -9,7 +9,7 @@ import type { Store } from '../../sqlite/store.ts';
 import { isCleared, taskById, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { summaryOf } from '../tasks/views.ts';
 import { startIndexing } from './indexer.ts';
-import { FIRST_PAGE, matchesOf } from './matches.ts';
+import { FIRST_PAGE, findMatches } from './matches.ts';
 import { passageOf } from './passage.ts';
 import { asksForNothing, parseQuery } from './query.ts';
 import type { TaskListener } from '../tasks/changes.ts';
@@ -53,7 +53,7 @@ export function createSearch(core: TaskCore): {
   ) => Result;
 
   /** Tasks are read last, since one may have been quarantined or deleted during a pause. */
-  const hitsOf = (actor: Actor, found: Found[]): SearchHit[] =>
+  const readHits = (actor: Actor, found: Found[]): SearchHit[] =>
     inOneRead(() =>
       found.flatMap(({ taskSeq, ...hit }) => {
         const task = taskBySeq(store, taskSeq);
@@ -69,18 +69,18 @@ export function createSearch(core: TaskCore): {
     if (query.problem) return { items: [], next: null, problem: query.problem };
     if (asksForNothing(query)) return { items: [], next: null };
     const pasted = findPastedId(store, actor, input.query);
-    if (pasted) return { items: hitsOf(actor, [pasted]), next: null };
+    if (pasted) return { items: readHits(actor, [pasted]), next: null };
 
-    const matches = matchesOf(store, index, actor, query, newestOf(input.cursor));
+    const matches = findMatches(store, index, actor, query, newestOf(input.cursor));
     const found: Found[] = [];
 
     /** Searches for one time slice, and returns the page if it is complete. */
     function slice(): SearchPage | undefined {
       for (const pauseAt = performance.now() + SLICE_MS; performance.now() < pauseAt;) {
         const { done, value: match } = matches.next();
-        if (done) return { items: hitsOf(actor, found), next: null };
+        if (done) return { items: readHits(actor, found), next: null };
         if (!match) continue;
-        if (found.length === input.limit) return { items: hitsOf(actor, found), next: String(match.seq) };
+        if (found.length === input.limit) return { items: readHits(actor, found), next: String(match.seq) };
         found.push({ taskSeq: match.taskSeq, entry: match.seq, passage: passageOf(match.text, query.terms) });
       }
       return undefined;

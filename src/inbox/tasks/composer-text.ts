@@ -16,9 +16,9 @@ export function restoreComposerText(tx: Transaction, id: string, { kind, text }:
 
 export function composerTextHandlers({ store }: Core): Handlers<`typed.${string}`> {
   return {
-    'typed.get': ({ id }) =>
+    'composer.get': ({ id }) =>
       store.sql<ComposerText>('SELECT kind, text FROM typed WHERE id = ?').get(id) ?? null,
-    'typed.save': ({ id, kind, text }) =>
+    'composer.save': ({ id, kind, text }) =>
       store.write((tx) => {
         if (text === '') tx.sql('DELETE FROM typed WHERE id = ?').run(id);
         // A composer may save once more after its task was deleted.

@@ -42,7 +42,7 @@ const READS = {
   'tasks.list': ['tasks'],
   'tasks.thread': ['tasks'],
   'tasks.wire': ['tasks'],
-  'typed.get': ['tasks'],
+  'composer.get': ['tasks'],
   'webhooks.allowed': ['settings', 'deliveries'],
   'webhooks.log': ['deliveries'],
 } satisfies Partial<Record<BridgeName, Topic[]>>;

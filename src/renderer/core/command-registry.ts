@@ -4,7 +4,7 @@ import { Atom } from './atom.ts';
 /** The handlers of the commands that can run now. Components register theirs while they are mounted. */
 export class CommandRegistry {
   readonly handlers = new Atom<ReadonlyMap<CommandId, () => void>>(new Map());
-  /** While a dialog is open, no command runs. */
+  /** True while a dialog is open, when shortcuts and menu items do nothing. */
   readonly isSuspended: () => boolean;
 
   constructor(isSuspended: () => boolean) {
@@ -12,7 +12,7 @@ export class CommandRegistry {
   }
 
   /** Returns the function that unregisters the handlers. */
-  lend(ids: CommandId[], run: (id: CommandId) => void): () => void {
+  register(ids: CommandId[], run: (id: CommandId) => void): () => void {
     this.handlers.set(new Map([...this.handlers.get(), ...ids.map((id) => [id, () => run(id)] as const)]));
     return () => this.handlers.set(new Map([...this.handlers.get()].filter(([id]) => !ids.includes(id))));
   }

@@ -16,7 +16,7 @@ export interface Writing {
 
 export const BLANK: Writing = { kind: 'reply', text: '', files: [], data: null, draftVersion: null };
 
-const REST_BETWEEN_SAVES_MS = 200;
+const SAVE_INTERVAL_MS = 200;
 
 /** Each task's unsent composer content. The text is also saved through the service as it changes. */
 export class Unsent {
@@ -24,7 +24,7 @@ export class Unsent {
   readonly #unsaved = new Map<string, Writing>();
   readonly #queries: QueryClient;
   readonly #fail: (error: unknown) => void;
-  #resting = false;
+  #isThrottled = false;
 
   constructor(queries: QueryClient, fail: (error: unknown) => void) {
     this.#queries = queries;
@@ -35,7 +35,7 @@ export class Unsent {
   set(id: string, writing: Writing): void {
     this.all.set(new Map(this.all.get()).set(id, writing));
     this.#unsaved.set(id, writing);
-    if (!this.#resting) this.#saveAndRest();
+    if (!this.#isThrottled) this.#saveThrottled();
   }
 
   /** Empties the composer at once, but deletes the saved text only after `deliver` has succeeded. */
@@ -54,21 +54,21 @@ export class Unsent {
   async discard(id: string): Promise<void> {
     this.#unsaved.delete(id);
     const before = this.all.get().get(id);
-    await call('typed.save', { id, kind: 'reply', text: '' });
+    await call('composer.save', { id, kind: 'reply', text: '' });
     if (this.all.get().get(id) !== before) return;
-    this.#queries.setQueryData(read('typed.get', { id }).queryKey, null);
+    this.#queries.setQueryData(read('composer.get', { id }).queryKey, null);
     this.all.set(new Map([...this.all.get()].filter(([other]) => other !== id)));
   }
 
   #saveNow(): void {
     for (const [id, { kind, text }] of this.#unsaved)
-      call('typed.save', { id, kind, text }).catch(this.#fail);
+      call('composer.save', { id, kind, text }).catch(this.#fail);
     this.#unsaved.clear();
   }
 
-  #saveAndRest(): void {
-    this.#resting = this.#unsaved.size > 0;
+  #saveThrottled(): void {
+    this.#isThrottled = this.#unsaved.size > 0;
     this.#saveNow();
-    if (this.#resting) setTimeout(() => this.#saveAndRest(), REST_BETWEEN_SAVES_MS);
+    if (this.#isThrottled) setTimeout(() => this.#saveThrottled(), SAVE_INTERVAL_MS);
   }
 }

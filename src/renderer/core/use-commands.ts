@@ -15,7 +15,7 @@ export function useCommands(handlers: Handlers): void {
     .flatMap(([id, handler]) => (handler ? [id] : []))
     .join(' ');
   useLayoutEffect(
-    () => commands.lend(offered.split(' ').filter(isCommandId), (id) => run(id)),
+    () => commands.register(offered.split(' ').filter(isCommandId), (id) => run(id)),
     [commands, offered],
   );
 }

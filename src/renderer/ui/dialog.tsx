@@ -10,7 +10,7 @@ import { Actions, Form, Submit, type Values } from './form.tsx';
 
 interface SheetProps {
   wide?: boolean | undefined;
-  /** A click outside does not close the dialog, whose content cannot be shown again. */
+  /** A click outside does not close the dialog, since that would lose its content. */
   sticky?: boolean | undefined;
   children: ReactNode;
 }

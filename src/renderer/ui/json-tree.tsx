@@ -15,7 +15,7 @@ interface NodeProps<Value> {
   name: string | null;
   value: Value;
   /** The node has many siblings, so it starts collapsed. */
-  isCrowded?: boolean;
+  hasManySiblings?: boolean;
 }
 
 function isSmall(value: Json): boolean {
@@ -32,10 +32,10 @@ function Name({ name }: { name: string | null }): ReactNode {
   return name !== null && <bdi className={styles.name}>{name.slice(0, LONGEST_STRING_SHOWN)}: </bdi>;
 }
 
-function Branch({ name, value, isCrowded }: NodeProps<Json[] | JsonObject>): ReactNode {
+function Branch({ name, value, hasManySiblings }: NodeProps<Json[] | JsonObject>): ReactNode {
   const keys = useMemo(() => (Array.isArray(value) ? null : Object.keys(value)), [value]);
   const size = Array.isArray(value) ? value.length : keys!.length;
-  const [open, setOpen] = useState(() => name === null || (!isCrowded && isSmall(value)));
+  const [open, setOpen] = useState(() => name === null || (!hasManySiblings && isSmall(value)));
   const [shown, setShown] = useState(CHILDREN_AT_A_TIME);
   const children = (): [string, Json][] =>
     Array.isArray(value)
@@ -55,7 +55,7 @@ function Branch({ name, value, isCrowded }: NodeProps<Json[] | JsonObject>): Rea
       {open && (
         <div className={styles.children}>
           {children().map(([key, child]) => (
-            <Node key={key} name={key} value={child} isCrowded={size > MOST_SIBLINGS_OPEN} />
+            <Node key={key} name={key} value={child} hasManySiblings={size > MOST_SIBLINGS_OPEN} />
           ))}
           {size > shown && (
             <Button variant="quiet" onPress={() => setShown(shown * 2)}>
@@ -68,9 +68,9 @@ function Branch({ name, value, isCrowded }: NodeProps<Json[] | JsonObject>): Rea
   );
 }
 
-function Node({ name, value, isCrowded }: NodeProps<Json>): ReactNode {
+function Node({ name, value, hasManySiblings }: NodeProps<Json>): ReactNode {
   if (typeof value === 'object' && value !== null)
-    return <Branch name={name} value={value} isCrowded={isCrowded} />;
+    return <Branch name={name} value={value} hasManySiblings={hasManySiblings} />;
   const isLong = typeof value === 'string' && value.length > LONGEST_STRING_SHOWN;
   return (
     <div className={styles.leaf}>

@@ -19,7 +19,7 @@ export function Muted({ children }: Children): ReactNode {
 }
 
 /** For screen readers alone. */
-export function Spoken({ children }: Children): ReactNode {
+export function ScreenReaderOnly({ children }: Children): ReactNode {
   return <span className={styles.spoken}>{children}</span>;
 }
 

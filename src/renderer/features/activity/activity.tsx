@@ -4,7 +4,7 @@ import type { ActivityDay } from '../../../contract/triage.ts';
 import { useApiKeepingPrevious } from '../../core/api.ts';
 import { formatDate, formatDuration } from '../../core/format.ts';
 import { BareSelect } from '../../ui/form.tsx';
-import { Spoken } from '../../ui/layout.tsx';
+import { ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Page, Section } from '../../ui/page.tsx';
 import { Empty } from '../../ui/status.tsx';
 import styles from './activity.module.css';
@@ -47,7 +47,7 @@ function Chart({ title, days, series, format }: ChartProps): ReactNode {
         <ol className={styles.bars} aria-label={title}>
           {days.map((day) => (
             <li key={day.day} title={wordsFor(day)}>
-              <Spoken>{wordsFor(day)}</Spoken>
+              <ScreenReaderOnly>{wordsFor(day)}</ScreenReaderOnly>
               {series.map(({ name, className, of }) => (
                 <i
                   key={name}

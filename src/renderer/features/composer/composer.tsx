@@ -35,7 +35,7 @@ function KindChoice({ kind, choose }: { kind: AnswerKind; choose: (kind: AnswerK
 }
 
 /** Shows the unsent text of a task that ended before it was answered. */
-function Stranded({ task }: { task: TaskSummary }): ReactNode {
+function UnsentAnswer({ task }: { task: TaskSummary }): ReactNode {
   const ui = useUi();
   const why =
     task.state === 'canceled' ? `${nameOf(task.contact)} canceled this task` : 'This task is finished';
@@ -133,7 +133,7 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
   const words = KINDS[kind];
   return (
     <div className={styles.dock}>
-      {cannotBeAnswered && <Stranded task={task} />}
+      {cannotBeAnswered && <UnsentAnswer task={task} />}
       <Editor
         writing={writing}
         change={change}

@@ -12,7 +12,7 @@ export type Change = (change: Partial<Writing>) => void;
 /** `id` is a task's, or `compose`. */
 export function useWriting(id: string): [Writing, Change] {
   const { unsent } = useUi();
-  const saved = useApi('typed.get', { id });
+  const saved = useApi('composer.get', { id });
   const writing = useAtom(unsent.all, (all) => all.get(id)) ?? { ...BLANK, ...saved };
   return [writing, (change) => unsent.set(id, { ...(unsent.all.get().get(id) ?? writing), ...change })];
 }

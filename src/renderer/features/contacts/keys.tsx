@@ -6,7 +6,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { FieldRow, Select } from '../../ui/form.tsx';
-import { Inline, Muted, Spoken } from '../../ui/layout.tsx';
+import { Inline, Muted, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Table } from '../../ui/page.tsx';
 import { Badge } from '../../ui/status.tsx';
 import { ExpiryField, expiryOf, Invitation } from './invite.tsx';
@@ -89,7 +89,7 @@ export function KeyTable({ keys, namesHolders }: { keys: Key[]; namesHolders?: b
         'Key',
         'Last used',
         'Expires',
-        <Spoken key="">Actions</Spoken>,
+        <ScreenReaderOnly key="">Actions</ScreenReaderOnly>,
       ]}
     >
       {keys.map((key) => {

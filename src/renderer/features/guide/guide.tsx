@@ -6,7 +6,7 @@ import { Button, CommandButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Code } from '../../ui/code.tsx';
 import { FieldRow, Form, FormError, Submit, TextField } from '../../ui/form.tsx';
-import { Spoken } from '../../ui/layout.tsx';
+import { ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Page } from '../../ui/page.tsx';
 import { RestoreButton } from '../settings/backup.tsx';
 import styles from './guide.module.css';
@@ -25,7 +25,7 @@ function Step({ title, about, done, action, children }: StepProps): ReactNode {
       <span className={styles.number}>{done && <Check />}</span>
       <div className={styles.words}>
         <h3>
-          {title} {done && <Spoken>(done)</Spoken>}
+          {title} {done && <ScreenReaderOnly>(done)</ScreenReaderOnly>}
         </h3>
         <p>{about}</p>
       </div>

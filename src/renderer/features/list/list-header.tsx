@@ -7,7 +7,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
 import type { ListRoute } from '../../core/view.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
-import { Bar, Spacer, Spoken } from '../../ui/layout.tsx';
+import { Bar, Spacer, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Switch } from '../../ui/switch.tsx';
 import { BulkBar } from '../triage/bulk-bar.tsx';
 import styles from './mail.module.css';
@@ -69,9 +69,9 @@ export const ListHeader = memo(function ListHeader({ route }: { route: ListRoute
   return (
     <>
       {(isChoosing || route === 'search') && (
-        <Spoken>
+        <ScreenReaderOnly>
           <h1>{title}</h1>
-        </Spoken>
+        </ScreenReaderOnly>
       )}
       {isChoosing ? (
         <BulkBar />

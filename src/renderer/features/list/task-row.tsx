@@ -8,7 +8,7 @@ import { useAtom } from '../../core/atom.ts';
 import type { ListRoute, Row } from '../../core/view.ts';
 import { SenderAvatar } from '../../ui/avatar.tsx';
 import { classes } from '../../ui/classes.ts';
-import { Spoken } from '../../ui/layout.tsx';
+import { ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Marked } from '../../ui/marked.tsx';
 import { Badge } from '../../ui/status.tsx';
 import styles from './task-list.module.css';
@@ -88,7 +88,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
       aria-setsize={total}
     >
       {(isChecked || task.unread) && (
-        <Spoken>{`${isChecked ? 'Ticked. ' : ''}${task.unread ? 'Unread. ' : ''}`}</Spoken>
+        <ScreenReaderOnly>{`${isChecked ? 'Ticked. ' : ''}${task.unread ? 'Unread. ' : ''}`}</ScreenReaderOnly>
       )}
       <span className={styles.tick}>
         <SenderAvatar sender={task.contact} />
