@@ -150,7 +150,7 @@ export const taskProcedures = {
     byId.extend({ limit: z.int().min(1).max(LIMITS.ownerPageSize).default(LIMITS.ownerPageSize) }),
   ).returns<TaskDetail[]>(),
   /** The task as its caller sees it, with each file's bytes left out. */
-  'tasks.wire': procedure('read', byId).returns<Task>(),
+  'tasks.callerView': procedure('read', byId).returns<Task>(),
   /** `id` is the task's. */
   'files.read': procedure('read', byId.extend({ file: z.int() })).returns<StoredFile>(),
   'tasks.answer': procedure(

@@ -47,7 +47,7 @@ describe.each(readdirSync(FORMATS))('data stored by version %s', (version) => {
         ...summary,
         direction: summary.bucket === 'sent' ? 'outgoing' : 'incoming',
       });
-      expect((await call('tasks.wire', { id: summary.id })).history).toEqual(history);
+      expect((await call('tasks.callerView', { id: summary.id })).history).toEqual(history);
     }
     expect((await call('tasks.get', { id: facts.heldId })).subject).toBe('Sent while away');
     // A retry still derives the same id.

@@ -108,9 +108,9 @@ describe('trusting an anonymous sender', () => {
   test('offers a key to that sender alone, until it is first used', async () => {
     const { call, id, made, isOffered, bucketOf } = await withOffer();
     expect(await isOffered()).toBe(true);
-    expect(JSON.stringify([await call('tasks.get', { id }), await call('tasks.wire', { id })])).not.toContain(
-      made.key,
-    );
+    expect(
+      JSON.stringify([await call('tasks.get', { id }), await call('tasks.callerView', { id })]),
+    ).not.toContain(made.key);
     expect(await bucketOf((await callerAt(made.address, made.key).send('With my key')).id)).toBe('waiting');
     await expect.poll(isOffered).toBe(false);
   });

@@ -50,7 +50,7 @@ test('a revocation made offline goes first: held mail is rejected with the reaso
   const stream = await subscribe(bo, id);
   await reconnect();
   expect((await stream.rest()).map(gist)).toEqual(['task SUBMITTED', 'error -32000']);
-  const task = await ana.call('tasks.wire', { id });
+  const task = await ana.call('tasks.callerView', { id });
   expect([stateOf(task), textOf(task.status.message)]).toEqual([
     'REJECTED',
     expect.stringContaining('revoked'),

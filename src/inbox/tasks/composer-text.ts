@@ -14,7 +14,7 @@ export function restoreComposerText(tx: Transaction, id: string, { kind, text }:
   ).run({ id, kind, text });
 }
 
-export function composerTextHandlers({ store }: Core): Handlers<`typed.${string}`> {
+export function composerTextHandlers({ store }: Core): Handlers<`composer.${string}`> {
   return {
     'composer.get': ({ id }) =>
       store.sql<ComposerText>('SELECT kind, text FROM typed WHERE id = ?').get(id) ?? null,

@@ -17,7 +17,7 @@ import { hasWrittenSince, isCleared, requireTask, type TaskRow, threadOf } from 
 import { snapshotOf } from './snapshots.ts';
 import { detailOf, summaryOf } from './views.ts';
 
-type Names = `tasks.${'list' | 'counts' | 'get' | 'thread' | 'wire' | 'answer' | 'delete'}` | 'files.read';
+type Names = `tasks.${'list' | 'counts' | 'get' | 'thread' | 'callerView' | 'answer' | 'delete'}` | 'files.read';
 
 export function taskHandlers(core: TaskCore): Handlers<Names> {
   const { store, changes, pending } = core;
@@ -53,7 +53,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
           .map((task) => detailFor(actor, task)),
       ),
 
-    'tasks.wire'({ id }) {
+    'tasks.callerView'({ id }) {
       const { json } = snapshotOf(store, requireTask(store, id), {
         base64Of: (_, size) => `(${formatBytes(size)} of base64)`,
       });

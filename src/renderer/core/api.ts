@@ -41,7 +41,7 @@ const READS = {
   'tasks.counts': ['tasks'],
   'tasks.list': ['tasks'],
   'tasks.thread': ['tasks'],
-  'tasks.wire': ['tasks'],
+  'tasks.callerView': ['tasks'],
   'composer.get': ['tasks'],
   'webhooks.allowed': ['settings', 'deliveries'],
   'webhooks.log': ['deliveries'],

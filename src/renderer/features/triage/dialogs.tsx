@@ -111,7 +111,7 @@ export function BlockSender({ sender }: { sender: Sender }): ReactNode {
 }
 
 export function TaskJson({ id }: { id: string }): ReactNode {
-  const task = useApi('tasks.wire', { id });
+  const task = useApi('tasks.callerView', { id });
   return (
     <Dialog title="Wire JSON" wide>
       <Muted>The task as an A2A client sees it, without the files’ bytes.</Muted>
