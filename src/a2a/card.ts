@@ -1,4 +1,4 @@
-import { addressOf } from '../contract/names.ts';
+import { addressOf } from '../shared/address.ts';
 import type { ProtocolVersion, JsonObject } from './model/a2a-types.ts';
 import type { Directory, DirectoryAgent } from './directory.ts';
 

@@ -29,7 +29,3 @@ export const baseUrl = z
     context.addIssue('give an http or https address with no query, such as https://inbox.example.org');
     return z.NEVER;
   });
-
-export function addressOf(base: string, handle: string, agentSlug: string): string {
-  return `${base}/a2a/${handle}/${agentSlug}/`;
-}

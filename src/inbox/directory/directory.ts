@@ -1,5 +1,5 @@
 import type { Directory, DirectoryContact, DirectoryKey } from '../../a2a/directory.ts';
-import { addressOf } from '../../contract/names.ts';
+import { addressOf } from '../../shared/address.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
 import { listAgents } from './agents.ts';

@@ -17,7 +17,9 @@ import { hasWrittenSince, isCleared, requireTask, type TaskRow, threadOf } from 
 import { snapshotOf } from './snapshots.ts';
 import { detailOf, summaryOf } from './views.ts';
 
-type Names = `tasks.${'list' | 'counts' | 'get' | 'thread' | 'callerView' | 'answer' | 'delete'}` | 'files.read';
+type Names =
+  | `tasks.${'list' | 'counts' | 'get' | 'thread' | 'callerView' | 'answer' | 'delete'}`
+  | 'files.read';
 
 export function taskHandlers(core: TaskCore): Handlers<Names> {
   const { store, changes, pending } = core;

@@ -1,4 +1,4 @@
-import { addressOf } from '../../../contract/names.ts';
+import { addressOf } from '../../../shared/address.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from '../../directory.ts';
 
 /** A directory, indexed for requests. */
