@@ -51,16 +51,9 @@ export class Away {
   }
 
   async answer(handle: string, request: IncomingRequest, response: ResponseWriter): Promise<void> {
-    let tenant: Tenant;
-    try {
-      tenant = await this.#tenantFor(handle);
-    } catch (error) {
-      return this.#requestHandler.handle(
-        failingTenant(asIntrayError(error, this.#context.log)),
-        request,
-        response,
-      );
-    }
+    const tenant = await this.#tenantFor(handle).catch((error: unknown) =>
+      failingTenant(asIntrayError(error, this.#context.log)),
+    );
     return this.#requestHandler.handle(tenant, request, response);
   }
 

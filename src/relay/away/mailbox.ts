@@ -155,9 +155,9 @@ export class Mailbox {
     const known = this.#totals.get(ownerId);
     if (known) return known;
     const { bytes } = await heldFor(store, ownerId);
-    return (
-      this.#totals.get(ownerId) ??
-      (this.#totals.set(ownerId, { bytes, countedAt: now }).get(ownerId) as { bytes: number })
-    );
+    // Another queue of this owner may have stored a count meanwhile, and both must add to the same one.
+    const total = this.#totals.get(ownerId) ?? { bytes, countedAt: now };
+    this.#totals.set(ownerId, total);
+    return total;
   }
 }

@@ -85,14 +85,14 @@ export async function storeReplicas(
   // The laptop enforces this limit itself, but may be one call late. At twice the limit, the count has drifted or
   // the laptop is faulty.
   if (used > 2 * limits.ownerCopyBytes && replicas.some(({ box }) => box.length > 0))
-    throw new IntrayError('too_large', 'The copies are over their limit, and must be published afresh.');
+    throw new IntrayError(
+      'too_large',
+      'The task replicas are over their limit, and must be published afresh.',
+    );
   const growths = await Promise.all(replicas.map((replica) => storeReplica(store, handleRecord, replica)));
-  const bytes = Math.max(
-    0,
-    growths.reduce((sum, growth) => sum + growth, used),
-  );
+  const total = growths.reduce((sum, growth) => sum + growth, used);
   await modify(store, replicationCursorKey(ownerId), () =>
-    jsonBytes({ epoch, serial, bytes } satisfies ReplicationCursor),
+    jsonBytes({ epoch, serial, bytes: Math.max(total, 0) } satisfies ReplicationCursor),
   );
 }
 

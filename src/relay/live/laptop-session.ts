@@ -115,9 +115,8 @@ export class LaptopSession {
     const directoryIndex = await this.#directoryIndexes.of(this.handle, this.record);
     const principal = directoryIndex && (await authenticate(directoryIndex, head));
     if (!principal || principal.kind === 'unknown') return false;
-    return !(await this.drain.isClear(
-      principal.kind === 'known' ? queueOf(principal.contact) : ANONYMOUS_QUEUE,
-    ));
+    const senderQueue = principal.kind === 'known' ? queueOf(principal.contact) : ANONYMOUS_QUEUE;
+    return !(await this.drain.isClear(senderQueue));
   }
 
   /** Null if another connection has taken over. */
@@ -152,10 +151,10 @@ export class LaptopSession {
     await this.drain.findMail();
     await this.drain.idle();
     const isEmpty = !this.drain.hasMail;
-    if (
-      !(await this.#change(isEmpty ? { state: 'left', directoryDigest: null } : { state: 'active' })) ||
-      !isEmpty
-    )
+    const changed = await this.#change(
+      isEmpty ? { state: 'left', directoryDigest: null } : { state: 'active' },
+    );
+    if (!changed || !isEmpty)
       throw new IntrayError(
         'conflict',
         'The relay still holds mail that this inbox could not take. Make room on the disk or in Requests, and leave again.',

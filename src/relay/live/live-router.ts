@@ -69,8 +69,8 @@ export class LiveRouter {
 
   #take({ handle, senderQueue }: Notification): void {
     const session = this.#sessions.get(handle);
-    if (session && senderQueue === undefined) void this.#review(session);
-    else if (session && senderQueue !== undefined) session.drain.add(senderQueue);
+    if (senderQueue !== undefined) session?.drain.add(senderQueue);
+    else if (session) void this.#review(session);
   }
 
   async #review(session: LaptopSession): Promise<void> {
@@ -96,7 +96,7 @@ export class LiveRouter {
     // A node that misses this finds out when its own connection next publishes or falls silent.
     if (before?.node && before.node !== router.node)
       await router.notify(before.node, { handle }).catch(() => {});
-    log.info({ handle }, before ? 'a laptop has connected' : 'a handle was claimed');
+    log.info({ handle }, before ? 'a laptop has connected' : 'a handle was registered');
     return session;
   }
 

@@ -43,7 +43,7 @@ export class Peers {
       onClose: () => void this.#multiplexers.delete(multiplexer),
     });
     this.#multiplexers.add(multiplexer);
-    return { receive: (batch) => multiplexer.receive(batch), close: () => multiplexer.close() };
+    return multiplexer;
   }
 
   close(): void {
