@@ -14,8 +14,6 @@ import type { Codec } from './codecs/codec.ts';
 import type { FilePlaceholders } from './codecs/file-placeholders.ts';
 import type { IncomingRequest, RequestHead, ResponseWriter } from './server/http-types.ts';
 
-export type { Webhook, WebhookView };
-
 /** Who sent a request, and to which agent. */
 export interface Caller {
   agent: DirectoryAgent;

@@ -11,7 +11,7 @@ export function defaultContextId(uuid: string): string {
   return reversed(uuid.slice(0, 8)) + uuid.slice(8, 24) + reversed(uuid.slice(24));
 }
 
-interface TaskIds {
+export interface TaskIds {
   id: string;
   contextId: string;
 }

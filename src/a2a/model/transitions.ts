@@ -2,6 +2,7 @@
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { isTerminal, type Message, type TaskState } from './a2a-types.ts';
+import type { TaskIds } from './new-task.ts';
 
 const STATE_AFTER = {
   // The owner or a local agent answers.
@@ -24,11 +25,7 @@ export function nextState(state: TaskState, event: TaskEvent): TaskState {
   return typeof event === 'string' ? STATE_AFTER[event] : event.reported;
 }
 
-interface TaskHead {
-  id: string;
-  contextId: string;
-  state: TaskState;
-}
+type TaskHead = TaskIds & { state: TaskState };
 
 /** `size` is what the task would hold with the message, as far as that is known. */
 export function checkFollowUp(

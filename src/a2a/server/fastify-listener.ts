@@ -17,7 +17,7 @@ import { asIntrayError, PLAIN_FRAMING, sendError } from './error-responses.ts';
 import type { IncomingRequest } from './http-types.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
 import { noSuchRoute } from './routes.ts';
-import { SocketResponseWriter, SocketRequest } from './node-http.ts';
+import { SocketResponseWriter, socketRequest } from './node-http.ts';
 
 type Health = { ok: boolean } & JsonObject;
 
@@ -58,7 +58,7 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
     const reply = new SocketResponseWriter(raw, clock);
     // Reading every socket first and then serving them all is markedly quicker under load than alternating.
     setImmediate(() => {
-      handle(new SocketRequest(raw, arrival), reply).catch((error: unknown) =>
+      handle(socketRequest(raw, arrival), reply).catch((error: unknown) =>
         sendError(reply, PLAIN_FRAMING, asIntrayError(error, log)),
       );
     });

@@ -10,36 +10,22 @@ function cutShort(): IntrayError {
   return new IntrayError('invalid_request', 'The connection closed before the whole body had come.');
 }
 
-export class SocketRequest implements IncomingRequest {
-  readonly method: string;
-  readonly url: string;
-  readonly headers: HeaderMap;
-  readonly arrival: Arrival;
-  readonly #response: ServerResponse;
-
-  constructor(response: ServerResponse, arrival: Arrival) {
-    const { method = 'GET', url = '/', headers } = response.req;
-    this.method = method;
-    this.url = url;
-    // Only Set-Cookie is ever a list.
-    this.headers = headers as HeaderMap;
-    this.arrival = arrival;
-    this.#response = response;
-  }
-
-  // An arrow property, so that it survives when the request is spread into another object.
-  readonly readBody: IncomingRequest['readBody'] = async (limitBytes, onProgress) => {
-    const { req } = this.#response;
-    const declared = Number(this.headers['content-length']);
+export function socketRequest(response: ServerResponse, arrival: Arrival): IncomingRequest {
+  const { req } = response;
+  // Only Set-Cookie is ever a list.
+  const headers = req.headers as HeaderMap;
+  const readBody: IncomingRequest['readBody'] = async (limitBytes, onProgress) => {
+    const declared = Number(headers['content-length']);
     if (declared > limitBytes) throw tooLarge(limitBytes);
     if (req.destroyed) throw cutShort();
-    if (this.headers.expect !== undefined) this.#response.writeContinue();
+    if (headers.expect !== undefined) response.writeContinue();
     if (!req.complete || req.readableLength !== declared)
       return collect(req, declared, limitBytes, onProgress);
     // A small body has usually come with its headers.
     onProgress?.(declared);
     return (req.read() as Buffer | null) ?? Buffer.alloc(0);
   };
+  return { method: req.method ?? 'GET', url: req.url ?? '/', headers, arrival, readBody };
 }
 
 function collect(

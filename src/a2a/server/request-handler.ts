@@ -24,7 +24,6 @@ import { HttpBinding } from './bindings/http.ts';
 import { JsonRpcBinding } from './bindings/json-rpc.ts';
 import { httpStatusOf, serialize } from './bindings/serialize.ts';
 import { versionOf } from './bindings/version.ts';
-import type { Codec } from '../codecs/codec.ts';
 import { codecV1 } from '../codecs/v1.ts';
 import type { Directory } from '../directory.ts';
 import { FilePlaceholders } from '../codecs/file-placeholders.ts';
@@ -46,15 +45,16 @@ const LOGGED_AS_REJECTED = new Set<ErrorCode>([
   'quota_exceeded',
 ]);
 
-/** One request, and what has been learned of it so far. */
-interface RequestState {
-  tenant: Tenant;
+interface ContextSource extends Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'placeholders'> {
+  principal: Principal | null;
+}
+
+/** One live request, and what has been learned of it so far. */
+interface RequestState extends ContextSource {
   request: IncomingRequest;
   reply: ResponseWriter;
   route: Route;
   binding: Binding;
-  codec: Codec;
-  principal: Principal | null;
   caller: Caller | null;
   placeholders: FilePlaceholders;
   isCharged: boolean;
@@ -101,11 +101,8 @@ class RequestHandler implements A2aRequestHandler {
         placeholders: new FilePlaceholders(),
         isCharged: false,
       };
-      const returned = await this.#receive(state);
-      const result =
-        returned.kind === 'wait' || returned.kind === 'stream'
-          ? await this.#watch(state, returned)
-          : returned;
+      let result: OperationResult | null = await this.#receive(state);
+      if (result.kind === 'wait' || result.kind === 'stream') result = await this.#watch(state, result);
       if (!result) return;
       const body = state.placeholders.fill(binding.result(serialize(result, state.codec)));
       const headers: HeaderMap = { 'content-type': binding.mediaType };
@@ -136,12 +133,8 @@ class RequestHandler implements A2aRequestHandler {
       name = invocation.operation;
       const operation: Operation = OPERATIONS[invocation.operation];
       if (denial && !operation.carriesMessage) throw new IntrayError('forbidden', denial.reason);
-      const context = contextOf(
-        { tenant, request, principal, codec: invocation.codec },
-        directoryIndex,
-        caller,
-        body,
-      );
+      const source = { tenant, request, principal, codec: invocation.codec };
+      const context = contextOf(source, directoryIndex, caller, body);
       context.replay = { held, denial, beforeSend };
       await operation.run(context, invocation.params);
       return { status: 'applied' };
@@ -178,7 +171,7 @@ class RequestHandler implements A2aRequestHandler {
     const directoryIndex = this.#indexOf(tenant.directory());
     const caller = await this.#authorize(state, directoryIndex);
     if (caller.key) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
-    if (request.method !== 'POST') return this.#run(state, directoryIndex, caller, NO_BODY);
+    if (request.method !== 'POST') return this.#run(state, directoryIndex, NO_BODY);
 
     if (!/^(?:identity)?$/i.test(request.headers['content-encoding'] ?? ''))
       throw new IntrayError(
@@ -191,21 +184,13 @@ class RequestHandler implements A2aRequestHandler {
     return this.#bodies.read(caller, request, reply, async (body) => {
       // A key may be revoked while its body is still arriving.
       const latest = this.#indexOf(tenant.directory());
-      return this.#run(
-        state,
-        latest,
-        latest === directoryIndex ? caller : await this.#authorize(state, latest),
-        body,
-      );
+      if (latest !== directoryIndex) await this.#authorize(state, latest);
+      return this.#run(state, latest, body);
     });
   }
 
-  #run(
-    state: RequestState,
-    directoryIndex: DirectoryIndex,
-    caller: Caller,
-    body: Buffer,
-  ): Promise<OperationResult> {
+  #run(state: RequestState, directoryIndex: DirectoryIndex, body: Buffer): Promise<OperationResult> {
+    const caller = state.caller as Caller;
     let invocation;
     try {
       invocation = state.binding.read(body);
@@ -244,7 +229,7 @@ class RequestHandler implements A2aRequestHandler {
   /** Returns the error that the caller may see, and logs it for the owner. */
   #reject({ tenant, request, route, principal, caller }: RequestState, cause: IntrayError): IntrayError {
     try {
-      const { directory } = this.#indexOf(tenant.directory());
+      const directory = tenant.directory();
       const known = principal?.kind === 'known' ? principal : null;
       const keyId = known?.key?.record.id ?? null;
       const isHidden = caller !== null && isHiddenFrom(caller, cause);
@@ -265,29 +250,13 @@ class RequestHandler implements A2aRequestHandler {
 }
 
 function contextOf(
-  state: Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'placeholders'> & {
-    principal: Principal | null;
-  },
+  { tenant, request, codec, placeholders, principal }: ContextSource,
   { idSecret }: DirectoryIndex,
-  { agent, contact, key, tokenExpiresAt, quotaKey }: Caller,
+  caller: Caller,
   body: Buffer,
 ): RequestContext {
-  const { tenant, request, codec, placeholders } = state;
-  const isAnonymous = state.principal?.kind === 'none';
-  return {
-    agent,
-    contact,
-    key,
-    tokenExpiresAt,
-    quotaKey,
-    tenant,
-    idSecret,
-    codec,
-    request,
-    body,
-    isAnonymous,
-    placeholders,
-  };
+  const isAnonymous = principal?.kind === 'none';
+  return { tenant, idSecret, codec, request, body, isAnonymous, placeholders, ...caller };
 }
 
 export function createRequestHandler({ clock, log }: { clock: Clock; log: Log }): A2aRequestHandler {

@@ -2,9 +2,9 @@
 import { checkTarget } from '../../shared/url-guard.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Message } from '../model/a2a-types.ts';
+import type { Message, Webhook } from '../model/a2a-types.ts';
 import { newTaskDenialReason } from './auth/authorize.ts';
-import type { RequestContext, SendResult, Webhook } from '../backend.ts';
+import type { RequestContext, SendResult } from '../backend.ts';
 import type { GivenWebhook, SendParams } from '../codecs/codec.ts';
 import { messageIds, webhookId } from './ids.ts';
 import { lengthOfStrings } from '../codecs/json.ts';

@@ -23,15 +23,8 @@ export function reportRejected(
   const note = `The relay held ${what} from the sender, and it could not be applied: ${error.message}`;
   const task = taskById(store, taskId);
   if (task?.contactId !== contactId) {
-    const { clientAddress } = request.arrival;
-    const event = {
-      error: new IntrayError(error.code, note),
-      agentId,
-      contactId,
-      keyId: null,
-      clientAddress,
-    };
-    return tx.afterCommit(() => tenant.onRejected?.(event));
+    const source = { agentId, contactId, keyId: null, clientAddress: request.arrival.clientAddress };
+    return tx.afterCommit(() => tenant.onRejected?.({ error: new IntrayError(error.code, note), ...source }));
   }
   // A held request may be replayed twice, and a sender may repeat itself.
   if (!store.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(task.seq, note))

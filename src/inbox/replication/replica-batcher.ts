@@ -125,14 +125,9 @@ export class ReplicaBatcher {
       lastJob = job.seq;
     }
     for (const { taskId, contactId } of this.#overflow()) {
-      if (replicas.has(`${contactId} ${taskId}`)) continue;
-      replicas.set(`${contactId} ${taskId}`, {
-        taskId,
-        contactId,
-        tag: taskTag(taskId),
-        letterIds: [],
-        box: NO_BYTES,
-      });
+      const key = `${contactId} ${taskId}`;
+      if (!replicas.has(key))
+        replicas.set(key, { taskId, contactId, tag: taskTag(taskId), letterIds: [], box: NO_BYTES });
     }
     if (replicas.size === 0) return null;
     const all = [...replicas.values()];

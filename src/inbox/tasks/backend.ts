@@ -46,7 +46,7 @@ export function createTaskBackend(
     context: RequestContext,
     task: TaskRow,
     historyLength: number | undefined,
-    by: 'fetched' | 'streamed',
+    by: 'fetched' | 'streamed' = 'fetched',
   ): TaskSnapshot {
     streams.markCollected(task, by);
     const { placeholders } = context;
@@ -67,22 +67,18 @@ export function createTaskBackend(
         const { task, first } = received;
         // A replay has no reader, so skip the history and do not mark the task as collected.
         if (context.replay) return { task: snapshotOf(store, task, { historyLength: 0 }), waitMs: 0 };
+        const { historyLength } = send;
         const snapshot = first
           ? snapshotOf(store, task.hasFiles ? { ...task, hasFiles: 0 } : task, {
-              historyLength: send.historyLength,
+              historyLength,
               history: first.json ?? JSON.stringify(first.message),
             })
-          : show(
-              context,
-              task,
-              send.historyLength ?? (task.bytes > LIMITS.echoedHistoryBytes ? 0 : undefined),
-              'fetched',
-            );
+          : show(context, task, historyLength ?? (task.bytes > LIMITS.echoedHistoryBytes ? 0 : undefined));
         return { task: snapshot, waitMs: blockingWaitMs(task) };
       }),
 
     getTask: (context, taskId, historyLength) =>
-      show(context, callersTask(core, context, taskId), historyLength, 'fetched'),
+      show(context, callersTask(core, context, taskId), historyLength),
 
     listTasks: (context, query) => store.read(() => listForCaller(store, context.contact.id, query)),
 
@@ -92,10 +88,8 @@ export function createTaskBackend(
         checkCancel(task);
         const state = nextState(task.state, 'cancel');
         if (state === task.state) return snapshotOf(store, task);
-        return snapshotOf(
-          store,
-          endTask(tx, changes, task, state, CANCELED_TEXT, 'The sender canceled this task.'),
-        );
+        const note = 'The sender canceled this task.';
+        return snapshotOf(store, endTask(tx, changes, task, state, CANCELED_TEXT, note));
       }),
 
     watch(context, taskId, watcher, historyLength) {

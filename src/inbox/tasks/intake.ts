@@ -1,10 +1,10 @@
 // Stores a caller's message, as a new task or as a follow-up.
-import type { Denial, RequestContext, IncomingSend, Webhook } from '../../a2a/backend.ts';
+import type { Denial, RequestContext, IncomingSend } from '../../a2a/backend.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
-import { withAttribution, defaultContextId } from '../../a2a/model/new-task.ts';
+import { withAttribution, defaultContextId, type TaskIds } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { checkFollowUp, nextState } from '../../a2a/model/transitions.ts';
-import type { Message, TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
+import type { Message, TaskSnapshot, TaskState, Webhook } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
 import { screen } from '../screening/screen.ts';
@@ -49,23 +49,15 @@ export function createIntake(
       message.taskId === undefined
         ? operationId
         : (sql<string>('SELECT taskId FROM operations WHERE id = ?').pluck().get(operationId) ?? operationId);
-    if (
-      !sql('SELECT 1 FROM tasks WHERE id = ? UNION ALL SELECT 1 FROM deletedTasks WHERE id = ?').get(
-        taskId,
-        taskId,
-      )
-    )
-      return undefined;
+    const known = sql('SELECT 1 FROM tasks WHERE id = ? UNION ALL SELECT 1 FROM deletedTasks WHERE id = ?');
+    if (!known.get(taskId, taskId)) return undefined;
     const task = taskById(store, taskId);
     if (task) return { task };
     const deleted = sql<{ id: string; state: TaskState; at: number }>(
       'SELECT * FROM deletedTasks WHERE id = ?',
     ).get(taskId);
-    return (
-      deleted && {
-        deleted: deletedSnapshot({ ...deleted, contextId: message.contextId ?? defaultContextId(taskId) }),
-      }
-    );
+    const contextId = message.contextId ?? defaultContextId(taskId);
+    return deleted && { deleted: deletedSnapshot({ ...deleted, contextId }) };
   }
 
   function requireRoomInRequests(context: RequestContext, message: Message, addedTasks: number): void {
@@ -83,12 +75,8 @@ export function createIntake(
       );
   }
 
-  function entryFor(
-    context: RequestContext,
-    send: IncomingSend,
-    message: Message,
-    task: { id: string; contextId: string },
-  ): MessageEntry {
+  function entryFor(context: RequestContext, send: IncomingSend, task: TaskIds): MessageEntry {
+    const { message } = send;
     const names = fileNamesOf(message.parts).concat(statedSubject(message.metadata) ?? []);
     const body = bodyOf(message.parts);
     const kept = withAttribution(message, task, send.claimedAgentId);
@@ -105,12 +93,11 @@ export function createIntake(
     tx: Transaction,
     context: RequestContext,
     send: IncomingSend,
-    message: Message,
     quarantined: boolean,
-  ): { task: TaskRow; first: MessageEntry } {
-    const id = send.operationId;
+  ): Stored {
+    const { operationId: id, message } = send;
     const contextId = message.contextId ?? defaultContextId(id);
-    const entry = entryFor(context, send, message, { id, contextId });
+    const entry = entryFor(context, send, { id, contextId });
     const task = changes.create(tx, {
       id,
       contextId,
@@ -128,9 +115,9 @@ export function createIntake(
     tx: Transaction,
     context: RequestContext,
     send: IncomingSend,
-    message: Message,
     taskId: string,
   ): TaskRow {
+    const { message } = send;
     const task = callersTask(core, context, taskId);
     checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) });
     const quarantined = context.contact.trust !== 'trusted' || task.bucket === 'requests';
@@ -140,44 +127,33 @@ export function createIntake(
     return changes.change(tx, task, {
       // A task that is still working keeps its progress message.
       to: state === 'working' ? undefined : { state, status: null },
-      entry: entryFor(context, send, message, task),
+      entry: entryFor(context, send, task),
       place: quarantined ? 'requests' : 'inbox',
     });
   }
 
+  function withAttachments(context: RequestContext, send: IncomingSend): IncomingSend {
+    const parts = [...send.message.parts, ...uploads.partsFor(context, send.attachments)];
+    return { ...send, message: { ...send.message, parts } };
+  }
+
   function accept(tx: Transaction, context: RequestContext, send: IncomingSend): Stored {
-    const attached = send.attachments.length > 0 ? uploads.partsFor(context, send.attachments) : undefined;
-    const message = attached
-      ? { ...send.message, parts: [...send.message.parts, ...attached] }
-      : send.message;
-    if (message.taskId !== undefined)
-      return { task: addFollowUp(tx, context, send, message, message.taskId) };
+    const { message } = send;
+    if (message.taskId !== undefined) return { task: addFollowUp(tx, context, send, message.taskId) };
     const quarantined = context.contact.trust !== 'trusted';
     if (quarantined) requireRoomInRequests(context, message, 1);
-    return createTask(tx, context, send, message, quarantined);
+    return createTask(tx, context, send, quarantined);
   }
 
   /** The relay acknowledged this message, so it goes to Requests, which the owner can see and local agents cannot. */
-  function keepDenied(
-    tx: Transaction,
-    context: RequestContext,
-    send: IncomingSend,
-    { reason, rejectsTask }: Denial,
-  ): Stored {
+  function keepDenied(tx: Transaction, context: RequestContext, send: IncomingSend, denial: Denial): Stored {
+    const { reason, rejectsTask } = denial;
     const { taskId } = send.message;
     const target = taskId === undefined ? undefined : taskById(store, taskId);
     const contextId = target?.contactId === context.contact.id ? target.contextId : send.message.contextId;
-    const { task } = createTask(tx, context, send, { ...send.message, contextId }, true);
-    if (rejectsTask && taskId === undefined)
-      return {
-        task: endTask(
-          tx,
-          changes,
-          task,
-          'rejected',
-          `This task was refused when it reached the inbox: ${reason}`,
-        ),
-      };
+    const { task } = createTask(tx, context, { ...send, message: { ...send.message, contextId } }, true);
+    const text = `This task was refused when it reached the inbox: ${reason}`;
+    if (rejectsTask && taskId === undefined) return { task: endTask(tx, changes, task, 'rejected', text) };
     const subject = taskId === undefined ? 'this message' : `this follow-up to task ${taskId}`;
     const note = `The relay held ${subject}, and it could not be delivered as sent: ${reason}`;
     return { task: changes.change(tx, task, { entry: { side: 'note', note } }) };
@@ -186,7 +162,7 @@ export function createIntake(
   function acceptOrKeep(tx: Transaction, context: RequestContext, send: IncomingSend): Stored {
     if (send.denial) return keepDenied(tx, context, send, send.denial);
     try {
-      return accept(tx, context, send);
+      return accept(tx, context, send.attachments.length > 0 ? withAttachments(context, send) : send);
     } catch (error) {
       const isInvalid = error instanceof IntrayError && !error.isTransient;
       if (!context.replay || !isInvalid) throw error;

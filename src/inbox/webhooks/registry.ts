@@ -1,5 +1,6 @@
 // What callers may do with the webhooks of their own tasks.
-import type { Backend, RequestContext, Webhook, WebhookView } from '../../a2a/backend.ts';
+import type { Backend, RequestContext } from '../../a2a/backend.ts';
+import type { Webhook, WebhookView } from '../../a2a/model/a2a-types.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Transaction } from '../../sqlite/store.ts';

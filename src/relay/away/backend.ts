@@ -1,18 +1,10 @@
 // The relay's A2A backend while a laptop is away: it reads task replicas, and holds requests for the laptop.
 import { randomUUID } from 'node:crypto';
-import type {
-  Backend,
-  RequestContext,
-  IncomingSend,
-  SendResult,
-  Watcher,
-  Webhook,
-  WebhookView,
-} from '../../a2a/backend.ts';
+import type { Backend, RequestContext, IncomingSend, SendResult, Watcher } from '../../a2a/backend.ts';
 import type { Directory } from '../../a2a/directory.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { checkCancel, checkFollowUp } from '../../a2a/model/transitions.ts';
-import type { TaskSnapshot } from '../../a2a/model/a2a-types.ts';
+import type { TaskSnapshot, Webhook, WebhookView } from '../../a2a/model/a2a-types.ts';
 import { sealHeldRequest } from '../../tunnel/held-request.ts';
 import { type HandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
@@ -92,9 +84,8 @@ export class AwayBackend implements Backend {
     const state = stateOf(projected.task);
     checkCancel({ ...projected.task, state });
     const change: PendingChange = { kind: 'cancel', at: context.request.arrival.at };
-    await (state === 'canceled'
-      ? this.#ensureCollection(context)
-      : this.#hold(context, taskId, { record, change }));
+    if (state === 'canceled') await this.#ensureCollection(context);
+    else await this.#hold(context, taskId, { record, change });
     return snapshotOf(applyPending(projected, change).task);
   }
 
@@ -168,15 +159,7 @@ export class AwayBackend implements Backend {
 
     const id = randomUUID();
     const request = { method, url, headers, arrival };
-    const held = {
-      format: 1,
-      id,
-      agentId: agent.id,
-      contactId: contact.id,
-      taskId,
-      request,
-      body,
-    } as const;
+    const held = { format: 1, id, agentId: agent.id, contactId: contact.id, taskId, request, body } as const;
     await this.#parts.mailbox.hold(ownerId, queueOf(contact), sealHeldRequest(sealingKey, held));
     const recipients = this.#directory.keys
       .filter((key) => key.contactId === contact.id && key.revokedAt === null)

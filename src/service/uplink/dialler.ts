@@ -86,9 +86,8 @@ export class Dialler {
       first.resolve();
       const { isReplaced } = await session.ended;
       if (clock.now() - connectedAt > STEADY_MS) this.#failures = 0;
-      failure = isReplaced
-        ? new IntrayError('conflict', REPLACED)
-        : new IntrayError('unavailable', 'The connection was lost.');
+      failure = new IntrayError('unavailable', 'The connection was lost.');
+      if (isReplaced) failure = new IntrayError('conflict', REPLACED);
     } catch (error) {
       failure =
         error instanceof IntrayError

@@ -148,12 +148,8 @@ export class UplinkSession {
       return void rpcRespond(call, this.#takeMail(request, call), (error) =>
         inbox.log.error({ err: error }, 'held mail could not be taken'),
       );
-    const { method, url, headers, arrival } = request;
-    void requestHandler.handle(
-      inbox.tenant,
-      { method, url, headers, arrival, readBody: call.readBody },
-      call,
-    );
+    const { op: _op, ...head } = request;
+    void requestHandler.handle(inbox.tenant, { ...head, readBody: call.readBody }, call);
   }
 
   async #takeMail({ done, waiting }: { done: number; waiting: number }, call: IncomingCall): Promise<object> {

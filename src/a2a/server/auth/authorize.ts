@@ -67,13 +67,8 @@ function callerOf(
 ): Caller {
   const { key, tokenExpiresAt } =
     principal.kind === 'known' ? principal : { key: null, tokenExpiresAt: null };
-  return {
-    agent,
-    contact,
-    key,
-    tokenExpiresAt,
-    quotaKey: `${directoryIndex.directory.idSecret} ${key?.record.id ?? contact.id}`,
-  };
+  const quotaKey = `${directoryIndex.directory.idSecret} ${key?.record.id ?? contact.id}`;
+  return { agent, contact, key, tokenExpiresAt, quotaKey };
 }
 
 export function authorize(
