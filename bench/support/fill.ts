@@ -94,7 +94,7 @@ export async function fillInbox(
       agentId,
       contactId: senders[sender].id,
       createdAt: now,
-      place: 'inbox',
+      filing: 'inbox',
       entry: { side: 'them', message: withAttribution(message, { id, contextId }, undefined) },
     });
     if (random() < answeredShare)

@@ -4,8 +4,8 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { requireTask, threadOf } from '../tasks/rows.ts';
-import { detailOf } from '../tasks/views.ts';
+import { requireTask, readThread } from '../tasks/rows.ts';
+import { readDetail } from '../tasks/views.ts';
 import { writeAtomically } from './destination.ts';
 import { runJob, type JobOptions } from './job.ts';
 import { taskMarkdown } from './markdown.ts';
@@ -66,8 +66,8 @@ export function backupHandlers(core: TaskCore): Handlers<`backup.${string}` | `e
 
     async 'export.thread'({ id }) {
       const sections: string[] = [];
-      for (const task of threadOf(store, requireTask(store, id), Number.MAX_SAFE_INTEGER)) {
-        sections.push(taskMarkdown(detailOf(store, task), settings.get().handle));
+      for (const task of readThread(store, requireTask(store, id), Number.MAX_SAFE_INTEGER)) {
+        sections.push(taskMarkdown(readDetail(store, task), settings.get().handle));
         await yieldToEventLoop();
       }
       return { markdown: sections.join('\n') };

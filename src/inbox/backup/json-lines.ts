@@ -3,8 +3,8 @@ import Database from 'better-sqlite3';
 import { MB } from '../../shared/limits.ts';
 import { createStore, type Store } from '../../sqlite/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
-import { snapshotOf } from '../tasks/snapshots.ts';
-import { summaryOf } from '../tasks/views.ts';
+import { readSnapshot } from '../tasks/snapshots.ts';
+import { readSummary } from '../tasks/views.ts';
 import { type OnProgress, writeChunks } from './streams.ts';
 
 export interface ExportOptions {
@@ -14,7 +14,7 @@ export interface ExportOptions {
 
 /** A2A's `Task`, with what only the owner knows of it in its metadata. */
 function jsonLineFor(store: Store, task: TaskRow): string {
-  const { agent, contact, bucket: folder, subject, createdAt } = summaryOf(store, task);
+  const { agent, contact, bucket: folder, subject, createdAt } = readSummary(store, task);
   const intray = {
     agent,
     contact: contact.name,
@@ -22,7 +22,7 @@ function jsonLineFor(store: Store, task: TaskRow): string {
     subject,
     createdAt: new Date(createdAt).toISOString(),
   };
-  return `${snapshotOf(store, task).json.slice(0, -1)},"metadata":${JSON.stringify({ intray })}}\n`;
+  return `${readSnapshot(store, task).json.slice(0, -1)},"metadata":${JSON.stringify({ intray })}}\n`;
 }
 
 /** Writes the tasks that exist now, oldest first, and returns how many there were. */

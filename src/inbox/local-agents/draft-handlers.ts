@@ -10,7 +10,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { RunQueue } from './run-queue.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
-import { summaryOf } from '../tasks/views.ts';
+import { readSummary } from '../tasks/views.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import type { Leases } from './leases.ts';
 import { type Drafts, noDraft } from './drafts.ts';
@@ -82,7 +82,7 @@ export function draftHandlers(
         const answer = { ...drafts.readAnswer(draft), text: text ?? draft.text, kind: kind ?? draft.kind };
         if (undoable) drafts.edit(tx, draft, answer);
         const undo = pending.answer(tx, [task], { ...answer, approvedBy: 'owner' }, undoable);
-        return { ...summaryOf(store, requireTask(store, id)), undo, count: 1 };
+        return { ...readSummary(store, requireTask(store, id)), undo, count: 1 };
       }),
 
     'drafts.file'({ id, version, index }) {
@@ -111,7 +111,7 @@ export function draftHandlers(
         const task = await store.write((tx) => {
           const next = signal?.aborted ? undefined : freeTasks.next(wait);
           if (next && shouldLease) takeLease(tx, actor, next, CLAIM_SECONDS);
-          return next && summaryOf(store, next);
+          return next && readSummary(store, next);
         });
         if (task) return task;
       }

@@ -4,8 +4,8 @@ import type { Task } from '../../a2a/model/a2a-types.ts';
 import { contactById } from '../directory/contacts.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Answer } from '../tasks/answers.ts';
-import { isCleared, type TaskRow, threadOf } from '../tasks/rows.ts';
-import { snapshotOf } from '../tasks/snapshots.ts';
+import { isCleared, type TaskRow, readThread } from '../tasks/rows.ts';
+import { readSnapshot } from '../tasks/snapshots.ts';
 
 /** Everything that a responder gets to see. */
 export interface RunInput {
@@ -44,7 +44,7 @@ export interface Run {
 export type RunResult = Omit<Answer, 'author' | 'approvedBy'> & { local?: LocalIds };
 
 export function earlierTasks(store: Reader, task: TaskRow): TaskRow[] {
-  return threadOf(store, task, RESPONDER_LIMITS.earlierTasks + 1).filter(
+  return readThread(store, task, RESPONDER_LIMITS.earlierTasks + 1).filter(
     (other) => other.seq < task.seq && isCleared(other),
   );
 }
@@ -53,11 +53,11 @@ export function runInputFor(store: Reader, task: TaskRow, { instructions }: Resp
   const earlier: Task[] = [];
   let room: number = RESPONDER_LIMITS.earlierBytes;
   for (const other of earlierTasks(store, task).toReversed()) {
-    const { json } = snapshotOf(store, other, { artifacts: false, base64Of: () => '' });
+    const { json } = readSnapshot(store, other, { artifacts: false, base64Of: () => '' });
     room -= json.length;
     if (room < 0) break;
     earlier.unshift(JSON.parse(json) as Task);
   }
   const { name } = contactById(store, task.contactId);
-  return { task: JSON.parse(snapshotOf(store, task).json) as Task, earlier, from: name, instructions };
+  return { task: JSON.parse(readSnapshot(store, task).json) as Task, earlier, from: name, instructions };
 }

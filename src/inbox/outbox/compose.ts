@@ -126,7 +126,7 @@ export function composeTask(
     contactId: contactFor(tx, core, agent.id, remote),
     createdAt: clock.now(),
     direction: 'outgoing',
-    place: 'sent',
+    filing: 'sent',
     entry: {
       side: 'us',
       message: messageOf({ id, contextId }, input),

@@ -12,7 +12,7 @@ import { announceArrival } from '../tasks/announce.ts';
 import { endTask } from '../tasks/answers.ts';
 import { alreadyFinished, type TaskListener } from '../tasks/changes.ts';
 import type { TaskRow } from '../tasks/rows.ts';
-import { summaryOf } from '../tasks/views.ts';
+import { readSummary } from '../tasks/views.ts';
 import { cleanKey } from '../../a2a/client/address.ts';
 import { composeFollowUp, composeTask, dueAgain, requireSent } from './compose.ts';
 import { createOutbox } from './outbox.ts';
@@ -39,7 +39,7 @@ export function createOutbound(
 
   function queued(tx: Transaction, task: TaskRow): TaskSummary {
     outbox.rowChanged(tx, task.seq);
-    return summaryOf(store, task);
+    return readSummary(store, task);
   }
 
   function readStatus(id: string): OutboundStatus {
@@ -82,7 +82,7 @@ export function createOutbound(
       store.write((tx) => {
         const sent = requireSent(store, id);
         const { task, row } = sent;
-        if (task.state === 'canceled') return summaryOf(store, task);
+        if (task.state === 'canceled') return readSummary(store, task);
         if (isTerminal(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
         emptyOutbox(tx, task.seq);
         // If the first message is in flight, the cancel is sent once the response gives the remote task's id.

@@ -15,7 +15,7 @@ import { boxSealer, type SealBox } from '../../tunnel/sealing.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
-import { snapshotOf } from '../tasks/snapshots.ts';
+import { readSnapshot } from '../tasks/snapshots.ts';
 
 const BATCH_BYTES = MB;
 
@@ -65,12 +65,12 @@ function readersIn({ contacts, keys }: Directory): Map<string, Readers> {
 
 /** Null for a task that is too large even without its history. */
 function publishedJson(store: Store, task: TaskRow): string | null {
-  if (task.bytes <= REPLICA_HISTORY_BYTES) return snapshotOf(store, task).json;
+  if (task.bytes <= REPLICA_HISTORY_BYTES) return readSnapshot(store, task).json;
   let fileBytes = 0;
   const base64Of = (_fileId: number, size: number): string => ((fileBytes += size), '');
-  const { json } = snapshotOf(store, task, { historyLength: 0, base64Of });
+  const { json } = readSnapshot(store, task, { historyLength: 0, base64Of });
   if (Buffer.byteLength(json) + fileBytes > REPLICA_BYTES) return null;
-  return fileBytes > 0 ? snapshotOf(store, task, { historyLength: 0 }).json : json;
+  return fileBytes > 0 ? readSnapshot(store, task, { historyLength: 0 }).json : json;
 }
 
 /** Serves one connection, during which nothing else writes `relayCopies`. */

@@ -7,7 +7,7 @@ import { grantOn } from '../tasks/rights.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Store } from '../../sqlite/store.ts';
 import { isCleared, taskById, taskBySeq, type TaskRow } from '../tasks/rows.ts';
-import { summaryOf } from '../tasks/views.ts';
+import { readSummary } from '../tasks/views.ts';
 import { startIndexing } from './indexer.ts';
 import { FIRST_PAGE, findMatches } from './matches.ts';
 import { passageOf } from './passage.ts';
@@ -57,7 +57,7 @@ export function createSearch(core: TaskCore): {
     inOneRead(() =>
       found.flatMap(({ taskSeq, ...hit }) => {
         const task = taskBySeq(store, taskSeq);
-        return mayRead(store, actor, task) ? [{ ...summaryOf(store, task), ...hit }] : [];
+        return mayRead(store, actor, task) ? [{ ...readSummary(store, task), ...hit }] : [];
       }),
     );
 

@@ -1,7 +1,7 @@
 import { SECOND } from '../../shared/clock.ts';
 import type { TaskCore } from './task-core.ts';
 import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
-import { summaryOf } from './views.ts';
+import { readSummary } from './views.ts';
 import type { TaskListener } from './changes.ts';
 
 const FLAGGED = 'A message that screening has flagged';
@@ -12,7 +12,7 @@ export function announceArrival({ store, ownerEvents }: TaskCore, { seq }: TaskR
     const task = taskBySeq(store, seq);
     if (!task || isQuarantined(task)) return null;
     // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
-    return { ...summaryOf(store, task), ...(task.flagged && { subject: FLAGGED, preview: FLAGGED }) };
+    return { ...readSummary(store, task), ...(task.flagged && { subject: FLAGGED, preview: FLAGGED }) };
   });
 }
 

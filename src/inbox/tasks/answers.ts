@@ -110,7 +110,7 @@ export function sendAnswer(
   return changes.change(tx, task, {
     to: { state, status: statusFor(message, state) },
     entry: { side: 'us', message, author, approvedBy },
-    place: isQuarantined(task) && (kind === 'decline' || !mayApprove) ? 'requests' : 'inbox',
+    filing: isQuarantined(task) && (kind === 'decline' || !mayApprove) ? 'requests' : 'inbox',
   });
 }
 

@@ -11,7 +11,7 @@ import { listForCaller } from './caller-list.ts';
 import { fileBytes } from './files.ts';
 import { type AddWebhook, callersTask, createIntake } from './intake.ts';
 import type { TaskRow } from './rows.ts';
-import { snapshotOf } from './snapshots.ts';
+import { readSnapshot } from './snapshots.ts';
 import { createUploads } from './uploads.ts';
 
 type TaskBackend = Pick<Backend, 'send' | 'getTask' | 'listTasks' | 'cancelTask' | 'watch' | 'upload'>;
@@ -53,7 +53,7 @@ export function createTaskBackend(
     const base64Of =
       placeholders &&
       ((fileId: number, size: number): string => placeholders.add(fileBytes(store, fileId, size)));
-    const snapshot = snapshotOf(store, task, { historyLength, base64Of });
+    const snapshot = readSnapshot(store, task, { historyLength, base64Of });
     return context.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
   }
 
@@ -66,10 +66,10 @@ export function createTaskBackend(
         if ('deleted' in received) return { task: received.deleted, waitMs: 0 };
         const { task, first } = received;
         // A replay has no reader, so skip the history and do not mark the task as collected.
-        if (context.replay) return { task: snapshotOf(store, task, { historyLength: 0 }), waitMs: 0 };
+        if (context.replay) return { task: readSnapshot(store, task, { historyLength: 0 }), waitMs: 0 };
         const { historyLength } = send;
         const snapshot = first
-          ? snapshotOf(store, task.hasFiles ? { ...task, hasFiles: 0 } : task, {
+          ? readSnapshot(store, task.hasFiles ? { ...task, hasFiles: 0 } : task, {
               historyLength,
               history: first.json ?? JSON.stringify(first.message),
             })
@@ -87,9 +87,9 @@ export function createTaskBackend(
         const task = callersTask(core, context, taskId);
         checkCancel(task);
         const state = nextState(task.state, 'cancel');
-        if (state === task.state) return snapshotOf(store, task);
+        if (state === task.state) return readSnapshot(store, task);
         const note = 'The sender canceled this task.';
-        return snapshotOf(store, endTask(tx, changes, task, state, CANCELED_TEXT, note));
+        return readSnapshot(store, endTask(tx, changes, task, state, CANCELED_TEXT, note));
       }),
 
     watch(context, taskId, watcher, historyLength) {

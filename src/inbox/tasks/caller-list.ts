@@ -6,7 +6,7 @@ import type { TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range } from './paging.ts';
 import type { Flag } from './rows.ts';
-import { snapshotOf } from './snapshots.ts';
+import { readSnapshot } from './snapshots.ts';
 
 export interface CallerPage {
   tasks: TaskSnapshot[];
@@ -100,7 +100,7 @@ export function listForCaller(store: Reader, contactId: string, query: TaskQuery
   const tasks: TaskSnapshot[] = [];
   let room: number = LIMITS.pageBytes;
   for (const [seq, id, contextId, state, updatedAt, hasFiles, replySeq, status, history] of rows) {
-    const snapshot = snapshotOf(
+    const snapshot = readSnapshot(
       store,
       { seq, id, contextId, state, updatedAt, hasFiles, replySeq, status },
       {

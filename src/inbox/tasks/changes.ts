@@ -36,7 +36,7 @@ export interface Change {
   /** The new state, and the status message that the caller reads. Null is the standard "received" message. */
   to?: { state: TaskState; status: Message | null };
   entry?: NewEntry;
-  place?: Filing;
+  filing?: Filing;
   flags?: Partial<
     Pick<TaskRow, 'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt' | 'updatedAt'>
   >;
@@ -48,7 +48,7 @@ export interface NewTask extends Pick<
 > {
   /** Unset is `incoming`. */
   direction?: TaskRow['direction'];
-  place: Filing;
+  filing: Filing;
   entry: MessageEntry;
 }
 
@@ -86,11 +86,11 @@ export function filingOf(task: TaskRow): Filing {
   return task.snoozedUntil === null ? 'inbox' : { snoozedUntil: task.snoozedUntil };
 }
 
-function bucketOf(state: TaskState, place: Filing): StoredBucket {
-  if (place === 'sent') return 'sent';
-  if (isTerminal(state)) return place === 'requests' ? 'dismissed' : 'done';
-  if (place === 'requests') return 'requests';
-  if (place !== 'inbox') return 'snoozed';
+function bucketOf(state: TaskState, filing: Filing): StoredBucket {
+  if (filing === 'sent') return 'sent';
+  if (isTerminal(state)) return filing === 'requests' ? 'dismissed' : 'done';
+  if (filing === 'requests') return 'requests';
+  if (filing !== 'inbox') return 'snoozed';
   return isTerminalOrInterrupted(state) ? 'asked' : 'waiting';
 }
 
@@ -143,7 +143,7 @@ export function createChanges(clock: Clock): Changes {
       contactId,
       createdAt,
       direction = 'incoming',
-      place,
+      filing,
       entry,
     }: NewTask,
   ): TaskRow {
@@ -157,7 +157,7 @@ export function createChanges(clock: Clock): Changes {
       contactId,
       state: 'submitted',
       direction,
-      bucket: bucketOf('submitted', place),
+      bucket: bucketOf('submitted', filing),
       createdAt,
       updatedAt: clock.now(),
       answeredAt: null,
@@ -224,7 +224,7 @@ export function createChanges(clock: Clock): Changes {
   function change(
     tx: Transaction,
     before: TaskRow,
-    { to, entry, place = filingOf(before), flags }: Change,
+    { to, entry, filing = filingOf(before), flags }: Change,
   ): TaskRow {
     if (to && isTerminal(before.state)) throw alreadyFinished(before, 'A finished task cannot change.');
     const task = { ...before };
@@ -236,8 +236,8 @@ export function createChanges(clock: Clock): Changes {
       task.status = to.status && JSON.stringify(to.status);
       task.collectedBy = task.collectedAt = null;
     }
-    task.bucket = bucketOf(task.state, place);
-    task.snoozedUntil = task.bucket === 'snoozed' && typeof place === 'object' ? place.snoozedUntil : null;
+    task.bucket = bucketOf(task.state, filing);
+    task.snoozedUntil = task.bucket === 'snoozed' && typeof filing === 'object' ? filing.snoozedUntil : null;
 
     const movedTo = task.state === before.state ? null : task.state;
     const written = entry ? { ...entry, seq: insertEntry(tx, task.seq, clock.now(), movedTo, entry) } : null;

@@ -4,7 +4,7 @@ import type { Folder, TaskSummary } from '../../contract/tasks.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range } from './paging.ts';
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
-import { summaryOf } from './views.ts';
+import { readSummary } from './views.ts';
 
 /** The buckets of each folder. Drafts is not here, since it lists the tasks with a draft from several buckets. */
 export const BUCKETS_OF: Record<Exclude<Folder, 'drafts'>, readonly StoredBucket[]> = {
@@ -58,7 +58,7 @@ export function listFolder(
     items: positions
       .slice(0, limit)
       .flatMap(([, seq]) => taskBySeq(store, seq) ?? [])
-      .map((task) => summaryOf(store, task)),
+      .map((task) => readSummary(store, task)),
     next: last ? cursorAt(last) : null,
   };
 }

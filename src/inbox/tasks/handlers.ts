@@ -13,9 +13,9 @@ import { endTask } from './answers.ts';
 import { forEachInBatches } from './bulk.ts';
 import { readFile } from './files.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
-import { hasWrittenSince, isCleared, requireTask, type TaskRow, threadOf } from './rows.ts';
-import { snapshotOf } from './snapshots.ts';
-import { detailOf, summaryOf } from './views.ts';
+import { hasWrittenSince, isCleared, requireTask, type TaskRow, readThread } from './rows.ts';
+import { readSnapshot } from './snapshots.ts';
+import { readDetail, readSummary } from './views.ts';
 
 type Names =
   | `tasks.${'list' | 'counts' | 'get' | 'thread' | 'callerView' | 'answer' | 'delete'}`
@@ -37,7 +37,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
 
   /** Intray's notes and an answer in its undo window are the owner's alone. */
   function detailFor(actor: Actor, task: TaskRow): TaskDetail {
-    const detail = detailOf(store, task);
+    const detail = readDetail(store, task);
     if (actor.kind === 'owner') return detail;
     return { ...detail, entries: detail.entries.filter(({ from }) => from !== 'note'), pending: null };
   }
@@ -50,13 +50,13 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
 
     'tasks.thread': ({ id, limit }, { actor }) =>
       store.read(() =>
-        threadOf(store, requireTask(store, id), limit)
+        readThread(store, requireTask(store, id), limit)
           .filter((task) => actor.kind === 'owner' || isCleared(task))
           .map((task) => detailFor(actor, task)),
       ),
 
     'tasks.callerView'({ id }) {
-      const { json } = snapshotOf(store, requireTask(store, id), {
+      const { json } = readSnapshot(store, requireTask(store, id), {
         base64Of: (_, size) => `(${formatBytes(size)} of base64)`,
       });
       return JSON.parse(json) as Task;
@@ -73,7 +73,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
         const task = requireTask(store, id);
         const others =
           closeThread && (content.kind === 'reply' || content.kind === 'decline')
-            ? threadOf(store, task, LIMITS.bulkTasks).filter(
+            ? readThread(store, task, LIMITS.bulkTasks).filter(
                 (other) =>
                   other.seq !== task.seq &&
                   !isTerminal(other.state) &&
@@ -99,7 +99,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
           { ...content, author, isTyped: actor.kind === 'owner' },
           undoable && actor.kind === 'owner',
         );
-        return { ...summaryOf(store, requireTask(store, id)), undo, count: tasks.length };
+        return { ...readSummary(store, requireTask(store, id)), undo, count: tasks.length };
       }),
 
     async 'tasks.delete'({ ids }) {

@@ -105,7 +105,7 @@ export function createIntake(
       agentId: context.agent.id,
       contactId: context.contact.id,
       createdAt: context.request.arrival.at,
-      place: quarantined ? 'requests' : 'inbox',
+      filing: quarantined ? 'requests' : 'inbox',
       entry,
     });
     return { task, first: entry };
@@ -128,7 +128,7 @@ export function createIntake(
       // A task that is still working keeps its progress message.
       to: state === 'working' ? undefined : { state, status: null },
       entry: entryFor(context, send, task),
-      place: quarantined ? 'requests' : 'inbox',
+      filing: quarantined ? 'requests' : 'inbox',
     });
   }
 

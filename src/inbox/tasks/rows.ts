@@ -86,7 +86,7 @@ export function inContext(contactId: string, contextId: string): Record<string, 
 }
 
 /** The latest `limit` tasks of this task's thread and the task itself, oldest first. */
-export function threadOf({ sql }: Reader, task: TaskRow, limit: number): TaskRow[] {
+export function readThread({ sql }: Reader, task: TaskRow, limit: number): TaskRow[] {
   const kind = sql<string>('SELECT kind FROM contacts WHERE id = ?').pluck().get(task.contactId);
   if (kind === 'anonymous') return [task];
   return sql<TaskRow>(

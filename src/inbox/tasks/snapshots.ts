@@ -66,7 +66,7 @@ function storedHistory({ sql }: Reader, task: SnapshotRow, length = -1): string 
 }
 
 /** Stored JSON is spliced in, and parsed only to put files back. */
-export function snapshotOf(store: Reader, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
+export function readSnapshot(store: Reader, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
   const { historyLength, artifacts } = options;
   const base64Of =
     options.base64Of ?? ((fileId: number): string => readFile(store, task.seq, fileId)?.base64 ?? '');

@@ -15,7 +15,7 @@ type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
   message: string | null;
 };
 
-export function summaryOf({ sql }: Reader, task: TaskRow): TaskSummary {
+export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
   const related = sql<Sender & { agent: string; sending: number }>(
     `SELECT contacts.id, kind, name, address, (SELECT slug FROM agents WHERE id = ?) AS agent,
        EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = ?) AS sending
@@ -63,10 +63,10 @@ function entryOf({ seq, side, findings, note, message: json, ...row }: EntryRow)
   };
 }
 
-export function detailOf(store: Reader, task: TaskRow): TaskDetail {
+export function readDetail(store: Reader, task: TaskRow): TaskDetail {
   const { collectedBy: by, collectedAt: at } = task;
   return {
-    ...summaryOf(store, task),
+    ...readSummary(store, task),
     entries: store
       .sql<EntryRow>(
         'SELECT seq, at, side, state, author, approvedBy, findings, note, message FROM entries WHERE taskSeq = ? ORDER BY seq',

@@ -28,7 +28,7 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
       const change = changeFor(task);
       if (!change) return null;
       const { id, messages, unread, flagged } = task;
-      const earlier = { place: change.place && filingOf(task), flags: { unread, flagged } };
+      const earlier = { filing: change.filing && filingOf(task), flags: { unread, flagged } };
       const endedQuarantined = isQuarantined(changes.change(tx, task, change));
       return {
         taskId: id,
@@ -65,7 +65,7 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
     'requests.approve': ({ ids }) =>
       refile(ids, (task) =>
         isQuarantined(task) || task.flagged
-          ? { place: isQuarantined(task) ? 'inbox' : undefined, flags: { flagged: 0 } }
+          ? { filing: isQuarantined(task) ? 'inbox' : undefined, flags: { flagged: 0 } }
           : null,
       ),
 
@@ -77,10 +77,10 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
     'tasks.snooze'({ ids, until }) {
       checkIfSingle(ids, requireOpen);
       if (until === null)
-        return refile(ids, (task) => (task.bucket === 'snoozed' ? { place: 'inbox' } : null));
+        return refile(ids, (task) => (task.bucket === 'snoozed' ? { filing: 'inbox' } : null));
       for (const task of ids.map((id) => requireTask(store, id)).filter(isMovable))
         checkSnooze(core, task, until);
-      return refile(ids, (task) => (isMovable(task) ? { place: { snoozedUntil: until } } : null));
+      return refile(ids, (task) => (isMovable(task) ? { filing: { snoozedUntil: until } } : null));
     },
 
     'tasks.mark': ({ ids, unread }) =>

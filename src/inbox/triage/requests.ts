@@ -4,7 +4,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Change } from '../tasks/changes.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
-import { summaryOf } from '../tasks/views.ts';
+import { readSummary } from '../tasks/views.ts';
 
 interface RequestRow {
   id: string;
@@ -42,12 +42,12 @@ export function groupRequests(store: Reader, agentIds: readonly string[]): Reque
   );
   return [...groups.values()].flatMap((members) => {
     const newest = members[0] && taskById(store, members[0].id);
-    return newest ? { task: summaryOf(store, newest), ids: members.map((member) => member.id) } : [];
+    return newest ? { task: readSummary(store, newest), ids: members.map((member) => member.id) } : [];
   });
 }
 
 /** Moves a task to Requests, where tasks expire sooner. If under a day would be left, its time starts again. */
 export function quarantineChange({ clock, settings }: TaskCore, task: TaskRow): Change {
   const daysLeft = settings.get().requestDays - (clock.now() - task.updatedAt) / DAY;
-  return { place: 'requests', flags: daysLeft < 1 ? { updatedAt: clock.now() } : {} };
+  return { filing: 'requests', flags: daysLeft < 1 ? { updatedAt: clock.now() } : {} };
 }

@@ -26,7 +26,7 @@ export function startUnsnoozing(core: TaskCore): TaskListener {
     const due = store.sql<string>('SELECT id FROM tasks WHERE snoozedUntil <= ? LIMIT 500').pluck().all(now);
     await forEachInBatches(store, due, (tx, task) => {
       if (task.snoozedUntil === null || task.snoozedUntil > now) return false;
-      changes.change(tx, task, { place: 'inbox', flags: { unread: 1 } });
+      changes.change(tx, task, { filing: 'inbox', flags: { unread: 1 } });
       tx.afterCommit(() => announceArrival(core, task));
       return true;
     });

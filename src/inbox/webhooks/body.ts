@@ -4,7 +4,7 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { ProtocolVersion, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { taskBySeq } from '../tasks/rows.ts';
-import { snapshotOf } from '../tasks/snapshots.ts';
+import { readSnapshot } from '../tasks/snapshots.ts';
 import type { DeliveryRow, WebhookRow } from './rows.ts';
 
 export type WebhookPayload = (version: ProtocolVersion, task: TaskSnapshot) => string;
@@ -44,7 +44,7 @@ export function bodyFor(
     return `${delimiter}${fileId}${delimiter}`;
   }
   const snapshot = task
-    ? snapshotOf(store, task, { base64Of: placeholderFor })
+    ? readSnapshot(store, task, { base64Of: placeholderFor })
     : { id: webhook.taskId, state: delivery.taskState, json: webhook.tombstonePayload ?? '' };
   const segments = payloadOf(webhook.protocolVersion, snapshot)
     .split(delimiter)

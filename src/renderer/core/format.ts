@@ -63,7 +63,7 @@ export const STATES: Record<TaskState, StatusLabel> = {
   rejected: { label: 'Declined', tone: 'neutral' },
 };
 
-export const isOutbound = (task: TaskSummary): boolean => task.contact.kind === 'remote';
+export const isOutbound = (task: TaskSummary): boolean => task.direction === 'outgoing';
 
 /** A task's state in the owner's words. */
 export function statusLabelOf(task: TaskSummary): StatusLabel {
