@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { KB, MB } from '../shared/limits.ts';
 import { IntrayError } from '../shared/errors.ts';
-import type { RelayLimits } from '../contract/relay.ts';
+import type { RelayLimits } from '../relay/limits.ts';
 import type { Moved } from '../relay/store/move.ts';
 import type { Where } from '../relay/store/open.ts';
 import type * as Operator from '../relay/operator.ts';
@@ -85,7 +85,7 @@ export async function readServeOptions(
   const [{ baseUrl }, { parseInput }, { RELAY_LIMITS }] = await Promise.all([
     import('../contract/names.ts'),
     import('../shared/parse-input.ts'),
-    import('../contract/relay.ts'),
+    import('../relay/limits.ts'),
   ]);
   const { host, hostPerHandle, trustProxy, metricsHost = '127.0.0.1' } = options;
   const metricsPort = readPort('--metrics-port', options.metricsPort);

@@ -1,5 +1,5 @@
 import type { Log } from '../shared/log.ts';
-import type { RelayLimits } from '../contract/relay.ts';
+import type { RelayLimits } from './limits.ts';
 import type { Clock } from '../shared/clock.ts';
 import type { Counts } from './metrics.ts';
 import type { Cluster } from './store/router.ts';

@@ -7,7 +7,7 @@ import { createA2aServer } from '../a2a/server/fastify-listener.ts';
 import type { SocketResponseWriter } from '../a2a/server/node-http.ts';
 import type { Log } from '../shared/log.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
-import { RELAY_LIMITS, type RelayLimits } from '../contract/relay.ts';
+import { RELAY_LIMITS, type RelayLimits } from './limits.ts';
 import { type Clock, SECOND, systemClock } from '../shared/clock.ts';
 import { Away } from './away/away.ts';
 import { readHandleRecord } from './handles/handle-registry.ts';

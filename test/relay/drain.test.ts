@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { RELAY_LIMITS } from '../../src/contract/relay.ts';
+import { RELAY_LIMITS } from '../../src/relay/limits.ts';
 import { Mailbox } from '../../src/relay/away/mailbox.ts';
 import { Drain } from '../../src/relay/live/drain.ts';
 import { relayLog } from '../../src/relay/log.ts';

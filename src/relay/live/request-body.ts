@@ -1,7 +1,7 @@
 // Keeps a forwarded request's body until the laptop answers, so that the relay can hold it if the laptop never does.
 import type { IncomingRequest } from '../../a2a/server/http-types.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { RelayLimits } from '../../contract/relay.ts';
+import type { RelayLimits } from '../limits.ts';
 import { type ReadBody, withinLimit } from '../../tunnel/transport/calls.ts';
 import { CHUNK_BYTES, NO_BYTES } from '../../tunnel/transport/frames.ts';
 import { LIMITS } from '../../shared/limits.ts';

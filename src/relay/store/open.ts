@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../../shared/log.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { RELAY_LIMITS, type RelayLimits } from '../../contract/relay.ts';
+import { RELAY_LIMITS, type RelayLimits } from '../limits.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { type Moved, moveStore } from './move.ts';
