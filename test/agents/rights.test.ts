@@ -9,7 +9,7 @@ const OWNER_ONLY = `
   status.get status.sendTestTask settings.get settings.set doctor.run activity.days
   tasks.counts tasks.delete tasks.decline tasks.snooze tasks.mark undo.apply
   requests.list requests.approve requests.quarantine
-  typed.get typed.save savedReplies.list savedReplies.save savedReplies.delete
+  composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete
   agents.list agents.create agents.set agents.previewCard
   contacts.list contacts.set contacts.trustSender refusals.list
   keys.list keys.create keys.rotate keys.revoke keys.ownerToken
