@@ -5,6 +5,7 @@ import {
   answerKind,
   type AnswerKind,
   content,
+  seen,
   seenEntry,
   type StoredFile,
   type TaskSummary,
@@ -52,6 +53,7 @@ export const draftProcedures = {
     'owner',
     byId.extend({
       version: z.int(),
+      seen,
       text: z.string().max(LIMITS.textCharacters).optional(),
       kind: answerKind.optional(),
       /** Must be set to approve a stale draft. */

@@ -1,4 +1,4 @@
-import type { TaskSummary } from './tasks.ts';
+import type { AnswerKind, TaskSummary } from './tasks.ts';
 
 export type Topic =
   | 'tasks'
@@ -17,4 +17,6 @@ export type OwnerEvent =
   | { type: 'changed'; topics: Topic[]; taskIds: string[] | null }
   /** Mail that deserves a notification, never from Requests. `latest` is the newest of `count`. */
   | { type: 'arrived'; count: number; latest: TaskSummary }
+  /** A pending answer was not sent, because the sender wrote again or the task ended. */
+  | { type: 'answer-held'; kind: AnswerKind; task: TaskSummary }
   | { type: 'progress'; job: 'backup' | 'restore' | 'export'; done: number; total: number };

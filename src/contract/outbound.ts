@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { byId, id, nothing, procedure } from './procedure.ts';
-import { content, type OutboxState, type TaskSummary } from './tasks.ts';
+import { content, seen, type OutboxState, type TaskSummary } from './tasks.ts';
 
 export interface RemoteCard {
   /** The address as Intray understood it. */
@@ -52,7 +52,7 @@ export const outboundProcedures = {
     content.extend({ ...target.shape, agent: id.optional(), thread: id.optional() }),
   ).returns<TaskSummary>(),
   /** Answers the other agent's question, or adds to an open task. */
-  'outbound.followUp': procedure('owner', content.extend({ id })).returns<TaskSummary>(),
+  'outbound.followUp': procedure('owner', content.extend({ id, seen })).returns<TaskSummary>(),
   'outbound.approve': procedure('owner', byId).returns<TaskSummary>(),
   'outbound.cancel': procedure('owner', byId).returns<TaskSummary>(),
   /** Tries now, with a new key if the old one was refused. */

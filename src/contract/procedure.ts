@@ -39,4 +39,6 @@ export interface Page<Item> {
 export interface Undoable {
   undo: string | null;
   count: number;
+  /** How many tasks were left out because they had changed since they were seen. */
+  stale?: number;
 }

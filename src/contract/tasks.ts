@@ -33,6 +33,8 @@ export type OutboxState = 'review' | 'queued' | 'following' | 'settled' | 'stuck
 
 export interface TaskSummary {
   id: string;
+  /** Rises with each message, answer, change of state or move. See `seen`. */
+  version: number;
   contextId: string;
   state: TaskState;
   direction: Direction;
@@ -121,7 +123,15 @@ export type AnswerKind = z.infer<typeof answerKind>;
 /** The id of the latest entry that an answer's author has read. A later message from the sender makes the answer stale. */
 export const seenEntry = z.int().optional();
 
+/**
+ * The version of each task, by id, that was on the screen where a decision was made. A task at another version is
+ * refused, or left out if the decision covers several. Without it, the decision applies to the tasks as they are.
+ */
+export const seen = z.record(id, z.int()).optional();
+export type Seen = Record<string, number>;
+
 export const byIds = z.object({ ids: z.array(id).min(1).max(LIMITS.bulkTasks) });
+export const bySeenIds = byIds.extend({ seen });
 
 export const paging = z.object({
   cursor: z.string().max(256).optional(),
@@ -158,12 +168,13 @@ export const taskProcedures = {
     content.extend({
       id,
       kind: answerKind,
+      seen,
       seenEntry,
-      /** Gives the same reply or decline to the thread's other open tasks. */
+      /** Gives the same reply or decline to the thread's other open tasks, or to those of them in `seen`. */
       closeThread: z.boolean().default(false),
       /** Delays the answer until the undo window has passed. */
       undoable: z.boolean().default(false),
     }),
   ).returns<TaskSummary & Undoable>(),
-  'tasks.delete': procedure('owner', byIds).returns<Undoable>(),
+  'tasks.delete': procedure('owner', bySeenIds).returns<Undoable>(),
 };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { displayName } from './names.ts';
 import { byId, id, nothing, procedure, type Undoable } from './procedure.ts';
-import { answerKind, type AnswerKind, byIds, type TaskSummary } from './tasks.ts';
+import { answerKind, type AnswerKind, byIds, bySeenIds, type TaskSummary } from './tasks.ts';
 
 /** A group of near-identical requests: the newest one, and the ids of all. */
 export interface RequestGroup {
@@ -35,15 +35,15 @@ const text = z.string().max(LIMITS.textCharacters);
 export const triageProcedures = {
   'requests.list': procedure('owner', z.object({ agent: id.optional() })).returns<RequestGroup[]>(),
   /** Moves tasks out of Requests, and releases flagged ones to local agents. */
-  'requests.approve': procedure('owner', byIds).returns<Undoable>(),
-  'requests.quarantine': procedure('owner', byIds).returns<Undoable>(),
+  'requests.approve': procedure('owner', bySeenIds).returns<Undoable>(),
+  'requests.quarantine': procedure('owner', bySeenIds).returns<Undoable>(),
   /** Declines open tasks, with the reason or a standard text, and so tells their callers. */
   'tasks.decline': procedure(
     'owner',
-    byIds.extend({ reason: text.default(''), undoable: z.boolean().default(false) }),
+    bySeenIds.extend({ reason: text.default(''), undoable: z.boolean().default(false) }),
   ).returns<Undoable>(),
   /** `until: null` ends the snooze. */
-  'tasks.snooze': procedure('owner', byIds.extend({ until: z.int().nullable() })).returns<Undoable>(),
+  'tasks.snooze': procedure('owner', bySeenIds.extend({ until: z.int().nullable() })).returns<Undoable>(),
   'tasks.mark': procedure('owner', byIds.extend({ unread: z.boolean() })).returns<Undoable>(),
   'undo.apply': procedure('owner', z.object({ token: id })).returns<{ ids: string[] }>(),
   /** The composer's unsent text. `id` is a task's, or `compose` for a new outbound task. */

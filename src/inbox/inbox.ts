@@ -87,6 +87,7 @@ function addFeatures(
     outbound.taskListener, // Stops following a deleted outgoing task.
     startRetention(core), // Schedules the deletion of a finished outgoing task.
     membership.taskListener, // Queues the task's replica for the relay.
+    core.pending.taskListener, // Holds back an answer that a follow-up or a cancel has overtaken.
   ]);
 
   return {

@@ -102,12 +102,15 @@ describe('an answer in its undo window', () => {
     await expect.poll(() => call('composer.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
   });
 
-  test('leaves a message that came meanwhile unread', async () => {
-    const { call, clock, bo, id, state } = await withPending();
-    await bo.send('One more thing', { taskId: id });
-    clock.advance(LIMITS.undoMs);
-    await expect.poll(() => state()).toBe('TASK_STATE_COMPLETED');
-    expect((await call('tasks.get', { id })).unread).toBe(true);
+  test('is held by a follow-up, with a note that says why', async () => {
+    const { call, restart, bo, id, state } = await withPending();
+    await bo.send('Stop, make it Friday', { taskId: id });
+    await restart();
+    expect(await state()).toBe('TASK_STATE_SUBMITTED');
+    const task = await call('tasks.get', { id });
+    expect(task).toMatchObject({ unread: true, pending: null });
+    expect(task.entries.at(-1).body).toBe('Your reply was not sent, because the sender wrote again first.');
+    expect(await call('composer.get', { id })).toMatchObject({ kind: 'reply', text: 'Yes' });
   });
 
   test('stays its own when another reply closes the thread', async () => {

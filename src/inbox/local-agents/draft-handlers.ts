@@ -10,6 +10,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { RunQueue } from './run-queue.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
+import { requireSeen } from '../tasks/seen.ts';
 import { readSummary } from '../tasks/views.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import type { Leases } from './leases.ts';
@@ -68,8 +69,9 @@ export function draftHandlers(
         );
       }),
 
-    'drafts.send': ({ id, version, text, kind, sendStale, undoable }) =>
+    'drafts.send': ({ id, version, seen, text, kind, sendStale, undoable }) =>
       onTask(id, (tx, task) => {
+        requireSeen(store, task, seen);
         if (isTerminal(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
         const draft = draftAt(task, version);
         if (draft.stale && !sendStale)

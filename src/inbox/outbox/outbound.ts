@@ -12,6 +12,7 @@ import { announceArrival } from '../tasks/announce.ts';
 import { endTask } from '../tasks/answers.ts';
 import { alreadyFinished, type TaskListener } from '../tasks/changes.ts';
 import type { TaskRow } from '../tasks/rows.ts';
+import { requireSeen } from '../tasks/seen.ts';
 import { readSummary } from '../tasks/views.ts';
 import { cleanKey } from '../../a2a/client/address.ts';
 import { composeFollowUp, composeTask, dueAgain, requireSent } from './compose.ts';
@@ -65,8 +66,12 @@ export function createOutbound(
         return queued(tx, task);
       }),
 
-    'outbound.followUp': ({ id, ...content }) =>
-      store.write((tx) => queued(tx, composeFollowUp(tx, core, requireSent(store, id), content))),
+    'outbound.followUp': ({ id, seen, ...content }) =>
+      store.write((tx) => {
+        const sent = requireSent(store, id);
+        requireSeen(store, sent.task, seen);
+        return queued(tx, composeFollowUp(tx, core, sent, content));
+      }),
 
     'outbound.approve': ({ id }) =>
       store.write((tx) => {

@@ -9,7 +9,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { AnswerKind, Content } from '../../contract/tasks.ts';
 import { isTerminal, type Message, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
-import { alreadyFinished, type Changes } from './changes.ts';
+import { alreadyFinished, type Change, type Changes } from './changes.ts';
 import { isQuarantined, type TaskRow } from './rows.ts';
 
 /** What the owner or a local agent sends to a task's caller: a reply, a question, an update or a decline. */
@@ -95,7 +95,7 @@ export function sendAnswer(
   changes: Changes,
   task: TaskRow,
   answer: Answer,
-  mayApprove = true,
+  { mayApprove = true, flags }: { mayApprove?: boolean } & Pick<Change, 'flags'> = {},
 ): TaskRow {
   const { kind, author, approvedBy, thought } = answer;
   const message: Message = {
@@ -111,6 +111,7 @@ export function sendAnswer(
     to: { state, status: statusFor(message, state) },
     entry: { side: 'us', message, author, approvedBy },
     filing: isQuarantined(task) && (kind === 'decline' || !mayApprove) ? 'requests' : 'inbox',
+    flags,
   });
 }
 

@@ -2,6 +2,8 @@ import { LIMITS } from '../../shared/limits.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
 import { requireTask, taskById, type TaskRow } from './rows.ts';
 import type { Undoable } from '../../contract/procedure.ts';
+import type { Seen } from '../../contract/tasks.ts';
+import { isAsSeen, requireSeen } from './seen.ts';
 import type { Core } from '../core/core.ts';
 import { newUndoToken, type UndoStep } from '../core/undo.ts';
 
@@ -35,17 +37,38 @@ export async function forEachInBatches(
   return changed;
 }
 
+export interface SeenTasks {
+  ids: readonly string[];
+  seen?: Seen | undefined;
+}
+
+/** Acts on the tasks that are still as the owner saw them. A stale task is an error alone, and is left out of several. */
+export async function forEachSeen(
+  store: Store,
+  { ids, seen }: SeenTasks,
+  act: (tx: Transaction, task: TaskRow) => boolean,
+): Promise<Omit<Undoable, 'undo'>> {
+  let stale = 0;
+  const count = await forEachInBatches(store, ids, (tx, task) => {
+    if (ids.length === 1) requireSeen(store, task, seen);
+    if (isAsSeen(task, seen)) return act(tx, task);
+    stale += 1;
+    return false;
+  });
+  return { count, ...(stale > 0 && { stale }) };
+}
+
 /** Acts on many tasks as one action that the owner can undo. `act` returns null for a task that it leaves alone. */
 export async function forEachUndoably(
   { store, undo }: Core,
-  ids: readonly string[],
+  tasks: SeenTasks,
   act: (tx: Transaction, task: TaskRow) => UndoStep | null,
 ): Promise<Undoable> {
   const token = newUndoToken();
-  const count = await forEachInBatches(store, ids, (tx, task) => {
+  const result = await forEachSeen(store, tasks, (tx, task) => {
     const step = act(tx, task);
     if (step) tx.afterCommit(() => undo.add(token, step));
     return step !== null;
   });
-  return { undo: count > 0 ? token : null, count };
+  return { ...result, undo: result.count > 0 ? token : null };
 }

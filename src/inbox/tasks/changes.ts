@@ -38,7 +38,7 @@ export interface Change {
   entry?: NewEntry;
   filing?: Filing;
   flags?: Partial<
-    Pick<TaskRow, 'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt' | 'updatedAt'>
+    Pick<TaskRow, 'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt' | 'updatedAt' | 'version'>
   >;
 }
 
@@ -99,6 +99,14 @@ export function alreadyFinished(task: TaskRow, hint: string): IntrayError {
 }
 
 const hasFile = (message: Message): boolean => message.parts.some((part) => 'raw' in part || 'url' in part);
+
+/** Reading a task, drafting for it and a local agent's reports of progress leave a decision about it as good as it was. */
+function isNewVersion(before: TaskRow, task: TaskRow, entry: NewEntry | undefined): boolean {
+  if (entry?.side === 'us' && task.state === 'working' && entry.author !== 'owner') return false;
+  return (['messages', 'state', 'bucket', 'snoozedUntil', 'flagged'] as const).some(
+    (column) => task[column] !== before[column],
+  );
+}
 
 export function createChanges(clock: Clock): Changes {
   let listeners: readonly TaskListener[] = [];
@@ -168,6 +176,7 @@ export function createChanges(clock: Clock): Changes {
       flagged: entry.findings?.length ? 1 : 0,
       hasFiles: hasFile(message) ? 1 : 0,
       hasDraft: 0,
+      version: 1,
       messages: 1,
       bytes: entry.json?.length ?? weigh(message),
       replySeq: null,
@@ -247,12 +256,13 @@ export function createChanges(clock: Clock): Changes {
       entry?.side === 'us' && (isTerminalOrInterrupted(task.state) || entry.approvedBy !== undefined);
     if (isAnswered || isTerminal(task.state)) task.hasDraft = 0;
     Object.assign(task, flags);
+    if (flags?.version === undefined && isNewVersion(before, task, entry)) task.version += 1;
 
     tx.sql(
       `UPDATE tasks SET state = :state, bucket = :bucket, updatedAt = :updatedAt, answeredAt = :answeredAt,
          snoozedUntil = :snoozedUntil, collectedBy = :collectedBy, collectedAt = :collectedAt, unread = :unread,
          flagged = :flagged, hasFiles = :hasFiles, hasDraft = :hasDraft, messages = :messages, bytes = :bytes,
-         replySeq = :replySeq, preview = :preview, status = :status
+         replySeq = :replySeq, preview = :preview, status = :status, version = :version
        WHERE seq = :seq`,
     ).run(task);
     return notifyListeners(tx, { before, task, entry: written, visibleToCaller });
@@ -265,10 +275,14 @@ export function createChanges(clock: Clock): Changes {
       for (const listener of listeners) listener.beforeRemoval?.(tx, task);
       tx.sql('DELETE FROM tasks WHERE seq = ?').run(task.seq);
       if (remember)
-        tx.sql('INSERT OR REPLACE INTO deletedTasks (id, state, at) VALUES (?, ?, ?)').run(
+        tx.sql(
+          'INSERT OR REPLACE INTO deletedTasks (id, state, at, contactId, contextId) VALUES (?, ?, ?, ?, ?)',
+        ).run(
           task.id,
           task.state,
           clock.now(),
+          task.direction === 'incoming' ? task.contactId : null,
+          task.contextId,
         );
     },
     setListeners: (all) => void (listeners = all),

@@ -10,10 +10,11 @@ import { findContact } from '../directory/contacts.ts';
 import type { TaskCore } from './task-core.ts';
 import { isBeingAnswered } from './pending-answers.ts';
 import { endTask } from './answers.ts';
-import { forEachInBatches } from './bulk.ts';
+import { forEachSeen } from './bulk.ts';
 import { readFile } from './files.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
 import { hasWrittenSince, isCleared, requireTask, type TaskRow, readThread } from './rows.ts';
+import { isAsSeen, requireSeen } from './seen.ts';
 import { readSnapshot } from './snapshots.ts';
 import { readDetail, readSummary } from './views.ts';
 
@@ -68,7 +69,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
       return found;
     },
 
-    'tasks.answer': ({ id, closeThread, undoable, seenEntry, ...content }, { actor, authorize }) =>
+    'tasks.answer': ({ id, closeThread, undoable, seen, seenEntry, ...content }, { actor, authorize }) =>
       store.write((tx) => {
         const task = requireTask(store, id);
         const others =
@@ -76,6 +77,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
             ? readThread(store, task, LIMITS.bulkTasks).filter(
                 (other) =>
                   other.seq !== task.seq &&
+                  isAsSeen(other, seen) &&
                   !isTerminal(other.state) &&
                   !isBeingAnswered(store, other) &&
                   // Closing a thread approves nothing that waits in Requests.
@@ -87,6 +89,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
         const tasks = [...others, task];
         // Check again, since a task may have been quarantined or leased while this call waited for its commit.
         for (const each of tasks) authorize(each.id);
+        requireSeen(store, task, seen);
         if (seenEntry !== undefined && hasWrittenSince(store, task, seenEntry))
           throw new IntrayError(
             'conflict',
@@ -102,8 +105,9 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
         return { ...readSummary(store, requireTask(store, id)), undo, count: tasks.length };
       }),
 
-    async 'tasks.delete'({ ids }) {
-      const count = await forEachInBatches(store, ids, (tx, task) => {
+    async 'tasks.delete'(tasks) {
+      const result = await forEachSeen(store, tasks, (tx, before) => {
+        const task = pending.sendNow(tx, before);
         const isUnanswered = !isTerminal(task.state) && task.direction === 'incoming';
         // Ending the task first closes the caller's streams and stops any responder that is working on it.
         changes.remove(
@@ -115,7 +119,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
         );
         return true;
       });
-      return { undo: null, count };
+      return { ...result, undo: null };
     },
   };
 }

@@ -1,16 +1,21 @@
 import { LIMITS } from '../../shared/limits.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
+import { ANSWER_NOUNS } from '../../contract/answer-nouns.ts';
 import { newUndoToken } from '../core/undo.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
 import { type Answer, checkAnswer, sendAnswer } from './answers.ts';
-import type { Changes } from './changes.ts';
+import type { Changes, TaskListener } from './changes.ts';
 import { isQuarantined, requireTask, taskBySeq, type TaskRow } from './rows.ts';
+import { readSummary } from './views.ts';
 import { restoreComposerText } from './composer-text.ts';
 
 /** Sends answers, at once or after an undo window during which they wait in the database. */
 export interface PendingAnswers {
-  /** Returns the undo token, or null if it was sent at once. Pass `token` to add tasks to an earlier call's. */
+  /**
+   * Returns the undo token, or null if it was sent at once. Pass `token` to add tasks to an earlier call's.
+   * A typed answer came from the last task's composer.
+   */
   answer(
     tx: Transaction,
     tasks: readonly TaskRow[],
@@ -18,8 +23,12 @@ export interface PendingAnswers {
     undoable: boolean,
     token?: string,
   ): string | null;
+  /** Sends the task's pending answer now, if it has one. */
+  sendNow(tx: Transaction, task: TaskRow): TaskRow;
   /** Sends every pending answer now. */
   sendAll(): Promise<unknown>;
+  /** Holds an answer back when its sender writes again or its task ends. It changes the task, so it must be listed last. */
+  taskListener: TaskListener;
 }
 
 /** `seen` is the task as it stood when the answer was given. */
@@ -32,7 +41,7 @@ export function isBeingAnswered({ sql }: Reader, task: TaskRow): boolean {
 }
 
 export function createPendingAnswers(
-  { store, clock, lifecycle, undo }: Core,
+  { store, clock, lifecycle, undo, ownerEvents }: Core,
   changes: Changes,
 ): PendingAnswers {
   const { sql } = store;
@@ -46,9 +55,12 @@ export function createPendingAnswers(
   }
 
   /** Puts the owner's text back in the composer. An agent's draft is still there as a draft. */
-  function giveBack(tx: Transaction, task: TaskRow, answer: Answer | undefined): TaskRow {
+  function giveBack(tx: Transaction, task: TaskRow, answer: Answer | undefined, note?: string): TaskRow {
     if (answer?.isTyped) restoreComposerText(tx, task.id, answer);
-    return changes.change(tx, task, {});
+    return changes.change(tx, task, {
+      entry: note === undefined ? undefined : { side: 'note', note },
+      flags: { version: task.version + 1 },
+    });
   }
 
   function offerUndo(token: string, taskId: string, seq: number): void {
@@ -63,16 +75,55 @@ export function createPendingAnswers(
     });
   }
 
-  /** Sends the task's pending answer now, if it has one. */
-  function release(tx: Transaction, task: TaskRow): TaskRow {
+  /** `cause` is the task that changed, which is this one or another of its thread. */
+  function hold(tx: Transaction, task: TaskRow, answer: Answer, cause: TaskRow): TaskRow {
+    const why = isTerminal(cause.state) ? 'the task ended first' : 'the sender wrote again first';
+    const held = giveBack(
+      tx,
+      task,
+      answer,
+      `Your ${ANSWER_NOUNS[answer.kind]} was not sent, because ${why}.`,
+    );
+    if (task.seq === cause.seq) {
+      const event = { type: 'answer-held', kind: answer.kind, task: readSummary(store, held) } as const;
+      tx.afterCommit(() => ownerEvents.emit(event));
+    }
+    return held;
+  }
+
+  /** A follow-up holds an answer for all the tasks of the thread that it was given to. */
+  function holdInThread(tx: Transaction, cause: TaskRow): void {
+    const own = sql<{ token: string; sendsAt: number }>(
+      'SELECT token, sendsAt FROM pendingAnswers WHERE taskSeq = ?',
+    ).get(cause.seq);
+    if (!own) return;
+    const tasks = isTerminal(cause.state)
+      ? [cause]
+      : sql<TaskRow>(
+          `SELECT tasks.* FROM pendingAnswers CROSS JOIN tasks ON seq = taskSeq
+           WHERE token = ? AND contactId = ? AND contextId = ?`,
+        ).all(own.token, cause.contactId, cause.contextId);
+    for (const task of tasks) {
+      const answer = takeStored(tx, task);
+      if (answer) hold(tx, task, answer, cause);
+    }
+    // An undo that crosses the hold has nothing left to do, but must not say that it came too late.
+    const step = { taskId: cause.id, isPossible: () => clock.now() < own.sendsAt, reverse() {} };
+    tx.afterCommit(() => undo.add(own.token, step));
+  }
+
+  function sendNow(tx: Transaction, task: TaskRow): TaskRow {
     const stored = takeStored(tx, task);
     if (!stored) return task;
     const { seen, ...answer } = stored;
-    if (isTerminal(task.state)) return giveBack(tx, task, answer);
-    // The answer neither approves nor marks as read what happened after it was given.
-    const hasNews = task.messages > seen.messages;
-    const sent = sendAnswer(tx, changes, task, answer, seen.isQuarantined && !hasNews);
-    return hasNews ? changes.change(tx, sent, { flags: { unread: task.unread } }) : sent;
+    // Release 0.1.0 left an answer pending whatever happened to its task.
+    if (isTerminal(task.state) || (task.unread && task.messages > seen.messages))
+      return hold(tx, task, answer, task);
+    // The version rose when the answer was given. A move to Requests since then is not approved by it.
+    return sendAnswer(tx, changes, task, answer, {
+      mayApprove: seen.isQuarantined,
+      flags: { version: task.version },
+    });
   }
 
   async function releaseDue(now: number): Promise<number | null> {
@@ -84,7 +135,7 @@ export function createPendingAnswers(
     while (due.get(...window) !== undefined)
       await store.write((tx) => {
         for (const task of due.all(...window).flatMap((seq) => taskBySeq(store, seq) ?? []))
-          release(tx, task);
+          sendNow(tx, task);
       });
     return sql<number | null>('SELECT min(sendsAt) FROM pendingAnswers').pluck().get() ?? null;
   }
@@ -99,7 +150,7 @@ export function createPendingAnswers(
   return {
     answer(tx, tasks, answer, undoable, token = newUndoToken()) {
       const sendsAt = clock.now() + LIMITS.undoMs;
-      for (const task of tasks.map((each) => release(tx, each))) {
+      for (const task of tasks.map((each) => sendNow(tx, each))) {
         if (!undoable) {
           sendAnswer(tx, changes, task, answer);
           continue;
@@ -110,14 +161,24 @@ export function createPendingAnswers(
           task.seq,
           token,
           sendsAt,
-          JSON.stringify({ ...answer, seen } satisfies StoredAnswer),
+          JSON.stringify({
+            ...answer,
+            isTyped: answer.isTyped && task.seq === tasks.at(-1)?.seq,
+            seen,
+          } satisfies StoredAnswer),
         );
-        changes.change(tx, task, { flags: { unread: 0 } });
+        changes.change(tx, task, { flags: { unread: 0, version: task.version + 1 } });
         tx.afterCommit(() => offerUndo(token, task.id, task.seq));
       }
       if (!undoable) return null;
       tx.afterCommit(() => job.runBy(sendsAt));
       return token;
+    },
+    sendNow,
+    taskListener: {
+      inTransaction(tx, { before, task, entry }) {
+        if (before && (entry?.side === 'them' || isTerminal(task.state))) holdInThread(tx, task);
+      },
     },
     sendAll: () => releaseDue(clock.now() + LIMITS.undoMs),
   };

@@ -8,7 +8,7 @@ import type { Reader } from '../../sqlite/store.ts';
 export type StoredBucket = Bucket | 'dismissed';
 export type Flag = 0 | 1;
 
-/** A row of `tasks`; migrations 002 and 009 explain the columns. */
+/** A row of `tasks`; the migrations explain the columns. */
 export interface TaskRow {
   seq: number;
   id: string;
@@ -29,6 +29,7 @@ export interface TaskRow {
   flagged: Flag;
   hasFiles: Flag;
   hasDraft: Flag;
+  version: number;
   messages: number;
   bytes: number;
   replySeq: number | null;

@@ -25,6 +25,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
   const { agent, sending, ...contact } = related;
   return {
     id: task.id,
+    version: task.version,
     contextId: task.contextId,
     state: task.state,
     direction: task.direction,

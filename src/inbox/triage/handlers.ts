@@ -6,13 +6,14 @@ import { findAgent, listAgents } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { newUndoToken } from '../core/undo.ts';
 import { checkAnswer } from '../tasks/answers.ts';
-import { forEachInBatches, forEachUndoably } from '../tasks/bulk.ts';
+import { forEachSeen, forEachUndoably, type SeenTasks } from '../tasks/bulk.ts';
 import { alreadyFinished, type Change, filingOf } from '../tasks/changes.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, requireTask, taskById, type TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
+import { requireSeen } from '../tasks/seen.ts';
 import { groupRequests, quarantineChange } from './requests.ts';
-import { checkSnooze } from './snooze.ts';
+import { checkSnooze, wakeChange } from './snooze.ts';
 
 type Names = `requests.${string}` | `tasks.${'decline' | 'snooze' | 'mark'}` | 'undo.apply';
 
@@ -23,8 +24,8 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
   const { store, changes, pending, undo } = core;
 
   /** Refiles tasks in a way that can be undone. `changeFor` returns null for a task that it leaves alone. */
-  function refile(ids: string[], changeFor: (task: TaskRow) => Change | null): Promise<Undoable> {
-    return forEachUndoably(core, ids, (tx, task) => {
+  function refile(tasks: SeenTasks, changeFor: (task: TaskRow) => Change | null): Promise<Undoable> {
+    return forEachUndoably(core, tasks, (tx, task) => {
       const change = changeFor(task);
       if (!change) return null;
       const { id, messages, unread, flagged } = task;
@@ -43,8 +44,11 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
   }
 
   /** An action that does not apply to a task is an error for a single task, but skips it in a selection. */
-  function checkIfSingle(ids: string[], check: (task: TaskRow) => void): void {
-    if (ids.length === 1) check(requireTask(store, ids[0] ?? ''));
+  function checkIfSingle({ ids, seen }: SeenTasks, check: (task: TaskRow) => void): void {
+    if (ids.length > 1) return;
+    const task = requireTask(store, ids[0] ?? '');
+    requireSeen(store, task, seen);
+    check(task);
   }
 
   function requireOpen(task: TaskRow): void {
@@ -62,41 +66,43 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
         ),
       ),
 
-    'requests.approve': ({ ids }) =>
-      refile(ids, (task) =>
+    'requests.approve': (tasks) =>
+      refile(tasks, (task) =>
         isQuarantined(task) || task.flagged
           ? { filing: isQuarantined(task) ? 'inbox' : undefined, flags: { flagged: 0 } }
           : null,
       ),
 
-    'requests.quarantine'({ ids }) {
-      checkIfSingle(ids, requireOpen);
-      return refile(ids, (task) => (isMovable(task) ? quarantineChange(core, task) : null));
+    'requests.quarantine'(tasks) {
+      checkIfSingle(tasks, requireOpen);
+      return refile(tasks, (task) => (isMovable(task) ? quarantineChange(core, task) : null));
     },
 
-    'tasks.snooze'({ ids, until }) {
-      checkIfSingle(ids, requireOpen);
+    'tasks.snooze'({ until, ...tasks }) {
+      checkIfSingle(tasks, requireOpen);
       if (until === null)
-        return refile(ids, (task) => (task.bucket === 'snoozed' ? { filing: 'inbox' } : null));
-      for (const task of ids.map((id) => requireTask(store, id)).filter(isMovable))
+        return refile(tasks, (task) => (task.bucket === 'snoozed' ? wakeChange(core, task) : null));
+      for (const task of tasks.ids.map((id) => requireTask(store, id)).filter(isMovable))
         checkSnooze(core, task, until);
-      return refile(ids, (task) => (isMovable(task) ? { filing: { snoozedUntil: until } } : null));
+      return refile(tasks, (task) => (isMovable(task) ? { filing: { snoozedUntil: until } } : null));
     },
 
-    'tasks.mark': ({ ids, unread }) =>
-      refile(ids, (task) => (task.unread === Number(unread) ? null : { flags: { unread: unread ? 1 : 0 } })),
+    'tasks.mark': ({ unread, ...tasks }) =>
+      refile(tasks, (task) =>
+        task.unread === Number(unread) ? null : { flags: { unread: unread ? 1 : 0 } },
+      ),
 
-    async 'tasks.decline'({ ids, reason, undoable }) {
+    async 'tasks.decline'({ reason, undoable, ...tasks }) {
       const answer = { kind: 'decline' as const, text: reason, files: [], author: 'owner' };
-      checkIfSingle(ids, (task) => checkAnswer(task, answer));
+      checkIfSingle(tasks, (task) => checkAnswer(task, answer));
       const token = newUndoToken();
-      const count = await forEachInBatches(store, ids, (tx, task) => {
+      const result = await forEachSeen(store, tasks, (tx, task) => {
         if (isTerminal(task.state) || task.direction === 'outgoing' || isBeingAnswered(store, task))
           return false;
         pending.answer(tx, [task], answer, undoable, token);
         return true;
       });
-      return { undo: undoable && count > 0 ? token : null, count };
+      return { ...result, undo: undoable && result.count > 0 ? token : null };
     },
 
     'undo.apply': ({ token }) => store.write((tx) => ({ ids: undo.apply(tx, token) })),

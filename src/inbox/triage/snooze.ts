@@ -4,7 +4,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskRow } from '../tasks/rows.ts';
-import type { TaskListener } from '../tasks/changes.ts';
+import type { Change, TaskListener } from '../tasks/changes.ts';
 
 /** A snooze must end while the task can still be answered. */
 export function checkSnooze({ clock, settings }: TaskCore, task: TaskRow, until: number): void {
@@ -19,6 +19,11 @@ export function checkSnooze({ clock, settings }: TaskCore, task: TaskRow, until:
     );
 }
 
+/** Lists are in the order of `updatedAt`, so a task that wakes comes to the top. */
+export function wakeChange({ clock }: TaskCore, task: TaskRow): Change {
+  return { filing: 'inbox', flags: { unread: 1, updatedAt: Math.max(clock.now(), task.updatedAt) } };
+}
+
 /** Returns each snoozed task to the Inbox at its time. */
 export function startUnsnoozing(core: TaskCore): TaskListener {
   const { store, changes, lifecycle } = core;
@@ -26,7 +31,7 @@ export function startUnsnoozing(core: TaskCore): TaskListener {
     const due = store.sql<string>('SELECT id FROM tasks WHERE snoozedUntil <= ? LIMIT 500').pluck().all(now);
     await forEachInBatches(store, due, (tx, task) => {
       if (task.snoozedUntil === null || task.snoozedUntil > now) return false;
-      changes.change(tx, task, { filing: 'inbox', flags: { unread: 1 } });
+      changes.change(tx, task, wakeChange(core, task));
       tx.afterCommit(() => announceArrival(core, task));
       return true;
     });

@@ -7,6 +7,7 @@ import { search } from './006-search.ts';
 import { responders } from './007-responders.ts';
 import { outbound } from './008-outbound.ts';
 import { direction } from './009-direction.ts';
+import { decisions } from './010-decisions.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly string[] = [
@@ -19,4 +20,5 @@ export const MIGRATIONS: readonly string[] = [
   responders,
   outbound,
   direction,
+  decisions,
 ];
