@@ -82,11 +82,16 @@ export const contactProcedures = {
   ).returns<Contact>(),
   /**
    * Trusts the sender of task `id`. An anonymous sender becomes a new contact called `name` with a new key,
-   * which `offer` sends to them in the open task. For a screened contact the result is null.
+   * which `offer` sends to them in the open task. For a screened contact the result is null. A blocked one needs `unblock`.
    */
   'contacts.trustSender': procedure(
     'owner',
-    z.object({ id, name: displayName.optional(), offer: z.boolean().default(false) }),
+    z.object({
+      id,
+      name: displayName.optional(),
+      offer: z.boolean().default(false),
+      unblock: z.boolean().default(false),
+    }),
   ).returns<NewKey | null>(),
   'keys.list': procedure('owner', nothing).returns<Key[]>(),
   'keys.create': procedure(
@@ -99,10 +104,13 @@ export const contactProcedures = {
       expiresAt,
     }),
   ).returns<NewKey>(),
-  /** A new key for the same contact. The old one works for `graceSeconds` more. */
+  /**
+   * A new key for the same contact. The old one works for `graceSeconds` more.
+   * With no `expiresAt`, the new key lasts as long as the old one was given.
+   */
   'keys.rotate': procedure(
     'owner',
-    byId.extend({ graceSeconds: z.int().min(0).default(0), expiresAt }),
+    byId.extend({ graceSeconds: z.int().min(0).default(0), expiresAt: z.int().nullable().optional() }),
   ).returns<NewKey>(),
   'keys.revoke': procedure('owner', byId).returns<Key>(),
   /** A short-lived JWT that acts as the owner's own contact on the A2A endpoint. */

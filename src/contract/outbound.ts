@@ -25,6 +25,8 @@ export interface OutboundStatus {
   /** The task is stuck until it has a valid key, which `outbound.retry` accepts. */
   needsKey: boolean;
   nextAttemptAt: number | null;
+  /** It is due to be sent or checked, and the outbox is paused. */
+  isPaused: boolean;
 }
 
 /** A remote agent that the owner has sent a task to. */
@@ -33,6 +35,8 @@ export interface Remote {
   address: string;
   name: string;
   hasKey: boolean;
+  /** Tasks sent there that are not finished. */
+  openTasks: number;
 }
 
 const key = z.string().trim().max(8192).optional();
@@ -44,6 +48,10 @@ export const outboundProcedures = {
   'outbound.card': procedure('owner', target).returns<RemoteCard>(),
   /** Most recently used first. */
   'outbound.remotes': procedure('owner', nothing).returns<Remote[]>(),
+  /** The remote agent at an address, as pasted. */
+  'outbound.remote': procedure('owner', target.pick({ address: true })).returns<Remote>(),
+  /** The tasks with a message or a cancel that has yet to go out, oldest first. */
+  'outbound.queued': procedure('owner', nothing).returns<TaskSummary[]>(),
   /** Drops an address's key, and the address from `outbound.remotes`. Its tasks stay. */
   'outbound.forget': procedure('owner', target.pick({ address: true })).returns(),
   /** `thread` is an earlier outbound task whose context this one joins. */

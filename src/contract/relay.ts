@@ -11,6 +11,8 @@ export interface RelayStatus {
   problem: string | null;
   /** Dialling has stopped for good, such as after a restore on another laptop. `problem` says why. */
   stopped: boolean;
+  /** The relay answered and turned this inbox away, as it does a suspended handle. `problem` says why. */
+  refused: boolean;
   /** Held mail that is being collected. */
   backlog: { done: number; total: number } | null;
   /** Changes that the relay has yet to confirm; 0 means that it has the latest replies. */
@@ -22,6 +24,8 @@ export interface Check {
   ok: boolean;
   /** What the check found and, if it failed, how to fix it. */
   detail: string;
+  /** The command that fixes it, for a terminal. */
+  hint?: string;
 }
 
 export const relayProcedures = {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { baseUrl, slug } from './names.ts';
+import { PAUSES } from './pauses.ts';
 import { id, nothing, procedure } from './procedure.ts';
 import type { RelayStatus } from './relay.ts';
 
@@ -29,6 +30,8 @@ export const settings = z.object({
   webhooksPaused: z.boolean(),
   /** Set by a restore, which pauses both of the above until the owner has looked. */
   restoredAt: z.int().nullable(),
+  /** The pauses that the owner chose, which outlast the end of a restore's. */
+  ownPauses: z.array(z.enum(PAUSES)),
   notifications: z.boolean(),
   theme: z.enum(['system', 'light', 'dark']),
   /** The owner has picked a handle, so the first-run guide no longer asks. */
@@ -42,6 +45,16 @@ export const settings = z.object({
     .nullable(),
 });
 export type Settings = z.infer<typeof settings>;
+
+const dayLimits = settings.pick({ unansweredDays: true, requestDays: true, retentionDays: true });
+export type DayLimits = z.infer<typeof dayLimits>;
+
+export interface DayLimitEffect {
+  /** Open tasks that would fail. */
+  failed: number;
+  /** Finished tasks that would be erased. */
+  erased: number;
+}
 
 export const DEFAULT_SETTINGS: Settings = {
   handle: 'me',
@@ -58,6 +71,7 @@ export const DEFAULT_SETTINGS: Settings = {
   respondersPaused: false,
   webhooksPaused: false,
   restoredAt: null,
+  ownPauses: [],
   notifications: true,
   theme: 'system',
   handleChosen: false,
@@ -80,8 +94,12 @@ export const settingsProcedures = {
   'settings.get': procedure('owner', nothing).returns<Settings>(),
   'settings.set': procedure(
     'owner',
-    settings.omit({ allowedWebhookHosts: true }).partial().strict(),
+    settings.omit({ allowedWebhookHosts: true, restoredAt: true, ownPauses: true }).partial().strict(),
   ).returns<Settings>(),
+  /** Ends the pauses that a restore set, and leaves the owner's own. */
+  'settings.endRestorePauses': procedure('owner', nothing).returns<Settings>(),
+  /** How many tasks these day limits would end at once, where they are lower than the present ones. */
+  'settings.previewDayLimits': procedure('owner', dayLimits.partial()).returns<DayLimitEffect>(),
   /** Sends the owner a task through the real endpoint. */
   'status.sendTestTask': procedure('owner', z.object({ agent: id.optional() })).returns<{ id: string }>(),
 };

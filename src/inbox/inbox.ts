@@ -6,6 +6,7 @@ import type { Log } from '../shared/log.ts';
 import type { Clock } from '../shared/clock.ts';
 import type { ProtocolVersion, TaskSnapshot } from '../a2a/model/a2a-types.ts';
 import { createCore } from './core/core.ts';
+import { withoutUndefined } from './core/values.ts';
 import type { Handlers } from './core/handlers.ts';
 import type { CliCommand } from './local-agents/mcp-configs.ts';
 import type { CheckLease } from './local-agents/leases.ts';
@@ -24,14 +25,14 @@ import { createSearch } from './search/search.ts';
 import { settingsHandlers } from './directory/settings-handlers.ts';
 import { announceChanges } from './tasks/announce.ts';
 import { createTaskBackend } from './tasks/backend.ts';
-import { startExpiry } from './tasks/expiry.ts';
+import { countExpiring, startExpiry } from './tasks/expiry.ts';
 import { taskHandlers } from './tasks/handlers.ts';
 import { createActivity } from './triage/activity.ts';
 import { triageHandlers } from './triage/handlers.ts';
 import { composerTextHandlers } from './tasks/composer-text.ts';
 import { savedReplyHandlers } from './triage/saved-replies.ts';
 import { createWebhooks } from './webhooks/webhooks.ts';
-import { startRetention } from './outbox/retention.ts';
+import { countPastRetention, startRetention } from './outbox/retention.ts';
 import { createMembership, type Membership } from './replication/membership.ts';
 import { uploadCleanup } from './tasks/uploads.ts';
 import { startUnsnoozing } from './triage/snooze.ts';
@@ -116,6 +117,11 @@ function addFeatures(
       ...search.handlers,
       ...outbound.handlers,
       ...backupHandlers(core),
+      'settings.previewDayLimits'(change) {
+        const limits = { ...core.settings.get(), ...withoutUndefined(change) };
+        const { failed, erased } = countExpiring(core, limits);
+        return { failed, erased: erased + countPastRetention(core, limits.retentionDays) };
+      },
       'refusals.list': rejectedRequests.list,
     },
   };

@@ -46,7 +46,8 @@ const EXPLANATIONS: Record<NonNullable<ErrorDetails['startupFailure']> | 'other'
   },
   locked: {
     headline: 'This inbox is already open without a window',
-    advice: 'Your address works in the meantime, and all its mail will be here.',
+    advice:
+      'To open it here, stop “intray serve”. Your address works in the meantime, and all its mail will be here.',
     choices: [TRY_AGAIN],
   },
   newer: { headline: 'This inbox needs a newer Intray', choices: [SHOW_FOLDER] },
@@ -67,8 +68,9 @@ async function ask(error: unknown): Promise<Choice | undefined> {
     type: 'warning',
     title: 'Intray',
     message: headline,
-    // The backticks round a command are for terminals.
-    detail: [messageOf(error).replaceAll(/`([^`]*)`/g, '“$1”'), advice].join('\n\n').trim(),
+    detail: [error instanceof IntrayError ? error.messageWithoutHint : messageOf(error), advice]
+      .join('\n\n')
+      .trim(),
     buttons: [...choices.map(({ label }) => label), 'Quit'],
     defaultId: 0,
     cancelId: choices.length,

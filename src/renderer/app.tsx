@@ -1,12 +1,12 @@
 import { CircleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import styles from './app.module.css';
-import { useApi } from './core/api.ts';
 import { useUi } from './core/ui-controller.ts';
 import { useAtom } from './core/atom.ts';
 import { isListRoute, type Route } from './core/view.ts';
 import { Banners } from './features/frame/banners.tsx';
 import { Sidebar } from './features/frame/sidebar.tsx';
+import { useShowsGuide } from './features/guide/use-shows-guide.ts';
 import { Mail } from './features/list/mail.tsx';
 import type * as Deferred from './deferred.tsx';
 import { Boundary } from './ui/boundary.tsx';
@@ -14,8 +14,8 @@ import { Empty } from './ui/status.tsx';
 import { Toasts } from './ui/toasts.tsx';
 
 function Content({ route, deferred }: { route: Route; deferred: typeof Deferred | undefined }): ReactNode {
-  const isNew = useApi('tasks.counts', {})?.all === 0 && route === 'waiting';
-  if (isListRoute(route) && !isNew) return <Mail route={route} Reader={deferred?.Reader} />;
+  const showsGuide = useShowsGuide();
+  if (isListRoute(route) && !showsGuide) return <Mail route={route} Reader={deferred?.Reader} />;
   const Page = deferred?.PAGES[isListRoute(route) ? 'guide' : route];
   return Page && <Page />;
 }

@@ -34,8 +34,8 @@ async function listen(server: FastifyInstance, host: string, wanted: number): Pr
       throw new IntrayError(
         'unavailable',
         `${isTaken ? `Port ${port} is in use by another program` : `Intray cannot listen on ${host}, port ${port} (${messageOf(error)})`}. ` +
-          'Free it, or choose another with INTRAY_PORT or `intray serve --port`. The local address changes with the port.',
-        { startupFailure: 'port' },
+          'Free it, or choose another. The local address changes with the port.',
+        { startupFailure: 'port', hint: 'INTRAY_PORT or `intray serve --port` chooses one.' },
       );
     }
   }

@@ -47,10 +47,9 @@ export async function restoreInbox(options: RestoreOptions): Promise<Restored> {
     await checkHeader(backupPath);
     const incumbent = existingInboxAt(inboxPath);
     if (incumbent.isInUse && !options.replace)
-      throw new IntrayError(
-        'conflict',
-        `${home} already holds an inbox. Add --replace to set it aside and restore in its place, or set INTRAY_HOME to another folder.`,
-      );
+      throw new IntrayError('conflict', `${home} already holds an inbox, which a restore would replace.`, {
+        hint: 'Add --replace to set it aside and restore in its place, or set INTRAY_HOME to another folder.',
+      });
     const passphrase = cleanPassphrase(typeof given === 'string' ? given : await given());
 
     return await withCopyPath(home, async (copyPath) => {

@@ -29,9 +29,32 @@ const TRANSIENT_CODES = new Set<ErrorCode>([
   'internal',
 ]);
 
+/** Why a caller was turned away, where the owner may need to hear more than the caller was told. */
+export type RefusalCause =
+  | 'no_key'
+  | 'door_closed'
+  | 'agent_closed'
+  | 'private_card'
+  | 'unknown_key'
+  | 'bad_token'
+  | 'revoked_key'
+  | 'expired_key'
+  | 'blocked'
+  | 'wrong_address'
+  | 'send_rate'
+  | 'read_rate'
+  | 'requests_full'
+  | 'private_webhook';
+
 export interface ErrorDetails {
   /** The path of the input at fault, such as `message.parts[0].text`. */
   field?: string;
+  /** What is wrong with `field`, without its path, so that a form can put the field's label before it. */
+  problem?: string;
+  /** A last sentence that names a command or a flag. It ends the message everywhere but in the window. */
+  hint?: string;
+  /** For the owner's log of rejected requests. A caller never sees it. */
+  refusal?: RefusalCause;
   retryAfterSeconds?: number;
   /** What kept the service from starting, so that the app can offer a fix. */
   startupFailure?: 'port' | 'locked' | 'newer' | 'damaged';
@@ -46,9 +69,11 @@ export interface ErrorJson extends ErrorDetails {
 export class IntrayError extends Error {
   readonly code: ErrorCode;
   readonly details: ErrorDetails;
+  readonly messageWithoutHint: string;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
-    super(message);
+    super(details.hint ? `${message} ${details.hint}` : message);
+    this.messageWithoutHint = message;
     this.name = 'IntrayError';
     this.code = code;
     this.details = details;
@@ -60,7 +85,7 @@ export class IntrayError extends Error {
   }
 
   static fromJSON({ code, message, ...details }: ErrorJson): IntrayError {
-    return new IntrayError(code, message, details);
+    return new IntrayError(code, details.hint ? message.replace(` ${details.hint}`, '') : message, details);
   }
 
   toJSON(): ErrorJson {
@@ -70,4 +95,27 @@ export class IntrayError extends Error {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+const NAMED_BY_ID = /\b(task|delivery|contact) (with the id )?(?:[a-z]+_)?[\da-f]{8}[\da-f-]{4,}/gi;
+
+/** The window shows what an error is about, so it says "this task" where a terminal needs the task's id. */
+export function withoutIds(message: string): string {
+  return message.replaceAll(NAMED_BY_ID, (_, noun: string, isMissing?: string) => {
+    const lower = noun.toLowerCase();
+    return `${isMissing ? 'such' : noun === lower ? 'this' : 'This'} ${lower}`;
+  });
+}
+
+/** The error as the window says it: with no command, flag, id or path of a field. */
+export function forWindow({
+  code,
+  messageWithoutHint,
+  details: { hint: _, ...details },
+}: IntrayError): IntrayError {
+  const { problem } = details;
+  const message = problem
+    ? `${problem.charAt(0).toUpperCase()}${problem.slice(1)}.`
+    : withoutIds(messageWithoutHint);
+  return new IntrayError(code, message, details);
 }

@@ -1,6 +1,6 @@
 // Which addresses Intray will connect to when someone else chose them.
 import ipaddr from 'ipaddr.js';
-import { IntrayError } from './errors.ts';
+import { type ErrorCode, IntrayError } from './errors.ts';
 
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR('2000::/3');
 /** A name with one label, or under a suffix that only a local network resolves. */
@@ -25,6 +25,15 @@ function isPlainlyPrivate(hostname: string): boolean {
   return ipaddr.isValid(host) ? !isPublicAddress(host) : LOCAL_NAME.test(host);
 }
 
+/** The error for a host that only the owner's list of private hosts could admit. */
+export function hostNotAllowed(code: ErrorCode, cause: string, host: string, field?: string): IntrayError {
+  return new IntrayError(code, `${cause} The inbox's owner can allow it.`, {
+    field,
+    refusal: 'private_webhook',
+    hint: `The command is: intray webhooks allow ${host}`,
+  });
+}
+
 /** Rejects a URL by its text alone. What its name resolves to is checked on each connection. */
 export function checkTarget(target: URL | string, allowedHosts: readonly string[], field = 'url'): URL {
   const invalidUrl = (reason: string): IntrayError => new IntrayError('invalid_params', reason, { field });
@@ -35,9 +44,14 @@ export function checkTarget(target: URL | string, allowedHosts: readonly string[
     throw invalidUrl('The URL must not hold a user name or password. Give credentials in their own field.');
   if (isAllowedHost(url, allowedHosts)) return url;
 
-  const hint = `The inbox's owner can admit it with: intray webhooks allow ${url.host}`;
-  if (isPlainlyPrivate(url.hostname)) throw invalidUrl(`${url.hostname} is not a public address. ${hint}`);
+  if (isPlainlyPrivate(url.hostname))
+    throw hostNotAllowed('invalid_params', `${url.hostname} is not a public address.`, url.host, field);
   if (url.protocol !== 'https:')
-    throw invalidUrl(`The URL must use https, and this one is plain http. ${hint}`);
+    throw hostNotAllowed(
+      'invalid_params',
+      `The URL must use https, and the one at ${url.host} is plain http.`,
+      url.host,
+      field,
+    );
   return url;
 }

@@ -7,6 +7,7 @@ import { inboxWith } from './support.ts';
 // Written out here, not read from the contract, so that a new or changed right has to be decided twice.
 const OWNER_ONLY = `
   status.get status.sendTestTask settings.get settings.set doctor.run activity.days
+  settings.endRestorePauses settings.previewDayLimits outbound.remote outbound.queued
   tasks.counts tasks.delete tasks.decline tasks.snooze tasks.mark undo.apply
   requests.list requests.approve requests.quarantine
   composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete

@@ -76,7 +76,8 @@ function detailsOf({ code, message, details: { field } }: IntrayError): JsonObje
 
 export function rpcError(error: IntrayError, isLegacy: boolean): { status: number; error: object } {
   const { http, rpc } = MAPPINGS[error.code];
-  const data = isLegacy ? { code: error.code, ...error.details } : detailsOf(error);
+  const { field, retryAfterSeconds } = error.details;
+  const data = isLegacy ? { code: error.code, field, retryAfterSeconds } : detailsOf(error);
   return {
     status: rpc === SERVER_ERROR || rpc === INTERNAL_ERROR ? http : 200,
     error: { code: rpc, message: error.message, data },

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatBytes } from '../../shared/limits.ts';
+import { pausesText } from '../../shared/owner-text.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { createClient } from '../client.ts';
 import { type Command, command } from '../command.ts';
@@ -93,9 +94,8 @@ export const backupCommands: Command[] = [
     name: 'resume',
     summary: 'Start responders, webhooks and the outbox again after a restore',
     examples: ['intray resume'],
-    run: ({ call }) =>
-      call('settings.set', { restoredAt: null, respondersPaused: false, webhooksPaused: false }),
-    print: () => 'Responders, webhooks and the outbox are running.',
+    run: ({ call }) => call('settings.endRestorePauses', {}),
+    print: pausesText,
   }),
 
   command({

@@ -59,6 +59,7 @@ export const contactCommands = [
     options: {
       name: { value: 'NAME', help: 'what to call an anonymous sender' },
       offer: { help: 'send them the key in the task' },
+      unblock: { help: 'lift their block, if they are blocked' },
     },
     examples: ['intray contacts trust TASK_ID --name bo --offer'],
     run: ({ args: [id], options, call }) => call('contacts.trustSender', { id, ...options }),

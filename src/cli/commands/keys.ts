@@ -8,8 +8,9 @@ import { duration } from '../values.ts';
 const agent = { value: 'SLUG', help: 'which of your agents (default: the default one)' } as const;
 const expires = { value: 'TIME', help: 'the key stops working after this long, such as 90d' } as const;
 
-function expiryFrom(rawInput: string | undefined): number | null {
-  return rawInput === undefined ? null : Date.now() + duration('--expires', rawInput);
+function expiryFrom(rawInput: string | undefined): number | null | undefined {
+  if (rawInput === undefined) return undefined;
+  return /^\s*never\s*$/i.test(rawInput) ? null : Date.now() + duration('--expires', rawInput);
 }
 
 function statusLabelOf({ revokedAt, expiresAt }: Key): string {
@@ -70,7 +71,10 @@ export const keyCommands = [
     args: ['<id>'],
     options: {
       grace: { value: 'TIME', help: 'how long the old key still works (default: not at all)' },
-      expires,
+      expires: {
+        value: 'TIME',
+        help: 'how long the new key works, or never (default: as long as the old one was given)',
+      },
     },
     examples: ['intray keys rotate KEY_ID --grace 1d'],
     run: ({ args: [id], options, call }) =>

@@ -37,7 +37,10 @@ export const relayCommands = [
     summary: 'Test the database, the disk, your addresses and the relay, and name what is broken',
     examples: ['intray doctor'],
     run: ({ call }) => showing('Testing', call('doctor.run', {})),
-    print: (checks) => table(checks.map(({ name, ok, detail }) => [ok ? 'ok' : 'BROKEN', name, detail])),
+    print: (checks) =>
+      table(
+        checks.map(({ name, ok, detail, hint = '' }) => [ok ? 'ok' : 'BROKEN', name, `${detail} ${hint}`]),
+      ),
     failed: (checks) => checks.some(({ ok }) => !ok),
   }),
 

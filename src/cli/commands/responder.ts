@@ -2,6 +2,8 @@ import type { CallApi } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Program, Responder } from '../../contract/responders.ts';
 import { SECOND } from '../../shared/clock.ts';
+import { RESPONDER_REMOVAL_WARNING } from '../../shared/owner-text.ts';
+import { confirm, yes } from '../confirm.ts';
 import { type Command, command } from '../command.ts';
 import { counted, showing, table } from '../terminal.ts';
 import { textInFile } from '../text.ts';
@@ -165,8 +167,16 @@ export const responderCommands = [
     name: 'responder remove',
     summary: "Remove an agent's responder, and stop its runs",
     args: ['<agent>'],
+    options: { yes },
     examples: ['intray responder remove main'],
-    run: ({ args: [agent], call }) => call('responders.remove', { agent }),
+    async run({ args: [agent], options, call }) {
+      const { agent: slug } = await storedFor(call, agent);
+      if (!options.yes)
+        await confirm(`This removes the responder of ${slug}. ${RESPONDER_REMOVAL_WARNING}`, {
+          withNoTerminal: 'warn',
+        });
+      return call('responders.remove', { agent });
+    },
     print: () => 'Removed. Its drafts are still there.',
   }),
 

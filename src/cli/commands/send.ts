@@ -4,6 +4,8 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { TaskDetail } from '../../contract/tasks.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { command } from '../command.ts';
+import { confirm, yes } from '../confirm.ts';
+import { forgetWarning } from '../../shared/owner-text.ts';
 import { contentOptions, readContent } from '../content.ts';
 import { taskText } from '../task-text.ts';
 import { oneLine, showing, table, when } from '../terminal.ts';
@@ -204,8 +206,12 @@ export const sendCommands = [
     name: 'sent forget',
     summary: 'Forget an address and its key; its tasks stay',
     args: ['<address>'],
+    options: { yes },
     examples: ['intray sent forget https://relay.example.org/a2a/bo/main/'],
-    async run({ args: [address], call }) {
+    async run({ args: [address], options, call }) {
+      const { openTasks, hasKey } = await call('outbound.remote', { address });
+      if (openTasks > 0 && !options.yes)
+        await confirm(forgetWarning(openTasks, hasKey), { withNoTerminal: 'warn' });
       await call('outbound.forget', { address });
       return { address };
     },

@@ -1,6 +1,8 @@
 import { IntrayError } from '../../shared/errors.ts';
 import type { Settings } from '../../contract/settings.ts';
+import { dayLimitWarning } from '../../shared/owner-text.ts';
 import { command } from '../command.ts';
+import { confirm, yes } from '../confirm.ts';
 import { table } from '../terminal.ts';
 import { oneOf, wholeNumber } from '../values.ts';
 
@@ -61,12 +63,14 @@ export const settingsCommands = [
     name: 'settings set',
     summary: 'Change a setting',
     args: ['<name>', '<value>'],
+    options: { yes },
+    notes: 'A lower day limit that would fail or erase tasks at once says how many, and asks.',
     examples: [
       'intray settings set public-url https://inbox.example.org',
       'intray settings set door-closed on',
       'intray settings set retention-days none',
     ],
-    run({ args: [rawName, value], call }) {
+    async run({ args: [rawName, value], options, call }) {
       const name = NAMES.find((one) => bare(one) === bare(rawName));
       if (!name)
         throw new IntrayError(
@@ -74,7 +78,10 @@ export const settingsCommands = [
           `There is no setting "${rawName}". There are: ${NAMES.map(hyphenated).join(', ')}.`,
         );
       const read: Reader = SETTINGS[name][0];
-      return call('settings.set', { [name]: read(hyphenated(name), value) });
+      const change = { [name]: read(hyphenated(name), value) };
+      const warning = dayLimitWarning(await call('settings.previewDayLimits', change));
+      if (warning && !options.yes) await confirm(warning, { withNoTerminal: 'refuse' });
+      return call('settings.set', change);
     },
     print: printSettings,
   }),

@@ -50,7 +50,8 @@ async function resolveDestination(home: string, { path, overwrite }: Destination
   if (isOurs && dirname(real) === (await realpath(home)))
     throw invalid(`${path} is one of Intray's own files. Choose another place.`);
   if (existing && !overwrite)
-    throw new IntrayError('conflict', `${path} exists. Choose another name, or add --overwrite.`, {
+    throw new IntrayError('conflict', `${path} exists. Choose another name.`, {
+      hint: 'Or add --overwrite.',
       field: 'path',
     });
   return real;

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import Database from 'better-sqlite3';
+import { pausedForRestore } from '../../contract/pauses.ts';
 
 /** What a restore needs to know of the inbox that it would replace. */
 export interface ExistingInbox {
@@ -54,7 +55,11 @@ export function takeOver(path: string, { revoked, blocked }: ExistingInbox, now:
     db.prepare('UPDATE identity SET epoch = max(epoch + 1, ?)').run(BigInt(now));
 
     const set = db.prepare('REPLACE INTO settings (name, value) VALUES (?, ?)');
-    const paused = { respondersPaused: true, webhooksPaused: true, restoredAt: now };
+    const stored = db.prepare<[], [string, string]>('SELECT name, value FROM settings').raw().all();
+    const paused = pausedForRestore(
+      Object.fromEntries(stored.map(([name, value]) => [name, JSON.parse(value)])),
+      now,
+    );
     for (const [name, value] of Object.entries(paused)) set.run(name, JSON.stringify(value));
     // The old laptop's address on its network would keep this one from starting.
     const host = db

@@ -1,4 +1,4 @@
-import type { Contact } from '../../contract/contacts.ts';
+import type { Contact, Key } from '../../contract/contacts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
@@ -38,13 +38,22 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
   const contactNamed = (agentId: string, name: string): ContactRow | undefined =>
     contactsNamed(store, name).find((contact) => contact.agentId === agentId);
 
-  function requireFreeName(agentId: string, name: string, hint: string, forId?: string): void {
+  function requireFreeName(agentId: string, name: string, forId?: string, hint?: string): void {
     const holder = contactNamed(agentId, name);
     if (holder && holder.id !== forId)
-      throw new IntrayError('conflict', `There is already a contact called "${holder.name}". ${hint}`, {
-        field: 'name',
-      });
+      throw new IntrayError(
+        'conflict',
+        `There is already a contact called "${holder.name}". Choose another name.`,
+        {
+          field: 'name',
+          hint,
+        },
+      );
   }
+
+  /** A key's successor lasts as long as the key was given. */
+  const renewedExpiry = ({ createdAt, expiresAt }: Key): number | null =>
+    expiresAt === null ? null : clock.now() + Math.max(expiresAt - createdAt, SECOND);
 
   function update(tx: Transaction, contact: ContactRow, change: Partial<ContactRow>): ContactRow {
     directory.touch(tx);
@@ -71,15 +80,22 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
             'invalid_params',
             `Only the limits of ${contact.name} can be changed. An agent's policy decides whether anonymous callers may write.`,
           );
-        if (change.name !== undefined)
-          requireFreeName(contact.agentId, change.name, 'Choose another name.', contact.id);
+        if (change.name !== undefined) requireFreeName(contact.agentId, change.name, contact.id);
         return contactMapper()(update(tx, contact, change));
       }),
 
-    'contacts.trustSender': ({ id, name, offer }) =>
+    'contacts.trustSender': ({ id, name, offer, unblock }) =>
       store.write((tx) => {
         const task = requireTask(store, id);
         const sender = contactById(store, task.contactId);
+        if (sender.trust === 'blocked' && !unblock)
+          throw new IntrayError(
+            'conflict',
+            `${sender.name} is blocked, and trusting them would lift the block.`,
+            {
+              hint: 'Add --unblock to do that.',
+            },
+          );
         if (sender.kind !== 'anonymous') {
           update(tx, sender, { trust: 'trusted' });
           return null;
@@ -92,7 +108,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
               field: 'name',
             },
           );
-        requireFreeName(task.agentId, name, 'Choose another name.');
+        requireFreeName(task.agentId, name);
         const contact = insertContact(tx, {
           agentId: task.agentId,
           kind: 'caller',
@@ -113,11 +129,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
         const change = { ...limits, trust: screened ? ('screened' as const) : undefined };
         if (addKey && known?.kind === 'caller')
           return issueKey(tx, core, update(tx, known, change), expiresAt);
-        requireFreeName(
-          agentId,
-          name,
-          'Choose another name, or give them another key, from their page in Contacts or with --add-key.',
-        );
+        requireFreeName(agentId, name, undefined, 'Or give them another key, with --add-key.');
         const contact = insertContact(tx, {
           ...change,
           agentId,
@@ -134,7 +146,8 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
         const endsAt = Math.min(old.expiresAt ?? Infinity, clock.now() + graceSeconds * SECOND);
         if (graceSeconds === 0) revokeKey(tx, core, old.id);
         else tx.sql('UPDATE keys SET expiresAt = ? WHERE id = ?').run(endsAt, old.id);
-        return issueKey(tx, core, contactById(store, old.contactId), expiresAt);
+        const contact = contactById(store, old.contactId);
+        return issueKey(tx, core, contact, expiresAt === undefined ? renewedExpiry(old) : expiresAt);
       }),
 
     'keys.revoke': ({ id }) =>

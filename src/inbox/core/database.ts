@@ -11,11 +11,10 @@ const APPLICATION_ID = 0x49_6e_74_72;
 const CHECKED_WHOLE_BYTES = 16 * MB;
 
 function damaged(path: string, cause: string): IntrayError {
-  return new IntrayError(
-    'unavailable',
-    `The inbox ${path} is damaged (${cause}) and was left untouched. Bring back a backup with \`intray restore\`, or move the file away to start afresh.`,
-    { startupFailure: 'damaged' },
-  );
+  return new IntrayError('unavailable', `The inbox ${path} is damaged (${cause}) and was left untouched.`, {
+    startupFailure: 'damaged',
+    hint: 'Bring back a backup with `intray restore`, or move the file away to start afresh.',
+  });
 }
 
 /** Checks an inbox file and returns its format version. It only reads, so a file that it refuses stays as it was. */

@@ -20,11 +20,10 @@ export function lockFolder(home: string): () => void {
     );
   }
   if (unlock) return unlock;
-  throw new IntrayError(
-    'conflict',
-    `Intray is already running on ${home}. Quit the app or stop \`intray serve\` first, or set INTRAY_HOME to another folder.`,
-    { startupFailure: 'locked' },
-  );
+  throw new IntrayError('conflict', `Intray is already running on ${home}. Stop that one first.`, {
+    startupFailure: 'locked',
+    hint: 'Quit the app or stop `intray serve`, or set INTRAY_HOME to another folder.',
+  });
 }
 
 /** Moves the inbox's files, if there are any, into a new folder beside them, and returns it. The caller must hold the lock. */

@@ -27,7 +27,10 @@ export function findKey(store: Reader, idOrKey: string): Key {
     .pluck()
     .get(wanted, wanted, hashKey(idOrKey));
   const key = listKeys(store).find((candidate) => candidate.id === id);
-  if (!key) throw new IntrayError('not_found', 'There is no such key. `intray keys list` shows their ids.');
+  if (!key)
+    throw new IntrayError('not_found', 'There is no such key.', {
+      hint: '`intray keys list` shows their ids.',
+    });
   return key;
 }
 

@@ -1,9 +1,18 @@
 import { IntrayError } from '../../shared/errors.ts';
+import { PAUSES, restorePauses } from '../../contract/pauses.ts';
 import type { Settings } from '../../contract/settings.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { followHandle } from './agents.ts';
 import type { DirectoryCore } from './directory.ts';
+
+/** A pause that the owner sets or ends is theirs from then on, and a restore is over once it holds none. */
+function afterPauseChange(before: Settings, change: Partial<Settings>): Partial<Settings> {
+  if (before.restoredAt === null) return {};
+  const left = restorePauses(before).filter((pause) => change[pause] === undefined);
+  if (left.length === 0) return { restoredAt: null, ownPauses: [] };
+  return { ownPauses: PAUSES.filter((pause) => !left.includes(pause)) };
+}
 
 export function changeSettings(
   tx: Transaction,
@@ -15,23 +24,33 @@ export function changeSettings(
     if (directory.hasRelay())
       throw new IntrayError(
         'conflict',
-        `Your relay knows you as ${handle}. To take the handle ${change.handle}, leave it first, in Settings or with \`intray disconnect\`.`,
-        { field: 'handle' },
+        `Your relay knows you as ${handle}. To take the handle ${change.handle}, leave the relay first.`,
+        { field: 'handle', hint: '`intray disconnect` does that.' },
       );
     followHandle(tx, handle, change.handle, clock.now());
   }
   // Agent cards show the public address and the effective policy, so these settings change every card.
   if (change.publicUrl !== undefined || change.doorClosed !== undefined)
     tx.sql('UPDATE agents SET updatedAt = ?').run(clock.now());
-  settings.set(tx, change.handle === undefined ? change : { handleChosen: true, ...change });
+  settings.set(tx, {
+    ...(change.handle !== undefined && { handleChosen: true }),
+    ...afterPauseChange(settings.get(), change),
+    ...change,
+  });
 }
 
-export function settingsHandlers(core: DirectoryCore): Handlers<`settings.${string}`> {
+export function settingsHandlers(
+  core: DirectoryCore,
+): Handlers<`settings.${'get' | 'set' | 'endRestorePauses'}`> {
+  const { store, settings } = core;
+  async function set(change: Partial<Settings>): Promise<Settings> {
+    await store.write((tx) => changeSettings(tx, core, change));
+    return settings.get();
+  }
   return {
-    'settings.get': () => core.settings.get(),
-    async 'settings.set'(change) {
-      await core.store.write((tx) => changeSettings(tx, core, change));
-      return core.settings.get();
-    },
+    'settings.get': () => settings.get(),
+    'settings.set': set,
+    'settings.endRestorePauses': () =>
+      set(Object.fromEntries(restorePauses(settings.get()).map((pause) => [pause, false]))),
   };
 }

@@ -53,6 +53,7 @@ export function createOutbound(
       problem: isPaused ? PAUSED : row.problem,
       needsKey: row.needsKey === 1,
       nextAttemptAt: isPaused ? null : row.nextAttemptAt,
+      isPaused,
     };
   }
 
@@ -122,6 +123,15 @@ export function createOutbound(
         outbox.rowChanged(tx, task.seq);
         return null;
       }),
+
+    'outbound.queued': () =>
+      store
+        .sql<TaskRow>(
+          `SELECT tasks.* FROM remotes CROSS JOIN sentTasks ON remoteId = remotes.id CROSS JOIN tasks ON seq = taskSeq
+           WHERE sentTasks.state = 'queued' ORDER BY seq`,
+        )
+        .all()
+        .map((task) => readSummary(store, task)),
 
     'outbound.status': ({ id }) => readStatus(id),
 

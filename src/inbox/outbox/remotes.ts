@@ -1,5 +1,6 @@
 // The addresses that the owner writes to.
 import { IntrayError } from '../../shared/errors.ts';
+import type { Remote } from '../../contract/outbound.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { findAgent } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -47,8 +48,31 @@ function toIntrayError({ kind, message }: Failure): IntrayError {
 export function remoteHandlers(
   core: TaskCore,
   client: GuardedClient,
-): Handlers<`outbound.${'card' | 'remotes' | 'forget'}`> {
+): Handlers<`outbound.${'card' | 'remote' | 'remotes' | 'forget'}`> {
   const { store, clock, ownerEvents } = core;
+
+  function toRemote(remote: RemoteRow): Remote {
+    const countOpen = store.sql<number>(
+      `SELECT count(*) FROM sentTasks JOIN tasks ON seq = taskSeq WHERE remoteId = ?
+       AND tasks.state NOT IN ('completed', 'failed', 'canceled', 'rejected')`,
+    );
+    return {
+      id: remote.id,
+      address: remote.address,
+      name: cardOf(remote)?.name ?? new URL(remote.address).host,
+      hasKey: remote.key !== null,
+      openTasks: countOpen.pluck().get(remote.id) ?? 0,
+    };
+  }
+
+  function requireRemote(pasted: { address: string }): RemoteRow {
+    const { address } = resolveTarget(core, pasted);
+    const remote = remoteAt(store, address);
+    if (!remote?.usedAt)
+      throw new IntrayError('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
+    return remote;
+  }
+
   return {
     async 'outbound.card'(pasted, { signal = new AbortController().signal }) {
       const { address, given, ...target } = resolveTarget(core, pasted);
@@ -64,19 +88,13 @@ export function remoteHandlers(
       store
         .sql<RemoteRow>(`${SELECT_REMOTES} WHERE typed AND usedAt NOT NULL ORDER BY usedAt DESC`)
         .all()
-        .map((remote) => ({
-          id: remote.id,
-          address: remote.address,
-          name: cardOf(remote)?.name ?? new URL(remote.address).host,
-          hasKey: remote.key !== null,
-        })),
+        .map(toRemote),
+
+    'outbound.remote': (pasted) => toRemote(requireRemote(pasted)),
 
     'outbound.forget': (pasted) =>
       store.write((tx) => {
-        const { address } = resolveTarget(core, pasted);
-        const remote = remoteAt(store, address);
-        if (!remote?.usedAt)
-          throw new IntrayError('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
+        const remote = requireRemote(pasted);
         tx.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
         tx.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND key NOT NULL').run(remote.id);
         tx.afterCommit(() => ownerEvents.changed('contacts'));

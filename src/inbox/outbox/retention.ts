@@ -7,6 +7,13 @@ import type { TaskListener } from '../tasks/changes.ts';
 /** Must match the condition of the partial index tasksSentAndFinished exactly, or SQLite will not use it. */
 const FINISHED = `direction = 'outgoing' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
 
+/** Counts the sent tasks that a shorter retention would delete at once. */
+export function countPastRetention({ store, clock, settings }: TaskCore, days: number | null): number {
+  if (days === null || days >= (settings.get().retentionDays ?? Infinity)) return 0;
+  const count = store.sql<number>(`SELECT count(*) FROM tasks WHERE ${FINISHED} AND updatedAt <= ?`).pluck();
+  return count.get(clock.now() - days * DAY) ?? 0;
+}
+
 /** Deletes finished sent tasks that are past the owner's retention. Open ones stay. */
 export function startRetention({ store, settings, lifecycle, changes }: TaskCore): TaskListener {
   const keptMs = (): number => (settings.get().retentionDays ?? Infinity) * DAY;

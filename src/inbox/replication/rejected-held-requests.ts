@@ -1,5 +1,5 @@
 // The relay told a caller that its request was taken, so the owner must hear when it could not be applied.
-import { IntrayError } from '../../shared/errors.ts';
+import { IntrayError, withoutIds } from '../../shared/errors.ts';
 import type { HeldRequest } from '../../tunnel/held-request.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Tenant } from '../../a2a/backend.ts';
@@ -20,7 +20,7 @@ export function reportRejected(
   { error, operation }: { error: IntrayError; operation: string | null },
 ): void {
   const what = NAMES[operation ?? ''] ?? 'a request';
-  const note = `The relay held ${what} from the sender, and it could not be applied: ${error.message}`;
+  const note = `The relay held ${what} from the sender, and it could not be applied: ${withoutIds(error.messageWithoutHint)}`;
   const task = taskById(store, taskId);
   if (task?.contactId !== contactId) {
     const source = { agentId, contactId, keyId: null, clientAddress: request.arrival.clientAddress };

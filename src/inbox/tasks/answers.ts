@@ -83,7 +83,8 @@ export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
   if (task.direction === 'outgoing')
     throw new IntrayError(
       'unsupported_operation',
-      `Task ${task.id} is one that you sent, so it takes a follow-up: \`intray sent answer\`.`,
+      `Task ${task.id} is one that you sent, so it takes a follow-up.`,
+      { hint: '`intray sent answer` sends one.' },
     );
   if (isTerminal(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
   return partsOf(answer.kind === 'decline' ? { ...answer, text: declineText(answer.text) } : answer);

@@ -1,3 +1,4 @@
+import type { DayLimitEffect, DayLimits } from '../../contract/settings.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { DAY, MINUTE } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
@@ -13,10 +14,26 @@ const IN_BUCKET = `agentId = ? AND bucket = ? AND direction = 'incoming'`;
 const HELD_MAIL_GRACE_MS = 10 * MINUTE;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
-function daysKept({ settings }: TaskCore, bucket: StoredBucket): number | null {
-  const { unansweredDays, requestDays, retentionDays } = settings.get();
+function daysKept(
+  { unansweredDays, requestDays, retentionDays }: DayLimits,
+  bucket: StoredBucket,
+): number | null {
   if (bucket === 'done' || bucket === 'dismissed') return retentionDays;
   return bucket === 'requests' ? requestDays : unansweredDays;
+}
+
+/** Counts the incoming tasks that are past these limits, where a limit is lower than the present one. */
+export function countExpiring({ store, clock, settings }: TaskCore, limits: DayLimits): DayLimitEffect {
+  const effect = { failed: 0, erased: 0 };
+  const count = store.sql<number>(`SELECT count(*) FROM tasks WHERE ${IN_BUCKET} AND updatedAt <= ?`).pluck();
+  for (const agentId of store.sql<string>('SELECT id FROM agents').pluck().all())
+    for (const bucket of EXPIRING) {
+      const days = daysKept(limits, bucket);
+      if (days === null || days >= (daysKept(settings.get(), bucket) ?? Infinity)) continue;
+      const fate = bucket === 'done' || bucket === 'dismissed' ? 'erased' : 'failed';
+      effect[fate] += count.get(agentId, bucket, clock.now() - days * DAY) ?? 0;
+    }
+  return effect;
 }
 
 /** Fails what nobody answered, and deletes what is past the owner's retention. */
@@ -45,7 +62,7 @@ export function startExpiry(core: TaskCore): TaskListener {
     const notBefore = directory.hasRelay() ? awakeSince + HELD_MAIL_GRACE_MS : 0;
     for (const agentId of sql<string>('SELECT id FROM agents').pluck().all())
       for (const bucket of EXPIRING) {
-        const days = daysKept(core, bucket);
+        const days = daysKept(settings.get(), bucket);
         if (days === null) continue;
         const oldest = sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${IN_BUCKET}`)
           .pluck()
@@ -90,7 +107,7 @@ export function startExpiry(core: TaskCore): TaskListener {
       }
     },
     afterCommit({ task }) {
-      const days = task.direction === 'incoming' ? daysKept(core, task.bucket) : null;
+      const days = task.direction === 'incoming' ? daysKept(settings.get(), task.bucket) : null;
       if (days !== null) job.runBy(task.updatedAt + days * DAY);
     },
   };

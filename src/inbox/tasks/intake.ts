@@ -71,7 +71,7 @@ export function createIntake(
       throw new IntrayError(
         'quota_exceeded',
         `Too much is waiting for the owner's approval: the limit is ${LIMITS.pendingRequests} requests or ${formatBytes(LIMITS.pendingRequestBytes)}. Try again later.`,
-        { retryAfterSeconds: 600 },
+        { retryAfterSeconds: 600, refusal: 'requests_full' },
       );
   }
 
@@ -154,7 +154,7 @@ export function createIntake(
     const { task } = createTask(tx, context, { ...send, message: { ...send.message, contextId } }, true);
     const text = `This task was refused when it reached the inbox: ${reason}`;
     if (rejectsTask && taskId === undefined) return { task: endTask(tx, changes, task, 'rejected', text) };
-    const subject = taskId === undefined ? 'this message' : `this follow-up to task ${taskId}`;
+    const subject = taskId === undefined ? 'this message' : 'this follow-up to an earlier task';
     const note = `The relay held ${subject}, and it could not be delivered as sent: ${reason}`;
     return { task: changes.change(tx, task, { entry: { side: 'note', note } }) };
   }

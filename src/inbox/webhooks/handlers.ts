@@ -50,10 +50,9 @@ export function webhookHandlers(
       const webhook = row && webhookBySeq(store, row.webhookSeq);
       const logged = row && loggedDelivery(store, row.seq);
       if (!webhook || !logged)
-        throw new IntrayError(
-          'not_found',
-          `There is no delivery with the id ${id}. \`intray webhooks log\` lists them.`,
-        );
+        throw new IntrayError('not_found', `There is no delivery with the id ${id}.`, {
+          hint: '`intray webhooks log` lists them.',
+        });
       requireCurrent(
         store,
         row,

@@ -2,7 +2,7 @@
 import { keepPreviousData, queryOptions, useQuery, type UseQueryOptions } from '@tanstack/react-query';
 import type { Bridge, BridgeInput, BridgeName, BridgeOutput } from '../../contract/desktop.ts';
 import type { Topic } from '../../contract/events.ts';
-import { IntrayError } from '../../shared/errors.ts';
+import { forWindow, IntrayError } from '../../shared/errors.ts';
 
 declare global {
   interface Window {
@@ -15,7 +15,7 @@ export async function call<Name extends BridgeName>(
   input: BridgeInput<Name>,
 ): Promise<BridgeOutput<Name>> {
   const result = await window.intray.call(name, input);
-  if ('error' in result) throw IntrayError.fromJSON(result.error);
+  if ('error' in result) throw forWindow(IntrayError.fromJSON(result.error));
   return JSON.parse(result.json) as BridgeOutput<Name>;
 }
 
@@ -32,7 +32,8 @@ const READS = {
   'keys.list': ['contacts', 'agents'],
   'mcp.configs': [],
   'outbound.remotes': ['contacts', 'tasks'],
-  'outbound.status': ['tasks'],
+  'outbound.queued': ['tasks'],
+  'outbound.status': ['tasks', 'settings'],
   'refusals.list': ['refusals'],
   'responders.list': ['responders', 'agents'],
   'savedReplies.list': ['savedReplies'],

@@ -17,8 +17,8 @@ const CLOCK_SKEW_MS = 5 * MINUTE;
 
 type CheckResult = Omit<Check, 'name'>;
 
-const fine = (detail: string): CheckResult => ({ ok: true, detail });
-const broken = (detail: string): CheckResult => ({ ok: false, detail });
+const fine = (detail: string, hint?: string): CheckResult => ({ ok: true, detail, hint });
+const broken = (detail: string, hint?: string): CheckResult => ({ ok: false, detail, hint });
 const size = (bytes: number): string =>
   bytes < 1024 * MB ? formatBytes(bytes) : `${(bytes / (1024 * MB)).toFixed(1)} GB`;
 
@@ -26,9 +26,7 @@ async function checkDatabase({ store }: Inbox): Promise<CheckResult> {
   const path = store.db.name;
   const damage = await findDamage(path);
   if (damage === null) return fine(`Every page is sound (${size((await stat(path)).size)}).`);
-  return broken(
-    `${path} is damaged: ${damage}. Quit Intray, and bring back a backup with \`intray restore\`.`,
-  );
+  return broken(`${path} is damaged: ${damage}. Restore a backup.`, 'Quit Intray, and run `intray restore`.');
 }
 
 async function checkDisk({ home }: Inbox): Promise<CheckResult> {
@@ -80,7 +78,8 @@ async function checkAddress(
 function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): CheckResult {
   if (state === 'none')
     return fine(
-      'None, so nothing is received while this computer is off. Add one in Settings, or with `intray connect`.',
+      'None, so nothing is received while this computer is off. Add one in Settings.',
+      'Or run `intray connect`.',
     );
   if (state === 'connected') return fine(`Connected to ${url}, with a round trip of ${roundTripMs} ms.`);
   return broken(problem ?? `Still connecting to ${url}.`);

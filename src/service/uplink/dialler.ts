@@ -20,6 +20,8 @@ export class Dialler {
   problem: string | null = null;
   /** Another laptop has taken over the handle. Redialling would make the two displace each other for ever. */
   isStopped = false;
+  /** The latest try was turned away for a reason that only a person can fix. */
+  isRefused = false;
   readonly #parts: UplinkParts;
   #attempt: { ended: Promise<void>; abort(): void } | undefined;
   #cancelRetry: (() => void) | undefined;
@@ -81,6 +83,7 @@ export class Dialler {
       await session.start(url, invite);
       const connectedAt = clock.now();
       this.problem = null;
+      this.isRefused = false;
       ownerEvents.changed('status');
       log.info({ url }, 'connected to the relay');
       first.resolve();
@@ -103,6 +106,7 @@ export class Dialler {
     if (failure.message !== this.problem)
       log.warn({ url, cause: failure.message }, 'not connected to the relay');
     this.problem = failure.message;
+    this.isRefused = !failure.isTransient;
     this.isStopped = failure.code === 'conflict';
     if (this.isStopped) return;
     const backoffMs = backoff(this.#failures++, BACKOFF);

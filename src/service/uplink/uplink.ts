@@ -39,6 +39,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       roundTripMs: session?.roundTripMs ?? null,
       problem: url === null || session ? null : dialler.problem,
       stopped: url !== null && dialler.isStopped,
+      refused: url !== null && !session && dialler.isRefused,
       backlog: session?.backlog ?? null,
       unpublished: countUnpublished(inbox, membership),
     };
@@ -62,7 +63,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       if (!dialler.isStopped) dialler.redial();
       if (!(error instanceof IntrayError)) throw error;
       const hint = 'To leave all the same, and give up any mail that the relay holds, force it (--force).';
-      throw new IntrayError(error.code, `${error.message} ${hint}`);
+      throw new IntrayError(error.code, error.message, { hint });
     }
   }
 
@@ -79,8 +80,8 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
         if (joined !== url)
           throw new IntrayError(
             'conflict',
-            `This inbox already uses the relay at ${joined}. Leave that first (\`intray disconnect\`), which collects its mail.`,
-            { field: 'url' },
+            `This inbox already uses the relay at ${joined}. Leave that first, which collects its mail.`,
+            { field: 'url', hint: '`intray disconnect` does that.' },
           );
         if (!dialler.session?.isConnected) await dialler.connect(url, invite);
         return status();

@@ -1,8 +1,7 @@
 // DNS lookups for the guarded client.
 import type { LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
-import { isPublicAddress } from '../url-guard.ts';
-import { IntrayError } from '../errors.ts';
+import { hostNotAllowed, isPublicAddress } from '../url-guard.ts';
 
 /** Resolves a host name to all of its addresses. */
 export type Lookup = (hostname: string) => Promise<LookupAddress[]>;
@@ -22,10 +21,7 @@ export function publicOnly(lookup: Lookup): Lookup {
   return async (hostname) => {
     const addresses = await lookup(hostname);
     if (addresses.every(({ address }) => isPublicAddress(address))) return addresses;
-    throw new IntrayError(
-      'forbidden',
-      `${hostname} resolves to an address that is not public. The inbox's owner can admit it with: intray webhooks allow ${hostname}`,
-    );
+    throw hostNotAllowed('forbidden', `${hostname} resolves to an address that is not public.`, hostname);
   };
 }
 

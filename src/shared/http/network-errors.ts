@@ -28,7 +28,7 @@ function codeOf(error: unknown): string {
 /** Explains the error in a sentence. The system's own message is left out, since it names resolved addresses. */
 export function explainFailure(error: unknown): string {
   const cause = rootCause(error);
-  if (cause instanceof IntrayError) return cause.message;
+  if (cause instanceof IntrayError) return cause.messageWithoutHint;
   const code = codeOf(cause);
   const explanation = EXPLANATIONS.find(([pattern]) => pattern.test(code))?.[1];
   if (explanation) return `${explanation} (${code}).`;

@@ -1,36 +1,48 @@
 import type { ReactNode } from 'react';
+import { type Pause, restorePauses } from '../../../contract/pauses.ts';
+import { pausesText } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Callout } from '../../ui/status.tsx';
 import styles from './frame.module.css';
 
+function RestorePauses({ pauses }: { pauses: Pause[] }): ReactNode {
+  const ui = useUi();
+  if (pauses.length === 0) return null;
+  const holdsMail = pauses.includes('webhooksPaused');
+  const paused =
+    pauses.length > 1
+      ? 'Responders, webhooks and the outbox'
+      : holdsMail
+        ? 'Webhooks and the outbox'
+        : 'Responders';
+  const resume = (): void =>
+    ui.act(async () => ui.say(pausesText(await call('settings.endRestorePauses', {}))));
+  return (
+    <Callout
+      tone="warn"
+      actions={
+        <>
+          {holdsMail && <Button onPress={() => ui.go('deliveries')}>See what is owed</Button>}
+          <Button onPress={resume}>Resume</Button>
+        </>
+      }
+    >
+      Your inbox is restored. {paused} are paused until you have looked.
+    </Callout>
+  );
+}
+
 /** Warnings that show on every page. */
 export function Banners(): ReactNode {
   const ui = useUi();
   const settings = useApi('settings.get', {});
   const relay = useApi('status.get', {})?.relay;
-  const resume = (): void =>
-    ui.act(
-      () => call('settings.set', { restoredAt: null, respondersPaused: false, webhooksPaused: false }),
-      'Responders, webhooks and the outbox are running again',
-    );
   return (
     <div className={styles.banners}>
-      {settings?.restoredAt != null && (
-        <Callout
-          tone="warn"
-          actions={
-            <>
-              <Button onPress={() => ui.go('deliveries')}>See what is owed</Button>
-              <Button onPress={resume}>Resume</Button>
-            </>
-          }
-        >
-          Your inbox is restored. Responders, webhooks and the outbox are paused until you have looked.
-        </Callout>
-      )}
-      {relay?.stopped && (
+      {settings && <RestorePauses pauses={restorePauses(settings)} />}
+      {(relay?.stopped || relay?.refused) && (
         <Callout
           tone="bad"
           actions={<Button onPress={() => ui.go('settings', { section: 'address' })}>Relay settings</Button>}

@@ -16,6 +16,7 @@ export function reachOf({ relay, publicAddress }: Status): StatusLabel & { detai
           detail: 'Connect a relay to be reached from anywhere.',
         };
   if (relay.stopped) return { label: 'Relay stopped', tone: 'bad', detail: relay.problem ?? '' };
+  if (relay.refused) return { label: 'Refused by the relay', tone: 'bad', detail: relay.problem ?? '' };
   if (relay.state === 'connecting')
     return {
       label: 'Connecting…',

@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import type { Remote } from '../../../contract/outbound.ts';
+import { forgetWarning } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
@@ -6,10 +8,10 @@ import { Button, CommandButton } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
-import { Badge } from '../../ui/status.tsx';
+import { Badge, Callout } from '../../ui/status.tsx';
 import { KeyTable } from '../contacts/keys.tsx';
 
-function ForgetRemote({ name, address }: { name: string; address: string }): ReactNode {
+function ForgetRemote({ remote: { name, address, hasKey, openTasks } }: { remote: Remote }): ReactNode {
   return (
     <FormDialog
       title={`Forget ${name}?`}
@@ -19,7 +21,11 @@ function ForgetRemote({ name, address }: { name: string; address: string }): Rea
       done="Forgotten"
       onSubmit={() => call('outbound.forget', { address })}
     >
-      <Muted>The key for this address is erased. The tasks that you sent stay.</Muted>
+      <Muted>
+        {hasKey ? 'The key for this address is erased.' : 'The address leaves your list.'} The tasks that you
+        sent stay.
+      </Muted>
+      {openTasks > 0 && <Callout tone="warn">{forgetWarning(openTasks, hasKey)}</Callout>}
     </FormDialog>
   );
 }
@@ -50,13 +56,13 @@ export function AllKeys(): ReactNode {
       {remotes && remotes.length > 0 && (
         <Section title="Addresses that you write to">
           <Card>
-            {remotes.map(({ id, name, address, hasKey }) => (
-              <Setting key={id} title={name} about={address}>
-                {hasKey && <Badge tone="neutral" label="Key kept" />}
+            {remotes.map((remote) => (
+              <Setting key={remote.id} title={remote.name} about={remote.address}>
+                {remote.hasKey && <Badge tone="neutral" label="Key kept" />}
                 <Button
                   variant="quiet"
-                  aria-label={`Forget ${name}`}
-                  onPress={() => ui.open(<ForgetRemote name={name} address={address} />)}
+                  aria-label={`Forget ${remote.name}`}
+                  onPress={() => ui.open(<ForgetRemote remote={remote} />)}
                 >
                   Forget
                 </Button>

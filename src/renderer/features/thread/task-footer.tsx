@@ -23,7 +23,7 @@ function wordsFor(delivery: Delivery): [LucideIcon, string] {
   return [Clock, `Webhook failed (${problemOf(last)}), retrying at ${formatMoment(nextAttemptAt)}`];
 }
 
-/** Whether the caller has the answer. */
+/** Whether the caller has the answer, and how its webhooks fare. */
 function Receipt({ task }: { task: TaskDetail }): ReactNode {
   const ui = useUi();
   const log = useApi('webhooks.log', { task: task.id })?.items;
@@ -33,17 +33,24 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
     (delivery) => delivery.webhookId,
   );
   const latest = [...byWebhook.values()].map((deliveries) => deliveries[0]!);
+  // A task that is canceled or still open has no answer to collect, but its webhook can fail all the same.
+  const hasAnswer = isTerminalOrInterrupted(task.state) && task.state !== 'canceled';
+  const shown = latest.filter(
+    ({ state, attempts }) => hasAnswer || (state !== 'delivered' && attempts.length > 0),
+  );
   const { collected } = task;
   return (
     <>
-      {collected && (
+      {hasAnswer && collected && (
         <Note icon={CheckCheck}>
           {collected.by === 'fetched' ? 'Fetched by the sender' : 'Streamed to the sender'} ·{' '}
           {formatMoment(collected.at)}
         </Note>
       )}
-      {!collected && latest.length === 0 && <Note icon={Clock}>The sender has not collected this yet</Note>}
-      {latest.map((delivery) => {
+      {hasAnswer && !collected && latest.length === 0 && (
+        <Note icon={Clock}>The sender has not collected this yet</Note>
+      )}
+      {shown.map((delivery) => {
         const [icon, words] = wordsFor(delivery);
         return (
           <Note key={delivery.id} icon={icon}>
@@ -89,5 +96,5 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
 export function TaskFooter({ task }: { task: TaskDetail }): ReactNode {
   if (isOutbound(task)) return <OutboundProgress task={task} />;
   if (task.pending) return <Pending pending={task.pending} />;
-  return isTerminalOrInterrupted(task.state) && task.state !== 'canceled' && <Receipt task={task} />;
+  return <Receipt task={task} />;
 }

@@ -52,16 +52,20 @@ export function DeleteTasks({
 export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
   const ui = useUi();
   const { id, contact } = task;
+  const isBlocked = useApi('contacts.list', {})?.some(
+    (each) => each.id === contact.id && each.trust === 'blocked',
+  );
   if (contact.kind !== 'anonymous')
     return (
       <FormDialog
         title={`Trust ${contact.name}?`}
-        action="Trust"
+        action={isBlocked ? 'Unblock and trust' : 'Trust'}
         confirms
         done={`${contact.name} is trusted`}
-        onSubmit={() => call('contacts.trustSender', { id })}
+        onSubmit={() => call('contacts.trustSender', { id, unblock: isBlocked })}
       >
         <Muted>
+          {isBlocked && 'You have blocked them. This lifts the block, and their keys work again. '}
           Their new tasks go straight to your inbox, where local agents can read them. This one still waits
           for your approval.
         </Muted>

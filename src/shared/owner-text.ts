@@ -1,0 +1,30 @@
+// Sentences that the window and the command both say.
+const tasks = (count: number, kind: string): string => `${count} ${kind} ${count === 1 ? 'task' : 'tasks'}`;
+
+/** What runs after a restore's pauses have ended. */
+export function pausesText(paused: { respondersPaused: boolean; webhooksPaused: boolean }): string {
+  if (paused.respondersPaused && paused.webhooksPaused)
+    return 'Responders, webhooks and the outbox stay paused, as you had set them.';
+  if (paused.respondersPaused)
+    return 'Webhooks and the outbox are running. Responders stay paused, as you had set them.';
+  if (paused.webhooksPaused)
+    return 'Responders are running. Webhooks and the outbox stay paused, as you had set them.';
+  return 'Responders, webhooks and the outbox are running.';
+}
+
+/** What lower day limits would do at once; null if nothing. */
+export function dayLimitWarning({ failed, erased }: { failed: number; erased: number }): string | null {
+  const effects = [
+    ...(failed > 0 ? [`fails ${tasks(failed, 'open')}`] : []),
+    ...(erased > 0 ? [`erases ${tasks(erased, 'finished')}`] : []),
+  ];
+  return effects.length === 0 ? null : `This ${effects.join(' and ')} now, and cannot be undone.`;
+}
+
+export function forgetWarning(openTasks: number, hasKey: boolean): string {
+  const open = `You have ${tasks(openTasks, 'open')} at this address.`;
+  return hasKey ? `${open} Without its key, Intray can no longer send there or collect answers.` : open;
+}
+
+export const RESPONDER_REMOVAL_WARNING =
+  'Its runs stop, and its instructions, limits and key are erased. Its drafts stay.';
