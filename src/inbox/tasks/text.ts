@@ -1,4 +1,5 @@
 import { LIMITS } from '../../shared/limits.ts';
+import { isMarkdown, withoutMarkup } from '../../shared/markdown.ts';
 import type { StoredPart } from '../../contract/tasks.ts';
 import type { Json, JsonObject, Part } from '../../a2a/model/a2a-types.ts';
 
@@ -48,11 +49,17 @@ export function statedSubject(metadata: JsonObject | undefined): string | undefi
   return stated && oneLine(stated, LIMITS.subjectCharacters);
 }
 
+/** The start of the body as it reads in the window. */
+function openingOf(parts: readonly AnyPart[], body: string): string {
+  const opening = clip(body.trimStart(), 4 * LIMITS.subjectCharacters);
+  return parts.every((part) => !('text' in part) || isMarkdown(part)) ? withoutMarkup(opening) : opening;
+}
+
 export function subjectOf(metadata: JsonObject | undefined, parts: readonly AnyPart[], body: string): string {
-  const firstLine = /\S[^\r\n]*/.exec(body)?.[0] ?? fileNamesOf(parts)[0] ?? '';
+  const firstLine = /\S[^\r\n]*/.exec(openingOf(parts, body))?.[0] ?? fileNamesOf(parts)[0] ?? '';
   return statedSubject(metadata) ?? (oneLine(firstLine, LIMITS.subjectCharacters) || '(no subject)');
 }
 
 export function previewOf(parts: readonly AnyPart[], body: string): string {
-  return oneLine(body, PREVIEW_CHARACTERS) || oneLine(fileNamesOf(parts).join(', '), PREVIEW_CHARACTERS);
+  return oneLine(openingOf(parts, body), PREVIEW_CHARACTERS) || oneLine(fileNamesOf(parts).join(', '), PREVIEW_CHARACTERS);
 }

@@ -29,7 +29,7 @@ function isSmall(value: Json): boolean {
 }
 
 function Name({ name }: { name: string | null }): ReactNode {
-  return name !== null && <bdi className={styles.name}>{name.slice(0, LONGEST_STRING_SHOWN)}: </bdi>;
+  return name !== null && <bdi className={styles.name}>{name}: </bdi>;
 }
 
 function Branch({ name, value, hasManySiblings }: NodeProps<Json[] | JsonObject>): ReactNode {
@@ -69,15 +69,21 @@ function Branch({ name, value, hasManySiblings }: NodeProps<Json[] | JsonObject>
 }
 
 function Node({ name, value, hasManySiblings }: NodeProps<Json>): ReactNode {
+  const [isWhole, setWhole] = useState(false);
   if (typeof value === 'object' && value !== null)
     return <Branch name={name} value={value} hasManySiblings={hasManySiblings} />;
-  const isLong = typeof value === 'string' && value.length > LONGEST_STRING_SHOWN;
+  const isLong = !isWhole && typeof value === 'string' && value.length > LONGEST_STRING_SHOWN;
   return (
     <div className={styles.leaf}>
       <Name name={name} />
       <bdi className={typeof value === 'string' ? undefined : styles.literal}>
         {JSON.stringify(isLong ? `${value.slice(0, LONGEST_STRING_SHOWN)}…` : value)}
       </bdi>
+      {isLong && (
+        <Button variant="quiet" onPress={() => setWhole(true)}>
+          Show all {counted(value.length, 'character')}
+        </Button>
+      )}
     </div>
   );
 }

@@ -1,18 +1,22 @@
-import MarkdownIt, { type Token } from 'markdown-it';
+import type { Token } from 'markdown-it';
 import { createElement, Fragment, memo, type ReactNode } from 'react';
 import { Code } from './code.tsx';
 import { SafeLink } from './link.tsx';
 import styles from './markdown.module.css';
-
-/** Past either limit, the text is shown plain. Ordinary messages are far below them. */
-const DEEPEST = 20;
-const MOST_TOKENS = 10_000;
-
-// markdown-it runs in linear time. Link definitions are off, since they would be hidden text.
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true }).disable('reference');
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+import { parseMarkdown } from './markdown-parser.ts';
 
 const attribute = (token: Token, name: string): string => String(token.attrGet(name) ?? '');
+
+const titleOf = (token: Token): string => attribute(token, 'title') && ` “${attribute(token, 'title')}”`;
+
+/** A fence's first line is kept, unless it only names a language. */
+const codeOf = ({ info, content }: Token): string =>
+  (/^[a-z][\w+#-]{0,15}$|^$/.test(info.trim()) ? content : `${info}\n${content}`).replace(/\n$/, '');
+
+/** An item keeps the number or sign that it was written with, so `+ 5` and `- 5` still differ. */
+function markerOf({ info, markup }: Token): string | undefined {
+  return markup === '*' ? undefined : `"${info}${markup} "`;
+}
 
 function leaf(token: Token): ReactNode {
   switch (token.type) {
@@ -22,11 +26,12 @@ function leaf(token: Token): ReactNode {
       return <code>{token.content}</code>;
     case 'fence':
     case 'code_block':
-      return <Code what="Code" text={token.content.replace(/\n$/, '')} />;
+      return <Code what="Code" text={codeOf(token)} />;
     case 'image':
       return (
         <SafeLink href={attribute(token, 'src')}>
-          {token.content ? `Image: ${token.content}` : 'Image'} (not loaded)
+          {token.content ? `Image: ${token.content}` : 'Image'}
+          {titleOf(token)} (not loaded)
         </SafeLink>
       );
     case 'softbreak':
@@ -44,20 +49,17 @@ function branch(opening: Token, children: ReactNode[]): ReactNode {
   switch (opening.type) {
     case 'link_open':
       return (
-        <SafeLink href={attribute(opening, 'href')}>{createElement(Fragment, null, ...children)}</SafeLink>
+        <SafeLink href={attribute(opening, 'href')}>{createElement(Fragment, null, ...children, titleOf(opening))}</SafeLink>
       );
     // A sender's headings look like headings, but stay out of the window's own outline.
     case 'heading_open':
       return createElement('p', { dir: 'auto', className: styles.heading }, ...children);
     case 'paragraph_open':
     case 'bullet_list_open':
-      return createElement(opening.tag, { dir: 'auto' }, ...children);
     case 'ordered_list_open':
-      return createElement(
-        'ol',
-        { dir: 'auto', start: Number(attribute(opening, 'start') || 1) },
-        ...children,
-      );
+      return createElement(opening.tag, { dir: 'auto' }, ...children);
+    case 'list_item_open':
+      return createElement('li', { style: { listStyleType: markerOf(opening) } }, ...children);
     case 'table_open':
       return createElement('table', { tabIndex: 0 }, ...children);
     default:
@@ -88,9 +90,7 @@ export function PlainText({ text }: { text: string }): ReactNode {
 
 /** Renders untrusted Markdown as React elements, never an HTML string, so HTML stays text and nothing is loaded. */
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
-  const blocks = parser.parse(text, {});
-  const tokens = blocks.flatMap((block) => [block, ...(block.children ?? [])]);
-  if (tokens.length > MOST_TOKENS || tokens.some((token) => token.level > DEEPEST))
-    return <PlainText text={text} />;
+  const blocks = parseMarkdown(text);
+  if (!blocks) return <PlainText text={text} />;
   return createElement('div', { className: styles.markdown }, ...nodesOf(blocks));
 });

@@ -25,7 +25,7 @@ const USUAL: Partial<Record<ListRoute, string>> = {
 function badgesOf({ task, ids }: Row, route: ListRoute): StatusLabel[] {
   const standing = statusLabelOf(task);
   const badges: (StatusLabel | false)[] = [
-    ids.length > 1 && { label: `${ids.length.toLocaleString()} alike`, tone: 'neutral' },
+    ids.length > 1 && { label: `${ids.length.toLocaleString()} identical`, tone: 'neutral' },
     task.flagged && { label: 'Flagged', tone: 'bad' },
     task.hasDraft && route !== 'drafts' && { label: 'Draft', tone: 'accent' },
     !task.hasDraft && standing.label !== USUAL[route] && standing,
@@ -33,14 +33,11 @@ function badgesOf({ task, ids }: Row, route: ListRoute): StatusLabel[] {
   return badges.filter((badge) => badge !== false);
 }
 
-/** The preview without the subject (often its first line), Markdown syntax or trailing JSON. */
+/** The preview without the subject (often its first line) or trailing JSON. */
 function gistOf({ subject, preview }: TaskSummary): string {
   if (subject.startsWith(preview)) return '';
   const rest = preview.startsWith(subject) ? preview.slice(subject.length) : preview;
-  return rest
-    .replace(/(?<=\S) \[?\{".*/, '')
-    .replaceAll(/\*\*|`+/g, '')
-    .trim();
+  return rest.replace(/(?<=\S) \[?\{".*/, '').trim();
 }
 
 const LEAD_CHARACTERS = 14;

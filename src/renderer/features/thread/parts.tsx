@@ -1,12 +1,13 @@
 import { Link2 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { StoredPart } from '../../../contract/tasks.ts';
+import { isMarkdown } from '../../../shared/markdown.ts';
 import { call, read } from '../../core/api.ts';
 import { revealHidden } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { JsonTree } from '../../ui/json-tree.tsx';
 import { SafeLink } from '../../ui/link.tsx';
-import { Markdown } from '../../ui/markdown.tsx';
+import { Markdown, PlainText } from '../../ui/markdown.tsx';
 import styles from './entry.module.css';
 import { FileView } from './file-view.tsx';
 
@@ -19,7 +20,7 @@ interface PartProps {
 
 export const PartView = memo(function PartView({ taskId, part, isQuarantined }: PartProps): ReactNode {
   const ui = useUi();
-  if ('text' in part) return <Markdown text={part.text} />;
+  if ('text' in part) return isMarkdown(part) ? <Markdown text={part.text} /> : <PlainText text={part.text} />;
   if ('data' in part) return <JsonTree value={part.data} />;
   if ('url' in part)
     return (
