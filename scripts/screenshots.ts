@@ -41,7 +41,7 @@ await shoot('inbox-light', 'light', [], 'Tag 4.2');
 await shoot('inbox-dark', 'dark', [], 'Tag 4.2');
 await shoot('palette', 'dark', ['ControlOrMeta+k'], 'Ask a question');
 for (const key of ['Escape', 'g', 'r']) await page.keyboard.press(key);
-await page.getByText('12 alike').waitFor();
+await page.getByText('12 identical').waitFor();
 await shoot('requests', 'light', ['j'], 'held from your local agents');
 await shoot('contacts', 'light', ['g', 'c'], 'History');
 await app.close();

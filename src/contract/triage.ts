@@ -2,12 +2,26 @@ import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { displayName } from './names.ts';
 import { byId, id, nothing, procedure, type Undoable } from './procedure.ts';
-import { answerKind, type AnswerKind, byIds, bySeenIds, type TaskSummary } from './tasks.ts';
+import { answerKind, type AnswerKind, byIds, bySeenIds, type Seen, type TaskSummary } from './tasks.ts';
 
-/** A group of near-identical requests: the newest one, and the ids of all. */
+/** One sender's identical requests: the newest one, and the ids of all. */
 export interface RequestGroup {
   task: TaskSummary;
   ids: string[];
+  seen: Seen;
+}
+
+export interface LookAlike extends RequestGroup {
+  /** Its subject, messages and file names, up to a length at which it `isCut`. */
+  text: string;
+  isCut: boolean;
+  /** It differs from the request that was asked about only in case, punctuation, numbers and links. */
+  hasSameWords: boolean;
+}
+
+export interface LookAlikes {
+  items: LookAlike[];
+  total: number;
 }
 
 export interface SavedReply {
@@ -34,6 +48,11 @@ const text = z.string().max(LIMITS.textCharacters);
 
 export const triageProcedures = {
   'requests.list': procedure('owner', z.object({ agent: id.optional() })).returns<RequestGroup[]>(),
+  /** The sender's requests that resemble this one, starting with its own group. */
+  'requests.lookAlikes': procedure(
+    'owner',
+    byId.extend({ limit: z.int().min(0).max(LIMITS.ownerPageSize) }),
+  ).returns<LookAlikes>(),
   /** Moves tasks out of Requests, and releases flagged ones to local agents. */
   'requests.approve': procedure('owner', bySeenIds).returns<Undoable>(),
   'requests.quarantine': procedure('owner', bySeenIds).returns<Undoable>(),

@@ -9,7 +9,7 @@ const OWNER_ONLY = `
   status.get status.sendTestTask settings.get settings.set doctor.run activity.days
   settings.endRestorePauses settings.previewDayLimits outbound.remote outbound.queued
   tasks.counts tasks.delete tasks.decline tasks.snooze tasks.mark undo.apply
-  requests.list requests.approve requests.quarantine
+  requests.list requests.lookAlikes requests.approve requests.quarantine
   composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete
   agents.list agents.create agents.set agents.previewCard
   contacts.list contacts.set contacts.trustSender refusals.list

@@ -49,11 +49,46 @@ test('approving a task does not trust its sender', async () => {
   }
 });
 
-test('near-identical requests are grouped, declined together, and can be undone', async () => {
+test('a row holds only identical requests, and look-alikes come with all their text', async () => {
+  const { call, stranger } = await withOpenDoor();
+  const greeting =
+    'Dear owner, we hope that this message finds you well, and write to you about our offer. '.repeat(4);
+  const send = async (...args: Parameters<typeof stranger.send>) => (await stranger.send(...args)).id;
+  const pay = `${greeting}Pay 9 EUR`;
+  const same = [await send(pay), await send(pay, { contextId: 'other' })];
+  const followedUp = await send(pay);
+  await send('Make it 9,000', { taskId: followedUp });
+  const withPart = (part: object) => send('', { parts: [{ text: pay }, part] });
+  const otherNumber = await send(`${greeting}Pay 9,000 EUR`);
+  const otherWords = await send(`${greeting}May I cite your paper?`);
+  const alone = [
+    followedUp,
+    otherNumber,
+    otherWords,
+    await send(pay, { metadata: { note: 'wire it' } }),
+    await withPart({ url: 'https://a.example/' }),
+    await withPart({ data: { amount: 9000 } }),
+    await withPart({ raw: 'YQ==', filename: 'a.txt' }),
+    await withPart({ raw: 'Yg==', filename: 'a.txt' }),
+    await send('Something else entirely'),
+  ];
+  expect((await call('requests.list', {})).map(({ ids }) => ids).toReversed()).toEqual([
+    same.toReversed(),
+    ...alone.map((id) => [id]),
+  ]);
+
+  const { items } = await call('requests.lookAlikes', { id: same[0], limit: 50 });
+  const itemOf = (id: string) => items.find(({ ids }) => ids.includes(id));
+  expect(items[0].ids).toEqual(same.toReversed());
+  expect(itemOf(otherNumber)).toMatchObject({ hasSameWords: true, text: `${greeting}Pay 9,000 EUR` });
+  expect(itemOf(otherWords)).toMatchObject({ hasSameWords: false });
+  expect(itemOf(alone.at(-1))).toBeUndefined();
+});
+
+test('identical requests are declined together, which can be undone', async () => {
   const { call, clock, stranger } = await withOpenDoor();
   const spam = [];
-  for (const text of ['WIN $100 now! https://a.example/1', 'Win $250 NOW https://b.example/2', 'win 3 now'])
-    spam.push((await stranger.send(text)).id);
+  while (spam.length < 3) spam.push((await stranger.send('Win $100 now!')).id);
   const real = await stranger.send('May I cite your paper?');
   const groups = async () => (await call('requests.list', {})).map(({ ids }) => ids);
   expect(await groups()).toEqual([[real.id], spam.toReversed()]);

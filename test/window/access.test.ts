@@ -36,7 +36,7 @@ async function visitAll(ana: Owner, stop: (name: string) => Promise<void>) {
   await visitDialog('palette', 'ControlOrMeta+k', 'Archive');
   await visitDialog('help', 'Shift+?', 'Next task');
   await visitDialog('compose', 'c', 'New task');
-  await visit('requests', 'g r', '12 alike');
+  await visit('requests', 'g r', '12 identical');
   await visit('flagged', 'j Enter', 'held from your local agents');
   await visit('selection', 'Escape x', '1 selected');
   await visit('done', 'g e', 'Promote the canary');

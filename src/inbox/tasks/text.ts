@@ -61,5 +61,8 @@ export function subjectOf(metadata: JsonObject | undefined, parts: readonly AnyP
 }
 
 export function previewOf(parts: readonly AnyPart[], body: string): string {
-  return oneLine(openingOf(parts, body), PREVIEW_CHARACTERS) || oneLine(fileNamesOf(parts).join(', '), PREVIEW_CHARACTERS);
+  return (
+    oneLine(openingOf(parts, body), PREVIEW_CHARACTERS) ||
+    oneLine(fileNamesOf(parts).join(', '), PREVIEW_CHARACTERS)
+  );
 }

@@ -12,7 +12,8 @@ import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, requireTask, taskById, type TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { requireSeen } from '../tasks/seen.ts';
-import { groupRequests, quarantineChange } from './requests.ts';
+import { describeLookAlikes, findLookAlikes } from './look-alikes.ts';
+import { createRequests, quarantineChange, summarise } from './requests.ts';
 import { checkSnooze, wakeChange } from './snooze.ts';
 
 type Names = `requests.${string}` | `tasks.${'decline' | 'snooze' | 'mark'}` | 'undo.apply';
@@ -22,6 +23,7 @@ const isMovable = (task: TaskRow): boolean =>
 
 export function triageHandlers(core: TaskCore): Handlers<Names> {
   const { store, changes, pending, undo } = core;
+  const requests = createRequests(store);
 
   /** Refiles tasks in a way that can be undone. `changeFor` returns null for a task that it leaves alone. */
   function refile(tasks: SeenTasks, changeFor: (task: TaskRow) => Change | null): Promise<Undoable> {
@@ -60,11 +62,17 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
   return {
     'requests.list': ({ agent }) =>
       store.read(() =>
-        groupRequests(
-          store,
-          (agent === undefined ? listAgents(store) : [findAgent(store, agent)]).map(({ id }) => id),
-        ),
+        requests
+          .groups((agent === undefined ? listAgents(store) : [findAgent(store, agent)]).map(({ id }) => id))
+          .map((members) => summarise(store, members).group),
       ),
+
+    'requests.lookAlikes': ({ id, limit }) =>
+      store.read(() => {
+        const task = requireTask(store, id);
+        const groups = findLookAlikes(requests, task);
+        return { total: groups.length, items: describeLookAlikes(store, task, groups.slice(0, limit)) };
+      }),
 
     'requests.approve': (tasks) =>
       refile(tasks, (task) =>

@@ -35,6 +35,7 @@ const READS = {
   'outbound.queued': ['tasks'],
   'outbound.status': ['tasks', 'settings'],
   'refusals.list': ['refusals'],
+  'requests.lookAlikes': ['tasks'],
   'responders.list': ['responders', 'agents'],
   'savedReplies.list': ['savedReplies'],
   'settings.get': ['settings'],

@@ -18,7 +18,7 @@ export function isListRoute(route: Route): route is ListRoute {
   return !PAGE_ROUTES.some((page) => page === route);
 }
 
-/** One line of the list: a task, or in Requests a group of near-identical ones. */
+/** One line of the list: a task, or in Requests a group of identical ones. */
 export interface Row {
   /** Stays the same while the row's content changes. */
   id: string;

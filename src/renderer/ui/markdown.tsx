@@ -49,7 +49,9 @@ function branch(opening: Token, children: ReactNode[]): ReactNode {
   switch (opening.type) {
     case 'link_open':
       return (
-        <SafeLink href={attribute(opening, 'href')}>{createElement(Fragment, null, ...children, titleOf(opening))}</SafeLink>
+        <SafeLink href={attribute(opening, 'href')}>
+          {createElement(Fragment, null, ...children, titleOf(opening))}
+        </SafeLink>
       );
     // A sender's headings look like headings, but stay out of the window's own outline.
     case 'heading_open':

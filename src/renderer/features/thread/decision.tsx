@@ -3,21 +3,36 @@ import { useView } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { CommandButton } from '../../ui/button.tsx';
 import { Inline } from '../../ui/layout.tsx';
+import type { RowChange } from '../list/use-selection.ts';
+import { CompareLookAlikes } from '../requests/look-alikes.tsx';
 import styles from './thread.module.css';
 
-/** The buttons shown instead of the composer until a request is approved. */
-export function Decision({ row }: { row: Row }): ReactNode {
+/** The buttons for a task that is held from local agents. They stand below the thread, so they never scroll away. */
+export function Decision({ row, file }: { row: Row; file: (rowChange: RowChange) => void }): ReactNode {
   const { checked } = useView();
+  const { task, ids } = row;
   // While rows are ticked, the shortcuts act on them and the bulk bar has the buttons.
-  if (checked.size > 0) return null;
-  const all = row.ids.length > 1 ? ` all ${row.ids.length.toLocaleString()}` : '';
+  if (checked.size > 0 || task.sending || task.bucket === 'done') return null;
+  if (task.bucket !== 'requests')
+    return (
+      task.flagged && (
+        <div className={styles.release}>
+          <p>Screening flagged this task, so it is held from your local agents.</p>
+          <CommandButton command="task.approve" showsKeys>
+            Release
+          </CommandButton>
+        </div>
+      )
+    );
+  const all = ids.length > 1 ? ` all ${ids.length.toLocaleString()}` : '';
   return (
     <div className={styles.decision}>
       <p>
-        {all ? `${row.ids.length.toLocaleString()} requests are nearly the same as this one. ` : ''}
+        {all && `This exact request came ${ids.length.toLocaleString()} times. `}
         No local agent sees a request until you approve it.
       </p>
       <Inline end>
+        <CompareLookAlikes row={row} file={file} />
         <CommandButton command="task.trust" variant="quiet">
           Trust sender
         </CommandButton>

@@ -2,28 +2,18 @@ import { ShieldAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Finding } from '../../../contract/screening.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
-import { call } from '../../core/api.ts';
 import { revealHidden } from '../../core/format.ts';
-import { useUi } from '../../core/ui-controller.ts';
-import { Button } from '../../ui/button.tsx';
 import { Marked } from '../../ui/marked.tsx';
 import { Callout } from '../../ui/status.tsx';
 import styles from './entry.module.css';
 
 /** Why screening flagged a message. */
 export function Findings({ task, findings }: { task: TaskSummary; findings: Finding[] }): ReactNode {
-  const ui = useUi();
   const reasons = new Set(
     findings.map(({ reason, fileName }) => (fileName ? `${revealHidden(fileName)}: ${reason}` : reason)),
   );
-  const release = (): void =>
-    ui.act(() => call('requests.approve', { ids: [task.id] }), 'Released to your local agents');
   return (
-    <Callout
-      tone={task.flagged ? 'warn' : 'neutral'}
-      icon={ShieldAlert}
-      actions={task.flagged && task.bucket !== 'requests' && <Button onPress={release}>Release</Button>}
-    >
+    <Callout tone={task.flagged ? 'warn' : 'neutral'} icon={ShieldAlert}>
       <strong>
         {task.flagged ? 'Flagged, and held from your local agents' : 'Screening flagged this message'}
       </strong>

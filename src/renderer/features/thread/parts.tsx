@@ -20,7 +20,8 @@ interface PartProps {
 
 export const PartView = memo(function PartView({ taskId, part, isQuarantined }: PartProps): ReactNode {
   const ui = useUi();
-  if ('text' in part) return isMarkdown(part) ? <Markdown text={part.text} /> : <PlainText text={part.text} />;
+  if ('text' in part)
+    return isMarkdown(part) ? <Markdown text={part.text} /> : <PlainText text={part.text} />;
   if ('data' in part) return <JsonTree value={part.data} />;
   if ('url' in part)
     return (

@@ -122,7 +122,8 @@ export function ReadingPane({ row, thread, error, showEarlier, file }: ReadingPa
       >
         <DraftCard row={row} file={file} />
       </Thread>
-      {isRequest ? <Decision row={row} /> : <Composer key={task.id} row={row} thread={thread} file={file} />}
+      <Decision row={row} file={file} />
+      {!isRequest && <Composer key={task.id} row={row} thread={thread} file={file} />}
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { type ReactNode, useCallback, useLayoutEffect, useMemo, useRef } from 'react';
+import { ArrowDown } from 'lucide-react';
+import { type ReactNode, useCallback, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
 import { statusLabelOf } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
@@ -15,9 +16,6 @@ type Item = { key: string; task: TaskDetail } & (
   | { kind: 'heading' | 'footer' }
   | { kind: 'entry'; entry: Entry }
 );
-
-/** Within this distance of the end, the view scrolls to new messages. */
-const NEAR_END_PX = 80;
 
 function itemsOf(tasks: TaskDetail[]): Item[] {
   return tasks.flatMap((task): Item[] => [
@@ -66,21 +64,33 @@ export function Thread({ taskId, tasks, hit, showEarlier, children }: ThreadProp
     overscan: 3,
   });
 
-  const latest = items.findLastIndex(
-    (item) =>
-      item.task.id === taskId &&
-      item.kind === 'entry' &&
-      (hit ? item.entry.id === hit.entry : item.entry.parts.length > 0),
+  const messages = items.flatMap((item, index) =>
+    item.task.id === taskId && item.kind === 'entry' && item.entry.parts.length > 0
+      ? { ...item.entry, index }
+      : [],
   );
-  const atEnd = useRef(true);
-  useLayoutEffect(() => {
-    if (latest < 0 || !atEnd.current) return;
-    const index = items[latest - 1]?.kind === 'heading' ? latest - 1 : latest;
-    if (index > 0) virtual.scrollToIndex(index, { align: 'start' });
-    // oxlint-disable-next-line react/exhaustive-deps -- only a new message moves the view
-  }, [virtual, latest]);
+  const latest = messages.at(-1);
+  function scrollTo(index: number): void {
+    virtual.scrollToIndex(items[index - 1]?.kind === 'heading' ? index - 1 : index, { align: 'start' });
+  }
 
-  useHighlight(scroller, hit);
+  // Only opening the task, a search or the owner's own message moves the view. The sender's never does.
+  const matched = messages.find(({ id }) => id === hit?.entry);
+  const ownLatest = messages.findLast(
+    ({ from, author, approvedBy }) => from === 'us' && (author === 'owner' || approvedBy),
+  );
+  const [lastSeen, setLastSeen] = useState(Infinity);
+  useLayoutEffect(() => {
+    if (!latest) return;
+    scrollTo((matched ?? latest).index);
+    setLastSeen(latest.id);
+    // oxlint-disable-next-line react/exhaustive-deps -- a new message must not run it
+  }, [latest === undefined, matched?.id, ownLatest?.id]);
+
+  const unseen = messages.find(({ id }) => id > lastSeen);
+  if (unseen && unseen.index <= (virtual.range?.endIndex ?? -1)) setLastSeen(unseen.id);
+
+  useHighlight(scroller, hit, matched?.index);
 
   const shown = virtual.getVirtualItems();
   return (
@@ -91,9 +101,6 @@ export function Thread({ taskId, tasks, hit, showEarlier, children }: ThreadProp
       role="region"
       aria-label="Thread"
       tabIndex={0}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
-        (atEnd.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX)
-      }
     >
       <div className={styles.column} style={{ height: virtual.getTotalSize() }}>
         <div style={{ translate: `0 ${shown[0]?.start ?? 0}px` }}>
@@ -113,6 +120,18 @@ export function Thread({ taskId, tasks, hit, showEarlier, children }: ThreadProp
         </div>
       </div>
       {tasks && <div className={styles.below}>{children}</div>}
+      {unseen && (
+        <div className={styles.news}>
+          <Button
+            variant="primary"
+            icon={ArrowDown}
+            preventFocusOnPress
+            onPress={() => scrollTo(unseen.index)}
+          >
+            New message
+          </Button>
+        </div>
+      )}
     </div>
   );
 }
