@@ -58,7 +58,7 @@ export async function connectIdleLaptops(url: string, where: Where, count: numbe
     await rpcCall(channel, { op: 'directory' }, z.unknown(), directory);
     if (isNew)
       await rpcCall(channel, { op: 'copies', serial: 1, reset: true }, z.unknown(), packReplicas([]));
-    await rpcCall(channel, { op: 'ready' }, z.unknown());
+    await rpcCall(channel, { op: 'ready', clockAheadMs: 0 }, z.unknown());
     channels.push(channel);
   }
   await mapConcurrently(handles, (handle) => dial(handle, true));

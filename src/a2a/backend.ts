@@ -31,6 +31,8 @@ export interface AcknowledgedRequest {
   contactId: string;
   request: RequestHead;
   body: Buffer;
+  /** How far the laptop's clock is ahead of the one that gave the time of arrival. */
+  clockAheadMs?: number;
 }
 
 /** Why a held request would not be authorized now. Its message is stored all the same, in Requests. */
@@ -154,6 +156,8 @@ export interface Tenant {
   /** The same object until something in it changes. */
   directory(): Directory;
   backend: Backend;
+  /** At a relay, how far the owner's clock is ahead. A key has expired once either clock says so. */
+  clockAheadMs?: number;
   /** A request with this key was authorized. */
   onKeyUsed?(keyId: string, at: number): void;
   /** A request was refused for its credentials, the policy, its size, its rate or a quota. */

@@ -33,6 +33,8 @@ const key = z.object({
   sealingKey: z.string(),
   expiresAt: z.number().nullable(),
   revokedAt: z.number().nullable(),
+  /** 1 if it was a rotation that revoked it. */
+  isRotated: z.number().optional(),
 });
 
 /** All that the request handler needs to serve cards and authorize callers for one owner. The laptop publishes it to the relay. */

@@ -6,6 +6,8 @@ export const DAY = 24 * HOUR;
 /** Injected wherever time matters, so that tests can move it. */
 export interface Clock {
   now(): number;
+  /** Milliseconds from an arbitrary start, as timers count them. Setting the wall clock does not move it. */
+  running(): number;
   /** Returns the function that cancels the timer. */
   after(delayMs: number, run: () => void): () => void;
 }
@@ -15,6 +17,7 @@ const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  running: () => performance.now(),
   after(delayMs, run) {
     const timer = setTimeout(run, Math.min(Math.max(delayMs, 0), LONGEST_TIMEOUT_MS));
     return () => clearTimeout(timer);

@@ -42,8 +42,10 @@ export const relayCall = z.discriminatedUnion('op', [
   z.object({ op: z.literal('directory') }),
   /** The body is task replicas, as `packReplicas` makes it. `reset` first deletes every replica. */
   z.object({ op: z.literal('copies'), serial: z.int().min(0), reset: z.boolean() }),
-  /** The laptop knows of every revocation, and may be sent requests. */
-  z.object({ op: z.literal('ready') }),
+  /** The laptop knows of every revocation, and may be sent requests. Its clock is this far ahead of the relay's. */
+  z.object({ op: z.literal('ready'), clockAheadMs: z.number().min(0) }),
+  /** Answered once the mail that is held now, from this contact or from all, has been handed over or is stuck. */
+  z.object({ op: z.literal('collect'), contactId: z.string().nullable() }),
   /** Answered once the relay has stopped taking mail and handed over all that it held. */
   z.object({ op: z.literal('leave') }),
 ]);
@@ -56,6 +58,8 @@ export const welcome = z.object({
   baseUrl: z.url({ protocol: /^https?$/ }),
   /** The serial of the last `copies` call that the relay stored in this epoch. */
   published: z.int().nullable(),
+  /** The time by the relay's clock. */
+  now: z.number(),
   contactCopies: z.int().min(0),
   ownerCopyBytes: z.int().min(0),
 });
@@ -66,6 +70,9 @@ export const directoryReceipt = z.object({ revokedKeyIds: z.array(z.string()) })
 
 /** How many requests the relay holds, and is about to deliver. */
 export const readyReceipt = z.object({ waiting: z.int().min(0) });
+
+/** The contacts whose held mail the laptop cannot take yet. */
+export const collectReceipt = z.object({ stuckContactIds: z.array(z.string()) });
 
 export const requestHead = z.object({
   method: z.string(),

@@ -14,6 +14,7 @@ test('an unanswered task fails with the reason, counted from its last message, a
   await stop();
   clock.advance(11 * DAY);
   await restart();
+  clock.advance(DAY);
   await expect.poll(async () => (await bo.get(ignored.id)).status.state).toBe('TASK_STATE_FAILED');
   expect((await bo.get(ignored.id)).status.message.parts[0].text).toMatch(/nobody answered it for 30 days/);
   expect((await bo.get(updated.id)).status.state).toBe('TASK_STATE_WORKING');

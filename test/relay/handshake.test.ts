@@ -60,7 +60,7 @@ test('a proof is good only for its own connection, relay and contents', async ()
     [(sign) => sign({ invite }, 'an earlier challenge'), 'not valid'],
     [(sign) => ({ ...sign({ invite }), epoch: 2 }), 'not valid'],
     [(sign) => sign({ invite, host: 'another-relay.example' }), "This relay's address is"],
-    [() => ({ op: 'ready' }), 'Say hello first'],
+    [() => ({ op: 'ready', clockAheadMs: 0 }), 'Say hello first'],
   ];
   for (const [words, message] of tries) {
     const { sign, say } = await playLaptop(relay);
@@ -86,7 +86,7 @@ test("a laptop cannot put a page, a cookie or a redirect on the relay's origin",
   };
   const { sign, say } = await playLaptop(relay, (call) => call.send(200, headers, '<h1>Hello</h1>'));
   await say(sign({ invite: await relay.invite() }));
-  await say({ op: 'ready' });
+  await say({ op: 'ready', clockAheadMs: 0 });
   const got = Object.fromEntries((await fetch(`${relay.url}/a2a/eve/main/`)).headers);
   expect(got).toMatchObject({
     'content-type': 'application/json',
@@ -104,7 +104,7 @@ test('whatever a laptop sends ends its own connection at most, and its callers a
     const asked = Promise.withResolvers<void>();
     const { socket, sign, say } = await playLaptop(relay, () => asked.resolve());
     await say(sign({ invite }));
-    await say({ op: 'ready' });
+    await say({ op: 'ready', clockAheadMs: 0 });
     const calling = fetch(`${relay.url}/a2a/eve/main/`).then((response) => response.arrayBuffer());
     await asked.promise;
     for (const batch of batches) socket.send(batch);

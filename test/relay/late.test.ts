@@ -1,7 +1,7 @@
 // Held requests that meet an inbox which has moved on.
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/shared/limits.ts';
-import { DAY, HOUR } from '../../src/shared/clock.ts';
+import { DAY } from '../../src/shared/clock.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
 import { startCabled, stateOf } from './scenes.ts';
@@ -40,7 +40,7 @@ test('the owner hears of a held cancel or webhook change that no longer applies'
     body: expect.stringMatching(/held a cancel.*completed/),
   });
   expect(await ana.call('refusals.list', {})).toMatchObject([
-    { contact: 'bo', reason: expect.stringMatching(/held a new webhook.*no task/) },
+    { contact: 'bo', reason: expect.stringMatching(/held a new webhook.*no (such )?task/) },
   ]);
 });
 
@@ -53,7 +53,7 @@ test('a task does not expire while its answer waits at the relay', async () => {
   await bo.send('Friday', { taskId: answered.id });
   ana.clock.advance((LIMITS.unansweredDays + 1) * DAY);
   await wake();
-  ana.clock.advance(HOUR);
+  ana.clock.advance(DAY);
   await expect.poll(async () => (await ana.call('tasks.get', { id: silent.id })).state).toBe('failed');
   expect(await ana.call('tasks.get', { id: answered.id })).toMatchObject({ bucket: 'waiting' });
 });

@@ -1,6 +1,7 @@
 /** Real time plus an offset: short timers fire by themselves, and `advance` jumps over long ones. */
 export function createTestClock() {
   let offset = 0;
+  let jumped = 0;
   let frozenAt: number | undefined;
   const timers = new Set<{ dueAt: number; run: () => void; handle?: NodeJS.Timeout }>();
   const running = () => Date.now() + offset;
@@ -14,8 +15,17 @@ export function createTestClock() {
     }, delay);
   }
 
+  /** Sets the wall clock, as a sleep or a person does. No running time passes. */
+  function jump(ms: number) {
+    offset += ms;
+    jumped += ms;
+    if (frozenAt !== undefined) frozenAt += ms;
+    for (const timer of timers) timer.dueAt += ms;
+  }
+
   return {
     now: () => frozenAt ?? running(),
+    running: () => (frozenAt ?? running()) - jumped,
     after(delayMs: number, run: () => void) {
       const timer = { dueAt: running() + delayMs, run, handle: undefined };
       timers.add(timer);
@@ -27,11 +37,12 @@ export function createTestClock() {
     },
     /** Timers that fall due fire on the next turn. A negative step sets the clock back. */
     advance(ms: number) {
+      if (ms <= 0) return jump(ms);
       offset += ms;
       if (frozenAt !== undefined) frozenAt += ms;
-      if (ms > 0) for (const timer of timers) arm(timer);
-      else for (const timer of timers) timer.dueAt += ms;
+      for (const timer of timers) arm(timer);
     },
+    jump,
     /** `now()` stands still until the returned function is called. */
     freeze() {
       frozenAt = running();

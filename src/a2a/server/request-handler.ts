@@ -68,6 +68,7 @@ function bindingFor(route: Route, request: RequestHead): Binding {
 }
 
 class RequestHandler implements A2aRequestHandler {
+  readonly #clock: Clock;
   readonly #log: Log;
   readonly #rates: RateLimiter;
   readonly #bodies: RequestBodyBudget;
@@ -76,6 +77,7 @@ class RequestHandler implements A2aRequestHandler {
   readonly #directoryIndexes = new WeakMap<Directory, DirectoryIndex>();
 
   constructor(clock: Clock, log: Log) {
+    this.#clock = clock;
     this.#log = log;
     this.#rates = new RateLimiter(clock);
     this.#bodies = new RequestBodyBudget(clock);
@@ -163,7 +165,8 @@ class RequestHandler implements A2aRequestHandler {
     const { request, route } = state;
     const principal = (state.principal = await authenticate(directoryIndex, request));
     const agent = directoryIndex.agentAt(route.handle, route.slug);
-    return (state.caller = authorize(directoryIndex, agent, principal, request.arrival.at));
+    const at = Math.max(request.arrival.at, this.#clock.now() + (state.tenant.clockAheadMs ?? 0));
+    return (state.caller = authorize(directoryIndex, agent, principal, at));
   }
 
   async #receive(state: RequestState): Promise<OperationResult> {

@@ -144,7 +144,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
       store.write((tx) => {
         const old = findKey(store, id);
         const endsAt = Math.min(old.expiresAt ?? Infinity, clock.now() + graceSeconds * SECOND);
-        if (graceSeconds === 0) revokeKey(tx, core, old.id);
+        if (graceSeconds === 0) revokeKey(tx, core, old.id, { isRotation: true });
         else tx.sql('UPDATE keys SET expiresAt = ? WHERE id = ?').run(endsAt, old.id);
         const contact = contactById(store, old.contactId);
         return issueKey(tx, core, contact, expiresAt === undefined ? renewedExpiry(old) : expiresAt);

@@ -3,6 +3,8 @@ import type { Clock } from '../../shared/clock.ts';
 import type { Log } from '../../shared/log.ts';
 import { createStore, type Store } from '../../sqlite/store.ts';
 import { startCheckpoints } from './checkpoints.ts';
+import { createGate, type Gate } from './gate.ts';
+import { createSteadyClock, type SteadyClock } from './steady-clock.ts';
 import { type Identity, loadIdentity } from './identity.ts';
 import { createLifecycle, type Lifecycle } from './lifecycle.ts';
 import type { ScheduledJob } from './scheduled-job.ts';
@@ -17,6 +19,8 @@ export interface Core {
   /** The data folder. */
   home: string;
   clock: Clock;
+  steadyClock: SteadyClock;
+  gate: Gate;
   log: Log;
   store: Store;
   lifecycle: Lifecycle;
@@ -33,9 +37,12 @@ export async function createCore(db: Database.Database, home: string, clock: Clo
   const identity = await loadIdentity(store);
   const lifecycle = createLifecycle(clock, log);
   const ownerEvents = createOwnerEvents(clock);
+  const steadyClock = createSteadyClock(store, clock, lifecycle);
   return {
     home,
     clock,
+    steadyClock,
+    gate: createGate(steadyClock, lifecycle),
     log,
     store,
     lifecycle,

@@ -11,19 +11,21 @@ export interface JobType {
   /** A row's id is the job's `seq`. Its `nextAttemptAt` is indexed, and null when there is nothing to do. */
   table: string;
   /** Does the job and stores its next `nextAttemptAt`. It never runs twice at once for one row. */
-  run(seq: number): Promise<void>;
+  run(seq: number): Promise<void | 'held back'>;
   /** Brings forward to `:now` the jobs that are worth trying at once after a sleep or a change of network. */
   wakeSql: string;
   /** Resets the other stored times of jobs that are due after `:limit`, once the clock has been set back. */
   clockSetBackSql?: string;
+  /** The jobs tell callers of their tasks, so they wait until held mail is in. */
+  isGated?: boolean;
   onPause?(): void;
   /** Aborts the running jobs. The queue then waits for them. */
   onStop(): void;
 }
 
 export interface DueQueue {
-  /** False while paused or stopping. A job checks it again after any wait, and if it is false leaves its row due. */
-  mayRun(): boolean;
+  /** False while paused, stopping or waiting for held mail. A job checks it again after any wait, and if it is false leaves its row due. */
+  mayRun(contactId?: string): boolean;
   /** Limits how many jobs call one receiver at once. */
   withPermits: WithPermits;
   /** Starts a job that a commit has just made due, without reading the table. */
@@ -32,7 +34,10 @@ export interface DueQueue {
   rescan(): void;
 }
 
-export function createDueQueue({ store, clock, settings, lifecycle, log }: Core, type: JobType): DueQueue {
+export function createDueQueue(
+  { store, clock, settings, lifecycle, gate, log }: Core,
+  type: JobType,
+): DueQueue {
   const { sql } = store;
   const { table } = type;
   const running = new Map<number, Promise<void>>();
@@ -43,7 +48,8 @@ export function createDueQueue({ store, clock, settings, lifecycle, log }: Core,
   let isStopped = false;
 
   /** Whatever this depends on must call `pauseOrResume` when it changes. */
-  const mayRun = (): boolean => !isStopped && !settings.get().webhooksPaused;
+  const mayRun = (contactId?: string): boolean =>
+    !isStopped && !settings.get().webhooksPaused && (!type.isGated || gate.mayAct(contactId));
 
   function rescanFrom(at: number): void {
     if (at <= cursor[0]) cursor = [at, 0];
@@ -52,7 +58,8 @@ export function createDueQueue({ store, clock, settings, lifecycle, log }: Core,
 
   async function run(seq: number): Promise<void> {
     try {
-      await type.run(seq);
+      // A job that the gate holds back is found again when the gate changes.
+      if ((await type.run(seq)) === 'held back') return;
       // The reader skips a running job, so it must be told of the job's next deadline.
       const next = sql<number | null>(`SELECT nextAttemptAt FROM ${table} WHERE rowid = ?`).pluck().get(seq);
       if (typeof next === 'number') rescanFrom(next);
@@ -105,6 +112,7 @@ export function createDueQueue({ store, clock, settings, lifecycle, log }: Core,
     wasPaused = !mayRun();
   }
   settings.onChange(pauseOrResume);
+  if (type.isGated) gate.onChange(() => rescanFrom(0));
 
   lifecycle.onWake(() =>
     store.writeLater((tx) => {

@@ -4,8 +4,12 @@ import { type ScheduledJob, type ScheduledWork, startScheduledJob } from './sche
 
 /** Tells the parts of the inbox when the laptop wakes and when the inbox closes. */
 export interface Lifecycle {
-  /** Starts a job, which also runs after each wake and stops with the inbox. */
-  schedule(name: string, work: ScheduledWork): ScheduledJob;
+  /** Starts a job, which also runs after each wake and stops with the inbox. One that destroys anything takes the steady clock. */
+  schedule(
+    name: string,
+    work: ScheduledWork,
+    steadyClock?: Clock & { onLeap(run: () => void): void },
+  ): ScheduledJob;
   /** Runs after the laptop has slept, since timers stand still meanwhile, and when the network changes. */
   onWake(run: () => void): void;
   /** Runs at shutdown, while the store is still open. The step that was added last runs first. */
@@ -20,8 +24,9 @@ export function createLifecycle(clock: Clock, log: Log): Lifecycle {
   const jobs: { stop(): unknown }[] = [];
 
   return {
-    schedule(name, work) {
-      const job = startScheduledJob(clock, log, name, work);
+    schedule(name, work, steadyClock) {
+      const job = startScheduledJob(steadyClock ?? clock, log, name, work);
+      steadyClock?.onLeap(() => job.runBy(0));
       jobs.push(job);
       wakers.push(() => job.runBy(0));
       stoppers.push(job.stop);

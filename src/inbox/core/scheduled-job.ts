@@ -23,9 +23,11 @@ export function startScheduledJob(
   let running: Promise<void> | undefined;
 
   function setTimer(): void {
-    cancelTimer?.();
     if (stopped || running || dueAt === Infinity) return;
-    cancelTimer = clock.after(dueAt - clock.now(), () => {
+    // Reading the steady clock may wake the inbox, which sets this timer too.
+    const now = clock.now();
+    cancelTimer?.();
+    cancelTimer = clock.after(dueAt - now, () => {
       dueAt = Infinity;
       running = run();
     });

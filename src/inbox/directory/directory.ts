@@ -63,7 +63,9 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
         )
         .all(),
       keys: store
-        .sql<DirectoryKey>('SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt FROM keys')
+        .sql<DirectoryKey>(
+          'SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt, isRotated FROM keys',
+        )
         .all(),
     };
   }

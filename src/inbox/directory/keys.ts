@@ -67,8 +67,16 @@ export function withdrawOffer(tx: Transaction, { reclaimer }: DirectoryCore, key
     tx.afterCommit(() => reclaimer.runBy(0));
 }
 
-export function revokeKey(tx: Transaction, core: DirectoryCore, keyId: string): void {
-  tx.sql('UPDATE keys SET revokedAt = coalesce(revokedAt, ?) WHERE id = ?').run(core.clock.now(), keyId);
+/** A revocation also rejects the key's held mail. A rotation lets in what the relay acknowledged before it. */
+export function revokeKey(
+  tx: Transaction,
+  core: DirectoryCore,
+  keyId: string,
+  { isRotation = false } = {},
+): void {
+  tx.sql(
+    'UPDATE keys SET isRotated = ? AND (isRotated OR revokedAt IS NULL), revokedAt = coalesce(revokedAt, ?) WHERE id = ?',
+  ).run(Number(isRotation), core.clock.now(), keyId);
   withdrawOffer(tx, core, keyId);
   core.directory.touch(tx);
 }

@@ -29,17 +29,22 @@ const IS_UNDRAFTED = `bucket = 'waiting' AND direction = 'incoming' AND NOT flag
 
 // A task with a queued run is not free, unless responders are paused.
 const IS_FREE = `${IS_UNDRAFTED}
+  AND +contactId NOT IN (SELECT value FROM json_each(:stuck))
   AND NOT EXISTS (SELECT 1 FROM claims WHERE taskSeq = tasks.seq AND until > :now)
   AND NOT EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = tasks.seq)
   AND (:paused OR NOT EXISTS (SELECT 1 FROM runs WHERE taskSeq = tasks.seq AND state IN ('queued', 'running')))`;
 
-export function createFreeTasks({ store, clock, settings, directory, lifecycle }: TaskCore): FreeTasks {
+export function createFreeTasks({ store, clock, settings, directory, lifecycle, gate }: TaskCore): FreeTasks {
   const { sql } = store;
   const waiters = new Set<() => void>();
   /** For each agent, every task that changed before this time has a draft, so no search reads those again. */
   const draftedUpTo = new Map<string, number>();
   let isStopping = false;
-  const freeParams = (): object => ({ now: clock.now(), paused: Number(settings.get().respondersPaused) });
+  const freeParams = (): object => ({
+    now: clock.now(),
+    paused: Number(settings.get().respondersPaused),
+    stuck: JSON.stringify(gate.stuckContactIds()),
+  });
 
   const agentIdsOf = ({ actor, agentId }: Wait): string[] =>
     readableAgentIds(store, actor).filter((id) => id === (agentId ?? id));
@@ -51,6 +56,7 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle }
   }
 
   function next(wait: Wait): TaskRow | undefined {
+    if (!gate.mayAct()) return undefined;
     return agentIdsOf(wait)
       .flatMap((id) => oldest(IS_FREE, id) ?? [])
       .toSorted((a, b) => a.updatedAt - b.updatedAt)[0];
@@ -90,6 +96,7 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle }
   settings.onChange(wakeAll);
   directory.onChange(wakeAll);
   lifecycle.onWake(wakeAll);
+  gate.onChange(wakeAll);
   lifecycle.onStop(() => {
     isStopping = true;
     wakeAll();

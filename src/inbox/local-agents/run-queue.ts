@@ -45,7 +45,7 @@ export function createRunQueue(
   core: TaskCore,
   { responders, programs, drafts, leases, freeTasks }: Dependencies,
 ): RunQueue {
-  const { store, clock, settings, ownerEvents, lifecycle } = core;
+  const { store, clock, settings, ownerEvents, lifecycle, gate } = core;
   const { sql } = store;
   const runner = createRunner(core, { responders, programs, drafts, end });
   // Caches `cappedUntil`, so that a flood of messages does not count the hour's runs for each one.
@@ -104,12 +104,14 @@ export function createRunQueue(
   /** Marks runs as running in the transaction that stored their message, so that they wait for no second commit. */
   function startDue(tx: Transaction, agentId: string): void {
     const responder = responders.get(agentId);
-    if (!responder || isPaused() || isStopping) return;
+    if (!responder || isPaused() || isStopping || !gate.mayAct()) return;
     const running = sql<number>(`SELECT count(*) FROM runs WHERE agentId = ? AND state = 'running'`).pluck();
     while ((running.get(agentId) ?? 0) < responder.concurrentRuns) {
       const next = sql<RunRow>(
-        `SELECT * FROM runs WHERE agentId = ? AND state = 'queued' ORDER BY byOwner DESC, id LIMIT 1`,
-      ).get(agentId);
+        `SELECT * FROM runs WHERE agentId = ? AND state = 'queued'
+           AND (SELECT contactId FROM tasks WHERE seq = taskSeq) NOT IN (SELECT value FROM json_each(?))
+         ORDER BY byOwner DESC, id LIMIT 1`,
+      ).get(agentId, JSON.stringify(gate.stuckContactIds()));
       if (!next) return;
       const until = next.byOwner ? undefined : cappedUntil(responder);
       if (until !== undefined) return tx.afterCommit(() => job.runBy(until));
@@ -196,6 +198,7 @@ export function createRunQueue(
 
   runner.onLost(() => job.runBy(0));
   settings.onChange(() => job.runBy(0));
+  gate.onChange(() => job.runBy(0));
   lifecycle.onStop(() => {
     isStopping = true;
     return runner.stop();
@@ -233,6 +236,8 @@ export function createRunQueue(
       const run = sql<RunRow>('SELECT * FROM runs WHERE taskSeq = ?').get(task.seq);
       if (run?.state !== 'queued') return run ? { state: run.state, error: run.error } : null;
       if (isPaused()) return { state: 'queued', error: PAUSED };
+      if (!gate.mayAct(task.contactId))
+        return { state: 'queued', error: 'Mail that the relay held comes in first.' };
       const responder = responders.get(task.agentId);
       const isCapped = responder && !run.byOwner && cappedUntil(responder) !== undefined;
       return {

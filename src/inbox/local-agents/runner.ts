@@ -44,7 +44,7 @@ interface Dependencies {
 }
 
 export function createRunner(core: TaskCore, { responders, programs, drafts, end }: Dependencies): Runner {
-  const { store, log, changes, streams, settings } = core;
+  const { store, log, changes, streams, settings, gate } = core;
   const controllers = new Map<number, AbortController>();
   const unfinished = new Set<Promise<void>>();
   let writingSeq: number | undefined;
@@ -141,6 +141,8 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       const input = runInputFor(store, first, responder);
       if (run.note !== '') Object.assign(input, { note: run.note, draft: drafts.get(first)?.text });
       const result = await programs.run(responder, { input, signal, local, onChunk, onProgress });
+      // The laptop may have slept during the run, while the sender corrected or canceled the task.
+      await gate.untilOpen(first.contactId, signal);
       await writeOn(run, (tx, task) => {
         tx.afterCommit(() => queueMicrotask(dropChunks));
         finish(tx, task, result);

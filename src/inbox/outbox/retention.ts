@@ -15,26 +15,30 @@ export function countPastRetention({ store, clock, settings }: TaskCore, days: n
 }
 
 /** Deletes finished sent tasks that are past the owner's retention. Open ones stay. */
-export function startRetention({ store, settings, lifecycle, changes }: TaskCore): TaskListener {
+export function startRetention({ store, settings, lifecycle, steadyClock, changes }: TaskCore): TaskListener {
   const keptMs = (): number => (settings.get().retentionDays ?? Infinity) * DAY;
 
-  const job = lifecycle.schedule('retention of sent tasks', async (now) => {
-    const oldest = store
-      .sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${FINISHED}`)
-      .pluck()
-      .get();
-    const dueAt = (oldest ?? Infinity) + keptMs();
-    if (dueAt > now) return dueAt === Infinity ? null : dueAt;
-    const due = store
-      .sql<string>(`SELECT id FROM tasks WHERE ${FINISHED} AND updatedAt <= ? LIMIT 500`)
-      .pluck();
-    await forEachInBatches(store, due.all(now - keptMs()), (tx, task) => {
-      const isStillDue = task.updatedAt + keptMs() <= now;
-      if (isStillDue) changes.remove(tx, task, false);
-      return isStillDue;
-    });
-    return now;
-  });
+  const job = lifecycle.schedule(
+    'retention of sent tasks',
+    async (now) => {
+      const oldest = store
+        .sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${FINISHED}`)
+        .pluck()
+        .get();
+      const dueAt = (oldest ?? Infinity) + keptMs();
+      if (dueAt > now) return dueAt === Infinity ? null : dueAt;
+      const due = store
+        .sql<string>(`SELECT id FROM tasks WHERE ${FINISHED} AND updatedAt <= ? LIMIT 500`)
+        .pluck();
+      await forEachInBatches(store, due.all(now - keptMs()), (tx, task) => {
+        const isStillDue = task.updatedAt + keptMs() <= now;
+        if (isStillDue) changes.remove(tx, task, false);
+        return isStillDue;
+      });
+      return now;
+    },
+    steadyClock,
+  );
 
   settings.onChange(() => job.runBy(0));
 

@@ -25,7 +25,7 @@ export interface Membership {
   onUnpublished(publish: () => void): void;
 }
 
-export function createMembership({ store, directory, ownerEvents, clock }: TaskCore): Membership {
+export function createMembership({ store, directory, ownerEvents, clock, gate }: TaskCore): Membership {
   const { sql } = store;
   const read = (): RelayRow | null => sql<RelayRow>('SELECT * FROM relay').get() ?? null;
   let current: RelayRow | null = null;
@@ -34,6 +34,7 @@ export function createMembership({ store, directory, ownerEvents, clock }: TaskC
   function refresh(): void {
     current = read();
     directory.setRelayBase(current?.baseUrl ?? null);
+    gate.setHasRelay(current !== null);
     ownerEvents.changed('status');
   }
 

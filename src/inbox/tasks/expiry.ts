@@ -1,6 +1,6 @@
 import type { DayLimitEffect, DayLimits } from '../../contract/settings.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { DAY, MINUTE } from '../../shared/clock.ts';
+import { DAY } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
@@ -10,8 +10,6 @@ import type { TaskListener } from './changes.ts';
 
 const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed'];
 const IN_BUCKET = `agentId = ? AND bucket = ? AND direction = 'incoming'`;
-/** Nothing expires for this long after a start or a wake, since the relay may hold a message that renews a task. */
-const HELD_MAIL_GRACE_MS = 10 * MINUTE;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
 function daysKept(
@@ -38,10 +36,8 @@ export function countExpiring({ store, clock, settings }: TaskCore, limits: DayL
 
 /** Fails what nobody answered, and deletes what is past the owner's retention. */
 export function startExpiry(core: TaskCore): TaskListener {
-  const { store, clock, changes, lifecycle, settings, directory } = core;
+  const { store, changes, gate, settings } = core;
   const { sql } = store;
-  let awakeSince = clock.now();
-  lifecycle.onWake(() => (awakeSince = clock.now()));
 
   function expire(tx: Transaction, task: TaskRow, days: number): void {
     if (task.bucket === 'done' || task.bucket === 'dismissed') return changes.remove(tx, task, true);
@@ -55,11 +51,8 @@ export function startExpiry(core: TaskCore): TaskListener {
     );
   }
 
-  const job = lifecycle.schedule('expiry', async (now) => {
+  const job = gate.scheduleEnding('expiry', async (now) => {
     let next = Infinity;
-    // The clock may have been set back.
-    awakeSince = Math.min(awakeSince, now);
-    const notBefore = directory.hasRelay() ? awakeSince + HELD_MAIL_GRACE_MS : 0;
     for (const agentId of sql<string>('SELECT id FROM agents').pluck().all())
       for (const bucket of EXPIRING) {
         const days = daysKept(settings.get(), bucket);
@@ -67,7 +60,7 @@ export function startExpiry(core: TaskCore): TaskListener {
         const oldest = sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${IN_BUCKET}`)
           .pluck()
           .get(agentId, bucket);
-        const dueAt = Math.max((oldest ?? Infinity) + days * DAY, notBefore);
+        const dueAt = (oldest ?? Infinity) + days * DAY;
         next = Math.min(next, dueAt);
         if (dueAt > now) continue;
         const cutoff = now - days * DAY;

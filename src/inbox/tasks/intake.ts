@@ -120,10 +120,12 @@ export function createIntake(
     const { message } = send;
     const task = callersTask(core, context, taskId);
     checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) });
-    const quarantined = context.contact.trust !== 'trusted' || task.bucket === 'requests';
+    const isScreened = context.contact.trust !== 'trusted';
+    const quarantined = isScreened || task.bucket === 'requests';
     if (quarantined) requireRoomInRequests(context, message, task.bucket === 'requests' ? 0 : 1);
     tx.sql('INSERT INTO operations (id, taskId) VALUES (?, ?)').run(send.operationId, task.id);
-    const state = nextState(task.state, quarantined ? 'screened-follow-up' : 'follow-up');
+    // The state rests on trust alone, since the relay cannot know where the owner has put the task.
+    const state = nextState(task.state, isScreened ? 'screened-follow-up' : 'follow-up');
     return changes.change(tx, task, {
       // A task that is still working keeps its progress message.
       to: state === 'working' ? undefined : { state, status: null },

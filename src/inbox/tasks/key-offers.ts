@@ -18,9 +18,9 @@ export function withOffer({ store }: TaskCore, task: TaskRow, snapshot: TaskSnap
 }
 
 export function createKeyOffers(core: TaskCore): (tx: Transaction, task: TaskRow, key: NewKey) => void {
-  const { store, clock, lifecycle, changes } = core;
+  const { store, clock, gate, changes } = core;
 
-  const expiry: ScheduledJob = lifecycle.schedule('key offers', async (now) => {
+  const expiry: ScheduledJob = gate.scheduleEnding('key offers', async (now) => {
     const first = store
       .sql<{ keyId: string; expiresAt: number }>('SELECT keyId, expiresAt FROM keyOffers ORDER BY expiresAt')
       .get();

@@ -20,10 +20,10 @@ export interface Uploads extends Pick<Backend, 'upload'> {
 const ROW_BYTES = 4 * KB;
 
 /** Files that a caller uploads first, and attaches to a message later through the invoke API. */
-export function createUploads({ store, clock, lifecycle, reclaimer }: TaskCore): Uploads {
+export function createUploads({ store, clock, gate, reclaimer }: TaskCore): Uploads {
   const { sql } = store;
 
-  const expiry = lifecycle.schedule('uploads', async (now) => {
+  const expiry = gate.scheduleEnding('uploads', async (now) => {
     const oldest = sql<{ id: string; createdAt: number }>(
       'SELECT id, createdAt FROM uploads ORDER BY rowid',
     ).get();

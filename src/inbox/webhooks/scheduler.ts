@@ -22,7 +22,7 @@ export interface Scheduler {
 const webhookLimit = (webhookSeq: number): Limit => [`webhook ${webhookSeq}`, 1];
 
 export function createScheduler(core: TaskCore, attempts: Attempts): Scheduler {
-  async function run(seq: number): Promise<void> {
+  async function run(seq: number): Promise<void | 'held back'> {
     const delivery = core.store
       .sql<{ webhookSeq: number; contactId: string; url: string; bytes: number }>(
         `SELECT d.webhookSeq, w.contactId, w.url, coalesce(tasks.bytes, 0) AS bytes
@@ -32,6 +32,7 @@ export function createScheduler(core: TaskCore, attempts: Attempts): Scheduler {
       .get(seq);
     if (!delivery) return;
     const { webhookSeq, contactId, url, bytes } = delivery;
+    if (!queue.mayRun(contactId)) return 'held back';
     const host = URL.parse(url)?.host;
     let hasResponded = false;
     const resize = (permits: number): number => (hasResponded ? Math.min(permits + 1, AT_ONCE.receiver) : 1);
@@ -46,7 +47,7 @@ export function createScheduler(core: TaskCore, attempts: Attempts): Scheduler {
       ['all', AT_ONCE.all],
     );
     await queue.withPermits(limits, async () => {
-      const recorded = queue.mayRun() ? await attempts.make(seq, true) : null;
+      const recorded = queue.mayRun(contactId) ? await attempts.make(seq, true) : null;
       hasResponded = recorded?.result.attempt.status !== null;
     });
   }
@@ -54,6 +55,7 @@ export function createScheduler(core: TaskCore, attempts: Attempts): Scheduler {
   const queue = createDueQueue(core, {
     table: 'deliveries',
     run,
+    isGated: true,
     wakeSql:
       'UPDATE deliveries SET nextAttemptAt = :now WHERE nextAttemptAt > :now AND offlineSince NOT NULL',
     onStop: attempts.abortAll,

@@ -79,6 +79,7 @@ export class Away {
       // A key may be revoked while a body is arriving.
       directory: () => this.#directoryIndexes.latest(record.ownerId) ?? directory,
       backend: new AwayBackend(this.#parts, record, directory),
+      clockAheadMs: record.clockAheadMs,
     };
   }
 

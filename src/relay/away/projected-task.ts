@@ -66,12 +66,15 @@ export function hasSeen({ task, operationIds }: ProjectedTask, operationId: stri
 export function applyPending(projected: ProjectedTask, change: PendingChange): ProjectedTask {
   const { task, operationIds } = projected;
   const before = stateOf(task);
-  if (isTerminal(before)) return projected;
+  // The laptop withdraws an answer that crossed with a cancel, so the cancel stands until it has been replayed.
+  if (isTerminal(before) && (change.kind !== 'cancel' || before === 'canceled')) return projected;
   if (change.kind === 'cancel') {
-    const state = nextState(before, 'cancel');
+    const state = 'canceled';
     const message = systemMessage(task, state, CANCELED_TEXT);
     const status = { state: A2A_STATES[state], message, timestamp: new Date(change.at).toISOString() };
-    return { operationIds, task: { ...task, status } };
+    const isAnswered = isTerminal(before) && task.history?.at(-1)?.role === 'ROLE_AGENT';
+    const history = isAnswered ? task.history?.slice(0, -1) : task.history;
+    return { operationIds, task: { ...task, status, history, artifacts: undefined } };
   }
   if (hasSeen(projected, change.operationId)) return projected;
   const state = nextState(before, change.isScreened ? 'screened-follow-up' : 'follow-up');

@@ -27,6 +27,8 @@ export interface HandleRecord {
   node: string | null;
   /** Changes with the stored directory, so that a node knows when to read it again. */
   directoryDigest: string | null;
+  /** How far the laptop's clock was ahead of the relay's when it last connected. */
+  clockAheadMs?: number;
   createdAt: number;
   lastSeenAt: number;
 }

@@ -29,6 +29,8 @@ interface SenderQueue {
   /** Set while it waits to be tried again. */
   cancelRetry?: () => void;
   emptied: PromiseWithResolvers<boolean>;
+  /** Each waits for the requests that were held when it began. `left` is counted at the next batch. */
+  handOvers: Set<{ left?: number; end(isStuck: boolean): void }>;
 }
 
 export class Drain {
@@ -95,6 +97,20 @@ export class Drain {
     return Promise.race([queue.emptied.promise, late.promise]).finally(cancel);
   }
 
+  /** Resolves once what these queues hold now has been delivered, whatever comes after it. Gives those that are stuck. */
+  async handOver(names = [...this.#queues.keys()]): Promise<Set<string>> {
+    const stuck = new Set<string>();
+    const waits = names.map(async (name) => {
+      const queue = this.#queues.get(name);
+      if (!queue) return;
+      if (queue.cancelRetry || (await new Promise<boolean>((end) => queue.handOvers.add({ end }))))
+        stuck.add(name);
+    });
+    this.#advance();
+    await Promise.all(waits);
+    return stuck;
+  }
+
   /** Resolves once every queue is empty or waiting to be retried. */
   async idle(): Promise<void> {
     if (this.#busy > 0) await (this.#becameIdle ??= Promise.withResolvers()).promise;
@@ -107,7 +123,14 @@ export class Drain {
   #mark(name: string): SenderQueue {
     let queue = this.#queues.get(name);
     if (!queue) {
-      queue = { count: 0, hasNewMail: true, isBusy: false, failures: 0, emptied: Promise.withResolvers() };
+      queue = {
+        count: 0,
+        hasNewMail: true,
+        isBusy: false,
+        failures: 0,
+        emptied: Promise.withResolvers(),
+        handOvers: new Set(),
+      };
       this.#queues.set(name, queue);
     }
     queue.hasNewMail = true;
@@ -118,7 +141,10 @@ export class Drain {
     if (this.#isStarted && !this.#multiplexer.closed) {
       const due = [...this.#queues].filter(([, queue]) => !queue.cancelRetry);
       const contacts = due.filter(([name]) => name !== ANONYMOUS_QUEUE);
-      for (const [name, queue] of contacts.length > 0 ? contacts : due)
+      // Contacts who keep writing must not hold up anonymous mail that the laptop is waiting for.
+      const awaited = due.filter(([, queue]) => queue.handOvers.size > 0);
+      const isOnlyAnonymousAwaited = awaited.length === 1 && awaited[0]?.[0] === ANONYMOUS_QUEUE;
+      for (const [name, queue] of contacts.length > 0 && !isOnlyAnonymousAwaited ? contacts : due)
         if (!queue.isBusy && this.#busy < QUEUES_AT_ONCE) void this.#work(name, queue);
     }
     if (this.#busy > 0) return;
@@ -136,6 +162,12 @@ export class Drain {
     const outcome = await this.#deliverBatch(name, queue);
     queue.isBusy = false;
     this.#busy--;
+    for (const handOver of queue.handOvers) {
+      const isDone = (handOver.left ?? 1) <= 0 || (outcome === 'empty' && !queue.hasNewMail);
+      if (!isDone && outcome !== 'stuck') continue;
+      queue.handOvers.delete(handOver);
+      handOver.end(!isDone);
+    }
     // Re-inserting moves the queue to the end of the map, so that a long queue cannot starve the others.
     this.#queues.delete(name);
     if (outcome === 'empty' && !queue.hasNewMail) {
@@ -157,7 +189,9 @@ export class Drain {
     let cause = 'the store could not be read';
     try {
       const storeKey = this.#prefix + name;
+      const handOvers = [...queue.handOvers];
       queue.count = (await heldIn(store, storeKey)).count;
+      for (const handOver of handOvers) handOver.left ??= queue.count;
       const entries = await this.#readBatch(storeKey);
       if (entries.length === 0) return 'empty';
       this.#done ??= 0;
@@ -170,6 +204,7 @@ export class Drain {
       const handedOver = taken.reduce((sum, entry) => sum + amountIn(entry).count, 0);
       this.#done += handedOver;
       queue.count -= handedOver;
+      for (const handOver of handOvers) handOver.left = (handOver.left ?? 0) - handedOver;
       counts.deliveredRequests += handedOver;
       if (taken.length === entries.length) return 'delivered';
       return this.#stuck(queue, 'the laptop cannot take it yet; its disk or its Requests may be full');

@@ -75,7 +75,11 @@ export class LaptopSession {
         await storeReplicas(this.#context, this.record, request, replicas);
         return this.#confirmGeneration();
       }
+      case 'collect':
+        return this.#collect(request.contactId);
       case 'ready':
+        if (request.clockAheadMs !== (this.record.clockAheadMs ?? 0))
+          await this.#change({ clockAheadMs: request.clockAheadMs });
         await this.drain.start();
         this.#isReady = true;
         this.#context.router.announce(this.handle);
@@ -143,6 +147,15 @@ export class LaptopSession {
     if (this.#directoryIndexes.latest(this.record.ownerId))
       await this.#directoryIndexes.of(this.handle, this.record);
     return { revokedKeyIds };
+  }
+
+  async #collect(contactId: string | null): Promise<{ stuckContactIds: string[] }> {
+    if (!this.drain.hasMail) return { stuckContactIds: [] };
+    const contacts = (await this.#directoryIndexes.of(this.handle, this.record))?.directory.contacts ?? [];
+    const only = contacts.filter(({ id }) => id === contactId).map(queueOf);
+    const stuck = await this.drain.handOver(contactId === null ? undefined : only);
+    const waiting = stuck.size > 0 ? contacts.filter((contact) => stuck.has(queueOf(contact))) : [];
+    return { stuckContactIds: waiting.map(({ id }) => id) };
   }
 
   async #leave(): Promise<void> {

@@ -28,7 +28,7 @@ import type { Connection, LaptopSession } from './laptop-session.ts';
 const HELLO_MS = 15 * SECOND;
 const HELLO_BYTES = 8 * KB;
 const QUIET_MS = 3 * HEARTBEAT_MS;
-const CALLS_AT_ONCE = 4;
+const CALLS_AT_ONCE = 16;
 
 export interface Sessions {
   open(connection: Connection, hello: Hello): Promise<LaptopSession>;
@@ -88,6 +88,7 @@ function serveSocket(context: RelayContext, sessions: Sessions, socket: WebSocke
     const published = await publishedSerial(store, session.record);
     return {
       baseUrl: context.baseUrlOf(session.handle),
+      now: context.clock.now(),
       published,
       contactCopies,
       ownerCopyBytes,

@@ -13,7 +13,7 @@ const DAMAGED =
   "A message was damaged while the relay held it, and cannot be read. Tell the relay's operator.";
 
 /** Takes a batch from one sender's queue. Returns how many, from the first on, the relay may delete. */
-export type ReplayHeldRequests = (sealed: Buffer[]) => Promise<number>;
+export type ReplayHeldRequests = (sealed: Buffer[], clockAheadMs: number) => Promise<number>;
 
 export function createReplayer(
   inbox: Inbox,
@@ -48,7 +48,7 @@ export function createReplayer(
     return tenant.directory().contacts.some(({ id, trust }) => id === contactId && trust === 'trusted');
   }
 
-  return async (batch) => {
+  return async (batch, clockAheadMs) => {
     /** Null stands for a damaged request, which is skipped. */
     const replays: Promise<{ held: HeldRequest; result: ReplayResult } | null>[] = [];
     const uncommittedTasks = new Set<string>();
@@ -75,7 +75,7 @@ export function createReplayer(
         next.resolve();
       };
       replays.push(
-        requestHandler.replay(tenant, held, beforeSend).then((result) => {
+        requestHandler.replay(tenant, { ...held, clockAheadMs }, beforeSend).then((result) => {
           isStuck ||= result.status === 'try-later';
           next.resolve();
           return { held, result };

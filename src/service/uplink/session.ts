@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { A2aRequestHandler } from '../../a2a/backend.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
 import { SECOND } from '../../shared/clock.ts';
+import { createKeyedSemaphore } from '../../shared/keyed-semaphore.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import type { Membership } from '../../inbox/replication/membership.ts';
 import { rpcRespond, rpcCall } from '../../tunnel/transport/rpc.ts';
@@ -12,6 +13,7 @@ import { unpack } from '../../tunnel/transport/frames.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
 import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import {
+  collectReceipt,
   HEARTBEAT_MS,
   type LaptopCall,
   laptopCall,
@@ -29,6 +31,8 @@ import { Publisher } from '../../inbox/replication/publisher.ts';
 const TIMEOUT_MS = 10 * SECOND;
 /** After a wake the socket is most likely dead, and a needless new one costs little. */
 const WAKE_TIMEOUT_MS = SECOND;
+/** A smaller difference between the two clocks may be the time that a message took. */
+const CLOCK_TOLERANCE_MS = 10 * SECOND;
 const LARGE_BACKLOG = 200;
 const MOST_CALLS = 100_000;
 
@@ -55,6 +59,8 @@ export class UplinkSession {
   #isReady = false;
   #hasHadMail = false;
   #pingedAt = 0;
+  /** How far this clock is ahead of the relay's. Negative if it is behind. */
+  #clockAheadMs = 0;
   #cancelTimer: (() => void) | undefined;
 
   constructor(parts: UplinkParts, { socket, bytesRead }: Awaited<ReturnType<typeof dial>>) {
@@ -96,6 +102,8 @@ export class UplinkSession {
       invite,
     });
     const welcome = await rpcCall(multiplexer, hello, welcomeSchema);
+    const aheadMs = inbox.clock.now() - welcome.now;
+    if (Math.abs(aheadMs) > CLOCK_TOLERANCE_MS) this.#clockAheadMs = aheadMs;
     const row = membership.get();
     if (row?.url !== url || row.baseUrl !== welcome.baseUrl)
       await store.write((tx) => {
@@ -104,7 +112,24 @@ export class UplinkSession {
       });
     this.publisher = new Publisher(inbox, membership, multiplexer, welcome);
     await this.publisher.start();
-    const { waiting } = await rpcCall(multiplexer, { op: 'ready' }, readyReceipt);
+    const ready = rpcCall(
+      multiplexer,
+      { op: 'ready', clockAheadMs: Math.max(this.#clockAheadMs, 0) },
+      readyReceipt,
+    );
+    // The relay allows few open calls, and one sender's mail must not wait for the whole backlog.
+    const withPermits = createKeyedSemaphore();
+    const disconnect = inbox.gate.connect({
+      async collect(contactId) {
+        await ready;
+        const receipt = await withPermits([[contactId === null ? 'all' : 'one', 4]], () =>
+          rpcCall(multiplexer, { op: 'collect', contactId }, collectReceipt),
+        );
+        return receipt.stuckContactIds;
+      },
+    });
+    void this.ended.then(disconnect);
+    const { waiting } = await ready;
     if (!this.#hasHadMail && waiting > 0) this.backlog = { done: 0, total: waiting };
     this.#isReady = true;
   }
@@ -161,7 +186,7 @@ export class UplinkSession {
     if (this.publisher) this.publisher.isDraining = !isLast && done + waiting > LARGE_BACKLOG;
     inbox.ownerEvents.changed('status');
     if (isLast) return { delivered: 0 };
-    const delivered = await replay(unpack(await call.readBody(MAIL_BYTES)));
+    const delivered = await replay(unpack(await call.readBody(MAIL_BYTES)), this.#clockAheadMs);
     this.publisher?.soon();
     return { delivered };
   }

@@ -29,6 +29,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
   const publishSoon = (): void => dialler.session?.publisher?.soon();
   membership.onUnpublished(publishSoon);
   directory.onChange(publishSoon);
+  inbox.gate.haltWhile(() => dialler.isStopped);
 
   function status(): RelayStatus {
     const url = membership.get()?.url ?? null;

@@ -32,10 +32,12 @@ export function denialReason(
   { contact, key, tokenExpiresAt }: Caller,
   directoryIndex: DirectoryIndex,
   at: number,
+  isHeld = false,
 ): IntrayError | null {
   if (key) {
     const record = directoryIndex.keysByHash.get(key.record.hash);
-    if (record?.revokedAt !== null)
+    const isBeforeRotation = isHeld && record?.isRotated && at <= (record.revokedAt ?? 0);
+    if (!record || (record.revokedAt !== null && !isBeforeRotation))
       return new IntrayError('unauthenticated', 'The key was revoked. Ask the owner for a new one.');
     if (record.expiresAt !== null && record.expiresAt <= at)
       return new IntrayError('unauthenticated', 'The key has expired. Ask the owner for a new one.');
@@ -112,6 +114,10 @@ export function authorizeHeld(
     const reason = 'It was sent with a key that this inbox does not know.';
     return { caller: { ...caller, key: null }, denial: { reason, rejectsTask: false } };
   }
-  const error = denialReason(caller, directoryIndex, held.request.arrival.at);
-  return error ? { caller, denial: { reason: error.message, rejectsTask: true } } : { caller };
+  const { at } = held.request.arrival;
+  const error = denialReason(caller, directoryIndex, at + (held.clockAheadMs ?? 0), true);
+  if (!error) return { caller };
+  // Either clock may be the wrong one, so where they disagree the owner decides.
+  const rejectsTask = denialReason(caller, directoryIndex, at, true) !== null;
+  return { caller, denial: { reason: error.message, rejectsTask } };
 }

@@ -8,6 +8,7 @@ import { responders } from './007-responders.ts';
 import { outbound } from './008-outbound.ts';
 import { direction } from './009-direction.ts';
 import { decisions } from './010-decisions.ts';
+import { catchingUp } from './011-catching-up.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly string[] = [
@@ -21,4 +22,5 @@ export const MIGRATIONS: readonly string[] = [
   outbound,
   direction,
   decisions,
+  catchingUp,
 ];
