@@ -4,16 +4,20 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
 import { App } from './app.tsx';
 import { read } from './core/api.ts';
+import { dropRepeatedGestures } from './core/gestures.ts';
 import { bindKeys, publishMenus } from './core/keyboard.ts';
 import { followChanges } from './core/live.ts';
 import { UiController, UiContext } from './core/ui-controller.ts';
+import { reportHeldAnswers } from './features/frame/held-answers.ts';
 import { rowsQuery } from './features/list/use-rows.ts';
 
 const LONGEST_FIRST_PAINT_MS = 200;
 
 const ui = new UiController();
 followChanges(ui.queries);
-bindKeys(ui.commands);
+dropRepeatedGestures();
+bindKeys(ui.commands, (text) => ui.hint(text));
+reportHeldAnswers(ui);
 window.addEventListener('focus', () => ui.today.set(new Date().toDateString()));
 window.intray.listen((event) => {
   if (event.type === 'command' && !ui.commands.runFromMenu(event.id)) ui.say('That does not apply here');

@@ -1,9 +1,11 @@
 import { type CommandId, isCommandId } from './commands.ts';
 import { Atom } from './atom.ts';
+import { Typing } from './typing.ts';
 
 /** The handlers of the commands that can run now. Components register theirs while they are mounted. */
 export class CommandRegistry {
   readonly handlers = new Atom<ReadonlyMap<CommandId, () => void>>(new Map());
+  readonly typing = new Typing();
   /** True while a dialog is open, when shortcuts and menu items do nothing. */
   readonly isSuspended: () => boolean;
 
@@ -22,6 +24,7 @@ export class CommandRegistry {
   }
 
   run(id: CommandId): void {
+    this.typing.stop();
     this.handlers.get().get(id)?.();
   }
 

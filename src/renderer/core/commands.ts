@@ -60,13 +60,15 @@ export interface Command {
   keys?: string[];
   /** The command's keys work in a text field too, so each must include a modifier or be Escape. */
   whileTyping?: true;
+  /** Text follows its key, so the keys after it are text even when the command cannot run. */
+  opensField?: true;
   /** Holding its key repeats it. */
   repeats?: true;
   /** The command only moves the focus or selection, so the palette and the menus leave it out. */
   keysOnly?: true;
 }
 
-type Traits = Pick<Command, 'whileTyping' | 'repeats' | 'keysOnly'>;
+type Traits = Pick<Command, 'whileTyping' | 'opensField' | 'repeats' | 'keysOnly'>;
 
 const inGroup =
   (group: Command['group']) =>
@@ -84,14 +86,15 @@ const go = inGroup('go');
 const app = inGroup('app');
 const MOVES: Traits = { repeats: true, keysOnly: true };
 const TYPING: Traits = { whileTyping: true };
+const OPENS_FIELD: Traits = { opensField: true };
 
 /** The one table behind the keys, the palette, the menus, the buttons' tooltips and the help sheet. */
 export const COMMANDS = {
   'task.approve': task('Approve', Check, 'a'),
   'task.decline': task('Decline', X, 'd'),
-  'task.declineWithReason': task('Decline with a reason…', CircleX, 'Shift+d'),
+  'task.declineWithReason': task('Decline with a reason…', CircleX, 'Shift+d', OPENS_FIELD),
   'task.archive': task('Archive', Archive, 'e'),
-  'task.snooze': task('Snooze…', AlarmClock, 'h'),
+  'task.snooze': task('Snooze…', AlarmClock, 'h', OPENS_FIELD),
   'task.toggleUnread': task('Mark read or unread', Mail, 'u'),
   'task.quarantine': task('Move to Requests', ShieldAlert, '[Shift]+!'),
   'task.trust': task('Trust the sender…', UserCheck, 't'),
@@ -102,15 +105,15 @@ export const COMMANDS = {
   'task.export': task('Export the thread as Markdown…', Download),
   'task.delete': task('Delete…', Trash, '[Shift]+#'),
 
-  'write.reply': write('Reply', Reply, 'r'),
-  'write.ask': write('Ask a question', MessageCircleQuestionMark, 'q'),
-  'write.update': write('Send an update', Timer, 'Shift+u'),
+  'write.reply': write('Reply', Reply, 'r', OPENS_FIELD),
+  'write.ask': write('Ask a question', MessageCircleQuestionMark, 'q', OPENS_FIELD),
+  'write.update': write('Send an update', Timer, 'Shift+u', OPENS_FIELD),
   'write.send': write('Send', Send, '$mod+Enter', TYPING),
   'write.attach': write('Attach files…', Paperclip, '$mod+Shift+a', TYPING),
   'write.savedReply': write('Insert a saved reply…', MessageSquareText, '$mod+[Shift]+;', TYPING),
   'draft.send': write('Send the draft', Send, 'Shift+s'),
-  'draft.edit': write('Edit the draft', FilePen, 'Shift+e'),
-  'draft.redo': write('Have the responder draft it…', Sparkles, 'Shift+r'),
+  'draft.edit': write('Edit the draft', FilePen, 'Shift+e', OPENS_FIELD),
+  'draft.redo': write('Have the responder draft it…', Sparkles, 'Shift+r', OPENS_FIELD),
   'draft.discard': write('Discard the draft', Trash),
 
   'list.next': list('Next task', ArrowDown, 'j', MOVES),
@@ -121,7 +124,7 @@ export const COMMANDS = {
   'list.checkNext': list('Select downwards', ArrowDown, 'Shift+j', MOVES),
   'list.checkPrevious': list('Select upwards', ArrowUp, 'Shift+k', MOVES),
   'list.checkAll': list('Select all', ListChecks, '$mod+a'),
-  'list.filter': list('Filter by agent or contact…', ListFilter, 'f'),
+  'list.filter': list('Filter by agent or contact…', ListFilter, 'f', OPENS_FIELD),
 
   'go.waiting': go('Inbox', Inbox, 'g i'),
   'go.drafts': go('Drafts to review', FilePen, 'g d'),

@@ -1,14 +1,11 @@
-import { createKeybindingsHandler } from 'tinykeys';
+import { matchKeybindingPress, parseKeybinding } from 'tinykeys';
 import { call } from './api.ts';
 import type { CommandRegistry } from './command-registry.ts';
 import { COMMAND_IDS, type CommandId, COMMANDS, pressesOf } from './commands.ts';
+import { closest, hasModifier, isTextField } from './typing.ts';
 
-const TEXT_FIELDS = 'textarea, select, input:not([type=checkbox], [type=radio])';
 const PRESSABLE = 'button, summary, input, [role=link], [role=tab], [role=radio]';
-
-export function isTextField(target: EventTarget | null): target is HTMLElement {
-  return target instanceof HTMLElement && target.matches(TEXT_FIELDS);
-}
+const MODIFIER_KEYS = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock)$/;
 
 /** On a Cyrillic, Greek, Hebrew or Arabic layout, a shortcut matches the Latin letter on the same physical key. */
 function inLatin(event: KeyboardEvent): KeyboardEvent {
@@ -18,35 +15,57 @@ function inLatin(event: KeyboardEvent): KeyboardEvent {
   return new KeyboardEvent(event.type, { key: letter, code, shiftKey, ctrlKey, altKey, metaKey });
 }
 
-function applies(id: CommandId, event: KeyboardEvent): boolean {
-  const { whileTyping, repeats } = COMMANDS[id];
-  if (event.repeat && !repeats) return false;
-  if (isTextField(event.target)) return whileTyping === true;
-  return !(id === 'list.open' && event.target instanceof Element && event.target.closest(PRESSABLE));
+const BINDINGS = COMMAND_IDS.flatMap((id) =>
+  (COMMANDS[id].keys ?? []).map((keys) => ({ id, presses: parseKeybinding(keys) })),
+);
+
+/** The command that this key press completes. A sequence has no time limit, or a slow `g e` would archive. */
+function commandFor(event: KeyboardEvent, isAfterG: boolean): CommandId | undefined {
+  return BINDINGS.find(
+    ({ presses }) =>
+      presses.length === (isAfterG && !hasModifier(event) ? 2 : 1) && matchKeybindingPress(event, presses.at(-1)!),
+  )?.id;
 }
 
-export function bindKeys(commands: CommandRegistry): void {
-  let matched: CommandId | undefined;
-  const bindings = Object.fromEntries(
-    COMMAND_IDS.flatMap((id) => (COMMANDS[id].keys ?? []).map((keys) => ({ id, keys })))
-      // Sequences first, or the `d` of `g d` would decline a task.
-      .toSorted((a, b) => b.keys.split(' ').length - a.keys.split(' ').length)
-      .map(({ id, keys }) => [keys, () => void (matched = id)]),
-  );
-  const newMatcher = (): EventListener => createKeybindingsHandler(bindings, { ignore: () => false });
-  let match = newMatcher();
+export function bindKeys(commands: CommandRegistry, say: (text: string) => void): void {
+  const { typing } = commands;
+  /** What the last key was: a command, or the `g` that starts a sequence. */
+  let previous: CommandId | 'g' | undefined;
 
+  function applies(id: CommandId, event: KeyboardEvent): boolean {
+    const { whileTyping, repeats } = COMMANDS[id];
+    if (event.repeat && !repeats) return false;
+    if (isTextField(event.target) || typing.isOn) return whileTyping === true;
+    // The first press moved on to the next task, whose text may be half written.
+    if (id === 'write.send') return previous !== id;
+    return !(id === 'list.open' && closest(event.target, PRESSABLE));
+  }
+
+  typing.watch(() => say('There is nowhere to type. Press Esc to use the shortcuts again'));
+  window.addEventListener('pointerdown', () => (previous = undefined), true);
   window.addEventListener('keydown', (event) => {
-    const inMenu = event.target instanceof Element && event.target.closest('[role=menu]');
-    if (event.isComposing || event.defaultPrevented || inMenu || commands.isSuspended()) return;
-    match(inLatin(event));
-    const id = matched;
-    matched = undefined;
-    // A new matcher drops any half-entered key sequence.
-    if (id || isTextField(event.target)) match = newMatcher();
-    if (!id || !applies(id, event) || !commands.has(id)) return;
-    event.preventDefault();
-    commands.run(id);
+    if (MODIFIER_KEYS.test(event.key)) return;
+    const inMenu = closest(event.target, '[role=menu]');
+    if (event.isComposing || event.defaultPrevented || inMenu || commands.isSuspended()) {
+      previous = undefined;
+      return;
+    }
+    const pressed = inLatin(event);
+    const id = commandFor(pressed, previous === 'g');
+    const isMeant = id !== undefined && applies(id, event);
+    const isLetter = /^\p{L}$/u.test(pressed.key) && !hasModifier(event) && !isTextField(event.target);
+    const startsSequence = isLetter && !id && !event.shiftKey && pressed.key.toLowerCase() === 'g';
+    // A letter that means nothing is most likely part of a word.
+    if (isLetter && !id && !startsSequence) typing.startUntilPause();
+    previous = startsSequence ? 'g' : id;
+    if (!isMeant) return;
+    if (commands.has(id)) {
+      event.preventDefault();
+      commands.run(id);
+    } else if (COMMANDS[id].opensField) {
+      typing.start();
+      say('That does not apply here');
+    }
   });
 }
 

@@ -5,6 +5,7 @@ import { MINUTE } from '../../shared/clock.ts';
 import { call } from './api.ts';
 import { CommandRegistry } from './command-registry.ts';
 import { Atom, useAtom } from './atom.ts';
+import { type Place, UndoHistory } from './undo-history.ts';
 import { Unsent } from './unsent.ts';
 import { FIRST_VIEW, type Route, type View } from './view.ts';
 
@@ -12,15 +13,9 @@ export interface Toast {
   text: string;
   tone: 'plain' | 'error';
   canUndo: boolean;
+  /** A task that the text is about, which the toast offers to open. */
+  taskId?: string | undefined;
 }
-
-interface UndoStep {
-  token: Promise<string | null>;
-  /** Restores the window's view after the service has undone the change. */
-  restore: () => void;
-}
-
-const UNDO_STEPS_KEPT = 50;
 
 /** The window's state (view, dialog, toast, query cache, undo stack) and the actions on it. */
 export class UiController {
@@ -41,14 +36,23 @@ export class UiController {
     }),
   });
   readonly unsent = new Unsent(this.queries, (error) => this.fail(error));
-  #undoSteps: UndoStep[] = [];
+  readonly #onUndo = new Map<string, () => void>();
+  readonly undoHistory = new UndoHistory();
+  /** Where search was opened from, and where closing it returns to. */
+  #beforeSearch = FIRST_VIEW;
 
   show(change: Partial<View>): void {
     this.view.set({ ...this.view.get(), ...change });
   }
 
   go(route: Route, change: Partial<View> = {}): void {
-    this.view.set({ ...FIRST_VIEW, filter: this.view.get().filter, route, ...change });
+    const before = this.view.get();
+    if (before.route !== 'search') this.#beforeSearch = before;
+    this.view.set({ ...FIRST_VIEW, filter: before.filter, route, ...change });
+  }
+
+  closeSearch(): void {
+    this.view.set(this.#beforeSearch);
   }
 
   openTask(id: string): void {
@@ -68,8 +72,13 @@ export class UiController {
     this.toast.set({ text, tone: 'plain', canUndo: false });
   }
 
-  fail(error: unknown): void {
-    this.toast.set({ text: messageOf(error), tone: 'error', canUndo: false });
+  /** Like `say`, but leaves an error standing, since that matters more. */
+  hint(text: string): void {
+    if (this.toast.get()?.tone !== 'error') this.say(text);
+  }
+
+  fail(error: unknown, taskId?: string): void {
+    this.toast.set({ text: messageOf(error), tone: 'error', canUndo: false, taskId });
   }
 
   /** Runs work, and shows any error as a toast. */
@@ -79,6 +88,7 @@ export class UiController {
 
   /** Runs the owner's change and shows its result at once, without waiting for the service's event. */
   act(change: () => Promise<unknown>, done?: string): void {
+    if (done) this.undoHistory.record(null);
     void this.attempt(async () => {
       await change().finally(() => void this.refresh());
       if (done) this.say(done);
@@ -94,36 +104,47 @@ export class UiController {
   }
 
   /** Shows a change's result as a toast. Undo works from the start, even before the service has answered. */
-  async offerUndo(
-    change: Promise<{ text: string; undo: string | null }>,
-    restore: () => void,
-  ): Promise<void> {
-    const token = change.then(
+  async offerUndo(change: Promise<{ text: string; undo: string | null }>, place: Place, onUndo?: () => void): Promise<void> {
+    const step = change.then(
       ({ text, undo }) => {
         this.toast.set({ text, tone: 'plain', canUndo: undo !== null });
-        return undo;
+        if (undo && onUndo) this.#onUndo.set(undo, onUndo);
+        return undo === null ? null : { token: undo, place };
       },
       (error: unknown) => {
-        this.fail(error);
+        this.fail(error, place.taskId ?? undefined);
         return null;
       },
     );
-    const step = { token, restore };
-    this.#undoSteps = [...this.#undoSteps.slice(1 - UNDO_STEPS_KEPT), step];
-    if ((await token) === null) this.#undoSteps = this.#undoSteps.filter((other) => other !== step);
+    this.undoHistory.record(step);
+    await step;
   }
 
   /** Undoes the change whose token is `named`, or else the latest one. */
   async undo(named?: string): Promise<void> {
-    const tokens = await Promise.all(this.#undoSteps.map((step) => step.token));
-    const step = this.#undoSteps[named ? tokens.indexOf(named) : this.#undoSteps.length - 1];
-    this.#undoSteps = this.#undoSteps.filter((other) => other !== step);
-    const token = named ?? (await step?.token);
+    const step = await this.undoHistory.take(named);
+    const token = named ?? step?.token;
     if (!token) return this.say('Nothing to undo');
-    this.act(async () => {
-      await call('undo.apply', { token });
-      step?.restore();
-    }, 'Undone');
+    try {
+      const { ids } = await call('undo.apply', { token });
+      // The cached copies are a version behind, and a key pressed on one of them would be refused.
+      await Promise.all([this.refresh(), this.#refetchThread(ids[0])]);
+      this.#onUndo.get(token)?.();
+      if (step) this.returnTo(step.place);
+      this.say('Undone');
+    } catch (error) {
+      this.undoHistory.record(null);
+      this.fail(error);
+    }
+  }
+
+  /** Selects a task again, unless that would take a field away from the owner. */
+  returnTo({ route, ...place }: Place): void {
+    if (!this.commands.typing.isOn) this.go(route, { ...place, picked: true });
+  }
+
+  #refetchThread(id: string | undefined): Promise<void> {
+    return this.queries.refetchQueries({ queryKey: ['tasks.thread', { id }], type: 'inactive' });
   }
 }
 

@@ -1,5 +1,5 @@
 import type { SearchHit } from '../../contract/search.ts';
-import type { Folder, TaskSummary } from '../../contract/tasks.ts';
+import type { Folder, Seen, TaskSummary } from '../../contract/tasks.ts';
 
 export type ListRoute = Exclude<Folder, 'inbox'> | 'search';
 export const PAGE_ROUTES = [
@@ -24,6 +24,8 @@ export interface Row {
   id: string;
   task: TaskSummary;
   ids: string[];
+  /** The version of each task of a group. */
+  seen?: Seen;
   /** In a search, what matched and the entry that holds it. */
   hit?: Pick<SearchHit, 'passage' | 'entry'>;
 }

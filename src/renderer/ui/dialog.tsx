@@ -65,6 +65,7 @@ export function FormDialog({
   const ui = useUi();
   async function submit(values: Values): Promise<void> {
     const shown = ui.dialog.get();
+    ui.undoHistory.record(null);
     await onSubmit(values);
     if (ui.dialog.get() === shown) ui.close();
   }

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef } from 'react';
-import { isTextField } from '../core/keyboard.ts';
+import { isTextField } from '../core/typing.ts';
 import { useUi, useView } from '../core/ui-controller.ts';
 import { useCommands } from '../core/use-commands.ts';
 import { classes } from './classes.ts';

@@ -11,6 +11,8 @@ import styles from './toasts.module.css';
 export function Toasts(): ReactNode {
   const ui = useUi();
   const toast = useAtom(ui.toast);
+  const taskId = toast?.taskId;
+  const shownId = useAtom(ui.view, (view) => taskId && view.taskId);
   useEffect(() => {
     if (toast?.tone !== 'plain') return undefined;
     const timer = setTimeout(() => ui.toast.set(null), LIMITS.undoMs);
@@ -27,6 +29,18 @@ export function Toasts(): ReactNode {
           {toast.canUndo && (
             <Button variant="quiet" className={styles.undo} onPress={() => void ui.undo()}>
               Undo <Keys command="app.undo" />
+            </Button>
+          )}
+          {taskId && taskId !== shownId && (
+            <Button
+              variant="quiet"
+              className={styles.undo}
+              onPress={() => {
+                ui.toast.set(null);
+                ui.openTask(taskId);
+              }}
+            >
+              Show
             </Button>
           )}
           <Button variant="quiet" icon={X} aria-label="Dismiss" onPress={() => ui.toast.set(null)} />

@@ -34,7 +34,7 @@ function SearchBar(): ReactNode {
           focusOn('list');
         }}
       />
-      <Button variant="quiet" icon={X} aria-label="Close search" onPress={() => ui.go('waiting')} />
+      <Button variant="quiet" icon={X} aria-label="Close search" onPress={() => ui.closeSearch()} />
     </Bar>
   );
 }

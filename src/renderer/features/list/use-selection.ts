@@ -1,8 +1,10 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { IntrayError } from '../../../shared/errors.ts';
 import type { Undoable } from '../../../contract/procedure.ts';
 import { read, THREAD_TASKS_AT_FIRST } from '../../core/api.ts';
 import { focusOn } from '../../core/focus.ts';
-import { isTextField } from '../../core/keyboard.ts';
+import { counted } from '../../core/format.ts';
+import { isTextField } from '../../core/typing.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { ListRoute, Row } from '../../core/view.ts';
@@ -13,6 +15,8 @@ export interface RowChange {
   rows: Row[];
   /** The rows stay in this folder after the change. */
   stays?: boolean;
+  /** The rows leave every list. */
+  deletes?: boolean;
   change: () => Promise<Undoable>;
   toastText: (count: number) => string;
   onUndo?: () => void;
@@ -26,7 +30,7 @@ export interface Selection {
   index: number;
   toggle: (row: Row) => void;
   checkThrough: (index: number) => void;
-  /** Moves on to the next task at once, and comes back if the change fails or is undone. */
+  /** Moves on to the next task at once, and comes back if the change is undone or cannot be made. */
   file: (rowChange: RowChange) => void;
 }
 
@@ -88,11 +92,11 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
   function back(): void {
     if (isTextField(document.activeElement)) {
       if (document.activeElement.id !== 'search') return focusOn(view.reading ? 'thread' : 'list');
-      return ui.go('waiting');
+      return ui.closeSearch();
     }
     if (view.checked.size > 0) ui.show({ checked: new Map() });
     else if (view.reading) ui.show({ reading: false });
-    else if (source.route === 'search') ui.go('waiting');
+    else if (source.route === 'search') ui.closeSearch();
     else if (view.filter.agent || view.filter.contact) ui.go(source.route, { filter: {} });
     focusOn('list');
   }
@@ -115,10 +119,9 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     'list.back': back,
   });
 
-  function file({ rows: filed, stays = keepsAll, change, toastText, onUndo }: RowChange): void {
-    const ids = new Set(stays || keepsAll ? [] : filed.map((row) => row.id));
-    const comeBack = (): void =>
-      ui.go(source.route, { query: view.query, taskId, picked: true, reading: view.reading });
+  function file({ rows: filed, stays, deletes, change, toastText, onUndo }: RowChange): void {
+    const ids = new Set(deletes || !(stays || keepsAll) ? filed.map((row) => row.id) : []);
+    const place = { route: source.route, query: view.query, taskId, reading: view.reading };
     if (ids.has(current?.id ?? taskId ?? '')) {
       const remains = (row: Row): boolean => !ids.has(row.id);
       const from = index >= 0 ? index : lastIndex.current;
@@ -131,19 +134,23 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     }
     ui.show({ checked: new Map() });
     setLeaving((before) => before.union(ids));
+    ui.commands.typing.stop();
     focusOn(ui.view.get().reading ? 'thread' : 'list');
+    const movedTo = ui.view.get();
     const changed = change().then(
-      ({ undo, count }) => ({ text: toastText(count), undo }),
+      ({ undo, count, stale }) => ({
+        text: stale ? `${toastText(count)}. Left ${counted(stale, 'task')} that had changed` : toastText(count),
+        undo,
+      }),
       (error: unknown) => {
-        comeBack();
+        // A task that has changed must not come back under a key that is meant for the next one.
+        const hasChanged = error instanceof IntrayError && error.code === 'conflict';
+        if (!hasChanged && ui.view.get() === movedTo) ui.returnTo(place);
         throw error;
       },
     );
     void ui
-      .offerUndo(changed, () => {
-        comeBack();
-        onUndo?.();
-      })
+      .offerUndo(changed, place, onUndo)
       .then(() => ui.refresh())
       .then(() => setLeaving((before) => before.difference(ids)));
   }

@@ -14,9 +14,11 @@ const these = (count: number): string => (count === 1 ? 'this task' : counted(co
 
 export function DeclineWithReason({
   count,
+  reason,
   decline,
 }: {
   count: number;
+  reason: string;
   decline: (reason: string) => void;
 }): ReactNode {
   return (
@@ -25,7 +27,7 @@ export function DeclineWithReason({
       action="Decline"
       onSubmit={(values) => decline(values.text('reason'))}
     >
-      <TextArea name="reason" label="Reason" hint="The sender sees it." autoFocus />
+      <TextArea name="reason" label="Reason" hint="The sender sees it." defaultValue={reason} autoFocus />
     </FormDialog>
   );
 }
@@ -33,10 +35,12 @@ export function DeclineWithReason({
 export function DeleteTasks({
   count,
   anyOpen,
+  anySending,
   remove,
 }: {
   count: number;
   anyOpen: boolean;
+  anySending: boolean;
   remove: () => void;
 }): ReactNode {
   return (
@@ -44,6 +48,7 @@ export function DeleteTasks({
       <Muted>
         Messages and files are erased, and this cannot be undone.
         {anyOpen && ' A sender who is still waiting is told that no reply is coming.'}
+        {anySending && ' An answer that you have just given is sent first.'}
       </Muted>
     </FormDialog>
   );

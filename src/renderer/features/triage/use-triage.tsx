@@ -1,8 +1,9 @@
-import { LIMITS } from '../../../shared/limits.ts';
+import { useRef } from 'react';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call } from '../../core/api.ts';
 import { counted, formatMoment, isOutbound } from '../../core/format.ts';
+import { tasksOf } from '../../core/seen.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
@@ -14,7 +15,7 @@ const ARCHIVE_REASON = 'the owner archived it without a reply.';
 
 const isOpen = (task: TaskSummary): boolean => !isTerminal(task.state) && !isOutbound(task) && !task.sending;
 const isRequest = (task: TaskSummary): boolean => task.bucket === 'requests';
-const idsOf = (rows: Row[]): string[] => rows.flatMap((row) => row.ids).slice(0, LIMITS.bulkTasks);
+const idsOf = (rows: Row[]): string[] => tasksOf(rows).ids;
 
 /** "Archived", or "Archived 12 tasks". */
 const did = (verb: string, count: number): string =>
@@ -31,10 +32,17 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
   const awaitingApproval = where((task) => isOpen(task) && (isRequest(task) || task.flagged));
   const task = targets.length === 1 ? targets[0]!.task : undefined;
 
+  /** A reason that was written for a decline that failed, which the dialog offers again for the same task. */
+  const unsent = useRef({ id: '', reason: '' });
+
   const decline = (verb: string, reason: string): void =>
     file({
       rows: open,
-      change: () => call('tasks.decline', { ids: idsOf(open), reason, undoable: true }),
+      change: () =>
+        call('tasks.decline', { ...tasksOf(open), reason, undoable: true }).catch((error: unknown) => {
+          if (reason !== ARCHIVE_REASON) unsent.current = { id: open[0]!.id, reason };
+          throw error;
+        }),
       toastText: told(verb),
     });
 
@@ -42,19 +50,25 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
     file({
       rows: inInbox,
       stays: until !== null && ui.view.get().route === 'snoozed',
-      change: () => call('tasks.snooze', { ids: idsOf(inInbox), until }),
+      change: () => call('tasks.snooze', { ...tasksOf(inInbox), until }),
       toastText: (count) =>
         until === null ? did('Woke', count) : `${did('Snoozed', count)} until ${formatMoment(until)}`,
     });
 
   function approve(): void {
-    const releases = !awaitingApproval.some((row) => isRequest(row.task));
+    // What screening found is shown only in an open task, so ticking a row does not release it.
+    const rows = awaitingApproval.filter((row) => !row.task.flagged || row.ids.includes(ui.view.get().taskId ?? ''));
+    const left = idsOf(awaitingApproval).length - idsOf(rows).length;
+    const advice = `Open ${left === 1 ? 'the flagged task' : 'each flagged task'} to approve it`;
+    if (rows.length === 0) return ui.say(advice);
+    const releases = !rows.some((row) => isRequest(row.task));
     file({
-      rows: awaitingApproval,
+      rows,
       stays: releases,
-      change: () => call('requests.approve', { ids: idsOf(awaitingApproval) }),
+      change: () => call('requests.approve', tasksOf(rows)),
       toastText: (count) =>
-        releases ? `${did('Released', count)} to your local agents` : did('Approved', count),
+        (releases ? `${did('Released', count)} to your local agents` : did('Approved', count)) +
+        (left > 0 ? `. ${advice}` : ''),
     });
   }
 
@@ -72,10 +86,10 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
   function remove(): void {
     file({
       rows: targets,
-      change: () => call('tasks.delete', { ids: idsOf(targets) }),
+      deletes: true,
+      change: () => call('tasks.delete', tasksOf(targets)),
       toastText: (count) => did('Deleted', count),
     });
-    if (idsOf(targets).includes(ui.view.get().taskId ?? '')) ui.show({ taskId: null });
   }
 
   async function exportThread({ id, subject }: TaskSummary): Promise<void> {
@@ -93,7 +107,7 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
       open.length > 0 &&
       (() =>
         ui.open(
-          <DeclineWithReason count={idsOf(open).length} decline={(reason) => decline('Declined', reason)} />,
+          <DeclineWithReason count={idsOf(open).length} reason={unsent.current.id === open[0]!.id ? unsent.current.reason : ''} decline={(reason) => decline('Declined', reason)} />,
         )),
     'task.archive': open.length > 0 && (() => decline('Archived', ARCHIVE_REASON)),
     'task.snooze':
@@ -108,7 +122,7 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
       (() =>
         file({
           rows: inInbox,
-          change: () => call('requests.quarantine', { ids: idsOf(inInbox) }),
+          change: () => call('requests.quarantine', tasksOf(inInbox)),
           toastText: (count) => `${did('Moved', count)} to Requests`,
         })),
     'task.trust':
@@ -125,6 +139,6 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
     'task.delete':
       targets.length > 0 &&
       (() =>
-        ui.open(<DeleteTasks count={idsOf(targets).length} anyOpen={open.length > 0} remove={remove} />)),
+        ui.open(<DeleteTasks count={idsOf(targets).length} anyOpen={open.length > 0} anySending={targets.some((row) => row.task.sending)} remove={remove} />)),
   });
 }
