@@ -29,7 +29,7 @@ async function waiting(...subjects: string[]) {
   const ids: string[] = [];
   for (const subject of subjects.toReversed()) ids.unshift((await bo.send(subject)).id);
   await ana.press('g i');
-  await shows(ana.rows.first(), subjects[0]);
+  await ana.page.locator(`#row-${ids[0]}`).waitFor();
   await ana.hasRows(subjects.length);
   await ana.press('Home');
   await shows(ana.thread, subjects[0]);

@@ -23,7 +23,8 @@ const BINDINGS = COMMAND_IDS.flatMap((id) =>
 function commandFor(event: KeyboardEvent, isAfterG: boolean): CommandId | undefined {
   return BINDINGS.find(
     ({ presses }) =>
-      presses.length === (isAfterG && !hasModifier(event) ? 2 : 1) && matchKeybindingPress(event, presses.at(-1)!),
+      presses.length === (isAfterG && !hasModifier(event) ? 2 : 1) &&
+      matchKeybindingPress(event, presses.at(-1)!),
   )?.id;
 }
 

@@ -1,5 +1,6 @@
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { createContext, type ReactNode, use } from 'react';
+import { flushSync } from 'react-dom';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { MINUTE } from '../../shared/clock.ts';
 import { call } from './api.ts';
@@ -38,6 +39,7 @@ export class UiController {
   readonly unsent = new Unsent(this.queries, (error) => this.fail(error));
   readonly #onUndo = new Map<string, () => void>();
   readonly undoHistory = new UndoHistory();
+  #opener: Element | null = null;
   /** Where search was opened from, and where closing it returns to. */
   #beforeSearch = FIRST_VIEW;
 
@@ -63,10 +65,17 @@ export class UiController {
   }
 
   open(dialog: ReactNode): void {
+    if (this.dialog.get() === null) this.#opener = document.activeElement;
     this.dialog.set(dialog);
   }
 
-  readonly close = (): void => this.dialog.set(null);
+  /** Gives the focus back at once, so that the next key or the next dialog finds it where the owner left it. */
+  readonly close = (): void => {
+    flushSync(() => this.dialog.set(null));
+    if (document.activeElement !== document.body) return;
+    const target = this.#opener?.isConnected ? this.#opener : document.getElementById('list');
+    if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+  };
 
   say(text: string): void {
     this.toast.set({ text, tone: 'plain', canUndo: false });
@@ -104,7 +113,11 @@ export class UiController {
   }
 
   /** Shows a change's result as a toast. Undo works from the start, even before the service has answered. */
-  async offerUndo(change: Promise<{ text: string; undo: string | null }>, place: Place, onUndo?: () => void): Promise<void> {
+  async offerUndo(
+    change: Promise<{ text: string; undo: string | null }>,
+    place: Place,
+    onUndo?: () => void,
+  ): Promise<void> {
     const step = change.then(
       ({ text, undo }) => {
         this.toast.set({ text, tone: 'plain', canUndo: undo !== null });

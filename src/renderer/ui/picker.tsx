@@ -3,7 +3,6 @@ import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
 import { Dialog } from 'react-aria-components/Dialog';
 import { Menu, MenuItem, MenuTrigger, Popover } from 'react-aria-components/Menu';
 import { type CommandId, COMMANDS } from '../core/commands.ts';
-import { flushSync } from 'react-dom';
 import { useUi } from '../core/ui-controller.ts';
 import { useAtom } from '../core/atom.ts';
 import { Sheet } from './dialog.tsx';
@@ -78,7 +77,7 @@ export function Picker({ title, choices, fallback }: PickerProps): ReactNode {
   function choose(choice: Choice | undefined): void {
     if (!choice) return;
     // Close the dialog first, so that the choice can move the focus.
-    flushSync(ui.close);
+    ui.close();
     choice.run();
   }
 

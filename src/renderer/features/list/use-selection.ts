@@ -139,7 +139,9 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     const movedTo = ui.view.get();
     const changed = change().then(
       ({ undo, count, stale }) => ({
-        text: stale ? `${toastText(count)}. Left ${counted(stale, 'task')} that had changed` : toastText(count),
+        text: stale
+          ? `${toastText(count)}. Left ${counted(stale, 'task')} that had changed`
+          : toastText(count),
         undo,
       }),
       (error: unknown) => {

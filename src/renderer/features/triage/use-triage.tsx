@@ -57,7 +57,9 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
 
   function approve(): void {
     // What screening found is shown only in an open task, so ticking a row does not release it.
-    const rows = awaitingApproval.filter((row) => !row.task.flagged || row.ids.includes(ui.view.get().taskId ?? ''));
+    const rows = awaitingApproval.filter(
+      (row) => !row.task.flagged || row.ids.includes(ui.view.get().taskId ?? ''),
+    );
     const left = idsOf(awaitingApproval).length - idsOf(rows).length;
     const advice = `Open ${left === 1 ? 'the flagged task' : 'each flagged task'} to approve it`;
     if (rows.length === 0) return ui.say(advice);
@@ -107,7 +109,11 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
       open.length > 0 &&
       (() =>
         ui.open(
-          <DeclineWithReason count={idsOf(open).length} reason={unsent.current.id === open[0]!.id ? unsent.current.reason : ''} decline={(reason) => decline('Declined', reason)} />,
+          <DeclineWithReason
+            count={idsOf(open).length}
+            reason={unsent.current.id === open[0]!.id ? unsent.current.reason : ''}
+            decline={(reason) => decline('Declined', reason)}
+          />,
         )),
     'task.archive': open.length > 0 && (() => decline('Archived', ARCHIVE_REASON)),
     'task.snooze':
@@ -139,6 +145,13 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
     'task.delete':
       targets.length > 0 &&
       (() =>
-        ui.open(<DeleteTasks count={idsOf(targets).length} anyOpen={open.length > 0} anySending={targets.some((row) => row.task.sending)} remove={remove} />)),
+        ui.open(
+          <DeleteTasks
+            count={idsOf(targets).length}
+            anyOpen={open.length > 0}
+            anySending={targets.some((row) => row.task.sending)}
+            remove={remove}
+          />,
+        )),
   });
 }
