@@ -27,6 +27,8 @@ export interface Caller {
 
 /** A request that the relay acknowledged while the laptop was away, with the ids that the relay authorized. */
 export interface AcknowledgedRequest {
+  /** The format in which it was held. */
+  format: number;
   agentId: string;
   contactId: string;
   request: RequestHead;

@@ -22,6 +22,8 @@ const contact = z.object({
   /** 0 is no limit. */
   sendsPerMinute: z.number(),
   readsPerMinute: z.number(),
+  /** The contact has used up its room in Requests, so the relay holds no new message from it. */
+  isRequestsFull: z.literal(true).optional(),
 });
 
 const key = z.object({

@@ -34,6 +34,7 @@ import { savedReplyHandlers } from './triage/saved-replies.ts';
 import { createWebhooks } from './webhooks/webhooks.ts';
 import { countPastRetention, startRetention } from './outbox/retention.ts';
 import { createMembership, type Membership } from './replication/membership.ts';
+import { watchRoomInRequests } from './replication/full-requests.ts';
 import { uploadCleanup } from './tasks/uploads.ts';
 import { startUnsnoozing } from './triage/snooze.ts';
 
@@ -87,6 +88,7 @@ function addFeatures(
     search.taskListener, // Keeps the search index up to date.
     outbound.taskListener, // Stops following a deleted outgoing task.
     startRetention(core), // Schedules the deletion of a finished outgoing task.
+    watchRoomInRequests(core), // Tells the relay when a sender's room in Requests runs out, or is back.
     membership.taskListener, // Queues the task's replica for the relay.
     core.pending.taskListener, // Holds back an answer that a follow-up or a cancel has overtaken.
   ]);

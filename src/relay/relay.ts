@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { agentNotFound } from '../a2a/server/auth/authorize.ts';
-import type { IncomingRequest } from '../a2a/server/http-types.ts';
+import type { IncomingRequest, RequestHead, ResponseWriter } from '../a2a/server/http-types.ts';
 import { handleOf } from '../a2a/server/routes.ts';
 import { createA2aServer } from '../a2a/server/fastify-listener.ts';
 import type { SocketResponseWriter } from '../a2a/server/node-http.ts';
@@ -16,6 +16,7 @@ import { DirectoryCache } from './handles/directories.ts';
 import { Hosts } from './handles/hosts.ts';
 import { RetainedBody, RetainedBodyBudget } from './live/request-body.ts';
 import { ResponseFilter } from './live/response-filter.ts';
+import { StreamHandover } from './live/stream-handover.ts';
 import { LiveRouter } from './live/live-router.ts';
 import { startPrivateServer } from './metrics.ts';
 import { openCluster, type Where } from './store/open.ts';
@@ -84,6 +85,12 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
   let stopping: Promise<void> | undefined;
   let privateServer: Server | undefined;
 
+  function liveResponse(handle: string, head: RequestHead, response: ResponseWriter): ResponseWriter {
+    return new StreamHandover(new ResponseFilter(response), (stream, rest) =>
+      away.continueStream(handle, head, stream, rest),
+    );
+  }
+
   async function serve(request: IncomingRequest, response: SocketResponseWriter): Promise<void> {
     const handle = handleOf(request.url) ?? hosts.handleAt(request.headers.host);
     if (handle === null)
@@ -93,11 +100,12 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     try {
       const offered = await body.offer();
       // A store failure here is ignored: the away path will meet it too, and reports it in the caller's binding.
-      const isLive = await live
-        .forward(handle, request, offered, new ResponseFilter(response))
-        .catch(() => false);
-      counts[isLive ? 'liveRequests' : 'awayRequests']++;
-      if (!isLive) await away.answer(handle, body.forAwayPath(), response);
+      const result = await live
+        .forward(handle, request, offered, liveResponse(handle, request, response))
+        .catch(() => 'not-sent');
+      counts[result === 'answered' ? 'liveRequests' : 'awayRequests']++;
+      if (result !== 'answered')
+        await away.answer(handle, body.forAwayPath(result === 'unanswered'), response);
     } finally {
       body.release();
       if (--unanswered === 0) onAllAnswered?.();

@@ -19,6 +19,7 @@ export type ErrorCode =
   | 'quota_exceeded'
   | 'away'
   | 'unavailable'
+  | 'outcome_unknown'
   | 'internal';
 
 const TRANSIENT_CODES = new Set<ErrorCode>([
@@ -26,6 +27,7 @@ const TRANSIENT_CODES = new Set<ErrorCode>([
   'quota_exceeded',
   'away',
   'unavailable',
+  'outcome_unknown',
   'internal',
 ]);
 

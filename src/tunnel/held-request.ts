@@ -7,8 +7,8 @@ import { seal, unseal } from './sealing.ts';
 const LABEL = 'intray letter';
 
 const envelope = z.object({
-  format: z.literal(1),
-  /** Random. The relay keeps this request's pending change until a published task replica lists the id. */
+  format: z.literal([1, 2]),
+  /** Random. The laptop applies each id once, and the relay keeps this request's pending change until a published task replica lists the id. */
   id: z.string(),
   agentId: z.string(),
   contactId: z.string(),

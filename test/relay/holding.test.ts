@@ -5,7 +5,7 @@ import { KB, LIMITS } from '../../src/shared/limits.ts';
 import { MINUTE } from '../../src/shared/clock.ts';
 import { http } from '../a2a/conformance/http.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
-import { callerAt, eventually } from '../support/service.ts';
+import { callerAt } from '../support/service.ts';
 import { arrivals, heldAt, relayStatus, startCabled, stateOf } from './scenes.ts';
 
 const numbered = (name: string, count: number) =>
@@ -68,37 +68,33 @@ test('a sender that never pauses is not overtaken by itself, and gets back on th
   expect(arrivals(ana).slice(200)).toEqual(sent);
 });
 
-test('mail that the inbox cannot take yet stays held, holds up nobody else, and comes when there is room', async () => {
-  const { ana, relay, wake } = await startRelayedService();
-  const [screened, bo] = [await ana.contact('sam', { screened: true }), await ana.contact()];
+test('held mail that overfills Requests blocks neither a cancel nor the live path, and the relay takes no more', async () => {
+  const { ana, relay, cable, reconnect } = await startCabled();
+  const sam = await ana.contact('sam', { screened: true });
   for (let done = 1; done < LIMITS.pendingRequests; done += 111)
-    await Promise.all(numbered('filler', 111).map((text) => screened.send(text)));
-  await ana.stop();
-  for (const text of ['fits', 'waits', 'waits too']) await screened.send(text);
-  await bo.send('from bo');
-  await wake();
-  await screened.send('must not overtake');
-  expect(
-    arrivals(ana)
-      .slice(LIMITS.pendingRequests - 1)
-      .toSorted(),
-  ).toEqual(['fits', 'from bo']);
-  expect(await heldAt(relay)).toBe(3);
-  expect(ana.logged.filter(({ message }) => message === 'held mail cannot be taken yet')).toMatchObject([
-    { level: 'warn', code: 'quota_exceeded', cause: expect.stringContaining("owner's approval") },
-  ]);
-  expect((await bo.rpc('ListTasks', {})).status).toBe(200);
-  expect(await ana.call('doctor.run', {})).toContainEqual(
-    expect.objectContaining({ name: 'Held mail', ok: false }),
-  );
-  await expect(ana.call('relay.leave', {})).rejects.toThrow('still holds mail');
-
+    await Promise.all(numbered('filler', 111).map((text) => sam.send(text)));
   await inStep(ana);
+  cable.cut();
+  const { id } = await sam.send('fits');
+  for (const text of ['over', 'far over']) await sam.send(text);
+  await sam.result('CancelTask', { id });
+  await reconnect();
+  expect(arrivals(ana).slice(-3)).toEqual(['fits', 'over', 'far over']);
+  expect((await ana.call('tasks.get', { id })).state).toBe('canceled');
+  expect((await sam.rpc('ListTasks', {})).status).toBe(200);
+
+  cable.cut();
+  await expect(sam.send('no room')).rejects.toMatchObject({
+    status: 429,
+    message: expect.stringContaining('approval'),
+  });
+  expect(await heldAt(relay)).toBe(0);
+  await reconnect();
   const { items } = await ana.call('tasks.list', { folder: 'requests', limit: 5 });
-  await ana.call('requests.approve', { ids: items.map(({ id }) => id) });
-  await eventually(() =>
-    expect(arrivals(ana).slice(-3)).toEqual(['waits', 'waits too', 'must not overtake']),
-  );
+  await ana.call('tasks.delete', { ids: items.map((item) => item.id) });
+  await inStep(ana);
+  cable.cut();
+  expect(stateOf(await sam.send('room again'))).toBe('SUBMITTED');
 });
 
 test('each contact, and all strangers together, has a quota that is exact and evicts nothing', async () => {

@@ -19,7 +19,7 @@ test('a frozen laptop is given up on once, later callers wait for nothing, and i
     'SUBMITTED',
     'SUBMITTED',
   ]);
-  expect((await stream.rest()).map(gist)).toEqual(['task SUBMITTED']);
+  expect(gist(await stream.next())).toBe('task SUBMITTED');
   await bo.send('later');
   expect(relay.lines.filter((line) => line.includes('gone silent'))).toHaveLength(1);
 

@@ -5,6 +5,7 @@ import { LIMITS } from '../../shared/limits.ts';
 import {
   type Json,
   type Part,
+  PARTIAL_HISTORY,
   STATES_BY_A2A_NAME,
   type TaskState,
   type A2aState,
@@ -32,6 +33,10 @@ export interface RemoteTask {
   /** The history's last message, unless it is ours. */
   lastMessage?: RemoteMessage;
   artifacts: RemoteMessage[];
+  /** How many messages the history had, ours too. */
+  historyLength: number;
+  /** Some of the history is missing, and may be had later. */
+  isPartial: boolean;
 }
 
 export const fingerprintOf = (value: unknown): string =>
@@ -67,6 +72,7 @@ const task = z.object({
   }),
   history: z.array(message).default([]),
   artifacts: z.array(z.object({ artifactId: id.default(''), parts })).default([]),
+  metadata: z.record(z.string(), z.unknown()).default({}),
 });
 
 /** Servers store a streamed artifact as one part per chunk. Many parts, or spaces at their edges, are a sign of that. */
@@ -90,7 +96,7 @@ const remoteMessageOf = ({ messageId, parts: content }: z.infer<typeof message>)
 
 /** `json` is an A2A 1.0 Task. */
 export function readTask(json: unknown): RemoteTask {
-  const { id: taskId, contextId = null, status, history, artifacts } = task.parse(json);
+  const { id: taskId, contextId = null, status, history, artifacts, metadata } = task.parse(json);
   const last = history.at(-1);
   return {
     taskId,
@@ -105,6 +111,8 @@ export function readTask(json: unknown): RemoteTask {
       id: `artifact ${each.artifactId}`,
       parts: joinChunks(each.parts),
     })),
+    historyLength: history.length,
+    isPartial: metadata[PARTIAL_HISTORY] === true,
   };
 }
 
@@ -113,7 +121,17 @@ export function readMessage(json: unknown): RemoteTask {
   const parsed = message.parse(json);
   const status = remoteMessageOf(parsed);
   const contextId = parsed.contextId ?? null;
-  return { taskId: null, contextId, state: 'completed', fingerprint: '', status, history: [], artifacts: [] };
+  return {
+    taskId: null,
+    contextId,
+    state: 'completed',
+    fingerprint: '',
+    status,
+    history: [],
+    artifacts: [],
+    historyLength: 0,
+    isPartial: false,
+  };
 }
 
 const asFile = (filename: string, mediaType: string, content: string): Part => ({

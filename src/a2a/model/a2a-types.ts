@@ -75,6 +75,9 @@ export interface Task {
   metadata?: JsonObject;
 }
 
+/** A task's `metadata` has this key, set to true, when its history lacks messages that were asked for. */
+export const PARTIAL_HISTORY = 'intray_partial_history';
+
 export type TaskUpdate =
   | { statusUpdate: { taskId: string; contextId: string; status: TaskStatus } }
   | {

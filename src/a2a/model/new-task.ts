@@ -1,4 +1,6 @@
 // What the laptop and the relay must agree on to give the same answer about a task that has just arrived.
+import { IntrayError } from '../../shared/errors.ts';
+import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { type Message, type TaskStatus, A2A_STATES } from './a2a-types.ts';
 
 const reversed = (text: string): string => text.split('').toReversed().join('');
@@ -30,6 +32,14 @@ export function submittedStatus(task: TaskIds, at: number): TaskStatus {
     message: systemMessage(task, 'submitted', text),
     timestamp: new Date(at).toISOString(),
   };
+}
+
+export function requestsFull(): IntrayError {
+  return new IntrayError(
+    'quota_exceeded',
+    `Too much is waiting for the owner's approval: the limit is ${LIMITS.pendingRequests} requests or ${formatBytes(LIMITS.pendingRequestBytes)}. Try again later.`,
+    { retryAfterSeconds: 600 },
+  );
 }
 
 export const CANCELED_TEXT = 'This task was canceled by its sender and will get no reply.';

@@ -42,6 +42,7 @@ const MAPPINGS: Record<ErrorCode, Mapping> = {
   quota_exceeded: { http: 429, grpc: 'RESOURCE_EXHAUSTED', rpc: SERVER_ERROR },
   away: { http: 503, grpc: 'UNAVAILABLE', rpc: SERVER_ERROR },
   unavailable: { http: 503, grpc: 'UNAVAILABLE', rpc: SERVER_ERROR },
+  outcome_unknown: { http: 503, grpc: 'UNAVAILABLE', rpc: SERVER_ERROR },
   internal: { http: 500, grpc: 'INTERNAL', rpc: INTERNAL_ERROR },
 };
 
@@ -114,6 +115,16 @@ export function tooLarge(limitBytes: number): IntrayError {
   const hint =
     limitBytes < LIMITS.requestBytes ? 'Send less, or ask for a key.' : 'Send a large file as a url part.';
   return new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}. ${hint}`);
+}
+
+/** Takes the place of a refusal, which would promise that nothing was stored. */
+export function outcomeUnknown(cause: string): IntrayError {
+  return new IntrayError(
+    'outcome_unknown',
+    `${cause}, so this request may or may not have been applied. Send it again unchanged. ` +
+      'That is safe, except that a message with no messageId, or a new task with no key, may arrive twice.',
+    { retryAfterSeconds: 5 },
+  );
 }
 
 /** Hides the text of any error that was not written for the caller. */

@@ -20,6 +20,8 @@ export interface RequestHead {
 }
 
 export interface IncomingRequest extends RequestHead {
+  /** The relay sent it to the laptop and got no answer, so the laptop may have applied it. */
+  wasForwarded?: boolean;
   /**
    * Rejects with a `too_large` error as soon as the body is known to pass the limit.
    * `onProgress` gets the total so far, and stops the read by throwing.

@@ -38,6 +38,7 @@ export type OperationResult = Result | Wait | Stream;
 export interface Operation {
   cost: Cost;
   opensStream?: true;
+  isReadOnly?: true;
   /** Only these operations are replayed for a sender who is no longer authorized. */
   carriesMessage?: true;
   run(context: RequestContext, params: unknown): Promise<OperationResult>;

@@ -27,7 +27,7 @@ import { versionOf } from './bindings/version.ts';
 import { codecV1 } from '../codecs/v1.ts';
 import type { Directory } from '../directory.ts';
 import { FilePlaceholders } from '../codecs/file-placeholders.ts';
-import { asIntrayError, PLAIN_FRAMING, sendError, tooLarge } from './error-responses.ts';
+import { asIntrayError, outcomeUnknown, PLAIN_FRAMING, sendError, tooLarge } from './error-responses.ts';
 import type { HeaderMap, IncomingRequest, RequestHead, ResponseWriter } from './http-types.ts';
 import { SubscriptionRegistry } from './subscriptions/registry.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
@@ -58,6 +58,8 @@ interface RequestState extends ContextSource {
   caller: Caller | null;
   placeholders: FilePlaceholders;
   isCharged: boolean;
+  /** False until the request is known to change nothing. */
+  isReadOnly: boolean;
 }
 
 function bindingFor(route: Route, request: RequestHead): Binding {
@@ -102,6 +104,7 @@ class RequestHandler implements A2aRequestHandler {
         caller: null,
         placeholders: new FilePlaceholders(),
         isCharged: false,
+        isReadOnly: request.method === 'GET',
       };
       let result: OperationResult | null = await this.#receive(state);
       if (result.kind === 'wait' || result.kind === 'stream') result = await this.#watch(state, result);
@@ -118,7 +121,12 @@ class RequestHandler implements A2aRequestHandler {
       const shown = this.#reject(state, cause);
       // A response that echoed the body's JSON-RPC id would tell a private agent from a missing one.
       const isUnread = shown.code === 'agent_not_found';
-      sendError(reply, isUnread ? bindingFor(state.route, request) : state.binding, shown);
+      const isUnknown = request.wasForwarded && !state.isReadOnly;
+      sendError(
+        reply,
+        isUnread ? bindingFor(state.route, request) : state.binding,
+        isUnknown ? outcomeUnknown('The inbox went away before it answered') : shown,
+      );
     }
   }
 
@@ -205,6 +213,7 @@ class RequestHandler implements A2aRequestHandler {
     const { codec, params } = invocation;
     const operation: Operation = OPERATIONS[invocation.operation];
     state.codec = codec;
+    state.isReadOnly = operation.isReadOnly === true;
     this.#charge(state, caller, operation.cost);
     this.#unread.requireRoom(caller);
     const context = contextOf(state, directoryIndex, caller, body);

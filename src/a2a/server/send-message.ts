@@ -53,8 +53,10 @@ export async function acceptMessage(
   const { arrival, headers } = context.request;
   const given = params.message;
   if (!replay) checkDataSize(given);
-  // Anonymous callers share a contact, so equal messages from them may come from different senders.
-  const isRepeatable = given.messageId !== undefined && !context.isAnonymous;
+  // Anonymous callers share a contact, so equal first messages may come from different senders. A follow-up names
+  // its task, which only its sender knows. Mail of format 1 must get the ids that its relay derived without that rule.
+  const isSenderKnown = !context.isAnonymous || (given.taskId !== undefined && replay?.held.format !== 1);
+  const isRepeatable = given.messageId !== undefined && isSenderKnown;
   const { operationId, messageId } = messageIds(
     context.idSecret,
     {

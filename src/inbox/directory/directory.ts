@@ -3,6 +3,7 @@ import { addressOf } from '../../shared/address.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
 import { listAgents } from './agents.ts';
+import { isRequestsFull } from './room-in-requests.ts';
 
 /** The directory (agents, contacts and key hashes) that the A2A server works from, and the inbox's addresses. */
 export interface DirectorySource {
@@ -11,6 +12,8 @@ export interface DirectorySource {
   /** Call this after changing an agent, a contact or a key. It drops the cache after the commit. */
   touch(tx: Transaction): void;
   onChange(listener: () => void): void;
+  /** Call this after a commit that changed what the contact has in Requests. */
+  requestsChanged(contactId: string): void;
   setLocalBase(base: string): void;
   /** The public base that a relay gives this handle; null with no relay. */
   setRelayBase(base: string | null): void;
@@ -29,6 +32,8 @@ export interface DirectoryCore extends Core {
 export function createDirectory({ store, settings, identity, ownerEvents }: Core): DirectorySource {
   const listeners: (() => void)[] = [];
   let cached: Directory | undefined;
+  /** The contacts that `cached` shows with no room in Requests. */
+  const full = new Set<string>();
   let localBase = '';
   let relayBase: string | null = null;
 
@@ -36,7 +41,17 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
   const addressUnder = (base: string, agentSlug: string): string =>
     addressOf(base, settings.get().handle, agentSlug);
 
+  /** Only a relay needs to be told. */
+  const isFull = (contactId: string): boolean => relayBase !== null && isRequestsFull(store, contactId);
+
+  function withRoom(contact: DirectoryContact): DirectoryContact {
+    if (!isFull(contact.id)) return contact;
+    full.add(contact.id);
+    return { ...contact, isRequestsFull: true };
+  }
+
   function build(): Directory {
+    full.clear();
     const { handle, doorClosed, failedCredentialsPerMinute, allowedWebhookHosts } = settings.get();
     const agents = listAgents(store);
     return {
@@ -61,7 +76,8 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
         .sql<DirectoryContact>(
           `SELECT id, agentId, kind, trust, sendsPerMinute, readsPerMinute FROM contacts WHERE kind <> 'remote'`,
         )
-        .all(),
+        .all()
+        .map(withRoom),
       keys: store
         .sql<DirectoryKey>(
           'SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt, isRotated FROM keys',
@@ -82,6 +98,9 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
     get: () => (cached ??= build()),
     touch: (tx) => tx.afterCommit(invalidate),
     onChange: (listener) => void listeners.push(listener),
+    requestsChanged(contactId) {
+      if (cached && full.has(contactId) !== isFull(contactId)) invalidate();
+    },
     setLocalBase(base) {
       localBase = base;
       invalidate();

@@ -35,6 +35,13 @@ const DEFAULT_NOTES: Partial<Record<TaskState, string>> = {
   'auth-required': 'They need you to sign in or grant access before they go on.',
 };
 
+const PARTIAL_NOTE =
+  'Only part of this task could be fetched. Intray keeps trying, and will add any earlier message that is missing.';
+const LATE_NOTE =
+  'The messages just above were sent before their last answer, and could be fetched only now.';
+const FULL_NOTE =
+  'This thread is full, so further progress messages are left out. Questions and the reply will be shown.';
+
 /** Once the owner has written again, the remote agent may repeat itself and the repeat is shown. */
 export function seenAfterOurMessage(seen: string): string {
   return JSON.stringify(
@@ -95,20 +102,39 @@ export function alertOwner(tx: Transaction, core: TaskCore, task: TaskRow, note:
   return core.changes.change(tx, task, { entry: { side: 'note', note }, flags });
 }
 
+const hasRoom = (task: TaskRow): boolean =>
+  task.messages < PROGRESS_LIMITS.messages && task.bytes < PROGRESS_LIMITS.bytes;
+
+/** Whether the thread may lack messages from before the latest ones, which are all that this copy has. */
+export function mayLackEarlier({ task, row }: Sent, { history: [oldest] }: RemoteTask): boolean {
+  const seen = new Set(JSON.parse(row.seen) as string[]);
+  const size = seen.size;
+  if (oldest) unseenPartsFilter(seen)(oldest);
+  return hasRoom(task) && (!oldest || seen.size > size);
+}
+
+/** Adds a note to the thread, unless it is there already. */
+export function noteOnce(tx: Transaction, core: TaskCore, task: TaskRow, note: string): TaskRow {
+  const isNoted = tx.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(task.seq, note);
+  return isNoted ? task : core.changes.change(tx, task, { entry: { side: 'note', note } });
+}
+
 export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, remoteTask: RemoteTask): void {
   const { store, changes } = core;
   const { row } = sent;
   let { task } = sent;
   const seen = new Set(JSON.parse(row.seen) as string[]);
   const unseenParts = unseenPartsFilter(seen);
-  const hasRoom = (): boolean =>
-    task.messages < PROGRESS_LIMITS.messages && task.bytes < PROGRESS_LIMITS.bytes;
+  const hadMessages = task.messages;
   const { earlier, latest } = splitMessages(remoteTask);
 
   for (const message of earlier) {
-    const parts = hasRoom() ? unseenParts(message) : [];
+    const parts = hasRoom(task) ? unseenParts(message) : [];
     if (parts.length > 0) task = changes.change(tx, task, { entry: entryWith(task, parts) });
   }
+  if (row.isPartial && isTerminalOrInterrupted(task.state) && task.messages > hadMessages)
+    task = alertOwner(tx, core, task, LATE_NOTE);
+  if (!hasRoom(task) && earlier.length > 0) task = noteOnce(tx, core, task, FULL_NOTE);
 
   // A relay's replica, or a server that has not yet acted on the owner's answer, still shows the answered question.
   const isStale = remoteTask.fingerprint === row.answeredStatus;
@@ -117,7 +143,7 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rem
   const state = isBehind ? task.state : nextState(task.state, { reported: remoteTask.state });
   const isEnding =
     isTerminalOrInterrupted(state) && (state !== task.state || remoteTask.fingerprint !== row.lastStatus);
-  const parts = isEnding || hasRoom() ? latest.flatMap(unseenParts) : [];
+  const parts = isEnding || hasRoom(task) ? latest.flatMap(unseenParts) : [];
   const entry = parts.length > 0 ? entryWith(task, parts) : undefined;
 
   if (state !== task.state) {
@@ -132,9 +158,15 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rem
     tx.afterCommit(() => announceArrival(core, task));
 
   if (isTerminal(task.state) && emptyOutbox(tx, task.seq) > 0)
-    alertOwner(tx, core, task, 'The task ended before your last message could be delivered.');
+    task = alertOwner(tx, core, task, 'The task ended before your last message could be delivered.');
+  // A copy that was fetched with no history says nothing of what is missing.
+  const isPartial =
+    remoteTask.isPartial ||
+    (row.isPartial === 1 && remoteTask.historyLength === 0 && !isTerminal(remoteTask.state));
+  if (isPartial && isTerminalOrInterrupted(task.state)) noteOnce(tx, core, task, PARTIAL_NOTE);
   updateSent(tx, task.seq, {
     lastStatus: remoteTask.fingerprint,
-    seen: isTerminal(task.state) && !row.cancelWanted ? '[]' : JSON.stringify([...seen]),
+    isPartial: isPartial ? 1 : 0,
+    seen: isTerminal(task.state) && !row.cancelWanted && !isPartial ? '[]' : JSON.stringify([...seen]),
   });
 }

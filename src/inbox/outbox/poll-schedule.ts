@@ -39,11 +39,11 @@ export function afterSuccess(core: TaskCore, sent: Sent): Partial<SentRow> {
   const now = core.clock.now();
   const { state, updatedAt } = sent.task;
   if (hasSomethingToSend(core, sent)) return { ...NO_PROBLEM, state: 'queued', nextAttemptAt: now };
-  if (isTerminal(state))
+  if (isTerminal(state) && !sent.row.isPartial)
     return { ...NO_PROBLEM, state: 'settled', nextAttemptAt: null, cancelWanted: 0, key: null };
   const quietMs = now - updatedAt;
   const delay =
-    state === 'input-required'
+    state === 'input-required' && !sent.row.isPartial
       ? clamp(MINUTE, quietMs, 6 * HOUR)
       : Math.max(clamp(SECOND / 2, quietMs / 4, 15 * MINUTE), fairShareMs(core, sent));
   return {
@@ -100,7 +100,8 @@ export function afterFailure(
 ): Partial<SentRow> {
   const now = core.clock.now();
   const { task, row, remote } = sent;
-  if (isTerminal(task.state) && !hasSomethingToSend(core, sent)) return afterSuccess(core, sent);
+  if (isTerminal(task.state) && !row.isPartial && !hasSomethingToSend(core, sent))
+    return afterSuccess(core, sent);
   // The agent may have moved, so its card is read afresh.
   if (failure.kind === 'no-agent' || failure.kind === 'no-method')
     tx.sql('UPDATE remotes SET cardAt = 0 WHERE id = ?').run(remote.id);

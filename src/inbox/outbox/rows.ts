@@ -34,6 +34,7 @@ export interface SentRow {
   lastStatus: string | null;
   answeredStatus: string | null;
   seen: string;
+  isPartial: Flag;
 }
 
 /** An outgoing task, with its `sentTasks` row and its remote agent. */

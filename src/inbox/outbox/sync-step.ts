@@ -1,5 +1,5 @@
 // One exchange with the remote agent about an outgoing task: send the next message, send a cancel, or fetch the task.
-import { MB } from '../../shared/limits.ts';
+import { LIMITS, MB } from '../../shared/limits.ts';
 import { DAY } from '../../shared/clock.ts';
 import { isTerminal, isTerminalOrInterrupted, type Message } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
@@ -8,7 +8,13 @@ import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { screen } from '../screening/screen.ts';
 import { attachFiles, readFile, type StoredMessage } from '../tasks/files.ts';
 import { CONTEXT_SEQS, inContext } from '../tasks/rows.ts';
-import { mergeRemoteTask, alertOwner, seenAfterOurMessage } from './merge-remote-task.ts';
+import {
+  mayLackEarlier,
+  mergeRemoteTask,
+  alertOwner,
+  noteOnce,
+  seenAfterOurMessage,
+} from './merge-remote-task.ts';
 import type { Card } from '../../a2a/client/remote-card.ts';
 import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
@@ -22,6 +28,9 @@ const HISTORY_LENGTH = 50;
 const SMALL_TASK_BYTES = MB;
 /** A stream begins with the whole task, and the SDK takes no event over 4 MB. */
 const STREAMED_TASK_BYTES = 3 * MB;
+
+const TOO_LARGE_NOTE =
+  'Their earlier messages are too large to fetch or cannot be read, so some may be missing here.';
 
 export interface SyncStep {
   /** Does one of: send a message, send a cancel, read the task. */
@@ -146,20 +155,40 @@ export function createSyncStep(
     }
     const { taskId, state, fingerprint } = remoteTask;
     const statusOnly = remoteTask;
-    if (!isSmall && taskId !== null && isTerminalOrInterrupted(state) && fingerprint !== row.lastStatus)
-      remoteTask = await agent.get(taskId, HISTORY_LENGTH).catch(() => statusOnly);
+    const lacksHistory = isSmall
+      ? isCutShort(remoteTask)
+      : isTerminalOrInterrupted(state) && fingerprint !== row.lastStatus;
+    // The message was delivered, whatever happens to this call. A later step fetches what is missing.
+    if (taskId !== null && lacksHistory)
+      remoteTask = await withHistory(agent, taskId).catch(() => ({ ...statusOnly, isPartial: true }));
     await write((tx, current) => acknowledge(tx, current, entrySeq, remoteTask));
   }
 
   async function read(agent: A2aClient, taskId: string): Promise<RemoteTask> {
-    const statusOnly = task.bytes > SMALL_TASK_BYTES ? await agent.get(taskId, 0) : undefined;
+    const statusOnly =
+      task.bytes > SMALL_TASK_BYTES && !row.isPartial ? await agent.get(taskId, 0) : undefined;
     if (statusOnly && (statusOnly.fingerprint === row.lastStatus || statusOnly.state === 'submitted'))
       return statusOnly;
-    return agent
-      .get(taskId, HISTORY_LENGTH)
-      .catch((error: Failure) =>
-        error.kind === 'unreadable' ? (statusOnly ?? agent.get(taskId, 0)) : Promise.reject(error),
-      );
+    return withHistory(agent, taskId, statusOnly);
+  }
+
+  function isCutShort(remoteTask: RemoteTask): boolean {
+    return remoteTask.historyLength >= HISTORY_LENGTH && mayLackEarlier(sent, remoteTask);
+  }
+
+  /** Fetches the task with every message that the thread lacks. If that cannot be read, the thread says so. */
+  async function withHistory(agent: A2aClient, taskId: string, statusOnly?: RemoteTask): Promise<RemoteTask> {
+    let best = statusOnly;
+    try {
+      best = await agent.get(taskId, HISTORY_LENGTH);
+      const hasGap = isCutShort(best) || (row.isPartial === 1 && best.historyLength >= HISTORY_LENGTH);
+      return hasGap ? await agent.get(taskId, LIMITS.messagesPerTask) : best;
+    } catch (error) {
+      if (!(error instanceof Failure && error.kind === 'unreadable')) throw error;
+      best ??= await agent.get(taskId, 0);
+      await write((tx, current) => noteOnce(tx, core, current.task, TOO_LARGE_NOTE));
+      return best;
+    }
   }
 
   async function cancel(agent: A2aClient, taskId: string): Promise<void> {

@@ -1,12 +1,13 @@
 // Stores a caller's message, as a new task or as a follow-up.
 import type { Denial, RequestContext, IncomingSend } from '../../a2a/backend.ts';
-import { formatBytes, LIMITS } from '../../shared/limits.ts';
-import { withAttribution, defaultContextId, type TaskIds } from '../../a2a/model/new-task.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import { withAttribution, defaultContextId, requestsFull, type TaskIds } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { checkFollowUp, nextState } from '../../a2a/model/transitions.ts';
 import type { Message, TaskSnapshot, TaskState, Webhook } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
+import { waitingInRequests } from '../directory/room-in-requests.ts';
 import { screen } from '../screening/screen.ts';
 import { endTask } from './answers.ts';
 import type { MessageEntry } from './changes.ts';
@@ -61,18 +62,11 @@ export function createIntake(
   }
 
   function requireRoomInRequests(context: RequestContext, message: Message, addedTasks: number): void {
-    const pending = sql<{ tasks: number; bytes: number }>(
-      `SELECT total(tasks) AS tasks, total(bytes) AS bytes FROM taskCounts WHERE contactId = ? AND bucket = 'requests'`,
-    ).get(context.contact.id) ?? { tasks: 0, bytes: 0 };
-    if (
-      pending.tasks + addedTasks > LIMITS.pendingRequests ||
-      pending.bytes + weigh(message) > LIMITS.pendingRequestBytes
-    )
-      throw new IntrayError(
-        'quota_exceeded',
-        `Too much is waiting for the owner's approval: the limit is ${LIMITS.pendingRequests} requests or ${formatBytes(LIMITS.pendingRequestBytes)}. Try again later.`,
-        { retryAfterSeconds: 600, refusal: 'requests_full' },
-      );
+    // Held mail was acknowledged, and would block all that is behind it. The relay takes no more once Requests is full.
+    if (context.replay) return;
+    const { tasks, bytes } = waitingInRequests(store, context.contact.id);
+    if (tasks + addedTasks > LIMITS.pendingRequests || bytes + weigh(message) > LIMITS.pendingRequestBytes)
+      throw requestsFull();
   }
 
   function entryFor(context: RequestContext, send: IncomingSend, task: TaskIds): MessageEntry {

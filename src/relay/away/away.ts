@@ -2,14 +2,16 @@ import type { Backend, RequestContext, A2aRequestHandler, Tenant, Watcher } from
 import { agentNotFound } from '../../a2a/server/auth/authorize.ts';
 import type { Directory } from '../../a2a/directory.ts';
 import { asIntrayError } from '../../a2a/server/error-responses.ts';
-import type { IncomingRequest, ResponseWriter } from '../../a2a/server/http-types.ts';
+import type { IncomingRequest, RequestHead, ResponseWriter } from '../../a2a/server/http-types.ts';
 import { createRequestHandler } from '../../a2a/server/request-handler.ts';
+import type { StreamDescription } from '../../a2a/server/subscriptions/stream-description.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { type HandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
 import type { DirectoryCache } from '../handles/directories.ts';
 import type { LiveRouter } from '../live/live-router.ts';
 import { away, AwayBackend, type AwayParts } from './backend.ts';
+import { ContinuedStreamBackend, subscriptionFor } from './continued-stream.ts';
 import { Mailbox } from './mailbox.ts';
 import { resumeStream } from './resume.ts';
 
@@ -51,10 +53,22 @@ export class Away {
   }
 
   async answer(handle: string, request: IncomingRequest, response: ResponseWriter): Promise<void> {
-    const tenant = await this.#tenantFor(handle).catch((error: unknown) =>
-      failingTenant(asIntrayError(error, this.#context.log)),
-    );
+    const tenant = await this.#tenantFor(handle, (...owner) => new AwayBackend(this.#parts, ...owner));
     return this.#requestHandler.handle(tenant, request, response);
+  }
+
+  /** Serves the rest of a stream that the laptop began for this request. */
+  async continueStream(
+    handle: string,
+    head: RequestHead,
+    stream: StreamDescription,
+    response: ResponseWriter,
+  ): Promise<void> {
+    const tenant = await this.#tenantFor(
+      handle,
+      (...owner) => new ContinuedStreamBackend(stream.state, this.#parts, ...owner),
+    );
+    return this.#requestHandler.handle(tenant, subscriptionFor(handle, head, stream), response);
   }
 
   close(): void {
@@ -73,14 +87,21 @@ export class Away {
     return { record, directory: directoryIndex.directory };
   }
 
-  async #tenantFor(handle: string): Promise<Tenant> {
-    const { record, directory } = await this.#read(handle);
-    return {
-      // A key may be revoked while a body is arriving.
-      directory: () => this.#directoryIndexes.latest(record.ownerId) ?? directory,
-      backend: new AwayBackend(this.#parts, record, directory),
-      clockAheadMs: record.clockAheadMs,
-    };
+  async #tenantFor(
+    handle: string,
+    backendFor: (record: HandleRecord, directory: Directory) => Backend,
+  ): Promise<Tenant> {
+    try {
+      const { record, directory } = await this.#read(handle);
+      return {
+        // A key may be revoked while a body is arriving.
+        directory: () => this.#directoryIndexes.latest(record.ownerId) ?? directory,
+        backend: backendFor(record, directory),
+        clockAheadMs: record.clockAheadMs,
+      };
+    } catch (error) {
+      return failingTenant(asIntrayError(error, this.#context.log));
+    }
   }
 
   #resume(handle: string, call: RequestContext, taskId: string, watcher: Watcher): () => void {

@@ -2,13 +2,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Backend, RequestContext, IncomingSend, SendResult, Watcher } from '../../a2a/backend.ts';
 import type { Directory } from '../../a2a/directory.ts';
+import { outcomeUnknown } from '../../a2a/server/error-responses.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { requestsFull } from '../../a2a/model/new-task.ts';
 import { checkCancel, checkFollowUp } from '../../a2a/model/transitions.ts';
 import type { TaskSnapshot, Webhook, WebhookView } from '../../a2a/model/a2a-types.ts';
 import { sealHeldRequest } from '../../tunnel/held-request.ts';
 import { type HandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
 import { queueOf } from '../store/store-keys.ts';
+import { StoreUnavailableError } from '../store/store.ts';
 import type { Mailbox } from './mailbox.ts';
 import { SealedTaskRecord } from './sealed-task-record.ts';
 import {
@@ -29,6 +32,7 @@ export function away(what: string): IntrayError {
 }
 
 const takesNoMail = (): IntrayError => away('is taking no more mail for it');
+const maybeHeld = (): IntrayError => outcomeUnknown("The relay's storage failed");
 
 export interface AwayParts {
   context: RelayContext;
@@ -56,7 +60,7 @@ export class AwayBackend implements Backend {
   async send(context: RequestContext, send: IncomingSend): Promise<SendResult> {
     const { operationId, message } = send;
     const taskId = message.taskId ?? operationId;
-    const record = this.#recordOf(context, taskId);
+    const record = this.recordOf(context, taskId);
     let projected = message.taskId === undefined ? await record.read() : await this.#require(record);
     // The node that stored the first try may have crashed before it told the laptop.
     if (projected && hasSeen(projected, operationId)) await this.#ensureCollection(context);
@@ -66,27 +70,28 @@ export class AwayBackend implements Backend {
           messages: projected.operationIds.length + 2,
           bytes: 0,
         });
+      if (context.contact.isRequestsFull && context.contact.trust !== 'trusted') throw requestsFull();
       const change = pendingMessageOf(context, send, projected?.task);
       await this.#hold(context, taskId, { record, change });
       projected = projected ? applyPending(projected, change) : projectNewTask(change);
     }
     this.#justSent = projected;
-    return { task: snapshotOf(projected.task, send.historyLength), waitMs: 0, isHeldAtRelay: true };
+    return { task: snapshotOf(projected, send.historyLength), waitMs: 0, isHeldAtRelay: true };
   }
 
   async getTask(context: RequestContext, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
-    return snapshotOf((await this.#require(this.#recordOf(context, taskId))).task, historyLength);
+    return snapshotOf(await this.#require(this.recordOf(context, taskId)), historyLength);
   }
 
   async cancelTask(context: RequestContext, taskId: string): Promise<TaskSnapshot> {
-    const record = this.#recordOf(context, taskId);
+    const record = this.recordOf(context, taskId);
     const projected = await this.#require(record);
     const state = stateOf(projected.task);
     checkCancel({ ...projected.task, state });
     const change: PendingChange = { kind: 'cancel', at: context.request.arrival.at };
     if (state === 'canceled') await this.#ensureCollection(context);
     else await this.#hold(context, taskId, { record, change });
-    return snapshotOf(applyPending(projected, change).task);
+    return snapshotOf(applyPending(projected, change));
   }
 
   async watch(
@@ -95,10 +100,10 @@ export class AwayBackend implements Backend {
     watcher: Watcher,
     historyLength?: number,
   ): Promise<() => void> {
-    const { task } = this.#justSent ?? (await this.#require(this.#recordOf(context, taskId)));
+    const projected = this.#justSent ?? (await this.#require(this.recordOf(context, taskId)));
     this.#justSent = undefined;
-    watcher.task(snapshotOf(task, historyLength));
-    return this.#parts.resume(this.#directory.handle, context, taskId, watcher);
+    watcher.task(snapshotOf(projected, historyLength));
+    return this.resume(context, taskId, watcher);
   }
 
   async createWebhook(
@@ -106,13 +111,13 @@ export class AwayBackend implements Backend {
     taskId: string,
     { id, url, authentication }: Webhook,
   ): Promise<WebhookView> {
-    await this.#require(this.#recordOf(context, taskId));
+    await this.#require(this.recordOf(context, taskId));
     await this.#hold(context, taskId);
     return { id, taskId, url, ...(authentication && { authentication: { scheme: authentication.scheme } }) };
   }
 
   async deleteWebhook(context: RequestContext, taskId: string): Promise<void> {
-    await this.#require(this.#recordOf(context, taskId));
+    await this.#require(this.recordOf(context, taskId));
     await this.#hold(context, taskId);
   }
 
@@ -136,7 +141,11 @@ export class AwayBackend implements Backend {
     throw away('sends no webhooks');
   }
 
-  #recordOf(context: RequestContext, taskId: string): SealedTaskRecord {
+  protected resume(context: RequestContext, taskId: string, watcher: Watcher): () => void {
+    return this.#parts.resume(this.#directory.handle, context, taskId, watcher);
+  }
+
+  protected recordOf(context: RequestContext, taskId: string): SealedTaskRecord {
     return new SealedTaskRecord(this.#parts.context.store, this.#handleRecord.ownerId, context, taskId);
   }
 
@@ -159,13 +168,19 @@ export class AwayBackend implements Backend {
 
     const id = randomUUID();
     const request = { method, url, headers, arrival };
-    const held = { format: 1, id, agentId: agent.id, contactId: contact.id, taskId, request, body } as const;
-    await this.#parts.mailbox.hold(ownerId, queueOf(contact), sealHeldRequest(sealingKey, held));
+    const held = { format: 2, id, agentId: agent.id, contactId: contact.id, taskId, request, body } as const;
+    await this.#parts.mailbox
+      .hold(ownerId, queueOf(contact), sealHeldRequest(sealingKey, held))
+      .catch((error: unknown) =>
+        Promise.reject(error instanceof StoreUnavailableError ? maybeHeld() : error),
+      );
     const recipients = this.#directory.keys
       .filter((key) => key.contactId === contact.id && key.revokedAt === null)
       .map((key) => key.sealingKey);
     try {
       await pending?.record.add(id, pending.change, recipients);
+    } catch {
+      throw maybeHeld();
     } finally {
       await this.#ensureCollection(context);
     }
@@ -174,9 +189,11 @@ export class AwayBackend implements Backend {
   /** Tells a connected laptop of a request that was just held. One that connects or leaves later drains it anyway. */
   async #ensureCollection({ contact }: RequestContext): Promise<void> {
     const { handle } = this.#directory;
-    const latest = await readHandleRecord(this.#parts.context.store, handle);
+    const fail = (): Promise<never> => Promise.reject(maybeHeld());
+    const latest = await readHandleRecord(this.#parts.context.store, handle).catch(fail);
     if (latest?.ownerId !== this.#handleRecord.ownerId) throw takesNoMail();
-    await this.#parts.tellOfMail(handle, latest, queueOf(contact));
-    if (latest.state !== 'active' || latest.suspended) throw takesNoMail();
+    await this.#parts.tellOfMail(handle, latest, queueOf(contact)).catch(fail);
+    if (latest.state !== 'active' || latest.suspended)
+      throw outcomeUnknown('The relay has just stopped taking mail for this inbox');
   }
 }

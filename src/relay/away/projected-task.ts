@@ -11,6 +11,7 @@ import type { IncomingSend, RequestContext } from '../../a2a/backend.ts';
 import {
   isTerminal,
   type Message,
+  PARTIAL_HISTORY,
   STATES_BY_A2A_NAME,
   type Task,
   type TaskSnapshot,
@@ -32,7 +33,10 @@ export interface PendingMessage {
 
 export type PendingChange = PendingMessage | { kind: 'cancel'; at: number };
 
-export type ProjectedTask = Omit<TaskReplica, 'format'>;
+export interface ProjectedTask extends Pick<TaskReplica, 'operationIds' | 'task'> {
+  /** Set when the history has a gap: how many messages come after the last one that is missing. */
+  afterGap?: number;
+}
 
 export const stateOf = (task: Task): TaskState => STATES_BY_A2A_NAME[task.status.state];
 
@@ -55,7 +59,8 @@ export function pendingMessageOf(
 
 export function projectNewTask({ operationId: id, contextId, at, message }: PendingMessage): ProjectedTask {
   const status = submittedStatus({ id, contextId }, at);
-  return { operationIds: [], task: { id, contextId, status, history: message ? [message] : [] } };
+  const task = { id, contextId, status, history: message ? [message] : [] };
+  return { operationIds: [], task, afterGap: message ? undefined : 0 };
 }
 
 export function hasSeen({ task, operationIds }: ProjectedTask, operationId: string): boolean {
@@ -74,13 +79,18 @@ export function applyPending(projected: ProjectedTask, change: PendingChange): P
     const status = { state: A2A_STATES[state], message, timestamp: new Date(change.at).toISOString() };
     const isAnswered = isTerminal(before) && task.history?.at(-1)?.role === 'ROLE_AGENT';
     const history = isAnswered ? task.history?.slice(0, -1) : task.history;
-    return { operationIds, task: { ...task, status, history, artifacts: undefined } };
+    return { ...projected, task: { ...task, status, history, artifacts: undefined } };
   }
   if (hasSeen(projected, change.operationId)) return projected;
   const state = nextState(before, change.isScreened ? 'screened-follow-up' : 'follow-up');
   const status = state === 'working' ? task.status : submittedStatus(task, change.at);
   const history = task.history && change.message ? [...task.history, change.message] : task.history;
-  return { operationIds: [...operationIds, change.operationId], task: { ...task, status, history } };
+  const { afterGap } = projected;
+  return {
+    operationIds: [...operationIds, change.operationId],
+    task: { ...task, status, history },
+    afterGap: change.message ? (afterGap === undefined ? undefined : afterGap + 1) : 0,
+  };
 }
 
 /** Null if the relay has neither a replica of the task nor its first message. */
@@ -94,7 +104,13 @@ export function projectTask(
   return base && pending.reduce(applyPending, base);
 }
 
-export function snapshotOf(task: Task, historyLength?: number): TaskSnapshot {
-  const history = historyLength === 0 ? undefined : task.history?.slice(-(historyLength ?? Infinity));
-  return { id: task.id, state: stateOf(task), json: JSON.stringify({ ...task, history }) };
+/** Marks a task whose history lacks a message that was asked for. The replica of a large task has no history at all. */
+export function snapshotOf(
+  { task, afterGap = Infinity }: Omit<ProjectedTask, 'operationIds'>,
+  historyLength = Infinity,
+): TaskSnapshot {
+  const history = historyLength === 0 ? undefined : task.history?.slice(-historyLength);
+  const isPartial = historyLength > (task.history ? afterGap : 0);
+  const metadata = isPartial ? { ...task.metadata, [PARTIAL_HISTORY]: true } : task.metadata;
+  return { id: task.id, state: stateOf(task), json: JSON.stringify({ ...task, history, metadata }) };
 }

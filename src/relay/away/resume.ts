@@ -1,5 +1,4 @@
-// Resumes a stream that began while the laptop was away, by subscribing at the laptop with the caller's
-// credentials.
+// Feeds a stream that the relay is keeping open, by subscribing at the laptop with the caller's credentials.
 import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
@@ -113,14 +112,14 @@ export function resumeStream(
     reader = new AnswerReader(({ result, error }) => {
       if (!result) code = error?.code;
       else if ('statusUpdate' in result || 'artifactUpdate' in result) watcher.update(result);
-      else watcher.task(snapshotOf('task' in result ? result.task : result));
+      else watcher.task(snapshotOf('task' in result ? result : { task: result }, 0));
     });
     const arrival = { ...call.request.arrival, at: clock.now(), nonce: randomUUID() };
     const body = jsonBytes({ jsonrpc: '2.0', id: 1, method, params: { id: taskId, historyLength: 0 } });
-    const isLive = await forward(handle, { method: 'POST', url, headers, arrival }, body, reader).catch(
-      () => false,
+    const forwarded = await forward(handle, { method: 'POST', url, headers, arrival }, body, reader).catch(
+      () => 'not-sent',
     );
-    if (isLive) await reader.ended.promise;
+    if (forwarded === 'answered') await reader.ended.promise;
     return code;
   }
 

@@ -45,7 +45,9 @@ export class SealedTaskRecord {
     const replica =
       record.replica.length > 0 ? unsealReplica(this.#pair, this.#taskId, record.replica) : undefined;
     const pending = this.#pendingIn(record);
-    return pending && replica !== null ? projectTask(this.#taskId, replica ?? null, pending) : null;
+    // A key that could not open the earlier changes has left them out when it added its own.
+    if (replica === null || pending?.length !== record.heldRequestIds.length) return null;
+    return projectTask(this.#taskId, replica ?? null, pending);
   }
 
   /** `recipients` are the public halves of the contact's unrevoked keys, if it has any. */

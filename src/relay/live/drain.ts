@@ -207,7 +207,7 @@ export class Drain {
       for (const handOver of handOvers) handOver.left = (handOver.left ?? 0) - handedOver;
       counts.deliveredRequests += handedOver;
       if (taken.length === entries.length) return 'delivered';
-      return this.#stuck(queue, 'the laptop cannot take it yet; its disk or its Requests may be full');
+      return this.#stuck(queue, 'the laptop cannot take it yet; its disk may be full');
     } catch (error) {
       return this.#stuck(queue, cause, error);
     }

@@ -12,7 +12,7 @@ import type { RelayContext } from '../context.ts';
 import { type DirectoryCache, storeDirectory } from '../handles/directories.ts';
 import { ANONYMOUS_QUEUE, queueOf, ownerPrefix } from '../store/store-keys.ts';
 import { Drain } from './drain.ts';
-import { RequestForwarder } from './request-forwarder.ts';
+import { type ForwardResult, RequestForwarder } from './request-forwarder.ts';
 
 /** The laptop's WebSocket. */
 export interface Connection {
@@ -59,9 +59,13 @@ export class LaptopSession {
     return this.#connection.multiplexer.closed;
   }
 
-  async forward(head: RequestHead, body: Buffer | ReadBody, response: ResponseWriter): Promise<boolean> {
-    if (!this.#isReady || !this.#forwarder.isUp) return false;
-    if (this.drain.hasMail && (await this.#wouldOvertake(head))) return false;
+  async forward(
+    head: RequestHead,
+    body: Buffer | ReadBody,
+    response: ResponseWriter,
+  ): Promise<ForwardResult> {
+    if (!this.#isReady || !this.#forwarder.isUp) return 'not-sent';
+    if (this.drain.hasMail && (await this.#wouldOvertake(head))) return 'not-sent';
     const { method, url, headers, arrival } = head;
     return this.#forwarder.forward({ op: 'request', method, url, headers, arrival }, body, response);
   }
@@ -170,7 +174,7 @@ export class LaptopSession {
     if (!changed || !isEmpty)
       throw new IntrayError(
         'conflict',
-        'The relay still holds mail that this inbox could not take. Make room on the disk or in Requests, and leave again.',
+        'The relay still holds mail that this inbox could not take. Make room on the disk, and leave again.',
       );
     this.#isReady = false;
     await store.clear(ownerPrefix(this.record.ownerId));

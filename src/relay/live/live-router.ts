@@ -29,8 +29,10 @@ export class LiveRouter {
   constructor(context: RelayContext, directoryIndexes: DirectoryCache) {
     this.#context = context;
     this.#directoryIndexes = directoryIndexes;
-    this.#peers = new Peers(context, async (handle, head, body, response) =>
-      Boolean(await this.#sessions.get(handle)?.forward(head, body, response)),
+    this.#peers = new Peers(
+      context,
+      async (handle, head, body, response) =>
+        this.#sessions.get(handle)?.forward(head, body, response) ?? 'not-sent',
     );
     this.tunnels = createTunnelServer(context, {
       open: (connection, hello) => this.#open(connection, hello),
@@ -47,7 +49,7 @@ export class LiveRouter {
     if (session) return session.forward(head, body, response);
     const { store, router } = this.#context;
     const record = await readHandleRecord(store, handle);
-    if (!record?.node || record.node === router.node || record.suspended) return false;
+    if (!record?.node || record.node === router.node || record.suspended) return 'not-sent';
     return this.#peers.forward(record.node, handle, head, body, response);
   };
 

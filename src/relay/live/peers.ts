@@ -6,7 +6,7 @@ import { Multiplexer, type Transport } from '../../tunnel/transport/multiplexer.
 import { type RequestHead, requestHead } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';
 import type { TransportReceiver } from '../store/router.ts';
-import { AWAY_STATUS, RequestForwarder, type Forward } from './request-forwarder.ts';
+import { AWAY_STATUSES, RequestForwarder, type Forward, type ForwardResult } from './request-forwarder.ts';
 
 const MOST_OPEN = 100_000;
 
@@ -29,7 +29,7 @@ export class Peers {
     head: RequestHead,
     body: Buffer | ReadBody,
     response: ResponseWriter,
-  ): Promise<boolean> {
+  ): Promise<ForwardResult> {
     const { method, url, headers, arrival } = head;
     const forwarder = this.#forwarders.get(node) ?? this.#dial(node);
     return forwarder.forward({ handle, method, url, headers, arrival }, body, response);
@@ -51,8 +51,10 @@ export class Peers {
   }
 
   async #serve({ handle, ...head }: z.infer<typeof peerCall>, call: IncomingCall): Promise<void> {
-    const isLive = await this.#forwardHere(handle, head, call.body ?? call.readBody, call).catch(() => false);
-    if (!isLive) call.send(AWAY_STATUS, {}, '');
+    const result = await this.#forwardHere(handle, head, call.body ?? call.readBody, call).catch(
+      () => 'not-sent' as const,
+    );
+    if (result !== 'answered') call.send(AWAY_STATUSES[result], {}, '');
   }
 
   #dial(node: string): RequestForwarder {

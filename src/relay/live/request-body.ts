@@ -53,11 +53,14 @@ export class RetainedBody {
       (this.#reading = readBody(Math.min(limit, LIMITS.requestBytes), (received) => this.#grow(received)));
   }
 
-  forAwayPath(): IncomingRequest {
+  forAwayPath(wasForwarded: boolean): IncomingRequest {
     const reading = this.#reading;
-    if (!reading) return this.#request;
-    const { method, url, headers, arrival } = this.#request;
-    return { method, url, headers, arrival, readBody: async (limit) => withinLimit(await reading, limit) };
+    const { method, url, headers, arrival, readBody } = this.#request;
+    // The laptop cannot have applied a request whose body it never asked for.
+    if (!reading)
+      return { method, url, headers, arrival, readBody, wasForwarded: wasForwarded && method !== 'POST' };
+    const readAgain: ReadBody = async (limit) => withinLimit(await reading, limit);
+    return { method, url, headers, arrival, readBody: readAgain, wasForwarded };
   }
 
   release(): void {

@@ -7,18 +7,22 @@ import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import type { RequestHead } from '../../tunnel/protocol.ts';
 
 /**
- * Resolves to true once the response has begun or the caller has gone, and to false, with nothing written, if the
- * laptop is away.
+ * - `answered`: the response has begun, or the caller has gone.
+ * - `not-sent`: the laptop is away, and has not had the request.
+ * - `unanswered`: the laptop went away after the request was sent, and may have applied it.
  */
+export type ForwardResult = 'answered' | 'not-sent' | 'unanswered';
+
+/** Writes nothing to `response` unless the result is `answered`. */
 export type Forward = (
   handle: string,
   head: RequestHead,
   body: Buffer | ReadBody,
   response: ResponseWriter,
-) => Promise<boolean>;
+) => Promise<ForwardResult>;
 
-/** How one node tells another that the laptop is away. No caller sees it. */
-export const AWAY_STATUS = 599;
+/** How one node tells another that the laptop is away. No caller sees these. */
+export const AWAY_STATUSES = { 'not-sent': 599, unanswered: 598 } as const;
 
 const FIRST_PING_MS = 250;
 /** The ping interval while only streams and blocking requests are open. */
@@ -39,23 +43,29 @@ class ForwardedRequest implements ResponseReceiver {
   readonly #forwarder: RequestForwarder;
   readonly #response: ResponseWriter;
   /** Undefined once the answer has begun. */
-  #settle: ((isLive: boolean) => void) | undefined;
+  #settle: ((result: ForwardResult) => void) | undefined;
   call: { abort(): void } | undefined;
 
-  constructor(forwarder: RequestForwarder, response: ResponseWriter, settle: (isLive: boolean) => void) {
+  constructor(
+    forwarder: RequestForwarder,
+    response: ResponseWriter,
+    settle: (result: ForwardResult) => void,
+  ) {
     this.#forwarder = forwarder;
     this.#response = response;
     this.#settle = settle;
   }
 
   send(status: number, headers: HeaderMap, body: string | Buffer): void {
-    if (status !== AWAY_STATUS) this.#response.send(status, headers, body);
-    this.#finish(status !== AWAY_STATUS);
+    if (status === AWAY_STATUSES['not-sent']) return this.#finish('not-sent');
+    if (status === AWAY_STATUSES.unanswered) return this.#finish('unanswered');
+    this.#response.send(status, headers, body);
+    this.#finish('answered');
   }
 
   open(status: number, headers: HeaderMap): void {
     this.#response.open(status, headers);
-    this.#settle?.(true);
+    this.#settle?.('answered');
     this.#settle = undefined;
   }
 
@@ -65,7 +75,7 @@ class ForwardedRequest implements ResponseReceiver {
 
   end(): void {
     this.#response.end();
-    this.#finish(true);
+    this.#finish('answered');
   }
 
   /**
@@ -75,17 +85,17 @@ class ForwardedRequest implements ResponseReceiver {
   abort(): void {
     const isDropped = !this.#settle || this.#forwarder.isUp;
     if (isDropped) this.#response.abort();
-    this.#finish(isDropped);
+    this.#finish(isDropped ? 'answered' : 'unanswered');
   }
 
   callerGone(): void {
     this.call?.abort();
-    this.#finish(true);
+    this.#finish('answered');
   }
 
-  #finish(isLive: boolean): void {
+  #finish(result: ForwardResult): void {
     this.#forwarder.open.delete(this);
-    this.#settle?.(isLive);
+    this.#settle?.(result);
     this.#settle = undefined;
     // The caller's socket keeps this object alive, so release the call and its large body.
     this.call = undefined;
@@ -108,11 +118,11 @@ export class RequestForwarder {
   }
 
   get isUp(): boolean {
-    return !this.#isSilent && !this.#multiplexer.closed;
+    return !this.#isSilent && this.#multiplexer.canSend;
   }
 
-  forward(request: object, body: Buffer | ReadBody, response: ResponseWriter): Promise<boolean> {
-    if (!this.isUp || this.open.size >= this.#options.mostOpen) return Promise.resolve(false);
+  forward(request: object, body: Buffer | ReadBody, response: ResponseWriter): Promise<ForwardResult> {
+    if (!this.isUp || this.open.size >= this.#options.mostOpen) return Promise.resolve('not-sent');
     return new Promise((settle) => {
       const forwarded = new ForwardedRequest(this, response, settle);
       forwarded.call = this.#multiplexer.call(request, body, forwarded);

@@ -9,8 +9,7 @@ const PASSED_HEADERS = [
   'www-authenticate',
   'x-accel-buffering',
 ];
-const EVENT_STREAM = 'text/event-stream';
-const MEDIA_TYPES = new Set([EVENT_STREAM, 'application/json', 'application/a2a+json']);
+const MEDIA_TYPES = new Set(['text/event-stream', 'application/json', 'application/a2a+json']);
 const HEADER_VALUE = /^[ -~]*$/;
 
 /** All owners share the relay's origin, so none may put a page, a cookie or a redirect on it. */
@@ -30,7 +29,6 @@ function safeHeaders(given: HeaderMap): HeaderMap {
 /** Passes a laptop's response to the caller, with only the headers that are safe. */
 export class ResponseFilter implements ResponseWriter {
   readonly #response: ResponseWriter;
-  #isEventStream = false;
 
   constructor(response: ResponseWriter) {
     this.#response = response;
@@ -41,7 +39,6 @@ export class ResponseFilter implements ResponseWriter {
   }
 
   open(status: number, headers: HeaderMap): void {
-    this.#isEventStream = headers['content-type'] === EVENT_STREAM;
     this.#response.open(status, safeHeaders(headers));
   }
 
@@ -53,13 +50,8 @@ export class ResponseFilter implements ResponseWriter {
     this.#response.end();
   }
 
-  /**
-   * An event stream ends cleanly, and its caller subscribes again. Any other response is aborted, so that a part
-   * of it is not taken for the whole.
-   */
   abort(): void {
-    if (this.#isEventStream) this.#response.end();
-    else this.#response.abort();
+    this.#response.abort();
   }
 
   onGone(listener: () => void): void {

@@ -46,10 +46,17 @@ export interface RelayStore {
   close(): Promise<void>;
 }
 
+/** A write that fails with this may have happened all the same. */
+export class StoreUnavailableError extends IntrayError {}
+
 export function storeUnavailable(): IntrayError {
-  return new IntrayError('unavailable', 'The relay cannot use its storage just now. Try again shortly.', {
-    retryAfterSeconds: 5,
-  });
+  return new StoreUnavailableError(
+    'unavailable',
+    'The relay cannot use its storage just now. Try again shortly.',
+    {
+      retryAfterSeconds: 5,
+    },
+  );
 }
 
 export function parsed<Value>(stored: Stored): Value;

@@ -88,7 +88,7 @@ function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): CheckRes
 function checkHeldMail({ backlog, stuckCount }: UplinkSession): CheckResult {
   if (stuckCount > 0)
     return broken(
-      `The relay holds mail that this inbox could not take (${stuckCount}). Make room on the disk or in Requests.`,
+      `The relay holds mail that this inbox could not take (${stuckCount}). Make room on the disk.`,
     );
   return fine(backlog ? `Being collected: ${backlog.done} of ${backlog.total}.` : 'All collected.');
 }

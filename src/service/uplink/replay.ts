@@ -3,6 +3,7 @@ import type { A2aRequestHandler, ReplayResult } from '../../a2a/backend.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import { reportRejected } from '../../inbox/replication/rejected-held-requests.ts';
+import { noteReplayed, wasReplayed } from '../../inbox/replication/replayed-requests.ts';
 import type { Membership } from '../../inbox/replication/membership.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
 import { type HeldRequest, unsealHeldRequest } from '../../tunnel/held-request.ts';
@@ -43,17 +44,11 @@ export function createReplayer(
     }
   }
 
-  /** An untrusted sender can reach the limit of Requests at any message, and the next must not overtake that one. */
-  function canShareCommits(contactId: string): boolean {
-    return tenant.directory().contacts.some(({ id, trust }) => id === contactId && trust === 'trusted');
-  }
-
   return async (batch, clockAheadMs) => {
     /** Null stands for a damaged request, which is skipped. */
     const replays: Promise<{ held: HeldRequest; result: ReplayResult } | null>[] = [];
     const uncommittedTasks = new Set<string>();
     let isStuck = false;
-    let canShare: boolean | undefined;
 
     for (const sealed of batch) {
       const held = unseal(sealed);
@@ -61,8 +56,11 @@ export function createReplayer(
         replays.push(Promise.resolve(null));
         continue;
       }
-      canShare ??= canShareCommits(held.contactId);
-      if (!canShare || uncommittedTasks.size >= REQUESTS_PER_COMMIT || uncommittedTasks.has(held.taskId)) {
+      if (wasReplayed(store, held)) {
+        replays.push(Promise.resolve({ held, result: { status: 'applied' } }));
+        continue;
+      }
+      if (uncommittedTasks.size >= REQUESTS_PER_COMMIT || uncommittedTasks.has(held.taskId)) {
         await Promise.all(replays);
         uncommittedTasks.clear();
       }
@@ -100,6 +98,7 @@ export function createReplayer(
     const handled = done.filter((replay) => replay !== null);
     await store.write((tx) => {
       for (const { held, result } of handled) {
+        noteReplayed(tx, held);
         membership.addJob(tx, held.taskId, held.contactId, held.id);
         if (result.status === 'rejected') reportRejected(tx, inbox, held, result);
       }

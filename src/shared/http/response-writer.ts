@@ -5,6 +5,8 @@ export type HeaderMap = Record<string, string | undefined>;
 export interface ResponseWriter {
   /** The whole answer. */
   send(status: number, headers: HeaderMap, body: string | Buffer): void;
+  /** Comes before `open`, and gives a relay the JSON that it needs to continue an event stream. */
+  describeStream?(json: string): void;
   /** Begins a streamed answer. */
   open(status: number, headers: HeaderMap): void;
   /** Never waits. Returns the bytes that the reader has yet to take, and calls `taken` once there is room for more. */

@@ -3,7 +3,7 @@ import type { HeaderMap, ResponseWriter } from '../../shared/http/response-write
 import { formatBytes } from '../../shared/limits.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { FlowWindow } from './flow-window.ts';
-import { CHUNK_BYTES, type Frame, NO_BYTES, ProtocolError } from './frames.ts';
+import { CHUNK_BYTES, type Frame, NO_BYTES, ProtocolError, STREAM_HEADER } from './frames.ts';
 
 /** Rejects with a `too_large` error for a body over the limit. `onProgress` stops the read by throwing. */
 export type ReadBody = (limitBytes: number, onProgress?: (receivedBytes: number) => void) => Promise<Buffer>;
@@ -124,6 +124,7 @@ export class IncomingCall extends CallEnd implements ResponseWriter {
   /** Undefined for a body that did not fit in the `call` frame; `readBody` asks for that. */
   readonly body: Buffer | undefined;
   #reading: Reading | undefined;
+  #streamDescription: string | undefined;
   #gone = false;
   #goneListeners: (() => void)[] = [];
 
@@ -205,7 +206,12 @@ export class IncomingCall extends CallEnd implements ResponseWriter {
     this.end();
   }
 
-  open(status: number, headers: HeaderMap): void {
+  describeStream(json: string): void {
+    this.#streamDescription = json;
+  }
+
+  open(status: number, given: HeaderMap): void {
+    const headers = { [STREAM_HEADER]: this.#streamDescription, ...given };
     this.sendFrame({ type: 'answer', id: this.id, head: { more: true, status, headers } });
   }
 

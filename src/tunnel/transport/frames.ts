@@ -11,6 +11,9 @@ export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 const PREFIX_BYTES = 9;
 
+/** The header of an answer that describes its event stream. The relay does not pass it on. */
+export const STREAM_HEADER = 'intray-stream';
+
 export const headerMap = z.record(z.string(), z.string().optional());
 
 /** `more` says that the body is not in this frame, and comes as `data` frames up to an `end`. */

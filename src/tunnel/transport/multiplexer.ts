@@ -5,6 +5,8 @@ import { CHUNK_BYTES, decodeFrames, encodeFrame, type Frame, ProtocolError } fro
 export interface Transport {
   send(batch: Buffer): void;
   close(): void;
+  /** True once nothing more can be sent, which may be known before the transport reports that it has closed. */
+  isClosing?(): boolean;
 }
 
 export interface MultiplexerOptions {
@@ -47,6 +49,10 @@ export class Multiplexer {
 
   get closed(): boolean {
     return this.#closed;
+  }
+
+  get canSend(): boolean {
+    return !this.#closed && !this.#transport.isClosing?.();
   }
 
   /**

@@ -24,6 +24,7 @@ export function multiplexerOver(socket: WebSocket, options: MultiplexerOptions):
         if (socket.bufferedAmount > UNREAD_BYTES) socket.terminate();
         else socket.send(batch);
       },
+      isClosing: () => socket.readyState !== socket.OPEN,
       close() {
         // A frozen peer would never finish a closing handshake, so none is begun here.
         if (socket.readyState !== socket.CLOSING) socket.terminate();

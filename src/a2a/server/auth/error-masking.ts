@@ -12,6 +12,7 @@ const UNMASKED_CODES = new Set<ErrorCode>([
   'quota_exceeded',
   'away',
   'unavailable',
+  'outcome_unknown',
   'internal',
 ]);
 

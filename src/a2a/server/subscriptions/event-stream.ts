@@ -14,6 +14,7 @@ import type { Codec } from '../../codecs/codec.ts';
 import { bufferIfLarge } from '../../codecs/file-placeholders.ts';
 import { errorEvent, sendError } from '../error-responses.ts';
 import { HTTP_LIMITS } from '../../http-limits.ts';
+import { describeStream } from './stream-description.ts';
 import { Subscription, type OpenRequest } from './subscription.ts';
 
 const HEADERS = {
@@ -60,6 +61,7 @@ export class EventStream extends Subscription {
     this.#state = state;
     const { context, placeholders, reply, unread } = this.request;
     const json = placeholders.fill(context.codec.taskEvent(snapshot));
+    reply.describeStream?.(describeStream(snapshot, context.codec, this.request.framing));
     reply.open(200, HEADERS);
     this.#emit(json);
     unread.count(context, reply, json);

@@ -9,6 +9,7 @@ import { outbound } from './008-outbound.ts';
 import { direction } from './009-direction.ts';
 import { decisions } from './010-decisions.ts';
 import { catchingUp } from './011-catching-up.ts';
+import { heldRequests } from './012-held-requests.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly string[] = [
@@ -23,4 +24,5 @@ export const MIGRATIONS: readonly string[] = [
   direction,
   decisions,
   catchingUp,
+  heldRequests,
 ];
