@@ -22,7 +22,7 @@ const MAY_IMPORT: Record<string, string[]> = {
 /** The folders of src/inbox/. Each may import only those in the rows above its own. */
 const INBOX_ORDER = [
   ['core', 'screening'],
-  ['directory'],
+  ['directory', 'files'],
   ['tasks'],
   ['backup', 'contacts', 'local-agents', 'outbox', 'replication', 'search', 'triage', 'webhooks'],
 ];

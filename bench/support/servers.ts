@@ -9,6 +9,7 @@ import { pathToFileURL } from 'node:url';
 import { request } from 'undici';
 import { createClient } from '../../src/cli/client.ts';
 import type { CallApi } from '../../src/contract/api.ts';
+import { withInlineFiles } from '../../test/support/files.ts';
 
 export const CLI = join(import.meta.dirname, '../../out/cli/intray.js');
 
@@ -88,7 +89,7 @@ export async function startIntray(home = scratch()) {
   const program = await startProgram([CLI, 'serve', '--json', '--handle', 'ana', '--port', '0'], {
     INTRAY_HOME: home,
   });
-  const { call } = createClient(home);
+  const call = withInlineFiles(createClient(home));
   return { ...program, ...(await keyFor(call, 'bo')), home, call };
 }
 

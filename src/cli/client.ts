@@ -2,18 +2,36 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { type IncomingMessage, request, type RequestOptions } from 'node:http';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import type { Actor, Input, Output, ProcedureName } from '../contract/api.ts';
 import type { OwnerEvent } from '../contract/events.ts';
 import {
   AGENT_NAME_HEADER,
   AGENT_SESSION_HEADER,
+  FILE_HEADER,
+  type FileProcedure,
   SERVICE_FILE,
   type ServiceFile,
 } from '../contract/service-file.ts';
 import { IntrayError, type ErrorJson } from '../shared/errors.ts';
+import type { StoredFile } from '../contract/tasks.ts';
+import type { Bytes, FileRef } from '../a2a/model/files.ts';
 
-export interface Client {
+export type Download = StoredFile & { bytes: Readable };
+
+export interface Transfers {
+  /** Stores a file for a later call to attach. */
+  upload: (bytes: Bytes, signal?: AbortSignal) => Promise<FileRef>;
+  /** The file that this procedure returns. Read its bytes, or destroy them. */
+  download: <Name extends FileProcedure>(
+    name: Name,
+    input: Input<Name>,
+    signal?: AbortSignal,
+  ) => Promise<Download>;
+}
+
+export interface Client extends Transfers {
   call: <Name extends ProcedureName>(
     name: Name,
     input: Input<Name>,
@@ -45,7 +63,7 @@ function readLink(home: string): ServiceFile {
 
 /** A client for the service on `home`. It reads the service file for each call, so it survives a restart. */
 export function createClient(home: string, actor: Actor = { kind: 'owner' }): Client {
-  async function open(options: RequestOptions, body?: string): Promise<IncomingMessage> {
+  async function open(options: RequestOptions, body?: string | Bytes): Promise<IncomingMessage> {
     const { port, ownerToken, agentToken } = readLink(home);
     const headers =
       actor.kind === 'owner'
@@ -55,14 +73,20 @@ export function createClient(home: string, actor: Actor = { kind: 'owner' }): Cl
             [AGENT_NAME_HEADER]: encodeURIComponent(actor.name.toWellFormed()),
             [AGENT_SESSION_HEADER]: encodeURIComponent(actor.session),
           };
-    const sent = request({ host: '127.0.0.1', port, headers, ...options }).end(body);
+    const sent = request({ host: '127.0.0.1', port, headers, ...options });
+    let unreadable: unknown;
+    if (typeof body !== 'object') sent.end(body);
+    else
+      Readable.from(body)
+        .on('error', (error) => sent.destroy((unreadable = error)))
+        .pipe(sent);
     try {
       const [response] = (await once(sent, 'response')) as [IncomingMessage];
       // An error after this point also ends the response stream, whose reader reports it.
       sent.on('error', () => {});
       return response;
     } catch (error) {
-      if (options.signal?.aborted) throw error;
+      if (options.signal?.aborted || unreadable) throw error;
       if ((error as NodeJS.ErrnoException).code === 'ECONNREFUSED') throw notRunning(home);
       throw new IntrayError(
         'unavailable',
@@ -71,12 +95,21 @@ export function createClient(home: string, actor: Actor = { kind: 'owner' }): Cl
     }
   }
 
+  async function post(path: string, body: string | Bytes, signal?: AbortSignal): Promise<IncomingMessage> {
+    const response = await open({ method: 'POST', path, signal }, body);
+    if (response.statusCode !== 200) throw IntrayError.fromJSON((await json(response)) as ErrorJson);
+    return response;
+  }
+
   return {
-    async call(name, input, signal) {
-      const response = await open({ method: 'POST', path: `/rpc/${name}`, signal }, JSON.stringify(input));
-      const body = await json(response);
-      if (response.statusCode !== 200) throw IntrayError.fromJSON(body as ErrorJson);
-      return body as Output<typeof name>;
+    call: async (name, input, signal) =>
+      (await json(await post(`/rpc/${name}`, JSON.stringify(input), signal))) as Output<typeof name>,
+
+    upload: async (bytes, signal) => (await json(await post('/files', bytes, signal))) as FileRef,
+
+    async download(name, input, signal) {
+      const bytes = await post(`/files/${name}`, JSON.stringify(input), signal);
+      return { ...(JSON.parse(decodeURIComponent(String(bytes.headers[FILE_HEADER]))) as StoredFile), bytes };
     },
 
     async listen(listener) {

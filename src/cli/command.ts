@@ -1,5 +1,6 @@
 // The shape of one entry in the command table.
 import type { CallApi } from '../contract/api.ts';
+import type { Transfers } from './client.ts';
 
 export interface OptionSpec {
   help: string;
@@ -24,7 +25,7 @@ type ArgumentValue<Spec> = Spec extends `${string}...${string}`
     ? string
     : string | undefined;
 
-export interface Invocation<Args, Options> {
+export interface Invocation<Args, Options> extends Transfers {
   args: { [Index in keyof Args]: ArgumentValue<Args[Index]> };
   options: { [Name in keyof Options]: OptionValue<Options[Name]> };
   /** Calls the running service with the owner's rights. */

@@ -1,12 +1,15 @@
 // Builds a message's content from a command's options, and saves a task's files.
-import { readFileSync, statSync } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
+import { open, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { formatBytes, LIMITS } from '../shared/limits.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
-import type { Attachment, Content, StoredFile } from '../contract/tasks.ts';
+import type { Attachment, Content } from '../contract/tasks.ts';
 import type { Json } from '../a2a/model/a2a-types.ts';
-import { isFolder, pathFrom, writeTo } from './paths.ts';
+import { isFolder, pathFrom, writeFailure } from './paths.ts';
 import { textOrInput } from './text.ts';
+import type { Download, Transfers } from './client.ts';
 
 /** The options of every command that writes a message. */
 export const contentOptions = {
@@ -25,7 +28,7 @@ function sizeOf(path: string): number {
   );
 }
 
-function readFiles(rawPaths: string[]): Attachment[] {
+function checkedPaths(rawPaths: string[]): string[] {
   const paths = rawPaths.map(pathFrom);
   const bytes = paths.reduce((sum, path) => sum + sizeOf(path), 0);
   if (bytes > LIMITS.attachmentBytes)
@@ -33,7 +36,7 @@ function readFiles(rawPaths: string[]): Attachment[] {
       'too_large',
       `--file: that is ${formatBytes(bytes)}, and one message takes ${formatBytes(LIMITS.attachmentBytes)} of files.`,
     );
-  return paths.map((path) => ({ name: basename(path), base64: readFileSync(path, 'base64') }));
+  return paths;
 }
 
 export function parseJson(flag: string, rawInput: string): Json {
@@ -48,30 +51,42 @@ export function parseJson(flag: string, rawInput: string): Json {
   }
 }
 
-export async function readContent(options: {
-  text?: string;
-  file: string[];
-  link: string[];
-  data?: string;
-}): Promise<Content> {
-  return {
-    files: readFiles(options.file),
-    links: options.link,
-    data: options.data === undefined ? undefined : parseJson('--data', options.data),
-    text: await textOrInput(options.text ?? ''),
-  };
+export async function readContent(
+  options: {
+    text?: string;
+    file: string[];
+    link: string[];
+    data?: string;
+  },
+  upload: Transfers['upload'],
+): Promise<Content> {
+  const paths = checkedPaths(options.file);
+  const data = options.data === undefined ? undefined : parseJson('--data', options.data);
+  const text = await textOrInput(options.text ?? '');
+  const files: Attachment[] = [];
+  for (const path of paths) files.push({ name: basename(path), ...(await upload(createReadStream(path))) });
+  return { text, files, links: options.link, data };
 }
 
-/** Saves a task's file, and never overwrites an existing one. */
-export function saveFile(
-  { base64, ...details }: StoredFile,
+/** Saves a task's file whole or not at all, and never overwrites an existing one. */
+export async function saveFile(
+  { name, mediaType, size, bytes }: Download,
   rawPath: string,
-): Omit<StoredFile, 'base64'> & { path: string; size: number } {
-  const path = pathFrom(rawPath);
-  // The sender's file name is never used, since a shell or an editor runs files with certain names.
-  if (isFolder(rawPath))
-    throw new IntrayError('invalid_params', `${path} is a folder. Add a name for the file.`);
-  const bytes = Buffer.from(base64, 'base64');
-  writeTo(path, bytes, { flag: 'wx' });
-  return { ...details, path, size: bytes.length };
+): Promise<{ name: string; mediaType: string; path: string; size: number }> {
+  try {
+    const path = pathFrom(rawPath);
+    // The sender's file name is never used, since a shell or an editor runs files with certain names.
+    if (isFolder(rawPath))
+      throw new IntrayError('invalid_params', `${path} is a folder. Add a name for the file.`);
+    const target = await open(path, 'wx').catch((error: unknown) =>
+      Promise.reject(writeFailure(path, error)),
+    );
+    await pipeline(bytes, target.createWriteStream()).catch(async (error: unknown) => {
+      await rm(path, { force: true });
+      throw writeFailure(path, error);
+    });
+    return { name, mediaType, path, size };
+  } finally {
+    bytes.destroy();
+  }
 }

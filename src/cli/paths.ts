@@ -27,9 +27,13 @@ export function writeTo(
   try {
     writeFileSync(path, content, options);
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'EEXIST') throw new IntrayError('conflict', `${path} exists. Give the name of a new file.`);
-    if (code === 'ENOENT') throw new IntrayError('invalid_params', `There is no folder ${dirname(path)}.`);
-    throw new IntrayError('invalid_params', `${path} could not be written (${messageOf(error)}).`);
+    throw writeFailure(path, error);
   }
+}
+
+export function writeFailure(path: string, error: unknown): IntrayError {
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === 'EEXIST') return new IntrayError('conflict', `${path} exists. Give the name of a new file.`);
+  if (code === 'ENOENT') return new IntrayError('invalid_params', `There is no folder ${dirname(path)}.`);
+  return new IntrayError('invalid_params', `${path} could not be written (${messageOf(error)}).`);
 }

@@ -30,7 +30,7 @@ async function execute(command: Command, parser: Parser, isJson: () => boolean):
   const result = await command.run({
     args: parser.processedArgs,
     options: Object.fromEntries(options),
-    call: createClient(home).call,
+    ...createClient(home),
     home,
   } as Invocation<string[], Record<string, OptionSpec>>);
   if (result === undefined) return;

@@ -4,3 +4,6 @@ export const CHANNELS = {
   event: 'intray:event',
   networkChanged: 'intray:network-changed',
 } as const;
+
+/** Followed by a `FileAddress` as URI-encoded JSON, this gives the page a file's bytes for an image. */
+export const PICTURE_URL = 'intray://app/picture?';

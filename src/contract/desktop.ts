@@ -3,11 +3,30 @@ import type { Input, Output, ProcedureName } from './api.ts';
 import type { OwnerEvent } from './events.ts';
 import { byId, nothing, procedure } from './procedure.ts';
 import type { ErrorJson } from '../shared/errors.ts';
+import type { FileRef } from '../a2a/model/files.ts';
+
+/** A file of a task's messages, or of its draft. */
+export const fileAddress = z.union([
+  byId.extend({ file: z.int() }),
+  byId.extend({ version: z.int(), index: z.int() }),
+]);
+export type FileAddress = z.infer<typeof fileAddress>;
 
 /** What only the main process can do. A path result is null when the owner dismissed the dialog. */
 export const desktopProcedures = {
   /** Saves a task's file under a safe name, where the owner chooses. */
   'desktop.saveFile': procedure('owner', byId.extend({ file: z.int() })).returns<string | null>(),
+  /** The next piece of a file to attach. The page chooses the id, and the last piece returns the file. */
+  'desktop.upload': procedure(
+    'owner',
+    z.object({ upload: z.string(), bytes: z.instanceof(Uint8Array), isLast: z.boolean() }),
+  ).returns<FileRef | null>(),
+  'desktop.cancelUpload': procedure('owner', z.object({ upload: z.string() })).returns(),
+  /** The first bytes of a file, as text. */
+  'desktop.startOfFile': procedure(
+    'owner',
+    z.object({ address: fileAddress, bytes: z.int().min(0) }),
+  ).returns<string>(),
   'desktop.saveText': procedure('owner', z.object({ name: z.string(), text: z.string() })).returns<
     string | null
   >(),

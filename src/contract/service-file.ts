@@ -18,3 +18,9 @@ export interface ServiceFile {
 
 export const AGENT_NAME_HEADER = 'intray-agent';
 export const AGENT_SESSION_HEADER = 'intray-session';
+
+/** `POST /files` takes a file's bytes. `POST /files/<procedure>` gives those of the file that one of these returns. */
+export const FILE_PROCEDURES = ['files.read', 'drafts.file'] as const;
+export type FileProcedure = (typeof FILE_PROCEDURES)[number];
+/** A download's `StoredFile`, as URI-encoded JSON. */
+export const FILE_HEADER = 'x-intray-file';

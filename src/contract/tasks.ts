@@ -4,6 +4,7 @@ import { LIMITS } from '../shared/limits.ts';
 import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
 import type { Finding } from './screening.ts';
 import type { Json, PartDetails, Task, TaskState } from '../a2a/model/a2a-types.ts';
+import type { FileRef } from '../a2a/model/files.ts';
 
 /** Where a task is stored: each task is in exactly one bucket. A `Folder` is a view of one or more buckets. */
 export type Bucket = 'requests' | 'waiting' | 'asked' | 'snoozed' | 'done' | 'sent';
@@ -94,7 +95,9 @@ export interface TaskDetail extends TaskSummary {
 export const attachment = z.object({
   name: z.string().min(1).max(255),
   mediaType: z.string().max(255).optional(),
-  base64: z.base64(),
+  /** From an upload, which takes the bytes. */
+  file: z.int(),
+  size: z.int().min(0),
 });
 export type Attachment = z.infer<typeof attachment>;
 
@@ -138,10 +141,10 @@ export const paging = z.object({
   limit: z.int().min(1).max(LIMITS.ownerPageSize).default(LIMITS.defaultPageSize),
 });
 
-export interface StoredFile {
+/** A download of the procedure that returns this gives the file's bytes. */
+export interface StoredFile extends FileRef {
   name: string;
   mediaType: string;
-  base64: string;
 }
 
 export const taskProcedures = {

@@ -7,6 +7,9 @@ import { explainStorageFault } from './core/storage-faults.ts';
 import type { CheckLease } from './local-agents/leases.ts';
 import { noSuchTask, taskById } from './tasks/rows.ts';
 import { requireRight } from './tasks/rights.ts';
+import type { Content } from '../contract/tasks.ts';
+import { adderOf } from './files/transfers.ts';
+import { requireAddedBy } from './files/uses.ts';
 
 export type Dispatch = (actor: Actor, name: string, input: unknown, signal?: AbortSignal) => Promise<unknown>;
 
@@ -38,6 +41,8 @@ export function createDispatch(
 
     try {
       if (needsTaskCheck) authorize((input as { id: string }).id.toLowerCase());
+      if (actor.kind === 'agent')
+        requireAddedBy(store, adderOf(actor), (input as Partial<Content>).files ?? []);
       const handler = handlers[name as ProcedureName] as (input: unknown, context: HandlerContext) => unknown;
       return await handler(input, { actor, signal, authorize });
     } catch (thrown) {

@@ -10,6 +10,9 @@ import { hostService } from './service-host.ts';
 import { createTray } from './tray.ts';
 import { createUpdater } from './updates.ts';
 import type { InboxWindow } from './window.ts';
+import { fileAddress } from '../contract/desktop.ts';
+import { findFile } from './file-transfers.ts';
+import { servePictures } from './security.ts';
 
 interface Desktop {
   call(name: string, input: unknown): Promise<unknown>;
@@ -24,6 +27,8 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
     void host.stop().finally(() => app.exit());
   });
   powerMonitor.on('resume', host.wake);
+
+  servePictures(async (address) => host.readFile(await findFile(host, fileAddress.parse(address))));
 
   const followFeed = createUpdater(systemClock);
   async function applySettings(): Promise<Settings> {

@@ -13,6 +13,7 @@ import { setStartAtLogin, startsAtLogin } from './login.ts';
 import { setMenu } from './menu.ts';
 import type { ServiceHost } from './service-host.ts';
 import type { InboxWindow } from './window.ts';
+import { cancelUpload, saveFileAs, startOfText, uploadPiece } from './file-transfers.ts';
 
 interface DesktopParts {
   host: ServiceHost;
@@ -37,7 +38,7 @@ async function askWhereToSave(window: InboxWindow, name: string): Promise<string
   return canceled ? null : filePath;
 }
 
-async function save(window: InboxWindow, name: string, content: string | Buffer): Promise<string | null> {
+async function save(window: InboxWindow, name: string, content: string): Promise<string | null> {
   const path = await askWhereToSave(window, name);
   if (path) await writeFile(path, content);
   return path;
@@ -45,11 +46,16 @@ async function save(window: InboxWindow, name: string, content: string | Buffer)
 
 const handlers: Handlers = {
   async 'desktop.saveFile'(input, { host, window }) {
-    const { name, base64 } = await host.call('files.read', input);
-    const path = await save(window, name, Buffer.from(base64, 'base64'));
-    if (path) await markAsDownloaded(path);
+    const file = await host.call('files.read', input);
+    const path = await askWhereToSave(window, file.name);
+    if (!path) return null;
+    await saveFileAs(host, file, path);
+    await markAsDownloaded(path);
     return path;
   },
+  'desktop.upload': (piece, { host }) => uploadPiece(host, piece),
+  'desktop.cancelUpload': ({ upload }) => cancelUpload(upload),
+  'desktop.startOfFile': ({ address, bytes }, { host }) => startOfText(host, address, bytes),
   'desktop.saveText': ({ name, text }, { window }) => save(window, name, text),
   async 'desktop.choosePath'({ purpose }, { window }) {
     const today = new Date().toLocaleDateString('sv');

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { app, type IpcMainInvokeEvent, protocol, session, type WebPreferences } from 'electron';
+import { PICTURE_URL } from '../contract/desktop-channels.ts';
 
 const SCHEME = 'intray';
 const devServer = app.isPackaged ? undefined : process.env.ELECTRON_RENDERER_URL;
@@ -51,6 +52,25 @@ export function hardenApp(): void {
   });
 }
 
+type ReadPicture = (address: unknown) => Promise<AsyncIterable<Buffer>>;
+let readPicture: ReadPicture | undefined;
+
+/** Called once the service has started. */
+export function servePictures(read: ReadPicture): void {
+  readPicture = read;
+}
+
+/** Chromium tells raster formats apart by their bytes. Under this type it never takes a file for SVG, a page or a script. */
+async function pictureAt(url: string): Promise<Response> {
+  const pieces = await readPicture?.(JSON.parse(decodeURIComponent(url.slice(PICTURE_URL.length))));
+  const headers = {
+    'content-type': 'image/png',
+    'x-content-type-options': 'nosniff',
+    'cache-control': 'no-store',
+  };
+  return new Response(pieces as unknown as ReadableStream | undefined, { headers });
+}
+
 /** Serves the page from `folder`, and gives it nothing else: no network, no files, no permissions. */
 export function hardenSession(folder: string): void {
   const { defaultSession } = session;
@@ -62,6 +82,7 @@ export function hardenSession(folder: string): void {
     defaultSession.webRequest.onBeforeRequest({ urls }, (_, decide) => decide({ cancel: true }));
   }
   protocol.handle(SCHEME, async ({ url }) => {
+    if (url.startsWith(PICTURE_URL)) return pictureAt(url).catch(() => new Response(null, { status: 404 }));
     // The parser has resolved every `..`, and the path is never decoded, so it stays inside the folder.
     const { host, pathname } = new URL(url);
     const path = join(folder, pathname === '/' ? 'index.html' : pathname);

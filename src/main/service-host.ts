@@ -3,10 +3,13 @@ import type { OwnerEvent } from '../contract/events.ts';
 import { dataFolder } from '../shared/data-folder.ts';
 import type { Service } from '../service/service.ts';
 import { startOrAsk } from './start-or-ask.ts';
+import type { FileRef, FileWriter } from '../a2a/model/files.ts';
 
 /** The service, called with the owner's rights. During a restore, calls wait until it has restarted. */
 export interface ServiceHost {
   call: CallApi;
+  createFile(): Promise<FileWriter>;
+  readFile(file: FileRef): Promise<AsyncIterable<Buffer>>;
   listen(listener: (event: OwnerEvent) => void): void;
   wake(): void;
   restore(request: { path: string; passphrase: string; replace: boolean }): Promise<void>;
@@ -27,6 +30,8 @@ export async function hostService(): Promise<ServiceHost> {
 
   return {
     call: async (name, input) => (await running).call({ kind: 'owner' }, name, input),
+    createFile: async () => (await running).createFile({ kind: 'owner' }),
+    readFile: async (file) => (await running).readFile(file),
     listen: (listener) => listeners.push(listener),
     wake: () => void running.then((service) => service.wake()),
     async restore(request) {

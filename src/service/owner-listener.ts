@@ -5,18 +5,24 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import type { Actor } from '../contract/api.ts';
 import { hashKey } from '../shared/key-hash.ts';
 import { formatBytes, LIMITS, MB } from '../shared/limits.ts';
 import {
   AGENT_NAME_HEADER,
   AGENT_SESSION_HEADER,
+  FILE_HEADER,
+  FILE_PROCEDURES,
   SERVICE_FILE,
   type ServiceFile,
 } from '../contract/service-file.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 import type { Dispatch } from '../inbox/dispatch.ts';
 import type { Inbox } from '../inbox/inbox.ts';
+import { createAttachment } from '../inbox/files/transfers.ts';
+import type { StoredFile } from '../contract/tasks.ts';
+import { writeFile } from '../a2a/model/files.ts';
 
 const BODY_BYTES = 2 * LIMITS.requestBytes;
 const UNREAD_EVENT_BYTES = MB;
@@ -46,7 +52,7 @@ async function inputOf(request: IncomingMessage): Promise<unknown> {
 
 /** Serves the owner API to the CLI and MCP, as `OwnerLink` describes. Returns the function that stops it. */
 export async function startOwnerListener(
-  { home, ownerEvents }: Inbox,
+  { home, ownerEvents, files }: Inbox,
   dispatch: Dispatch,
 ): Promise<() => Promise<void>> {
   const ownerToken = randomBytes(32).toString('hex');
@@ -69,10 +75,30 @@ export async function startOwnerListener(
     response.once('close', stop);
   }
 
+  async function download(file: StoredFile, response: ServerResponse): Promise<void> {
+    response.writeHead(200, {
+      'content-type': 'application/octet-stream',
+      'content-length': file.size,
+      [FILE_HEADER]: encodeURIComponent(JSON.stringify(file)),
+    });
+    // A failure drops the connection short of the stated length, which is how the client learns of it.
+    await pipeline(files.read(file), response).catch(() => {});
+  }
+
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const actor = actorOf(request);
     const { method, url = '' } = request;
     if (method === 'GET' && url === '/events' && actor.kind === 'owner') return streamEvents(response);
+    if (method === 'POST' && url === '/files') {
+      const ref = await writeFile(
+        createAttachment(files, actor),
+        request.iterator({ destroyOnReturn: false }),
+      ).finally(() => request.resume());
+      return void response.setHeader('content-type', 'application/json').end(JSON.stringify(ref));
+    }
+    const finder = FILE_PROCEDURES.find((name) => url === `/files/${name}`);
+    if (method === 'POST' && finder)
+      return download((await dispatch(actor, finder, await inputOf(request))) as StoredFile, response);
     if (method !== 'POST' || !url.startsWith('/rpc/'))
       throw new IntrayError('not_found', 'Calls go to POST /rpc/<procedure>.');
     const gone = new AbortController();

@@ -14,6 +14,8 @@ import { type ServiceOptions, suggestedHandle } from './options.ts';
 import { startOwnerListener } from './owner-listener.ts';
 import { statusHandlers } from './status.ts';
 import { createUplink } from './uplink/uplink.ts';
+import type { FileSource, FileWriter } from '../a2a/model/files.ts';
+import { createAttachment } from '../inbox/files/transfers.ts';
 
 export { setInboxAside } from '../inbox/core/folder.ts';
 export { type ServiceOptions, serviceOptionsFromEnv } from './options.ts';
@@ -26,6 +28,10 @@ export interface Service {
     input: Input<Name>,
     signal?: AbortSignal,
   ): Promise<Output<Name>>;
+  /** Begins a file for this actor to attach. */
+  createFile(actor: Actor): FileWriter;
+  /** The bytes of a file that a call has returned. */
+  readFile: FileSource['read'];
   listen(listener: (event: OwnerEvent) => void): () => void;
   /** After sleep or a change of network: redials, and catches up on deadlines. */
   wake(): void;
@@ -65,6 +71,8 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   try {
     return {
       call: await serve(inbox, options),
+      createFile: (actor) => createAttachment(inbox.files, actor),
+      readFile: inbox.files.read,
       listen: inbox.ownerEvents.listen,
       wake: inbox.lifecycle.wake,
       stop: () => (stopping ??= inbox.close()),

@@ -39,6 +39,8 @@ export const LIMITS = {
   streamHeartbeatMs: 2 * SECOND,
   ownerTokenMs: 15 * MINUTE,
   longestOwnerTokenMs: DAY,
+  /** A stored file that no message, draft or composer has taken up is erased after this long. */
+  unusedFileMs: HOUR,
   uploadKeptMs: DAY,
   uploadBytesPerContact: 128 * MB,
 

@@ -19,12 +19,17 @@ export function schemaVersion(db: Database.Database): number {
   return Number(db.pragma('user_version', { simple: true }));
 }
 
+/** SQL, or a function for what SQL cannot do. */
+export type Migration = string | ((db: Database.Database) => void);
+
 /** Runs the missing migrations, all or none. */
-export function migrate(db: Database.Database, migrations: readonly string[]): void {
+export function migrate(db: Database.Database, migrations: readonly Migration[]): void {
   if (schemaVersion(db) >= migrations.length) return;
   db.transaction(() => {
     // The version is read again under the write lock, since another process may have just migrated.
-    for (const migration of migrations.slice(schemaVersion(db))) db.exec(migration);
+    for (const migration of migrations.slice(schemaVersion(db)))
+      if (typeof migration === 'string') db.exec(migration);
+      else migration(db);
     db.pragma(`user_version = ${migrations.length}`);
   }).immediate();
 }

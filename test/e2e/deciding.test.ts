@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { createClient } from '../../src/cli/client.ts';
 import { startTestService } from '../support/service.ts';
 import { openWindow, shows } from '../window/owner.ts';
+import { withInlineFiles } from '../support/files.ts';
 
 const ASSISTANT = { kind: 'agent', name: 'assistant', session: 'one' } as const;
 
@@ -22,7 +23,7 @@ test('a stranger is trusted, a flagged task released, and a stale draft marked',
   await shows(ana.thread, 'Screening flagged this message');
 
   const files = [{ name: 'plan.txt', base64: btoa('Step one') }];
-  await createClient(ana.home, ASSISTANT).call('drafts.save', {
+  await withInlineFiles(createClient(ana.home, ASSISTANT))('drafts.save', {
     id,
     text: 'No.',
     files,

@@ -7,6 +7,7 @@ import type { CallApi } from '../../src/contract/api.ts';
 import { type ServiceOptions, startService } from '../../src/service/service.ts';
 import { CLI } from './cli.ts';
 import { createTestClock } from './clock.ts';
+import { callsTo } from './files.ts';
 
 /** A folder that goes when the test ends. */
 export function scratchFolder() {
@@ -85,7 +86,7 @@ export async function startTestService({
   };
   let service = await startService(options);
   if (!keep) onTestFinished(() => service.stop());
-  const call: CallApi = (name, input) => service.call({ kind: 'owner' }, name, input);
+  const call: CallApi = (name, input) => callsTo(service)(name, input);
   const { address } = await call('status.get', {});
 
   return {
@@ -101,7 +102,7 @@ export async function startTestService({
     asAgent:
       (name = 'assistant'): CallApi =>
       (procedure, input) =>
-        service.call({ kind: 'agent', name, session: name }, procedure, input),
+        callsTo(service, { kind: 'agent', name, session: name })(procedure, input),
     /** A new contact with no rate limits, and a caller that holds its key. */
     async contact(name = 'bo', terms = {}) {
       const made = await call('keys.create', { name, sendsPerMinute: 0, readsPerMinute: 0, ...terms });

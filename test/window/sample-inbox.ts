@@ -7,6 +7,7 @@ import { DAY, HOUR, MINUTE, systemClock } from '../../src/shared/clock.ts';
 import { startService } from '../../src/service/service.ts';
 
 import { RELEASE, RELEASE_DRAFT, ROUTINE, STRANGERS, WAITING } from './sample-mail.ts';
+import { callsTo } from '../support/files.ts';
 
 /** Lives through four weeks of mail in `home`, by the real endpoint, and leaves something in every view. */
 export async function writeSampleInbox(home: string) {
@@ -20,7 +21,7 @@ export async function writeSampleInbox(home: string) {
     clock,
     cliCommand: { command: 'intray', args: [] },
   });
-  const call: CallApi = (name, input) => service.call({ kind: 'owner' }, name, input);
+  const call: CallApi = callsTo(service);
   const answer = (id: string, kind: 'reply' | 'ask', text: string) =>
     call('tasks.answer', { id, kind, text });
 

@@ -87,6 +87,7 @@ function legacyPart(given: Part): object {
   if ('text' in given) return { kind: 'text', text: given.text, metadata };
   if ('raw' in given) return { kind: 'file', file: { bytes: given.raw, name, mimeType }, metadata };
   if ('url' in given) return { kind: 'file', file: { uri: given.url, name, mimeType }, metadata };
+  if ('file' in given) throw new Error('A stored file cannot be written as JSON.');
   if (isObject(given.data)) return { kind: 'data', data: given.data, metadata };
   return { kind: 'data', data: { value: given.data }, metadata: { ...metadata, [WRAPPED]: true } };
 }

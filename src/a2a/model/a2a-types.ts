@@ -1,4 +1,5 @@
 // A2A 1.0 as JSON: the one form in which Intray stores and passes messages. The codecs translate other versions.
+import type { FileRef } from './files.ts';
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export interface JsonObject {
@@ -41,7 +42,8 @@ export interface PartDetails {
 }
 
 /** `raw` is base64. Tell the kinds apart with `in`, since `data` may be null. */
-export type Part = PartDetails & ({ text: string } | { raw: string } | { url: string } | { data: Json });
+export type Part = PartDetails &
+  ({ text: string } | { raw: string } | FileRef | { url: string } | { data: Json });
 
 export interface Message {
   messageId: string;

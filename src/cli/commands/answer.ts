@@ -10,8 +10,8 @@ function answer(kind: AnswerKind, summary: string, example: string): Command {
     args: ['<id>'],
     options: contentOptions,
     examples: [`intray ${kind} TASK_ID ${example}`],
-    run: async ({ args: [id], options, call }) =>
-      call('tasks.answer', { id, kind, ...(await readContent(options)) }),
+    run: async ({ args: [id], options, call, upload }) =>
+      call('tasks.answer', { id, kind, ...(await readContent(options, upload)) }),
     print: (task) => `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`,
   });
 }

@@ -73,10 +73,10 @@ export const draftCommands = [
     summary: "Save one of a draft's files, to look at it",
     args: ['<id>', '<version>', '<file-number>', '<path>'],
     examples: ['intray drafts file TASK_ID 3 1 quote.pdf'],
-    async run({ args: [id, version, file, path], call }) {
+    async run({ args: [id, version, file, path], download }) {
       const index = wholeNumber('<file-number>', file) - 1;
       return saveFile(
-        await call('drafts.file', { id, version: wholeNumber('<version>', version), index }),
+        await download('drafts.file', { id, version: wholeNumber('<version>', version), index }),
         path,
       );
     },

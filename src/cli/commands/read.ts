@@ -66,7 +66,7 @@ export const readCommands = [
     args: ['<id>', '<file-number>', '<path>'],
     notes: '`intray show` gives the numbers. You choose the name, and nothing is overwritten.',
     examples: ['intray save TASK_ID 17 report.pdf'],
-    async run({ args: [id, file, rawPath], call }) {
+    async run({ args: [id, file, rawPath], call, download }) {
       const number = wholeNumber('<file-number>', file);
       const task = await call('tasks.get', { id });
       const files = task.entries.flatMap(({ parts }) => parts).filter((part) => 'file' in part);
@@ -78,7 +78,7 @@ export const readCommands = [
             ? 'This task has no files.'
             : [`This task has no file ${number}. It has:`, ...files.map(partText)].join('\n'),
         );
-      return saveFile(await call('files.read', { id, file: number }), rawPath);
+      return saveFile(await download('files.read', { id, file: number }), rawPath);
     },
     print: ({ path, size }) => `Saved ${formatBytes(size)} to ${path}.`,
   }),

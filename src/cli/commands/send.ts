@@ -101,12 +101,12 @@ export const sendCommands = [
       'intray send - --text "Here it is." --file report.pdf < invitation.txt',
       'intray send localhost:9999 --text "Hello" --wait 30s',
     ],
-    async run({ args: [rawInput], options, call }) {
+    async run({ args: [rawInput], options, call, upload }) {
       if (rawInput === '-' && options.text === '-')
         throw new IntrayError('invalid_params', 'Standard input can give the address or the text, not both.');
       const waitMs = duration('--wait', options.wait);
       const { id } = await call('outbound.send', {
-        ...(await readContent(options)),
+        ...(await readContent(options, upload)),
         address: await readAddress(rawInput),
         key: options.key,
         agent: options.agent,
@@ -149,9 +149,9 @@ export const sendCommands = [
     args: ['<id>'],
     options: { ...contentOptions, wait },
     examples: ['intray sent answer TASK_ID --text "The 14th."'],
-    async run({ args: [id], options, call }) {
+    async run({ args: [id], options, call, upload }) {
       const waitMs = duration('--wait', options.wait);
-      await call('outbound.followUp', { ...(await readContent(options)), id });
+      await call('outbound.followUp', { ...(await readContent(options, upload)), id });
       return readSentTask(call, id, waitMs);
     },
     ...sentTaskOutput,

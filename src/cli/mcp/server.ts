@@ -40,7 +40,10 @@ export function serveMcp(home: string, chosenName: string | undefined): void {
         const host = envelope?.[CLIENT_INFO_META_KEY] ?? server.server.getClientVersion();
         const { client, session } = hostNamed(chosenName ?? host?.name ?? '');
         const untilCanceled: CallApi = (procedure, value) => client.call(procedure, value, mcpReq.signal);
-        return run(given, untilCanceled, session);
+        return run(given, untilCanceled, session, {
+          upload: (bytes) => client.upload(bytes, mcpReq.signal),
+          download: (procedure, value) => client.download(procedure, value, mcpReq.signal),
+        });
       });
     return server;
   }

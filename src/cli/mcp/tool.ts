@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { CallApi } from '../../contract/api.ts';
 import { harmlessJson } from '../terminal.ts';
 import { UNTRUSTED } from './views.ts';
+import type { Transfers } from '../client.ts';
 
 /** The state kept for one connected MCP host. */
 export interface McpSession {
@@ -19,7 +20,12 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   input: Input;
   annotations: ToolAnnotations;
   /** `call` acts as a local agent, and stops when the host cancels. */
-  run(input: z.output<Input>, call: CallApi, session: McpSession): Promise<CallToolResult>;
+  run(
+    input: z.output<Input>,
+    call: CallApi,
+    session: McpSession,
+    transfers: Transfers,
+  ): Promise<CallToolResult>;
 }
 
 export const tool = <Input extends z.ZodObject>(spec: Tool<Input>): Tool => spec as unknown as Tool;

@@ -3,12 +3,13 @@ import { CLAIM_SECONDS } from '../../contract/drafts.ts';
 import { type AnswerKind, answerKind, type Content } from '../../contract/tasks.ts';
 import type { Json } from '../../a2a/model/a2a-types.ts';
 import { inbox, result, taskId, type Tool, tool } from './tool.ts';
+import type { Transfers } from '../client.ts';
 
 const SENDS = { destructiveHint: true, openWorldHint: true };
 
 // Files are passed by content. With paths, a sender could talk an agent that has no file tools into sending a local file.
 const file = z
-  .strictObject({ name: z.string(), text: z.string().optional(), base64: z.string().optional() })
+  .strictObject({ name: z.string(), text: z.string().optional(), base64: z.base64().optional() })
   .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), 'give text or base64');
 
 const message = z.object({
@@ -17,15 +18,16 @@ const message = z.object({
   data: z.record(z.string(), z.unknown()).optional().describe('Structured data to attach'),
 });
 
-function contentOf({ text, files, data }: z.output<typeof message>): Content {
-  return {
-    text,
-    files: files.map(({ name, base64, text: words = '' }) => ({
-      name,
-      base64: base64 ?? Buffer.from(words).toString('base64'),
-    })),
-    data: data as Json | undefined,
-  };
+async function contentOf(
+  { text, files, data }: z.output<typeof message>,
+  { upload }: Transfers,
+): Promise<Content> {
+  const attachments: Content['files'] = [];
+  for (const { name, base64, text: words = '' } of files) {
+    const bytes = base64 === undefined ? Buffer.from(words) : Buffer.from(base64, 'base64');
+    attachments.push({ name, ...(await upload([bytes])) });
+  }
+  return { text, files: attachments, data: data as Json | undefined };
 }
 
 function answerTool(kind: AnswerKind, description: string): Tool {
@@ -34,12 +36,12 @@ function answerTool(kind: AnswerKind, description: string): Tool {
     description: `${description} It goes out at once, and needs the owner's grant to send; without that, use save_draft.`,
     input: z.strictObject({ id: taskId, ...message.shape }),
     annotations: SENDS,
-    async run({ id, ...given }, call, { seenEntries, claimed }) {
+    async run({ id, ...given }, call, { seenEntries, claimed }, transfers) {
       const { state } = await call('tasks.answer', {
         id,
         kind,
         seenEntry: seenEntries.get(id),
-        ...contentOf(given),
+        ...(await contentOf(given, transfers)),
       });
       if (kind !== 'update') claimed.delete(id);
       return result({ id, sent: true, state });
@@ -77,12 +79,12 @@ export const writingTools = [
     }),
     // A new draft overwrites the old one, with any edits by the owner.
     annotations: { destructiveHint: true, openWorldHint: false },
-    async run({ id, kind, ...given }, call, { seenEntries, claimed }) {
+    async run({ id, kind, ...given }, call, { seenEntries, claimed }, transfers) {
       const { stale } = await call('drafts.save', {
         id,
         kind,
         seenEntry: seenEntries.get(id),
-        ...contentOf(given),
+        ...(await contentOf(given, transfers)),
       });
       claimed.delete(id);
       const notice = stale
@@ -110,12 +112,12 @@ export const writingTools = [
       ...message.shape,
     }),
     annotations: SENDS,
-    async run({ address, inbox: agent, thread, ...given }, call) {
+    async run({ address, inbox: agent, thread, ...given }, call, _session, transfers) {
       const { id, outbox } = await call('outbound.send', {
         address,
         agent,
         thread,
-        ...contentOf(given),
+        ...(await contentOf(given, transfers)),
       });
       const needsReview = outbox === 'review';
       const notice = needsReview ? 'Nothing goes out until the owner approves it.' : 'It is in the outbox.';

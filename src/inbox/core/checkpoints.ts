@@ -14,6 +14,8 @@ const LOCK_WAIT_MS = 2000;
 export interface Checkpoints {
   /** Empties the write-ahead log. False if a reader, such as a backup, still needs it. */
   emptyLog(): Promise<boolean>;
+  /** Settles once the checkpoint that is under way, if any, has ended. */
+  finished(): Promise<unknown>;
 }
 
 /** Copies the write-ahead log into the database on a worker thread. By default SQLite would do it inside a commit. */
@@ -82,6 +84,7 @@ export function startCheckpoints(store: Store, lifecycle: Lifecycle, log: Log): 
   });
 
   return {
+    finished: async () => running,
     async emptyLog() {
       while (running) await running;
       return begin('TRUNCATE');

@@ -2,7 +2,7 @@ import type Database from 'better-sqlite3';
 import type { Clock } from '../../shared/clock.ts';
 import type { Log } from '../../shared/log.ts';
 import { createStore, type Store } from '../../sqlite/store.ts';
-import { startCheckpoints } from './checkpoints.ts';
+import { type Checkpoints, startCheckpoints } from './checkpoints.ts';
 import { createGate, type Gate } from './gate.ts';
 import { createSteadyClock, type SteadyClock } from './steady-clock.ts';
 import { type Identity, loadIdentity } from './identity.ts';
@@ -30,6 +30,7 @@ export interface Core {
   undo: Undo;
   /** Erases what has been deleted from the disk. */
   reclaimer: ScheduledJob;
+  checkpoints: Checkpoints;
 }
 
 export async function createCore(db: Database.Database, home: string, clock: Clock, log: Log): Promise<Core> {
@@ -38,6 +39,7 @@ export async function createCore(db: Database.Database, home: string, clock: Clo
   const lifecycle = createLifecycle(clock, log);
   const ownerEvents = createOwnerEvents(clock);
   const steadyClock = createSteadyClock(store, clock, lifecycle);
+  const checkpoints = startCheckpoints(store, lifecycle, log);
   return {
     home,
     clock,
@@ -50,6 +52,7 @@ export async function createCore(db: Database.Database, home: string, clock: Clo
     settings: createSettings(store, ownerEvents),
     identity,
     undo: createUndo(clock),
-    reclaimer: createReclaimer(store, lifecycle, startCheckpoints(store, lifecycle, log)),
+    reclaimer: createReclaimer(store, lifecycle, checkpoints),
+    checkpoints,
   };
 }

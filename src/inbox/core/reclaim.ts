@@ -15,9 +15,10 @@ const BYTES_PER_STEP = MB;
 export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints: Checkpoints): ScheduledJob {
   const { sql } = store;
 
-  function eraseSome(tx: Transaction, fileIds: number[]): void {
+  function eraseSome(tx: Transaction, now: number): void {
     let bytes = 0;
-    for (const id of fileIds) {
+    for (const id of sql<number>('SELECT id FROM files WHERE eraseAt <= ? LIMIT 100').pluck().all(now)) {
+      tx.sql('UPDATE files SET size = -1, eraseAt = 0 WHERE id = ?').run(id);
       const erase = tx
         .sql<number>('DELETE FROM filePieces WHERE fileId = ? RETURNING length(bytes) LIMIT 1')
         .pluck();
@@ -28,17 +29,14 @@ export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints:
   }
 
   return lifecycle.schedule('reclaim', async (now) => {
-    const fileIds = sql<number>(
-      'SELECT id FROM files WHERE taskSeq IS NULL AND id NOT IN (SELECT fileId FROM uploads) LIMIT 100',
-    )
-      .pluck()
-      .all();
-    if (fileIds.length > 0) {
-      await store.write((tx) => eraseSome(tx, fileIds));
+    const eraseAt =
+      sql<number | null>('SELECT min(eraseAt) FROM files WHERE eraseAt NOT NULL').pluck().get() ?? null;
+    if (eraseAt !== null && eraseAt <= now) {
+      await store.write((tx) => eraseSome(tx, now));
       return now;
     }
     if (store.db.pragma('freelist_count', { simple: true }) === 0)
-      return (await checkpoints.emptyLog()) ? null : now + SECOND;
+      return (await checkpoints.emptyLog()) ? eraseAt : now + SECOND;
     await store.write(() => store.db.exec(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`));
     return now;
   });

@@ -2,17 +2,17 @@ import type { Draft } from '../../contract/drafts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { type Answer, checkAnswer } from '../tasks/answers.ts';
+import { type Answer, checkAnswer, filePartsOf } from '../tasks/answers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
-/** A draft without its files' bytes, as the `shown` column stores it. */
+/** A draft as the owner sees it, and as the `shown` column stores it. */
 type Shown = Pick<Draft, 'kind' | 'text' | 'files' | 'links' | 'data' | 'author'>;
 
 export interface Drafts {
   taskListener: TaskListener;
   get(task: TaskRow): Draft | null;
-  /** Reads the whole draft, with its files' bytes. */
+  /** Reads the whole draft, with the references to its files. */
   readAnswer(draft: Draft): Answer;
   /** `seenEntry` is the last entry that the author read, and defaults to the latest. A later message makes the draft stale. */
   save(tx: Transaction, task: TaskRow, answer: Answer, seenEntry?: number): Draft;
@@ -30,11 +30,11 @@ export function noDraft(task: TaskRow): IntrayError {
 }
 
 function shownOf({ kind, text, files, links, data, author }: Answer): Shown {
-  const sizes = files.map(({ name, base64 }) => ({ name, size: Buffer.byteLength(base64, 'base64') }));
+  const sizes = files.map(({ name, size }) => ({ name, size }));
   return { kind, text, files: sizes, links, data, author };
 }
 
-export function createDrafts({ store, clock, changes, reclaimer }: TaskCore): Drafts {
+export function createDrafts({ store, clock, changes, files, reclaimer }: TaskCore): Drafts {
   const { sql } = store;
 
   function get(task: TaskRow): Draft | null {
@@ -49,8 +49,9 @@ export function createDrafts({ store, clock, changes, reclaimer }: TaskCore): Dr
   return {
     taskListener: {
       inTransaction(tx, { before, task }) {
-        if (before?.hasDraft && !task.hasDraft)
-          tx.sql('DELETE FROM drafts WHERE taskSeq = ? AND shown NOT NULL').run(task.seq);
+        if (!before?.hasDraft || task.hasDraft) return;
+        files.keep(tx, ['draft', task.seq], []);
+        tx.sql('DELETE FROM drafts WHERE taskSeq = ? AND shown NOT NULL').run(task.seq);
       },
     },
     get,
@@ -60,6 +61,7 @@ export function createDrafts({ store, clock, changes, reclaimer }: TaskCore): Dr
       ) as Answer,
     save(tx, task, answer, seenEntry = Number.MAX_SAFE_INTEGER) {
       checkAnswer(task, answer);
+      files.keep(tx, ['draft', task.seq], filePartsOf(answer.files));
       const shown = shownOf(answer);
       tx.sql(
         `INSERT OR REPLACE INTO drafts (version, taskSeq, seenEntry, savedAt, shown, answer)

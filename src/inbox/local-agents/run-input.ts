@@ -43,6 +43,11 @@ export interface Run {
 
 export type RunResult = Omit<Answer, 'author' | 'approvedBy'> & { local?: LocalIds };
 
+/** A program's answer, before its files are stored. */
+export type ProgramOutput = Omit<RunResult, 'files'> & {
+  files: { name: string; mediaType?: string; base64: string }[];
+};
+
 export function earlierTasks(store: Reader, task: TaskRow): TaskRow[] {
   return readThread(store, task, RESPONDER_LIMITS.earlierTasks + 1).filter(
     (other) => other.seq < task.seq && isCleared(other),

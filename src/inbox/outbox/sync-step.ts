@@ -6,7 +6,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { screen } from '../screening/screen.ts';
-import { attachFiles, readFile, type StoredMessage } from '../tasks/files.ts';
+import { attachFiles, fileBytes, type StoredMessage } from '../tasks/files.ts';
 import { CONTEXT_SEQS, inContext } from '../tasks/rows.ts';
 import {
   mayLackEarlier,
@@ -112,7 +112,7 @@ export function createSyncStep(
       ...stored,
       taskId: row.remoteTaskId ?? undefined,
       contextId: contextId ?? undefined,
-      parts: attachFiles(stored.parts, (file) => readFile(store, task.seq, file)?.base64 ?? ''),
+      parts: attachFiles(stored.parts, (file, size) => fileBytes(store, file, size).toString('base64')),
     };
   }
 

@@ -6,11 +6,12 @@ import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { AnswerKind, Content } from '../../contract/tasks.ts';
+import type { AnswerKind, Attachment, Content } from '../../contract/tasks.ts';
 import { isTerminal, type Message, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { alreadyFinished, type Change, type Changes } from './changes.ts';
 import { isQuarantined, type TaskRow } from './rows.ts';
+import type { FilePart } from '../files/uses.ts';
 
 /** What the owner or a local agent sends to a task's caller: a reply, a question, an update or a decline. */
 export interface Answer extends Content {
@@ -31,9 +32,18 @@ function linkPart(url: string): Part {
   return mediaType ? { url, filename, mediaType } : { url };
 }
 
+export function filePartsOf(attachments: readonly Attachment[]): FilePart[] {
+  return attachments.map(({ name, mediaType, file, size }) => ({
+    filename: name,
+    mediaType: mediaType || mime.getType(name) || 'application/octet-stream',
+    file,
+    size,
+  }));
+}
+
 /** Turns content into A2A parts. Throws if it is empty or too large to send. */
 export function partsOf({ text, files, links = [], data }: Content): Part[] {
-  const fileBytes = files.reduce((sum, file) => sum + Buffer.byteLength(file.base64, 'base64'), 0);
+  const fileBytes = files.reduce((sum, file) => sum + file.size, 0);
   const bytes = fileBytes + (data === undefined ? 0 : JSON.stringify(data).length);
   if (bytes > LIMITS.attachmentBytes)
     throw new IntrayError(
@@ -42,13 +52,7 @@ export function partsOf({ text, files, links = [], data }: Content): Part[] {
       { field: 'files' },
     );
   const parts: Part[] = text.trim() === '' ? [] : [{ text }];
-  for (const { name, mediaType, base64 } of files)
-    parts.push({
-      raw: base64,
-      filename: name,
-      mediaType: mediaType || mime.getType(name) || 'application/octet-stream',
-    });
-  parts.push(...links.map(linkPart));
+  parts.push(...filePartsOf(files), ...links.map(linkPart));
   if (data !== undefined) parts.push({ data, mediaType: 'application/json' });
   if (parts.length === 0)
     throw new IntrayError('invalid_params', 'There is nothing to send. Give some text, a file or data.', {

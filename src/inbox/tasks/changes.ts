@@ -98,7 +98,8 @@ export function alreadyFinished(task: TaskRow, hint: string): IntrayError {
   return new IntrayError('unsupported_operation', `Task ${task.id} is already ${task.state}. ${hint}`);
 }
 
-const hasFile = (message: Message): boolean => message.parts.some((part) => 'raw' in part || 'url' in part);
+const hasFile = (message: Message): boolean =>
+  message.parts.some((part) => 'raw' in part || 'file' in part || 'url' in part);
 
 /** Reading a task, drafting for it and a local agent's reports of progress leave a decision about it as good as it was. */
 function isNewVersion(before: TaskRow, task: TaskRow, entry: NewEntry | undefined): boolean {

@@ -11,7 +11,7 @@ import type { TaskCore } from './task-core.ts';
 import { isBeingAnswered } from './pending-answers.ts';
 import { endTask } from './answers.ts';
 import { forEachSeen } from './bulk.ts';
-import { readFile } from './files.ts';
+import { findFile } from '../files/uses.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
 import { hasWrittenSince, isCleared, requireTask, type TaskRow, readThread } from './rows.ts';
 import { isAsSeen, requireSeen } from './seen.ts';
@@ -64,7 +64,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
     },
 
     'files.read'({ id, file }) {
-      const found = readFile(store, requireTask(store, id).seq, file);
+      const found = findFile(store, ['message', requireTask(store, id).seq], file);
       if (!found) throw new IntrayError('not_found', `Task ${id} has no file ${file}.`);
       return found;
     },

@@ -4,11 +4,12 @@ import { ANSWER_NOUNS } from '../../contract/answer-nouns.ts';
 import { newUndoToken } from '../core/undo.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
-import { type Answer, checkAnswer, sendAnswer } from './answers.ts';
+import { type Answer, checkAnswer, filePartsOf, sendAnswer } from './answers.ts';
 import type { Changes, TaskListener } from './changes.ts';
 import { isQuarantined, requireTask, taskBySeq, type TaskRow } from './rows.ts';
 import { readSummary } from './views.ts';
 import { restoreComposerText } from './composer-text.ts';
+import type { Files } from '../files/file-store.ts';
 
 /** Sends answers, at once or after an undo window during which they wait in the database. */
 export interface PendingAnswers {
@@ -42,6 +43,7 @@ export function isBeingAnswered({ sql }: Reader, task: TaskRow): boolean {
 
 export function createPendingAnswers(
   { store, clock, lifecycle, undo, ownerEvents }: Core,
+  files: Files,
   changes: Changes,
 ): PendingAnswers {
   const { sql } = store;
@@ -51,7 +53,9 @@ export function createPendingAnswers(
       .sql<string>('DELETE FROM pendingAnswers WHERE taskSeq = ? RETURNING answer')
       .pluck()
       .get(task.seq);
-    return json === undefined ? undefined : (JSON.parse(json) as StoredAnswer);
+    if (json === undefined) return undefined;
+    files.keep(tx, ['pending', task.seq], []);
+    return JSON.parse(json) as StoredAnswer;
   }
 
   /** Puts the owner's text back in the composer. An agent's draft is still there as a draft. */
@@ -156,6 +160,7 @@ export function createPendingAnswers(
           continue;
         }
         checkAnswer(task, answer);
+        files.keep(tx, ['pending', task.seq], filePartsOf(answer.files));
         const seen = { messages: task.messages, isQuarantined: isQuarantined(task) };
         tx.sql('INSERT INTO pendingAnswers (taskSeq, token, sendsAt, answer) VALUES (?, ?, ?, ?)').run(
           task.seq,

@@ -9,7 +9,7 @@ import {
   A2A_STATES,
 } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { attachFiles, readFile, type StoredMessage } from './files.ts';
+import { attachFiles, fileBytes, type StoredMessage } from './files.ts';
 import type { TaskRow } from './rows.ts';
 
 /** The columns of a task that its caller's view is made from. */
@@ -69,7 +69,8 @@ function storedHistory({ sql }: Reader, task: SnapshotRow, length = -1): string 
 export function readSnapshot(store: Reader, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
   const { historyLength, artifacts } = options;
   const base64Of =
-    options.base64Of ?? ((fileId: number): string => readFile(store, task.seq, fileId)?.base64 ?? '');
+    options.base64Of ??
+    ((fileId: number, size: number): string => fileBytes(store, fileId, size).toString('base64'));
 
   const contextId = JSON.stringify(task.contextId);
   let json = `{"id":"${task.id}","contextId":${contextId},"status":${statusJson(task, contextId)}`;

@@ -6,6 +6,8 @@ import type { Store } from '../../sqlite/store.ts';
 import type { Changes, TaskListener } from './changes.ts';
 import { taskBySeq, type TaskRow } from './rows.ts';
 import { replyArtifactId, statusOf } from './snapshots.ts';
+import type { StoredPart } from '../../contract/tasks.ts';
+import { attachFiles, fileBytes } from './files.ts';
 
 export interface Streams {
   taskListener: TaskListener;
@@ -52,7 +54,18 @@ export function createStreams(store: Store, clock: Clock, changes: Changes): Str
         const isWatched = watchers.has(task.seq);
         if (entry && entry.side !== 'note' && entry.seq === task.replySeq) {
           unfinishedReplies.delete(task.seq);
-          if (isWatched) publish(task, artifactUpdate(task, entry.message.parts, false, true));
+          if (isWatched)
+            publish(
+              task,
+              artifactUpdate(
+                task,
+                attachFiles(entry.message.parts as StoredPart[], (file, size) =>
+                  fileBytes(store, file, size).toString('base64'),
+                ),
+                false,
+                true,
+              ),
+            );
         } else if (isTerminalOrInterrupted(task.state)) dropChunks(task);
         if (!isWatched) return;
         publish(task, {

@@ -5,7 +5,9 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Part } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
-import { fileBytes, storeFile } from './files.ts';
+import { storeWhole } from '../files/file-store.ts';
+import { addUses, findFile } from '../files/uses.ts';
+import { fileBytes } from './files.ts';
 import type { TaskRow } from './rows.ts';
 import type { TaskListener } from './changes.ts';
 
@@ -51,7 +53,8 @@ export function createUploads({ store, clock, gate, reclaimer }: TaskCore): Uplo
             { retryAfterSeconds: 3600 },
           );
         const id = randomUUID();
-        const { file } = storeFile(tx, null, { filename: name, mediaType }, bytes);
+        const { file, size } = storeWhole(tx, bytes);
+        addUses(tx, [`upload ${id}`, null], [{ file, size, filename: name, mediaType }]);
         tx.sql('INSERT INTO uploads (id, contactId, createdAt, fileId) VALUES (?, ?, ?, ?)').run(
           id,
           contact.id,
@@ -72,9 +75,10 @@ export function createUploads({ store, clock, gate, reclaimer }: TaskCore): Uplo
       const tooLarge = `The attachments come to more than ${formatBytes(room)}. Send them in several messages.`;
       return ids.map((id, index) => {
         const field = `attachments[${index}].file_id`;
-        const file = sql<{ fileId: number; name: string; mediaType: string; size: number }>(
-          'SELECT fileId, name, mediaType, size FROM uploads JOIN files ON files.id = fileId WHERE uploads.id = ? AND contactId = ?',
-        ).get(id, contact.id);
+        const fileId = sql<number>('SELECT fileId FROM uploads WHERE id = ? AND contactId = ?')
+          .pluck()
+          .get(id, contact.id);
+        const file = fileId !== undefined && findFile(store, [`upload ${id}`, null], fileId);
         if (!file)
           throw new IntrayError(
             'invalid_params',
@@ -83,7 +87,7 @@ export function createUploads({ store, clock, gate, reclaimer }: TaskCore): Uplo
           );
         room -= file.size;
         if (room < 0) throw new IntrayError('too_large', tooLarge, { field });
-        const raw = fileBytes(store, file.fileId, file.size).toString('base64');
+        const raw = fileBytes(store, file.file, file.size).toString('base64');
         return { raw, filename: file.name, mediaType: file.mediaType };
       });
     },

@@ -10,9 +10,11 @@ import { direction } from './009-direction.ts';
 import { decisions } from './010-decisions.ts';
 import { catchingUp } from './011-catching-up.ts';
 import { heldRequests } from './012-held-requests.ts';
+import { fileUses } from './013-file-uses.ts';
+import type { Migration } from '../../../sqlite/setup.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
-export const MIGRATIONS: readonly string[] = [
+export const MIGRATIONS: readonly Migration[] = [
   directory,
   tasks,
   triage,
@@ -25,4 +27,5 @@ export const MIGRATIONS: readonly string[] = [
   decisions,
   catchingUp,
   heldRequests,
+  fileUses,
 ];

@@ -10,7 +10,7 @@ import { type A2aClient, connect } from '../../../a2a/client/client.ts';
 import { discover } from '../../../a2a/client/discovery.ts';
 import { Failure } from '../../../a2a/client/failure.ts';
 import type { RemoteTask } from '../../../a2a/client/remote-task.ts';
-import type { RunInput, RunResult, Run, Server } from '../run-input.ts';
+import type { RunInput, ProgramOutput, Run, Server } from '../run-input.ts';
 
 /** How long a stopped run may still take to learn its task's id, and then again to cancel that task. */
 const CANCEL_GRACE_MS = 2 * SECOND;
@@ -66,7 +66,7 @@ function messageFor({ from, instructions, note, draft }: RunInput, messages: Mes
   };
 }
 
-function contentOf(parts: Part[] = []): Omit<RunResult, 'kind'> {
+function contentOf(parts: Part[] = []): Omit<ProgramOutput, 'kind'> {
   const data = parts.flatMap((part) => ('data' in part ? [part.data] : []));
   return {
     text: parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n'),
@@ -79,7 +79,7 @@ function contentOf(parts: Part[] = []): Omit<RunResult, 'kind'> {
 }
 
 /** Reads a task that is terminal or interrupted as an answer, or throws if it failed. */
-function resultOf({ state, status, lastMessage, artifacts }: RemoteTask): RunResult {
+function resultOf({ state, status, lastMessage, artifacts }: RemoteTask): ProgramOutput {
   const parts = (status ?? lastMessage)?.parts ?? [];
   if (state === 'input-required') return { kind: 'ask', ...contentOf(parts) };
   if (state === 'rejected') return { kind: 'decline', ...contentOf(parts) };
@@ -90,7 +90,7 @@ function resultOf({ state, status, lastMessage, artifacts }: RemoteTask): RunRes
   return { kind: 'reply', ...contentOf(contentOf(output).text === '' ? [...parts, ...output] : output) };
 }
 
-export async function runLocalServer(server: Server, run: Run, network: Network): Promise<RunResult> {
+export async function runLocalServer(server: Server, run: Run, network: Network): Promise<ProgramOutput> {
   const { input, signal, local } = run;
   const history = input.task.history ?? [];
   const senderMessages = (start: number): Message[] =>

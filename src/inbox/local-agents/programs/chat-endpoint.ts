@@ -6,7 +6,7 @@ import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
 import type { GuardedClient } from '../../../shared/http/guarded-client.ts';
 import { capBytes } from '../../../shared/http/cap-bytes.ts';
 import { explainFailure } from '../../../shared/http/network-errors.ts';
-import type { RunResult, Run, Server } from '../run-input.ts';
+import type { ProgramOutput, Run, Server } from '../run-input.ts';
 import { systemPromptOf, conversationOf, parseModelOutput, replyTokens } from './prompt.ts';
 
 const modelOutput = z.object({
@@ -73,7 +73,7 @@ export async function runChat(
   server: Server & { model: string },
   { input, signal, onChunk }: Run,
   client: GuardedClient,
-): Promise<RunResult> {
+): Promise<ProgramOutput> {
   const endpoint = endpointOf(server.url);
   const url = new URL(endpoint);
   // No `tools`: the model can do nothing but write.

@@ -3,13 +3,14 @@ import { z } from 'zod';
 import { LIMITS } from '../../../shared/limits.ts';
 import { parseInput } from '../../../shared/parse-input.ts';
 import { messageOf } from '../../../shared/errors.ts';
-import { answerKind, content } from '../../../contract/tasks.ts';
-import type { RunResult, Run } from '../run-input.ts';
+import { answerKind, attachment, content } from '../../../contract/tasks.ts';
+import type { ProgramOutput, Run } from '../run-input.ts';
 import { inertJson, runProcess } from './run-process.ts';
 
 const jsonOutput = content
   .extend({
     intray: z.enum([...answerKind.options, 'chunk', 'progress']),
+    files: z.array(attachment.omit({ file: true, size: true }).extend({ base64: z.base64() })).default([]),
     thought: z.string().optional(),
   })
   .strict();
@@ -30,7 +31,7 @@ function parseJsonOutput(text: string): JsonOutput | undefined {
 }
 
 /** Reads stdout: any number of `chunk` and `progress` lines, and then the answer as text or as one JSON object. */
-function createReader({ onChunk, onProgress }: Run): { read(text: string): void; finish(): RunResult } {
+function createReader({ onChunk, onProgress }: Run): { read(text: string): void; finish(): ProgramOutput } {
   let rest = '';
   let chunks = '';
   let hasAnswerBegun = false;
@@ -68,7 +69,7 @@ function createReader({ onChunk, onProgress }: Run): { read(text: string): void;
   };
 }
 
-export async function runCommand(command: readonly string[], run: Run): Promise<RunResult> {
+export async function runCommand(command: readonly string[], run: Run): Promise<ProgramOutput> {
   const { task, ...intray } = run.input;
   const reader = createReader(run);
   const input = `${inertJson({ ...task, metadata: { intray } })}\n`;

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { IntrayError } from '../../../shared/errors.ts';
 import type { Program, ShellContext } from '../../../contract/responders.ts';
-import type { RunInput, RunResult, Run } from '../run-input.ts';
+import type { RunInput, ProgramOutput, Run } from '../run-input.ts';
 import { findProgram } from './find-program.ts';
 import { inertJson, inherited, runProcess } from './run-process.ts';
 import { systemPromptOf, conversationOf, parseModelOutput } from './prompt.ts';
@@ -95,7 +95,7 @@ function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
   }
 }
 
-export async function runClaudeCode(preset: Preset, { input, signal }: Run): Promise<RunResult> {
+export async function runClaudeCode(preset: Preset, { input, signal }: Run): Promise<ProgramOutput> {
   let output = '';
   await runProcess({
     command: [findPreset(preset), ...CLAUDE_CODE],
@@ -113,7 +113,7 @@ export async function runClaudeCode(preset: Preset, { input, signal }: Run): Pro
   return parseModelOutput(parsed.result);
 }
 
-export async function runCodex(preset: Preset, { input, signal }: Run): Promise<RunResult> {
+export async function runCodex(preset: Preset, { input, signal }: Run): Promise<ProgramOutput> {
   let output = '';
   await runProcess({
     command: [findPreset(preset), ...CODEX],

@@ -9,11 +9,12 @@ import type { TaskCore } from '../../tasks/task-core.ts';
 import { createGuardedClient } from '../../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../../shared/http/lookup.ts';
 import { loadSdk } from '../../../a2a/client/client.ts';
-import type { RunResult, Run, Server } from '../run-input.ts';
+import type { ProgramOutput, RunResult, Run, Server } from '../run-input.ts';
 import { cancelLocalTask, runLocalServer } from './a2a-server.ts';
 import { runChat } from './chat-endpoint.ts';
 import { runCommand } from './command.ts';
 import { runClaudeCode, runCodex } from './presets.ts';
+import { writeFile } from '../../../a2a/model/files.ts';
 
 export interface Programs {
   /** Rejects with an error whose message is written for the owner. */
@@ -66,11 +67,19 @@ function checked({ kind, thought, local, ...given }: RunResult): RunResult {
   return { kind, text, files, links, data, thought: shortThought, local };
 }
 
-export function createPrograms({ clock, lifecycle }: TaskCore, lookup: Lookup): Programs {
+export function createPrograms({ clock, lifecycle, files }: TaskCore, lookup: Lookup): Programs {
   const client = createGuardedClient(lookup);
   lifecycle.onStop(client.close);
 
-  async function start(program: Program, run: Run): Promise<RunResult> {
+  async function withFilesStored(output: ProgramOutput): Promise<RunResult> {
+    if (output.files.length > LIMITS.parts) throw new Error(`A message holds at most ${LIMITS.parts} parts.`);
+    const stored: RunResult['files'] = [];
+    for (const { base64, ...details } of output.files)
+      stored.push({ ...details, ...(await writeFile(files.create(), [Buffer.from(base64, 'base64')])) });
+    return { ...output, files: stored };
+  }
+
+  async function start(program: Program, run: Run): Promise<ProgramOutput> {
     switch (program.kind) {
       case 'command':
         return runCommand(program.command, run);
@@ -111,7 +120,7 @@ export function createPrograms({ clock, lifecycle }: TaskCore, lookup: Lookup): 
         run.onProgress(text);
       }
       try {
-        return checked(await start(program, { ...run, signal, onChunk, onProgress }));
+        return checked(await withFilesStored(await start(program, { ...run, signal, onChunk, onProgress })));
       } catch (error) {
         throw signal.aborted ? signal.reason : error;
       } finally {

@@ -1,7 +1,7 @@
 // Builds a language model's prompt, and parses its output.
 import type { Message, Part } from '../../../a2a/model/a2a-types.ts';
 import { statedSubject } from '../../tasks/text.ts';
-import type { RunInput, RunResult } from '../run-input.ts';
+import type { RunInput, ProgramOutput } from '../run-input.ts';
 
 export interface ChatMessage {
   role: 'user' | 'assistant';
@@ -25,7 +25,7 @@ function textOf(part: Part): string {
   if ('data' in part) return clipped(JSON.stringify(part.data));
   const name = JSON.stringify(part.filename ?? 'file');
   if ('url' in part) return `[A link to the file ${name}, not opened: ${clipped(part.url)}]`;
-  if (part.raw === '' || !TEXT_TYPE.test(part.mediaType ?? ''))
+  if ('file' in part || part.raw === '' || !TEXT_TYPE.test(part.mediaType ?? ''))
     return `[The attached file ${name} is not shown.]`;
   const start = Buffer.from(part.raw.slice(0, 8 * FILE_CHARACTERS), 'base64').toString();
   return `[The attached file ${name}:]\n${clipped(start)}`;
@@ -90,7 +90,7 @@ const KIND_PREFIX = /^[*_]{0,2}(ask|decline)[*_]{0,2}:[*_]{0,2}\s*/i;
 const LONGEST_PREFIX = '**DECLINE:**'.length;
 
 /** Splits a model's output into its reasoning, its kind of answer and the answer. */
-export function parseModelOutput(output: string): RunResult {
+export function parseModelOutput(output: string): ProgramOutput {
   // Some chat templates write the opening tag themselves, so only the closing one comes back.
   const thinking =
     /^\s*<think>([\s\S]*?)(?:<\/think>|$)/.exec(output) ?? /^([\s\S]*?)\n<\/think>\n/.exec(output);

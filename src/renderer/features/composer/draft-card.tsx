@@ -2,7 +2,7 @@ import { Bot, Sparkles } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Assistance, Draft } from '../../../contract/drafts.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
-import { call, read, useApi } from '../../core/api.ts';
+import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { formatMoment, isOutbound, nameOf, revealHidden } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
@@ -109,7 +109,7 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
         <FileView
           key={index}
           file={{ filename: name, size }}
-          bytes={read('drafts.file', { id: draft.id, version: draft.version, index })}
+          address={{ id: draft.id, version: draft.version, index }}
         />
       ))}
       {!isEdited && (

@@ -6,6 +6,7 @@ import { useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
 import { BLANK, type Writing } from '../../core/unsent.ts';
+import { uploadFile } from '../../core/upload.ts';
 
 export type Change = (change: Partial<Writing>) => void;
 
@@ -36,25 +37,10 @@ export function problemWith({ text, files, data }: Writing): string | null {
   }
 }
 
-async function base64Of(file: File): Promise<string> {
-  const bytes = await file.bytes().catch(() => {
-    throw new Error(
-      `${file.name} could not be read. It may be a folder, or have changed since you attached it.`,
-    );
-  });
-  return bytes.toBase64();
-}
-
 export async function contentOf({ text, files, data }: Writing): Promise<Content> {
   return {
     text,
-    files: await Promise.all(
-      files.map(async (file) => ({
-        name: file.name,
-        mediaType: file.type || undefined,
-        base64: await base64Of(file),
-      })),
-    ),
+    files: await Promise.all(files.map((file) => uploadFile(file))),
     ...(data?.trim() && { data: JSON.parse(data.trim()) as Content['data'] }),
   };
 }

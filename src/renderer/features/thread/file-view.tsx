@@ -1,8 +1,10 @@
-import { useQuery, type UseQueryOptions } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { Download, Eye, EyeOff, File as FileIcon, FileText, Image as ImageIcon } from 'lucide-react';
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { formatBytes, KB, MB } from '../../../shared/limits.ts';
-import type { StoredFile } from '../../../contract/tasks.ts';
+import type { FileAddress } from '../../../contract/desktop.ts';
+import { PICTURE_URL } from '../../../contract/desktop-channels.ts';
+import { read } from '../../core/api.ts';
 import type { PartDetails } from '../../../a2a/model/a2a-types.ts';
 import { revealHidden } from '../../core/format.ts';
 import { IconButton } from '../../ui/button.tsx';
@@ -15,7 +17,7 @@ const TEXT = /^text\/|[/+](?:json|xml|yaml|toml|javascript|x-ndjson|x-sh)$/;
 const TEXT_NAME =
   /\.(?:txt|md|csv|tsv|log|jsonl?|ya?ml|toml|xml|svg|html?|diff|patch|[jt]sx?|py|rs|go|sh|sql|ics)$/i;
 const PREVIEWED_UNASKED = { picture: 4 * MB, text: 256 * KB };
-const TEXT_SHOWN_BASE64 = 40_000;
+const TEXT_SHOWN_BYTES = 30_000;
 
 function kindOf({ mediaType = '', filename = '' }: PartDetails): 'picture' | 'text' | null {
   const type = mediaType.split(';')[0]!.trim().toLowerCase();
@@ -23,42 +25,34 @@ function kindOf({ mediaType = '', filename = '' }: PartDetails): 'picture' | 'te
   return TEXT.test(type) || TEXT_NAME.test(filename) ? 'text' : null;
 }
 
-interface PreviewProps {
-  bytes: UseQueryOptions<StoredFile>;
-  name: string;
-  isPicture: boolean;
+function TextPreview({ address, size }: { address: FileAddress; size: number }): ReactNode {
+  const text = useQuery({
+    ...read('desktop.startOfFile', { address, bytes: TEXT_SHOWN_BYTES }),
+    gcTime: 0,
+  }).data;
+  return text !== undefined && <pre tabIndex={0}>{size > TEXT_SHOWN_BYTES ? `${text}\n…` : text}</pre>;
 }
 
-function Preview({ bytes, name, isPicture }: PreviewProps): ReactNode {
-  // Not kept once it is off screen, since a file can be megabytes.
-  const base64 = useQuery({ ...bytes, gcTime: 0 }).data?.base64;
+function Picture({ address, name }: { address: FileAddress; name: string }): ReactNode {
   const [isBroken, setBroken] = useState(false);
-  const content = useMemo(() => {
-    if (base64 === undefined) return undefined;
-    // Chromium tells raster formats apart by their bytes, and never takes one for SVG.
-    if (isPicture) return `data:image/png;base64,${base64}`;
-    const text = new TextDecoder().decode(Uint8Array.fromBase64(base64.slice(0, TEXT_SHOWN_BASE64)));
-    return base64.length > TEXT_SHOWN_BASE64 ? `${text}\n…` : text;
-  }, [base64, isPicture]);
-  if (content === undefined) return null;
   if (isBroken) return <p>This is not a picture that can be shown.</p>;
-  if (!isPicture) return <pre tabIndex={0}>{content}</pre>;
+  const source = PICTURE_URL + encodeURIComponent(JSON.stringify(address));
   return (
     <figure>
-      <img src={content} alt={name} decoding="async" onError={() => setBroken(true)} />
+      <img src={source} alt={name} decoding="async" onError={() => setBroken(true)} />
     </figure>
   );
 }
 
 interface FileViewProps {
   file: PartDetails & { size: number };
-  bytes: UseQueryOptions<StoredFile>;
+  address: FileAddress;
   /** The file is decoded only when the owner asks. */
   isQuarantined?: boolean;
   save?: () => void;
 }
 
-export function FileView({ file, bytes, isQuarantined = false, save }: FileViewProps): ReactNode {
+export function FileView({ file, address, isQuarantined = false, save }: FileViewProps): ReactNode {
   const kind = kindOf(file);
   const [chosen, setChosen] = useState<boolean>();
   const isOpen = kind !== null && (chosen ?? (!isQuarantined && file.size <= PREVIEWED_UNASKED[kind]));
@@ -79,7 +73,12 @@ export function FileView({ file, bytes, isQuarantined = false, save }: FileViewP
         )}
         {save && <IconButton icon={Download} label={`Save ${name}`} onPress={save} />}
       </div>
-      {isOpen && <Preview bytes={bytes} name={name} isPicture={kind === 'picture'} />}
+      {isOpen &&
+        (kind === 'picture' ? (
+          <Picture address={address} name={name} />
+        ) : (
+          <TextPreview address={address} size={file.size} />
+        ))}
     </div>
   );
 }

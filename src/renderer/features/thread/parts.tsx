@@ -2,7 +2,7 @@ import { Link2 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { StoredPart } from '../../../contract/tasks.ts';
 import { isMarkdown } from '../../../shared/markdown.ts';
-import { call, read } from '../../core/api.ts';
+import { call } from '../../core/api.ts';
 import { revealHidden } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { JsonTree } from '../../ui/json-tree.tsx';
@@ -42,11 +42,6 @@ export const PartView = memo(function PartView({ taskId, part, isQuarantined }: 
     if (path) ui.say(`Saved to ${path}`);
   }
   return (
-    <FileView
-      file={part}
-      bytes={read('files.read', which)}
-      isQuarantined={isQuarantined}
-      save={() => void ui.attempt(save)}
-    />
+    <FileView file={part} address={which} isQuarantined={isQuarantined} save={() => void ui.attempt(save)} />
   );
 });
