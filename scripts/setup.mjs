@@ -2,7 +2,8 @@
 // It has no dependencies, because it is what installs them. With a recent Node and a desktop, it only runs `npm ci`.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
 import { isNodeRecent, NODE_NEEDED } from './node-version.mjs';
 import { handOver, hasDisplay, toolchainFolder } from './runtime.mjs';
 
@@ -15,7 +16,6 @@ const ELECTRON_LIBRARIES = [
 ];
 const TEST_PROGRAMS = {
   Xvfb: 'xvfb',
-  'nats-server': 'nats-server',
   caddy: 'caddy',
   openssl: 'openssl',
   '7za': 'p7zip-full',
@@ -27,6 +27,11 @@ const PROGRAMS = {
   '--tests': TEST_PROGRAMS,
   '--bench': { ...TEST_PROGRAMS, wrk: 'wrk' },
 };
+
+/** As in src/relay/store/nats/server-checks.ts. */
+const NATS_NEEDED = '2.10.19';
+/** The first Debian whose nats-server is that recent. Its program runs on Debian 12 too. */
+const NATS_SUITE = 'trixie';
 
 /** Lets `npm run package` build on an Electron other than the one in package.json. */
 const ALLOW_STAND_IN = '--allow-stand-in';
@@ -157,8 +162,6 @@ function reportStandIn(folder) {
 
 /** @type {(electronFolder: string, programs: Record<string, string>) => void} */
 const provideDebianPackages = (electronFolder, programs) => {
-  // Debian puts nats-server here.
-  env.PATH += `${delimiter}/usr/sbin${delimiter}/sbin`;
   const lacksLibraries = run('ldd', join(electronFolder, 'electron')).includes('not found');
   const missing = [
     ...(lacksLibraries ? ELECTRON_LIBRARIES : []),
@@ -174,6 +177,51 @@ const provideDebianPackages = (electronFolder, programs) => {
   run('apt-get', 'satisfy', '-y', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300', missing);
 };
 
+function isNatsRecent() {
+  const { stdout } = spawnSync('nats-server', ['--version'], { encoding: 'utf8' });
+  const version = /v(\d\S+)/.exec(stdout ?? '')?.[1] ?? '0';
+  return version.localeCompare(NATS_NEEDED, 'en', { numeric: true }) >= 0;
+}
+
+/** Takes the program out of a later Debian's package. Apt checks its signature, and the system is left as it was. @param {string} program */
+function unpackDebianNats(program) {
+  const listing = ['indextargets', '--no-release-info', '--format', '$(RELEASE) $(REPO_URI)'];
+  const sources = has('apt-get') ? run('apt-get', ...listing) : '';
+  // Other makers' sources name the release too, but only Debian's own has its updates.
+  const mirror = /^bookworm-updates (\S+)/m.exec(sources)?.[1];
+  if (!mirror) fail(`The tests need nats-server ${NATS_NEEDED} or later on the PATH. See https://nats.io/download.`);
+  console.error(`Unpacking nats-server from Debian ${NATS_SUITE} into ${dirname(program)}…`);
+  const scratch = fs.mkdtempSync(join(tmpdir(), 'intray-setup-'));
+  // Apt downloads as a user of its own.
+  fs.chmodSync(scratch, 0o755);
+  fs.mkdirSync(join(scratch, 'lists/partial'), { recursive: true });
+  const keyring = '/usr/share/keyrings/debian-archive-keyring.gpg';
+  fs.writeFileSync(join(scratch, 'list'), `deb [signed-by=${keyring}] ${mirror} ${NATS_SUITE} main\n`);
+  const apart = [
+    `-oDir::Etc::sourcelist=${scratch}/list`,
+    '-oDir::Etc::sourceparts=-',
+    `-oDir::State::lists=${scratch}/lists`,
+    `-oDir::Cache=${scratch}`,
+  ];
+  run('apt-get', ...apart, 'update');
+  run('env', '-C', scratch, 'apt-get', ...apart, 'download', 'nats-server');
+  const debian = fs.readdirSync(scratch).find((name) => name.endsWith('.deb')) ?? '';
+  run('dpkg', '-x', join(scratch, debian), scratch);
+  fs.mkdirSync(dirname(program), { recursive: true });
+  fs.copyFileSync(join(scratch, 'usr/sbin/nats-server'), `${program}-partial`);
+  fs.renameSync(`${program}-partial`, program);
+  fs.rmSync(scratch, { recursive: true });
+}
+
+function provideNats() {
+  // Debian puts nats-server here.
+  if (isLinux) env.PATH += `${delimiter}/usr/sbin`;
+  if (isNatsRecent()) return;
+  const program = join(toolchain, 'nats', 'nats-server');
+  if (!fs.existsSync(program)) unpackDebianNats(program);
+  env.PATH = dirname(program) + delimiter + env.PATH;
+}
+
 const words = process.argv.slice(2).filter((word) => word !== ALLOW_STAND_IN);
 const purpose = words[0]?.startsWith('--') ? words.shift() : undefined;
 
@@ -188,4 +236,5 @@ if (purpose && (purpose !== '--window' || hasDisplay())) {
   if (env.ELECTRON_OVERRIDE_DIST_PATH) reportStandIn(electronFolder);
   if (isLinux) provideDebianPackages(electronFolder, PROGRAMS[purpose] ?? {});
 }
+if (purpose === '--tests' || purpose === '--bench') provideNats();
 handOver(words[0] ?? fail('Name a command to run.'), words.slice(1), { shell });

@@ -28,23 +28,27 @@ jobs:
         with:
           node-version: 24
           cache: npm
+      - uses: actions/setup-go@v6
+        with:
+          go-version: stable
+          cache: false
 
       - name: Install the programs that the tests start (Linux)
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y xvfb nats-server caddy p7zip-full
+          sudo apt-get install -y xvfb caddy p7zip-full
           # Chromium's sandbox needs these, and Ubuntu grants them only to installed apps.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      # Ubuntu's package is too old. The Go action has put Go's programs on the PATH.
+      - name: Build the NATS server
+        run: go install github.com/nats-io/nats-server/v2@v2.10.27
       - name: Install the programs that the tests start (macOS)
         if: runner.os == 'macOS'
-        run: brew install nats-server caddy
+        run: brew install caddy
       - name: Install the programs that the tests start (Windows)
         if: runner.os == 'Windows'
-        run: |
-          go install github.com/nats-io/nats-server/v2@latest
-          go install github.com/caddyserver/caddy/v2/cmd/caddy@latest
-          cygpath -w "$(go env GOPATH)/bin" >>"$GITHUB_PATH"
+        run: go install github.com/caddyserver/caddy/v2/cmd/caddy@latest
 
       - run: .ci/run
 
