@@ -24,7 +24,7 @@ const TICK_MS = 10;
 
 const nats = await startNatsServers(3);
 const where = { nats: { urls: nats.urls } };
-const flags = ['--json', `--nats=${nats.urls.join(',')}`];
+const flags = ['--json', `--nats=${nats.urls.join(',')}`, `--nats-monitor=${nats.monitors.join(',')}`];
 const startNode = (...more: string[]) =>
   startProgram([CLI, 'relay', 'serve', '--port=0', '--quiet', ...flags, ...more]);
 const front = await startNode();

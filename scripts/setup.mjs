@@ -189,7 +189,8 @@ function unpackDebianNats(program) {
   const sources = has('apt-get') ? run('apt-get', ...listing) : '';
   // Other makers' sources name the release too, but only Debian's own has its updates.
   const mirror = /^bookworm-updates (\S+)/m.exec(sources)?.[1];
-  if (!mirror) fail(`The tests need nats-server ${NATS_NEEDED} or later on the PATH. See https://nats.io/download.`);
+  if (!mirror)
+    fail(`The tests need nats-server ${NATS_NEEDED} or later on the PATH. See https://nats.io/download.`);
   console.error(`Unpacking nats-server from Debian ${NATS_SUITE} into ${dirname(program)}…`);
   const scratch = fs.mkdtempSync(join(tmpdir(), 'intray-setup-'));
   // Apt downloads as a user of its own.

@@ -10,7 +10,7 @@ import type * as Operator from '../relay/operator.ts';
 import type { RelayOptions } from '../relay/relay.ts';
 import type { Cluster } from '../relay/store/router.ts';
 import type { Invocation } from './command.ts';
-import { natsOptions, readNatsOptions } from './nats-options.ts';
+import { natsOptions, readNatsOptions, readNatsOptionsForMail } from './nats-options.ts';
 import { pathFrom } from './paths.ts';
 import { oneOf, wholeNumber } from './values.ts';
 
@@ -49,8 +49,8 @@ function readFolder(options: Given<typeof whereOptions>): string {
   );
 }
 
-function readWhere(options: Given<typeof whereOptions>): Where {
-  const nats = readNatsOptions(options);
+function readWhere(options: Given<typeof whereOptions>, readNats = readNatsOptions): Where {
+  const nats = readNats(options);
   return nats ? { nats } : { data: readFolder(options) };
 }
 
@@ -90,7 +90,7 @@ export async function readServeOptions(
   const { host, hostPerHandle, trustProxy, metricsHost = '127.0.0.1' } = options;
   const metricsPort = readPort('--metrics-port', options.metricsPort);
   return {
-    ...readWhere(options),
+    ...readWhere(options, readNatsOptionsForMail),
     host,
     port: readPort('--port', options.port) ?? DEFAULT_PORT,
     publicUrl: parseInput(baseUrl.optional(), options.publicUrl, '--public-url'),
@@ -139,7 +139,7 @@ export async function operate<Result>(
 }
 
 export async function move(options: Given<typeof whereOptions>): Promise<Moved> {
-  const [data, nats] = [readFolder(options), readNatsOptions(options)];
+  const [data, nats] = [readFolder(options), readNatsOptionsForMail(options)];
   if (!nats) throw new IntrayError('invalid_params', 'Name the NATS to move to with --nats URL.');
   await requireRelayIn(data);
   const [{ moveToNats }, { relayLog }] = await Promise.all([

@@ -39,8 +39,8 @@ async function startProgram(home: string, args: string[]) {
 
 async function startCommunity() {
   const folder = scratchFolder();
-  const { servers, urls } = await startNats(3);
-  const where = [`--nats=${urls.join(',')}`, '--nats-shards=1'];
+  const { servers, urls, monitors } = await startNats(3);
+  const where = [`--nats=${urls.join(',')}`, `--nats-monitor=${monitors.join(',')}`, '--nats-shards=1'];
   const ports = [await sparePort(), await sparePort()];
   const publicUrl = await startBalancer(ports);
   const bases = ports.map((port) => `http://127.0.0.1:${port}`);

@@ -23,8 +23,8 @@ test('a relay moves into NATS whole, even after a first try was cut short', asyn
   const before = [await bo.get(answered.id), await bo.get(held.id)];
   const invite = await relay.invite();
 
-  const { nats } = await startNats();
-  const move = ['relay', 'move', '--data', relay.data, '--nats', nats.urls[0]];
+  const { nats, monitors } = await startNats();
+  const move = ['relay', 'move', '--data', relay.data, '--nats', nats.urls[0], '--nats-monitor', monitors[0]];
   expect((await runCli(relay.data, move)).stderr).toContain(`A relay is serving ${relay.data}`);
   await relay.stop();
 

@@ -10,8 +10,8 @@ import { startTestRelay } from '../support/relay.ts';
 import { startNatsServers } from './nats-servers.ts';
 
 /** Stopped when the test ends. */
-export async function startNats(count = 1, settings = '') {
-  const started = await startNatsServers(count, settings);
+export async function startNats(count = 1, settings = '', unflushed: string[] = []) {
+  const started = await startNatsServers(count, settings, unflushed);
   onTestFinished(() => started.stop());
   return { ...started, nats: { urls: started.urls, shards: 2 } };
 }

@@ -14,7 +14,7 @@ import { scratchFolder } from '../support/service.ts';
 import { sparePort } from './nats-servers.ts';
 import { connectDirectly, openTestCluster, startNats } from './nodes.ts';
 
-const read = (nats: string[], others = {}) => readNatsOptions({ nats, ...others } as any);
+const read = (nats: string[], others = {}) => readNatsOptions({ nats, natsMonitor: [], ...others } as any);
 const open = (url: string, others = {}) => openTestCluster({ urls: [url], shards: 1, ...others });
 
 test('addresses are read as people type them', () => {
@@ -24,6 +24,9 @@ test('addresses are read as people type them', () => {
     'tls://ana:p%2Fw@[::1]:4443',
   ]);
   expect(read([])).toBeUndefined();
+  expect(read(['a'], { natsMonitor: ['a:8222, HTTP://b:8222/', 'https://c/nats/jsz?x=1'] }).monitors).toEqual(
+    ['http://a:8222', 'http://b:8222', 'https://c/nats'],
+  );
 });
 
 test.each([
@@ -33,6 +36,9 @@ test.each([
   [[''], {}, 'Name the NATS servers'],
   [[], { natsCa: 'ca.pem' }, 'Name the NATS servers'],
   [['a'], { natsCert: 'cert.pem' }, 'go together'],
+  [['a'], { natsMonitor: ['nats://ana:secret@a'] }, 'Address 1 of --nats-monitor'],
+  [['a'], { natsMonitor: ['a:8222'], natsAllowUnflushed: true }, 'Give one of them'],
+  [[], { natsAllowUnflushed: true }, 'Name the NATS servers'],
   [['a'], { natsReplicas: '6' }, 'from 1 to 5'],
   [['a'], { natsShards: '0' }, 'from 1 to 256'],
 ])('--nats %j with %j is refused, and no password is quoted', (urls, others, cause) => {

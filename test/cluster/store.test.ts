@@ -1,8 +1,9 @@
-// What the contract cannot see: parts, tickets, and a server that comes back.
+// What the contract cannot see: parts, tickets, races, and a server that comes back.
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { KB, MB } from '../../src/shared/limits.ts';
 import { modify } from '../../src/relay/store/store.ts';
+import { jsonBytes, pack } from '../../src/tunnel/transport/frames.ts';
 import { eventually } from '../support/service.ts';
 import { connectDirectly, openTestCluster, startNats } from './nodes.ts';
 
@@ -81,30 +82,70 @@ test('a writer that died with a ticket holds up its key only until the ticket la
   expect(await manager.streams.getMessage('INTRAY_TICKETS_0', { seq })).toBeNull();
 });
 
-test('a server that restarts after races and deletions holds what its peers hold', async () => {
+test('the streams that 0.1.0 made still open, with what they hold', async () => {
+  const { urls } = await startNats();
+  const { manager } = await connectDirectly(urls);
+  const configs = { records: { max_msgs_per_subject: 1 }, mail: {}, tickets: { max_age: 10e9 } };
+  for (const [kind, config] of Object.entries(configs))
+    await manager.streams.add({
+      name: `INTRAY_${kind.toUpperCase()}_0`,
+      description: 'Intray relay, layout 1, shards 1',
+      subjects: [`intray.${kind}.0.>`],
+      ...config,
+    });
+  const head = (label: string) => pack([jsonBytes({ label }), Buffer.from('old')]);
+  await manager.jetstream().publish(`intray.records.0.head.${KEY}`, head(''));
+  await manager.jetstream().publish(`intray.mail.0.head.${QUEUE}`, head('1'));
+
+  const { store } = await openTestCluster({ urls });
+  const [record, entry] = [await store.get(KEY), await store.next(QUEUE, 0)];
+  expect([String(record.value), String(entry.value), entry.label]).toEqual(['old', 'old', '1']);
+  expect(await store.compareAndSet(KEY, record, null)).toBe(true);
+  expect(await store.append(QUEUE, entry.seq, '2', Buffer.from('new'))).toBe(true);
+});
+
+test('of writers that race on three servers one wins, and a server that restarts agrees', async () => {
   const { urls, servers } = await startNats(3);
   const stores = [];
-  for (const url of urls.slice(0, 2)) stores.push((await openTestCluster({ urls: [url], shards: 1 })).store);
+  for (const url of urls) stores.push((await openTestCluster({ urls: [url], shards: 1 })).store);
   const [store] = stores;
-  for (const key of ['owner.a.ledger', 'owner.b.ledger', 'owner.c.ledger']) {
-    const wins = await Promise.all(
-      [...stores, ...stores].map((each) => each.compareAndSet(key, null, randomBytes(8))),
-    );
+  async function winnerOf(write: (racer: typeof store, index: number) => Promise<boolean>) {
+    const wins = await Promise.all([...stores, ...stores].map(write));
     expect(wins.filter(Boolean)).toHaveLength(1);
+    return wins.indexOf(true);
   }
-  await store.clear('owner.b.');
-  for (const key of ['ana', 'bo', 'cy', 'dee'])
-    await store.compareAndSet(`handle.${key}`, null, randomBytes(8));
+  for (let round = 0; round < 15; round++) {
+    const [key, queue] = [`${KEY}${round}`, `${QUEUE}${round % 3}`];
+    const creator = await winnerOf((racer, index) => racer.compareAndSet(key, null, Buffer.of(index)));
+    const stored = await store.get(key);
+    expect(stored.value).toEqual(Buffer.of(creator));
+    const valueOf = (index: number) => ((index + round) % 2 ? null : Buffer.of(index));
+    const changer = await winnerOf((racer, index) => racer.compareAndSet(key, stored, valueOf(index)));
+    expect((await store.get(key))?.value ?? null).toEqual(valueOf(changer));
+
+    const last = (await store.firstAndLast(queue))?.last;
+    const appender = await winnerOf((racer, index) =>
+      racer.append(queue, last?.seq ?? 0, '', Buffer.of(index)),
+    );
+    const entry = await store.next(queue, last?.seq ?? 0);
+    expect(entry.value).toEqual(Buffer.of(appender));
+    if (round % 2) await store.deleteThrough(queue, [await store.next(queue, 0)]);
+  }
+  await store.clear('owner.a.mail.');
+  await store.compareAndSet('handle.ana', null, randomBytes(MB));
 
   const recordsAt = async (server: (typeof servers)[number]) =>
     (await server.streams()).find(({ name }) => name === 'INTRAY_RECORDS_0');
-  const leader = (await recordsAt(servers[0])).cluster.leader;
-  const follower = servers.findLast(({ name }) => name !== leader);
-  await eventually(async () => expect((await recordsAt(follower)).state.last_seq).toBe(7));
+  const leaderName = (await recordsAt(servers[0])).cluster.leader;
+  const leader = servers.find(({ name }) => name === leaderName);
+  const follower = servers.find((server) => server !== leader);
   await follower.kill();
   await follower.start();
-  await eventually(async () => expect((await recordsAt(follower)).cluster.leader).toBe(leader));
+  // Once it has this, it has replayed all that came before.
+  const atLeader = stores[servers.indexOf(leader)];
+  await eventually(() => modify(atLeader, 'handle.bo', () => Buffer.from('bo')));
+  const { messages, bytes, last_seq } = (await recordsAt(leader)).state;
   await eventually(async () =>
-    expect((await recordsAt(follower)).state).toMatchObject({ messages: 6, last_seq: 7 }),
+    expect((await recordsAt(follower)).state).toMatchObject({ messages, bytes, last_seq }),
   );
 });

@@ -24,7 +24,7 @@ export const operatorCommands = [
     examples: [
       'intray relay serve --port 8080 --public-url https://relay.example.org --data /var/lib/intray-relay',
       'intray relay serve --port 8080 --data ./relay --limit held-messages=500 --limit held-bytes=64MB',
-      'intray relay serve --public-url https://relay.example.org --nats tls://nats1.internal,tls://nats2.internal',
+      'intray relay serve --public-url https://relay.example.org --nats tls://nats.internal --nats-monitor nats.internal:8222',
     ],
     async run({ options }) {
       const [{ startRelay }, { relayLog }] = await Promise.all([
@@ -130,7 +130,9 @@ export const operatorCommands = [
     options: whereOptions,
     notes:
       'It reads back all that it writes, and leaves the folder as it was. If it is cut short, run it again.',
-    examples: ['intray relay move --data /var/lib/intray-relay --nats tls://nats1.internal'],
+    examples: [
+      'intray relay move --data /var/lib/intray-relay --nats tls://nats.internal --nats-monitor nats.internal:8222',
+    ],
     run: ({ options }) => showing('Copying into NATS', move(options)),
     print: ({ handles, invitations, heldMessages, heldBytes }) =>
       `${table([

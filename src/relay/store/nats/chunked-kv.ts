@@ -125,19 +125,13 @@ export class ChunkedKv {
   async #addHead(name: string, lastSeq: number, head: Buffer): Promise<boolean> {
     const ticket = await this.#takeTicket(name, lastSeq);
     if (ticket === null) return false;
-    // NATS 2.9 checks an expected sequence on the leader only when it is not 0, so check that case here.
-    const isDue = lastSeq > 0 || (await this.#isAt(name, 0));
-    const isAdded = isDue && (await this.#stream.addAfter(`head.${name}`, lastSeq, head));
+    const isAdded = await this.#stream.addAfter(`head.${name}`, lastSeq, head);
     // Other sequence numbers never recur, but 0 does whenever the name is emptied, so its ticket must be freed.
     if (lastSeq === 0) await this.#tickets.giveBack(ticket);
     return isAdded;
   }
 
-  async #isAt(name: string, seq: number): Promise<boolean> {
-    return ((await this.last(name))?.seq ?? 0) === seq;
-  }
-
   #takeTicket(name: string, seq: number): Promise<number | null> {
-    return this.#tickets.take(`${name}.${seq}`, () => this.#isAt(name, seq));
+    return this.#tickets.take(`${name}.${seq}`, async () => ((await this.last(name))?.seq ?? 0) === seq);
   }
 }

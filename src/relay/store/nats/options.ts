@@ -9,6 +9,8 @@ export interface NatsOptions {
   ca?: string;
   cert?: string;
   key?: string;
+  /** Each server's monitoring address. If they are given, servers that do not flush each write are refused. */
+  monitors?: string[];
   /** Fixed when the streams are made. */
   replicas?: number;
   shards?: number;

@@ -85,7 +85,10 @@ export class NatsStore implements RelayStore {
     return this.#on(queue, ({ mail }) => mail.read(() => mail.next(queue, seq)));
   }
 
-  /** One at a time, since NATS may reorder requests, and a gap would let old mail be delivered after new. */
+  /**
+   * One at a time, since NATS may reorder requests. A gap would let old mail be delivered after new, and NATS 2.10.27
+   * cannot find a subject's last message once a later one has been deleted.
+   */
   deleteThrough(queue: string, entries: ValueLocation[]): Promise<void> {
     return this.#on(queue, async ({ mail }) => {
       for (const entry of entries)

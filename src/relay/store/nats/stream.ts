@@ -1,6 +1,5 @@
-// One JetStream stream, and the few operations that are safe on it. Two that look handy are left out:
-// - Purging by subject. A NATS 2.9.10 server that restarts replays it as a purge of the whole stream.
-// - Direct gets, which the key-value client uses. Any replica answers them, however far behind it is.
+// One JetStream stream. Direct gets, which the key-value client uses, are left out, because any replica answers
+// them, however far behind it is.
 import { JetStreamApiCodes, JetStreamApiError, type JetStreamManager } from '@nats-io/jetstream';
 
 export type StreamKind = 'records' | 'mail' | 'tickets';
@@ -60,7 +59,7 @@ export class Stream {
     return (await this.#client.publish(this.#root + subject, data)).seq;
   }
 
-  /** False unless the subject's last message is `lastSeq`. Call it with a ticket: alone, it is not atomic. */
+  /** False unless the subject's last message is `lastSeq`. Call it with a ticket, so that it never races. */
   async addAfter(subject: string, lastSeq: number, data: Buffer): Promise<boolean> {
     try {
       await this.#client.publish(this.#root + subject, data, { expect: { lastSubjectSequence: lastSeq } });

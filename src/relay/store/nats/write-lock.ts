@@ -1,10 +1,9 @@
 // Lets one writer at a time act on a version of a name. Each puts a ticket on that version's subject, in a
 // stream of their own, and JetStream's order decides: the first ticket there wins.
 //
-// NATS's own checks cannot settle races on a 2.9.10 cluster. Writes that expect the same last message all
-// succeed. And once a stream has refused a write as the replicas applied it, be it a second creation or a
-// duplicate id, a server that restarts stores messages twice, and one that leads again can ignore all writes.
-// So no stream is ever sent a write that would be refused that way.
+// NATS 2.10 picks one winner among racing writes itself, but only as its replicas apply them. A server that is killed
+// soon after forgets how many it refused, stores later messages twice when it restarts, and then differs from its
+// peers (seen on 2.10.27). So no stream is ever sent a write that would be refused that way.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../../shared/clock.ts';
 import { NO_BYTES } from '../../../tunnel/transport/frames.ts';
