@@ -43,7 +43,10 @@ export async function connectIdleLaptops(url: string, where: Where, count: numbe
       host: '127.0.0.1',
       handle,
       epoch: 1,
-      instance: handle,
+      serial: 1,
+      token: { id: handle, position: 0, received: 0 },
+      wrote: [{ id: handle, position: 0 }],
+      overrule: false,
       sealingKey: sealingKeyPair(handle).publicKey,
     };
     const challenge = await rpcCall(channel, { op: 'challenge' }, z.string());

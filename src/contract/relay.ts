@@ -2,6 +2,14 @@ import { z } from 'zod';
 import { baseUrl } from './names.ts';
 import { id, nothing, procedure } from './procedure.ts';
 
+/** What another copy of this inbox has done. Both are null where the relay cannot tell. */
+export interface Behind {
+  /** When the other copy took the address, by the relay's clock. */
+  since: number | null;
+  /** How many messages have gone there since. */
+  received: number | null;
+}
+
 export interface RelayStatus {
   state: 'none' | 'connecting' | 'connected';
   url: string | null;
@@ -9,8 +17,9 @@ export interface RelayStatus {
   roundTripMs: number | null;
   /** Why it is not connected, in words for the owner. */
   problem: string | null;
-  /** Dialling has stopped for good, such as after a restore on another laptop. `problem` says why. */
+  /** Dialling has stopped, because this inbox is behind. `problem` says why. */
   stopped: boolean;
+  behind: Behind | null;
   /** The relay answered and turned this inbox away, as it does a suspended handle. `problem` says why. */
   refused: boolean;
   /** Held mail that is being collected. */
@@ -35,6 +44,8 @@ export const relayProcedures = {
   ).returns<RelayStatus>(),
   /** Collects held mail first. `force` leaves a relay that cannot be reached. */
   'relay.leave': procedure('owner', z.object({ force: z.boolean().default(false) })).returns<RelayStatus>(),
+  /** Gives an inbox that is behind its address. `recovered` counts tasks, and is null if it was not behind. */
+  'relay.resume': procedure('owner', nothing).returns<{ recovered: number | null }>(),
   'relay.reconnect': procedure('owner', nothing).returns(),
   /** Includes a self-test through the public address. */
   'doctor.run': procedure('owner', nothing).returns<Check[]>(),

@@ -12,6 +12,14 @@ export function pausesText(paused: { respondersPaused: boolean; webhooksPaused: 
   return 'Responders, webhooks and the outbox are running.';
 }
 
+export const RESUME_HINT = 'If this is the inbox to keep, run `intray resume`.';
+
+export function resumedText(recovered: number): string {
+  const back =
+    recovered === 0 ? '' : `, and has brought ${tasks(recovered, 'recent')} up to date from the relay`;
+  return `This inbox has its address again${back}.`;
+}
+
 /** What lower day limits would do at once; null if nothing. */
 export function dayLimitWarning({ failed, erased }: { failed: number; erased: number }): string | null {
   const effects = [

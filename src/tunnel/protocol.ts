@@ -7,7 +7,7 @@ import { SECOND } from '../shared/clock.ts';
 import { headerMap } from './transport/frames.ts';
 import type { KeyPair } from './keys.ts';
 
-export const TUNNEL_VERSION = 1;
+export const TUNNEL_VERSION = 2;
 /** Dialled with `?version=`. A relay that does not speak that version says so in an HTTP 426. */
 export const TUNNEL_PATH = '/tunnel';
 /** How often a laptop pings. */
@@ -19,15 +19,35 @@ export const DIRECTORY_BYTES = 8 * MB;
 
 const rawKey = z.base64url().length(43);
 
+/** A random id that an inbox stores before it sends it, and how far the inbox has come under that id. */
+const token = z.object({ id: z.string().max(64), position: z.int().min(0) });
+export type Token = z.infer<typeof token>;
+
+/** How many messages the inbox has taken in under the token. */
+const received = z.int().min(0);
+
+/** `since` is when the relay first got it. */
+const heldToken = token.extend({ received, since: z.number() });
+export type HeldToken = z.infer<typeof heldToken>;
+
+/** Whether an inbox that wrote one token has all that the other stands for. */
+export function covers(written: Token, held: Token): boolean {
+  return written.id === held.id && written.position >= held.position;
+}
+
 const hello = z.object({
   op: z.literal('hello'),
   /** The host that was dialled. It is signed, so that one relay cannot pass a laptop's proof on to another. */
   host: z.string(),
   handle: slug,
-  /** Rises each time the inbox is restored from a backup, so that the relay can refuse the older installation. */
+  token: token.extend({ received }),
+  /** The inbox gets the handle only if one of these covers the token that the relay holds. */
+  wrote: z.array(token),
+  /** The owner has given this inbox the handle, although it is behind. */
+  overrule: z.boolean(),
+  /** These two stand in for `wrote` while the relay holds no token, as after an upgrade from 0.1.0. */
   epoch: z.int(),
-  /** Random at each start, which tells a laptop that dials again from another one with the same identity. */
-  instance: z.string().max(64),
+  serial: z.int(),
   identityKey: rawKey,
   sealingKey: rawKey,
   invite: z.string().optional(),
@@ -38,6 +58,10 @@ export type Hello = z.infer<typeof hello>;
 export const relayCall = z.discriminatedUnion('op', [
   z.object({ op: z.literal('challenge') }),
   hello,
+  /** The inbox has come further under the token of its hello. */
+  z.object({ op: z.literal('token'), position: z.int().min(0), received }),
+  /** Answered once the relay has made its `replicas` and `restrictions` calls. */
+  z.object({ op: z.literal('recover') }),
   /** The body is the directory. */
   z.object({ op: z.literal('directory') }),
   /** The body is task replicas, as `packReplicas` makes it. `reset` first deletes every replica. */
@@ -53,10 +77,10 @@ export type RelayCall = z.infer<typeof relayCall>;
 
 export const noAnswer = z.null();
 
-export const welcome = z.object({
+const welcome = z.object({
   /** What the laptop's addresses begin with. */
   baseUrl: z.url({ protocol: /^https?$/ }),
-  /** The serial of the last `copies` call that the relay stored in this epoch. */
+  /** The serial of the last `copies` call that the relay stored. */
   published: z.int().nullable(),
   /** The time by the relay's clock. */
   now: z.number(),
@@ -65,8 +89,22 @@ export const welcome = z.object({
 });
 export type Welcome = z.infer<typeof welcome>;
 
+/** With `held`, the laptop has not got the handle, and may say hello again. The last one is the relay's present token. */
+export const helloAnswer = z.union([
+  welcome,
+  welcome.pick({ baseUrl: true }).extend({ held: z.array(heldToken) }),
+]);
+export type HelloAnswer = z.infer<typeof helloAnswer>;
+
 /** Keys that the relay remembers as revoked, though the directory that it was just given lists them as valid. */
 export const directoryReceipt = z.object({ revokedKeyIds: z.array(z.string()) });
+
+/** When each key ends, by its hash, and each contact that is not trusted, by its id. */
+export const restrictions = z.object({
+  expiries: z.array(z.tuple([z.string(), z.int()])),
+  trust: z.array(z.tuple([z.string(), z.enum(['screened', 'blocked'])])),
+});
+export type Restrictions = z.infer<typeof restrictions>;
 
 /** How many requests the relay holds, and is about to deliver. */
 export const readyReceipt = z.object({ waiting: z.int().min(0) });
@@ -86,6 +124,8 @@ export const requestCall = requestHead.extend({ op: z.literal('request') });
 
 export const laptopCall = z.discriminatedUnion('op', [
   requestCall,
+  /** These two answer `recover`. The body is a pack of replicas' boxes, or the restrictions as JSON. */
+  z.object({ op: z.enum(['replicas', 'restrictions']) }),
   /**
    * The body is a pack of one sender's held requests, oldest first, or empty when the relay has delivered all that
    * it can for now. `done` and `waiting` count all held mail, and `waiting` includes this batch.
@@ -103,10 +143,11 @@ export function digestOf(bytes: Buffer | string): string {
 
 type SignedFields = Omit<Hello, 'signature' | 'identityKey' | 'op'>;
 
-function signedBytes(challenge: string, { host, handle, epoch, instance, sealingKey }: SignedFields): Buffer {
-  return Buffer.from(
-    JSON.stringify(['intray tunnel', TUNNEL_VERSION, challenge, host, handle, epoch, instance, sealingKey]),
-  );
+function signedBytes(challenge: string, fields: SignedFields): Buffer {
+  const { host, handle, wrote, overrule, epoch, serial, sealingKey } = fields;
+  const tokens = [fields.token, ...wrote].map(({ id, position }) => [id, position]);
+  const signed = [challenge, host, handle, tokens, overrule, epoch, serial, sealingKey];
+  return Buffer.from(JSON.stringify(['intray tunnel', TUNNEL_VERSION, ...signed]));
 }
 
 export function signHello(identity: KeyPair, challenge: string, fields: SignedFields): Hello {

@@ -40,6 +40,8 @@ test('a backup taken under load moves the address, keys, history and held mail t
   const home = scratchFolder();
   expect(await restoreInbox({ home, path, passphrase, replace: false })).toEqual({ replaced: null });
   const ana = await startTestService({ home, port: 0 });
+  // Mail went on arriving during the backup, so it may be behind.
+  await ana.call('relay.resume', {});
   await inStep(ana);
   expect((await ana.call('status.get', {})).publicAddress).toBe(publicAddress);
 

@@ -221,7 +221,7 @@ test('a reply too large to publish leaves no stale replica behind', async () => 
 
 test.each([
   ['count', { contactCopies: 3 }],
-  ['size', { ownerCopyBytes: 3 * 11 * KB }],
+  ['size', { ownerCopyBytes: 3 * 12 * KB }],
 ])('replicas keep to their limit of %s, and the newest stay', async (_what, limits) => {
   const { ana, relay } = await startRelayedService({ limits });
   const bo = await ana.contact();

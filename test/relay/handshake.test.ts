@@ -30,7 +30,10 @@ async function playLaptop(relay: Relay, onCall = (_call: IncomingCall) => {}) {
       host: '127.0.0.1',
       handle: 'eve',
       epoch: 1,
-      instance: 'one',
+      serial: 1,
+      token: { id: 'one', position: 0, received: 0 },
+      wrote: [{ id: 'one', position: 0 }],
+      overrule: false,
       sealingKey: sealingKeyPair('eve').publicKey,
       ...fields,
     });
@@ -58,7 +61,7 @@ test('a proof is good only for its own connection, relay and contents', async ()
     string,
   ][] = [
     [(sign) => sign({ invite }, 'an earlier challenge'), 'not valid'],
-    [(sign) => ({ ...sign({ invite }), epoch: 2 }), 'not valid'],
+    [(sign) => ({ ...sign({ invite }), overrule: true }), 'not valid'],
     [(sign) => sign({ invite, host: 'another-relay.example' }), "This relay's address is"],
     [() => ({ op: 'ready', clockAheadMs: 0 }), 'Say hello first'],
   ];

@@ -6,15 +6,8 @@ import { MINUTE } from '../../src/shared/clock.ts';
 import { sealingKeyPair } from '../../src/tunnel/keys.ts';
 import { gist, subscribe, textOf } from '../a2a/conformance/http.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
-import { callerAt, eventually, scratchFolder, startTestService } from '../support/service.ts';
-import { arrivals, relayStatus, startCabled, stateOf, taskRecords } from './scenes.ts';
-
-/** Of a stopped inbox. */
-function copyOf(home: string) {
-  const copy = scratchFolder();
-  cpSync(home, copy, { recursive: true });
-  return copy;
-}
+import { callerAt, eventually, startTestService } from '../support/service.ts';
+import { arrivals, copyOf, relayStatus, startCabled, stateOf, taskRecords } from './scenes.ts';
 
 function startRestored(backup: string) {
   new Database(join(backup, 'inbox.db')).exec('UPDATE identity SET epoch = epoch + 1').close();
@@ -82,6 +75,7 @@ test('a restore takes over for good, learns of later revocations, and keeps mail
   await dee.send('From a newer key');
 
   const restored = await startRestored(backup);
+  await restored.call('relay.resume', {});
   await inStep(restored);
   await expect(bo.send('Let me in')).rejects.toThrow('revoked');
   expect((await restored.call('tasks.list', { folder: 'requests' })).items).toMatchObject([
@@ -89,14 +83,14 @@ test('a restore takes over for good, learns of later revocations, and keeps mail
   ]);
   await restored.stop();
   expect(await cy.get(early.id)).toMatchObject({ id: early.id });
-  await expect(cy.get(lost.id)).rejects.toMatchObject({ status: 503 });
+  expect(await cy.get(lost.id)).toMatchObject({ id: lost.id });
 
   await cy.send('For the new laptop');
   await ana.restart();
   await eventually(async () =>
     expect(await relayStatus(ana)).toMatchObject({
       stopped: true,
-      problem: expect.stringContaining('restored on another computer'),
+      problem: expect.stringContaining('took its address'),
     }),
   );
   await expect(ana.call('relay.leave', {})).rejects.toThrow('--force');
@@ -113,6 +107,7 @@ test('a new connection replaces the old one, which stops dialling until its owne
   const home = copyOf(ana.home);
   await wake();
   const twin = await startTestService({ home, port: 0 });
+  await twin.call('relay.resume', {});
   await eventually(async () =>
     expect(await relayStatus(ana)).toMatchObject({ state: 'connecting', stopped: true }),
   );
@@ -121,7 +116,7 @@ test('a new connection replaces the old one, which stops dialling until its owne
   await bo.send('Which of you?');
   expect([arrivals(ana), arrivals(twin)]).toEqual([[], ['Which of you?']]);
 
-  await ana.call('relay.reconnect', {});
+  await ana.call('relay.resume', {});
   await inStep(ana);
   await eventually(async () => expect((await relayStatus(twin)).stopped).toBe(true));
 });

@@ -1,3 +1,4 @@
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { WebSocket } from 'ws';
@@ -5,7 +6,7 @@ import { onTestFinished } from 'vitest';
 import { listHandles } from '../../src/relay/operator.ts';
 import { TUNNEL_VERSION } from '../../src/tunnel/protocol.ts';
 import { inStep, startTestRelay } from '../support/relay.ts';
-import { startTestService } from '../support/service.ts';
+import { scratchFolder, startTestService } from '../support/service.ts';
 import { startCable } from './cable.ts';
 
 type Relay = Awaited<ReturnType<typeof startTestRelay>>;
@@ -23,6 +24,13 @@ export async function startCabled(options: Parameters<typeof startTestRelay>[0] 
     await inStep(ana);
   }
   return { relay, cable, ana, address, reconnect };
+}
+
+/** Of a stopped inbox or relay. */
+export function copyOf(home: string) {
+  const copy = scratchFolder();
+  cpSync(home, copy, { recursive: true });
+  return copy;
 }
 
 export const relayStatus = async ({ call }: Pick<Laptop, 'call'>) => (await call('status.get', {})).relay;

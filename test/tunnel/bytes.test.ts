@@ -1,4 +1,5 @@
-// Pins version 1 of docs/tunnel.md. Intray 0.1.0 wrote these bytes, so a failure here is a change of protocol.
+// Pins docs/tunnel.md. Intray 0.1.0 wrote the fixture's bytes, so a failure here is a change of protocol.
+import { sign } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { unsealHeldRequest } from '../../src/tunnel/held-request.ts';
 import { sealingKeyPair, signingKeyPair } from '../../src/tunnel/keys.ts';
@@ -32,8 +33,21 @@ test.each([
 
 test('a secret gives the same keys, and a hello the same signature', () => {
   const sealingKey = sealingKeyPair('laptop').publicKey;
-  const fields = { host: 'relay.example', handle: 'ana', epoch: 1, instance: 'one', sealingKey };
-  expect(signHello(signingKeyPair('laptop'), 'challenge', fields)).toEqual(pinned.hello);
+  const fields = {
+    host: 'relay.example',
+    handle: 'ana',
+    epoch: 1,
+    serial: 1,
+    token: { id: 'two', position: 5, received: 0 },
+    wrote: [{ id: 'one', position: 4 }],
+    overrule: false,
+    sealingKey,
+  };
+  const signing = signingKeyPair('laptop');
+  const hello = signHello(signing, 'challenge', fields);
+  expect(hello).toMatchObject({ identityKey: pinned.hello.identityKey, sealingKey: pinned.hello.sealingKey });
+  const signed = `["intray tunnel",2,"challenge","relay.example","ana",[["two",5],["one",4]],false,1,1,"${sealingKey}"]`;
+  expect(hello.signature).toBe(sign(null, Buffer.from(signed), signing.privateKey).toString('base64url'));
 });
 
 test('a held request opens', () => {

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatBytes } from '../../shared/limits.ts';
-import { pausesText } from '../../shared/owner-text.ts';
+import { pausesText, resumedText } from '../../shared/owner-text.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { createClient } from '../client.ts';
 import { type Command, command } from '../command.ts';
 import { isFolder, pathFrom, writeTo } from '../paths.ts';
-import { counted, showProgress, when } from '../terminal.ts';
+import { counted, showing, showProgress, when } from '../terminal.ts';
 
 const PASSPHRASE_NOTE = 'The passphrase comes from INTRAY_PASSPHRASE, a prompt, or standard input.';
 const overwrite = { help: 'replace the file if it exists' };
@@ -60,7 +60,7 @@ export const backupCommands: Command[] = [
     summary: 'Bring an inbox back from a backup',
     args: ['<file>'],
     options: { replace: { help: 'set aside the inbox that is already here' } },
-    notes: `Quit Intray first. ${PASSPHRASE_NOTE}\nThe relay then serves this machine, and no longer the old one.`,
+    notes: `Quit Intray first. ${PASSPHRASE_NOTE}\nAn up-to-date backup takes over your address when it starts. An older one waits for \`intray resume\`.`,
     examples: ['intray restore ~/Documents/intray.backup'],
     async run({ args: [file], options: { replace }, home }) {
       const { restoreInbox } = await import('../../service/restore.ts');
@@ -86,16 +86,21 @@ export const backupCommands: Command[] = [
         `Restored into ${home}.`,
         ...(replaced ? [`The inbox that was there is now in ${replaced}.`] : []),
         'Open Intray, or run `intray serve`. Responders, webhooks and the outbox are paused until you have looked',
-        'it over: resume them in the window, or with `intray resume`.',
+        'it over: resume them in the window, or with `intray resume`. A backup that is behind takes no mail until then.',
       ].join('\n'),
   }),
 
   command({
     name: 'resume',
-    summary: 'Start responders, webhooks and the outbox again after a restore',
+    summary: 'Carry on after a restore, or take the address back from another copy of this inbox',
+    notes: 'An inbox that is behind first recovers its recent tasks and replies from the relay.',
     examples: ['intray resume'],
-    run: ({ call }) => call('settings.endRestorePauses', {}),
-    print: pausesText,
+    async run({ call }) {
+      const { recovered } = await showing('Resuming', call('relay.resume', {}));
+      return { ...(await call('settings.endRestorePauses', {})), recovered };
+    },
+    print: ({ recovered, ...paused }) =>
+      recovered === null ? pausesText(paused) : `${resumedText(recovered)}\n${pausesText(paused)}`,
   }),
 
   command({

@@ -1,5 +1,6 @@
 import type { RelayStatus } from '../../contract/relay.ts';
 import type { Status } from '../../contract/settings.ts';
+import { RESUME_HINT } from '../../shared/owner-text.ts';
 import { command } from '../command.ts';
 import { stopOnSignal } from '../signals.ts';
 import { counted, table } from '../terminal.ts';
@@ -9,10 +10,12 @@ export function describeRelay({
   url,
   roundTripMs,
   problem,
+  behind,
   backlog,
   unpublished,
 }: RelayStatus): string {
   if (state === 'none') return problem ?? 'none';
+  if (behind) return `${problem} ${RESUME_HINT}`;
   if (state === 'connecting') return problem ? `not connected to ${url}: ${problem}` : `connecting to ${url}`;
   return [
     `connected to ${url}${roundTripMs === null ? '' : ` (${Math.round(roundTripMs)} ms)`}`,

@@ -8,34 +8,41 @@ import { pausedForRestore } from '../../contract/pauses.ts';
 export interface ExistingInbox {
   /** It has been put to use, and is not just what a first launch makes. */
   isInUse: boolean;
-  revoked: { hash: string; revokedAt: number }[];
-  /** The ids of blocked contacts. */
-  blocked: string[];
+  /** The keys that have been revoked or given an end. */
+  keys: { hash: string; revokedAt: number | null; expiresAt: number | null }[];
+  /** The contacts that are screened or blocked. */
+  contacts: { id: string; trust: string }[];
+  /** The latest deleted tasks, whose replicas the relay may still have. */
+  deleted: { id: string; state: string; at: number }[];
 }
+
+const NOTHING = { keys: [], contacts: [], deleted: [] };
 
 const IN_USE = `SELECT 1 FROM contacts WHERE kind NOT IN ('owner', 'anonymous')
   UNION ALL SELECT 1 FROM taskCounts JOIN contacts ON id = contactId WHERE kind = 'anonymous' AND tasks > 0
   UNION ALL SELECT 1 FROM agents WHERE NOT isDefault
   UNION ALL SELECT 1 FROM relay`;
 
+const rows = <Row>(db: Database.Database, query: string): Row[] => db.prepare<[], Row>(query).all();
+
 export function existingInboxAt(path: string): ExistingInbox {
-  if (!existsSync(path)) return { isInUse: false, revoked: [], blocked: [] };
+  if (!existsSync(path)) return { isInUse: false, ...NOTHING };
   let db: Database.Database | undefined;
   try {
     db = new Database(path, { readonly: true });
     return {
       isInUse: db.prepare(IN_USE).get() !== undefined,
-      revoked: db
-        .prepare<[], ExistingInbox['revoked'][number]>(
-          'SELECT hash, revokedAt FROM keys WHERE revokedAt NOT NULL',
-        )
-        .all(),
-      blocked: db.prepare<[], string>(`SELECT id FROM contacts WHERE trust = 'blocked'`).pluck().all(),
+      keys: rows(
+        db,
+        'SELECT hash, revokedAt, expiresAt FROM keys WHERE coalesce(revokedAt, expiresAt) NOT NULL',
+      ),
+      contacts: rows(db, `SELECT id, trust FROM contacts WHERE trust <> 'trusted'`),
+      deleted: rows(db, 'SELECT id, state, at FROM deletedTasks ORDER BY at DESC LIMIT 100000'),
     };
   } catch (error) {
     if (!(error instanceof Database.SqliteError)) throw error;
     // An inbox that is too damaged to open may be replaced without asking.
-    return { isInUse: !/^SQLITE_(?:CORRUPT|NOTADB)/.test(error.code), revoked: [], blocked: [] };
+    return { isInUse: !/^SQLITE_(?:CORRUPT|NOTADB)/.test(error.code), ...NOTHING };
   } finally {
     db?.close();
   }
@@ -46,13 +53,29 @@ function canListenOn(host: string): boolean {
   return ['0.0.0.0', '::', ...own].includes(host);
 }
 
+/** A restore must not undo what shut a caller out after the backup, nor let recovery revive what was deleted. */
+function keepLaterDecisions(db: Database.Database, { keys, contacts, deleted }: ExistingInbox): void {
+  const end = db.prepare(
+    `UPDATE keys SET revokedAt = coalesce(revokedAt, :revokedAt),
+       expiresAt = coalesce(min(expiresAt, :expiresAt), expiresAt, :expiresAt) WHERE hash = :hash`,
+  );
+  for (const key of keys) end.run(key);
+  const lower = db.prepare(`UPDATE contacts SET trust = :trust WHERE id = :id AND trust <> 'blocked'`);
+  for (const contact of contacts) lower.run(contact);
+  const bury = db.prepare(
+    `INSERT OR IGNORE INTO deletedTasks (id, state, at)
+     SELECT :id, :state, :at WHERE NOT EXISTS (SELECT 1 FROM tasks WHERE id = :id)`,
+  );
+  for (const task of deleted) bury.run(task);
+}
+
 /** Readies a restored database to take over from the one that it is a copy of. */
-export function takeOver(path: string, { revoked, blocked }: ExistingInbox, now: number): void {
+export function takeOver(path: string, incumbent: ExistingInbox, now: number): void {
   const db = new Database(path);
   try {
     db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN');
-    // The relay serves the copy with the highest epoch. Using the time lets an older backup outrank an earlier restore.
-    db.prepare('UPDATE identity SET epoch = max(epoch + 1, ?)').run(BigInt(now));
+    db.exec('UPDATE identity SET epoch = epoch + 1');
+    const { edits } = rows<{ edits?: number }>(db, 'SELECT * FROM identity')[0] ?? {};
 
     const set = db.prepare('REPLACE INTO settings (name, value) VALUES (?, ?)');
     const stored = db.prepare<[], [string, string]>('SELECT name, value FROM settings').raw().all();
@@ -68,13 +91,11 @@ export function takeOver(path: string, { revoked, blocked }: ExistingInbox, now:
       .get();
     if (host !== undefined && !canListenOn(host)) db.exec(`DELETE FROM settings WHERE name = 'host'`);
 
-    // A restore must not undo a revocation or a block that was made after the backup.
-    const revoke = db.prepare(
-      'UPDATE keys SET revokedAt = :revokedAt WHERE hash = :hash AND revokedAt IS NULL',
-    );
-    for (const key of revoked) revoke.run(key);
-    const block = db.prepare(`UPDATE contacts SET trust = 'blocked' WHERE id = ?`);
-    for (const id of blocked) block.run(id);
+    keepLaterDecisions(db, incumbent);
+    // An answer that was in its undo window may have been taken back since.
+    db.exec(`UPDATE pendingAnswers SET sendsAt = 0, answer = json_set(answer, '$.isRestored', json('true'))`);
+    // None of this may make the backup look more up to date than it is.
+    if (edits !== undefined) db.prepare('UPDATE identity SET edits = ?').run(edits);
     db.exec('COMMIT');
   } finally {
     db.close();

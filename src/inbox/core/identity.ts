@@ -7,7 +7,7 @@ export interface Identity {
   secret: string;
   /** Keys the hash behind operation ids. The relay has it too. */
   idSecret: string;
-  /** Rises when a backup is restored, so that the relay can tell the restored inbox from the one it replaces. */
+  /** Rises when a backup is restored, which outdates the search index. */
   epoch: number;
   signing: KeyPair;
 }

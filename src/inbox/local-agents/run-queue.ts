@@ -159,9 +159,9 @@ export function createRunQueue(
     );
   }
 
-  function onTaskChange(tx: Transaction, { before, task, entry }: TaskChange): void {
+  function onTaskChange(tx: Transaction, { before, task, entry, isRecovered }: TaskChange): void {
     if (!responders.get(task.agentId) || task.direction === 'outgoing') return;
-    const isDue = task.bucket === 'waiting' && isCleared(task);
+    const isDue = task.bucket === 'waiting' && isCleared(task) && !isRecovered;
     if (!before) return isDue ? queue(tx, task, 0, '') : undefined;
 
     if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy)) resetThreadRuns(tx, task);

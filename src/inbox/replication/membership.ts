@@ -1,6 +1,8 @@
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskListener } from '../tasks/changes.ts';
+import { type Flag, isQuarantined } from '../tasks/rows.ts';
+import { countEdit, Tokens } from './tokens.ts';
 
 /** The row of `relay`; the migration explains the columns. */
 export interface RelayRow {
@@ -9,6 +11,7 @@ export interface RelayRow {
   directoryDigest: string | null;
   serial: number | null;
   sweptSeq: number;
+  mustRecover: Flag;
 }
 
 /** Which relay this inbox uses. */
@@ -20,6 +23,7 @@ export interface Membership {
   leave(tx: Transaction): void;
   /** Notes that the relay's record of a task is out of date. Does nothing without a relay. */
   addJob(tx: Transaction, taskId: string, contactId: string, heldId?: string): void;
+  tokens: Tokens;
   taskListener: TaskListener;
   /** Sets the function that is called after a commit that leaves something to publish. */
   onUnpublished(publish: () => void): void;
@@ -29,6 +33,7 @@ export function createMembership({ store, directory, ownerEvents, clock, gate }:
   const { sql } = store;
   const read = (): RelayRow | null => sql<RelayRow>('SELECT * FROM relay').get() ?? null;
   let current: RelayRow | null = null;
+  const tokens = new Tokens(store);
   let publishSoon = (): void => {};
 
   function refresh(): void {
@@ -54,16 +59,28 @@ export function createMembership({ store, directory, ownerEvents, clock, gate }:
   }
 
   refresh();
+  // The last token must end here, even if this start never reaches the relay.
+  if (sql('SELECT 1 FROM relayTokens').get()) store.writeLater((tx) => tokens.save(tx));
 
   return {
+    tokens,
     get: () => current,
     addJob,
     onUnpublished: (publish) => void (publishSoon = publish),
     taskListener: {
       inTransaction(tx, { before, task, visibleToCaller }) {
-        if (before && visibleToCaller && task.direction === 'incoming') addJob(tx, task.id, task.contactId);
+        if (!before || task.direction !== 'incoming') return;
+        // A replica also records quarantine and flags, for recovery.
+        const isRefiled = isQuarantined(before) !== isQuarantined(task) || before.flagged !== task.flagged;
+        if (visibleToCaller || isRefiled) addJob(tx, task.id, task.contactId);
+        if (!isRefiled) return;
+        countEdit(tx);
+        tx.afterCommit(publishSoon);
       },
-      afterCommit: ({ visibleToCaller }) => visibleToCaller && publishSoon(),
+      afterCommit(change) {
+        tokens.countReceived(change);
+        if (change.visibleToCaller) publishSoon();
+      },
       beforeRemoval(tx, task) {
         if (task.direction === 'incoming') addJob(tx, task.id, task.contactId);
         tx.afterCommit(publishSoon);
@@ -77,12 +94,9 @@ export function createMembership({ store, directory, ownerEvents, clock, gate }:
     update(tx, fields) {
       const row = read();
       if (!row) return;
-      const { directoryDigest, serial, sweptSeq } = { ...row, ...fields };
-      tx.sql('UPDATE relay SET directoryDigest = ?, serial = ?, sweptSeq = ?').run(
-        directoryDigest,
-        serial,
-        sweptSeq,
-      );
+      tx.sql(
+        'UPDATE relay SET directoryDigest = :directoryDigest, serial = :serial, sweptSeq = :sweptSeq, mustRecover = :mustRecover',
+      ).run({ ...row, ...fields });
       tx.afterCommit(refresh);
     },
     leave(tx) {

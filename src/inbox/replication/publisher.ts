@@ -14,6 +14,7 @@ import { packReplicas, type SealedReplica } from '../../tunnel/task-replica.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { digestOf, directoryReceipt, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
 import { PublishThrottle } from './publish-throttle.ts';
+import type { TokenReporter } from './token-reporter.ts';
 
 /** Changes that come within this time of the first share its batch. */
 const GATHER_MS = 25;
@@ -47,6 +48,7 @@ export class Publisher {
   readonly #membership: Membership;
   readonly #multiplexer: Multiplexer;
   readonly #welcome: Welcome;
+  readonly #reporter: TokenReporter;
   readonly #throttle = new PublishThrottle();
   #batcher: ReplicaBatcher;
   #cancelTimer: (() => void) | undefined;
@@ -54,21 +56,28 @@ export class Publisher {
   #isWanted = false;
   #isStarted = false;
 
-  constructor(core: TaskCore, membership: Membership, multiplexer: Multiplexer, welcome: Welcome) {
+  constructor(
+    core: TaskCore,
+    membership: Membership,
+    multiplexer: Multiplexer,
+    welcome: Welcome,
+    reporter: TokenReporter,
+  ) {
     this.#core = core;
     this.#membership = membership;
     this.#multiplexer = multiplexer;
     this.#welcome = welcome;
+    this.#reporter = reporter;
     this.#batcher = new ReplicaBatcher(core, welcome);
   }
 
-  /** Runs before the relay forwards any request: exchanges key revocations, and resets the replicas if the relay's do not match this database's. */
+  /** Runs before the relay forwards any request: exchanges key revocations, and resets the replicas if the relay has lost some. */
   async start(): Promise<void> {
     await this.#publishDirectory();
     const { published } = this.#welcome;
     const serial = this.#membership.get()?.serial ?? null;
-    // The relay is one ahead if its last confirmation was lost.
-    if (serial === null || (published !== serial && published !== serial + 1)) await this.#resetReplicas();
+    // A relay that is ahead lacks nothing that is not still a job here. One that is not has gone back to a backup.
+    if (serial === null || published === null || published < serial) await this.#resetReplicas();
     this.#isStarted = true;
     this.#isWanted = false;
     this.soon();
@@ -91,6 +100,7 @@ export class Publisher {
     this.#cancelTimer?.();
     await this.#running;
     while (await this.#step(true));
+    await this.#reporter.confirm();
   }
 
   async close(): Promise<void> {
@@ -151,6 +161,7 @@ export class Publisher {
   async #publishDirectory(): Promise<void> {
     const core = this.#core;
     const directory = core.directory.get();
+    await this.#reporter.confirm();
     const { revokedKeyIds } = await rpcCall(
       this.#multiplexer,
       { op: 'directory' },
@@ -167,16 +178,20 @@ export class Publisher {
   async #resetReplicas(): Promise<void> {
     const { store } = this.#core;
     await store.write((tx) => {
+      tx.sql(
+        'INSERT INTO relayJobs (taskId, contactId) SELECT taskId, contactId FROM relayCopies ORDER BY updatedAt',
+      ).run();
       tx.sql('DELETE FROM relayCopies').run();
-      this.#membership.update(tx, { serial: null, sweptSeq: 0 });
+      this.#membership.update(tx, { sweptSeq: 0 });
     });
     this.#batcher = new ReplicaBatcher(this.#core, this.#welcome);
-    await this.#send([]);
+    await this.#send([], undefined, true);
   }
 
-  async #send(replicas: SealedReplica[], confirm?: (tx: Transaction) => void): Promise<void> {
-    const last = this.#membership.get()?.serial ?? null;
-    const [serial, reset] = [(last ?? 0) + 1, last === null];
+  async #send(replicas: SealedReplica[], confirm?: (tx: Transaction) => void, reset = false): Promise<void> {
+    const serial = Math.max(this.#membership.get()?.serial ?? 0, this.#welcome.published ?? 0) + 1;
+    // The relay must never show a caller more than its token stands for.
+    await this.#reporter.confirm();
     await rpcCall(this.#multiplexer, { op: 'copies', serial, reset }, noAnswer, packReplicas(replicas));
     await this.#core.store.write((tx) => {
       confirm?.(tx);

@@ -17,6 +17,8 @@ import type { Store, Transaction } from '../../sqlite/store.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
 
+import { RecoveryRecords } from './recovery-record.ts';
+
 const BATCH_BYTES = MB;
 
 interface ReplicationJob {
@@ -39,6 +41,7 @@ interface Published {
 /** Who can open a contact's replicas. Nobody, for one that is blocked or has no key left. */
 interface Readers {
   keys: string[];
+  /** It includes the laptop's own key, so that the replicas of Intray 0.1.0 count as sealed to others. */
   digest: string;
 }
 
@@ -49,7 +52,7 @@ export interface Batch {
 }
 
 /** Only callers with keys get replicas. */
-function readersIn({ contacts, keys }: Directory): Map<string, Readers> {
+function readersIn({ contacts, keys, identityKey }: Directory): Map<string, Readers> {
   const live = Map.groupBy(
     keys.filter((key) => key.revokedAt === null),
     (key) => key.contactId,
@@ -58,7 +61,7 @@ function readersIn({ contacts, keys }: Directory): Map<string, Readers> {
   return new Map(
     callers.map(({ id, trust }) => {
       const own = trust === 'blocked' ? [] : (live.get(id) ?? []).map((key) => key.sealingKey);
-      return [id, { keys: own, digest: digestOf(own.join()).slice(0, 12) }];
+      return [id, { keys: own, digest: digestOf([...own, identityKey].join()).slice(0, 12) }];
     }),
   );
 }
@@ -80,12 +83,14 @@ export class ReplicaBatcher {
   #readers: { of: Directory; byContact: Map<string, Readers> } | undefined;
   /** Contacts that may have more replicas than the relay allows. */
   readonly #grown: Set<string>;
+  readonly #records: RecoveryRecords;
   #bytes: number;
 
   constructor(core: TaskCore, limits: Welcome) {
     const { sql } = core.store;
     this.#core = core;
     this.#limits = limits;
+    this.#records = new RecoveryRecords(core.identity);
     this.#grown = new Set(sql<string>('SELECT DISTINCT contactId FROM relayCopies').pluck().all());
     this.#bytes = sql<number>('SELECT total(bytes) FROM relayCopies').pluck().get() ?? 0;
   }
@@ -150,13 +155,14 @@ export class ReplicaBatcher {
     const json = readers.keys.length > 0 ? publishedJson(store, task) : null;
     let box = NO_BYTES;
     if (json !== null) {
-      const sealBox = sealers.get(contactId) ?? boxSealer(readers.keys);
+      const sealBox = sealers.get(contactId) ?? boxSealer([...readers.keys, this.#records.publicKey]);
       sealers.set(contactId, sealBox);
       const operationIds = store
         .sql<string>('SELECT id FROM operations WHERE taskId = ?')
         .pluck()
         .all(taskId);
       box = sealReplica(sealBox, taskId, json, operationIds);
+      box = this.#records.addTo(box, store, task);
     }
     // The row is kept even when no key can read it, so that `reseal` publishes the task for a new key.
     return {

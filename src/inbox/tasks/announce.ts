@@ -21,8 +21,9 @@ export function announceChanges(core: TaskCore): TaskListener {
   const { clock, ownerEvents, reclaimer } = core;
 
   return {
-    afterCommit({ task, entry }) {
+    afterCommit({ task, entry, isRecovered }) {
       ownerEvents.changed('tasks', task.id);
+      if (isRecovered) return;
       // The outbox announces outgoing tasks itself, since not every progress update is worth a notification.
       if (entry?.side === 'them' && !isQuarantined(task) && task.direction === 'incoming')
         announceArrival(core, task);

@@ -36,9 +36,15 @@ export interface Change {
   /** The new state, and the status message that the caller reads. Null is the standard "received" message. */
   to?: { state: TaskState; status: Message | null };
   entry?: NewEntry;
+  /** It happened in another copy of this inbox, `at` that time. It may replace a final state, and starts nothing. */
+  isRecovered?: boolean;
+  at?: number;
   filing?: Filing;
   flags?: Partial<
-    Pick<TaskRow, 'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt' | 'updatedAt' | 'version'>
+    Pick<
+      TaskRow,
+      'unread' | 'flagged' | 'hasDraft' | 'collectedBy' | 'collectedAt' | 'updatedAt' | 'version' | 'replySeq'
+    >
   >;
 }
 
@@ -50,6 +56,7 @@ export interface NewTask extends Pick<
   direction?: TaskRow['direction'];
   filing: Filing;
   entry: MessageEntry;
+  isRecovered?: boolean;
 }
 
 export interface TaskChange {
@@ -59,6 +66,8 @@ export interface TaskChange {
   entry: (NewEntry & { seq: number }) | null;
   /** Its status or history differs, as its caller would see it. */
   visibleToCaller: boolean;
+  /** Another copy of this inbox made it, and has already run its responders and told its webhooks. */
+  isRecovered?: boolean;
 }
 
 /** How a feature follows tasks. Every listener is listed in inbox.ts. */
@@ -74,6 +83,8 @@ export interface TaskListener {
 export interface Changes {
   create(tx: Transaction, task: NewTask): TaskRow;
   change(tx: Transaction, task: TaskRow, change: Change): TaskRow;
+  /** For recovery: turns an answer that the caller was not shown into a note. */
+  withdraw(tx: Transaction, task: TaskRow, entrySeq: number, note: string): TaskRow;
   /** Rows that reference the task go with it. `remember` keeps its id, so that a late retry cannot create it again. */
   remove(tx: Transaction, task: TaskRow, remember: boolean): void;
   /** Called once, when the inbox opens. Listeners run in the order given. */
@@ -154,6 +165,7 @@ export function createChanges(clock: Clock): Changes {
       direction = 'incoming',
       filing,
       entry,
+      isRecovered,
     }: NewTask,
   ): TaskRow {
     const { message, body = bodyOf(message.parts) } = entry;
@@ -212,7 +224,13 @@ export function createChanges(clock: Clock): Changes {
         ).lastInsertRowid,
     );
     const seq = insertEntry(tx, task.seq, createdAt, 'submitted', entry);
-    return notifyListeners(tx, { before: null, task, entry: { ...entry, seq }, visibleToCaller: true });
+    return notifyListeners(tx, {
+      before: null,
+      task,
+      entry: { ...entry, seq },
+      visibleToCaller: true,
+      isRecovered,
+    });
   }
 
   function addMessage(
@@ -234,13 +252,14 @@ export function createChanges(clock: Clock): Changes {
   function change(
     tx: Transaction,
     before: TaskRow,
-    { to, entry, filing = filingOf(before), flags }: Change,
+    { to, entry, filing = filingOf(before), flags, isRecovered, at = clock.now() }: Change,
   ): TaskRow {
-    if (to && isTerminal(before.state)) throw alreadyFinished(before, 'A finished task cannot change.');
+    if (to && isTerminal(before.state) && !isRecovered)
+      throw alreadyFinished(before, 'A finished task cannot change.');
     const task = { ...before };
     const visibleToCaller = to !== undefined || (entry !== undefined && entry.side !== 'note');
     // A clock that was set back must not reorder a task's own changes.
-    if (visibleToCaller) task.updatedAt = Math.max(clock.now(), before.updatedAt);
+    if (visibleToCaller) task.updatedAt = isRecovered ? at : Math.max(at, before.updatedAt);
     if (to) {
       task.state = to.state;
       task.status = to.status && JSON.stringify(to.status);
@@ -250,7 +269,7 @@ export function createChanges(clock: Clock): Changes {
     task.snoozedUntil = task.bucket === 'snoozed' && typeof filing === 'object' ? filing.snoozedUntil : null;
 
     const movedTo = task.state === before.state ? null : task.state;
-    const written = entry ? { ...entry, seq: insertEntry(tx, task.seq, clock.now(), movedTo, entry) } : null;
+    const written = entry ? { ...entry, seq: insertEntry(tx, task.seq, at, movedTo, entry) } : null;
     if (written && written.side !== 'note') addMessage(task, written, written.seq);
     // A progress update keeps the draft, unless the update is that draft, sent with the owner's approval.
     const isAnswered =
@@ -266,12 +285,20 @@ export function createChanges(clock: Clock): Changes {
          replySeq = :replySeq, preview = :preview, status = :status, version = :version
        WHERE seq = :seq`,
     ).run(task);
-    return notifyListeners(tx, { before, task, entry: written, visibleToCaller });
+    return notifyListeners(tx, { before, task, entry: written, visibleToCaller, isRecovered });
   }
 
   return {
     create,
     change,
+    withdraw(tx, task, entrySeq, note) {
+      tx.sql(`UPDATE entries SET side = 'note', state = NULL, message = NULL, note = ? WHERE seq = ?`).run(
+        note,
+        entrySeq,
+      );
+      const replySeq = task.replySeq === entrySeq ? null : task.replySeq;
+      return change(tx, { ...task, messages: task.messages - 1 }, { flags: { replySeq }, isRecovered: true });
+    },
     remove(tx, task, remember) {
       for (const listener of listeners) listener.beforeRemoval?.(tx, task);
       tx.sql('DELETE FROM tasks WHERE seq = ?').run(task.seq);

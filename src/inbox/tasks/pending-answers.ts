@@ -35,6 +35,8 @@ export interface PendingAnswers {
 /** `seen` is the task as it stood when the answer was given. */
 interface StoredAnswer extends Answer {
   seen: { messages: number; isQuarantined: boolean };
+  /** It came in a backup, and may have been taken back since that was made. */
+  isRestored?: boolean;
 }
 
 export function isBeingAnswered({ sql }: Reader, task: TaskRow): boolean {
@@ -119,7 +121,11 @@ export function createPendingAnswers(
   function sendNow(tx: Transaction, task: TaskRow): TaskRow {
     const stored = takeStored(tx, task);
     if (!stored) return task;
-    const { seen, ...answer } = stored;
+    const { seen, isRestored, ...answer } = stored;
+    if (isRestored) {
+      const note = `Your ${ANSWER_NOUNS[answer.kind]} could still be undone when the backup was made, so the restored inbox did not send it.`;
+      return giveBack(tx, task, answer, note);
+    }
     // Release 0.1.0 left an answer pending whatever happened to its task.
     if (isTerminal(task.state) || (task.unread && task.messages > seen.messages))
       return hold(tx, task, answer, task);

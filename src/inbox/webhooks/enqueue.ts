@@ -84,14 +84,14 @@ export function createEnqueuer(
   }
 
   const taskListener: TaskListener = {
-    inTransaction(tx, { before, task, visibleToCaller }) {
+    inTransaction(tx, { before, task, visibleToCaller, isRecovered }) {
       if (!before || (!visibleToCaller && isQuarantined(before) === isQuarantined(task))) return;
       for (const webhook of webhooksForTask(store, task.seq)) {
         const isOutdated =
           isTerminalOrInterrupted(before.state) && (visibleToCaller || awaitsApproval(store, task));
         if (isOutdated && supersede(tx, webhook) > 0)
           tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
-        enqueue(tx, task, webhook);
+        if (!isRecovered) enqueue(tx, task, webhook);
       }
     },
     // The task's content is deleted, but a pending delivery still tells the caller how the task ended.

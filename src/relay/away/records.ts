@@ -25,7 +25,6 @@ type StoredHead = { turn: number; letterIds: string[] };
 
 /** How far a laptop has come with publishing. */
 interface ReplicationCursor {
-  epoch: number;
   serial: number;
   bytes: number;
 }
@@ -43,13 +42,10 @@ export function bytesOf({ generation, heldRequestIds, replica, pending }: TaskRe
   return replica.length + kept.length > 0 ? pack([jsonBytes(head), replica, kept]) : null;
 }
 
-/** Null unless this epoch has published. */
-export async function publishedSerial(
-  store: RelayStore,
-  { ownerId, epoch }: HandleRecord,
-): Promise<number | null> {
+/** Null until the laptop has published. */
+export async function publishedSerial(store: RelayStore, { ownerId }: HandleRecord): Promise<number | null> {
   const cursor = parsed<ReplicationCursor>(await store.get(replicationCursorKey(ownerId)));
-  return cursor?.epoch === epoch ? cursor.serial : null;
+  return cursor?.serial ?? null;
 }
 
 /** Returns how many bytes the owner's replicas grew by. */
@@ -71,14 +67,21 @@ async function storeReplica(
   return growth;
 }
 
+/** Pending changes stay, since their callers have been shown them and their mail is still held. */
+async function dropReplicas(store: RelayStore, ownerId: string): Promise<void> {
+  await mapConcurrently(await store.keys(tasksPrefix(ownerId)), (key) =>
+    modify(store, key, (stored) => bytesOf({ ...recordOf(stored), replica: NO_BYTES })),
+  );
+}
+
 export async function storeReplicas(
   { store, limits }: RelayContext,
   handleRecord: HandleRecord,
   { serial, reset }: { serial: number; reset: boolean },
   replicas: SealedReplica[],
 ): Promise<void> {
-  const { ownerId, epoch } = handleRecord;
-  if (reset) await store.clear(tasksPrefix(ownerId));
+  const { ownerId } = handleRecord;
+  if (reset) await dropReplicas(store, ownerId);
   const used = reset
     ? 0
     : (parsed<ReplicationCursor>(await store.get(replicationCursorKey(ownerId)))?.bytes ?? 0);
@@ -92,7 +95,7 @@ export async function storeReplicas(
   const growths = await Promise.all(replicas.map((replica) => storeReplica(store, handleRecord, replica)));
   const total = growths.reduce((sum, growth) => sum + growth, used);
   await modify(store, replicationCursorKey(ownerId), () =>
-    jsonBytes({ epoch, serial, bytes: Math.max(total, 0) } satisfies ReplicationCursor),
+    jsonBytes({ serial, bytes: Math.max(total, 0) } satisfies ReplicationCursor),
   );
 }
 

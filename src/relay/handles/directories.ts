@@ -3,12 +3,12 @@ import { DirectoryIndex } from '../../a2a/server/auth/directory-index.ts';
 import { type Directory, type DirectoryKey, directory as directorySchema } from '../../a2a/directory.ts';
 import { MB } from '../../shared/limits.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
-import { digestOf } from '../../tunnel/protocol.ts';
+import { digestOf, type Restrictions } from '../../tunnel/protocol.ts';
 import { dropRecipients } from '../away/records.ts';
 import { type HandleRecord, changeHandleRecord } from './handle-registry.ts';
 import type { RelayContext } from '../context.ts';
 import { directoryKey } from '../store/store-keys.ts';
-import { modify, parsed } from '../store/store.ts';
+import { modify, parsed, type RelayStore } from '../store/store.ts';
 
 const CACHED_BYTES = 16 * MB;
 const REVOCATIONS_KEPT = 10_000;
@@ -22,6 +22,33 @@ interface StoredDirectory {
    * valid.
    */
   revoked: string[];
+  /** Those of keys and contacts that earlier directories listed and this one lacks, since a later backup may have them. */
+  unlisted?: Restrictions;
+}
+
+function restrictionsIn(stored: StoredDirectory | null): Restrictions {
+  const { expiries = [], trust = [] } = stored?.unlisted ?? {};
+  const { keys = [], contacts = [] } = stored?.directory ?? {};
+  return {
+    expiries: expiries.concat(
+      keys.flatMap((key) => (key.expiresAt === null ? [] : [[key.hash, key.expiresAt]])),
+    ),
+    trust: trust.concat(
+      contacts.flatMap((each) => (each.trust === 'trusted' ? [] : [[each.id, each.trust]])),
+    ),
+  };
+}
+
+export async function readRestrictions(store: RelayStore, ownerId: string): Promise<Restrictions> {
+  return restrictionsIn(parsed<StoredDirectory>(await store.get(directoryKey(ownerId))));
+}
+
+function unlistedIn({ keys, contacts }: Directory, { expiries, trust }: Restrictions): Restrictions {
+  const listed = new Set([...keys.map((key) => key.hash), ...contacts.map((contact) => contact.id)]);
+  return {
+    expiries: expiries.filter(([hash]) => !listed.has(hash)).slice(-REVOCATIONS_KEPT),
+    trust: trust.filter(([id]) => !listed.has(id)).slice(-REVOCATIONS_KEPT),
+  };
 }
 
 function withRevocations(
@@ -63,7 +90,7 @@ export async function storeDirectory(
       .filter(dead)
       .map((key) => key.id);
     directoryDigest = digestOf(JSON.stringify(next.directory));
-    return jsonBytes({ turn: generation, ...next });
+    return jsonBytes({ turn: generation, ...next, unlisted: unlistedIn(given, restrictionsIn(before)) });
   });
   await changeHandleRecord(store, handle, (record) =>
     record.generation === generation && record.directoryDigest !== directoryDigest

@@ -2,9 +2,10 @@
 import { randomBytes } from 'node:crypto';
 import { IntrayError } from '../../shared/errors.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
-import type { Hello } from '../../tunnel/protocol.ts';
+import type { HeldToken, Hello } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';
 import { spendInvitation } from './invitations.ts';
+import { heldTokens, isUpToDate, rememberToken } from './tokens.ts';
 import { handleKey } from '../store/store-keys.ts';
 import { modify, parsed, type RelayStore, type Stored } from '../store/store.ts';
 
@@ -13,7 +14,9 @@ export interface HandleRecord {
   ownerId: string;
   identityKey: string;
   sealingKey: string;
-  epoch: number;
+  /** Of the inbox that last had the handle. Intray 0.1.0 left an `epoch` instead. */
+  token?: HeldToken;
+  epoch?: number;
   /** A handle that was left stays its owner's, since callers still have its address. */
   state: 'active' | 'leaving' | 'left';
   suspended: boolean;
@@ -22,7 +25,6 @@ export interface HandleRecord {
    * handle.
    */
   generation: number;
-  instance: string;
   /** The node that has the laptop's socket. It may be stale if that node crashed. */
   node: string | null;
   /** Changes with the stored directory, so that a node knows when to read it again. */
@@ -62,7 +64,7 @@ export async function changeHandleRecord(
   return changed;
 }
 
-function checkReconnect(record: HandleRecord, { handle, identityKey, epoch }: Hello): void {
+function checkReconnect(record: HandleRecord, { handle, identityKey }: Hello): void {
   if (record.identityKey !== identityKey)
     throw new IntrayError(
       'forbidden',
@@ -73,24 +75,25 @@ function checkReconnect(record: HandleRecord, { handle, identityKey, epoch }: He
       'forbidden',
       `The relay's operator has suspended ${handle}. Mail that it holds is kept.`,
     );
-  if (epoch < record.epoch)
-    throw new IntrayError(
-      'conflict',
-      `This inbox was restored on another computer, which now receives the mail for ${handle}. To move it back, make a backup there and restore it here.`,
-    );
 }
 
-/** Makes this connection the current one for the handle. `before` is the record that it replaced. */
+/**
+ * Makes this connection the current one for the handle. `before` is the record that it replaced. An inbox that may
+ * be behind changes nothing, and gets the tokens that the relay holds.
+ */
 export async function takeHandle(
   { store, router, clock }: RelayContext,
   hello: Hello,
-): Promise<{ record: HandleRecord; before: HandleRecord | null }> {
-  const { handle, identityKey, sealingKey, epoch, instance } = hello;
+): Promise<{ record: HandleRecord; before: HandleRecord | null } | { held: HeldToken[] }> {
+  const { handle, identityKey, sealingKey, token } = hello;
   for (;;) {
     const stored = await store.get(handleKey(handle));
     const before = decode(stored);
     const now = clock.now();
     if (before) checkReconnect(before, hello);
+    if (before && !hello.overrule && !(await isUpToDate(store, before, hello)))
+      return { held: await heldTokens(store, before) };
+    const earlier = before?.token;
     const invitation = before ? null : await spendInvitation(store, hello, now);
     const record: HandleRecord = {
       ownerId: randomBytes(12).toString('hex'),
@@ -100,15 +103,16 @@ export async function takeHandle(
       createdAt: now,
       ...before,
       sealingKey,
-      epoch,
+      token: { ...token, since: earlier?.id === token.id ? earlier.since : now },
       state: 'active',
       generation: (before?.generation ?? 0) + 1,
-      instance,
       node: router.node,
       lastSeenAt: now,
     };
     const isTaken = await store.compareAndSet(handleKey(handle), stored, encode(record));
     await invitation?.settle(isTaken);
-    if (isTaken) return { record, before };
+    if (!isTaken) continue;
+    if (earlier && earlier.id !== token.id) await rememberToken(store, record.ownerId, earlier);
+    return { record, before };
   }
 }

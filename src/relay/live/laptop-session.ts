@@ -11,6 +11,7 @@ import { type HandleRecord, changeHandleRecord, readHandleRecord } from '../hand
 import type { RelayContext } from '../context.ts';
 import { type DirectoryCache, storeDirectory } from '../handles/directories.ts';
 import { ANONYMOUS_QUEUE, queueOf, ownerPrefix } from '../store/store-keys.ts';
+import { handBack } from './hand-back.ts';
 import { Drain } from './drain.ts';
 import { type ForwardResult, RequestForwarder } from './request-forwarder.ts';
 
@@ -18,8 +19,6 @@ import { type ForwardResult, RequestForwarder } from './request-forwarder.ts';
 export interface Connection {
   multiplexer: Multiplexer;
   bytesRead(): number;
-  /** Tells the laptop that another one has its handle, so that it stops dialling. */
-  closeAsReplaced(): void;
 }
 
 export class LaptopSession {
@@ -72,6 +71,10 @@ export class LaptopSession {
 
   async answer(request: RelayCall, call: IncomingCall): Promise<unknown> {
     switch (request.op) {
+      case 'token':
+        return this.#takeToken(request);
+      case 'recover':
+        return handBack(this.#context.store, this.record.ownerId, this.#connection.multiplexer);
       case 'directory':
         return this.#takeDirectory(await call.readBody(DIRECTORY_BYTES));
       case 'copies': {
@@ -101,11 +104,8 @@ export class LaptopSession {
 
   /** Closes the session if the handle was removed or suspended, or a newer connection has it. */
   review(latest: HandleRecord | null): void {
-    const { ownerId, generation, instance } = this.record;
-    if (latest?.ownerId !== ownerId || latest.suspended) this.close();
-    else if (latest.generation > generation && latest.instance !== instance)
-      this.#connection.closeAsReplaced();
-    else if (latest.generation > generation) this.close();
+    const { ownerId, generation } = this.record;
+    if (latest?.ownerId !== ownerId || latest.suspended || latest.generation > generation) this.close();
   }
 
   close(): void {
@@ -142,6 +142,12 @@ export class LaptopSession {
     if (!latest || this.isClosed)
       throw new IntrayError('unavailable', 'This connection no longer has the handle.');
     this.record = latest;
+  }
+
+  async #takeToken({ position, received }: { position: number; received: number }): Promise<void> {
+    const { token } = this.record;
+    if (!token || !(await this.#change({ token: { ...token, position, received } })))
+      await this.#confirmGeneration();
   }
 
   async #takeDirectory(json: Buffer): Promise<{ revokedKeyIds: string[] }> {

@@ -1,5 +1,5 @@
 import { SECOND } from '../../shared/clock.ts';
-import type { Hello } from '../../tunnel/protocol.ts';
+import type { HeldToken, Hello } from '../../tunnel/protocol.ts';
 import { type HandleRecord, readHandleRecord, takeHandle } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
 import type { DirectoryCache } from '../handles/directories.ts';
@@ -86,10 +86,12 @@ export class LiveRouter {
     }
   }
 
-  async #open(connection: Connection, hello: Hello): Promise<LaptopSession> {
+  async #open(connection: Connection, hello: Hello): Promise<LaptopSession | { held: HeldToken[] }> {
     const { router, log } = this.#context;
     const { handle } = hello;
-    const { record, before } = await takeHandle(this.#context, hello);
+    const taken = await takeHandle(this.#context, hello);
+    if ('held' in taken) return taken;
+    const { record, before } = taken;
     const session = new LaptopSession(this.#context, this.#directoryIndexes, connection, handle, record);
     const previous = this.#sessions.get(handle);
     previous?.review(record);

@@ -12,15 +12,16 @@ import type { IncomingCall } from '../../tunnel/transport/calls.ts';
 import { ProtocolError } from '../../tunnel/transport/frames.ts';
 import {
   HEARTBEAT_MS,
+  type HeldToken,
   type Hello,
+  type HelloAnswer,
   isSigned,
   type RelayCall,
   relayCall,
   TUNNEL_PATH,
   TUNNEL_VERSION,
-  type Welcome,
 } from '../../tunnel/protocol.ts';
-import { multiplexerOver, REPLACED, SOCKET_OPTIONS } from '../../tunnel/transport/websocket.ts';
+import { multiplexerOver, SOCKET_OPTIONS } from '../../tunnel/transport/websocket.ts';
 import { publishedSerial } from '../away/records.ts';
 import type { RelayContext } from '../context.ts';
 import type { Connection, LaptopSession } from './laptop-session.ts';
@@ -31,7 +32,7 @@ const QUIET_MS = 3 * HEARTBEAT_MS;
 const CALLS_AT_ONCE = 16;
 
 export interface Sessions {
-  open(connection: Connection, hello: Hello): Promise<LaptopSession>;
+  open(connection: Connection, hello: Hello): Promise<LaptopSession | { held: HeldToken[] }>;
   closed(session: LaptopSession): void;
 }
 
@@ -81,18 +82,18 @@ function serveSocket(context: RelayContext, sessions: Sessions, socket: WebSocke
       throw new IntrayError('unauthenticated', 'Say hello first, and once.');
     isGreeted = true;
     checkProof(context, request, challenge);
-    session = await sessions.open(connection, request);
+    const baseUrl = context.baseUrlOf(request.handle);
+    const opened = await sessions.open(connection, request);
+    if ('held' in opened) {
+      isGreeted = false;
+      return { baseUrl, ...opened } satisfies HelloAnswer;
+    }
+    session = opened;
     if (multiplexer.closed) sessions.closed(session);
     else expectMore(QUIET_MS);
     const { contactCopies, ownerCopyBytes } = limits;
     const published = await publishedSerial(store, session.record);
-    return {
-      baseUrl: context.baseUrlOf(session.handle),
-      now: context.clock.now(),
-      published,
-      contactCopies,
-      ownerCopyBytes,
-    } satisfies Welcome;
+    return { baseUrl, now: clock.now(), published, contactCopies, ownerCopyBytes } satisfies HelloAnswer;
   }
 
   let cancelTimer = clock.after(HELLO_MS, () => multiplexer.close());
@@ -123,14 +124,7 @@ function serveSocket(context: RelayContext, sessions: Sessions, socket: WebSocke
       if (session) sessions.closed(session);
     },
   });
-  const connection: Connection = {
-    multiplexer,
-    bytesRead: () => raw.bytesRead,
-    closeAsReplaced() {
-      socket.close(REPLACED);
-      multiplexer.close();
-    },
-  };
+  const connection: Connection = { multiplexer, bytesRead: () => raw.bytesRead };
   return () => multiplexer.close();
 }
 

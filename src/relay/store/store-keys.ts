@@ -18,6 +18,7 @@ export const invitationKey = (code: string): string => INVITATIONS + word(code);
 export const ownerPrefix = (ownerId: string): string => `${OWNERS}${ownerId}.`;
 export const directoryKey = (ownerId: string): string => `${ownerPrefix(ownerId)}directory`;
 export const replicationCursorKey = (ownerId: string): string => `${ownerPrefix(ownerId)}ledger`;
+export const earlierTokensKey = (ownerId: string): string => `${ownerPrefix(ownerId)}tokens`;
 export const mailPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}mail.`;
 export const tasksPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}task.`;
 export const contactTasksPrefix = (ownerId: string, contactId: string): string =>

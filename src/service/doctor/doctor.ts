@@ -2,6 +2,7 @@
 import { stat, statfs } from 'node:fs/promises';
 import { formatBytes, LIMITS, MB } from '../../shared/limits.ts';
 import { messageOf } from '../../shared/errors.ts';
+import { RESUME_HINT } from '../../shared/owner-text.ts';
 import type { Check, RelayStatus } from '../../contract/relay.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
 import type { HandlerContext } from '../../inbox/core/handlers.ts';
@@ -75,14 +76,14 @@ async function checkAddress(
   }
 }
 
-function checkRelay({ state, url, roundTripMs, problem }: RelayStatus): CheckResult {
+function checkRelay({ state, url, roundTripMs, problem, behind }: RelayStatus): CheckResult {
   if (state === 'none')
     return fine(
       'None, so nothing is received while this computer is off. Add one in Settings.',
       'Or run `intray connect`.',
     );
   if (state === 'connected') return fine(`Connected to ${url}, with a round trip of ${roundTripMs} ms.`);
-  return broken(problem ?? `Still connecting to ${url}.`);
+  return broken(problem ?? `Still connecting to ${url}.`, behind ? RESUME_HINT : undefined);
 }
 
 function checkHeldMail({ backlog, stuckCount }: UplinkSession): CheckResult {
@@ -123,9 +124,13 @@ export function examine(
       () => checkAddress(inbox, context, inbox.directory.localAddress(slug), 'Restart Intray.'),
     ],
     ['Relay', () => checkRelay(status)],
-    ['Public address', publicAddress && (() => checkAddress(inbox, context, publicAddress, publicHint))],
+    // The other copy would answer there, and pass for this one.
+    [
+      'Public address',
+      !status.behind && publicAddress && (() => checkAddress(inbox, context, publicAddress, publicHint)),
+    ],
     ['Held mail', session?.isConnected && (() => checkHeldMail(session))],
-    ['Replies', hasRelay && (() => checkReplies(status, session))],
+    ['Replies', hasRelay && !status.behind && (() => checkReplies(status, session))],
   ];
   const run = async (name: string, find: () => CheckResult | Promise<CheckResult>): Promise<Check> => {
     try {

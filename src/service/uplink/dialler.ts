@@ -2,6 +2,8 @@
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { backoff, withJitter } from '../../shared/backoff.ts';
+import type { Behind } from '../../contract/relay.ts';
+import { BehindError, type DialOptions } from './greeting.ts';
 import { dial } from './dial.ts';
 import { UplinkSession, type UplinkParts } from './session.ts';
 
@@ -12,14 +14,11 @@ const REFUSED_RETRY_MS = MINUTE;
 /** A connection that ends sooner counts as a failure, so that a flapping relay is not hammered. */
 const STEADY_MS = 5 * SECOND;
 
-const REPLACED =
-  "Another computer has connected with this inbox's identity, from a restored backup or a copy of its data folder, and now receives its mail.";
-
 export class Dialler {
   session: UplinkSession | undefined;
   problem: string | null = null;
-  /** Another laptop has taken over the handle. Redialling would make the two displace each other for ever. */
-  isStopped = false;
+  /** Set while this inbox is known to be behind. Only the owner can change that, so dialling stops. */
+  behind: Behind | null = null;
   /** The latest try was turned away for a reason that only a person can fix. */
   isRefused = false;
   readonly #parts: UplinkParts;
@@ -32,15 +31,18 @@ export class Dialler {
     this.#parts = parts;
   }
 
+  get isStopped(): boolean {
+    return this.behind !== null;
+  }
+
   /** Settles with the first try. It goes on trying after a failure only if this inbox has joined the relay. */
-  connect(url: string, invite?: string): Promise<void> {
+  connect(url: string, options: DialOptions = {}): Promise<void> {
     if (this.#isClosed) return Promise.reject(new IntrayError('unavailable', 'Intray is shutting down.'));
     const earlier = this.hangUp();
     const controller = new AbortController();
     const first = Promise.withResolvers<void>();
-    const ended = earlier.then(() => this.#run(url, invite, controller.signal, first));
+    const ended = earlier.then(() => this.#run(url, options, controller.signal, first));
     this.#attempt = { ended, abort: () => controller.abort() };
-    this.isStopped = false;
     return first.promise;
   }
 
@@ -48,6 +50,20 @@ export class Dialler {
   redial(): void {
     const url = this.#parts.membership.get()?.url;
     if (url) this.connect(url).catch(() => {});
+  }
+
+  /** Gives this inbox the address although it is behind. Returns how many tasks it recovered, or null if it was not. */
+  async takeOver(): Promise<number | null> {
+    const { membership } = this.#parts;
+    const url = membership.get()?.url;
+    if (url === undefined || this.session?.isConnected) return null;
+    try {
+      await this.connect(url, { takeOver: true });
+    } catch (error) {
+      // With the relay out of reach, an inbox that is not known to be behind has nothing to resume.
+      if (membership.get()?.mustRecover) throw error;
+    }
+    return this.session?.recovery?.recovered ?? null;
   }
 
   wake(): void {
@@ -70,7 +86,7 @@ export class Dialler {
 
   async #run(
     url: string,
-    invite: string | undefined,
+    options: DialOptions,
     signal: AbortSignal,
     first: PromiseWithResolvers<void>,
   ): Promise<void> {
@@ -80,34 +96,33 @@ export class Dialler {
     try {
       const session = (this.session = new UplinkSession(this.#parts, await dial(url, signal)));
       if (signal.aborted) session.close();
-      await session.start(url, invite);
+      await session.start(url, options);
       const connectedAt = clock.now();
-      this.problem = null;
+      this.problem = this.behind = null;
       this.isRefused = false;
       ownerEvents.changed('status');
       log.info({ url }, 'connected to the relay');
       first.resolve();
-      const { isReplaced } = await session.ended;
+      await session.ended;
       if (clock.now() - connectedAt > STEADY_MS) this.#failures = 0;
       failure = new IntrayError('unavailable', 'The connection was lost.');
-      if (isReplaced) failure = new IntrayError('conflict', REPLACED);
     } catch (error) {
       failure =
         error instanceof IntrayError
           ? error
           : new IntrayError('unavailable', `The relay could not be used: ${messageOf(error)}`);
       this.session?.close();
-      if ((await this.session?.ended)?.isReplaced) failure = new IntrayError('conflict', REPLACED);
+      await this.session?.ended;
       first.reject(failure);
     }
     this.session = undefined;
     ownerEvents.changed('status');
     if (signal.aborted || !membership.get()) return;
-    if (failure.message !== this.problem)
+    if (failure.messageWithoutHint !== this.problem)
       log.warn({ url, cause: failure.message }, 'not connected to the relay');
-    this.problem = failure.message;
+    this.problem = failure.messageWithoutHint;
     this.isRefused = !failure.isTransient;
-    this.isStopped = failure.code === 'conflict';
+    this.behind = failure instanceof BehindError ? failure.behind : null;
     if (this.isStopped) return;
     const backoffMs = backoff(this.#failures++, BACKOFF);
     const delayMs = failure.code === 'unavailable' ? backoffMs : withJitter(REFUSED_RETRY_MS, BACKOFF.jitter);

@@ -1,7 +1,7 @@
 // One connection to the relay.
-import { z } from 'zod';
 import type { A2aRequestHandler } from '../../a2a/backend.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { createKeyedSemaphore } from '../../shared/keyed-semaphore.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
@@ -10,7 +10,6 @@ import { rpcRespond, rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { IncomingCall } from '../../tunnel/transport/calls.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { unpack } from '../../tunnel/transport/frames.ts';
-import { sealingKeyPair } from '../../tunnel/keys.ts';
 import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import {
   collectReceipt,
@@ -20,11 +19,13 @@ import {
   MAIL_BYTES,
   noAnswer,
   readyReceipt,
-  signHello,
-  welcome as welcomeSchema,
 } from '../../tunnel/protocol.ts';
-import { multiplexerOver, REPLACED } from '../../tunnel/transport/websocket.ts';
+import { multiplexerOver } from '../../tunnel/transport/websocket.ts';
 import type { dial } from './dial.ts';
+import { type DialOptions, greet } from './greeting.ts';
+import { Recovery } from '../../inbox/replication/recovery.ts';
+import { REPLICAS_CALL_BYTES } from '../../tunnel/task-replica.ts';
+import { TokenReporter } from '../../inbox/replication/token-reporter.ts';
 import type { ReplayHeldRequests } from './replay.ts';
 import { Publisher } from '../../inbox/replication/publisher.ts';
 
@@ -41,8 +42,6 @@ export interface UplinkParts {
   requestHandler: A2aRequestHandler;
   membership: Membership;
   replay: ReplayHeldRequests;
-  /** Random at each start, so that the relay can tell a reconnect from a second laptop. */
-  instance: string;
 }
 
 export class UplinkSession {
@@ -51,11 +50,14 @@ export class UplinkSession {
   /** How many held requests were left at the relay after the last drain. */
   stuckCount = 0;
   publisher: Publisher | undefined;
+  /** Set if this inbox was behind when it connected. */
+  recovery: Recovery | undefined;
   /** Settles once it has closed, and all its work has ended. */
-  readonly ended: Promise<{ isReplaced: boolean }>;
+  readonly ended: Promise<void>;
   readonly #parts: UplinkParts;
   readonly #multiplexer: Multiplexer;
   readonly #bytesRead: () => number;
+  #reporter: TokenReporter | undefined;
   #isReady = false;
   #hasHadMail = false;
   #pingedAt = 0;
@@ -65,8 +67,6 @@ export class UplinkSession {
 
   constructor(parts: UplinkParts, { socket, bytesRead }: Awaited<ReturnType<typeof dial>>) {
     const closed = Promise.withResolvers<void>();
-    let isReplaced = false;
-    socket.on('close', (code) => (isReplaced = code === REPLACED));
     this.#parts = parts;
     this.#bytesRead = bytesRead;
     this.#multiplexer = multiplexerOver(socket, {
@@ -76,11 +76,12 @@ export class UplinkSession {
       onPong: () => this.#pong(),
       onClose: (fault) => {
         this.#cancelTimer?.();
+        this.#reporter?.close();
         if (fault) parts.inbox.log.warn({ cause: fault.message }, 'the tunnel failed');
         closed.resolve();
       },
     });
-    this.ended = closed.promise.then(() => this.publisher?.close()).then(() => ({ isReplaced }));
+    this.ended = closed.promise.then(() => this.publisher?.close());
     this.#ping(TIMEOUT_MS);
   }
 
@@ -88,29 +89,20 @@ export class UplinkSession {
     return this.#isReady && !this.#multiplexer.closed;
   }
 
-  /** Proves that this inbox owns the handle, and joins the relay if this inbox had not. */
-  async start(url: string, invite?: string): Promise<void> {
-    const { inbox, membership, instance } = this.#parts;
-    const { identity, settings, store } = inbox;
+  /** Proves that this inbox owns the handle, and joins the relay if this inbox had not. Throws if it is behind. */
+  async start(url: string, options: DialOptions): Promise<void> {
+    const { inbox, membership } = this.#parts;
     const multiplexer = this.#multiplexer;
-    const hello = signHello(identity.signing, await rpcCall(multiplexer, { op: 'challenge' }, z.string()), {
-      host: new URL(url).hostname,
-      handle: settings.get().handle,
-      epoch: identity.epoch,
-      instance,
-      sealingKey: sealingKeyPair(identity.secret).publicKey,
-      invite,
-    });
-    const welcome = await rpcCall(multiplexer, hello, welcomeSchema);
+    const { welcome, position } = await greet(inbox, multiplexer, url, options);
     const aheadMs = inbox.clock.now() - welcome.now;
     if (Math.abs(aheadMs) > CLOCK_TOLERANCE_MS) this.#clockAheadMs = aheadMs;
-    const row = membership.get();
-    if (row?.url !== url || row.baseUrl !== welcome.baseUrl)
-      await store.write((tx) => {
-        membership.join(tx, url, welcome.baseUrl);
-        settings.set(tx, { handle: hello.handle, handleChosen: true });
-      });
-    this.publisher = new Publisher(inbox, membership, multiplexer, welcome);
+    if (membership.get()?.mustRecover) {
+      this.recovery = new Recovery(inbox, membership);
+      await this.recovery.run(multiplexer, welcome);
+    }
+    if (multiplexer.closed) throw new IntrayError('unavailable', 'The connection was lost.');
+    this.#reporter = new TokenReporter(inbox, membership.tokens, multiplexer, position);
+    this.publisher = new Publisher(inbox, membership, multiplexer, welcome, this.#reporter);
     await this.publisher.start();
     const ready = rpcCall(
       multiplexer,
@@ -173,8 +165,18 @@ export class UplinkSession {
       return void rpcRespond(call, this.#takeMail(request, call), (error) =>
         inbox.log.error({ err: error }, 'held mail could not be taken'),
       );
+    if (request.op !== 'request')
+      return void rpcRespond(call, this.#takeBack(request.op, call), (error) =>
+        inbox.log.error({ err: error }, 'recovery from the relay failed'),
+      );
     const { op: _op, ...head } = request;
     void requestHandler.handle(inbox.tenant, { ...head, readBody: call.readBody }, call);
+  }
+
+  async #takeBack(op: 'replicas' | 'restrictions', call: IncomingCall): Promise<void> {
+    const body = await call.readBody(REPLICAS_CALL_BYTES);
+    if (op === 'replicas') this.recovery?.takeReplicas(body);
+    else this.recovery?.takeRestrictions(body);
   }
 
   async #takeMail({ done, waiting }: { done: number; waiting: number }, call: IncomingCall): Promise<object> {
@@ -188,6 +190,8 @@ export class UplinkSession {
     if (isLast) return { delivered: 0 };
     const delivered = await replay(unpack(await call.readBody(MAIL_BYTES)), this.#clockAheadMs);
     this.publisher?.soon();
+    // Once the relay deletes this mail, only its token says that an older copy lacks it.
+    await this.#reporter?.confirm();
     return { delivered };
   }
 }

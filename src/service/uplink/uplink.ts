@@ -1,5 +1,4 @@
 // The laptop's side of the relay: connecting, leaving, and the status that the owner sees.
-import { randomUUID } from 'node:crypto';
 import type { A2aRequestHandler } from '../../a2a/backend.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
@@ -24,12 +23,12 @@ export interface Uplink {
 export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): Uplink {
   const { store, clock, directory, lifecycle, membership } = inbox;
   const replay = createReplayer(inbox, requestHandler, membership);
-  const dialler = new Dialler({ inbox, requestHandler, membership, replay, instance: randomUUID() });
+  const dialler = new Dialler({ inbox, requestHandler, membership, replay });
 
   const publishSoon = (): void => dialler.session?.publisher?.soon();
   membership.onUnpublished(publishSoon);
   directory.onChange(publishSoon);
-  inbox.gate.haltWhile(() => dialler.isStopped);
+  inbox.gate.haltWhile(() => membership.get()?.mustRecover === 1);
 
   function status(): RelayStatus {
     const url = membership.get()?.url ?? null;
@@ -40,6 +39,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       roundTripMs: session?.roundTripMs ?? null,
       problem: url === null || session ? null : dialler.problem,
       stopped: url !== null && dialler.isStopped,
+      behind: url === null ? null : dialler.behind,
       refused: url !== null && !session && dialler.isRefused,
       backlog: session?.backlog ?? null,
       unpublished: countUnpublished(inbox, membership),
@@ -84,7 +84,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
             `This inbox already uses the relay at ${joined}. Leave that first, which collects its mail.`,
             { field: 'url', hint: '`intray disconnect` does that.' },
           );
-        if (!dialler.session?.isConnected) await dialler.connect(url, invite);
+        if (!dialler.session?.isConnected) await dialler.connect(url, { invite });
         return status();
       },
 
@@ -97,6 +97,8 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
         await store.write((tx) => membership.leave(tx));
         return status();
       },
+
+      'relay.resume': async () => ({ recovered: await dialler.takeOver() }),
 
       'relay.reconnect'() {
         if (dialler.isStopped) dialler.redial();

@@ -11,9 +11,6 @@ export const SOCKET_OPTIONS = {
   closeTimeout: 2 * SECOND,
 } as const;
 
-/** The close code that tells a laptop that another connection has taken its handle. */
-export const REPLACED = 4000;
-
 /** A peer that leaves this much unread is taken to be gone. */
 const UNREAD_BYTES = 64 * MB;
 

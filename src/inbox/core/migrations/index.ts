@@ -11,6 +11,7 @@ import { decisions } from './010-decisions.ts';
 import { catchingUp } from './011-catching-up.ts';
 import { heldRequests } from './012-held-requests.ts';
 import { fileUses } from './013-file-uses.ts';
+import { tokens } from './014-tokens.ts';
 import type { Migration } from '../../../sqlite/setup.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
@@ -28,4 +29,5 @@ export const MIGRATIONS: readonly Migration[] = [
   catchingUp,
   heldRequests,
   fileUses,
+  tokens,
 ];

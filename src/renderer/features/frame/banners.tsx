@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { type Pause, restorePauses } from '../../../contract/pauses.ts';
-import { pausesText } from '../../../shared/owner-text.ts';
+import { pausesText, resumedText } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
@@ -39,13 +39,21 @@ export function Banners(): ReactNode {
   const ui = useUi();
   const settings = useApi('settings.get', {});
   const relay = useApi('status.get', {})?.relay;
+  const resume = (): void =>
+    ui.act(async () => ui.say(resumedText((await call('relay.resume', {})).recovered ?? 0)));
   return (
     <div className={styles.banners}>
-      {settings && <RestorePauses pauses={restorePauses(settings)} />}
+      {settings && !relay?.behind && <RestorePauses pauses={restorePauses(settings)} />}
       {(relay?.stopped || relay?.refused) && (
         <Callout
           tone="bad"
-          actions={<Button onPress={() => ui.go('settings', { section: 'address' })}>Relay settings</Button>}
+          actions={
+            relay.behind ? (
+              <Button onPress={resume}>Resume here</Button>
+            ) : (
+              <Button onPress={() => ui.go('settings', { section: 'address' })}>Relay settings</Button>
+            )
+          }
         >
           {relay.problem}
         </Callout>

@@ -1,0 +1,184 @@
+// Brings one task up to its replica, which is what its caller has been shown.
+import { isTerminal, type Message, STATES_BY_A2A_NAME, type Task } from '../../a2a/model/a2a-types.ts';
+import type { Finding } from '../../contract/screening.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import { findAgent, listAgents } from '../directory/agents.ts';
+import { type ContactRow, contactsNamed, saveContact } from '../directory/contacts.ts';
+import { type Change, filingOf, type MessageEntry } from '../tasks/changes.ts';
+import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import { bodyOf } from '../tasks/text.ts';
+import type { EntryFacts, VerifiedReplica } from './recovery-record.ts';
+
+const PARTIAL =
+  'Only part of this task was recovered: it was too large for the relay to keep its messages. They are in the copy of this inbox that received them.';
+
+interface Said {
+  message: Message;
+  facts: EntryFacts;
+}
+
+interface OwnMessage {
+  seq: number;
+  side: 'them' | 'us';
+  messageId: string;
+}
+
+function entryOf({ message, facts: { side, author, approvedBy, findings } }: Said): MessageEntry {
+  return {
+    side,
+    message,
+    author: author ?? undefined,
+    approvedBy: approvedBy ?? undefined,
+    findings: JSON.parse(findings ?? '[]') as Finding[],
+  };
+}
+
+/** The messages that a replica has. Without its history, that is at most the owner's last answer. */
+function messagesIn({ task, record: { entries } }: VerifiedReplica): Said[] {
+  const { history, status, artifacts } = task;
+  if (history?.length === entries.length)
+    return history.map((message, index) => ({ message, facts: entries[index] as EntryFacts }));
+  const facts = entries.at(-1);
+  if (facts?.side !== 'us' || !status.message || status.message.messageId.startsWith(task.id)) return [];
+  const messageId = status.message.messageId.replace(/-status$/, '');
+  return [
+    {
+      message: { ...status.message, messageId, parts: artifacts?.[0]?.parts ?? status.message.parts },
+      facts,
+    },
+  ];
+}
+
+/** Stands in for a first message that the replica lacks. */
+function placeholder({ task, record }: VerifiedReplica): Said {
+  const message: Message = {
+    messageId: `${task.id}-missing`,
+    contextId: task.contextId,
+    taskId: task.id,
+    role: 'ROLE_USER',
+    parts: [
+      { text: '[This message is missing: the inbox was restored from a backup that did not have it.]' },
+    ],
+    metadata: { subject: record.subject },
+  };
+  return { message, facts: record.entries[0] as EntryFacts };
+}
+
+/** A contact that the backup lacks comes back with no keys. If its agent is gone too, it is screened. */
+function ensureContact(tx: Transaction, { directory }: TaskCore, contact: ContactRow): ContactRow {
+  const known = tx.sql<ContactRow>('SELECT * FROM contacts WHERE id = ?').get(contact.id);
+  if (known) return known;
+  const hasAgent = listAgents(tx).some(({ id }) => id === contact.agentId);
+  const isNameTaken = contactsNamed(tx, contact.name).length > 0;
+  directory.touch(tx);
+  return saveContact(tx, {
+    ...contact,
+    ...(!hasAgent && { agentId: findAgent(tx).id, trust: 'screened' }),
+    ...(isNameTaken && { name: `${contact.name} (${contact.id.slice(-4)})` }),
+  });
+}
+
+/** Splits off the messages that only one side has. A caller may use a `messageId` more than once. */
+function compare(own: OwnMessage[], said: Said[]): { missing: Said[]; extra: OwnMessage[] } {
+  const unmatched = Map.groupBy(own, ({ side, messageId }) => `${side} ${messageId}`);
+  const missing = said.filter(
+    ({ message, facts }) => !unmatched.get(`${facts.side} ${message.messageId}`)?.shift(),
+  );
+  return { missing, extra: [...unmatched.values()].flat() };
+}
+
+function hasStatus(row: TaskRow, { status }: Task): boolean {
+  const own = row.status === null ? undefined : (JSON.parse(row.status) as Message);
+  return (
+    row.state === STATES_BY_A2A_NAME[status.state] && (!own || own.messageId === status.message?.messageId)
+  );
+}
+
+/** Keeps the owner's words as a note, out of the history that the caller reads. */
+function withdraw(tx: Transaction, { changes }: TaskCore, row: TaskRow, { seq }: OwnMessage): TaskRow {
+  const json = tx.sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(seq) ?? '';
+  const words = bodyOf((JSON.parse(json) as Message).parts);
+  const note = `This answer does not stand, since another copy of this inbox had already finished the task: ${words}`;
+  return changes.withdraw(tx, row, seq, note);
+}
+
+/** Returns whether anything changed. */
+export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedReplica): boolean {
+  const { changes } = core;
+  const { task, record, operationIds } = replica;
+  const { id, contextId } = task;
+  const found = taskById(tx, id);
+  if (!found && tx.sql('SELECT 1 FROM deletedTasks WHERE id = ?').get(id)) return false;
+
+  const said = messagesIn(replica);
+  const isWhole = said.length === record.entries.length;
+  const contact = ensureContact(tx, core, record.contact);
+  const mustQuarantine = record.isQuarantined || contact.agentId !== record.contact.agentId;
+  let row =
+    found ??
+    changes.create(tx, {
+      id,
+      contextId,
+      namedContext: record.namedContext,
+      agentId: contact.agentId,
+      contactId: contact.id,
+      createdAt: record.createdAt,
+      filing: mustQuarantine ? 'requests' : 'inbox',
+      entry: entryOf((isWhole && said[0]) || placeholder(replica)),
+      isRecovered: true,
+    });
+  const apply = (change: Change): void =>
+    void (row = changes.change(tx, row, { ...change, isRecovered: true }));
+
+  const own = tx.sql<OwnMessage>(
+    `SELECT seq, side, message ->> 'messageId' AS messageId FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq`,
+  );
+  const { missing, extra } = compare(own.all(row.seq), said);
+  const state = STATES_BY_A2A_NAME[task.status.state];
+  const isPartial = !isWhole && (!found || row.messages + missing.length < record.entries.length);
+  const hasNews = !found || missing.length > 0 || isPartial;
+  // A final state at the relay wins over anything here, and one here wins over any other there.
+  const takesStatus = isTerminal(state)
+    ? hasNews || !hasStatus(row, task)
+    : hasNews && !isTerminal(row.state);
+
+  if (takesStatus && isTerminal(state))
+    for (const message of extra)
+      if (message.side === 'us' && (isWhole || message.seq === row.replySeq))
+        row = withdraw(tx, core, row, message);
+
+  const to = { state, status: state === 'submitted' ? null : (task.status.message ?? null) };
+  for (const each of missing) {
+    const { state: movedTo, at, side } = each.facts;
+    const then = movedTo && { state: movedTo, status: side === 'us' ? each.message : null };
+    const isLast = each === missing.at(-1) && (movedTo ?? state) === state;
+    if (!takesStatus) apply({ entry: entryOf(each), at, flags: { replySeq: row.replySeq } });
+    else apply({ entry: entryOf(each), at, to: isLast ? to : (then ?? undefined) });
+  }
+  if (isPartial && !tx.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(row.seq, PARTIAL))
+    apply({ entry: { side: 'note', note: PARTIAL } });
+  if (takesStatus) {
+    const isEnded = isTerminal(state) && row.state !== state && to.status !== null;
+    apply({
+      to,
+      entry: isEnded ? { side: 'note', note: bodyOf(to.status?.parts ?? []) } : undefined,
+      at: record.updatedAt,
+      filing: mustQuarantine ? 'requests' : 'inbox',
+      flags: {
+        updatedAt: record.updatedAt,
+        flagged: record.flagged,
+        unread: extra.length > 0 && isWhole ? 1 : record.unread,
+      },
+    });
+  } else if ((mustQuarantine && !isQuarantined(row)) || record.flagged > row.flagged)
+    // Neither side is known to be the later, so the more careful one holds.
+    apply({
+      filing: mustQuarantine ? 'requests' : filingOf(row),
+      flags: { flagged: record.flagged || row.flagged },
+    });
+
+  for (const operationId of operationIds)
+    tx.sql('INSERT OR IGNORE INTO operations (id, taskId) VALUES (?, ?)').run(operationId, id);
+  return row !== found;
+}

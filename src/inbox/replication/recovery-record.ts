@@ -1,0 +1,102 @@
+// The last piece of each replica's box, which only the laptop can open. It signs the replica, and says what the
+// owner knows of the task and its caller does not.
+import { sign, verify } from 'node:crypto';
+import type { TaskState } from '../../a2a/model/a2a-types.ts';
+import type { Reader } from '../../sqlite/store.ts';
+import { type KeyPair, sealingKeyPair } from '../../tunnel/keys.ts';
+import { digestOf } from '../../tunnel/protocol.ts';
+import { boxSealer, unsealBox } from '../../tunnel/sealing.ts';
+import { REPLICA_HISTORY_BYTES, type TaskReplica, unsealReplica } from '../../tunnel/task-replica.ts';
+import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/transport/frames.ts';
+import type { Identity } from '../core/identity.ts';
+import { contactById, type ContactRow } from '../directory/contacts.ts';
+import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
+
+const LABEL = 'intray recovery';
+const SIGNATURE_BYTES = 64;
+
+/** The columns of `entries` that go with a message. */
+export interface EntryFacts {
+  at: number;
+  side: 'them' | 'us';
+  state: TaskState | null;
+  author: string | null;
+  approvedBy: string | null;
+  findings: string | null;
+}
+
+interface RecoveryRecord extends Pick<
+  TaskRow,
+  'seq' | 'id' | 'namedContext' | 'createdAt' | 'updatedAt' | 'flagged' | 'unread' | 'subject'
+> {
+  format: 1;
+  /** Of the replica's encrypted content, which the signature therefore covers. */
+  digest: string;
+  contact: ContactRow;
+  isQuarantined: boolean;
+  /** One for each of the task's messages, oldest first. */
+  entries: EntryFacts[];
+}
+
+export interface VerifiedReplica extends TaskReplica {
+  record: RecoveryRecord;
+}
+
+const signed = (json: Buffer): Buffer => Buffer.concat([Buffer.from(LABEL), json]);
+const digestOfContent = (box: Buffer): string => digestOf(unpack(box)[0] ?? NO_BYTES);
+
+export class RecoveryRecords {
+  readonly #signing: KeyPair;
+  readonly #sealing: KeyPair;
+  readonly #sealBox;
+
+  constructor({ secret, signing }: Identity) {
+    this.#signing = signing;
+    this.#sealing = sealingKeyPair(secret);
+    this.#sealBox = boxSealer([this.#sealing.publicKey]);
+  }
+
+  /** Every replica must be sealed to this as well. */
+  get publicKey(): string {
+    return this.#sealing.publicKey;
+  }
+
+  addTo(box: Buffer, store: Reader, task: TaskRow): Buffer {
+    const { seq, id, namedContext, createdAt, updatedAt, flagged, unread, subject } = task;
+    const entries = store.sql<EntryFacts>(
+      `SELECT at, side, state, author, approvedBy, findings FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq`,
+    );
+    const json = jsonBytes({
+      format: 1,
+      digest: digestOfContent(box),
+      seq,
+      id,
+      namedContext,
+      createdAt,
+      updatedAt,
+      flagged,
+      unread,
+      // Only a replica with no history needs it.
+      subject: task.bytes > REPLICA_HISTORY_BYTES ? subject : '',
+      contact: contactById(store, task.contactId),
+      isQuarantined: isQuarantined(task),
+      entries: entries.all(task.seq),
+    } satisfies RecoveryRecord);
+    const signature = sign(null, signed(json), this.#signing.privateKey);
+    return Buffer.concat([box, pack([this.#sealBox(Buffer.concat([signature, json]), LABEL)])]);
+  }
+
+  /** Null for a replica that this inbox did not sign, that has been changed, or that Intray 0.1.0 published. */
+  open(box: Buffer): VerifiedReplica | null {
+    try {
+      const plain = unsealBox(this.#sealing, unpack(box).at(-1) ?? NO_BYTES, LABEL) ?? NO_BYTES;
+      const [signature, json] = [plain.subarray(0, SIGNATURE_BYTES), plain.subarray(SIGNATURE_BYTES)];
+      if (!verify(null, signed(json), this.#signing.privateKey, signature)) return null;
+      const record = JSON.parse(json.toString()) as RecoveryRecord;
+      const replica = record.digest === digestOfContent(box) && unsealReplica(this.#sealing, record.id, box);
+      return replica ? { ...replica, record } : null;
+    } catch {
+      return null;
+    }
+  }
+}

@@ -1,0 +1,82 @@
+// What an inbox that was behind takes back from the relay, before it publishes anything.
+import type { Transaction } from '../../sqlite/store.ts';
+import { noAnswer, type Restrictions, restrictions, type Welcome } from '../../tunnel/protocol.ts';
+import { unpack } from '../../tunnel/transport/frames.ts';
+import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
+import { rpcCall } from '../../tunnel/transport/rpc.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import type { Membership } from './membership.ts';
+import { recoverTask } from './recover-task.ts';
+import { RecoveryRecords } from './recovery-record.ts';
+
+const TASKS_PER_COMMIT = 32;
+
+/** These need no signature, since they can only shut callers out. */
+function restrict(tx: Transaction, { expiries, trust }: Restrictions): void {
+  const expire = tx.sql(
+    'UPDATE keys SET expiresAt = :at WHERE hash = :hash AND coalesce(expiresAt > :at, 1)',
+  );
+  for (const [hash, at] of expiries) expire.run({ hash, at });
+  const lower = tx.sql(
+    `UPDATE contacts SET trust = ? WHERE id = ? AND kind = 'caller' AND trust <> 'blocked'`,
+  );
+  for (const [id, level] of trust) lower.run(level, id);
+}
+
+/** Serves one connection. Doing it twice changes nothing, so one that is cut short begins again. */
+export class Recovery {
+  /** How many tasks have been added or brought up to date. */
+  recovered = 0;
+  #unverified = 0;
+  /** By task id. They come in no order, and stay sealed until all are here, so that threads keep theirs. */
+  readonly #boxes = new Map<string, { seq: number; box: Buffer }>();
+  #restrictions: Restrictions = { expiries: [], trust: [] };
+  readonly #core: TaskCore;
+  readonly #membership: Membership;
+  readonly #records: RecoveryRecords;
+
+  constructor(core: TaskCore, membership: Membership) {
+    this.#core = core;
+    this.#membership = membership;
+    this.#records = new RecoveryRecords(core.identity);
+  }
+
+  async run(multiplexer: Multiplexer, { published }: Welcome): Promise<void> {
+    const { store, directory, log } = this.#core;
+    await rpcCall(multiplexer, { op: 'recover' }, noAnswer);
+    const ordered = [...this.#boxes.values()].toSorted((a, b) => a.seq - b.seq);
+    this.#boxes.clear();
+    while (ordered.length > 0) {
+      const batch = ordered.splice(0, TASKS_PER_COMMIT);
+      this.recovered += await store.write((tx) => batch.filter(({ box }) => this.#recover(tx, box)).length);
+    }
+    await store.write((tx) => {
+      // This comes last, so that it also binds the contacts that came back with their tasks.
+      restrict(tx, this.#restrictions);
+      directory.touch(tx);
+      // Whatever this inbox once published may have been changed or withdrawn since, so all of it goes again.
+      tx.sql(`UPDATE relayCopies SET sealedTo = ''`).run();
+      this.#membership.update(tx, { mustRecover: 0, serial: published });
+    });
+    log.info({ recovered: this.recovered, unverified: this.#unverified }, 'recovered from the relay');
+  }
+
+  takeReplicas(packed: Buffer): void {
+    for (const box of unpack(packed)) {
+      const record = this.#records.open(box)?.record;
+      if (record) this.#boxes.set(record.id, { seq: record.seq, box });
+      else this.#unverified++;
+    }
+  }
+
+  takeRestrictions(json: Buffer): void {
+    this.#restrictions = restrictions.parse(JSON.parse(json.toString()));
+  }
+
+  #recover(tx: Transaction, box: Buffer): boolean {
+    const replica = this.#records.open(box);
+    if (!replica) return false;
+    this.#membership.addJob(tx, replica.record.id, replica.record.contact.id);
+    return recoverTask(tx, this.#core, replica);
+  }
+}
