@@ -1,5 +1,5 @@
 // One gesture is one action, on every control of every screen.
-import { closest, hasModifier } from './typing.ts';
+import { closest, hasModifier, isModifierKey, isTextField } from './typing.ts';
 
 const CONTROLS =
   'button, summary, label, [type=checkbox], [role=link], [role=tab], [role=option], [role=menuitem]';
@@ -9,11 +9,8 @@ function drop(event: Event): void {
   event.stopImmediatePropagation();
 }
 
-/**
- * Drops the later clicks of a double click that touches a control, and the repeats of a held Enter.
- * By then the first has put something else under the pointer or the focus, such as the next task's button.
- */
-export function dropRepeatedGestures(): void {
+/** Drops the later clicks of a double click that touches a control. */
+function dropRepeatedClicks(): void {
   let beganOnControl = false;
   const isRepeat = ({ detail, target }: MouseEvent): boolean =>
     detail > 1 && (beganOnControl || closest(target, CONTROLS) !== null);
@@ -30,12 +27,29 @@ export function dropRepeatedGestures(): void {
     true,
   );
   window.addEventListener('click', (event) => isRepeat(event) && drop(event), true);
+}
+
+/** Drops the repeats of a held Enter, and a second Ctrl+Enter unless the focus is still in the field that had the first. */
+function dropRepeatedEnter(): void {
+  let sentFrom: EventTarget | null = null;
+  window.addEventListener('pointerdown', () => (sentFrom = null), true);
   window.addEventListener(
     'keydown',
     (event) => {
-      const addsLine = event.target instanceof HTMLTextAreaElement && !hasModifier(event);
-      if (event.repeat && event.key === 'Enter' && !addsLine) drop(event);
+      const { key, repeat, target } = event;
+      if (isModifierKey(event)) return;
+      const sends = key === 'Enter' && hasModifier(event);
+      const isHeld = key === 'Enter' && repeat && (sends || !(target instanceof HTMLTextAreaElement));
+      const isDoubled = sends && sentFrom !== null && !(target === sentFrom && isTextField(target));
+      if (isHeld || isDoubled) drop(event);
+      else sentFrom = sends ? target : null;
     },
     true,
   );
+}
+
+/** By the time of a repeat, the first press has put something else under the pointer or the focus, such as the next task. */
+export function dropRepeatedGestures(): void {
+  dropRepeatedClicks();
+  dropRepeatedEnter();
 }

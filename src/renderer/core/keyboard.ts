@@ -2,10 +2,9 @@ import { matchKeybindingPress, parseKeybinding } from 'tinykeys';
 import { call } from './api.ts';
 import type { CommandRegistry } from './command-registry.ts';
 import { COMMAND_IDS, type CommandId, COMMANDS, pressesOf } from './commands.ts';
-import { closest, hasModifier, isTextField } from './typing.ts';
+import { closest, hasModifier, isModifierKey, isTextField } from './typing.ts';
 
 const PRESSABLE = 'button, summary, input, [role=link], [role=tab], [role=radio]';
-const MODIFIER_KEYS = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock)$/;
 
 /** On a Cyrillic, Greek, Hebrew or Arabic layout, a shortcut matches the Latin letter on the same physical key. */
 function inLatin(event: KeyboardEvent): KeyboardEvent {
@@ -30,35 +29,32 @@ function commandFor(event: KeyboardEvent, isAfterG: boolean): CommandId | undefi
 
 export function bindKeys(commands: CommandRegistry, say: (text: string) => void): void {
   const { typing } = commands;
-  /** What the last key was: a command, or the `g` that starts a sequence. */
-  let previous: CommandId | 'g' | undefined;
+  let isAfterG = false;
 
   function applies(id: CommandId, event: KeyboardEvent): boolean {
     const { whileTyping, repeats } = COMMANDS[id];
     if (event.repeat && !repeats) return false;
     if (isTextField(event.target) || typing.isOn) return whileTyping === true;
-    // The first press moved on to the next task, whose text may be half written.
-    if (id === 'write.send') return previous !== id;
     return !(id === 'list.open' && closest(event.target, PRESSABLE));
   }
 
   typing.watch(() => say('There is nowhere to type. Press Esc to use the shortcuts again'));
-  window.addEventListener('pointerdown', () => (previous = undefined), true);
+  window.addEventListener('pointerdown', () => (isAfterG = false), true);
   window.addEventListener('keydown', (event) => {
-    if (MODIFIER_KEYS.test(event.key)) return;
+    if (isModifierKey(event)) return;
     const inMenu = closest(event.target, '[role=menu]');
     if (event.isComposing || event.defaultPrevented || inMenu || commands.isSuspended()) {
-      previous = undefined;
+      isAfterG = false;
       return;
     }
     const pressed = inLatin(event);
-    const id = commandFor(pressed, previous === 'g');
+    const id = commandFor(pressed, isAfterG);
     const isMeant = id !== undefined && applies(id, event);
     const isLetter = /^\p{L}$/u.test(pressed.key) && !hasModifier(event) && !isTextField(event.target);
     const startsSequence = isLetter && !id && !event.shiftKey && pressed.key.toLowerCase() === 'g';
     // A letter that means nothing is most likely part of a word.
     if (isLetter && !id && !startsSequence) typing.startUntilPause();
-    previous = startsSequence ? 'g' : id;
+    isAfterG = startsSequence;
     if (!isMeant) return;
     if (commands.has(id)) {
       event.preventDefault();
