@@ -26,6 +26,7 @@ import { settingsHandlers } from './directory/settings-handlers.ts';
 import { announceChanges } from './tasks/announce.ts';
 import { createTaskBackend } from './tasks/backend.ts';
 import { countExpiring, startExpiry } from './tasks/expiry.ts';
+import { startErasingKeptAnswers } from './tasks/deleted.ts';
 import { taskHandlers } from './tasks/handlers.ts';
 import { createActivity } from './triage/activity.ts';
 import { triageHandlers } from './triage/handlers.ts';
@@ -83,6 +84,7 @@ function addFeatures(
     localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.
     localAgents.taskListeners.freeTasks, // Wakes the local agents that wait for a task.
     uploadCleanup, // Deletes a deleted task's uploads.
+    startErasingKeptAnswers(core, membership.addJob), // Schedules the erasure of a deleted task's last answer.
     startUnsnoozing(core), // Schedules the end of a snooze.
     activity.taskListener, // Counts tasks for the activity chart.
     search.taskListener, // Keeps the search index up to date.

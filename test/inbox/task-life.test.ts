@@ -61,7 +61,8 @@ test('deleting a task frees its space and leaves its words in no file, and a ret
   expect(statSync(join(home, 'inbox.db')).size).toBeLessThan(MB);
 
   expect(await bo.send('', message)).toMatchObject({ id, status: { state: 'TASK_STATE_REJECTED' } });
-  await expect(bo.get(id)).rejects.toMatchObject({ code: -32_001 });
+  expect(await bo.get(id)).toMatchObject({ id, status: { state: 'TASK_STATE_REJECTED' } });
+  await expect(bo.result('CancelTask', { id })).rejects.toMatchObject({ code: -32_002 });
   expect(await call('tasks.counts', {})).toMatchObject({ all: 0 });
 });
 

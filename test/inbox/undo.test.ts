@@ -6,19 +6,15 @@ import { createTestClock } from '../support/clock.ts';
 const step = (isPossible = () => true) => ({ taskId: 'task', isPossible, reverse() {} });
 const tx = { afterCommit: (run) => run() };
 
-test('the latest action is the newest that can still be undone', () => {
+test('an action is undone once, and only while that is possible', () => {
   const undo = createUndo(createTestClock());
-  let isPending = true;
   undo.add('snooze', step());
   undo.add(
     'reply',
-    step(() => isPending),
+    step(() => false),
   );
-  expect(undo.latest()).toBe('reply');
-  isPending = false;
-  expect(undo.latest()).toBe('snooze');
+  expect(() => undo.apply(tx, 'reply')).toThrow(/too late/);
   expect(undo.apply(tx, 'snooze')).toEqual(['task']);
-  expect(undo.latest()).toBeUndefined();
   expect(() => undo.apply(tx, 'snooze')).toThrow(/too late/);
 });
 

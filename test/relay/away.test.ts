@@ -151,7 +151,7 @@ test('a stream stays alive while away, through two absences, and carries on to t
   expect((await stream.rest()).map(gist).slice(-2)).toEqual(['artifact Done', 'status COMPLETED']);
 });
 
-test('a stream of a task that was deleted meanwhile ends with the reason', async () => {
+test('a stream of a task that was deleted meanwhile ends with its final state', async () => {
   const { ana, relay, wake } = await startRelayedService();
   const bo = await ana.contact();
   const { id } = await bo.send('Soon gone');
@@ -165,7 +165,7 @@ test('a stream of a task that was deleted meanwhile ends with the reason', async
   await relay.restart();
   const stream = await eventually(() => subscribe(bo, id));
   await wake();
-  expect((await stream.rest()).map(gist)).toEqual(['task SUBMITTED', 'error -32001']);
+  expect((await stream.rest()).map(gist)).toEqual(['task SUBMITTED', 'status COMPLETED']);
   expect(taskRecords(relay)).toEqual([]);
 });
 

@@ -19,8 +19,6 @@ export interface Undo {
   add(token: string, step: UndoStep): void;
   /** Reverses the steps that are still possible, and returns their tasks' ids. Throws if there are none. */
   apply(tx: Transaction, token: string): string[];
-  /** The token of the newest action that can still be undone. */
-  latest(): string | undefined;
 }
 
 export const newUndoToken = (): string => newId('undo');
@@ -46,6 +44,5 @@ export function createUndo(clock: Clock): Undo {
       tx.afterCommit(() => actions.delete(token));
       return steps.map((step) => step.taskId);
     },
-    latest: () => [...actions].findLast(([, { steps }]) => steps.some((step) => step.isPossible()))?.[0],
   };
 }

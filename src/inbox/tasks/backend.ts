@@ -8,6 +8,7 @@ import { withOffer } from './key-offers.ts';
 import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
 import { listForCaller } from './caller-list.ts';
+import { deletedSnapshot, findDeleted } from './deleted.ts';
 import { fileBytes } from './files.ts';
 import { type AddWebhook, callersTask, createIntake } from './intake.ts';
 import type { TaskRow } from './rows.ts';
@@ -57,6 +58,11 @@ export function createTaskBackend(
     return context.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
   }
 
+  function showDeleted({ contact }: RequestContext, taskId: string): TaskSnapshot | undefined {
+    const deleted = findDeleted(store, taskId, contact.id);
+    return deleted && deletedSnapshot(store, deleted);
+  }
+
   return {
     upload: uploads.upload,
 
@@ -78,12 +84,17 @@ export function createTaskBackend(
       }),
 
     getTask: (context, taskId, historyLength) =>
-      show(context, callersTask(core, context, taskId), historyLength),
+      showDeleted(context, taskId) ?? show(context, callersTask(core, context, taskId), historyLength),
 
     listTasks: (context, query) => store.read(() => listForCaller(store, context.contact.id, query)),
 
     cancelTask: (context, taskId) =>
       store.write((tx) => {
+        const deleted = findDeleted(store, taskId, context.contact.id);
+        if (deleted) {
+          checkCancel(deleted);
+          return deletedSnapshot(store, deleted);
+        }
         const task = callersTask(core, context, taskId);
         checkCancel(task);
         const state = nextState(task.state, 'cancel');
@@ -93,6 +104,11 @@ export function createTaskBackend(
       }),
 
     watch(context, taskId, watcher, historyLength) {
+      const deleted = showDeleted(context, taskId);
+      if (deleted) {
+        watcher.task(deleted);
+        return () => {};
+      }
       const task = callersTask(core, context, taskId);
       watcher.task(show(context, task, historyLength, 'streamed'));
       return streams.watch(task, watcher);

@@ -12,6 +12,7 @@ import { isBeingAnswered } from './pending-answers.ts';
 import { endTask } from './answers.ts';
 import { forEachSeen } from './bulk.ts';
 import { findFile } from '../files/uses.ts';
+import { keepAnswer } from './deleted.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
 import { hasWrittenSince, isCleared, requireTask, type TaskRow, readThread } from './rows.ts';
 import { isAsSeen, requireSeen } from './seen.ts';
@@ -107,16 +108,13 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
 
     async 'tasks.delete'(tasks) {
       const result = await forEachSeen(store, tasks, (tx, before) => {
-        const task = pending.sendNow(tx, before);
-        const isUnanswered = !isTerminal(task.state) && task.direction === 'incoming';
+        const wasPending = isBeingAnswered(store, before);
+        let task = pending.sendNow(tx, before);
         // Ending the task first closes the caller's streams and stops any responder that is working on it.
-        changes.remove(
-          tx,
-          isUnanswered
-            ? endTask(tx, changes, task, 'rejected', 'The owner deleted this task without answering it.')
-            : task,
-          true,
-        );
+        if (!isTerminal(task.state) && task.direction === 'incoming')
+          task = endTask(tx, changes, task, 'rejected', 'The owner deleted this task without answering it.');
+        else if (wasPending) keepAnswer(tx, core, task);
+        changes.remove(tx, task, true);
         return true;
       });
       return { ...result, undo: null };

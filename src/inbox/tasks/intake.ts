@@ -13,7 +13,7 @@ import { endTask } from './answers.ts';
 import type { MessageEntry } from './changes.ts';
 import { plainJson, weigh } from './files.ts';
 import { noSuchTask, taskById, type TaskRow } from './rows.ts';
-import { deletedSnapshot } from './snapshots.ts';
+import { deletedSnapshot } from './deleted.ts';
 import { bodyOf, fileNamesOf, statedSubject } from './text.ts';
 import type { Uploads } from './uploads.ts';
 
@@ -54,11 +54,11 @@ export function createIntake(
     if (!known.get(taskId, taskId)) return undefined;
     const task = taskById(store, taskId);
     if (task) return { task };
-    const deleted = sql<{ id: string; state: TaskState; at: number }>(
-      'SELECT * FROM deletedTasks WHERE id = ?',
+    const deleted = sql<{ id: string; state: TaskState; updatedAt: number }>(
+      'SELECT id, state, at AS updatedAt FROM deletedTasks WHERE id = ?',
     ).get(taskId);
     const contextId = message.contextId ?? defaultContextId(taskId);
-    return deleted && { deleted: deletedSnapshot({ ...deleted, contextId }) };
+    return deleted && { deleted: deletedSnapshot(store, { ...deleted, contextId }) };
   }
 
   function requireRoomInRequests(context: RequestContext, message: Message, addedTasks: number): void {

@@ -1,5 +1,5 @@
 // A snapshot is a task as its caller sees it, as A2A JSON.
-import { systemMessage, submittedStatus } from '../../a2a/model/new-task.ts';
+import { submittedStatus } from '../../a2a/model/new-task.ts';
 import type { StoredPart } from '../../contract/tasks.ts';
 import {
   type Message,
@@ -93,21 +93,4 @@ export function readSnapshot(store: Reader, task: SnapshotRow, options: Snapshot
     json += `,"history":${history}`;
   }
   return { id: task.id, state: task.state, json: `${json}}` };
-}
-
-/** The response to a retry of a message whose task has been deleted. */
-export function deletedSnapshot(task: {
-  id: string;
-  contextId: string;
-  state: TaskState;
-  at: number;
-}): TaskSnapshot {
-  const { id, contextId, state, at } = task;
-  const text = `This message was received before. Its task ended as ${state}, and the owner has since deleted it.`;
-  const status = {
-    state: A2A_STATES[state],
-    message: systemMessage(task, 'deleted', text),
-    timestamp: new Date(at).toISOString(),
-  };
-  return { id, state, json: JSON.stringify({ id, contextId, status }) };
 }

@@ -17,7 +17,8 @@ export const closest = (target: EventTarget | null, selector: string): Element |
 export const hasModifier = (event: KeyboardEvent): boolean =>
   (event.ctrlKey || event.metaKey) && !event.altKey;
 
-export const isModifierKey = ({ key }: KeyboardEvent): boolean => /^(Shift|Control|Alt|AltGraph|Meta|CapsLock)$/.test(key);
+export const isModifierKey = ({ key }: KeyboardEvent): boolean =>
+  /^(Shift|Control|Alt|AltGraph|Meta|CapsLock)$/.test(key);
 
 /** The keys with which the owner leaves a field on purpose. */
 function leaves(event: KeyboardEvent): boolean {

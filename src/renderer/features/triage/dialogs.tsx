@@ -48,7 +48,8 @@ export function DeleteTasks({
       <Muted>
         Messages and files are erased, and this cannot be undone.
         {anyOpen && ' A sender who is still waiting is told that no reply is coming.'}
-        {anySending && ' An answer that you have just given is sent first.'}
+        {anySending &&
+          ' A reply or decline that you have just given is sent first, and kept a week for its sender.'}
       </Muted>
     </FormDialog>
   );
