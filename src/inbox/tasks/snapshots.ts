@@ -1,13 +1,7 @@
 // A snapshot is a task as its caller sees it, as A2A JSON.
 import { submittedStatus } from '../../a2a/model/new-task.ts';
 import type { StoredPart } from '../../contract/tasks.ts';
-import {
-  type Message,
-  type TaskSnapshot,
-  type TaskState,
-  type TaskStatus,
-  A2A_STATES,
-} from '../../a2a/model/a2a-types.ts';
+import { type Message, type TaskSnapshot, type TaskStatus, A2A_STATES } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { attachFiles, fileBytes, type StoredMessage } from './files.ts';
 import type { TaskRow } from './rows.ts';

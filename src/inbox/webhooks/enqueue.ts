@@ -1,10 +1,10 @@
 // Stores and supersedes a task's deliveries, in the transaction that changes the task.
 import { randomUUID } from 'node:crypto';
-import { systemMessage } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { isTerminalOrInterrupted, A2A_STATES } from '../../a2a/model/a2a-types.ts';
+import { isTerminalOrInterrupted } from '../../a2a/model/a2a-types.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
+import { deletedSnapshot } from '../tasks/deleted.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
 import { type DeliveryRow, type WebhookRow, webhooksForTask } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -40,17 +40,6 @@ export function requireCurrent(
   if (task && awaitsApproval(store, task)) throw conflict('its task has not been approved');
   const hasMovedOn = task && (task.state !== delivery.taskState || task.messages !== delivery.taskMessages);
   if (hasMovedOn || delivery.state === 'superseded') throw conflict('its task has moved on since');
-}
-
-function tombstonePayload(task: TaskRow): string {
-  const text = `This task ended as ${task.state}, and the owner has deleted it.`;
-  const { id, contextId, state, updatedAt } = task;
-  const timestamp = new Date(updatedAt).toISOString();
-  return JSON.stringify({
-    id,
-    contextId,
-    status: { state: A2A_STATES[state], message: systemMessage(task, 'deleted', text), timestamp },
-  });
 }
 
 /** Stores a delivery of the task as it is now, if its state calls for one and none exists yet. */
@@ -102,7 +91,7 @@ export function createEnqueuer(
         tx.sql(
           `UPDATE webhooks SET taskSeq = NULL, farewell = :payload
          WHERE seq = :seq AND EXISTS (SELECT 1 FROM deliveries WHERE webhookSeq = :seq)`,
-        ).run({ seq, payload: tombstonePayload(task) });
+        ).run({ seq, payload: deletedSnapshot(store, task).json });
       }
       if (webhooks.length > 0) tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
     },

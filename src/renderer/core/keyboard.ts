@@ -38,7 +38,7 @@ export function bindKeys(commands: CommandRegistry, say: (text: string) => void)
     return !(id === 'list.open' && closest(event.target, PRESSABLE));
   }
 
-  typing.watch(() => say('There is nowhere to type. Press Esc to use the shortcuts again'));
+  typing.watch(() => say('That looked like typing, so shortcuts are paused. Press Esc to resume them'));
   window.addEventListener('pointerdown', () => (isAfterG = false), true);
   window.addEventListener('keydown', (event) => {
     if (isModifierKey(event)) return;
