@@ -22,6 +22,8 @@ export interface RelayStatus {
   behind: Behind | null;
   /** The relay answered and turned this inbox away, as it does a suspended handle. `problem` says why. */
   refused: boolean;
+  /** Not connected for longer than the short wait: webhooks and responders go on, and nothing expires. */
+  outOfReach: boolean;
   /** Held mail that is being collected. */
   backlog: { done: number; total: number } | null;
   /** Changes that the relay has yet to confirm; 0 means that it has the latest replies. */

@@ -13,9 +13,18 @@ import { requireAddedBy } from './files/uses.ts';
 
 export type Dispatch = (actor: Actor, name: string, input: unknown, signal?: AbortSignal) => Promise<unknown>;
 
+/** These free the disk or shut a caller out, so they must work when it is full. */
+const USE_RESERVE = new Set<string>([
+  'tasks.delete',
+  'keys.revoke',
+  'keys.rotate',
+  'contacts.set',
+  'settings.set',
+] satisfies ProcedureName[]);
+
 /** The only entry to the owner API: the window, the CLI and MCP all have their input and rights checked here. */
 export function createDispatch(
-  { store, log }: TaskCore,
+  { store, log, reserve }: TaskCore,
   handlers: Handlers,
   checkLease: CheckLease,
 ): Dispatch {
@@ -43,6 +52,7 @@ export function createDispatch(
       if (needsTaskCheck) authorize((input as { id: string }).id.toLowerCase());
       if (actor.kind === 'agent')
         requireAddedBy(store, adderOf(actor), (input as Partial<Content>).files ?? []);
+      if (USE_RESERVE.has(name)) reserve.makeRoom();
       const handler = handlers[name as ProcedureName] as (input: unknown, context: HandlerContext) => unknown;
       return await handler(input, { actor, signal, authorize });
     } catch (thrown) {

@@ -27,6 +27,7 @@ import { announceChanges } from './tasks/announce.ts';
 import { createTaskBackend } from './tasks/backend.ts';
 import { countExpiring, startExpiry } from './tasks/expiry.ts';
 import { startErasingKeptAnswers } from './tasks/deleted.ts';
+import { guardBackend } from './tasks/guarded-backend.ts';
 import { taskHandlers } from './tasks/handlers.ts';
 import { createActivity } from './triage/activity.ts';
 import { triageHandlers } from './triage/handlers.ts';
@@ -75,6 +76,7 @@ function addFeatures(
 
   // Everything that follows a task's change or removal, in the order in which it runs.
   core.changes.setListeners([
+    core.endings.taskListener, // Keeps a final state from its caller until the relay has it.
     core.streams.taskListener, // Updates the caller's open streams.
     announceChanges(core), // Tells the owner's window.
     expiry, // Schedules the task's expiry, and caps the finished requests that are kept.
@@ -99,10 +101,10 @@ function addFeatures(
     membership,
     tenant: {
       directory: core.directory.get,
-      backend: {
+      backend: guardBackend(core, {
         ...createTaskBackend(core, webhooks.add, localAgents.answersUnattended),
         ...webhooks.backend,
-      },
+      }),
       onKeyUsed: createUseRecorder(core),
       onRejected: rejectedRequests.record,
     },

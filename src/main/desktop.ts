@@ -26,6 +26,7 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
     event.preventDefault();
     void host.stop().finally(() => app.exit());
   });
+  powerMonitor.on('suspend', host.suspend);
   powerMonitor.on('resume', host.wake);
 
   servePictures(async (address) => host.readFile(await findFile(host, fileAddress.parse(address))));

@@ -12,6 +12,7 @@ export interface ServiceHost {
   readFile(file: FileRef): Promise<AsyncIterable<Buffer>>;
   listen(listener: (event: OwnerEvent) => void): void;
   wake(): void;
+  suspend(): void;
   restore(request: { path: string; passphrase: string; replace: boolean }): Promise<void>;
   stop(): Promise<void>;
 }
@@ -34,6 +35,7 @@ export async function hostService(): Promise<ServiceHost> {
     readFile: async (file) => (await running).readFile(file),
     listen: (listener) => listeners.push(listener),
     wake: () => void running.then((service) => service.wake()),
+    suspend: () => void running.then((service) => service.suspend()).catch(console.error),
     async restore(request) {
       const restored = running.then(async (service) => {
         const { restoreInbox } = await import('../service/restore.ts');

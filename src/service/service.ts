@@ -35,10 +35,15 @@ export interface Service {
   listen(listener: (event: OwnerEvent) => void): () => void;
   /** After sleep or a change of network: redials, and catches up on deadlines. */
   wake(): void;
+  /** Before sleep: sends the answers that are in their undo window, as quitting does. */
+  suspend(): Promise<void>;
   stop(): Promise<void>;
 }
 
-async function serve(inbox: Inbox, { port, handle }: ServiceOptions): Promise<Service['call']> {
+async function serve(
+  inbox: Inbox,
+  { port, handle }: ServiceOptions,
+): Promise<Pick<Service, 'call' | 'suspend'>> {
   const { clock, log, lifecycle, directory, store } = inbox;
   const requestHandler = createRequestHandler({ clock, log });
   const uplink = createUplink(inbox, requestHandler);
@@ -52,7 +57,7 @@ async function serve(inbox: Inbox, { port, handle }: ServiceOptions): Promise<Se
   lifecycle.onStop(await startOwnerListener(inbox, dispatch));
   lifecycle.onStop(() => requestHandler.close());
   uplink.start();
-  return dispatch as Service['call'];
+  return { call: dispatch as Service['call'], suspend: uplink.suspend };
 }
 
 export async function startService(options: ServiceOptions): Promise<Service> {
@@ -70,7 +75,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   let stopping: Promise<void> | undefined;
   try {
     return {
-      call: await serve(inbox, options),
+      ...(await serve(inbox, options)),
       createFile: (actor) => createAttachment(inbox.files, actor),
       readFile: inbox.files.read,
       listen: inbox.ownerEvents.listen,

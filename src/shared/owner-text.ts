@@ -36,3 +36,6 @@ export function forgetWarning(openTasks: number, hasKey: boolean): string {
 
 export const RESPONDER_REMOVAL_WARNING =
   'Its runs stop, and its instructions, limits and key are erased. Its drafts stay.';
+
+export const OUT_OF_REACH =
+  'Webhooks and responders go on without the mail that it may hold. Nothing expires until it is back, or you leave it.';

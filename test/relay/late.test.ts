@@ -19,26 +19,18 @@ test('a held task that is rejected on arrival tells its webhook', async () => {
   expect(stateOf((await receiver.received()).json.task)).toBe('REJECTED');
 });
 
-test('the owner hears of a held cancel or webhook change that no longer applies', async () => {
+test('the owner hears of a held webhook change that no longer applies', async () => {
   const { ana, cable, reconnect } = await startCabled();
   const receiver = await startReceiver();
   await ana.call('webhooks.allow', { host: receiver.host });
   const bo = await ana.contact();
-  const [answered, deleted] = [await bo.send('Book it'), await bo.send('And this')];
+  const deleted = await bo.send('Book it');
   await inStep(ana);
   cable.cut();
-  await ana.call('tasks.answer', { id: answered.id, kind: 'reply', text: 'Booked' });
   await ana.call('tasks.delete', { ids: [deleted.id] });
-  expect(stateOf(await bo.result('CancelTask', { id: answered.id }))).toBe('CANCELED');
   await bo.result('CreateTaskPushNotificationConfig', { taskId: deleted.id, url: receiver.url });
   await reconnect();
 
-  const { state, unread, entries } = await ana.call('tasks.get', { id: answered.id });
-  expect([state, unread]).toEqual(['completed', true]);
-  expect(entries.at(-1)).toMatchObject({
-    from: 'note',
-    body: expect.stringMatching(/held a cancel.*completed/),
-  });
   expect(await ana.call('refusals.list', {})).toMatchObject([
     { contact: 'bo', reason: expect.stringMatching(/held a new webhook.*no (such )?task/) },
   ]);

@@ -1,6 +1,6 @@
 import type { RelayStatus } from '../../contract/relay.ts';
 import type { Status } from '../../contract/settings.ts';
-import { RESUME_HINT } from '../../shared/owner-text.ts';
+import { OUT_OF_REACH, RESUME_HINT } from '../../shared/owner-text.ts';
 import { command } from '../command.ts';
 import { stopOnSignal } from '../signals.ts';
 import { counted, table } from '../terminal.ts';
@@ -12,10 +12,12 @@ export function describeRelay({
   problem,
   behind,
   backlog,
+  outOfReach,
   unpublished,
 }: RelayStatus): string {
   if (state === 'none') return problem ?? 'none';
   if (behind) return `${problem} ${RESUME_HINT}`;
+  if (outOfReach) return `not connected to ${url}: ${problem ?? 'It has not answered.'} ${OUT_OF_REACH}`;
   if (state === 'connecting') return problem ? `not connected to ${url}: ${problem}` : `connecting to ${url}`;
   return [
     `connected to ${url}${roundTripMs === null ? '' : ` (${Math.round(roundTripMs)} ms)`}`,

@@ -10,6 +10,8 @@ import { createLifecycle, type Lifecycle } from './lifecycle.ts';
 import type { ScheduledJob } from './scheduled-job.ts';
 import { createOwnerEvents, type OwnerEvents } from './owner-events.ts';
 import { createReclaimer } from './reclaim.ts';
+import { createReserve, type Reserve } from './reserve.ts';
+import { expireSnapshots } from './upgrade-snapshots.ts';
 import { createSettings, type SettingsStore } from './settings.ts';
 import { explainStorageFault } from './storage-faults.ts';
 import { createUndo, type Undo } from './undo.ts';
@@ -28,6 +30,7 @@ export interface Core {
   settings: SettingsStore;
   identity: Identity;
   undo: Undo;
+  reserve: Reserve;
   /** Erases what has been deleted from the disk. */
   reclaimer: ScheduledJob;
   checkpoints: Checkpoints;
@@ -40,6 +43,8 @@ export async function createCore(db: Database.Database, home: string, clock: Clo
   const ownerEvents = createOwnerEvents(clock);
   const steadyClock = createSteadyClock(store, clock, lifecycle);
   const checkpoints = startCheckpoints(store, lifecycle, log);
+  const reserve = createReserve(home, lifecycle);
+  expireSnapshots(home, lifecycle, steadyClock);
   return {
     home,
     clock,
@@ -52,7 +57,8 @@ export async function createCore(db: Database.Database, home: string, clock: Clo
     settings: createSettings(store, ownerEvents),
     identity,
     undo: createUndo(clock),
-    reclaimer: createReclaimer(store, lifecycle, checkpoints),
+    reserve,
+    reclaimer: createReclaimer(store, lifecycle, reserve, checkpoints),
     checkpoints,
   };
 }

@@ -1,10 +1,10 @@
-import { closeSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { closeSync, openSync, statSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { MB } from '../../shared/limits.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { makeDurable, migrate, schemaVersion } from '../../sqlite/setup.ts';
 import { MIGRATIONS } from './migrations/index.ts';
+import { snapshotBeforeMigrating } from './upgrade-snapshots.ts';
 
 const APPLICATION_ID = 0x49_6e_74_72;
 // Reading every page of a larger inbox would make each launch wait for it.
@@ -44,13 +44,6 @@ export function inspectDatabase(path: string, migrations = MIGRATIONS): number {
   } finally {
     db?.close();
   }
-}
-
-function snapshotBeforeMigrating(db: Database.Database, version: number): void {
-  const snapshot = join(dirname(db.name), 'snapshots', `inbox-format-${version}.db`);
-  mkdirSync(dirname(snapshot), { recursive: true, mode: 0o700 });
-  rmSync(snapshot, { force: true });
-  db.prepare('VACUUM INTO ?').run(snapshot);
 }
 
 export function openDatabase(path: string, migrations = MIGRATIONS): Database.Database {

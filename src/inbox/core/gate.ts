@@ -34,8 +34,8 @@ export interface Gate {
    * only straight after the relay has said that it holds nothing older.
    */
   scheduleEnding(name: string, work: ScheduledWork): ScheduledJob;
-  /** Runs whenever an answer above may have changed. */
-  onChange(run: () => void): void;
+  /** Runs whenever an answer above may have changed. Returns the function that stops it. */
+  onChange(run: () => void): () => void;
   link(): RelayLink | null;
 
   setHasRelay(hasRelay: boolean): void;
@@ -119,7 +119,10 @@ export function createGate(clock: SteadyClock, lifecycle: Lifecycle): Gate {
     stuckContactIds: () => stuck,
     isOutOfReach: () => phase === 'out-of-reach',
     link: () => link,
-    onChange: (run) => void listeners.add(run),
+    onChange(run) {
+      listeners.add(run);
+      return () => listeners.delete(run);
+    },
     haltWhile: (condition) => void (isHalted = condition),
 
     async untilOpen(contactId, signal) {

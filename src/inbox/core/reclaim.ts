@@ -1,6 +1,7 @@
 import { MB } from '../../shared/limits.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Lifecycle } from './lifecycle.ts';
+import type { Reserve } from './reserve.ts';
 import type { ScheduledJob } from './scheduled-job.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
@@ -12,7 +13,12 @@ const BYTES_PER_STEP = MB;
  * Erases deleted files and gives their pages back to the disk, a step at a time, then empties
  * the write-ahead log, which still holds their content. Call `runBy` on it after deleting content.
  */
-export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints: Checkpoints): ScheduledJob {
+export function createReclaimer(
+  store: Store,
+  lifecycle: Lifecycle,
+  reserve: Reserve,
+  checkpoints: Checkpoints,
+): ScheduledJob {
   const { sql } = store;
 
   function eraseSome(tx: Transaction, now: number): void {
@@ -28,16 +34,22 @@ export function createReclaimer(store: Store, lifecycle: Lifecycle, checkpoints:
     }
   }
 
+  /** Erasing writes to the log, which on a full disk must be emptied between steps. */
+  async function write(work: (tx: Transaction) => unknown): Promise<void> {
+    if (reserve.makeRoom()) await checkpoints.emptyLog();
+    await store.write(work);
+  }
+
   return lifecycle.schedule('reclaim', async (now) => {
     const eraseAt =
       sql<number | null>('SELECT min(eraseAt) FROM files WHERE eraseAt NOT NULL').pluck().get() ?? null;
     if (eraseAt !== null && eraseAt <= now) {
-      await store.write((tx) => eraseSome(tx, now));
+      await write((tx) => eraseSome(tx, now));
       return now;
     }
     if (store.db.pragma('freelist_count', { simple: true }) === 0)
       return (await checkpoints.emptyLog()) ? eraseAt : now + SECOND;
-    await store.write(() => store.db.exec(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`));
+    await write(() => store.db.exec(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`));
     return now;
   });
 }

@@ -35,8 +35,10 @@ export function countUnpublished(core: TaskCore, membership: Membership): number
   const row = membership.get();
   if (!row) return 0;
   const jobs = core.store.sql<number>('SELECT count(*) FROM relayJobs').pluck().get() ?? 0;
+  // An answer in its undo window has yet to become a job.
+  const answers = core.store.sql<number>('SELECT count(*) FROM pendingAnswers').pluck().get() ?? 0;
   const isDirectoryStale = row.directoryDigest !== directoryDigest(core.directory.get());
-  return jobs + countNewTasks(core, membership) + Number(isDirectoryStale);
+  return jobs + answers + countNewTasks(core, membership) + Number(isDirectoryStale);
 }
 
 export class Publisher {
@@ -54,6 +56,7 @@ export class Publisher {
   #cancelTimer: (() => void) | undefined;
   #running: Promise<void> | undefined;
   #isWanted = false;
+  #isAwaited = false;
   #isStarted = false;
 
   constructor(
@@ -90,7 +93,16 @@ export class Publisher {
     this.#core.ownerEvents.changed('status');
     if (this.#running || this.#cancelTimer || !this.#isStarted) return;
     this.#throttle.begin(this.#core.clock.now(), newestSeq(this.#core));
-    this.#schedule(GATHER_MS);
+    this.#schedule(this.#isAwaited ? 0 : GATHER_MS);
+  }
+
+  /** Starts the next batch with no pause, since a caller is waiting for it. */
+  hurry(): void {
+    if (this.#isAwaited || this.problem !== null) return;
+    this.#isAwaited = true;
+    if (!this.#cancelTimer || !this.#isStarted) return;
+    this.#cancelTimer();
+    this.#schedule(0);
   }
 
   /** Publishes all that is left, with no pauses. Rejects if the connection closes first. */
@@ -121,12 +133,13 @@ export class Publisher {
     const startedAt = clock.now();
     const { isBurst, isDue } = this.#throttle.check(startedAt, newestSeq(this.#core), this.isDraining);
     const hadNewTasks = countNewTasks(this.#core, this.#membership) > 0;
-    this.#isWanted = false;
+    this.#isWanted = this.#isAwaited = false;
     let pauseMs: number | null = null;
     try {
       const didWork = await this.#step(isDue);
       if (isDue && hadNewTasks) this.#throttle.published(startedAt, clock.now());
-      if (isBurst) pauseMs = BURST_PAUSE_MS;
+      if (this.#isAwaited) pauseMs = 0;
+      else if (isBurst) pauseMs = BURST_PAUSE_MS;
       else if (didWork) pauseMs = 0;
       else if (this.#isWanted || (hadNewTasks && !isDue)) pauseMs = GATHER_MS;
       if (this.problem !== null) ownerEvents.changed('status');

@@ -39,6 +39,8 @@ export interface Change {
   /** It happened in another copy of this inbox, `at` that time. It may replace a final state, and starts nothing. */
   isRecovered?: boolean;
   at?: number;
+  /** The task has ended already, but its caller was shown this state instead. */
+  replacesEnding?: boolean;
   filing?: Filing;
   flags?: Partial<
     Pick<
@@ -83,7 +85,7 @@ export interface TaskListener {
 export interface Changes {
   create(tx: Transaction, task: NewTask): TaskRow;
   change(tx: Transaction, task: TaskRow, change: Change): TaskRow;
-  /** For recovery: turns an answer that the caller was not shown into a note. */
+  /** Turns an answer that the caller was not shown into a note. */
   withdraw(tx: Transaction, task: TaskRow, entrySeq: number, note: string): TaskRow;
   /** Rows that reference the task go with it. `remember` keeps its id, so that a late retry cannot create it again. */
   remove(tx: Transaction, task: TaskRow, remember: boolean): void;
@@ -252,9 +254,9 @@ export function createChanges(clock: Clock): Changes {
   function change(
     tx: Transaction,
     before: TaskRow,
-    { to, entry, filing = filingOf(before), flags, isRecovered, at = clock.now() }: Change,
+    { to, entry, filing = filingOf(before), flags, replacesEnding, isRecovered, at = clock.now() }: Change,
   ): TaskRow {
-    if (to && isTerminal(before.state) && !isRecovered)
+    if (to && isTerminal(before.state) && !isRecovered && !replacesEnding)
       throw alreadyFinished(before, 'A finished task cannot change.');
     const task = { ...before };
     const visibleToCaller = to !== undefined || (entry !== undefined && entry.side !== 'note');

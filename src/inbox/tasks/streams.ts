@@ -1,9 +1,10 @@
 // Sends a task's updates to the callers that are streaming it or waiting for it.
 import type { Watcher } from '../../a2a/backend.ts';
-import type { Clock } from '../../shared/clock.ts';
 import { isTerminalOrInterrupted, type Part, type TaskUpdate } from '../../a2a/model/a2a-types.ts';
-import type { Store } from '../../sqlite/store.ts';
-import type { Changes, TaskListener } from './changes.ts';
+import type { Core } from '../core/core.ts';
+import { diskFull } from '../core/storage-faults.ts';
+import type { Changes, TaskChange, TaskListener } from './changes.ts';
+import type { Endings } from './endings.ts';
 import { taskBySeq, type TaskRow } from './rows.ts';
 import { replyArtifactId, statusOf } from './snapshots.ts';
 import type { StoredPart } from '../../contract/tasks.ts';
@@ -19,6 +20,8 @@ export interface Streams {
   dropChunks(task: TaskRow): void;
   /** Records, for the owner, that the caller has seen the task's latest answer. */
   markCollected(task: TaskRow, by: 'fetched' | 'streamed'): void;
+  /** Resolves once no stream is waiting for a final state. */
+  released(): Promise<unknown>;
 }
 
 function artifactUpdate(task: TaskRow, parts: Part[], append: boolean, lastChunk: boolean): TaskUpdate {
@@ -26,9 +29,13 @@ function artifactUpdate(task: TaskRow, parts: Part[], append: boolean, lastChunk
   return { artifactUpdate: { taskId: task.id, contextId: task.contextId, artifact, append, lastChunk } };
 }
 
-export function createStreams(store: Store, clock: Clock, changes: Changes): Streams {
+export function createStreams({ store, clock, log }: Core, changes: Changes, endings: Endings): Streams {
   const watchers = new Map<number, Set<Watcher>>();
   const unfinishedReplies = new Map<number, string>();
+
+  /** The change that ended each watched task, while its streams wait for the relay. */
+  const withheld = new Map<number, TaskChange>();
+  const releases = new Set<Promise<void>>();
 
   function publish(task: TaskRow, update: TaskUpdate): void {
     for (const watcher of watchers.get(task.seq) ?? []) watcher.update(update);
@@ -47,31 +54,55 @@ export function createStreams(store: Store, clock: Clock, changes: Changes): Str
     });
   }
 
+  function announce({ task, entry }: TaskChange): void {
+    const isWatched = watchers.has(task.seq);
+    if (entry && entry.side !== 'note' && entry.seq === task.replySeq) {
+      unfinishedReplies.delete(task.seq);
+      if (isWatched)
+        publish(
+          task,
+          artifactUpdate(
+            task,
+            attachFiles(entry.message.parts as StoredPart[], (file, size) =>
+              fileBytes(store, file, size).toString('base64'),
+            ),
+            false,
+            true,
+          ),
+        );
+    } else if (isTerminalOrInterrupted(task.state)) dropChunks(task);
+    if (!isWatched) return;
+    publish(task, {
+      statusUpdate: { taskId: task.id, contextId: task.contextId, status: statusOf(task) },
+    });
+    markCollected(task, 'streamed');
+  }
+
+  async function announceOnceConfirmed({ seq, contactId, id }: TaskRow): Promise<void> {
+    try {
+      await endings.beforeShowing(contactId, id);
+      if (!watchers.has(seq)) store.writeLater((tx) => endings.wasNotShown(tx, id));
+      announce(withheld.get(seq) as TaskChange);
+    } catch (error) {
+      log.warn({ err: error }, 'a final state could not be streamed');
+      for (const watcher of watchers.get(seq) ?? []) watcher.refuse(diskFull());
+    } finally {
+      withheld.delete(seq);
+    }
+  }
+
   return {
     taskListener: {
-      afterCommit({ task, entry, visibleToCaller }) {
+      afterCommit(change) {
+        const { task, visibleToCaller } = change;
         if (!visibleToCaller) return;
-        const isWatched = watchers.has(task.seq);
-        if (entry && entry.side !== 'note' && entry.seq === task.replySeq) {
-          unfinishedReplies.delete(task.seq);
-          if (isWatched)
-            publish(
-              task,
-              artifactUpdate(
-                task,
-                attachFiles(entry.message.parts as StoredPart[], (file, size) =>
-                  fileBytes(store, file, size).toString('base64'),
-                ),
-                false,
-                true,
-              ),
-            );
-        } else if (isTerminalOrInterrupted(task.state)) dropChunks(task);
-        if (!isWatched) return;
-        publish(task, {
-          statusUpdate: { taskId: task.id, contextId: task.contextId, status: statusOf(task) },
-        });
-        markCollected(task, 'streamed');
+        // A held cancel has replaced the ending.
+        if (withheld.has(task.seq)) return void withheld.set(task.seq, change);
+        if (!watchers.has(task.seq) || !endings.isUnconfirmed(task.contactId, task.id))
+          return announce(change);
+        withheld.set(task.seq, change);
+        const release = announceOnceConfirmed(task).finally(() => releases.delete(release));
+        releases.add(release);
       },
     },
     watch(task, watcher) {
@@ -90,7 +121,9 @@ export function createStreams(store: Store, clock: Clock, changes: Changes): Str
       unfinishedReplies.set(task.seq, (soFar ?? '') + text);
       publish(task, artifactUpdate(task, [{ text }], soFar !== undefined, false));
     },
-    dropChunks,
+    // The reply that the pieces led up to may be waiting for the relay.
+    dropChunks: (task) => void (withheld.has(task.seq) || dropChunks(task)),
     markCollected,
+    released: () => Promise.all(releases),
   };
 }

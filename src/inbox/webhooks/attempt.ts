@@ -5,7 +5,7 @@ import { SECOND } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
-import { explainFailure, isOffline, retryAfterMs } from '../../shared/http/network-errors.ts';
+import { explainFailure, isOffline, neverConnected, retryAfterMs } from '../../shared/http/network-errors.ts';
 import { bodyFor, type WebhookPayload } from './body.ts';
 import { afterAttempt, type AttemptResult } from './retry-policy.ts';
 import { headersFor } from './request.ts';
@@ -33,8 +33,10 @@ function errorFor(status: number): string | null {
 }
 
 export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf: WebhookPayload): Attempts {
-  const { store, clock, settings, ownerEvents, lifecycle } = core;
+  const { store, clock, settings, ownerEvents, lifecycle, endings, reserve } = core;
   const inFlight = new Set<AbortController>();
+  /** Deliveries that arrived, though the disk could not take the record of it. They are not sent again. */
+  const unrecorded = new Map<string, AttemptResult>();
   let isStopped = false;
   let wakes = 0;
   lifecycle.onWake(() => void (wakes += 1));
@@ -86,8 +88,11 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     } catch (error) {
       // A wake during the attempt means that the laptop slept or changed networks, so the receiver is not at fault.
       const cause = explainFailure(error);
-      if (!isOffline(error) && wakes === wakesBefore) return ended('failed', null, cause);
-      return ended('offline', null, `${cause} The inbox seems to be offline, so this try is not counted.`);
+      const result =
+        !isOffline(error) && wakes === wakesBefore
+          ? ended('failed', null, cause)
+          : ended('offline', null, `${cause} The inbox seems to be offline, so this try is not counted.`);
+      return { ...result, isUnsent: neverConnected(error) };
     } finally {
       cancelDeadline?.();
       inFlight.delete(controller);
@@ -101,6 +106,7 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     result: AttemptResult,
     isScheduled: boolean,
   ): RecordedAttempt | null {
+    if (result.isUnsent) endings.wasNotShown(tx, webhook.taskId);
     // Read again: it may have been superseded or deleted during the call.
     const before = deliveryBySeq(store, seq);
     if (!before) return null;
@@ -116,22 +122,47 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     return { result, delivery };
   }
 
+  function sendable(
+    seq: number,
+    isScheduled: boolean,
+  ): { delivery: DeliveryRow; webhook: WebhookRow } | null {
+    const delivery = deliveryBySeq(store, seq);
+    const webhook = delivery && webhookBySeq(store, delivery.webhookSeq);
+    if (isStopped || !webhook || delivery.state === 'superseded') return null;
+    return isScheduled && delivery.state !== 'pending' ? null : { delivery, webhook };
+  }
+
+  async function resultOf(
+    seq: number,
+    { contactId, taskId }: WebhookRow,
+    isScheduled: boolean,
+  ): Promise<AttemptResult | null> {
+    const mustWait = endings.isUnconfirmed(contactId, taskId);
+    if (mustWait) await endings.beforeShowing(contactId, taskId);
+    const current = sendable(seq, isScheduled);
+    const reason = current && isScheduled && reasonToWithhold(current.webhook);
+    if (current && !reason) return call(current.delivery, current.webhook);
+    if (mustWait) await store.write((tx) => endings.wasNotShown(tx, taskId));
+    if (!reason) return null;
+    return {
+      kind: 'withheld',
+      attempt: { at: clock.now(), durationMs: 0, status: null, error: `Not sent: ${reason}.` },
+    };
+  }
+
   return {
     async make(seq, isScheduled) {
-      if (isStopped) return null;
-      const delivery = deliveryBySeq(store, seq);
-      const webhook = delivery && webhookBySeq(store, delivery.webhookSeq);
-      if (!webhook || delivery.state === 'superseded') return null;
-      if (isScheduled && delivery.state !== 'pending') return null;
-      const reason = isScheduled && reasonToWithhold(webhook);
-      const result: AttemptResult = reason
-        ? {
-            kind: 'withheld',
-            attempt: { at: clock.now(), durationMs: 0, status: null, error: `Not sent: ${reason}.` },
-          }
-        : await call(delivery, webhook);
-      if (isStopped && result.attempt.status === null) return null;
-      return store.write((tx) => record(tx, seq, webhook, result, isScheduled));
+      const found = sendable(seq, isScheduled);
+      if (!found) return null;
+      const { delivery, webhook } = found;
+      const result = unrecorded.get(delivery.id) ?? (await resultOf(seq, webhook, isScheduled));
+      if (!result || (isStopped && result.attempt.status === null)) return null;
+      if (result.kind === 'delivered') unrecorded.set(delivery.id, result);
+      const write = (): Promise<RecordedAttempt | null> =>
+        store.write((tx) => record(tx, seq, webhook, result, isScheduled));
+      const recorded = await write().catch(() => (reserve.makeRoom(), write()));
+      unrecorded.delete(delivery.id);
+      return recorded;
     },
     abortAll() {
       isStopped = true;

@@ -16,6 +16,8 @@ export interface AttemptResult {
   kind: 'delivered' | 'failed' | 'offline' | 'withheld';
   attempt: Attempt;
   retryAfterMs?: number;
+  /** No connection was made, so the receiver has learnt nothing. */
+  isUnsent?: boolean;
 }
 
 type Update = Partial<DeliveryRow>;

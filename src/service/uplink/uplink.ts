@@ -17,18 +17,23 @@ export interface Uplink {
   /** Called once the endpoint listens. */
   start(): void;
   status: () => RelayStatus;
+  /** The laptop is about to sleep: sends the answers that are in their undo window, and publishes them at once. */
+  suspend(): Promise<void>;
   handlers: Handlers<`relay.${string}` | 'doctor.run'>;
 }
 
 export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): Uplink {
-  const { store, clock, directory, lifecycle, membership } = inbox;
+  const { store, clock, directory, lifecycle, membership, endings, streams, gate } = inbox;
   const replay = createReplayer(inbox, requestHandler, membership);
   const dialler = new Dialler({ inbox, requestHandler, membership, replay });
 
   const publishSoon = (): void => dialler.session?.publisher?.soon();
   membership.onUnpublished(publishSoon);
   directory.onChange(publishSoon);
-  inbox.gate.haltWhile(() => membership.get()?.mustRecover === 1);
+  const isHalted = (): boolean => dialler.isStopped || membership.get()?.mustRecover === 1;
+  gate.haltWhile(isHalted);
+  gate.onChange(() => inbox.ownerEvents.changed('status'));
+  endings.onAwaited(() => dialler.session?.publisher?.hurry());
 
   function status(): RelayStatus {
     const url = membership.get()?.url ?? null;
@@ -41,6 +46,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       stopped: url !== null && dialler.isStopped,
       behind: url === null ? null : dialler.behind,
       refused: url !== null && !session && dialler.isRefused,
+      outOfReach: gate.isOutOfReach() && !isHalted(),
       backlog: session?.backlog ?? null,
       unpublished: countUnpublished(inbox, membership),
     };
@@ -51,8 +57,11 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
     const cancel = clock.after(FLUSH_ON_QUIT_MS, () => session?.close());
     // What is left stays stored, for the next start.
     await session?.publisher?.flush().catch(() => {});
+    if (session?.isConnected) await endings.confirmed();
     cancel();
     await dialler.close();
+    endings.stopWaiting();
+    await streams.released();
   }
 
   async function collectAndLeave(url: string): Promise<void> {
@@ -75,6 +84,10 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       dialler.redial();
     },
     status,
+    async suspend() {
+      await inbox.pending.sendAll();
+      dialler.session?.publisher?.hurry();
+    },
     handlers: {
       async 'relay.connect'({ url, invite }) {
         const joined = membership.get()?.url ?? url;

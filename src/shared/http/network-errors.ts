@@ -48,6 +48,13 @@ export function isOffline(error: unknown): boolean {
   return NO_NETWORK.test(code) || (MAYBE_NO_NETWORK.test(code) && !hasNetwork());
 }
 
+/** Whether the request failed before there was a connection, so that the host cannot have read any of it. */
+export function neverConnected(error: unknown): boolean {
+  return /^(?:ECONNREFUSED|ENOTFOUND|EAI_.*|ENETUNREACH|ENETDOWN|EHOSTUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/.test(
+    codeOf(error),
+  );
+}
+
 /** The wait that a `Retry-After` header asks for, in seconds or as a date: between a second and a day. */
 export function retryAfterMs(header: string | null | undefined, now: number): number | undefined {
   if (!header) return undefined;

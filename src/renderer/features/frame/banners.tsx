@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { type Pause, restorePauses } from '../../../contract/pauses.ts';
-import { pausesText, resumedText } from '../../../shared/owner-text.ts';
+import { OUT_OF_REACH, pausesText, resumedText } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
@@ -56,6 +56,14 @@ export function Banners(): ReactNode {
           }
         >
           {relay.problem}
+        </Callout>
+      )}
+      {relay?.outOfReach && !relay.refused && (
+        <Callout
+          tone="warn"
+          actions={<Button onPress={() => ui.go('settings', { section: 'address' })}>Relay settings</Button>}
+        >
+          Your relay is out of reach. {OUT_OF_REACH}
         </Callout>
       )}
     </div>

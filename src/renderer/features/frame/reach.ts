@@ -1,5 +1,6 @@
 import type { Status } from '../../../contract/settings.ts';
 import { counted, formatDuration, type StatusLabel } from '../../core/format.ts';
+import { OUT_OF_REACH } from '../../../shared/owner-text.ts';
 
 /** Who can reach the owner's address just now. */
 export function reachOf({ relay, publicAddress }: Status): StatusLabel & { detail: string } {
@@ -17,6 +18,12 @@ export function reachOf({ relay, publicAddress }: Status): StatusLabel & { detai
         };
   if (relay.stopped) return { label: 'Relay stopped', tone: 'bad', detail: relay.problem ?? '' };
   if (relay.refused) return { label: 'Refused by the relay', tone: 'bad', detail: relay.problem ?? '' };
+  if (relay.outOfReach)
+    return {
+      label: 'Relay out of reach',
+      tone: 'warn',
+      detail: `${relay.problem ?? ''} ${OUT_OF_REACH}`.trim(),
+    };
   if (relay.state === 'connecting')
     return {
       label: 'Connecting…',
