@@ -23,6 +23,8 @@ export interface Caller {
   tokenExpiresAt: number | null;
   /** Keys the caller's limits. It includes the owner's secret, so it cannot collide with another owner's on a relay. */
   quotaKey: string;
+  /** What its rates are counted under: all of a contact's keys share them. */
+  rateKey: string;
 }
 
 /** A request that the relay acknowledged while the laptop was away, with the ids that the relay authorized. */
@@ -145,6 +147,7 @@ export interface Backend {
 }
 
 export interface RejectedRequest {
+  /** What went wrong, which may be more than the caller was told. */
   error: IntrayError;
   agentId: string | null;
   /** Set when the key is one of the owner's, live or not. */
@@ -162,7 +165,7 @@ export interface Tenant {
   clockAheadMs?: number;
   /** A request with this key was authorized. */
   onKeyUsed?(keyId: string, at: number): void;
-  /** A request was refused for its credentials, the policy, its size, its rate or a quota. */
+  /** A request was refused for its credentials, the policy, its form, its size, its rate or a quota. */
   onRejected?(event: RejectedRequest): void;
 }
 

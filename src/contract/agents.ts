@@ -12,24 +12,44 @@ export type Grant = z.infer<typeof grant>;
 const webUrl = z.url({ protocol: /^https?$/ }).max(2048);
 const description = z.string().trim().max(2000);
 
+const mediaTypes = z.array(displayName).max(20).optional();
+
+const skill = z.object({
+  id: displayName,
+  name: displayName,
+  description,
+  tags: z.array(displayName).max(20).default([]),
+  examples: z.array(description).max(20).default([]),
+  inputModes: mediaTypes,
+  outputModes: mediaTypes,
+});
+
 export const profile = z.object({
   name: displayName,
   description,
   iconUrl: webUrl.nullable(),
   provider: z.object({ organization: displayName, url: webUrl }).nullable(),
-  skills: z
-    .array(
-      z.object({
-        id: displayName,
-        name: displayName,
-        description,
-        tags: z.array(displayName).max(20).default([]),
-        examples: z.array(description).max(20).default([]),
-      }),
-    )
-    .max(50),
+  skills: z.array(skill).max(50),
 });
 export type Profile = z.infer<typeof profile>;
+
+/** Stricter than `profile`, which must also read what is already stored. */
+const profileChange = profile
+  .extend({
+    skills: z
+      .array(skill.strict())
+      .max(50)
+      .superRefine((skills, context) => {
+        for (const [index, each] of skills.entries())
+          if (skills.findIndex((other) => other.id === each.id) < index)
+            context.addIssue({
+              code: 'custom',
+              path: [index, 'id'],
+              message: `two skills have the id "${each.id}"`,
+            });
+      }),
+  })
+  .partial();
 
 export interface Agent {
   id: string;
@@ -40,6 +60,8 @@ export interface Agent {
   /** The address to give out: the public one when there is one. */
   address: string;
   policy: z.infer<typeof policy>;
+  /** Its policy is `open`, but the door is closed, so callers with no key are refused. */
+  isBehindClosedDoor: boolean;
   visibility: z.infer<typeof visibility>;
   grant: Grant;
   profile: Profile;
@@ -53,15 +75,12 @@ const agentChange = z.object({
   policy: policy.optional(),
   visibility: visibility.optional(),
   grant: grant.optional(),
-  profile: profile.partial().optional(),
+  profile: profileChange.optional(),
 });
 
 export const agentProcedures = {
   'agents.list': procedure('owner', nothing).returns<Agent[]>(),
-  'agents.create': procedure(
-    'owner',
-    z.object({ slug, profile: profile.partial().optional() }),
-  ).returns<Agent>(),
+  'agents.create': procedure('owner', z.object({ slug, profile: profileChange.optional() })).returns<Agent>(),
   'agents.set': procedure('owner', agentChange).returns<Agent>(),
   /** The cards as they would be after this change, which is not stored. `public` is null for a private agent. */
   'agents.previewCard': procedure('owner', agentChange).returns<{

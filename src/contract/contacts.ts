@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { displayName } from './names.ts';
 import { byId, id, nothing, procedure } from './procedure.ts';
-import type { ErrorCode } from '../shared/errors.ts';
+import type { ErrorCode, RefusalCause } from '../shared/errors.ts';
 import type { Sender } from './tasks.ts';
 
 export const trust = z.enum(['trusted', 'screened', 'blocked']);
@@ -50,8 +50,11 @@ export interface RejectedRequestRecord {
   at: number;
   count: number;
   code: ErrorCode;
+  cause: RefusalCause | null;
+  /** The true cause in words for the owner, which may be more than the caller was told. */
   reason: string;
   agent: string | null;
+  contactId: string | null;
   contact: string | null;
   keyPrefix: string | null;
   clientAddress: string | null;

@@ -61,6 +61,9 @@ const responder = z.object({
 });
 export type Responder = z.infer<typeof responder>;
 
+/** A responder as it is read back, without its key. */
+export type SavedResponder = Responder & { id: string; hasKey: boolean };
+
 export type Program = Responder['program'];
 
 /** The working folder and PATH of the shell that set a command, which its program and relative paths are resolved against. */
@@ -68,10 +71,11 @@ const shell = z.object({ folder: z.string(), path: z.string() });
 export type ShellContext = z.infer<typeof shell>;
 
 export const responderProcedures = {
-  'responders.list': procedure('owner', nothing).returns<(Responder & { id: string })[]>(),
-  'responders.set': procedure('owner', responder.extend({ shell: shell.optional() })).returns<
-    Responder & { id: string }
-  >(),
+  'responders.list': procedure('owner', nothing).returns<SavedResponder[]>(),
+  'responders.set': procedure(
+    'owner',
+    responder.extend({ shell: shell.optional() }),
+  ).returns<SavedResponder>(),
   'responders.remove': procedure('owner', z.object({ agent: id })).returns(),
   /** Tries this set-up on a sample task, and stores nothing. */
   'responders.test': procedure('owner', responder).returns<Check>(),

@@ -7,12 +7,21 @@ import type { RelayStatus } from './relay.ts';
 
 const days = z.int().min(1).max(36_500);
 
+const HOST_PROBLEM =
+  'give localhost or an IP address of this computer, with no port, or 0.0.0.0 for all of them';
+const host = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .transform((rawInput) => (rawInput === 'localhost' ? '127.0.0.1' : rawInput.replace(/^\[(.*)\]$/, '$1')))
+  .pipe(z.union([z.ipv4(HOST_PROBLEM), z.ipv6(HOST_PROBLEM)], HOST_PROBLEM));
+
 export const settings = z.object({
   handle: slug,
   /** The base of the owner's own tunnel or LAN address. A connected relay takes its place. */
   publicUrl: baseUrl.nullable(),
   /** Where the endpoint listens, from the next start. Port 0 takes a free one and then keeps it. */
-  host: z.union([z.ipv4(), z.ipv6()]),
+  host,
   port: z.int().min(0).max(65_535),
   /** The owner's own proxy sets `X-Forwarded-For`, so its last entry is the client's address. */
   trustProxy: z.boolean(),

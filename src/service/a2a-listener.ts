@@ -1,16 +1,20 @@
 import { randomInt } from 'node:crypto';
-import { BlockList, isIPv6 } from 'node:net';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { type AddressInfo, BlockList, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { FastifyInstance } from 'fastify';
 import type { A2aRequestHandler } from '../a2a/backend.ts';
 import { createA2aServer } from '../a2a/server/fastify-listener.ts';
-import { messageOf, IntrayError } from '../shared/errors.ts';
+import { messageOf, IntrayError, invalidField } from '../shared/errors.ts';
+import type { Settings } from '../contract/settings.ts';
 import type { Inbox } from '../inbox/inbox.ts';
 
 // Below the range that systems lend to outgoing connections, so the port is still free at the next start.
 const FIRST_PORT = 20_000;
 const LAST_PORT = 32_000;
 const TRIES = 50;
+const PROBE_MS = 5000;
 
 const EVERYWHERE = new Set(['0.0.0.0', '::']);
 
@@ -20,6 +24,47 @@ function isOwnAddress(host: string): boolean {
   for (const { address, family } of Object.values(networkInterfaces()).flatMap((list) => list ?? []))
     own.addAddress(address, family === 'IPv6' ? 'ipv6' : 'ipv4');
   return own.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
+}
+
+function baseAt(host: string, port: number): string {
+  const reachedAt = EVERYWHERE.has(host) ? '127.0.0.1' : host;
+  return `http://${isIPv6(reachedAt) ? `[${reachedAt}]` : reachedAt}:${port}`;
+}
+
+/** Listens there for a moment and calls itself. Returns what is wrong with the port, if anything. */
+async function tryPort(host: string, port: number): Promise<string | null> {
+  const probe = createServer((_request, response) => response.writeHead(204, { connection: 'close' }).end());
+  try {
+    await once(probe.listen({ host, port }), 'listening');
+    await fetch(baseAt(host, (probe.address() as AddressInfo).port), {
+      signal: AbortSignal.timeout(PROBE_MS),
+    });
+    return null;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'EADDRINUSE') return `port ${port} is in use by another program`;
+    if (code === 'EACCES')
+      return `this system keeps port ${port} for its administrator; choose one above 1023`;
+    // Web clients refuse to call the ports of other protocols, such as 6000.
+    return `callers could not reach port ${port} on ${host}; choose another`;
+  } finally {
+    probe.close();
+  }
+}
+
+/** Refuses a change of host or port that would not work at the next start. */
+export async function requireUsableListener(
+  { settings, directory }: Inbox,
+  change: Partial<Settings>,
+): Promise<void> {
+  const before = settings.get();
+  const { host = before.host, port = before.port } = change;
+  if (host === before.host && port === before.port) return;
+  if (!isOwnAddress(host)) throw invalidField('host', `${host} is not an address of this computer`);
+  // The port that Intray holds now is free again by the next start.
+  const isHeld = port === Number(new URL(directory.localAddress('')).port || 80);
+  const problem = await tryPort(host, isHeld ? 0 : port);
+  if (problem) throw invalidField('port', problem);
 }
 
 async function listen(server: FastifyInstance, host: string, wanted: number): Promise<number> {
@@ -61,8 +106,7 @@ export async function startA2aListener(
     log.warn({ host: wantedHost }, 'not an address of this machine; listening on loopback');
   try {
     const port = await listen(server, host, wantedPort ?? keptPort);
-    const reachedAt = EVERYWHERE.has(host) ? '127.0.0.1' : host;
-    inbox.directory.setLocalBase(`http://${isIPv6(reachedAt) ? `[${reachedAt}]` : reachedAt}:${port}`);
+    inbox.directory.setLocalBase(baseAt(host, port));
     if (port !== keptPort) await store.write((tx) => settings.set(tx, { port }));
   } catch (error) {
     await server.close();

@@ -8,7 +8,7 @@ import { systemClock } from '../shared/clock.ts';
 import { createDispatch } from '../inbox/dispatch.ts';
 import { type Inbox, openInbox } from '../inbox/inbox.ts';
 import { changeSettings } from '../inbox/directory/settings-handlers.ts';
-import { startA2aListener } from './a2a-listener.ts';
+import { requireUsableListener, startA2aListener } from './a2a-listener.ts';
 import { fileLog } from './log.ts';
 import { type ServiceOptions, suggestedHandle } from './options.ts';
 import { startOwnerListener } from './owner-listener.ts';
@@ -53,6 +53,10 @@ async function serve(
   lifecycle.onStop(await startA2aListener(inbox, requestHandler, port));
   directory.onChange(() => requestHandler.directoryChanged(directory.get()));
   const handlers = { ...inbox.handlers, ...uplink.handlers, ...statusHandlers(inbox, uplink.status) };
+  handlers['settings.set'] = async (change, context) => {
+    await requireUsableListener(inbox, change);
+    return inbox.handlers['settings.set'](change, context);
+  };
   const dispatch = createDispatch(inbox, handlers, inbox.checkLease);
   lifecycle.onStop(await startOwnerListener(inbox, dispatch));
   lifecycle.onStop(() => requestHandler.close());

@@ -46,12 +46,13 @@ export type RefusalCause =
   | 'send_rate'
   | 'read_rate'
   | 'requests_full'
+  | 'long_text'
   | 'private_webhook';
 
 export interface ErrorDetails {
   /** The path of the input at fault, such as `message.parts[0].text`. */
   field?: string;
-  /** What is wrong with `field`, without its path, so that a form can put the field's label before it. */
+  /** What is wrong with `field`, without its path, so that a form can show it under the field. */
   problem?: string;
   /** A last sentence that names a command or a flag. It ends the message everywhere but in the window. */
   hint?: string;
@@ -93,6 +94,11 @@ export class IntrayError extends Error {
   toJSON(): ErrorJson {
     return { code: this.code, message: this.message, ...this.details };
   }
+}
+
+/** `problem` is a clause in lower case, such as "use at most 100 characters". */
+export function invalidField(field: string, problem: string): IntrayError {
+  return new IntrayError('invalid_params', `${field}: ${problem}`, { field, problem });
 }
 
 export function messageOf(error: unknown): string {

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { IntrayError } from './errors.ts';
+import { invalidField } from './errors.ts';
 
 const TYPES: Record<string, string> = {
   string: 'text',
@@ -51,6 +51,5 @@ export function parseInput<Schema extends z.ZodType>(
   const parsed = schema.safeParse(input, { error: problemOf });
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
-  const field = issue?.path.join('.') || name;
-  throw new IntrayError('invalid_params', `${field}: ${issue?.message}`, { field, problem: issue?.message });
+  throw invalidField(issue?.path.join('.') || name, issue?.message ?? '');
 }

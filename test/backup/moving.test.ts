@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { restoreInbox } from '../../src/service/restore.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
-import { scratchFolder, startTestService } from '../support/service.ts';
+import { scratchFolder, startTestService, storeSetting } from '../support/service.ts';
 
 const NOW = { returnImmediately: true };
 const passphrase = 'correct horse';
@@ -83,7 +83,8 @@ test('a pending webhook delivery is restored, and waits until the owner resumes'
   await old.call('webhooks.allow', { host });
   const webhook = { taskPushNotificationConfig: { url: `http://${host}/hook` } };
   const { id } = await (await old.contact()).send('Ping me', {}, { ...NOW, ...webhook });
-  await old.call('settings.set', { webhooksPaused: true, host: '192.0.2.7' });
+  await old.call('settings.set', { webhooksPaused: true });
+  storeSetting(old.home, 'host', '192.0.2.7');
   await old.call('tasks.answer', { id, kind: 'reply', text: 'Pong' });
   const path = join(scratchFolder(), 'ana.backup');
   await old.call('backup.write', { path, passphrase });

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DAY } from '../../src/shared/clock.ts';
-import { callerAt, startTestService } from '../support/service.ts';
+import { callerAt, startTestService, storeSetting } from '../support/service.ts';
 
 describe('contacts and keys', () => {
   test('a key is stored only as its hash', async () => {
@@ -121,8 +121,8 @@ describe('agents and addresses', () => {
   });
 
   test('a host that this machine no longer has does not lock the owner out', async () => {
-    const { call, address, restart } = await startTestService();
-    await call('settings.set', { host: '192.0.2.77' });
+    const { call, address, home, restart } = await startTestService();
+    storeSetting(home, 'host', '192.0.2.77');
     await restart();
     expect((await call('status.get', {})).address).toBe(address);
   });

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { onTestFinished, vi } from 'vitest';
 import type { CallApi } from '../../src/contract/api.ts';
 import { type ServiceOptions, startService } from '../../src/service/service.ts';
@@ -121,4 +122,11 @@ export async function startTestService({
       service = await startService({ ...options, port: undefined, handle: undefined });
     },
   };
+}
+
+/** Stores a setting that the service would refuse now, as one made on another network would be. */
+export function storeSetting(home: string, name: string, value: unknown) {
+  const db = new Database(join(home, 'inbox.db'));
+  db.prepare('REPLACE INTO settings (name, value) VALUES (?, ?)').run(name, JSON.stringify(value));
+  db.close();
 }

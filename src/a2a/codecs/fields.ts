@@ -177,5 +177,6 @@ export function parseParams<Params>(schema: z.ZodType<Params>, given: unknown): 
   const fault = issue?.message
     .replace(/^Invalid input: expected .*, received undefined$/, 'is required')
     .replace(/^Invalid input: /, '');
-  throw new IntrayError('invalid_params', `Invalid ${field}: ${fault}.`, { field });
+  const refusal = fault === TEXT_TOO_LONG ? 'long_text' : undefined;
+  throw new IntrayError('invalid_params', `Invalid ${field}: ${fault}.`, { field, refusal });
 }

@@ -38,7 +38,7 @@ export function requestsFull(): IntrayError {
   return new IntrayError(
     'quota_exceeded',
     `Too much is waiting for the owner's approval: the limit is ${LIMITS.pendingRequests} requests or ${formatBytes(LIMITS.pendingRequestBytes)}. Try again later.`,
-    { retryAfterSeconds: 600 },
+    { retryAfterSeconds: 600, refusal: 'requests_full' },
   );
 }
 

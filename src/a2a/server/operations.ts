@@ -92,10 +92,9 @@ async function deleteWebhook(context: RequestContext, given: unknown): Promise<R
 }
 
 async function getExtendedCard(context: RequestContext): Promise<Result> {
-  const { tenant, agent, contact, codec } = context;
-  if (agent.visibility === 'private' && contact.kind !== 'owner')
-    throw agentNotFound('A private agent shows its card to its owner alone.');
-  if (context.isAnonymous) throw keyNeeded('Only a contact can read the extended card');
+  const { tenant, agent, codec } = context;
+  if (context.isAnonymous && agent.visibility === 'private') throw agentNotFound(undefined, 'private_card');
+  if (context.isAnonymous) throw keyNeeded('Only a contact can read the extended card', 'private_card');
   const card = buildCard(tenant.directory(), agent, { extended: true, version: codec.version });
   return { kind: 'card', card };
 }

@@ -8,7 +8,7 @@ import { RequestBodyBudget, declaredBytes } from './limits/request-body-budget.t
 import { type Principal, authenticate } from './auth/authenticate.ts';
 import { type Cost, RateLimiter } from './limits/rate-limiter.ts';
 import { DirectoryIndex } from './auth/directory-index.ts';
-import { isHiddenFrom, isAnonymousAtNonOpenAgent, maskedError } from './auth/error-masking.ts';
+import { isHiddenFrom, isAnonymousAtNonOpenAgent, maskedCause, maskedError } from './auth/error-masking.ts';
 import { ResponseBufferBudget } from './limits/response-buffer-budget.ts';
 import type {
   A2aRequestHandler,
@@ -43,6 +43,11 @@ const LOGGED_AS_REJECTED = new Set<ErrorCode>([
   'too_large',
   'rate_limited',
   'quota_exceeded',
+  'parse_error',
+  'invalid_request',
+  'invalid_params',
+  'unsupported_media_type',
+  'version_not_supported',
 ]);
 
 interface ContextSource extends Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'placeholders'> {
@@ -91,7 +96,7 @@ class RequestHandler implements A2aRequestHandler {
     try {
       const route = routeOf(request.method, request.url);
       if (route.endpoint.binding === 'card')
-        return await serveCard(this.#indexOf(tenant.directory()), route, request, reply);
+        return await serveCard(tenant, this.#indexOf(tenant.directory()), route, request, reply);
       const binding = bindingFor(route, request);
       state = {
         tenant,
@@ -248,7 +253,7 @@ class RequestHandler implements A2aRequestHandler {
       const shown = isHidden ? maskedError(caller.agent) : cause;
       if (LOGGED_AS_REJECTED.has(shown.code) || isHidden || (known && shown.code === 'agent_not_found'))
         tenant.onRejected?.({
-          error: shown,
+          error: isHidden ? maskedCause(caller, cause) : cause,
           agentId: (caller?.agent ?? this.#indexOf(directory).agentAt(route.handle, route.slug))?.id ?? null,
           keyId,
           contactId: (known ?? caller)?.contact.id ?? null,

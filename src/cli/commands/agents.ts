@@ -12,7 +12,10 @@ const cardOptions = {
   icon: { value: 'URL', help: 'its icon; empty for none' },
   provider: { value: 'NAME', help: 'the organisation behind it; empty for none' },
   providerUrl: { value: 'URL', help: "that organisation's site" },
-  skills: { value: 'JSON', help: 'an array of {id, name, description, tags?, examples?}' },
+  skills: {
+    value: 'JSON',
+    help: 'an array of {id, name, description, tags?, examples?, inputModes?, outputModes?}',
+  },
 } as const;
 
 const changeOptions = {
@@ -58,9 +61,9 @@ function changeFrom(agent: string, options: Given<typeof changeOptions>): Input<
 
 function agentTable(agents: Agent[]): string {
   return table(
-    agents.map(({ slug, isDefault, policy, visibility, grant, address }) => [
+    agents.map(({ slug, isDefault, policy, isBehindClosedDoor, visibility, grant, address }) => [
       isDefault ? `${slug} (default)` : slug,
-      policy,
+      isBehindClosedDoor ? `${policy} (door closed)` : policy,
       visibility,
       grant,
       address,

@@ -3,7 +3,7 @@ import type { Agent } from '../../contract/agents.ts';
 import type { ParsedInput } from '../../contract/api.ts';
 import type { JsonObject } from '../../a2a/model/a2a-types.ts';
 import type { Handlers } from '../core/handlers.ts';
-import type { DirectoryCore } from './directory.ts';
+import { type DirectoryCore, effectivePolicy } from './directory.ts';
 import { withoutUndefined } from '../core/values.ts';
 import {
   type AgentRecord,
@@ -22,7 +22,8 @@ export function agentHandlers(
   buildCard: BuildCard,
 ): Handlers<`agents.${string}`> {
   function toAgent({ updatedAt: _, ...agent }: AgentRecord): Agent {
-    return { ...agent, address: directory.address(agent.slug) };
+    const isBehindClosedDoor = effectivePolicy(agent.policy, settings.get()) !== agent.policy;
+    return { ...agent, address: directory.address(agent.slug), isBehindClosedDoor };
   }
 
   function withChange({ agent: name, profile, ...change }: ParsedInput<'agents.set'>): AgentRecord {
@@ -55,7 +56,8 @@ export function agentHandlers(
         return toAgent(agent);
       }),
     'agents.previewCard'(change) {
-      const agent = withChange(change);
+      const changed = withChange(change);
+      const agent = { ...changed, policy: effectivePolicy(changed.policy, settings.get()) };
       return {
         public: agent.visibility === 'private' ? null : buildCard(directory.get(), agent, false),
         extended: buildCard(directory.get(), agent, true),

@@ -5,7 +5,7 @@ import { insertContact } from './contacts.ts';
 import { newId } from '../core/ids.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 
-export type AgentRecord = Omit<Agent, 'address'> & { updatedAt: number };
+export type AgentRecord = Omit<Agent, 'address' | 'isBehindClosedDoor'> & { updatedAt: number };
 
 type AgentRow = Omit<AgentRecord, 'aliases' | 'isDefault' | 'profile'> & {
   aliases: string;

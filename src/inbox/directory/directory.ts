@@ -1,4 +1,5 @@
 import type { Directory, DirectoryContact, DirectoryKey } from '../../a2a/directory.ts';
+import type { Agent } from '../../contract/agents.ts';
 import { addressOf } from '../../shared/address.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
@@ -29,6 +30,14 @@ export interface DirectoryCore extends Core {
   directory: DirectorySource;
 }
 
+/** The policy as callers meet it: a closed door turns strangers away from an open agent. */
+export function effectivePolicy(
+  policy: Agent['policy'],
+  { doorClosed }: { doorClosed: boolean },
+): Agent['policy'] {
+  return doorClosed && policy === 'open' ? 'contacts' : policy;
+}
+
 export function createDirectory({ store, settings, identity, ownerEvents }: Core): DirectorySource {
   const listeners: (() => void)[] = [];
   let cached: Directory | undefined;
@@ -52,7 +61,7 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
 
   function build(): Directory {
     full.clear();
-    const { handle, doorClosed, failedCredentialsPerMinute, allowedWebhookHosts } = settings.get();
+    const { handle, failedCredentialsPerMinute, allowedWebhookHosts } = settings.get();
     const agents = listAgents(store);
     return {
       handle,
@@ -67,7 +76,7 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
         id,
         slug,
         aliases,
-        policy: doorClosed && policy === 'open' ? 'contacts' : policy,
+        policy: effectivePolicy(policy, settings.get()),
         visibility,
         profile,
         updatedAt,

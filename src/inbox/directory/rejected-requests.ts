@@ -2,14 +2,14 @@ import type { RejectedRequest } from '../../a2a/backend.ts';
 import type { RejectedRequestRecord } from '../../contract/contacts.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { SECOND } from '../../shared/clock.ts';
+import type { RefusalCause } from '../../shared/errors.ts';
 import type { DirectoryCore } from './directory.ts';
+import { reasonFor } from './refusal-reasons.ts';
 
 export interface RejectedRequestLog {
   record(event: RejectedRequest): void;
   list(): Promise<RejectedRequestRecord[]>;
 }
-
-const REASON_CHARACTERS = 500;
 
 /** Gathers rejected requests in memory and writes them once a second, so that a flood costs no disk. */
 export function createRejectedRequestLog({
@@ -17,18 +17,22 @@ export function createRejectedRequestLog({
   clock,
   lifecycle,
   ownerEvents,
+  settings,
 }: DirectoryCore): RejectedRequestLog {
-  const unwritten = new Map<string, { event: RejectedRequest; at: number; count: number }>();
+  const unwritten = new Map<
+    string,
+    { event: RejectedRequest; cause: RefusalCause | null; at: number; count: number }
+  >();
 
   async function flush(): Promise<null> {
     if (unwritten.size === 0) return null;
     const batch = [...unwritten];
     unwritten.clear();
     await store.write((tx) => {
-      for (const [signature, { event, at, count }] of batch) {
+      for (const [signature, { event, cause, at, count }] of batch) {
         const { error, ...source } = event;
         tx.sql(
-          `INSERT INTO refusals (signature, at, count, code, reason, agentId, contactId, keyId, clientAddress) VALUES (:signature, :at, :count, :code, :reason, :agentId, :contactId, :keyId, :clientAddress)
+          `INSERT INTO refusals (signature, at, count, code, cause, reason, agentId, contactId, keyId, clientAddress) VALUES (:signature, :at, :count, :code, :cause, :reason, :agentId, :contactId, :keyId, :clientAddress)
              ON CONFLICT DO UPDATE SET at = :at, count = count + :count, reason = :reason, clientAddress = :clientAddress`,
         ).run({
           ...source,
@@ -36,7 +40,8 @@ export function createRejectedRequestLog({
           at,
           count,
           code: error.code,
-          reason: error.message.slice(0, REASON_CHARACTERS),
+          cause,
+          reason: reasonFor(cause, error),
         });
       }
       tx.sql(
@@ -47,23 +52,32 @@ export function createRejectedRequestLog({
     return null;
   }
 
+  /** The directory gives a closed door as the policy `contacts`, so only the inbox can tell the two apart. */
+  function causeOf({ error, agentId }: RejectedRequest): RefusalCause | null {
+    const { refusal = null } = error.details;
+    if (refusal !== 'no_key' || !settings.get().doorClosed) return refusal;
+    const isOpen = store.sql(`SELECT 1 FROM agents WHERE id = ? AND policy = 'open'`).get(agentId);
+    return isOpen ? 'door_closed' : refusal;
+  }
+
   const job = lifecycle.schedule('refusals', flush);
   lifecycle.onStop(flush);
 
   return {
     record(event) {
       const at = clock.now();
-      // Group by the start of the message, which tells "revoked" from "expired". The rest may quote the caller.
-      const cause = event.error.message.replace(/[\d"“].*/s, '').slice(0, 40);
-      const signature = [event.error.code, cause, event.agentId, event.contactId, event.keyId].join(' ');
-      unwritten.set(signature, { event, at, count: (unwritten.get(signature)?.count ?? 0) + 1 });
+      const cause = causeOf(event);
+      // With no cause, only the start of the message groups them, since the rest may quote the caller.
+      const kind = cause ?? event.error.message.replace(/[\d"“].*/s, '').slice(0, 40);
+      const signature = [event.error.code, kind, event.agentId, event.contactId, event.keyId].join(' ');
+      unwritten.set(signature, { event, cause, at, count: (unwritten.get(signature)?.count ?? 0) + 1 });
       job.runBy(at + SECOND);
     },
     async list() {
       await flush();
       return store
         .sql<RejectedRequestRecord>(
-          `SELECT refusals.id, at, count, code, reason, agents.slug AS agent, contacts.name AS contact,
+          `SELECT refusals.id, at, count, code, cause, reason, agents.slug AS agent, contacts.id AS contactId, contacts.name AS contact,
              keys.prefix AS keyPrefix, clientAddress
            FROM refusals LEFT JOIN agents ON agents.id = refusals.agentId LEFT JOIN keys ON keys.id = keyId
              LEFT JOIN contacts ON contacts.id = coalesce(refusals.contactId, keys.contactId)

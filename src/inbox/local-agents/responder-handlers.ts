@@ -1,7 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { submittedStatus } from '../../a2a/model/new-task.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
-import { type Program, RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
+import {
+  type Program,
+  RESPONDER_LIMITS,
+  type Responder,
+  type SavedResponder,
+} from '../../contract/responders.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Message } from '../../a2a/model/a2a-types.ts';
 import type { Handlers } from '../core/handlers.ts';
@@ -58,10 +63,10 @@ export function responderHandlers(
   const stopping = new AbortController();
   lifecycle.onStop(() => stopping.abort(new Error('Intray is shutting down.')));
 
-  function shown(responder: Responder): Responder & { id: string } {
+  function shown(responder: Responder): SavedResponder {
     const { id, slug } = findAgent(store, responder.agent);
-    const { key: _, ...program } = { key: undefined, ...responder.program };
-    return { id, ...responder, agent: slug, program };
+    const { key, ...program } = { key: undefined, ...responder.program };
+    return { id, ...responder, agent: slug, program, hasKey: Boolean(key) };
   }
 
   function resolved(given: Responder): Responder {

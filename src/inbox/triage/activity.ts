@@ -82,6 +82,8 @@ export function createActivity({ store, clock, lifecycle }: TaskCore): {
       afterCommit({ before, task }) {
         const received = weight(task) - weight(before);
         if (received !== 0) tallyAt(task.createdAt).received += received;
+        // An archive is a decline, and neither gives the sender an answer.
+        if (task.state === 'rejected') return;
         if (!weight(task) || task.answeredAt === null || before?.answeredAt !== null) return;
         const tally = tallyAt(task.answeredAt);
         tally.answered += 1;

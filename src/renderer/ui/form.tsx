@@ -1,9 +1,9 @@
 import { ChevronRight } from 'lucide-react';
 import { type ComponentProps, createContext, type ReactNode, use, useId, useState } from 'react';
-import { messageOf } from '../../shared/errors.ts';
 import { useUi } from '../core/ui-controller.ts';
 import { Button } from './button.tsx';
 import { classes } from './classes.ts';
+import { type FormProblem, revealError, revealInvalid } from './form-errors.ts';
 import styles from './form.module.css';
 import { Callout } from './status.tsx';
 
@@ -38,7 +38,7 @@ export class Values {
   }
 }
 
-const FormState = createContext<{ busy: boolean; error: string | null }>({ busy: false, error: null });
+const FormState = createContext<{ busy: boolean; error: FormProblem | null }>({ busy: false, error: null });
 
 interface FormProps {
   onSubmit: (values: Values, form: HTMLFormElement) => Promise<unknown>;
@@ -48,13 +48,15 @@ interface FormProps {
   children: ReactNode;
 }
 
-/** A form that keeps its input when submitting fails, and shows the error above its `Actions`. */
+/** A form that keeps its input when submitting fails, and shows the error under the field at fault, or else above its `Actions`. */
 export function Form({ onSubmit, done, onInput, children }: FormProps): ReactNode {
   const ui = useUi();
   const [state, setState] = useState(use(FormState));
 
   async function submit(form: HTMLFormElement, submitter: HTMLElement | null): Promise<void> {
     if (state.busy) return;
+    const invalid = revealInvalid(form);
+    if (invalid) return setState({ busy: false, error: invalid });
     const values = new Values(form, submitter);
     setState({ busy: true, error: null });
     try {
@@ -63,13 +65,15 @@ export function Form({ onSubmit, done, onInput, children }: FormProps): ReactNod
       if (done) ui.say(done);
       setState({ busy: false, error: null });
     } catch (error) {
-      setState({ busy: false, error: messageOf(error) });
+      setState({ busy: false, error: revealError(form, error) });
     }
   }
 
   return (
     <form
       className={styles.form}
+      // The browser's own check says nothing about a field in a folded section.
+      noValidate
       onSubmit={(event) => {
         event.preventDefault();
         void submit(event.currentTarget, event.nativeEvent.submitter);
@@ -93,7 +97,7 @@ export function useIsBusy(): boolean {
 
 export function FormError(): ReactNode {
   const { error } = use(FormState);
-  return error && <Callout tone="bad">{error}</Callout>;
+  return error && !error.controlId && <Callout tone="bad">{error.text}</Callout>;
 }
 
 export function Actions({ children, end }: { children: ReactNode; end?: boolean }): ReactNode {
@@ -123,6 +127,7 @@ interface ControlProps {
   id: string;
   className: string;
   'aria-describedby': string | undefined;
+  'aria-invalid': boolean;
 }
 
 function Field({
@@ -132,12 +137,24 @@ function Field({
   children,
 }: Labelled & { mono?: boolean | undefined; children: (props: ControlProps) => ReactNode }): ReactNode {
   const id = useId();
-  const hintId = hint ? `${id}-hint` : undefined;
+  const { error } = use(FormState);
+  const problem = error?.controlId === id ? error.text : undefined;
+  const hintId = hint || problem ? `${id}-hint` : undefined;
   return (
     <div className={styles.field}>
       <label htmlFor={id}>{label}</label>
-      {children({ id, className: classes(styles.control, mono && styles.mono), 'aria-describedby': hintId })}
-      {hint && <small id={hintId}>{hint}</small>}
+      {children({
+        id,
+        className: classes(styles.control, mono && styles.mono),
+        'aria-describedby': hintId,
+        'aria-invalid': Boolean(problem),
+      })}
+      {problem && (
+        <small id={hintId} className={styles.problem} role="alert">
+          {problem}
+        </small>
+      )}
+      {hint && !problem && <small id={hintId}>{hint}</small>}
     </div>
   );
 }

@@ -60,9 +60,13 @@ export function Index({ label, current, items, children }: IndexProps): ReactNod
     const next = items[items.findIndex(({ id }) => id === current) + by];
     if (next) ui.show({ section: next.id });
   };
+  const nav = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (current) nav.current?.querySelector('[aria-current=true]')?.scrollIntoView({ block: 'nearest' });
+  }, [current]);
   useCommands({ 'list.next': step(1), 'list.previous': step(-1) });
   return (
-    <nav className={styles.index} aria-label={label}>
+    <nav ref={nav} className={styles.index} aria-label={label}>
       {children}
       {items.map(({ id, content }) => (
         <button key={id} type="button" aria-current={id === current} onClick={() => ui.show({ section: id })}>

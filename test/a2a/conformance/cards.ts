@@ -100,7 +100,7 @@ export function cardChecks(check: Check) {
     }
   });
 
-  check('an unlisted card is reduced, and a private one is for the owner alone', [], async (scene) => {
+  check('an unlisted card is reduced, and a private one is for its key holders alone', [], async (scene) => {
     await scene.owner('agents.set', { agent: 'main', profile: PROFILE });
     const bo = await scene.contact();
     const url = scene.address + CARD;
@@ -110,9 +110,13 @@ export function cardChecks(check: Check) {
 
     await scene.owner('agents.set', { agent: 'main', visibility: 'private' });
     const missing = await http(scene.addressOf('nobody') + CARD);
-    for (const key of [undefined, bo.key])
+    const revoked = await scene.contact('cy');
+    await scene.owner('keys.revoke', { id: revoked.key });
+    await expect.poll(async () => (await http(url, { key: revoked.key })).status).toBe(404);
+    for (const key of [undefined, 'wrong', revoked.key])
       expect(await http(url, { key })).toMatchObject({ status: 404, text: missing.text });
-    expect((await bo.rpc('GetExtendedAgentCard', {})).status).toBe(404);
+    expect((await http(url, { key: bo.key })).json).toMatchObject(PROFILE);
+    expect(await bo.result('GetExtendedAgentCard', undefined)).toMatchObject(PROFILE);
     const knock = (address: string) =>
       callerAt(address).rpc('SendMessage', { message: textMessage('Hello?') });
     const { status, id, error } = await knock(scene.addressOf('nobody'));

@@ -1,5 +1,5 @@
 // Who may call which agent.
-import { IntrayError } from '../../../shared/errors.ts';
+import { IntrayError, type RefusalCause } from '../../../shared/errors.ts';
 import type { AcknowledgedRequest, Caller, Denial } from '../../backend.ts';
 import type { DirectoryAgent, DirectoryContact } from '../../directory.ts';
 import type { Principal } from './authenticate.ts';
@@ -7,15 +7,22 @@ import type { DirectoryIndex } from './directory-index.ts';
 
 const HOW_TO_PRESENT = 'Send it as "Authorization: Bearer KEY" or "X-Agent-API-Key: KEY".';
 
-export function keyNeeded(what = 'This agent takes tasks only from its contacts'): IntrayError {
+export function keyNeeded(
+  what = 'This agent takes tasks only from its contacts',
+  refusal: RefusalCause = 'no_key',
+): IntrayError {
   return new IntrayError(
     'unauthenticated',
     `${what}, and the request has no key. Ask the owner for one. ${HOW_TO_PRESENT}`,
+    { refusal },
   );
 }
 
-export function agentNotFound(hint = 'Check the address, and keep its last slash.'): IntrayError {
-  return new IntrayError('agent_not_found', `There is no agent at this address. ${hint}`);
+export function agentNotFound(
+  hint = 'Check the address, and keep its last slash.',
+  refusal?: RefusalCause,
+): IntrayError {
+  return new IntrayError('agent_not_found', `There is no agent at this address. ${hint}`, { refusal });
 }
 
 function unknownCredentials(isToken: boolean): IntrayError {
@@ -24,6 +31,7 @@ function unknownCredentials(isToken: boolean): IntrayError {
     isToken
       ? "The token has expired or was not signed by this inbox's owner. Make a new one with: intray token"
       : `The key is not one of this inbox's. Check that it was copied whole, or ask the owner for a new one. ${HOW_TO_PRESENT}`,
+    { refusal: isToken ? 'bad_token' : 'unknown_key' },
   );
 }
 
@@ -38,15 +46,20 @@ export function denialReason(
     const record = directoryIndex.keysByHash.get(key.record.hash);
     const isBeforeRotation = isHeld && record?.isRotated && at <= (record.revokedAt ?? 0);
     if (!record || (record.revokedAt !== null && !isBeforeRotation))
-      return new IntrayError('unauthenticated', 'The key was revoked. Ask the owner for a new one.');
+      return new IntrayError('unauthenticated', 'The key was revoked. Ask the owner for a new one.', {
+        refusal: 'revoked_key',
+      });
     if (record.expiresAt !== null && record.expiresAt <= at)
-      return new IntrayError('unauthenticated', 'The key has expired. Ask the owner for a new one.');
+      return new IntrayError('unauthenticated', 'The key has expired. Ask the owner for a new one.', {
+        refusal: 'expired_key',
+      });
   }
   if (tokenExpiresAt !== null && tokenExpiresAt <= at) return unknownCredentials(true);
   if ((directoryIndex.contacts.get(contact.id)?.trust ?? 'blocked') === 'blocked')
     return new IntrayError(
       'forbidden',
       "The inbox's owner has blocked this sender. Only they can lift the block.",
+      { refusal: 'blocked' },
     );
   return null;
 }
@@ -57,6 +70,7 @@ export function newTaskDenialReason({ agent, contact }: Caller): IntrayError | n
     return new IntrayError(
       'forbidden',
       'This agent is closed to new tasks. Try again once its owner has opened it.',
+      { refusal: 'agent_closed' },
     );
   return agent.policy === 'contacts' && contact.kind === 'anonymous' ? keyNeeded() : null;
 }
@@ -69,8 +83,16 @@ function callerOf(
 ): Caller {
   const { key, tokenExpiresAt } =
     principal.kind === 'known' ? principal : { key: null, tokenExpiresAt: null };
-  const quotaKey = `${directoryIndex.directory.idSecret} ${key?.record.id ?? contact.id}`;
-  return { agent, contact, key, tokenExpiresAt, quotaKey };
+  const { idSecret } = directoryIndex.directory;
+  const rateKey = `${idSecret} ${contact.id}`;
+  return {
+    agent,
+    contact,
+    key,
+    tokenExpiresAt,
+    rateKey,
+    quotaKey: key ? `${idSecret} ${key.record.id}` : rateKey,
+  };
 }
 
 export function authorize(
@@ -92,8 +114,10 @@ export function authorize(
   if (error) throw error;
   if (agent === ownAgent) return caller;
   const hint = `These credentials are for ${directoryIndex.addressOf(ownAgent)} - use that address, with its last slash.`;
-  if (!agent || agent.visibility === 'private') throw agentNotFound(hint);
-  throw new IntrayError('forbidden', `This is another agent's address. ${hint}`);
+  if (!agent || agent.visibility === 'private') throw agentNotFound(hint, 'wrong_address');
+  throw new IntrayError('forbidden', `This is another agent's address. ${hint}`, {
+    refusal: 'wrong_address',
+  });
 }
 
 /** The relay already acknowledged this request, so it gets a caller even if denied, along with the reason. */

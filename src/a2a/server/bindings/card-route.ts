@@ -1,7 +1,10 @@
 import { hash } from 'node:crypto';
-import { agentNotFound } from '../auth/authorize.ts';
+import { agentNotFound, authorize } from '../auth/authorize.ts';
 import { authenticate } from '../auth/authenticate.ts';
 import type { DirectoryIndex } from '../auth/directory-index.ts';
+import { IntrayError } from '../../../shared/errors.ts';
+import type { Tenant } from '../../backend.ts';
+import type { DirectoryAgent } from '../../directory.ts';
 import { buildCard } from '../../card.ts';
 import type { IncomingRequest, ResponseWriter } from '../http-types.ts';
 import { mediaTypeFor } from '../../codecs/json.ts';
@@ -9,7 +12,33 @@ import { HTTP_LIMITS } from '../../http-limits.ts';
 import type { Route } from '../routes.ts';
 import { versionOf } from './version.ts';
 
+/** To all but its own contacts and its owner a private agent looks missing, and only the owner's log says why. */
+async function requireKeyHolder(
+  tenant: Tenant,
+  directoryIndex: DirectoryIndex,
+  agent: DirectoryAgent,
+  request: IncomingRequest,
+): Promise<void> {
+  const principal = await authenticate(directoryIndex, request);
+  try {
+    if (principal.kind === 'none') throw agentNotFound(undefined, 'private_card');
+    authorize(directoryIndex, agent, principal, request.arrival.at);
+  } catch (error) {
+    if (!(error instanceof IntrayError)) throw error;
+    const known = principal.kind === 'known' ? principal : null;
+    tenant.onRejected?.({
+      error,
+      agentId: agent.id,
+      keyId: known?.key?.record.id ?? null,
+      contactId: known?.contact.id ?? null,
+      clientAddress: request.arrival.clientAddress,
+    });
+    throw agentNotFound();
+  }
+}
+
 export async function serveCard(
+  tenant: Tenant,
   directoryIndex: DirectoryIndex,
   route: Route,
   request: IncomingRequest,
@@ -19,11 +48,7 @@ export async function serveCard(
   const agent = directoryIndex.agentAt(route.handle, slug);
   if (!agent) throw agentNotFound();
   const isPrivate = agent.visibility === 'private';
-  if (isPrivate) {
-    const principal = await authenticate(directoryIndex, request);
-    if (principal.kind !== 'known' || principal.contact !== directoryIndex.builtInContact('owner', agent.id))
-      throw agentNotFound();
-  }
+  if (isPrivate) await requireKeyHolder(tenant, directoryIndex, agent, request);
 
   const asked = versionOf(request, route);
   const version = asked === 'absent' || asked === '0.3' ? '0.3' : '1.0';

@@ -1,4 +1,4 @@
-import { IntrayError } from '../../../shared/errors.ts';
+import { IntrayError, type RefusalCause } from '../../../shared/errors.ts';
 import { type Clock, MINUTE, SECOND } from '../../../shared/clock.ts';
 import type { Directory } from '../../directory.ts';
 import type { Caller } from '../../backend.ts';
@@ -19,12 +19,17 @@ export class RateLimiter {
     this.#clock = clock;
   }
 
-  charge({ quotaKey, contact }: Caller, cost: Cost): void {
+  charge({ rateKey, contact }: Caller, cost: Cost): void {
     const limit = cost === 'sends' ? contact.sendsPerMinute : contact.readsPerMinute;
-    const wait = this.#take(quotaKey, cost, limit);
+    const wait = this.#take(rateKey, cost, limit);
     if (wait === 0) return;
-    const whose = contact.kind === 'anonymous' ? 'Callers with no key share a limit' : 'This key has a limit';
-    throw limited(`${whose} of ${limit} ${cost} a minute.`, wait);
+    const whose =
+      contact.kind === 'anonymous' ? 'Callers with no key share a limit' : 'This contact has a limit';
+    throw limited(
+      `${whose} of ${limit} ${cost} a minute.`,
+      wait,
+      cost === 'sends' ? 'send_rate' : 'read_rate',
+    );
   }
 
   /**
@@ -67,8 +72,9 @@ function isOpen({ openedAt }: Window, now: number): boolean {
   return now >= openedAt && now < openedAt + MINUTE;
 }
 
-function limited(cause: string, retryAfterSeconds: number): IntrayError {
+function limited(cause: string, retryAfterSeconds: number, refusal?: RefusalCause): IntrayError {
   return new IntrayError('rate_limited', `${cause} Try again in ${retryAfterSeconds} s.`, {
     retryAfterSeconds,
+    refusal,
   });
 }

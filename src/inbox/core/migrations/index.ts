@@ -13,6 +13,7 @@ import { heldRequests } from './012-held-requests.ts';
 import { fileUses } from './013-file-uses.ts';
 import { tokens } from './014-tokens.ts';
 import type { Migration } from '../../../sqlite/setup.ts';
+import { refusalCause } from './015-refusal-cause.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -30,4 +31,5 @@ export const MIGRATIONS: readonly Migration[] = [
   heldRequests,
   fileUses,
   tokens,
+  refusalCause,
 ];

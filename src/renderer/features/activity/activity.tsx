@@ -4,7 +4,7 @@ import type { ActivityDay } from '../../../contract/triage.ts';
 import { useApiKeepingPrevious } from '../../core/api.ts';
 import { formatDate, formatDuration } from '../../core/format.ts';
 import { BareSelect } from '../../ui/form.tsx';
-import { ScreenReaderOnly } from '../../ui/layout.tsx';
+import { Muted, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Page, Section } from '../../ui/page.tsx';
 import { Empty } from '../../ui/status.tsx';
 import styles from './activity.module.css';
@@ -95,6 +95,7 @@ function Figures({ days }: { days: ActivityDay[] }): ReactNode {
           </div>
         ))}
       </dl>
+      <Muted>A task that was only declined or archived does not count as answered.</Muted>
       <Chart
         title="Tasks a day"
         days={days}

@@ -33,6 +33,12 @@ function useAgentChange(agent: Agent): (change: Omit<Input<'agents.set'>, 'agent
   return (change) => ui.act(() => call('agents.set', { agent: agent.id, ...change }), 'Saved');
 }
 
+export function OpenDoorButton(): ReactNode {
+  const ui = useUi();
+  const open = (): void => ui.act(() => call('settings.set', { doorClosed: false }), 'The door is open');
+  return <Button onPress={open}>Open the door</Button>;
+}
+
 export function GrantSetting({ agent, title }: { agent: Agent; title: string }): ReactNode {
   const set = useAgentChange(agent);
   return (
@@ -63,7 +69,12 @@ export function Access({ agent }: { agent: Agent }): ReactNode {
         onChange={(policy) => set({ policy })}
         options={{
           contacts: ['Contacts only', 'Only callers who hold a key.'],
-          open: ['Anyone', 'Callers with no key may write too. Their tasks always wait in Requests.'],
+          open: [
+            'Anyone',
+            agent.isBehindClosedDoor
+              ? 'Callers with no key may write once the door is open.'
+              : 'Callers with no key may write too. Their tasks always wait in Requests.',
+          ],
           closed: ['Nobody', 'New tasks are refused. Open ones can still be finished.'],
         }}
       />

@@ -9,8 +9,9 @@ import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { Index, Page, Section, TwoLines } from '../../ui/page.tsx';
+import { Callout } from '../../ui/status.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
-import { Access } from './access.tsx';
+import { Access, OpenDoorButton } from './access.tsx';
 import { CardEditor } from './card-editor.tsx';
 import { ResponderEditor } from './responder-editor.tsx';
 
@@ -34,6 +35,14 @@ function NewAgent(): ReactNode {
         autoFocus
       />
     </FormDialog>
+  );
+}
+
+function ClosedDoor(): ReactNode {
+  return (
+    <Callout tone="warn" actions={<OpenDoorButton />}>
+      The door is closed, so this agent refuses callers with no key.
+    </Callout>
   );
 }
 
@@ -64,11 +73,13 @@ export function Agents(): ReactNode {
     >
       <Section title={current.profile.name} leads>
         <Code what="Address" text={current.address} />
+        {current.isBehindClosedDoor && <ClosedDoor />}
       </Section>
       <Tabs
         key={current.id}
         label="About this agent"
         first={tab}
+        keepsPanels
         panels={{
           Access: <Access agent={current} />,
           Card: <CardEditor agent={current} />,

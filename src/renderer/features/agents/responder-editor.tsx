@@ -1,10 +1,12 @@
 import { type ReactNode, useState } from 'react';
 import type { Agent } from '../../../contract/agents.ts';
 import type { Check } from '../../../contract/relay.ts';
-import type { Responder } from '../../../contract/responders.ts';
+import type { Responder, SavedResponder } from '../../../contract/responders.ts';
+import { RESPONDER_REMOVAL_WARNING } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
+import { FormDialog } from '../../ui/dialog.tsx';
 import {
   Actions,
   Checkbox,
@@ -57,13 +59,28 @@ function programOf(kind: Program['kind'], values: Values): Program {
   };
 }
 
-function ProgramFields({ kind, saved }: { kind: Program['kind']; saved: Program | undefined }): ReactNode {
-  const same = saved?.kind === kind ? saved : undefined;
+function ProgramFields({
+  kind,
+  saved,
+}: {
+  kind: Program['kind'];
+  saved: SavedResponder | undefined;
+}): ReactNode {
+  const same = saved?.program.kind === kind ? saved.program : undefined;
+  const [typedUrl, setUrl] = useState<string>();
+  const url = typedUrl ?? (same && 'url' in same ? same.url : '');
   if (kind === 'command') {
     const [program, ...rest] = same?.kind === 'command' ? same.command : [];
     return (
       <>
-        <TextField name="program" label="Program" placeholder="python3" defaultValue={program} required />
+        <TextField
+          name="program"
+          data-field="program.command"
+          label="Program"
+          placeholder="python3"
+          defaultValue={program}
+          required
+        />
         <TextArea
           name="arguments"
           label="Arguments"
@@ -75,13 +92,16 @@ function ProgramFields({ kind, saved }: { kind: Program['kind']; saved: Program 
     );
   }
   if (kind !== 'chat' && kind !== 'a2a') return null;
+  const keyOrigin = saved?.hasKey && 'url' in saved.program ? new URL(saved.program.url).origin : null;
+  const keepsKey = keyOrigin === URL.parse(url)?.origin;
   return (
     <FieldRow>
       <TextField
         name="url"
         label="URL"
         placeholder={kind === 'chat' ? 'http://localhost:11434/v1' : 'http://localhost:9999'}
-        defaultValue={same && 'url' in same ? same.url : ''}
+        value={url}
+        onChange={({ target }) => setUrl(target.value)}
         required
       />
       {kind === 'chat' && (
@@ -92,12 +112,20 @@ function ProgramFields({ kind, saved }: { kind: Program['kind']; saved: Program 
           required
         />
       )}
-      <TextField name="key" label="Key" type="password" placeholder={same ? 'Unchanged' : 'Optional'} />
+      <TextField
+        name="key"
+        label="Key"
+        type="password"
+        placeholder={keepsKey ? 'Unchanged' : 'Optional'}
+        hint={
+          keyOrigin && !keepsKey && `The saved key is only for ${keyOrigin}. Saving another host erases it.`
+        }
+      />
     </FieldRow>
   );
 }
 
-function Sending({ agent, saved }: { agent: Agent; saved: Responder | undefined }): ReactNode {
+function Sending({ agent, saved }: { agent: Agent; saved: SavedResponder | undefined }): ReactNode {
   const contacts =
     useApi('contacts.list', { agent: agent.id })?.filter(({ kind }) => kind === 'caller') ?? [];
   const [mode, setMode] = useState<'draft' | 'chosen' | 'all'>(
@@ -131,7 +159,22 @@ function Sending({ agent, saved }: { agent: Agent; saved: Responder | undefined 
   );
 }
 
-function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | undefined }): ReactNode {
+function Remove({ agent }: { agent: Agent }): ReactNode {
+  return (
+    <FormDialog
+      title={`Remove the responder of ${agent.slug}?`}
+      action="Remove"
+      danger
+      confirms
+      done="Responder removed"
+      onSubmit={() => call('responders.remove', { agent: agent.id })}
+    >
+      <Muted>{RESPONDER_REMOVAL_WARNING}</Muted>
+    </FormDialog>
+  );
+}
+
+function ResponderForm({ agent, saved }: { agent: Agent; saved: SavedResponder | undefined }): ReactNode {
   const ui = useUi();
   const [kind, setKind] = useState(saved?.program.kind ?? 'claude-code');
   const [check, setCheck] = useState<Check | 'running' | null>(null);
@@ -159,7 +202,7 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | unde
   return (
     <Form onSubmit={submit}>
       <Select label="Kind" hint={ABOUT[kind]} options={PROGRAMS} value={kind} onChange={setKind} />
-      <ProgramFields key={kind} kind={kind} saved={saved?.program} />
+      <ProgramFields key={kind} kind={kind} saved={saved} />
       <TextArea
         name="instructions"
         label="Your instructions"
@@ -197,11 +240,8 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: Responder | unde
         </Submit>
         <Spacer />
         {saved && (
-          <Button
-            variant="danger"
-            onPress={() => ui.act(() => call('responders.remove', { agent: agent.id }), 'Responder removed')}
-          >
-            Remove
+          <Button variant="danger" onPress={() => ui.open(<Remove agent={agent} />)}>
+            Remove…
           </Button>
         )}
       </Actions>
@@ -227,7 +267,7 @@ export function ResponderEditor({ agent }: { agent: Agent }): ReactNode {
           All responders are paused.
         </Callout>
       )}
-      <ResponderForm agent={agent} saved={saved} />
+      <ResponderForm key={saved?.program.kind} agent={agent} saved={saved} />
     </Stack>
   );
 }

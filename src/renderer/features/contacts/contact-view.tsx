@@ -46,9 +46,9 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
     call('contacts.set', {
       id,
       ...(isCaller && { name: values.text('name'), address: values.text('address') || null }),
-      sendsPerMinute: values.number('sends') ?? 0,
-      readsPerMinute: values.number('reads') ?? 0,
-      waitSeconds: values.number('wait'),
+      sendsPerMinute: values.number('sendsPerMinute') ?? 0,
+      readsPerMinute: values.number('readsPerMinute') ?? 0,
+      waitSeconds: values.number('waitSeconds'),
     });
   return (
     <>
@@ -85,7 +85,10 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
         </Section>
       )}
       <History contact={contact} />
-      <Section title={isCaller ? 'Details and limits' : 'Limits'}>
+      <Section
+        title={isCaller ? 'Details and limits' : 'Limits'}
+        about={isCaller && 'All their keys share these limits.'}
+      >
         <Card>
           <Form onSubmit={save} done="Saved">
             {isCaller && (
@@ -101,7 +104,7 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
             )}
             <FieldRow>
               <TextField
-                name="sends"
+                name="sendsPerMinute"
                 label="Sends a minute"
                 hint="0 is no limit."
                 type="number"
@@ -110,7 +113,7 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
                 defaultValue={contact.sendsPerMinute}
               />
               <TextField
-                name="reads"
+                name="readsPerMinute"
                 label="Reads a minute"
                 hint="0 is no limit."
                 type="number"
@@ -119,7 +122,7 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
                 defaultValue={contact.readsPerMinute}
               />
               <TextField
-                name="wait"
+                name="waitSeconds"
                 label="Seconds a send waits"
                 hint="For a quick answer, before the receipt."
                 type="number"

@@ -11,7 +11,6 @@ import { Index, Page, TwoLines } from '../../ui/page.tsx';
 import { Empty } from '../../ui/status.tsx';
 import { ContactView, TRUST } from './contact-view.tsx';
 
-const MOST_LISTED = 200;
 const FILTER_FROM = 8;
 
 export function Contacts(): ReactNode {
@@ -52,7 +51,6 @@ export function Contacts(): ReactNode {
       .join(' · ');
   const items = contacts
     .filter((contact) => nameOf(contact).toLowerCase().includes(inputText.trim().toLowerCase()))
-    .slice(0, MOST_LISTED)
     .map((contact) => ({
       id: contact.id,
       content: (

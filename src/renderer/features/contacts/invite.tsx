@@ -1,9 +1,10 @@
 import { Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { NewKey } from '../../../contract/contacts.ts';
+import type { Key, NewKey } from '../../../contract/contacts.ts';
 import { examplesFor, invitationFor } from '../../../shared/invitation-text.ts';
 import { DAY } from '../../../shared/clock.ts';
 import { call, useApi } from '../../core/api.ts';
+import { counted } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Code } from '../../ui/code.tsx';
@@ -21,12 +22,19 @@ const LIFETIMES = {
   '365d': 'In a year',
 };
 
-export function ExpiryField(): ReactNode {
-  return <Select name="lifetime" label="Key expires" options={LIFETIMES} />;
+/** A key that `replaces` an expiring one lasts as long by default. */
+export function ExpiryField({ replaces }: { replaces?: Key }): ReactNode {
+  const days =
+    replaces?.expiresAt && Math.max(1, Math.round((replaces.expiresAt - replaces.createdAt) / DAY));
+  const options: Record<string, string> = days
+    ? { same: `In ${counted(days, 'day')}, as before`, ...LIFETIMES }
+    : LIFETIMES;
+  return <Select name="lifetime" label="Key expires" options={options} />;
 }
 
-export function expiryOf(values: Values): number | null {
+export function expiryOf(values: Values): number | null | undefined {
   const lifetime = values.text('lifetime');
+  if (lifetime === 'same') return undefined;
   return lifetime === 'never' ? null : Date.now() + Number.parseInt(lifetime) * DAY;
 }
 

@@ -14,7 +14,7 @@ import { ExpiryField, expiryOf, Invitation } from './invite.tsx';
 const GRACE = { '0s': 'At once', '3600s': 'In an hour', '86400s': 'In a day', '604800s': 'In a week' };
 
 /** Why the key no longer works, if it does not. */
-function endOf({ revokedAt, expiresAt }: Key): StatusLabel | null {
+export function endOf({ revokedAt, expiresAt }: Key): StatusLabel | null {
   if (revokedAt !== null) return { label: 'Revoked', tone: 'neutral' };
   return expiresAt !== null && expiresAt <= Date.now() ? { label: 'Expired', tone: 'neutral' } : null;
 }
@@ -37,7 +37,7 @@ function Rotate({ old }: { old: Key }): ReactNode {
       <Muted>They keep their tasks, and need only swap the key.</Muted>
       <FieldRow>
         <Select name="grace" label="The old key stops" options={GRACE} defaultValue="86400s" />
-        <ExpiryField />
+        <ExpiryField replaces={old} />
       </FieldRow>
     </FormDialog>
   );

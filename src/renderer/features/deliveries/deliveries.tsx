@@ -1,19 +1,29 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { ChevronRight, Webhook } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { restorePauses } from '../../../contract/pauses.ts';
+import type { TaskSummary } from '../../../contract/tasks.ts';
 import type { Delivery } from '../../../contract/webhooks.ts';
 import { call, useApi } from '../../core/api.ts';
-import { counted, formatDuration, formatMoment, type StatusLabel, STATES } from '../../core/format.ts';
+import {
+  counted,
+  formatDuration,
+  formatMoment,
+  nameOf,
+  type StatusLabel,
+  STATES,
+} from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { BareSelect } from '../../ui/form.tsx';
-import { Inline, Stack } from '../../ui/layout.tsx';
-import { Card, Page, TwoLines } from '../../ui/page.tsx';
+import { Inline } from '../../ui/layout.tsx';
+import { Card, CardLink, Page, Section, TwoLines } from '../../ui/page.tsx';
 import { Badge, Empty, Callout } from '../../ui/status.tsx';
 import styles from './deliveries.module.css';
 import { problemOf, retryDelivery } from './delivery.ts';
+import { ResumeSendingButton } from './resume-button.tsx';
 
-const FILTERS = { all: 'All webhooks', pending: 'Still trying', dead: 'Given up', delivered: 'Delivered' };
+const FILTERS = { all: 'Everything', pending: 'Still trying', dead: 'Given up', delivered: 'Delivered' };
 
 function statusLabelOf({ state, attempts, nextAttemptAt }: Delivery): StatusLabel {
   if (state === 'delivered') return { label: 'Delivered', tone: 'good' };
@@ -66,10 +76,30 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
   );
 }
 
-export function Deliveries(): ReactNode {
+function Outbox({ tasks }: { tasks: TaskSummary[] }): ReactNode {
   const ui = useUi();
+  return (
+    <Section
+      title="Outbox"
+      about={`${counted(tasks.length, 'task')} of yours with something still to go out.`}
+    >
+      <Card>
+        {tasks.map((task) => (
+          <CardLink key={task.id} title={task.subject} onPress={() => ui.openTask(task.id)}>
+            <Badge tone="neutral" label={`To ${nameOf(task.contact)}`} />
+            <time>{formatMoment(task.updatedAt)}</time>
+          </CardLink>
+        ))}
+      </Card>
+    </Section>
+  );
+}
+
+export function Deliveries(): ReactNode {
   const [filter, setFilter] = useState<keyof typeof FILTERS>('all');
   const settings = useApi('settings.get', {});
+  const outbox = useApi('outbound.queued', {}) ?? [];
+  const queued = filter === 'all' || filter === 'pending' ? outbox : [];
   const { data, hasNextPage, fetchNextPage } = useInfiniteQuery({
     queryKey: ['deliveries', filter],
     queryFn: ({ pageParam }) =>
@@ -86,19 +116,13 @@ export function Deliveries(): ReactNode {
       wide
       actions={<BareSelect aria-label="Show" options={FILTERS} value={filter} onChange={setFilter} />}
     >
-      {settings?.webhooksPaused && settings.restoredAt === null && (
-        <Callout
-          tone="warn"
-          actions={
-            <Button onPress={() => ui.act(() => call('settings.set', { webhooksPaused: false }))}>
-              Resume
-            </Button>
-          }
-        >
+      {settings?.webhooksPaused && !restorePauses(settings).includes('webhooksPaused') && (
+        <Callout tone="warn" actions={<ResumeSendingButton />}>
           Webhooks and the outbox are paused.
         </Callout>
       )}
-      {deliveries?.length === 0 && (
+      {queued.length > 0 && <Outbox tasks={queued} />}
+      {deliveries?.length === 0 && queued.length === 0 && (
         <Empty
           icon={Webhook}
           title={filter === 'all' ? 'No webhooks yet' : 'None of these'}
@@ -106,14 +130,14 @@ export function Deliveries(): ReactNode {
         />
       )}
       {deliveries && deliveries.length > 0 && (
-        <Stack>
+        <Section title="Webhooks">
           <Card>
             {deliveries.map((delivery) => (
               <DeliveryRow key={delivery.id} delivery={delivery} />
             ))}
           </Card>
           <Inline>{hasNextPage && <Button onPress={() => void fetchNextPage()}>Show older</Button>}</Inline>
-        </Stack>
+        </Section>
       )}
     </Page>
   );

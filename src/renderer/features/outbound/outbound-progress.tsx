@@ -1,5 +1,6 @@
 import { Clock, Send } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { OutboundStatus } from '../../../contract/outbound.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import { MINUTE } from '../../../shared/clock.ts';
 import { isTerminalOrInterrupted } from '../../../a2a/model/a2a-types.ts';
@@ -10,10 +11,16 @@ import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
 import { Callout } from '../../ui/status.tsx';
+import { ResumeSendingButton } from '../deliveries/resume-button.tsx';
 import { Note } from '../thread/entry.tsx';
 
 const soonOrAt = (at: number): string =>
   at - Date.now() < MINUTE ? 'within a minute' : `at ${formatMoment(at)}`;
+
+const pausedText = ({ state, address }: OutboundStatus): string =>
+  state === 'queued'
+    ? `The outbox is paused, so this has not gone to ${address} yet.`
+    : `Delivered to ${address}. The outbox is paused, so Intray is not checking for the answer.`;
 
 function GiveKey({ id, address }: { id: string; address: string }): ReactNode {
   return (
@@ -39,9 +46,9 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
   const ui = useUi();
   const { id } = task;
   const status = useApi('outbound.status', { id });
-  const isPaused = useApi('settings.get', {})?.webhooksPaused;
+  const isOutboxPaused = useApi('settings.get', {})?.webhooksPaused;
   if (!status) return null;
-  const { state, address, problem, needsKey, nextAttemptAt } = status;
+  const { state, address, problem, needsKey, nextAttemptAt, isPaused } = status;
   const cancel = (): void => ui.act(() => call('outbound.cancel', { id }), 'Canceled');
 
   if (state === 'review')
@@ -64,11 +71,14 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
       </Callout>
     );
   if (problem) {
-    const fixButton = needsKey ? (
-      <Button onPress={() => ui.open(<GiveKey id={id} address={address} />)}>Give a key…</Button>
-    ) : (
-      <Button onPress={() => ui.act(() => call('outbound.retry', { id }), 'Trying again')}>Try now</Button>
-    );
+    const fixButton =
+      needsKey && !isPaused ? (
+        <Button onPress={() => ui.open(<GiveKey id={id} address={address} />)}>Give a key…</Button>
+      ) : isOutboxPaused ? (
+        <ResumeSendingButton />
+      ) : (
+        <Button onPress={() => ui.act(() => call('outbound.retry', { id }), 'Trying again')}>Try now</Button>
+      );
     const actions = (
       <>
         {fixButton}
@@ -79,16 +89,12 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
     );
     return (
       <Callout tone="warn" actions={state !== 'settled' && actions}>
-        {problem} {nextAttemptAt !== null && `Intray tries again ${soonOrAt(nextAttemptAt)}.`}
+        {isPaused ? pausedText(status) : problem}{' '}
+        {nextAttemptAt !== null && `Intray tries again ${soonOrAt(nextAttemptAt)}.`}
       </Callout>
     );
   }
-  if (state === 'queued')
-    return (
-      <Note icon={Send}>
-        {isPaused ? 'In the outbox, which is paused in Settings' : `Sending to ${address}`}
-      </Note>
-    );
+  if (state === 'queued') return <Note icon={Send}>Sending to {address}</Note>;
   return (
     !isTerminalOrInterrupted(task.state) && (
       <Note icon={Clock}>Delivered to {address}, and waiting for the answer</Note>

@@ -78,12 +78,12 @@ export function Address({ settings, status }: SectionProps): ReactNode {
   const ui = useUi();
   async function saveNetwork(values: Values): Promise<void> {
     const listener = { host: values.text('host'), port: values.number('port') ?? 0 };
-    await call('settings.set', {
+    const saved = await call('settings.set', {
       ...listener,
       publicUrl: values.text('publicUrl') || null,
       trustProxy: values.has('trustProxy'),
     });
-    const moved = listener.host !== settings.host || listener.port !== settings.port;
+    const moved = saved.host !== settings.host || saved.port !== settings.port;
     ui.say(moved ? 'Saved. Intray listens there from its next start' : 'Saved');
   }
   return (
@@ -125,7 +125,7 @@ export function Address({ settings, status }: SectionProps): ReactNode {
               <TextField
                 name="host"
                 label="Listen on"
-                hint="0.0.0.0 opens it to your network."
+                hint="localhost is this computer only. 0.0.0.0 opens it to your network."
                 defaultValue={settings.host}
                 required
               />

@@ -70,10 +70,10 @@ export function General({ settings, status }: SectionProps): ReactNode {
           </Setting>
           <Form
             done="Saved"
-            onSubmit={(values) => call('settings.set', { updateFeed: values.text('feed') || null })}
+            onSubmit={(values) => call('settings.set', { updateFeed: values.text('updateFeed') || null })}
           >
             <TextField
-              name="feed"
+              name="updateFeed"
               label="Update feed"
               placeholder="Off"
               hint="Where the installed app looks for new versions."

@@ -1,10 +1,33 @@
 import type { ReactNode } from 'react';
+import { dayLimitWarning } from '../../../shared/owner-text.ts';
 import { call } from '../../core/api.ts';
-import { Actions, FieldRow, Form, Submit, TextField } from '../../ui/form.tsx';
+import { useUi } from '../../core/ui-controller.ts';
+import { FormDialog } from '../../ui/dialog.tsx';
+import { Actions, FieldRow, Form, Submit, TextField, type Values } from '../../ui/form.tsx';
+import { Muted } from '../../ui/layout.tsx';
 import { Card, Section } from '../../ui/page.tsx';
 import { type SectionProps, Toggle } from './toggle.tsx';
 
 export function MailRules({ settings }: SectionProps): ReactNode {
+  const ui = useUi();
+
+  async function saveDays(values: Values): Promise<void> {
+    const limits = {
+      unansweredDays: values.number('unansweredDays') ?? undefined,
+      requestDays: values.number('requestDays') ?? undefined,
+      retentionDays: values.number('retentionDays'),
+    };
+    const save = (): Promise<void> => call('settings.set', limits).then(() => ui.say('Saved'));
+    const warning = dayLimitWarning(await call('settings.previewDayLimits', limits));
+    if (!warning) return save();
+    // The focus stays off the button, so that a second Enter on the form does not agree.
+    ui.open(
+      <FormDialog title="Lower the limit?" action="Lower it" danger onSubmit={save}>
+        <Muted>{warning}</Muted>
+      </FormDialog>,
+    );
+  }
+
   return (
     <>
       <Section
@@ -22,11 +45,13 @@ export function MailRules({ settings }: SectionProps): ReactNode {
           <Form
             done="Saved"
             onSubmit={(values) =>
-              call('settings.set', { failedCredentialsPerMinute: values.number('failures') ?? 0 })
+              call('settings.set', {
+                failedCredentialsPerMinute: values.number('failedCredentialsPerMinute') ?? 0,
+              })
             }
           >
             <TextField
-              name="failures"
+              name="failedCredentialsPerMinute"
               label="Wrong keys allowed a minute"
               hint="Past this, wrong keys are told to slow down. A valid key is never locked out."
               type="number"
@@ -42,19 +67,10 @@ export function MailRules({ settings }: SectionProps): ReactNode {
       </Section>
       <Section title="How long tasks last" about="When an open task runs out of time, its sender is told.">
         <Card>
-          <Form
-            done="Saved"
-            onSubmit={(values) =>
-              call('settings.set', {
-                unansweredDays: values.number('unanswered') ?? undefined,
-                requestDays: values.number('requests') ?? undefined,
-                retentionDays: values.number('retention'),
-              })
-            }
-          >
+          <Form onSubmit={saveDays}>
             <FieldRow>
               <TextField
-                name="unanswered"
+                name="unansweredDays"
                 label="Days unanswered"
                 type="number"
                 min={1}
@@ -62,7 +78,7 @@ export function MailRules({ settings }: SectionProps): ReactNode {
                 defaultValue={settings.unansweredDays}
               />
               <TextField
-                name="requests"
+                name="requestDays"
                 label="Days in Requests"
                 type="number"
                 min={1}
@@ -70,7 +86,7 @@ export function MailRules({ settings }: SectionProps): ReactNode {
                 defaultValue={settings.requestDays}
               />
               <TextField
-                name="retention"
+                name="retentionDays"
                 label="Days kept when finished"
                 hint="Older ones are erased."
                 type="number"
