@@ -9,7 +9,7 @@ export interface ExistingInbox {
   /** It has been put to use, and is not just what a first launch makes. */
   isInUse: boolean;
   /** The keys that have been revoked or given an end. */
-  keys: { hash: string; revokedAt: number | null; expiresAt: number | null }[];
+  keys: { hash: string; revokedAt: number | null; expiresAt: number | null; isRotated?: number }[];
   /** The contacts that are screened or blocked. */
   contacts: { id: string; trust: string }[];
   /** The latest deleted tasks, whose replicas the relay may still have. */
@@ -34,7 +34,7 @@ export function existingInboxAt(path: string): ExistingInbox {
       isInUse: db.prepare(IN_USE).get() !== undefined,
       keys: rows(
         db,
-        'SELECT hash, revokedAt, expiresAt FROM keys WHERE coalesce(revokedAt, expiresAt) NOT NULL',
+        'SELECT * FROM keys WHERE coalesce(revokedAt, expiresAt) NOT NULL',
       ),
       contacts: rows(db, `SELECT id, trust FROM contacts WHERE trust <> 'trusted'`),
       deleted: rows(db, 'SELECT id, state, at FROM deletedTasks ORDER BY at DESC LIMIT 100000'),
@@ -59,6 +59,11 @@ function keepLaterDecisions(db: Database.Database, { keys, contacts, deleted }: 
     `UPDATE keys SET revokedAt = coalesce(revokedAt, :revokedAt),
        expiresAt = coalesce(min(expiresAt, :expiresAt), expiresAt, :expiresAt) WHERE hash = :hash`,
   );
+  // A rotation lets in the mail that was held before it. The format of Intray 0.1.0 cannot say so.
+  if (rows(db, `SELECT 1 FROM pragma_table_info('keys') WHERE name = 'isRotated'`).length > 0) {
+    const mark = db.prepare('UPDATE keys SET isRotated = ? WHERE hash = ? AND (revokedAt IS NULL OR isRotated)');
+    for (const key of keys) if (key.revokedAt !== null) mark.run(key.isRotated ?? 0, key.hash);
+  }
   for (const key of keys) end.run(key);
   const lower = db.prepare(`UPDATE contacts SET trust = :trust WHERE id = :id AND trust <> 'blocked'`);
   for (const contact of contacts) lower.run(contact);

@@ -6,6 +6,7 @@ import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Membership } from './membership.ts';
+import { queueAllReplicas } from './replica-batcher.ts';
 import { recoverTask } from './recover-task.ts';
 import { RecoveryRecords } from './recovery-record.ts';
 
@@ -44,6 +45,8 @@ export class Recovery {
   async run(multiplexer: Multiplexer, { published }: Welcome): Promise<void> {
     const { store, directory, log } = this.#core;
     await rpcCall(multiplexer, { op: 'recover' }, noAnswer);
+    // These go before the recovered tasks, which are the last that the relay's limits should push out.
+    await store.write(queueAllReplicas);
     const ordered = [...this.#boxes.values()].toSorted((a, b) => a.seq - b.seq);
     this.#boxes.clear();
     while (ordered.length > 0) {
@@ -54,8 +57,6 @@ export class Recovery {
       // This comes last, so that it also binds the contacts that came back with their tasks.
       restrict(tx, this.#restrictions);
       directory.touch(tx);
-      // Whatever this inbox once published may have been changed or withdrawn since, so all of it goes again.
-      tx.sql(`UPDATE relayCopies SET sealedTo = ''`).run();
       this.#membership.update(tx, { mustRecover: 0, serial: published });
     });
     log.info({ recovered: this.recovered, unverified: this.#unverified }, 'recovered from the relay');

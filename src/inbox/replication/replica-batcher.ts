@@ -33,7 +33,6 @@ interface ReplicationJob {
 interface Published {
   taskId: string;
   contactId: string;
-  updatedAt: number;
   bytes: number;
   sealedTo: string;
 }
@@ -74,6 +73,12 @@ function publishedJson(store: Store, task: TaskRow): string | null {
   const { json } = readSnapshot(store, task, { historyLength: 0, base64Of });
   if (Buffer.byteLength(json) + fileBytes > REPLICA_BYTES) return null;
   return fileBytes > 0 ? readSnapshot(store, task, { historyLength: 0 }).json : json;
+}
+
+/** For when the relay may no longer have what this inbox published. */
+export function queueAllReplicas(tx: Transaction): void {
+  tx.sql('INSERT INTO relayJobs (taskId, contactId) SELECT taskId, contactId FROM relayCopies ORDER BY updatedAt').run();
+  tx.sql('DELETE FROM relayCopies').run();
 }
 
 /** Serves one connection, during which nothing else writes `relayCopies`. */
@@ -167,7 +172,7 @@ export class ReplicaBatcher {
     // The row is kept even when no key can read it, so that `reseal` publishes the task for a new key.
     return {
       box,
-      row: { taskId, contactId, updatedAt: task.updatedAt, bytes: box.length, sealedTo: readers.digest },
+      row: { taskId, contactId, bytes: box.length, sealedTo: readers.digest },
     };
   }
 
@@ -199,10 +204,12 @@ export class ReplicaBatcher {
       .pluck();
     let growth = 0;
     for (const { contactId, taskId } of replaced) growth -= remove.get(contactId, taskId) ?? 0;
-    for (const { taskId, contactId, updatedAt, bytes, sealedTo } of kept) {
+    // The column counts publications, so that a wrong clock cannot choose which replicas are withdrawn.
+    let order = tx.sql<number | null>('SELECT max(updatedAt) FROM relayCopies').pluck().get() ?? 0;
+    for (const { taskId, contactId, bytes, sealedTo } of kept) {
       tx.sql(
         'INSERT INTO relayCopies (taskId, contactId, updatedAt, bytes, sealedTo) VALUES (?, ?, ?, ?, ?)',
-      ).run(taskId, contactId, updatedAt, bytes, sealedTo);
+      ).run(taskId, contactId, ++order, bytes, sealedTo);
       this.#grown.add(contactId);
       growth += bytes;
     }
