@@ -30,6 +30,9 @@ const received = z.int().min(0);
 const heldToken = token.extend({ received, since: z.number() });
 export type HeldToken = z.infer<typeof heldToken>;
 
+/** How many tokens the relay remembers, besides the present one. */
+export const EARLIER_TOKENS = 500;
+
 /** Whether an inbox that wrote one token has all that the other stands for. */
 export function covers(written: Token, held: Token): boolean {
   return written.id === held.id && written.position >= held.position;

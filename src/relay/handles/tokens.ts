@@ -1,12 +1,10 @@
 // Tells an inbox that is up to date from one that is behind, by the token that the last one left.
-import { covers, type HeldToken, type Hello } from '../../tunnel/protocol.ts';
+import { covers, EARLIER_TOKENS, type HeldToken, type Hello } from '../../tunnel/protocol.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { publishedSerial } from '../away/records.ts';
 import { earlierTokensKey } from '../store/store-keys.ts';
 import { modify, parsed, type RelayStore } from '../store/store.ts';
 import type { HandleRecord } from './handle-registry.ts';
-
-const TOKENS_KEPT = 500;
 
 export async function isUpToDate(store: RelayStore, record: HandleRecord, hello: Hello): Promise<boolean> {
   const { token, epoch = 0 } = record;
@@ -22,6 +20,6 @@ export async function heldTokens(store: RelayStore, { ownerId, token }: HandleRe
 
 export function rememberToken(store: RelayStore, ownerId: string, token: HeldToken): Promise<void> {
   return modify(store, earlierTokensKey(ownerId), (stored) =>
-    jsonBytes([...(parsed<HeldToken[]>(stored) ?? []), token].slice(-TOKENS_KEPT)),
+    jsonBytes([...(parsed<HeldToken[]>(stored) ?? []), token].slice(-EARLIER_TOKENS)),
   );
 }

@@ -7,6 +7,7 @@ import type { Inbox } from '../../inbox/inbox.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
 import {
   covers,
+  EARLIER_TOKENS,
   type HeldToken,
   helloAnswer,
   type HelloAnswer,
@@ -32,7 +33,7 @@ function explain({ since, received }: Behind): string {
   const cause =
     since === null || received === null
       ? 'This inbox is behind: it was restored or copied, and its address has been in use since.'
-      : `This inbox is behind: a restored backup or a copy of it took its address on ${when}, and ${mail} gone there since.`;
+      : `This inbox is behind: another copy of it, such as a restored backup, took its address on ${when}, and ${mail} gone there since.`;
   return `${cause} It takes no mail until you resume it.`;
 }
 
@@ -51,7 +52,9 @@ function missed(held: HeldToken[], written: Token[]): Behind {
   const shared = held.findLastIndex(({ id }) => byId.has(id));
   const [last, later] = [held[shared], held.slice(shared + 1)];
   const own = last && byId.get(last.id);
-  if (!own || !covers(own, last)) return { since: null, received: null };
+  // An inbox that last connected as 0.1.0 shares none, and has missed them all.
+  const isKnown = own ? covers(own, last) : later.length > 0 && later.length <= EARLIER_TOKENS;
+  if (!isKnown) return { since: null, received: null };
   return { since: later[0]?.since ?? null, received: later.reduce((sum, token) => sum + token.received, 0) };
 }
 
