@@ -165,6 +165,7 @@ test('a restore recovers tasks and replies, unsays nothing, and starts nothing',
   const hook = { taskPushNotificationConfig: { url: 'https://hooks.example/in' } };
   const known = await bo.send('Known', {}, hook);
   const undone = await bo.send('Undone');
+  const grown = await bo.send('Grown');
   const restore = await (async () => {
     // The backup reads the database by itself, so the answer is kept pending for as long as that takes.
     const thaw = ana.clock.freeze();
@@ -188,6 +189,7 @@ test('a restore recovers tasks and replies, unsays nothing, and starts nothing',
   const request = await ed.send('May I?');
   const large = await bo.send('Large', { parts: [{ text: 'Large' }, { raw: 'A'.repeat(2_000_000) }] });
   await reply(ana, large.id, 'Read it');
+  await bo.send('More', { taskId: grown.id, parts: [{ raw: 'A'.repeat(2_000_000) }] });
   await ana.call('keys.rotate', { id: cy.keyId, graceSeconds: 60 });
   await ana.call('contacts.set', { id: di.contactId, trust: 'blocked' });
   const whole = [known, undone, canceled, flagged];
@@ -197,9 +199,10 @@ test('a restore recovers tasks and replies, unsays nothing, and starts nothing',
 
   const restored = await restore();
   await restored.call('responders.set', { agent: 'main', program: { kind: 'command', command: ['true'] } });
-  expect(await resume(restored)).toBe(6);
+  expect(await resume(restored)).toBe(7);
   expect(await Promise.all(whole.map(({ id }) => bo.get(id)))).toEqual(shown);
   expect(await bo.get(large.id)).toMatchObject({ artifacts, status });
+  for (const { id } of [large, grown]) expect(JSON.stringify((await bo.get(id)).history)).toContain('are missing');
   const detail = (id: string) => restored.call('tasks.get', { id });
   expect(JSON.stringify(await detail(large.id))).toContain('Only part of this task');
   expect(await detail(flagged.id)).toMatchObject({ flagged: true });
@@ -213,6 +216,12 @@ test('a restore recovers tasks and replies, unsays nothing, and starts nothing',
   await expect(di.send(`Blocked at ${publicAddress}`)).rejects.toMatchObject({ status: 403 });
   const { expiresAt } = (await restored.call('keys.list', {})).find(({ id }) => id === cy.keyId);
   expect(expiresAt).toBeLessThan(Date.now() + HOUR);
+
+  // The inbox that has everything takes no gap from the one that lacks something.
+  await inStep(restored);
+  await ana.restart();
+  await resume(ana);
+  expect(arrivals(ana).join()).not.toContain('are missing');
 });
 
 test("the reply that the caller was shown wins over a copy's own, whose words are kept", async () => {

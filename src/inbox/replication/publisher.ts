@@ -4,7 +4,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { revokeKey } from '../directory/keys.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { ReplicaBatcher } from './replica-batcher.ts';
+import { queueAllReplicas, ReplicaBatcher } from './replica-batcher.ts';
 import type { Membership } from './membership.ts';
 import { countNewTasks, newestSeq, enqueueNewTasks } from './enqueue-new-tasks.ts';
 import type { Transaction } from '../../sqlite/store.ts';
@@ -189,14 +189,7 @@ export class Publisher {
   }
 
   async #resetReplicas(): Promise<void> {
-    const { store } = this.#core;
-    await store.write((tx) => {
-      tx.sql(
-        'INSERT INTO relayJobs (taskId, contactId) SELECT taskId, contactId FROM relayCopies ORDER BY updatedAt',
-      ).run();
-      tx.sql('DELETE FROM relayCopies').run();
-      this.#membership.update(tx, { sweptSeq: 0 });
-    });
+    await this.#core.store.write(queueAllReplicas);
     this.#batcher = new ReplicaBatcher(this.#core, this.#welcome);
     await this.#send([], undefined, true);
   }

@@ -50,19 +50,21 @@ function messagesIn({ task, record: { entries } }: VerifiedReplica): Said[] {
   ];
 }
 
-/** Stands in for a first message that the replica lacks. */
+const placeholderId = (taskId: string): string => `${taskId}-missing`;
+
+/** Stands in for the messages that the replica lacks, so that no reader takes the rest for the whole. */
 function placeholder({ task, record }: VerifiedReplica): Said {
   const message: Message = {
-    messageId: `${task.id}-missing`,
+    messageId: placeholderId(task.id),
     contextId: task.contextId,
     taskId: task.id,
     role: 'ROLE_USER',
     parts: [
-      { text: '[This message is missing: the inbox was restored from a backup that did not have it.]' },
+      { text: '[Messages are missing here: the inbox was restored from a backup that did not have them.]' },
     ],
     metadata: { subject: record.subject },
   };
-  return { message, facts: record.entries[0] as EntryFacts };
+  return { message, facts: { ...(record.entries[0] as EntryFacts), state: null } };
 }
 
 /** A contact that the backup lacks comes back with no keys. If its agent is gone too, it is screened. */
@@ -111,7 +113,8 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
   const found = taskById(tx, id);
   if (!found && tx.sql('SELECT 1 FROM deletedTasks WHERE id = ?').get(id)) return false;
 
-  const said = messagesIn(replica);
+  // A replica that was itself recovered in part must not pass for the whole with an inbox that has the task.
+  const said = messagesIn(replica).filter(({ message }) => !found || message.messageId !== placeholderId(id));
   const isWhole = said.length === record.entries.length;
   const contact = ensureContact(tx, core, record.contact);
   const mustQuarantine = record.isQuarantined || contact.agentId !== record.contact.agentId;
@@ -135,8 +138,10 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
     `SELECT seq, side, message ->> 'messageId' AS messageId FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq`,
   );
   const { missing, extra } = compare(own.all(row.seq), said);
+  const hasGap = extra.some(({ messageId }) => messageId === placeholderId(id));
   const state = STATES_BY_A2A_NAME[task.status.state];
   const isPartial = !isWhole && (!found || row.messages + missing.length < record.entries.length);
+  if (isPartial && !hasGap) missing.unshift(placeholder(replica));
   const hasNews = !found || missing.length > 0 || isPartial;
   // A final state at the relay wins over anything here, and one here wins over any other there.
   const takesStatus = isTerminal(state)
