@@ -202,7 +202,8 @@ test('a restore recovers tasks and replies, unsays nothing, and starts nothing',
   expect(await resume(restored)).toBe(7);
   expect(await Promise.all(whole.map(({ id }) => bo.get(id)))).toEqual(shown);
   expect(await bo.get(large.id)).toMatchObject({ artifacts, status });
-  for (const { id } of [large, grown]) expect(JSON.stringify((await bo.get(id)).history)).toContain('are missing');
+  for (const { id } of [large, grown])
+    expect(JSON.stringify((await bo.get(id)).history)).toContain('are missing');
   const detail = (id: string) => restored.call('tasks.get', { id });
   expect(JSON.stringify(await detail(large.id))).toContain('Only part of this task');
   expect(await detail(flagged.id)).toMatchObject({ flagged: true });

@@ -32,10 +32,7 @@ export function existingInboxAt(path: string): ExistingInbox {
     db = new Database(path, { readonly: true });
     return {
       isInUse: db.prepare(IN_USE).get() !== undefined,
-      keys: rows(
-        db,
-        'SELECT * FROM keys WHERE coalesce(revokedAt, expiresAt) NOT NULL',
-      ),
+      keys: rows(db, 'SELECT * FROM keys WHERE coalesce(revokedAt, expiresAt) NOT NULL'),
       contacts: rows(db, `SELECT id, trust FROM contacts WHERE trust <> 'trusted'`),
       deleted: rows(db, 'SELECT id, state, at FROM deletedTasks ORDER BY at DESC LIMIT 100000'),
     };
@@ -61,7 +58,9 @@ function keepLaterDecisions(db: Database.Database, { keys, contacts, deleted }: 
   );
   // A rotation lets in the mail that was held before it. The format of Intray 0.1.0 cannot say so.
   if (rows(db, `SELECT 1 FROM pragma_table_info('keys') WHERE name = 'isRotated'`).length > 0) {
-    const mark = db.prepare('UPDATE keys SET isRotated = ? WHERE hash = ? AND (revokedAt IS NULL OR isRotated)');
+    const mark = db.prepare(
+      'UPDATE keys SET isRotated = ? WHERE hash = ? AND (revokedAt IS NULL OR isRotated)',
+    );
     for (const key of keys) if (key.revokedAt !== null) mark.run(key.isRotated ?? 0, key.hash);
   }
   for (const key of keys) end.run(key);

@@ -77,7 +77,9 @@ function publishedJson(store: Store, task: TaskRow): string | null {
 
 /** For when the relay may no longer have what this inbox published. */
 export function queueAllReplicas(tx: Transaction): void {
-  tx.sql('INSERT INTO relayJobs (taskId, contactId) SELECT taskId, contactId FROM relayCopies ORDER BY updatedAt').run();
+  tx.sql(
+    'INSERT INTO relayJobs (taskId, contactId) SELECT taskId, contactId FROM relayCopies ORDER BY updatedAt',
+  ).run();
   tx.sql('DELETE FROM relayCopies').run();
 }
 
