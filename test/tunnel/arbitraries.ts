@@ -29,6 +29,7 @@ export const anyFrame = fc.oneof(
     }),
   ),
   frameOf('credit', fc.record({ bytes: fc.integer({ min: 1 }) })),
+  frameOf('received', fc.record({ bytes: fc.integer({ min: 1 }) })),
   ...(['data', 'end', 'abort', 'ping', 'pong'] as const).map((type) => frameOf(type)),
 );
 

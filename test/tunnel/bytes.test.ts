@@ -19,6 +19,7 @@ test.each([
   ['abort', '07 01020304 0000 0000', '', ''],
   ['ping', '08 01020304 0000 0000', '', ''],
   ['pong', '09 01020304 0000 0000', '', ''],
+  ['received', '0a 01020304 000b 0000', '{"bytes":2}', ''],
 ])('a %s frame begins %s', (type, prefix, head, body) => {
   const bytes = Buffer.concat([Buffer.from(prefix.replaceAll(' ', ''), 'hex'), Buffer.from(head + body)]);
   const frame = {

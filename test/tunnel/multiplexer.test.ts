@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { Readable } from 'node:stream';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { KB, MB } from '../../src/shared/limits.ts';
-import type { IncomingCall } from '../../src/tunnel/transport/calls.ts';
+import { gather, type IncomingCall } from '../../src/tunnel/transport/calls.ts';
 import { Multiplexer } from '../../src/tunnel/transport/multiplexer.ts';
 import {
   BATCH_BYTES,
@@ -77,7 +78,7 @@ test('whatever a peer sends, the multiplexer never throws, and each call ends ex
     );
     const receivers = [newReceiver(), newReceiver()];
     multiplexer.call('small', NO_BYTES, receivers[0]);
-    multiplexer.call('large', async () => Buffer.alloc(KB), receivers[1]);
+    multiplexer.call('large', () => Readable.from([Buffer.alloc(KB)]), receivers[1]);
     for (const batch of batches) multiplexer.receive(batch);
     multiplexer.close();
     expect(onClose).toHaveBeenCalledOnce();
@@ -93,6 +94,15 @@ test('calls of one event-loop tick travel as one message', async () => {
   for (let index = 0; index < 64; index++) near.call(index, Buffer.alloc(300), receiver);
   await eventually(() => expect(receiver.send).toHaveBeenCalledTimes(64));
   expect(batches).toHaveLength(2);
+});
+
+test('a body is sent from where its reader says', async () => {
+  const pieces = [randomBytes(40 * KB), randomBytes(40 * KB)];
+  const read = Promise.withResolvers<Buffer>();
+  const { near, batches } = joined((_request, call) => read.resolve(gather(call.streamBody(MB, 50 * KB))));
+  near.call('resumed', () => Readable.from(pieces), newReceiver());
+  expect((await read.promise).equals(pieces[1].subarray(10 * KB))).toBe(true);
+  expect(Buffer.concat(batches).length).toBeLessThan(32 * KB);
 });
 
 test('a large body goes and comes back whole, and no further than its reader has taken', async () => {

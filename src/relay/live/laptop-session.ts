@@ -2,7 +2,7 @@
 import { authenticate } from '../../a2a/server/auth/authenticate.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { ResponseWriter } from '../../a2a/server/http-types.ts';
-import type { IncomingCall, ReadBody } from '../../tunnel/transport/calls.ts';
+import type { IncomingCall, OutgoingBody } from '../../tunnel/transport/calls.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { REPLICAS_CALL_BYTES, unpackReplicas } from '../../tunnel/task-replica.ts';
 import { DIRECTORY_BYTES, type RelayCall, type RequestHead } from '../../tunnel/protocol.ts';
@@ -60,7 +60,7 @@ export class LaptopSession {
 
   async forward(
     head: RequestHead,
-    body: Buffer | ReadBody,
+    body: OutgoingBody,
     response: ResponseWriter,
   ): Promise<ForwardResult> {
     if (!this.#isReady || !this.#forwarder.isUp) return 'not-sent';

@@ -1,7 +1,7 @@
 // Requests that arrive at one node for a laptop that is connected to another.
 import { z } from 'zod';
 import type { ResponseWriter } from '../../a2a/server/http-types.ts';
-import type { IncomingCall, ReadBody } from '../../tunnel/transport/calls.ts';
+import type { IncomingCall, OutgoingBody } from '../../tunnel/transport/calls.ts';
 import { Multiplexer, type Transport } from '../../tunnel/transport/multiplexer.ts';
 import { type RequestHead, requestHead } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';
@@ -27,7 +27,7 @@ export class Peers {
     node: string,
     handle: string,
     head: RequestHead,
-    body: Buffer | ReadBody,
+    body: OutgoingBody,
     response: ResponseWriter,
   ): Promise<ForwardResult> {
     const { method, url, headers, arrival } = head;
@@ -51,7 +51,8 @@ export class Peers {
   }
 
   async #serve({ handle, ...head }: z.infer<typeof peerCall>, call: IncomingCall): Promise<void> {
-    const result = await this.#forwardHere(handle, head, call.body ?? call.readBody, call).catch(
+    const body = call.body ?? ((limit: number) => call.streamBody(limit));
+    const result = await this.#forwardHere(handle, head, body, call).catch(
       () => 'not-sent' as const,
     );
     if (result !== 'answered') call.send(AWAY_STATUSES[result], {}, '');

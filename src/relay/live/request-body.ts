@@ -2,7 +2,7 @@
 import type { IncomingRequest } from '../../a2a/server/http-types.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { RelayLimits } from '../limits.ts';
-import { type ReadBody, withinLimit } from '../../tunnel/transport/calls.ts';
+import { type OutgoingBody, withinLimit } from '../../tunnel/transport/calls.ts';
 import { CHUNK_BYTES, NO_BYTES } from '../../tunnel/transport/frames.ts';
 import { LIMITS } from '../../shared/limits.ts';
 
@@ -45,12 +45,15 @@ export class RetainedBody {
   }
 
   /** A small body travels with its request. A large one stays with the caller until the laptop has admitted it. */
-  offer(): Promise<Buffer> | Buffer | ReadBody {
+  offer(): Promise<Buffer> | OutgoingBody {
     const { method, headers, readBody } = this.#request;
     if (method !== 'POST') return NO_BYTES;
     if (Number(headers['content-length']) <= CHUNK_BYTES) return (this.#reading = readBody(CHUNK_BYTES));
-    return (limit) =>
-      (this.#reading = readBody(Math.min(limit, LIMITS.requestBytes), (received) => this.#grow(received)));
+    return (limit) => this.#stream(Math.min(limit, LIMITS.requestBytes));
+  }
+
+  async *#stream(limit: number): AsyncGenerator<Buffer> {
+    yield await (this.#reading = this.#request.readBody(limit, (received) => this.#grow(received)));
   }
 
   forAwayPath(wasForwarded: boolean): IncomingRequest {
@@ -59,7 +62,7 @@ export class RetainedBody {
     // The laptop cannot have applied a request whose body it never asked for.
     if (!reading)
       return { method, url, headers, arrival, readBody, wasForwarded: wasForwarded && method !== 'POST' };
-    const readAgain: ReadBody = async (limit) => withinLimit(await reading, limit);
+    const readAgain = async (limit: number): Promise<Buffer> => withinLimit(await reading, limit);
     return { method, url, headers, arrival, readBody: readAgain, wasForwarded };
   }
 

@@ -1,7 +1,7 @@
 // Forwards callers' requests over a multiplexer, to a laptop or to the node that it is connected to.
 import { type Clock, SECOND } from '../../shared/clock.ts';
 import type { HeaderMap, ResponseWriter } from '../../a2a/server/http-types.ts';
-import type { ReadBody, ResponseReceiver } from '../../tunnel/transport/calls.ts';
+import type { OutgoingBody, ResponseReceiver } from '../../tunnel/transport/calls.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import type { RequestHead } from '../../tunnel/protocol.ts';
@@ -17,7 +17,7 @@ export type ForwardResult = 'answered' | 'not-sent' | 'unanswered';
 export type Forward = (
   handle: string,
   head: RequestHead,
-  body: Buffer | ReadBody,
+  body: OutgoingBody,
   response: ResponseWriter,
 ) => Promise<ForwardResult>;
 
@@ -121,7 +121,7 @@ export class RequestForwarder {
     return !this.#isSilent && this.#multiplexer.canSend;
   }
 
-  forward(request: object, body: Buffer | ReadBody, response: ResponseWriter): Promise<ForwardResult> {
+  forward(request: object, body: OutgoingBody, response: ResponseWriter): Promise<ForwardResult> {
     if (!this.isUp || this.open.size >= this.#options.mostOpen) return Promise.resolve('not-sent');
     return new Promise((settle) => {
       const forwarded = new ForwardedRequest(this, response, settle);

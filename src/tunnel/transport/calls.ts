@@ -3,23 +3,47 @@ import type { HeaderMap, ResponseWriter } from '../../shared/http/response-write
 import { formatBytes } from '../../shared/limits.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { FlowWindow } from './flow-window.ts';
-import { CHUNK_BYTES, type Frame, NO_BYTES, ProtocolError, STREAM_HEADER } from './frames.ts';
+import type { Pacer } from './pacer.ts';
+import { type Frame, NO_BYTES, ProtocolError, STREAM_HEADER } from './frames.ts';
 
-/** Rejects with a `too_large` error for a body over the limit. `onProgress` stops the read by throwing. */
-export type ReadBody = (limitBytes: number, onProgress?: (receivedBytes: number) => void) => Promise<Buffer>;
+/** Gives a body in pieces, and throws a `too_large` error as soon as it is known to pass the limit. */
+export type StreamBody = (limitBytes: number) => AsyncIterable<Buffer>;
+
+export type OutgoingBody = Buffer | StreamBody;
 
 /** Takes the answer to an outgoing call: `send`, or `open`, `write`s and `end`; or `abort` at any point. */
 export type ResponseReceiver = Omit<ResponseWriter, 'onGone'>;
 
 /** What a call needs of its multiplexer. */
 export interface FramePort {
+  pacer: Pacer;
   send(frame: Frame): void;
   forget(id: number): void;
 }
 
+export function checkLimit(bytes: number, limitBytes: number): void {
+  if (bytes > limitBytes)
+    throw new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}.`);
+}
+
 export function withinLimit(body: Buffer, limitBytes: number): Buffer {
-  if (body.length <= limitBytes) return body;
-  throw new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}.`);
+  checkLimit(body.length, limitBytes);
+  return body;
+}
+
+/** `onProgress` gets the total so far. */
+export async function gather(
+  body: AsyncIterable<Buffer>,
+  onProgress?: (receivedBytes: number) => void,
+): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let received = 0;
+  for await (const chunk of body) {
+    received += chunk.length;
+    onProgress?.(received);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks, received);
 }
 
 const bytesOf = (chunk: string | Buffer): Buffer => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
@@ -37,7 +61,7 @@ abstract class CallEnd {
 
   /** Made on first use, since most calls are one frame each way. */
   protected get flow(): FlowWindow {
-    return (this.#flow ??= new FlowWindow(this.id, (frame) => this.sendFrame(frame)));
+    return (this.#flow ??= new FlowWindow(this.id, (frame) => this.sendFrame(frame), this.port.pacer));
   }
 
   protected sendFrame(frame: Frame): void {
@@ -47,6 +71,7 @@ abstract class CallEnd {
   protected finish(): void {
     this.isFinished = true;
     this.port.forget(this.id);
+    this.#flow?.close();
   }
 
   abort(): void {
@@ -61,7 +86,8 @@ abstract class CallEnd {
 
 export class OutgoingCall extends CallEnd {
   readonly #receiver: ResponseReceiver;
-  #readBody: ReadBody | undefined;
+  /** Set until the callee asks for it. */
+  #body: OutgoingBody | undefined;
   #answered = false;
 
   constructor(id: number, port: FramePort, receiver: ResponseReceiver) {
@@ -69,21 +95,21 @@ export class OutgoingCall extends CallEnd {
     this.#receiver = receiver;
   }
 
-  start(request: unknown, body: Buffer | ReadBody): void {
-    if (typeof body !== 'function' && body.length <= CHUNK_BYTES)
+  start(request: unknown, body: OutgoingBody): void {
+    if (typeof body !== 'function' && body.length <= this.port.pacer.unpacedBytes)
       return this.sendFrame({ type: 'call', id: this.id, head: { more: false, what: request }, body });
-    this.#readBody = typeof body === 'function' ? body : async (limit) => withinLimit(body, limit);
+    this.#body = body;
     this.sendFrame({ type: 'call', id: this.id, head: { more: true, what: request } });
   }
 
   receive(frame: Frame): void {
     const { body = NO_BYTES } = frame;
     if (frame.type === 'credit') this.flow.credit(frame.head.bytes);
-    else if (frame.type === 'want' && this.#readBody) void this.#sendBody(this.#readBody, frame.head.limit);
+    else if (frame.type === 'want' && this.#body) void this.#sendBody(this.#body, frame.head);
     else if (frame.type === 'answer' && !this.#answered) {
       const { more, status, headers } = frame.head;
       this.#answered = true;
-      this.#readBody = undefined;
+      this.#body = undefined;
       if (more) return this.#receiver.open(status, headers);
       this.finish();
       this.#receiver.send(status, headers, body);
@@ -100,10 +126,16 @@ export class OutgoingCall extends CallEnd {
     this.#receiver.abort();
   }
 
-  async #sendBody(readBody: ReadBody, limit: number): Promise<void> {
-    this.#readBody = undefined;
+  async #sendBody(body: OutgoingBody, { limit, from = 0 }: { limit: number; from?: number }): Promise<void> {
+    this.#body = undefined;
+    let at = 0;
     try {
-      this.flow.write(await readBody(limit));
+      for await (const chunk of typeof body === 'function' ? body(limit) : [withinLimit(body, limit)]) {
+        const wanted = chunk.subarray(Math.max(from - at, 0));
+        at += chunk.length;
+        if (!this.isFinished) await new Promise<void>((taken) => this.flow.write(wanted, taken));
+        if (this.isFinished) return;
+      }
       this.flow.end(() => {});
     } catch (error) {
       const code = error instanceof IntrayError && error.code === 'too_large' ? error.code : 'unavailable';
@@ -112,16 +144,17 @@ export class OutgoingCall extends CallEnd {
   }
 }
 
-interface Reading extends PromiseWithResolvers<Buffer> {
-  /** Null once the reader has given up, while chunks may still be on their way. */
-  chunks: Buffer[] | null;
-  received: number;
-  limit: number;
-  onProgress: Parameters<ReadBody>[1];
+/** A body on its way in. Its chunks are bounded by the call's credit, which each gives back once it has been read. */
+interface Reading {
+  chunks: { bytes: Buffer; giveCredit(): void }[];
+  /** How many more bytes may come. */
+  room: number;
+  ending?: 'whole' | IntrayError;
+  wake?(): void;
 }
 
 export class IncomingCall extends CallEnd implements ResponseWriter {
-  /** Undefined for a body that did not fit in the `call` frame; `readBody` asks for that. */
+  /** Undefined for a body that did not fit in the `call` frame; `streamBody` asks for that. */
   readonly body: Buffer | undefined;
   #reading: Reading | undefined;
   #streamDescription: string | undefined;
@@ -133,40 +166,38 @@ export class IncomingCall extends CallEnd implements ResponseWriter {
     this.body = body;
   }
 
-  /** May be called once. A large body does not leave the caller until then. */
-  readonly readBody: ReadBody = async (limit, onProgress) => {
-    if (this.body) return withinLimit(this.body, limit);
+  /** This or `readBody` may be called once. A large body does not leave the caller until then. */
+  async *streamBody(limit: number, from = 0): AsyncGenerator<Buffer> {
+    if (this.body) return yield withinLimit(this.body, limit).subarray(from);
     if (this.isFinished) throw callerGone();
-    this.#reading = { ...Promise.withResolvers<Buffer>(), chunks: [], received: 0, limit, onProgress };
-    this.sendFrame({ type: 'want', id: this.id, head: { limit } });
-    return this.#reading.promise;
-  };
+    const reading: Reading = (this.#reading = { chunks: [], room: limit - from });
+    this.sendFrame({ type: 'want', id: this.id, head: { limit, from } });
+    for (;;) {
+      const chunk = reading.chunks.shift();
+      if (chunk) {
+        yield chunk.bytes;
+        chunk.giveCredit();
+      } else if (reading.ending === 'whole') return;
+      else if (reading.ending) throw reading.ending;
+      else await new Promise<void>((resolve) => (reading.wake = resolve));
+    }
+  }
+
+  /** `onProgress` stops the read by throwing. */
+  readonly readBody = async (limit: number, onProgress?: (receivedBytes: number) => void): Promise<Buffer> =>
+    this.body ? withinLimit(this.body, limit) : gather(this.streamBody(limit), onProgress);
 
   receive(frame: Frame): void {
     if (frame.type === 'credit') return this.flow.credit(frame.head.bytes);
-    const reading = this.#reading;
-    const { body = NO_BYTES } = frame;
-    if (reading && frame.type === 'data' && reading.received + body.length <= reading.limit)
-      return this.#take(reading, body);
-    if (reading && frame.type === 'end') reading.resolve(Buffer.concat(reading.chunks ?? []));
+    const reading = this.#reading?.ending ? undefined : this.#reading;
+    const { body: bytes = NO_BYTES } = frame;
+    if (reading && frame.type === 'data' && (reading.room -= bytes.length) >= 0)
+      reading.chunks.push({ bytes, giveCredit: this.flow.received(bytes.length) });
+    else if (reading && frame.type === 'end') reading.ending = 'whole';
     else if (reading && frame.type === 'unreadable')
-      reading.reject(new IntrayError(frame.head.code, frame.head.message));
+      reading.ending = new IntrayError(frame.head.code, frame.head.message);
     else throw new ProtocolError(`a ${frame.type} frame is out of order`);
-    this.#reading = undefined;
-  }
-
-  #take(reading: Reading, chunk: Buffer): void {
-    const giveCredit = this.flow.received(chunk.length);
-    reading.received += chunk.length;
-    if (!reading.chunks) return;
-    try {
-      reading.onProgress?.(reading.received);
-      reading.chunks.push(chunk);
-      giveCredit();
-    } catch (error) {
-      reading.chunks = null;
-      reading.reject(error);
-    }
+    reading.wake?.();
   }
 
   override abort(): void {
@@ -177,7 +208,8 @@ export class IncomingCall extends CallEnd implements ResponseWriter {
   lost(): void {
     this.finish();
     this.#gone = true;
-    this.#reading?.reject(callerGone());
+    if (this.#reading) this.#reading.ending ??= callerGone();
+    this.#reading?.wake?.();
     for (const listener of this.#goneListeners.splice(0)) listener();
   }
 
@@ -197,7 +229,7 @@ export class IncomingCall extends CallEnd implements ResponseWriter {
 
   send(status: number, headers: HeaderMap, text: string | Buffer): void {
     const body = bytesOf(text);
-    if (body.length <= CHUNK_BYTES) {
+    if (body.length <= this.port.pacer.unpacedBytes) {
       this.sendFrame({ type: 'answer', id: this.id, head: { more: false, status, headers }, body });
       return this.finish();
     }

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { KB } from '../../shared/limits.ts';
 
-/** The largest frame body. It is small enough to cross a slow connection well before a ping behind it times out. */
+/** The largest frame body. On a slow line, the pacer sends smaller ones. */
 export const CHUNK_BYTES = 32 * KB;
 /** The largest message of frames. */
 export const BATCH_BYTES = 160 * KB;
@@ -19,8 +19,8 @@ export const headerMap = z.record(z.string(), z.string().optional());
 /** `more` says that the body is not in this frame, and comes as `data` frames up to an `end`. */
 const HEADS = {
   call: z.object({ more: z.boolean(), what: z.unknown() }),
-  /** The callee asks for a body that did not fit in the call. */
-  want: z.object({ limit: z.int().min(0) }),
+  /** The callee asks for a body that did not fit in the call. It has the bytes before `from` already. */
+  want: z.object({ limit: z.int().min(0), from: z.int().min(0).optional() }),
   /** The caller could not read that body. */
   unreadable: z.object({ code: z.enum(['too_large', 'unavailable']), message: z.string() }),
   answer: z.object({ more: z.boolean(), status: z.int().min(200).max(599), headers: headerMap }),
@@ -30,6 +30,8 @@ const HEADS = {
   abort: z.undefined(),
   ping: z.undefined(),
   pong: z.undefined(),
+  /** This many more bytes of `data` have crossed the line, whether or not their readers have taken them. */
+  received: z.object({ bytes: z.int().min(1) }),
 };
 
 type FrameType = keyof typeof HEADS;
@@ -53,6 +55,7 @@ const FRAME_NUMBERS: Record<FrameType, number> = {
   abort: 7,
   ping: 8,
   pong: 9,
+  received: 10,
 };
 const FRAME_TYPES = new Map(
   Object.entries(FRAME_NUMBERS).map(([type, number]) => [number, type as FrameType]),
@@ -101,15 +104,18 @@ export function decodeFrames(batch: Buffer): Frame[] {
   return frames;
 }
 
+export const PACK_LENGTH_BYTES = 4;
+
+/** The pieces of a pack of one item, for a writer that need not join them. */
+export function packOne(item: Buffer): Buffer[] {
+  const length = Buffer.allocUnsafe(PACK_LENGTH_BYTES);
+  length.writeUInt32BE(item.length);
+  return [length, item];
+}
+
 /** Joins byte strings, each after its 4-byte length. Two packs joined end to end are also a pack. */
 export function pack(items: Buffer[]): Buffer {
-  return Buffer.concat(
-    items.flatMap((item) => {
-      const length = Buffer.allocUnsafe(4);
-      length.writeUInt32BE(item.length);
-      return [length, item];
-    }),
-  );
+  return Buffer.concat(items.flatMap(packOne));
 }
 
 export function unpack(packed: Buffer): Buffer[] {

@@ -1,5 +1,6 @@
-import { IncomingCall, type FramePort, OutgoingCall, type ReadBody, type ResponseReceiver } from './calls.ts';
+import { IncomingCall, type FramePort, type OutgoingBody, OutgoingCall, type ResponseReceiver } from './calls.ts';
 import { CHUNK_BYTES, decodeFrames, encodeFrame, type Frame, ProtocolError } from './frames.ts';
+import { Pacer } from './pacer.ts';
 
 /** An ordered, reliable pipe for messages: a WebSocket, or a session between two relay nodes. */
 export interface Transport {
@@ -31,7 +32,9 @@ export class Multiplexer {
   readonly #options: MultiplexerOptions;
   readonly #outgoing = new Map<number, OutgoingCall>();
   readonly #incoming = new Map<number, IncomingCall>();
+  readonly #pacer = new Pacer(() => performance.now());
   readonly #port: FramePort = {
+    pacer: this.#pacer,
     send: (frame) => this.#send(frame),
     forget: (id) => void this.#callsFor(id).delete(id),
   };
@@ -59,7 +62,7 @@ export class Multiplexer {
    * The receiver's `abort` is called if the peer aborts or the multiplexer closes, but not by the result's own
    * `abort`.
    */
-  call(request: unknown, body: Buffer | ReadBody, receiver: ResponseReceiver): { abort(): void } {
+  call(request: unknown, body: OutgoingBody, receiver: ResponseReceiver): { abort(): void } {
     const call = new OutgoingCall(this.#nextId, this.#port, receiver);
     if (this.#closed) queueMicrotask(() => call.lost());
     else this.#outgoing.set(this.#nextId, call);
@@ -77,7 +80,10 @@ export class Multiplexer {
     if (this.#closed) return;
     try {
       this.#options.onHeard?.();
-      for (const frame of decodeFrames(batch)) if (!this.#closed) this.#dispatch(frame);
+      const frames = decodeFrames(batch);
+      const bytes = frames.reduce((sum, { type, body }) => sum + (type === 'data' ? (body?.length ?? 0) : 0), 0);
+      if (bytes > 0) this.#send({ type: 'received', id: 0, head: { bytes } });
+      for (const frame of frames) if (!this.#closed) this.#dispatch(frame);
     } catch (error) {
       this.close(error instanceof ProtocolError ? error : new ProtocolError('a frame could not be used'));
     }
@@ -99,6 +105,7 @@ export class Multiplexer {
   #dispatch(frame: Frame): void {
     if (frame.type === 'ping') return this.#send({ type: 'pong', id: 0 });
     if (frame.type === 'pong') return this.#options.onPong?.();
+    if (frame.type === 'received') return this.#pacer.confirmed(frame.head.bytes);
     const calls = this.#callsFor(frame.id);
     // A frame for an unknown call is ignored, because the peer sent it before it learned that the call had ended.
     if (frame.type === 'abort') return calls.get(frame.id)?.lost();
@@ -115,7 +122,9 @@ export class Multiplexer {
     const bytes = encodeFrame(frame);
     this.#batch.push(bytes);
     this.#batchBytes += bytes.length;
-    if (this.#batchBytes >= CHUNK_BYTES) return this.#flush();
+    if (frame.type === 'data') this.#pacer.sent(frame.body?.length ?? 0);
+    // The peer sees only whole messages, so on a slow line each must be short.
+    if (this.#batchBytes >= (frame.type === 'data' ? this.#pacer.chunkBytes : CHUNK_BYTES)) return this.#flush();
     if (this.#flushing) return;
     this.#flushing = true;
     setImmediate(() => {

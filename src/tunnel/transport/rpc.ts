@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { MB } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { ResponseReceiver } from './calls.ts';
+import type { OutgoingBody, ResponseReceiver } from './calls.ts';
 import type { Multiplexer } from './multiplexer.ts';
 import { NO_BYTES } from './frames.ts';
 import type { LaptopCall, RelayCall } from '../protocol.ts';
@@ -21,7 +21,7 @@ export async function rpcCall<Answer>(
   multiplexer: Multiplexer,
   request: RelayCall | LaptopCall,
   answer: z.ZodType<Answer>,
-  body = NO_BYTES,
+  body: OutgoingBody = NO_BYTES,
 ): Promise<Answer> {
   const { promise, resolve, reject } = Promise.withResolvers<void>();
   const chunks: Buffer[] = [];
