@@ -142,6 +142,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     await allAnswered(AWAY_GRACE_MS);
     privateServer?.close().closeAllConnections();
     await app.close();
+    away.forgetKeys();
     await closeCluster(cluster);
   }
 

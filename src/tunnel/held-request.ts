@@ -2,9 +2,11 @@ import { z } from 'zod';
 import { jsonBytes, NO_BYTES, pack, unpack } from './transport/frames.ts';
 import type { KeyPair } from './keys.ts';
 import { requestHead } from './protocol.ts';
-import { seal, unseal } from './sealing.ts';
+import { boxUnsealer, type SealBox, unseal } from './sealing.ts';
 
 const LABEL = 'intray letter';
+/** Leads a request of format 2. One of format 1 begins with a random public key. */
+const FORMAT_2 = Buffer.from('intray\x00\x02');
 
 const envelope = z.object({
   format: z.literal([1, 2]),
@@ -14,16 +16,26 @@ const envelope = z.object({
   contactId: z.string(),
   taskId: z.string(),
   request: requestHead,
+  /** Set when the body is not in the request itself, but follows it in chunks that are sealed under this key. */
+  chunkKey: z.base64url().optional(),
 });
 
 /** A request that the relay acknowledged while the laptop was away. */
 export type HeldRequest = z.infer<typeof envelope> & { body: Buffer };
 
-export function sealHeldRequest(laptopKey: string, { body, ...rest }: HeldRequest): Buffer {
-  return seal(laptopKey, pack([jsonBytes(rest), body]), LABEL);
+/** `sealBox` must seal to the laptop. */
+export function sealHeldRequest(sealBox: SealBox, { body, ...rest }: Omit<HeldRequest, 'format'>): Buffer {
+  return Buffer.concat([FORMAT_2, sealBox(pack([jsonBytes({ format: 2, ...rest }), body]), LABEL)]);
 }
 
-export function unsealHeldRequest(pair: KeyPair, sealed: Buffer): HeldRequest {
-  const [json = NO_BYTES, body = NO_BYTES] = unpack(unseal(pair, sealed, LABEL));
-  return { ...envelope.parse(JSON.parse(json.toString())), body };
+/** The function throws for a request that is damaged. */
+export function heldRequestUnsealer(pair: KeyPair): (sealed: Buffer) => HeldRequest {
+  const unsealBox = boxUnsealer(pair);
+  return (sealed) => {
+    const plain = sealed.subarray(0, FORMAT_2.length).equals(FORMAT_2)
+      ? unsealBox(sealed.subarray(FORMAT_2.length), LABEL)
+      : unseal(pair, sealed, LABEL);
+    const [json = NO_BYTES, body = NO_BYTES] = unpack(plain ?? NO_BYTES);
+    return { ...envelope.parse(JSON.parse(json.toString())), body };
+  };
 }

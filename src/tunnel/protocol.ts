@@ -132,10 +132,20 @@ export const laptopCall = z.discriminatedUnion('op', [
   /**
    * The body is a pack of one sender's held requests, oldest first, or empty when the relay has delivered all that
    * it can for now. `done` and `waiting` count all held mail, and `waiting` includes this batch.
+   * With `isChunked`, the pack is one request and then the chunks of its body.
    */
-  z.object({ op: z.literal('mail'), done: z.int().min(0), waiting: z.int().min(0) }),
+  z.object({
+    op: z.literal('mail'),
+    done: z.int().min(0),
+    waiting: z.int().min(0),
+    /** The same whenever the same body is offered, so that its download can resume. */
+    batch: z.hex().length(32),
+    isChunked: z.boolean(),
+  }),
 ]);
 export type LaptopCall = z.infer<typeof laptopCall>;
+
+export type MailCall = Extract<LaptopCall, { op: 'mail' }>;
 
 /** How many requests of the batch, from the first on, the laptop has committed. */
 export const mailReceipt = z.object({ delivered: z.int().min(0) });

@@ -108,12 +108,23 @@ export function boxSealer(publicKeys: string[]): SealBox {
 }
 
 /** Null for an empty box, and for one that is not sealed to this pair. */
+export type UnsealBox = (box: Buffer, label: string) => Buffer | null;
+
+/** Remembers the last box's key, so a run of boxes from one sealer pays for the public-key work once. */
+export function boxUnsealer(pair: KeyPair): UnsealBox {
+  let last: { slot: Buffer; key: Buffer } | undefined;
+  return (box, label) => {
+    const [content, ...slots] = unpack(box);
+    const slot = slots.find((each) => recipientOf(each) === pair.publicKey);
+    if (!content || !slot) return null;
+    if (!last?.slot.equals(slot))
+      last = { slot: Buffer.from(slot), key: unseal(pair, slot.subarray(KEY_BYTES), SLOT_LABEL) };
+    return decrypt([last.key, content.subarray(0, NONCE_BYTES)], content.subarray(NONCE_BYTES), label);
+  };
+}
+
 export function unsealBox(pair: KeyPair, box: Buffer, label: string): Buffer | null {
-  const [content, ...slots] = unpack(box);
-  const slot = slots.find((each) => recipientOf(each) === pair.publicKey);
-  if (!content || !slot) return null;
-  const key = unseal(pair, slot.subarray(KEY_BYTES), SLOT_LABEL);
-  return decrypt([key, content.subarray(0, NONCE_BYTES)], content.subarray(NONCE_BYTES), label);
+  return boxUnsealer(pair)(box, label);
 }
 
 /** Removes these keys' slots from a box. The result is empty if no recipient is left. */
@@ -121,4 +132,32 @@ export function withoutRecipients(box: Buffer, publicKeys: Set<string>): Buffer 
   const [content, ...slots] = unpack(box);
   const kept = slots.filter((slot) => !publicKeys.has(recipientOf(slot)));
   return content && kept.length > 0 ? pack([content, ...kept]) : NO_BYTES;
+}
+
+// A large body is sealed in chunks under a random key, as in the STREAM construction. A chunk's nonce holds its number
+// and whether it is the last, so chunks that are reordered, dropped or cut short do not open.
+
+const CHUNK_LABEL = 'intray chunk';
+
+export interface ChunkPlace {
+  number: number;
+  isLast: boolean;
+}
+
+export const newChunkKey = (): Buffer => randomBytes(KEY_BYTES);
+
+function chunkNonce({ number, isLast }: ChunkPlace): Buffer {
+  const nonce = Buffer.alloc(NONCE_BYTES);
+  nonce.writeUInt32BE(number, NONCE_BYTES - 5);
+  nonce.writeUInt8(Number(isLast), NONCE_BYTES - 1);
+  return nonce;
+}
+
+export function sealChunk(key: Buffer, place: ChunkPlace, plain: Buffer): Buffer {
+  return Buffer.concat(encrypt([key, chunkNonce(place)], plain, CHUNK_LABEL));
+}
+
+/** Throws for another key, another place or a changed byte. */
+export function unsealChunk(key: Buffer, place: ChunkPlace, sealed: Buffer): Buffer {
+  return decrypt([key, chunkNonce(place)], sealed, CHUNK_LABEL);
 }

@@ -7,12 +7,16 @@ export async function startCable(to: string) {
   const parked: (() => void)[] = [];
   const stalled = { up: false, down: false };
   let isCut = false;
+  let downBytesLeft = Infinity;
 
   function carry(from: Socket, onto: Socket, way: keyof typeof stalled) {
     const pass = (step: () => void) => (stalled[way] ? parked.push(step) : step());
     sockets.add(from.setNoDelay().unref());
     from.on('error', () => {});
-    from.on('data', (chunk) => pass(() => onto.write(chunk)));
+    from.on('data', (chunk) => {
+      pass(() => onto.write(chunk));
+      if (way === 'down' && (downBytesLeft -= chunk.length) <= 0) stalled.down = true;
+    });
     from.on('close', () => {
       sockets.delete(from);
       pass(() => onto.destroySoon());
@@ -40,7 +44,12 @@ export async function startCable(to: string) {
       stalled.up = way !== 'down';
       stalled.down = way !== 'up';
     },
+    /** Stalls the way down once this many more bytes have come from the relay. */
+    stallAfter(bytes: number) {
+      downBytesLeft = bytes;
+    },
     mend() {
+      downBytesLeft = Infinity;
       isCut = stalled.up = stalled.down = false;
       for (const step of parked.splice(0)) step();
     },

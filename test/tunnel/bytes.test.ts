@@ -1,7 +1,7 @@
 // Pins docs/tunnel.md. Intray 0.1.0 wrote the fixture's bytes, so a failure here is a change of protocol.
 import { sign } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { unsealHeldRequest } from '../../src/tunnel/held-request.ts';
+import { heldRequestUnsealer } from '../../src/tunnel/held-request.ts';
 import { sealingKeyPair, signingKeyPair } from '../../src/tunnel/keys.ts';
 import { signHello } from '../../src/tunnel/protocol.ts';
 import { packReplicas, taskTag, unpackReplicas, unsealReplica } from '../../src/tunnel/task-replica.ts';
@@ -51,8 +51,8 @@ test('a secret gives the same keys, and a hello the same signature', () => {
   expect(hello.signature).toBe(sign(null, Buffer.from(signed), signing.privateKey).toString('base64url'));
 });
 
-test('a held request opens', () => {
-  expect(unsealHeldRequest(sealingKeyPair('laptop'), Buffer.from(pinned.heldRequest, 'base64'))).toEqual({
+test('a request that 0.1.0 held opens', () => {
+  expect(heldRequestUnsealer(sealingKeyPair('laptop'))(Buffer.from(pinned.heldRequest, 'base64'))).toEqual({
     format: 1,
     id: 'h',
     agentId: 'a',

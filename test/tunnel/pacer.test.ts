@@ -24,19 +24,26 @@ function simulate(bitsPerSecond: number, firstRoundTripMs: number, changeAt30s =
     pacer.confirmed(bytes);
   }
   const total = sent.reduce((sum, bytes) => sum + bytes);
-  return { longestQueueMs, used: (total * 8) / 60 / bitsPerSecond, leastShare: (Math.min(...sent) * 6) / total };
+  return {
+    longestQueueMs,
+    used: (total * 8) / 60 / bitsPerSecond,
+    leastShare: (Math.min(...sent) * 6) / total,
+  };
 }
 
 test.each([
   [128_000, 300, 700],
   [1_000_000, 300, 400],
   [50_000_000, 30, 100],
-])('at %i bit/s and %i ms the line is full and shared, and its queue stays under %i ms', (rate, trip, most) => {
-  const { longestQueueMs, used, leastShare } = simulate(rate, trip);
-  expect(longestQueueMs).toBeLessThan(most);
-  expect(used).toBeGreaterThan(0.9);
-  expect(leastShare).toBeGreaterThan(0.9);
-});
+])(
+  'at %i bit/s and %i ms the line is full and shared, and its queue stays under %i ms',
+  (rate, trip, most) => {
+    const { longestQueueMs, used, leastShare } = simulate(rate, trip);
+    expect(longestQueueMs).toBeLessThan(most);
+    expect(used).toBeGreaterThan(0.9);
+    expect(leastShare).toBeGreaterThan(0.9);
+  },
+);
 
 test('a round trip that grows for another reason does not starve the senders', () => {
   expect(simulate(1_000_000, 20, 300).used).toBeGreaterThan(0.8);

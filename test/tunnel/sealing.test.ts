@@ -67,8 +67,8 @@ test("Electron's crypto opens Node's held requests, and Node opens its task repl
     headers: {},
     arrival: { at: 1, nonce: 'n', clientAddress: null },
   };
-  const cover = { format: 1, id: 'l', agentId: 'a', contactId: 'c', taskId: 't', request } as const;
-  const heldRequest = sealHeldRequest(sealingKeyPair('laptop').publicKey, {
+  const cover = { id: 'l', agentId: 'a', contactId: 'c', taskId: 't', request } as const;
+  const heldRequest = sealHeldRequest(boxSealer([sealingKeyPair('laptop').publicKey]), {
     ...cover,
     body: Buffer.from('{"id":"世界"}'),
   });

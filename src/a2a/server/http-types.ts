@@ -27,4 +27,6 @@ export interface IncomingRequest extends RequestHead {
    * `onProgress` gets the total so far, and stops the read by throwing.
    */
   readBody(limitBytes: number, onProgress?: (receivedBytes: number) => void): Promise<Buffer>;
+  /** The same body in pieces, each read when it is asked for. */
+  streamBody?(this: void, limitBytes: number): AsyncIterable<Buffer>;
 }

@@ -16,7 +16,7 @@ const NAMES: Record<string, string> = {
 export function reportRejected(
   tx: Transaction,
   { store, changes, tenant }: TaskCore & { tenant: Tenant },
-  { taskId, agentId, contactId, request }: HeldRequest,
+  { taskId, agentId, contactId, request }: Omit<HeldRequest, 'body'>,
   { error, operation }: { error: IntrayError; operation: string | null },
 ): void {
   const what = NAMES[operation ?? ''] ?? 'a request';

@@ -14,6 +14,7 @@ import { away, AwayBackend, type AwayParts } from './backend.ts';
 import { ContinuedStreamBackend, subscriptionFor } from './continued-stream.ts';
 import { Mailbox } from './mailbox.ts';
 import { resumeStream } from './resume.ts';
+import { Sealers } from './sealers.ts';
 
 /** A tenant that throws on any use, so that the request handler reports the error in the request's own binding. */
 function failingTenant(error: IntrayError): Tenant {
@@ -47,14 +48,20 @@ export class Away {
     this.#parts = {
       context,
       mailbox: new Mailbox(context),
+      sealers: new Sealers(context.clock),
       tellOfMail: (handle, record, senderQueue) => live.tellOfMail(handle, record, senderQueue),
       resume: (handle, call, taskId, watcher) => this.#resume(handle, call, taskId, watcher),
     };
   }
 
   async answer(handle: string, request: IncomingRequest, response: ResponseWriter): Promise<void> {
-    const tenant = await this.#tenantFor(handle, (...owner) => new AwayBackend(this.#parts, ...owner));
-    return this.#requestHandler.handle(tenant, request, response);
+    let backend: AwayBackend | undefined;
+    const tenant = await this.#tenantFor(
+      handle,
+      (...owner) => (backend = new AwayBackend(this.#parts, ...owner)),
+    );
+    await this.#requestHandler.handle(tenant, backend?.body.tee(request) ?? request, response);
+    await backend?.body.release();
   }
 
   /** Serves the rest of a stream that the laptop began for this request. */
@@ -73,6 +80,11 @@ export class Away {
 
   close(): void {
     this.#requestHandler.close();
+  }
+
+  /** Call this once no request is under way. */
+  forgetKeys(): void {
+    this.#parts.sealers.clear();
   }
 
   async #read(handle: string): Promise<{ record: HandleRecord; directory: Directory }> {

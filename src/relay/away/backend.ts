@@ -12,7 +12,9 @@ import { type HandleRecord, readHandleRecord } from '../handles/handle-registry.
 import type { RelayContext } from '../context.ts';
 import { queueOf } from '../store/store-keys.ts';
 import { StoreUnavailableError } from '../store/store.ts';
+import { HeldBody } from './held-body.ts';
 import type { Mailbox } from './mailbox.ts';
+import type { Sealers } from './sealers.ts';
 import { SealedTaskRecord } from './sealed-task-record.ts';
 import {
   applyPending,
@@ -37,6 +39,7 @@ const maybeHeld = (): IntrayError => outcomeUnknown("The relay's storage failed"
 export interface AwayParts {
   context: RelayContext;
   mailbox: Mailbox;
+  sealers: Sealers;
   /** Resolves once the node with the laptop's socket, if there is one, knows that the queue has mail. */
   tellOfMail(handle: string, handleRecord: HandleRecord, queue: string): Promise<void>;
   /** Carries a stream on from the laptop once that is back. Returns the function that stops it. */
@@ -45,6 +48,7 @@ export interface AwayParts {
 
 /** Serves one request. */
 export class AwayBackend implements Backend {
+  readonly body: HeldBody;
   readonly #parts: AwayParts;
   readonly #handleRecord: HandleRecord;
   readonly #directory: Directory;
@@ -52,6 +56,7 @@ export class AwayBackend implements Backend {
   #justSent: ProjectedTask | undefined;
 
   constructor(parts: AwayParts, handleRecord: HandleRecord, directory: Directory) {
+    this.body = new HeldBody(parts.context.store, handleRecord.ownerId);
     this.#parts = parts;
     this.#handleRecord = handleRecord;
     this.#directory = directory;
@@ -168,17 +173,22 @@ export class AwayBackend implements Backend {
 
     const id = randomUUID();
     const request = { method, url, headers, arrival };
-    const held = { format: 2, id, agentId: agent.id, contactId: contact.id, taskId, request, body } as const;
-    await this.#parts.mailbox
-      .hold(ownerId, queueOf(contact), sealHeldRequest(sealingKey, held))
-      .catch((error: unknown) =>
-        Promise.reject(error instanceof StoreUnavailableError ? maybeHeld() : error),
-      );
+    const { mailbox, sealers } = this.#parts;
+    const { chunks, ...content } = await this.body.finish(body);
+    const held = { id, agentId: agent.id, contactId: contact.id, taskId, request, ...content };
+    try {
+      await mailbox.hold(ownerId, queueOf(contact), sealHeldRequest(sealers.to([sealingKey]), held), chunks);
+      this.body.keep();
+    } catch (error) {
+      if (!(error instanceof StoreUnavailableError)) throw error;
+      this.body.keep();
+      throw maybeHeld();
+    }
     const recipients = this.#directory.keys
       .filter((key) => key.contactId === contact.id && key.revokedAt === null)
       .map((key) => key.sealingKey);
     try {
-      await pending?.record.add(id, pending.change, recipients);
+      await pending?.record.add(id, pending.change, recipients, sealers);
     } catch {
       throw maybeHeld();
     } finally {

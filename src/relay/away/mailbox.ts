@@ -4,6 +4,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { pack } from '../../tunnel/transport/frames.ts';
 import type { RelayContext } from '../context.ts';
+import type { StoredChunks } from './held-body.ts';
 import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
 import { type EntryHead, mapConcurrently, type RelayStore } from '../store/store.ts';
 
@@ -21,7 +22,12 @@ const NOTHING: Amount = { count: 0, bytes: 0 };
 
 // An entry's label holds the queue's running totals before and after it. So the first and last entries tell how
 // much a queue holds, and the compare-and-set of an append keeps a quota exact across nodes.
-const labelOf = (from: Amount, to: Amount): string => [from.count, from.bytes, to.count, to.bytes].join('-');
+// A request whose body is in chunks has an entry to itself, and the label ends with the body's id.
+function labelOf(from: Amount, to: Amount, bodyId?: string): string {
+  return [from.count, from.bytes, to.count, to.bytes, ...(bodyId ? [bodyId] : [])].join('-');
+}
+
+export const bodyIdOf = ({ label }: EntryHead): string | undefined => label.split('-')[4];
 
 function spanOf({ label }: EntryHead): { from: Amount; to: Amount } {
   const [fromCount = 0, fromBytes = 0, count = 0, bytes = 0] = label.split('-').map(Number);
@@ -60,12 +66,16 @@ function overQuota(whose: string, limit: string): IntrayError {
 
 interface Waiting extends PromiseWithResolvers<void> {
   sealed: Buffer;
+  /** With those of its chunks. */
+  bytes: number;
+  bodyId: string | undefined;
 }
 
 function takeGroup(waiting: Waiting[]): Waiting[] {
   let bytes = 0;
   const end = waiting.findIndex(
-    ({ sealed }, index) => (bytes += sealed.length) > ENTRY_BYTES || index === ENTRY_REQUESTS,
+    (request, index) =>
+      (bytes += request.bytes) > ENTRY_BYTES || request.bodyId !== undefined || index === ENTRY_REQUESTS,
   );
   return waiting.splice(0, end < 0 ? waiting.length : Math.max(end, 1));
 }
@@ -81,9 +91,17 @@ export class Mailbox {
   }
 
   /** Resolves once the request is durable. One sender's requests are stored in the order of these calls. */
-  hold(ownerId: string, senderQueue: string, sealed: Buffer): Promise<void> {
+  hold(ownerId: string, senderQueue: string, sealed: Buffer, chunks?: StoredChunks): Promise<void> {
     const queue = mailPrefix(ownerId) + senderQueue;
-    const request = { ...Promise.withResolvers<void>(), sealed };
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    const request = {
+      promise,
+      resolve,
+      reject,
+      sealed,
+      bytes: sealed.length + (chunks?.bytes ?? 0),
+      bodyId: chunks?.bodyId,
+    };
     const waiting = this.#waiting.get(queue);
     if (waiting) waiting.push(request);
     else void this.#storeAll(ownerId, senderQueue, [request]);
@@ -112,17 +130,18 @@ export class Mailbox {
       const ends = await store.firstAndLast(queue);
       const held = ends ? between(ends.first, ends.last) : NOTHING;
       const added = { ...NOTHING };
-      left = left.filter(({ sealed, reject }) => {
-        const bytes = added.bytes + sealed.length;
+      left = left.filter((request) => {
+        const bytes = added.bytes + request.bytes;
         const after = { count: held.count + added.count + 1, bytes: held.bytes + bytes };
         const error = this.#quotaError(senderQueue, after, total.bytes + bytes);
-        if (error) reject(error);
+        if (error) request.reject(error);
         else Object.assign(added, { count: added.count + 1, bytes });
         return !error;
       });
       if (left.length === 0) return;
       const from = ends ? spanOf(ends.last).to : NOTHING;
-      const label = labelOf(from, { count: from.count + added.count, bytes: from.bytes + added.bytes });
+      const to = { count: from.count + added.count, bytes: from.bytes + added.bytes };
+      const label = labelOf(from, to, left[0]?.bodyId);
       if (!(await store.append(queue, ends?.last.seq ?? 0, label, pack(left.map(({ sealed }) => sealed)))))
         continue;
       total.bytes += added.bytes;

@@ -3,10 +3,11 @@ import { KB } from '../../shared/limits.ts';
 import { taskTag, unsealReplica } from '../../tunnel/task-replica.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { type KeyPair, sealingKeyPair } from '../../tunnel/keys.ts';
-import { boxSealer, unsealBox } from '../../tunnel/sealing.ts';
+import { unsealBox } from '../../tunnel/sealing.ts';
 import { contactTasksPrefix } from '../store/store-keys.ts';
 import { modify, type RelayStore } from '../store/store.ts';
 import { bytesOf, recordOf, type TaskRecord } from './records.ts';
+import type { Sealers } from './sealers.ts';
 import { type PendingChange, type ProjectedTask, projectTask } from './projected-task.ts';
 
 /** Once a task's pending changes reach this size, later ones are stored without their message. */
@@ -51,9 +52,9 @@ export class SealedTaskRecord {
   }
 
   /** `recipients` are the public halves of the contact's unrevoked keys, if it has any. */
-  add(heldRequestId: string, change: PendingChange, recipients: string[]): Promise<void> {
+  add(heldRequestId: string, change: PendingChange, recipients: string[], sealers: Sealers): Promise<void> {
     const isSmall = this.#requestBytes <= PENDING_BYTES;
-    const sealBox = boxSealer(recipients.length > 0 ? recipients : [this.#pair.publicKey]);
+    const sealBox = sealers.to(recipients.length > 0 ? recipients : [this.#pair.publicKey]);
     return modify(this.#store, this.#key, (stored) => {
       const record = recordOf(stored);
       const earlier = this.#pendingIn(record) ?? [];

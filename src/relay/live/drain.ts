@@ -1,6 +1,5 @@
 // Delivers held mail to a connected laptop: each sender's queue in order, and the anonymous queue last.
 import { backoff } from '../../shared/backoff.ts';
-import { MB } from '../../shared/limits.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
@@ -9,10 +8,9 @@ import { amountIn, heldIn } from '../away/mailbox.ts';
 import type { RelayContext } from '../context.ts';
 import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
 import { type Entry, mapConcurrently } from '../store/store.ts';
+import { deleteBatch, offerOf, readBatch, sweepChunks } from './mail-batch.ts';
 
 const QUEUES_AT_ONCE = 4;
-const BATCH_REQUESTS = 128;
-const BATCH_BYTES = MB;
 /**
  * How long a new request waits for its sender's queue to empty. With no wait, a busy sender would never leave the
  * away path.
@@ -37,8 +35,10 @@ export class Drain {
   readonly #context: RelayContext;
   readonly #multiplexer: Multiplexer;
   readonly #handle: string;
+  readonly #ownerId: string;
   readonly #prefix: string;
   readonly #queues = new Map<string, SenderQueue>();
+  #cancelSweep: (() => void) | undefined;
   #isStarted = false;
   #busy = 0;
   /** Requests delivered since the drain was last idle; null while it is idle. */
@@ -49,6 +49,7 @@ export class Drain {
     this.#context = context;
     this.#multiplexer = multiplexer;
     this.#handle = handle;
+    this.#ownerId = ownerId;
     this.#prefix = mailPrefix(ownerId);
   }
 
@@ -63,6 +64,7 @@ export class Drain {
   async start(): Promise<void> {
     await this.findMail();
     this.#isStarted = true;
+    if (!this.#multiplexer.closed) this.#cancelSweep ??= sweepChunks(this.#context, this.#ownerId);
     // The laptop is about to hear that mail is waiting, so it must get the closing empty batch even if another
     // node deletes that mail first.
     if (this.hasMail) this.#done = 0;
@@ -117,6 +119,7 @@ export class Drain {
   }
 
   close(): void {
+    this.#cancelSweep?.();
     for (const queue of this.#queues.values()) queue.cancelRetry?.();
   }
 
@@ -192,7 +195,7 @@ export class Drain {
       const handOvers = [...queue.handOvers];
       queue.count = (await heldIn(store, storeKey)).count;
       for (const handOver of handOvers) handOver.left ??= queue.count;
-      const entries = await this.#readBatch(storeKey);
+      const entries = await readBatch(store, storeKey);
       if (entries.length === 0) return 'empty';
       this.#done ??= 0;
       cause = 'the laptop could not handle the batch';
@@ -200,7 +203,7 @@ export class Drain {
       let count = 0;
       const taken = entries.filter((entry) => (count += amountIn(entry).count) <= delivered);
       cause = 'delivered mail could not be deleted from the store';
-      if (taken.length > 0) await store.deleteThrough(storeKey, taken);
+      if (taken.length > 0) await deleteBatch(store, this.#ownerId, storeKey, taken);
       const handedOver = taken.reduce((sum, entry) => sum + amountIn(entry).count, 0);
       this.#done += handedOver;
       queue.count -= handedOver;
@@ -223,26 +226,9 @@ export class Drain {
     return 'stuck';
   }
 
-  async #readBatch(storeKey: string): Promise<Entry[]> {
-    const entries: Entry[] = [];
-    for (let count = 0, bytes = 0; count < BATCH_REQUESTS && bytes < BATCH_BYTES;) {
-      const entry = await this.#context.store.next(storeKey, entries.at(-1)?.seq ?? 0);
-      if (!entry) break;
-      entries.push(entry);
-      count += amountIn(entry).count;
-      bytes += entry.value.length;
-    }
-    return entries;
-  }
-
   #offer(entries: Entry[]): Promise<{ delivered: number }> {
-    const [first, second] = entries;
-    const body = first && !second ? first.value : Buffer.concat(entries.map((entry) => entry.value));
-    return rpcCall(
-      this.#multiplexer,
-      { op: 'mail', done: this.#done ?? 0, waiting: this.waiting },
-      mailReceipt,
-      body,
-    );
+    const { body, ...offer } = offerOf(this.#context.store, this.#ownerId, entries);
+    const call = { op: 'mail', done: this.#done ?? 0, waiting: this.waiting, ...offer } as const;
+    return rpcCall(this.#multiplexer, call, mailReceipt, body);
   }
 }

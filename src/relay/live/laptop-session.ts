@@ -58,11 +58,7 @@ export class LaptopSession {
     return this.#connection.multiplexer.closed;
   }
 
-  async forward(
-    head: RequestHead,
-    body: OutgoingBody,
-    response: ResponseWriter,
-  ): Promise<ForwardResult> {
+  async forward(head: RequestHead, body: OutgoingBody, response: ResponseWriter): Promise<ForwardResult> {
     if (!this.#isReady || !this.#forwarder.isUp) return 'not-sent';
     if (this.drain.hasMail && (await this.#wouldOvertake(head))) return 'not-sent';
     const { method, url, headers, arrival } = head;

@@ -52,9 +52,7 @@ export class Peers {
 
   async #serve({ handle, ...head }: z.infer<typeof peerCall>, call: IncomingCall): Promise<void> {
     const body = call.body ?? ((limit: number) => call.streamBody(limit));
-    const result = await this.#forwardHere(handle, head, body, call).catch(
-      () => 'not-sent' as const,
-    );
+    const result = await this.#forwardHere(handle, head, body, call).catch(() => 'not-sent' as const);
     if (result !== 'answered') call.send(AWAY_STATUSES[result], {}, '');
   }
 

@@ -2,7 +2,7 @@
 import type { IncomingRequest } from '../../a2a/server/http-types.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { RelayLimits } from '../limits.ts';
-import { type OutgoingBody, withinLimit } from '../../tunnel/transport/calls.ts';
+import { checkLimit, gather, type OutgoingBody, withinLimit } from '../../tunnel/transport/calls.ts';
 import { CHUNK_BYTES, NO_BYTES } from '../../tunnel/transport/frames.ts';
 import { LIMITS } from '../../shared/limits.ts';
 
@@ -34,7 +34,14 @@ export class RetainedBody {
   readonly #request: IncomingRequest;
   readonly #handle: string;
   readonly #budget: RetainedBodyBudget;
-  #reading: Promise<Buffer> | undefined;
+  #small: Promise<Buffer> | undefined;
+  #source: AsyncIterator<Buffer> | undefined;
+  /** The read that is under way, or that failed. Both paths may be waiting for it. */
+  #reading: Promise<void> | undefined;
+  #chunks: Buffer[] = [];
+  #isWhole = false;
+  #wasSentWhole = false;
+  #isReadingAhead = true;
   #taken = 0;
   #isReleased = false;
 
@@ -48,33 +55,77 @@ export class RetainedBody {
   offer(): Promise<Buffer> | OutgoingBody {
     const { method, headers, readBody } = this.#request;
     if (method !== 'POST') return NO_BYTES;
-    if (Number(headers['content-length']) <= CHUNK_BYTES) return (this.#reading = readBody(CHUNK_BYTES));
-    return (limit) => this.#stream(Math.min(limit, LIMITS.requestBytes));
+    if (Number(headers['content-length']) <= CHUNK_BYTES) return (this.#small = readBody(CHUNK_BYTES));
+    return (limit) => this.#send(limit);
   }
 
-  async *#stream(limit: number): AsyncGenerator<Buffer> {
-    yield await (this.#reading = this.#request.readBody(limit, (received) => this.#grow(received)));
-  }
-
-  forAwayPath(wasForwarded: boolean): IncomingRequest {
-    const reading = this.#reading;
-    const { method, url, headers, arrival, readBody } = this.#request;
-    // The laptop cannot have applied a request whose body it never asked for.
-    if (!reading)
-      return { method, url, headers, arrival, readBody, wasForwarded: wasForwarded && method !== 'POST' };
-    const readAgain = async (limit: number): Promise<Buffer> => withinLimit(await reading, limit);
-    return { method, url, headers, arrival, readBody: readAgain, wasForwarded };
+  forAwayPath(wasSent: boolean): IncomingRequest {
+    const { method, url, headers, arrival } = this.#request;
+    const small = this.#small;
+    // The laptop cannot have applied a request whose body it has not had whole.
+    const wasForwarded = wasSent && (method !== 'POST' || small !== undefined || this.#wasSentWhole);
+    this.#isReadingAhead = false;
+    if (small) {
+      const readBody = async (limit: number): Promise<Buffer> => withinLimit(await small, limit);
+      return { method, url, headers, arrival, wasForwarded, readBody };
+    }
+    if (!this.#source) return { ...this.#request, wasForwarded };
+    return {
+      ...this.#request,
+      wasForwarded,
+      streamBody: (limit) => this.#stream(limit, true),
+      readBody: (limit, onProgress) => gather(this.#stream(limit, true), onProgress),
+    };
   }
 
   release(): void {
     this.#isReleased = true;
-    this.#reading = undefined;
+    this.#small = undefined;
+    this.#chunks = [];
+    // This lets the server read and drop the rest of a body that was refused.
+    this.#source?.return?.().catch(() => {});
     if (this.#taken > 0) this.#budget.take(this.#handle, -this.#taken);
   }
 
-  #grow(received: number): void {
-    if (this.#isReleased) throw new IntrayError('unavailable', 'The request has been answered.');
-    this.#budget.take(this.#handle, received - this.#taken);
-    this.#taken = received;
+  async *#send(limit: number): AsyncGenerator<Buffer> {
+    yield* this.#stream(limit, false);
+    this.#wasSentWhole = true;
   }
+
+  /** Gives what is retained, and then reads on. The last reader lets go of each chunk that it has had. */
+  async *#stream(limit: number, isLastReader: boolean): AsyncGenerator<Buffer> {
+    this.#source ??= piecesOf(this.#request, Math.min(limit, LIMITS.requestBytes));
+    for (let index = 0, bytes = 0; ; index++) {
+      while (index >= this.#chunks.length && !this.#isWhole) await (this.#reading ??= this.#read());
+      this.#requireUnanswered();
+      const chunk = this.#chunks[index];
+      if (!chunk) return;
+      if (isLastReader) this.#chunks[index] = NO_BYTES;
+      checkLimit((bytes += chunk.length), limit);
+      yield chunk;
+    }
+  }
+
+  async #read(): Promise<void> {
+    const next = await this.#source?.next();
+    this.#requireUnanswered();
+    if (!next || next.done) this.#isWhole = true;
+    else {
+      this.#budget.take(this.#handle, next.value.length);
+      this.#taken += next.value.length;
+      this.#chunks.push(next.value);
+    }
+    // A caller that was held to the pace of a slow laptop would be timed out. A failure stays for the next reader.
+    this.#reading = this.#isReadingAhead && !this.#isWhole ? this.#read() : undefined;
+    this.#reading?.catch(() => {});
+  }
+
+  #requireUnanswered(): void {
+    if (this.#isReleased) throw new IntrayError('unavailable', 'The request has been answered.');
+  }
+}
+
+async function* piecesOf(request: IncomingRequest, limit: number): AsyncGenerator<Buffer> {
+  if (request.streamBody) yield* request.streamBody(limit);
+  else yield await request.readBody(limit);
 }

@@ -20,6 +20,7 @@ export const directoryKey = (ownerId: string): string => `${ownerPrefix(ownerId)
 export const replicationCursorKey = (ownerId: string): string => `${ownerPrefix(ownerId)}ledger`;
 export const earlierTokensKey = (ownerId: string): string => `${ownerPrefix(ownerId)}tokens`;
 export const mailPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}mail.`;
+export const bodiesPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}body.`;
 export const tasksPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}task.`;
 export const contactTasksPrefix = (ownerId: string, contactId: string): string =>
   `${tasksPrefix(ownerId)}${word(contactId)}.`;

@@ -6,15 +6,21 @@ import { reportRejected } from '../../inbox/replication/rejected-held-requests.t
 import { noteReplayed, wasReplayed } from '../../inbox/replication/replayed-requests.ts';
 import type { Membership } from '../../inbox/replication/membership.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
-import { type HeldRequest, unsealHeldRequest } from '../../tunnel/held-request.ts';
+import type { MailCall } from '../../tunnel/protocol.ts';
+import { gather, type IncomingCall } from '../../tunnel/transport/calls.ts';
+import { createMailDownloads, type OpenedBatch, type OpenedRequest } from './mail-download.ts';
 
 /** Keeps one commit from blocking the event loop for long. */
 const REQUESTS_PER_COMMIT = 64;
 const DAMAGED =
   "A message was damaged while the relay held it, and cannot be read. Tell the relay's operator.";
 
-/** Takes a batch from one sender's queue. Returns how many, from the first on, the relay may delete. */
-export type ReplayHeldRequests = (sealed: Buffer[], clockAheadMs: number) => Promise<number>;
+/** Takes a batch from one sender's queue, or the empty one that ends a drain. Returns how many, from the first on, the relay may delete. */
+export type ReplayHeldRequests = (
+  offer: MailCall,
+  call: IncomingCall,
+  clockAheadMs: number,
+) => Promise<number>;
 
 export function createReplayer(
   inbox: Inbox,
@@ -22,37 +28,26 @@ export function createReplayer(
   membership: Membership,
 ): ReplayHeldRequests {
   const { tenant, store, log, identity } = inbox;
-  const pair = sealingKeyPair(identity.secret);
+  const downloads = createMailDownloads(inbox.home, sealingKeyPair(identity.secret));
   /** Why each contact's queue is stuck, so that the relay's retries do not repeat the log line. */
   const stuckOn = new Map<string, string>();
 
-  function unseal(sealed: Buffer): HeldRequest | null {
-    try {
-      return unsealHeldRequest(pair, sealed);
-    } catch {
-      // No later try could open it, and it would hold up the mail behind it for ever.
-      log.error({ bytes: sealed.length }, 'a held message was damaged at the relay, and cannot be read');
-      const error = new IntrayError('unavailable', DAMAGED);
-      tenant.onRejected?.({
-        error,
-        agentId: null,
-        contactId: null,
-        keyId: null,
-        clientAddress: null,
-      });
-      return null;
-    }
+  /** No later try could open it, and it would hold up the mail behind it for ever. */
+  function reportDamaged(): void {
+    log.error({}, 'a held message was damaged at the relay, and cannot be read');
+    const error = new IntrayError('unavailable', DAMAGED);
+    tenant.onRejected?.({ error, agentId: null, contactId: null, keyId: null, clientAddress: null });
   }
 
-  return async (batch, clockAheadMs) => {
+  async function replayBatch(batch: OpenedBatch, clockAheadMs: number): Promise<number> {
     /** Null stands for a damaged request, which is skipped. */
-    const replays: Promise<{ held: HeldRequest; result: ReplayResult } | null>[] = [];
+    const replays: Promise<{ held: OpenedRequest; result: ReplayResult } | null>[] = [];
     const uncommittedTasks = new Set<string>();
     let isStuck = false;
 
-    for (const sealed of batch) {
-      const held = unseal(sealed);
+    for (const held of batch) {
       if (!held) {
+        reportDamaged();
         replays.push(Promise.resolve(null));
         continue;
       }
@@ -72,8 +67,9 @@ export function createReplayer(
         if (isStuck) throw new IntrayError('unavailable', 'An earlier message has to go first.');
         next.resolve();
       };
+      const body = Buffer.isBuffer(held.body) ? held.body : await gather(held.body);
       replays.push(
-        requestHandler.replay(tenant, { ...held, clockAheadMs }, beforeSend).then((result) => {
+        requestHandler.replay(tenant, { ...held, body, clockAheadMs }, beforeSend).then((result) => {
           isStuck ||= result.status === 'try-later';
           next.resolve();
           return { held, result };
@@ -104,5 +100,12 @@ export function createReplayer(
       }
     });
     return done.length;
+  }
+
+  return async (offer, call, clockAheadMs) => {
+    if (call.body?.length !== 0)
+      return downloads.fetch(offer, call, (batch) => replayBatch(batch, clockAheadMs));
+    if (offer.waiting === 0) await downloads.clear();
+    return 0;
   };
 }

@@ -9,14 +9,13 @@ import type { Membership } from '../../inbox/replication/membership.ts';
 import { rpcRespond, rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { IncomingCall } from '../../tunnel/transport/calls.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
-import { unpack } from '../../tunnel/transport/frames.ts';
 import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import {
   collectReceipt,
   HEARTBEAT_MS,
   type LaptopCall,
   laptopCall,
-  MAIL_BYTES,
+  type MailCall,
   noAnswer,
   readyReceipt,
 } from '../../tunnel/protocol.ts';
@@ -170,7 +169,8 @@ export class UplinkSession {
         inbox.log.error({ err: error }, 'recovery from the relay failed'),
       );
     const { op: _op, ...head } = request;
-    void requestHandler.handle(inbox.tenant, { ...head, readBody: call.readBody }, call);
+    const streamBody = (limit: number): AsyncIterable<Buffer> => call.streamBody(limit);
+    void requestHandler.handle(inbox.tenant, { ...head, readBody: call.readBody, streamBody }, call);
   }
 
   async #takeBack(op: 'replicas' | 'restrictions', call: IncomingCall): Promise<void> {
@@ -179,7 +179,8 @@ export class UplinkSession {
     else this.recovery?.takeRestrictions(body);
   }
 
-  async #takeMail({ done, waiting }: { done: number; waiting: number }, call: IncomingCall): Promise<object> {
+  async #takeMail(offer: MailCall, call: IncomingCall): Promise<object> {
+    const { done, waiting } = offer;
     const { inbox, replay } = this.#parts;
     this.#hasHadMail = true;
     const isLast = call.body?.length === 0;
@@ -187,8 +188,8 @@ export class UplinkSession {
     if (isLast) this.stuckCount = waiting;
     if (this.publisher) this.publisher.isDraining = !isLast && done + waiting > LARGE_BACKLOG;
     inbox.ownerEvents.changed('status');
-    if (isLast) return { delivered: 0 };
-    const delivered = await replay(unpack(await call.readBody(MAIL_BYTES)), this.#clockAheadMs);
+    const delivered = await replay(offer, call, this.#clockAheadMs);
+    if (isLast) return { delivered };
     this.publisher?.soon();
     // Once the relay deletes this mail, only its token says that an older copy lacks it.
     await this.#reporter?.confirm();

@@ -89,7 +89,8 @@ export class FlowWindow implements Sender {
   }
 
   #pump(): void {
-    while (this.#queuedBytes === 0 || this.#outstanding <= SMALL_BYTES) if (!this.sendChunk(SMALL_BYTES)) return;
+    while (this.#queuedBytes === 0 || this.#outstanding <= SMALL_BYTES)
+      if (!this.sendChunk(SMALL_BYTES)) return;
     if (this.#hasSendable) this.#pacer.add(this);
   }
 }

@@ -1,4 +1,10 @@
-import { IncomingCall, type FramePort, type OutgoingBody, OutgoingCall, type ResponseReceiver } from './calls.ts';
+import {
+  IncomingCall,
+  type FramePort,
+  type OutgoingBody,
+  OutgoingCall,
+  type ResponseReceiver,
+} from './calls.ts';
 import { CHUNK_BYTES, decodeFrames, encodeFrame, type Frame, ProtocolError } from './frames.ts';
 import { Pacer } from './pacer.ts';
 
@@ -81,7 +87,10 @@ export class Multiplexer {
     try {
       this.#options.onHeard?.();
       const frames = decodeFrames(batch);
-      const bytes = frames.reduce((sum, { type, body }) => sum + (type === 'data' ? (body?.length ?? 0) : 0), 0);
+      const bytes = frames.reduce(
+        (sum, { type, body }) => sum + (type === 'data' ? (body?.length ?? 0) : 0),
+        0,
+      );
       if (bytes > 0) this.#send({ type: 'received', id: 0, head: { bytes } });
       for (const frame of frames) if (!this.#closed) this.#dispatch(frame);
     } catch (error) {
@@ -124,7 +133,8 @@ export class Multiplexer {
     this.#batchBytes += bytes.length;
     if (frame.type === 'data') this.#pacer.sent(frame.body?.length ?? 0);
     // The peer sees only whole messages, so on a slow line each must be short.
-    if (this.#batchBytes >= (frame.type === 'data' ? this.#pacer.chunkBytes : CHUNK_BYTES)) return this.#flush();
+    if (this.#batchBytes >= (frame.type === 'data' ? this.#pacer.chunkBytes : CHUNK_BYTES))
+      return this.#flush();
     if (this.#flushing) return;
     this.#flushing = true;
     setImmediate(() => {
