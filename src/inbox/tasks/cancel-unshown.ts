@@ -28,6 +28,7 @@ export function cancelUnshown(
     tx.sql(`UPDATE deletedTasks SET state = 'canceled' WHERE id = ?`).run(taskId);
     // These were kept only to tell the caller of the other ending.
     tx.sql('DELETE FROM webhooks WHERE taskSeq IS NULL AND taskId = ?').run(taskId);
+    tx.sql('DELETE FROM keptAnswers WHERE taskId = ?').run(taskId);
     return 'deleted';
   }
   if (task.state === 'canceled') return undefined;

@@ -41,21 +41,25 @@ export function keepAnswer(tx: Transaction, { store, clock }: Core, task: TaskRo
 
 /** Erases each kept answer at its time. `republish` has the relay's replica follow. */
 export function startErasingKeptAnswers(
-  { store, clock, lifecycle, reclaimer }: Core,
+  { store, clock, lifecycle, steadyClock, reclaimer }: Core,
   republish: (tx: Transaction, taskId: string, contactId: string) => void,
 ): TaskListener {
   const { sql } = store;
-  const job = lifecycle.schedule('kept answers', async (now) => {
-    const due = sql<{ id: string; contactId: string | null }>(
-      'SELECT taskId AS id, contactId FROM keptAnswers LEFT JOIN deletedTasks ON id = taskId WHERE erasesAt <= ?',
-    ).all(now);
-    for (const { id, contactId } of due)
-      await store.write((tx) => {
-        tx.sql('DELETE FROM keptAnswers WHERE taskId = ?').run(id);
-        if (contactId !== null) republish(tx, id, contactId);
-      });
-    if (due.length > 0) reclaimer.runBy(now);
-    return sql<number | null>('SELECT min(erasesAt) FROM keptAnswers').pluck().get() ?? null;
-  });
+  const job = lifecycle.schedule(
+    'kept answers',
+    async (now) => {
+      const due = sql<{ id: string; contactId: string | null }>(
+        'SELECT taskId AS id, contactId FROM keptAnswers LEFT JOIN deletedTasks ON id = taskId WHERE erasesAt <= ?',
+      ).all(now);
+      for (const { id, contactId } of due)
+        await store.write((tx) => {
+          tx.sql('DELETE FROM keptAnswers WHERE taskId = ?').run(id);
+          if (contactId !== null) republish(tx, id, contactId);
+        });
+      if (due.length > 0) reclaimer.runBy(now);
+      return sql<number | null>('SELECT min(erasesAt) FROM keptAnswers').pluck().get() ?? null;
+    },
+    steadyClock,
+  );
   return { beforeRemoval: (tx) => tx.afterCommit(() => job.runBy(clock.now() + ANSWER_KEPT_MS)) };
 }

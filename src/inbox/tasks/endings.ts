@@ -4,8 +4,7 @@ import { SECOND } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { RelayLink } from '../core/gate.ts';
 import type { DirectoryCore } from '../directory/directory.ts';
-import type { TaskListener } from './changes.ts';
-import type { TaskRow } from './rows.ts';
+import type { TaskChange, TaskListener } from './changes.ts';
 
 const RETRY_MS = 5 * SECOND;
 
@@ -44,7 +43,8 @@ export function createEndings({ store, clock, gate, lifecycle, directory, log }:
   const isUnconfirmed = (contactId: string, taskId: string): boolean =>
     unconfirmed.get(contactId)?.has(taskId) ?? false;
 
-  const needsConfirming = (before: TaskRow | null, task: TaskRow): boolean =>
+  const needsConfirming = ({ before, task, isRecovered }: TaskChange): boolean =>
+    !isRecovered &&
     isTerminal(task.state) &&
     !(before && isTerminal(before.state)) &&
     task.direction === 'incoming' &&
@@ -145,15 +145,20 @@ export function createEndings({ store, clock, gate, lifecycle, directory, log }:
     onAwaited: (run) => void (publishNow = run),
 
     taskListener: {
-      inTransaction(tx, { before, task }) {
-        if (!needsConfirming(before, task)) return;
+      inTransaction(tx, change) {
+        const { task, isRecovered, visibleToCaller } = change;
+        // What was recovered came from the relay, which may have shown it.
+        if (isRecovered && visibleToCaller)
+          tx.sql('DELETE FROM unconfirmedEndings WHERE taskId = ?').run(task.id);
+        if (!needsConfirming(change)) return;
         tx.sql('INSERT OR IGNORE INTO unconfirmedEndings (taskId, contactId) VALUES (?, ?)').run(
           task.id,
           task.contactId,
         );
       },
-      afterCommit({ before, task }) {
-        if (!needsConfirming(before, task)) return;
+      afterCommit(change) {
+        if (!needsConfirming(change)) return;
+        const { task } = change;
         add(task.contactId, task.id);
         // The rest of this commit's endings share the round trip.
         queueMicrotask(() => confirm(task.contactId));

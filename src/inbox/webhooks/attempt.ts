@@ -92,7 +92,7 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
         !isOffline(error) && wakes === wakesBefore
           ? ended('failed', null, cause)
           : ended('offline', null, `${cause} The inbox seems to be offline, so this try is not counted.`);
-      return { ...result, isUnsent: neverConnected(error) };
+      return { ...result, isUnsent: neverConnected(error), steadyAt: core.steadyClock.now() };
     } finally {
       cancelDeadline?.();
       inFlight.delete(controller);

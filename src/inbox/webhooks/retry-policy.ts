@@ -18,6 +18,8 @@ export interface AttemptResult {
   retryAfterMs?: number;
   /** No connection was made, so the receiver has learnt nothing. */
   isUnsent?: boolean;
+  /** For an offline attempt, the time by the steady clock, so that a jump does not use up the retries. */
+  steadyAt?: number;
 }
 
 type Update = Partial<DeliveryRow>;
@@ -41,7 +43,7 @@ function nextFor(delivery: DeliveryRow, result: AttemptResult, now: number, isSc
   if (result.kind === 'withheld') return DEAD;
   if (result.kind === 'failed') return afterFailure(delivery, result, now);
   const offlineSince = delivery.offlineSince ?? now;
-  if (now - offlineSince > LONGEST_OFFLINE_MS)
+  if ((result.steadyAt ?? now) - offlineSince > LONGEST_OFFLINE_MS)
     return { ...afterFailure(delivery, result, now), offlineSince };
   const delay = Math.min(Math.max(now - offlineSince, 15 * SECOND), 15 * MINUTE);
   return { offlineSince, nextAttemptAt: now + withJitter(delay) };

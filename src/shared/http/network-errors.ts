@@ -50,7 +50,7 @@ export function isOffline(error: unknown): boolean {
 
 /** Whether the request failed before there was a connection, so that the host cannot have read any of it. */
 export function neverConnected(error: unknown): boolean {
-  return /^(?:ECONNREFUSED|ENOTFOUND|EAI_.*|ENETUNREACH|ENETDOWN|EHOSTUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/.test(
+  return /^(?:ECONNREFUSED|ENOTFOUND|EAI_.*|ENETUNREACH|ENETDOWN|EHOSTUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT|ERR_PROXY)$/.test(
     codeOf(error),
   );
 }
