@@ -11,7 +11,8 @@ import type {
 } from './model/a2a-types.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
 import type { Codec } from './codecs/codec.ts';
-import type { FilePlaceholders } from './codecs/file-placeholders.ts';
+import type { FileRef, FileStore } from './model/files.ts';
+import type { RequestBody } from './server/request-body.ts';
 import type { IncomingRequest, RequestHead, ResponseWriter } from './server/http-types.ts';
 
 /** Who sent a request, and to which agent. */
@@ -34,7 +35,7 @@ export interface AcknowledgedRequest {
   agentId: string;
   contactId: string;
   request: RequestHead;
-  body: Buffer;
+  body: Buffer | AsyncIterable<Buffer>;
   /** How far the laptop's clock is ahead of the one that gave the time of arrival. */
   clockAheadMs?: number;
 }
@@ -52,12 +53,12 @@ export interface RequestContext extends Caller {
   idSecret: Buffer;
   codec: Codec;
   request: RequestHead;
-  /** The raw bytes, which the relay holds. Empty once the request is only waiting or streaming. */
-  body: Buffer;
+  /** Empty once the request is only waiting or streaming. */
+  body: RequestBody;
   /** True only if no credentials were sent. A replay with an unknown key may use the anonymous contact, but is false here. */
   isAnonymous: boolean;
-  /** A backend may write what `add` returns into a snapshot's JSON, in place of a file's base64. */
-  placeholders?: Pick<FilePlaceholders, 'add'>;
+  /** The backend's store. What is written here is erased after the request, unless the backend has taken it up. */
+  files: FileStore;
   /** Set only for a held request that is being replayed. */
   replay?: { held: AcknowledgedRequest; denial?: Denial; beforeSend(): void };
 }
@@ -118,6 +119,8 @@ type Awaitable<Value> = Value | Promise<Value>;
 
 /** Where tasks are kept: the inbox on the laptop, or held mail and task replicas on the relay. It throws `IntrayError`s. */
 export interface Backend {
+  /** Where the files of messages and uploads are. */
+  files: FileStore;
   send(context: RequestContext, send: IncomingSend): Awaitable<SendResult>;
   getTask(context: RequestContext, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
   listTasks(context: RequestContext, query: TaskQuery): Awaitable<TaskPage>;
@@ -131,7 +134,7 @@ export interface Backend {
   ): Awaitable<() => void>;
   upload(
     context: RequestContext,
-    file: { name: string; mediaType: string; bytes: Buffer },
+    file: FileRef & { name: string; mediaType: string },
   ): Awaitable<{ id: string }>;
 
   createWebhook(context: RequestContext, taskId: string, webhook: Webhook): Awaitable<WebhookView>;

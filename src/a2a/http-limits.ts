@@ -13,13 +13,15 @@ export const HTTP_LIMITS = {
   urlCharacters: 2048,
   headerValueCharacters: 4096,
 
-  /** A larger body counts as a send, and leaves room in the body budget for smaller ones. */
+  /** A larger body is parsed as it arrives, counts as a send, and leaves room in the body budget for smaller ones. */
   smallBodyBytes: 256 * KB,
   smallBodyReserveBytes: 32 * MB,
   bodiesPerKeyBytes: 96 * MB,
   anonymousBodiesBytes: 32 * MB,
   /** A transfer that has taken this long is dropped when others need its memory. */
   slowTransferMs: 5 * SECOND,
+  /** About what an answer that is written a piece at a time holds in memory. */
+  streamedAnswerBytes: 2 * MB,
   /** Answers that their callers have yet to read. */
   unreadAnswersBytes: 256 * MB,
   unreadPerKeyBytes: 96 * MB,

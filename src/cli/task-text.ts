@@ -1,7 +1,7 @@
 // Formats tasks for the terminal.
 import { formatBytes } from '../shared/limits.ts';
-import type { Entry, OutboxState, StoredPart, TaskDetail, TaskSummary } from '../contract/tasks.ts';
-import { isTerminal } from '../a2a/model/a2a-types.ts';
+import type { Entry, OutboxState, TaskDetail, TaskSummary } from '../contract/tasks.ts';
+import { type Part, isTerminal } from '../a2a/model/a2a-types.ts';
 import { indented, oneLine, table, when } from './terminal.ts';
 
 const OUTBOX_WORDS: Record<OutboxState, string> = {
@@ -33,7 +33,7 @@ export function taskTable(tasks: TaskSummary[]): string {
   );
 }
 
-export function partText(part: StoredPart): string {
+export function partText(part: Part): string {
   if ('text' in part) return indented(part.text, '  │ ');
   if ('data' in part) return indented(JSON.stringify(part.data, null, 2), '  │ ');
   const name = oneLine(part.filename ?? 'unnamed');

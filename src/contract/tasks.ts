@@ -3,7 +3,7 @@ import { FOLDERS } from './folders.ts';
 import { LIMITS } from '../shared/limits.ts';
 import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
 import type { Finding } from './screening.ts';
-import type { Json, PartDetails, Task, TaskState } from '../a2a/model/a2a-types.ts';
+import type { Part, Task, TaskState } from '../a2a/model/a2a-types.ts';
 import type { FileRef } from '../a2a/model/files.ts';
 
 /** Where a task is stored: each task is in exactly one bucket. A `Folder` is a view of one or more buckets. */
@@ -60,10 +60,6 @@ export interface TaskSummary {
   outbox?: OutboxState;
 }
 
-/** A part as it is stored and shown: a file's bytes are fetched apart, with `files.read`. */
-export type StoredPart = PartDetails &
-  ({ text: string } | { file: number; size: number } | { url: string } | { data: Json });
-
 /** A message, a change of state, or both. */
 export interface Entry {
   id: number;
@@ -80,7 +76,7 @@ export interface Entry {
   claimedAgentId: string | null;
   /** The plain-text body; findings point into it. */
   body: string;
-  parts: StoredPart[];
+  parts: Part[];
   findings: Finding[];
 }
 

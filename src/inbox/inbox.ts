@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Tenant } from '../a2a/backend.ts';
 import type { Log } from '../shared/log.ts';
 import type { Clock } from '../shared/clock.ts';
-import type { ProtocolVersion, TaskSnapshot } from '../a2a/model/a2a-types.ts';
+import type { WebhookPayload } from './webhooks/body.ts';
 import { createCore } from './core/core.ts';
 import { withoutUndefined } from './core/values.ts';
 import type { Handlers } from './core/handlers.ts';
@@ -49,7 +49,7 @@ export interface InboxOptions {
   /** The handle of a new inbox. */
   firstHandle: string;
   buildCard: BuildCard;
-  webhookPayload: (dialect: ProtocolVersion, task: TaskSnapshot) => string;
+  webhookPayload: WebhookPayload;
 }
 
 export interface Inbox extends TaskCore {

@@ -1,49 +1,87 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { base64 } from '../../src/a2a/codecs/fields.ts';
+import { Base64Decoder } from '../../src/a2a/codecs/base64.ts';
+import { JsonStreamParser } from '../../src/a2a/codecs/json-stream.ts';
+import { memoryFiles } from '../../src/relay/away/memory-files.ts';
 import { messageIds } from '../../src/a2a/server/ids.ts';
 import { parseJson } from '../../src/a2a/codecs/json.ts';
 
-test('JSON with long strings in any place reads as JSON.parse reads it', async () => {
-  const long = fc.constantFrom('a', '[', ':', '"', '\\', 'é').map((unit) => unit.repeat(40_000));
-  const { value } = fc.letrec((tie) => ({
-    value: fc.oneof(
-      { maxDepth: 3 },
-      fc.oneof(long, fc.jsonValue({ maxDepth: 1 })),
-      fc.array(tie('value'), { maxLength: 3 }),
-      fc.dictionary(fc.oneof(long, fc.constantFrom('a', '__proto__')), tie('value'), { maxKeys: 3 }),
+async function parseInChunks(text: string, chunkBytes: number) {
+  const [bytes, parser] = [Buffer.from(text), new JsonStreamParser(memoryFiles())];
+  for (let at = 0; at < bytes.length; at += chunkBytes)
+    await parser.write(bytes.subarray(at, at + chunkBytes));
+  return parser.end();
+}
+
+test('JSON that is cut anywhere, sound or damaged, reads as JSON.parse reads it', async () => {
+  const odd = fc.constantFrom('\\', '\\\\u', '"', '\u0001', 'é😀', '\ud800', '__proto__');
+  const value = fc.oneof(
+    fc.jsonValue({ maxDepth: 3 }),
+    fc.dictionary(
+      fc.constantFrom('__proto__', 'é"'),
+      fc.array(odd).map((units) => units.join('')),
     ),
-  }));
-  const property = fc.property(value, fc.nat(2), (given, indent) => {
-    const text = JSON.stringify(given, null, indent);
-    return JSON.stringify(parseJson(Buffer.from(text), {}), null, indent) === text;
-  });
-  await fc.assert(property, { seed: 9, numRuns: 150 });
-  expect(() => parseJson(Buffer.from(`{"a":"${'a'.repeat(40_000)}`), {})).toThrow('not valid JSON');
+  );
+  const damage = fc.constantFrom('', '', '', ...',:"[]{}\\\n 0e-x\u00a0'.split(''));
+  const property = fc.asyncProperty(
+    value,
+    fc.nat(2),
+    damage,
+    fc.nat(),
+    fc.nat(1),
+    fc.integer({ min: 1, max: 9 }),
+    async (given, indent, added, place, removed, chunkBytes) => {
+      const sound = JSON.stringify(given, null, indent);
+      const at = place % (sound.length + 1);
+      const text = (sound.slice(0, at) + added + sound.slice(at + removed)).toWellFormed();
+      const outcome = (read: () => unknown) =>
+        Promise.resolve()
+          .then(read)
+          .then(JSON.stringify, () => 'refused');
+      expect(await outcome(() => parseInChunks(text, chunkBytes))).toBe(
+        await outcome(() => JSON.parse(text)),
+      );
+    },
+  );
+  await fc.assert(property, { seed: 9, numRuns: 3000 });
 });
 
-test('base64 in any common form gives the same bytes, and a fault anywhere is refused', () => {
-  for (const length of [0, 1, 2, 49_151, 49_152, 49_153, 100_000]) {
-    const bytes = Buffer.alloc(length, 'ûÿ\u03ff');
-    const standard = bytes.toString('base64');
-    for (const form of [standard, bytes.toString('base64url'), standard.replaceAll(/.{76}/g, '$&\r\n')])
-      expect(base64.parse(form) === standard).toBe(true);
-    for (const fault of [`${standard}!`, `${standard}A`, `${standard}Ł`, `${standard}QQ==QUJD`])
-      expect([length, fault.slice(-9), base64.safeParse(fault).success]).toEqual([
-        length,
-        fault.slice(-9),
-        false,
-      ]);
+test('a raw line break is refused in a string of any length, and in a file', async () => {
+  for (const length of [10, 40_000, 400_000])
+    for (const name of ['text', 'raw']) {
+      const text = `{"message":{"parts":[{"${name}":"${'a'.repeat(length)}\n"}]}}`;
+      expect(() => parseJson(Buffer.from(text), {})).toThrow('not valid JSON');
+      await expect(parseInChunks(text, 65_536)).rejects.toThrow('not valid JSON');
+    }
+});
+
+test('base64 in any common form gives the same bytes wherever it is cut, and a fault anywhere is refused', () => {
+  function decode(text: string, step: number) {
+    const decoder = new Base64Decoder();
+    const pieces = [];
+    for (let at = 0; at < text.length; at += step) pieces.push(decoder.write(text.slice(at, at + step)));
+    pieces.push(decoder.end());
+    return pieces.includes(null) ? null : Buffer.concat(pieces).toString('base64');
   }
+  for (const length of [0, 1, 2, 3, 299, 300, 301])
+    for (const step of [1, 3, 4, 77, 1000]) {
+      const bytes = Buffer.alloc(length, 'ûÿ\u03ff');
+      const standard = bytes.toString('base64');
+      for (const form of [standard, bytes.toString('base64url'), standard.replaceAll(/.{76}/g, '$&\r\n')])
+        expect(decode(form, step)).toBe(standard);
+      for (const fault of ['!', 'A', 'Ł', 'QQ==QUJD'])
+        expect(decode(standard + fault, step), fault).toBeNull();
+    }
 });
 
-test('a message keeps its id from one version to the next, and shares it with no other', () => {
+test('a message keeps its id from one version to the next, and shares it with no other', async () => {
   const origin = { agentId: 'agent', contactId: 'contact', nonce: null };
-  const idOf = (data: any) =>
-    messageIds(Buffer.from('secret'), origin, { messageId: 'm', role: 'ROLE_USER', parts: [{ data }] }, [])
-      .operationId;
+  const idOf = async (data: any) => {
+    const message = { messageId: 'm', role: 'ROLE_USER', parts: [{ data }] };
+    return (await messageIds(Buffer.from('secret'), origin, message, [], memoryFiles())).operationId;
+  };
   const long = 'a'.repeat(40_000);
-  expect(idOf({ b: [1, true, null, long], a: 'é' })).toBe('e63d83c1-4e44-4ff1-94fb-867208f1d77a');
+  expect(await idOf({ b: [1, true, null, long], a: 'é' })).toBe('e63d83c1-4e44-4ff1-94fb-867208f1d77a');
   const alike = [
     '1',
     1,
@@ -60,5 +98,5 @@ test('a message keeps its id from one version to the next, and shares it with no
     long,
     `${long}a`,
   ];
-  expect(new Set(alike.map(idOf)).size).toBe(alike.length);
+  expect(new Set(await Promise.all(alike.map(idOf))).size).toBe(alike.length);
 });

@@ -43,14 +43,15 @@ test('a large task and a large reply reach each protocol version of subscriber w
   expect(history).toBeUndefined();
   const current = await subscribe(bo, id);
   const legacy = await dial(bo, rpcRequest(bo, 'tasks/resubscribe', { id }));
-  await legacy.until(`"bytes":"${raw}"`);
+  await legacy.until(raw.slice(-100));
   await scene.answer(id, 'reply', '', { files: [{ name: 'a.bin', base64 }] });
 
   const [{ task }, { artifactUpdate }, last] = await current.rest();
   expect(task.history[0].parts[0].text).toBe('世界');
   expect(task.history[0].parts[1].raw === raw && artifactUpdate.artifact.parts[0].raw === base64).toBe(true);
   expect(gist(last)).toBe('status COMPLETED');
-  expect((await legacy.until('"final":true')).includes(`"bytes":"${base64}"`)).toBe(true);
+  const unchunked = (await legacy.until('"final":true')).replaceAll(/\r\n[\da-f]+\r\n/g, '');
+  expect([raw, base64].map((bytes) => unchunked.includes(`"bytes":"${bytes}"`))).toEqual([true, true]);
 });
 
 test.for([directPath, relayedPath()])(
@@ -61,7 +62,7 @@ test.for([directPath, relayedPath()])(
     const fileBytes = 18 * MB;
     const { id } = await bo.send('', { parts: [{ raw: Buffer.alloc(fileBytes).toString('base64') }] });
     const stalled = [];
-    for (let unread = 0; unread < HTTP_LIMITS.unreadPerKeyBytes; unread += (fileBytes * 4) / 3)
+    for (let unread = 0; unread < HTTP_LIMITS.unreadPerKeyBytes; unread += HTTP_LIMITS.streamedAnswerBytes)
       stalled.push(await dialAndStall(bo, rpcRequest(bo, unread ? 'GetTask' : 'SubscribeToTask', { id })));
 
     const ask = () => bo.rpc('GetTask', { id, historyLength: 0 });

@@ -3,7 +3,7 @@ import type { Artifact, SendMessageRequest, StreamResponse, Task } from '@a2a-js
 import { parseJson } from '../codecs/json.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { rootCause } from '../../shared/http/network-errors.ts';
-import type { Message } from '../model/a2a-types.ts';
+import type { Message, WirePart } from '../model/a2a-types.ts';
 import type { Card } from './remote-card.ts';
 import { agentFetch, type FetchOptions, type RemoteTarget, TIMEOUT_MS } from './agent-fetch.ts';
 import { connectionFailure, Failure, quoted } from './failure.ts';
@@ -16,9 +16,9 @@ export type SendEvent =
 
 /** Each call rejects with a `Failure`. */
 export interface A2aClient {
-  send(message: Message, historyLength: number): Promise<RemoteTask>;
+  send(message: Message<WirePart>, historyLength: number): Promise<RemoteTask>;
   /** Only for an agent whose card offers streams. */
-  sendStreaming(message: Message): AsyncGenerator<SendEvent>;
+  sendStreaming(message: Message<WirePart>): AsyncGenerator<SendEvent>;
   get(taskId: string, historyLength: number): Promise<RemoteTask>;
   cancel(taskId: string): Promise<RemoteTask>;
   /** Yields each status of the task, without history or artifacts. Use `get` for those. */
@@ -88,7 +88,7 @@ export async function connect(
     }
   }
 
-  function sendRequest(message: Message, historyLength?: number): SendMessageRequest {
+  function sendRequest(message: Message<WirePart>, historyLength?: number): SendMessageRequest {
     const configuration = { returnImmediately: true, historyLength };
     const request = sdk.SendMessageRequest.fromJSON({ message, configuration });
     // The SDK reads `data: null` as a part with no content.

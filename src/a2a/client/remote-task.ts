@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { LIMITS } from '../../shared/limits.ts';
 import {
   type Json,
-  type Part,
+  type WirePart,
   PARTIAL_HISTORY,
   STATES_BY_A2A_NAME,
   type TaskState,
@@ -17,7 +17,7 @@ const MAX_PARAGRAPH_PARTS = 8;
 export interface RemoteMessage {
   /** A message's id, or an artifact's. */
   id: string;
-  parts: Part[];
+  parts: WirePart[];
 }
 
 export interface RemoteTask {
@@ -76,11 +76,11 @@ const task = z.object({
 });
 
 /** Servers store a streamed artifact as one part per chunk. Many parts, or spaces at their edges, are a sign of that. */
-function joinChunks(given: Part[]): Part[] {
+function joinChunks(given: WirePart[]): WirePart[] {
   const texts = given.flatMap((each) => ('text' in each ? each.text : []));
   const areChunks = texts.length > MAX_PARAGRAPH_PARTS || texts.some((text) => text !== text.trim());
   if (!areChunks) return given;
-  const joined: Part[] = [];
+  const joined: WirePart[] = [];
   for (const each of given) {
     const last = joined.at(-1);
     if (last && 'text' in last && 'text' in each) last.text += each.text;
@@ -134,17 +134,17 @@ export function readMessage(json: unknown): RemoteTask {
   };
 }
 
-const asFile = (filename: string, mediaType: string, content: string): Part => ({
+const asFile = (filename: string, mediaType: string, content: string): WirePart => ({
   filename,
   mediaType,
   raw: Buffer.from(content).toString('base64'),
 });
 
 /** Keeps a reply within the limits of any other message. What is past them becomes a file, so nothing is lost. */
-export function withinLimits(given: Part[]): Part[] {
+export function withinLimits(given: WirePart[]): WirePart[] {
   const texts = given.flatMap((each) => ('text' in each ? each.text : []));
   const text = texts.join('\n\n');
-  const fitted: Part[] =
+  const fitted: WirePart[] =
     text.length <= LIMITS.textCharacters
       ? given
       : [

@@ -2,13 +2,20 @@ import type { z } from 'zod';
 import type {
   ProtocolVersion,
   Message,
+  Part,
+  PartDetails,
   TaskSnapshot,
   TaskUpdate,
   Webhook,
   WebhookView,
 } from '../model/a2a-types.ts';
+import type { FileRef } from '../model/files.ts';
+import type { ReceivedFile } from './base64.ts';
+import type { JsonText } from './json-text.ts';
 
-export type GivenMessage = Omit<Message, 'messageId'> & { messageId?: string };
+/** A part as it was decoded. A short file is still in memory, and a long one has been stored. */
+export type GivenPart = Exclude<Part, FileRef> | (PartDetails & { raw: Buffer | ReceivedFile });
+export type GivenMessage = Omit<Message<GivenPart>, 'messageId'> & { messageId?: string };
 export type GivenWebhook = Omit<Webhook, 'id'> & { id?: string };
 
 export interface SendParams {
@@ -30,10 +37,10 @@ export interface Codec {
   /** Where a webhook's URL stands in the parameters, for naming it in an error. */
   urlField: { inSend: string; inCreate: string };
 
-  task(snapshot: TaskSnapshot): string;
+  task(snapshot: TaskSnapshot): JsonText;
   /** A task as the answer to a send, a stream's first event or a webhook's body. */
-  taskEvent(snapshot: TaskSnapshot): string;
-  update(update: TaskUpdate, isFinal: boolean): string;
+  taskEvent(snapshot: TaskSnapshot): JsonText;
+  update(update: TaskUpdate, isFinal: boolean): JsonText;
   webhook(view: WebhookView): string;
   webhooks(views: WebhookView[], nextPageToken: string): string;
   /** The result of an operation that returns nothing. */

@@ -1,11 +1,12 @@
 // The pieces from which both protocol versions' parameters are built. They read JSON as ProtoJSON does, and no more loosely.
 import { z } from 'zod';
-import { KB, LIMITS } from '../../shared/limits.ts';
+import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { JsonObject, Part } from '../model/a2a-types.ts';
+import type { JsonObject } from '../model/a2a-types.ts';
 import { isObject } from './json.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
-import type { GivenMessage } from './codec.ts';
+import type { GivenMessage, GivenPart } from './codec.ts';
+import { decodeBase64, ReceivedFile } from './base64.ts';
 
 /** An object whose fields may also be in snake_case. Null means absent, but for `data`; unknown fields are ignored. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
@@ -75,34 +76,15 @@ export function oneOf<Value>(meanings: Record<string, Value>, expected: string):
   });
 }
 
-const decoded = Buffer.alloc(48 * KB);
-const SLICE_DIGITS = (decoded.length / 3) * 4;
-
-/** Decoding and encoding again, a slice at a time, is twenty times quicker than a regular expression. */
-function isStandardBase64(text: string): boolean {
-  for (let at = 0; at < text.length; at += SLICE_DIGITS) {
-    const slice = text.slice(at, at + SLICE_DIGITS);
-    const bytes = decoded.write(slice, 'base64');
-    const isCutShort = bytes < decoded.length && at + SLICE_DIGITS < text.length;
-    if (isCutShort || decoded.toString('base64', 0, bytes) !== slice) return false;
-  }
-  return true;
-}
-
-/** Either alphabet, padded or not, in lines or not. Comes out in the standard form. */
-export const base64 = z.string().transform((given, context) => {
-  if (isStandardBase64(given)) return given;
-  const bytes = Buffer.from(given, 'base64');
-  // Node skips what is not base64 and stops at padding, so a fault shows only in the count.
-  let digits = 0;
-  for (const [run] of given.matchAll(/[^\s=]+/g)) digits += run.length;
-  if (!/[^\w+/=\s-]/.test(given) && Math.ceil((bytes.length * 4) / 3) === digits)
-    return bytes.toString('base64');
+export const base64 = z.unknown().transform((given, context) => {
+  const file =
+    typeof given === 'string' ? decodeBase64(given) : given instanceof ReceivedFile && given.ref && given;
+  if (file) return file;
   context.addIssue('must be base64');
   return z.NEVER;
 });
 
-function isTextWithinLimit(parts: Part[]): boolean {
+function isTextWithinLimit(parts: GivenPart[]): boolean {
   let units = 0;
   for (const part of parts) if ('text' in part) units += part.text.length;
   if (units <= LIMITS.textCharacters || units > 2 * LIMITS.textCharacters)
@@ -120,7 +102,7 @@ export const messageText = z.string().refine((text) => isTextWithinLimit([{ text
 
 export function messageWith(
   messageId: z.ZodType<string | undefined>,
-  part: z.ZodType<Part>,
+  part: z.ZodType<GivenPart>,
   roleName: string,
 ): z.ZodType<GivenMessage> {
   return fields({

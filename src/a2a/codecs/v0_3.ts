@@ -1,9 +1,9 @@
-// A2A 0.3, translated to and from 1.0 as plain JSON, so that files are never decoded on the way.
+// A2A 0.3, translated to and from 1.0.
 import { z } from 'zod';
 import {
+  type AnyPart,
   type Artifact,
   type Message,
-  type Part,
   STATES_BY_A2A_NAME,
   type Task,
   type TaskSnapshot,
@@ -12,7 +12,7 @@ import {
   type WebhookView,
 } from '../model/a2a-types.ts';
 import { isObject } from './json.ts';
-import type { Codec } from './codec.ts';
+import type { Codec, GivenPart } from './codec.ts';
 import {
   authenticationScheme,
   base64,
@@ -30,6 +30,7 @@ import {
   webhookShape,
   withSubjectFrom,
 } from './fields.ts';
+import { arrayOf, base64String, type JsonText, withMembers } from './json-text.ts';
 
 /** 0.3 data is always an object. The official SDKs wrap any other value, and mark the part with this. */
 const WRAPPED = 'data_part_compat';
@@ -63,12 +64,12 @@ const part = fields({
     context.addIssue('a part needs exactly one of text, file and data');
   if (metadata?.[WRAPPED] === true && isObject(data) && 'value' in data) {
     const { [WRAPPED]: _mark, ...rest } = metadata;
-    return { data: data.value, ...(Object.keys(rest).length > 0 && { metadata: rest }) } as Part;
+    return { data: data.value, ...(Object.keys(rest).length > 0 && { metadata: rest }) } as GivenPart;
   }
   return {
     ...(content ?? (text === undefined ? { data } : { text })),
     ...(metadata && { metadata }),
-  } as Part;
+  } as GivenPart;
 });
 
 const webhook = fields({
@@ -82,55 +83,63 @@ const webhook = fields({
     .optional(),
 });
 
-function legacyPart(given: Part): object {
+function legacyPart(given: AnyPart): JsonText {
   const { metadata, filename: name, mediaType: mimeType } = given;
-  if ('text' in given) return { kind: 'text', text: given.text, metadata };
-  if ('raw' in given) return { kind: 'file', file: { bytes: given.raw, name, mimeType }, metadata };
-  if ('url' in given) return { kind: 'file', file: { uri: given.url, name, mimeType }, metadata };
-  if ('file' in given) throw new Error('A stored file cannot be written as JSON.');
-  if (isObject(given.data)) return { kind: 'data', data: given.data, metadata };
-  return { kind: 'data', data: { value: given.data }, metadata: { ...metadata, [WRAPPED]: true } };
-}
-
-function legacyMessage(message: Message): object {
-  const role = message.role === 'ROLE_USER' ? 'user' : 'agent';
-  return { kind: 'message', ...message, role, parts: message.parts.map(legacyPart) };
-}
-
-function legacyArtifact(artifact: Artifact): object {
-  return { ...artifact, parts: artifact.parts.map(legacyPart) };
-}
-
-function legacyStatus({ state, message, timestamp }: TaskStatus): object {
-  return { state: STATES_BY_A2A_NAME[state], message: legacyMessage(message), timestamp };
-}
-
-function legacyTask({ json }: TaskSnapshot): string {
-  const task = JSON.parse(json) as Task;
-  return JSON.stringify({
-    kind: 'task',
-    ...task,
-    status: legacyStatus(task.status),
-    artifacts: task.artifacts?.map(legacyArtifact),
-    history: task.history?.map(legacyMessage),
+  if ('text' in given) return JSON.stringify({ kind: 'text', text: given.text, metadata });
+  if ('data' in given)
+    return JSON.stringify(
+      isObject(given.data)
+        ? { kind: 'data', data: given.data, metadata }
+        : { kind: 'data', data: { value: given.data }, metadata: { ...metadata, [WRAPPED]: true } },
+    );
+  const content =
+    'url' in given
+      ? { uri: JSON.stringify(given.url) }
+      : { bytes: 'raw' in given ? JSON.stringify(given.raw) : base64String(given) };
+  return withMembers(JSON.stringify({ kind: 'file', metadata }), {
+    file: withMembers(JSON.stringify({ name, mimeType }), content),
   });
 }
 
-function legacyUpdate(update: TaskUpdate, final: boolean): string {
+function legacyMessage({ parts, ...message }: Message<AnyPart>): JsonText {
+  const role = message.role === 'ROLE_USER' ? 'user' : 'agent';
+  return withMembers(JSON.stringify({ kind: 'message', ...message, role }), {
+    parts: arrayOf(parts, legacyPart),
+  });
+}
+
+function legacyArtifact({ parts, ...artifact }: Artifact<AnyPart>): JsonText {
+  return withMembers(JSON.stringify(artifact), { parts: arrayOf(parts, legacyPart) });
+}
+
+function legacyStatus({ state, message, timestamp }: TaskStatus): JsonText {
+  return withMembers(JSON.stringify({ state: STATES_BY_A2A_NAME[state], timestamp }), {
+    message: legacyMessage(message),
+  });
+}
+
+function legacyTask({ json, rest }: TaskSnapshot): JsonText {
+  const { status, artifacts: ownArtifacts, history, ...task } = JSON.parse(json) as Task;
+  const artifacts: Artifact<AnyPart>[] | undefined = rest?.artifacts ?? ownArtifacts;
+  return withMembers(JSON.stringify({ kind: 'task', ...task }), {
+    status: legacyStatus(status),
+    artifacts: artifacts && arrayOf(artifacts, legacyArtifact),
+    history: rest?.history
+      ? arrayOf(rest.history, (stored) => legacyMessage(JSON.parse(stored) as Message))
+      : history && arrayOf(history, legacyMessage),
+  });
+}
+
+function legacyUpdate(update: TaskUpdate, final: boolean): JsonText {
   if ('statusUpdate' in update) {
-    const { statusUpdate } = update;
-    return JSON.stringify({
-      kind: 'status-update',
-      ...statusUpdate,
-      status: legacyStatus(statusUpdate.status),
-      final,
+    const { status, ...about } = update.statusUpdate;
+    return withMembers(JSON.stringify({ kind: 'status-update', ...about, final }), {
+      status: legacyStatus(status),
     });
   }
-  const { artifactUpdate } = update;
-  return JSON.stringify({
-    kind: 'artifact-update',
-    ...artifactUpdate,
-    artifact: legacyArtifact(artifactUpdate.artifact),
+  const { artifact, ...about } = update.artifactUpdate;
+  return withMembers(JSON.stringify({ kind: 'artifact-update', ...about }), {
+    artifact: legacyArtifact(artifact),
   });
 }
 

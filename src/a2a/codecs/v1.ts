@@ -1,8 +1,15 @@
 // A2A 1.0, the form in which tasks are stored.
 import { z } from 'zod';
 import { LIMITS } from '../../shared/limits.ts';
-import { type Part, type TaskState, A2A_STATES } from '../model/a2a-types.ts';
-import type { Codec } from './codec.ts';
+import {
+  type AnyPart,
+  type Message,
+  type TaskSnapshot,
+  type TaskState,
+  type TaskUpdate,
+  A2A_STATES,
+} from '../model/a2a-types.ts';
+import type { Codec, GivenPart } from './codec.ts';
 import {
   authenticationScheme,
   base64,
@@ -22,6 +29,7 @@ import {
   wholeNumber,
   withSubjectFrom,
 } from './fields.ts';
+import { arrayOf, base64String, concat, type JsonText, withMembers } from './json-text.ts';
 
 const part = fields({
   text: z.string().optional(),
@@ -42,7 +50,7 @@ const part = fields({
   if (given.mediaType === '') delete given.mediaType;
   if (others + Number('data' in given) !== 1)
     context.addIssue('a part needs exactly one of text, raw, url and data');
-  return given as Part;
+  return given as GivenPart;
 });
 
 const webhook = {
@@ -58,6 +66,41 @@ const legacyWebhook = disallowed(
   'this is the A2A 0.3 name; in 1.0 use configuration.taskPushNotificationConfig',
 );
 const oneWebhook = fields({ taskId: requiredId, id: requiredId });
+
+function partJson(given: AnyPart): JsonText {
+  if (!('file' in given)) return JSON.stringify(given);
+  const { file, size, ...details } = given;
+  return withMembers(JSON.stringify(details), { raw: base64String({ file, size }) });
+}
+
+/** Writes a message or an artifact. */
+function withParts({ parts, ...holder }: { parts: AnyPart[] }): JsonText {
+  return withMembers(JSON.stringify(holder), { parts: arrayOf(parts, partJson) });
+}
+
+/** Stored JSON is parsed only if it may refer to a file. */
+function messageJson(stored: string): JsonText {
+  return stored.includes('"file":') ? withParts(JSON.parse(stored) as Message) : stored;
+}
+
+export function taskJson({ json, rest }: TaskSnapshot): JsonText {
+  if (!rest) return json;
+  const { artifacts, history } = rest;
+  return withMembers(json, {
+    artifacts: artifacts && arrayOf(artifacts, withParts),
+    history: history && arrayOf(history, messageJson),
+  });
+}
+
+function updateJson(update: TaskUpdate): JsonText {
+  if ('statusUpdate' in update) return JSON.stringify(update);
+  const { artifact, ...about } = update.artifactUpdate;
+  return concat(
+    '{"artifactUpdate":',
+    withMembers(JSON.stringify(about), { artifact: withParts(artifact) }),
+    '}',
+  );
+}
 
 export const codecV1: Codec = {
   version: '1.0',
@@ -88,9 +131,10 @@ export const codecV1: Codec = {
   deleteWebhook: oneWebhook,
   urlField: { inSend: 'configuration.taskPushNotificationConfig.url', inCreate: 'url' },
 
-  task: ({ json }) => json,
-  taskEvent: ({ json }) => `{"task":${json}}`,
-  update: (update) => JSON.stringify(update),
+  task: taskJson,
+  taskEvent: (snapshot) =>
+    snapshot.rest ? concat('{"task":', taskJson(snapshot), '}') : `{"task":${snapshot.json}}`,
+  update: updateJson,
   webhook: (view) => JSON.stringify(view),
   webhooks: (configs, nextPageToken) => JSON.stringify({ configs, nextPageToken }),
   empty: '{}',

@@ -41,25 +41,29 @@ export interface PartDetails {
   metadata?: JsonObject;
 }
 
-/** `raw` is base64. Tell the kinds apart with `in`, since `data` may be null. */
-export type Part = PartDetails &
-  ({ text: string } | { raw: string } | FileRef | { url: string } | { data: Json });
+type PlainContent = { text: string } | { url: string } | { data: Json };
 
-export interface Message {
+/** A part in memory and in the database. Tell the kinds apart with `in`, since `data` may be null. */
+export type Part = PartDetails & (PlainContent | FileRef);
+/** A part in JSON that another program wrote or will read. `raw` is base64. */
+export type WirePart = PartDetails & (PlainContent | { raw: string });
+export type AnyPart = Part | WirePart;
+
+export interface Message<Kind = Part> {
   messageId: string;
   contextId?: string;
   taskId?: string;
   role: 'ROLE_USER' | 'ROLE_AGENT';
-  parts: Part[];
+  parts: Kind[];
   metadata?: JsonObject;
   extensions?: string[];
   referenceTaskIds?: string[];
 }
 
-export interface Artifact {
+export interface Artifact<Kind = Part> {
   artifactId: string;
   name?: string;
-  parts: Part[];
+  parts: Kind[];
 }
 
 export interface TaskStatus {
@@ -72,8 +76,8 @@ export interface Task {
   id: string;
   contextId: string;
   status: TaskStatus;
-  artifacts?: Artifact[];
-  history?: Message[];
+  artifacts?: Artifact<WirePart>[];
+  history?: Message<WirePart>[];
   metadata?: JsonObject;
 }
 
@@ -86,7 +90,7 @@ export type TaskUpdate =
       artifactUpdate: {
         taskId: string;
         contextId: string;
-        artifact: Artifact;
+        artifact: Artifact<AnyPart>;
         append: boolean;
         lastChunk: boolean;
       };
@@ -114,4 +118,6 @@ export interface TaskSnapshot {
   id: string;
   state: TaskState;
   json: string;
+  /** What `json` leaves out of a task that is large or has files. Each message is read, as stored JSON, when it is reached. */
+  rest?: { artifacts?: Artifact[]; history?: Iterable<string> };
 }

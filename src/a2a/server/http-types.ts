@@ -27,6 +27,6 @@ export interface IncomingRequest extends RequestHead {
    * `onProgress` gets the total so far, and stops the read by throwing.
    */
   readBody(limitBytes: number, onProgress?: (receivedBytes: number) => void): Promise<Buffer>;
-  /** The same body in pieces, each read when it is asked for. */
+  /** Takes the place of `readBody` for a large body. It reads no faster than it is asked, and fails in the same ways. */
   streamBody?(this: void, limitBytes: number): AsyncIterable<Buffer>;
 }

@@ -1,8 +1,10 @@
 // Ids derive from the request, so that the relay and the laptop derive the same ones and a retry creates nothing new.
-import { createHmac, type Hmac } from 'node:crypto';
-import type { Message } from '../model/a2a-types.ts';
+import { createHmac } from 'node:crypto';
+import { ReceivedFile } from '../codecs/base64.ts';
+import type { GivenMessage } from '../codecs/codec.ts';
+import { bytesIn, encode } from '../codecs/json-text.ts';
+import type { FileRef, FileSource } from '../model/files.ts';
 import { isObject } from '../codecs/json.ts';
-import { HTTP_LIMITS } from '../http-limits.ts';
 
 /** Version 4 in form, since some callers accept no other. */
 function asUuid(hex: string): string {
@@ -11,29 +13,25 @@ function asUuid(hex: string): string {
 }
 
 /**
- * Appends a canonical form of a JSON value to `pending`, and returns what of that the hash has yet to take.
- * Keys are sorted, and strings are led by their length, so that a file is hashed with no copying or escaping.
+ * Appends a canonical form of a JSON value to `pending`, and returns what of that is not yet in `pieces`.
+ * Keys are sorted, strings are led by their length, and a file is the string of its standard base64.
  * Stored ids depend on this form.
  */
-function feed(hmac: Hmac, pending: string, value: unknown): string {
+function feed(pieces: (string | FileRef)[], pending: string, value: unknown): string {
   let text = pending;
-  if (text.length >= HTTP_LIMITS.longStringBytes) {
-    hmac.update(text);
-    text = '';
-  }
-  if (typeof value === 'string') {
-    text += `"${value.length}:`;
-    if (value.length < HTTP_LIMITS.longStringBytes) return text + value;
-    hmac.update(text).update(value);
+  if (typeof value === 'string') return `${text}"${value.length}:${value}`;
+  if (value instanceof Buffer) return feed(pieces, text, value.toString('base64'));
+  if (value instanceof ReceivedFile && value.ref) {
+    pieces.push(`${text}"${bytesIn(value.ref)}:`, value.ref);
     return '';
   }
   if (Array.isArray(value)) {
     text += '[';
-    for (const item of value) text = feed(hmac, text, item);
+    for (const item of value) text = feed(pieces, text, item);
     text += ']';
   } else if (isObject(value)) {
     text += '{';
-    for (const key of Object.keys(value).sort()) text = feed(hmac, feed(hmac, text, key), value[key]);
+    for (const key of Object.keys(value).sort()) text = feed(pieces, feed(pieces, text, key), value[key]);
     text += '}';
   } else text += `${JSON.stringify(value ?? null)},`;
   return text;
@@ -46,16 +44,21 @@ export interface MessageOrigin {
   nonce: string | null;
 }
 
-export function messageIds(
+/** The length of a file comes before its bytes, and other fields may follow it on the wire, so a stored file is read again. */
+export async function messageIds(
   idSecret: Buffer,
   { agentId, contactId, nonce }: MessageOrigin,
-  message: Omit<Message, 'messageId'> & { messageId?: string },
+  message: GivenMessage,
   attachments: string[],
-): { operationId: string; messageId: string } {
+  files: FileSource,
+): Promise<{ operationId: string; messageId: string }> {
   const { messageId, taskId, contextId, parts, metadata } = message;
   const hmac = createHmac('sha256', idSecret);
   const inputs = [contactId, agentId, nonce, messageId, taskId, contextId, parts, metadata, attachments];
-  const digest = hmac.update(feed(hmac, '', inputs)).digest('hex');
+  const pieces: (string | FileRef)[] = [];
+  const last = feed(pieces, '', inputs);
+  if (pieces.length > 0) for await (const chunk of encode(pieces, files)) hmac.update(chunk);
+  const digest = hmac.update(last).digest('hex');
   return { operationId: asUuid(digest), messageId: messageId ?? asUuid(digest.slice(32)) };
 }
 

@@ -15,6 +15,8 @@ import {
 } from '../codecs/fields.ts';
 import { acceptMessage } from './send-message.ts';
 import type { OperationResult, Result } from './operation-types.ts';
+import { writeFile } from '../model/files.ts';
+import { isForm } from './request-body.ts';
 
 const invokeParams = fields({
   message: messageText,
@@ -61,17 +63,17 @@ async function fileInForm(body: Buffer, contentType: string): Promise<File> {
 
 /** A multipart form, or the bare bytes with `?filename=`. */
 async function uploadedFile(
-  { body, request }: RequestContext,
+  { body, request, files }: RequestContext,
   query: unknown,
 ): Promise<Parameters<Backend['upload']>[1]> {
   const contentType = request.headers['content-type'] ?? '';
-  const file = /^multipart\/form-data/i.test(contentType) ? await fileInForm(body, contentType) : null;
+  const file = isForm(request.headers) ? await fileInForm(body.bytes, contentType) : null;
   const described = file
     ? { filename: file.name, mediaType: file.type }
     : { ...(query as object), mediaType: contentType };
   const { filename, mediaType } = parseParams(fileParams, described);
-  const bytes = file ? Buffer.from(await file.arrayBuffer()) : body;
-  return { name: filename || 'upload', mediaType: mediaType || 'application/octet-stream', bytes };
+  const stored = body.file ?? (await writeFile(files.create(), file?.stream() ?? [body.bytes]));
+  return { name: filename || 'upload', mediaType: mediaType || 'application/octet-stream', ...stored };
 }
 
 export async function upload(context: RequestContext, given: unknown): Promise<Result> {

@@ -10,22 +10,51 @@ function cutShort(): IntrayError {
   return new IntrayError('invalid_request', 'The connection closed before the whole body had come.');
 }
 
+/** Returns the length that the sender declared, or NaN. */
+function askForBody(response: ServerResponse, limitBytes: number): number {
+  const { headers, destroyed } = response.req;
+  const declared = Number(headers['content-length']);
+  if (declared > limitBytes) throw tooLarge(limitBytes);
+  if (destroyed) throw cutShort();
+  if (headers.expect !== undefined) response.writeContinue();
+  return declared;
+}
+
+async function* streamBody(response: ServerResponse, limitBytes: number): AsyncGenerator<Buffer> {
+  askForBody(response, limitBytes);
+  let received = 0;
+  try {
+    // The connection outlives a refused body, so that its sender gets the error.
+    for await (const chunk of response.req.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      if ((received += chunk.length) > limitBytes) break;
+      yield chunk;
+    }
+  } catch {
+    throw cutShort();
+  }
+  if (received > limitBytes) throw tooLarge(limitBytes);
+}
+
 export function socketRequest(response: ServerResponse, arrival: Arrival): IncomingRequest {
   const { req } = response;
   // Only Set-Cookie is ever a list.
   const headers = req.headers as HeaderMap;
   const readBody: IncomingRequest['readBody'] = async (limitBytes, onProgress) => {
-    const declared = Number(headers['content-length']);
-    if (declared > limitBytes) throw tooLarge(limitBytes);
-    if (req.destroyed) throw cutShort();
-    if (headers.expect !== undefined) response.writeContinue();
+    const declared = askForBody(response, limitBytes);
     if (!req.complete || req.readableLength !== declared)
       return collect(req, declared, limitBytes, onProgress);
     // A small body has usually come with its headers.
     onProgress?.(declared);
     return (req.read() as Buffer | null) ?? Buffer.alloc(0);
   };
-  return { method: req.method ?? 'GET', url: req.url ?? '/', headers, arrival, readBody };
+  return {
+    method: req.method ?? 'GET',
+    url: req.url ?? '/',
+    headers,
+    arrival,
+    readBody,
+    streamBody: (limitBytes) => streamBody(response, limitBytes),
+  };
 }
 
 function collect(

@@ -14,7 +14,7 @@ import type { Operation, OperationResult, Result, Stream } from './operation-typ
 
 function sendParams({ body, codec }: RequestContext, given: unknown): SendParams {
   const params = parseParams(codec.send, given);
-  if (body.length > LIMITS.echoedHistoryBytes) params.historyLength ??= 0;
+  if (body.size > LIMITS.echoedHistoryBytes) params.historyLength ??= 0;
   return params;
 }
 

@@ -22,11 +22,13 @@ import type { Binding } from './bindings/binding.ts';
 import { serveCard } from './bindings/card-route.ts';
 import { HttpBinding } from './bindings/http.ts';
 import { JsonRpcBinding } from './bindings/json-rpc.ts';
-import { httpStatusOf, serialize } from './bindings/serialize.ts';
+import { framed, httpStatusOf, serialize } from './bindings/serialize.ts';
 import { versionOf } from './bindings/version.ts';
 import { codecV1 } from '../codecs/v1.ts';
 import type { Directory } from '../directory.ts';
-import { FilePlaceholders } from '../codecs/file-placeholders.ts';
+import { encode, type JsonText } from '../codecs/json-text.ts';
+import { PacedWriter } from './paced-writer.ts';
+import { type BodyReading, decodeBody, NO_BODY, type RequestBody, RequestFiles } from './request-body.ts';
 import { asIntrayError, outcomeUnknown, PLAIN_FRAMING, sendError, tooLarge } from './error-responses.ts';
 import type { HeaderMap, IncomingRequest, RequestHead, ResponseWriter } from './http-types.ts';
 import { SubscriptionRegistry } from './subscriptions/registry.ts';
@@ -35,7 +37,6 @@ import { OPERATIONS } from './operations.ts';
 import type { Operation, OperationResult, Result, Stream, Wait } from './operation-types.ts';
 import { type Route, routeOf } from './routes.ts';
 
-const NO_BODY = Buffer.alloc(0);
 /** The errors that go in the owner's log of rejected requests. */
 const LOGGED_AS_REJECTED = new Set<ErrorCode>([
   'unauthenticated',
@@ -50,7 +51,7 @@ const LOGGED_AS_REJECTED = new Set<ErrorCode>([
   'version_not_supported',
 ]);
 
-interface ContextSource extends Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'placeholders'> {
+interface ContextSource extends Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'files'> {
   principal: Principal | null;
 }
 
@@ -61,7 +62,7 @@ interface RequestState extends ContextSource {
   route: Route;
   binding: Binding;
   caller: Caller | null;
-  placeholders: FilePlaceholders;
+  files: RequestFiles;
   isCharged: boolean;
   /** False until the request is known to change nothing. */
   isReadOnly: boolean;
@@ -107,22 +108,26 @@ class RequestHandler implements A2aRequestHandler {
         codec: codecV1,
         principal: null,
         caller: null,
-        placeholders: new FilePlaceholders(),
+        files: new RequestFiles(tenant.backend.files),
         isCharged: false,
         isReadOnly: request.method === 'GET',
       };
       let result: OperationResult | null = await this.#receive(state);
+      state.files.discardUnused();
       if (result.kind === 'wait' || result.kind === 'stream') result = await this.#watch(state, result);
       if (!result) return;
-      const body = state.placeholders.fill(binding.result(serialize(result, state.codec)));
+      const body = framed(binding, serialize(result, state.codec));
       const headers: HeaderMap = { 'content-type': binding.mediaType };
       // A shared cache does not know that X-Agent-API-Key makes an answer private.
       if (request.method === 'GET') headers['cache-control'] = 'no-store';
+      if (typeof body !== 'string')
+        return await this.#sendInChunks(state, httpStatusOf(result), headers, body);
       reply.send(httpStatusOf(result), headers, body);
       this.#unread.count(state.caller as Caller, reply, body);
     } catch (error) {
       const cause = asIntrayError(error, this.#log);
       if (!state) return sendError(reply, PLAIN_FRAMING, cause);
+      state.files.discardUnused();
       const shown = this.#reject(state, cause);
       // A response that echoed the body's JSON-RPC id would tell a private agent from a missing one.
       const isUnread = shown.code === 'agent_not_found';
@@ -136,19 +141,21 @@ class RequestHandler implements A2aRequestHandler {
   }
 
   async replay(tenant: Tenant, held: AcknowledgedRequest, beforeSend: () => void): Promise<ReplayResult> {
-    const { request, body } = held;
+    const { request } = held;
+    const files = new RequestFiles(tenant.backend.files);
     let name: string | null = null;
     try {
       const directoryIndex = this.#indexOf(tenant.directory());
       const principal = await authenticate(directoryIndex, request);
       const { caller, denial } = authorizeHeld(directoryIndex, held, principal);
       if (caller.key && !denial) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
-      if (body.length > LIMITS.requestBytes) throw tooLarge(LIMITS.requestBytes);
+      const body = await decodeBody(held.body, { headers: request.headers, isUpload: false, files });
+      if (body.size > LIMITS.requestBytes) throw tooLarge(LIMITS.requestBytes);
       const invocation = bindingFor(routeOf(request.method, request.url), request).read(body);
       name = invocation.operation;
       const operation: Operation = OPERATIONS[invocation.operation];
       if (denial && !operation.carriesMessage) throw new IntrayError('forbidden', denial.reason);
-      const source = { tenant, request, principal, codec: invocation.codec };
+      const source = { tenant, request, principal, files, codec: invocation.codec };
       const context = contextOf(source, directoryIndex, caller, body);
       context.replay = { held, denial, beforeSend };
       await operation.run(context, invocation.params);
@@ -156,6 +163,8 @@ class RequestHandler implements A2aRequestHandler {
     } catch (thrown) {
       const error = asIntrayError(thrown, this.#log);
       return { status: error.isTransient ? 'try-later' : 'rejected', error, operation: name };
+    } finally {
+      files.discardUnused();
     }
   }
 
@@ -197,7 +206,16 @@ class RequestHandler implements A2aRequestHandler {
     // Only a send can be large, so charge it now: past the rate limit, its body is never read.
     if (declaredBytes(request) > HTTP_LIMITS.smallBodyBytes && caller.contact.kind !== 'anonymous')
       this.#charge(state, caller, 'sends');
-    return this.#bodies.read(caller, request, reply, async (body) => {
+    const { endpoint } = state.route;
+    const reading: BodyReading = {
+      headers: request.headers,
+      isUpload: 'operation' in endpoint && endpoint.operation === 'upload',
+      files: state.files,
+      onLarge: () => this.#charge(state, caller, 'sends'),
+    };
+    const decode = (source: Buffer | AsyncIterable<Buffer>): Promise<RequestBody> =>
+      decodeBody(source, reading);
+    return this.#bodies.read(caller, request, reply, decode, async (body) => {
       // A key may be revoked while its body is still arriving.
       const latest = this.#indexOf(tenant.directory());
       if (latest !== directoryIndex) await this.#authorize(state, latest);
@@ -205,14 +223,14 @@ class RequestHandler implements A2aRequestHandler {
     });
   }
 
-  #run(state: RequestState, directoryIndex: DirectoryIndex, body: Buffer): Promise<OperationResult> {
+  #run(state: RequestState, directoryIndex: DirectoryIndex, body: RequestBody): Promise<OperationResult> {
     const caller = state.caller as Caller;
     let invocation;
     try {
       invocation = state.binding.read(body);
     } catch (error) {
       if (!isAnonymousAtNonOpenAgent(caller))
-        this.#charge(state, caller, body.length > HTTP_LIMITS.smallBodyBytes ? 'sends' : 'reads');
+        this.#charge(state, caller, body.size > HTTP_LIMITS.smallBodyBytes ? 'sends' : 'reads');
       throw error;
     }
     const { codec, params } = invocation;
@@ -226,6 +244,19 @@ class RequestHandler implements A2aRequestHandler {
     return this.#subscriptions.withStreamSlot(caller, () => operation.run(context, params));
   }
 
+  /** A fault after the first byte, as when the owner deletes the task, can only drop the connection. */
+  async #sendInChunks(
+    { reply, files, caller }: RequestState,
+    status: number,
+    headers: HeaderMap,
+    body: JsonText,
+  ): Promise<void> {
+    reply.open(status, headers);
+    const writing = new PacedWriter(reply).write(encode(body, files));
+    if (await this.#unread.countWhile(caller as Caller, writing).catch(() => false)) reply.end();
+    else reply.abort();
+  }
+
   #charge(state: RequestState, caller: Caller, cost: Cost): void {
     if (state.isCharged) return;
     state.isCharged = true;
@@ -234,10 +265,10 @@ class RequestHandler implements A2aRequestHandler {
 
   /** Null when there is nothing left to send: a stream has opened, or the caller has gone. */
   async #watch(state: RequestState, wanted: Wait | Stream): Promise<Result | null> {
-    const { tenant, reply, binding, placeholders } = state;
+    const { tenant, reply, binding } = state;
     const directoryIndex = this.#indexOf(tenant.directory());
     const context = contextOf(state, directoryIndex, state.caller as Caller, NO_BODY);
-    const request = { context, framing: binding, placeholders, unread: this.#unread, reply };
+    const request = { context, framing: binding, unread: this.#unread, reply };
     if (wanted.kind === 'wait') return this.#subscriptions.wait(directoryIndex, request, wanted);
     await this.#subscriptions.stream(directoryIndex, request, wanted);
     return null;
@@ -267,13 +298,13 @@ class RequestHandler implements A2aRequestHandler {
 }
 
 function contextOf(
-  { tenant, request, codec, placeholders, principal }: ContextSource,
+  { tenant, request, codec, files, principal }: ContextSource,
   { idSecret }: DirectoryIndex,
   caller: Caller,
-  body: Buffer,
+  body: RequestBody,
 ): RequestContext {
   const isAnonymous = principal?.kind === 'none';
-  return { tenant, idSecret, codec, request, body, isAnonymous, placeholders, ...caller };
+  return { tenant, idSecret, codec, request, body, isAnonymous, files, ...caller };
 }
 
 export function createRequestHandler({ clock, log }: { clock: Clock; log: Log }): A2aRequestHandler {

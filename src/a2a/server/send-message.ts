@@ -2,13 +2,15 @@
 import { checkTarget } from '../../shared/url-guard.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Message, Webhook } from '../model/a2a-types.ts';
+import type { Message, Part, Webhook } from '../model/a2a-types.ts';
 import { newTaskDenialReason } from './auth/authorize.ts';
 import type { RequestContext, SendResult } from '../backend.ts';
-import type { GivenWebhook, SendParams } from '../codecs/codec.ts';
+import type { GivenPart, GivenWebhook, SendParams } from '../codecs/codec.ts';
 import { messageIds, webhookId } from './ids.ts';
 import { lengthOfStrings } from '../codecs/json.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
+import { ReceivedFile } from '../codecs/base64.ts';
+import { type FileRef, type FileStore, writeFile } from '../model/files.ts';
 
 export function checkedWebhook(
   { tenant, idSecret, replay }: RequestContext,
@@ -44,6 +46,17 @@ function checkDataSize({ parts, metadata }: SendParams['message']): void {
     );
 }
 
+async function withFilesStored(given: GivenPart[], files: FileStore): Promise<Part[]> {
+  return Promise.all(
+    given.map(async (part) => {
+      if (!('raw' in part)) return part;
+      const { raw, ...details } = part;
+      const ref = raw instanceof ReceivedFile ? (raw.ref as FileRef) : await writeFile(files.create(), [raw]);
+      return { ...details, ...ref };
+    }),
+  );
+}
+
 export async function acceptMessage(
   context: RequestContext,
   params: SendParams,
@@ -57,7 +70,7 @@ export async function acceptMessage(
   // its task, which only its sender knows. Mail of format 1 must get the ids that its relay derived without that rule.
   const isSenderKnown = !context.isAnonymous || (given.taskId !== undefined && replay?.held.format !== 1);
   const isRepeatable = given.messageId !== undefined && isSenderKnown;
-  const { operationId, messageId } = messageIds(
+  const { operationId, messageId } = await messageIds(
     context.idSecret,
     {
       // A replay must derive the ids that the relay gave out, even if the agent or contact has gone since.
@@ -67,6 +80,7 @@ export async function acceptMessage(
     },
     given,
     attachments,
+    context.files,
   );
 
   let denial = replay?.denial;
@@ -75,11 +89,14 @@ export async function acceptMessage(
   // A retry of a task that was stored before the agent closed is not a new task.
   else if (policyError && !(isRepeatable && (await isStored(context, operationId)))) throw policyError;
 
-  given.messageId = messageId;
+  const message = given as Message;
+  message.messageId = messageId;
+  if (given.parts.some((part) => 'raw' in part))
+    message.parts = await withFilesStored(given.parts, context.files);
   replay?.beforeSend();
   return context.tenant.backend.send(context, {
     operationId,
-    message: given as Message,
+    message,
     attachments,
     webhook: params.webhook && checkedWebhook(context, params.webhook, operationId, codec.urlField.inSend),
     claimedAgentId: headers['x-a2a-agent-id']?.trim().slice(0, LIMITS.idCharacters) || undefined,

@@ -1,6 +1,9 @@
 // Exports every task as JSON Lines.
 import Database from 'better-sqlite3';
+import { concat, encode, type JsonText } from '../../a2a/codecs/json-text.ts';
+import { taskJson } from '../../a2a/codecs/v1.ts';
 import { MB } from '../../shared/limits.ts';
+import { readPieces } from '../files/file-store.ts';
 import { createStore, type Store } from '../../sqlite/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
@@ -13,7 +16,7 @@ export interface ExportOptions {
 }
 
 /** A2A's `Task`, with what only the owner knows of it in its metadata. */
-function jsonLineFor(store: Store, task: TaskRow): string {
+function jsonLineFor(store: Store, task: TaskRow): JsonText {
   const { agent, contact, bucket: folder, subject, createdAt } = readSummary(store, task);
   const intray = {
     agent,
@@ -22,7 +25,9 @@ function jsonLineFor(store: Store, task: TaskRow): string {
     subject,
     createdAt: new Date(createdAt).toISOString(),
   };
-  return `${readSnapshot(store, task).json.slice(0, -1)},"metadata":${JSON.stringify({ intray })}}\n`;
+  const snapshot = readSnapshot(store, task);
+  const json = `${snapshot.json.slice(0, -1)},"metadata":${JSON.stringify({ intray })}}`;
+  return concat(taskJson({ ...snapshot, json }), '\n');
 }
 
 /** Writes the tasks that exist now, oldest first, and returns how many there were. */
@@ -35,21 +40,28 @@ export async function exportTasks(
   const lastSeq = store.sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
   let [doneSeq, count] = [0, 0];
 
-  // Reads are kept short, since one long transaction would make the write-ahead log grow until the export ends.
-  const nextLines = db.transaction((): string => {
+  // Each step reads in a transaction of its own, since one long one would make the write-ahead log grow until the end.
+  async function* nextLines(): AsyncGenerator<string> {
     let lines = '';
     const tasks = store.sql<TaskRow>('SELECT * FROM tasks WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT 200');
-    for (const task of tasks.all(doneSeq, lastSeq)) {
-      lines += jsonLineFor(store, task);
+    const batch = tasks.all(doneSeq, lastSeq);
+    if (batch.length === 0) doneSeq = lastSeq;
+    for (const task of batch) {
+      const line = jsonLineFor(store, task);
       [doneSeq, count] = [task.seq, count + 1];
+      if (typeof line !== 'string')
+        return yield* encode(concat(lines, line), { read: (file) => readPieces(store, file) });
+      lines += line;
       if (lines.length > MB) break;
     }
-    return lines;
-  });
+    yield lines;
+  }
 
-  function* chunks(): Generator<string> {
-    for (let lines = nextLines(); lines !== ''; lines = nextLines()) {
-      yield lines;
+  async function* chunks(): AsyncGenerator<string> {
+    while (doneSeq < lastSeq) {
+      db.exec('BEGIN');
+      yield* nextLines();
+      db.exec('COMMIT');
       onProgress(doneSeq / lastSeq);
     }
   }

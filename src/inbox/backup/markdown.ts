@@ -1,7 +1,7 @@
 // Exports a task as Markdown. Another viewer will open it, so no sender's text may become a link, an image or HTML.
 import { formatBytes } from '../../shared/limits.ts';
-import type { Entry, StoredPart, TaskDetail } from '../../contract/tasks.ts';
-import type { TaskState } from '../../a2a/model/a2a-types.ts';
+import type { Entry, TaskDetail } from '../../contract/tasks.ts';
+import type { Part, TaskState } from '../../a2a/model/a2a-types.ts';
 
 const STATE_NAMES: Record<TaskState, string> = {
   submitted: 'waiting for an answer',
@@ -25,7 +25,7 @@ function fenced(text: string, language: string): string {
 
 const timeOf = (at: number): string => `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
 
-function partMarkdown(part: StoredPart, isOwners: boolean): string {
+function partMarkdown(part: Part, isOwners: boolean): string {
   // The owner's text is a block quote, so that a code block which the owner left open ends with the message.
   if ('text' in part)
     return isOwners ? part.text.trimEnd().replaceAll(/^/gm, '> ') : fenced(part.text, 'text');

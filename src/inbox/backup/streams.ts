@@ -21,7 +21,7 @@ export async function* readChunks(path: string, onProgress: OnProgress): AsyncGe
 /** Writes a new file that only the user can read, and settles once all of it is on the disk. */
 export async function writeChunks(
   path: string,
-  chunks: AsyncIterable<Uint8Array> | Iterable<string>,
+  chunks: AsyncIterable<Uint8Array | string> | Iterable<string>,
 ): Promise<void> {
   const file = await open(path, 'wx', 0o600);
   try {

@@ -35,6 +35,13 @@ export function storeWhole(tx: Transaction, bytes: Buffer): FileRef {
   return { file, size: bytes.length };
 }
 
+/** Only for a file that is known to be small. */
+export function readWhole({ sql }: Reader, { file }: FileRef): Buffer {
+  return Buffer.concat(
+    sql<Buffer>('SELECT bytes FROM filePieces WHERE fileId = ? ORDER BY rowid').pluck().all(file),
+  );
+}
+
 export async function* readPieces({ sql }: Reader, { file, size }: FileRef): AsyncGenerator<Buffer> {
   const next = sql<[number, Buffer]>(
     'SELECT rowid, bytes FROM filePieces WHERE fileId = ? AND rowid > ? ORDER BY rowid LIMIT 1',

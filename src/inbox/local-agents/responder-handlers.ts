@@ -36,7 +36,12 @@ function sampleInput(instructions: string, now: number): RunInput {
     parts: [{ text: 'This is a test from Intray. Please answer with a short greeting.' }],
   };
   const task = { ...ids, status: submittedStatus(ids, now), history: [message] };
-  return { task, earlier: [], from: 'You', instructions };
+  return {
+    task: { id: ids.id, state: 'submitted', json: JSON.stringify(task) },
+    earlier: [],
+    from: 'You',
+    instructions,
+  };
 }
 
 /** Fills in what the window's form leaves out: a preset's path, and the key if the URL's origin is unchanged. */

@@ -1,15 +1,18 @@
 // What a responder's program is given, and what it returns.
 import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
-import type { Task } from '../../a2a/model/a2a-types.ts';
+import type { Message, Task, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import { contactById } from '../directory/contacts.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Answer } from '../tasks/answers.ts';
 import { isCleared, type TaskRow, readThread } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
+import { piecesOf, wholeText } from '../../a2a/codecs/json-text.ts';
+import { taskJson } from '../../a2a/codecs/v1.ts';
+import type { FileSource } from '../../a2a/model/files.ts';
 
 /** Everything that a responder gets to see. */
 export interface RunInput {
-  task: Task;
+  task: TaskSnapshot;
   /** The thread's earlier tasks, oldest first, with their files' bytes left out. */
   earlier: Task[];
   from: string;
@@ -34,6 +37,7 @@ export interface LocalIds {
 
 export interface Run {
   input: RunInput;
+  files: FileSource;
   signal: AbortSignal;
   local: LocalIds;
   /** Receives the next piece of the reply's text. */
@@ -48,6 +52,12 @@ export type ProgramOutput = Omit<RunResult, 'files'> & {
   files: { name: string; mediaType?: string; base64: string }[];
 };
 
+/** Reads the task's messages one at a time. */
+export function* historyOf({ json, rest }: TaskSnapshot): Generator<Message> {
+  if (!rest) return yield* (JSON.parse(json) as { history?: Message[] }).history ?? [];
+  for (const stored of rest.history ?? []) yield JSON.parse(stored) as Message;
+}
+
 export function earlierTasks(store: Reader, task: TaskRow): TaskRow[] {
   return readThread(store, task, RESPONDER_LIMITS.earlierTasks + 1).filter(
     (other) => other.seq < task.seq && isCleared(other),
@@ -58,11 +68,11 @@ export function runInputFor(store: Reader, task: TaskRow, { instructions }: Resp
   const earlier: Task[] = [];
   let room: number = RESPONDER_LIMITS.earlierBytes;
   for (const other of earlierTasks(store, task).toReversed()) {
-    const { json } = readSnapshot(store, other, { artifacts: false, base64Of: () => '' });
-    room -= json.length;
+    const text = taskJson(readSnapshot(store, other, { artifacts: false }));
+    for (const piece of piecesOf(text)) if (typeof piece === 'string' && (room -= piece.length) < 0) break;
     if (room < 0) break;
-    earlier.unshift(JSON.parse(json) as Task);
+    earlier.unshift(JSON.parse(wholeText(text, () => '')) as Task);
   }
   const { name } = contactById(store, task.contactId);
-  return { task: JSON.parse(readSnapshot(store, task).json) as Task, earlier, from: name, instructions };
+  return { task: readSnapshot(store, task), earlier, from: name, instructions };
 }

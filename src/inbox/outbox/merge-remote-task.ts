@@ -4,7 +4,12 @@ import { hash, randomUUID } from 'node:crypto';
 import { LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
-import { isTerminal, isTerminalOrInterrupted, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
+import {
+  isTerminal,
+  isTerminalOrInterrupted,
+  type WirePart,
+  type TaskState,
+} from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { screen } from '../screening/screen.ts';
@@ -19,6 +24,7 @@ import {
   withinLimits,
 } from '../../a2a/client/remote-task.ts';
 import { emptyOutbox, nextInOutbox, type Sent, updateSent } from './rows.ts';
+import { storeParts } from '../tasks/files.ts';
 
 /** Beyond these limits, progress messages are dropped. Questions and the final reply are always kept. */
 const PROGRESS_LIMITS = { messages: 500, bytes: LIMITS.taskBytes / 2 };
@@ -50,7 +56,7 @@ export function seenAfterOurMessage(seen: string): string {
 }
 
 /** Returns a function that picks a message's parts that are not yet in the thread, and adds them to `seen`. */
-function unseenPartsFilter(seen: Set<string>): (message: RemoteMessage) => Part[] {
+function unseenPartsFilter(seen: Set<string>): (message: RemoteMessage) => WirePart[] {
   return ({ id, parts }) => {
     const fingerprinted = parts.map((part) => {
       // A file is hashed directly, since serialising it as JSON first takes several times as long.
@@ -80,8 +86,8 @@ function splitMessages({ state, status, history, artifacts }: RemoteTask): {
   };
 }
 
-function entryWith(task: TaskRow, given: Part[]): MessageEntry {
-  const parts = withinLimits(given);
+function entryWith(tx: Transaction, task: TaskRow, given: WirePart[]): MessageEntry {
+  const parts = storeParts(tx, withinLimits(given));
   return {
     side: 'them',
     message: {
@@ -130,7 +136,7 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rem
 
   for (const message of earlier) {
     const parts = hasRoom(task) ? unseenParts(message) : [];
-    if (parts.length > 0) task = changes.change(tx, task, { entry: entryWith(task, parts) });
+    if (parts.length > 0) task = changes.change(tx, task, { entry: entryWith(tx, task, parts) });
   }
   if (row.isPartial && isTerminalOrInterrupted(task.state) && task.messages > hadMessages)
     task = alertOwner(tx, core, task, LATE_NOTE);
@@ -144,7 +150,7 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rem
   const isEnding =
     isTerminalOrInterrupted(state) && (state !== task.state || remoteTask.fingerprint !== row.lastStatus);
   const parts = isEnding || hasRoom(task) ? latest.flatMap(unseenParts) : [];
-  const entry = parts.length > 0 ? entryWith(task, parts) : undefined;
+  const entry = parts.length > 0 ? entryWith(tx, task, parts) : undefined;
 
   if (state !== task.state) {
     const note = DEFAULT_NOTES[state];

@@ -1,12 +1,17 @@
 // One exchange with the remote agent about an outgoing task: send the next message, send a cancel, or fetch the task.
 import { LIMITS, MB } from '../../shared/limits.ts';
 import { DAY } from '../../shared/clock.ts';
-import { isTerminal, isTerminalOrInterrupted, type Message } from '../../a2a/model/a2a-types.ts';
+import {
+  isTerminal,
+  isTerminalOrInterrupted,
+  type Message,
+  type WirePart,
+} from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { screen } from '../screening/screen.ts';
-import { attachFiles, fileBytes, type StoredMessage } from '../tasks/files.ts';
+import { wireMessage } from '../../a2a/codecs/base64.ts';
 import { CONTEXT_SEQS, inContext } from '../tasks/rows.ts';
 import {
   mayLackEarlier,
@@ -105,15 +110,13 @@ export function createSyncStep(
     return remoteContextId;
   }
 
-  function messageAt(entrySeq: number, contextId: string | null): Message {
+  function messageAt(entrySeq: number, contextId: string | null): Promise<Message<WirePart>> {
     const json = sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(entrySeq);
-    const stored = JSON.parse(json ?? '') as StoredMessage;
-    return {
-      ...stored,
-      taskId: row.remoteTaskId ?? undefined,
-      contextId: contextId ?? undefined,
-      parts: attachFiles(stored.parts, (file, size) => fileBytes(store, file, size).toString('base64')),
-    };
+    const stored = JSON.parse(json ?? '') as Message;
+    return wireMessage(
+      { ...stored, taskId: row.remoteTaskId ?? undefined, contextId: contextId ?? undefined },
+      core.files,
+    );
   }
 
   function acknowledge(tx: Transaction, current: Sent, entrySeq: number, remoteTask: RemoteTask): void {
@@ -140,11 +143,13 @@ export function createSyncStep(
   async function deliver(agent: A2aClient, entrySeq: number): Promise<void> {
     const isSmall = task.bytes <= SMALL_TASK_BYTES;
     const contextId = await contextToJoin();
-    // The task may have been canceled or deleted while the card was being read.
-    if (nextInOutbox(store, task.seq) !== entrySeq) return;
+    const isNext = (): boolean => nextInOutbox(store, task.seq) === entrySeq;
+    // The task may have been canceled or deleted while the card or the files were being read.
+    const message = isNext() && (await messageAt(entrySeq, contextId));
+    if (!message || !isNext()) return;
     let remoteTask: RemoteTask;
     try {
-      remoteTask = await agent.send(messageAt(entrySeq, contextId), isSmall ? HISTORY_LENGTH : 0);
+      remoteTask = await agent.send(message, isSmall ? HISTORY_LENGTH : 0);
     } catch (error) {
       if (row.remoteTaskId === null || !(error instanceof Failure && isRejection(error))) throw error;
       // The task goes on without this follow-up, which would otherwise block all that come after it.

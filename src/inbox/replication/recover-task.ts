@@ -1,5 +1,11 @@
 // Brings one task up to its replica, which is what its caller has been shown.
-import { isTerminal, type Message, STATES_BY_A2A_NAME, type Task } from '../../a2a/model/a2a-types.ts';
+import {
+  isTerminal,
+  type Message,
+  STATES_BY_A2A_NAME,
+  type Task,
+  type WirePart,
+} from '../../a2a/model/a2a-types.ts';
 import type { Finding } from '../../contract/screening.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { findAgent, listAgents } from '../directory/agents.ts';
@@ -9,12 +15,13 @@ import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { bodyOf } from '../tasks/text.ts';
 import type { EntryFacts, VerifiedReplica } from './recovery-record.ts';
+import { storeParts } from '../tasks/files.ts';
 
 const PARTIAL =
   'Only part of this task was recovered: it was too large for the relay to keep its messages. They are in the copy of this inbox that received them.';
 
 interface Said {
-  message: Message;
+  message: Message<WirePart>;
   facts: EntryFacts;
 }
 
@@ -24,10 +31,13 @@ interface OwnMessage {
   messageId: string;
 }
 
-function entryOf({ message, facts: { side, author, approvedBy, findings } }: Said): MessageEntry {
+function entryOf(
+  tx: Transaction,
+  { message, facts: { side, author, approvedBy, findings } }: Said,
+): MessageEntry {
   return {
     side,
-    message,
+    message: { ...message, parts: storeParts(tx, message.parts) },
     author: author ?? undefined,
     approvedBy: approvedBy ?? undefined,
     findings: JSON.parse(findings ?? '[]') as Finding[],
@@ -44,7 +54,11 @@ function messagesIn({ task, record: { entries } }: VerifiedReplica): Said[] {
   const messageId = status.message.messageId.replace(/-status$/, '');
   return [
     {
-      message: { ...status.message, messageId, parts: artifacts?.[0]?.parts ?? status.message.parts },
+      message: {
+        ...status.message,
+        messageId,
+        parts: artifacts?.[0]?.parts ?? (status.message.parts as WirePart[]),
+      },
       facts,
     },
   ];
@@ -54,7 +68,7 @@ const placeholderId = (taskId: string): string => `${taskId}-missing`;
 
 /** Stands in for the messages that the replica lacks, so that no reader takes the rest for the whole. */
 function placeholder({ task, record }: VerifiedReplica): Said {
-  const message: Message = {
+  const message: Message<WirePart> = {
     messageId: placeholderId(task.id),
     contextId: task.contextId,
     taskId: task.id,
@@ -128,7 +142,7 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
       contactId: contact.id,
       createdAt: record.createdAt,
       filing: mustQuarantine ? 'requests' : 'inbox',
-      entry: entryOf((isWhole && said[0]) || placeholder(replica)),
+      entry: entryOf(tx, (isWhole && said[0]) || placeholder(replica)),
       isRecovered: true,
     });
   const apply = (change: Change): void =>
@@ -156,10 +170,11 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
   const to = { state, status: state === 'submitted' ? null : (task.status.message ?? null) };
   for (const each of missing) {
     const { state: movedTo, at, side } = each.facts;
-    const then = movedTo && { state: movedTo, status: side === 'us' ? each.message : null };
+    const entry = entryOf(tx, each);
+    const then = movedTo && { state: movedTo, status: side === 'us' ? entry.message : null };
     const isLast = each === missing.at(-1) && (movedTo ?? state) === state;
-    if (!takesStatus) apply({ entry: entryOf(each), at, flags: { replySeq: row.replySeq } });
-    else apply({ entry: entryOf(each), at, to: isLast ? to : (then ?? undefined) });
+    if (!takesStatus) apply({ entry, at, flags: { replySeq: row.replySeq } });
+    else apply({ entry, at, to: isLast ? to : (then ?? undefined) });
   }
   if (isPartial && !tx.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(row.seq, PARTIAL))
     apply({ entry: { side: 'note', note: PARTIAL } });

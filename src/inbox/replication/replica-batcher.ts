@@ -18,6 +18,9 @@ import { taskById, type TaskRow } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
 
 import { RecoveryRecords } from './recovery-record.ts';
+import { piecesOf, wholeText } from '../../a2a/codecs/json-text.ts';
+import { taskJson } from '../../a2a/codecs/v1.ts';
+import { readWhole } from '../files/file-store.ts';
 
 const BATCH_BYTES = MB;
 
@@ -67,12 +70,15 @@ function readersIn({ contacts, keys, identityKey }: Directory): Map<string, Read
 
 /** Null for a task that is too large even without its history. */
 function publishedJson(store: Store, task: TaskRow): string | null {
-  if (task.bytes <= REPLICA_HISTORY_BYTES) return readSnapshot(store, task).json;
-  let fileBytes = 0;
-  const base64Of = (_fileId: number, size: number): string => ((fileBytes += size), '');
-  const { json } = readSnapshot(store, task, { historyLength: 0, base64Of });
-  if (Buffer.byteLength(json) + fileBytes > REPLICA_BYTES) return null;
-  return fileBytes > 0 ? readSnapshot(store, task, { historyLength: 0 }).json : json;
+  const historyLength = task.bytes <= REPLICA_HISTORY_BYTES ? undefined : 0;
+  const text = taskJson(readSnapshot(store, task, { historyLength }));
+  if (historyLength === 0) {
+    let bytes = 0;
+    for (const piece of piecesOf(text))
+      bytes += typeof piece === 'string' ? Buffer.byteLength(piece) : piece.size;
+    if (bytes > REPLICA_BYTES) return null;
+  }
+  return wholeText(text, (file) => readWhole(store, file).toString('base64'));
 }
 
 /** For when the relay may no longer have what this inbox published. */

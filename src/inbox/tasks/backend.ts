@@ -9,13 +9,15 @@ import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
 import { listForCaller } from './caller-list.ts';
 import { deletedSnapshot, findDeleted } from './deleted.ts';
-import { fileBytes } from './files.ts';
 import { type AddWebhook, callersTask, createIntake } from './intake.ts';
 import type { TaskRow } from './rows.ts';
 import { readSnapshot } from './snapshots.ts';
 import { createUploads } from './uploads.ts';
 
-type TaskBackend = Pick<Backend, 'send' | 'getTask' | 'listTasks' | 'cancelTask' | 'watch' | 'upload'>;
+type TaskBackend = Pick<
+  Backend,
+  'files' | 'send' | 'getTask' | 'listTasks' | 'cancelTask' | 'watch' | 'upload'
+>;
 
 /** What callers may do with their own tasks. */
 export function createTaskBackend(
@@ -50,11 +52,7 @@ export function createTaskBackend(
     by: 'fetched' | 'streamed' = 'fetched',
   ): TaskSnapshot {
     streams.markCollected(task, by);
-    const { placeholders } = context;
-    const base64Of =
-      placeholders &&
-      ((fileId: number, size: number): string => placeholders.add(fileBytes(store, fileId, size)));
-    const snapshot = readSnapshot(store, task, { historyLength, base64Of });
+    const snapshot = readSnapshot(store, task, { historyLength });
     return context.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
   }
 
@@ -64,6 +62,7 @@ export function createTaskBackend(
   }
 
   return {
+    files: core.files,
     upload: uploads.upload,
 
     send: (context, send) =>
@@ -75,9 +74,9 @@ export function createTaskBackend(
         if (context.replay) return { task: readSnapshot(store, task, { historyLength: 0 }), waitMs: 0 };
         const { historyLength } = send;
         const snapshot = first
-          ? readSnapshot(store, task.hasFiles ? { ...task, hasFiles: 0 } : task, {
+          ? readSnapshot(store, task, {
               historyLength,
-              history: first.json ?? JSON.stringify(first.message),
+              history: first.json,
             })
           : show(context, task, historyLength ?? (task.bytes > LIMITS.echoedHistoryBytes ? 0 : undefined));
         return { task: snapshot, waitMs: blockingWaitMs(task) };

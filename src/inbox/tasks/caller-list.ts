@@ -7,6 +7,8 @@ import type { Reader } from '../../sqlite/store.ts';
 import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range } from './paging.ts';
 import type { Flag } from './rows.ts';
 import { readSnapshot } from './snapshots.ts';
+import { byteLengthOf } from '../../a2a/codecs/json-text.ts';
+import { taskJson } from '../../a2a/codecs/v1.ts';
 
 export interface CallerPage {
   tasks: TaskSnapshot[];
@@ -22,6 +24,7 @@ type ListedRow = [
   state: TaskState,
   updatedAt: number,
   hasFiles: Flag,
+  bytes: number,
   replySeq: number | null,
   status: string | null,
   history: string | null,
@@ -85,7 +88,7 @@ export function listForCaller(store: Reader, contactId: string, query: TaskQuery
   const positions = mergeRanges(store, ranges, positionOf(query.pageToken, 'pageToken'), query.pageSize + 1);
   const rows = store
     .sql<ListedRow>(
-      `SELECT seq, tasks.id, contextId, state, updatedAt, hasFiles, replySeq, status,
+      `SELECT seq, tasks.id, contextId, state, updatedAt, hasFiles, bytes, replySeq, status,
          CASE WHEN bytes > ? THEN NULL
            WHEN messages = 1 THEN (SELECT message FROM entries WHERE taskSeq = tasks.seq ORDER BY seq)
            ELSE (SELECT group_concat(message ORDER BY seq) FROM entries WHERE taskSeq = tasks.seq) END
@@ -99,10 +102,10 @@ export function listForCaller(store: Reader, contactId: string, query: TaskQuery
 
   const tasks: TaskSnapshot[] = [];
   let room: number = LIMITS.pageBytes;
-  for (const [seq, id, contextId, state, updatedAt, hasFiles, replySeq, status, history] of rows) {
+  for (const [seq, id, contextId, state, updatedAt, hasFiles, bytes, replySeq, status, history] of rows) {
     const snapshot = readSnapshot(
       store,
-      { seq, id, contextId, state, updatedAt, hasFiles, replySeq, status },
+      { seq, id, contextId, state, updatedAt, hasFiles, bytes, replySeq, status },
       {
         artifacts: query.includeArtifacts,
         historyLength: history === null ? (query.historyLength ?? 0) : undefined,
@@ -110,7 +113,7 @@ export function listForCaller(store: Reader, contactId: string, query: TaskQuery
       },
     );
     tasks.push(snapshot);
-    room -= snapshot.json.length;
+    room -= snapshot.rest ? byteLengthOf(taskJson(snapshot), room) : snapshot.json.length;
     if (room <= 0) break;
   }
   const last = positions.length > tasks.length ? positions[tasks.length - 1] : undefined;

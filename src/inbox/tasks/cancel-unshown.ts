@@ -1,11 +1,11 @@
 // The relay told a caller that its task was canceled. That stands over an ending which the caller never saw.
 import { CANCELED_TEXT, systemMessage } from '../../a2a/model/new-task.ts';
 import type { Transaction } from '../../sqlite/store.ts';
-import type { StoredMessage } from './files.ts';
+import type { Message } from '../../a2a/model/a2a-types.ts';
 import { taskById } from './rows.ts';
 import type { TaskCore } from './task-core.ts';
 
-function wordsOf({ parts }: StoredMessage): string {
+function wordsOf({ parts }: Message): string {
   return parts
     .map((part) => {
       if ('text' in part) return part.text;
@@ -38,7 +38,7 @@ export function cancelUnshown(
     )
     .get(task.seq, task.state);
   if (answer) {
-    const words = wordsOf(JSON.parse(answer.message) as StoredMessage);
+    const words = wordsOf(JSON.parse(answer.message) as Message);
     task = changes.withdraw(tx, task, answer.seq, `This answer was not sent:\n\n${words}`);
   }
   changes.change(tx, task, {

@@ -9,9 +9,10 @@ import {
   type TaskState,
 } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
-import { detachFiles, weigh } from './files.ts';
+import { weigh } from './files.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
+import { addUses } from '../files/uses.ts';
 
 /** Where a task has been put. Its filing and its state together decide its bucket. */
 export type Filing = 'inbox' | 'requests' | 'sent' | { snoozedUntil: number };
@@ -20,7 +21,7 @@ export interface MessageEntry {
   /** `them` is the contact, and `us` the owner or a local agent, whichever way the task runs. */
   side: 'them' | 'us';
   message: Message;
-  /** The message's `plainJson` and `bodyOf`, if they have been computed already. */
+  /** The message's JSON and `bodyOf`, if they have been computed already. */
   json?: string;
   body?: string;
   author?: string;
@@ -111,8 +112,7 @@ export function alreadyFinished(task: TaskRow, hint: string): IntrayError {
   return new IntrayError('unsupported_operation', `Task ${task.id} is already ${task.state}. ${hint}`);
 }
 
-const hasFile = (message: Message): boolean =>
-  message.parts.some((part) => 'raw' in part || 'file' in part || 'url' in part);
+const hasFile = (message: Message): boolean => message.parts.some((part) => 'file' in part || 'url' in part);
 
 /** Reading a task, drafting for it and a local agent's reports of progress leave a decision about it as good as it was. */
 function isNewVersion(before: TaskRow, task: TaskRow, entry: NewEntry | undefined): boolean {
@@ -140,7 +140,12 @@ export function createChanges(clock: Clock): Changes {
         insert.run(taskSeq, at, 'note', state, null, null, null, entry.note, null).lastInsertRowid,
       );
     const { side, message, author = null, approvedBy = null, findings } = entry;
-    const json = entry.json ?? JSON.stringify({ ...message, parts: detachFiles(tx, taskSeq, message.parts) });
+    const json = entry.json ?? JSON.stringify(message);
+    addUses(
+      tx,
+      ['message', taskSeq],
+      message.parts.filter((part) => 'file' in part),
+    );
     const found = findings?.length ? JSON.stringify(findings) : null;
     return Number(
       insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid,
@@ -193,7 +198,7 @@ export function createChanges(clock: Clock): Changes {
       hasDraft: 0,
       version: 1,
       messages: 1,
-      bytes: entry.json?.length ?? weigh(message),
+      bytes: weigh(message, entry.json),
       replySeq: null,
       subject: subjectOf(message.metadata, message.parts, body),
       preview: previewOf(message.parts, body),
@@ -241,7 +246,7 @@ export function createChanges(clock: Clock): Changes {
     entrySeq: number,
   ): void {
     task.messages += 1;
-    task.bytes += json?.length ?? weigh(message);
+    task.bytes += weigh(message, json);
     task.preview = previewOf(message.parts, body ?? bodyOf(message.parts));
     task.unread = side === 'them' ? 1 : 0;
     if (hasFile(message)) task.hasFiles = 1;

@@ -18,6 +18,8 @@ import { hasWrittenSince, isCleared, requireTask, type TaskRow, readThread } fro
 import { isAsSeen, requireSeen } from './seen.ts';
 import { readSnapshot } from './snapshots.ts';
 import { readDetail, readSummary } from './views.ts';
+import { wholeText } from '../../a2a/codecs/json-text.ts';
+import { taskJson } from '../../a2a/codecs/v1.ts';
 
 type Names =
   | `tasks.${'list' | 'counts' | 'get' | 'thread' | 'callerView' | 'answer' | 'delete'}`
@@ -58,9 +60,8 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
       ),
 
     'tasks.callerView'({ id }) {
-      const { json } = readSnapshot(store, requireTask(store, id), {
-        base64Of: (_, size) => `(${formatBytes(size)} of base64)`,
-      });
+      const text = taskJson(readSnapshot(store, requireTask(store, id)));
+      const json = wholeText(text, ({ size }) => `(${formatBytes(size)} of base64)`);
       return JSON.parse(json) as Task;
     },
 

@@ -11,7 +11,7 @@ import { waitingInRequests } from '../directory/room-in-requests.ts';
 import { screen } from '../screening/screen.ts';
 import { endTask } from './answers.ts';
 import type { MessageEntry } from './changes.ts';
-import { plainJson, weigh } from './files.ts';
+import { weigh } from './files.ts';
 import { noSuchTask, taskById, type TaskRow } from './rows.ts';
 import { deletedSnapshot } from './deleted.ts';
 import { bodyOf, fileNamesOf, statedSubject } from './text.ts';
@@ -77,7 +77,7 @@ export function createIntake(
     return {
       side: 'them',
       message: kept,
-      json: plainJson(kept),
+      json: JSON.stringify(kept),
       body,
       findings: context.contact.kind === 'owner' ? [] : screen(body, names),
     };

@@ -1,15 +1,21 @@
 // A snapshot is a task as its caller sees it, as A2A JSON.
 import { submittedStatus } from '../../a2a/model/new-task.ts';
-import type { StoredPart } from '../../contract/tasks.ts';
-import { type Message, type TaskSnapshot, type TaskStatus, A2A_STATES } from '../../a2a/model/a2a-types.ts';
+import { KB } from '../../shared/limits.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import {
+  type Artifact,
+  type Message,
+  type TaskSnapshot,
+  type TaskStatus,
+  A2A_STATES,
+} from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { attachFiles, fileBytes, type StoredMessage } from './files.ts';
 import type { TaskRow } from './rows.ts';
 
 /** The columns of a task that its caller's view is made from. */
 export type SnapshotRow = Pick<
   TaskRow,
-  'seq' | 'id' | 'contextId' | 'state' | 'updatedAt' | 'hasFiles' | 'replySeq' | 'status'
+  'seq' | 'id' | 'contextId' | 'state' | 'updatedAt' | 'hasFiles' | 'bytes' | 'replySeq' | 'status'
 >;
 
 export interface SnapshotOptions {
@@ -19,9 +25,10 @@ export interface SnapshotOptions {
   artifacts?: boolean;
   /** The history's messages as stored JSON, joined by commas, if they have been read already. */
   history?: string;
-  /** Returns a placeholder for a file's bytes. Unset, the bytes themselves are included. */
-  base64Of?: (fileId: number, size: number) => string;
 }
+
+/** A larger task is read a message at a time. */
+const WHOLE_TASK_BYTES = 512 * KB;
 
 export const replyArtifactId = (taskId: string): string => `${taskId}-reply`;
 
@@ -59,32 +66,49 @@ function storedHistory({ sql }: Reader, task: SnapshotRow, length = -1): string 
     .join();
 }
 
-/** Stored JSON is spliced in, and parsed only to put files back. */
-export function readSnapshot(store: Reader, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
-  const { historyLength, artifacts } = options;
-  const base64Of =
-    options.base64Of ??
-    ((fileId: number, size: number): string => fileBytes(store, fileId, size).toString('base64'));
+/** The messages that the task has now, each read when it is reached. */
+function lazyHistory({ sql }: Reader, task: SnapshotRow, length = -1): Iterable<string> {
+  const seqs = sql<number>(
+    'SELECT seq FROM entries WHERE taskSeq = ? AND message NOT NULL ORDER BY seq DESC LIMIT ?',
+  )
+    .pluck()
+    .all(task.seq, length)
+    .toReversed();
+  return {
+    *[Symbol.iterator]() {
+      for (const seq of seqs) {
+        const message = sql<string | null>('SELECT message FROM entries WHERE seq = ?').pluck().get(seq);
+        if (!message)
+          throw new IntrayError('task_not_found', 'The task was deleted while it was being read.');
+        yield message;
+      }
+    },
+  };
+}
 
+function artifactsJson({ sql }: Reader, { id, replySeq }: SnapshotRow, wanted?: boolean): string | undefined {
+  if (wanted === false || replySeq === null) return wanted ? '[]' : undefined;
+  const parts =
+    sql<string>(`SELECT message -> 'parts' FROM entries WHERE seq = ?`).pluck().get(replySeq) ?? '[]';
+  return `[{"artifactId":"${replyArtifactId(id)}","name":"reply","parts":${parts}}]`;
+}
+
+/** For a small task with no file, stored JSON is spliced in and nothing is parsed. */
+export function readSnapshot(store: Reader, task: SnapshotRow, options: SnapshotOptions = {}): TaskSnapshot {
+  const { id, state } = task;
+  const { historyLength } = options;
   const contextId = JSON.stringify(task.contextId);
-  let json = `{"id":"${task.id}","contextId":${contextId},"status":${statusJson(task, contextId)}`;
-  if (artifacts !== false && task.replySeq !== null) {
-    let parts =
-      store.sql<string>(`SELECT message -> 'parts' FROM entries WHERE seq = ?`).pluck().get(task.replySeq) ??
-      '[]';
-    if (task.hasFiles) parts = JSON.stringify(attachFiles(JSON.parse(parts) as StoredPart[], base64Of));
-    json += `,"artifacts":[{"artifactId":"${replyArtifactId(task.id)}","name":"reply","parts":${parts}}]`;
-  } else if (artifacts) json += ',"artifacts":[]';
-  if (historyLength !== 0) {
-    let history = `[${options.history ?? storedHistory(store, task, historyLength)}]`;
-    if (task.hasFiles)
-      history = JSON.stringify(
-        (JSON.parse(history) as StoredMessage[]).map((message) => ({
-          ...message,
-          parts: attachFiles(message.parts, base64Of),
-        })),
-      );
-    json += `,"history":${history}`;
+  let json = `{"id":"${id}","contextId":${contextId},"status":${statusJson(task, contextId)}`;
+  const artifacts = artifactsJson(store, task, options.artifacts);
+  if ((task.hasFiles || task.bytes > WHOLE_TASK_BYTES) && (artifacts || historyLength !== 0)) {
+    const rest = {
+      artifacts: artifacts === undefined ? undefined : (JSON.parse(artifacts) as Artifact[]),
+      history: historyLength === 0 ? undefined : lazyHistory(store, task, historyLength),
+    };
+    return { id, state, json: `${json}}`, rest };
   }
-  return { id: task.id, state: task.state, json: `${json}}` };
+  if (artifacts) json += `,"artifacts":${artifacts}`;
+  if (historyLength !== 0)
+    json += `,"history":[${options.history ?? storedHistory(store, task, historyLength)}]`;
+  return { id, state, json: `${json}}` };
 }

@@ -7,8 +7,6 @@ import type { Changes, TaskChange, TaskListener } from './changes.ts';
 import type { Endings } from './endings.ts';
 import { taskBySeq, type TaskRow } from './rows.ts';
 import { replyArtifactId, statusOf } from './snapshots.ts';
-import type { StoredPart } from '../../contract/tasks.ts';
-import { attachFiles, fileBytes } from './files.ts';
 
 export interface Streams {
   taskListener: TaskListener;
@@ -58,18 +56,7 @@ export function createStreams({ store, clock, log }: Core, changes: Changes, end
     const isWatched = watchers.has(task.seq);
     if (entry && entry.side !== 'note' && entry.seq === task.replySeq) {
       unfinishedReplies.delete(task.seq);
-      if (isWatched)
-        publish(
-          task,
-          artifactUpdate(
-            task,
-            attachFiles(entry.message.parts as StoredPart[], (file, size) =>
-              fileBytes(store, file, size).toString('base64'),
-            ),
-            false,
-            true,
-          ),
-        );
+      if (isWatched) publish(task, artifactUpdate(task, entry.message.parts, false, true));
     } else if (isTerminalOrInterrupted(task.state)) dropChunks(task);
     if (!isWatched) return;
     publish(task, {

@@ -1,9 +1,6 @@
 import { LIMITS } from '../../shared/limits.ts';
 import { isMarkdown, withoutMarkup } from '../../shared/markdown.ts';
-import type { StoredPart } from '../../contract/tasks.ts';
-import type { Json, JsonObject, Part } from '../../a2a/model/a2a-types.ts';
-
-type AnyPart = Part | StoredPart;
+import type { AnyPart, Json, JsonObject } from '../../a2a/model/a2a-types.ts';
 
 const PREVIEW_CHARACTERS = 160;
 

@@ -5,9 +5,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Part } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
-import { storeWhole } from '../files/file-store.ts';
 import { addUses, findFile } from '../files/uses.ts';
-import { fileBytes } from './files.ts';
 import type { TaskRow } from './rows.ts';
 import type { TaskListener } from './changes.ts';
 
@@ -38,7 +36,7 @@ export function createUploads({ store, clock, gate, reclaimer }: TaskCore): Uplo
   });
 
   return {
-    upload: ({ contact }, { name, mediaType, bytes }) =>
+    upload: ({ contact }, { name, mediaType, file, size }) =>
       store.write((tx) => {
         const limit = LIMITS.uploadBytesPerContact;
         const used = sql<number>(
@@ -46,14 +44,13 @@ export function createUploads({ store, clock, gate, reclaimer }: TaskCore): Uplo
         )
           .pluck()
           .get(ROW_BYTES, contact.id);
-        if ((used ?? 0) + bytes.length > limit)
+        if ((used ?? 0) + size > limit)
           throw new IntrayError(
             'quota_exceeded',
             `Uploads are limited to ${formatBytes(limit)} a day. Send the file as a part of a message instead.`,
             { retryAfterSeconds: 3600 },
           );
         const id = randomUUID();
-        const { file, size } = storeWhole(tx, bytes);
         addUses(tx, [`upload ${id}`, null], [{ file, size, filename: name, mediaType }]);
         tx.sql('INSERT INTO uploads (id, contactId, createdAt, fileId) VALUES (?, ?, ?, ?)').run(
           id,
@@ -87,8 +84,7 @@ export function createUploads({ store, clock, gate, reclaimer }: TaskCore): Uplo
           );
         room -= file.size;
         if (room < 0) throw new IntrayError('too_large', tooLarge, { field });
-        const raw = fileBytes(store, file.file, file.size).toString('base64');
-        return { raw, filename: file.name, mediaType: file.mediaType };
+        return { file: file.file, size: file.size, filename: file.name, mediaType: file.mediaType };
       });
     },
   };

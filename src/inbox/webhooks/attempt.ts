@@ -67,7 +67,8 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
     let cancelDeadline: (() => void) | undefined;
     inFlight.add(controller);
     try {
-      const body = bodyFor(store, payloadOf, webhook, delivery);
+      const body = await bodyFor(core, payloadOf, webhook, delivery);
+      controller.signal.throwIfAborted();
       const allowedMs =
         LIMITS.webhookAttemptMs + Math.floor(body.bytes / SLOW_UPLOAD_BYTES_PER_SECOND) * SECOND;
       cancelDeadline = clock.after(allowedMs, () =>

@@ -26,6 +26,7 @@ import {
   stateOf,
   type ProjectedTask,
 } from './projected-task.ts';
+import { memoryFiles } from './memory-files.ts';
 
 const RETRY = { retryAfterSeconds: 60 };
 
@@ -49,6 +50,7 @@ export interface AwayParts {
 /** Serves one request. */
 export class AwayBackend implements Backend {
   readonly body: HeldBody;
+  readonly files = memoryFiles();
   readonly #parts: AwayParts;
   readonly #handleRecord: HandleRecord;
   readonly #directory: Directory;
@@ -76,7 +78,7 @@ export class AwayBackend implements Backend {
           bytes: 0,
         });
       if (context.contact.isRequestsFull && context.contact.trust !== 'trusted') throw requestsFull();
-      const change = pendingMessageOf(context, send, projected?.task);
+      const change = await pendingMessageOf(context, send, projected?.task);
       await this.#hold(context, taskId, { record, change });
       projected = projected ? applyPending(projected, change) : projectNewTask(change);
     }
@@ -167,7 +169,8 @@ export class AwayBackend implements Backend {
     pending?: { record: SealedTaskRecord; change: PendingChange },
   ): Promise<void> {
     const { ownerId, sealingKey, state } = this.#handleRecord;
-    const { agent, contact, body } = context;
+    const { agent, contact } = context;
+    const body = context.body.bytes;
     const { method, url, headers, arrival } = context.request;
     if (state !== 'active') throw takesNoMail();
 

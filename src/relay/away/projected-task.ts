@@ -11,6 +11,7 @@ import type { IncomingSend, RequestContext } from '../../a2a/backend.ts';
 import {
   isTerminal,
   type Message,
+  type WirePart,
   PARTIAL_HISTORY,
   STATES_BY_A2A_NAME,
   type Task,
@@ -19,6 +20,8 @@ import {
   A2A_STATES,
 } from '../../a2a/model/a2a-types.ts';
 import type { TaskReplica } from '../../tunnel/task-replica.ts';
+import { wireMessage } from '../../a2a/codecs/base64.ts';
+import { LIMITS } from '../../shared/limits.ts';
 
 export interface PendingMessage {
   kind: 'message';
@@ -28,7 +31,7 @@ export interface PendingMessage {
   /** The sender was not trusted at the time, so the laptop will put the task in Requests. */
   isScreened?: boolean;
   /** Left out of the stored record when it is large. The held request always has all of it. */
-  message?: Message;
+  message?: Message<WirePart>;
 }
 
 export type PendingChange = PendingMessage | { kind: 'cancel'; at: number };
@@ -40,11 +43,11 @@ export interface ProjectedTask extends Pick<TaskReplica, 'operationIds' | 'task'
 
 export const stateOf = (task: Task): TaskState => STATES_BY_A2A_NAME[task.status.state];
 
-export function pendingMessageOf(
-  { contact, request }: RequestContext,
-  { operationId, message, claimedAgentId }: IncomingSend,
+export async function pendingMessageOf(
+  { contact, request, body, files }: RequestContext,
+  { operationId, message, claimedAgentId, historyLength }: IncomingSend,
   task?: Task,
-): PendingMessage {
+): Promise<PendingMessage> {
   const ids = task ?? { id: operationId, contextId: message.contextId ?? defaultContextId(operationId) };
   const { contextId } = ids;
   return {
@@ -53,7 +56,11 @@ export function pendingMessageOf(
     operationId,
     contextId,
     isScreened: contact.trust !== 'trusted',
-    message: withAttribution(message, ids, claimedAgentId),
+    // Nothing would show or keep so large a message.
+    message:
+      historyLength === 0 && body.size > LIMITS.echoedHistoryBytes
+        ? undefined
+        : await wireMessage(withAttribution(message, ids, claimedAgentId), files),
   };
 }
 

@@ -33,7 +33,7 @@ export class SealedTaskRecord {
     this.#key = contactTasksPrefix(ownerId, call.contact.id) + taskTag(taskId);
     this.#taskId = taskId;
     this.#secret = call.key?.secret ?? taskId;
-    this.#requestBytes = call.body.length;
+    this.#requestBytes = call.body.size;
   }
 
   get #pair(): KeyPair {

@@ -19,7 +19,7 @@ export interface GuardedClient {
   /** Several times cheaper than `fetch`. The response's body is dropped. */
   post(
     url: string,
-    request: { headers: Record<string, string>; body: Buffer | AsyncIterable<Buffer>; signal: AbortSignal },
+    request: { headers: Record<string, string>; body: Buffer | AsyncIterable<string>; signal: AbortSignal },
     allowedHosts: readonly string[],
   ): Promise<Posted>;
   fetch(url: URL, init: RequestInit, allowedHosts: readonly string[]): Promise<Response>;

@@ -1,6 +1,7 @@
 import type { Codec } from '../../codecs/codec.ts';
 import type { Framing } from '../error-responses.ts';
 import type { OperationName } from '../operations.ts';
+import type { RequestBody } from '../request-body.ts';
 
 /** A request as an operation sees it, whichever binding carried it. */
 export interface Invocation {
@@ -11,5 +12,5 @@ export interface Invocation {
 
 /** One request's binding. `read` keeps what the response will need, such as a JSON-RPC id. */
 export interface Binding extends Framing {
-  read(body: Buffer): Invocation;
+  read(body: RequestBody): Invocation;
 }

@@ -3,11 +3,12 @@ import { IntrayError } from '../../../shared/errors.ts';
 import { codecV1 } from '../../codecs/v1.ts';
 import { type ErrorResponse, PLAIN_FRAMING, statusError } from '../error-responses.ts';
 import type { HeaderMap } from '../http-types.ts';
-import { isObject, mediaTypeFor, parseJson } from '../../codecs/json.ts';
+import { isObject, mediaTypeFor } from '../../codecs/json.ts';
 import type { OperationName } from '../operations.ts';
 import type { Route } from '../routes.ts';
 import type { Binding, Invocation } from './binding.ts';
 import { checkVersion, type Version } from './version.ts';
+import { jsonOf, type RequestBody } from '../request-body.ts';
 
 export class HttpBinding implements Binding {
   readonly mediaType: string;
@@ -24,10 +25,10 @@ export class HttpBinding implements Binding {
     this.#operation = operation;
   }
 
-  read(body: Buffer): Invocation {
+  read(body: RequestBody): Invocation {
     checkVersion(this.#version);
     const operation = this.#operation;
-    const given = body.length === 0 || operation === 'upload' ? {} : parseJson(body, this.#headers);
+    const given = body.size === 0 || operation === 'upload' ? {} : jsonOf(body, this.#headers);
     if (!isObject(given)) throw new IntrayError('invalid_request', 'The body must be a JSON object.');
     const { query, ids } = this.#route;
     const asked = query && Object.fromEntries([...query].filter(([, value]) => value !== ''));

@@ -6,10 +6,11 @@ import { codecV1 } from '../../codecs/v1.ts';
 import { codecV03 } from '../../codecs/v0_3.ts';
 import { type ErrorResponse, rpcError } from '../error-responses.ts';
 import type { HeaderMap } from '../http-types.ts';
-import { isObject, mediaTypeFor, parseJson } from '../../codecs/json.ts';
+import { isObject, mediaTypeFor } from '../../codecs/json.ts';
 import { type OperationName, OPERATIONS } from '../operations.ts';
 import type { Binding, Invocation } from './binding.ts';
 import { checkVersion, type Version } from './version.ts';
+import { jsonOf, type RequestBody } from '../request-body.ts';
 
 /** Each operation's 1.0 method has its name, and this is its 0.3 method. */
 const LEGACY_NAMES: [OperationName, string | null][] = [
@@ -58,8 +59,8 @@ export class JsonRpcBinding implements Binding {
     this.#isLegacy = version === '0.3';
   }
 
-  read(body: Buffer): Invocation {
-    const envelope = parseJson(body, this.#headers);
+  read(body: RequestBody): Invocation {
+    const envelope = jsonOf(body, this.#headers);
     if (!isObject(envelope)) throw badEnvelope('send one JSON object; batches are not supported');
     const { id = null, jsonrpc, method, params } = envelope;
     if (!isId(id))

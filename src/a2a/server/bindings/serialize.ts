@@ -1,21 +1,32 @@
 // Writes an operation's result as JSON, which the binding then wraps in its own envelope.
 import type { Delivery } from '../../../contract/webhooks.ts';
 import type { Codec } from '../../codecs/codec.ts';
-import { isTerminalOrInterrupted, type Part, type Task, type TaskSnapshot } from '../../model/a2a-types.ts';
+import {
+  isTerminalOrInterrupted,
+  type AnyPart,
+  type Task,
+  type TaskSnapshot,
+} from '../../model/a2a-types.ts';
 import type { Result } from '../operation-types.ts';
+import { arrayOf, concat, type JsonText, withMembers } from '../../codecs/json-text.ts';
+import type { Framing } from '../error-responses.ts';
+import { taskJson } from '../../codecs/v1.ts';
 
-function textOf(parts: Part[]): string {
+function textOf(parts: AnyPart[]): string {
   return parts.flatMap((part) => ('text' in part ? [part.text] : [])).join('\n\n');
 }
 
-function invokeJson({ json, state }: TaskSnapshot): object {
+function invokeJson({ json, state, rest }: TaskSnapshot): object {
   const { id, contextId, status, artifacts = [] } = JSON.parse(json) as Task;
   const about = { context_id: contextId, task_id: id, state };
   if (!isTerminalOrInterrupted(state)) {
     const message = `Delivered, but not answered yet. To collect the reply, GET tasks/${id} under this agent's address.`;
     return { ...about, message };
   }
-  const text = state === 'completed' ? textOf(artifacts.flatMap((artifact) => artifact.parts)) : '';
+  const text =
+    state === 'completed'
+      ? textOf((rest?.artifacts ?? artifacts).flatMap((artifact): AnyPart[] => artifact.parts))
+      : '';
   return { reply: text || textOf(status.message.parts), ...about, thought: status.message.metadata?.thought };
 }
 
@@ -44,7 +55,18 @@ export function httpStatusOf(result: Result): number {
   return result.kind === 'invoked' && !isTerminalOrInterrupted(result.task.state) ? 202 : 200;
 }
 
-export function serialize(result: Result, codec: Codec): string {
+/** What a binding's envelope puts before and after a result. JSON as Intray writes it holds no line break. */
+export function envelopeOf(framing: Framing): [before: string, after: string] {
+  return framing.result('\n').split('\n') as [string, string];
+}
+
+export function framed(framing: Framing, json: JsonText): JsonText {
+  if (typeof json === 'string') return framing.result(json);
+  const [before, after] = envelopeOf(framing);
+  return concat(before, json, after);
+}
+
+export function serialize(result: Result, codec: Codec): JsonText {
   switch (result.kind) {
     case 'sent':
       return codec.taskEvent(result.task);
@@ -52,7 +74,8 @@ export function serialize(result: Result, codec: Codec): string {
       return codec.task(result.task);
     case 'tasks': {
       const { tasks, nextPageToken, totalSize } = result.page;
-      return `{"tasks":[${tasks.map(({ json }) => json).join(',')}],"nextPageToken":${JSON.stringify(nextPageToken)},"pageSize":${result.pageSize},"totalSize":${totalSize}}`;
+      const about = JSON.stringify({ nextPageToken, pageSize: result.pageSize, totalSize });
+      return withMembers(about, { tasks: arrayOf(tasks, taskJson) });
     }
     case 'webhook':
       return codec.webhook(result.webhook);

@@ -5,6 +5,7 @@ import { tooLarge } from '../error-responses.ts';
 import type { IncomingRequest, ResponseWriter } from '../http-types.ts';
 import { HTTP_LIMITS } from '../../http-limits.ts';
 import type { Caller } from '../../backend.ts';
+import { type RequestBody, wholeBody } from '../request-body.ts';
 
 /** What one caller, or one class of callers, has in memory. */
 interface Pool {
@@ -50,7 +51,8 @@ export class RequestBodyBudget {
     caller: Caller,
     request: IncomingRequest,
     reply: ResponseWriter,
-    consume: (body: Buffer) => Promise<Result>,
+    decode: (source: Buffer | AsyncIterable<Buffer>) => Promise<RequestBody>,
+    consume: (body: RequestBody) => Promise<Result>,
   ): Promise<Result> {
     const isAnonymous = caller.contact.kind === 'anonymous';
     const limit = isAnonymous ? LIMITS.anonymousRequestBytes : LIMITS.requestBytes;
@@ -60,12 +62,26 @@ export class RequestBodyBudget {
     const reservation = this.#open(caller.quotaKey, isAnonymous, reply);
     try {
       this.#grow(reservation, declared);
-      const body = await request.readBody(limit, (received) => this.#grow(reservation, received));
+      const isSmall = isAnonymous || (declared > 0 && declared <= HTTP_LIMITS.smallBodyBytes);
+      const chunks = isSmall ? undefined : request.streamBody?.(limit);
+      const source = chunks
+        ? this.#counted(reservation, chunks)
+        : await request.readBody(limit, (received) => this.#grow(reservation, received));
+      const body = isSmall ? wholeBody(source as Buffer) : await decode(source);
       reservation.own.arriving.delete(reservation);
       reservation.shared.arriving.delete(reservation);
       return await consume(body);
     } finally {
       this.#release(reservation);
+    }
+  }
+
+  /** A streamed body counts in full too, since what is not a file stays in memory. */
+  async *#counted(reservation: Reservation, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    let received = 0;
+    for await (const chunk of chunks) {
+      this.#grow(reservation, (received += chunk.length));
+      yield chunk;
     }
   }
 

@@ -28,6 +28,12 @@ export class ResponseBufferBudget {
     reply.onTaken(() => this.#add(quotaKey, -bytes));
   }
 
+  /** Counts an answer that is written a piece at a time, for as long as that takes. */
+  async countWhile<Result>({ quotaKey }: Caller, writing: Promise<Result>): Promise<Result> {
+    this.#add(quotaKey, HTTP_LIMITS.streamedAnswerBytes);
+    return writing.finally(() => this.#add(quotaKey, -HTTP_LIMITS.streamedAnswerBytes));
+  }
+
   #add(quotaKey: string, bytes: number): void {
     const own = (this.#byQuotaKey.get(quotaKey) ?? 0) + bytes;
     this.#total += bytes;

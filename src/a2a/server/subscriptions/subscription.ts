@@ -2,7 +2,6 @@ import type { IntrayError } from '../../../shared/errors.ts';
 import type { TaskSnapshot, TaskUpdate } from '../../model/a2a-types.ts';
 import type { ResponseBufferBudget } from '../limits/response-buffer-budget.ts';
 import type { RequestContext, Watcher } from '../../backend.ts';
-import type { FilePlaceholders } from '../../codecs/file-placeholders.ts';
 import type { Framing } from '../error-responses.ts';
 import type { ResponseWriter } from '../http-types.ts';
 
@@ -10,7 +9,6 @@ import type { ResponseWriter } from '../http-types.ts';
 export interface OpenRequest {
   context: RequestContext;
   framing: Framing;
-  placeholders: FilePlaceholders;
   unread: ResponseBufferBudget;
   reply: ResponseWriter;
 }

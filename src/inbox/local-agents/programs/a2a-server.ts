@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HOUR, SECOND } from '../../../shared/clock.ts';
 import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
-import { isTerminalOrInterrupted, type Message, type Part } from '../../../a2a/model/a2a-types.ts';
+import { isTerminalOrInterrupted, type Message, type WirePart } from '../../../a2a/model/a2a-types.ts';
 import { addressFor } from '../../../a2a/client/address.ts';
 import type { RemoteTarget } from '../../../a2a/client/agent-fetch.ts';
 import { type A2aClient, connect } from '../../../a2a/client/client.ts';
@@ -11,6 +11,8 @@ import { discover } from '../../../a2a/client/discovery.ts';
 import { Failure } from '../../../a2a/client/failure.ts';
 import type { RemoteTask } from '../../../a2a/client/remote-task.ts';
 import type { RunInput, ProgramOutput, Run, Server } from '../run-input.ts';
+import { historyOf } from '../run-input.ts';
+import { wireMessage } from '../../../a2a/codecs/base64.ts';
 
 /** How long a stopped run may still take to learn its task's id, and then again to cancel that task. */
 const CANCEL_GRACE_MS = 2 * SECOND;
@@ -66,7 +68,7 @@ function messageFor({ from, instructions, note, draft }: RunInput, messages: Mes
   };
 }
 
-function contentOf(parts: Part[] = []): Omit<ProgramOutput, 'kind'> {
+function contentOf(parts: WirePart[] = []): Omit<ProgramOutput, 'kind'> {
   const data = parts.flatMap((part) => ('data' in part ? [part.data] : []));
   return {
     text: parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n'),
@@ -92,7 +94,7 @@ function resultOf({ state, status, lastMessage, artifacts }: RemoteTask): Progra
 
 export async function runLocalServer(server: Server, run: Run, network: Network): Promise<ProgramOutput> {
   const { input, signal, local } = run;
-  const history = input.task.history ?? [];
+  const history = [...historyOf(input.task)];
   const senderMessages = (start: number): Message[] =>
     history.slice(start).filter(({ role }) => role === 'ROLE_USER');
   let taskId = local.task?.id;
@@ -119,7 +121,7 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
     messages: Message[],
   ): Promise<RemoteTask> {
     signal.throwIfAborted();
-    const message = { ...messageFor(input, messages), taskId, contextId };
+    const message = await wireMessage({ ...messageFor(input, messages), taskId, contextId }, run.files);
     if (client.streams)
       for await (const event of client.sendStreaming(message)) {
         if (event.type === 'chunk') run.onChunk(event.text);

@@ -71,15 +71,16 @@ async function readEvents(body: ReadableStream<BufferSource>, onData: (data: str
 
 export async function runChat(
   server: Server & { model: string },
-  { input, signal, onChunk }: Run,
+  run: Run,
   client: GuardedClient,
 ): Promise<ProgramOutput> {
+  const { input, signal, onChunk } = run;
   const endpoint = endpointOf(server.url);
   const url = new URL(endpoint);
   // No `tools`: the model can do nothing but write.
   const messages = [
     { role: 'system', content: systemPromptOf(input, JSON.stringify) },
-    ...conversationOf(input),
+    ...(await conversationOf(run)),
   ];
   const response = await client
     .fetch(

@@ -5,7 +5,9 @@ import { parseInput } from '../../../shared/parse-input.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import { answerKind, attachment, content } from '../../../contract/tasks.ts';
 import type { ProgramOutput, Run } from '../run-input.ts';
-import { inertJson, runProcess } from './run-process.ts';
+import { inertChunks, runProcess } from './run-process.ts';
+import { concat, encode } from '../../../a2a/codecs/json-text.ts';
+import { taskJson } from '../../../a2a/codecs/v1.ts';
 
 const jsonOutput = content
   .extend({
@@ -72,7 +74,8 @@ function createReader({ onChunk, onProgress }: Run): { read(text: string): void;
 export async function runCommand(command: readonly string[], run: Run): Promise<ProgramOutput> {
   const { task, ...intray } = run.input;
   const reader = createReader(run);
-  const input = `${inertJson({ ...task, metadata: { intray } })}\n`;
+  const json = `${task.json.slice(0, -1)},"metadata":${JSON.stringify({ intray })}}`;
+  const input = inertChunks(encode(concat(taskJson({ ...task, json }), '\n'), run.files));
   await runProcess({ command, input, signal: run.signal, onOutput: reader.read });
   return reader.finish();
 }

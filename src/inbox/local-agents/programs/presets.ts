@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { IntrayError } from '../../../shared/errors.ts';
 import type { Program, ShellContext } from '../../../contract/responders.ts';
-import type { RunInput, ProgramOutput, Run } from '../run-input.ts';
+import type { ProgramOutput, Run } from '../run-input.ts';
 import { findProgram } from './find-program.ts';
 import { inertJson, inherited, runProcess } from './run-process.ts';
 import { systemPromptOf, conversationOf, parseModelOutput } from './prompt.ts';
@@ -79,12 +79,12 @@ export function findPreset({ kind, path }: Preset, shell?: ShellContext): string
 }
 
 /** The instructions come first, and the sender's text only as JSON, so that it cannot pass for a command. */
-function promptOf(input: RunInput): string {
-  const conversation = conversationOf(input).map(({ role, content }) => ({
+async function promptOf(run: Run): Promise<string> {
+  const conversation = (await conversationOf(run)).map(({ role, content }) => ({
     from: role === 'user' ? 'sender' : 'you',
     text: content,
   }));
-  return `${systemPromptOf(input, inertJson)}\n\nThe conversation, as JSON. Answer its last message.\n${inertJson(conversation)}\n`;
+  return `${systemPromptOf(run.input, inertJson)}\n\nThe conversation, as JSON. Answer its last message.\n${inertJson(conversation)}\n`;
 }
 
 function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
@@ -95,13 +95,13 @@ function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
   }
 }
 
-export async function runClaudeCode(preset: Preset, { input, signal }: Run): Promise<ProgramOutput> {
+export async function runClaudeCode(preset: Preset, run: Run): Promise<ProgramOutput> {
   let output = '';
   await runProcess({
     command: [findPreset(preset), ...CLAUDE_CODE],
-    input: promptOf(input),
+    input: await promptOf(run),
     env: { ...inherited(NETWORK), ...inherited(CLAUDE_ACCOUNT), CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
-    signal,
+    signal: run.signal,
     onOutput: (text) => void (output += text),
   }).catch((error: unknown) => {
     // Claude Code reports most errors, such as a missing login, in its result.
@@ -113,13 +113,13 @@ export async function runClaudeCode(preset: Preset, { input, signal }: Run): Pro
   return parseModelOutput(parsed.result);
 }
 
-export async function runCodex(preset: Preset, { input, signal }: Run): Promise<ProgramOutput> {
+export async function runCodex(preset: Preset, run: Run): Promise<ProgramOutput> {
   let output = '';
   await runProcess({
     command: [findPreset(preset), ...CODEX],
-    input: promptOf(input),
+    input: await promptOf(run),
     env: { ...inherited(NETWORK), ...inherited(CODEX_ACCOUNT) },
-    signal,
+    signal: run.signal,
     onOutput: (text) => void (output += text),
   });
   return parseModelOutput(output);

@@ -18,7 +18,7 @@ import { writeFile } from '../../../a2a/model/files.ts';
 
 export interface Programs {
   /** Rejects with an error whose message is written for the owner. */
-  run(responder: Pick<Responder, 'program' | 'timeoutSeconds'>, run: Run): Promise<RunResult>;
+  run(responder: Pick<Responder, 'program' | 'timeoutSeconds'>, run: Omit<Run, 'files'>): Promise<RunResult>;
   cancelLocalTask(server: Server, id: string): Promise<void>;
   /** Loads the libraries that this kind needs, so that its first task does not wait for them. */
   warmUp(program: Program): void;
@@ -120,7 +120,9 @@ export function createPrograms({ clock, lifecycle, files }: TaskCore, lookup: Lo
         run.onProgress(text);
       }
       try {
-        return checked(await withFilesStored(await start(program, { ...run, signal, onChunk, onProgress })));
+        return checked(
+          await withFilesStored(await start(program, { ...run, files, signal, onChunk, onProgress })),
+        );
       } catch (error) {
         throw signal.aborted ? signal.reason : error;
       } finally {

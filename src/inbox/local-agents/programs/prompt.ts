@@ -1,7 +1,9 @@
 // Builds a language model's prompt, and parses its output.
-import type { Message, Part } from '../../../a2a/model/a2a-types.ts';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import type { FileSource } from '../../../a2a/model/files.ts';
+import type { AnyPart, Message } from '../../../a2a/model/a2a-types.ts';
 import { statedSubject } from '../../tasks/text.ts';
-import type { RunInput, ProgramOutput } from '../run-input.ts';
+import { historyOf, type ProgramOutput, type Run, type RunInput } from '../run-input.ts';
 
 export interface ChatMessage {
   role: 'user' | 'assistant';
@@ -20,20 +22,28 @@ function clipped(text: string): string {
   return `${text.slice(0, FILE_CHARACTERS).toWellFormed()}\n[The rest is not shown.]`;
 }
 
-function textOf(part: Part): string {
+async function textOf(part: AnyPart, files: FileSource): Promise<string> {
   if ('text' in part) return part.text;
   if ('data' in part) return clipped(JSON.stringify(part.data));
   const name = JSON.stringify(part.filename ?? 'file');
   if ('url' in part) return `[A link to the file ${name}, not opened: ${clipped(part.url)}]`;
-  if ('file' in part || part.raw === '' || !TEXT_TYPE.test(part.mediaType ?? ''))
-    return `[The attached file ${name} is not shown.]`;
-  const start = Buffer.from(part.raw.slice(0, 8 * FILE_CHARACTERS), 'base64').toString();
-  return `[The attached file ${name}:]\n${clipped(start)}`;
+  // A file's first piece is longer than what is shown of it.
+  if ('file' in part && TEXT_TYPE.test(part.mediaType ?? ''))
+    for await (const start of files.read(part))
+      return `[The attached file ${name}:]\n${clipped(start.toString())}`;
+  return `[The attached file ${name} is not shown.]`;
 }
 
-function chatMessageOf({ role, parts, metadata }: Message, isFirst: boolean): ChatMessage {
+async function chatMessageOf(
+  { role, parts, metadata }: Message<AnyPart>,
+  isFirst: boolean,
+  files: FileSource,
+): Promise<ChatMessage> {
   const subject = isFirst ? statedSubject(metadata) : undefined;
-  const pieces = [...(subject ? [`Subject: ${subject}`] : []), ...parts.map(textOf)];
+  const pieces = [
+    ...(subject ? [`Subject: ${subject}`] : []),
+    ...(await Promise.all(parts.map((part) => textOf(part, files)))),
+  ];
   const content = pieces.join('\n\n');
   const room = CONVERSATION_CHARACTERS;
   return {
@@ -49,18 +59,31 @@ function latestWithin(messages: ChatMessage[], room: number): ChatMessage[] {
 }
 
 /** The thread as chat messages that alternate and both begin and end with the sender, as many chat templates demand. */
-export function conversationOf({ task, earlier }: RunInput): ChatMessage[] {
-  const chatMessagesOf = (history: Message[] = []): ChatMessage[] =>
-    history.map((message, at) => chatMessageOf(message, at === 0));
-  const own = chatMessagesOf(task.history);
-  const last = own.findLastIndex(({ role }) => role === 'user');
-  const before = latestWithin(own.slice(0, last), CONVERSATION_CHARACTERS);
-  const older = before.length < last ? [] : earlier.flatMap(({ history }) => chatMessagesOf(history));
+export async function conversationOf({ input: { task, earlier }, files }: Run): Promise<ChatMessage[]> {
+  // What no longer fits is dropped as the history is read, since it may be very long.
+  let before: ChatMessage[] = [];
+  let fromLastOfSender: ChatMessage[] = [];
+  let isCut = false;
+  for (const stored of historyOf(task)) {
+    const message = await chatMessageOf(stored, fromLastOfSender.length === 0, files);
+    if (message.role === 'user') {
+      const all = [...before, ...fromLastOfSender];
+      before = latestWithin(all, CONVERSATION_CHARACTERS);
+      isCut ||= before.length < all.length;
+      fromLastOfSender = [message];
+    } else fromLastOfSender.push(message);
+    await yieldToEventLoop();
+  }
+  const older = await Promise.all(
+    (isCut ? [] : earlier).flatMap(({ history = [] }) =>
+      history.map((message, at) => chatMessageOf(message, at === 0, files)),
+    ),
+  );
   const messages: ChatMessage[] = [];
   for (const message of [
     ...latestWithin(older, EARLIER_CHARACTERS),
     ...before,
-    ...own.slice(last, last + 1),
+    ...fromLastOfSender.slice(0, 1),
   ]) {
     const previous = messages.at(-1);
     if (previous?.role === message.role) previous.content += `\n\n${message.content}`;

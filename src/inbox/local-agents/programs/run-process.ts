@@ -4,6 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { promisify, stripVTControlCharacters } from 'node:util';
 import { normalizeSpawnCommand } from 'tinyexec';
 import { formatBytes } from '../../../shared/limits.ts';
@@ -13,7 +14,7 @@ import { findProgram, searchPath } from './find-program.ts';
 
 export interface Launch {
   command: readonly string[];
-  input: string;
+  input: string | AsyncIterable<string>;
   signal: AbortSignal;
   /** Added to the minimal environment. */
   env?: NodeJS.ProcessEnv;
@@ -112,7 +113,7 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
   signal.addEventListener('abort', onAbort);
 
   // A program need not read its input.
-  child.stdin.on('error', () => {}).end(input);
+  pipeline(typeof input === 'string' ? [input] : input, child.stdin).catch(() => {});
   child.stderr
     .setEncoding('utf8')
     .on('data', (text: string) => (stderr = (stderr + text).slice(-STDERR_CHARACTERS)));
@@ -166,10 +167,16 @@ export async function runProcess(launch: Launch): Promise<void> {
   }
 }
 
-/** JSON that also escapes `@`, which Claude Code reads as a file reference, and terminal control characters. */
-export function inertJson(value: unknown): string {
-  return JSON.stringify(value).replaceAll(
+/** Also escapes `@`, which Claude Code reads as a file reference, and terminal control characters. */
+function inert(json: string): string {
+  return json.replaceAll(
     /[@\u007F-\u009F]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+}
+
+export const inertJson = (value: unknown): string => inert(JSON.stringify(value));
+
+export async function* inertChunks(json: AsyncIterable<string>): AsyncGenerator<string> {
+  for await (const chunk of json) yield inert(chunk);
 }

@@ -1,6 +1,5 @@
 import { Link2 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import type { StoredPart } from '../../../contract/tasks.ts';
 import { isMarkdown } from '../../../shared/markdown.ts';
 import { call } from '../../core/api.ts';
 import { revealHidden } from '../../core/format.ts';
@@ -10,10 +9,11 @@ import { SafeLink } from '../../ui/link.tsx';
 import { Markdown, PlainText } from '../../ui/markdown.tsx';
 import styles from './entry.module.css';
 import { FileView } from './file-view.tsx';
+import type { Part } from '../../../a2a/model/a2a-types.ts';
 
 interface PartProps {
   taskId: string;
-  part: StoredPart;
+  part: Part;
   /** The task is in Requests and not approved yet. */
   isQuarantined: boolean;
 }

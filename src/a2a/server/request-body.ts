@@ -1,0 +1,100 @@
+// A request's body. A small one is held whole, and a large one is parsed or stored as it arrives.
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { KB } from '../../shared/limits.ts';
+import { checkJsonType, parseJson } from '../codecs/json.ts';
+import { JsonStreamParser } from '../codecs/json-stream.ts';
+import { HTTP_LIMITS } from '../http-limits.ts';
+import type { Json } from '../model/a2a-types.ts';
+import type { FileRef, FileStore, FileWriter } from '../model/files.ts';
+import type { HeaderMap } from './http-types.ts';
+
+export interface RequestBody {
+  size: number;
+  /** Empty if the body came as a stream, and is in `json` or `file`. */
+  bytes: Buffer;
+  json?: Json;
+  /** An upload's bare bytes. */
+  file?: FileRef;
+}
+
+export const NO_BODY: RequestBody = { size: 0, bytes: Buffer.alloc(0) };
+const SLICE_BYTES = 64 * KB;
+
+export const wholeBody = (bytes: Buffer): RequestBody => ({ size: bytes.length, bytes });
+
+export function jsonOf({ json, bytes }: RequestBody, headers: HeaderMap): Json {
+  return json === undefined ? parseJson(bytes, headers) : json;
+}
+
+export const isForm = (headers: HeaderMap): boolean =>
+  /^multipart\/form-data/i.test(headers['content-type'] ?? '');
+
+/** The files that one request has stored. */
+export class RequestFiles implements FileStore {
+  readonly #store: FileStore;
+  #writers: FileWriter[] = [];
+
+  constructor(store: FileStore) {
+    this.#store = store;
+  }
+
+  create(): FileWriter {
+    const writer = this.#store.create();
+    this.#writers.push(writer);
+    return writer;
+  }
+
+  read(ref: FileRef): AsyncIterable<Buffer> {
+    return this.#store.read(ref);
+  }
+
+  /** Erases those that nothing took up, as after a refusal or a retry. */
+  discardUnused(): void {
+    for (const writer of this.#writers) writer.discard();
+    this.#writers = [];
+  }
+}
+
+export interface BodyReading {
+  headers: HeaderMap;
+  isUpload: boolean;
+  files: FileStore;
+  /** Called once, before anything is stored. It may throw. */
+  onLarge?(): void;
+}
+
+function openSink({ headers, isUpload, files }: BodyReading): FileWriter | JsonStreamParser {
+  if (isUpload) return files.create();
+  checkJsonType(headers);
+  return new JsonStreamParser(files);
+}
+
+/** A body that is given whole is kept in `bytes` as well. */
+export async function decodeBody(
+  source: Buffer | AsyncIterable<Buffer>,
+  reading: BodyReading,
+): Promise<RequestBody> {
+  const isWhole = Buffer.isBuffer(source);
+  const mostGathered = reading.isUpload && isForm(reading.headers) ? Infinity : HTTP_LIMITS.smallBodyBytes;
+  if (isWhole && source.length <= mostGathered) return wholeBody(source);
+  const waiting: Buffer[] = [];
+  let sink: FileWriter | JsonStreamParser | undefined;
+  let size = 0;
+  for await (const chunk of isWhole ? [source] : source) {
+    waiting.push(chunk);
+    size += chunk.length;
+    if (size <= mostGathered) continue;
+    if (!sink) reading.onLarge?.();
+    sink ??= openSink(reading);
+    for (const bytes of waiting.splice(0))
+      for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
+        await sink.write(bytes.subarray(at, at + SLICE_BYTES));
+        await yieldToEventLoop();
+      }
+  }
+  if (!sink) return wholeBody(Buffer.concat(waiting));
+  const bytes = isWhole ? source : NO_BODY.bytes;
+  return sink instanceof JsonStreamParser
+    ? { size, bytes, json: await sink.end() }
+    : { size, bytes, file: await sink.end() };
+}
