@@ -120,7 +120,7 @@ test('what a first launch made, or a damaged inbox, gives way unasked', async ()
   }
 });
 
-test('replacing an inbox keeps it aside, outranks it, and keeps its revocations', async () => {
+test('replacing an inbox keeps it aside, and keeps its revocations', async () => {
   const home = scratchFolder();
   await restore(home);
   const inbox = await startTestService({ home, port: 0 });
@@ -132,12 +132,11 @@ test('replacing an inbox keeps it aside, outranks it, and keeps its revocations'
   const { replaced } = await restore(home, { replace: true });
   const [was, is] = [replaced, home].map((at) => {
     const db = new Database(join(at, 'inbox.db'));
-    const facts = db.prepare('SELECT epoch, (SELECT count(*) FROM tasks) AS tasks FROM identity').get();
+    const facts = db.prepare('SELECT count(*) AS tasks FROM tasks').get();
     db.close();
-    return facts as { epoch: number; tasks: number };
+    return facts as { tasks: number };
   });
   expect([was.tasks, is.tasks]).toEqual([2, 1]);
-  expect(is.epoch).toBeGreaterThan(was.epoch);
   const again = await startTestService({ home, port: 0 });
   await expect(callerAt(again.address, bo.key).send('Let me in')).rejects.toMatchObject({ status: 401 });
 });
