@@ -86,7 +86,7 @@ function addFeatures(
     localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.
     localAgents.taskListeners.freeTasks, // Wakes the local agents that wait for a task.
     uploadCleanup, // Deletes a deleted task's uploads.
-    startErasingKeptAnswers(core, membership.addJob), // Schedules the erasure of a deleted task's last answer.
+    startErasingKeptAnswers(core, membership.republish), // Schedules the erasure of a deleted task's last answer.
     startUnsnoozing(core), // Schedules the end of a snooze.
     activity.taskListener, // Counts tasks for the activity chart.
     search.taskListener, // Keeps the search index up to date.

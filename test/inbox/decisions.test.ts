@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { HOUR } from '../../src/shared/clock.ts';
+import { DAY, HOUR } from '../../src/shared/clock.ts';
+import { inStep, startRelayedService } from '../support/relay.ts';
 import { startTestService } from '../support/service.ts';
 
 async function withInbox() {
@@ -91,4 +92,29 @@ test('a task that wakes comes to the top', async () => {
   await expect
     .poll(async () => (await call('tasks.list', { folder: 'waiting' })).items.map(({ subject }) => subject))
     .toEqual(['Old', 'New']);
+});
+
+test('the caller of a deleted task reads how it ended, and for a week an answer that was pending', async () => {
+  const { ana, wake } = await startRelayedService();
+  const [bo, cy] = [await ana.contact('bo'), await ana.contact('cy')];
+  const [open, answered] = [await bo.send('A secret'), await bo.send('Another secret')];
+  const files = [{ name: 'plan.txt', base64: btoa('Step one') }];
+  await ana.call('tasks.answer', { id: answered.id, kind: 'reply', text: 'Yes', files, undoable: true });
+  await ana.call('tasks.delete', { ids: [answered.id, open.id] });
+
+  async function checkLiveAndAway(reply: unknown) {
+    for (const leave of [() => inStep(ana), ana.stop]) {
+      await leave();
+      const tasks = [await bo.get(open.id), await bo.get(answered.id)];
+      expect(tasks.map(({ status }) => status.state)).toEqual(['TASK_STATE_REJECTED', 'TASK_STATE_COMPLETED']);
+      expect(tasks[1].artifacts?.[0].parts).toEqual(reply);
+      expect(JSON.stringify(tasks)).not.toContain('secret');
+      await expect(cy.get(open.id)).rejects.toThrow();
+    }
+    await wake();
+  }
+  await checkLiveAndAway([{ text: 'Yes' }, { raw: btoa('Step one'), filename: 'plan.txt', mediaType: 'text/plain' }]);
+  ana.clock.advance(7 * DAY);
+  await expect.poll(() => bo.get(answered.id).catch((error) => error)).toSatisfy((task) => task.id && !task.artifacts);
+  await checkLiveAndAway(undefined);
 });

@@ -166,7 +166,6 @@ test('a stream of a task that was deleted meanwhile ends with its final state', 
   const stream = await eventually(() => subscribe(bo, id));
   await wake();
   expect((await stream.rest()).map(gist)).toEqual(['task SUBMITTED', 'status COMPLETED']);
-  expect(taskRecords(relay)).toEqual([]);
 });
 
 test('an anonymous caller can follow its held task by id, and gets no replica of the reply', async () => {

@@ -23,6 +23,8 @@ export interface Membership {
   leave(tx: Transaction): void;
   /** Notes that the relay's record of a task is out of date. Does nothing without a relay. */
   addJob(tx: Transaction, taskId: string, contactId: string, heldId?: string): void;
+  /** Like `addJob`, for a change that no task listener hears of, so it also starts the publisher. */
+  republish(tx: Transaction, taskId: string, contactId: string): void;
   tokens: Tokens;
   taskListener: TaskListener;
   /** Sets the function that is called after a commit that leaves something to publish. */
@@ -66,6 +68,10 @@ export function createMembership({ store, directory, ownerEvents, clock, gate }:
     tokens,
     get: () => current,
     addJob,
+    republish(tx, taskId, contactId) {
+      addJob(tx, taskId, contactId);
+      tx.afterCommit(publishSoon);
+    },
     onUnpublished: (publish) => void (publishSoon = publish),
     taskListener: {
       inTransaction(tx, { before, task, visibleToCaller }) {

@@ -14,6 +14,7 @@ import { digestOf, type Welcome } from '../../tunnel/protocol.ts';
 import { boxSealer, type SealBox } from '../../tunnel/sealing.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
+import { deletedSnapshot, findDeleted } from '../tasks/deleted.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
 
@@ -164,8 +165,11 @@ export class ReplicaBatcher {
     const { store, directory } = this.#core;
     const readers = this.#readersOf(directory.get()).get(contactId);
     const task = readers && taskById(store, taskId);
-    if (!readers || task?.contactId !== contactId) return { box: NO_BYTES };
-    const json = readers.keys.length > 0 ? publishedJson(store, task) : null;
+    const deleted = readers && !task ? findDeleted(store, taskId, contactId) : undefined;
+    if (!readers || (!deleted && task?.contactId !== contactId)) return { box: NO_BYTES };
+    let json: string | null = null;
+    if (readers.keys.length > 0 && task) json = publishedJson(store, task);
+    if (readers.keys.length > 0 && deleted) json = deletedSnapshot(store, deleted, REPLICA_BYTES).json;
     let box = NO_BYTES;
     if (json !== null) {
       const sealBox = sealers.get(contactId) ?? boxSealer([...readers.keys, this.#records.publicKey]);
@@ -175,7 +179,8 @@ export class ReplicaBatcher {
         .pluck()
         .all(taskId);
       box = sealReplica(sealBox, taskId, json, operationIds);
-      box = this.#records.addTo(box, store, task);
+      // A deleted task has no record, so that a recovery cannot bring it back.
+      if (task) box = this.#records.addTo(box, store, task);
     }
     // The row is kept even when no key can read it, so that `reseal` publishes the task for a new key.
     return {

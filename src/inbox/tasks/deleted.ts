@@ -1,9 +1,12 @@
 // What is left of a deleted task, from which its caller learns how it ended.
 import { DAY } from '../../shared/clock.ts';
+import { wholeText } from '../../a2a/codecs/json-text.ts';
+import { taskJson } from '../../a2a/codecs/v1.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { A2A_STATES, type TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
+import { readWhole } from '../files/file-store.ts';
 import type { TaskListener } from './changes.ts';
 import type { TaskRow } from './rows.ts';
 import { readSnapshot } from './snapshots.ts';
@@ -12,10 +15,10 @@ const ANSWER_KEPT_MS = 7 * DAY;
 
 type DeletedTask = Pick<TaskRow, 'id' | 'contextId' | 'state' | 'updatedAt'>;
 
-/** A deleted task as its caller sees it: its final state, and its answer while that is kept. */
-export function deletedSnapshot({ sql }: Reader, task: DeletedTask): TaskSnapshot {
+/** A deleted task as its caller sees it: its final state, and its answer while that is kept and fits in `maxBytes`. */
+export function deletedSnapshot({ sql }: Reader, task: DeletedTask, maxBytes = Infinity): TaskSnapshot {
   const { id, contextId, state, updatedAt } = task;
-  const kept = sql<string>('SELECT json FROM keptAnswers WHERE taskId = ?').pluck().get(id);
+  const kept = sql<string>('SELECT json FROM keptAnswers WHERE taskId = ? AND octet_length(json) <= ?').pluck().get(id, maxBytes);
   const status = {
     state: A2A_STATES[state],
     message: systemMessage(task, 'deleted', `This task ended as ${state}, and the owner has deleted it.`),
@@ -35,7 +38,8 @@ export function keepAnswer(tx: Transaction, { store, clock }: Core, task: TaskRo
   tx.sql('INSERT OR REPLACE INTO keptAnswers (taskId, erasesAt, json) VALUES (?, ?, ?)').run(
     task.id,
     clock.now() + ANSWER_KEPT_MS,
-    readSnapshot(store, task, { historyLength: 0 }).json,
+    // The task's files go with it, so their bytes are copied in.
+ wholeText(taskJson(readSnapshot(store, task, { historyLength: 0 })), (file) => readWhole(store, file).toString('base64')),
   );
 }
 
