@@ -67,6 +67,22 @@ test('words after an R that came too late, or after no R at all, decide nothing'
   expect(await decided()).toEqual([]);
 });
 
+test('a screened contact’s follow-up in mid-sentence approves and declines nothing', async () => {
+  await waiting('One');
+  const cy = await ana.contact('cy');
+  await ana.call('contacts.set', { id: 'cy', trust: 'screened' });
+  const { id } = await cy.send('May I?');
+  await ana.call('requests.approve', { ids: [id] });
+  await ana.page.locator(`#row-${id}`).click();
+  await ana.press('r');
+  await ana.type('Yes, ');
+  await cy.send('And this?', { taskId: id });
+  await shows(ana.thread, 'And this?');
+  await ana.type('add a deed');
+  expect(await decided()).toEqual([]);
+  expect(await ana.call('tasks.get', { id })).toMatchObject({ bucket: 'requests' });
+});
+
 test('G waits for its second key', async () => {
   await waiting('One');
   await ana.press('g');

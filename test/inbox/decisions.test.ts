@@ -106,15 +106,23 @@ test('the caller of a deleted task reads how it ended, and for a week an answer 
     for (const leave of [() => inStep(ana), ana.stop]) {
       await leave();
       const tasks = [await bo.get(open.id), await bo.get(answered.id)];
-      expect(tasks.map(({ status }) => status.state)).toEqual(['TASK_STATE_REJECTED', 'TASK_STATE_COMPLETED']);
+      expect(tasks.map(({ status }) => status.state)).toEqual([
+        'TASK_STATE_REJECTED',
+        'TASK_STATE_COMPLETED',
+      ]);
       expect(tasks[1].artifacts?.[0].parts).toEqual(reply);
       expect(JSON.stringify(tasks)).not.toContain('secret');
       await expect(cy.get(open.id)).rejects.toThrow();
     }
     await wake();
   }
-  await checkLiveAndAway([{ text: 'Yes' }, { raw: btoa('Step one'), filename: 'plan.txt', mediaType: 'text/plain' }]);
+  await checkLiveAndAway([
+    { text: 'Yes' },
+    { raw: btoa('Step one'), filename: 'plan.txt', mediaType: 'text/plain' },
+  ]);
   ana.clock.advance(7 * DAY);
-  await expect.poll(() => bo.get(answered.id).catch((error) => error)).toSatisfy((task) => task.id && !task.artifacts);
+  await expect
+    .poll(() => bo.get(answered.id).catch((error) => error))
+    .toSatisfy((task) => task.id && !task.artifacts);
   await checkLiveAndAway(undefined);
 });

@@ -18,7 +18,9 @@ type DeletedTask = Pick<TaskRow, 'id' | 'contextId' | 'state' | 'updatedAt'>;
 /** A deleted task as its caller sees it: its final state, and its answer while that is kept and fits in `maxBytes`. */
 export function deletedSnapshot({ sql }: Reader, task: DeletedTask, maxBytes = Infinity): TaskSnapshot {
   const { id, contextId, state, updatedAt } = task;
-  const kept = sql<string>('SELECT json FROM keptAnswers WHERE taskId = ? AND octet_length(json) <= ?').pluck().get(id, maxBytes);
+  const kept = sql<string>('SELECT json FROM keptAnswers WHERE taskId = ? AND octet_length(json) <= ?')
+    .pluck()
+    .get(id, maxBytes);
   const status = {
     state: A2A_STATES[state],
     message: systemMessage(task, 'deleted', `This task ended as ${state}, and the owner has deleted it.`),
@@ -39,7 +41,9 @@ export function keepAnswer(tx: Transaction, { store, clock }: Core, task: TaskRo
     task.id,
     clock.now() + ANSWER_KEPT_MS,
     // The task's files go with it, so their bytes are copied in.
- wholeText(taskJson(readSnapshot(store, task, { historyLength: 0 })), (file) => readWhole(store, file).toString('base64')),
+    wholeText(taskJson(readSnapshot(store, task, { historyLength: 0 })), (file) =>
+      readWhole(store, file).toString('base64'),
+    ),
   );
 }
 
