@@ -6,7 +6,7 @@ import type { RequestContext, Watcher } from '../../a2a/backend.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
-import type { Task, TaskUpdate } from '../../a2a/model/a2a-types.ts';
+import { isTerminal, type Task, type TaskUpdate } from '../../a2a/model/a2a-types.ts';
 import type { HeaderMap, ResponseWriter } from '../../a2a/server/http-types.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import type { RelayContext } from '../context.ts';
@@ -123,6 +123,16 @@ export function resumeStream(
     return code;
   }
 
+  /** The relay gets a final state before the laptop's streams do, and the laptop may go away between the two. */
+  async function showRecordedEnding(): Promise<void> {
+    try {
+      const recorded = await call.tenant.backend.getTask(call, taskId, 0);
+      if (isTerminal(recorded.state) && !isStopped) watcher.task(recorded);
+    } catch {
+      // With no record of the task, only the laptop can say how it ended.
+    }
+  }
+
   async function carryOn(): Promise<void> {
     for (await Promise.resolve(); !isStopped;) {
       isAnnounced = false;
@@ -130,6 +140,7 @@ export function resumeStream(
       if (code === TASK_FINISHED) code = await relayAnswers('GetTask');
       if (code === TASK_NOT_FOUND)
         return watcher.refuse(new IntrayError('task_not_found', `There is no task with the id ${taskId}.`));
+      if (!isStopped) await showRecordedEnding();
       if (isAnnounced || isStopped) continue;
       const pause = Promise.withResolvers<void>();
       wake = pause.resolve;
