@@ -240,6 +240,24 @@ test("the reply that the caller was shown wins over a copy's own, whose words ar
   expect(JSON.stringify(await copy.call('tasks.get', { id }))).toMatch(/does not stand[^"]*Never shown/);
 });
 
+test('a task that the other copy deleted ends as its caller was shown, and is not brought back', async () => {
+  const { ana } = await startRelayedService();
+  const bo = await ana.contact();
+  const known = await bo.send('Known');
+  const home = await fork(ana);
+  const ids = [known.id, (await bo.send('New')).id];
+  for (const id of ids) await reply(ana, id, 'Booked');
+  await ana.call('tasks.delete', { ids });
+  await ana.stop();
+  const read = async () =>
+    (await Promise.all(ids.map(bo.get))).map((task) => [stateOf(task), task.artifacts]);
+  const shown = await read();
+  const copy = await start(home);
+  await resume(copy);
+  expect(await read()).toEqual(shown);
+  expect(arrivals(copy)).toEqual(['Known']);
+});
+
 test('recovery leaves out a replica that was changed, and a task that the replaced inbox had deleted', async () => {
   const { ana, relay, cable } = await startCabled();
   const bo = await ana.contact();

@@ -11,10 +11,11 @@ import type { Transaction } from '../../sqlite/store.ts';
 import { findAgent, listAgents } from '../directory/agents.ts';
 import { type ContactRow, contactsNamed, saveContact } from '../directory/contacts.ts';
 import { type Change, filingOf, type MessageEntry } from '../tasks/changes.ts';
+import { keepAnswerJson } from '../tasks/deleted.ts';
 import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { bodyOf } from '../tasks/text.ts';
-import type { EntryFacts, VerifiedReplica } from './recovery-record.ts';
+import type { EntryFacts, VerifiedDeletion, VerifiedReplica } from './recovery-record.ts';
 import { storeParts } from '../tasks/files.ts';
 
 const PARTIAL =
@@ -46,22 +47,22 @@ function entryOf(
 
 /** The messages that a replica has. Without its history, that is at most the owner's last answer. */
 function messagesIn({ task, record: { entries } }: VerifiedReplica): Said[] {
-  const { history, status, artifacts } = task;
+  const { history } = task;
   if (history?.length === entries.length)
     return history.map((message, index) => ({ message, facts: entries[index] as EntryFacts }));
-  const facts = entries.at(-1);
-  if (facts?.side !== 'us' || !status.message || status.message.messageId.startsWith(task.id)) return [];
-  const messageId = status.message.messageId.replace(/-status$/, '');
-  return [
-    {
-      message: {
-        ...status.message,
-        messageId,
-        parts: artifacts?.[0]?.parts ?? (status.message.parts as WirePart[]),
-      },
-      facts,
-    },
-  ];
+  const [message, facts] = [lastAnswerIn(task), entries.at(-1)];
+  return message && facts?.side === 'us' ? [{ message, facts }] : [];
+}
+
+/** Null if the status is in Intray's own words. */
+function lastAnswerIn({
+  id,
+  status: { message },
+  artifacts,
+}: VerifiedReplica['task']): Message<WirePart> | null {
+  if (!message || message.messageId.startsWith(id)) return null;
+  const messageId = message.messageId.replace(/-status$/, '');
+  return { ...message, messageId, parts: artifacts?.[0]?.parts ?? (message.parts as WirePart[]) };
 }
 
 const placeholderId = (taskId: string): string => `${taskId}-missing`;
@@ -112,11 +113,48 @@ function hasStatus(row: TaskRow, { status }: Task): boolean {
 }
 
 /** Keeps the owner's words as a note, out of the history that the caller reads. */
-function withdraw(tx: Transaction, { changes }: TaskCore, row: TaskRow, { seq }: OwnMessage): TaskRow {
+function withdraw(tx: Transaction, { changes }: TaskCore, row: TaskRow, seq: number): TaskRow {
   const json = tx.sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(seq) ?? '';
   const words = bodyOf((JSON.parse(json) as Message).parts);
   const note = `This answer does not stand, since another copy of this inbox had already finished the task: ${words}`;
   return changes.withdraw(tx, row, seq, note);
+}
+
+/** A task that the other copy deleted stays deleted or, if this one has it, ends as its caller was shown. */
+export function recoverDeletion(
+  tx: Transaction,
+  core: TaskCore,
+  { task, record }: VerifiedDeletion,
+): boolean {
+  const { id, contextId, status } = task;
+  const state = STATES_BY_A2A_NAME[status.state];
+  const at = Date.parse(status.timestamp ?? '');
+  const answer = lastAnswerIn(task);
+  let row = taskById(tx, id);
+  if (!row) {
+    // A restore over an inbox carries over that inbox's deletions, but not whose tasks they were.
+    const remember = tx.sql(
+      `INSERT INTO deletedTasks (id, state, at, contactId, contextId) VALUES (?, ?, ?, ?, ?)
+       ON CONFLICT DO UPDATE SET contactId = excluded.contactId, contextId = excluded.contextId WHERE contactId IS NULL`,
+    );
+    if (remember.run(id, state, at, record.contact.id, contextId).changes > 0 && answer)
+      keepAnswerJson(tx, core, id, JSON.stringify(task));
+    return false;
+  }
+  if (answer ? hasStatus(row, task) : row.state === state) return false;
+  if (row.replySeq !== null) row = withdraw(tx, core, row, row.replySeq);
+  core.changes.change(tx, row, {
+    to: { state, status: status.message ?? null },
+    entry: answer
+      ? { side: 'us', message: { ...answer, parts: storeParts(tx, answer.parts) } }
+      : {
+          side: 'note',
+          note: `Another copy of this inbox ended this task as ${state}, and then deleted it.`,
+        },
+    at,
+    isRecovered: true,
+  });
+  return true;
 }
 
 /** Returns whether anything changed. */
@@ -165,7 +203,7 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
   if (takesStatus && isTerminal(state))
     for (const message of extra)
       if (message.side === 'us' && (isWhole || message.seq === row.replySeq))
-        row = withdraw(tx, core, row, message);
+        row = withdraw(tx, core, row, message.seq);
 
   const to = { state, status: state === 'submitted' ? null : (task.status.message ?? null) };
   for (const each of missing) {

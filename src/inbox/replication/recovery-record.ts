@@ -38,9 +38,22 @@ interface RecoveryRecord extends Pick<
   entries: EntryFacts[];
 }
 
+/** All that is recorded of a deleted task, whose replica only says how it ended. */
+interface DeletionRecord extends Pick<RecoveryRecord, 'format' | 'digest' | 'seq' | 'id'> {
+  contact: { id: string };
+  isDeleted: true;
+}
+
 export interface VerifiedReplica extends TaskReplica {
   record: RecoveryRecord;
 }
+
+export interface VerifiedDeletion extends TaskReplica {
+  record: DeletionRecord;
+}
+
+export const isDeletion = (replica: VerifiedReplica | VerifiedDeletion): replica is VerifiedDeletion =>
+  'isDeleted' in replica.record;
 
 const signed = (json: Buffer): Buffer => Buffer.concat([Buffer.from(LABEL), json]);
 const digestOfContent = (box: Buffer): string => digestOf(unpack(box)[0] ?? NO_BYTES);
@@ -66,7 +79,7 @@ export class RecoveryRecords {
     const entries = store.sql<EntryFacts>(
       `SELECT at, side, state, author, approvedBy, findings FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq`,
     );
-    const json = jsonBytes({
+    return this.#append(box, {
       format: 1,
       digest: digestOfContent(box),
       seq,
@@ -81,13 +94,22 @@ export class RecoveryRecords {
       contact: contactById(store, task.contactId),
       isQuarantined: isQuarantined(task),
       entries: entries.all(task.seq),
-    } satisfies RecoveryRecord);
+    });
+  }
+
+  addDeletionTo(box: Buffer, id: string, contactId: string): Buffer {
+    const digest = digestOfContent(box);
+    return this.#append(box, { format: 1, digest, seq: 0, id, contact: { id: contactId }, isDeleted: true });
+  }
+
+  #append(box: Buffer, record: RecoveryRecord | DeletionRecord): Buffer {
+    const json = jsonBytes(record);
     const signature = sign(null, signed(json), this.#signing.privateKey);
     return Buffer.concat([box, pack([this.#sealBox(Buffer.concat([signature, json]), LABEL)])]);
   }
 
   /** Null for a replica that this inbox did not sign, that has been changed, or that Intray 0.1.0 published. */
-  open(box: Buffer): VerifiedReplica | null {
+  open(box: Buffer): VerifiedReplica | VerifiedDeletion | null {
     try {
       const plain = unsealBox(this.#sealing, unpack(box).at(-1) ?? NO_BYTES, LABEL) ?? NO_BYTES;
       const [signature, json] = [plain.subarray(0, SIGNATURE_BYTES), plain.subarray(SIGNATURE_BYTES)];

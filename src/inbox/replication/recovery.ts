@@ -7,8 +7,8 @@ import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Membership } from './membership.ts';
 import { queueAllReplicas } from './replica-batcher.ts';
-import { recoverTask } from './recover-task.ts';
-import { RecoveryRecords } from './recovery-record.ts';
+import { recoverDeletion, recoverTask } from './recover-task.ts';
+import { isDeletion, RecoveryRecords } from './recovery-record.ts';
 
 const TASKS_PER_COMMIT = 32;
 
@@ -78,6 +78,8 @@ export class Recovery {
     const replica = this.#records.open(box);
     if (!replica) return false;
     this.#membership.addJob(tx, replica.record.id, replica.record.contact.id);
-    return recoverTask(tx, this.#core, replica);
+    return isDeletion(replica)
+      ? recoverDeletion(tx, this.#core, replica)
+      : recoverTask(tx, this.#core, replica);
   }
 }

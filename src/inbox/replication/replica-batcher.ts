@@ -179,8 +179,9 @@ export class ReplicaBatcher {
         .pluck()
         .all(taskId);
       box = sealReplica(sealBox, taskId, json, operationIds);
-      // A deleted task has no record, so that a recovery cannot bring it back.
-      if (task) box = this.#records.addTo(box, store, task);
+      box = task
+        ? this.#records.addTo(box, store, task)
+        : this.#records.addDeletionTo(box, taskId, contactId);
     }
     // The row is kept even when no key can read it, so that `reseal` publishes the task for a new key.
     return {

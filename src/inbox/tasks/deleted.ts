@@ -36,14 +36,20 @@ export function findDeleted({ sql }: Reader, id: string, contactId: string): Del
 }
 
 /** Keeps the answer of a task that is about to be deleted, since its caller has had no time to collect it. */
-export function keepAnswer(tx: Transaction, { store, clock }: Core, task: TaskRow): void {
+export function keepAnswer(tx: Transaction, core: Core, task: TaskRow): void {
+  const { store } = core;
+  // The task's files go with it, so their bytes are copied in.
+  const json = wholeText(taskJson(readSnapshot(store, task, { historyLength: 0 })), (file) =>
+    readWhole(store, file).toString('base64'),
+  );
+  keepAnswerJson(tx, core, task.id, json);
+}
+
+export function keepAnswerJson(tx: Transaction, { clock }: Core, taskId: string, json: string): void {
   tx.sql('INSERT OR REPLACE INTO keptAnswers (taskId, erasesAt, json) VALUES (?, ?, ?)').run(
-    task.id,
+    taskId,
     clock.now() + ANSWER_KEPT_MS,
-    // The task's files go with it, so their bytes are copied in.
-    wholeText(taskJson(readSnapshot(store, task, { historyLength: 0 })), (file) =>
-      readWhole(store, file).toString('base64'),
-    ),
+    json,
   );
 }
 
