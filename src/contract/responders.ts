@@ -34,11 +34,22 @@ const command = z
   .array(z.string().regex(/^[^\0]*$/, 'an argument cannot hold a null character'))
   .refine(([name]) => name?.trim(), 'name the program to run');
 
+const variables = z.record(z.string(), z.string().optional());
+
+/**
+ * `path` is where a terminal found the program, and is tried before a search by name. `variables` are that
+ * terminal's settings for the program's account, and are never read back.
+ */
+const preset = z.object({
+  kind: z.enum(['claude-code', 'codex']),
+  path: z.string().optional(),
+  variables: variables.optional(),
+});
+export type Preset = z.infer<typeof preset>;
+
 const program = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('command'), command }),
-  /** `path` is where a terminal found the program. It is tried before a search by name. */
-  z.object({ kind: z.literal('claude-code'), path: z.string().optional() }),
-  z.object({ kind: z.literal('codex'), path: z.string().optional() }),
+  preset,
   /** `key` is never read back; leaving it out keeps the stored one while the URL's origin stays the same, and '' drops it. */
   z.object({ kind: z.literal('chat'), url: serverUrl, model: id, key }),
   z.object({ kind: z.literal('a2a'), url: serverUrl, key }),
@@ -66,8 +77,8 @@ export type SavedResponder = Responder & { id: string; hasKey: boolean };
 
 export type Program = Responder['program'];
 
-/** The working folder and PATH of the shell that set a command, which its program and relative paths are resolved against. */
-const shell = z.object({ folder: z.string(), path: z.string() });
+/** The working folder, PATH and environment of the shell that set a responder, which the app may not share. */
+const shell = z.object({ folder: z.string(), path: z.string(), variables: variables.optional() });
 export type ShellContext = z.infer<typeof shell>;
 
 export const responderProcedures = {
@@ -79,6 +90,11 @@ export const responderProcedures = {
   'responders.remove': procedure('owner', z.object({ agent: id })).returns(),
   /** Tries this set-up on a sample task, and stores nothing. */
   'responders.test': procedure('owner', responder).returns<Check>(),
+  /** Says which model and host a preset would send this agent's mail to, or why that cannot be told. */
+  'responders.destination': procedure(
+    'owner',
+    preset.pick({ kind: true }).extend({ agent: id }),
+  ).returns<Check>(),
   /** What to paste into each MCP host. */
   'mcp.configs': procedure('owner', nothing).returns<{ host: string; where: string; config: string }[]>(),
 };

@@ -16,9 +16,14 @@ const chunk = (delta, finish_reason = null) =>
 const END = `${chunk({}, 'stop')}${event({ choices: [], usage: { total_tokens: 9 } })}data: [DONE]\n\n`;
 const says = (content: string) => (response) => response.writeHead(200, SSE).end(chunk({ content }) + END);
 
-async function startEndpoint(answer) {
+/** With `ollama`, it answers the question by which an Ollama is known. */
+async function startEndpoint(answer, { ollama = false } = {}) {
   const endpoint = { answer, requests: [] as any[], url: '', program: undefined };
   const server = createServer((request, response) => {
+    if (request.method === 'GET')
+      return void (ollama && request.url === '/api/version'
+        ? response.end('{"version":"0.24.0"}')
+        : response.writeHead(404).end());
     void json(request).then((body) => {
       endpoint.requests.push({ path: request.url, headers: request.headers, body, response });
       endpoint.answer(response);
@@ -210,4 +215,55 @@ test('reasoning whose opening tag the template wrote stays out of the answer', (
     thought: 'Let me see.',
   });
   expect(parseModelOutput('It ends at </think> in the log.').text).toBe('It ends at </think> in the log.');
+});
+
+const lines = (...values) => values.map((value) => `${JSON.stringify(value)}\n`).join('');
+
+test('Ollama is asked for a context that holds the whole prompt, and may not cut it', async () => {
+  const endpoint = await startEndpoint(
+    (response) =>
+      response.end(
+        lines(
+          { message: { content: '', thinking: 'Hmm' } },
+          { message: { content: 'Noon' } },
+          { done: true, done_reason: 'stop' },
+        ),
+      ),
+    { ollama: true },
+  );
+  const { post, draftOf } = await inboxWith(endpoint.program);
+  const text = `${'word '.repeat(8000)}end`;
+  expect((await draftOf((await post(text)).id)).text).toBe('Noon');
+  const [{ path, body }] = endpoint.requests;
+  expect(path).toBe('/api/chat');
+  expect(body).toMatchObject({ truncate: false, shift: false, options: { num_ctx: 32_768 } });
+  expect(body.messages.at(-1).content).toBe(text);
+});
+
+test.each([
+  [400, [{ error: 'the input length exceeds the context length' }], /do not fit in the context of tiny/],
+  [200, [{ message: { content: 'Half' } }, { done: true, done_reason: 'length' }], /ran out of room/],
+  [200, [{ message: { content: 'Half' } }], /broke off/],
+])('what Ollama could not do whole is a failure, and is not sent: %s %j', async (status, values, error) => {
+  const endpoint = await startEndpoint((response) => response.writeHead(status).end(lines(...values)), {
+    ollama: true,
+  });
+  const { bo, post, errorOf } = await inboxWith(endpoint.program, { send: true });
+  const { id } = await post('Lunch?');
+  expect(await errorOf(id)).toMatch(error);
+  expect((await bo.get(id)).status.state).toBe('TASK_STATE_SUBMITTED');
+});
+
+test('a model gets the whole of a text file, or none of the task', async () => {
+  const endpoint = await startEndpoint(says('Read'));
+  const { bo, draftOf, errorOf } = await inboxWith(endpoint.program);
+  const sendFile = async (text: string) => {
+    const parts = [{ raw: Buffer.from(text).toString('base64'), filename: 'a.txt', mediaType: 'text/plain' }];
+    return (await bo.result('SendMessage', { message: { role: 'ROLE_USER', parts } })).task.id;
+  };
+  const whole = `${'line\n'.repeat(30_000)}the last line`;
+  await draftOf(await sendFile(whole));
+  expect(endpoint.requests[0].body.messages.at(-1).content).toContain(whole);
+  expect(await errorOf(await sendFile(whole.repeat(3)))).toMatch(/too long to give to a model whole/);
+  expect(endpoint.requests).toHaveLength(1);
 });

@@ -126,15 +126,17 @@ test("a responder's decline stands alone", async () => {
   expect(task.artifacts).toBeUndefined();
 });
 
-test('cancel ends the whole process tree, even a child in a session of its own', async () => {
+test('cancel ends the whole process tree, even a daemon', async () => {
   const gate = createGate();
   const body = `const start = (detached) => require('node:child_process')
       .spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60000)'], { detached, stdio: 'ignore' }).pid;
-    globalThis.more = [start(false), start(true)]; ${gate.wait}`;
+    const daemon = Number(require('node:child_process').execFileSync(process.execPath, ['-p',
+      'const start = ' + start + '; setImmediate(process.exit); String(start(true))']));
+    globalThis.more = [start(false), start(true), daemon]; ${gate.wait}`;
   const { bo, post, assistance } = await inboxWith(script(body));
   const { id } = await post('Go');
   const [{ pid, more }] = await gate.reached();
-  expect([pid, ...more].map(isAlive)).toEqual([true, true, true]);
+  expect([pid, ...more].map(isAlive)).toEqual([true, true, true, true]);
   await bo.result('CancelTask', { id });
   await eventually(() => expect([pid, ...more].filter(isAlive)).toEqual([]));
   expect(await assistance(id)).toMatchObject({ run: null, draft: null });

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { parse } from 'smol-toml';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFolder } from '../support/service.ts';
 import { HOSTILE, inboxWith } from './support.ts';
@@ -13,6 +14,9 @@ function install(name: string, body: string) {
     ${body}`;
   writeFileSync(path, `#!${process.execPath}\n${source}`, { mode: 0o755 });
   writeFileSync(`${path}.cmd`, `@"${process.execPath}" "${path}" %*`);
+  // The developer's own accounts must not matter.
+  for (const variable of ['CLAUDE_CONFIG_DIR', 'CODEX_HOME']) vi.stubEnv(variable, folder);
+  for (const variable of ['ANTHROPIC_MODEL', 'ANTHROPIC_BASE_URL']) vi.stubEnv(variable, undefined);
   vi.stubEnv('PATH', folder + delimiter + process.env.PATH);
   onTestFinished(() => void vi.unstubAllEnvs());
   return () => JSON.parse(readFileSync(record, 'utf8'));
@@ -76,4 +80,95 @@ test("Codex gets the sender's text only as JSON, and may only draft", async () =
   expect(await draftForHostileText('codex')).toMatchObject({ kind: 'reply', text: 'Yes', author: 'Codex' });
   expectOnlyAsData(started().prompt);
   await expect(inboxWith({ kind: 'codex' }, { send: true })).rejects.toThrow(/may only draft/);
+});
+
+function settingsIn(variable: string, name: string, text: string) {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, name), text);
+  vi.stubEnv(variable, folder);
+}
+
+const destinationOf = async (call, kind) =>
+  (await call('responders.destination', { agent: 'main', kind })).detail;
+const CLAUDE_SAYS_YES = `console.log(JSON.stringify({ is_error: false, result: 'Yes' }))`;
+
+test("Claude Code keeps the owner's endpoint, model and sign-in, and none of their other settings", async () => {
+  const started = install('claude', CLAUDE_SAYS_YES);
+  const env = {
+    ANTHROPIC_BASE_URL: 'https://llm.example.org/claude',
+    ANTHROPIC_AUTH_TOKEN: 'sesame',
+    EDITOR: 'vi',
+  };
+  const settings = { model: 'private', apiKeyHelper: 'get-key', env, hooks: { Stop: [] } };
+  settingsIn('CLAUDE_CONFIG_DIR', 'settings.json', `\uFEFF${JSON.stringify(settings)}\r\n`);
+  const { call, post, draftOf } = await inboxWith({ kind: 'claude-code' });
+  await draftOf((await post('Lunch?')).id);
+  const { args, env: given } = started();
+  expect(JSON.parse(args[args.indexOf('--settings') + 1])).toEqual({
+    model: 'private',
+    apiKeyHelper: 'get-key',
+  });
+  expect(given).toMatchObject({ ANTHROPIC_BASE_URL: env.ANTHROPIC_BASE_URL, ANTHROPIC_AUTH_TOKEN: 'sesame' });
+  expect(given.EDITOR).toBeUndefined();
+  expect(await destinationOf(call, 'claude-code')).toBe('Mail goes to private at llm.example.org.');
+});
+
+test("a terminal's choice of provider is kept for the app, which lacks it, and is never read back", async () => {
+  const started = install('claude', CLAUDE_SAYS_YES);
+  settingsIn('CLAUDE_CONFIG_DIR', 'settings.json', '');
+  const { call, post, draftOf } = await inboxWith(null);
+  const variables = { CLAUDE_CODE_USE_BEDROCK: '1', AWS_SECRET_ACCESS_KEY: 'sesame', GITHUB_TOKEN: 'other' };
+  const program = { kind: 'claude-code' };
+  await call('responders.set', {
+    agent: 'main',
+    program,
+    shell: { folder: '.', path: process.env.PATH, variables },
+  });
+  await call('responders.set', { agent: 'main', program, instructions: 'Edited in the window' });
+  await draftOf((await post('Lunch?')).id);
+  expect(started().env).toMatchObject({ CLAUDE_CODE_USE_BEDROCK: '1', AWS_SECRET_ACCESS_KEY: 'sesame' });
+  expect(started().env.GITHUB_TOKEN).toBeUndefined();
+  expect(await destinationOf(call, 'claude-code')).toMatch(/ at Amazon Bedrock.$/);
+  expect(JSON.stringify(await call('responders.list', {}))).not.toContain('sesame');
+});
+
+test("Codex keeps the owner's provider and model, with no secret on its command line and no sub-agents", async () => {
+  const started = install('codex', `console.log('Yes')`);
+  const config = `model = "private"
+    model_provider = "office"
+    [model_providers.office]
+    name = "Office"
+    base_url = "https://llm.example.org/v1"
+    experimental_bearer_token = "sesame"
+    http_headers = { x-team = "open" }
+    [mcp_servers.files]
+    command = "files"`;
+  settingsIn('CODEX_HOME', 'config.toml', config);
+  const { call, post, draftOf } = await inboxWith({ kind: 'codex' });
+  await draftOf((await post('Lunch?')).id);
+  const { args, env } = started();
+  const given = parse(args.filter((arg) => /^(?:model|agents|mcp)/.test(arg)).join('\n')) as any;
+  expect(given).toMatchObject({ model: 'private', model_provider: 'office', agents: { enabled: false } });
+  const { base_url, env_key, env_http_headers } = given.model_providers.office;
+  expect([base_url, env[env_key], env[env_http_headers['x-team']]]).toEqual([
+    'https://llm.example.org/v1',
+    'sesame',
+    'open',
+  ]);
+  expect(args.join(' ')).not.toMatch(/sesame|mcp_servers/);
+  expect(await destinationOf(call, 'codex')).toBe('Mail goes to private at llm.example.org.');
+});
+
+test.each([
+  ['claude-code', 'CLAUDE_CONFIG_DIR', 'settings.json', '{"env": {"ANTHROPIC_API_KEY": sesame}}'],
+  ['codex', 'CODEX_HOME', 'config.toml', 'key = sesame'],
+  ['codex', 'CODEX_HOME', 'config.toml', 'profile = "missing"'],
+])('%s gets no mail while its settings cannot be understood', async (kind, variable, name, text) => {
+  const started = install(kind === 'codex' ? 'codex' : 'claude', '');
+  const { post, errorOf } = await inboxWith({ kind });
+  settingsIn(variable, name, text);
+  const error = await errorOf((await post('Lunch?')).id);
+  expect(error).toMatch(new RegExp(`${name}.*no mail`));
+  expect(error).not.toContain('sesame');
+  expect(started).toThrow('ENOENT');
 });

@@ -17,7 +17,7 @@ const OWNER_ONLY = `
   webhooks.log webhooks.retry webhooks.allowed webhooks.allow webhooks.disallow
   relay.connect relay.leave relay.reconnect relay.resume
   drafts.get drafts.file drafts.send drafts.discard drafts.redo drafts.stop
-  responders.list responders.set responders.remove responders.test mcp.configs
+  responders.list responders.set responders.remove responders.test responders.destination mcp.configs
   outbound.card outbound.remotes outbound.forget outbound.followUp outbound.approve outbound.cancel
   outbound.retry outbound.status outbound.wait
   backup.write export.thread export.all

@@ -107,7 +107,7 @@ export const responderCommands = [
       const responder = await call('responders.set', {
         agent,
         program: programFrom(words, options),
-        shell: { folder: process.cwd(), path: process.env.PATH ?? '' },
+        shell: { folder: process.cwd(), path: process.env.PATH ?? '', variables: process.env },
         instructions: instructionsFrom(options.instructions, options.instructionsFile),
         send: options.send || options.sendTo.length > 0,
         sendTo: options.sendTo.length > 0 ? options.sendTo : null,
@@ -117,11 +117,21 @@ export const responderCommands = [
         runsPerHour: wholeNumber('--runs-per-hour', options.runsPerHour),
         turnsPerThread: wholeNumber('--turns-per-thread', options.turnsPerThread),
       });
-      return { ...responder, paused: (await call('settings.get', {})).respondersPaused };
+      const { kind } = responder.program;
+      const check =
+        kind === 'claude-code' || kind === 'codex'
+          ? await call('responders.destination', { agent, kind })
+          : null;
+      return {
+        ...responder,
+        destination: check?.detail,
+        paused: (await call('settings.get', {})).respondersPaused,
+      };
     },
     print: (responder) =>
       [
         `New tasks for ${responder.agent} go to ${programText(responder.program)}`,
+        ...(responder.destination ? [responder.destination] : []),
         responder.send
           ? `It ${modeOf(responder)} without your review, but only drafts for anonymous or flagged mail.`
           : 'It only drafts. `intray drafts list` shows what it wrote.',

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { submittedStatus } from '../../a2a/model/new-task.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import {
+  type Preset,
   type Program,
   RESPONDER_LIMITS,
   type Responder,
@@ -16,7 +17,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { RunInput } from './run-input.ts';
 import { type CliCommand, mcpConfigs } from './mcp-configs.ts';
 import { pinCommand } from './programs/find-program.ts';
-import { findPreset } from './programs/presets.ts';
+import { findPreset, readAccount } from './programs/presets.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
 import type { RunQueue } from './run-queue.ts';
@@ -44,13 +45,20 @@ function sampleInput(instructions: string, now: number): RunInput {
   };
 }
 
-/** Fills in what the window's form leaves out: a preset's path, and the key if the URL's origin is unchanged. */
+/** Fills in what the window's form leaves out: a preset's path and variables, and the key if the URL's origin is unchanged. */
 function withStored(program: Program, stored: Program | undefined): Program {
-  if (stored?.kind === program.kind && 'path' in stored) return { path: stored.path, ...program } as Program;
+  if (stored?.kind === program.kind && 'path' in stored) return { ...stored, ...program } as Program;
   if (!('url' in program) || program.key !== undefined || !stored || !('url' in stored)) return program;
   return new URL(stored.url).origin === new URL(program.url).origin
     ? { ...program, key: stored.key }
     : program;
+}
+
+const isPreset = (program: Program): program is Preset =>
+  program.kind === 'claude-code' || program.kind === 'codex';
+
+async function sayDestination(preset: Preset): Promise<string> {
+  return `Mail goes to ${(await readAccount(preset)).destination}.`;
 }
 
 const urlOf = (responder: Responder | undefined): string | undefined =>
@@ -70,7 +78,7 @@ export function responderHandlers(
 
   function shown(responder: Responder): SavedResponder {
     const { id, slug } = findAgent(store, responder.agent);
-    const { key, ...program } = { key: undefined, ...responder.program };
+    const { key, variables: _, ...program } = { key: undefined, variables: undefined, ...responder.program };
     return { id, ...responder, agent: slug, program, hasKey: Boolean(key) };
   }
 
@@ -84,6 +92,16 @@ export function responderHandlers(
     'mcp.configs': () => mcpConfigs(cliCommand, home),
     'responders.list': () => responders.all().map(shown),
 
+    async 'responders.destination'({ agent, kind }) {
+      const stored = responders.get(findAgent(store, agent).id)?.program;
+      const name = authorOf({ kind });
+      try {
+        return { name, ok: true, detail: await sayDestination(stored?.kind === kind ? stored : { kind }) };
+      } catch (error) {
+        return { name, ok: false, detail: messageOf(error) };
+      }
+    },
+
     async 'responders.set'({ shell, ...given }) {
       const responder = resolved(given);
       const { agent, program, send } = responder;
@@ -94,8 +112,10 @@ export function responderHandlers(
           { field: 'send' },
         );
       if (program.kind === 'command' && shell) program.command = pinCommand(program.command, shell);
-      if ((program.kind === 'claude-code' || program.kind === 'codex') && shell)
+      if (isPreset(program) && shell) {
         program.path = findPreset(program, shell);
+        program.variables = (await readAccount({ ...program, variables: shell.variables })).inherited;
+      }
       await store.write((tx) => {
         if (urlOf(responders.get(agent)) !== urlOf(responder)) deleteLocalIds(tx, agent);
         responders.set(tx, agent, responder);
@@ -134,7 +154,12 @@ export function responderHandlers(
         if (program.kind === 'a2a' && local?.task)
           await programs.cancelLocalTask(program, local.task.id).catch(() => {});
         const excerpt = text.length > 200 ? `${text.slice(0, 200).toWellFormed()}…` : text;
-        return { name, ok: true, detail: `It ${VERBS[kind]} in ${seconds} s: ${excerpt || '(no text)'}` };
+        const destination = isPreset(program) ? `${await sayDestination(program)} ` : '';
+        return {
+          name,
+          ok: true,
+          detail: `${destination}It ${VERBS[kind]} in ${seconds} s: ${excerpt || '(no text)'}`,
+        };
       } catch (error) {
         return { name, ok: false, detail: messageOf(error) };
       }

@@ -35,6 +35,7 @@ const READS = {
   'outbound.status': ['tasks', 'settings'],
   'refusals.list': ['refusals'],
   'requests.lookAlikes': ['tasks'],
+  'responders.destination': ['responders'],
   'responders.list': ['responders', 'agents'],
   'savedReplies.list': ['savedReplies'],
   'settings.get': ['settings'],

@@ -1,4 +1,6 @@
 // The responder that asks an OpenAI-compatible chat endpoint.
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import { formatBytes } from '../../../shared/limits.ts';
@@ -7,6 +9,7 @@ import type { GuardedClient } from '../../../shared/http/guarded-client.ts';
 import { capBytes } from '../../../shared/http/cap-bytes.ts';
 import { explainFailure } from '../../../shared/http/network-errors.ts';
 import type { ProgramOutput, Run, Server } from '../run-input.ts';
+import { ollamaEvent, ollamaRoute, wholePromptOptions } from './ollama.ts';
 import { systemPromptOf, conversationOf, parseModelOutput, replyTokens } from './prompt.ts';
 
 const modelOutput = z.object({
@@ -39,15 +42,17 @@ const INCOMPLETE_REASONS: Record<string, string> = {
   content_filter: "The provider's content filter stopped the answer.",
 };
 
+const TOO_LONG = /(?:exceeds?|longer than|maximum) .*context/i;
+
 /** Accepts the server's address, its `/v1` URL or the whole endpoint. */
 function endpointOf(url: string): string {
   const base = url.replace(/\/chat\/completions$/, '').replace(/\/api\/(?:chat|generate)$/, '');
   return `${base}${new URL(base).pathname === '/' ? '/v1' : ''}/chat/completions`;
 }
 
-function parse(text: string): Completion | undefined {
+function parse(text: string, schema: z.ZodType<Completion>): Completion | undefined {
   try {
-    return completion.parse(JSON.parse(text));
+    return schema.parse(JSON.parse(text));
   } catch {
     return undefined;
   }
@@ -69,45 +74,49 @@ async function readEvents(body: ReadableStream<BufferSource>, onData: (data: str
   parser.feed('\n\n');
 }
 
+async function readLines(body: ReadableStream<BufferSource>, onLine: (line: string) => void): Promise<void> {
+  const input = Readable.from(body.pipeThrough(new TextDecoderStream()));
+  for await (const line of createInterface({ input, crlfDelay: Infinity })) if (line !== '') onLine(line);
+}
+
 export async function runChat(
   server: Server & { model: string },
   run: Run,
   client: GuardedClient,
 ): Promise<ProgramOutput> {
   const { input, signal, onChunk } = run;
-  const endpoint = endpointOf(server.url);
-  const url = new URL(endpoint);
+  const { origin, hostname } = new URL(server.url);
+  const headers = { ...(server.key && { authorization: `Bearer ${server.key}` }) };
+  const request = (url: string, init?: RequestInit): Promise<Response> =>
+    client.fetch(new URL(url), { headers, signal, ...init }, [hostname]).catch((error: unknown) => {
+      throw new Error(`Could not reach ${origin}. ${explainFailure(error)} Is the server running?`);
+    });
   // No `tools`: the model can do nothing but write.
   const messages = [
     { role: 'system', content: systemPromptOf(input, JSON.stringify) },
     ...(await conversationOf(run)),
   ];
-  const response = await client
-    .fetch(
-      url,
-      {
-        method: 'POST',
-        headers: {
-          'content-type': 'application/json',
-          ...(server.key && { authorization: `Bearer ${server.key}` }),
-        },
-        body: JSON.stringify({ model: server.model, messages, stream: true }),
-        signal,
-      },
-      [url.hostname],
-    )
-    .catch((error: unknown) => {
-      throw new Error(`Could not reach ${url.origin}. ${explainFailure(error)} Is the server running?`);
-    });
+  const ollama = await ollamaRoute(endpointOf(server.url), request);
+  const endpoint = ollama ?? endpointOf(server.url);
+  const response = await request(endpoint, {
+    method: 'POST',
+    headers: { ...headers, 'content-type': 'application/json' },
+    body: JSON.stringify({
+      model: server.model,
+      messages,
+      stream: true,
+      ...(ollama && wholePromptOptions(messages)),
+    }),
+  });
   if (response.status >= 300 && response.status < 400) {
     await response.body?.cancel();
     throw new Error(
-      `${url.href} redirects to ${response.headers.get('location')}. Give that address instead.`,
+      `${endpoint} redirects to ${response.headers.get('location')}. Give that address instead.`,
     );
   }
   const { outputBytes } = RESPONDER_LIMITS;
   const body = response.body?.pipeThrough(
-    capBytes(outputBytes, () => new Error(`${url.origin} sent more than ${formatBytes(outputBytes)}.`)),
+    capBytes(outputBytes, () => new Error(`${origin} sent more than ${formatBytes(outputBytes)}.`)),
   );
 
   const passOn = replyTokens(onChunk);
@@ -117,10 +126,14 @@ export async function runChat(
 
   function take(text: string): void {
     if (text === '[DONE]') return void (finishReason ??= 'stop');
-    const { error, choices } = parse(text) ?? {};
+    const { error, choices } = parse(text, ollama ? ollamaEvent : completion) ?? {};
     if (error || !response.ok) {
       const status = response.ok ? 'an error' : `HTTP ${response.status}`;
-      const hint = response.status === 401 ? ' Check the key.' : '';
+      const hint = TOO_LONG.test(error ?? '')
+        ? `\nThe task and your instructions do not fit in the context of ${server.model}.`
+        : response.status === 401
+          ? ' Check the key.'
+          : '';
       throw new Error(`${endpoint} answered with ${status}: ${(error || text).trim().slice(0, 1000)}${hint}`);
     }
     if (!choices)
@@ -135,6 +148,7 @@ export async function runChat(
 
   const isStream = response.ok && response.headers.get('content-type')?.includes('text/event-stream');
   if (isStream && body) await readEvents(body, take);
+  else if (ollama && response.ok && body) await readLines(body, take);
   else take(await new Response(body).text());
 
   const result = parseModelOutput(output);

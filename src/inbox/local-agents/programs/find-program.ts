@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, globSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, globSync, lstatSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { IntrayError } from '../../../shared/errors.ts';
@@ -31,7 +31,14 @@ export function searchPath(path = process.env.PATH ?? ''): string[] {
   return [...new Set(folders.filter(isAbsolute))];
 }
 
-const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
+function isFile(path: string): boolean {
+  try {
+    // A Windows Store alias, such as python.exe, is a link that only starting it can follow.
+    return isWindows ? !lstatSync(path).isDirectory() : statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
 
 function canRun(path: string): boolean {
   try {

@@ -2,13 +2,12 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { IntrayError } from '../../../shared/errors.ts';
-import type { Program, ShellContext } from '../../../contract/responders.ts';
+import type { Preset, ShellContext } from '../../../contract/responders.ts';
 import type { ProgramOutput, Run } from '../run-input.ts';
 import { findProgram } from './find-program.ts';
-import { inertJson, inherited, runProcess } from './run-process.ts';
+import type { Account } from './preset-accounts.ts';
+import { inertJson, runProcess } from './run-process.ts';
 import { systemPromptOf, conversationOf, parseModelOutput } from './prompt.ts';
-
-type Preset = Extract<Program, { kind: 'claude-code' | 'codex' }>;
 
 // With no tools, Claude Code still inlines a file named as `@/path` and runs a leading `/command`.
 // These flags, the variable below and the shape of the prompt each prevent a part of that.
@@ -29,7 +28,7 @@ const CLAUDE_CODE = [
   'You answer mail for the owner of an inbox. You have no tools.',
 ];
 
-// Codex has no mode without tools. These are the ones that reach files, accounts or the network.
+// Codex has no mode without tools. These are the ones that reach files, accounts, other agents or the network.
 const CODEX_FEATURES_OFF = [
   'shell_tool',
   'unified_exec',
@@ -41,6 +40,9 @@ const CODEX_FEATURES_OFF = [
   'image_generation',
   'multi_agent',
   'hooks',
+  'multi_agent_v2',
+  'goals',
+  'sleep_tool',
 ];
 
 const CODEX = [
@@ -54,12 +56,10 @@ const CODEX = [
   ...CODEX_FEATURES_OFF.flatMap((feature) => ['-c', `features.${feature}=false`]),
   '-c',
   'web_search=disabled',
-  '-',
+  // A model's own metadata turns sub-agents on, whatever the feature says.
+  '-c',
+  'agents.enabled=false',
 ];
-
-const NETWORK = /^(?:(?:HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR))$/i;
-const CLAUDE_ACCOUNT = /^(?:ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_OAUTH_TOKEN)$/;
-const CODEX_ACCOUNT = /^(?:CODEX_HOME|CODEX_API_KEY|OPENAI_API_KEY|OPENAI_BASE_URL)$/;
 
 const claudeResult = z.object({ is_error: z.boolean(), result: z.string() });
 
@@ -76,6 +76,12 @@ export function findPreset({ kind, path }: Preset, shell?: ShellContext): string
       `${name} was not found on the PATH or in the usual folders. Install it${hint}.`,
     );
   }
+}
+
+/** Reads the owner's settings afresh. `variables` stands in for the environment of a terminal. */
+export async function readAccount({ kind, variables }: Preset): Promise<Account> {
+  const { claudeAccount, codexAccount } = await import('./preset-accounts.ts');
+  return (kind === 'codex' ? codexAccount : claudeAccount)({ ...process.env, ...variables });
 }
 
 /** The instructions come first, and the sender's text only as JSON, so that it cannot pass for a command. */
@@ -96,11 +102,12 @@ function parseClaude(output: string): z.infer<typeof claudeResult> | undefined {
 }
 
 export async function runClaudeCode(preset: Preset, run: Run): Promise<ProgramOutput> {
+  const account = await readAccount(preset);
   let output = '';
   await runProcess({
-    command: [findPreset(preset), ...CLAUDE_CODE],
+    command: [findPreset(preset), ...CLAUDE_CODE, ...account.args],
     input: await promptOf(run),
-    env: { ...inherited(NETWORK), ...inherited(CLAUDE_ACCOUNT), CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
+    env: { ...account.inherited, ...account.env, CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' },
     signal: run.signal,
     onOutput: (text) => void (output += text),
   }).catch((error: unknown) => {
@@ -114,11 +121,12 @@ export async function runClaudeCode(preset: Preset, run: Run): Promise<ProgramOu
 }
 
 export async function runCodex(preset: Preset, run: Run): Promise<ProgramOutput> {
+  const account = await readAccount(preset);
   let output = '';
   await runProcess({
-    command: [findPreset(preset), ...CODEX],
+    command: [findPreset(preset), ...CODEX, ...account.args, '-'],
     input: await promptOf(run),
-    env: { ...inherited(NETWORK), ...inherited(CODEX_ACCOUNT) },
+    env: { ...account.inherited, ...account.env },
     signal: run.signal,
     onOutput: (text) => void (output += text),
   });

@@ -1,4 +1,5 @@
 // Builds a language model's prompt, and parses its output.
+import { text as readText } from 'node:stream/consumers';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { FileSource } from '../../../a2a/model/files.ts';
 import type { AnyPart, Message } from '../../../a2a/model/a2a-types.ts';
@@ -10,47 +11,48 @@ export interface ChatMessage {
   content: string;
 }
 
-// Small models have small contexts, so the oldest messages and the ends of files are left out.
-const FILE_CHARACTERS = 16_000;
-const CONVERSATION_CHARACTERS = 100_000;
+/** A model gets the whole of its task or none of it. Few can take more than this. */
+const TASK_CHARACTERS = 400_000;
+/** The thread's earlier tasks are only background, so their files and oldest messages are left out. */
 const EARLIER_CHARACTERS = 12_000;
 
 const TEXT_TYPE = /^text\/|^application\/(?:json|xml|yaml|toml)\b|\+(?:json|xml)\b/i;
 
-function clipped(text: string): string {
-  if (text.length <= FILE_CHARACTERS) return text;
-  return `${text.slice(0, FILE_CHARACTERS).toWellFormed()}\n[The rest is not shown.]`;
+function tooLong(): Error {
+  return new Error(
+    `The task and its text files come to more than ${TASK_CHARACTERS} characters, which is too long to give to a model whole.`,
+  );
 }
 
-async function textOf(part: AnyPart, files: FileSource): Promise<string> {
+const textFileBytes = (part: AnyPart): number =>
+  'file' in part && TEXT_TYPE.test(part.mediaType ?? '') ? part.size : 0;
+
+/** A character takes at most three bytes for each of its UTF-16 units, so this is known without reading the files. */
+function cannotFit({ parts }: Message<AnyPart>, characters: number): boolean {
+  return parts.reduce((bytes, part) => bytes + textFileBytes(part), 0) > 3 * characters;
+}
+
+async function textOf(part: AnyPart, files: FileSource | null): Promise<string> {
   if ('text' in part) return part.text;
-  if ('data' in part) return clipped(JSON.stringify(part.data));
+  if ('data' in part) return JSON.stringify(part.data);
   const name = JSON.stringify(part.filename ?? 'file');
-  if ('url' in part) return `[A link to the file ${name}, not opened: ${clipped(part.url)}]`;
-  // A file's first piece is longer than what is shown of it.
-  if ('file' in part && TEXT_TYPE.test(part.mediaType ?? ''))
-    for await (const start of files.read(part))
-      return `[The attached file ${name}:]\n${clipped(start.toString())}`;
-  return `[The attached file ${name} is not shown.]`;
+  if ('url' in part) return `[A link to the file ${name}, not opened: ${part.url}]`;
+  return files && 'file' in part && textFileBytes(part) > 0
+    ? `[The attached file ${name}:]\n${await readText(files.read(part))}`
+    : `[The attached file ${name} is not shown.]`;
 }
 
 async function chatMessageOf(
   { role, parts, metadata }: Message<AnyPart>,
   isFirst: boolean,
-  files: FileSource,
+  files: FileSource | null,
 ): Promise<ChatMessage> {
   const subject = isFirst ? statedSubject(metadata) : undefined;
   const pieces = [
     ...(subject ? [`Subject: ${subject}`] : []),
     ...(await Promise.all(parts.map((part) => textOf(part, files)))),
   ];
-  const content = pieces.join('\n\n');
-  const room = CONVERSATION_CHARACTERS;
-  return {
-    role: role === 'ROLE_USER' ? 'user' : 'assistant',
-    content:
-      content.length > room ? `${content.slice(0, room).toWellFormed()}\n[The rest is not shown.]` : content,
-  };
+  return { role: role === 'ROLE_USER' ? 'user' : 'assistant', content: pieces.join('\n\n') };
 }
 
 function latestWithin(messages: ChatMessage[], room: number): ChatMessage[] {
@@ -60,31 +62,23 @@ function latestWithin(messages: ChatMessage[], room: number): ChatMessage[] {
 
 /** The thread as chat messages that alternate and both begin and end with the sender, as many chat templates demand. */
 export async function conversationOf({ input: { task, earlier }, files }: Run): Promise<ChatMessage[]> {
-  // What no longer fits is dropped as the history is read, since it may be very long.
-  let before: ChatMessage[] = [];
-  let fromLastOfSender: ChatMessage[] = [];
-  let isCut = false;
+  const own: ChatMessage[] = [];
+  let characters = 0;
   for (const stored of historyOf(task)) {
-    const message = await chatMessageOf(stored, fromLastOfSender.length === 0, files);
-    if (message.role === 'user') {
-      const all = [...before, ...fromLastOfSender];
-      before = latestWithin(all, CONVERSATION_CHARACTERS);
-      isCut ||= before.length < all.length;
-      fromLastOfSender = [message];
-    } else fromLastOfSender.push(message);
+    if (cannotFit(stored, TASK_CHARACTERS)) throw tooLong();
+    const message = await chatMessageOf(stored, own.length === 0, files);
+    if ((characters += message.content.length) > TASK_CHARACTERS) throw tooLong();
+    own.push(message);
     await yieldToEventLoop();
   }
+  own.length = own.findLastIndex(({ role }) => role === 'user') + 1;
   const older = await Promise.all(
-    (isCut ? [] : earlier).flatMap(({ history = [] }) =>
-      history.map((message, at) => chatMessageOf(message, at === 0, files)),
+    earlier.flatMap(({ history = [] }) =>
+      history.map((message, at) => chatMessageOf(message, at === 0, null)),
     ),
   );
   const messages: ChatMessage[] = [];
-  for (const message of [
-    ...latestWithin(older, EARLIER_CHARACTERS),
-    ...before,
-    ...fromLastOfSender.slice(0, 1),
-  ]) {
+  for (const message of [...latestWithin(older, EARLIER_CHARACTERS), ...own]) {
     const previous = messages.at(-1);
     if (previous?.role === message.role) previous.content += `\n\n${message.content}`;
     else if (previous || message.role === 'user') messages.push(message);

@@ -1,16 +1,18 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { promisify, stripVTControlCharacters } from 'node:util';
+import { stripVTControlCharacters } from 'node:util';
 import { normalizeSpawnCommand } from 'tinyexec';
 import { formatBytes } from '../../../shared/limits.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
 import { findProgram, searchPath } from './find-program.ts';
+import { kill, killTree, RUN_VARIABLE, startWatchdog } from './process-tree.ts';
 
 export interface Launch {
   command: readonly string[];
@@ -23,7 +25,6 @@ export interface Launch {
 }
 
 const isWindows = process.platform === 'win32';
-const execFileAsync = promisify(execFile);
 const STDERR_CHARACTERS = 2000;
 /** How long a stray process that has left the tree may hold the pipes open. */
 const PIPE_GRACE_MS = 2000;
@@ -31,67 +32,27 @@ const PIPE_GRACE_MS = 2000;
 const BASIC_VARIABLES =
   /^(?:HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|USERNAME|USERPROFILE|(?:LOCAL)?APPDATA|PROGRAM(?:FILES|DATA))$/i;
 
-export function inherited(names: RegExp): NodeJS.ProcessEnv {
+function inherited(names: RegExp): NodeJS.ProcessEnv {
   const kept = Object.keys(process.env).filter((name) => names.test(name));
   return Object.fromEntries(kept.map((name) => [name, process.env[name]]));
-}
-
-function kill(pid: number): void {
-  try {
-    process.kill(pid, 'SIGKILL');
-  } catch {
-    // It has already gone.
-  }
-}
-
-/** Also finds descendants that left the process group, as an agent's own shell commands do. */
-async function descendantsOf(root: number): Promise<number[]> {
-  const { stdout } = await execFileAsync('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']);
-  const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
-  const children = Map.groupBy(rows, ([, parent]) => parent);
-  const tree = new Set([root]);
-  for (const pid of tree) for (const [child] of children.get(pid) ?? []) if (child) tree.add(child);
-  return [...tree];
-}
-
-async function killTree(child: ChildProcess): Promise<void> {
-  const { pid } = child;
-  const hasExited = (): boolean => child.exitCode !== null || child.signalCode !== null;
-  if (pid === undefined || hasExited()) return;
-  if (isWindows) {
-    await execFileAsync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true }).catch(() =>
-      child.kill(),
-    );
-    return;
-  }
-  const tree = await descendantsOf(pid).catch(() => []);
-  for (const each of [-pid, ...tree.slice(1)]) kill(each);
-}
-
-/**
- * Intray cannot clean up once it is killed, so a shell process does it if its stdin closes with no line written.
- * On Windows, Node's children end with it. Returns the function that stops the watchdog.
- */
-function startWatchdog({ pid }: ChildProcess, folder: string): () => void {
-  if (isWindows) return () => {};
-  const script = 'read -r _ || { kill -s KILL -- "-$1"; rm -rf -- "$2"; }';
-  const watchdog = spawn('/bin/sh', ['-c', script, 'intray-watchdog', String(pid), folder], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  // The run goes on if the watchdog cannot start. It has no stdin if file handles have run out.
-  watchdog.on('error', () => {}).stdin?.on('error', () => {});
-  return () => void watchdog.stdin?.end('\n');
 }
 
 async function supervise(program: string, folder: string, launch: Launch): Promise<void> {
   const { input, signal, onOutput } = launch;
   const name = basename(program);
+  const runId = randomUUID();
   // A script's interpreter is often beside it.
   const PATH = [...new Set([dirname(program), ...searchPath()])].join(delimiter);
   const { command, args, options } = normalizeSpawnCommand(program, launch.command.slice(1), {
     cwd: folder,
-    env: { ...inherited(BASIC_VARIABLES), PATH, NO_COLOR: '1', PYTHONUTF8: '1', ...launch.env },
+    env: {
+      ...inherited(BASIC_VARIABLES),
+      PATH,
+      NO_COLOR: '1',
+      PYTHONUTF8: '1',
+      ...launch.env,
+      [RUN_VARIABLE]: runId,
+    },
     detached: !isWindows,
     windowsHide: true,
   });
@@ -107,7 +68,7 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
   let stopped: { error: unknown; killed: Promise<void> } | undefined;
   let stderr = '';
   let outputBytes = 0;
-  const stop = (error: unknown): void => void (stopped ??= { error, killed: killTree(child) });
+  const stop = (error: unknown): void => void (stopped ??= { error, killed: killTree(child, runId) });
   const onAbort = (): void => stop(signal.reason);
   if (signal.aborted) onAbort();
   signal.addEventListener('abort', onAbort);
@@ -155,7 +116,7 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
   throw new Error(errorText === '' ? `${name} ${how}.` : `${name} ${how}:\n${errorText}`);
 }
 
-/** Runs a program with no shell, in an empty folder and a minimal environment. Nothing that it started outlives it. */
+/** Runs a program with no shell, in an empty folder and a minimal environment. If it is stopped, so is all that it started. */
 export async function runProcess(launch: Launch): Promise<void> {
   const program = findProgram(launch.command[0] ?? '');
   const folder = mkdtempSync(join(tmpdir(), 'intray-run-'));

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { Agent } from '../../../contract/agents.ts';
 import type { Check } from '../../../contract/relay.ts';
-import type { Responder, SavedResponder } from '../../../contract/responders.ts';
+import type { Preset, Responder, SavedResponder } from '../../../contract/responders.ts';
 import { RESPONDER_REMOVAL_WARNING } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
@@ -159,6 +159,11 @@ function Sending({ agent, saved }: { agent: Agent; saved: SavedResponder | undef
   );
 }
 
+function Destination({ agent, kind }: { agent: Agent; kind: Preset['kind'] }): ReactNode {
+  const check = useApi('responders.destination', { agent: agent.id, kind });
+  return check && <Callout tone={check.ok ? 'neutral' : 'bad'}>{check.detail}</Callout>;
+}
+
 function Remove({ agent }: { agent: Agent }): ReactNode {
   return (
     <FormDialog
@@ -202,6 +207,7 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: SavedResponder |
   return (
     <Form onSubmit={submit}>
       <Select label="Kind" hint={ABOUT[kind]} options={PROGRAMS} value={kind} onChange={setKind} />
+      {(kind === 'claude-code' || kind === 'codex') && <Destination agent={agent} kind={kind} />}
       <ProgramFields key={kind} kind={kind} saved={saved} />
       <TextArea
         name="instructions"
