@@ -11,12 +11,14 @@ import { settingsProcedures } from './settings.ts';
 import { taskProcedures } from './tasks.ts';
 import { triageProcedures } from './triage.ts';
 import { webhookProcedures } from './webhooks.ts';
+import { writingProcedures } from './writing.ts';
 
 /** The owner API: one table that types the window's IPC, the CLI and the MCP bridge. */
 export const procedures = {
   ...settingsProcedures,
   ...taskProcedures,
   ...triageProcedures,
+  ...writingProcedures,
   ...agentProcedures,
   ...contactProcedures,
   ...webhookProcedures,

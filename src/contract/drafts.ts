@@ -4,6 +4,7 @@ import { byId, id, procedure, type Undoable } from './procedure.ts';
 import {
   answerKind,
   type AnswerKind,
+  type Attachment,
   content,
   seen,
   seenEntry,
@@ -19,7 +20,7 @@ export interface Draft {
   version: number;
   kind: AnswerKind;
   text: string;
-  files: { name: string; size: number }[];
+  files: Attachment[];
   links?: string[];
   data?: Json;
   author: string;

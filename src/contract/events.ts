@@ -9,6 +9,7 @@ export type Topic =
   | 'deliveries'
   | 'refusals'
   | 'responders'
+  | 'unsent'
   | 'savedReplies';
 
 /** What the service tells the owner's window and CLI. Local agents get none of it. */

@@ -129,6 +129,13 @@ export const seenEntry = z.int().optional();
 export const seen = z.record(id, z.int()).optional();
 export type Seen = Record<string, number>;
 
+/** A window or device on which the owner writes. Each keeps its own unsent writing. */
+export const screen = id.default('desktop');
+
+/** The draft that the owner edited into an answer. */
+export const draftSource = z.object({ version: z.int(), author: id });
+export type DraftSource = z.infer<typeof draftSource>;
+
 export const byIds = z.object({ ids: z.array(id).min(1).max(LIMITS.bulkTasks) });
 export const bySeenIds = byIds.extend({ seen });
 
@@ -169,6 +176,10 @@ export const taskProcedures = {
       kind: answerKind,
       seen,
       seenEntry,
+      /** Where the answer returns if it is undone or held. */
+      screen,
+      /** The answer is recorded as its author's, approved by the owner. */
+      draft: draftSource.optional(),
       /** Gives the same reply or decline to the thread's other open tasks, or to those of them in `seen`. */
       closeThread: z.boolean().default(false),
       /** Delays the answer until the undo window has passed. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { displayName } from './names.ts';
 import { byId, id, nothing, procedure, type Undoable } from './procedure.ts';
-import { answerKind, type AnswerKind, byIds, bySeenIds, type Seen, type TaskSummary } from './tasks.ts';
+import { byIds, bySeenIds, type Seen, type TaskSummary } from './tasks.ts';
 
 /** One sender's identical requests: the newest one, and the ids of all. */
 export interface RequestGroup {
@@ -27,11 +27,6 @@ export interface LookAlikes {
 export interface SavedReply {
   id: string;
   name: string;
-  text: string;
-}
-
-export interface ComposerText {
-  kind: AnswerKind;
   text: string;
 }
 
@@ -65,13 +60,6 @@ export const triageProcedures = {
   'tasks.snooze': procedure('owner', bySeenIds.extend({ until: z.int().nullable() })).returns<Undoable>(),
   'tasks.mark': procedure('owner', byIds.extend({ unread: z.boolean() })).returns<Undoable>(),
   'undo.apply': procedure('owner', z.object({ token: id })).returns<{ ids: string[] }>(),
-  /** The composer's unsent text. `id` is a task's, or `compose` for a new outbound task. */
-  'composer.get': procedure('owner', byId).returns<ComposerText | null>(),
-  /** Saving empty text deletes the saved text. */
-  'composer.save': procedure(
-    'owner',
-    byId.extend({ kind: answerKind, text: z.string().max(16 * LIMITS.textCharacters) }),
-  ).returns(),
   'savedReplies.list': procedure('owner', nothing).returns<SavedReply[]>(),
   'savedReplies.save': procedure(
     'owner',

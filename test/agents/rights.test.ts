@@ -10,7 +10,7 @@ const OWNER_ONLY = `
   settings.endRestorePauses settings.previewDayLimits outbound.remote outbound.queued
   tasks.counts tasks.delete tasks.decline tasks.snooze tasks.mark undo.apply
   requests.list requests.lookAlikes requests.approve requests.quarantine
-  composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete
+  composer.list composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete
   agents.list agents.create agents.set agents.previewCard
   contacts.list contacts.set contacts.trustSender refusals.list
   keys.list keys.create keys.rotate keys.revoke keys.ownerToken

@@ -33,7 +33,7 @@ test('an MCP host, set up from Settings, drafts; the owner edits and sends', asy
 test('a responder is tested and attached in the window, and its draft is redone and discarded', async () => {
   const ana = await openWindow();
   const bo = await ana.contact();
-  const program = `let task = ''; process.stdin.on('data', (chunk) => (task += chunk)).on('end', () => console.log(task.includes('shorter') ? 'Yes.' : 'Yes, by all means.'))`;
+  const program = `let task = ''; process.stdin.on('data', (chunk) => (task += chunk)).on('end', () => console.log(task.includes('shorter') && task.includes('Gladly') ? 'Yes.' : 'Yes, by all means.'))`;
 
   await ana.press('g n');
   await ana.page.getByRole('tab', { name: 'Responder' }).click();
@@ -50,6 +50,8 @@ test('a responder is tested and attached in the window, and its draft is redone 
   await ana.press('g i');
   const draft = ana.page.getByRole('region', { name: 'Draft' });
   await shows(draft, 'Yes, by all means.');
+  await ana.button('Edit').click();
+  await ana.type(' Gladly.');
   await ana.button('Redo…').click();
   await ana.type('shorter');
   await ana.press('ControlOrMeta+Enter');

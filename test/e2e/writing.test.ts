@@ -51,8 +51,7 @@ test('files and data go both ways', async () => {
   expect(readFileSync(saved).equals(picture)).toBe(true);
 
   await handOver(ana, 'drop', 'huge.bin', LIMITS.attachmentBytes + 2 ** 20);
-  await shows(ana.pane, 'The files come to 24 MB, and the limit is 23 MB');
-  await ana.button('Remove huge.bin').click();
+  await shows(ana.toast, 'The files come to 24 MB, and the limit is 23 MB');
   await handOver(ana, 'drop', 'dropped.bin', 3);
   await handOver(ana, 'paste', 'pasted.bin', 2);
   const [chooser] = await Promise.all([
@@ -60,6 +59,7 @@ test('files and data go both ways', async () => {
     ana.button('Attach files').click(),
   ]);
   await chooser.setFiles(saved);
+  await ana.button('Remove icon.png').waitFor();
   await ana.message.fill('All ');
   await ana.button('Preview the Markdown').click();
   await ana.type('**three**.');
@@ -100,7 +100,7 @@ test('typed words outlive a crash and a cancellation, and an IME fires no comman
   await first.message.dispatchEvent('keydown', { key: 'Escape', code: 'Escape', isComposing: true });
   await first.type(' 考え');
   const typed = 'Thank you. A long thought 考え';
-  await expect.poll(() => first.call('composer.get', { id })).toEqual({ kind: 'ask', text: typed });
+  await expect.poll(() => first.call('composer.get', { id })).toMatchObject({ kind: 'ask', text: typed });
   first.app.process().kill('SIGKILL');
   await first.close();
 

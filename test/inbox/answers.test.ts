@@ -92,23 +92,22 @@ describe('an answer in its undo window', () => {
     await call('undo.apply', { token });
     await restart();
     expect(await state()).toBe('TASK_STATE_SUBMITTED');
-    expect(await call('composer.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+    expect(await call('composer.get', { id })).toMatchObject({ kind: 'reply', text: 'Yes' });
   });
 
   test('returns to the composer if the caller cancels first', async () => {
     const { call, clock, bo, id } = await withPending();
     await bo.result('CancelTask', { id });
     clock.advance(LIMITS.undoMs);
-    await expect.poll(() => call('composer.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+    await expect.poll(() => call('composer.get', { id })).toMatchObject({ kind: 'reply', text: 'Yes' });
   });
 
   test('is held by a follow-up, with a note that says why', async () => {
-    const { call, restart, bo, id, state } = await withPending();
+    const { call, restart, bo, id } = await withPending();
     await bo.send('Stop, make it Friday', { taskId: id });
     await restart();
-    expect(await state()).toBe('TASK_STATE_SUBMITTED');
     const task = await call('tasks.get', { id });
-    expect(task).toMatchObject({ unread: true, pending: null });
+    expect(task).toMatchObject({ state: 'submitted', unread: true, pending: null });
     expect(task.entries.at(-1).body).toBe('Your reply was not sent, because the sender wrote again first.');
     expect(await call('composer.get', { id })).toMatchObject({ kind: 'reply', text: 'Yes' });
   });
@@ -133,7 +132,7 @@ describe('an answer in its undo window', () => {
     const { home, clock, id, token } = await withPending();
     const { call } = await startTestService({ home: copyAsIfCrashed(home), clock, port: 0 });
     expect(await call('undo.apply', { token })).toEqual({ ids: [id] });
-    expect(await call('composer.get', { id })).toEqual({ kind: 'reply', text: 'Yes' });
+    expect(await call('composer.get', { id })).toMatchObject({ kind: 'reply', text: 'Yes' });
   });
 
   test.each([HOUR, -HOUR])('is sent after a crash, with the clock moved by %i ms', async (jump) => {

@@ -6,8 +6,8 @@ import { type Answer, checkAnswer, filePartsOf } from '../tasks/answers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
-/** A draft as the owner sees it, and as the `shown` column stores it. */
-type Shown = Pick<Draft, 'kind' | 'text' | 'files' | 'links' | 'data' | 'author'>;
+/** What the `shown` column stores of a draft. Its files are read from `answer`. */
+type Shown = Pick<Draft, 'kind' | 'text' | 'links' | 'data' | 'author'>;
 
 export interface Drafts {
   taskListener: TaskListener;
@@ -29,21 +29,26 @@ export function noDraft(task: TaskRow): IntrayError {
   return new IntrayError('not_found', `Task ${task.id} has no draft. It may have been sent or discarded.`);
 }
 
-function shownOf({ kind, text, files, links, data, author }: Answer): Shown {
-  const sizes = files.map(({ name, size }) => ({ name, size }));
-  return { kind, text, files: sizes, links, data, author };
+function shownOf({ kind, text, links, data, author }: Answer): Shown {
+  return { kind, text, links, data, author };
 }
 
 export function createDrafts({ store, clock, changes, files, reclaimer }: TaskCore): Drafts {
   const { sql } = store;
 
   function get(task: TaskRow): Draft | null {
-    const row = sql<{ version: number; savedAt: number; shown: string; stale: number }>(
-      `SELECT version, savedAt, shown, ${IS_STALE} AS stale FROM drafts WHERE taskSeq = ? AND shown NOT NULL`,
+    const row = sql<{ version: number; savedAt: number; shown: string; attached: string; stale: number }>(
+      `SELECT version, savedAt, shown, answer -> 'files' AS attached, ${IS_STALE} AS stale FROM drafts WHERE taskSeq = ? AND shown NOT NULL`,
     ).get(task.seq);
     if (!row) return null;
-    const { shown, stale, ...rest } = row;
-    return { id: task.id, ...rest, ...(JSON.parse(shown) as Shown), stale: stale === 1 };
+    const { shown, attached, stale, ...rest } = row;
+    return {
+      id: task.id,
+      ...rest,
+      ...(JSON.parse(shown) as Shown),
+      files: JSON.parse(attached) as Draft['files'],
+      stale: stale === 1,
+    };
   }
 
   return {

@@ -5,6 +5,7 @@ import { messageOf } from '../../shared/errors.ts';
 import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
+import { editOfDraft } from '../tasks/composer-text.ts';
 import type { Drafts } from './drafts.ts';
 import { sendAnswer } from '../tasks/answers.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
@@ -139,7 +140,10 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
     signal.addEventListener('abort', dropChunks);
     try {
       const input = runInputFor(store, first, responder);
-      if (run.note !== '') Object.assign(input, { note: run.note, draft: drafts.get(first)?.text });
+      const draft = drafts.get(first);
+      const edit = draft ? editOfDraft(store, first.id, draft.version) : undefined;
+      if (run.note !== '' || edit !== undefined)
+        Object.assign(input, { note: run.note || undefined, draft: edit ?? draft?.text });
       const result = await programs.run(responder, { input, signal, local, onChunk, onProgress });
       // The laptop may have slept during the run, while the sender corrected or canceled the task.
       await gate.untilOpen(first.contactId, signal);

@@ -6,7 +6,7 @@ import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { AnswerKind, Attachment, Content } from '../../contract/tasks.ts';
+import type { AnswerKind, Attachment, Content, DraftSource } from '../../contract/tasks.ts';
 import { isTerminal, type Message, type Part, type TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { alreadyFinished, type Change, type Changes } from './changes.ts';
@@ -21,6 +21,8 @@ export interface Answer extends Content {
   approvedBy?: 'owner';
   /** It came from the task's composer, and returns there if it is undone. The name is a stored JSON key. */
   isTyped?: boolean;
+  screen?: string;
+  draft?: DraftSource;
   /** A responder's reasoning, where the owner shares it. */
   thought?: string;
 }

@@ -1,30 +1,118 @@
-// What the owner has written in a composer and not yet sent. Its table and its procedures are named `typed`.
-import type { ComposerText } from '../../contract/triage.ts';
-import type { Transaction } from '../../sqlite/store.ts';
-import type { Core } from '../core/core.ts';
+// Stores what the owner has written in a composer and not yet sent.
+import { BLANK, isBlank, mergeWriting, writingOf } from '../../contract/merge-writing.ts';
+import type { Content, DraftSource } from '../../contract/tasks.ts';
+import type { Writing } from '../../contract/writing.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
+import type { Files } from '../files/file-store.ts';
+import { type Answer, filePartsOf } from './answers.ts';
 import { taskById } from './rows.ts';
+import type { TaskCore } from './task-core.ts';
 
-/** Puts text back in a task's composer, before anything that has been written there since. */
-export function restoreComposerText(tx: Transaction, id: string, { kind, text }: ComposerText): void {
-  if (text === '') return;
-  tx.sql(
-    `INSERT INTO typed (id, kind, text) VALUES (:id, :kind, :text)
-     ON CONFLICT DO UPDATE SET kind = :kind, text = iif(text = :text, text, :text || char(10, 10) || text)`,
-  ).run({ id, kind, text });
+interface UnsentRow {
+  seq: number;
+  id: string;
+  isReturned: number;
+  writing: string;
 }
 
-export function composerTextHandlers({ store }: Core): Handlers<`composer.${string}`> {
+const parse = ({ seq, isReturned, writing }: UnsentRow): Writing => ({
+  ...BLANK,
+  ...(JSON.parse(writing) as Partial<Writing>),
+  lastReturned: isReturned ? seq : 0,
+});
+
+/** A composer shows the answers that came back, and then what its screen saved. */
+function merged(rows: UnsentRow[]): Writing | null {
+  const [own, ...returned] = rows.toSorted((a, b) => a.isReturned - b.isReturned || a.seq - b.seq).map(parse);
+  return own ? returned.reduce((sum, each) => mergeWriting(each, sum), own) : null;
+}
+
+function readWriting({ sql }: Reader, id: string, screen: string): Writing | null {
+  return merged(sql<UnsentRow>('SELECT * FROM unsent WHERE id = ? AND screen = ?').all(id, screen));
+}
+
+function insert(tx: Transaction, id: string, screen: string, isReturned: boolean, writing: Writing): void {
+  tx.sql('INSERT INTO unsent (id, screen, isReturned, writing) VALUES (?, ?, ?, ?)').run(
+    id,
+    screen,
+    Number(isReturned),
+    JSON.stringify(writing),
+  );
+}
+
+/** Keeps the files that any screen has attached. One that is already gone must not stop the text from being saved. */
+function keepFiles(tx: Transaction, files: Files, id: string): void {
+  const rows = tx.sql<UnsentRow>('SELECT * FROM unsent WHERE id = ?').all(id);
+  const isStored = tx.sql('SELECT 1 FROM files WHERE id = ? AND size = ?');
+  const attached = rows
+    .flatMap((row) => parse(row).files)
+    .filter(({ file, size }) => isStored.get(file, size));
+  files.keep(
+    tx,
+    ['composer', tx.sql<number>('SELECT seq FROM tasks WHERE id = ?').pluck().get(id) ?? null],
+    filePartsOf(attached),
+  );
+}
+
+/** Who wrote an answer that the owner sends from a composer, and what is needed to put it back there. */
+export function typedOn(
+  screen: string,
+  draft: DraftSource | undefined,
+): Omit<Answer, keyof Content | 'kind'> {
   return {
-    'composer.get': ({ id }) =>
-      store.sql<ComposerText>('SELECT kind, text FROM typed WHERE id = ?').get(id) ?? null,
-    'composer.save': ({ id, kind, text }) =>
+    author: 'owner',
+    isTyped: true,
+    screen,
+    ...(draft && { draft, author: draft.author, approvedBy: 'owner' }),
+  };
+}
+
+/** Puts an answer back in the composer that it came from, before anything that has been written there since. */
+export function restoreComposerText(
+  tx: Transaction,
+  { files, ownerEvents }: Pick<TaskCore, 'files' | 'ownerEvents'>,
+  id: string,
+  answer: Answer,
+): void {
+  const writing = { ...writingOf(answer), draft: answer.draft ? { ...answer.draft, isEditing: true } : null };
+  if (isBlank(writing)) return;
+  insert(tx, id, answer.screen ?? 'desktop', true, writing);
+  keepFiles(tx, files, id);
+  tx.afterCommit(() => ownerEvents.changed('unsent'));
+}
+
+/** The text of a draft as the owner last edited it, on any screen. */
+export function editOfDraft({ sql }: Reader, id: string, version: number): string | undefined {
+  return sql<string>(
+    `SELECT writing ->> 'text' FROM unsent
+     WHERE id = ? AND writing ->> '$.draft.version' = ? AND writing ->> '$.draft.isEditing' ORDER BY seq DESC`,
+  )
+    .pluck()
+    .get(id, version);
+}
+
+export function composerTextHandlers({ store, files }: TaskCore): Handlers<`composer.${string}`> {
+  return {
+    'composer.list'({ screen }) {
+      const rows = store.sql<UnsentRow>('SELECT * FROM unsent WHERE screen = ?').all(screen);
+      return Object.fromEntries(
+        [...Map.groupBy(rows, ({ id }) => id)].map(([id, own]) => [id, merged(own)!]),
+      );
+    },
+    'composer.get': ({ id, screen }) => readWriting(store, id, screen),
+    'composer.save': ({ id, screen, ...writing }) =>
       store.write((tx) => {
-        if (text === '') tx.sql('DELETE FROM typed WHERE id = ?').run(id);
+        tx.sql('DELETE FROM unsent WHERE id = ? AND screen = ? AND (NOT isReturned OR seq <= ?)').run(
+          id,
+          screen,
+          writing.lastReturned,
+        );
         // A composer may save once more after its task was deleted.
-        else if (id === 'compose' || taskById(store, id))
-          tx.sql('INSERT OR REPLACE INTO typed (id, kind, text) VALUES (?, ?, ?)').run(id, kind, text);
-        return null;
+        if (id !== 'compose' && !taskById(store, id)) return null;
+        if (!isBlank(writing) || writing.recipient?.to) insert(tx, id, screen, false, writing);
+        keepFiles(tx, files, id);
+        return readWriting(store, id, screen);
       }),
   };
 }

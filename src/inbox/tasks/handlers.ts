@@ -13,6 +13,7 @@ import { endTask } from './answers.ts';
 import { forEachSeen } from './bulk.ts';
 import { findFile } from '../files/uses.ts';
 import { keepAnswer } from './deleted.ts';
+import { typedOn } from './composer-text.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
 import { hasWrittenSince, isCleared, requireTask, type TaskRow, readThread } from './rows.ts';
 import { isAsSeen, requireSeen } from './seen.ts';
@@ -71,7 +72,10 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
       return found;
     },
 
-    'tasks.answer': ({ id, closeThread, undoable, seen, seenEntry, ...content }, { actor, authorize }) =>
+    'tasks.answer': (
+      { id, closeThread, undoable, seen, seenEntry, screen, draft, ...content },
+      { actor, authorize },
+    ) =>
       store.write((tx) => {
         const task = requireTask(store, id);
         const others =
@@ -97,13 +101,8 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
             'conflict',
             'The sender has written more than you have read, so nothing was sent. Read the task again.',
           );
-        const author = actor.kind === 'owner' ? 'owner' : actor.name;
-        const undo = pending.answer(
-          tx,
-          tasks,
-          { ...content, author, isTyped: actor.kind === 'owner' },
-          undoable && actor.kind === 'owner',
-        );
+        const origin = actor.kind === 'owner' ? typedOn(screen, draft) : { author: actor.name };
+        const undo = pending.answer(tx, tasks, { ...content, ...origin }, undoable && actor.kind === 'owner');
         return { ...readSummary(store, requireTask(store, id)), undo, count: tasks.length };
       }),
 

@@ -62,7 +62,7 @@ export function createPendingAnswers(
 
   /** Puts the owner's text back in the composer. An agent's draft is still there as a draft. */
   function giveBack(tx: Transaction, task: TaskRow, answer: Answer | undefined, note?: string): TaskRow {
-    if (answer?.isTyped) restoreComposerText(tx, task.id, answer);
+    if (answer?.isTyped) restoreComposerText(tx, { files, ownerEvents }, task.id, answer);
     return changes.change(tx, task, {
       entry: note === undefined ? undefined : { side: 'note', note },
       flags: { version: task.version + 1 },

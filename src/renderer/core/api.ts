@@ -44,7 +44,6 @@ const READS = {
   'tasks.list': ['tasks'],
   'tasks.thread': ['tasks'],
   'tasks.callerView': ['tasks'],
-  'composer.get': ['tasks'],
   'webhooks.allowed': ['settings', 'deliveries'],
   'webhooks.log': ['deliveries'],
 } satisfies Partial<Record<BridgeName, Topic[]>>;

@@ -36,8 +36,7 @@ export class UiController {
       },
     }),
   });
-  readonly unsent = new Unsent(this.queries, (error) => this.fail(error));
-  readonly #onUndo = new Map<string, () => void>();
+  readonly unsent = new Unsent((error) => this.fail(error));
   readonly undoHistory = new UndoHistory();
   #opener: Element | null = null;
   /** Where search was opened from, and where closing it returns to. */
@@ -113,15 +112,10 @@ export class UiController {
   }
 
   /** Shows a change's result as a toast. Undo works from the start, even before the service has answered. */
-  async offerUndo(
-    change: Promise<{ text: string; undo: string | null }>,
-    place: Place,
-    onUndo?: () => void,
-  ): Promise<void> {
+  async offerUndo(change: Promise<{ text: string; undo: string | null }>, place: Place): Promise<void> {
     const step = change.then(
       ({ text, undo }) => {
         this.toast.set({ text, tone: 'plain', canUndo: undo !== null });
-        if (undo && onUndo) this.#onUndo.set(undo, onUndo);
         return undo === null ? null : { token: undo, place };
       },
       (error: unknown) => {
@@ -141,8 +135,7 @@ export class UiController {
     try {
       const { ids } = await call('undo.apply', { token });
       // The cached copies are a version behind, and a key pressed on one of them would be refused.
-      await Promise.all([this.refresh(), this.#refetchThread(ids[0])]);
-      this.#onUndo.get(token)?.();
+      await Promise.all([this.refresh(), this.#refetchThread(ids[0]), this.unsent.load()]);
       if (step) this.returnTo(step.place);
       this.say('Undone');
     } catch (error) {

@@ -1,74 +1,129 @@
-import type { QueryClient } from '@tanstack/react-query';
-import type { AnswerKind } from '../../contract/tasks.ts';
-import { call, read } from './api.ts';
+import { BLANK, mergeWriting } from '../../contract/merge-writing.ts';
+import type { Writing } from '../../contract/writing.ts';
+import { call } from './api.ts';
 import { Atom } from './atom.ts';
+import { uploadFile } from './upload.ts';
 
-/** What is in a composer. */
-export interface Writing {
-  kind: AnswerKind;
-  text: string;
-  files: File[];
-  /** The JSON field's text; null while that field is closed. */
-  data: string | null;
-  /** The version of the agent's draft that this is an edit of. */
-  draftVersion: number | null;
+/** A file that is being stored for the composer `id`. */
+export interface Upload {
+  id: string;
+  file: File;
+  sentBytes: number;
+  canceler: AbortController;
 }
-
-export const BLANK: Writing = { kind: 'reply', text: '', files: [], data: null, draftVersion: null };
 
 const SAVE_INTERVAL_MS = 200;
 
-/** Each task's unsent composer content. The text is also saved through the service as it changes. */
+/**
+ * What is in each composer, by the id of its task. The service stores it as it changes. The service adds to it
+ * only when an answer comes back unsent, and that is taken up between saves, so that no typing is overwritten.
+ */
 export class Unsent {
   readonly all = new Atom<ReadonlyMap<string, Writing>>(new Map());
-  readonly #unsaved = new Map<string, Writing>();
-  readonly #queries: QueryClient;
+  readonly uploads = new Atom<Upload[]>([]);
+  readonly #unsaved = new Set<string>();
+  /** The latest writing that the service is not yet known to have. */
+  readonly #unconfirmed = new Map<string, Writing>();
   readonly #fail: (error: unknown) => void;
   #isThrottled = false;
 
-  constructor(queries: QueryClient, fail: (error: unknown) => void) {
-    this.#queries = queries;
+  constructor(fail: (error: unknown) => void) {
     this.#fail = fail;
-    window.addEventListener('beforeunload', () => this.#saveNow());
+    void this.load();
+    window.intray.listen((event) => {
+      if (event.type === 'changed' && event.topics.includes('unsent')) void this.load();
+    });
+    window.addEventListener('beforeunload', () => void this.save());
+    document.addEventListener('visibilitychange', () => void this.save());
   }
 
-  set(id: string, writing: Writing): void {
-    this.all.set(new Map(this.all.get()).set(id, writing));
-    this.#unsaved.set(id, writing);
+  get(id: string): Writing {
+    return this.all.get().get(id) ?? BLANK;
+  }
+
+  change(id: string, change: Partial<Writing>): void {
+    this.#show(id, { ...this.get(id), ...change });
+    this.#unconfirmed.set(id, this.get(id));
+    this.#unsaved.add(id);
     if (!this.#isThrottled) this.#saveThrottled();
   }
 
-  /** Empties the composer at once, but deletes the saved text only after `deliver` has succeeded. */
-  async send<Result>(id: string, writing: Writing, deliver: () => Promise<Result>): Promise<Result> {
-    this.#saveNow();
-    this.all.set(new Map(this.all.get()).set(id, BLANK));
-    const result = await deliver().catch((error: unknown) => {
-      this.set(id, writing);
+  discard(id: string): void {
+    this.change(id, this.#blank(id));
+  }
+
+  /** Stores files and attaches them, even if the owner has moved on to another task by then. */
+  async attach(id: string, files: File[]): Promise<void> {
+    const added = files.map((file) => ({ id, file, sentBytes: 0, canceler: new AbortController() }));
+    this.uploads.set([...this.uploads.get(), ...added]);
+    for (const { file, canceler } of added) {
+      const { signal } = canceler;
+      const onProgress = (sentBytes: number): void =>
+        this.uploads.set(
+          this.uploads.get().map((each) => (each.canceler === canceler ? { ...each, sentBytes } : each)),
+        );
+      try {
+        const stored = await uploadFile(file, { signal, onProgress });
+        if (!signal.aborted) this.change(id, { files: [...this.get(id).files, stored] });
+      } catch (error) {
+        if (!signal.aborted) this.#fail(error);
+      }
+      this.uploads.set(this.uploads.get().filter((each) => each.canceler !== canceler));
+    }
+  }
+
+  /** Empties the composer at once, but the service keeps the writing until `deliver` has succeeded. */
+  async send<Result>(id: string, deliver: (writing: Writing) => Promise<Result>): Promise<Result> {
+    const writing = this.get(id);
+    void this.save();
+    this.#show(id, this.#blank(id));
+    this.#unconfirmed.set(id, this.get(id));
+    try {
+      return await deliver(writing);
+    } catch (error) {
+      this.#show(id, { ...mergeWriting(writing, this.get(id)), recipient: writing.recipient });
       throw error;
-    });
-    if (this.all.get().get(id) === BLANK) await this.discard(id).catch(this.#fail);
-    return result;
+    } finally {
+      this.change(id, {});
+      void this.save();
+    }
   }
 
-  /** Drops the local copy, so that the composer shows the service's text. The service puts a failed answer back there. */
-  async discard(id: string): Promise<void> {
-    this.#unsaved.delete(id);
-    const before = this.all.get().get(id);
-    await call('composer.save', { id, kind: 'reply', text: '' });
-    if (this.all.get().get(id) !== before) return;
-    this.#queries.setQueryData(read('composer.get', { id }).queryKey, null);
-    this.all.set(new Map([...this.all.get()].filter(([other]) => other !== id)));
-  }
-
-  #saveNow(): void {
-    for (const [id, { kind, text }] of this.#unsaved)
-      call('composer.save', { id, kind, text }).catch(this.#fail);
+  async save(): Promise<void> {
+    const ids = [...this.#unsaved];
     this.#unsaved.clear();
+    await Promise.all(ids.map((id) => this.#saveOne(id).catch(this.#fail)));
+  }
+
+  async #saveOne(id: string): Promise<void> {
+    const writing = this.get(id);
+    const stored = await call('composer.save', { ...writing, id });
+    if (this.#unconfirmed.get(id) === writing) this.#unconfirmed.delete(id);
+    if (stored) this.#takeUp(id, stored);
   }
 
   #saveThrottled(): void {
     this.#isThrottled = this.#unsaved.size > 0;
-    this.#saveNow();
+    void this.save();
     if (this.#isThrottled) setTimeout(() => this.#saveThrottled(), SAVE_INTERVAL_MS);
+  }
+
+  async load(): Promise<void> {
+    const all = await call('composer.list', {}).catch(this.#fail);
+    for (const [id, stored] of Object.entries(all ?? {})) this.#takeUp(id, stored);
+  }
+
+  #takeUp(id: string, stored: Writing): void {
+    const shown = this.all.get().get(id);
+    if (!shown || (!this.#unconfirmed.has(id) && stored.lastReturned > shown.lastReturned))
+      this.#show(id, stored);
+  }
+
+  #blank(id: string): Writing {
+    return { ...BLANK, lastReturned: this.get(id).lastReturned };
+  }
+
+  #show(id: string, writing: Writing): void {
+    this.all.set(new Map(this.all.get()).set(id, writing));
   }
 }

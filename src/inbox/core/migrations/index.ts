@@ -14,6 +14,7 @@ import { fileUses } from './013-file-uses.ts';
 import { tokens } from './014-tokens.ts';
 import type { Migration } from '../../../sqlite/setup.ts';
 import { refusalCause } from './015-refusal-cause.ts';
+import { unsent } from './016-unsent.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -32,4 +33,5 @@ export const MIGRATIONS: readonly Migration[] = [
   fileUses,
   tokens,
   refusalCause,
+  unsent,
 ];

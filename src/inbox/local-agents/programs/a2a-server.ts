@@ -63,7 +63,7 @@ function messageFor({ from, instructions, note, draft }: RunInput, messages: Mes
     parts: messages.flatMap(({ parts }) => parts),
     metadata: {
       ...metadata,
-      intray: { from, instructions, ...(note && { note, ...(draft !== undefined && { draft }) }) },
+      intray: { from, instructions, ...(note && { note }), ...(draft !== undefined && { draft }) },
     },
   };
 }

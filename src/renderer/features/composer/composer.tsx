@@ -2,30 +2,34 @@ import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Undoable } from '../../../contract/procedure.ts';
 import type { AnswerKind, TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
+import { isBlank } from '../../../contract/merge-writing.ts';
+import type { Writing } from '../../../contract/writing.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { isOutbound, nameOf } from '../../core/format.ts';
+import { tasksOf } from '../../core/seen.ts';
 import { useUi } from '../../core/ui-controller.ts';
-import type { Writing } from '../../core/unsent.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
 import { Button } from '../../ui/button.tsx';
 import { Checkbox } from '../../ui/form.tsx';
 import { Keys } from '../../ui/keys.tsx';
 import { Callout } from '../../ui/status.tsx';
+import { rowOf } from '../list/use-rows.ts';
 import type { RowChange } from '../list/use-selection.ts';
 import styles from './composer.module.css';
+import { Dock } from './dock.tsx';
+import { stopEditing } from './draft-edits.ts';
 import { Editor } from './editor.tsx';
 import { KINDS } from './kinds.ts';
-import { contentOf, isBlank, problemWith, useWriting } from './writing.ts';
+import { contentOf, useWriting } from './writing.ts';
 
 function KindChoice({ kind, choose }: { kind: AnswerKind; choose: (kind: AnswerKind) => void }): ReactNode {
   return (
     <div className={styles.kinds} role="radiogroup" aria-label="Kind of answer">
       {(Object.keys(KINDS) as AnswerKind[]).map((each) => (
-        // A click moves the focus to the text; an arrow key leaves it here.
-        <label key={each} onMouseUp={() => setTimeout(() => focusOn('composer'))}>
+        <label key={each}>
           <input type="radio" name="kind" checked={each === kind} onChange={() => choose(each)} />
           {KINDS[each].name}
         </label>
@@ -34,17 +38,21 @@ function KindChoice({ kind, choose }: { kind: AnswerKind; choose: (kind: AnswerK
   );
 }
 
-/** Shows the unsent text of a task that ended before it was answered. */
-function UnsentAnswer({ task }: { task: TaskSummary }): ReactNode {
+/** Says why what is in the composer cannot be sent. */
+function UnsentAnswer({ task, isDeleted }: { task: TaskSummary; isDeleted: boolean }): ReactNode {
   const ui = useUi();
   const why =
     task.state === 'canceled' ? `${nameOf(task.contact)} canceled this task` : 'This task is finished';
+  function discard(): void {
+    ui.unsent.discard(task.id);
+    if (isDeleted) ui.show({ taskId: null, reading: false });
+    focusOn(isDeleted ? 'list' : 'thread');
+  }
   return (
-    <Callout
-      tone="warn"
-      actions={<Button onPress={() => ui.act(() => ui.unsent.discard(task.id))}>Discard</Button>}
-    >
-      {why}, so what you wrote was not sent. It is kept here.
+    <Callout tone="warn" actions={<Button onPress={discard}>Discard</Button>}>
+      {isDeleted
+        ? 'This task was deleted, so what you wrote was not sent. Copy it before you leave.'
+        : `${why}, so what you wrote was not sent. It is kept here.`}
     </Callout>
   );
 }
@@ -52,17 +60,19 @@ function UnsentAnswer({ task }: { task: TaskSummary }): ReactNode {
 interface ComposerProps {
   row: Row;
   thread: TaskDetail[] | undefined;
+  isDeleted: boolean;
   file: (rowChange: RowChange) => void;
 }
 
-export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
+export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): ReactNode {
   const ui = useUi();
   const { task } = row;
   const { id } = task;
-  const [writing, change] = useWriting(id);
-  const { kind, draftVersion } = writing;
+  const open = useWriting(id);
+  const { writing, change, problem } = open;
+  const { kind } = writing;
   const draft = useApi('drafts.get', { id }, task.hasDraft)?.draft;
-  const edited = task.hasDraft && draft?.version === draftVersion ? draft : null;
+  const edited = writing.draft?.isEditing ? writing.draft : undefined;
   const [closeThread, setCloseThread] = useState(false);
 
   const outbound = isOutbound(task);
@@ -71,30 +81,22 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
   const others = thread.filter(
     (other) => other.id !== id && !isTerminal(other.state) && other.bucket !== 'requests',
   );
-  const canCloseThread =
-    !outbound && !edited && others.length > 0 && (kind === 'reply' || kind === 'decline');
+  const canCloseThread = !outbound && others.length > 0 && (kind === 'reply' || kind === 'decline');
   // A message in a finished outbound task starts a new task in the same thread.
-  const cannotBeAnswered = finished && !outbound;
-  const canSend =
-    !cannotBeAnswered && !problemWith(writing) && (!isBlank(writing) || (kind === 'decline' && !outbound));
+  const cannotBeAnswered = isDeleted || (finished && !outbound);
+  const canSend = !cannotBeAnswered && !problem && (!isBlank(writing) || (kind === 'decline' && !outbound));
+  const isOffered = !isBlank(writing) || (!cannotBeAnswered && (task.bucket !== 'requests' || task.sending));
 
   async function deliver(sent: Writing): Promise<Undoable> {
-    if (edited)
-      return call('drafts.send', {
-        id,
-        version: edited.version,
-        text: sent.text,
-        kind,
-        sendStale: edited.stale,
-        undoable: true,
-      });
-    const content = await contentOf(sent);
+    const closes = canCloseThread && closeThread;
+    const content = { ...contentOf(sent), seen: tasksOf([row, ...(closes ? others.map(rowOf) : [])]).seen };
     if (!outbound)
       return call('tasks.answer', {
         ...content,
         id,
-        kind,
-        closeThread: canCloseThread && closeThread,
+        kind: sent.kind,
+        draft: edited,
+        closeThread: closes,
         undoable: true,
       });
     if (!finished) await call('outbound.followUp', { ...content, id });
@@ -106,40 +108,37 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
   }
 
   function send(): void {
-    if (!canSend) return ui.say(problemWith(writing) ?? 'There is nothing to send yet');
+    if (!canSend) return ui.say(problem ?? 'There is nothing to send yet');
     file({
       rows: [row],
       stays: outbound || kind === 'update',
-      change: () => ui.unsent.send(id, writing, () => deliver(writing)),
+      change: () => ui.unsent.send(id, deliver),
       toastText: () => (outbound ? `Sending to ${sender}` : KINDS[kind].done(sender)),
-      onUndo: () => ui.unsent.set(id, writing),
     });
   }
 
   const start = (chosen: AnswerKind) => () => {
-    // An unchanged kind is not set, which would overwrite saved text that is still loading.
-    if (chosen !== kind) change({ kind: chosen });
+    // R is also the way back into a half-written question, which must not become a final reply.
+    if (chosen !== 'reply' || isBlank(writing)) change({ kind: chosen });
     ui.show({ taskId: id, picked: true, reading: ui.view.get().reading || isNarrow() });
     focusOn('composer');
   };
+  const canWrite = isOffered && !cannotBeAnswered;
   useCommands({
-    'write.reply': !cannotBeAnswered && start('reply'),
-    'write.ask': !cannotBeAnswered && !outbound && start('ask'),
-    'write.update': !cannotBeAnswered && !outbound && start('update'),
-    'write.send': !cannotBeAnswered && send,
+    'write.reply': canWrite && start('reply'),
+    'write.ask': canWrite && !outbound && start('ask'),
+    'write.update': canWrite && !outbound && start('update'),
+    'write.send': canWrite && send,
   });
 
-  if (cannotBeAnswered && isBlank(writing)) return null;
   const words = KINDS[kind];
   return (
-    <div className={styles.dock}>
-      {cannotBeAnswered && <UnsentAnswer task={task} />}
+    <Dock isNeeded={isOffered}>
+      {cannotBeAnswered && <UnsentAnswer task={task} isDeleted={isDeleted} />}
       <Editor
-        writing={writing}
-        change={change}
+        {...open}
         label="Message"
-        placeholder={outbound ? `Write to ${sender}` : words.prompt(sender)}
-        textOnly={edited !== null}
+        placeholder={cannotBeAnswered ? '' : outbound ? `Write to ${sender}` : words.prompt(sender)}
         above={
           !outbound &&
           !cannotBeAnswered && (
@@ -149,7 +148,10 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
                 <Button
                   variant="quiet"
                   aria-label="Stop editing the draft"
-                  onPress={() => change({ draftVersion: null })}
+                  onPress={() => {
+                    change(stopEditing(writing, draft));
+                    focusOn('composer');
+                  }}
                 >
                   <bdi>Editing {edited.author}’s draft</bdi>
                   <X />
@@ -175,6 +177,6 @@ export function Composer({ row, thread = [], file }: ComposerProps): ReactNode {
           </Button>
         )}
       </Editor>
-    </div>
+    </Dock>
   );
 }

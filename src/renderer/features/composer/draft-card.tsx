@@ -5,6 +5,7 @@ import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { formatMoment, isOutbound, nameOf, revealHidden } from '../../core/format.ts';
+import { tasksOf } from '../../core/seen.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
@@ -19,15 +20,22 @@ import type { RowChange } from '../list/use-selection.ts';
 import { Note } from '../thread/entry.tsx';
 import { FileView } from '../thread/file-view.tsx';
 import styles from './composer.module.css';
+import { startEditing } from './draft-edits.ts';
 import { KINDS } from './kinds.ts';
 import { useWriting } from './writing.ts';
 
 function Redo({ id }: { id: string }): ReactNode {
+  const ui = useUi();
+  async function redo(note: string): Promise<void> {
+    // The responder is given the draft as the owner has edited it.
+    await ui.unsent.save();
+    await call('drafts.redo', { id, note });
+  }
   return (
     <FormDialog
       title="Have the responder draft it"
       action="Draft"
-      onSubmit={(values) => call('drafts.redo', { id, note: values.text('note') })}
+      onSubmit={(values) => redo(values.text('note'))}
     >
       <TextArea
         name="note"
@@ -112,19 +120,17 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
           address={{ id: draft.id, version: draft.version, index }}
         />
       ))}
-      {!isEdited && (
-        <Inline>
-          <CommandButton command="draft.send" variant={draft.stale ? 'plain' : 'primary'} showsKeys>
-            {draft.stale ? 'Send it anyway' : 'Send draft'}
-          </CommandButton>
-          <CommandButton command="draft.edit">Edit</CommandButton>
-          <CommandButton command="draft.redo">Redo…</CommandButton>
-          <Spacer />
-          <CommandButton command="draft.discard" variant="quiet">
-            Discard
-          </CommandButton>
-        </Inline>
-      )}
+      <Inline>
+        <CommandButton command="draft.send" variant={draft.stale ? 'plain' : 'primary'} showsKeys>
+          {draft.stale ? 'Send it anyway' : 'Send draft'}
+        </CommandButton>
+        {!isEdited && <CommandButton command="draft.edit">Edit</CommandButton>}
+        <CommandButton command="draft.redo">Redo…</CommandButton>
+        <Spacer />
+        <CommandButton command="draft.discard" variant="quiet">
+          Discard
+        </CommandButton>
+      </Inline>
     </section>
   );
 }
@@ -137,13 +143,11 @@ export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange
   const known = useApi('drafts.get', { id }, applies);
   const assistance = applies ? known : undefined;
   const draft = assistance?.draft;
-  const [writing, change] = useWriting(id);
-  const isEdited = draft?.version === writing.draftVersion;
+  const { writing, change } = useWriting(id);
+  const isEdited = writing.draft?.isEditing === true && writing.draft.version === draft?.version;
 
-  function edit({ text, kind, version }: Draft): void {
-    // The owner's own unsent text is kept, below the draft's.
-    if (!isEdited)
-      change({ kind, draftVersion: version, text: [text, writing.text].filter(Boolean).join('\n\n') });
+  function edit(shown: Draft): void {
+    change(startEditing(writing, shown));
     ui.show({ reading: ui.view.get().reading || isNarrow() });
     focusOn('composer');
   }
@@ -154,7 +158,8 @@ export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange
     file({
       rows: [row],
       stays: kind === 'update',
-      change: () => call('drafts.send', { id, version, sendStale: stale, undoable: true }),
+      change: () =>
+        call('drafts.send', { id, version, seen: tasksOf([row]).seen, sendStale: stale, undoable: true }),
       toastText: () => KINDS[kind].done(nameOf(task.contact)),
     });
   }

@@ -1,18 +1,20 @@
-import { Braces, Eye, File as FileIcon, MessageSquareText, Paperclip, Plus, Settings, X } from 'lucide-react';
+import { Braces, Eye, MessageSquareText, Paperclip, Plus, Settings } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { formatBytes, LIMITS } from '../../../shared/limits.ts';
+import { isBlank } from '../../../contract/merge-writing.ts';
+import type { Writing } from '../../../contract/writing.ts';
 import { useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
-import type { Writing } from '../../core/unsent.ts';
 import { useCommands } from '../../core/use-commands.ts';
-import { Button, IconButton } from '../../ui/button.tsx';
+import { IconButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { type Choice, DropMenu, Picker } from '../../ui/picker.tsx';
 import { EditSavedReply } from '../settings/saved-replies.tsx';
+import { Attachments } from './attachments.tsx';
 import styles from './editor.module.css';
-import { bytesOf, type Change, isBlank, problemWith } from './writing.ts';
+import type { OpenWriting } from './writing.ts';
 
 /** Files dropped anywhere in the window go to the editor in front. Returns whether some are being dragged over it. */
 function useDroppedFiles(isInFront: () => boolean, onDrop: (files: File[]) => void): boolean {
@@ -32,32 +34,11 @@ function useDroppedFiles(isInFront: () => boolean, onDrop: (files: File[]) => vo
   return isOver;
 }
 
-function Attachments({ files, detach }: { files: File[]; detach: (index: number) => void }): ReactNode {
-  return (
-    <div className={styles.files}>
-      {files.map((file, index) => (
-        <span key={index} className={styles.file}>
-          <FileIcon />
-          <bdi>{file.name}</bdi>
-          <Button variant="quiet" icon={X} aria-label={`Remove ${file.name}`} onPress={() => detach(index)} />
-        </span>
-      ))}
-      <span>
-        {formatBytes(bytesOf(files))} of {formatBytes(LIMITS.attachmentBytes)}
-      </span>
-    </div>
-  );
-}
-
-interface EditorProps {
-  writing: Writing;
-  change: Change;
+interface EditorProps extends OpenWriting {
   label: string;
   placeholder: string;
   /** The editor is in a dialog, where the window's shortcuts are off. */
   inDialog?: boolean;
-  /** The editor holds an agent's draft, which is sent with the draft's own files. */
-  textOnly?: boolean;
   above?: ReactNode;
   /** The send button, and whatever goes with it. */
   children: ReactNode;
@@ -65,8 +46,8 @@ interface EditorProps {
 
 /** A Markdown editor with a preview, files and JSON data. Each tool refocuses the text, or the next letters would run as shortcuts. */
 export function Editor(props: EditorProps): ReactNode {
-  const { writing, change, label, placeholder, inDialog = false, textOnly = false, above, children } = props;
-  const { text, files, data } = writing;
+  const { writing, change, problem, uploads, label, placeholder, inDialog = false, above, children } = props;
+  const { text, data } = writing;
   const ui = useUi();
   const area = useRef<HTMLTextAreaElement>(null);
   const dataArea = useRef<HTMLTextAreaElement>(null);
@@ -78,14 +59,14 @@ export function Editor(props: EditorProps): ReactNode {
   useEffect(() => area.current?.setSelectionRange(area.current.textLength, area.current.textLength), []);
 
   function attach(added: File[]): void {
-    if (textOnly) ui.say('To attach files, stop editing the draft and send the text as your own');
-    else change({ files: [...files, ...added] });
+    props.attach(added);
     area.current?.focus();
   }
   const isOver = useDroppedFiles(() => inDialog || ui.dialog.get() === null, attach);
 
   function toggleData(): void {
-    flushSync(() => change({ data: data === null ? '' : null }));
+    // The field closes only when it is empty, since closing it would erase the data.
+    if (!data?.trim()) flushSync(() => change({ data: data === null ? '' : null }));
     (dataArea.current ?? area.current)?.focus();
   }
 
@@ -94,8 +75,8 @@ export function Editor(props: EditorProps): ReactNode {
     area.current?.focus();
   }
 
-  function detach(index: number): void {
-    change({ files: files.toSpliced(index, 1) });
+  function detach(rest: Partial<Writing>): void {
+    change(rest);
     area.current?.focus();
   }
 
@@ -126,12 +107,11 @@ export function Editor(props: EditorProps): ReactNode {
     });
 
   useCommands({
-    'write.attach': !inDialog && !textOnly && (() => chooser.current?.click()),
+    'write.attach': !inDialog && (() => chooser.current?.click()),
     'write.savedReply':
       !inDialog && (() => ui.open(<Picker title="Insert a saved reply" choices={savedReplies} />)),
   });
 
-  const problem = problemWith(writing);
   return (
     <div
       className={classes(
@@ -176,26 +156,17 @@ export function Editor(props: EditorProps): ReactNode {
             onChange={({ target }) => change({ data: target.value })}
           />
         )}
-        {files.length > 0 && <Attachments files={files} detach={detach} />}
+        <Attachments writing={writing} uploads={uploads} change={detach} />
       </div>
-      {problem && <output className={styles.problem}>{problem}</output>}
+      {problem && uploads.length === 0 && <output className={styles.problem}>{problem}</output>}
       <div className={styles.tools}>
-        {!textOnly && (
-          <>
-            <IconButton
-              icon={Paperclip}
-              label="Attach files"
-              command="write.attach"
-              onPress={() => chooser.current?.click()}
-            />
-            <IconButton
-              icon={Braces}
-              label="Add JSON data"
-              aria-pressed={data !== null}
-              onPress={toggleData}
-            />
-          </>
-        )}
+        <IconButton
+          icon={Paperclip}
+          label="Attach files"
+          command="write.attach"
+          onPress={() => chooser.current?.click()}
+        />
+        <IconButton icon={Braces} label="Add JSON data" aria-pressed={data !== null} onPress={toggleData} />
         {savedReplies.length > 0 && (
           <DropMenu choices={savedReplies} placement="top start">
             <IconButton icon={MessageSquareText} label="Saved replies" command="write.savedReply" />

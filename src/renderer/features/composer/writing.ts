@@ -1,46 +1,71 @@
-// Loads and validates a composer's content, and turns it into a message.
+// Reads and validates a composer's content, and turns it into a message.
 import { formatBytes, LIMITS } from '../../../shared/limits.ts';
 import { messageOf } from '../../../shared/errors.ts';
+import { BLANK } from '../../../contract/merge-writing.ts';
 import type { Content } from '../../../contract/tasks.ts';
-import { useApi } from '../../core/api.ts';
+import type { Writing } from '../../../contract/writing.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
-import { BLANK, type Writing } from '../../core/unsent.ts';
-import { uploadFile } from '../../core/upload.ts';
+import type { Upload } from '../../core/unsent.ts';
 
-export type Change = (change: Partial<Writing>) => void;
-
-/** `id` is a task's, or `compose`. */
-export function useWriting(id: string): [Writing, Change] {
-  const { unsent } = useUi();
-  const saved = useApi('composer.get', { id });
-  const writing = useAtom(unsent.all, (all) => all.get(id)) ?? { ...BLANK, ...saved };
-  return [writing, (change) => unsent.set(id, { ...(unsent.all.get().get(id) ?? writing), ...change })];
+/** One composer's content, and the ways to change it. */
+export interface OpenWriting {
+  writing: Writing;
+  change: (change: Partial<Writing>) => void;
+  attach: (files: File[]) => void;
+  uploads: Upload[];
+  /** Why it cannot be sent, if it cannot. */
+  problem: string | null;
 }
 
-export const isBlank = ({ text, files, data }: Writing): boolean =>
-  !text.trim() && files.length === 0 && !data?.trim();
+export const bytesOf = (files: { size: number }[]): number => files.reduce((sum, file) => sum + file.size, 0);
 
-export const bytesOf = (files: File[]): number => files.reduce((sum, file) => sum + file.size, 0);
+function tooLarge(files: { size: number }[]): string | null {
+  return bytesOf(files) > LIMITS.attachmentBytes
+    ? `The files come to ${formatBytes(bytesOf(files))}, and the limit is ${formatBytes(LIMITS.attachmentBytes)}. Leave one out, or send a link.`
+    : null;
+}
 
-/** Why the content cannot be sent, if it cannot. */
-export function problemWith({ text, files, data }: Writing): string | null {
+/** JSON.parse would round a long whole number, such as an id, and the caller would get another than the one shown. */
+function refuseRounding(_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
+  if (
+    typeof value === 'number' &&
+    (!Number.isFinite(value) || (/^-?\d{16,}$/.test(source) && String(value) !== source))
+  )
+    throw new RangeError(`The number ${source.slice(0, 40)} would be rounded. Put it in quotes.`);
+  return value;
+}
+
+function problemWith({ text, files, data }: Writing): string | null {
   if (text.length > LIMITS.textCharacters)
     return `The text has ${text.length.toLocaleString()} characters, and the limit is ${LIMITS.textCharacters.toLocaleString()}. Attach it as a file instead.`;
-  if (bytesOf(files) > LIMITS.attachmentBytes)
-    return `The files come to ${formatBytes(bytesOf(files))}, and the limit is ${formatBytes(LIMITS.attachmentBytes)}. Remove one, or send a link.`;
   try {
-    if (data?.trim()) JSON.parse(data.trim());
-    return null;
+    if (data?.trim()) JSON.parse(data.trim(), refuseRounding);
+    return tooLarge(files);
   } catch (error) {
-    return `The data is not JSON yet: ${messageOf(error)}`;
+    return error instanceof RangeError ? error.message : `The data is not JSON yet: ${messageOf(error)}`;
   }
 }
 
-export async function contentOf({ text, files, data }: Writing): Promise<Content> {
+/** `id` is a task's, or `compose`. */
+export function useWriting(id: string): OpenWriting {
+  const ui = useUi();
+  const { unsent } = ui;
+  const writing = useAtom(unsent.all, (all) => all.get(id)) ?? BLANK;
+  const uploads = useAtom(unsent.uploads).filter((upload) => upload.id === id);
   return {
-    text,
-    files: await Promise.all(files.map((file) => uploadFile(file))),
-    ...(data?.trim() && { data: JSON.parse(data.trim()) as Content['data'] }),
+    writing,
+    uploads,
+    problem: uploads[0] ? `Still attaching ${uploads[0].file.name}` : problemWith(writing),
+    change: (change) => unsent.change(id, change),
+    attach(files) {
+      const refusal = tooLarge([...unsent.get(id).files, ...uploads.map(({ file }) => file), ...files]);
+      if (refusal) ui.fail(new Error(refusal));
+      else void unsent.attach(id, files);
+    },
   };
+}
+
+export function contentOf({ text, files, links, data }: Writing): Content {
+  return { text, files, links, ...(data?.trim() && { data: JSON.parse(data.trim()) as Content['data'] }) };
 }

@@ -1,5 +1,6 @@
 import { Check, Paperclip } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
+import { BLANK, isBlank } from '../../../contract/merge-writing.ts';
 import type { SearchHit } from '../../../contract/search.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import { formatBrief, isOutbound, nameOf, type StatusLabel, statusLabelOf } from '../../core/format.ts';
@@ -71,7 +72,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
   const { row, route, top, position, total, isCurrent, isChecked, namesAgent } = props;
   const { task, hit } = row;
   const ui = useUi();
-  const hasWords = useAtom(ui.unsent.all, (all) => Boolean(all.get(task.id)?.text));
+  const hasWords = useAtom(ui.unsent.all, (all) => !isBlank(all.get(task.id) ?? BLANK));
   useAtom(ui.today);
   const gist = hit ? <Passage {...hit.passage} /> : gistOf(task);
   return (

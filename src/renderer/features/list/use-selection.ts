@@ -19,7 +19,6 @@ export interface RowChange {
   deletes?: boolean;
   change: () => Promise<Undoable>;
   toastText: (count: number) => string;
-  onUndo?: () => void;
 }
 
 export interface Selection {
@@ -119,7 +118,7 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     'list.back': back,
   });
 
-  function file({ rows: filed, stays, deletes, change, toastText, onUndo }: RowChange): void {
+  function file({ rows: filed, stays, deletes, change, toastText }: RowChange): void {
     const ids = new Set(deletes || !(stays || keepsAll) ? filed.map((row) => row.id) : []);
     const place = { route: source.route, query: view.query, taskId, reading: view.reading };
     if (ids.has(current?.id ?? taskId ?? '')) {
@@ -152,7 +151,7 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
       },
     );
     void ui
-      .offerUndo(changed, place, onUndo)
+      .offerUndo(changed, place)
       .then(() => ui.refresh())
       .then(() => setLeaving((before) => before.difference(ids)));
   }

@@ -1,16 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId, useState } from 'react';
+import { isBlank } from '../../../contract/merge-writing.ts';
 import type { RemoteCard } from '../../../contract/outbound.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
-import { FieldRow, Form, FormError, Select, Submit, TextField, type Values } from '../../ui/form.tsx';
+import { FieldRow, Form, FormError, Select, Submit, TextField } from '../../ui/form.tsx';
 import { Keys } from '../../ui/keys.tsx';
 import { Inline } from '../../ui/layout.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
 import { Editor } from '../composer/editor.tsx';
-import { contentOf, isBlank, problemWith, useWriting } from '../composer/writing.ts';
+import { contentOf, useWriting } from '../composer/writing.ts';
 import styles from './outbound.module.css';
 
 const SKILLS_SHOWN = 6;
@@ -45,10 +46,17 @@ export function Compose(): ReactNode {
   const listId = useId();
   const remotes = useApi('outbound.remotes', {}) ?? [];
   const agents = useApi('agents.list', {}) ?? [];
-  const [writing, change] = useWriting('compose');
-  const [inputText, setInputText] = useState('');
+  const open = useWriting('compose');
+  const { writing } = open;
+  const recipient = writing.recipient ?? { to: '', key: '', agent: '' };
+  const { to, key } = recipient;
+  const agent =
+    agents.find(({ slug }) => slug === recipient.agent) ?? agents.find(({ isDefault }) => isDefault);
+  const isInvitation = to.includes('\n');
   // Fetch the card only for a complete address, since a partial one could name another host.
-  const [address, setAddress] = useState('');
+  const [finishedTo, setFinishedTo] = useState('');
+  const isComplete = to === finishedTo || isInvitation || remotes.some((remote) => remote.address === to);
+  const address = isComplete ? to.trim() : '';
   const card = useQuery({
     queryKey: ['outbound.card', address],
     queryFn: () => call('outbound.card', { address }),
@@ -57,16 +65,15 @@ export function Compose(): ReactNode {
     meta: { topics: [], showsOwnError: true },
   });
 
-  async function send(values: Values): Promise<void> {
-    const problem = isBlank(writing) ? 'There is nothing to send yet.' : problemWith(writing);
+  // A key belongs to the address that it was typed for.
+  const setTo = (text: string): void => open.change({ recipient: { ...recipient, to: text, key: '' } });
+
+  async function send(): Promise<void> {
+    const problem = isBlank(writing) ? 'There is nothing to send yet.' : open.problem;
     if (problem) throw new Error(problem);
-    const target = {
-      address: address || inputText,
-      key: values.text('key') || undefined,
-      agent: values.text('agent') || undefined,
-    };
-    const task = await ui.unsent.send('compose', writing, async () =>
-      call('outbound.send', { ...(await contentOf(writing)), ...target }),
+    const target = { address: to, key: key.trim() || undefined, agent: agent?.slug };
+    const task = await ui.unsent.send('compose', (sent) =>
+      call('outbound.send', { ...contentOf(sent), ...target }),
     );
     ui.close();
     ui.go('sent', { taskId: task.id, picked: true, filter: {} });
@@ -82,12 +89,10 @@ export function Compose(): ReactNode {
             list={listId}
             required
             autoFocus
-            value={inputText}
-            onChange={({ target }) => {
-              setInputText(target.value);
-              setAddress(remotes.some((remote) => remote.address === target.value) ? target.value : '');
-            }}
-            onBlur={() => setAddress(address || inputText.trim())}
+            // An invitation holds a key, so the field shows only its address.
+            value={isInvitation ? (/https?:\/\/\S+/.exec(to)?.[0] ?? to) : to}
+            onChange={({ target }) => setTo(target.value)}
+            onBlur={() => setFinishedTo(to)}
             onKeyDown={(event) => {
               if (event.key !== 'Enter' || event.ctrlKey || event.metaKey || event.nativeEvent.isComposing)
                 return;
@@ -97,18 +102,16 @@ export function Compose(): ReactNode {
             onPaste={(event) => {
               const pasted = event.clipboardData.getData('text').trim();
               if (!pasted.includes('\n')) return;
-              // An invitation holds a key, so the field shows only its address.
               event.preventDefault();
-              setInputText(/https?:\/\/\S+/.exec(pasted)?.[0] ?? pasted);
-              setAddress(pasted);
+              setTo(pasted);
             }}
           />
           {agents.length > 1 && (
             <Select
-              name="agent"
               label="From"
               options={Object.fromEntries(agents.map(({ slug }) => [slug, slug]))}
-              defaultValue={agents.find((agent) => agent.isDefault)?.slug}
+              value={agent?.slug}
+              onChange={(slug) => open.change({ recipient: { ...recipient, agent: slug } })}
             />
           )}
         </FieldRow>
@@ -122,22 +125,17 @@ export function Compose(): ReactNode {
         {card.isFetching && <Callout tone="neutral">Looking for their card…</Callout>}
         {card.data && <CardSummary card={card.data} />}
         {card.error && <Callout tone="warn">{card.error.message}</Callout>}
-        {(card.error || (card.data && !card.data.hasKey)) && (
+        {(key || card.error || (card.data && !card.data.hasKey)) && (
           <TextField
-            name="key"
+            value={key}
+            onChange={({ target }) => open.change({ recipient: { ...recipient, key: target.value } })}
             label="Key"
             type="password"
             hint="If they gave you one. It is kept with this address and sent nowhere else."
           />
         )}
         <FormError />
-        <Editor
-          writing={writing}
-          change={change}
-          label="Message"
-          placeholder="What would you like them to do?"
-          inDialog
-        >
+        <Editor {...open} label="Message" placeholder="What would you like them to do?" inDialog>
           <Submit>
             Send <Keys command="write.send" />
           </Submit>

@@ -31,8 +31,8 @@ export function Decision({ row, file }: { row: Row; file: (rowChange: RowChange)
         {all && `This exact request came ${ids.length.toLocaleString()} times. `}
         No local agent sees a request until you approve it.
       </p>
+      <CompareLookAlikes row={row} file={file} />
       <Inline end>
-        <CompareLookAlikes row={row} file={file} />
         <CommandButton command="task.trust" variant="quiet">
           Trust sender
         </CommandButton>

@@ -13,6 +13,7 @@ import { DropMenu, useCommandChoices } from '../../ui/picker.tsx';
 import { Badge, Empty } from '../../ui/status.tsx';
 import { Composer } from '../composer/composer.tsx';
 import { DraftCard } from '../composer/draft-card.tsx';
+import { rowOf } from '../list/use-rows.ts';
 import type { RowChange } from '../list/use-selection.ts';
 import { Decision } from './decision.tsx';
 import styles from './thread.module.css';
@@ -73,23 +74,22 @@ interface ReadingPaneProps {
   file: (rowChange: RowChange) => void;
 }
 
-export function ReadingPane({ row, thread, error, showEarlier, file }: ReadingPaneProps): ReactNode {
+function Unavailable({ reason }: { reason: string }): ReactNode {
   const ui = useUi();
-  useMarkRead(row?.task);
-  if (error) {
-    const isGone = error instanceof IntrayError && error.code === 'task_not_found';
-    return (
-      <Empty
-        icon={CircleAlert}
-        title="This task cannot be shown"
-        advice={isGone ? 'It has been deleted.' : error.message}
-      >
-        <Button onPress={() => ui.show({ taskId: null, reading: false })}>Back to the list</Button>
-      </Empty>
-    );
-  }
-  if (!row) return null;
+  return (
+    <Empty icon={CircleAlert} title="This task cannot be shown" advice={reason}>
+      <Button onPress={() => ui.show({ taskId: null, reading: false })}>Back to the list</Button>
+    </Empty>
+  );
+}
 
+function OpenTask({
+  row,
+  thread,
+  showEarlier,
+  file,
+}: Omit<ReadingPaneProps, 'error'> & { row: Row }): ReactNode {
+  const ui = useUi();
   const { task } = row;
   const isRequest = task.bucket === 'requests' && !task.sending;
   return (
@@ -123,7 +123,30 @@ export function ReadingPane({ row, thread, error, showEarlier, file }: ReadingPa
         <DraftCard row={row} file={file} />
       </Thread>
       <Decision row={row} file={file} />
-      {!isRequest && <Composer key={task.id} row={row} thread={thread} file={file} />}
+    </>
+  );
+}
+
+export function ReadingPane({ row, error, ...props }: ReadingPaneProps): ReactNode {
+  const { taskId } = useView();
+  useMarkRead(row?.task);
+  const isDeleted = error instanceof IntrayError && error.code === 'task_not_found';
+  // The composer outlasts its task, since the owner may be typing in it.
+  const lastRead = props.thread?.find(({ id }) => id === taskId);
+  const written = row ?? (lastRead && rowOf(lastRead));
+  return (
+    <>
+      {error && <Unavailable reason={isDeleted ? 'It has been deleted.' : error.message} />}
+      {row && <OpenTask row={row} {...props} />}
+      {written && (
+        <Composer
+          key={written.task.id}
+          row={written}
+          thread={props.thread}
+          isDeleted={isDeleted}
+          file={props.file}
+        />
+      )}
     </>
   );
 }
