@@ -64,7 +64,8 @@ export const draftProcedures = {
   ).returns<TaskSummary & Undoable>(),
   /** Reads a draft's file by its index in `files`, so that the owner can look before sending. */
   'drafts.file': procedure('owner', byId.extend({ version: z.int(), index: z.int() })).returns<StoredFile>(),
-  'drafts.discard': procedure('owner', byId).returns(),
+  /** With a `version`, a newer draft is refused. */
+  'drafts.discard': procedure('owner', byId.extend({ version: z.int().optional() })).returns(),
   /** Runs the responder on the task, again or for the first time. */
   'drafts.redo': procedure('owner', byId.extend({ note: z.string().max(4000).default('') })).returns(),
   /** Stops the responder's run on the task, or takes it off the queue. */

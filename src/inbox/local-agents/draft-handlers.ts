@@ -93,7 +93,12 @@ export function draftHandlers(
       return { ...file, mediaType: file.mediaType ?? 'application/octet-stream' };
     },
 
-    'drafts.discard': ({ id }) => onTask(id, drafts.discard).then(() => null),
+    'drafts.discard': ({ id, version }) =>
+      onTask(id, (tx, task) => {
+        if (version !== undefined) draftAt(task, version);
+        drafts.discard(tx, task);
+        return null;
+      }),
     'drafts.redo': ({ id, note }) =>
       onTask(id, (tx, task) => runs.redo(tx, task, note.trim())).then(() => null),
     'drafts.stop': ({ id }) => onTask(id, runs.drop).then(() => null),

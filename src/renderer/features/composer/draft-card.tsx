@@ -168,7 +168,9 @@ export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange
     'draft.send': draft && !isEdited ? () => send(draft) : false,
     'draft.edit': draft ? () => edit(draft) : false,
     'draft.redo': assistance?.canRedo && (() => ui.open(<Redo id={id} />)),
-    'draft.discard': draft ? () => ui.act(() => call('drafts.discard', { id }), 'Draft discarded') : false,
+    'draft.discard': draft
+      ? () => ui.act(() => call('drafts.discard', { id, version: draft.version }), 'Draft discarded')
+      : false,
   });
 
   if (!assistance) return null;
