@@ -31,6 +31,9 @@ async function* streamBody(response: ServerResponse, limitBytes: number): AsyncG
     }
   } catch {
     throw cutShort();
+  } finally {
+    // A relay stops reading only after it has answered. Unless the rest is dropped, the connection's next request hangs.
+    if (response.writableEnded) response.req.resume();
   }
   if (received > limitBytes) throw tooLarge(limitBytes);
 }

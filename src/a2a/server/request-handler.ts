@@ -108,7 +108,7 @@ class RequestHandler implements A2aRequestHandler {
         codec: codecV1,
         principal: null,
         caller: null,
-        files: new RequestFiles(tenant.backend.files),
+        files: new RequestFiles(tenant),
         isCharged: false,
         isReadOnly: request.method === 'GET',
       };
@@ -142,7 +142,7 @@ class RequestHandler implements A2aRequestHandler {
 
   async replay(tenant: Tenant, held: AcknowledgedRequest, beforeSend: () => void): Promise<ReplayResult> {
     const { request } = held;
-    const files = new RequestFiles(tenant.backend.files);
+    const files = new RequestFiles(tenant);
     let name: string | null = null;
     try {
       const directoryIndex = this.#indexOf(tenant.directory());

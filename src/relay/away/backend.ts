@@ -67,7 +67,7 @@ export class AwayBackend implements Backend {
   async send(context: RequestContext, send: IncomingSend): Promise<SendResult> {
     const { operationId, message } = send;
     const taskId = message.taskId ?? operationId;
-    const record = this.recordOf(context, taskId);
+    const record = this.#recordOf(context, taskId);
     let projected = message.taskId === undefined ? await record.read() : await this.#require(record);
     // The node that stored the first try may have crashed before it told the laptop.
     if (projected && hasSeen(projected, operationId)) await this.#ensureCollection(context);
@@ -87,11 +87,11 @@ export class AwayBackend implements Backend {
   }
 
   async getTask(context: RequestContext, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
-    return snapshotOf(await this.#require(this.recordOf(context, taskId)), historyLength);
+    return snapshotOf(await this.#require(this.#recordOf(context, taskId)), historyLength);
   }
 
   async cancelTask(context: RequestContext, taskId: string): Promise<TaskSnapshot> {
-    const record = this.recordOf(context, taskId);
+    const record = this.#recordOf(context, taskId);
     const projected = await this.#require(record);
     const state = stateOf(projected.task);
     checkCancel({ ...projected.task, state });
@@ -107,7 +107,7 @@ export class AwayBackend implements Backend {
     watcher: Watcher,
     historyLength?: number,
   ): Promise<() => void> {
-    const projected = this.#justSent ?? (await this.#require(this.recordOf(context, taskId)));
+    const projected = this.#justSent ?? (await this.#require(this.#recordOf(context, taskId)));
     this.#justSent = undefined;
     watcher.task(snapshotOf(projected, historyLength));
     return this.resume(context, taskId, watcher);
@@ -118,13 +118,13 @@ export class AwayBackend implements Backend {
     taskId: string,
     { id, url, authentication }: Webhook,
   ): Promise<WebhookView> {
-    await this.#require(this.recordOf(context, taskId));
+    await this.#require(this.#recordOf(context, taskId));
     await this.#hold(context, taskId);
     return { id, taskId, url, ...(authentication && { authentication: { scheme: authentication.scheme } }) };
   }
 
   async deleteWebhook(context: RequestContext, taskId: string): Promise<void> {
-    await this.#require(this.recordOf(context, taskId));
+    await this.#require(this.#recordOf(context, taskId));
     await this.#hold(context, taskId);
   }
 
@@ -152,7 +152,7 @@ export class AwayBackend implements Backend {
     return this.#parts.resume(this.#directory.handle, context, taskId, watcher);
   }
 
-  protected recordOf(context: RequestContext, taskId: string): SealedTaskRecord {
+  #recordOf(context: RequestContext, taskId: string): SealedTaskRecord {
     return new SealedTaskRecord(this.#parts.context.store, this.#handleRecord.ownerId, context, taskId);
   }
 

@@ -1,13 +1,13 @@
 // Continues a stream that began live, as a subscription on the away path.
 import type { RequestContext, Watcher } from '../../a2a/backend.ts';
-import { A2A_STATES, isTerminal, type TaskState } from '../../a2a/model/a2a-types.ts';
+import { A2A_STATES, type TaskState } from '../../a2a/model/a2a-types.ts';
 import { submittedStatus } from '../../a2a/model/new-task.ts';
 import type { IncomingRequest, RequestHead } from '../../a2a/server/http-types.ts';
 import { routeOf } from '../../a2a/server/routes.ts';
 import type { StreamDescription } from '../../a2a/server/subscriptions/stream-description.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { AwayBackend } from './backend.ts';
-import { snapshotOf, stateOf } from './projected-task.ts';
+import { snapshotOf } from './projected-task.ts';
 
 /** The request with which the stream's caller would subscribe again, in the same binding and version. */
 export function subscriptionFor(
@@ -42,11 +42,6 @@ export class ContinuedStreamBackend extends AwayBackend {
     const ids = { id: taskId, contextId: taskId };
     const status = { ...submittedStatus(ids, 0), state: A2A_STATES[this.#state] };
     watcher.task(snapshotOf({ task: { ...ids, status } }, 0));
-    // A terminal state is never out of date. If the store cannot be read, the laptop will tell.
-    const projected = await this.recordOf(context, taskId)
-      .read()
-      .catch(() => null);
-    if (projected && isTerminal(stateOf(projected.task))) watcher.task(snapshotOf(projected, 0));
     return this.resume(context, taskId, watcher);
   }
 }

@@ -7,7 +7,7 @@ import { noteReplayed, wasReplayed } from '../../inbox/replication/replayed-requ
 import type { Membership } from '../../inbox/replication/membership.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
 import type { MailCall } from '../../tunnel/protocol.ts';
-import { gather, type IncomingCall } from '../../tunnel/transport/calls.ts';
+import type { IncomingCall } from '../../tunnel/transport/calls.ts';
 import { createMailDownloads, type OpenedBatch, type OpenedRequest } from './mail-download.ts';
 
 /** Keeps one commit from blocking the event loop for long. */
@@ -67,9 +67,8 @@ export function createReplayer(
         if (isStuck) throw new IntrayError('unavailable', 'An earlier message has to go first.');
         next.resolve();
       };
-      const body = Buffer.isBuffer(held.body) ? held.body : await gather(held.body);
       replays.push(
-        requestHandler.replay(tenant, { ...held, body, clockAheadMs }, beforeSend).then((result) => {
+        requestHandler.replay(tenant, { ...held, clockAheadMs }, beforeSend).then((result) => {
           isStuck ||= result.status === 'try-later';
           next.resolve();
           return { held, result };
