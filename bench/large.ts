@@ -1,13 +1,20 @@
 // A 20 MB file through each interface, each time into a new service, so that its peak memory is this file's alone.
-import { execFile } from 'node:child_process';
+// With BENCH_BASELINE set to a built checkout of another version, each case runs on that too. BENCH_ONLY picks cases by a pattern.
+import { execFile, spawn } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { medianMs, megabytes, ms, printTable, timed, times } from './support/figures.ts';
+import { request } from 'undici';
+import { megabytes, ms, printTable, timed, times } from './support/figures.ts';
 import { rpcBody } from './support/load.ts';
 import { startRelayed } from './support/relayed.ts';
-import { CLI, fetchText, scratch, sendText, startIntray } from './support/servers.ts';
+import { CLI, fetchText, headersFor, scratch, sendText, startIntray } from './support/servers.ts';
 
 const bytes = randomBytes(20 * 2 ** 20);
 const raw = bytes.toString('base64');
@@ -23,20 +30,71 @@ const legacySend = encoded(
   }),
 );
 const restSend = encoded({ message });
-const cli = ({ home }, ...words: string[]) =>
-  promisify(execFile)(process.execPath, [CLI, ...words], { env: { ...process.env, INTRAY_HOME: home } });
+const envOf = ({ home }) => ({ ...process.env, INTRAY_HOME: home });
+const run = (server, ...words: string[]) =>
+  promisify(execFile)(process.execPath, [server.cli, ...words], { env: envOf(server) });
 
-async function startHolding() {
-  const earlier = await startIntray();
-  const { id } = JSON.parse(await fetchText(earlier, '', send)).result.task;
+const start = (cli: string) => startIntray(scratch(), cli);
+
+/** A service that has just restarted on one task, which `fill` has made. */
+async function startHolding(cli: string, fill: (server) => Promise<string>) {
+  const earlier = await start(cli);
+  const id = await fill(earlier);
   await earlier.stop();
-  return { ...(await startIntray(earlier.home)), id };
+  return { ...(await startIntray(earlier.home, cli)), id };
 }
 
-async function startAway() {
-  const relayed = await startRelayed();
+const withFile = (cli: string) =>
+  startHolding(cli, async (server) => JSON.parse(await fetchText(server, '', send)).result.task.id);
+
+const withFollowUps = (count: number, data: unknown) => (cli: string) =>
+  startHolding(cli, async (server) => {
+    const { id } = await sendText(server, 'Tables');
+    for (let sent = 0; sent < count; sent++) await sendText(server, '', { taskId: id, parts: [{ data }] });
+    return id;
+  });
+const withTables = withFollowUps(100, Array.from({ length: 10_000 }, (_, row) => [row, 'x'.repeat(92)]));
+const withEmptyObjects = withFollowUps(850, Array.from({ length: 49_000 }, () => ({})));
+
+async function startAway(cli: string) {
+  const relayed = await startRelayed(scratch(), cli);
   await relayed.laptop.stop();
-  return { ...relayed, ...relayed.relay, call: undefined };
+  return { ...relayed, ...relayed.relay };
+}
+
+/** Keeps none of the answer, which may be too long for one string. */
+async function getTask(server, method: string): Promise<void> {
+  const body = JSON.stringify(rpcBody(method, { id: server.id }));
+  const response = await request(server.address, { method: 'POST', headers: headersFor(server), body });
+  let received = 0;
+  for await (const chunk of response.body) received += chunk.length;
+  if (received < bytes.length) throw new Error(`${method} gave only ${received} bytes.`);
+}
+
+async function saveDraftThroughMcp(server, id: string): Promise<void> {
+  await server.call('agents.set', { agent: 'main', grant: 'draft' });
+  const child = spawn(process.execPath, [server.cli, 'mcp'], { env: envOf(server) });
+  const lines = createInterface(child.stdout);
+  async function ask(method: string, params: object) {
+    child.stdin.write(`${JSON.stringify(rpcBody(method, params))}\n`);
+    const { result } = JSON.parse((await once(lines, 'line'))[0]);
+    if (!result || result.isError) throw new Error(`${method} failed: ${JSON.stringify(result)}`);
+  }
+  await ask('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } });
+  await ask('tools/call', { name: 'save_draft', arguments: { id, files: [{ name: 'large.bin', base64: raw }] } });
+  child.stdin.end();
+}
+
+/** Answers the task that holds the file, which sends all of it to a signed webhook. */
+async function deliverWebhook(server): Promise<void> {
+  const delivered = Promise.withResolvers<unknown>();
+  const receiver = createServer((posted, response) => posted.resume().on('end', () => delivered.resolve(response.end())));
+  await once(receiver.listen(0, '127.0.0.1').unref(), 'listening');
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`;
+  await server.call('webhooks.allow', { host: '127.0.0.1' });
+  await fetchText(server, '', rpcBody('CreateTaskPushNotificationConfig', { taskId: server.id, url, secret: 'secret' }));
+  await server.call('tasks.answer', { id: server.id, kind: 'reply', text: 'Thanks' });
+  await delivered.promise;
 }
 
 async function uploadAndInvoke(server): Promise<void> {
@@ -54,34 +112,48 @@ async function uploadAndInvoke(server): Promise<void> {
   await invoked;
 }
 
-const cases: [string, () => Promise<any>, (server: any, openId: string) => Promise<unknown>][] = [
-  ['A2A 1.0: SendMessage', startIntray, (server) => fetchText(server, '', send)],
-  ['A2A 0.3: message/send', startIntray, (server) => fetchText(server, '', legacySend, '0.3')],
-  ['REST: message:send', startIntray, (server) => fetchText(server, 'message:send', restSend)],
-  ['Upload, then invoke', startIntray, uploadAndInvoke],
-  ['Relay: SendMessage', startRelayed, (server) => fetchText(server, '', send)],
+type Start = (cli: string) => Promise<any>;
+type Work = (server: any, openId: string) => Promise<unknown>;
+
+const cases: [string, Start, Work][] = [
+  ['Nothing, for comparison', start, () => sleep(1000)],
+  ['A2A 1.0: SendMessage', start, (server) => fetchText(server, '', send)],
+  ['A2A 0.3: message/send', start, (server) => fetchText(server, '', legacySend, '0.3')],
+  ['REST: message:send', start, (server) => fetchText(server, 'message:send', restSend)],
+  ['Upload, then invoke', start, uploadAndInvoke],
+  ['Relay: SendMessage', (cli) => startRelayed(scratch(), cli), (server) => fetchText(server, '', send)],
   ["Relay, laptop away (the relay's figures)", startAway, (server) => fetchText(server, '', send)],
-  ['GetTask', startHolding, (server) => fetchText(server, '', rpcBody('GetTask', { id: server.id }))],
-  ['CLI: save', startHolding, (server) => cli(server, 'save', server.id, '1', `${path}.saved`)],
-  ['CLI: reply --file', startIntray, (server, id) => cli(server, 'reply', id, '--file', path)],
+  ['GetTask', withFile, (server) => getTask(server, 'GetTask')],
+  ['Webhook', withFile, deliverWebhook],
+  ['CLI: save', withFile, (server) => run(server, 'save', server.id, '1', join(scratch(), 'saved'))],
+  ['CLI: reply --file', start, (server, id) => run(server, 'reply', id, '--file', path)],
+  ['MCP: save_draft', start, saveDraftThroughMcp],
+  ['No file: GetTask of 100 tables of 1 MB', withTables, (server) => getTask(server, 'GetTask')],
+  ['No file: the same in 0.3', withTables, (server) => getTask(server, 'tasks/get')],
+  ['No file: 850 messages of `{}`, in 0.3', withEmptyObjects, (server) => getTask(server, 'tasks/get')],
 ];
 
-const rows: string[][] = [];
-for (const [name, start, work] of cases) {
-  const server = await start();
-  const { id } = await sendText(server, 'Warm-up');
-  const before = await server.probe('watch');
-  const took = await timed(() => work(server, id));
-  const after = await server.probe();
-  const grown = after.peakRss - before.rss;
-  const list = server.call && (await medianMs(20, () => fetchText(server, '', rpcBody('ListTasks', {}))));
-  rows.push([
-    name,
-    ms(took),
-    ms(after.longestStallMs),
-    `${megabytes(grown)}, ${times(grown / bytes.length)}`,
-    list ? ms(list) : '',
-  ]);
-  await server.stop();
+async function measure(cli: string, begin: Start, work: Work): Promise<string[]> {
+  const server = await begin(cli);
+  try {
+    const { id } = await sendText(server, 'Warm-up');
+    const before = await server.probe('watch');
+    const took = await timed(() => work(server, id));
+    const after = await server.probe();
+    const grown = after.peakRss - before.rss;
+    return [ms(took), ms(after.longestStallMs), `${megabytes(grown)}, ${times(grown / bytes.length)}`];
+  } finally {
+    await server.stop();
+  }
 }
-printTable('A 20 MB file', ['', 'Time', 'Longest stall', 'Peak memory added', 'ListTasks afterwards'], rows);
+
+const { BENCH_BASELINE: baseline, BENCH_ONLY: only = '' } = process.env;
+const heads = ['Time', 'Longest stall', 'Peak memory added'];
+const rows: string[][] = [];
+for (const [name, begin, work] of cases.filter(([title]) => new RegExp(only).test(title))) {
+  const earlier = baseline
+    ? await measure(join(baseline, 'out/cli/intray.js'), begin, work).catch(() => ['failed', '', ''])
+    : [];
+  rows.push([name, ...(await measure(CLI, begin, work)), ...earlier]);
+}
+printTable('A 20 MB file', ['', ...heads, ...(baseline ? heads.map((head) => `Baseline: ${head.toLowerCase()}`) : [])], rows);

@@ -2,6 +2,7 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { KB } from '../../shared/limits.ts';
 import type { FileRef, FileSource } from '../model/files.ts';
+import { countGarbage } from '../../shared/garbage.ts';
 
 /** A file among the pieces stands for its base64. The pieces can be read any number of times. */
 export type JsonText = string | Iterable<string | FileRef>;
@@ -79,6 +80,7 @@ export async function* encode(text: JsonText, files: FileSource): AsyncGenerator
         yield bytes.toString('base64');
       }
     if (chunk.length < CHUNK_CHARACTERS) continue;
+    countGarbage(chunk.length);
     yield chunk;
     chunk = '';
     await yieldToEventLoop();

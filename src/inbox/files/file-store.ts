@@ -6,6 +6,7 @@ import type { FileRef, FileStore, FileWriter } from '../../a2a/model/files.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
 import { addUses, dropUses, type FilePart, type Holder } from './uses.ts';
+import { countGarbage } from '../../shared/garbage.ts';
 
 /** A multiple of three: see `FileSource`. */
 const PIECE_BYTES = 384 * KB;
@@ -50,6 +51,7 @@ export async function* readPieces({ sql }: Reader, { file, size }: FileRef): Asy
     if (done > 0) await yieldToEventLoop();
     const piece = next.get(file, rowid);
     if (!piece) throw new IntrayError('not_found', 'The file was deleted while it was being read.');
+    countGarbage(piece[1].length);
     rowid = piece[0];
     done += piece[1].length;
     yield piece[1];
@@ -75,6 +77,7 @@ export function createFiles({ store, clock, reclaimer, checkpoints }: Core): Fil
         if (piece) insertPiece(tx, id, piece.subarray(0, filled));
         return id;
       });
+      countGarbage(filled);
       filled = 0;
       reclaimer.runBy(eraseAt);
       return file;

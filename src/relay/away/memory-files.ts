@@ -1,6 +1,7 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { KB } from '../../shared/limits.ts';
 import type { FileStore } from '../../a2a/model/files.ts';
+import { countGarbage } from '../../shared/garbage.ts';
 
 /** A multiple of three: see `FileSource`. */
 const PIECE_BYTES = 192 * KB;
@@ -15,6 +16,7 @@ export function memoryFiles(): FileStore {
       let size = 0;
       return {
         async write(bytes) {
+          countGarbage(bytes.length);
           for (let at = 0; at < bytes.length;) {
             const filled = size % PIECE_BYTES;
             if (filled === 0) pieces.push(Buffer.allocUnsafe(PIECE_BYTES));
@@ -31,6 +33,7 @@ export function memoryFiles(): FileStore {
     async *read({ file, size }) {
       for (const [index, piece] of (files[file] ?? []).entries()) {
         if (index > 0) await yieldToEventLoop();
+        countGarbage(piece.length);
         yield piece.subarray(0, size - index * PIECE_BYTES);
       }
     },
