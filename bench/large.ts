@@ -1,5 +1,5 @@
 // A 20 MB file through each interface, each time into a new service, so that its peak memory is this file's alone.
-// With BENCH_BASELINE set to a built checkout of another version, each case runs on that too. BENCH_ONLY picks cases by a pattern.
+// Each case runs on 0.1.0 too. BENCH_ONLY picks cases by a pattern.
 import { execFile, spawn } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -15,6 +15,7 @@ import { megabytes, ms, printTable, timed, times } from './support/figures.ts';
 import { rpcBody } from './support/load.ts';
 import { startRelayed } from './support/relayed.ts';
 import { CLI, fetchText, headersFor, scratch, sendText, startIntray } from './support/servers.ts';
+import { baselineCli } from './support/baseline.ts';
 
 const bytes = randomBytes(20 * 2 ** 20);
 const raw = bytes.toString('base64');
@@ -53,11 +54,17 @@ const withFollowUps = (count: number, data: unknown) => (cli: string) =>
     for (let sent = 0; sent < count; sent++) await sendText(server, '', { taskId: id, parts: [{ data }] });
     return id;
   });
-const withTables = withFollowUps(100, Array.from({ length: 10_000 }, (_, row) => [row, 'x'.repeat(92)]));
-const withEmptyObjects = withFollowUps(850, Array.from({ length: 49_000 }, () => ({})));
+const withTables = withFollowUps(
+  100,
+  Array.from({ length: 10_000 }, (_, row) => [row, 'x'.repeat(92)]),
+);
+const withEmptyObjects = withFollowUps(
+  850,
+  Array.from({ length: 49_000 }, () => ({})),
+);
 
 async function startAway(cli: string) {
-  const relayed = await startRelayed(scratch(), cli);
+  const relayed = await startRelayed(scratch(), { cli });
   await relayed.laptop.stop();
   return { ...relayed, ...relayed.relay };
 }
@@ -80,19 +87,32 @@ async function saveDraftThroughMcp(server, id: string): Promise<void> {
     const { result } = JSON.parse((await once(lines, 'line'))[0]);
     if (!result || result.isError) throw new Error(`${method} failed: ${JSON.stringify(result)}`);
   }
-  await ask('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } });
-  await ask('tools/call', { name: 'save_draft', arguments: { id, files: [{ name: 'large.bin', base64: raw }] } });
+  await ask('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'bench', version: '1' },
+  });
+  await ask('tools/call', {
+    name: 'save_draft',
+    arguments: { id, files: [{ name: 'large.bin', base64: raw }] },
+  });
   child.stdin.end();
 }
 
 /** Answers the task that holds the file, which sends all of it to a signed webhook. */
 async function deliverWebhook(server): Promise<void> {
   const delivered = Promise.withResolvers<unknown>();
-  const receiver = createServer((posted, response) => posted.resume().on('end', () => delivered.resolve(response.end())));
+  const receiver = createServer((posted, response) =>
+    posted.resume().on('end', () => delivered.resolve(response.end())),
+  );
   await once(receiver.listen(0, '127.0.0.1').unref(), 'listening');
   const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`;
   await server.call('webhooks.allow', { host: '127.0.0.1' });
-  await fetchText(server, '', rpcBody('CreateTaskPushNotificationConfig', { taskId: server.id, url, secret: 'secret' }));
+  await fetchText(
+    server,
+    '',
+    rpcBody('CreateTaskPushNotificationConfig', { taskId: server.id, url, secret: 'secret' }),
+  );
   await server.call('tasks.answer', { id: server.id, kind: 'reply', text: 'Thanks' });
   await delivered.promise;
 }
@@ -121,7 +141,7 @@ const cases: [string, Start, Work][] = [
   ['A2A 0.3: message/send', start, (server) => fetchText(server, '', legacySend, '0.3')],
   ['REST: message:send', start, (server) => fetchText(server, 'message:send', restSend)],
   ['Upload, then invoke', start, uploadAndInvoke],
-  ['Relay: SendMessage', (cli) => startRelayed(scratch(), cli), (server) => fetchText(server, '', send)],
+  ['Relay: SendMessage', (cli) => startRelayed(scratch(), { cli }), (server) => fetchText(server, '', send)],
   ["Relay, laptop away (the relay's figures)", startAway, (server) => fetchText(server, '', send)],
   ['GetTask', withFile, (server) => getTask(server, 'GetTask')],
   ['Webhook', withFile, deliverWebhook],
@@ -134,9 +154,11 @@ const cases: [string, Start, Work][] = [
 ];
 
 async function measure(cli: string, begin: Start, work: Work): Promise<string[]> {
-  const server = await begin(cli);
+  const server = { ...(await begin(cli)), cli };
   try {
     const { id } = await sendText(server, 'Warm-up');
+    // The search index's thread starts meanwhile, and its memory is not the file's.
+    await sleep(1500);
     const before = await server.probe('watch');
     const took = await timed(() => work(server, id));
     const after = await server.probe();
@@ -147,13 +169,11 @@ async function measure(cli: string, begin: Start, work: Work): Promise<string[]>
   }
 }
 
-const { BENCH_BASELINE: baseline, BENCH_ONLY: only = '' } = process.env;
-const heads = ['Time', 'Longest stall', 'Peak memory added'];
+const only = new RegExp(process.env.BENCH_ONLY ?? '');
 const rows: string[][] = [];
-for (const [name, begin, work] of cases.filter(([title]) => new RegExp(only).test(title))) {
-  const earlier = baseline
-    ? await measure(join(baseline, 'out/cli/intray.js'), begin, work).catch(() => ['failed', '', ''])
-    : [];
+for (const [name, begin, work] of cases.filter(([title]) => only.test(title))) {
+  const earlier = await measure(baselineCli(), begin, work).catch(() => ['fails', '', '']);
   rows.push([name, ...(await measure(CLI, begin, work)), ...earlier]);
 }
-printTable('A 20 MB file', ['', ...heads, ...(baseline ? heads.map((head) => `Baseline: ${head.toLowerCase()}`) : [])], rows);
+const heads = ['Time', 'Longest stall', 'Peak memory added'];
+printTable('A 20 MB file', ['', ...heads, ...heads.map((head) => `${head} in 0.1.0`)], rows);

@@ -1,7 +1,14 @@
 // Loaded into a measured server with `--import`, to report on it from the inside.
+import { readFileSync } from 'node:fs';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 
 let delays: ReturnType<typeof monitorEventLoopDelay> | undefined;
+
+/** On Linux, `maxRSS` starts at the size of the parent, which may hold a large file. */
+function peakKilobytes(): number {
+  if (process.platform !== 'linux') return process.resourceUsage().maxRSS;
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]);
+}
 
 process.on('message', (question) => {
   if (question === 'watch') {
@@ -12,7 +19,7 @@ process.on('message', (question) => {
   const { user, system } = process.cpuUsage();
   process.send?.({
     ...process.memoryUsage(),
-    peakRss: process.resourceUsage().maxRSS * 1024,
+    peakRss: peakKilobytes() * 1024,
     cpuMs: (user + system) / 1000,
     longestStallMs: (delays?.max ?? 0) / 1e6,
   });

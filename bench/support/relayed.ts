@@ -2,13 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI, freePort, keyFor, scratch, startIntray, startProgram } from './servers.ts';
 
-/** `intray serve` behind `intray relay serve`. The address is the public one. */
-export async function startRelayed(home = scratch()) {
+/** `intray serve` behind `intray relay serve`. The address is the public one. `via` gives the laptop another way there. */
+export async function startRelayed(home = scratch(), { cli = CLI, via = async (url: string) => url } = {}) {
   const data = scratch();
   const port = String(await freePort());
   const url = `http://127.0.0.1:${port}`;
   const relay = await startProgram([
-    CLI,
+    cli,
     '--json',
     'relay',
     'serve',
@@ -19,10 +19,11 @@ export async function startRelayed(home = scratch()) {
     url,
     '--data',
     data,
+    '--limit=held-messages=1000000',
   ]);
-  const invitation = execFileSync(process.execPath, [CLI, '--json', 'relay', 'invite', '--data', data]);
-  const laptop = await startIntray(home);
-  await laptop.call('relay.connect', { url, invite: JSON.parse(String(invitation)).code });
+  const invitation = execFileSync(process.execPath, [cli, '--json', 'relay', 'invite', '--data', data]);
+  const laptop = await startIntray(home, cli);
+  await laptop.call('relay.connect', { url: await via(url), invite: JSON.parse(String(invitation)).code });
   const target = await keyFor(laptop.call, 'bo');
   const published = async (): Promise<void> => {
     while ((await laptop.call('status.get', {})).relay.unpublished > 0) await sleep(20);

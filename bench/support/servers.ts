@@ -85,8 +85,8 @@ export async function keyFor(call: CallApi, name: string): Promise<Required<Targ
 }
 
 /** The built `intray serve`, as `ana`, with a key for the contact `bo`. */
-export async function startIntray(home = scratch()) {
-  const program = await startProgram([CLI, 'serve', '--json', '--handle', 'ana', '--port', '0'], {
+export async function startIntray(home = scratch(), cli = CLI) {
+  const program = await startProgram([cli, 'serve', '--json', '--handle', 'ana', '--port', '0'], {
     INTRAY_HOME: home,
   });
   const call = withInlineFiles(createClient(home));

@@ -50,7 +50,9 @@ test("a caller's file is kept once, and not at all if its message is refused or 
   const { id } = await bo.send('', { messageId: 'one', parts });
   expect((await bo.send('', { messageId: 'one', parts })).id).toBe(id);
   for (const wrong of [{ raw: `${raw}!` }, { raw, text: 'Both' }, { raw: { ref: { file: 1, size: MB } } }])
-    expect((await bo.rpc('SendMessage', { message: textMessage('', { parts: [wrong] }) })).error.code).toBe(-32602);
+    expect((await bo.rpc('SendMessage', { message: textMessage('', { parts: [wrong] }) })).error.code).toBe(
+      -32602,
+    );
   await comesTo(home, MB);
   expect(JSON.stringify((await bo.get(id)).history[0].parts) === JSON.stringify(parts)).toBe(true);
 
@@ -71,7 +73,9 @@ test('a file lasts as long as any draft or message refers to it', async () => {
   await call('drafts.save', { id: first.id, files: replaced });
   await call('drafts.save', { id: first.id, text: 'No file after all' });
   await comesTo(home, 0);
-  await expect(call('tasks.answer', { id: first.id, kind: 'reply', files: replaced })).rejects.toThrow('Attach it again');
+  await expect(call('tasks.answer', { id: first.id, kind: 'reply', files: replaced })).rejects.toThrow(
+    'Attach it again',
+  );
 
   const bytes = randomBytes(MB);
   await attach(randomBytes(9));
@@ -102,7 +106,9 @@ test('a local agent attaches only the files that it uploaded', async () => {
   const { id } = await (await contact()).send('Hello');
   const agent = createClient(home, { kind: 'agent', name: 'assistant', session: 'one' });
   const draftWith = (ref: object) => agent.call('drafts.save', { id, files: [{ name: 'a', ...ref }] });
-  await expect(draftWith(await createClient(home).upload([Buffer.from('Private')]))).rejects.toThrow('no longer stored');
+  await expect(draftWith(await createClient(home).upload([Buffer.from('Private')]))).rejects.toThrow(
+    'no longer stored',
+  );
   expect((await draftWith(await agent.upload([Buffer.from('Own')]))).files).toMatchObject([{ size: 3 }]);
 });
 
@@ -119,7 +125,12 @@ test("the files in 0.1.0's drafts and pending answers move to the file store", a
   const open = db.prepare(`SELECT * FROM tasks WHERE bucket IN ('waiting', 'asked') AND NOT hasDraft`).get();
   db.prepare('UPDATE drafts SET answer = ?').run(JSON.stringify(answer));
   const seen = { messages: open.messages, isQuarantined: false };
-  db.prepare('INSERT INTO pendingAnswers VALUES (?, ?, ?, ?)').run(open.seq, 'token', madeAt, JSON.stringify({ ...answer, seen }));
+  db.prepare('INSERT INTO pendingAnswers VALUES (?, ?, ?, ?)').run(
+    open.seq,
+    'token',
+    madeAt,
+    JSON.stringify({ ...answer, seen }),
+  );
   db.exec('DELETE FROM relay').close();
 
   const { call } = await startTestService({ home, clock, port: 0 });
