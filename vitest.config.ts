@@ -3,6 +3,9 @@ import { defineConfig } from 'vitest/config';
 /** The tests that start the Electron app. */
 const DESKTOP = 'test/{window,desktop,package,e2e}/**/*.test.ts';
 
+/** A test that wants a proxy starts its own. */
+const NO_PROXIES = { https_proxy: '', HTTPS_PROXY: '', all_proxy: '', ALL_PROXY: '', no_proxy: '', NO_PROXY: '' };
+
 const shared = {
   globalSetup: 'test/support/global-setup.ts',
   testTimeout: 90_000,
@@ -14,7 +17,7 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { ...shared, name: 'node', include: ['test/**/*.test.ts'], exclude: [DESKTOP] } },
+      { test: { ...shared, name: 'node', env: NO_PROXIES, include: ['test/**/*.test.ts'], exclude: [DESKTOP] } },
       { test: { ...shared, name: 'desktop', include: [DESKTOP] } },
     ],
   },

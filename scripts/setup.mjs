@@ -18,6 +18,7 @@ const TEST_PROGRAMS = {
   Xvfb: 'xvfb',
   caddy: 'caddy',
   openssl: 'openssl',
+  tinyproxy: 'tinyproxy-bin',
   '7za': 'p7zip-full',
 };
 /** The programs that each purpose starts on Linux, and Debian's package for each. @type {Record<string, Record<string, string>>} */

@@ -37,7 +37,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y xvfb caddy p7zip-full
+          sudo apt-get install -y xvfb caddy tinyproxy-bin p7zip-full
           # Chromium's sandbox needs these, and Ubuntu grants them only to installed apps.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # Ubuntu's package is too old. The Go action has put Go's programs on the PATH.

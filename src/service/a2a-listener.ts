@@ -9,6 +9,7 @@ import { createA2aServer } from '../a2a/server/fastify-listener.ts';
 import { messageOf, IntrayError, invalidField } from '../shared/errors.ts';
 import type { Settings } from '../contract/settings.ts';
 import type { Inbox } from '../inbox/inbox.ts';
+import { answerStreamCheck, STREAM_CHECK_PATH } from './doctor/stream-check.ts';
 
 // Below the range that systems lend to outgoing connections, so the port is still free at the next start.
 const FIRST_PORT = 20_000;
@@ -97,7 +98,8 @@ export async function startA2aListener(
     clock,
     log,
     trustProxy: () => settings.get().trustProxy,
-    handle: (request, reply) => requestHandler.handle(tenant, request, reply),
+    handle: (request, reply) =>
+      request.url.endsWith(STREAM_CHECK_PATH) ? answerStreamCheck(reply) : requestHandler.handle(tenant, request, reply),
   });
   const { host: wantedHost, port: keptPort } = settings.get();
   // A laptop changes networks, and the setting can be corrected only while the service runs.

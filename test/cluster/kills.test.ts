@@ -71,12 +71,12 @@ async function startCommunity() {
       };
       callers.push(new Caller(name, target));
     }
-    const inStep = () =>
+    const inStep = (published: object = { unpublished: 0 }) =>
       patiently(async () =>
         expect((await call('status.get', {})).relay).toMatchObject({
           state: 'connected',
           backlog: null,
-          unpublished: 0,
+          ...published,
         }),
       );
     await inStep();
@@ -130,7 +130,8 @@ test(
       await everyoneGetsThrough();
       await node.kill();
       await everyoneGetsThrough();
-      await Promise.all([ana.inStep(), bo.inStep()]);
+      // While callers keep sending, there may always be a change that is yet to be published.
+      await Promise.all([ana.inStep({}), bo.inStep({})]);
       await node.start();
     }
 

@@ -8,7 +8,10 @@ import { MINUTE, SECOND } from '../../shared/clock.ts';
 import type { HandlerContext } from '../../inbox/core/handlers.ts';
 import { findAgent } from '../../inbox/directory/agents.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
+import { createGuardedClient } from '../../shared/http/guarded-client.ts';
+import { systemLookup } from '../../shared/http/open-socket.ts';
 import { findDamage } from './integrity.ts';
+import { passesStreams } from './stream-check.ts';
 import type { UplinkSession } from '../uplink/session.ts';
 
 const PROBE_MS = 10 * SECOND;
@@ -45,13 +48,16 @@ async function checkAddress(
   context: HandlerContext,
   address: string,
   hint: string,
+  { isOwnTunnel = false } = {},
 ): Promise<CheckResult> {
   const { token } = await inbox.handlers['keys.ownerToken']({ seconds: 600 }, context);
+  const client = createGuardedClient(systemLookup);
+  const get = (url: string, init: RequestInit): Promise<Response> =>
+    client.fetch(new URL(url), init, [new URL(url).hostname]);
   const startedAt = performance.now();
   try {
-    const response = await fetch(`${address}tasks?pageSize=1&historyLength=0`, {
+    const response = await get(`${address}tasks?pageSize=1&historyLength=0`, {
       headers: { authorization: `Bearer ${token}` },
-      redirect: 'manual',
       signal: AbortSignal.timeout(PROBE_MS),
     });
     const answer = (await response.json().catch(() => null)) as {
@@ -63,8 +69,12 @@ async function checkAddress(
       return broken(
         `The clock at ${address} is ${Math.round(skew / MINUTE)} minutes from this computer's, so times and expiries will be wrong. Set whichever is off.`,
       );
-    if (answer?.tasks)
-      return fine(`${address} reached this inbox in ${Math.ceil(performance.now() - startedAt)} ms.`);
+    const tookMs = Math.ceil(performance.now() - startedAt);
+    if (answer?.tasks && isOwnTunnel && !(await passesStreams(address, get)))
+      return broken(
+        `${address} reaches this inbox but holds streams back, so a caller who streams sees nothing until the task ends. Turn off your tunnel's buffering, or use a relay.`,
+      );
+    if (answer?.tasks) return fine(`${address} reached this inbox in ${tookMs} ms.`);
     return broken(
       `${address} answered HTTP ${response.status}, not from this inbox. ${answer?.error?.message ?? ''} ${hint}`.replace(
         '  ',
@@ -73,6 +83,8 @@ async function checkAddress(
     );
   } catch (error) {
     return broken(`${address} cannot be reached: ${messageOf((error as Error).cause ?? error)}. ${hint}`);
+  } finally {
+    await client.close();
   }
 }
 
@@ -127,7 +139,7 @@ export function examine(
     // The other copy would answer there, and pass for this one.
     [
       'Public address',
-      !status.behind && publicAddress && (() => checkAddress(inbox, context, publicAddress, publicHint)),
+      !status.behind && publicAddress && (() => checkAddress(inbox, context, publicAddress, publicHint, { isOwnTunnel: !hasRelay })),
     ],
     ['Held mail', session?.isConnected && (() => checkHeldMail(session))],
     ['Replies', hasRelay && !status.behind && (() => checkReplies(status, session))],

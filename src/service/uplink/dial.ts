@@ -2,6 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
 import { KB } from '../../shared/limits.ts';
+import { openSocket } from '../../shared/http/open-socket.ts';
 import { isLoopback } from '../../shared/loopback.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
@@ -61,9 +62,12 @@ export async function dial(
       { field: 'url' },
     );
   const { WebSocket } = await import('ws');
-  signal.throwIfAborted();
+  const connection = await openSocket(new URL(url), { signal }).catch((error: NodeJS.ErrnoException) => {
+    throw unreachable(url, error);
+  });
   const socket = new WebSocket(`${url}${TUNNEL_PATH}?version=${TUNNEL_VERSION}`, {
     ...SOCKET_OPTIONS,
+    createConnection: () => connection,
     handshakeTimeout: DIAL_MS,
   });
   const hangUp = (): void => socket.terminate();

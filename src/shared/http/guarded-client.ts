@@ -3,7 +3,8 @@ import { Readable } from 'node:stream';
 import type { Agent, Dispatcher } from 'undici';
 import { checkTarget, isAllowedHost } from '../url-guard.ts';
 import { KB } from '../limits.ts';
-import { type Lookup, publicOnly, sharedLookup, socketLookup } from './lookup.ts';
+import { type Lookup, publicOnly, sharedLookup } from './lookup.ts';
+import { openSocket, untilAborted } from './open-socket.ts';
 
 const READ_AND_DROPPED_BYTES = 64 * KB;
 
@@ -34,19 +35,24 @@ interface Pools {
 
 async function loadPools(lookup: Lookup): Promise<Pools> {
   const undici = await import('undici');
-  const agent = (resolve: Lookup): Agent =>
+  const agent = (resolve: Lookup, isPinned: boolean): Agent =>
     new undici.Agent({
       allowH2: false,
       // Each user of the client keeps its own deadline.
       headersTimeout: 0,
       bodyTimeout: 0,
-      connect: { lookup: socketLookup(resolve), autoSelectFamily: true },
+      connect({ protocol, host }, done) {
+        openSocket(new URL(`${protocol}//${host}`), { lookup: resolve, isPinned }).then(
+          (socket) => done(null, socket),
+          (error: Error) => done(error, null),
+        );
+      },
     });
   // Two pools, so that a socket opened to an allowed host is not reused once the host is no longer allowed.
   return {
     fetch: undici.fetch as unknown as Pools['fetch'],
-    guarded: agent(publicOnly(lookup)),
-    allowed: agent(lookup),
+    guarded: agent(publicOnly(lookup), true),
+    allowed: agent(lookup, false),
   };
 }
 
@@ -54,15 +60,6 @@ function route(pools: Pools, target: URL | string, allowedHosts: readonly string
   // A literal IP is never looked up, so it is checked here.
   const url = checkTarget(target, allowedHosts);
   return [url, isAllowedHost(url, allowedHosts) ? pools.allowed : pools.guarded];
-}
-
-/** Rejects as soon as the signal aborts. undici itself ignores the signal until it has connected. */
-function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    work.then(resolve, reject);
-    signal.throwIfAborted();
-    signal.addEventListener('abort', () => reject(signal.reason), { once: true });
-  });
 }
 
 export function createGuardedClient(lookup: Lookup): GuardedClient {
@@ -74,6 +71,7 @@ export function createGuardedClient(lookup: Lookup): GuardedClient {
 
     async post(target, request, allowedHosts) {
       const [{ origin, pathname, search }, agent] = route(await load(), target, allowedHosts);
+      // undici ignores the signal until it has connected.
       const { statusCode, headers, body } = await untilAborted(
         agent.request({
           ...request,

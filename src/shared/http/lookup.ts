@@ -1,6 +1,5 @@
 // DNS lookups for the guarded client.
 import type { LookupAddress } from 'node:dns';
-import type { LookupFunction } from 'node:net';
 import { hostNotAllowed, isPublicAddress } from '../url-guard.ts';
 
 /** Resolves a host name to all of its addresses. */
@@ -22,15 +21,5 @@ export function publicOnly(lookup: Lookup): Lookup {
     const addresses = await lookup(hostname);
     if (addresses.every(({ address }) => isPublicAddress(address))) return addresses;
     throw hostNotAllowed('forbidden', `${hostname} resolves to an address that is not public.`, hostname);
-  };
-}
-
-/** The socket connects to the very addresses that `lookup` gave, so a name cannot change between check and use. */
-export function socketLookup(lookup: Lookup): LookupFunction {
-  return (hostname, _options, done) => {
-    lookup(hostname).then(
-      (addresses) => done(null, addresses),
-      (error: NodeJS.ErrnoException) => done(error, []),
-    );
   };
 }

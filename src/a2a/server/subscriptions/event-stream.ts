@@ -19,7 +19,7 @@ import { HTTP_LIMITS } from '../../http-limits.ts';
 import { describeStream } from './stream-description.ts';
 import { Subscription, type OpenRequest } from './subscription.ts';
 
-const HEADERS = {
+export const HEADERS = {
   'content-type': 'text/event-stream',
   'cache-control': 'no-store',
   'x-accel-buffering': 'no',
