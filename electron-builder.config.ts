@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Configuration } from 'electron-builder';
 
 // Set on a machine that cannot reach Electron's downloads, and so not the other packaging tools' either.
@@ -19,6 +20,27 @@ const filesFor = (platform: string): string[] => [
   `!node_modules/better-sqlite3/prebuilds/!(${platform}-\${arch}).node`,
 ];
 
+const WINDOWS_LAUNCHER = join('dist', 'launcher', 'intray.exe');
+
+/** Every Windows has this compiler, and the .NET Framework that its program needs. */
+function compileWindowsLauncher(): void {
+  const compiler = join(process.env.SystemRoot ?? '', 'Microsoft.NET/Framework64/v4.0.30319/csc.exe');
+  mkdirSync(dirname(WINDOWS_LAUNCHER), { recursive: true });
+  execFileSync(compiler, ['/nologo', `/out:${WINDOWS_LAUNCHER}`, join('resources', 'bin', 'intray.cs')], {
+    stdio: 'inherit',
+  });
+}
+
+// A code-signing key must now stay in hardware, so Windows packages are signed by Azure's service.
+const { AZURE_SIGNING_ENDPOINT, AZURE_SIGNING_ACCOUNT, AZURE_SIGNING_PROFILE, WINDOWS_PUBLISHER } =
+  process.env;
+const azureSignOptions = AZURE_SIGNING_ENDPOINT && {
+  endpoint: AZURE_SIGNING_ENDPOINT,
+  codeSigningAccountName: AZURE_SIGNING_ACCOUNT,
+  certificateProfileName: AZURE_SIGNING_PROFILE,
+  publisherName: WINDOWS_PUBLISHER,
+};
+
 export default {
   appId: 'org.intray.app',
   artifactName: '${name}-${version}-${os}-${arch}.${ext}',
@@ -27,9 +49,12 @@ export default {
     electronDist: standIn,
     electronVersion: readFileSync(join(standIn, 'version'), 'utf8').trim(),
   }),
+  beforePack({ electronPlatformName }) {
+    if (electronPlatformName === 'win32') compileWindowsLauncher();
+  },
   asarUnpack: ['**/*.node'],
   npmRebuild: false,
-  electronLanguages: ['en', 'en-US'],
+  // Chromium's locales all stay: without its own, a system gets American dates and spelling.
   electronFuses: {
     // The `intray` command and the MCP bridge run on the app's own binary, as VS Code's `code` does.
     runAsNode: true,
@@ -56,8 +81,12 @@ export default {
     files: filesFor('linux'),
     extraResources: { from: 'resources/bin/intray', to: 'bin/intray' },
   },
-  // The builder's default is --no-sandbox.
-  appImage: { executableArgs: [] },
+  appImage: {
+    // The builder's default is --no-sandbox.
+    executableArgs: [],
+    // The updater renames a file whose name holds a version, and the command, MCP configs and autostart name this one.
+    artifactName: '${name}-${os}-${arch}.${ext}',
+  },
   mac: {
     // The updater reads the zip.
     target: ['dmg', 'zip'].map((target) => ({ target, arch: ['arm64', 'x64'] })),
@@ -68,6 +97,10 @@ export default {
   win: {
     target: 'nsis',
     files: filesFor('win32'),
-    extraResources: { from: 'resources/bin/intray.cmd', to: 'bin/intray.cmd' },
+    extraResources: [
+      { from: dirname(WINDOWS_LAUNCHER), to: 'bin' },
+      { from: 'resources/bin/intray.paths', to: 'bin/intray.paths' },
+    ],
+    ...(azureSignOptions && { azureSignOptions }),
   },
 } as Configuration;

@@ -4,7 +4,14 @@ import { defineConfig } from 'vitest/config';
 const DESKTOP = 'test/{window,desktop,package,e2e}/**/*.test.ts';
 
 /** A test that wants a proxy starts its own. */
-const NO_PROXIES = { https_proxy: '', HTTPS_PROXY: '', all_proxy: '', ALL_PROXY: '', no_proxy: '', NO_PROXY: '' };
+const NO_PROXIES = {
+  https_proxy: '',
+  HTTPS_PROXY: '',
+  all_proxy: '',
+  ALL_PROXY: '',
+  no_proxy: '',
+  NO_PROXY: '',
+};
 
 const shared = {
   globalSetup: 'test/support/global-setup.ts',
@@ -17,7 +24,15 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { ...shared, name: 'node', env: NO_PROXIES, include: ['test/**/*.test.ts'], exclude: [DESKTOP] } },
+      {
+        test: {
+          ...shared,
+          name: 'node',
+          env: NO_PROXIES,
+          include: ['test/**/*.test.ts'],
+          exclude: [DESKTOP],
+        },
+      },
       { test: { ...shared, name: 'desktop', include: [DESKTOP] } },
     ],
   },

@@ -16,18 +16,15 @@ export function shellScript({ command, args, env = {} }: Command): string {
   return `#!/bin/sh\n# ${SCRIPT_MARK}\n${variables.join('')}exec ${words} "$@"\n`;
 }
 
-/** cmd.exe reads a script in the console's code page, so the part of a path that holds the user's name stays a variable. */
-export function batchScript({ command, args, env = {} }: Command, localAppData: string): string {
-  const escape = (word: string): string => word.replaceAll('%', '%%');
-  const quote = (word: string): string => `"${escape(word).replace(escape(localAppData), '%LOCALAPPDATA%')}"`;
-  return [
-    '@echo off',
-    `rem ${SCRIPT_MARK}`,
-    'setlocal',
-    ...Object.entries(env).map(([name, value]) => `set ${name}=${value}`),
-    `${[command, ...args].map(quote).join(' ')} %*`,
-    '',
-  ].join('\r\n');
+/** What `resources/bin/intray.cs` reads. */
+export function windowsPaths({ command, args }: Command): string {
+  return [command, ...args, SCRIPT_MARK, ''].join('\r\n');
+}
+
+/** The command as it will be once its app has been moved to the Applications folder of a Mac. */
+export function inApplications({ command, args, env }: Command): Command {
+  const moved = (path: string): string => path.replace(/^.*(?=\/[^/]+\.app\/Contents\/)/, '/Applications');
+  return { command: moved(command), args: args.map(moved), env };
 }
 
 export function desktopEntry(words: string[]): string {

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { app } from 'electron';
+import { requireStablePath } from './cli-command.ts';
 import { desktopEntry } from './launchers.ts';
 
 const AT_LOGIN_FLAG = '--at-login';
@@ -27,6 +28,7 @@ export function startsAtLogin(): boolean {
 }
 
 export function setStartAtLogin(on: boolean): void {
+  if (on) requireStablePath();
   if (process.platform !== 'linux') return app.setLoginItemSettings({ openAtLogin: on, args: launchArgs() });
   const file = autostartFile();
   if (!on) return rmSync(file, { force: true });

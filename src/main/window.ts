@@ -74,6 +74,11 @@ export function createWindow(): InboxWindow {
     else native.hide();
     writePlacement(placementFile, native, maximized);
   });
+  // Windows shuts down without any quit event, which would lose what is being typed and answers that can still be undone.
+  native.on('query-session-end', (event) => {
+    event.preventDefault();
+    app.quit();
+  });
   app.once('before-quit', () => {
     writePlacement(placementFile, native, maximized);
     native.removeAllListeners('close');

@@ -99,7 +99,9 @@ export async function startA2aListener(
     log,
     trustProxy: () => settings.get().trustProxy,
     handle: (request, reply) =>
-      request.url.endsWith(STREAM_CHECK_PATH) ? answerStreamCheck(reply) : requestHandler.handle(tenant, request, reply),
+      request.url.endsWith(STREAM_CHECK_PATH)
+        ? answerStreamCheck(reply)
+        : requestHandler.handle(tenant, request, reply),
   });
   const { host: wantedHost, port: keptPort } = settings.get();
   // A laptop changes networks, and the setting can be corrected only while the service runs.

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { batchScript, desktopEntry, shellScript } from '../../src/main/launchers.ts';
+import { mcpConfigs } from '../../src/inbox/local-agents/mcp-configs.ts';
+import { desktopEntry, inApplications, shellScript } from '../../src/main/launchers.ts';
 
 test.runIf(process.platform !== 'win32')('a shell script passes every path and argument as it is', () => {
   const odd = `/Ana's "apps"/$HOME \`id\` 報告`;
@@ -13,13 +14,18 @@ test.runIf(process.platform !== 'win32')('a shell script passes every path and a
   expect(JSON.parse(output)).toEqual([odd, odd, 'two words']);
 });
 
-test("a batch script keeps the user's name out of its text", () => {
-  const local = String.raw`C:\Users\Zoë\AppData\Local`;
-  const script = batchScript(
-    { command: `${local}\\100%\\Intray.exe`, args: ['a b'], env: { A: '1' } },
-    local,
-  );
-  expect(script).toContain('set A=1\r\n"%LOCALAPPDATA%\\100%%\\Intray.exe" "a b" %*\r\n');
+test("a Mac's configs name the Applications folder, never a temporary path", () => {
+  const contents = '/private/var/folders/x/AppTranslocation/1/d/Intray.app/Contents';
+  const cli = inApplications({
+    command: `${contents}/MacOS/Intray`,
+    args: [`${contents}/Resources/app.asar/cli.js`],
+  });
+  const [{ where, config }] = mcpConfigs({ ...cli, caveat: 'Move it first.' }, '/inbox');
+  expect(where).toContain('Move it first.');
+  expect(JSON.parse(config).mcpServers.intray).toMatchObject({
+    command: '/Applications/Intray.app/Contents/MacOS/Intray',
+    args: ['/Applications/Intray.app/Contents/Resources/app.asar/cli.js', 'mcp'],
+  });
 });
 
 test('a desktop entry quotes as its specification says', () => {

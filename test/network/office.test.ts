@@ -36,7 +36,8 @@ describe("a host's addresses", () => {
       signals.push(own) === 1 ? new Promise<Socket>(() => {}) : Promise.resolve(socket);
     expect(await firstToConnect(addresses, attempt, signal)).toBe(socket);
     expect(signals.map(({ aborted }) => aborted)).toEqual([true, false]);
-    const refuse = (address: string) => Promise.reject(failure(address === '4a' ? 'ECONNREFUSED' : 'ENETUNREACH'));
+    const refuse = (address: string) =>
+      Promise.reject(failure(address === '4a' ? 'ECONNREFUSED' : 'ENETUNREACH'));
     await expect(firstToConnect(addresses, refuse, signal)).rejects.toThrow('ECONNREFUSED');
   });
 });
@@ -72,7 +73,10 @@ test("the system's proxies are tried in its order, and SOCKS is never taken for 
 describe.runIf(process.platform === 'linux')('behind a real proxy', () => {
   test('`intray serve` reaches its relay, a webhook and a remote agent', async () => {
     const [office, home] = [await startOffice(), scratchFolder()];
-    await startCli(home, ['serve', '--handle=ana'], { HTTPS_PROXY: office.proxy, SSL_CERT_FILE: office.authority });
+    await startCli(home, ['serve', '--handle=ana'], {
+      HTTPS_PROXY: office.proxy,
+      SSL_CERT_FILE: office.authority,
+    });
     await workInOffice(office, createClient(home).call);
   });
 
@@ -82,7 +86,10 @@ describe.runIf(process.platform === 'linux')('behind a real proxy', () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     vi.stubEnv('HTTPS_PROXY', office.proxy);
     const unknown = () => Promise.reject(new Error('no such host'));
-    for (const [lookup, cause] of [[loopback, 'not public'], [unknown, 'no such host']] as const) {
+    for (const [lookup, cause] of [
+      [loopback, 'not public'],
+      [unknown, 'no such host'],
+    ] as const) {
       const client = createGuardedClient(lookup);
       const post = { headers: {}, body: Buffer.from('{}'), signal: new AbortController().signal };
       await expect(client.post(url.href, post, [])).rejects.toThrow(cause);
@@ -103,11 +110,15 @@ test("the doctor finds a tunnel of the owner's that holds streams back", async (
   const ana = await startTestService();
   let isBuffering = false;
   const tunnel = createServer((incoming, outgoing) => {
-    const inner = request(new URL(incoming.url, ana.address), { headers: incoming.headers }, async (answer) => {
-      outgoing.writeHead(answer.statusCode, answer.headers);
-      if (isBuffering) outgoing.end(await buffer(answer).catch(() => ''));
-      else answer.on('error', () => {}).pipe(outgoing);
-    });
+    const inner = request(
+      new URL(incoming.url, ana.address),
+      { headers: incoming.headers },
+      async (answer) => {
+        outgoing.writeHead(answer.statusCode, answer.headers);
+        if (isBuffering) outgoing.end(await buffer(answer).catch(() => ''));
+        else answer.on('error', () => {}).pipe(outgoing);
+      },
+    );
     outgoing.on('close', () => inner.destroy());
     inner.on('error', () => {}).end();
   });

@@ -29,6 +29,8 @@ export async function workInOffice(office: Awaited<ReturnType<typeof startOffice
   const relay = await startTestRelay({ port, publicUrl: url });
   await call('relay.connect', { url, invite: await relay.invite() });
   await inStep({ call });
-  expect((await call('doctor.run', {})).find(({ name }) => name === 'Public address')).toMatchObject({ ok: true });
+  expect((await call('doctor.run', {})).find(({ name }) => name === 'Public address')).toMatchObject({
+    ok: true,
+  });
   expect(new Set(office.asked)).toEqual(new Set([remote, hook, url].map((each) => new URL(each).host)));
 }

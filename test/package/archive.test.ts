@@ -49,7 +49,7 @@ describe.runIf(process.platform === 'linux')('the Linux archive, unpacked outsid
     // The updater works only for an installed package, which this variable tells it that it is.
     app = spawn(binary, [...TEST_FLAGS, '--remote-debugging-port=0'], {
       cwd: desk.folder,
-      env: { ...desk.env, APPIMAGE: binary },
+      env: { ...desk.env, APPIMAGE: binary, LANGUAGE: 'de_DE' },
       stdio: 'ignore',
     });
     await eventually(() => readFileSync(join(desk.env.INTRAY_HOME!, SERVICE_FILE)));
@@ -73,6 +73,8 @@ describe.runIf(process.platform === 'linux')('the Linux archive, unpacked outsid
       .pages()[0]!
       .getByRole('option', { name: /Seen in the package/ });
     expect((await row.screenshot()).length).toBeGreaterThan(1000);
+    // The app was started on a German system.
+    expect(await row.evaluate(() => new Date(2026, 11, 31).toLocaleDateString())).toBe('31.12.2026');
   });
 
   test('starts its worker threads from inside the archive', async () => {

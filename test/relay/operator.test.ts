@@ -49,7 +49,8 @@ test('an operator invites, lists, limits, suspends and removes while the relay r
   await heir.call('relay.connect', { url: ready.url, invite: (await operate('invite')).code });
   await inStep(heir);
   expect(arrivals(heir)).toEqual([]);
-  expect(await kill('SIGTERM')).toBe(0);
+  // Windows has no signals, and ends the process outright.
+  expect(await kill('SIGTERM')).toBe(process.platform === 'win32' ? null : 0);
 });
 
 test.runIf(process.platform === 'linux')(

@@ -21,8 +21,13 @@ export async function listenOnLoopback(server: Server): Promise<number> {
 export async function startOffice({ signIn = true } = {}) {
   const folder = scratchFolder();
   const [authority, key] = [join(folder, 'authority.pem'), join(folder, 'key.pem')];
-  const request = 'req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=office -addext';
-  execFileSync('openssl', [...request.split(' '), 'subjectAltName=DNS:*.office.test', '-out', authority, '-keyout', key], { stdio: 'pipe' });
+  const request =
+    'req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=office -addext';
+  execFileSync(
+    'openssl',
+    [...request.split(' '), 'subjectAltName=DNS:*.office.test', '-out', authority, '-keyout', key],
+    { stdio: 'pipe' },
+  );
 
   // The proxy hands everything to this, which goes by the port alone and never leaves loopback.
   const asked: string[] = [];
@@ -33,8 +38,15 @@ export async function startOffice({ signIn = true } = {}) {
     pipeline(socket, host, socket, () => {});
   });
   const port = await sparePort();
-  const settings = [`Port ${port}`, 'Listen 127.0.0.1', `Upstream http 127.0.0.1:${await listenOnLoopback(exit)}`];
-  writeFileSync(join(folder, 'proxy.conf'), [...settings, signIn ? 'BasicAuth ana sesame' : '', ''].join('\n'));
+  const settings = [
+    `Port ${port}`,
+    'Listen 127.0.0.1',
+    `Upstream http 127.0.0.1:${await listenOnLoopback(exit)}`,
+  ];
+  writeFileSync(
+    join(folder, 'proxy.conf'),
+    [...settings, signIn ? 'BasicAuth ana sesame' : '', ''].join('\n'),
+  );
   const proxy = spawn('tinyproxy', ['-d', '-c', join(folder, 'proxy.conf')], { stdio: 'ignore' });
   onTestFinished(() => void proxy.kill('SIGKILL'));
   await once(proxy, 'spawn');

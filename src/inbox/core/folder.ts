@@ -1,7 +1,8 @@
 // The data folder on disk.
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync } from 'node:fs';
+import { mkdtempSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
+import { makePrivateFolder } from '../../shared/private-folder.ts';
 import { tryLock } from '../../sqlite/file-lock.ts';
 
 export const DATABASE_FILE = 'inbox.db';
@@ -10,8 +11,7 @@ export const DATABASE_FILE = 'inbox.db';
 export function lockFolder(home: string): () => void {
   let unlock;
   try {
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    chmodSync(home, 0o700);
+    makePrivateFolder(home);
     unlock = tryLock(join(home, 'lock'));
   } catch (error) {
     throw new IntrayError(

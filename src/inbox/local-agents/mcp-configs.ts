@@ -6,6 +6,8 @@ export interface CliCommand {
   command: string;
   args: string[];
   env?: Record<string, string>;
+  /** What the owner must do before the command works. */
+  caveat?: string;
 }
 
 /** What to paste into each MCP host. Each names `intray` by its full path, since a host may lack the shell's PATH. */
@@ -21,7 +23,7 @@ export function mcpConfigs(cli: CliCommand, home: string): Output<'mcp.configs'>
     `args = [${server.args.map((arg) => JSON.stringify(arg)).join(', ')}]`,
     ...variables.map(([name, value]) => `env.${name} = ${JSON.stringify(value)}`),
   ].join('\n');
-  return [
+  const hosts = [
     { host: 'Claude Code', where: '.mcp.json in a project, or ~/.claude.json for all projects', config },
     {
       host: 'Claude Desktop',
@@ -31,4 +33,5 @@ export function mcpConfigs(cli: CliCommand, home: string): Output<'mcp.configs'>
     { host: 'Cursor', where: '~/.cursor/mcp.json', config },
     { host: 'Codex', where: '~/.codex/config.toml', config: toml },
   ];
+  return cli.caveat ? hosts.map((host) => ({ ...host, where: `${host.where}. ${cli.caveat}` })) : hosts;
 }

@@ -139,7 +139,9 @@ export function examine(
     // The other copy would answer there, and pass for this one.
     [
       'Public address',
-      !status.behind && publicAddress && (() => checkAddress(inbox, context, publicAddress, publicHint, { isOwnTunnel: !hasRelay })),
+      !status.behind &&
+        publicAddress &&
+        (() => checkAddress(inbox, context, publicAddress, publicHint, { isOwnTunnel: !hasRelay })),
     ],
     ['Held mail', session?.isConnected && (() => checkHeldMail(session))],
     ['Replies', hasRelay && !status.behind && (() => checkReplies(status, session))],

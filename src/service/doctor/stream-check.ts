@@ -23,7 +23,10 @@ export async function passesStreams(
   const signal = AbortSignal.timeout(WAIT_MS);
   let text = '';
   try {
-    const { body } = await get(address + STREAM_CHECK_PATH, { headers: { accept: 'text/event-stream' }, signal });
+    const { body } = await get(address + STREAM_CHECK_PATH, {
+      headers: { accept: 'text/event-stream' },
+      signal,
+    });
     for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? [])
       if ((text += chunk).includes(`data: ${STREAM_CHECK_PATH}`)) return true;
   } catch (error) {

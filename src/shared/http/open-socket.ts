@@ -53,7 +53,13 @@ function addressesOf(url: URL, lookup: Lookup, signal: AbortSignal): ReturnType<
 
 async function openTcp(url: URL, lookup: Lookup, signal: AbortSignal): Promise<Socket> {
   async function attempt(host: string, own: AbortSignal): Promise<Socket> {
-    const socket = connect({ host, port: portOf(url), noDelay: true, keepAlive: true, keepAliveInitialDelay: MINUTE });
+    const socket = connect({
+      host,
+      port: portOf(url),
+      noDelay: true,
+      keepAlive: true,
+      keepAliveInitialDelay: MINUTE,
+    });
     await guarding(socket, once(socket, 'connect'), own);
     return socket;
   }
@@ -62,9 +68,16 @@ async function openTcp(url: URL, lookup: Lookup, signal: AbortSignal): Promise<S
 
 async function secureIfAsked(url: URL, socket: Socket, signal: AbortSignal): Promise<Socket> {
   if (url.protocol !== 'https:') return socket;
-  trusted ??= tls.createSecureContext({ ca: [...tls.getCACertificates('default'), ...tls.getCACertificates('system')] });
+  trusted ??= tls.createSecureContext({
+    ca: [...tls.getCACertificates('default'), ...tls.getCACertificates('system')],
+  });
   const host = bareHost(url);
-  const secure = tls.connect({ socket, host, servername: isIP(host) ? undefined : host, secureContext: trusted });
+  const secure = tls.connect({
+    socket,
+    host,
+    servername: isIP(host) ? undefined : host,
+    secureContext: trusted,
+  });
   await guarding(secure, once(secure, 'secureConnect'), signal);
   return secure;
 }
@@ -76,7 +89,12 @@ async function openThrough(proxy: URL, authority: string, signal: AbortSignal): 
   let socket: Socket;
   try {
     socket = await secureIfAsked(proxy, await openTcp(proxy, systemLookup, signal), signal);
-    const asked = request({ method: 'CONNECT', path: authority, headers, createConnection: () => socket }).end();
+    const asked = request({
+      method: 'CONNECT',
+      path: authority,
+      headers,
+      createConnection: () => socket,
+    }).end();
     [response] = (await guarding(socket, once(asked, 'connect'), signal)) as [IncomingMessage];
   } catch (error) {
     throw proxyError(`The proxy could not be used (${(error as NodeJS.ErrnoException).code})`);
@@ -102,7 +120,8 @@ async function openVia(proxy: URL | null, url: URL, route: Route, signal: AbortS
 async function inTime<Value>(route: Route, work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
   const deadline = new AbortController();
   // With undici's code, since ETIMEDOUT can also come after a request was sent.
-  const timeOut = (): void => deadline.abort(Object.assign(new Error('The connection timed out'), { code: 'UND_ERR_CONNECT_TIMEOUT' }));
+  const timeOut = (): void =>
+    deadline.abort(Object.assign(new Error('The connection timed out'), { code: 'UND_ERR_CONNECT_TIMEOUT' }));
   const timer = setTimeout(timeOut, CONNECT_MS).unref();
   try {
     return await work(route.signal ? AbortSignal.any([route.signal, deadline.signal]) : deadline.signal);
@@ -116,7 +135,9 @@ export async function openSocket(url: URL, route: Route = {}): Promise<Socket> {
   let firstError: unknown;
   for (const proxy of await inTime(route, (signal) => untilAborted(proxiesFor(url), signal))) {
     try {
-      return await inTime(route, async (signal) => secureIfAsked(url, await openVia(proxy, url, route, signal), signal));
+      return await inTime(route, async (signal) =>
+        secureIfAsked(url, await openVia(proxy, url, route, signal), signal),
+      );
     } catch (error) {
       route.signal?.throwIfAborted();
       firstError ??= error;

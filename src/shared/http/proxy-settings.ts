@@ -47,7 +47,9 @@ function readPacAnswer(answer: string): (URL | null)[] {
   const routes = answer.split(';').flatMap((entry) => {
     const [kind, host] = entry.trim().split(/\s+/);
     if (kind === 'DIRECT') return [null];
-    return kind === 'PROXY' || kind === 'HTTPS' ? [readProxy(`${kind === 'PROXY' ? 'http' : 'https'}://${host}`)] : [];
+    return kind === 'PROXY' || kind === 'HTTPS'
+      ? [readProxy(`${kind === 'PROXY' ? 'http' : 'https'}://${host}`)]
+      : [];
   });
   if (routes.length === 0) throw proxyError("The system's proxy is a SOCKS one, which is not supported");
   return routes;
