@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { app, dialog, Menu, session } from 'electron';
 import { dataFolder } from '../shared/data-folder.ts';
 import { messageOf } from '../shared/errors.ts';
-import { useSystemProxy } from '../shared/http/proxy-settings.ts';
+import { setSystemProxy } from '../shared/http/proxy-settings.ts';
 import { openBridge } from './bridge.ts';
 import { CLI_FLAG, ownCli } from './cli-command.ts';
 import { wasStartedAtLogin } from './login.ts';
@@ -45,7 +45,7 @@ async function openApp(): Promise<void> {
   // Chromium's own handler works once, and one Ctrl-C arrives several times through npm.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => app.quit());
   hardenSession(appFile('out/renderer'));
-  useSystemProxy((url) => session.defaultSession.resolveProxy(url));
+  setSystemProxy((url) => session.defaultSession.resolveProxy(url));
   const window = createWindow();
   app.on('second-instance', window.show);
   // Loading and starting the service both block this thread, which also serves the page. So its code loads while Chromium

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { firstToConnect } from '../../src/shared/http/first-to-connect.ts';
 import { createGuardedClient } from '../../src/shared/http/guarded-client.ts';
 import { openSocket } from '../../src/shared/http/open-socket.ts';
-import { proxiesFor, useSystemProxy } from '../../src/shared/http/proxy-settings.ts';
+import { proxiesFor, setSystemProxy } from '../../src/shared/http/proxy-settings.ts';
 import { startCli } from '../support/cli.ts';
 import { createClient } from '../../src/cli/client.ts';
 import { listenOnLoopback, startOffice } from '../support/office.ts';
@@ -62,10 +62,10 @@ test.each([
 
 test("the system's proxies are tried in its order, and SOCKS is never taken for a direct connection", async () => {
   const url = new URL('https://a.example');
-  onTestFinished(() => useSystemProxy(undefined));
-  useSystemProxy(async () => 'SOCKS5 s:1; PROXY p:2;HTTPS q:3; DIRECT');
+  onTestFinished(() => setSystemProxy(undefined));
+  setSystemProxy(async () => 'SOCKS5 s:1; PROXY p:2;HTTPS q:3; DIRECT');
   expect((await proxiesFor(url, {})).map(String)).toEqual(['http://p:2/', 'https://q:3/', 'null']);
-  useSystemProxy(async () => 'SOCKS5 s:1');
+  setSystemProxy(async () => 'SOCKS5 s:1');
   await expect(proxiesFor(url, {})).rejects.toThrow('SOCKS');
   await expect(proxiesFor(url, { ALL_PROXY: 'socks5://s:1' })).rejects.toThrow('SOCKS');
 });
@@ -110,15 +110,15 @@ test("the doctor finds a tunnel of the owner's that holds streams back", async (
   const ana = await startTestService();
   let isBuffering = false;
   const tunnel = createServer((incoming, outgoing) => {
-    const inner = request(
-      new URL(incoming.url, ana.address),
-      { headers: incoming.headers },
-      async (answer) => {
-        outgoing.writeHead(answer.statusCode, answer.headers);
-        if (isBuffering) outgoing.end(await buffer(answer).catch(() => ''));
-        else answer.on('error', () => {}).pipe(outgoing);
-      },
-    );
+    const inner = request(new URL(incoming.url, ana.address), { headers: incoming.headers }, (answer) => {
+      outgoing.writeHead(answer.statusCode, answer.headers);
+      if (isBuffering)
+        buffer(answer).then(
+          (body) => outgoing.end(body),
+          () => {},
+        );
+      else answer.on('error', () => {}).pipe(outgoing);
+    });
     outgoing.on('close', () => inner.destroy());
     inner.on('error', () => {}).end();
   });

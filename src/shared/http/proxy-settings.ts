@@ -8,7 +8,7 @@ type SystemProxy = (url: string) => Promise<string>;
 let askSystem: SystemProxy | undefined;
 
 /** The system is asked only when the environment names no proxy. */
-export function useSystemProxy(ask: SystemProxy): void {
+export function setSystemProxy(ask: SystemProxy): void {
   askSystem = ask;
 }
 
