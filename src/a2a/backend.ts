@@ -34,6 +34,7 @@ export interface AcknowledgedRequest {
   format: number;
   agentId: string;
   contactId: string;
+  taskId: string;
   request: RequestHead;
   body: Buffer | AsyncIterable<Buffer>;
   /** How far the laptop's clock is ahead of the one that gave the time of arrival. */
@@ -122,6 +123,8 @@ export interface Backend {
   /** Where the files of messages and uploads are. */
   files: FileStore;
   send(context: RequestContext, send: IncomingSend): Awaitable<SendResult>;
+  /** Whether this task began with that operation, or has had it as a follow-up. */
+  hasOperation(context: RequestContext, operationId: string, taskId: string): Awaitable<boolean>;
   getTask(context: RequestContext, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
   listTasks(context: RequestContext, query: TaskQuery): Awaitable<TaskPage>;
   cancelTask(context: RequestContext, taskId: string): Awaitable<TaskSnapshot>;

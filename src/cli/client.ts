@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { type IncomingMessage, request, type RequestOptions } from 'node:http';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import type { Actor, Input, Output, ProcedureName } from '../contract/api.ts';
+import { readJson } from '../shared/json.ts';
 import type { OwnerEvent } from '../contract/events.ts';
 import {
   AGENT_NAME_HEADER,
@@ -103,7 +104,7 @@ export function createClient(home: string, actor: Actor = { kind: 'owner' }): Cl
 
   return {
     call: async (name, input, signal) =>
-      (await json(await post(`/rpc/${name}`, JSON.stringify(input), signal))) as Output<typeof name>,
+      readJson(await text(await post(`/rpc/${name}`, JSON.stringify(input), signal))) as Output<typeof name>,
 
     upload: async (bytes, signal) => (await json(await post('/files', bytes, signal))) as FileRef,
 

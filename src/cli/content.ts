@@ -4,6 +4,7 @@ import { open, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { formatBytes, LIMITS } from '../shared/limits.ts';
+import { readJson } from '../shared/json.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 import type { Attachment, Content } from '../contract/tasks.ts';
 import type { Json } from '../a2a/model/a2a-types.ts';
@@ -42,7 +43,7 @@ function checkedPaths(rawPaths: string[]): string[] {
 export function parseJson(flag: string, rawInput: string): Json {
   try {
     // `"$(cat FILE)"` brings the file's byte order mark with it.
-    return JSON.parse(rawInput.trim()) as Json;
+    return readJson(rawInput.trim()) as Json;
   } catch (error) {
     throw new IntrayError(
       'invalid_params',

@@ -87,7 +87,8 @@ export type WindowEvent = OwnerEvent | { type: 'command'; id: string } | { type:
 /** `window.intray`: all that the renderer can reach. */
 export interface Bridge {
   platform: string;
-  call<Name extends BridgeName>(name: Name, input: BridgeInput<Name>): Promise<BridgeResult>;
+  /** The input may be given as JSON, in which numbers keep their digits. */
+  call<Name extends BridgeName>(name: Name, input: BridgeInput<Name> | string): Promise<BridgeResult>;
   /** Returns the function that stops listening. */
   listen(listener: (event: WindowEvent) => void): () => void;
 }

@@ -3,7 +3,7 @@ import { FOLDERS } from './folders.ts';
 import { LIMITS } from '../shared/limits.ts';
 import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
 import type { Finding } from './screening.ts';
-import type { Part, Task, TaskState } from '../a2a/model/a2a-types.ts';
+import type { Json, Part, Task, TaskState } from '../a2a/model/a2a-types.ts';
 import type { FileRef } from '../a2a/model/files.ts';
 
 /** Where a task is stored: each task is in exactly one bucket. A `Folder` is a view of one or more buckets. */
@@ -112,7 +112,8 @@ export const content = z.object({
     .array(z.url({ protocol: /^https?$/, normalize: true, error: 'give a whole http or https address' }))
     .max(LIMITS.parts)
     .optional(),
-  data: z.json().optional(),
+  /** It was read from JSON. `z.json()` would copy it, and drop a `__proto__` key. */
+  data: z.custom<Json>().optional(),
 });
 export type Content = z.infer<typeof content>;
 

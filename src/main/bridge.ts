@@ -1,6 +1,7 @@
 // oxlint-disable-next-line no-restricted-imports -- this is the wrapper that the rule points to
 import { ipcMain } from 'electron';
 import { CHANNELS } from '../contract/desktop-channels.ts';
+import { readJson } from '../shared/json.ts';
 import type { BridgeResult } from '../contract/desktop.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 import { isFromPage } from './security.ts';
@@ -24,6 +25,8 @@ function handle(channel: string, run: (...args: unknown[]) => unknown): void {
 
 /** The main process's end of `window.intray`. */
 export function openBridge(handlers: BridgeHandlers): void {
-  handle(CHANNELS.call, (name, input) => handlers.call(String(name), input));
+  handle(CHANNELS.call, (name, input) =>
+    handlers.call(String(name), typeof input === 'string' ? readJson(input) : input),
+  );
   handle(CHANNELS.networkChanged, handlers.networkChanged);
 }

@@ -4,9 +4,10 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Actor } from '../contract/api.ts';
+import { readJson } from '../shared/json.ts';
 import { hashKey } from '../shared/key-hash.ts';
 import { formatBytes, LIMITS, MB } from '../shared/limits.ts';
 import {
@@ -45,9 +46,11 @@ async function inputOf(request: IncomingMessage): Promise<unknown> {
       'too_large',
       `A call needs a Content-Length, of at most ${formatBytes(BODY_BYTES)}.`,
     );
-  return json(request).catch((error: unknown) => {
-    throw new IntrayError('parse_error', `The input is not JSON: ${messageOf(error)}`);
-  });
+  return text(request)
+    .then(readJson)
+    .catch((error: unknown) => {
+      throw new IntrayError('parse_error', `The input is not JSON: ${messageOf(error)}`);
+    });
 }
 
 /** Serves the owner API to the CLI and MCP, as `OwnerLink` describes. Returns the function that stops it. */

@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { MB } from '../shared/limits.ts';
+import { readJson } from '../shared/json.ts';
 import type { Task } from '../a2a/model/a2a-types.ts';
 import { jsonBytes, NO_BYTES, pack, unpack } from './transport/frames.ts';
 import type { KeyPair } from './keys.ts';
@@ -52,7 +53,7 @@ export function sealReplica(
 
 export function unsealReplica(pair: KeyPair, taskId: string, box: Buffer): TaskReplica | null {
   const plain = unsealBox(pair, box, `copy ${taskId}`);
-  return plain && (JSON.parse(plain.toString()) as TaskReplica);
+  return plain && (readJson(plain.toString()) as TaskReplica);
 }
 
 export function packReplicas(replicas: SealedReplica[]): Buffer {

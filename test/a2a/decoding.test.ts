@@ -4,6 +4,8 @@ import { Base64Decoder } from '../../src/a2a/codecs/base64.ts';
 import { JsonStreamParser } from '../../src/a2a/codecs/json-stream.ts';
 import { memoryFiles } from '../../src/relay/away/memory-files.ts';
 import { messageIds } from '../../src/a2a/server/ids.ts';
+import { readJson } from '../../src/shared/json.ts';
+import { EXACT } from './conformance/exact-content.ts';
 import { parseJson } from '../../src/a2a/codecs/json.ts';
 
 async function parseInChunks(text: string, chunkBytes: number) {
@@ -13,7 +15,7 @@ async function parseInChunks(text: string, chunkBytes: number) {
   return parser.end();
 }
 
-test('JSON that is cut anywhere, sound or damaged, reads as JSON.parse reads it', async () => {
+test('JSON that is cut anywhere, sound or damaged, reads as it does whole', async () => {
   const odd = fc.constantFrom('\\', '\\\\u', '"', '\u0001', 'é😀', '\ud800', '__proto__');
   const value = fc.oneof(
     fc.jsonValue({ maxDepth: 3 }),
@@ -38,9 +40,7 @@ test('JSON that is cut anywhere, sound or damaged, reads as JSON.parse reads it'
         Promise.resolve()
           .then(read)
           .then(JSON.stringify, () => 'refused');
-      expect(await outcome(() => parseInChunks(text, chunkBytes))).toBe(
-        await outcome(() => JSON.parse(text)),
-      );
+      expect(await outcome(() => parseInChunks(text, chunkBytes))).toBe(await outcome(() => readJson(text)));
     },
   );
   await fc.assert(property, { seed: 9, numRuns: 3000 });
@@ -99,4 +99,21 @@ test('a message keeps its id from one version to the next, and shares it with no
     `${long}a`,
   ];
   expect(new Set(await Promise.all(alike.map(idOf))).size).toBe(alike.length);
+});
+
+test('any number is written back with the digits that it came with, wherever it stands', async () => {
+  const number = fc.stringMatching(/^-?(0|[1-9]\d{0,24})(\.\d{1,24})?([eE][+-]?\d{1,3})?$/);
+  const place = fc.constantFrom('N', ' N\r\n', '[N]', '[1.5,\tN ,2]', '{"a" : N }', '{"a":[",1.0,",N]}');
+  const property = fc.property(number, place, (digits, frame) => {
+    const text = frame.replace('N', digits);
+    expect(JSON.stringify(readJson(text))).toBe(text.replaceAll(/\s/g, ''));
+  });
+  await fc.assert(property, { seed: 18, numRuns: 2000 });
+});
+
+test('the rounded id of a message is the one that 0.1.0 gave it', async () => {
+  const origin = { agentId: 'agent', contactId: 'contact', nonce: null };
+  const message = { messageId: 'm', role: 'ROLE_USER', parts: [{ data: readJson(EXACT) }] };
+  const { operationId } = await messageIds(Buffer.from('secret'), origin, message, [], memoryFiles(), true);
+  expect(operationId).toBe('c0e9f794-5697-41ae-a0b6-34d35bb851d1');
 });

@@ -36,8 +36,8 @@ test('an edited draft is sent as it is shown, after a restart and after the draf
   await first.button('Edit').click();
   await holds(first, 'Thursday at two');
   await first.button('Add JSON data').click();
-  await first.type('{"room": 12345678901234567890}');
-  await shows(first.pane, 'would be rounded');
+  await first.type('{"room": ');
+  await shows(first.pane, 'not JSON yet');
   await first.field('JSON data').fill('{"room": 4}');
   await first.button('Add JSON data').click();
   await first.press('Escape c');

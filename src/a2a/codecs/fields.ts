@@ -1,6 +1,7 @@
 // The pieces from which both protocol versions' parameters are built. They read JSON as ProtoJSON does, and no more loosely.
 import { z } from 'zod';
 import { LIMITS } from '../../shared/limits.ts';
+import { plainNumber } from '../../shared/json.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { JsonObject } from '../model/a2a-types.ts';
 import { isObject } from './json.ts';
@@ -60,7 +61,7 @@ export const fileUrl = z
 
 export function wholeNumber(least: number, most = 2 ** 31 - 1): z.ZodType<number> {
   const fromText = (given: unknown): unknown =>
-    typeof given === 'string' && /^-?\d+$/.test(given) ? Number(given) : given;
+    typeof given === 'string' && /^-?\d+$/.test(given) ? Number(given) : plainNumber(given);
   return z.preprocess(fromText, z.int().min(least).max(most));
 }
 
@@ -68,7 +69,7 @@ export const historyLength = wholeNumber(0).optional();
 
 /** One of a few words in any letter case, or its number in the proto file. */
 export function oneOf<Value>(meanings: Record<string, Value>, expected: string): z.ZodType<Value> {
-  return z.unknown().transform((given, context) => {
+  return z.preprocess(plainNumber, z.unknown()).transform((given, context) => {
     const word = typeof given === 'string' || typeof given === 'number' ? String(given).toLowerCase() : '';
     if (Object.hasOwn(meanings, word)) return meanings[word] as Value;
     context.addIssue(`must be ${expected}`);
@@ -158,7 +159,8 @@ export function parseParams<Params>(schema: z.ZodType<Params>, given: unknown): 
   const field = z.core.toDotPath(issue?.path ?? []) || 'params';
   const fault = issue?.message
     .replace(/^Invalid input: expected .*, received undefined$/, 'is required')
-    .replace(/^Invalid input: /, '');
+    .replace(/^Invalid input: /, '')
+    .replace(/received \w*JsonNumber$/, 'received number');
   const refusal = fault === TEXT_TOO_LONG ? 'long_text' : undefined;
   throw new IntrayError('invalid_params', `Invalid ${field}: ${fault}.`, { field, refusal });
 }

@@ -1,5 +1,6 @@
 // Parses a large JSON body as it arrives. The base64 of a message's files goes straight to the file store.
 import { KB, LIMITS } from '../../shared/limits.ts';
+import { readJson } from '../../shared/json.ts';
 import type { Json } from '../model/a2a-types.ts';
 import type { FileStore, FileWriter } from '../model/files.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
@@ -112,9 +113,8 @@ export class JsonStreamParser {
     }
   }
 
-  /** Every number passes through here as the digits that were sent. */
   #parse(token: string): unknown {
-    return this.#checked(() => JSON.parse(token) as unknown);
+    return this.#checked(() => (token.startsWith('"') ? (JSON.parse(token) as string) : readJson(token)));
   }
 
   #require(isAllowed: boolean, found: string): void {

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../shared/limits.ts';
+import { isContainer, JsonNumber, readJson } from '../../shared/json.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import type { Json, JsonObject } from '../model/a2a-types.ts';
 import type { HeaderMap } from '../server/http-types.ts';
@@ -11,12 +12,13 @@ const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isContainer(value) && !Array.isArray(value);
 }
 
-/** The length of all of a value's strings and keys, without the copy that writing it out would make. */
+/** The length of all of a value's strings, keys and long numbers, without the copy that writing it out would make. */
 export function lengthOfStrings(value: Json | undefined): number {
   if (typeof value === 'string') return value.length;
+  if (value instanceof JsonNumber) return value.text.length;
   let length = 0;
   if (Array.isArray(value)) for (const item of value) length += lengthOfStrings(item);
   else if (isObject(value)) for (const key in value) length += key.length + lengthOfStrings(value[key]);
@@ -85,7 +87,7 @@ export function parseJson(
   checkJsonType(headers);
   checkJsonLimits(body, mostValues);
   try {
-    return JSON.parse(UTF8.decode(body)) as Json;
+    return readJson(UTF8.decode(body)) as Json;
   } catch (error) {
     throw notJson(error);
   }

@@ -11,6 +11,7 @@ import {
   type TaskUpdate,
   type WebhookView,
 } from '../model/a2a-types.ts';
+import { readJson } from '../../shared/json.ts';
 import { isObject } from './json.ts';
 import type { Codec, GivenPart } from './codec.ts';
 import {
@@ -119,13 +120,13 @@ function legacyStatus({ state, message, timestamp }: TaskStatus): JsonText {
 }
 
 function legacyTask({ json, rest }: TaskSnapshot): JsonText {
-  const { status, artifacts: ownArtifacts, history, ...task } = JSON.parse(json) as Task;
+  const { status, artifacts: ownArtifacts, history, ...task } = readJson(json) as Task;
   const artifacts: Artifact<AnyPart>[] | undefined = rest?.artifacts ?? ownArtifacts;
   return withMembers(JSON.stringify({ kind: 'task', ...task }), {
     status: legacyStatus(status),
     artifacts: artifacts && arrayOf(artifacts, legacyArtifact),
     history: rest?.history
-      ? arrayOf(rest.history, (stored) => legacyMessage(JSON.parse(stored) as Message))
+      ? arrayOf(rest.history, (stored) => legacyMessage(readJson(stored) as Message))
       : history && arrayOf(history, legacyMessage),
   });
 }

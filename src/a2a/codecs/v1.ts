@@ -1,6 +1,7 @@
 // A2A 1.0, the form in which tasks are stored.
 import { z } from 'zod';
 import { LIMITS } from '../../shared/limits.ts';
+import { readJson } from '../../shared/json.ts';
 import {
   type AnyPart,
   type Message,
@@ -80,7 +81,7 @@ function withParts({ parts, ...holder }: { parts: AnyPart[] }): JsonText {
 
 /** Stored JSON is parsed only if it may refer to a file. */
 function messageJson(stored: string): JsonText {
-  return stored.includes('"file":') ? withParts(JSON.parse(stored) as Message) : stored;
+  return stored.includes('"file":') ? withParts(readJson(stored) as Message) : stored;
 }
 
 export function taskJson({ json, rest }: TaskSnapshot): JsonText {

@@ -1,7 +1,8 @@
 // A2A 1.0 as JSON: the one form in which Intray stores and passes messages. The codecs translate other versions.
 import type { FileRef } from './files.ts';
+import type { JsonNumber } from '../../shared/json.ts';
 
-export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type Json = null | boolean | number | JsonNumber | string | Json[] | JsonObject;
 export interface JsonObject {
   [key: string]: Json;
 }

@@ -32,6 +32,19 @@ async function isStored(context: RequestContext, taskId: string): Promise<boolea
   }
 }
 
+/** Whether the message was acknowledged under this id, which 0.1.0 derived from rounded numbers. */
+async function isKnownAs(
+  context: RequestContext,
+  operationId: string,
+  taskId: string | undefined,
+): Promise<boolean> {
+  const held = context.replay?.held;
+  if (held && taskId === undefined) return held.taskId === operationId;
+  return (
+    held?.format === 1 || context.tenant.backend.hasOperation(context, operationId, taskId ?? operationId)
+  );
+}
+
 function checkDataSize({ parts, metadata }: SendParams['message']): void {
   let length = lengthOfStrings(metadata);
   for (const part of parts)
@@ -70,18 +83,18 @@ export async function acceptMessage(
   // its task, which only its sender knows. Mail of format 1 must get the ids that its relay derived without that rule.
   const isSenderKnown = !context.isAnonymous || (given.taskId !== undefined && replay?.held.format !== 1);
   const isRepeatable = given.messageId !== undefined && isSenderKnown;
-  const { operationId, messageId } = await messageIds(
-    context.idSecret,
-    {
-      // A replay must derive the ids that the relay gave out, even if the agent or contact has gone since.
-      agentId: replay?.held.agentId ?? context.agent.id,
-      contactId: replay?.held.contactId ?? context.contact.id,
-      nonce: isRepeatable ? null : arrival.nonce,
-    },
-    given,
-    attachments,
-    context.files,
-  );
+  const origin = {
+    // A replay must derive the ids that the relay gave out, even if the agent or contact has gone since.
+    agentId: replay?.held.agentId ?? context.agent.id,
+    contactId: replay?.held.contactId ?? context.contact.id,
+    nonce: isRepeatable ? null : arrival.nonce,
+  };
+  let ids = await messageIds(context.idSecret, origin, given, attachments, context.files);
+  if (ids.hasLongNumber) {
+    const rounded = await messageIds(context.idSecret, origin, given, attachments, context.files, true);
+    if (await isKnownAs(context, rounded.operationId, given.taskId)) ids = rounded;
+  }
+  const { operationId, messageId } = ids;
 
   let denial = replay?.denial;
   const policyError = given.taskId === undefined && newTaskDenialReason(context);

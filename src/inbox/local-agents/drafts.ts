@@ -1,4 +1,5 @@
 import type { Draft } from '../../contract/drafts.ts';
+import { readJson } from '../../shared/json.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -45,7 +46,7 @@ export function createDrafts({ store, clock, changes, files, reclaimer }: TaskCo
     return {
       id: task.id,
       ...rest,
-      ...(JSON.parse(shown) as Shown),
+      ...(readJson(shown) as Shown),
       files: JSON.parse(attached) as Draft['files'],
       stale: stale === 1,
     };
@@ -61,7 +62,7 @@ export function createDrafts({ store, clock, changes, files, reclaimer }: TaskCo
     },
     get,
     readAnswer: ({ version }) =>
-      JSON.parse(
+      readJson(
         sql<string>('SELECT answer FROM drafts WHERE version = ?').pluck().get(version) ?? '',
       ) as Answer,
     save(tx, task, answer, seenEntry = Number.MAX_SAFE_INTEGER) {

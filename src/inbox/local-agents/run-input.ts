@@ -1,5 +1,6 @@
 // What a responder's program is given, and what it returns.
 import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
+import { readJson } from '../../shared/json.ts';
 import type { Message, Task, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import { contactById } from '../directory/contacts.ts';
 import type { Reader } from '../../sqlite/store.ts';
@@ -54,8 +55,8 @@ export type ProgramOutput = Omit<RunResult, 'files'> & {
 
 /** Reads the task's messages one at a time. */
 export function* historyOf({ json, rest }: TaskSnapshot): Generator<Message> {
-  if (!rest) return yield* (JSON.parse(json) as { history?: Message[] }).history ?? [];
-  for (const stored of rest.history ?? []) yield JSON.parse(stored) as Message;
+  if (!rest) return yield* (readJson(json) as { history?: Message[] }).history ?? [];
+  for (const stored of rest.history ?? []) yield readJson(stored) as Message;
 }
 
 export function earlierTasks(store: Reader, task: TaskRow): TaskRow[] {
@@ -71,7 +72,7 @@ export function runInputFor(store: Reader, task: TaskRow, { instructions }: Resp
     const text = taskJson(readSnapshot(store, other, { artifacts: false }));
     for (const piece of piecesOf(text)) if (typeof piece === 'string' && (room -= piece.length) < 0) break;
     if (room < 0) break;
-    earlier.unshift(JSON.parse(wholeText(text, () => '')) as Task);
+    earlier.unshift(readJson(wholeText(text, () => '')) as Task);
   }
   const { name } = contactById(store, task.contactId);
   return { task: readSnapshot(store, task), earlier, from: name, instructions };

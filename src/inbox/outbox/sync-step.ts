@@ -1,5 +1,6 @@
 // One exchange with the remote agent about an outgoing task: send the next message, send a cancel, or fetch the task.
 import { LIMITS, MB } from '../../shared/limits.ts';
+import { readJson } from '../../shared/json.ts';
 import { DAY } from '../../shared/clock.ts';
 import {
   isTerminal,
@@ -112,7 +113,7 @@ export function createSyncStep(
 
   function messageAt(entrySeq: number, contextId: string | null): Promise<Message<WirePart>> {
     const json = sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(entrySeq);
-    const stored = JSON.parse(json ?? '') as Message;
+    const stored = readJson(json ?? '') as Message;
     return wireMessage(
       { ...stored, taskId: row.remoteTaskId ?? undefined, contextId: contextId ?? undefined },
       core.files,

@@ -6,6 +6,7 @@ import {
   type Task,
   type WirePart,
 } from '../../a2a/model/a2a-types.ts';
+import { readJson } from '../../shared/json.ts';
 import type { Finding } from '../../contract/screening.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { findAgent, listAgents } from '../directory/agents.ts';
@@ -106,7 +107,7 @@ function compare(own: OwnMessage[], said: Said[]): { missing: Said[]; extra: Own
 }
 
 function hasStatus(row: TaskRow, { status }: Task): boolean {
-  const own = row.status === null ? undefined : (JSON.parse(row.status) as Message);
+  const own = row.status === null ? undefined : (readJson(row.status) as Message);
   return (
     row.state === STATES_BY_A2A_NAME[status.state] && (!own || own.messageId === status.message?.messageId)
   );
@@ -115,7 +116,7 @@ function hasStatus(row: TaskRow, { status }: Task): boolean {
 /** Keeps the owner's words as a note, out of the history that the caller reads. */
 function withdraw(tx: Transaction, { changes }: TaskCore, row: TaskRow, seq: number): TaskRow {
   const json = tx.sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(seq) ?? '';
-  const words = bodyOf((JSON.parse(json) as Message).parts);
+  const words = bodyOf((readJson(json) as Message).parts);
   const note = `This answer does not stand, since another copy of this inbox had already finished the task: ${words}`;
   return changes.withdraw(tx, row, seq, note);
 }

@@ -2,6 +2,7 @@
 // owner knows of the task and its caller does not.
 import { sign, verify } from 'node:crypto';
 import type { TaskState } from '../../a2a/model/a2a-types.ts';
+import { readJson } from '../../shared/json.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { type KeyPair, sealingKeyPair } from '../../tunnel/keys.ts';
 import { digestOf } from '../../tunnel/protocol.ts';
@@ -114,7 +115,7 @@ export class RecoveryRecords {
       const plain = unsealBox(this.#sealing, unpack(box).at(-1) ?? NO_BYTES, LABEL) ?? NO_BYTES;
       const [signature, json] = [plain.subarray(0, SIGNATURE_BYTES), plain.subarray(SIGNATURE_BYTES)];
       if (!verify(null, signed(json), this.#signing.privateKey, signature)) return null;
-      const record = JSON.parse(json.toString()) as RecoveryRecord;
+      const record = readJson(json.toString()) as RecoveryRecord;
       const replica = record.digest === digestOfContent(box) && unsealReplica(this.#sealing, record.id, box);
       return replica ? { ...replica, record } : null;
     } catch {

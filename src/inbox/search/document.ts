@@ -1,4 +1,5 @@
 import { LIMITS } from '../../shared/limits.ts';
+import { readJson } from '../../shared/json.ts';
 import { bodyOf, fileNamesOf } from '../tasks/text.ts';
 import type { Message } from '../../a2a/model/a2a-types.ts';
 
@@ -10,7 +11,7 @@ const SEARCHED_CHARACTERS = 3 * LIMITS.textCharacters;
  * `ownLength` is where the subject starts, when the body does not already begin with it.
  */
 export function documentOf(json: string, subject: string): { text: string; ownLength: number } {
-  const { parts } = JSON.parse(json) as Message;
+  const { parts } = readJson(json) as Message;
   const data = parts.filter((part) => 'data' in part);
   const pieces = [
     bodyOf(parts.filter((part) => !('data' in part))).slice(0, SEARCHED_CHARACTERS),

@@ -16,7 +16,7 @@ import { createUploads } from './uploads.ts';
 
 type TaskBackend = Pick<
   Backend,
-  'files' | 'send' | 'getTask' | 'listTasks' | 'cancelTask' | 'watch' | 'upload'
+  'files' | 'send' | 'hasOperation' | 'getTask' | 'listTasks' | 'cancelTask' | 'watch' | 'upload'
 >;
 
 /** What callers may do with their own tasks. */
@@ -81,6 +81,14 @@ export function createTaskBackend(
           : show(context, task, historyLength ?? (task.bytes > LIMITS.echoedHistoryBytes ? 0 : undefined));
         return { task: snapshot, waitMs: blockingWaitMs(task) };
       }),
+
+    hasOperation: (_context, operationId) =>
+      store
+        .sql(
+          `SELECT 1 FROM tasks WHERE id = :operationId UNION ALL SELECT 1 FROM deletedTasks WHERE id = :operationId
+         UNION ALL SELECT 1 FROM operations WHERE id = :operationId`,
+        )
+        .get({ operationId }) !== undefined,
 
     getTask: (context, taskId, historyLength) =>
       showDeleted(context, taskId) ?? show(context, callersTask(core, context, taskId), historyLength),

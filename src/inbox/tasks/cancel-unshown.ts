@@ -1,5 +1,6 @@
 // The relay told a caller that its task was canceled. That stands over an ending which the caller never saw.
 import { CANCELED_TEXT, systemMessage } from '../../a2a/model/new-task.ts';
+import { readJson } from '../../shared/json.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Message } from '../../a2a/model/a2a-types.ts';
 import { taskById } from './rows.ts';
@@ -38,7 +39,7 @@ export function cancelUnshown(
     )
     .get(task.seq, task.state);
   if (answer) {
-    const words = wordsOf(JSON.parse(answer.message) as Message);
+    const words = wordsOf(readJson(answer.message) as Message);
     task = changes.withdraw(tx, task, answer.seq, `This answer was not sent:\n\n${words}`);
   }
   changes.change(tx, task, {

@@ -1,4 +1,5 @@
 import type { Actor } from '../../contract/api.ts';
+import { readJson } from '../../shared/json.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { TaskDetail } from '../../contract/tasks.ts';
@@ -63,7 +64,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
     'tasks.callerView'({ id }) {
       const text = taskJson(readSnapshot(store, requireTask(store, id)));
       const json = wholeText(text, ({ size }) => `(${formatBytes(size)} of base64)`);
-      return JSON.parse(json) as Task;
+      return readJson(json) as Task;
     },
 
     'files.read'({ id, file }) {

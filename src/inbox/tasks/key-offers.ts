@@ -1,5 +1,6 @@
 // When the owner makes an anonymous sender a contact, the new key can be offered through the sender's task.
 import type { NewKey } from '../../contract/contacts.ts';
+import { readJson } from '../../shared/json.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Task, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
@@ -12,7 +13,7 @@ import type { TaskRow } from './rows.ts';
 export function withOffer({ store }: TaskCore, task: TaskRow, snapshot: TaskSnapshot): TaskSnapshot {
   const text = store.sql<string>('SELECT text FROM keyOffers WHERE taskSeq = ?').pluck().get(task.seq);
   if (text === undefined) return snapshot;
-  const sent = JSON.parse(snapshot.json) as Task;
+  const sent = readJson(snapshot.json) as Task;
   sent.status.message.parts.push({ text });
   return { ...snapshot, json: JSON.stringify(sent) };
 }

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../shared/limits.ts';
+import { readJson } from '../../shared/json.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import { ANSWER_NOUNS } from '../../contract/answer-nouns.ts';
 import { newUndoToken } from '../core/undo.ts';
@@ -57,7 +58,7 @@ export function createPendingAnswers(
       .get(task.seq);
     if (json === undefined) return undefined;
     files.keep(tx, ['pending', task.seq], []);
-    return JSON.parse(json) as StoredAnswer;
+    return readJson(json) as StoredAnswer;
   }
 
   /** Puts the owner's text back in the composer. An agent's draft is still there as a draft. */

@@ -1,5 +1,6 @@
 // A snapshot is a task as its caller sees it, as A2A JSON.
 import { submittedStatus } from '../../a2a/model/new-task.ts';
+import { readJson } from '../../shared/json.ts';
 import { KB } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import {
@@ -36,7 +37,7 @@ export function statusOf(task: SnapshotRow): TaskStatus {
   if (task.status === null) return submittedStatus(task, task.updatedAt);
   return {
     state: A2A_STATES[task.state],
-    message: JSON.parse(task.status) as Message,
+    message: readJson(task.status) as Message,
     timestamp: new Date(task.updatedAt).toISOString(),
   };
 }
@@ -102,7 +103,7 @@ export function readSnapshot(store: Reader, task: SnapshotRow, options: Snapshot
   const artifacts = artifactsJson(store, task, options.artifacts);
   if ((task.hasFiles || task.bytes > WHOLE_TASK_BYTES) && (artifacts || historyLength !== 0)) {
     const rest = {
-      artifacts: artifacts === undefined ? undefined : (JSON.parse(artifacts) as Artifact[]),
+      artifacts: artifacts === undefined ? undefined : (readJson(artifacts) as Artifact[]),
       history: historyLength === 0 ? undefined : lazyHistory(store, task, historyLength),
     };
     return { id, state, json: `${json}}`, rest };

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../shared/limits.ts';
+import { isContainer } from '../../shared/json.ts';
 import { isMarkdown, withoutMarkup } from '../../shared/markdown.ts';
 import type { AnyPart, Json, JsonObject } from '../../a2a/model/a2a-types.ts';
 
@@ -34,7 +35,7 @@ export function fileNamesOf(parts: readonly AnyPart[]): string[] {
 }
 
 function field(value: Json | undefined, name: string): Json | undefined {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? value[name] : undefined;
+  return isContainer(value) && !Array.isArray(value) ? (value as JsonObject)[name] : undefined;
 }
 
 /** The subject that the sender gave, if any. */

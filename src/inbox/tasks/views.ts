@@ -1,5 +1,6 @@
 // A task as the owner API shows it.
 import type { Finding } from '../../contract/screening.ts';
+import { readJson } from '../../shared/json.ts';
 import type { Entry, OutboxState, Sender, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
 import type { Message, JsonObject } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
@@ -48,7 +49,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
 }
 
 function entryOf({ seq, side, findings, note, message: json, ...row }: EntryRow): Entry {
-  const message = json === null ? undefined : (JSON.parse(json) as Message);
+  const message = json === null ? undefined : (readJson(json) as Message);
   // Intray writes `metadata.a2a` on a caller's message. On another agent's reply it cannot be trusted.
   const record =
     message?.role === 'ROLE_USER' ? (message.metadata?.a2a as JsonObject | undefined) : undefined;

@@ -86,6 +86,11 @@ export class AwayBackend implements Backend {
     return { task: snapshotOf(projected, send.historyLength), waitMs: 0, isHeldAtRelay: true };
   }
 
+  async hasOperation(context: RequestContext, operationId: string, taskId: string): Promise<boolean> {
+    const projected = await this.#recordOf(context, taskId).read();
+    return !!projected && hasSeen(projected, operationId);
+  }
+
   async getTask(context: RequestContext, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
     return snapshotOf(await this.#require(this.#recordOf(context, taskId)), historyLength);
   }

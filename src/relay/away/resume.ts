@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceParser } from 'eventsource-parser';
 import type { RequestContext, Watcher } from '../../a2a/backend.ts';
+import { readJson } from '../../shared/json.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
@@ -80,7 +81,7 @@ class AnswerReader implements ResponseWriter {
     this.#pendingBytes = 0;
     if (this.#isStopped || json === '') return;
     try {
-      this.#onAnswer(JSON.parse(json) as RpcAnswer);
+      this.#onAnswer(readJson(json) as RpcAnswer);
     } catch {
       this.abort();
     }

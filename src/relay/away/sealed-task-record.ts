@@ -1,4 +1,5 @@
 import type { RequestContext } from '../../a2a/backend.ts';
+import { readJson } from '../../shared/json.ts';
 import { KB } from '../../shared/limits.ts';
 import { taskTag, unsealReplica } from '../../tunnel/task-replica.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
@@ -74,7 +75,7 @@ export class SealedTaskRecord {
     const stillPending = new Set(heldRequestIds);
     return (
       json &&
-      (JSON.parse(json.toString()) as StoredChange[]).filter((change) => stillPending.has(change.letterId))
+      (readJson(json.toString()) as StoredChange[]).filter((change) => stillPending.has(change.letterId))
     );
   }
 }

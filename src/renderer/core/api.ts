@@ -1,6 +1,13 @@
 // The window's client for the owner API, with React hooks that cache its results.
-import { keepPreviousData, queryOptions, useQuery, type UseQueryOptions } from '@tanstack/react-query';
+import {
+  keepPreviousData,
+  queryOptions,
+  replaceEqualDeep,
+  useQuery,
+  type UseQueryOptions,
+} from '@tanstack/react-query';
 import type { Bridge, BridgeInput, BridgeName, BridgeOutput } from '../../contract/desktop.ts';
+import { readJson } from '../../shared/json.ts';
 import type { Topic } from '../../contract/events.ts';
 import { forWindow, IntrayError } from '../../shared/errors.ts';
 
@@ -10,13 +17,18 @@ declare global {
   }
 }
 
+/** Results with a `__proto__` key, which React Query would drop while it copies the parts that have changed. */
+const withProtoKey = new WeakSet<object>();
+
 export async function call<Name extends BridgeName>(
   name: Name,
   input: BridgeInput<Name>,
 ): Promise<BridgeOutput<Name>> {
-  const result = await window.intray.call(name, input);
+  const result = await window.intray.call(name, name === 'desktop.upload' ? input : JSON.stringify(input));
   if ('error' in result) throw forWindow(IntrayError.fromJSON(result.error));
-  return JSON.parse(result.json) as BridgeOutput<Name>;
+  const output = readJson(result.json) as BridgeOutput<Name>;
+  if (result.json.includes('"__proto__":')) withProtoKey.add(output as object);
+  return output;
 }
 
 /** Everything that the window reads, with the changes that make it stale. */
@@ -64,6 +76,8 @@ export function read<Name extends ReadName>(
     queryKey: [name, input],
     queryFn: () => call(name, input),
     meta: { topics: READS[name] },
+    structuralSharing: (old, fresh) =>
+      withProtoKey.has(fresh as object) ? fresh : replaceEqualDeep(old, fresh),
   });
 }
 

@@ -1,6 +1,7 @@
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import type { Json, JsonObject } from '../../a2a/model/a2a-types.ts';
+import { isContainer } from '../../shared/json.ts';
 import { counted } from '../core/format.ts';
 import { Button } from './button.tsx';
 import styles from './json-tree.module.css';
@@ -21,7 +22,7 @@ interface NodeProps<Value> {
 function isSmall(value: Json): boolean {
   const values = [value];
   for (const each of values) {
-    const children = typeof each === 'object' && each !== null ? Object.values(each) : [];
+    const children = isContainer(each) ? Object.values(each as JsonObject) : [];
     if (values.length + children.length > MOST_VALUES_OPEN) return false;
     values.push(...children);
   }
@@ -70,8 +71,8 @@ function Branch({ name, value, hasManySiblings }: NodeProps<Json[] | JsonObject>
 
 function Node({ name, value, hasManySiblings }: NodeProps<Json>): ReactNode {
   const [isWhole, setWhole] = useState(false);
-  if (typeof value === 'object' && value !== null)
-    return <Branch name={name} value={value} hasManySiblings={hasManySiblings} />;
+  if (isContainer(value))
+    return <Branch name={name} value={value as Json[] | JsonObject} hasManySiblings={hasManySiblings} />;
   const isLong = !isWhole && typeof value === 'string' && value.length > LONGEST_STRING_SHOWN;
   return (
     <div className={styles.leaf}>

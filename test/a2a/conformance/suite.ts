@@ -2,6 +2,7 @@ import { describe } from 'vitest';
 import { cardChecks } from './cards.ts';
 import { credentialChecks } from './credentials.ts';
 import { envelopeChecks } from './envelope.ts';
+import { exactContentChecks } from './exact-content.ts';
 import { gatewayChecks } from './invoke-api.ts';
 import { listingChecks } from './listing.ts';
 import { messageChecks } from './messages.ts';
@@ -17,6 +18,7 @@ const TOPICS = {
   envelope: envelopeChecks,
   credentials: credentialChecks,
   messages: messageChecks,
+  'exact content': exactContentChecks,
   tasks: taskChecks,
   listing: listingChecks,
   streams: streamChecks,

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../../shared/limits.ts';
+import { JsonNumber } from '../../../shared/json.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import type { Json } from '../../model/a2a-types.ts';
 import type { Codec } from '../../codecs/codec.ts';
@@ -39,8 +40,9 @@ function badEnvelope(fault: string): IntrayError {
 }
 
 function isId(id: Json): boolean {
+  const text = id instanceof JsonNumber ? id.text : id;
   return (
-    id === null || typeof id === 'number' || (typeof id === 'string' && id.length <= LIMITS.idCharacters)
+    id === null || typeof id === 'number' || (typeof text === 'string' && text.length <= LIMITS.idCharacters)
   );
 }
 

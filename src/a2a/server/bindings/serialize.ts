@@ -1,5 +1,6 @@
 // Writes an operation's result as JSON, which the binding then wraps in its own envelope.
 import type { Delivery } from '../../../contract/webhooks.ts';
+import { readJson } from '../../../shared/json.ts';
 import type { Codec } from '../../codecs/codec.ts';
 import {
   isTerminalOrInterrupted,
@@ -17,7 +18,7 @@ function textOf(parts: AnyPart[]): string {
 }
 
 function invokeJson({ json, state, rest }: TaskSnapshot): object {
-  const { id, contextId, status, artifacts = [] } = JSON.parse(json) as Task;
+  const { id, contextId, status, artifacts = [] } = readJson(json) as Task;
   const about = { context_id: contextId, task_id: id, state };
   if (!isTerminalOrInterrupted(state)) {
     const message = `Delivered, but not answered yet. To collect the reply, GET tasks/${id} under this agent's address.`;

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../../shared/limits.ts';
+import { readJson } from '../../../shared/json.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import {
   type ProtocolVersion,
@@ -116,7 +117,7 @@ export class EventStream extends Subscription {
   /** A2A allows a whole task only as the first event, so a later snapshot is sent as updates. */
   #catchUp({ json, state, rest }: TaskSnapshot): void {
     if (state === this.#state && state !== 'working') return;
-    const { id: taskId, contextId, status, artifacts = [] } = JSON.parse(json) as Task;
+    const { id: taskId, contextId, status, artifacts = [] } = readJson(json) as Task;
     for (const artifact of rest?.artifacts ?? artifacts)
       this.update({ artifactUpdate: { taskId, contextId, artifact, append: false, lastChunk: true } });
     this.update({ statusUpdate: { taskId, contextId, status } });

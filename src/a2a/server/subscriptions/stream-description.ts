@@ -1,6 +1,7 @@
 // What a laptop tells its relay about an event stream, so that the relay can continue it without reading its events.
 import { z } from 'zod';
 import type { Codec } from '../../codecs/codec.ts';
+import { JsonNumber, readJson } from '../../../shared/json.ts';
 import { A2A_STATES, type TaskSnapshot, type TaskState } from '../../model/a2a-types.ts';
 import type { Framing } from '../error-responses.ts';
 
@@ -10,7 +11,9 @@ const description = z.object({
   state: z.enum(Object.keys(A2A_STATES) as TaskState[]),
   version: z.enum(['1.0', '0.3']),
   /** Null in HTTP+JSON, whose events have no envelope. */
-  envelope: z.object({ id: z.union([z.string(), z.number(), z.null()]) }).nullable(),
+  envelope: z
+    .object({ id: z.union([z.string(), z.number(), z.instanceof(JsonNumber), z.null()]) })
+    .nullable(),
 });
 export type StreamDescription = z.infer<typeof description>;
 
@@ -19,5 +22,5 @@ export function describeStream({ id, state }: TaskSnapshot, { version }: Codec, 
 }
 
 export function readStreamDescription(json: string): StreamDescription {
-  return description.parse(JSON.parse(json));
+  return description.parse(readJson(json));
 }

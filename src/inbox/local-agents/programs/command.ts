@@ -1,6 +1,7 @@
 // The responder that runs the owner's command, with the task on stdin and the answer on stdout.
 import { z } from 'zod';
 import { LIMITS } from '../../../shared/limits.ts';
+import { readJson } from '../../../shared/json.ts';
 import { parseInput } from '../../../shared/parse-input.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import { answerKind, attachment, content } from '../../../contract/tasks.ts';
@@ -24,7 +25,7 @@ const STARTS_WITH_INTRAY_KEY = /^\s*\{\s*"intray"\s*:/;
 function parseJsonOutput(text: string): JsonOutput | undefined {
   if (!text.trimStart().startsWith('{')) return undefined;
   try {
-    const json = JSON.parse(text) as object;
+    const json = readJson(text) as object;
     return 'intray' in json ? parseInput(jsonOutput, json, 'the object') : undefined;
   } catch (error) {
     if (error instanceof SyntaxError && !STARTS_WITH_INTRAY_KEY.test(text)) return undefined;

@@ -1,5 +1,6 @@
 // Reads and validates a composer's content, and turns it into a message.
 import { formatBytes, LIMITS } from '../../../shared/limits.ts';
+import { readJson } from '../../../shared/json.ts';
 import { messageOf } from '../../../shared/errors.ts';
 import { BLANK } from '../../../contract/merge-writing.ts';
 import type { Content } from '../../../contract/tasks.ts';
@@ -26,24 +27,14 @@ function tooLarge(files: { size: number }[]): string | null {
     : null;
 }
 
-/** JSON.parse would round a long whole number, such as an id, and the caller would get another than the one shown. */
-function refuseRounding(_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
-  if (
-    typeof value === 'number' &&
-    (!Number.isFinite(value) || (/^-?\d{16,}$/.test(source) && String(value) !== source))
-  )
-    throw new RangeError(`The number ${source.slice(0, 40)} would be rounded. Put it in quotes.`);
-  return value;
-}
-
 function problemWith({ text, files, data }: Writing): string | null {
   if (text.length > LIMITS.textCharacters)
     return `The text has ${text.length.toLocaleString()} characters, and the limit is ${LIMITS.textCharacters.toLocaleString()}. Attach it as a file instead.`;
   try {
-    if (data?.trim()) JSON.parse(data.trim(), refuseRounding);
+    if (data?.trim()) JSON.parse(data.trim());
     return tooLarge(files);
   } catch (error) {
-    return error instanceof RangeError ? error.message : `The data is not JSON yet: ${messageOf(error)}`;
+    return `The data is not JSON yet: ${messageOf(error)}`;
   }
 }
 
@@ -67,5 +58,5 @@ export function useWriting(id: string): OpenWriting {
 }
 
 export function contentOf({ text, files, links, data }: Writing): Content {
-  return { text, files, links, ...(data?.trim() && { data: JSON.parse(data.trim()) as Content['data'] }) };
+  return { text, files, links, ...(data?.trim() && { data: readJson(data.trim()) as Content['data'] }) };
 }
