@@ -16,7 +16,8 @@ export function lockFolder(home: string): () => void {
   } catch (error) {
     throw new IntrayError(
       'unavailable',
-      `The data folder ${home} cannot be written to (${messageOf(error)}). Fix its permissions, or set INTRAY_HOME to another folder.`,
+      `The data folder ${home} cannot be written to (${messageOf(error)}). Fix its permissions.`,
+      { hint: 'Or set INTRAY_HOME to another folder.' },
     );
   }
   if (unlock) return unlock;
