@@ -16,6 +16,7 @@ import { rpcBody } from './support/load.ts';
 import { startRelayed } from './support/relayed.ts';
 import { CLI, fetchText, headersFor, scratch, sendText, startIntray } from './support/servers.ts';
 import { baselineCli } from './support/baseline.ts';
+import { indexCaughtUp } from './support/fill.ts';
 
 const bytes = randomBytes(20 * 2 ** 20);
 const raw = bytes.toString('base64');
@@ -66,7 +67,7 @@ const withEmptyObjects = withFollowUps(
 async function startAway(cli: string) {
   const relayed = await startRelayed(scratch(), { cli });
   await relayed.laptop.stop();
-  return { ...relayed, ...relayed.relay };
+  return { ...relayed, ...relayed.relay, home: undefined };
 }
 
 /** Keeps none of the answer, which may be too long for one string. */
@@ -157,8 +158,8 @@ async function measure(cli: string, begin: Start, work: Work): Promise<string[]>
   const server = { ...(await begin(cli)), cli };
   try {
     const { id } = await sendText(server, 'Warm-up');
-    // The search index's thread starts meanwhile, and its memory is not the file's.
-    await sleep(1500);
+    // The search index's thread starts with the first task, and its memory is not the file's.
+    if (server.home) await indexCaughtUp(server.home);
     const before = await server.probe('watch');
     const took = await timed(() => work(server, id));
     const after = await server.probe();

@@ -13,7 +13,8 @@ export const piecesOf = (text: JsonText): Iterable<string | FileRef> =>
   typeof text === 'string' ? [text] : text;
 
 export function concat(...texts: JsonText[]): JsonText {
-  if (texts.every((text) => typeof text === 'string')) return texts.join('');
+  // Unlike `join`, adding strings copies nothing.
+  if (texts.every((text) => typeof text === 'string')) return texts.reduce((whole, text) => whole + text, '');
   return {
     *[Symbol.iterator]() {
       for (const text of texts) yield* piecesOf(text);
