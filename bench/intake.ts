@@ -15,7 +15,10 @@ async function startApp() {
   return { ...(await keyFor(app.call, 'bo')), home: app.home, stop: app.close };
 }
 
-/** The clock runs on while the search index has work. It idles on less than a batch, which a search reads itself. */
+/**
+ * The clock runs on while the search index has work, and until a relay has the tasks' replicas. The index idles on less
+ * than a batch, which a search reads itself.
+ */
 async function measure(
   server,
   connections: number,
@@ -23,10 +26,10 @@ async function measure(
 ): Promise<Load & { indexLagMs: number }> {
   const load = await applyLoad(server, { connections, seconds: duration });
   const indexLagMs = await timed(() => server.home && indexCaughtUp(server.home, BATCH_ENTRIES));
+  const publishingMs = await timed(() => server.published?.());
   // So that no server's leftovers run in the next one's time.
   if (server.home) await indexCaughtUp(server.home);
-  await server.published?.();
-  return { ...load, indexLagMs, perSecond: load.requests / (load.seconds + indexLagMs / 1000) };
+  return { ...load, indexLagMs, perSecond: load.requests / (load.seconds + (indexLagMs + publishingMs) / 1000) };
 }
 
 const servers = {

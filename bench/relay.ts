@@ -1,4 +1,4 @@
-// The relay's own figures. SendMessage through it, beside the SDK's server, is in intake.ts.
+// The relay's own figures. SendMessage through it, beside the SDK's server, is in intake.ts and relay-holding.ts.
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -49,7 +49,6 @@ async function measurePaths() {
       perSecond(
         (await applyLoad(bo, { seconds, bodies: bodiesFile([rpcBody('GetTask', { id })]) })).perSecond,
       ),
-      perSecond((await applyLoad(bo, { seconds })).perSecond),
       ms(await medianMs(3, () => sendText(bo, '', file))),
     ];
   }
@@ -96,7 +95,6 @@ async function measurePaths() {
       'Laptop',
       'One SendMessage',
       'GetTask, 64 connections',
-      'SendMessage, 64 connections',
       'A file of 20 MB',
     ],
     [

@@ -1,6 +1,7 @@
 // The body of a request on the away path. A large one is sealed and stored as it arrives, in a queue of its own chunks.
 import { randomBytes } from 'node:crypto';
 import type { IncomingRequest } from '../../a2a/server/http-types.ts';
+import { countGarbage } from '../../shared/garbage.ts';
 import { KB } from '../../shared/limits.ts';
 import type { HeldRequest } from '../../tunnel/held-request.ts';
 import { newChunkKey, sealChunk } from '../../tunnel/sealing.ts';
@@ -26,15 +27,18 @@ export async function* readChunks(store: RelayStore, queue: string): AsyncGenera
 
 /** One at a time, since erasing a whole body at once would stall the relay. */
 export async function deleteChunks(store: RelayStore, queue: string): Promise<void> {
-  for (let entry; (entry = await store.next(queue, 0));) await store.deleteThrough(queue, [entry]);
+  for (let entry; (entry = await store.next(queue, 0));) {
+    await store.deleteThrough(queue, [entry]);
+    countGarbage(entry.value.length);
+  }
 }
 
 export class HeldBody {
   readonly #store: RelayStore;
   readonly #ownerId: string;
-  /** What has come since the last chunk was stored. */
-  #pieces: Buffer[] = [];
-  #piecesBytes = 0;
+  /** Has what came since the last chunk was stored, up to `#filled`. Made on first use, since most bodies are small. */
+  #chunk: Buffer | undefined;
+  #filled = 0;
   #stored: (StoredChunks & { key: Buffer; count: number; lastSeq: number }) | undefined;
 
   constructor(store: RelayStore, ownerId: string) {
@@ -50,10 +54,10 @@ export class HeldBody {
 
   /** `whole` is the body, unless that was streamed. Gives what the held request needs to find the body again. */
   async finish(whole: Buffer): Promise<Pick<HeldRequest, 'body' | 'chunkKey'> & { chunks?: StoredChunks }> {
-    const wasStreamed = this.#piecesBytes > 0;
+    const wasStreamed = this.#chunk !== undefined;
     if (!wasStreamed && whole.length <= CHUNK_BYTES) return { body: whole };
     if (!wasStreamed) await this.#add(whole);
-    if (!this.#stored) return { body: Buffer.concat(this.#pieces) };
+    if (!this.#stored) return { body: this.#unstored };
     await this.#storeChunk(true);
     return { body: NO_BYTES, chunkKey: this.#stored.key.toString('base64url'), chunks: this.#stored };
   }
@@ -65,9 +69,13 @@ export class HeldBody {
 
   /** Deletes the chunks of a request that was not held. What this misses, a later drain sweeps up. */
   async release(): Promise<void> {
-    this.#pieces = [];
+    this.#chunk = undefined;
     if (this.#stored)
       await deleteChunks(this.#store, bodyQueue(this.#ownerId, this.#stored.bodyId)).catch(() => {});
+  }
+
+  get #unstored(): Buffer {
+    return this.#chunk?.subarray(0, this.#filled) ?? NO_BYTES;
   }
 
   async *#addEach(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -80,11 +88,10 @@ export class HeldBody {
   /** A full chunk is stored only when more comes, since the last one is sealed differently. */
   async #add(bytes: Buffer): Promise<void> {
     for (let at = 0; at < bytes.length;) {
-      if (this.#piecesBytes === CHUNK_BYTES) await this.#storeChunk(false);
-      const piece = bytes.subarray(at, at + CHUNK_BYTES - this.#piecesBytes);
-      this.#pieces.push(piece);
-      this.#piecesBytes += piece.length;
-      at += piece.length;
+      if (this.#filled === CHUNK_BYTES) await this.#storeChunk(false);
+      const copied = bytes.copy((this.#chunk ??= Buffer.allocUnsafe(CHUNK_BYTES)), this.#filled, at);
+      this.#filled += copied;
+      at += copied;
     }
   }
 
@@ -97,9 +104,8 @@ export class HeldBody {
       lastSeq: 0,
     });
     const queue = bodyQueue(this.#ownerId, stored.bodyId);
-    const sealed = sealChunk(stored.key, { number: stored.count++, isLast }, Buffer.concat(this.#pieces));
-    this.#pieces = [];
-    this.#piecesBytes = 0;
+    const sealed = sealChunk(stored.key, { number: stored.count++, isLast }, this.#unstored);
+    this.#filled = 0;
     stored.bytes += sealed.length;
     if (!(await this.#store.append(queue, stored.lastSeq, CHUNK_LABEL, sealed))) throw storeUnavailable();
     stored.lastSeq = (await this.#store.firstAndLast(queue))?.last.seq ?? -1;

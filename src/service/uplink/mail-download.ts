@@ -3,6 +3,7 @@
 import { type FileHandle, mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { IntrayError } from '../../shared/errors.ts';
+import { countGarbage } from '../../shared/garbage.ts';
 import { createKeyedSemaphore } from '../../shared/keyed-semaphore.ts';
 import { type HeldRequest, heldRequestUnsealer } from '../../tunnel/held-request.ts';
 import type { KeyPair } from '../../tunnel/keys.ts';
@@ -84,7 +85,10 @@ export function createMailDownloads(home: string, pair: KeyPair): MailDownloads 
         yield chunk;
       }
     }
-    for await (const chunk of chunks()) if (!chunk) return null;
+    for await (const chunk of chunks()) {
+      if (!chunk) return null;
+      countGarbage(chunk.length);
+    }
     return { ...held, body: body() };
   }
 

@@ -1,3 +1,4 @@
+import { countGarbage } from '../../shared/garbage.ts';
 import {
   IncomingCall,
   type FramePort,
@@ -92,6 +93,7 @@ export class Multiplexer {
         0,
       );
       if (bytes > 0) this.#send({ type: 'received', id: 0, head: { bytes } });
+      countGarbage(bytes);
       for (const frame of frames) if (!this.#closed) this.#dispatch(frame);
     } catch (error) {
       this.close(error instanceof ProtocolError ? error : new ProtocolError('a frame could not be used'));
@@ -131,7 +133,10 @@ export class Multiplexer {
     const bytes = encodeFrame(frame);
     this.#batch.push(bytes);
     this.#batchBytes += bytes.length;
-    if (frame.type === 'data') this.#pacer.sent(frame.body?.length ?? 0);
+    if (frame.type === 'data') {
+      this.#pacer.sent(frame.body?.length ?? 0);
+      countGarbage(bytes.length);
+    }
     // The peer sees only whole messages, so on a slow line each must be short.
     if (this.#batchBytes >= (frame.type === 'data' ? this.#pacer.chunkBytes : CHUNK_BYTES))
       return this.#flush();
