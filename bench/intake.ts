@@ -29,7 +29,11 @@ async function measure(
   const publishingMs = await timed(() => server.published?.());
   // So that no server's leftovers run in the next one's time.
   if (server.home) await indexCaughtUp(server.home);
-  return { ...load, indexLagMs, perSecond: load.requests / (load.seconds + (indexLagMs + publishingMs) / 1000) };
+  return {
+    ...load,
+    indexLagMs,
+    perSecond: load.requests / (load.seconds + (indexLagMs + publishingMs) / 1000),
+  };
 }
 
 const servers = {

@@ -41,7 +41,10 @@ async function measureCost(cli: string): Promise<Record<string, string[]>> {
     const before = await program.probe('watch');
     return async () => {
       const { longestStallMs, peakRss } = await program.probe();
-      return [ms(longestStallMs), `${megabytes(peakRss - before.rss)}, ${times((peakRss - before.rss) / size)}`];
+      return [
+        ms(longestStallMs),
+        `${megabytes(peakRss - before.rss)}, ${times((peakRss - before.rss) / size)}`,
+      ];
     };
   }
 
@@ -64,17 +67,26 @@ async function measureCost(cli: string): Promise<Record<string, string[]>> {
   await held.call('relay.reconnect', {});
   do await sleep(100);
   while (!(await hasTask(held, id)) || (await held.call('status.get', {})).relay.backlog);
-  Object.assign(costs, { 'Held: the relay': await holdingCost(), 'Held: the laptop': await collectingCost() });
+  Object.assign(costs, {
+    'Held: the relay': await holdingCost(),
+    'Held: the laptop': await collectingCost(),
+  });
   await held.stop();
   return costs;
 }
 
 /** ListTasks is the small call, since only the laptop can answer it. */
-async function measureBehind(cli: string, bitsPerSecond: number, way: 'uploads' | 'downloads'): Promise<string> {
+async function measureBehind(
+  cli: string,
+  bitsPerSecond: number,
+  way: 'uploads' | 'downloads',
+): Promise<string> {
   const server = await startOnLine(cli);
   const heavy = await keyFor(server.call, 'cy');
   await server.published();
-  const stored = way === 'downloads' && JSON.parse(await fetchText({ ...heavy, address: server.laptop.address }, '', fileSend(4 * MB)));
+  const stored =
+    way === 'downloads' &&
+    JSON.parse(await fetchText({ ...heavy, address: server.laptop.address }, '', fileSend(4 * MB)));
   const large = Array.from({ length: 6 }, () =>
     stored ? rpcBody('GetTask', { id: stored.result.task.id }) : fileSend(4 * MB),
   );
@@ -86,10 +98,13 @@ async function measureBehind(cli: string, bitsPerSecond: number, way: 'uploads' 
   for (const body of large) fetchText(heavy, '', body).catch(() => {});
   await sleep(ROUND_TRIP_MS);
   const busy: number[] = [];
-  for (const end = performance.now() + BUSY_MS; performance.now() < end && away === 0;) busy.push(await smallCall());
+  for (const end = performance.now() + BUSY_MS; performance.now() < end && away === 0;)
+    busy.push(await smallCall());
   server.line.cut();
   await server.stop();
-  return away > 0 ? 'a false "away"' : `${times(median(busy) / idle)}, at worst ${times(Math.max(...busy) / idle)}`;
+  return away > 0
+    ? 'a false "away"'
+    : `${times(median(busy) / idle)}, at worst ${times(Math.max(...busy) / idle)}`;
 }
 
 async function measureDrops(cli: string): Promise<string> {
@@ -130,13 +145,22 @@ const TABLES = {
     const rows = [];
     for (const rate of [1_000_000, 128_000])
       for (const way of ['uploads', 'downloads'] as const)
-        rows.push([`Six ${way} at ${rate / 1000} kbit/s`, ...(await inEachBuild((cli) => measureBehind(cli, rate, way)))]);
-    printTable(`A small call behind files of 4 MB, against its idle time, at ${ROUND_TRIP_MS} ms`, ['', ...names], rows);
+        rows.push([
+          `Six ${way} at ${rate / 1000} kbit/s`,
+          ...(await inEachBuild((cli) => measureBehind(cli, rate, way))),
+        ]);
+    printTable(
+      `A small call behind files of 4 MB, against its idle time, at ${ROUND_TRIP_MS} ms`,
+      ['', ...names],
+      rows,
+    );
   },
   async drops() {
-    printTable('A held file of 4 MB, at 4 Mbit/s, on a line that drops every 6 s', ['', ...names], [
-      ['It and the message behind it arrive', ...(await inEachBuild(measureDrops))],
-    ]);
+    printTable(
+      'A held file of 4 MB, at 4 Mbit/s, on a line that drops every 6 s',
+      ['', ...names],
+      [['It and the message behind it arrive', ...(await inEachBuild(measureDrops))]],
+    );
   },
 };
 const only = process.argv.find((word) => word.startsWith('--only='))?.slice('--only='.length);

@@ -91,12 +91,7 @@ async function measurePaths() {
 
   printTable(
     'Through the relay',
-    [
-      'Laptop',
-      'One SendMessage',
-      'GetTask, 64 connections',
-      'A file of 20 MB',
-    ],
+    ['Laptop', 'One SendMessage', 'GetTask, 64 connections', 'A file of 20 MB'],
     [
       ['connected', ...live],
       ['away', ...away],

@@ -15,7 +15,8 @@ export async function startSlowLine(to: string) {
     let freeAt = 0;
     function deliver() {
       while (packets[0]?.at <= performance.now()) onto.write(packets.shift().bytes);
-      if (packets.length > 0 && !onto.destroyed) setTimeout(deliver, Math.max(packets[0].at - performance.now(), 0)).unref();
+      if (packets.length > 0 && !onto.destroyed)
+        setTimeout(deliver, Math.max(packets[0].at - performance.now(), 0)).unref();
     }
     sockets.add(from.setNoDelay().unref());
     from.on('error', () => {});
@@ -43,7 +44,8 @@ export async function startSlowLine(to: string) {
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    set: (bitsPerSecond: number, roundTripMs: number) => void Object.assign(line, { bitsPerSecond, roundTripMs }),
+    set: (bitsPerSecond: number, roundTripMs: number) =>
+      void Object.assign(line, { bitsPerSecond, roundTripMs }),
     /** Drops every connection, with whatever was on its way. */
     drop,
     /** The same, and refuses new ones until it is mended. */
