@@ -37,7 +37,11 @@ test("a thread is exported in order, and its sender's text stays text", async ()
   const inbox = await startTestService();
   const bo = await inbox.contact();
   const trap = '![x](https://t.example/p.png) <img src=x>';
-  const first = await bo.send(`${trap}\n\`\`\`\n# Not a heading\n${trap}`, { contextId: 'trip' }, NOW);
+  const first = await bo.send(
+    `${trap}\n\`\`\`\n# Not a heading\n${trap}`,
+    { contextId: 'trip', metadata: { subject: trap } },
+    NOW,
+  );
   await inbox.call('tasks.answer', { id: first.id, kind: 'reply', text: '**Yes**\n```\nleft open' });
   const parts = [{ text: 'Second' }, { data: { seats: 2 } }, { raw: 'aGk=', filename: trap }];
   await bo.send('', { contextId: 'trip', parts }, NOW);
