@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Actor } from '../contract/api.ts';
-import { readJson } from '../shared/json.ts';
+import { escapeLineBreaks, readJson } from '../shared/json.ts';
 import { hashKey } from '../shared/key-hash.ts';
 import { formatBytes, LIMITS, MB } from '../shared/limits.ts';
 import {
@@ -73,7 +73,7 @@ export async function startOwnerListener(
     response.writeHead(200, { 'content-type': 'application/x-ndjson' }).flushHeaders();
     const stop = ownerEvents.listen((event) => {
       if (response.writableLength > UNREAD_EVENT_BYTES) response.destroy();
-      else response.write(`${JSON.stringify(event)}\n`);
+      else response.write(`${escapeLineBreaks(JSON.stringify(event))}\n`);
     });
     response.once('close', stop);
   }

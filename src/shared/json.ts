@@ -44,3 +44,11 @@ export function plainNumber(value: unknown): unknown {
 export function isContainer(value: unknown): value is object {
   return typeof value === 'object' && value !== null && !(value instanceof JsonNumber);
 }
+
+/** JSON allows these three raw, but readers of lines such as httpx and Node's readline split at them. */
+export function escapeLineBreaks(json: string): string {
+  return json.replaceAll(
+    /[\u0085\u2028\u2029]/g,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

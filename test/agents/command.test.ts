@@ -1,7 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { eventually, scratchFolder } from '../support/service.ts';
+import { readJson } from '../../src/shared/json.ts';
+import { EXACT } from '../a2a/conformance/exact-content.ts';
+import { envelope, openStream as openRawStream, textOf } from '../a2a/conformance/http.ts';
+import { eventually, scratchFolder, textMessage } from '../support/service.ts';
 import { createGate, HOSTILE, inboxWith, isAlive, openStream, script } from './support.ts';
 
 const SEND = { send: true };
@@ -96,6 +99,29 @@ test('each form of output is read as what it means', async () => {
   ] as const;
   for (const [output, draft] of read) expect(await draftOf((await post(output)).id)).toMatchObject(draft);
   for (const [output, error] of refused) expect(await errorOf((await post(output)).id)).toMatch(error);
+});
+
+test('a reply that came in pieces has each word once in a 0.3 stream', async () => {
+  const gate = createGate();
+  const body = `${gate.wait} for (const text of ['The total', ' is 4.\\n']) say({ intray: 'chunk', text });
+    say({ intray: 'reply', text: 'The total is 4.\\nThanks.' });`;
+  const { bo } = await inboxWith(script(body), SEND);
+  const json = envelope('message/stream', { message: textMessage('Go') });
+  const stream = await openRawStream(bo.address, { key: bo.key, json });
+  await stream.next();
+  gate.open();
+  const events = await stream.rest();
+  const updates = events.filter(({ artifact }) => artifact);
+  expect(updates.map(({ artifact }) => textOf(artifact)).join('')).toBe('The total is 4.\nThanks.');
+  expect(updates.at(-1)).toMatchObject({ append: true, lastChunk: true });
+  expect(events.at(-1).status).toEqual({ state: 'completed', timestamp: expect.any(String) });
+});
+
+test('a responder reads and writes numbers with all their digits', async () => {
+  const body = `console.log('{"intray":"reply","data":' + /"data":(.*?1.0}})/.exec(stdin)[1] + '}');`;
+  const { post, draftOf } = await inboxWith(script(body));
+  const { id } = await post('', { parts: [{ data: readJson(EXACT) }] });
+  expect(JSON.stringify((await draftOf(id)).data)).toBe(EXACT);
 });
 
 test('a responder that crashes leaves its caller no stack trace and no half artifact', async () => {

@@ -30,7 +30,7 @@ export interface Codec {
   version: ProtocolVersion;
   send: z.ZodType<SendParams>;
   createWebhook: z.ZodType<{ taskId: string; webhook: GivenWebhook }>;
-  /** With no id, the task's first webhook is meant. */
+  /** With no id, the webhook that is named after the task is meant, or else its first. */
   getWebhook: z.ZodType<{ taskId: string; id?: string }>;
   listWebhooks: z.ZodType<{ taskId: string; pageSize?: number; pageToken?: string }>;
   deleteWebhook: z.ZodType<{ taskId: string; id: string }>;
@@ -41,6 +41,8 @@ export interface Codec {
   /** A task as the answer to a send, a stream's first event or a webhook's body. */
   taskEvent(snapshot: TaskSnapshot): JsonText;
   update(update: TaskUpdate, isFinal: boolean): JsonText;
+  /** Makes the function that each of one stream's updates goes through before it is written. */
+  streamRewriter?(): (update: TaskUpdate) => TaskUpdate;
   webhook(view: WebhookView): string;
   webhooks(views: WebhookView[], nextPageToken: string): string;
   /** The result of an operation that returns nothing. */

@@ -11,6 +11,7 @@ import {
   type TaskUpdate,
   type WebhookView,
 } from '../model/a2a-types.ts';
+import { statusBeside, wordsOnce } from './words-once.ts';
 import { readJson } from '../../shared/json.ts';
 import { isObject } from './json.ts';
 import type { Codec, GivenPart } from './codec.ts';
@@ -115,7 +116,7 @@ function legacyArtifact({ parts, ...artifact }: Artifact<AnyPart>): JsonText {
 
 function legacyStatus({ state, message, timestamp }: TaskStatus): JsonText {
   return withMembers(JSON.stringify({ state: STATES_BY_A2A_NAME[state], timestamp }), {
-    message: legacyMessage(message),
+    message: message.parts.length > 0 ? legacyMessage(message) : undefined,
   });
 }
 
@@ -123,7 +124,7 @@ function legacyTask({ json, rest }: TaskSnapshot): JsonText {
   const { status, artifacts: ownArtifacts, history, ...task } = readJson(json) as Task;
   const artifacts: Artifact<AnyPart>[] | undefined = rest?.artifacts ?? ownArtifacts;
   return withMembers(JSON.stringify({ kind: 'task', ...task }), {
-    status: legacyStatus(status),
+    status: legacyStatus(statusBeside(artifacts?.[0]?.parts ?? [], status)),
     artifacts: artifacts && arrayOf(artifacts, legacyArtifact),
     history: rest?.history
       ? arrayOf(rest.history, (stored) => legacyMessage(readJson(stored) as Message))
@@ -191,6 +192,7 @@ export const codecV03: Codec = {
   task: legacyTask,
   taskEvent: legacyTask,
   update: legacyUpdate,
+  streamRewriter: wordsOnce,
   webhook: (view) => JSON.stringify(legacyWebhook(view)),
   webhooks: (views) => JSON.stringify(views.map(legacyWebhook)),
   empty: 'null',

@@ -1,5 +1,6 @@
 // How an error is written in each binding.
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { escapeLineBreaks } from '../../shared/json.ts';
 import type { Log } from '../../shared/log.ts';
 import { IntrayError, type ErrorCode } from '../../shared/errors.ts';
 import type { JsonObject } from '../model/a2a-types.ts';
@@ -99,7 +100,7 @@ export const PLAIN_FRAMING: Framing = {
   error: (error) => ({ status: MAPPINGS[error.code].http, body: JSON.stringify({ error }) }),
 };
 
-export const errorEvent = (json: string): string => `event: error\ndata: ${json}\n\n`;
+export const errorEvent = (json: string): string => `event: error\ndata: ${escapeLineBreaks(json)}\n\n`;
 
 export function sendError(reply: ResponseWriter, framing: Framing, error: IntrayError): void {
   const { status, body, isEvent } = framing.error(error);

@@ -57,14 +57,14 @@ async function subscribeToTask(_context: RequestContext, given: unknown): Promis
 async function createWebhook(context: RequestContext, given: unknown): Promise<Result> {
   const { tenant, request, codec } = context;
   const { taskId, webhook } = parseParams(codec.createWebhook, given);
-  const checked = checkedWebhook(context, webhook, request.arrival.nonce, codec.urlField.inCreate);
+  const checked = checkedWebhook(context, taskId, webhook, request.arrival.nonce, codec.urlField.inCreate);
   return { kind: 'webhook', webhook: await tenant.backend.createWebhook(context, taskId, checked) };
 }
 
 async function getWebhook(context: RequestContext, given: unknown): Promise<Result> {
   const { taskId, id } = parseParams(context.codec.getWebhook, given);
   const webhooks = await context.tenant.backend.listWebhooks(context, taskId);
-  const webhook = webhooks.find((each) => id === undefined || each.id === id);
+  const webhook = webhooks.find((each) => each.id === (id ?? taskId)) ?? (id === undefined && webhooks[0]);
   if (webhook) return { kind: 'webhook', webhook };
   throw new IntrayError(
     'task_not_found',

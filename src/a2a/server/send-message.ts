@@ -13,14 +13,17 @@ import { ReceivedFile } from '../codecs/base64.ts';
 import { type FileRef, type FileStore, writeFile } from '../model/files.ts';
 
 export function checkedWebhook(
-  { tenant, idSecret, replay }: RequestContext,
+  { tenant, idSecret, replay, codec }: RequestContext,
+  taskId: string,
   given: GivenWebhook,
   seed: string,
   field: string,
 ): Webhook {
   // The relay already accepted a replayed webhook. Its target is checked again on every connection.
   if (!replay) checkTarget(given.url, tenant.directory().allowedWebhookHosts, field);
-  return { ...given, id: given.id ?? webhookId(idSecret, seed, given.url) };
+  // The relay that held mail of format 1 gave its caller a derived id in 0.3 too.
+  const isNamedAfterTask = codec.version === '0.3' && replay?.held.format !== 1;
+  return { ...given, id: given.id ?? (isNamedAfterTask ? taskId : webhookId(idSecret, seed, given.url)) };
 }
 
 async function isStored(context: RequestContext, taskId: string): Promise<boolean> {
@@ -111,7 +114,15 @@ export async function acceptMessage(
     operationId,
     message,
     attachments,
-    webhook: params.webhook && checkedWebhook(context, params.webhook, operationId, codec.urlField.inSend),
+    webhook:
+      params.webhook &&
+      checkedWebhook(
+        context,
+        given.taskId ?? operationId,
+        params.webhook,
+        operationId,
+        codec.urlField.inSend,
+      ),
     claimedAgentId: headers['x-a2a-agent-id']?.trim().slice(0, LIMITS.idCharacters) || undefined,
     historyLength: params.historyLength,
     denial,

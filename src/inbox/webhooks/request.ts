@@ -44,7 +44,8 @@ export async function headersFor(
   const { protocolVersion, token, scheme, credentials, secret } = webhook;
   const timestamp = String(Math.floor(at / SECOND));
   return {
-    'Content-Type': 'application/a2a+json',
+    // Receivers of 0.3, such as `express.json()`, ignore a body of any other type.
+    'Content-Type': protocolVersion === '0.3' ? 'application/json' : 'application/a2a+json',
     'Content-Length': String(body.bytes),
     'User-Agent': 'Intray',
     'A2A-Version': protocolVersion,

@@ -1,7 +1,7 @@
 // These tests compare JSON as text, since parsing it would round the numbers that they look for.
 import { expect } from 'vitest';
 import { readJson } from '../../../src/shared/json.ts';
-import { envelope, http, openStream } from './http.ts';
+import { envelope, http, openStream, textOf } from './http.ts';
 import type { Check } from './path.ts';
 
 export const EXACT =
@@ -62,4 +62,36 @@ export function exactContentChecks(check: Check) {
       expect((await scene.owner('tasks.get', { id })).entries).toHaveLength(2);
     },
   );
+
+  check('a completed reply has its words once in 0.3, and also in the status in 1.0', [], async (scene) => {
+    const bo = await scene.contact();
+    const [{ id }, wordless] = [await bo.send('When?'), await bo.send('How much?')];
+    await scene.answer(id, 'reply', 'At noon.');
+    await scene.answer(wordless.id, 'reply', '', { data: { total: 4 } });
+    const legacy = await bo.result('tasks/get', { id, historyLength: 0 });
+    expect(legacy.artifacts[0].parts).toEqual([{ kind: 'text', text: 'At noon.' }]);
+    expect(legacy.status).toEqual({ state: 'completed', timestamp: expect.any(String) });
+    expect(textOf((await bo.get(id)).status.message)).toBe('At noon.');
+    expect(textOf((await bo.result('tasks/get', { id: wordless.id })).status.message)).toMatch(
+      /attached data/,
+    );
+  });
+
+  check('no event holds a raw character that some readers take for a line break', [], async (scene) => {
+    const bo = await scene.contact();
+    const text = 'a\u2028b\u2029c\u0085d';
+    for (const [method, reply, fields] of [
+      ['SubscribeToTask', text, {}],
+      ['tasks/resubscribe', text.repeat(9000), {}],
+      ['SubscribeToTask', text, { parts: [{ text }, { raw: 'AAEC' }] }],
+    ] as const) {
+      const { id } = await bo.send(text, fields);
+      const stream = await openStream(bo.address, { key: bo.key, json: envelope(method, { id }, text) });
+      let events = await stream.frame();
+      await scene.answer(id, 'reply', reply);
+      for (let frame; (frame = await stream.frame()) !== null;) events += frame;
+      expect(events).not.toMatch(/[\u2028\u2029\u0085]/);
+      expect(events).toContain(String.raw`"text":"a\u2028b\u2029c\u0085d`);
+    }
+  });
 }

@@ -45,7 +45,7 @@ export function webhookChecks(check: Check) {
         for (const request of receiver.requests)
           expect(request).toMatchObject({
             headers: {
-              'content-type': 'application/a2a+json',
+              'content-type': name === '0.3' ? 'application/json' : 'application/a2a+json',
               'a2a-version': name === '0.3' ? '0.3' : '1.0',
               'x-a2a-notification-token': 'hook-token',
               authorization: 'Bearer hook-credentials',
@@ -74,6 +74,19 @@ export function webhookChecks(check: Check) {
       expect(await failureOf(client.getWebhook(id, first.id))).toBe('TaskNotFoundError');
     });
   }
+
+  check('a 0.3 webhook with no id is named after its task, and a second replaces it', [], async (scene) => {
+    const receiver = await allowedReceiver(scene);
+    const bo = await scene.contact();
+    const configuration = { pushNotificationConfig: { url: receiver.url, token: 'first' } };
+    const { id } = await bo.result('message/send', { message: textMessage('Call me'), configuration });
+    const second = { taskId: id, pushNotificationConfig: { url: `${receiver.url}?second`, token: 'second' } };
+    expect((await bo.result('tasks/pushNotificationConfig/set', second)).pushNotificationConfig.id).toBe(id);
+    await scene.answer(id, 'reply', 'Done.');
+    expect((await scene.owner('webhooks.log', {})).items).toMatchObject([
+      { webhookId: id, url: second.pushNotificationConfig.url },
+    ]);
+  });
 
   check('a plainly bad webhook is refused, and its message with it', [], async (scene) => {
     const bo = await scene.contact();

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../../shared/limits.ts';
-import { readJson } from '../../../shared/json.ts';
+import { escapeLineBreaks, readJson } from '../../../shared/json.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import {
   type ProtocolVersion,
@@ -41,12 +41,17 @@ function updateJson(codec: Codec, update: TaskUpdate, isFinal: boolean): EventJs
   writtenUpdates.set(update, written);
   const json = written[codec.version] ?? codec.update(update, isFinal);
   const isLong = typeof json === 'string' && json.length >= HTTP_LIMITS.longStringBytes;
-  return (written[codec.version] = isLong ? Buffer.from(json) : json);
+  return (written[codec.version] = isLong ? Buffer.from(escapeLineBreaks(json)) : json);
+}
+
+async function* escaped(chunks: AsyncIterable<string>): AsyncGenerator<string> {
+  for await (const chunk of chunks) yield escapeLineBreaks(chunk);
 }
 
 /** A task's changes as server-sent events. */
 export class EventStream extends Subscription {
   readonly #isSubscription: boolean;
+  readonly #rewrite = this.request.context.codec.streamRewriter?.();
   /** Null until the stream has opened. */
   #state: TaskState | null = null;
   #allowedBacklog = HTTP_LIMITS.streamBacklogBytes;
@@ -86,7 +91,7 @@ export class EventStream extends Subscription {
     const state = 'statusUpdate' in update ? STATES_BY_A2A_NAME[update.statusUpdate.status.state] : null;
     const isFinal = state !== null && isTerminalOrInterrupted(state);
     this.#state = state ?? this.#state;
-    this.#emit(updateJson(this.request.context.codec, update, isFinal));
+    this.#emit(updateJson(this.request.context.codec, this.#rewrite?.(update) ?? update, isFinal));
     if (isFinal) this.finish();
   }
 
@@ -138,9 +143,9 @@ export class EventStream extends Subscription {
 
   #write(json: string | Buffer): number {
     const { framing, reply } = this.request;
-    if (typeof json === 'string') return reply.write(`data: ${framing.result(json)}\n\n`);
+    if (typeof json === 'string') return reply.write(`data: ${escapeLineBreaks(framing.result(json))}\n\n`);
     const [before, after] = envelopeOf(framing);
-    reply.write(`data: ${before}`);
+    reply.write(`data: ${escapeLineBreaks(before)}`);
     reply.write(json);
     return reply.write(`${after}\n\n`);
   }
@@ -157,7 +162,7 @@ export class EventStream extends Subscription {
         Buffer.isBuffer(json) ? json.toString() : (json as JsonText),
         `${after}\n\n`,
       );
-      const writing = paced.write(encode(text, context.files), () => (this.#heartbeatsBehind = 0));
+      const writing = paced.write(escaped(encode(text, context.files)), () => (this.#heartbeatsBehind = 0));
       if (!(await unread.countWhile(context, writing))) return;
     }
     this.#waiting = null;
