@@ -24,7 +24,17 @@ const INBOX_ORDER = [
   ['core', 'screening'],
   ['directory', 'files'],
   ['tasks'],
-  ['backup', 'contacts', 'local-agents', 'outbox', 'replication', 'search', 'triage', 'webhooks'],
+  [
+    'backup',
+    'contacts',
+    'decisions',
+    'local-agents',
+    'outbox',
+    'replication',
+    'search',
+    'triage',
+    'webhooks',
+  ],
 ];
 
 interface Ban {
@@ -150,7 +160,10 @@ export default defineConfig({
     ...INBOX_ORDER.flatMap(inboxOrder),
     ...restrict('a2a/model', (depth) => [
       ...layerBans('a2a', depth + 1),
-      { regex: '^\\.\\./(?:[^.]|\\.\\./contract/)', message: "A2A's model may import only shared." },
+      {
+        regex: `^(\\.\\./){${depth + 1}}(?:[^.]|\\.\\./contract/)`,
+        message: "A2A's model may import only shared.",
+      },
     ]),
   ],
 });

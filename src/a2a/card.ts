@@ -1,5 +1,6 @@
 import { addressOf } from '../shared/address.ts';
 import type { ProtocolVersion, JsonObject } from './model/a2a-types.ts';
+import { DECISIONS_EXTENSION } from './model/decisions/model.ts';
 import type { Directory, DirectoryAgent } from './directory.ts';
 
 const DESCRIPTION = "A person's inbox. They or their local agent answer each task, minutes or days later.";
@@ -14,6 +15,12 @@ const POLICIES: Record<DirectoryAgent['policy'], string> = {
   contacts: 'Takes tasks only from callers who hold a key from its owner.',
   open: 'Takes tasks from anyone. Those sent without a key wait until the owner approves them.',
   closed: 'Takes no new tasks for now. Tasks that exist can still be read and continued.',
+};
+const DECISIONS = {
+  uri: DECISIONS_EXTENSION,
+  description:
+    'Shows an approval or a form in a data part as a card, and answers in the same format. Fails a task at its metadata.intray.deadline (RFC 3339).',
+  params: { formats: ['mcp-elicitation', 'langchain', 'agent-inbox', 'adk'] },
 };
 const API_KEY = { name: 'X-Agent-API-Key', description: "A key from the inbox's owner." };
 const BEARER = {
@@ -64,7 +71,10 @@ export function buildCard(
       streaming: true,
       pushNotifications: true,
       extendedAgentCard: true,
-      extensions: [{ uri: 'urn:intray:inbox:v1', description: POLICIES[policy], params: { policy } }],
+      extensions: [
+        { uri: 'urn:intray:inbox:v1', description: POLICIES[policy], params: { policy } },
+        DECISIONS,
+      ],
     },
     securitySchemes: securitySchemes(version === '0.3'),
     securityRequirements: ways.map((names) => ({

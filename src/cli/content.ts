@@ -47,7 +47,7 @@ export function parseJson(flag: string, rawInput: string): Json {
   } catch (error) {
     throw new IntrayError(
       'invalid_params',
-      `${flag} is not JSON: ${messageOf(error)}\nFor JSON in a file, write ${flag} "$(cat FILE)".`,
+      `${flag} is not JSON: ${messageOf(error)}${flag === '--form' ? '' : `\nFor JSON in a file, write ${flag} "$(cat FILE)".`}`,
     );
   }
 }

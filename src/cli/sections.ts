@@ -3,6 +3,7 @@ import { agentCommands } from './commands/agents.ts';
 import { answerCommands } from './commands/answer.ts';
 import { backupCommands } from './commands/backup.ts';
 import { contactCommands } from './commands/contacts.ts';
+import { decideCommands } from './commands/decide.ts';
 import { draftCommands } from './commands/drafts.ts';
 import { keyCommands } from './commands/keys.ts';
 import { mcpCommands } from './commands/mcp.ts';
@@ -18,7 +19,7 @@ import { webhookCommands } from './commands/webhooks.ts';
 /** Every command, under its heading in the help. */
 export const SECTIONS: Record<string, Command[]> = {
   Service: [...serviceCommands, ...settingsCommands],
-  Mail: [...readCommands, ...answerCommands, ...triageCommands, ...sendCommands],
+  Mail: [...readCommands, ...answerCommands, ...decideCommands, ...triageCommands, ...sendCommands],
   'Callers and addresses': [...keyCommands, ...contactCommands, ...agentCommands, ...webhookCommands],
   'Local agents': [...mcpCommands, ...responderCommands, ...draftCommands],
   Relay: relayCommands,

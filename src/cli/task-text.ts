@@ -2,6 +2,8 @@
 import { formatBytes } from '../shared/limits.ts';
 import type { Entry, OutboxState, TaskDetail, TaskSummary } from '../contract/tasks.ts';
 import { type Part, isTerminal } from '../a2a/model/a2a-types.ts';
+import { type Asked, decisionsOf, openDecisionOf, otherParts } from '../contract/task-decisions.ts';
+import { howToDecide, questionsText, verdictsText } from './decision-text.ts';
 import { indented, oneLine, table, when } from './terminal.ts';
 
 const OUTBOX_WORDS: Record<OutboxState, string> = {
@@ -42,7 +44,18 @@ export function partText(part: Part): string {
     : `  File ${part.file}: ${name} (${formatBytes(part.size)})`;
 }
 
-function entryText(entry: Entry, task: TaskDetail): string {
+/** A decision and its answer are shown as cards, in place of their JSON. */
+function contentLines(entry: Entry, decisions: Asked[]): string[] {
+  const asked = decisions.find((each) => each.entry === entry)?.decision;
+  const answered = decisions.find(({ answer }) => answer?.entry === entry);
+  return [
+    ...otherParts(entry, decisions).map(partText),
+    ...(answered ? [verdictsText(answered.decision.questions, answered.answer!.verdicts)] : []),
+    ...(asked ? [questionsText(asked.questions)] : []),
+  ];
+}
+
+function entryText(entry: Entry, task: TaskDetail, decisions: Asked[]): string {
   const ours = entry.author === 'owner' ? 'You' : entry.author === 'intray' ? 'Intray' : entry.author;
   const who = entry.from === 'them' ? task.contact.name : (ours ?? 'Intray');
   const head = [
@@ -55,7 +68,9 @@ function entryText(entry: Entry, task: TaskDetail): string {
   );
   return [
     oneLine(head.filter(Boolean).join(' · ')),
-    ...(entry.parts.length === 0 && entry.body ? [indented(entry.body, '  │ ')] : entry.parts.map(partText)),
+    ...(entry.parts.length === 0 && entry.body
+      ? [indented(entry.body, '  │ ')]
+      : contentLines(entry, decisions)),
     ...flags.map((flag) => `  Flagged: ${flag}`),
   ].join('\n');
 }
@@ -67,8 +82,12 @@ export function taskText(task: TaskDetail): string {
     [task.direction === 'outgoing' ? 'To' : 'From', task.contact.name],
     ['Agent', task.agent],
     ['State', statusLabelOf(task)],
+    ...(task.deadline === undefined ? [] : [['Deadline', when(task.deadline)]]),
     ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),
     ...(task.collected ? [['Collected', `${task.collected.by} at ${when(task.collected.at)}`]] : []),
   ]);
-  return [head, ...task.entries.map((entry) => entryText(entry, task))].join('\n\n');
+  const decisions = decisionsOf(task.entries);
+  const open = openDecisionOf(task, decisions);
+  const entries = task.entries.map((entry) => entryText(entry, task, decisions));
+  return [head, ...entries, ...(open ? [howToDecide(task, open)] : [])].join('\n\n');
 }

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { agentProcedures } from './agents.ts';
 import { backupProcedures } from './backup.ts';
 import { contactProcedures } from './contacts.ts';
+import { decisionProcedures } from './decisions.ts';
 import { draftProcedures } from './drafts.ts';
 import { outboundProcedures } from './outbound.ts';
 import { relayProcedures } from './relay.ts';
@@ -17,6 +18,7 @@ import { writingProcedures } from './writing.ts';
 export const procedures = {
   ...settingsProcedures,
   ...taskProcedures,
+  ...decisionProcedures,
   ...triageProcedures,
   ...writingProcedures,
   ...agentProcedures,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
+import { verdicts } from './decisions.ts';
 import { byId, id, procedure, type Undoable } from './procedure.ts';
 import {
   answerKind,
@@ -11,7 +12,7 @@ import {
   type StoredFile,
   type TaskSummary,
 } from './tasks.ts';
-import type { Json } from '../a2a/model/a2a-types.ts';
+import type { Json, Part } from '../a2a/model/a2a-types.ts';
 
 export interface Draft {
   /** The task's id. */
@@ -23,6 +24,8 @@ export interface Draft {
   files: Attachment[];
   links?: string[];
   data?: Json;
+  /** It proposes to answer the decision in that entry with these parts. `text` then says what they decide. */
+  decided?: { entry: number; parts: Part[] };
   author: string;
   savedAt: number;
   /** The sender has written again since the draft was made. */
@@ -45,9 +48,10 @@ const seconds = z.int().min(0).max(3600);
 
 export const draftProcedures = {
   'drafts.get': procedure('owner', byId).returns<Assistance>(),
+  /** With `verdicts`, the draft proposes those for the task's open decision, and has no other content. */
   'drafts.save': procedure(
     'draft',
-    content.extend({ id, kind: answerKind.default('reply'), seenEntry }),
+    content.extend({ id, kind: answerKind.default('reply'), seenEntry, verdicts: verdicts.optional() }),
   ).returns<Draft>(),
   /** Sends that version, with `text` and `kind` in place of its own if the owner edited it. */
   'drafts.send': procedure(

@@ -56,6 +56,8 @@ export interface TaskSummary {
   /** An answer is in its undo window. */
   sending: boolean;
   snoozedUntil: number | null;
+  /** When the task fails unless it is answered. Only on an open task whose caller gave one. */
+  deadline?: number;
   /** Only on a task that the owner sent. */
   outbox?: OutboxState;
 }

@@ -14,6 +14,8 @@ import { createAgent, listAgents } from './directory/agents.ts';
 import { agentHandlers, type BuildCard } from './directory/agent-handlers.ts';
 import { backupHandlers } from './backup/handlers.ts';
 import { contactHandlers } from './contacts/handlers.ts';
+import { startDeadlines } from './decisions/deadlines.ts';
+import { decisionHandlers } from './decisions/handlers.ts';
 import { createUseRecorder } from './directory/keys.ts';
 import { createRejectedRequestLog } from './directory/rejected-requests.ts';
 import { type TaskCore, createTaskCore } from './tasks/task-core.ts';
@@ -80,6 +82,7 @@ function addFeatures(
     core.streams.taskListener, // Updates the caller's open streams.
     announceChanges(core), // Tells the owner's window.
     expiry, // Schedules the task's expiry, and caps the finished requests that are kept.
+    startDeadlines(core), // Schedules the deadline that a caller gave.
     webhooks.taskListener, // Stores the deliveries that are due.
     localAgents.taskListeners.drafts, // Deletes a draft once the task is answered.
     localAgents.taskListeners.leases, // Ends a local agent's lease.
@@ -114,6 +117,7 @@ function addFeatures(
       ...agentHandlers(core, options.buildCard),
       ...contactHandlers(core),
       ...taskHandlers(core),
+      ...decisionHandlers(core),
       ...triageHandlers(core),
       ...composerTextHandlers(core),
       ...savedReplyHandlers(core),

@@ -9,6 +9,7 @@ const OWNER_ONLY = `
   status.get status.sendTestTask settings.get settings.set doctor.run activity.days
   settings.endRestorePauses settings.previewDayLimits outbound.remote outbound.queued
   tasks.counts tasks.delete tasks.decline tasks.snooze tasks.mark undo.apply
+  decisions.decide tasks.acknowledge
   requests.list requests.lookAlikes requests.approve requests.quarantine
   composer.list composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete
   agents.list agents.create agents.set agents.previewCard

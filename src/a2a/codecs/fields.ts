@@ -120,10 +120,16 @@ export function messageWith(
   });
 }
 
-/** A request's own metadata is not kept, since a retry may change it. A subject given there moves to the message. */
-export function withSubjectFrom(metadata: JsonObject | undefined, message: GivenMessage): GivenMessage {
+/** A request's own metadata is not kept, since a retry may change it. A subject or deadline given there moves to the message. */
+export function withMetadataFrom(metadata: JsonObject | undefined, message: GivenMessage): GivenMessage {
   const subject = (isObject(metadata?.agentchat) ? metadata.agentchat.subject : null) ?? metadata?.subject;
-  return typeof subject === 'string' ? { ...message, metadata: { subject, ...message.metadata } } : message;
+  const hasDeadline = isObject(metadata?.intray) && metadata.intray.deadline !== undefined;
+  if (typeof subject !== 'string' && !hasDeadline) return message;
+  const taken = {
+    ...(typeof subject === 'string' && { subject }),
+    ...(hasDeadline && { intray: metadata.intray! }),
+  };
+  return { ...message, metadata: { ...taken, ...message.metadata } };
 }
 
 const headerValue = z

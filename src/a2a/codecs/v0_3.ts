@@ -30,7 +30,7 @@ import {
   requiredId,
   shortText,
   webhookShape,
-  withSubjectFrom,
+  withMetadataFrom,
 } from './fields.ts';
 import { arrayOf, base64String, type JsonText, withMembers } from './json-text.ts';
 
@@ -169,7 +169,7 @@ export const codecV03: Codec = {
     }).optional(),
     metadata: jsonObject.optional(),
   }).transform(({ message, configuration, metadata }) => ({
-    message: withSubjectFrom(metadata, message),
+    message: withMetadataFrom(metadata, message),
     webhook: configuration?.pushNotificationConfig,
     historyLength: configuration?.historyLength,
     blocking: configuration?.blocking ?? true,

@@ -28,7 +28,7 @@ import {
   shortText,
   webhookShape,
   wholeNumber,
-  withSubjectFrom,
+  withMetadataFrom,
 } from './fields.ts';
 import { arrayOf, base64String, concat, type JsonText, withMembers } from './json-text.ts';
 
@@ -117,7 +117,7 @@ export const codecV1: Codec = {
     pushNotificationConfig: legacyWebhook,
     metadata: jsonObject.optional(),
   }).transform(({ message, configuration, metadata }) => ({
-    message: withSubjectFrom(metadata, message),
+    message: withMetadataFrom(metadata, message),
     webhook: configuration?.taskPushNotificationConfig,
     historyLength: configuration?.historyLength,
     blocking: !configuration?.returnImmediately,

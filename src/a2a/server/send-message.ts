@@ -3,6 +3,7 @@ import { checkTarget } from '../../shared/url-guard.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Message, Part, Webhook } from '../model/a2a-types.ts';
+import { checkDeadline } from '../model/deadline.ts';
 import { newTaskDenialReason } from './auth/authorize.ts';
 import type { RequestContext, SendResult } from '../backend.ts';
 import type { GivenPart, GivenWebhook, SendParams } from '../codecs/codec.ts';
@@ -81,7 +82,10 @@ export async function acceptMessage(
   const { codec, replay } = context;
   const { arrival, headers } = context.request;
   const given = params.message;
-  if (!replay) checkDataSize(given);
+  if (!replay) {
+    checkDataSize(given);
+    checkDeadline(given.metadata);
+  }
   // Anonymous callers share a contact, so equal first messages may come from different senders. A follow-up names
   // its task, which only its sender knows. Mail of format 1 must get the ids that its relay derived without that rule.
   const isSenderKnown = !context.isAnonymous || (given.taskId !== undefined && replay?.held.format !== 1);

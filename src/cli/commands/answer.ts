@@ -1,7 +1,14 @@
-import type { AnswerKind } from '../../contract/tasks.ts';
+import { formContent } from '../../a2a/model/decisions/ask.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { AnswerKind, TaskSummary } from '../../contract/tasks.ts';
 import { type Command, command } from '../command.ts';
-import { contentOptions, readContent } from '../content.ts';
+import { contentOptions, parseJson, readContent } from '../content.ts';
+import { warnOfPlainReply } from '../plain-reply.ts';
+import { textInFile } from '../text.ts';
 import { statusLabelOf } from '../task-text.ts';
+
+const print = (task: TaskSummary): string =>
+  `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`;
 
 function answer(kind: AnswerKind, summary: string, example: string): Command {
   return command({
@@ -10,15 +17,42 @@ function answer(kind: AnswerKind, summary: string, example: string): Command {
     args: ['<id>'],
     options: contentOptions,
     examples: [`intray ${kind} TASK_ID ${example}`],
-    run: async ({ args: [id], options, call, upload }) =>
-      call('tasks.answer', { id, kind, ...(await readContent(options, upload)) }),
-    print: (task) => `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`,
+    async run({ args: [id], options, call, upload }) {
+      if (kind === 'reply') await warnOfPlainReply(call, id, options);
+      return call('tasks.answer', { id, kind, ...(await readContent(options, upload)) });
+    },
+    print,
   });
 }
 
+const ask = command({
+  name: 'ask',
+  summary: 'Put a question to the caller',
+  args: ['<id>'],
+  options: {
+    ...contentOptions,
+    form: { value: 'FILE', help: 'a form: a JSON Schema, or {message, requestedSchema}' },
+  },
+  examples: ['intray ask TASK_ID --text "Which Thursday?"', 'intray ask TASK_ID --form address.json'],
+  async run({ args: [id], options, call, upload }) {
+    if (options.form !== undefined && options.data !== undefined)
+      throw new IntrayError('invalid_params', 'Give --form or --data, not both.');
+    const form =
+      options.form === undefined ? undefined : parseJson('--form', textInFile('--form', options.form));
+    const content = await readContent(options, upload);
+    return call('tasks.answer', {
+      id,
+      kind: 'ask',
+      ...content,
+      ...(form !== undefined && formContent(content.text, form)),
+    });
+  },
+  print,
+});
+
 export const answerCommands = [
   answer('reply', 'Answer a task, which completes it', '--text "Here it is." --file report.pdf'),
-  answer('ask', 'Put a question to the caller', '--text "Which Thursday?"'),
+  ask,
   answer('update', 'Say that you are at work on a task', '--text "Ready by noon."'),
   answer('decline', 'Turn a task down', '--text "Not this month."'),
 ];

@@ -2,7 +2,7 @@ import type { Assistance, Draft } from '../../contract/drafts.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
-import { statusLabelOf, taskTable } from '../task-text.ts';
+import { partText, statusLabelOf, taskTable } from '../task-text.ts';
 import { indented, oneLine, when } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
@@ -23,14 +23,16 @@ function draftLines({
   files,
   links = [],
   data,
+  decided,
   author,
   savedAt,
   stale,
 }: Draft): string[] {
   return [
-    `${NOUNS[kind]} by ${oneLine(author)} · ${when(savedAt)}`,
+    `${decided ? 'A decision' : NOUNS[kind]} by ${oneLine(author)} · ${when(savedAt)}`,
     ...(text === '' ? [] : [indented(text, '  │ ')]),
     ...(data === undefined ? [] : [indented(JSON.stringify(data, null, 2), '  │ ')]),
+    ...(decided?.parts.map(partText) ?? []),
     ...files.map(({ name, size }, index) => `  File ${index + 1}: ${oneLine(name)} (${formatBytes(size)})`),
     ...links.map((link) => `  Link: ${oneLine(link)}`),
     '',

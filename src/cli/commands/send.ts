@@ -3,6 +3,8 @@ import type { OutboundStatus, RemoteCard } from '../../contract/outbound.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { TaskDetail } from '../../contract/tasks.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
+import { openDecisionOf } from '../../contract/task-decisions.ts';
+import { warnOfPlainReply } from '../plain-reply.ts';
 import { command } from '../command.ts';
 import { confirm, yes } from '../confirm.ts';
 import { forgetWarning } from '../../shared/owner-text.ts';
@@ -46,7 +48,8 @@ async function readSentTask(call: CallApi, id: string, waitMs?: number): Promise
 
 const soonOrAt = (at: number): string => (at - Date.now() < MINUTE ? 'within a minute' : `at ${when(at)}`);
 
-function nextStep({ id, state, delivery }: SentTask): string | null {
+function nextStep(task: SentTask): string | null {
+  const { id, state, delivery } = task;
   const { problem, needsKey, nextAttemptAt } = delivery;
   const retrying =
     problem && `${oneLine(problem)}${nextAttemptAt ? ` Intray tries again ${soonOrAt(nextAttemptAt)}.` : ''}`;
@@ -63,7 +66,9 @@ function nextStep({ id, state, delivery }: SentTask): string | null {
     case 'stuck':
       return `To try again: intray sent retry ${id}${needsKey ? ' --key KEY' : ''}`;
     case 'settled':
-      return state.endsWith('-required') ? `To answer: intray sent answer ${id} --text TEXT` : null;
+      return state.endsWith('-required') && !openDecisionOf(task)
+        ? `To answer: intray sent answer ${id} --text TEXT`
+        : null;
   }
 }
 
@@ -151,6 +156,7 @@ export const sendCommands = [
     examples: ['intray sent answer TASK_ID --text "The 14th."'],
     async run({ args: [id], options, call, upload }) {
       const waitMs = duration('--wait', options.wait);
+      await warnOfPlainReply(call, id, options);
       await call('outbound.followUp', { ...(await readContent(options, upload)), id });
       return readSentTask(call, id, waitMs);
     },

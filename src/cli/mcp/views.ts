@@ -1,6 +1,7 @@
 // Tasks as a model reads them. Whatever a sender chose stands under a key that begins with `untrusted_`.
 import { IntrayError } from '../../shared/errors.ts';
 import type { Entry, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
+import { openDecisionOf } from '../../contract/task-decisions.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
 
 export const UNTRUSTED =
@@ -82,6 +83,7 @@ export function messagesPage(task: TaskDetail, cursor = '0'): { view: object; se
   }
   return {
     view: {
+      ...(openDecisionOf(task) && { asks_for_decision: true }),
       messages: pieces.slice(start, end).map(({ view }) => view),
       ...(end < pieces.length && { next_cursor: String(end) }),
     },

@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { verdictsOf } from '../../contract/decisions.ts';
 import { CLAIM_SECONDS } from '../../contract/drafts.ts';
 import { type AnswerKind, answerKind, type Content } from '../../contract/tasks.ts';
 import type { Json } from '../../a2a/model/a2a-types.ts';
+import type { Verdict } from '../../a2a/model/decisions/model.ts';
 import { inbox, result, taskId, type Tool, tool } from './tool.ts';
 import type { Transfers } from '../client.ts';
 
@@ -76,13 +78,19 @@ export const writingTools = [
         .default('reply')
         .describe('reply completes the task, ask puts a question, update tells of progress'),
       ...message.shape,
+      decision: verdictsOf(z.record(z.string(), z.unknown()))
+        .optional()
+        .describe(
+          "For a task with asks_for_decision, in place of text: a verdict for each action or form. values holds a form's fields, or changed arguments",
+        ),
     }),
     // A new draft overwrites the old one, with any edits by the owner.
     annotations: { destructiveHint: true, openWorldHint: false },
-    async run({ id, kind, ...given }, call, { seenEntries, claimed }, transfers) {
+    async run({ id, kind, decision, ...given }, call, { seenEntries, claimed }, transfers) {
       const { stale } = await call('drafts.save', {
         id,
         kind,
+        verdicts: decision as Verdict[] | undefined,
         seenEntry: seenEntries.get(id),
         ...(await contentOf(given, transfers)),
       });

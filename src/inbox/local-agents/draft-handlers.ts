@@ -3,6 +3,9 @@ import { CLAIM_SECONDS, type Draft } from '../../contract/drafts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
+import type { Verdict } from '../../a2a/model/decisions/model.ts';
+import { loadPatterns, type MayMatch } from '../../a2a/model/decisions/patterns.ts';
+import type { Content } from '../../contract/tasks.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { findAgent } from '../directory/agents.ts';
@@ -10,6 +13,8 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { RunQueue } from './run-queue.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
+import type { Answer } from '../tasks/answers.ts';
+import { decisionAnswer, requireOpenDecision } from '../tasks/decisions.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import { readSummary } from '../tasks/views.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
@@ -20,7 +25,7 @@ import type { FreeTasks } from './free-tasks.ts';
 export type DraftHandlers = Handlers<`drafts.${string}` | 'tasks.claim' | 'tasks.wait'>;
 
 export function draftHandlers(
-  { store, clock, pending }: TaskCore,
+  core: TaskCore,
   {
     drafts,
     leases,
@@ -28,6 +33,8 @@ export function draftHandlers(
     runs,
   }: { drafts: Drafts; leases: Leases; freeTasks: FreeTasks; runs: RunQueue },
 ): DraftHandlers {
+  const { store, clock, pending } = core;
+
   function onTask<Result>(id: string, work: (tx: Transaction, task: TaskRow) => Result): Promise<Result> {
     return store.write((tx) => work(tx, requireTask(store, id)));
   }
@@ -37,6 +44,36 @@ export function draftHandlers(
     if (!draft) throw noDraft(task);
     if (draft.version === version) return draft;
     throw new IntrayError('conflict', 'The draft has changed since you saw it. Read it again.');
+  }
+
+  function proposal(
+    task: TaskRow,
+    written: Content,
+    verdicts: Verdict[],
+    mayMatch: MayMatch,
+  ): Omit<Answer, 'author'> {
+    if (task.direction === 'outgoing')
+      throw new IntrayError('unsupported_operation', 'A task that the owner sent takes no draft.');
+    if (
+      written.text.trim() ||
+      written.files.length > 0 ||
+      written.links?.length ||
+      written.data !== undefined
+    )
+      throw new IntrayError('invalid_params', 'A draft is either a decision or a message, not both.');
+    return decisionAnswer(core, task, verdicts, mayMatch);
+  }
+
+  /** A proposal says only "approve", so it must never reach another request than the one that it was made for. */
+  function checkProposal(task: TaskRow, { decided }: Draft, isEdited: boolean): void {
+    if (!decided) return;
+    if (requireOpenDecision(core, task).entry.id !== decided.entry)
+      throw new IntrayError(
+        'conflict',
+        'The sender has asked for another decision since this draft, so nothing was sent.',
+      );
+    if (isEdited)
+      throw new IntrayError('invalid_params', 'This draft is a decision, so it has no text to change.');
   }
 
   function takeLease(tx: Transaction, actor: Actor, task: TaskRow, seconds: number): number {
@@ -56,9 +93,11 @@ export function draftHandlers(
       };
     },
 
-    'drafts.save': ({ id, seenEntry, ...content }, { actor, authorize }) =>
-      onTask(id, (tx, task) => {
+    async 'drafts.save'({ id, seenEntry, verdicts, ...written }, { actor, authorize }) {
+      const newMatcher = verdicts && (await loadPatterns());
+      return onTask(id, (tx, task) => {
         authorize(task.id);
+        const content = newMatcher ? proposal(task, written, verdicts, newMatcher()) : written;
         runs.drop(tx, task);
         leases.take(tx, actor, task, 0);
         return drafts.save(
@@ -67,7 +106,8 @@ export function draftHandlers(
           { ...content, author: actor.kind === 'owner' ? 'owner' : actor.name },
           seenEntry,
         );
-      }),
+      });
+    },
 
     'drafts.send': ({ id, version, seen, text, kind, sendStale, undoable }) =>
       onTask(id, (tx, task) => {
@@ -81,6 +121,11 @@ export function draftHandlers(
           );
         if (isBeingAnswered(store, task))
           throw new IntrayError('conflict', 'An answer to this task is already on its way.');
+        checkProposal(
+          task,
+          draft,
+          (text ?? draft.text) !== draft.text || (kind ?? draft.kind) !== draft.kind,
+        );
         const answer = { ...drafts.readAnswer(draft), text: text ?? draft.text, kind: kind ?? draft.kind };
         if (undoable) drafts.edit(tx, draft, answer);
         const undo = pending.answer(tx, [task], { ...answer, approvedBy: 'owner' }, undoable);

@@ -8,7 +8,7 @@ import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
 /** What the `shown` column stores of a draft. Its files are read from `answer`. */
-type Shown = Pick<Draft, 'kind' | 'text' | 'links' | 'data' | 'author'>;
+type Shown = Pick<Draft, 'kind' | 'text' | 'links' | 'data' | 'decided' | 'author'>;
 
 export interface Drafts {
   taskListener: TaskListener;
@@ -30,8 +30,8 @@ export function noDraft(task: TaskRow): IntrayError {
   return new IntrayError('not_found', `Task ${task.id} has no draft. It may have been sent or discarded.`);
 }
 
-function shownOf({ kind, text, links, data, author }: Answer): Shown {
-  return { kind, text, links, data, author };
+function shownOf({ kind, text, links, data, decided, author }: Answer): Shown {
+  return { kind, text, links, data, decided, author };
 }
 
 export function createDrafts({ store, clock, changes, files, reclaimer }: TaskCore): Drafts {

@@ -5,6 +5,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type TaskRow, wasFlagged } from '../tasks/rows.ts';
 import { earlierTasks } from './run-input.ts';
+import { openDecision } from '../tasks/decisions.ts';
 
 /** Cached in memory, since intake reads it for every message. `Responder.agent` is the agent's id here, not its slug. */
 export interface Responders {
@@ -45,7 +46,7 @@ export function createResponders({ store, ownerEvents }: TaskCore): Responders {
 export function maySend(store: Store, { send, sendTo }: Responder, task: TaskRow): boolean {
   if (!send || task.bucket !== 'waiting' || sendTo?.includes(task.contactId) === false) return false;
   const { kind, trust } = contactById(store, task.contactId);
-  if (kind === 'anonymous' || trust === 'blocked') return false;
+  if (kind === 'anonymous' || trust === 'blocked' || openDecision(store, task)) return false;
   // A flagged message that the owner approved can still steer the responder, in this task and the thread's later ones.
   return ![task, ...earlierTasks(store, task)].some((each) => wasFlagged(store, each));
 }

@@ -13,7 +13,7 @@ import { insertContact } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { newId } from '../core/ids.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
-import { partsOf } from '../tasks/answers.ts';
+import { type Answer, partsOf } from '../tasks/answers.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
 import { weigh } from '../tasks/files.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
@@ -153,7 +153,7 @@ export function composeFollowUp(
   tx: Transaction,
   { clock, changes }: TaskCore,
   { task, row }: Sent,
-  content: Content,
+  content: Content & Pick<Answer, 'decided'>,
 ): TaskRow {
   if (isTerminal(task.state)) throw alreadyFinished(task, 'Send a new task in its thread instead.');
   if (row.state === 'review')
@@ -170,7 +170,7 @@ export function composeFollowUp(
   const state = nextState(task.state, 'follow-up');
   const changed = changes.change(tx, task, {
     to: state === 'working' ? undefined : { state, status: null },
-    entry: { side: 'us', message, author: 'owner' },
+    entry: { side: 'us', message, preview: content.decided && content.text, author: 'owner' },
   });
   queueLatestEntry(tx, task);
   updateSent(tx, task.seq, dueAgain(row, clock.now()));

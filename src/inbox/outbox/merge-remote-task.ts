@@ -15,6 +15,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { screen } from '../screening/screen.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import type { MessageEntry } from '../tasks/changes.ts';
+import { screenMessage } from '../tasks/decisions.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { bodyOf, fileNamesOf } from '../tasks/text.ts';
 import {
@@ -97,7 +98,7 @@ function entryWith(tx: Transaction, task: TaskRow, given: WirePart[]): MessageEn
       role: 'ROLE_AGENT',
       parts,
     },
-    findings: screen(bodyOf(parts), fileNamesOf(parts)),
+    findings: screenMessage(parts, bodyOf(parts), fileNamesOf(parts)),
   };
 }
 

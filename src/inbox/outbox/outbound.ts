@@ -43,6 +43,12 @@ export function createOutbound(
     return readSummary(store, task);
   }
 
+  core.pending.onFollowUp((tx, task, answer) => {
+    const changed = composeFollowUp(tx, core, requireSent(store, task.id), answer);
+    outbox.rowChanged(tx, task.seq);
+    return changed;
+  });
+
   function readStatus(id: string): OutboundStatus {
     const { row, remote } = requireSent(store, id);
     const isPaused = settings.get().webhooksPaused && row.nextAttemptAt !== null;
@@ -69,9 +75,10 @@ export function createOutbound(
 
     'outbound.followUp': ({ id, seen, ...content }) =>
       store.write((tx) => {
-        const sent = requireSent(store, id);
-        requireSeen(store, sent.task, seen);
-        return queued(tx, composeFollowUp(tx, core, sent, content));
+        const { task } = requireSent(store, id);
+        requireSeen(store, task, seen);
+        core.pending.sendNow(tx, task);
+        return queued(tx, composeFollowUp(tx, core, requireSent(store, id), content));
       }),
 
     'outbound.approve': ({ id }) =>

@@ -25,6 +25,8 @@ export interface Answer extends Content {
   draft?: DraftSource;
   /** A responder's reasoning, where the owner shares it. */
   thought?: string;
+  /** It answers the decision in that entry. These parts are sent, and `text` only says what they decide. */
+  decided?: { entry: number; parts: Part[] };
 }
 
 /** A link whose path ends in a file name also gets that name and its media type. */
@@ -44,7 +46,14 @@ export function filePartsOf(attachments: readonly Attachment[]): FilePart[] {
 }
 
 /** Turns content into A2A parts. Throws if it is empty or too large to send. */
-export function partsOf({ text, files, links = [], data }: Content): Part[] {
+export function partsOf({
+  text,
+  files,
+  links = [],
+  data,
+  decided,
+}: Content & Pick<Answer, 'decided'>): Part[] {
+  if (decided) return decided.parts;
   const fileBytes = files.reduce((sum, file) => sum + file.size, 0);
   const bytes = fileBytes + (data === undefined ? 0 : JSON.stringify(data).length);
   if (bytes > LIMITS.attachmentBytes)
@@ -86,7 +95,7 @@ function statusFor(message: Message, state: TaskState): Message {
 
 /** Returns the answer's parts. Throws if the task cannot be answered. */
 export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
-  if (task.direction === 'outgoing')
+  if (task.direction === 'outgoing' && !answer.decided)
     throw new IntrayError(
       'unsupported_operation',
       `Task ${task.id} is one that you sent, so it takes a follow-up.`,
@@ -114,9 +123,11 @@ export function sendAnswer(
     ...(thought && { metadata: { thought } }),
   };
   const state = nextState(task.state, kind);
+  const outcome = answer.decided && answer.text;
+  const shown = outcome ? { ...message, parts: [{ text: outcome }, ...message.parts] } : message;
   return changes.change(tx, task, {
-    to: { state, status: statusFor(message, state) },
-    entry: { side: 'us', message, author, approvedBy },
+    to: { state, status: statusFor(shown, state) },
+    entry: { side: 'us', message, preview: outcome, author, approvedBy },
     filing: isQuarantined(task) && (kind === 'decline' || !mayApprove) ? 'requests' : 'inbox',
     flags,
   });

@@ -1,4 +1,5 @@
 // The only code that writes tasks and their entries.
+import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Finding } from '../../contract/screening.ts';
 import type { Clock } from '../../shared/clock.ts';
@@ -24,6 +25,8 @@ export interface MessageEntry {
   /** The message's JSON and `bodyOf`, if they have been computed already. */
   json?: string;
   body?: string;
+  /** Stands in a row in place of the body's start. */
+  preview?: string;
   author?: string;
   approvedBy?: string;
   /** Any finding flags the task. */
@@ -95,13 +98,14 @@ export interface Changes {
 }
 
 export function filingOf(task: TaskRow): Filing {
-  if (task.bucket === 'sent') return 'sent';
+  if (task.direction === 'outgoing') return 'sent';
   if (isQuarantined(task)) return 'requests';
   return task.snoozedUntil === null ? 'inbox' : { snoozedUntil: task.snoozedUntil };
 }
 
 function bucketOf(state: TaskState, filing: Filing): StoredBucket {
-  if (filing === 'sent') return 'sent';
+  if (filing === 'sent')
+    return isTerminalOrInterrupted(state) && !isTerminal(state) ? 'sent-waiting' : 'sent';
   if (isTerminal(state)) return filing === 'requests' ? 'dismissed' : 'done';
   if (filing === 'requests') return 'requests';
   if (filing !== 'inbox') return 'snoozed';
@@ -242,12 +246,14 @@ export function createChanges(clock: Clock): Changes {
 
   function addMessage(
     task: TaskRow,
-    { side, message, json, body, findings }: MessageEntry,
+    { side, message, json, body, preview, findings }: MessageEntry,
     entrySeq: number,
   ): void {
     task.messages += 1;
     task.bytes += weigh(message, json);
-    task.preview = previewOf(message.parts, body ?? bodyOf(message.parts));
+    task.preview =
+      preview?.slice(0, LIMITS.subjectCharacters).toWellFormed() ??
+      previewOf(message.parts, body ?? bodyOf(message.parts));
     task.unread = side === 'them' ? 1 : 0;
     if (hasFile(message)) task.hasFiles = 1;
     if (findings?.length) task.flagged = 1;

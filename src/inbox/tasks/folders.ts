@@ -8,14 +8,14 @@ import { readSummary } from './views.ts';
 
 /** The buckets of each folder. Drafts is not here, since it lists the tasks with a draft from several buckets. */
 export const BUCKETS_OF: Record<Exclude<Folder, 'drafts'>, readonly StoredBucket[]> = {
-  inbox: ['waiting', 'asked', 'snoozed'],
-  waiting: ['waiting'],
+  inbox: ['waiting', 'sent-waiting', 'asked', 'snoozed'],
+  waiting: ['waiting', 'sent-waiting'],
   asked: ['asked'],
   snoozed: ['snoozed'],
   requests: ['requests'],
   done: ['done', 'dismissed'],
-  sent: ['sent'],
-  all: ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed', 'sent'],
+  sent: ['sent', 'sent-waiting'],
+  all: ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed', 'sent', 'sent-waiting'],
 };
 
 export interface Scope {

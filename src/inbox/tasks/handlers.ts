@@ -13,6 +13,7 @@ import { isBeingAnswered } from './pending-answers.ts';
 import { endTask } from './answers.ts';
 import { forEachSeen } from './bulk.ts';
 import { findFile } from '../files/uses.ts';
+import { openDecision } from './decisions.ts';
 import { keepAnswer } from './deleted.ts';
 import { typedOn } from './composer-text.ts';
 import { countFolders, listFolder, type Scope } from './folders.ts';
@@ -87,6 +88,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
                   isAsSeen(other, seen) &&
                   !isTerminal(other.state) &&
                   !isBeingAnswered(store, other) &&
+                  (content.kind === 'decline' || !openDecision(store, other)) &&
                   // Closing a thread approves nothing that waits in Requests.
                   (actor.kind === 'owner'
                     ? other.bucket !== 'requests' || task.bucket === 'requests'

@@ -8,9 +8,9 @@ import type { Message, TaskSnapshot, TaskState, Webhook } from '../../a2a/model/
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
 import { waitingInRequests } from '../directory/room-in-requests.ts';
-import { screen } from '../screening/screen.ts';
 import { endTask } from './answers.ts';
 import type { MessageEntry } from './changes.ts';
+import { screenMessage } from './decisions.ts';
 import { weigh } from './files.ts';
 import { noSuchTask, taskById, type TaskRow } from './rows.ts';
 import { deletedSnapshot } from './deleted.ts';
@@ -79,7 +79,7 @@ export function createIntake(
       message: kept,
       json: JSON.stringify(kept),
       body,
-      findings: context.contact.kind === 'owner' ? [] : screen(body, names),
+      findings: context.contact.kind === 'owner' ? [] : screenMessage(message.parts, body, names),
     };
   }
 

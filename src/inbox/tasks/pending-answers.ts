@@ -12,6 +12,8 @@ import { readSummary } from './views.ts';
 import { restoreComposerText } from './composer-text.ts';
 import type { Files } from '../files/file-store.ts';
 
+type SendFollowUp = (tx: Transaction, task: TaskRow, answer: Answer) => TaskRow;
+
 /** Sends answers, at once or after an undo window during which they wait in the database. */
 export interface PendingAnswers {
   /**
@@ -25,6 +27,8 @@ export interface PendingAnswers {
     undoable: boolean,
     token?: string,
   ): string | null;
+  /** Sets how the answer to a decision on an outgoing task is sent, which only the outbox knows. */
+  onFollowUp(send: SendFollowUp): void;
   /** Sends the task's pending answer now, if it has one. */
   sendNow(tx: Transaction, task: TaskRow): TaskRow;
   /** Sends every pending answer now. */
@@ -50,6 +54,12 @@ export function createPendingAnswers(
   changes: Changes,
 ): PendingAnswers {
   const { sql } = store;
+  let sendFollowUp: SendFollowUp;
+
+  const send: typeof sendAnswer = (tx, to, task, answer, options) =>
+    task.direction === 'outgoing' && answer.decided
+      ? sendFollowUp(tx, task, answer)
+      : sendAnswer(tx, to, task, answer, options);
 
   function takeStored(tx: Transaction, task: TaskRow): StoredAnswer | undefined {
     const json = tx
@@ -131,7 +141,7 @@ export function createPendingAnswers(
     if (isTerminal(task.state) || (task.unread && task.messages > seen.messages))
       return hold(tx, task, answer, task);
     // The version rose when the answer was given. A move to Requests since then is not approved by it.
-    return sendAnswer(tx, changes, task, answer, {
+    return send(tx, changes, task, answer, {
       mayApprove: seen.isQuarantined,
       flags: { version: task.version },
     });
@@ -163,7 +173,7 @@ export function createPendingAnswers(
       const sendsAt = clock.now() + LIMITS.undoMs;
       for (const task of tasks.map((each) => sendNow(tx, each))) {
         if (!undoable) {
-          sendAnswer(tx, changes, task, answer);
+          send(tx, changes, task, answer);
           continue;
         }
         checkAnswer(task, answer);
@@ -187,6 +197,7 @@ export function createPendingAnswers(
       return token;
     },
     sendNow,
+    onFollowUp: (given) => void (sendFollowUp = given),
     taskListener: {
       inTransaction(tx, { before, task, entry }) {
         if (before && (entry?.side === 'them' || isTerminal(task.state))) holdInThread(tx, task);

@@ -3,6 +3,7 @@ import type { Grant } from '../../contract/agents.ts';
 import type { Actor } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Reader } from '../../sqlite/store.ts';
+import { openDecision } from './decisions.ts';
 import { isCleared, noSuchTask, type TaskRow, wasFlagged } from './rows.ts';
 
 /** The agents whose inboxes this actor may look into. A local agent must also keep to tasks that are `isCleared`. */
@@ -30,6 +31,11 @@ export function requireRight(store: Reader, task: TaskRow, right: 'read' | 'draf
     throw new IntrayError(
       'forbidden',
       'Only the owner sends to anonymous callers. Save a draft for them to review.',
+    );
+  if (openDecision(store, task))
+    throw new IntrayError(
+      'forbidden',
+      'This task asks for a decision, which only the owner makes. Propose one in a draft.',
     );
   if (wasFlagged(store, task))
     throw new IntrayError(

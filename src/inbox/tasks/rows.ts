@@ -4,8 +4,11 @@ import type { Bucket, Direction } from '../../contract/tasks.ts';
 import type { TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 
-/** `dismissed` is a request that finished without being approved. The owner sees it as done. */
-export type StoredBucket = Bucket | 'dismissed';
+/**
+ * `dismissed` is a request that finished without being approved. The owner sees it as done.
+ * `sent-waiting` is a sent task that waits for the owner, and is listed in both Sent and the Inbox.
+ */
+export type StoredBucket = Bucket | 'dismissed' | 'sent-waiting';
 export type Flag = 0 | 1;
 
 /** A row of `tasks`; the migrations explain the columns. */

@@ -2,6 +2,8 @@ import { LIMITS } from '../../shared/limits.ts';
 import { isContainer } from '../../shared/json.ts';
 import { isMarkdown, withoutMarkup } from '../../shared/markdown.ts';
 import type { AnyPart, Json, JsonObject } from '../../a2a/model/a2a-types.ts';
+import { decisionIn } from '../../a2a/model/decisions/decision.ts';
+import { formAnswerText, gistOf, titleOf } from '../../a2a/model/decisions/words.ts';
 
 const PREVIEW_CHARACTERS = 160;
 
@@ -47,8 +49,19 @@ export function statedSubject(metadata: JsonObject | undefined): string | undefi
   return stated && oneLine(stated, LIMITS.subjectCharacters);
 }
 
+/** The sender's words, and then what they ask, in place of its JSON. Its values are never read as Markdown. */
+function decisionOpening(parts: readonly AnyPart[]): string | undefined {
+  const decision = decisionIn(parts);
+  if (!decision) return formAnswerText(parts);
+  const texts = parts.filter((part) => 'text' in part);
+  const title = texts.length > 0 ? openingOf(texts, bodyOf(texts)).trim() : '';
+  return `${title || titleOf(decision)}\n${gistOf(decision)}`;
+}
+
 /** The start of the body as it reads in the window. */
 function openingOf(parts: readonly AnyPart[], body: string): string {
+  const asked = parts.some((part) => 'data' in part) && decisionOpening(parts);
+  if (asked) return asked;
   const opening = clip(body.trimStart(), 4 * LIMITS.subjectCharacters);
   return parts.every((part) => !('text' in part) || isMarkdown(part)) ? withoutMarkup(opening) : opening;
 }

@@ -16,20 +16,21 @@ type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
 };
 
 export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
-  const related = sql<Sender & { agent: string; sending: number }>(
+  const related = sql<Sender & { agent: string; sending: number; deadline: number | null }>(
     `SELECT contacts.id, kind, name, address, (SELECT slug FROM agents WHERE id = ?) AS agent,
-       EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = ?) AS sending
+       EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = ?) AS sending,
+       (SELECT at FROM deadlines WHERE taskSeq = ?) AS deadline
      FROM contacts WHERE id = ?`,
-  ).get(task.agentId, task.seq, task.contactId);
+  ).get(task.agentId, task.seq, task.seq, task.contactId);
   if (!related) throw new Error(`Task ${task.id} has no contact.`);
-  const { agent, sending, ...contact } = related;
+  const { agent, sending, deadline, ...contact } = related;
   return {
     id: task.id,
     version: task.version,
     contextId: task.contextId,
     state: task.state,
     direction: task.direction,
-    bucket: task.bucket === 'dismissed' ? 'done' : task.bucket,
+    bucket: task.bucket === 'dismissed' ? 'done' : task.bucket === 'sent-waiting' ? 'sent' : task.bucket,
     agent,
     contact,
     subject: task.subject,
@@ -42,6 +43,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
     hasDraft: task.hasDraft === 1,
     sending: sending === 1,
     snoozedUntil: task.snoozedUntil,
+    ...(deadline !== null && { deadline }),
     ...(task.direction === 'outgoing' && {
       outbox: sql<OutboxState>('SELECT state FROM sentTasks WHERE taskSeq = ?').pluck().get(task.seq),
     }),

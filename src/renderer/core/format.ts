@@ -36,15 +36,6 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Spells out characters that hide or reorder text, so that `photo<U+202E>gnp.exe` cannot pass for an image. */
-export function revealHidden(text: string): string {
-  return text.replaceAll(
-    // Joiners are part of the spelling of emoji, Persian and many Indian scripts.
-    /(?![\n\r\t]|(?<=[^\p{ASCII}\p{Cf}])[\u200C\u200D])[\p{Cc}\p{Cf}]/gu,
-    (hidden) => `‹U+${hidden.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}›`,
-  );
-}
-
 export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
 
 export interface StatusLabel {

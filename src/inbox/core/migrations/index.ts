@@ -15,6 +15,7 @@ import { tokens } from './014-tokens.ts';
 import type { Migration } from '../../../sqlite/setup.ts';
 import { refusalCause } from './015-refusal-cause.ts';
 import { unsent } from './016-unsent.ts';
+import { deadlines } from './017-deadlines.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -34,4 +35,5 @@ export const MIGRATIONS: readonly Migration[] = [
   tokens,
   refusalCause,
   unsent,
+  deadlines,
 ];

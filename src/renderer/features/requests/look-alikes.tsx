@@ -1,7 +1,8 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { LookAlike, LookAlikes as Found } from '../../../contract/triage.ts';
 import { call, useApi } from '../../core/api.ts';
-import { counted, revealHidden } from '../../core/format.ts';
+import { counted } from '../../core/format.ts';
+import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { Button } from '../../ui/button.tsx';

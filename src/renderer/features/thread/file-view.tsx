@@ -6,7 +6,7 @@ import type { FileAddress } from '../../../contract/desktop.ts';
 import { PICTURE_URL } from '../../../contract/desktop-channels.ts';
 import { read } from '../../core/api.ts';
 import type { PartDetails } from '../../../a2a/model/a2a-types.ts';
-import { revealHidden } from '../../core/format.ts';
+import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { IconButton } from '../../ui/button.tsx';
 import styles from './entry.module.css';
 

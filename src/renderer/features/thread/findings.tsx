@@ -2,7 +2,7 @@ import { ShieldAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Finding } from '../../../contract/screening.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
-import { revealHidden } from '../../core/format.ts';
+import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { Marked } from '../../ui/marked.tsx';
 import { Callout } from '../../ui/status.tsx';
 import styles from './entry.module.css';

@@ -2,7 +2,7 @@ import { Link2 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { isMarkdown } from '../../../shared/markdown.ts';
 import { call } from '../../core/api.ts';
-import { revealHidden } from '../../core/format.ts';
+import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { JsonTree } from '../../ui/json-tree.tsx';
 import { SafeLink } from '../../ui/link.tsx';

@@ -1,0 +1,93 @@
+// Turns verdicts on a task's open decision into an answer.
+import { isTerminal, type Message, type Part } from '../../a2a/model/a2a-types.ts';
+import { answerParts, decisionIn } from '../../a2a/model/decisions/decision.ts';
+import type { Verdict } from '../../a2a/model/decisions/model.ts';
+import type { MayMatch } from '../../a2a/model/decisions/patterns.ts';
+import { problemsWith } from '../../a2a/model/decisions/validate.ts';
+import { outcomeText, stringsOf } from '../../a2a/model/decisions/words.ts';
+import { checkFollowUp } from '../../a2a/model/transitions.ts';
+import type { Finding } from '../../contract/screening.ts';
+import { type Asked, openDecisionOf } from '../../contract/task-decisions.ts';
+import type { Entry } from '../../contract/tasks.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { readJson } from '../../shared/json.ts';
+import { KB } from '../../shared/limits.ts';
+import type { Reader } from '../../sqlite/store.ts';
+import type { Core } from '../core/core.ts';
+import { screen } from '../screening/screen.ts';
+import type { Answer } from './answers.ts';
+import { alreadyFinished } from './changes.ts';
+import { weigh } from './files.ts';
+import type { TaskRow } from './rows.ts';
+
+type Open = Asked<Pick<Entry, 'id' | 'from' | 'parts'>>;
+
+export function openDecision({ sql }: Reader, task: TaskRow): Open | undefined {
+  const rows = sql<{ id: number; side: Entry['from']; message: string | null }>(
+    `SELECT seq AS id, side, iif(side = 'them' AND instr(message, '"data":'), message, NULL) AS message
+     FROM entries WHERE taskSeq = ? ORDER BY seq`,
+  ).all(task.seq);
+  const entries = rows.map(({ id, side, message }) => ({
+    id,
+    from: side,
+    parts: message === null ? [] : (readJson(message) as Message).parts,
+  }));
+  return openDecisionOf({ ...task, entries });
+}
+
+/** A task outlives its deadline while held mail is awaited or the clock is in doubt, but nothing is approved late. */
+export function requireOpenDecision({ store, clock }: Core, task: TaskRow): Open {
+  if (isTerminal(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
+  const open = openDecision(store, task);
+  if (!open)
+    throw new IntrayError(
+      'unsupported_operation',
+      `“${task.subject}” asks for no decision that Intray can read.`,
+      {
+        hint: `\`intray ${task.direction === 'incoming' ? 'reply' : 'sent answer'}\` answers it with text or data.`,
+      },
+    );
+  if (store.sql('SELECT 1 FROM deadlines WHERE taskSeq = ? AND at <= ?').get(task.seq, clock.now()))
+    throw new IntrayError('conflict', `The deadline of “${task.subject}” has passed, so nothing was sent.`);
+  return open;
+}
+
+export function decisionAnswer(
+  core: Core,
+  task: TaskRow,
+  given: readonly Verdict[],
+  mayMatch: MayMatch,
+): Omit<Answer, 'author'> {
+  const { entry, decision } = requireOpenDecision(core, task);
+  const { questions } = decision;
+  const verdicts = given.length === 1 && !given[0]!.values ? questions.map(() => given[0]!) : given;
+  if (verdicts.length !== questions.length)
+    throw new IntrayError(
+      'invalid_params',
+      `This decision has ${questions.length} ${questions.length === 1 ? 'action' : 'actions'}, and each needs its own verdict and values.`,
+      { field: 'verdicts', hint: 'The window decides them one by one.' },
+    );
+  const problems = problemsWith(questions, verdicts, mayMatch);
+  if (problems.length > 0)
+    throw new IntrayError('invalid_params', problems.map(({ message }) => message).join(' '), {
+      field: 'values',
+    });
+  const decided = { entry: entry.id, parts: answerParts(decision, verdicts) };
+  // A follow-up that does not fit must be refused now, and not when its undo window ends.
+  const message: Message = { messageId: '', role: 'ROLE_USER', parts: decided.parts };
+  if (task.direction === 'outgoing')
+    checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) + KB });
+  return { kind: 'reply', text: outcomeText(questions, verdicts), files: [], decided };
+}
+
+/** Screens a message. The body has a decision as JSON, escaped and perhaps cut short, so its strings are read too. */
+export function screenMessage(parts: readonly Part[], body: string, labels: readonly string[]): Finding[] {
+  const findings = screen(body, labels);
+  const decision = findings.length === 0 ? decisionIn(parts) : undefined;
+  if (!decision) return findings;
+  const text = stringsOf(decision).join('\n\n');
+  return screen(text, []).map((finding) => {
+    const passage = text.slice(finding.start, finding.end);
+    return { ...finding, fileName: passage, start: 0, end: passage.length };
+  });
+}
