@@ -12,6 +12,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { request } from 'undici';
 import { megabytes, ms, printTable, timed, times } from './support/figures.ts';
+import { sendEmptyObjects, sendTables } from './support/large-tasks.ts';
 import { rpcBody } from './support/load.ts';
 import { startRelayed } from './support/relayed.ts';
 import { CLI, fetchText, headersFor, scratch, sendText, startIntray } from './support/servers.ts';
@@ -49,20 +50,8 @@ async function startHolding(cli: string, fill: (server) => Promise<string>) {
 const withFile = (cli: string) =>
   startHolding(cli, async (server) => JSON.parse(await fetchText(server, '', send)).result.task.id);
 
-const withFollowUps = (count: number, data: unknown) => (cli: string) =>
-  startHolding(cli, async (server) => {
-    const { id } = await sendText(server, 'Tables');
-    for (let sent = 0; sent < count; sent++) await sendText(server, '', { taskId: id, parts: [{ data }] });
-    return id;
-  });
-const withTables = withFollowUps(
-  100,
-  Array.from({ length: 10_000 }, (_, row) => [row, 'x'.repeat(92)]),
-);
-const withEmptyObjects = withFollowUps(
-  850,
-  Array.from({ length: 49_000 }, () => ({})),
-);
+const withTables = (cli: string) => startHolding(cli, sendTables);
+const withEmptyObjects = (cli: string) => startHolding(cli, sendEmptyObjects);
 
 async function startAway(cli: string) {
   const relayed = await startRelayed(scratch(), { cli });

@@ -1,11 +1,14 @@
 // From starting the process to a visible window with its first row drawn, beside an empty Electron window.
+// Then the memory that it keeps in the tray, and the time for its window to come back.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { electronPath, openDesk, ROOT, TEST_FLAGS } from '../test/support/electron.ts';
+import { baselineApp, baselineCli } from './support/baseline.ts';
 import { fillInbox } from './support/fill.ts';
-import { count, isQuick, median, ms, printTable, timed, times } from './support/figures.ts';
-import { scratch } from './support/servers.ts';
+import { count, isQuick, median, megabytes, ms, printTable, timed, times } from './support/figures.ts';
+import { scratch, sendText, startIntray } from './support/servers.ts';
 
 const WARM_UPS = 3;
 const RUNS = isQuick ? 3 : 15;
@@ -21,15 +24,25 @@ for (const tasks of isQuick ? [100] : [100, 100_000]) {
   subjects.push({ name: `Intray, ${count(tasks)} tasks`, app: ROOT, home, drawn: '[role=option]' });
 }
 
+const earlier = await startIntray(scratch(), baselineCli());
+for (let sent = 0; sent < 100; sent++) await sendText(earlier, `Task ${sent}`);
+await earlier.stop();
+subjects.push({ name: '0.1.0, 100 tasks', app: baselineApp(), home: earlier.home, drawn: '[role=option]' });
+
 const desk = await openDesk();
 process.on('exit', desk.close);
 
-async function launchMs({ app, home, drawn }: (typeof subjects)[number]): Promise<number> {
-  const child = spawn(electronPath(), ['-r', fixture('say-when-drawn.cjs'), ...FLAGS, app], {
-    env: { ...desk.env, INTRAY_HOME: home, DRAWN: drawn },
+type Subject = (typeof subjects)[number];
+
+const launch = ({ app, home, drawn }: Subject, env = {}) =>
+  spawn(electronPath(), ['-r', fixture('say-when-drawn.cjs'), ...FLAGS, app], {
+    env: { ...desk.env, INTRAY_HOME: home, DRAWN: drawn, ...env },
     stdio: ['ignore', 'pipe', 'ignore'],
     timeout: 60_000,
   });
+
+async function launchMs(subject: Subject): Promise<number> {
+  const child = launch(subject);
   const exited = once(child, 'exit');
   const taken = await timed(() => once(child.stdout, 'data', { signal: AbortSignal.timeout(60_000) }));
   await exited;
@@ -45,5 +58,21 @@ printTable(
   `Launch to a usable list (median of ${RUNS}, interleaved)`,
   ['', 'Time', 'Against empty'],
   subjects.map(({ name }, index) => [name, ms(medians[index]), times(medians[index] / medians[0])]),
+);
+
+const rests: { bytes: number; backMs: number }[] = [];
+for (const subject of subjects) {
+  const { stdout } = launch(subject, { REST: subject === subjects[0] ? 'open' : 'closed' });
+  rests.push(JSON.parse((await Array.fromAsync(createInterface(stdout)))[1]));
+}
+printTable(
+  'In the tray, half a minute after the window closes',
+  ['', 'Private memory', 'Against empty', 'Window back in', 'Against a launch'],
+  rests.map(({ bytes, backMs }, index) => [
+    subjects[index].name,
+    megabytes(bytes),
+    times(bytes / rests[0].bytes),
+    ...(index === 0 ? ['', ''] : [ms(backMs), times(backMs / medians[index])]),
+  ]),
 );
 process.exit();

@@ -21,3 +21,11 @@ export function baselineCli(): string {
   execFileSync('npm', ['ci'], { cwd: folder, stdio: ['ignore', 2, 2] });
   return cli;
 }
+
+/** The same checkout, with its desktop app built. */
+export function baselineApp(): string {
+  const folder = resolve(baselineCli(), '../../..');
+  if (!existsSync(join(folder, 'out/main/index.js')))
+    execFileSync('npm', ['run', 'build'], { cwd: folder, stdio: ['ignore', 2, 2] });
+  return folder;
+}

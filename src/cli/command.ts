@@ -33,6 +33,9 @@ export interface Invocation<Args, Options> extends Transfers {
   home: string;
 }
 
+/** Long output comes in pieces, each of which is written before the next is read. */
+export type Printed = string | AsyncIterable<string>;
+
 /**
  * Every file in `commands/` is loaded for every call, so import anything heavy (zod too) inside `run`.
  * The process lives on after `run` for as long as something, such as a server, keeps it busy.
@@ -53,7 +56,9 @@ export interface Command<Args = readonly string[], Options = Record<string, Opti
   /** The result is what `--json` prints. With `undefined`, nothing is printed either way. */
   run(invocation: Invocation<Args, Options>): Promise<Result>;
   /** Formats the result for a person. Control characters are escaped afterwards. */
-  print(result: Result): string;
+  print(result: Result, call: CallApi): Printed;
+  /** Takes the place of `JSON.stringify` for a result that may be too large to hold at once. */
+  printJson?(result: Result, call: CallApi): Printed;
   /** Makes the exit code 1 although there is a result. */
   failed?(result: Result): boolean;
 }

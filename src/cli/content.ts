@@ -1,14 +1,13 @@
 // Builds a message's content from a command's options, and saves a task's files.
 import { createReadStream, statSync } from 'node:fs';
-import { open, rm } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { formatBytes, LIMITS } from '../shared/limits.ts';
 import { readJson } from '../shared/json.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 import type { Attachment, Content } from '../contract/tasks.ts';
 import type { Json } from '../a2a/model/a2a-types.ts';
-import { isFolder, pathFrom, writeFailure } from './paths.ts';
+import { isFolder, pathFrom, writePieces } from './paths.ts';
+import { showProgress, showShare } from './terminal.ts';
 import { textOrInput } from './text.ts';
 import type { Download, Transfers } from './client.ts';
 
@@ -52,6 +51,18 @@ export function parseJson(flag: string, rawInput: string): Json {
   }
 }
 
+async function* withProgress(
+  doing: string,
+  pieces: AsyncIterable<Buffer>,
+  size: number,
+): AsyncGenerator<Buffer> {
+  let done = 0;
+  for await (const piece of pieces) {
+    showShare(doing, (done += piece.length), size);
+    yield piece;
+  }
+}
+
 export async function readContent(
   options: {
     text?: string;
@@ -65,7 +76,11 @@ export async function readContent(
   const data = options.data === undefined ? undefined : parseJson('--data', options.data);
   const text = await textOrInput(options.text ?? '');
   const files: Attachment[] = [];
-  for (const path of paths) files.push({ name: basename(path), ...(await upload(createReadStream(path))) });
+  for (const path of paths) {
+    const name = basename(path);
+    const pieces = withProgress(`Attaching ${name}`, createReadStream(path), sizeOf(path));
+    files.push({ name, ...(await upload(pieces).finally(() => showProgress(null))) });
+  }
   return { text, files, links: options.link, data };
 }
 
@@ -79,15 +94,10 @@ export async function saveFile(
     // The sender's file name is never used, since a shell or an editor runs files with certain names.
     if (isFolder(rawPath))
       throw new IntrayError('invalid_params', `${path} is a folder. Add a name for the file.`);
-    const target = await open(path, 'wx').catch((error: unknown) =>
-      Promise.reject(writeFailure(path, error)),
-    );
-    await pipeline(bytes, target.createWriteStream()).catch(async (error: unknown) => {
-      await rm(path, { force: true });
-      throw writeFailure(path, error);
-    });
+    await writePieces(path, withProgress('Saving', bytes, size));
     return { name, mediaType, path, size };
   } finally {
+    showProgress(null);
     bytes.destroy();
   }
 }

@@ -1,6 +1,7 @@
-import { statSync, writeFileSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
+import { open, rename, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 
@@ -19,19 +20,33 @@ export function isFolder(rawInput: string): boolean {
   );
 }
 
-export function writeTo(
+/** Writes a file whole or not at all, even if Ctrl-C ends the command. */
+export async function writePieces(
   path: string,
-  content: string | Buffer,
-  options: { flag: 'w' | 'wx'; mode?: number },
-): void {
+  pieces: AsyncIterable<string | Buffer>,
+  { overwrite = false, mode }: { overwrite?: boolean; mode?: number } = {},
+): Promise<void> {
+  const written = overwrite ? join(dirname(path), `.${crypto.randomUUID()}.part`) : path;
+  const file = await open(written, 'wx', mode).catch((error: unknown) =>
+    Promise.reject(writeFailure(path, error)),
+  );
+  function cancel(signal: NodeJS.Signals): void {
+    rmSync(written, { force: true });
+    process.kill(process.pid, signal);
+  }
+  process.once('SIGINT', cancel).once('SIGTERM', cancel);
   try {
-    writeFileSync(path, content, options);
+    await writeFile(file, pieces).finally(() => file.close());
+    if (overwrite) await rename(written, path);
   } catch (error) {
-    throw writeFailure(path, error);
+    rmSync(written, { force: true });
+    throw error instanceof IntrayError ? error : writeFailure(path, error);
+  } finally {
+    process.off('SIGINT', cancel).off('SIGTERM', cancel);
   }
 }
 
-export function writeFailure(path: string, error: unknown): IntrayError {
+function writeFailure(path: string, error: unknown): IntrayError {
   const { code } = error as NodeJS.ErrnoException;
   if (code === 'EEXIST') return new IntrayError('conflict', `${path} exists. Give the name of a new file.`);
   if (code === 'ENOENT') return new IntrayError('invalid_params', `There is no folder ${dirname(path)}.`);

@@ -1,10 +1,11 @@
 // Builds the argument parser from the command table, runs one command, and prints its result or error.
+import { once } from 'node:events';
 import { Command as Parser, CommanderError, Option } from 'commander';
 import { version } from '../../package.json' with { type: 'json' };
 import { dataFolder } from '../shared/data-folder.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
 import { createClient } from './client.ts';
-import type { Command, Invocation, OptionSpec } from './command.ts';
+import type { Command, Invocation, OptionSpec, Printed } from './command.ts';
 import { SECTIONS } from './sections.ts';
 import { harmless, harmlessJson, indented } from './terminal.ts';
 
@@ -20,8 +21,19 @@ function examplesHelp(examples: string[]): string {
   return `\n${examples.length > 1 ? 'Examples' : 'Example'}:\n${indented(examples.join('\n'), '  ')}`;
 }
 
+async function write(output: Printed): Promise<void> {
+  if (typeof output === 'string') return void process.stdout.write(`${harmless(output)}\n`);
+  const { countGarbage } = await import('../shared/garbage.ts');
+  for await (const piece of output) {
+    if (!process.stdout.write(harmless(piece))) await once(process.stdout, 'drain');
+    countGarbage(piece.length);
+  }
+  process.stdout.write('\n');
+}
+
 async function execute(command: Command, parser: Parser, isJson: () => boolean): Promise<void> {
   const home = dataFolder();
+  const client = createClient(home);
   const given = parser.opts();
   const options = Object.entries(command.options ?? {}).map(([name, { value, many }]): [string, unknown] => [
     name,
@@ -30,11 +42,12 @@ async function execute(command: Command, parser: Parser, isJson: () => boolean):
   const result = await command.run({
     args: parser.processedArgs,
     options: Object.fromEntries(options),
-    ...createClient(home),
+    ...client,
     home,
   } as Invocation<string[], Record<string, OptionSpec>>);
   if (result === undefined) return;
-  process.stdout.write(`${isJson() ? harmlessJson(result) : harmless(command.print(result))}\n`);
+  if (isJson()) await write(command.printJson?.(result, client.call) ?? JSON.stringify(result));
+  else await write(command.print(result, client.call));
   if (command.failed?.(result)) process.exitCode = 1;
 }
 

@@ -1,4 +1,6 @@
 // Formats tasks for the terminal.
+import type { CallApi } from '../contract/api.ts';
+import { wholeEntries } from '../contract/read-in-pages.ts';
 import { formatBytes } from '../shared/limits.ts';
 import type { Entry, OutboxState, TaskDetail, TaskSummary } from '../contract/tasks.ts';
 import { type Part, isTerminal } from '../a2a/model/a2a-types.ts';
@@ -75,8 +77,8 @@ function entryText(entry: Entry, task: TaskDetail, decisions: Asked[]): string {
   ].join('\n');
 }
 
-export function taskText(task: TaskDetail): string {
-  const head = table([
+export async function* taskText(task: TaskDetail, call: CallApi): AsyncGenerator<string> {
+  yield table([
     ['Subject', task.subject],
     ['Id', task.id],
     [task.direction === 'outgoing' ? 'To' : 'From', task.contact.name],
@@ -86,8 +88,23 @@ export function taskText(task: TaskDetail): string {
     ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),
     ...(task.collected ? [['Collected', `${task.collected.by} at ${when(task.collected.at)}`]] : []),
   ]);
-  const decisions = decisionsOf(task.entries);
-  const open = openDecisionOf(task, decisions);
-  const entries = task.entries.map((entry) => entryText(entry, task, decisions));
-  return [head, ...entries, ...(open ? [howToDecide(task, open)] : [])].join('\n\n');
+  // Only each side's latest decision can still be answered, so no other entry need be kept.
+  let kept: Entry[] = [];
+  for await (const entry of wholeEntries(call, task.id, task.entries)) {
+    const decisions = decisionsOf([...kept, entry]);
+    yield `\n\n${entryText(entry, task, decisions)}`;
+    const latest = [...new Map(decisions.map((asked) => [asked.entry.from, asked])).values()];
+    kept = [...kept, entry].filter((each) =>
+      latest.some((asked) => each === asked.entry || each === asked.answer?.entry),
+    );
+  }
+  const open = openDecisionOf(task);
+  if (open) yield `\n\n${howToDecide(task, open)}`;
+}
+
+export async function* taskAsJson({ entries, ...task }: TaskDetail, call: CallApi): AsyncGenerator<string> {
+  yield `${JSON.stringify(task).slice(0, -1)},"entries":[`;
+  for await (const entry of wholeEntries(call, task.id, entries))
+    yield (entry.id === entries[0]?.id ? '' : ',') + JSON.stringify(entry);
+  yield ']}';
 }

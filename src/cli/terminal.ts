@@ -67,6 +67,10 @@ export function showProgress(line: string | null): void {
   if (process.stderr.isTTY) process.stderr.write(`\r\u001B[K${harmless(oneLine(line ?? ''))}`);
 }
 
+export function showShare(doing: string, done: number, total: number): void {
+  showProgress(`${doing}… ${Math.floor((100 * done) / Math.max(total, 1))}%`);
+}
+
 /** Shows a status line until the work ends. */
 export function showing<Result>(line: string, work: Promise<Result>): Promise<Result> {
   showProgress(`${line}…`);

@@ -14,8 +14,9 @@ export type FileAddress = z.infer<typeof fileAddress>;
 
 /** What only the main process can do. A path result is null when the owner dismissed the dialog. */
 export const desktopProcedures = {
-  /** Saves a task's file under a safe name, where the owner chooses. */
+  /** Saves a task's file under a safe name, where the owner chooses. It reports `saving` events, and gives null if canceled. */
   'desktop.saveFile': procedure('owner', byId.extend({ file: z.int() })).returns<string | null>(),
+  'desktop.cancelSave': procedure('owner', z.object({ file: z.int() })).returns(),
   /** The next piece of a file to attach. The page chooses the id, and the last piece returns the file. */
   'desktop.upload': procedure(
     'owner',
@@ -27,9 +28,8 @@ export const desktopProcedures = {
     'owner',
     z.object({ address: fileAddress, bytes: z.int().min(0) }),
   ).returns<string>(),
-  'desktop.saveText': procedure('owner', z.object({ name: z.string(), text: z.string() })).returns<
-    string | null
-  >(),
+  /** Saves a task's thread as Markdown, where the owner chooses. */
+  'desktop.saveThread': procedure('owner', byId.extend({ name: z.string() })).returns<string | null>(),
   'desktop.choosePath': procedure(
     'owner',
     z.object({ purpose: z.enum(['backup', 'restore', 'export']) }),
@@ -45,6 +45,10 @@ export const desktopProcedures = {
     'owner',
     z.object({ path: z.string(), passphrase: z.string(), replace: z.boolean().default(false) }),
   ).returns(),
+  /** The page can now act on `command` and `open-task` events. */
+  'desktop.ready': procedure('owner', nothing).returns(),
+  /** Agrees to an `unload` event. The next page finds `state` in its URL's fragment. */
+  'desktop.unload': procedure('owner', z.object({ state: z.string() })).returns(),
   /** The window's table of commands, for the native menus. `keys` is an Electron accelerator, shown and not bound. */
   'desktop.setMenu': procedure(
     'owner',
@@ -82,7 +86,14 @@ export type BridgeOutput<Name extends BridgeName> = Name extends DesktopName
  */
 export type BridgeResult = { json: string } | { error: ErrorJson };
 
-export type WindowEvent = OwnerEvent | { type: 'command'; id: string } | { type: 'open-task'; id: string };
+export type WindowEvent =
+  | OwnerEvent
+  | { type: 'command'; id: string }
+  | { type: 'open-task'; id: string }
+  /** The window has been closed for a while. */
+  | { type: 'unload' }
+  /** How many bytes of a file have been saved. It is null once the save is over. */
+  | { type: 'saving'; file: number; done: number | null };
 
 /** `window.intray`: all that the renderer can reach. */
 export interface Bridge {

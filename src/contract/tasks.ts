@@ -80,9 +80,12 @@ export interface Entry {
   body: string;
   parts: Part[];
   findings: Finding[];
+  /** The message did not fit in this result, so `body`, `parts` and `findings` are empty. `tasks.entry` gives it whole. */
+  isLeftOut?: true;
 }
 
 export interface TaskDetail extends TaskSummary {
+  /** Every entry. Only the latest messages, up to `LIMITS.openedBytes` in one result, come with their content. */
   entries: Entry[];
   /** When the caller first fetched the latest answer or question. Webhook deliveries are in `webhooks.log`. */
   collected: { by: 'fetched' | 'streamed'; at: number } | null;
@@ -168,7 +171,8 @@ export const taskProcedures = {
     'read',
     byId.extend({ limit: z.int().min(1).max(LIMITS.ownerPageSize).default(LIMITS.ownerPageSize) }),
   ).returns<TaskDetail[]>(),
-  /** The task as its caller sees it, with each file's bytes left out. */
+  'tasks.entry': procedure('read', byId.extend({ entry: z.int() })).returns<Entry>(),
+  /** The task as its caller sees it, without the files' bytes or the earlier messages of a large task. */
   'tasks.callerView': procedure('read', byId).returns<Task>(),
   /** `id` is the task's. */
   'files.read': procedure('read', byId.extend({ file: z.int() })).returns<StoredFile>(),

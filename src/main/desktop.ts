@@ -46,7 +46,7 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
   }
   const notify = createNotifier(window);
   const announce = createAnnouncer(systemClock, (announcement) => {
-    if (settings.notifications && !window.native.isFocused()) notify(announcement);
+    if (settings.notifications && !window.native?.isFocused()) notify(announcement);
   });
 
   host.listen((event) => {
@@ -58,7 +58,8 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
   });
   await updateCount();
   setMenu(window, []);
-  addContextMenu(window);
+  if (window.native) addContextMenu(window.native);
+  app.on('browser-window-created', (_, native) => addContextMenu(native));
 
   return {
     // The service checks the name and the input itself.

@@ -1,12 +1,12 @@
 // Moves files between the page, the disk and the service, as bytes and a piece at a time.
 import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import type { FileAddress } from '../contract/desktop.ts';
 import type { StoredFile } from '../contract/tasks.ts';
 import type { FileRef, FileWriter } from '../a2a/model/files.ts';
+import { IntrayError } from '../shared/errors.ts';
+import { explainFileFault } from '../shared/file-faults.ts';
 import type { ServiceHost } from './service-host.ts';
 
 /** By the id that the page chose. */
@@ -41,13 +41,55 @@ export function findFile(host: ServiceHost, address: FileAddress): Promise<Store
 }
 
 /** A save that fails or is canceled leaves what was at `path` as it was. */
-export async function saveFileAs(host: ServiceHost, file: FileRef, path: string): Promise<void> {
+export async function writeWhole(
+  path: string,
+  pieces: AsyncIterable<Buffer | string>,
+  signal?: AbortSignal,
+): Promise<void> {
   const partial = join(dirname(path), `.${randomUUID()}.part`);
   try {
-    await pipeline(await host.readFile(file), createWriteStream(partial, { flags: 'wx' }));
+    await writeFile(partial, pieces, { flag: 'wx', signal });
     await rename(partial, path);
+  } catch (error) {
+    await rm(partial, { force: true }).catch(() => {});
+    throw explainFileFault(error, `${path} could not be written`);
+  }
+}
+
+/** By the file's number. */
+const saves = new Map<number, AbortController>();
+
+export function cancelSave(file: number): void {
+  saves.get(file)?.abort();
+}
+
+/** Returns false if the owner canceled it. */
+export async function saveFileAs(
+  host: ServiceHost,
+  ref: FileRef,
+  path: string,
+  onProgress: (done: number | null) => void,
+): Promise<boolean> {
+  if (saves.has(ref.file)) throw new IntrayError('conflict', 'That file is still being saved.');
+  const canceler = new AbortController();
+  saves.set(ref.file, canceler);
+  async function* pieces(): AsyncGenerator<Buffer> {
+    let done = 0;
+    for await (const piece of await host.readFile(ref)) {
+      onProgress(done);
+      yield piece;
+      done += piece.length;
+    }
+  }
+  try {
+    await writeWhole(path, pieces(), canceler.signal);
+    return true;
+  } catch (error) {
+    if (canceler.signal.aborted) return false;
+    throw error;
   } finally {
-    await rm(partial, { force: true });
+    saves.delete(ref.file);
+    onProgress(null);
   }
 }
 

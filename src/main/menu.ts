@@ -1,4 +1,4 @@
-import { app, clipboard, Menu, type MenuItemConstructorOptions as Item } from 'electron';
+import { app, type BrowserWindow, clipboard, Menu, type MenuItemConstructorOptions as Item } from 'electron';
 import type { BridgeInput } from '../contract/desktop.ts';
 import { dictionaryItems, spellingItems } from './spelling.ts';
 import type { InboxWindow } from './window.ts';
@@ -17,10 +17,7 @@ export function setMenu(window: InboxWindow, commands: Command[]): void {
       id,
       label: label.replaceAll('&', '&&'),
       ...(showsKeys && { accelerator: keys, registerAccelerator: false }),
-      click() {
-        window.show();
-        window.send({ type: 'command', id });
-      },
+      click: () => window.showAndSend({ type: 'command', id }),
     };
   }
   const itemsOf = (menu: Command['menu']): Item[] =>
@@ -74,7 +71,7 @@ export function setMenu(window: InboxWindow, commands: Command[]): void {
   Menu.setApplicationMenu(Menu.buildFromTemplate(template));
 }
 
-export function addContextMenu({ native }: InboxWindow): void {
+export function addContextMenu(native: BrowserWindow): void {
   native.webContents.on('context-menu', (_, target) => {
     const { editFlags, isEditable, linkURL, selectionText } = target;
     const items = spellingItems(native.webContents, target);

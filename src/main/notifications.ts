@@ -1,4 +1,4 @@
-import { Notification } from 'electron';
+import { app, Notification } from 'electron';
 import type { Announcement } from './announcer.ts';
 import { appFile } from './paths.ts';
 import type { InboxWindow } from './window.ts';
@@ -14,17 +14,14 @@ function asPlainText(body: string): string {
 export function createNotifier(window: InboxWindow): (announcement: Announcement) => void {
   // A notification that is garbage-collected no longer hears its click.
   const shown: Notification[] = [];
-  window.native.on('focus', () => shown.splice(0).forEach((notification) => notification.close()));
+  app.on('browser-window-focus', () => shown.splice(0).forEach((notification) => notification.close()));
   return ({ title, body, taskId }) => {
     const notification = new Notification({
       title,
       body: asPlainText(body),
       ...(process.platform === 'linux' && { icon: appFile('resources/window.png') }),
     });
-    notification.on('click', () => {
-      window.show();
-      window.send({ type: 'open-task', id: taskId });
-    });
+    notification.on('click', () => window.showAndSend({ type: 'open-task', id: taskId }));
     notification.show();
     if (shown.push(notification) > REMEMBERED) shown.shift()?.close();
   };

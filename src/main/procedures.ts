@@ -1,9 +1,9 @@
 // The handlers of the `desktop.*` procedures, which only Electron's main process can carry out.
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { app, clipboard, dialog, shell } from 'electron';
 import type { z } from 'zod';
 import { type BridgeOutput, type DesktopName, desktopProcedures } from '../contract/desktop.ts';
+import { threadMarkdown } from '../contract/read-in-pages.ts';
 import { parseInput } from '../shared/parse-input.ts';
 import { IntrayError } from '../shared/errors.ts';
 import { canInstallCli, installCli } from './cli-command.ts';
@@ -13,7 +13,14 @@ import { setStartAtLogin, startsAtLogin } from './login.ts';
 import { setMenu } from './menu.ts';
 import type { ServiceHost } from './service-host.ts';
 import type { InboxWindow } from './window.ts';
-import { cancelUpload, saveFileAs, startOfText, uploadPiece } from './file-transfers.ts';
+import {
+  cancelSave,
+  cancelUpload,
+  saveFileAs,
+  startOfText,
+  uploadPiece,
+  writeWhole,
+} from './file-transfers.ts';
 
 interface DesktopParts {
   host: ServiceHost;
@@ -31,37 +38,36 @@ type Handlers = {
 const LINK_PROTOCOLS = ['http:', 'https:', 'mailto:'];
 
 async function askWhereToSave(window: InboxWindow, name: string): Promise<string | null> {
-  const { canceled, filePath } = await dialog.showSaveDialog(window.native, {
+  const { canceled, filePath } = await dialog.showSaveDialog(window.show(), {
     defaultPath: join(app.getPath('downloads'), safeFileName(name)),
     properties: ['createDirectory', 'showOverwriteConfirmation'],
   });
   return canceled ? null : filePath;
 }
 
-async function save(window: InboxWindow, name: string, content: string): Promise<string | null> {
-  const path = await askWhereToSave(window, name);
-  if (path) await writeFile(path, content);
-  return path;
-}
-
 const handlers: Handlers = {
   async 'desktop.saveFile'(input, { host, window }) {
     const file = await host.call('files.read', input);
     const path = await askWhereToSave(window, file.name);
-    if (!path) return null;
-    await saveFileAs(host, file, path);
+    const report = (done: number | null): void => window.send({ type: 'saving', file: file.file, done });
+    if (!path || !(await saveFileAs(host, file, path, report))) return null;
     await markAsDownloaded(path);
     return path;
   },
+  'desktop.cancelSave': ({ file }) => cancelSave(file),
   'desktop.upload': (piece, { host }) => uploadPiece(host, piece),
   'desktop.cancelUpload': ({ upload }) => cancelUpload(upload),
   'desktop.startOfFile': ({ address, bytes }, { host }) => startOfText(host, address, bytes),
-  'desktop.saveText': ({ name, text }, { window }) => save(window, name, text),
+  async 'desktop.saveThread'({ id, name }, { host, window }) {
+    const path = await askWhereToSave(window, name);
+    if (path) await writeWhole(path, threadMarkdown(host.call, id));
+    return path;
+  },
   async 'desktop.choosePath'({ purpose }, { window }) {
     const today = new Date().toLocaleDateString('sv');
     if (purpose === 'backup') return askWhereToSave(window, `intray-${today}.backup`);
     if (purpose === 'export') return askWhereToSave(window, `intray-${today}.jsonl`);
-    const { filePaths } = await dialog.showOpenDialog(window.native, { properties: ['openFile'] });
+    const { filePaths } = await dialog.showOpenDialog(window.show(), { properties: ['openFile'] });
     return filePaths[0] ?? null;
   },
   'desktop.openLink'({ url }) {
@@ -79,8 +85,10 @@ const handlers: Handlers = {
   async 'desktop.restore'(request, { host, window }) {
     await host.restore(request);
     // After the answer has gone, so that the page sees its call succeed.
-    setImmediate(() => window.native.reload());
+    setImmediate(() => window.native?.reload());
   },
+  'desktop.ready': (_, { window }) => window.markReady(),
+  'desktop.unload': ({ state }, { window }) => window.unload(state),
   'desktop.setMenu': ({ commands }, { window }) => setMenu(window, commands),
 };
 

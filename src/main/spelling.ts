@@ -17,7 +17,8 @@ export function blockDictionaryDownloads(session: Session): void {
   session.setSpellCheckerDictionaryDownloadURL('intray://no-dictionaries/');
 }
 
-async function offerDictionary({ native }: InboxWindow): Promise<void> {
+async function offerDictionary(window: InboxWindow): Promise<void> {
+  const native = window.show();
   const { session } = native.webContents;
   const languages = session.getSpellCheckerLanguages();
   const { response } = await dialog.showMessageBox(native, {

@@ -1,6 +1,7 @@
 import { CircleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import styles from './app.module.css';
+import { call } from './core/api.ts';
 import { useUi } from './core/ui-controller.ts';
 import { useAtom } from './core/atom.ts';
 import { isListRoute, type Route } from './core/view.ts';
@@ -30,6 +31,7 @@ export function App({ loading }: { loading: Promise<typeof Deferred> }): ReactNo
   // Not Suspense, which would delay the first thread by 300 ms after its code had loaded.
   const [deferred, setDeferred] = useState<typeof Deferred>();
   useEffect(() => void ui.attempt(() => loading.then(setDeferred)), [ui, loading]);
+  useEffect(() => void (deferred && ui.attempt(() => call('desktop.ready', {}))), [ui, deferred]);
   return (
     <div className={styles.app}>
       {deferred && <deferred.AppCommands />}

@@ -8,12 +8,14 @@ import { dropRepeatedGestures } from './core/gestures.ts';
 import { bindKeys, publishMenus } from './core/keyboard.ts';
 import { followChanges } from './core/live.ts';
 import { UiController, UiContext } from './core/ui-controller.ts';
+import { allowUnloading } from './core/unloading.ts';
 import { reportHeldAnswers } from './features/frame/held-answers.ts';
 import { rowsQuery } from './features/list/use-rows.ts';
 
 const LONGEST_FIRST_PAINT_MS = 200;
 
 const ui = new UiController();
+allowUnloading(ui);
 followChanges(ui.queries);
 dropRepeatedGestures();
 bindKeys(ui.commands, (text) => ui.hint(text));

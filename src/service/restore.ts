@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { IntrayError } from '../shared/errors.ts';
-import { explainFileFault } from '../inbox/backup/destination.ts';
+import { explainFileFault } from '../shared/file-faults.ts';
 import { existingInboxAt, takeOver } from '../inbox/backup/existing-inbox.ts';
 import { checkHeader } from '../inbox/backup/header.ts';
 import { runJob, type JobOptions } from '../inbox/backup/job.ts';

@@ -53,6 +53,8 @@ export const LIMITS = {
   /** A ListTasks page ends early once it holds this much. */
   pageBytes: 8 * MB,
   ownerPageSize: 1000,
+  /** The messages that come with a task or thread that the owner opens. The rest are read one at a time. */
+  openedBytes: 512 * KB,
   bulkTasks: 5000,
 
   webhooksPerTask: 10,

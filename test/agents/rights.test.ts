@@ -35,6 +35,7 @@ const SHARED = {
   'tasks.wait': [() => ({ seconds: 0 }), MANY_TASKS],
   'tasks.get': [({ id }) => ({ id }), ONE_TASK],
   'tasks.thread': [({ id }) => ({ id }), ONE_TASK],
+  'tasks.entry': [({ id, entry }) => ({ id, entry }), ONE_TASK],
   'tasks.callerView': [({ id }) => ({ id }), ONE_TASK],
   'files.read': [({ id, file }) => ({ id, file }), ONE_TASK],
   'tasks.claim': [({ id }) => ({ id }), ONE_TASK],
@@ -90,8 +91,9 @@ test.each(GRANTS)('a local agent with the grant %s does what that covers, and no
 
   for (const [name, [inputFor, results]] of Object.entries(SHARED)) {
     const { id } = await post('', { parts: [{ raw: 'AAEC', filename: 'a.bin' }, { text: 'Lunch?' }] });
-    const { file } = (await call('tasks.get', { id })).entries[0].parts[0] as { file: number };
-    const { code, body } = await callWith(link.agentToken, name, inputFor({ id, file }));
+    const [{ id: entry, parts }] = (await call('tasks.get', { id })).entries;
+    const { file } = parts[0] as { file: number };
+    const { code, body } = await callWith(link.agentToken, name, inputFor({ id, file, entry }));
     let result = code ?? (body === null || body.items?.length === 0 ? 'nothing' : 'done');
     if (name === 'outbound.send' && !code) result = (await call('outbound.status', { id: body.id })).state;
     expect(result, name).toBe(results[GRANTS.indexOf(grant)]);

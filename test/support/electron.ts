@@ -59,6 +59,8 @@ export async function openDesk(): Promise<Desk> {
 export interface LaunchOptions {
   /** The data folder. By default a new one, deleted on closing. */
   home?: string;
+  /** The built checkout to run. By default this one. */
+  root?: string;
   env?: Record<string, string>;
   args?: string[];
   /** A desk to share with other programs. The caller closes it. */
@@ -86,7 +88,7 @@ export async function launchApp(options: LaunchOptions = {}): Promise<RunningApp
   const home = options.home ?? join(desk.folder, 'inbox');
   const app = await _electron.launch({
     executablePath: electronPath(),
-    args: [...TEST_FLAGS, ROOT, ...(options.args ?? [])],
+    args: [...TEST_FLAGS, options.root ?? ROOT, ...(options.args ?? [])],
     env: { ...desk.env, INTRAY_HOME: home, ...options.env },
     // Leaves the colour scheme to the app's own theme setting.
     colorScheme: null,

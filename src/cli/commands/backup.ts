@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { threadMarkdown } from '../../contract/read-in-pages.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { pausesText, resumedText } from '../../shared/owner-text.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { createClient } from '../client.ts';
 import { type Command, command } from '../command.ts';
-import { isFolder, pathFrom, writeTo } from '../paths.ts';
-import { counted, showing, showProgress, when } from '../terminal.ts';
+import { isFolder, pathFrom, writePieces } from '../paths.ts';
+import { counted, showing, showProgress, showShare, when } from '../terminal.ts';
 
 const PASSPHRASE_NOTE = 'The passphrase comes from INTRAY_PASSPHRASE, a prompt, or standard input.';
 const overwrite = { help: 'replace the file if it exists' };
@@ -20,8 +21,23 @@ function destinationFrom(rawInput: string, ending: string, mayOverwrite: boolean
   return path;
 }
 
-const showShare = (doing: string, done: number, total: number): void =>
-  showProgress(`${doing}… ${Math.floor((100 * done) / total)}%`);
+type Exported = { markdown: AsyncIterable<string> } | { path: string; tasks?: number };
+
+/** The program ends the last line itself. */
+async function* withoutLastBreak(pages: AsyncIterable<string>): AsyncGenerator<string> {
+  let held = '';
+  for await (const page of pages)
+    if (page !== '') {
+      yield held + page.slice(0, -1);
+      held = '\n';
+    }
+}
+
+async function* markdownJson(pages: AsyncIterable<string>): AsyncGenerator<string> {
+  yield '{"markdown":"';
+  for await (const page of pages) yield JSON.stringify(page).slice(1, -1);
+  yield '"}';
+}
 
 async function withProgress<Result>(
   home: string,
@@ -110,12 +126,14 @@ export const backupCommands: Command[] = [
     options: { thread: { value: 'ID', help: "only this task's thread, as Markdown" }, overwrite },
     notes: 'An export is not encrypted, and cannot be restored. With no file, a thread is printed.',
     examples: ['intray export tasks.jsonl', 'intray export --thread TASK_ID thread.md'],
-    async run({ args: [file], options: { thread, ...options }, call, home }) {
+    async run({ args: [file], options: { thread, ...options }, call, home }): Promise<Exported> {
       if (thread !== undefined) {
-        const { markdown } = await call('export.thread', { id: thread });
+        // An unknown id must fail before any output has begun.
+        await call('tasks.get', { id: thread });
+        const markdown = threadMarkdown(call, thread);
         if (file === undefined) return { markdown };
         const path = destinationFrom(file, 'md', options.overwrite);
-        writeTo(path, markdown, { flag: 'w', mode: 0o600 });
+        await showing('Exporting', writePieces(path, markdown, { ...options, mode: 0o600 }));
         return { path };
       }
       if (file === undefined)
@@ -126,8 +144,9 @@ export const backupCommands: Command[] = [
       const path = destinationFrom(file, 'jsonl', options.overwrite);
       return withProgress(home, 'Exporting', () => call('export.all', { ...options, path }));
     },
-    print(result: { markdown: string } | { path: string; tasks?: number }) {
-      if ('markdown' in result) return result.markdown.trimEnd();
+    printJson: (result) => ('markdown' in result ? markdownJson(result.markdown) : JSON.stringify(result)),
+    print(result) {
+      if ('markdown' in result) return withoutLastBreak(result.markdown);
       return `Wrote ${result.tasks === undefined ? 'the thread' : counted(result.tasks, 'task')} to ${result.path}.`;
     },
   }),

@@ -1,11 +1,22 @@
+import type { CallApi } from '../../contract/api.ts';
+import { wholeEntries } from '../../contract/read-in-pages.ts';
 import { FOLDERS } from '../../contract/folders.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
-import { partText, taskTable, taskText } from '../task-text.ts';
+import { partText, taskAsJson, taskTable, taskText } from '../task-text.ts';
 import { oneLine } from '../terminal.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
+
+/** File numbers are unique across the inbox, so a task's first file is seldom 1. This lists the right ones. */
+async function noSuchFile(call: CallApi, id: string, number: number): Promise<IntrayError> {
+  const files: string[] = [];
+  for await (const { parts } of wholeEntries(call, id, (await call('tasks.get', { id })).entries))
+    files.push(...parts.filter((part) => 'file' in part).map(partText));
+  const listed = [`This task has no file ${number}. It has:`, ...files].join('\n');
+  return new IntrayError('not_found', files.length === 0 ? 'This task has no files.' : listed);
+}
 
 export const readCommands = [
   command({
@@ -35,6 +46,7 @@ export const readCommands = [
     examples: ['intray show TASK_ID'],
     run: ({ args: [id], call }) => call('tasks.get', { id }),
     print: taskText,
+    printJson: taskAsJson,
   }),
 
   command({
@@ -68,17 +80,12 @@ export const readCommands = [
     examples: ['intray save TASK_ID 17 report.pdf'],
     async run({ args: [id, file, rawPath], call, download }) {
       const number = wholeNumber('<file-number>', file);
-      const task = await call('tasks.get', { id });
-      const files = task.entries.flatMap(({ parts }) => parts).filter((part) => 'file' in part);
-      // File numbers are unique across the inbox, so a task's first file is seldom 1.
-      if (!files.some((part) => part.file === number))
-        throw new IntrayError(
-          'not_found',
-          files.length === 0
-            ? 'This task has no files.'
-            : [`This task has no file ${number}. It has:`, ...files.map(partText)].join('\n'),
-        );
-      return saveFile(await download('files.read', { id, file: number }), rawPath);
+      const found = await download('files.read', { id, file: number }).catch(async (error: unknown) => {
+        throw error instanceof IntrayError && error.code === 'not_found'
+          ? await noSuchFile(call, id, number)
+          : error;
+      });
+      return saveFile(found, rawPath);
     },
     print: ({ path, size }) => `Saved ${formatBytes(size)} to ${path}.`,
   }),

@@ -9,7 +9,7 @@ import { command } from '../command.ts';
 import { confirm, yes } from '../confirm.ts';
 import { forgetWarning } from '../../shared/owner-text.ts';
 import { contentOptions, readContent } from '../content.ts';
-import { taskText } from '../task-text.ts';
+import { taskAsJson, taskText } from '../task-text.ts';
 import { oneLine, showing, table, when } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
 import { duration } from '../values.ts';
@@ -73,7 +73,12 @@ function nextStep(task: SentTask): string | null {
 }
 
 const sentTaskOutput = {
-  print: (task: SentTask): string => [taskText(task), nextStep(task)].filter(Boolean).join('\n\n'),
+  async *print(task: SentTask, call: CallApi): AsyncGenerator<string> {
+    yield* taskText(task, call);
+    const step = nextStep(task);
+    if (step) yield `\n\n${step}`;
+  },
+  printJson: (task: SentTask, call: CallApi) => taskAsJson(task, call),
   failed: ({ delivery }: SentTask): boolean => delivery.state === 'stuck',
 };
 

@@ -24,7 +24,7 @@ async function readTask(
   const thread = await call('tasks.thread', { id, limit: from ? 1 : THREAD_TASKS });
   const task = thread.find((each) => each.id === id);
   if (!task) throw new IntrayError('task_not_found', `There is no task with the id ${id}.`);
-  const { view, seenEntry } = messagesPage(task, from);
+  const { view, seenEntry } = await messagesPage(call, task, from);
   session.seenEntries.set(id, Math.max(seenEntry, session.seenEntries.get(id) ?? 0));
   const others = from ? [] : thread.filter((each) => each !== task);
   return markedResult({

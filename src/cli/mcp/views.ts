@@ -1,4 +1,6 @@
 // Tasks as a model reads them. Whatever a sender chose stands under a key that begins with `untrusted_`.
+import type { CallApi } from '../../contract/api.ts';
+import { wholeEntries } from '../../contract/read-in-pages.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Entry, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
 import { openDecisionOf } from '../../contract/task-decisions.ts';
@@ -44,13 +46,7 @@ export function startOf(cursor: string, count: number): number {
   throw new IntrayError('invalid_params', 'cursor is not one that an earlier page gave.');
 }
 
-interface Piece {
-  /** Set on the last piece of an entry. */
-  ends?: number;
-  view: object;
-}
-
-function piecesOf({ id, at, from, author, body, parts }: Entry): Piece[] {
+function piecesOf({ at, from, author, body, parts }: Entry): object[] {
   const key = (name: string): string => (from === 'them' ? `untrusted_${name}` : name);
   const who = { by: from === 'them' ? 'sender' : author, at: new Date(at).toISOString() };
   const views: object[] = [];
@@ -68,25 +64,34 @@ function piecesOf({ id, at, from, author, body, parts }: Entry): Piece[] {
         [key('name')]: part.filename?.slice(0, LABEL_CHARACTERS).toWellFormed(),
         [key('type')]: part.mediaType?.slice(0, LABEL_CHARACTERS).toWellFormed(),
       });
-  if (views.length === 0) views.push(who);
-  return views.map((view, index) => ({ view, ends: index === views.length - 1 ? id : undefined }));
+  return views.length === 0 ? [who] : views;
 }
 
-/** One page of a task's messages, and the last entry that a reader of it has seen whole. */
-export function messagesPage(task: TaskDetail, cursor = '0'): { view: object; seenEntry: number } {
-  const pieces = task.entries.flatMap(piecesOf);
-  const start = startOf(cursor, pieces.length);
-  let end = start;
-  for (let used = 0; end < pieces.length; end += 1) {
-    used += JSON.stringify(pieces[end]).length;
-    if (used > PAGE_CHARACTERS && end > start) break;
+/**
+ * One page of a task's messages, and the last entry that a reader of it has seen whole.
+ * A cursor is the index of an entry and of a piece in it.
+ */
+export async function messagesPage(
+  call: CallApi,
+  task: TaskDetail,
+  cursor = '0:0',
+): Promise<{ view: object; seenEntry: number }> {
+  const { id, entries } = task;
+  const [firstEntry = '', firstPiece = '0'] = cursor.split(':');
+  let index = startOf(firstEntry, entries.length);
+  const messages: object[] = [];
+  const view = { ...(openDecisionOf(task) && { asks_for_decision: true }), messages };
+  let used = 0;
+  const seenEntry = (): number => entries[index - 1]?.id ?? 0;
+  for await (const entry of wholeEntries(call, id, entries.slice(index))) {
+    const pieces = piecesOf(entry);
+    for (let at = used === 0 ? startOf(firstPiece, pieces.length) : 0; at < pieces.length; at += 1) {
+      used += JSON.stringify(pieces[at]).length + 1;
+      if (used > PAGE_CHARACTERS && messages.length > 0)
+        return { view: { ...view, next_cursor: `${index}:${at}` }, seenEntry: seenEntry() };
+      messages.push(pieces[at]!);
+    }
+    index += 1;
   }
-  return {
-    view: {
-      ...(openDecisionOf(task) && { asks_for_decision: true }),
-      messages: pieces.slice(start, end).map(({ view }) => view),
-      ...(end < pieces.length && { next_cursor: String(end) }),
-    },
-    seenEntry: pieces.slice(0, end).findLast(({ ends }) => ends !== undefined)?.ends ?? 0,
-  };
+  return { view, seenEntry: seenEntry() };
 }

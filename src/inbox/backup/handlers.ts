@@ -1,14 +1,12 @@
 // The owner's backup and export procedures.
 import { stat } from 'node:fs/promises';
-import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { requireTask, readThread } from '../tasks/rows.ts';
-import { readDetail } from '../tasks/views.ts';
 import { writeAtomically } from './destination.ts';
 import { runJob, type JobOptions } from './job.ts';
-import { taskMarkdown } from './markdown.ts';
+import { markdownPage } from './markdown.ts';
 import { cleanPassphrase } from './passphrase.ts';
 import { clearWorkspace, withCopyPath } from './workspace.ts';
 
@@ -64,13 +62,9 @@ export function backupHandlers(core: TaskCore): Handlers<`backup.${string}` | `e
       ),
     }),
 
-    async 'export.thread'({ id }) {
-      const sections: string[] = [];
-      for (const task of readThread(store, requireTask(store, id), Number.MAX_SAFE_INTEGER)) {
-        sections.push(taskMarkdown(readDetail(store, task), settings.get().handle));
-        await yieldToEventLoop();
-      }
-      return { markdown: sections.join('\n') };
+    'export.thread'({ id, cursor }) {
+      const thread = readThread(store, requireTask(store, id), Number.MAX_SAFE_INTEGER);
+      return markdownPage(store, thread, settings.get().handle, cursor);
     },
   };
 }

@@ -1,6 +1,10 @@
-// Exports a task as Markdown. Another viewer will open it, so no sender's text may become a link, an image or HTML.
-import { formatBytes } from '../../shared/limits.ts';
-import type { Entry, TaskDetail } from '../../contract/tasks.ts';
+// Exports a thread as Markdown. Another viewer will open it, so no sender's text may become a link, an image or HTML.
+import type { Output } from '../../contract/api.ts';
+import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import type { Reader } from '../../sqlite/store.ts';
+import type { TaskRow } from '../tasks/rows.ts';
+import { readEntry, readSummary } from '../tasks/views.ts';
+import type { Entry, TaskSummary } from '../../contract/tasks.ts';
 import type { Part, TaskState } from '../../a2a/model/a2a-types.ts';
 
 const STATE_NAMES: Record<TaskState, string> = {
@@ -36,14 +40,14 @@ function partMarkdown(part: Part, isOwners: boolean): string {
     : `File: ${name} (${formatBytes(part.size)})`;
 }
 
-function writerOf({ from, author, approvedBy }: Entry, task: TaskDetail, handle: string): string {
+function writerOf({ from, author, approvedBy }: Entry, task: TaskSummary, handle: string): string {
   if (from === 'them') return task.contact.name;
   if (author === 'owner') return handle;
   if (author === null || author === 'intray') return 'Intray';
   return approvedBy ? `${author}, approved by ${handle}` : author;
 }
 
-function entryMarkdown(entry: Entry, task: TaskDetail, handle: string): string[] {
+function entryMarkdown(entry: Entry, task: TaskSummary, handle: string): string[] {
   const moved = entry.state && entry.state !== 'submitted' ? [STATE_NAMES[entry.state]] : [];
   const isOwners = entry.from === 'us' && entry.author === 'owner';
   return [
@@ -55,13 +59,37 @@ function entryMarkdown(entry: Entry, task: TaskDetail, handle: string): string[]
   ];
 }
 
-export function taskMarkdown(task: TaskDetail, handle: string): string {
+function headingMarkdown(task: TaskSummary, handle: string): string {
   const facts = [
     `- ${task.direction === 'outgoing' ? 'To' : 'From'}: ${inline(task.contact.name)}`,
     `- Agent: ${handle}/${task.agent}`,
     `- State: ${STATE_NAMES[task.state]}`,
     `- Task: ${task.id}`,
   ];
-  const entries = task.entries.flatMap((entry) => entryMarkdown(entry, task, handle));
-  return `${[`# ${inline(task.subject)}`, facts.join('\n'), ...entries].join('\n\n')}\n`;
+  return `# ${inline(task.subject)}\n\n${facts.join('\n')}\n`;
+}
+
+type MarkdownPage = Output<'export.thread'>;
+
+/** The page of a thread that follows `cursor`. It ends after a whole entry. */
+export function markdownPage(
+  store: Reader,
+  thread: TaskRow[],
+  handle: string,
+  cursor = { task: 0, entry: 0 },
+): MarkdownPage {
+  const later = store
+    .sql<number>('SELECT seq FROM entries WHERE taskSeq = ? AND seq > ? ORDER BY seq')
+    .pluck();
+  let markdown = '';
+  for (const task of thread.filter(({ seq }) => seq >= cursor.task)) {
+    const summary = readSummary(store, task);
+    const isBegun = task.seq === cursor.task;
+    if (!isBegun) markdown += (task === thread[0] ? '' : '\n') + headingMarkdown(summary, handle);
+    for (const entry of later.all(task.seq, isBegun ? cursor.entry : 0)) {
+      markdown += `\n${entryMarkdown(readEntry(store, task, entry)!, summary, handle).join('\n\n')}\n`;
+      if (markdown.length > LIMITS.openedBytes) return { markdown, next: { task: task.seq, entry } };
+    }
+  }
+  return { markdown, next: null };
 }

@@ -20,12 +20,12 @@ import { countFolders, listFolder, type Scope } from './folders.ts';
 import { hasWrittenSince, isCleared, requireTask, type TaskRow, readThread } from './rows.ts';
 import { isAsSeen, requireSeen } from './seen.ts';
 import { readSnapshot } from './snapshots.ts';
-import { readDetail, readSummary } from './views.ts';
+import { countLatestMessages, newRoom, readDetail, readEntry, readSummary, type Room } from './views.ts';
 import { wholeText } from '../../a2a/codecs/json-text.ts';
 import { taskJson } from '../../a2a/codecs/v1.ts';
 
 type Names =
-  | `tasks.${'list' | 'counts' | 'get' | 'thread' | 'callerView' | 'answer' | 'delete'}`
+  | `tasks.${'list' | 'counts' | 'get' | 'thread' | 'entry' | 'callerView' | 'answer' | 'delete'}`
   | 'files.read';
 
 export function taskHandlers(core: TaskCore): Handlers<Names> {
@@ -43,8 +43,8 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
   }
 
   /** Intray's notes and an answer in its undo window are the owner's alone. */
-  function detailFor(actor: Actor, task: TaskRow): TaskDetail {
-    const detail = readDetail(store, task);
+  function detailFor(actor: Actor, task: TaskRow, room?: Room): TaskDetail {
+    const detail = readDetail(store, task, room);
     if (actor.kind === 'owner') return detail;
     return { ...detail, entries: detail.entries.filter(({ from }) => from !== 'note'), pending: null };
   }
@@ -56,14 +56,27 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
     'tasks.get': ({ id }, { actor }) => detailFor(actor, requireTask(store, id)),
 
     'tasks.thread': ({ id, limit }, { actor }) =>
-      store.read(() =>
-        readThread(store, requireTask(store, id), limit)
+      store.read(() => {
+        const opened = requireTask(store, id);
+        const room = newRoom();
+        // The task that was asked for has the first claim on the room, and then the latest.
+        const detail = detailFor(actor, opened, room);
+        return readThread(store, opened, limit)
           .filter((task) => actor.kind === 'owner' || isCleared(task))
-          .map((task) => detailFor(actor, task)),
-      ),
+          .toReversed()
+          .map((task) => (task.seq === opened.seq ? detail : detailFor(actor, task, room)))
+          .toReversed();
+      }),
+
+    'tasks.entry'({ id, entry }, { actor }) {
+      const found = readEntry(store, requireTask(store, id), entry);
+      if (found && (actor.kind === 'owner' || found.from !== 'note')) return found;
+      throw new IntrayError('not_found', `Task ${id} has no entry ${entry}.`);
+    },
 
     'tasks.callerView'({ id }) {
-      const text = taskJson(readSnapshot(store, requireTask(store, id)));
+      const task = requireTask(store, id);
+      const text = taskJson(readSnapshot(store, task, { historyLength: countLatestMessages(store, task) }));
       const json = wholeText(text, ({ size }) => `(${formatBytes(size)} of base64)`);
       return readJson(json) as Task;
     },

@@ -4,6 +4,8 @@ import { readJson } from '../../shared/json.ts';
 import type { Entry, OutboxState, Sender, TaskDetail, TaskSummary } from '../../contract/tasks.ts';
 import type { Message, JsonObject } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
+import { countGarbage } from '../../shared/garbage.ts';
+import { LIMITS } from '../../shared/limits.ts';
 import type { TaskRow } from './rows.ts';
 import { bodyOf } from './text.ts';
 
@@ -14,6 +16,8 @@ type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
   note: string | null;
   message: string | null;
 };
+
+const ENTRY_COLUMNS = 'seq, at, side, state, author, approvedBy, note';
 
 export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
   const related = sql<Sender & { agent: string; sending: number; deadline: number | null }>(
@@ -51,6 +55,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
 }
 
 function entryOf({ seq, side, findings, note, message: json, ...row }: EntryRow): Entry {
+  countGarbage(json?.length ?? 0);
   const message = json === null ? undefined : (readJson(json) as Message);
   // Intray writes `metadata.a2a` on a caller's message. On another agent's reply it cannot be trusted.
   const record =
@@ -66,16 +71,52 @@ function entryOf({ seq, side, findings, note, message: json, ...row }: EntryRow)
   };
 }
 
-export function readDetail(store: Reader, task: TaskRow): TaskDetail {
+export function readEntry({ sql }: Reader, task: TaskRow, seq: number): Entry | undefined {
+  const row = sql<EntryRow>(
+    `SELECT ${ENTRY_COLUMNS}, findings, message FROM entries WHERE taskSeq = ? AND seq = ?`,
+  ).get(task.seq, seq);
+  return row && entryOf(row);
+}
+
+/** The bytes of messages that one result may still take. The tasks of a thread share it. */
+export interface Room {
+  bytes: number;
+}
+
+export const newRoom = (): Room => ({ bytes: LIMITS.openedBytes });
+
+/** SQLite knows a message's length without reading it. */
+function readEntries(store: Reader, task: TaskRow, room: Room): Entry[] {
+  const latestFirst = store
+    .sql<Omit<EntryRow, 'findings' | 'message'> & { bytes: number | null }>(
+      `SELECT ${ENTRY_COLUMNS}, octet_length(message) AS bytes FROM entries WHERE taskSeq = ? ORDER BY seq DESC`,
+    )
+    .all(task.seq);
+  return latestFirst
+    .map(({ bytes, ...row }): Entry => {
+      const empty = { ...row, findings: null, message: null };
+      if (bytes === null) return entryOf(empty);
+      room.bytes -= bytes;
+      return room.bytes >= 0 ? readEntry(store, task, row.seq)! : { ...entryOf(empty), isLeftOut: true };
+    })
+    .toReversed();
+}
+
+/** How many of the latest messages fit in one result. It is at least one. */
+export function countLatestMessages({ sql }: Reader, task: TaskRow): number {
+  return sql<number>(
+    `SELECT max(count(*), 1) FROM (SELECT sum(octet_length(message)) OVER (ORDER BY seq DESC) AS bytes
+       FROM entries WHERE taskSeq = ? AND octet_length(message) > 0) WHERE bytes <= ?`,
+  )
+    .pluck()
+    .get(task.seq, LIMITS.openedBytes)!;
+}
+
+export function readDetail(store: Reader, task: TaskRow, room = newRoom()): TaskDetail {
   const { collectedBy: by, collectedAt: at } = task;
   return {
     ...readSummary(store, task),
-    entries: store
-      .sql<EntryRow>(
-        'SELECT seq, at, side, state, author, approvedBy, findings, note, message FROM entries WHERE taskSeq = ? ORDER BY seq',
-      )
-      .all(task.seq)
-      .map(entryOf),
+    entries: readEntries(store, task, room),
     collected: by !== null && at !== null ? { by, at } : null,
     pending:
       store

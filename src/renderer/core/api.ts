@@ -20,11 +20,18 @@ declare global {
 /** Results with a `__proto__` key, which React Query would drop while it copies the parts that have changed. */
 const withProtoKey = new WeakSet<object>();
 
+let callsInFlight = 0;
+
+export const isCalling = (): boolean => callsInFlight > 0;
+
 export async function call<Name extends BridgeName>(
   name: Name,
   input: BridgeInput<Name>,
 ): Promise<BridgeOutput<Name>> {
-  const result = await window.intray.call(name, name === 'desktop.upload' ? input : JSON.stringify(input));
+  callsInFlight += 1;
+  const result = await window.intray
+    .call(name, name === 'desktop.upload' ? input : JSON.stringify(input))
+    .finally(() => (callsInFlight -= 1));
   if ('error' in result) throw forWindow(IntrayError.fromJSON(result.error));
   const output = readJson(result.json) as BridgeOutput<Name>;
   if (result.json.includes('"__proto__":')) withProtoKey.add(output as object);
@@ -53,6 +60,7 @@ const READS = {
   'settings.get': ['settings'],
   'status.get': ['status', 'settings', 'agents'],
   'tasks.counts': ['tasks'],
+  'tasks.entry': [],
   'tasks.list': ['tasks'],
   'tasks.thread': ['tasks'],
   'tasks.callerView': ['tasks'],

@@ -3,7 +3,7 @@ import { SECOND } from '../../shared/clock.ts';
 
 const TEXT_FIELDS = 'textarea, select, input:not([type=checkbox], [type=radio])';
 /** Marks the element that holds a text field and its tools. */
-const WRITING_AREA = '[data-writing]';
+export const WRITING_AREA = '[data-writing]';
 /** After a letter that is no command, keys count as text until they pause for this long. */
 const PAUSE_MS = SECOND;
 

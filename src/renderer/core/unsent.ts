@@ -37,6 +37,11 @@ export class Unsent {
     document.addEventListener('visibilitychange', () => void this.save());
   }
 
+  /** Whether the service has all that is in the composers. */
+  get isStored(): boolean {
+    return this.#unconfirmed.size === 0 && this.uploads.get().length === 0;
+  }
+
   get(id: string): Writing {
     return this.all.get().get(id) ?? BLANK;
   }

@@ -1,6 +1,7 @@
 import { ChevronRight } from 'lucide-react';
 import { type ComponentProps, createContext, type ReactNode, use, useId, useState } from 'react';
 import { useUi } from '../core/ui-controller.ts';
+import { markSaved } from '../core/unloading.ts';
 import { Button } from './button.tsx';
 import { classes } from './classes.ts';
 import { type FormProblem, revealError, revealInvalid } from './form-errors.ts';
@@ -61,6 +62,7 @@ export function Form({ onSubmit, done, onInput, children }: FormProps): ReactNod
     setState({ busy: true, error: null });
     try {
       await onSubmit(values, form);
+      markSaved(form);
       await ui.refresh();
       if (done) ui.say(done);
       setState({ busy: false, error: null });

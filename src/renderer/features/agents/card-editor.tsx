@@ -58,8 +58,13 @@ function profileOf(values: Values, before: Map<string, Skill | undefined>): Prof
 
 const finished = (profile: Profile): Profile => ({ ...profile, skills: withDistinctIds(profile.skills) });
 
-/** Each agent's card as last edited, until it is saved, so that leaving the page loses nothing. */
-const unsaved = new Map<string, Profile>();
+/** Each agent's card as last edited, until it is saved, so that leaving the page or quitting loses nothing. */
+const unsavedKey = (agent: Agent): string => `card ${agent.id}`;
+
+function readUnsaved(agent: Agent): Profile | undefined {
+  const json = localStorage.getItem(unsavedKey(agent));
+  return json === null ? undefined : (JSON.parse(json) as Profile);
+}
 
 function SkillFields({
   name,
@@ -140,8 +145,8 @@ function Preview({ agent, profile }: { agent: Agent; profile: Profile }): ReactN
 }
 
 function CardForm({ agent, reset }: { agent: Agent; reset: () => void }): ReactNode {
-  const [profile] = useState(unsaved.get(agent.id) ?? agent.profile);
-  const [edited, setEdited] = useState(unsaved.get(agent.id));
+  const [edited, setEdited] = useState(() => readUnsaved(agent));
+  const [profile] = useState(edited ?? agent.profile);
   const [skills, setSkills] = useState(
     () => new Map<string, Skill | undefined>(profile.skills.map((skill) => [crypto.randomUUID(), skill])),
   );
@@ -149,8 +154,8 @@ function CardForm({ agent, reset }: { agent: Agent; reset: () => void }): ReactN
   const shown = edited ?? agent.profile;
 
   function edit(next: Profile | undefined): void {
-    if (next) unsaved.set(agent.id, next);
-    else unsaved.delete(agent.id);
+    if (next) localStorage.setItem(unsavedKey(agent), JSON.stringify(next));
+    else localStorage.removeItem(unsavedKey(agent));
     setEdited(next);
   }
 

@@ -1,8 +1,9 @@
+import { useQuery } from '@tanstack/react-query';
 import { Bot, CircleDot, Inbox, type LucideIcon } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
 import type { TaskState } from '../../../a2a/model/a2a-types.ts';
-import { useApi, useDefaultAgent } from '../../core/api.ts';
+import { read, useApi, useDefaultAgent } from '../../core/api.ts';
 import { formatMoment, isOutbound, nameOf, STATES } from '../../core/format.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { Avatar, SenderAvatar } from '../../ui/avatar.tsx';
@@ -24,6 +25,9 @@ const VERBS: Partial<Record<TaskState, string>> = {
 
 /** A short first line that stands alone is set as the task's title. */
 const LONGEST_TITLE = 100;
+
+/** Stands for a message that is not loaded. It is tall, so that few large messages are fetched at once. */
+export const LEFT_OUT_HEIGHT = 600;
 
 function Moment({ at }: { at: number }): ReactNode {
   const date = new Date(at);
@@ -55,14 +59,27 @@ function writerOf(task: TaskDetail, { from, author }: Entry): { name: string; av
   return { name: author, avatar: <Avatar name="" icon={Bot} /> };
 }
 
+/** A message that was left out of the thread is fetched while it is near the view, and forgotten afterwards. */
+function useWhole(task: TaskDetail, listed: Entry): Entry | undefined {
+  const { data } = useQuery({
+    ...read('tasks.entry', { id: task.id, entry: listed.id }),
+    // A message that new ones push out of the thread's result stays on screen.
+    initialData: listed.isLeftOut ? undefined : listed,
+    gcTime: 0,
+  });
+  return listed.isLeftOut ? data && { ...data, approvedBy: listed.approvedBy } : listed;
+}
+
 export const EntryView = memo(function EntryView({
   task,
-  entry,
+  entry: listed,
 }: {
   task: TaskDetail;
   entry: Entry;
 }): ReactNode {
   const defaultAgent = useDefaultAgent();
+  const entry = useWhole(task, listed);
+  if (!entry) return <div style={{ height: LEFT_OUT_HEIGHT }} aria-busy />;
   if (entry.from === 'note' || entry.parts.length === 0)
     return (
       <Note icon={CircleDot}>
@@ -71,7 +88,7 @@ export const EntryView = memo(function EntryView({
     );
 
   const { name, avatar } = writerOf(task, entry);
-  const isFirst = entry === task.entries[0];
+  const isFirst = listed === task.entries[0];
   const answers = (entry.from === 'us') !== isOutbound(task);
   const asides = [
     answers && entry.state && VERBS[entry.state],

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { Download, Eye, EyeOff, File as FileIcon, FileText, Image as ImageIcon } from 'lucide-react';
+import { Eye, EyeOff, File as FileIcon, FileText, Image as ImageIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { formatBytes, KB, MB } from '../../../shared/limits.ts';
 import type { FileAddress } from '../../../contract/desktop.ts';
@@ -9,6 +9,7 @@ import type { PartDetails } from '../../../a2a/model/a2a-types.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { IconButton } from '../../ui/button.tsx';
 import styles from './entry.module.css';
+import { SaveFile } from './save-file.tsx';
 
 /** SVG is a document, not a picture, so it is only ever shown as its text. */
 const PICTURE = /^image\/(?:png|jpeg|gif|webp|avif|bmp)$/;
@@ -49,10 +50,9 @@ interface FileViewProps {
   address: FileAddress;
   /** The file is decoded only when the owner asks. */
   isQuarantined?: boolean;
-  save?: () => void;
 }
 
-export function FileView({ file, address, isQuarantined = false, save }: FileViewProps): ReactNode {
+export function FileView({ file, address, isQuarantined = false }: FileViewProps): ReactNode {
   const kind = kindOf(file);
   const [chosen, setChosen] = useState<boolean>();
   const isOpen = kind !== null && (chosen ?? (!isQuarantined && file.size <= PREVIEWED_UNASKED[kind]));
@@ -71,7 +71,7 @@ export function FileView({ file, address, isQuarantined = false, save }: FileVie
             onPress={() => setChosen(!isOpen)}
           />
         )}
-        {save && <IconButton icon={Download} label={`Save ${name}`} onPress={save} />}
+        {'file' in address && <SaveFile address={address} name={name} size={file.size} />}
       </div>
       {isOpen &&
         (kind === 'picture' ? (

@@ -1,9 +1,7 @@
 import { Link2 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { isMarkdown } from '../../../shared/markdown.ts';
-import { call } from '../../core/api.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
-import { useUi } from '../../core/ui-controller.ts';
 import { JsonTree } from '../../ui/json-tree.tsx';
 import { SafeLink } from '../../ui/link.tsx';
 import { Markdown, PlainText } from '../../ui/markdown.tsx';
@@ -19,7 +17,6 @@ interface PartProps {
 }
 
 export const PartView = memo(function PartView({ taskId, part, isQuarantined }: PartProps): ReactNode {
-  const ui = useUi();
   if ('text' in part)
     return isMarkdown(part) ? <Markdown text={part.text} /> : <PlainText text={part.text} />;
   if ('data' in part) return <JsonTree value={part.data} />;
@@ -36,12 +33,5 @@ export const PartView = memo(function PartView({ taskId, part, isQuarantined }: 
       </div>
     );
 
-  const which = { id: taskId, file: part.file };
-  async function save(): Promise<void> {
-    const path = await call('desktop.saveFile', which);
-    if (path) ui.say(`Saved to ${path}`);
-  }
-  return (
-    <FileView file={part} address={which} isQuarantined={isQuarantined} save={() => void ui.attempt(save)} />
-  );
+  return <FileView file={part} address={{ id: taskId, file: part.file }} isQuarantined={isQuarantined} />;
 });

@@ -7,7 +7,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge } from '../../ui/status.tsx';
-import { EntryView } from './entry.tsx';
+import { EntryView, LEFT_OUT_HEIGHT } from './entry.tsx';
 import { TaskFooter } from './task-footer.tsx';
 import styles from './thread.module.css';
 import { useHighlight } from './use-highlight.ts';
@@ -23,6 +23,11 @@ function itemsOf(tasks: TaskDetail[]): Item[] {
     ...task.entries.map((entry) => ({ kind: 'entry', key: `entry ${entry.id}`, task, entry }) as const),
     { kind: 'footer', key: `footer ${task.id}`, task },
   ]);
+}
+
+function likelyHeight(item: Item): number {
+  if (item.kind !== 'entry') return 30;
+  return item.entry.isLeftOut ? LEFT_OUT_HEIGHT : 100;
 }
 
 function TaskHeading({ task, isCurrent }: { task: TaskDetail; isCurrent: boolean }): ReactNode {
@@ -59,13 +64,13 @@ export function Thread({ taskId, tasks, hit, showEarlier, children }: ThreadProp
     count: items.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => items[index]!.key, [items]),
-    estimateSize: (index) => (items[index]!.kind === 'entry' ? 100 : 30),
+    estimateSize: (index) => likelyHeight(items[index]!),
     paddingStart: 12,
     overscan: 3,
   });
 
   const messages = items.flatMap((item, index) =>
-    item.task.id === taskId && item.kind === 'entry' && item.entry.parts.length > 0
+    item.task.id === taskId && item.kind === 'entry' && (item.entry.isLeftOut || item.entry.parts.length > 0)
       ? { ...item.entry, index }
       : [],
   );

@@ -124,7 +124,9 @@ export function TaskJson({ id }: { id: string }): ReactNode {
   const task = useApi('tasks.callerView', { id });
   return (
     <Dialog title="Wire JSON" wide>
-      <Muted>The task as an A2A client sees it, without the files’ bytes.</Muted>
+      <Muted>
+        The task as an A2A client sees it, without the files’ bytes or a large task’s earlier messages.
+      </Muted>
       {task && <Code what="JSON" text={JSON.stringify(task, null, 2)} tall />}
     </Dialog>
   );

@@ -95,8 +95,7 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
   }
 
   async function exportThread({ id, subject }: TaskSummary): Promise<void> {
-    const { markdown } = await call('export.thread', { id });
-    const path = await call('desktop.saveText', { name: `${subject.slice(0, 80)}.md`, text: markdown });
+    const path = await call('desktop.saveThread', { id, name: `${subject.slice(0, 80)}.md` });
     if (path) ui.say(`Saved to ${path}`);
   }
 
