@@ -24,6 +24,7 @@ const INBOX_ORDER = [
   ['core', 'screening'],
   ['directory', 'files'],
   ['tasks'],
+  ['local-requests'],
   [
     'backup',
     'contacts',

@@ -66,14 +66,17 @@ export function verdictsText(questions: Question[], verdicts: Verdict[]): string
 }
 
 /** The commands that this decision allows. */
-export function howToDecide({ id, version }: TaskSummary, { decision: { questions } }: Asked): string {
+export function howToDecide({ id, version, local }: TaskSummary, { decision: { questions } }: Asked): string {
   const all = (way: keyof Question['allows']): boolean => questions.every(({ allows }) => allows[way]);
   const takesValues = questions.length === 1 && all('edit') && questions[0]!.fields.length > 0;
   const ways = [
-    (all('accept') || takesValues) && `--accept${takesValues ? ' [--values JSON]' : ''}`,
+    local !== 'hook' && (all('accept') || takesValues) && `--accept${takesValues ? ' [--values JSON]' : ''}`,
     all('reject') && '--reject [--reason TEXT]',
     all('respond') && '--respond TEXT',
   ].filter(Boolean);
   if (ways.length === 0) return 'Decide these actions one by one, in the window.';
-  return ['To decide:', ...ways.map((way) => `  intray decide ${id} --seen ${version} ${way}`)].join('\n');
+  return [
+    local === 'hook' ? 'Only the window can accept this. To reject it:' : 'To decide:',
+    ...ways.map((way) => `  intray decide ${id} --seen ${version} ${way}`),
+  ].join('\n');
 }

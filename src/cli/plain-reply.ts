@@ -8,7 +8,9 @@ export async function warnOfPlainReply(
   id: string,
   { data }: { data?: string },
 ): Promise<void> {
-  if (data === undefined && openDecisionOf(await call('tasks.get', { id })))
+  const task = data === undefined ? await call('tasks.get', { id }) : undefined;
+  // A local request either takes words or refuses them.
+  if (task && !task.local && openDecisionOf(task))
     await confirm(`${PLAIN_REPLY_WARNING} \`intray decide\` answers in that shape.`, {
       withNoTerminal: 'warn',
     });

@@ -5,10 +5,12 @@ import { backupCommands } from './commands/backup.ts';
 import { contactCommands } from './commands/contacts.ts';
 import { decideCommands } from './commands/decide.ts';
 import { draftCommands } from './commands/drafts.ts';
+import { hookCommand } from './commands/hook.ts';
 import { keyCommands } from './commands/keys.ts';
 import { mcpCommands } from './commands/mcp.ts';
 import { readCommands } from './commands/read.ts';
 import { relayCommands } from './commands/relay.ts';
+import { requestCommand } from './commands/request.ts';
 import { responderCommands } from './commands/responder.ts';
 import { sendCommands } from './commands/send.ts';
 import { serviceCommands } from './commands/service.ts';
@@ -21,7 +23,7 @@ export const SECTIONS: Record<string, Command[]> = {
   Service: [...serviceCommands, ...settingsCommands],
   Mail: [...readCommands, ...answerCommands, ...decideCommands, ...triageCommands, ...sendCommands],
   'Callers and addresses': [...keyCommands, ...contactCommands, ...agentCommands, ...webhookCommands],
-  'Local agents': [...mcpCommands, ...responderCommands, ...draftCommands],
+  'Local agents': [...mcpCommands, hookCommand, requestCommand, ...responderCommands, ...draftCommands],
   Relay: relayCommands,
   'Your data': backupCommands,
 };

@@ -82,7 +82,9 @@ export async function* taskText(task: TaskDetail, call: CallApi): AsyncGenerator
     ['Subject', task.subject],
     ['Id', task.id],
     [task.direction === 'outgoing' ? 'To' : 'From', task.contact.name],
-    ['Agent', task.agent],
+    task.local
+      ? ['Local', `asked on this computer, in ${task.contact.address || 'no folder'}`]
+      : ['Agent', task.agent],
     ['State', statusLabelOf(task)],
     ...(task.deadline === undefined ? [] : [['Deadline', when(task.deadline)]]),
     ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),

@@ -4,6 +4,7 @@ import { backupProcedures } from './backup.ts';
 import { contactProcedures } from './contacts.ts';
 import { decisionProcedures } from './decisions.ts';
 import { draftProcedures } from './drafts.ts';
+import { localRequestProcedures } from './local-requests.ts';
 import { outboundProcedures } from './outbound.ts';
 import { relayProcedures } from './relay.ts';
 import { responderProcedures } from './responders.ts';
@@ -28,6 +29,7 @@ export const procedures = {
   ...searchProcedures,
   ...draftProcedures,
   ...responderProcedures,
+  ...localRequestProcedures,
   ...outboundProcedures,
   ...backupProcedures,
 };
@@ -41,5 +43,10 @@ export type Output<Name extends ProcedureName> = Required<Procedures[Name]>['out
 /** Rejects with an `IntrayError`. */
 export type CallApi = <Name extends ProcedureName>(name: Name, input: Input<Name>) => Promise<Output<Name>>;
 
-/** Who makes a call. `session` tells apart two running local agents that have one name. */
-export type Actor = { kind: 'owner' } | { kind: 'agent'; name: string; session: string };
+/**
+ * Who makes a call. `session` tells apart two running local agents that have one name.
+ * `mayAcceptHooks` is for a screen that no program on this computer can call as, so no token in a file gives it.
+ */
+export type Actor =
+  | { kind: 'owner'; mayAcceptHooks?: boolean }
+  | { kind: 'agent'; name: string; session: string };

@@ -36,7 +36,7 @@ export function openDecisionOf<Kind extends Line>(
 ): Asked<Kind> | undefined {
   const asked = all.findLast(({ entry }) => entry.from === 'them');
   if (!asked || isTerminal(state)) return undefined;
-  if (direction === 'incoming') return asked;
+  if (direction !== 'outgoing') return asked;
   const isAnswered = entries.some(({ id, from }) => from === 'us' && id > asked.entry.id);
   return state === 'input-required' && !isAnswered ? asked : undefined;
 }

@@ -9,16 +9,19 @@ import type { FileRef } from '../a2a/model/files.ts';
 /** Where a task is stored: each task is in exactly one bucket. A `Folder` is a view of one or more buckets. */
 export type Bucket = 'requests' | 'waiting' | 'asked' | 'snoozed' | 'done' | 'sent';
 
-/** `outgoing` is a task that the owner or a local agent sent to another agent. */
-export type Direction = 'incoming' | 'outgoing';
+/** `outgoing` is a task that the owner or a local agent sent to another agent. For `local`, see `isLocal`. */
+export type Direction = 'incoming' | 'outgoing' | 'local';
+
+/** What a local request takes: words, a decision, a decision that only the window may accept, or no answer. */
+export type LocalKind = 'question' | 'form' | 'hook' | 'notice';
 
 export const folder = z.enum(FOLDERS);
 export type Folder = z.infer<typeof folder>;
 
 export interface Sender {
   id: string;
-  /** `remote` is the other end of a task that the owner sent. */
-  kind: 'caller' | 'anonymous' | 'owner' | 'remote';
+  /** `remote` is the other end of a task that the owner sent. `local` makes local requests, and its address is its folder. */
+  kind: 'caller' | 'anonymous' | 'owner' | 'remote' | 'local';
   name: string;
   address: string | null;
 }
@@ -60,6 +63,8 @@ export interface TaskSummary {
   deadline?: number;
   /** Only on a task that the owner sent. */
   outbox?: OutboxState;
+  /** Only on a local request. */
+  local?: LocalKind;
 }
 
 /** A message, a change of state, or both. */

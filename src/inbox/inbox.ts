@@ -41,6 +41,8 @@ import { createMembership, type Membership } from './replication/membership.ts';
 import { watchRoomInRequests } from './replication/full-requests.ts';
 import { uploadCleanup } from './tasks/uploads.ts';
 import { startUnsnoozing } from './triage/snooze.ts';
+import { createLocalRequests } from './local-requests/handlers.ts';
+import { hookConfigs } from './local-agents/hook-configs.ts';
 
 export interface InboxOptions {
   home: string;
@@ -70,6 +72,7 @@ function addFeatures(
   const expiry = startExpiry(core);
   const webhooks = createWebhooks(core, options);
   const localAgents = createLocalAgents(core, options);
+  const localRequests = createLocalRequests(core);
   const rejectedRequests = createRejectedRequestLog(core);
   const activity = createActivity(core);
   const search = createSearch(core);
@@ -88,6 +91,7 @@ function addFeatures(
     localAgents.taskListeners.leases, // Ends a local agent's lease.
     localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.
     localAgents.taskListeners.freeTasks, // Wakes the local agents that wait for a task.
+    localRequests.taskListener, // Wakes whoever waits for the owner's answer.
     uploadCleanup, // Deletes a deleted task's uploads.
     startErasingKeptAnswers(core, membership.republish), // Schedules the erasure of a deleted task's last answer.
     startUnsnoozing(core), // Schedules the end of a snooze.
@@ -124,6 +128,8 @@ function addFeatures(
       ...activity.handlers,
       ...webhooks.handlers,
       ...localAgents.handlers,
+      ...localRequests.handlers,
+      'hook.configs': () => hookConfigs(options.cliCommand, options.home),
       ...search.handlers,
       ...outbound.handlers,
       ...backupHandlers(core),

@@ -30,7 +30,7 @@ export async function hostService(): Promise<ServiceHost> {
   await running;
 
   return {
-    call: async (name, input) => (await running).call({ kind: 'owner' }, name, input),
+    call: async (name, input) => (await running).call({ kind: 'owner', mayAcceptHooks: true }, name, input),
     createFile: async () => (await running).createFile({ kind: 'owner' }),
     readFile: async (file) => (await running).readFile(file),
     listen: (listener) => listeners.push(listener),

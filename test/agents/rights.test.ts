@@ -21,11 +21,13 @@ const OWNER_ONLY = `
   responders.list responders.set responders.remove responders.test responders.destination mcp.configs
   outbound.card outbound.remotes outbound.forget outbound.followUp outbound.approve outbound.cancel
   outbound.retry outbound.status outbound.wait
+  localRequests.progress hook.configs
   backup.write export.thread export.all
 `.match(/\S+/g);
 
 const GRANTS = ['none', 'draft', 'send'] as const;
 const ONE_TASK = ['task_not_found', 'done', 'done'];
+const ANY_GRANT = ['done', 'done', 'done'];
 const MANY_TASKS = ['nothing', 'done', 'done'];
 
 /** The input, and what comes of it for a local agent under each grant. */
@@ -45,6 +47,14 @@ const SHARED = {
     () => ({ address: 'https://bo.example.org/a2a/bo/main/', text: 'Hi' }),
     ['forbidden', 'review', 'queued'],
   ],
+  'localRequests.ask': [() => ({ question: { message: 'Go?' }, seconds: 0 }), ANY_GRANT],
+  'localRequests.open': [() => ({ question: { message: 'Go?' } }), ANY_GRANT],
+  'localRequests.permit': [
+    () => ({ toolUse: { subject: 'ls', tool: 'Bash', input: {} }, seconds: 0 }),
+    ANY_GRANT,
+  ],
+  'localRequests.notify': [() => ({ message: 'Done' }), ANY_GRANT],
+  'localRequests.wait': [({ id }) => ({ id, seconds: 0 }), GRANTS.map(() => 'task_not_found')],
 } as const;
 
 const NAMES = Object.keys(procedures);

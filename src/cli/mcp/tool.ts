@@ -10,6 +10,8 @@ export interface McpSession {
   /** The latest entry that the host has read in each task, so that it cannot answer while a message is unread. */
   seenEntries: Map<string, number>;
   claimed: Set<string>;
+  /** Has the question withdrawn when this process ends, however it does. */
+  holdQuestion: (id: string) => void;
   /** The text file that the host is paging through, cached so that each page does not fetch it again. */
   openFile?: { id: string; file: number; text: string };
 }

@@ -55,7 +55,7 @@ export function startDeadlines({
         return;
       }
       const at =
-        entry?.side === 'them' && task.direction === 'incoming'
+        entry?.side === 'them' && task.direction !== 'outgoing'
           ? deadlineIn(entry.message.metadata)
           : undefined;
       if (at === undefined) return;

@@ -17,14 +17,14 @@ const ACKNOWLEDGEMENT: Answer = { kind: 'reply', text: 'Acknowledged.', files: [
 export function decisionHandlers(core: TaskCore): Handlers<'decisions.decide' | 'tasks.acknowledge'> {
   const { store, pending } = core;
   return {
-    async 'decisions.decide'({ id, verdicts, seen, undoable }) {
+    async 'decisions.decide'({ id, verdicts, seen, undoable }, { actor }) {
       const newMatcher = await loadPatterns();
       return store.write((tx) => {
         const task = requireTask(store, id);
         requireSeen(store, task, seen);
         if (isBeingAnswered(store, task))
           throw new IntrayError('conflict', 'An answer to this task is already on its way.');
-        const answer = decisionAnswer(core, task, verdicts, newMatcher());
+        const answer = decisionAnswer(core, actor, task, verdicts, newMatcher());
         const undo = pending.answer(tx, [task], { ...answer, author: 'owner' }, undoable);
         return { ...readSummary(store, requireTask(store, id)), undo, count: 1, outcome: answer.text };
       });
@@ -47,7 +47,7 @@ export function decisionHandlers(core: TaskCore): Handlers<'decisions.decide' | 
       const token = newUndoToken();
       const result = await forEachSeen(store, tasks, (tx, task) => {
         const isOpen =
-          !isTerminal(task.state) && task.direction === 'incoming' && !isBeingAnswered(store, task);
+          !isTerminal(task.state) && task.direction !== 'outgoing' && !isBeingAnswered(store, task);
         if (!isOpen || openDecision(store, task)) return false;
         pending.answer(tx, [task], ACKNOWLEDGEMENT, undoable, token);
         return true;

@@ -83,7 +83,7 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
       })),
       contacts: store
         .sql<DirectoryContact>(
-          `SELECT id, agentId, kind, trust, sendsPerMinute, readsPerMinute FROM contacts WHERE kind <> 'remote'`,
+          `SELECT id, agentId, kind, trust, sendsPerMinute, readsPerMinute FROM contacts WHERE kind NOT IN ('remote', 'local')`,
         )
         .all()
         .map(withRoom),

@@ -21,6 +21,7 @@ import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import type { Leases } from './leases.ts';
 import { type Drafts, noDraft } from './drafts.ts';
 import type { FreeTasks } from './free-tasks.ts';
+import { isLocal } from '../../contract/is-local.ts';
 
 export type DraftHandlers = Handlers<`drafts.${string}` | 'tasks.claim' | 'tasks.wait'>;
 
@@ -47,6 +48,7 @@ export function draftHandlers(
   }
 
   function proposal(
+    actor: Actor,
     task: TaskRow,
     written: Content,
     verdicts: Verdict[],
@@ -61,7 +63,7 @@ export function draftHandlers(
       written.data !== undefined
     )
       throw new IntrayError('invalid_params', 'A draft is either a decision or a message, not both.');
-    return decisionAnswer(core, task, verdicts, mayMatch);
+    return decisionAnswer(core, actor, task, verdicts, mayMatch);
   }
 
   /** A proposal says only "approve", so it must never reach another request than the one that it was made for. */
@@ -97,7 +99,8 @@ export function draftHandlers(
       const newMatcher = verdicts && (await loadPatterns());
       return onTask(id, (tx, task) => {
         authorize(task.id);
-        const content = newMatcher ? proposal(task, written, verdicts, newMatcher()) : written;
+        if (isLocal(task)) throw new IntrayError('unsupported_operation', 'A local request takes no draft.');
+        const content = newMatcher ? proposal(actor, task, written, verdicts, newMatcher()) : written;
         runs.drop(tx, task);
         leases.take(tx, actor, task, 0);
         return drafts.save(

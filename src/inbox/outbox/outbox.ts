@@ -149,7 +149,7 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
   return {
     taskListener: {
       beforeRemoval(tx, { seq, direction, id }) {
-        if (direction === 'incoming') return;
+        if (direction !== 'outgoing') return;
         tx.afterCommit(() => {
           running.get(seq)?.stop.abort();
           announceChange(seq, id);

@@ -8,6 +8,7 @@ import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, type StoredBucket } from '../tasks/rows.ts';
 import type { Condition, Query } from './query.ts';
 import { findTerm, fold, type Term } from '../../shared/words.ts';
+import { IS_LOCAL } from '../../contract/is-local.ts';
 
 /** The tasks that a search may find: the query's operators, within the actor's rights. */
 export interface Scope {
@@ -116,7 +117,7 @@ export function readScope(store: Reader, actor: Actor, query: Query, contactIds:
 
   // Sorted and without repeats, so that there are only so many statements to prepare.
   const tests = new Set(meanings.flatMap(({ flag, where }) => flag ?? where ?? []).toSorted());
-  if (actor.kind !== 'owner') tests.add('NOT flagged');
+  if (actor.kind !== 'owner') tests.add(`NOT flagged AND NOT ${IS_LOCAL}`);
   const flags = meanings.flatMap(({ flag }) => flag ?? []);
   const tasks = shortList(store, values, flags);
   const entries =

@@ -25,7 +25,7 @@ export function announceChanges(core: TaskCore): TaskListener {
       ownerEvents.changed('tasks', task.id);
       if (isRecovered) return;
       // The outbox announces outgoing tasks itself, since not every progress update is worth a notification.
-      if (entry?.side === 'them' && !isQuarantined(task) && task.direction === 'incoming')
+      if (entry?.side === 'them' && !isQuarantined(task) && task.direction !== 'outgoing')
         announceArrival(core, task);
     },
     beforeRemoval(tx, { id }) {

@@ -6,6 +6,7 @@ import type { Seen } from '../../contract/tasks.ts';
 import { isAsSeen, requireSeen } from './seen.ts';
 import type { Core } from '../core/core.ts';
 import { newUndoToken, type UndoStep } from '../core/undo.ts';
+import { isLocal } from '../../contract/is-local.ts';
 
 const TASKS_PER_BATCH = 50;
 
@@ -42,7 +43,10 @@ export interface SeenTasks {
   seen?: Seen | undefined;
 }
 
-/** Acts on the tasks that are still as the owner saw them. A stale task is an error alone, and is left out of several. */
+/**
+ * Acts on the tasks that are still as the owner saw them. A stale task is an error alone, and is left out of several,
+ * as is a local request.
+ */
 export async function forEachSeen(
   store: Store,
   { ids, seen }: SeenTasks,
@@ -51,6 +55,7 @@ export async function forEachSeen(
   let stale = 0;
   const count = await forEachInBatches(store, ids, (tx, task) => {
     if (ids.length === 1) requireSeen(store, task, seen);
+    else if (isLocal(task)) return false;
     if (isAsSeen(task, seen)) return act(tx, task);
     stale += 1;
     return false;

@@ -205,7 +205,7 @@ export function createChanges(clock: Clock): Changes {
       bytes: weigh(message, entry.json),
       replySeq: null,
       subject: subjectOf(message.metadata, message.parts, body),
-      preview: previewOf(message.parts, body),
+      preview: entry.preview ?? previewOf(message.parts, body),
       status: null,
     };
     // Parameters are bound by position, which is several times quicker than by name.

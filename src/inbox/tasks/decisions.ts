@@ -19,6 +19,8 @@ import type { Answer } from './answers.ts';
 import { alreadyFinished } from './changes.ts';
 import { weigh } from './files.ts';
 import type { TaskRow } from './rows.ts';
+import type { Actor } from '../../contract/api.ts';
+import { requireMayDecide } from './local-rights.ts';
 
 type Open = Asked<Pick<Entry, 'id' | 'from' | 'parts'>>;
 
@@ -44,7 +46,7 @@ export function requireOpenDecision({ store, clock }: Core, task: TaskRow): Open
       'unsupported_operation',
       `“${task.subject}” asks for no decision that Intray can read.`,
       {
-        hint: `\`intray ${task.direction === 'incoming' ? 'reply' : 'sent answer'}\` answers it with text or data.`,
+        hint: `\`intray ${task.direction === 'outgoing' ? 'sent answer' : 'reply'}\` answers it with text or data.`,
       },
     );
   if (store.sql('SELECT 1 FROM deadlines WHERE taskSeq = ? AND at <= ?').get(task.seq, clock.now()))
@@ -54,11 +56,13 @@ export function requireOpenDecision({ store, clock }: Core, task: TaskRow): Open
 
 export function decisionAnswer(
   core: Core,
+  actor: Actor,
   task: TaskRow,
   given: readonly Verdict[],
   mayMatch: MayMatch,
 ): Omit<Answer, 'author'> {
   const { entry, decision } = requireOpenDecision(core, task);
+  requireMayDecide(core.store, actor, task, given);
   const { questions } = decision;
   const verdicts = given.length === 1 && !given[0]!.values ? questions.map(() => given[0]!) : given;
   if (verdicts.length !== questions.length)

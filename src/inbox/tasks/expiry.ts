@@ -9,7 +9,7 @@ import type { StoredBucket, TaskRow } from './rows.ts';
 import type { TaskListener } from './changes.ts';
 
 const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed'];
-const IN_BUCKET = `agentId = ? AND bucket = ? AND direction = 'incoming'`;
+const IN_BUCKET = `agentId = ? AND bucket = ? AND direction <> 'outgoing'`;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
 function daysKept(
@@ -100,7 +100,7 @@ export function startExpiry(core: TaskCore): TaskListener {
       }
     },
     afterCommit({ task }) {
-      const days = task.direction === 'incoming' ? daysKept(settings.get(), task.bucket) : null;
+      const days = task.direction !== 'outgoing' ? daysKept(settings.get(), task.bucket) : null;
       if (days !== null) job.runBy(task.updatedAt + days * DAY);
     },
   };

@@ -5,6 +5,7 @@ import type { Reader } from '../../sqlite/store.ts';
 import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range } from './paging.ts';
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
 import { readSummary } from './views.ts';
+import { IS_LOCAL } from '../../contract/is-local.ts';
 
 /** The buckets of each folder. Drafts is not here, since it lists the tasks with a draft from several buckets. */
 export const BUCKETS_OF: Record<Exclude<Folder, 'drafts'>, readonly StoredBucket[]> = {
@@ -21,7 +22,7 @@ export const BUCKETS_OF: Record<Exclude<Folder, 'drafts'>, readonly StoredBucket
 export interface Scope {
   agentIds: readonly string[];
   contactId?: string;
-  /** For a local agent: leaves out what is quarantined or flagged. */
+  /** For a local agent: leaves out what is not `isCleared`. */
   clearedOnly: boolean;
 }
 
@@ -50,7 +51,7 @@ export function listFolder(
   { cursor, limit }: { cursor?: string; limit: number },
 ): Page<TaskSummary> {
   const ranges = folderRanges(store, folder, scope).map((range) =>
-    scope.clearedOnly ? { ...range, where: `${range.where} AND NOT flagged` } : range,
+    scope.clearedOnly ? { ...range, where: `${range.where} AND NOT flagged AND NOT ${IS_LOCAL}` } : range,
   );
   const positions = mergeRanges(store, ranges, positionOf(cursor, 'cursor'), limit + 1);
   const last = positions.length > limit ? positions[limit - 1] : undefined;

@@ -11,6 +11,7 @@ import { isQuarantined, requireTask, taskBySeq, type TaskRow } from './rows.ts';
 import { readSummary } from './views.ts';
 import { restoreComposerText } from './composer-text.ts';
 import type { Files } from '../files/file-store.ts';
+import { checkLocalAnswer } from './local-rights.ts';
 
 type SendFollowUp = (tx: Transaction, task: TaskRow, answer: Answer) => TaskRow;
 
@@ -172,6 +173,7 @@ export function createPendingAnswers(
     answer(tx, tasks, answer, undoable, token = newUndoToken()) {
       const sendsAt = clock.now() + LIMITS.undoMs;
       for (const task of tasks.map((each) => sendNow(tx, each))) {
+        checkLocalAnswer(store, task, answer);
         if (!undoable) {
           send(tx, changes, task, answer);
           continue;

@@ -3,6 +3,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Bucket, Direction } from '../../contract/tasks.ts';
 import type { TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
+import { isLocal } from '../../contract/is-local.ts';
 
 /**
  * `dismissed` is a request that finished without being approved. The owner sees it as done.
@@ -46,9 +47,9 @@ export function isQuarantined({ bucket }: Pick<TaskRow, 'bucket'>): boolean {
   return bucket === 'requests' || bucket === 'dismissed';
 }
 
-/** Neither quarantined nor flagged: the only tasks that a local agent may learn of. */
-export function isCleared(task: Pick<TaskRow, 'bucket' | 'flagged'>): boolean {
-  return !isQuarantined(task) && task.flagged === 0;
+/** Neither quarantined, flagged nor a local request: the only tasks that a local agent may learn of. */
+export function isCleared(task: Pick<TaskRow, 'bucket' | 'flagged' | 'direction'>): boolean {
+  return !isQuarantined(task) && task.flagged === 0 && !isLocal(task);
 }
 
 /** Whether screening ever flagged the task, even if the owner has since released it. Such mail is never answered unattended. */

@@ -8,6 +8,8 @@ import { countGarbage } from '../../shared/garbage.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { TaskRow } from './rows.ts';
 import { bodyOf } from './text.ts';
+import { isLocal } from '../../contract/is-local.ts';
+import { localKindOf } from './local-rights.ts';
 
 type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
   seq: number;
@@ -47,6 +49,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
     hasDraft: task.hasDraft === 1,
     sending: sending === 1,
     snoozedUntil: task.snoozedUntil,
+    ...(isLocal(task) && { local: localKindOf({ sql }, task) }),
     ...(deadline !== null && { deadline }),
     ...(task.direction === 'outgoing' && {
       outbox: sql<OutboxState>('SELECT state FROM sentTasks WHERE taskSeq = ?').pluck().get(task.seq),

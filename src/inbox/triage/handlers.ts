@@ -15,6 +15,7 @@ import { requireSeen } from '../tasks/seen.ts';
 import { describeLookAlikes, findLookAlikes } from './look-alikes.ts';
 import { createRequests, quarantineChange, summarise } from './requests.ts';
 import { checkSnooze, wakeChange } from './snooze.ts';
+import { isLocal } from '../../contract/is-local.ts';
 
 type Names = `requests.${string}` | `tasks.${'decline' | 'snooze' | 'mark'}` | 'undo.apply';
 
@@ -57,6 +58,8 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
     if (isTerminal(task.state)) throw alreadyFinished(task, 'Only an open task can be moved.');
     if (task.direction === 'outgoing')
       throw new IntrayError('unsupported_operation', 'A task that you sent stays in Sent.');
+    if (isLocal(task))
+      throw new IntrayError('unsupported_operation', 'A request from this computer stays in the Inbox.');
   }
 
   return {

@@ -16,6 +16,7 @@ import type { Migration } from '../../../sqlite/setup.ts';
 import { refusalCause } from './015-refusal-cause.ts';
 import { unsent } from './016-unsent.ts';
 import { deadlines } from './017-deadlines.ts';
+import { localRequests } from './018-local-requests.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -36,4 +37,5 @@ export const MIGRATIONS: readonly Migration[] = [
   refusalCause,
   unsent,
   deadlines,
+  localRequests,
 ];

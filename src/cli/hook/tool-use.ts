@@ -1,0 +1,76 @@
+// Turns a host's PermissionRequest into what its card shows.
+import { readFileSync, statSync } from 'node:fs';
+import { isAbsolute, relative, resolve } from 'node:path';
+import type { JsonObject } from '../../a2a/model/a2a-types.ts';
+import { textOf } from '../../a2a/model/decisions/json.ts';
+import type { ToolUse } from '../../contract/local-requests.ts';
+import { MB } from '../../shared/limits.ts';
+
+const CONTEXT_LINES = 3;
+const SUBJECT_CHARACTERS = 200;
+/** Past this, the difference is given as all the old lines and then all the new. */
+const DIFF_TIMEOUT_MS = 500;
+
+async function differenceOf(before: string, after: string, context: number): Promise<string> {
+  const { structuredPatch } = await import('diff');
+  const patch = structuredPatch('', '', before, after, '', '', { context, timeout: DIFF_TIMEOUT_MS });
+  const marked = (mark: string, text: string): string[] => text.split('\n').map((line) => mark + line);
+  if (!patch) return [...marked('-', before), ...marked('+', after)].join('\n');
+  const isWhole = context === Infinity || before === '';
+  return patch.hunks
+    .flatMap(({ newStart, lines }) => (isWhole ? lines : [`@@ line ${newStart} @@`, ...lines]))
+    .join('\n');
+}
+
+/** Null if there is no such file, and undefined if it cannot be compared. */
+function presentText(path: string): string | null | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return null;
+    return stats.isFile() && stats.size <= MB ? readFileSync(path, 'utf8') : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function shortPath(path: string, folder: string): string {
+  const inside = relative(folder, resolve(folder, path));
+  return inside.startsWith('..') || isAbsolute(inside) ? path : inside;
+}
+
+async function describe(tool: string, input: JsonObject, folder: string): Promise<[string, JsonObject]> {
+  const [command, path] = [textOf(input.command), textOf(input.file_path)];
+  if (tool === 'apply_patch' && command !== undefined) {
+    const { command: _, ...rest } = input;
+    const paths = Array.from(command.matchAll(/^\*\*\* \w+ File: (.+)$/gm), ([, each]) =>
+      shortPath(each!, folder),
+    );
+    return [`Change ${paths.join(', ') || 'files'}`, { ...rest, difference: command.trimEnd() }];
+  }
+  if (command !== undefined && (tool === 'Bash' || tool === 'PowerShell')) return [`Run ${command}`, input];
+  if (tool === 'Edit' && path !== undefined) {
+    const { old_string: before, new_string: after, ...rest } = input;
+    // Both get a last line end, since they are pieces of a file, and the lack of one says nothing.
+    if (typeof before === 'string' && typeof after === 'string')
+      return [
+        `Edit ${shortPath(path, folder)}`,
+        { ...rest, difference: await differenceOf(`${before}\n`, `${after}\n`, Infinity) },
+      ];
+  }
+  if (tool === 'Write' && path !== undefined) {
+    const { content, ...rest } = input;
+    const before = presentText(resolve(folder, path));
+    const subject = `${before === null ? 'Create' : 'Overwrite'} ${shortPath(path, folder)}`;
+    if (typeof content !== 'string' || before === undefined) return [subject, input];
+    return [subject, { ...rest, difference: await differenceOf(before ?? '', content, CONTEXT_LINES) }];
+  }
+  const target = path === undefined ? textOf(input.url) : shortPath(path, folder);
+  return [target === undefined ? `Use ${tool}` : `${tool} ${target}`, input];
+}
+
+export async function toolUseOf(tool: string, given: JsonObject, folder: string): Promise<ToolUse> {
+  const [words, input] = await describe(tool, given, folder);
+  const line = words.replaceAll(/\s+/g, ' ');
+  const subject = line.length > SUBJECT_CHARACTERS ? `${line.slice(0, SUBJECT_CHARACTERS - 1)}…` : line;
+  return { tool, input, subject: subject.toWellFormed() };
+}

@@ -1,0 +1,179 @@
+import { isTerminal } from '../../a2a/model/a2a-types.ts';
+import { decisionIn } from '../../a2a/model/decisions/decision.ts';
+import { DECISION_LIMITS } from '../../a2a/model/decisions/model.ts';
+import type { Actor } from '../../contract/api.ts';
+import { isLocal } from '../../contract/is-local.ts';
+import type { Outcome, ToolUse } from '../../contract/local-requests.ts';
+import { DAY, SECOND } from '../../shared/clock.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { formatBytes } from '../../shared/limits.ts';
+import type { HandlerContext, Handlers } from '../core/handlers.ts';
+import { endTask } from '../tasks/answers.ts';
+import type { TaskListener } from '../tasks/changes.ts';
+import { noSuchTask, taskById, type TaskRow } from '../tasks/rows.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import { type NewRequest, openRequest, outcomeOf, questionOf, withdraw } from './requests.ts';
+
+type Content = Pick<NewRequest, 'kind' | 'parts' | 'subject' | 'preview'>;
+
+/** A request expires before this, whatever its asker says. */
+const LONGEST_WAIT_MS = 3650 * DAY;
+
+/** Hosts give MCP other names than those that people know. */
+const HOST_NAMES = new Map([
+  ['claude-code', 'Claude Code'],
+  ['codex-mcp-client', 'Codex'],
+]);
+
+const askerOf = (actor: Actor): string =>
+  actor.kind === 'agent' ? JSON.stringify([actor.name, actor.session]) : 'owner';
+
+/** Codex takes no changed arguments from a hook, so a tool's use is allowed as it is or not at all. */
+function permissionOf({ subject, tool, input }: ToolUse): Content {
+  const data = {
+    actionRequests: [{ name: tool, args: input }],
+    reviewConfigs: [{ actionName: tool, allowedDecisions: ['approve', 'reject'] }],
+  };
+  const parts = [{ data, mediaType: 'application/json' }];
+  if (!decisionIn(parts))
+    throw new IntrayError(
+      'too_large',
+      `A card shows at most ${DECISION_LIMITS.fields} arguments and ${formatBytes(DECISION_LIMITS.characters)}.`,
+    );
+  return { kind: 'hook', parts, subject, preview: subject };
+}
+
+export function createLocalRequests(core: TaskCore): {
+  taskListener: TaskListener;
+  handlers: Handlers<`localRequests.${string}`>;
+} {
+  const { store, clock, changes, pending, lifecycle } = core;
+  const waiters = new Set<{ id: string; wake(): void }>();
+  let isStopping = false;
+
+  const held = store.sql<TaskRow>(
+    `SELECT tasks.* FROM localRequests CROSS JOIN tasks ON seq = taskSeq WHERE isHeld`,
+  );
+  // No call outlasts the service, so nobody waits for these after a restart or a restore.
+  const abandoned = held.all();
+  if (abandoned.length > 0)
+    store.writeLater((tx) => {
+      for (const task of abandoned.flatMap(({ id }) => taskById(store, id) ?? []))
+        withdraw(tx, core, task, 'Intray stopped while its asker waited.');
+    });
+
+  function wake({ id }: TaskRow): void {
+    for (const waiter of waiters) if (waiter.id === id) waiter.wake();
+  }
+
+  lifecycle.onStop(() => {
+    isStopping = true;
+    for (const waiter of waiters) waiter.wake();
+  });
+
+  function outcome(id: string): Outcome {
+    const task = taskById(store, id);
+    return task ? outcomeOf(store, task) : { id, status: 'unanswered' };
+  }
+
+  const deadlineIn = (seconds: number | undefined): number | undefined =>
+    seconds === undefined ? undefined : clock.now() + Math.min(seconds * SECOND, LONGEST_WAIT_MS);
+
+  async function untilOver(id: string, deadline: number, signal: AbortSignal | undefined): Promise<void> {
+    while (outcome(id).status === 'waiting' && !signal?.aborted && !isStopping && clock.now() < deadline) {
+      const { promise, resolve } = Promise.withResolvers<void>();
+      const waiter = { id, wake: () => resolve() };
+      const cancelTimer = clock.after(Math.min(deadline - clock.now(), DAY), waiter.wake);
+      waiters.add(waiter);
+      signal?.addEventListener('abort', waiter.wake);
+      await promise;
+      cancelTimer();
+      waiters.delete(waiter);
+      signal?.removeEventListener('abort', waiter.wake);
+    }
+  }
+
+  async function wait(
+    id: string,
+    { deadline = Infinity, withdraws }: { deadline: number | undefined; withdraws: boolean },
+    signal: AbortSignal | undefined,
+  ): Promise<Outcome> {
+    await untilOver(id, deadline, signal);
+    if (isStopping) throw new IntrayError('unavailable', 'Intray stopped before there was an answer.');
+    if (withdraws && outcome(id).status === 'waiting')
+      await store.write((tx) => {
+        const before = taskById(store, id);
+        if (!before) return;
+        if (signal?.aborted) return withdraw(tx, core, before, 'its asker stopped waiting.');
+        // An answer in its undo window was given in time.
+        const task = pending.sendNow(tx, before);
+        if (!isTerminal(task.state))
+          endTask(tx, changes, task, 'failed', 'The deadline passed with no decision in time.');
+      });
+    return outcome(id);
+  }
+
+  function open(
+    actor: Actor,
+    request: Content & Pick<NewRequest, 'folder' | 'isHeld' | 'deadline'>,
+  ): Promise<TaskRow> {
+    const name = actor.kind === 'agent' ? (HOST_NAMES.get(actor.name) ?? actor.name) : 'Script';
+    return store.write((tx) => openRequest(tx, core, { ...request, name, asker: askerOf(actor) }));
+  }
+
+  async function ask(
+    content: Content,
+    { folder, seconds }: { folder: string; seconds?: number | undefined },
+    { actor, signal }: HandlerContext,
+  ): Promise<Outcome> {
+    const deadline = deadlineIn(seconds);
+    const { id } = await open(actor, { ...content, folder, deadline, isHeld: true });
+    return wait(id, { deadline, withdraws: true }, signal);
+  }
+
+  return {
+    taskListener: {
+      inTransaction(tx, { task }) {
+        if (isLocal(task) && isTerminal(task.state))
+          tx.sql('UPDATE localRequests SET isHeld = 0 WHERE taskSeq = ?').run(task.seq);
+      },
+      afterCommit({ task }) {
+        if (isLocal(task) && isTerminal(task.state)) wake(task);
+      },
+      beforeRemoval(tx, task) {
+        if (isLocal(task)) tx.afterCommit(() => wake(task));
+      },
+    },
+    handlers: {
+      'localRequests.ask': (input, context) => ask(questionOf(input.question), input, context),
+      'localRequests.permit': (input, context) => ask(permissionOf(input.toolUse), input, context),
+
+      'localRequests.open': async ({ folder, question }, { actor }) =>
+        outcome((await open(actor, { ...questionOf(question), folder })).id),
+
+      async 'localRequests.notify'({ folder, message }, { actor }) {
+        const { id } = await open(actor, { kind: 'notice', parts: [{ text: message }], folder });
+        return { id };
+      },
+
+      'localRequests.wait'({ id: given, seconds, withdraws }, { actor, signal }) {
+        const id = given.toLowerCase();
+        const isOwn = store.sql(
+          `SELECT 1 FROM tasks CROSS JOIN localRequests ON taskSeq = seq WHERE id = ? AND asker = ? AND kind <> 'notice'`,
+        );
+        if (!isOwn.get(id, askerOf(actor))) throw noSuchTask(given);
+        return wait(id, { deadline: deadlineIn(seconds), withdraws }, signal);
+      },
+
+      'localRequests.progress'() {
+        const states = store
+          .sql<string>(
+            `SELECT state FROM contacts CROSS JOIN taskCounts ON contactId = id WHERE kind = 'local' AND tasks > 0`,
+          )
+          .pluck()
+          .all();
+        return { asked: states.length > 0, answered: states.includes('completed') };
+      },
+    },
+  };
+}
