@@ -1,4 +1,5 @@
 // Terminal output. Senders' text passes through here, so every control sequence is escaped.
+import { escapeLineBreaks } from '../shared/json.ts';
 
 /** Control characters other than tab and line feed, and the Unicode marks that reorder text. */
 const CONTROLS = /(?![\t\n])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
@@ -11,7 +12,7 @@ export function harmless(text: string): string {
 
 /** The escapes are JSON's own, so a program reads back the same value. */
 export function harmlessJson(value: unknown): string {
-  return JSON.stringify(value).replaceAll(CONTROLS, escaped);
+  return escapeLineBreaks(JSON.stringify(value)).replaceAll(CONTROLS, escaped);
 }
 
 export function oneLine(text: string): string {

@@ -1,8 +1,13 @@
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { Client, CLIENT_INFO_META_KEY } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import jpeg from 'jpeg-js';
+import { PNG } from 'pngjs';
 import { expect, onTestFinished, test } from 'vitest';
+import { readJson } from '../../src/shared/json.ts';
+import { EXACT } from '../a2a/conformance/exact-content.ts';
 import { eventually } from '../support/service.ts';
 import { HOSTILE, inboxWith } from './support.ts';
 
@@ -65,7 +70,7 @@ test('with no set-up a host may read and draft, and with a grant it may send', a
 test("a sender's words come only under untrusted keys, in bounded pages that lose nothing", async () => {
   const { call, post } = await inboxWith(null);
   const { run } = await connect(call, 'owner', { versionNegotiation: { mode: 'auto' } });
-  const text = `MARK ${HOSTILE}${'😀'.repeat(30_000)}`;
+  const text = `MARK ${HOSTILE}${'😀'.repeat(9000)}${'字'.repeat(22_000)}${'"\u0001'.repeat(5000)}`;
   const file = {
     raw: Buffer.from(text).toString('base64'),
     filename: 'MARK'.repeat(60),
@@ -81,7 +86,7 @@ test("a sender's words come only under untrusted keys, in bounded pages that los
     const pages = [await run(tool, input)];
     while (pages.at(-1).next_cursor)
       pages.push(await run(tool, { ...input, cursor: pages.at(-1).next_cursor }));
-    for (const { content } of pages) expect(content[0].text.length).toBeLessThan(26_000);
+    for (const { content } of pages) expect(Buffer.byteLength(JSON.stringify(content))).toBeLessThan(26_000);
     return pages;
   }
   const pages = await pagesOf('get_task', { id });
@@ -231,4 +236,41 @@ test('while Intray is not running the tools say so, and they work again once it 
   await expect(run('list_tasks')).rejects.toThrow(/not running.*Open the app/);
   await inbox.restart();
   expect((await run('list_tasks')).tasks).toEqual([]);
+});
+
+test('arguments are taken for what they mean, numbers keep their digits, and lists and images fit a result', async () => {
+  const { call, post, assistance } = await inboxWith(null);
+  const { client, run } = await connect(call, 'codex-mcp-client');
+  const { tools } = await client.listTools();
+  expect(tools[0].inputSchema.properties.limit).toMatchObject({ type: 'integer', maximum: 50 });
+  await Promise.all(Array.from({ length: 50 }, () => post('字'.repeat(200))));
+  const loose = { limit: ' 5 ', cursor: null, inbox: '', folder: 'Waiting' };
+  expect((await run('list_tasks', loose)).tasks).toHaveLength(5);
+  await expect(run('list_tasks', { limit: 'five' })).rejects.toThrow(/limit/);
+  const ids = new Set();
+  let page = { next_cursor: null } as any;
+  do {
+    page = await run('list_tasks', { limit: 50, cursor: page.next_cursor });
+    expect(Buffer.byteLength(page.content[0].text)).toBeLessThan(10_000);
+    for (const task of page.tasks) ids.add(task.id);
+  } while (page.next_cursor);
+  expect(ids.size).toBe(50);
+
+  const picture = new PNG({ width: 2400, height: 200 });
+  picture.data = randomBytes(picture.data.length);
+  const image = { raw: PNG.sync.write(picture).toString('base64'), mediaType: 'image/png' };
+  const { id } = await post('', { parts: [{ data: readJson(EXACT) }, image, { raw: randomBytes(800_000).toString('base64'), mediaType: 'image/webp' }] });
+  const { messages } = await run('get_task', { id, cursor: '' });
+  expect(messages[0].untrusted_text).toBe(EXACT);
+  const { content, reduced } = await run('read_file', { id, file: String(messages[1].file) });
+  expect([reduced, JSON.stringify(content).length < 1e6]).toEqual([true, true]);
+  expect(jpeg.decode(Buffer.from(content[1].data, 'base64'))).toMatchObject({ width: 2000, height: 167 });
+  await expect(run('read_file', { id, file: messages[2].file })).rejects.toThrow(/Only a JPEG or PNG/);
+
+  for (const data of [readJson(EXACT), EXACT]) {
+    await run('save_draft', { id, kind: null, text: 42, data, files: '{"name":"empty","text":"","base64":null}' });
+    const { draft } = await assistance(id);
+    expect(draft).toMatchObject({ kind: 'reply', text: '42', files: [{ name: 'empty', size: 0 }] });
+    expect(JSON.stringify(draft.data)).toBe(EXACT);
+  }
 });

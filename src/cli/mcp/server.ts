@@ -5,8 +5,10 @@ import { version } from '../../../package.json' with { type: 'json' };
 import type { CallApi } from '../../contract/api.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { type Client, createClient } from '../client.ts';
+import { keepingDigits, lenient } from './arguments.ts';
 import { askingTools, questionHolder } from './asking.ts';
 import { readingTools } from './reading.ts';
+import { pageTokensFor } from './tokens.ts';
 import type { McpSession } from './tool.ts';
 import { UNTRUSTED } from './views.ts';
 import { writingTools } from './writing.ts';
@@ -24,13 +26,15 @@ export function serveMcp(home: string, chosenName: string | undefined): void {
   const hosts = new Map<string, Host>();
   const ended = new AbortController();
 
-  function hostNamed(name: string): Host {
+  function hostNamed(ownName = ''): Host {
+    const name = chosenName ?? ownName;
     const client = createClient(home, { kind: 'agent', name, session: sessionId });
     const host = hosts.get(name) ?? {
       client,
       session: {
         seenEntries: new Map(),
         claimed: new Set(),
+        pageTokens: pageTokensFor(ownName),
         holdQuestion: questionHolder(client, ended.signal),
       },
     };
@@ -45,11 +49,11 @@ export function serveMcp(home: string, chosenName: string | undefined): void {
       ...writingTools,
       ...askingTools,
     ])
-      server.registerTool(name, { description, inputSchema: input, annotations }, (given, { mcpReq }) => {
+      server.registerTool(name, { description, inputSchema: lenient(input), annotations }, (given, { mcpReq }) => {
         // A host names itself in each request, or in older versions of MCP when it connects.
         const envelope = mcpReq.envelope as Record<string, { name?: string } | undefined> | undefined;
         const host = envelope?.[CLIENT_INFO_META_KEY] ?? server.server.getClientVersion();
-        const { client, session } = hostNamed(chosenName ?? host?.name ?? '');
+        const { client, session } = hostNamed(host?.name);
         const untilCanceled: CallApi = (procedure, value) => client.call(procedure, value, mcpReq.signal);
         return run(given, untilCanceled, session, {
           upload: (bytes) => client.upload(bytes, mcpReq.signal),
@@ -59,9 +63,9 @@ export function serveMcp(home: string, chosenName: string | undefined): void {
     return server;
   }
 
-  const transport = new StdioServerTransport(process.stdin, process.stdout, {
-    maxBufferSize: 2 * LIMITS.requestBytes,
-  });
+  const maxBufferSize = 2 * LIMITS.requestBytes;
+  const requests = process.stdin.pipe(keepingDigits(maxBufferSize));
+  const transport = new StdioServerTransport(requests, process.stdout, { maxBufferSize });
   serveStdio(createServer, { transport });
   // If the release fails, the claim expires by itself.
   process.stdin.once('end', () => {

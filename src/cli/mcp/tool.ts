@@ -12,6 +12,7 @@ export interface McpSession {
   claimed: Set<string>;
   /** Has the question withdrawn when this process ends, however it does. */
   holdQuestion: (id: string) => void;
+  pageTokens: number;
   /** The text file that the host is paging through, cached so that each page does not fetch it again. */
   openFile?: { id: string; file: number; text: string };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { verdictsOf } from '../../contract/decisions.ts';
 import { CLAIM_SECONDS } from '../../contract/drafts.ts';
+import { isContainer } from '../../shared/json.ts';
 import { type AnswerKind, answerKind, type Content } from '../../contract/tasks.ts';
 import type { Json } from '../../a2a/model/a2a-types.ts';
 import type { Verdict } from '../../a2a/model/decisions/model.ts';
@@ -17,7 +18,8 @@ const file = z
 const message = z.object({
   text: z.string().default('').describe('The words that the other side will read'),
   files: z.array(file).default([]).describe('Attachments, each with its content as text or as base64'),
-  data: z.record(z.string(), z.unknown()).optional().describe('Structured data to attach'),
+  // A record would be copied, and lose a `__proto__` key.
+  data: z.unknown().refine(isContainer, 'give a JSON object').meta({ type: 'object' }).optional().describe('Structured data to attach'),
 });
 
 async function contentOf(
