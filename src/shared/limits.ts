@@ -19,10 +19,11 @@ export const LIMITS = {
   attachmentBytes: 23 * MB,
 
   sendsPerMinute: 60,
-  readsPerMinute: 600,
+  /** Stock clients poll four times a second, and this fits a dozen of them. */
+  readsPerMinute: 3600,
   streamsPerKey: 32,
   anonymousSendsPerMinute: 30,
-  anonymousReadsPerMinute: 300,
+  anonymousReadsPerMinute: 3600,
   anonymousConnections: 16,
   failedCredentialsPerMinute: 30,
   /** What one sender, or all anonymous callers of an agent together, may have waiting in Requests. */

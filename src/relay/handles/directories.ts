@@ -1,7 +1,7 @@
 // What each laptop has published of its agents, contacts and keys.
 import { DirectoryIndex } from '../../a2a/server/auth/directory-index.ts';
-import { type Directory, type DirectoryKey, directory as directorySchema } from '../../a2a/directory.ts';
-import { MB } from '../../shared/limits.ts';
+import { type Directory, type DirectoryContact, type DirectoryKey, directory as directorySchema } from '../../a2a/directory.ts';
+import { LIMITS, MB } from '../../shared/limits.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { digestOf, type Restrictions } from '../../tunnel/protocol.ts';
 import { dropRecipients } from '../away/records.ts';
@@ -101,6 +101,12 @@ export async function storeDirectory(
   return revokedKeyIds;
 }
 
+/** Raises 0.1.0's default, as the laptop's own upgrade will. */
+function withCurrentReadRate(contact: DirectoryContact): DirectoryContact {
+  const [former, current] = contact.kind === 'anonymous' ? [300, LIMITS.anonymousReadsPerMinute] : [600, LIMITS.readsPerMinute];
+  return contact.readsPerMinute === former ? { ...contact, readsPerMinute: current } : contact;
+}
+
 /** Caches directories, and reads one again only when the digest in the handle's record has changed. */
 export class DirectoryCache {
   readonly #context: RelayContext;
@@ -123,8 +129,10 @@ export class DirectoryCache {
       if (!stored) return null;
       // The relay decides the address, whatever the laptop published.
       const address = { handle, formerHandles: [], baseUrl: this.#context.baseUrlOf(handle) };
-      const { directory } = parsed<StoredDirectory>(stored);
-      const directoryIndex = new DirectoryIndex({ ...directory, ...address });
+      const { directory, unlisted } = parsed<StoredDirectory>(stored);
+      // Only a directory that 0.1.0 stored has no `unlisted`.
+      const contacts = unlisted ? directory.contacts : directory.contacts.map(withCurrentReadRate);
+      const directoryIndex = new DirectoryIndex({ ...directory, contacts, ...address });
       // Use the digest of what was read, so that a stale read from NATS is not cached as the new directory.
       entry = { digest: digestOf(JSON.stringify(directory)), bytes: stored.value.length, directoryIndex };
     }

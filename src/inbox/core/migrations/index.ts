@@ -17,6 +17,7 @@ import { refusalCause } from './015-refusal-cause.ts';
 import { unsent } from './016-unsent.ts';
 import { deadlines } from './017-deadlines.ts';
 import { localRequests } from './018-local-requests.ts';
+import { readRate } from './019-read-rate.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -38,4 +39,5 @@ export const MIGRATIONS: readonly Migration[] = [
   unsent,
   deadlines,
   localRequests,
+  readRate,
 ];
