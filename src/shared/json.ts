@@ -14,8 +14,11 @@ export class JsonNumber {
   }
 }
 
-/** Finds every number but a short whole one. It may also match inside a string, which only costs time. */
-const UNUSUAL_NUMBER = /(?:^|[:,[])\s*(-0|-?\d{16,}|-?\d+[.eE][\d.eE+-]*)(?=\s*(?:[,\]}]|$))/g;
+/**
+ * Finds every number but a short whole one. It may also match inside a string, which only costs time.
+ * Written as `\d{16,}`, it would overflow V8's stack on megabytes of digits.
+ */
+const UNUSUAL_NUMBER = /(?:^|[:,[])\s*(-0|-?\d{16}\d*|-?\d+[.eE][\d.eE+-]*)(?=\s*(?:[,\]}]|$))/g;
 
 export function hasInexactNumber(text: string): boolean {
   UNUSUAL_NUMBER.lastIndex = 0;

@@ -111,6 +111,10 @@ test('any number is written back with the digits that it came with, wherever it 
   await fc.assert(property, { seed: 18, numRuns: 2000 });
 });
 
+test('megabytes of digits in a string are read like any other', () => {
+  expect(readJson(`",${'1'.repeat(20e6)}"`)).toHaveLength(20e6 + 1);
+});
+
 test('the rounded id of a message is the one that 0.1.0 gave it', async () => {
   const origin = { agentId: 'agent', contactId: 'contact', nonce: null };
   const message = { messageId: 'm', role: 'ROLE_USER', parts: [{ data: readJson(EXACT) }] };

@@ -259,7 +259,13 @@ test('arguments are taken for what they mean, numbers keep their digits, and lis
   const picture = new PNG({ width: 2400, height: 200 });
   picture.data = randomBytes(picture.data.length);
   const image = { raw: PNG.sync.write(picture).toString('base64'), mediaType: 'image/png' };
-  const { id } = await post('', { parts: [{ data: readJson(EXACT) }, image, { raw: randomBytes(800_000).toString('base64'), mediaType: 'image/webp' }] });
+  const { id } = await post('', {
+    parts: [
+      { data: readJson(EXACT) },
+      image,
+      { raw: randomBytes(800_000).toString('base64'), mediaType: 'image/webp' },
+    ],
+  });
   const { messages } = await run('get_task', { id, cursor: '' });
   expect(messages[0].untrusted_text).toBe(EXACT);
   const { content, reduced } = await run('read_file', { id, file: String(messages[1].file) });
@@ -268,7 +274,13 @@ test('arguments are taken for what they mean, numbers keep their digits, and lis
   await expect(run('read_file', { id, file: messages[2].file })).rejects.toThrow(/Only a JPEG or PNG/);
 
   for (const data of [readJson(EXACT), EXACT]) {
-    await run('save_draft', { id, kind: null, text: 42, data, files: '{"name":"empty","text":"","base64":null}' });
+    await run('save_draft', {
+      id,
+      kind: null,
+      text: 42,
+      data,
+      files: '{"name":"empty","text":"","base64":null}',
+    });
     const { draft } = await assistance(id);
     expect(draft).toMatchObject({ kind: 'reply', text: '42', files: [{ name: 'empty', size: 0 }] });
     expect(JSON.stringify(draft.data)).toBe(EXACT);

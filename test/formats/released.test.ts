@@ -28,14 +28,17 @@ describe.each(readdirSync(FORMATS))('data stored by version %s', (version) => {
     copyFileSync(fixture('relay.db'), join(data, 'relay.db'));
     // The fixture's contact has no limits, so it is given the default of 0.1.0.
     const stored = new Database(join(data, 'relay.db'));
-    stored.exec(`UPDATE records SET value = CAST(replace(CAST(value AS TEXT), '"readsPerMinute":0', '"readsPerMinute":600') AS BLOB)
-      WHERE instr(CAST(value AS TEXT), '"readsPerMinute":0')`).close();
+    stored
+      .exec(`UPDATE records SET value = CAST(replace(CAST(value AS TEXT), '"readsPerMinute":0', '"readsPerMinute":600') AS BLOB)
+      WHERE instr(CAST(value AS TEXT), '"readsPerMinute":0')`)
+      .close();
     const relay = await startTestRelay({ data, clock });
     const bo = callerAt(`${relay.url}/a2a/ana/main/`, facts.key);
     const reply = [{ text: 'Here it is' }, { filename: 'lease.txt', raw: btoa('Signed') }];
     expect((await bo.get(facts.answeredId)).artifacts[0].parts).toMatchObject(reply);
     expect((await bo.get(facts.heldId)).status.state).toBe('TASK_STATE_SUBMITTED');
-    for (let round = 0; round < 51; round++) await Promise.all(Array.from({ length: 12 }, () => bo.get(facts.heldId)));
+    for (let round = 0; round < 51; round++)
+      await Promise.all(Array.from({ length: 12 }, () => bo.get(facts.heldId)));
 
     const home = scratchFolder();
     await layOut(home);
@@ -62,7 +65,9 @@ describe.each(readdirSync(FORMATS))('data stored by version %s', (version) => {
     expect((await call('webhooks.log', {})).items).toMatchObject([
       { taskId: facts.answeredId, state: 'pending' },
     ]);
-    expect(await call('contacts.list', {})).toContainEqual(expect.objectContaining({ name: 'bo', readsPerMinute: 3600 }));
+    expect(await call('contacts.list', {})).toContainEqual(
+      expect.objectContaining({ name: 'bo', readsPerMinute: 3600 }),
+    );
     expect((await call('search.tasks', { query: '午餐' })).items).toHaveLength(1);
     expect(await call('outbound.remotes', {})).toMatchObject([{ hasKey: true }]);
     expect(await call('savedReplies.list', {})).toMatchObject([{ name: 'Thanks' }]);

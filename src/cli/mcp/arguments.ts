@@ -45,7 +45,9 @@ export function lenient<Input extends z.ZodObject>(input: Input): z.ZodType<z.ou
 
 function withArgumentsQuoted(line: Buffer): Buffer | string {
   const text = line.toString();
-  const message = hasInexactNumber(text) && (fromJsonText(text) as { method?: string; params?: { arguments?: unknown } } | null);
+  const message =
+    hasInexactNumber(text) &&
+    (fromJsonText(text) as { method?: string; params?: { arguments?: unknown } } | null);
   const given = message && message.method === 'tools/call' && message.params?.arguments;
   if (!isContainer(given)) return line;
   const quoted = Object.entries(given).map(([name, value]: [string, unknown]) => [

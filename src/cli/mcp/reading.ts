@@ -29,7 +29,13 @@ async function readTask(
   const others = from ? [] : thread.filter((each) => each !== task).map(summaryView);
   while (tokensIn(others) > session.pageTokens / 2) others.shift();
   const summary = summaryView(task);
-  const { view, seenEntry } = await messagesPage(call, task, session.pageTokens, tokensIn([summary, others]), from);
+  const { view, seenEntry } = await messagesPage(
+    call,
+    task,
+    session.pageTokens,
+    tokensIn([summary, others]),
+    from,
+  );
   session.seenEntries.set(id, Math.max(seenEntry, session.seenEntries.get(id) ?? 0));
   return markedResult({ ...summary, ...view, ...(others.length > 0 && { same_thread: others }) });
 }
@@ -39,12 +45,21 @@ async function imageResult(bytes: Buffer, mediaType: string): Promise<CallToolRe
   const isReduced = bytes.length > IMAGE_BYTES;
   let [image, mimeType] = [bytes, mediaType];
   try {
-    if (isReduced) [image, mimeType] = [(await import('./shrink-image.ts')).shrinkImage(bytes, IMAGE_BYTES), 'image/jpeg'];
+    if (isReduced)
+      [image, mimeType] = [(await import('./shrink-image.ts')).shrinkImage(bytes, IMAGE_BYTES), 'image/jpeg'];
   } catch (error) {
     const cause = /png|jpeg/.test(mediaType) ? messageOf(error) : 'Only a JPEG or PNG can be.';
-    throw new IntrayError('too_large', `The image is over ${formatBytes(IMAGE_BYTES)} and cannot be reduced, so only the owner can open it. ${cause}`);
+    throw new IntrayError(
+      'too_large',
+      `The image is over ${formatBytes(IMAGE_BYTES)} and cannot be reduced, so only the owner can open it. ${cause}`,
+    );
   }
-  return { content: [...result({ notice, reduced: isReduced || undefined }).content, { type: 'image', data: image.toString('base64'), mimeType }] };
+  return {
+    content: [
+      ...result({ notice, reduced: isReduced || undefined }).content,
+      { type: 'image', data: image.toString('base64'), mimeType },
+    ],
+  };
 }
 
 function textPage({ pageTokens }: McpSession, text: string, from = '0'): CallToolResult {

@@ -49,17 +49,21 @@ export function serveMcp(home: string, chosenName: string | undefined): void {
       ...writingTools,
       ...askingTools,
     ])
-      server.registerTool(name, { description, inputSchema: lenient(input), annotations }, (given, { mcpReq }) => {
-        // A host names itself in each request, or in older versions of MCP when it connects.
-        const envelope = mcpReq.envelope as Record<string, { name?: string } | undefined> | undefined;
-        const host = envelope?.[CLIENT_INFO_META_KEY] ?? server.server.getClientVersion();
-        const { client, session } = hostNamed(host?.name);
-        const untilCanceled: CallApi = (procedure, value) => client.call(procedure, value, mcpReq.signal);
-        return run(given, untilCanceled, session, {
-          upload: (bytes) => client.upload(bytes, mcpReq.signal),
-          download: (procedure, value) => client.download(procedure, value, mcpReq.signal),
-        });
-      });
+      server.registerTool(
+        name,
+        { description, inputSchema: lenient(input), annotations },
+        (given, { mcpReq }) => {
+          // A host names itself in each request, or in older versions of MCP when it connects.
+          const envelope = mcpReq.envelope as Record<string, { name?: string } | undefined> | undefined;
+          const host = envelope?.[CLIENT_INFO_META_KEY] ?? server.server.getClientVersion();
+          const { client, session } = hostNamed(host?.name);
+          const untilCanceled: CallApi = (procedure, value) => client.call(procedure, value, mcpReq.signal);
+          return run(given, untilCanceled, session, {
+            upload: (bytes) => client.upload(bytes, mcpReq.signal),
+            download: (procedure, value) => client.download(procedure, value, mcpReq.signal),
+          });
+        },
+      );
     return server;
   }
 

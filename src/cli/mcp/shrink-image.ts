@@ -18,19 +18,30 @@ interface Picture {
 
 function decode(bytes: Buffer): Picture {
   if (bytes.toString('latin1', 1, 4) !== 'PNG')
-    return jpeg.decode(bytes, { useTArray: true, maxResolutionInMP: MOST_MEGAPIXELS, maxMemoryUsageInMB: 1024 });
+    return jpeg.decode(bytes, {
+      useTArray: true,
+      maxResolutionInMP: MOST_MEGAPIXELS,
+      maxMemoryUsageInMB: 1024,
+    });
   // The library sets no limit on pixels, nor on what an interlaced file inflates to, and it obeys a second header.
   for (let at = bytes.indexOf('IHDR'); at >= 0; at = bytes.indexOf('IHDR', at + 1)) {
     // Compressed data can spell the name by chance, but not after a short chunk's length.
     if (bytes.readUInt16BE(at - 4) > 0x1ff) continue;
-    const [pixels, isInterlaced] = [bytes.readUInt32BE(at + 4) * bytes.readUInt32BE(at + 8), bytes[at + 16] !== 0];
-    if (pixels > MOST_MEGAPIXELS * 1e6 || isInterlaced) throw new Error(`It is interlaced, or has over ${MOST_MEGAPIXELS} megapixels.`);
+    const [pixels, isInterlaced] = [
+      bytes.readUInt32BE(at + 4) * bytes.readUInt32BE(at + 8),
+      bytes[at + 16] !== 0,
+    ];
+    if (pixels > MOST_MEGAPIXELS * 1e6 || isInterlaced)
+      throw new Error(`It is interlaced, or has over ${MOST_MEGAPIXELS} megapixels.`);
   }
   return PNG.sync.read(bytes);
 }
 
 /** Each new pixel is the mean of those that it covers, on white. */
-function scaled({ width: fromWidth, height: fromHeight, data: from, exifBuffer }: Picture, scale: number): Picture {
+function scaled(
+  { width: fromWidth, height: fromHeight, data: from, exifBuffer }: Picture,
+  scale: number,
+): Picture {
   const [width, height] = [Math.ceil(fromWidth * scale), Math.ceil(fromHeight * scale)];
   const data = new Uint8Array(4 * width * height);
   const edge = (at: number, size: number, fromSize: number): number => Math.floor((at * fromSize) / size);

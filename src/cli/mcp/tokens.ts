@@ -22,7 +22,11 @@ export function endOfFit(text: string, start: number, tokens: number): number {
 }
 
 /** Asks again for fewer items while a page is too long, since only the service can make the next cursor. */
-export async function fittingPage(pageTokens: number, limit: number, read: (limit: number) => Promise<{ tasks: object[] }>): Promise<object> {
+export async function fittingPage(
+  pageTokens: number,
+  limit: number,
+  read: (limit: number) => Promise<{ tasks: object[] }>,
+): Promise<object> {
   const page = await read(limit);
   const [tokens, count] = [tokensIn(page), page.tasks.length];
   if (tokens <= pageTokens || count <= 1) return page;

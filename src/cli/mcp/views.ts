@@ -80,7 +80,11 @@ export async function messagesPage(
   const seenEntry = (): number => entries[index - 1]?.id ?? 0;
   for await (const entry of wholeEntries(call, id, entries.slice(index))) {
     const pieces = piecesOf(entry, pageTokens / 4);
-    for (let at = messages.length === 0 ? startOf(firstPiece, pieces.length) : 0; at < pieces.length; at += 1) {
+    for (
+      let at = messages.length === 0 ? startOf(firstPiece, pieces.length) : 0;
+      at < pieces.length;
+      at += 1
+    ) {
       used += tokensIn(pieces[at]);
       if (used > pageTokens && messages.length > 0)
         return { view: { ...view, next_cursor: `${index}:${at}` }, seenEntry: seenEntry() };

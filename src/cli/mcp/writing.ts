@@ -19,7 +19,12 @@ const message = z.object({
   text: z.string().default('').describe('The words that the other side will read'),
   files: z.array(file).default([]).describe('Attachments, each with its content as text or as base64'),
   // A record would be copied, and lose a `__proto__` key.
-  data: z.unknown().refine(isContainer, 'give a JSON object').meta({ type: 'object' }).optional().describe('Structured data to attach'),
+  data: z
+    .unknown()
+    .refine(isContainer, 'give a JSON object')
+    .meta({ type: 'object' })
+    .optional()
+    .describe('Structured data to attach'),
 });
 
 async function contentOf(

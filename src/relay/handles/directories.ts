@@ -1,6 +1,11 @@
 // What each laptop has published of its agents, contacts and keys.
 import { DirectoryIndex } from '../../a2a/server/auth/directory-index.ts';
-import { type Directory, type DirectoryContact, type DirectoryKey, directory as directorySchema } from '../../a2a/directory.ts';
+import {
+  type Directory,
+  type DirectoryContact,
+  type DirectoryKey,
+  directory as directorySchema,
+} from '../../a2a/directory.ts';
 import { LIMITS, MB } from '../../shared/limits.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { digestOf, type Restrictions } from '../../tunnel/protocol.ts';
@@ -103,7 +108,8 @@ export async function storeDirectory(
 
 /** Raises 0.1.0's default, as the laptop's own upgrade will. */
 function withCurrentReadRate(contact: DirectoryContact): DirectoryContact {
-  const [former, current] = contact.kind === 'anonymous' ? [300, LIMITS.anonymousReadsPerMinute] : [600, LIMITS.readsPerMinute];
+  const [former, current] =
+    contact.kind === 'anonymous' ? [300, LIMITS.anonymousReadsPerMinute] : [600, LIMITS.readsPerMinute];
   return contact.readsPerMinute === former ? { ...contact, readsPerMinute: current } : contact;
 }
 

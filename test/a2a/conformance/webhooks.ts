@@ -1,6 +1,8 @@
 import { expect } from 'vitest';
+import { readJson } from '../../../src/shared/json.ts';
 import { startReceiver } from '../../support/receiver.ts';
 import { eventually, textMessage } from '../../support/service.ts';
+import { EXACT } from './exact-content.ts';
 import { http } from './http.ts';
 import type { Check, Scene } from './path.ts';
 import { failureOf, SDK_CLIENTS } from './sdk.ts';
@@ -82,7 +84,8 @@ export function webhookChecks(check: Check) {
     const { id } = await bo.result('message/send', { message: textMessage('Call me'), configuration });
     const second = { taskId: id, pushNotificationConfig: { url: `${receiver.url}?second`, token: 'second' } };
     expect((await bo.result('tasks/pushNotificationConfig/set', second)).pushNotificationConfig.id).toBe(id);
-    await scene.answer(id, 'reply', 'Done.');
+    await scene.answer(id, 'reply', 'Done.', { data: readJson(EXACT) });
+    expect((await receiver.received()).body).toContain(`"data":${EXACT}`);
     expect((await scene.owner('webhooks.log', {})).items).toMatchObject([
       { webhookId: id, url: second.pushNotificationConfig.url },
     ]);
