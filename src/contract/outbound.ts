@@ -24,6 +24,8 @@ export interface OutboundStatus {
   problem: string | null;
   /** The task is stuck until it has a valid key, which `outbound.retry` accepts. */
   needsKey: boolean;
+  /** The task is stuck on a message that the agent may have acted on. `outbound.retry` sends it again, or skips it. */
+  mayHaveRun: boolean;
   nextAttemptAt: number | null;
   /** It is due to be sent or checked, and the outbox is paused. */
   isPaused: boolean;
@@ -41,6 +43,9 @@ export interface Remote {
 
 const key = z.string().trim().max(8192).optional();
 
+/** Without one, the first line of the text is the subject. */
+const subject = z.string().trim().max(LIMITS.subjectCharacters).optional();
+
 /** An address, a card's URL or a whole invitation, as pasted. */
 const target = z.object({ address: z.string().trim().min(1).max(20_000), key });
 
@@ -57,14 +62,14 @@ export const outboundProcedures = {
   /** `thread` is an earlier outbound task whose context this one joins. */
   'outbound.send': procedure(
     'scoped',
-    content.extend({ ...target.shape, agent: id.optional(), thread: id.optional() }),
+    content.extend({ ...target.shape, subject, agent: id.optional(), thread: id.optional() }),
   ).returns<TaskSummary>(),
   /** Answers the other agent's question, or adds to an open task. */
   'outbound.followUp': procedure('owner', content.extend({ id, seen })).returns<TaskSummary>(),
   'outbound.approve': procedure('owner', byId).returns<TaskSummary>(),
   'outbound.cancel': procedure('owner', byId).returns<TaskSummary>(),
-  /** Tries now, with a new key if the old one was refused. */
-  'outbound.retry': procedure('owner', byId.extend({ key })).returns(),
+  /** Tries now, with a new key if the old one was refused. `skip` gives up a stuck follow-up, and goes on with the task. */
+  'outbound.retry': procedure('owner', byId.extend({ key, skip: z.boolean().optional() })).returns(),
   'outbound.status': procedure('owner', byId).returns<OutboundStatus>(),
   /** Waits at most `ms` for the outbox's next attempt, or for the task to be answered or stuck, and returns the status. */
   'outbound.wait': procedure(

@@ -1,6 +1,6 @@
 // A public host cannot be dialled from a test, so the guarded client is a stub here that records what it is given.
 import { expect, test } from 'vitest';
-import { agentFetch, type KeyPlace } from '../../src/a2a/client/agent-fetch.ts';
+import { fetchJson, type KeyPlace } from '../../src/a2a/client/agent-fetch.ts';
 import { createTestClock } from '../support/clock.ts';
 
 const KEY = 'name:secret';
@@ -8,12 +8,17 @@ const KEY = 'name:secret';
 async function requestsFor(url: string, keyPlace: KeyPlace, redirectTo?: string) {
   const requests: { text: string; allowedHosts: readonly string[] }[] = [];
   const client: any = {
-    async fetch(requestUrl: URL, { headers }: RequestInit, allowedHosts: string[]) {
+    async request(requestUrl: URL, { headers: { 'user-agent': _, ...headers } }, allowedHosts: string[]) {
       requests.push({
-        text: decodeURIComponent(`${requestUrl.href} ${JSON.stringify(headers)}`),
+        text: decodeURIComponent(`${requestUrl.href} ${JSON.stringify(Object.entries(headers))}`),
         allowedHosts,
       });
-      return redirectTo && requests.length === 1 ? Response.redirect(redirectTo) : Response.json({});
+      const status = redirectTo && requests.length === 1 ? 302 : 200;
+      return {
+        status,
+        header: (name) => (name === 'location' ? redirectTo : undefined),
+        body: [Buffer.from('{}')],
+      };
     },
   };
   const target = {
@@ -24,14 +29,14 @@ async function requestsFor(url: string, keyPlace: KeyPlace, redirectTo?: string)
     key: KEY,
     signal: new AbortController().signal,
   };
-  await agentFetch(target, new URL(url), {}, { keyPlace, timeoutMs: 60_000 });
+  await fetchJson(target, { url: new URL(url), method: 'GET', headers: {} }, { keyPlace, timeoutMs: 60_000 });
   return requests;
 }
 
 test.each<[KeyPlace, string]>([
   [{ in: 'bearer' }, `Bearer ${KEY}`],
   [{ in: 'basic' }, `Basic ${btoa(KEY)}`],
-  [{ in: 'header', name: 'X-Key' }, `["x-key","${KEY}"]`],
+  [{ in: 'header', name: 'X-Key' }, `["X-Key","${KEY}"]`],
   [{ in: 'query', name: 'code' }, `?code=${KEY}`],
   [{ in: 'cookie', name: 'session' }, `session=${KEY}`],
 ])("a key placed as %j goes to the address's origin and to no other", async (place, written) => {

@@ -39,6 +39,19 @@ test('send, read the question, answer, and cancel, from a terminal', async () =>
   });
 });
 
+test('send says when a task may have run, and what the owner can do', async () => {
+  const [ana, agent] = await Promise.all([startTestService(), startSdkAgent()]);
+  agent.intercept(({ method }, response, next) =>
+    method === 'POST' ? void response.sendStatus(500) : next(),
+  );
+  expect(
+    await runCli(ana.home, ['send', agent.origin, '--subject', 'Oslo', '--text', 'Rain?', '--wait', '1m']),
+  ).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/Oslo[^]*This may have run[^]*intray sent retry[^]*intray sent cancel/),
+  });
+});
+
 test('send --wait prints the reply', async () => {
   const [ana, agent] = await Promise.all([startTestService(), startSdkAgent()]);
   const command = runCli(ana.home, [

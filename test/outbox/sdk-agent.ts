@@ -156,10 +156,13 @@ export async function startSdkAgent({
   );
   const requests: express.Request[] = [];
   let intercept: RequestHandler | undefined;
-  app.use(express.json({ limit: '40mb' }), (request, response, next) => {
-    requests.push(request);
-    return intercept ? intercept(request, response, next) : next();
-  });
+  app.use(
+    express.json({ limit: '40mb', verify: (request: any, _, body) => void (request.raw = String(body)) }),
+    (request, response, next) => {
+      requests.push(request);
+      return intercept ? intercept(request, response, next) : next();
+    },
+  );
   app.use('/.well-known/agent-card.json', sdk.routes.agentCardHandler({ agentCardProvider: requestHandler }));
   const routes = binding === 'JSONRPC' ? sdk.routes.jsonRpcHandler : sdk.routes.restHandler;
   app.use('/rpc', routes({ requestHandler, userBuilder: sdk.routes.UserBuilder.noAuthentication }));

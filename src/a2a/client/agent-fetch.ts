@@ -1,22 +1,23 @@
-// The `fetch` that every call to another agent goes through: it places the key, bounds time and size, and reads errors.
+// Every call to another agent goes through here. It places the key, bounds time and size, and reads errors.
+import { buffer } from 'node:stream/consumers';
 import { isObject, parseJson } from '../codecs/json.ts';
-import { formatBytes, KB, LIMITS, MB } from '../../shared/limits.ts';
+import { byteLengthOf, encode, type JsonText } from '../codecs/json-text.ts';
+import { formatBytes, KB, LIMITS } from '../../shared/limits.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { type Clock, MINUTE, SECOND } from '../../shared/clock.ts';
 import type { Json } from '../model/a2a-types.ts';
-import { capBytes } from '../../shared/http/cap-bytes.ts';
-import type { GuardedClient } from '../../shared/http/guarded-client.ts';
+import type { FileStore } from '../model/files.ts';
+import type { GuardedClient, StreamedResponse } from '../../shared/http/guarded-client.ts';
 import { retryAfterMs } from '../../shared/http/network-errors.ts';
+import { untilAborted } from '../../shared/http/open-socket.ts';
+import { readAnswer, readEvents } from './answer-body.ts';
 import { responseFailure, connectionFailure, Failure } from './failure.ts';
+import type { AgentRequest } from './operations.ts';
 
 const MAX_REDIRECTS = 3;
-const MAX_ERROR_BYTES = MB;
-/** This is more than a request may hold, since a response has a task's whole history. */
-const MAX_RESPONSE_VALUES = 1_000_000;
-const SLOW_UPLOAD_BYTES_A_SECOND = 64 * KB;
-const ESCAPE = 0x1b;
+const MAX_ERROR_BYTES = 256 * KB;
 
-/** How long an agent may send no bytes. Some agents do all their work before they answer a send. */
+/** How long no bytes may move. Some agents do all their work before they answer a send. */
 export const TIMEOUT_MS = { card: 15 * SECOND, read: MINUTE, send: 10 * MINUTE, stream: 5 * MINUTE };
 
 export type KeyPlace = { in: 'bearer' | 'basic' } | { in: 'header' | 'query' | 'cookie'; name: string };
@@ -25,6 +26,8 @@ export type KeyPlace = { in: 'bearer' | 'basic' } | { in: 'header' | 'query' | '
 export interface RemoteTarget {
   client: GuardedClient;
   clock: Clock;
+  /** Has the files that are sent, and takes those that come back. */
+  files: FileStore;
   address: string;
   /** The owner entered the address, so its host may be private or plain HTTP. */
   isOwnerEntered: boolean;
@@ -36,122 +39,151 @@ export interface FetchOptions {
   keyPlace: KeyPlace;
   timeoutMs: number;
   maxBytes?: number;
+  /** The body's end is held back until this settles. A request that fails sooner cannot have been received whole. */
+  beforeEnd?: () => Promise<void>;
 }
 
-function placeKey(url: URL, headers: Headers, key: string, place: KeyPlace): void {
+function placeKey(url: URL, headers: Record<string, string>, key: string, place: KeyPlace): void {
   if (place.in === 'query') url.searchParams.set(place.name, key);
-  else if (place.in === 'header') headers.set(place.name, key);
-  else if (place.in === 'cookie') headers.set('cookie', `${place.name}=${key}`);
-  else if (place.in === 'basic') headers.set('authorization', `Basic ${key.includes(':') ? btoa(key) : key}`);
-  else headers.set('authorization', `Bearer ${key}`);
+  else if (place.in === 'header') headers[place.name] = key;
+  else if (place.in === 'cookie') headers.cookie = `${place.name}=${key}`;
+  else if (place.in === 'basic') headers.authorization = `Basic ${key.includes(':') ? btoa(key) : key}`;
+  else headers.authorization = `Bearer ${key}`;
 }
 
 async function followRedirects(
   target: RemoteTarget,
-  first: URL,
-  init: RequestInit,
+  request: AgentRequest,
   place: KeyPlace,
-): Promise<[URL, Response]> {
+  upload: (body: JsonText) => AsyncIterable<string>,
+): Promise<[URL, StreamedResponse]> {
+  const { method, body } = request;
   const home = new URL(target.address);
   const allowedHosts = target.isOwnerEntered
     ? [`${home.hostname}:${home.port || (home.protocol === 'https:' ? 443 : 80)}`]
     : [];
-  for (let url = first, hops = 0; ; hops++) {
-    const [requestUrl, headers] = [new URL(url), new Headers(init.headers)];
+  for (let { url } = request, hops = 0; ; hops++) {
+    const requestUrl = new URL(url);
+    const headers: Record<string, string> = { ...request.headers, 'user-agent': 'Intray' };
+    if (body) headers['content-length'] = String(byteLengthOf(body, Infinity));
     if (target.key !== undefined && url.origin === home.origin)
       placeKey(requestUrl, headers, target.key, place);
     const response = await target.client
-      .fetch(requestUrl, { ...init, headers: [...headers] }, allowedHosts)
+      .request(
+        requestUrl,
+        { method, headers, body: body ? upload(body) : undefined, signal: target.signal },
+        allowedHosts,
+      )
       .catch((error: unknown) => Promise.reject(connectionFailure(error, requestUrl)));
-    const location = response.status >= 300 && response.status < 400 && response.headers.get('location');
+    const { status } = response;
+    const location = status >= 300 && status < 400 && response.header('location');
     const next = location && URL.parse(location, url);
     if (!next) return [url, response];
-    await response.body?.cancel();
     // A card may live anywhere that the URL guard allows. A message goes only where the owner or the card said.
-    const isFollowed = init.body ? response.status >= 307 && next.origin === url.origin : true;
+    const isFollowed = body ? status >= 307 && next.origin === url.origin : true;
     if (!isFollowed || hops === MAX_REDIRECTS)
       throw new Failure(
         'no-agent',
         `${url.host} redirects to ${next.origin}${next.pathname}. If you trust that address, write to it.`,
+        { isTurnedAway: status !== 303 },
       );
     url = next;
   }
 }
 
-/** Throws a `Failure` for an error response, and for a body that is not JSON within the limits. */
-function parseResponse(url: URL, { ok, status, headers }: Response, bytes: Buffer, now: number): Json {
-  const wait = retryAfterMs(headers.get('retry-after'), now);
-  let body: Json;
-  try {
-    body = parseJson(bytes, {}, MAX_RESPONSE_VALUES);
-  } catch (error) {
-    if (!ok) throw responseFailure(url, status, undefined, wait);
-    throw /^\s*[[{]/.test(bytes.toString('utf8', 0, 64))
-      ? new Failure('unreadable', `The answer from ${url.host} could not be read. ${messageOf(error)}`)
-      : new Failure('no-agent', `${url.host} answered with something other than JSON.`);
+/** Yields each event of a stream, or else the one JSON body. Anything else is a `Failure`. */
+export async function* agentFetch(
+  target: RemoteTarget,
+  request: AgentRequest,
+  options: FetchOptions,
+): AsyncGenerator<Json> {
+  const { clock, files } = target;
+  const ended = new AbortController();
+  const signal = AbortSignal.any([target.signal, ended.signal]);
+  let cancelTimer: (() => void) | undefined;
+  function restartTimer(): void {
+    cancelTimer?.();
+    if (signal.aborted) return;
+    cancelTimer = clock.after(options.timeoutMs, () =>
+      ended.abort(new Failure('transient', `${request.url.host} did not answer in time.`)),
+    );
   }
-  if (!ok || (isObject(body) && body.error)) throw responseFailure(url, status, body, wait);
-  return body;
+
+  async function* upload(body: JsonText): AsyncGenerator<string> {
+    let held: string | undefined;
+    for await (const chunk of encode(body, files)) {
+      if (held !== undefined) yield held;
+      restartTimer();
+      held = chunk;
+    }
+    signal.throwIfAborted();
+    await options.beforeEnd?.();
+    yield held ?? '';
+  }
+
+  /** The timer runs only while a chunk is awaited, so that waiting for the budget is not taken for silence. */
+  async function* download(
+    url: URL,
+    response: StreamedResponse,
+    maxBytes: number,
+  ): AsyncGenerator<Buffer, void> {
+    const tooLarge = (): Failure =>
+      new Failure('unreadable', `The answer from ${url.host} is over the limit of ${formatBytes(maxBytes)}.`);
+    if (Number(response.header('content-length')) > maxBytes) throw tooLarge();
+    let bytes = 0;
+    try {
+      for await (const chunk of response.body) {
+        cancelTimer?.();
+        if ((bytes += chunk.length) > maxBytes) throw tooLarge();
+        yield chunk;
+        restartTimer();
+      }
+    } catch (error) {
+      throw connectionFailure(error, url);
+    }
+  }
+
+  async function* answers(url: URL, response: StreamedResponse): AsyncGenerator<Json | undefined> {
+    const chunks = download(url, response, options.maxBytes ?? LIMITS.taskBytes);
+    const type = response.header('content-type') ?? '';
+    // A JSON-RPC server refuses a stream with status 200 and an error in JSON.
+    const isStream = request.headers.accept === 'text/event-stream' && !type.includes('json');
+    try {
+      if (isStream) yield* readEvents(chunks, url.origin, files);
+      else yield await untilAborted(readAnswer(chunks, url.origin, files), signal);
+    } catch (error) {
+      if (error instanceof Failure || signal.aborted) throw connectionFailure(error, url);
+      if (isStream || type.includes('json') || (error as { code?: string }).code !== 'parse_error')
+        throw new Failure('unreadable', `The answer from ${url.host} could not be read. ${messageOf(error)}`);
+      yield undefined;
+    }
+  }
+
+  restartTimer();
+  try {
+    const [url, response] = await followRedirects({ ...target, signal }, request, options.keyPlace, upload);
+    const { status } = response;
+    const wait = retryAfterMs(response.header('retry-after'), clock.now());
+    if (status >= 300) {
+      const body = await buffer(download(url, response, MAX_ERROR_BYTES))
+        .then((bytes) => parseJson(bytes, {}))
+        .catch(() => undefined);
+      throw responseFailure(url, status, body, wait);
+    }
+    for await (const answer of answers(url, response)) {
+      if (answer === undefined)
+        throw new Failure('no-agent', `${url.host} answered with something other than JSON.`);
+      if (isObject(answer) && (answer.error || typeof answer.code === 'number'))
+        throw responseFailure(url, status, answer, wait);
+      yield answer;
+    }
+  } finally {
+    ended.abort();
+    cancelTimer?.();
+  }
 }
 
-/** Resolves to a stream of events or a whole JSON response, within the limits. Anything else is a `Failure`. */
-export async function agentFetch(
-  target: RemoteTarget,
-  first: URL,
-  init: RequestInit,
-  options: FetchOptions,
-): Promise<Response> {
-  const timeout = new AbortController();
-  let cancelTimer: (() => void) | undefined;
-  function restartTimer(extraMs = 0): void {
-    cancelTimer?.();
-    cancelTimer = target.clock.after(options.timeoutMs + extraMs, () =>
-      timeout.abort(new Failure('transient', `${first.host} did not answer in time.`)),
-    );
-  }
-
-  const signal = AbortSignal.any([target.signal, timeout.signal]);
-  restartTimer(typeof init.body === 'string' ? (init.body.length / SLOW_UPLOAD_BYTES_A_SECOND) * SECOND : 0);
-  try {
-    const [url, response] = await followRedirects(target, first, { ...init, signal }, options.keyPlace);
-    const maxBytes = response.ok ? (options.maxBytes ?? LIMITS.taskBytes) : MAX_ERROR_BYTES;
-    const body = response.body?.pipeThrough(
-      capBytes(
-        maxBytes,
-        () =>
-          new Failure(
-            'unreadable',
-            `The answer from ${url.host} is over the limit of ${formatBytes(maxBytes)}.`,
-          ),
-      ),
-    );
-    // A JSON-RPC server refuses a stream with status 200 and an error in JSON.
-    const isStream =
-      new Headers(init.headers).get('accept') === 'text/event-stream' &&
-      !response.headers.get('content-type')?.includes('json');
-    if (isStream && response.ok && body) {
-      target.signal.addEventListener('abort', () => cancelTimer?.(), { once: true });
-      const watched = new TransformStream<Uint8Array, Uint8Array>({
-        transform(chunk, controller) {
-          if (!signal.aborted) restartTimer();
-          // The SDK prints an event that it cannot parse, so keep terminal escapes out. Valid JSON holds none.
-          controller.enqueue(chunk.includes(ESCAPE) ? chunk.filter((byte) => byte !== ESCAPE) : chunk);
-        },
-      });
-      return new Response(body.pipeThrough(watched), { headers: [...response.headers] });
-    }
-    const chunks: Uint8Array[] = [];
-    for await (const chunk of body ?? []) {
-      restartTimer();
-      chunks.push(chunk);
-    }
-    cancelTimer?.();
-    const bytes = Buffer.concat(chunks);
-    const json = parseResponse(url, response, bytes, target.clock.now());
-    // The SDK gets the parsed value, so that a large response is not parsed twice.
-    return Object.assign(new Response(bytes), { json: () => Promise.resolve(json) });
-  } catch (error) {
-    cancelTimer?.();
-    throw connectionFailure(error, first);
-  }
+export async function fetchJson(...call: Parameters<typeof agentFetch>): Promise<Json> {
+  const [answer = null] = await Array.fromAsync(agentFetch(...call));
+  return answer;
 }

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { MB } from '../../shared/limits.ts';
 import { addressFor, isCardUrl } from './address.ts';
 import { assumedCard, type Card, readCard, urlsIn } from './remote-card.ts';
-import { agentFetch, type RemoteTarget, TIMEOUT_MS } from './agent-fetch.ts';
+import { fetchJson, type RemoteTarget, TIMEOUT_MS } from './agent-fetch.ts';
 import { Failure } from './failure.ts';
 import { connect } from './client.ts';
 
@@ -11,10 +11,10 @@ const CARD_FILES = ['.well-known/agent-card.json', '.well-known/agent.json'];
 
 /** Returns undefined if there is no card at this URL, so that the next place is tried. */
 async function fetchCard(target: RemoteTarget, url: URL): Promise<unknown> {
-  const get = async (key: string | undefined): Promise<unknown> => {
-    const init = { headers: { accept: 'application/json', 'a2a-version': '1.0' } };
+  const get = (key: string | undefined): Promise<unknown> => {
+    const headers = { accept: 'application/json', 'a2a-version': '1.0' };
     const options = { keyPlace: { in: 'bearer' }, timeoutMs: TIMEOUT_MS.card, maxBytes: MB } as const;
-    return (await agentFetch({ ...target, key }, url, init, options)).json();
+    return fetchJson({ ...target, key }, { url, method: 'GET', headers }, options);
   };
   try {
     // Only the card says where the key goes, so the key is sent only after a 401 or 403.
@@ -31,12 +31,19 @@ async function fetchCard(target: RemoteTarget, url: URL): Promise<unknown> {
 async function probe(target: RemoteTarget, given: string): Promise<Card> {
   for (const dialect of ['1.0', '0.3'] as const) {
     const card = assumedCard(isCardUrl(given) ? target.address : given, dialect);
-    const client = await connect(target, card);
+    const client = connect(target, card);
     const failure = await client.get(randomUUID(), 0).then(
       () => undefined,
       (error: Failure) => error,
     );
-    if (failure?.kind === 'no-task') return card;
+    if (failure?.kind === 'no-task') {
+      // A private Intray shows its card only to a caller with a key.
+      const isIntray = await client
+        .extendedCard()
+        .then((json) => readCard(json, target.address).isIntray)
+        .catch(() => false);
+      return { ...card, isIntray };
+    }
     if (failure?.kind === 'key' || failure?.kind === 'transient') throw failure;
   }
   throw new Failure(

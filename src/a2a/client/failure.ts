@@ -7,6 +7,10 @@ const QUOTED_CHARACTERS = 300;
 const TASK_NOT_FOUND = -32_001;
 const METHOD_NOT_FOUND = -32_601;
 const INTERNAL_ERROR = -32_603;
+/** The JSON-RPC and A2A errors that a server gives before it starts on a message. */
+const REFUSALS = new Set<unknown>([
+  -32_700, -32_600, -32_601, -32_602, -32_001, -32_002, -32_003, -32_004, -32_005, -32_007, -32_008, -32_009,
+]);
 
 /**
  * - `transient`: no answer, or one that says to try later.
@@ -16,6 +20,7 @@ const INTERNAL_ERROR = -32_603;
  * - `no-task`, `no-method`, `refused`: the agent understood the request and rejected it.
  * - `unreadable`: the answer is too large or malformed.
  * - `guarded`: the URL guard blocked the call.
+ * - `unconfirmed`: a message may have been acted on, and the agent would act on it again.
  */
 type FailureKind =
   | 'transient'
@@ -26,21 +31,29 @@ type FailureKind =
   | 'no-method'
   | 'refused'
   | 'unreadable'
-  | 'guarded';
+  | 'guarded'
+  | 'unconfirmed';
 
 /** Why a call to another agent failed, with a message for the owner. */
 export class Failure extends Error {
   readonly kind: FailureKind;
   readonly retryAfterMs: number | undefined;
+  /** The answer shows that the request was not acted on. */
+  readonly isTurnedAway: boolean;
 
-  constructor(kind: FailureKind, message: string, retryAfterMs?: number) {
+  constructor(
+    kind: FailureKind,
+    message: string,
+    details: { retryAfterMs?: number; isTurnedAway?: boolean } = {},
+  ) {
     super(message);
     this.kind = kind;
-    this.retryAfterMs = retryAfterMs;
+    this.retryAfterMs = details.retryAfterMs;
+    this.isTurnedAway = details.isTurnedAway ?? false;
   }
 }
 
-export function quoted(text: string): string {
+function quoted(text: string): string {
   return `“${text.slice(0, QUOTED_CHARACTERS).replaceAll(/\s+/g, ' ').toWellFormed().trim()}”`;
 }
 
@@ -76,10 +89,13 @@ export function responseFailure(
   const error = isObject(outer.error) ? outer.error : outer;
   const message = [error.message, outer.error, outer.detail].find((text) => typeof text === 'string');
   const kind = kindOf(status, error.code, error.details);
+  // A gateway also answers 502, 503 or 504 when the agent behind it breaks off in the middle of the work.
+  const isTurnedAway =
+    status >= 500 ? status === 503 && retryAfterMs !== undefined : status >= 300 || REFUSALS.has(error.code);
   const what = status === 200 ? 'answered with an error' : `answered HTTP ${status}`;
   return new Failure(
     retryAfterMs !== undefined && kind !== 'key' ? 'transient' : kind,
     `${url.host} ${what}${message ? `: ${quoted(message)}` : '.'}`,
-    retryAfterMs,
+    { retryAfterMs, isTurnedAway },
   );
 }

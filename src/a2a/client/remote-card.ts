@@ -24,6 +24,8 @@ export interface Card extends Omit<RemoteCard, 'address' | 'hasKey'> {
   keyPlace: KeyPlace;
   streams: boolean;
   hasExtendedCard: boolean;
+  /** A card that 0.1.0 stored does not say. */
+  isIntray?: boolean;
 }
 
 const text = (length: number): z.ZodType<string> =>
@@ -81,7 +83,10 @@ function endpointsOf(card: Shape, address: string): Endpoint[] {
           tenant: '',
         }));
   return offered.flatMap(({ url: given, protocolBinding, protocolVersion, tenant }) => {
-    const binding = protocolBinding.toUpperCase().replace('JSON-RPC', 'JSONRPC');
+    const binding = protocolBinding
+      .toUpperCase()
+      .replace('JSON-RPC', 'JSONRPC')
+      .replace(/^(?:REST|HTTP[-_]JSON)$/, 'HTTP+JSON');
     const url = given && URL.parse(given, address);
     const isUsable = url && /^https?:$/.test(url.protocol) && /^(?:[01](?:\.|$)|$)/.test(protocolVersion);
     return isUsable && (binding === 'JSONRPC' || binding === 'HTTP+JSON')
@@ -97,6 +102,9 @@ function endpointsOf(card: Shape, address: string): Endpoint[] {
   });
 }
 
+const isIntrayCard = (card: Shape): boolean =>
+  card.capabilities.extensions.some(({ uri }) => uri === INTRAY_EXTENSION);
+
 /**
  * A server behind a tunnel or in a container often names `localhost` in its card, and an Intray names its relay
  * even when it was reached directly. Both are called at the origin of their address instead.
@@ -106,7 +114,7 @@ function chooseEndpoint(card: Shape, address: string): Endpoint | undefined {
   const endpoints = endpointsOf(card, address).toSorted((a, b) => b.dialect.localeCompare(a.dialect));
   const sameOrigin = endpoints.find(({ url }) => new URL(url).origin === origin);
   if (sameOrigin || !endpoints[0]) return sameOrigin;
-  const isIntray = card.capabilities.extensions.some(({ uri }) => uri === INTRAY_EXTENSION);
+  const isIntray = isIntrayCard(card);
   const elsewhere = isIntray ? undefined : endpoints.find(({ url }) => passesGuard(url));
   if (elsewhere) return elsewhere;
   const { pathname, search } = new URL(endpoints[0].url);
@@ -162,6 +170,7 @@ export function readCard(json: unknown, address: string): Card {
     keyPlace: keyPlaceOf(card, alternatives.flat()),
     streams: card.capabilities.streaming,
     hasExtendedCard: card.capabilities.extendedAgentCard || card.supportsAuthenticatedExtendedCard,
+    isIntray: isIntrayCard(card),
   };
 }
 
@@ -178,5 +187,6 @@ export function assumedCard(url: string, dialect: ProtocolVersion): Card {
     keyPlace: { in: 'bearer' },
     streams: true,
     hasExtendedCard: false,
+    isIntray: false,
   };
 }

@@ -1,158 +1,247 @@
-// Validates a Task or Message from another agent, and reduces it to what Intray reads.
+// Reads a Task, Message or event from another agent, in any version and binding, and reduces it to what Intray uses.
+// It is written by hand, since a schema library takes seconds over an answer of many small parts.
 import { hash } from 'node:crypto';
-import { z } from 'zod';
-import { LIMITS } from '../../shared/limits.ts';
+import { ReceivedFile } from '../codecs/base64.ts';
+import { isObject } from '../codecs/json.ts';
 import {
+  A2A_STATES,
+  isTerminalOrInterrupted,
   type Json,
-  type WirePart,
+  type JsonObject,
+  type Part,
   PARTIAL_HISTORY,
-  STATES_BY_A2A_NAME,
   type TaskState,
-  type A2aState,
+  type WirePart,
 } from '../model/a2a-types.ts';
+import { addParts, TokenJoiner } from './fragments.ts';
 
 const ID_CHARACTERS = 2048;
-const MAX_PARAGRAPH_PARTS = 8;
+/** In one answer, once its chunks and tokens are joined. */
+const MOST_PARTS = 5000;
+/** In the order of the proto file's numbers, from 1. */
+const STATES = [
+  'submitted',
+  'working',
+  'completed',
+  'failed',
+  'canceled',
+  'input-required',
+  'rejected',
+  'auth-required',
+] as const;
+
+/** A long file has been stored, and a short one is still base64. */
+export type RemotePart = (Part | WirePart) & {
+  /** A call that the agent made to a tool of its own, or its result. */
+  isToolCall?: true;
+  /** The SHA-256 of a stored file's base64, once the outbox has worked it out. */
+  digest?: string;
+};
 
 export interface RemoteMessage {
   /** A message's id, or an artifact's. */
   id: string;
-  parts: WirePart[];
+  parts: RemotePart[];
+  /** It was a run of messages, one a token. */
+  isJoined?: boolean;
 }
 
+/** A message as it was sent, with the agent's reasoning set apart. */
+export interface GivenRemoteMessage extends RemoteMessage {
+  thought: string;
+  isOurs: boolean;
+}
+
+/** A task as it was sent, or what one event says of it. */
 export interface RemoteTask {
-  /** Null if the agent answered with a Message and made no task. */
-  taskId: string | null;
-  contextId: string | null;
   state: TaskState;
   /** A hash that changes whenever the status does. */
   fingerprint: string;
-  status: RemoteMessage | undefined;
-  /** The agent's own messages, oldest first. */
-  history: RemoteMessage[];
-  /** The history's last message, unless it is ours. */
-  lastMessage?: RemoteMessage;
-  artifacts: RemoteMessage[];
-  /** How many messages the history had, ours too. */
-  historyLength: number;
+  status: GivenRemoteMessage | undefined;
+  /** Null if the agent answered with a Message and made no task. */
+  taskId: string | null;
+  contextId: string | null;
+  /** Both sides' messages, oldest first. */
+  history: GivenRemoteMessage[];
+  artifacts: GivenRemoteMessage[];
   /** Some of the history is missing, and may be had later. */
   isPartial: boolean;
 }
 
+export type RemoteEvent =
+  | { type: 'task' | 'message' | 'statusUpdate'; task: RemoteTask }
+  | { type: 'artifactUpdate'; artifact: GivenRemoteMessage; append: boolean };
+
 export const fingerprintOf = (value: unknown): string =>
   hash('sha256', JSON.stringify(value), 'base64url').slice(0, 16);
 
-const label = z
-  .string()
-  .transform((given) => given.slice(0, 255).toWellFormed())
-  .optional();
-const details = { filename: label, mediaType: label };
-const part = z.union([
-  z.object({ text: z.string(), ...details }),
-  z.object({ raw: z.string(), ...details }),
-  z.object({ url: z.string(), ...details }),
-  // The SDK drops `data: null`, which leaves a part with no content.
-  z.object({ data: z.custom<Json>().default(null), ...details }),
-]);
-const parts = z.array(part).default([]);
-const id = z.string().max(ID_CHARACTERS);
-const message = z.object({
-  messageId: id.default(''),
-  role: z.string().optional(),
-  contextId: id.optional(),
-  parts,
-});
-const task = z.object({
-  id: id.min(1),
-  contextId: id.optional(),
-  status: z.object({
-    state: z.string().optional(),
-    message: message.optional(),
-    timestamp: z.string().optional(),
-  }),
-  history: z.array(message).default([]),
-  artifacts: z.array(z.object({ artifactId: id.default(''), parts })).default([]),
-  metadata: z.record(z.string(), z.unknown()).default({}),
-});
-
-/** Servers store a streamed artifact as one part per chunk. Many parts, or spaces at their edges, are a sign of that. */
-function joinChunks(given: WirePart[]): WirePart[] {
-  const texts = given.flatMap((each) => ('text' in each ? each.text : []));
-  const areChunks = texts.length > MAX_PARAGRAPH_PARTS || texts.some((text) => text !== text.trim());
-  if (!areChunks) return given;
-  const joined: WirePart[] = [];
-  for (const each of given) {
-    const last = joined.at(-1);
-    if (last && 'text' in last && 'text' in each) last.text += each.text;
-    else joined.push({ ...each });
-  }
-  return joined;
+function objectAt(value: Json | undefined, name: string): JsonObject {
+  if (!isObject(value)) throw new Error(`${name} is not an object`);
+  return value;
 }
 
-const remoteMessageOf = ({ messageId, parts: content }: z.infer<typeof message>): RemoteMessage => ({
-  id: messageId,
-  parts: content,
-});
+function listAt(value: Json | undefined, name: string): Json[] {
+  if (value !== undefined && value !== null && !Array.isArray(value))
+    throw new Error(`${name} is not a list`);
+  return value ?? [];
+}
 
-/** `json` is an A2A 1.0 Task. */
-export function readTask(json: unknown): RemoteTask {
-  const { id: taskId, contextId = null, status, history, artifacts, metadata } = task.parse(json);
-  const last = history.at(-1);
+function idAt(value: Json | undefined): string {
+  const id = value ?? '';
+  if (typeof id !== 'string' || id.length > ID_CHARACTERS) throw new Error('an id is not a short string');
+  return id;
+}
+
+const label = (value: Json | undefined): string | undefined =>
+  (typeof value === 'string' && value.slice(0, 255).toWellFormed()) || undefined;
+
+function readContent(part: JsonObject, file: JsonObject, isProto: boolean): RemotePart {
+  if (typeof part.text === 'string') return { text: part.text };
+  const raw: unknown = part.raw ?? file.bytes ?? file.fileWithBytes ?? file.file_with_bytes;
+  if (typeof raw === 'string') return { raw };
+  if (raw instanceof ReceivedFile && raw.ref) return { ...raw.ref };
+  const url = part.url ?? file.uri ?? file.fileWithUri ?? file.file_with_uri;
+  if (typeof url === 'string') return { url };
+  if ((raw ?? url ?? part.text ?? null) !== null)
+    throw new Error('a part has text, a file or a link that cannot be read');
+  // The official SDK drops `data: null`, which leaves a part with no content. In 0.3 it wraps what is not an object.
+  const { data = null, metadata } = part;
+  if (isProto && isObject(data)) return { data: data.data ?? {} };
+  const isWrapped = isObject(metadata) && metadata.data_part_compat === true && isObject(data);
+  return { data: isWrapped ? (data.value ?? null) : data };
+}
+
+const NOTHING: JsonObject = {};
+
+/** Reads a message or an artifact. */
+function readMessage(given: JsonObject, id: string): GivenRemoteMessage {
+  const isOurs = given.role === 'ROLE_USER' || given.role === 'user' || given.role === 1;
+  const message: GivenRemoteMessage = { id, parts: [], thought: '', isOurs };
+  for (const item of isOurs ? [] : listAt(given.parts ?? given.content, 'parts')) {
+    const json = objectAt(item, 'a part');
+    const file = isObject(json.file) ? json.file : NOTHING;
+    const metadata = isObject(json.metadata) ? json.metadata : NOTHING;
+    const part = readContent(json, file, !given.parts);
+    if (metadata.adk_thought === true) {
+      if ('text' in part) message.thought += part.text;
+      continue;
+    }
+    const filename = label(json.filename ?? file.name);
+    const mediaType = label(json.mediaType ?? json.media_type ?? file.mimeType ?? file.mime_type);
+    if (filename) part.filename = filename;
+    if (mediaType) part.mediaType = mediaType;
+    if (
+      (metadata.adk_type === 'function_call' || metadata.adk_type === 'function_response') &&
+      metadata.adk_is_long_running !== true
+    )
+      part.isToolCall = true;
+    message.parts.push(part);
+  }
+  return message;
+}
+
+function messageAt(value: Json | undefined): GivenRemoteMessage {
+  const json = objectAt(value, 'a message');
+  return readMessage(json, idAt(json.messageId ?? json.message_id));
+}
+
+function artifactAt(value: Json | undefined): GivenRemoteMessage {
+  const json = objectAt(value, 'an artifact');
+  return readMessage(json, idAt(json.artifactId ?? json.artifact_id));
+}
+
+function stateOf(given: Json | undefined): TaskState | undefined {
+  if (typeof given === 'number') return STATES[given - 1];
+  if (typeof given !== 'string') return undefined;
+  const name = given
+    .toLowerCase()
+    .replace('task_state_', '')
+    .replace('_', '-')
+    .replace('cancelled', 'canceled');
+  return STATES.find((state) => state === name);
+}
+
+/** Some servers store each fragment of an artifact as an entry of its own, under the same id. */
+function readArtifacts(list: Json[]): GivenRemoteMessage[] {
+  const artifacts = new Map<string | number, GivenRemoteMessage>();
+  for (const [at, item] of list.entries()) {
+    const artifact = artifactAt(item);
+    const earlier = artifacts.get(artifact.id);
+    if (earlier) {
+      addParts(earlier.parts, artifact.parts, true);
+      earlier.thought += artifact.thought;
+    } else artifacts.set(artifact.id || at, { ...artifact, parts: addParts([], artifact.parts, false) });
+  }
+  return [...artifacts.values()];
+}
+
+function readTask(json: JsonObject): RemoteTask {
+  const taskId = idAt(json.taskId ?? json.task_id ?? json.id);
+  if (taskId === '') throw new Error('the task has no id');
+  const status = objectAt(json.status, "the task's status");
+  const state = stateOf(status.state);
+  const message = status.message ? messageAt(status.message) : undefined;
   return {
     taskId,
-    contextId,
-    state: (STATES_BY_A2A_NAME[status.state as A2aState] as TaskState | undefined) ?? 'working',
-    fingerprint: fingerprintOf([status.state, status.timestamp, status.message?.messageId]),
-    status:
-      status.message && status.message.role !== 'ROLE_USER' ? remoteMessageOf(status.message) : undefined,
-    history: history.filter(({ role }) => role === 'ROLE_AGENT').map(remoteMessageOf),
-    lastMessage: last?.role === 'ROLE_AGENT' ? remoteMessageOf(last) : undefined,
-    artifacts: artifacts.map((each) => ({
-      id: `artifact ${each.artifactId}`,
-      parts: joinChunks(each.parts),
-    })),
-    historyLength: history.length,
-    isPartial: metadata[PARTIAL_HISTORY] === true,
+    contextId: idAt(json.contextId ?? json.context_id) || null,
+    state: state ?? 'working',
+    fingerprint: fingerprintOf([state && A2A_STATES[state], status.timestamp, message?.id || undefined]),
+    status: message?.isOurs ? undefined : message,
+    history: listAt(json.history, 'history').map(messageAt),
+    artifacts: readArtifacts(listAt(json.artifacts, 'artifacts')),
+    isPartial: isObject(json.metadata) && json.metadata[PARTIAL_HISTORY] === true,
   };
 }
 
-/** A Message with no task is the whole answer, so it reads as a completed task. */
-export function readMessage(json: unknown): RemoteTask {
-  const parsed = message.parse(json);
-  const status = remoteMessageOf(parsed);
-  const contextId = parsed.contextId ?? null;
-  return {
+/** Tells the kinds apart by their fields, which holds whether or not they come wrapped or with a `kind`. */
+export function readEvent(result: Json | undefined): RemoteEvent {
+  const outer = objectAt(result, 'the result');
+  const wrapped =
+    outer.task ??
+    outer.message ??
+    outer.msg ??
+    outer.statusUpdate ??
+    outer.status_update ??
+    outer.artifactUpdate ??
+    outer.artifact_update;
+  const json = isObject(wrapped) && !outer.status ? wrapped : outer;
+  if (json.artifact)
+    return { type: 'artifactUpdate', artifact: artifactAt(json.artifact), append: json.append === true };
+  if (!(json.parts ?? json.content ?? json.role))
+    return { type: (json.taskId ?? json.task_id) ? 'statusUpdate' : 'task', task: readTask(json) };
+  // A Message with no task is the whole answer, so it reads as a completed task.
+  const task: RemoteTask = {
     taskId: null,
-    contextId,
+    contextId: idAt(json.contextId ?? json.context_id) || null,
     state: 'completed',
     fingerprint: '',
-    status,
+    status: readMessage({ ...json, role: null }, idAt(json.messageId ?? json.message_id)),
     history: [],
     artifacts: [],
-    historyLength: 0,
     isPartial: false,
   };
+  return { type: 'message', task };
 }
 
-const asFile = (filename: string, mediaType: string, content: string): WirePart => ({
-  filename,
-  mediaType,
-  raw: Buffer.from(content).toString('base64'),
-});
+export const sinceOurs = (history: GivenRemoteMessage[]): GivenRemoteMessage[] =>
+  history.slice(history.findLastIndex(({ isOurs }) => isOurs) + 1);
 
-/** Keeps a reply within the limits of any other message. What is past them becomes a file, so nothing is lost. */
-export function withinLimits(given: WirePart[]): WirePart[] {
-  const texts = given.flatMap((each) => ('text' in each ? each.text : []));
-  const text = texts.join('\n\n');
-  const fitted: WirePart[] =
-    text.length <= LIMITS.textCharacters
-      ? given
-      : [
-          { text: `${text.slice(0, LIMITS.textCharacters - 1).toWellFormed()}…` },
-          asFile('whole-text.txt', 'text/plain', text),
-          ...given.filter((each) => !('text' in each)),
-        ];
-  if (fitted.length <= LIMITS.parts) return fitted;
-  const rest = JSON.stringify(fitted.slice(LIMITS.parts - 1));
-  return [...fitted.slice(0, LIMITS.parts - 1), asFile('other-parts.json', 'application/json', rest)];
+/** The agent's messages, with tokens joined. Its status comes last, unless the history has it. */
+export function joinMessages({ state, status, history }: RemoteTask): TokenJoiner {
+  const joiner = new TokenJoiner();
+  const isListed = (message: RemoteMessage): boolean =>
+    message === status || (message.id !== '' && message.id === status?.id);
+  const isOver = isTerminalOrInterrupted(state);
+  for (const message of history)
+    if (message.isOurs) joiner.close();
+    else joiner.add(message, isOver && isListed(message));
+  if (status && !history.some(isListed)) joiner.add(status, isOver);
+  return joiner;
+}
+
+export function checkPartCount(task: RemoteTask): RemoteTask {
+  let count = 0;
+  for (const { parts } of [...joinMessages(task).messages, ...task.artifacts]) count += parts.length || 1;
+  if (count > MOST_PARTS) throw new Error(`it has more than ${MOST_PARTS} parts`);
+  return task;
 }

@@ -9,6 +9,7 @@ import { notJson, tooDeep, tooManyValues } from './json.ts';
 
 /** Where A2A 1.0 and 0.3 put a file's base64, with a JSON-RPC envelope or without. */
 const FILE_PATH = /^(?:\/params)?\/message\/parts\/\d+\/(?:raw|file\/bytes)$/;
+const FOR_REQUESTS = { filePath: FILE_PATH, mostValues: HTTP_LIMITS.jsonValues as number };
 const SPACE = /[ \t\r\n]*/y;
 /** A number, `true`, `false` or `null`, or else a fault. */
 const WORD = /[^ \t\r\n,:"[\]{}]*/y;
@@ -47,6 +48,7 @@ function endOfString(text: string, from: number): number {
 /** It reads the structure, and leaves each string and word to `JSON.parse`, so the two accept the same texts. */
 export class JsonStreamParser {
   readonly #files: Pick<FileStore, 'create'>;
+  readonly #options: typeof FOR_REQUESTS;
   readonly #utf8 = new TextDecoder('utf-8', { fatal: true });
   readonly #stack: Frame[] = [];
   #expected: Expected = 'a value';
@@ -55,9 +57,12 @@ export class JsonStreamParser {
   #rest = '';
   #values = 0;
   #result: unknown;
+  /** How much of the text so far was base64 that went to the file store. */
+  fileCharacters = 0;
 
-  constructor(files: Pick<FileStore, 'create'>) {
+  constructor(files: Pick<FileStore, 'create'>, options = FOR_REQUESTS) {
     this.#files = files;
+    this.#options = options;
   }
 
   /** Wait for each call before the next. */
@@ -137,7 +142,7 @@ export class JsonStreamParser {
         mark,
       );
       this.#add(this.#stack.pop()?.container);
-    } else if (++this.#values > HTTP_LIMITS.jsonValues) throw tooManyValues(HTTP_LIMITS.jsonValues);
+    } else if (++this.#values > this.#options.mostValues) throw tooManyValues(this.#options.mostValues);
     else if (mark === ',') {
       this.#require(expected === 'a comma', mark);
       this.#expected = isInArray ? 'a value' : 'a name';
@@ -169,9 +174,9 @@ export class JsonStreamParser {
   #openFile(): OpenString['file'] {
     // A name that is not a short word could pass for several steps of the path.
     const steps = this.#stack.map(({ container, key }) =>
-      Array.isArray(container) ? container.length : /^[a-z]{1,8}$/.test(key) && key,
+      Array.isArray(container) ? container.length : /^[a-z]{1,16}$/i.test(key) && key,
     );
-    if (!FILE_PATH.test(`/${steps.join('/')}`)) return null;
+    if (!this.#options.filePath.test(`/${steps.join('/')}`)) return null;
     return { writer: this.#files.create(), decoder: new Base64Decoder(), isValid: true };
   }
 
@@ -182,6 +187,7 @@ export class JsonStreamParser {
   ): Promise<ReceivedFile | undefined> {
     const { writer, decoder } = file;
     const pieces = file.isValid ? [decoder.write(string.text), ...(isClosed ? [decoder.end()] : [])] : [];
+    this.fileCharacters += string.text.length;
     string.text = '';
     for (const bytes of pieces)
       if (bytes) await writer.write(bytes);

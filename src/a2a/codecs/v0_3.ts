@@ -103,7 +103,7 @@ function legacyPart(given: AnyPart): JsonText {
   });
 }
 
-function legacyMessage({ parts, ...message }: Message<AnyPart>): JsonText {
+export function legacyMessage({ parts, ...message }: Message<AnyPart>): JsonText {
   const role = message.role === 'ROLE_USER' ? 'user' : 'agent';
   return withMembers(JSON.stringify({ kind: 'message', ...message, role }), {
     parts: arrayOf(parts, legacyPart),

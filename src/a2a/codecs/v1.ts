@@ -75,7 +75,7 @@ function partJson(given: AnyPart): JsonText {
 }
 
 /** Writes a message or an artifact. */
-function withParts({ parts, ...holder }: { parts: AnyPart[] }): JsonText {
+export function withParts({ parts, ...holder }: { parts: AnyPart[] }): JsonText {
   return withMembers(JSON.stringify(holder), { parts: arrayOf(parts, partJson) });
 }
 

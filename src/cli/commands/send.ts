@@ -64,6 +64,14 @@ function nextStep(task: SentTask): string | null {
         `Delivered to ${delivery.address}\nTo wait for the answer: intray sent status ${id} --wait 10m`
       );
     case 'stuck':
+      if (delivery.mayHaveRun && !needsKey)
+        return [
+          'This may have run, so Intray will not send it again by itself.',
+          `To send it again, which may repeat the work: intray sent retry ${id}`,
+          delivery.remoteTaskId === null
+            ? `To leave it: intray sent cancel ${id}`
+            : `To leave it, and check for their answer: intray sent retry ${id} --skip`,
+        ].join('\n');
       return `To try again: intray sent retry ${id}${needsKey ? ' --key KEY' : ''}`;
     case 'settled':
       return state.endsWith('-required') && !openDecisionOf(task)
@@ -100,6 +108,7 @@ export const sendCommands = [
     args: ['<address>'],
     options: {
       ...contentOptions,
+      subject: { value: 'TEXT', help: 'its subject (default: the first line of the text)' },
       key,
       wait,
       agent: { value: 'SLUG', help: 'which of your agents files it (default: the default one)' },
@@ -119,6 +128,7 @@ export const sendCommands = [
         ...(await readContent(options, upload)),
         address: await readAddress(rawInput),
         key: options.key,
+        subject: options.subject,
         agent: options.agent,
         thread: options.thread,
       });
@@ -181,10 +191,12 @@ export const sendCommands = [
     name: 'sent retry',
     summary: 'Try a waiting or stuck task now, or check for its answer',
     args: ['<id>'],
-    options: { key },
+    options: { key, skip: { help: 'give up a stuck follow-up, and go on with the task' } },
+    notes:
+      'If Intray says that a message may have run, sending it again may make the agent do the work twice.',
     examples: ['intray sent retry TASK_ID --key NEW_KEY'],
     async run({ args: [id], options, call }) {
-      await call('outbound.retry', { id, key: options.key });
+      await call('outbound.retry', { id, key: options.key, skip: options.skip });
       return readSentTask(call, id);
     },
     ...sentTaskOutput,

@@ -9,7 +9,7 @@ import { isCleared, type TaskRow, readThread } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
 import { piecesOf, wholeText } from '../../a2a/codecs/json-text.ts';
 import { taskJson } from '../../a2a/codecs/v1.ts';
-import type { FileSource } from '../../a2a/model/files.ts';
+import type { FileRef, FileSource } from '../../a2a/model/files.ts';
 
 /** Everything that a responder gets to see. */
 export interface RunInput {
@@ -48,9 +48,9 @@ export interface Run {
 
 export type RunResult = Omit<Answer, 'author' | 'approvedBy'> & { local?: LocalIds };
 
-/** A program's answer, before its files are stored. */
+/** A program's answer, whose files may have yet to be stored. */
 export type ProgramOutput = Omit<RunResult, 'files'> & {
-  files: { name: string; mediaType?: string; base64: string }[];
+  files: ({ name: string; mediaType?: string } & ({ base64: string } | FileRef))[];
 };
 
 /** Reads the task's messages one at a time. */

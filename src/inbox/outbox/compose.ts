@@ -15,6 +15,7 @@ import { newId } from '../core/ids.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type Answer, partsOf } from '../tasks/answers.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
+import { bodyOf, subjectOf } from '../tasks/text.ts';
 import { weigh } from '../tasks/files.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
 import { passesGuard, type Target } from '../../a2a/client/address.ts';
@@ -43,6 +44,15 @@ function messageOf(task: Pick<TaskRow, 'id' | 'contextId'>, content: Content): M
     role: 'ROLE_USER',
     parts: partsOf(content),
   };
+}
+
+function firstMessageOf(
+  task: Pick<TaskRow, 'id' | 'contextId'>,
+  input: ParsedInput<'outbound.send'>,
+): Message {
+  const message = messageOf(task, input);
+  const subject = subjectOf({ subject: input.subject ?? '' }, message.parts, bodyOf(message.parts));
+  return { ...message, metadata: { subject } };
 }
 
 function queueLatestEntry(tx: Transaction, task: TaskRow): void {
@@ -129,7 +139,7 @@ export function composeTask(
     filing: 'sent',
     entry: {
       side: 'us',
-      message: messageOf({ id, contextId }, input),
+      message: firstMessageOf({ id, contextId }, input),
       author: isOwner ? 'owner' : actor.name,
     },
   });

@@ -1,15 +1,10 @@
-// Merges a remote agent's copy of a task into the owner's thread. The same part may arrive in the status, the history
-// and an artifact, and again on every poll, so parts are deduplicated by fingerprint.
+// Merges a remote agent's copy of a task into the owner's thread. Every poll brings the same messages again, so
+// the fingerprints of those that are in the thread are stored.
 import { hash, randomUUID } from 'node:crypto';
 import { LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
-import {
-  isTerminal,
-  isTerminalOrInterrupted,
-  type WirePart,
-  type TaskState,
-} from '../../a2a/model/a2a-types.ts';
+import { isTerminal, isTerminalOrInterrupted, type TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { screen } from '../screening/screen.ts';
@@ -22,14 +17,16 @@ import {
   fingerprintOf,
   type RemoteTask,
   type RemoteMessage,
-  withinLimits,
+  type RemotePart,
+  joinMessages,
 } from '../../a2a/client/remote-task.ts';
-import { emptyOutbox, nextInOutbox, type Sent, updateSent } from './rows.ts';
-import { storeParts } from '../tasks/files.ts';
+import { mayBeToken } from '../../a2a/client/fragments.ts';
+import { cardOf, emptyOutbox, nextInOutbox, type Sent, updateSent } from './rows.ts';
+import { storedParts } from './reply-parts.ts';
 
 /** Beyond these limits, progress messages are dropped. Questions and the final reply are always kept. */
 const PROGRESS_LIMITS = { messages: 500, bytes: LIMITS.taskBytes / 2 };
-/** Prefixes the fingerprint of content that has arrived since the owner's last message, under any message id. */
+/** Prefixes the fingerprint of each part of the thread's last message, whatever its id, if that message is theirs. */
 const RECENT_PREFIX = '~';
 
 /** What the thread shows when the state changes and no message comes with it. */
@@ -56,39 +53,82 @@ export function seenAfterOurMessage(seen: string): string {
   );
 }
 
-/** Returns a function that picks a message's parts that are not yet in the thread, and adds them to `seen`. */
-function unseenPartsFilter(seen: Set<string>): (message: RemoteMessage) => WirePart[] {
-  return ({ id, parts }) => {
-    const fingerprinted = parts.map((part) => {
-      // A file is hashed directly, since serialising it as JSON first takes several times as long.
-      const raw = 'raw' in part ? hash('sha256', part.raw) : undefined;
-      const content = fingerprintOf({ ...part, raw, mediaType: undefined });
-      return { part, inMessage: fingerprintOf([id, content]), recent: RECENT_PREFIX + content };
-    });
-    const unseen = fingerprinted.filter(({ inMessage, recent }) => !seen.has(inMessage) && !seen.has(recent));
-    for (const { inMessage } of fingerprinted) seen.add(inMessage);
-    for (const { recent } of unseen) seen.add(recent);
-    return unseen.map(({ part }) => part).filter((part) => !('text' in part) || part.text.trim() !== '');
-  };
+/** Stored fingerprints depend on this form. */
+function contentOf(part: RemotePart): string {
+  const { filename } = part;
+  if ('text' in part) return fingerprintOf({ text: part.text, filename });
+  if ('url' in part) return fingerprintOf({ url: part.url, filename });
+  if ('data' in part) return fingerprintOf({ data: part.data, filename });
+  return fingerprintOf({ raw: 'raw' in part ? hash('sha256', part.raw) : part.digest, filename });
 }
 
-/** Splits a remote task's messages into earlier history, and those that belong to its current status. */
-function splitMessages({ state, status, history, artifacts }: RemoteTask): {
-  earlier: RemoteMessage[];
-  latest: RemoteMessage[];
-} {
-  // An Intray's status is a shortened copy of a message in its history.
-  const inHistory = status && history.findLast(({ id }) => id === status.id || `${id}-status` === status.id);
-  // The message of a "submitted" status is only an acknowledgement, so it is not taken as the latest.
-  const current = state === 'submitted' ? undefined : (inHistory ?? status);
+interface NewPart {
+  part: RemotePart;
+  content: string;
+}
+
+/** Picks out what the thread lacks from one copy of the remote task. */
+interface Filter {
+  /** Equal parts under one id are told apart by their order. */
+  unseen(message: RemoteMessage): NewPart[];
+  /** Leaves out the opening parts if they only repeat the thread's last message. */
+  toShow(found: NewPart[]): RemotePart[];
+  stored(): string;
+}
+
+function createFilter(stored: string): Filter {
+  const fingerprints = JSON.parse(stored) as string[];
+  const seen = new Set(fingerprints.filter((each) => !each.startsWith(RECENT_PREFIX)));
+  let recent = fingerprints.filter((each) => each.startsWith(RECENT_PREFIX));
+  const counts = new Map<string, number>();
+
   return {
-    earlier: history.filter((message) => message !== current),
-    latest: [...(current ? [current] : []), ...(isTerminalOrInterrupted(state) ? artifacts : [])],
+    unseen: ({ id, parts }) =>
+      parts.flatMap((part) => {
+        if ('text' in part && part.text.trim() === '') return [];
+        const content = contentOf(part);
+        const first = fingerprintOf([id, content]);
+        const count = counts.get(first) ?? 0;
+        counts.set(first, count + 1);
+        const fingerprint = count === 0 ? first : `${first}${count}`;
+        if (seen.has(fingerprint)) return [];
+        seen.add(fingerprint);
+        return { part, content };
+      }),
+    toShow(found) {
+      const repeats = recent.every((each, at) => each === RECENT_PREFIX + found[at]?.content);
+      const fresh = repeats ? found.slice(recent.length) : found;
+      if (fresh.length > 0) recent = found.map(({ content }) => RECENT_PREFIX + content);
+      return fresh.map(({ part }) => part);
+    },
+    stored: (): string => JSON.stringify([...seen, ...recent]),
   };
 }
 
-function entryWith(tx: Transaction, task: TaskRow, given: WirePart[]): MessageEntry {
-  const parts = storeParts(tx, withinLimits(given));
+/** Splits a remote task's messages into earlier history, and the one that goes with its current status. */
+function splitMessages(
+  { remote }: Sent,
+  remoteTask: RemoteTask,
+): { earlier: RemoteMessage[]; current?: RemoteMessage } {
+  const { state, status, history } = remoteTask;
+  // The message of a "submitted" status is only an acknowledgement.
+  const shown = state === 'submitted' ? undefined : status;
+  if (cardOf(remote)?.isIntray) {
+    // An Intray sends no tokens, and its status is a shortened copy of a message in its history.
+    const current =
+      shown && (history.findLast(({ id }) => id === shown.id || `${id}-status` === shown.id) ?? shown);
+    return { earlier: history.filter((message) => !message.isOurs && message !== current), current };
+  }
+  const { messages, isInRun } = joinMessages({ ...remoteTask, status: shown });
+  const isLastTheirs = shown !== undefined || history.at(-1)?.isOurs === false;
+  const last = isLastTheirs ? messages.pop() : undefined;
+  // A text that comes token by token is shown once it is whole.
+  const isUnfinished = last && !isTerminalOrInterrupted(state) && (isInRun || mayBeToken(last));
+  return { earlier: messages, current: isUnfinished ? undefined : last };
+}
+
+function entryWith(tx: Transaction, task: TaskRow, given: RemotePart[]): MessageEntry {
+  const parts = storedParts(tx, given);
   return {
     side: 'them',
     message: {
@@ -113,11 +153,13 @@ const hasRoom = (task: TaskRow): boolean =>
   task.messages < PROGRESS_LIMITS.messages && task.bytes < PROGRESS_LIMITS.bytes;
 
 /** Whether the thread may lack messages from before the latest ones, which are all that this copy has. */
-export function mayLackEarlier({ task, row }: Sent, { history: [oldest] }: RemoteTask): boolean {
-  const seen = new Set(JSON.parse(row.seen) as string[]);
-  const size = seen.size;
-  if (oldest) unseenPartsFilter(seen)(oldest);
-  return hasRoom(task) && (!oldest || seen.size > size);
+export function mayLackEarlier({ task, row }: Sent, { history }: RemoteTask): boolean {
+  const oldest = history.find(({ isOurs }) => !isOurs);
+  const isKnown =
+    oldest &&
+    oldest.parts.some((part) => !('text' in part) || part.text.trim() !== '') &&
+    createFilter(row.seen).unseen(oldest).length === 0;
+  return hasRoom(task) && !isKnown;
 }
 
 /** Adds a note to the thread, unless it is there already. */
@@ -126,17 +168,29 @@ export function noteOnce(tx: Transaction, core: TaskCore, task: TaskRow, note: s
   return isNoted ? task : core.changes.change(tx, task, { entry: { side: 'note', note } });
 }
 
+/** Agents often give the same content as their status and as an artifact. The artifact is kept, in its place. */
+function latestParts(
+  filter: Filter,
+  { state, artifacts }: RemoteTask,
+  current: RemoteMessage | undefined,
+): NewPart[] {
+  const said = current ? filter.unseen(current) : [];
+  if (!isTerminalOrInterrupted(state)) return said;
+  const made = artifacts.flatMap(({ id, parts }) => filter.unseen({ id: `artifact ${id}`, parts }));
+  const contents = new Set(made.map(({ content }) => content));
+  return [...said.filter(({ content }) => !contents.has(content)), ...made];
+}
+
 export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, remoteTask: RemoteTask): void {
   const { store, changes } = core;
   const { row } = sent;
   let { task } = sent;
-  const seen = new Set(JSON.parse(row.seen) as string[]);
-  const unseenParts = unseenPartsFilter(seen);
+  const filter = createFilter(row.seen);
   const hadMessages = task.messages;
-  const { earlier, latest } = splitMessages(remoteTask);
+  const { earlier, current } = splitMessages(sent, remoteTask);
 
   for (const message of earlier) {
-    const parts = hasRoom(task) ? unseenParts(message) : [];
+    const parts = hasRoom(task) ? filter.toShow(filter.unseen(message)) : [];
     if (parts.length > 0) task = changes.change(tx, task, { entry: entryWith(tx, task, parts) });
   }
   if (row.isPartial && isTerminalOrInterrupted(task.state) && task.messages > hadMessages)
@@ -150,7 +204,7 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rem
   const state = isBehind ? task.state : nextState(task.state, { reported: remoteTask.state });
   const isEnding =
     isTerminalOrInterrupted(state) && (state !== task.state || remoteTask.fingerprint !== row.lastStatus);
-  const parts = isEnding || hasRoom(task) ? latest.flatMap(unseenParts) : [];
+  const parts = isEnding || hasRoom(task) ? filter.toShow(latestParts(filter, remoteTask, current)) : [];
   const entry = parts.length > 0 ? entryWith(tx, task, parts) : undefined;
 
   if (state !== task.state) {
@@ -169,11 +223,11 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rem
   // A copy that was fetched with no history says nothing of what is missing.
   const isPartial =
     remoteTask.isPartial ||
-    (row.isPartial === 1 && remoteTask.historyLength === 0 && !isTerminal(remoteTask.state));
+    (row.isPartial === 1 && remoteTask.history.length === 0 && !isTerminal(remoteTask.state));
   if (isPartial && isTerminalOrInterrupted(task.state)) noteOnce(tx, core, task, PARTIAL_NOTE);
   updateSent(tx, task.seq, {
     lastStatus: remoteTask.fingerprint,
     isPartial: isPartial ? 1 : 0,
-    seen: isTerminal(task.state) && !row.cancelWanted && !isPartial ? '[]' : JSON.stringify([...seen]),
+    seen: isTerminal(task.state) && !row.cancelWanted && !isPartial ? '[]' : filter.stored(),
   });
 }

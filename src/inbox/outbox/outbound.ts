@@ -18,7 +18,16 @@ import { cleanKey } from '../../a2a/client/address.ts';
 import { composeFollowUp, composeTask, dueAgain, requireSent } from './compose.ts';
 import { createOutbox } from './outbox.ts';
 import { remoteHandlers, resolveTarget } from './remotes.ts';
-import { emptyOutbox, NO_PROBLEM, type Sent, updateSent } from './rows.ts';
+import {
+  dropFromOutbox,
+  emptyOutbox,
+  mayHaveRun,
+  nextInOutbox,
+  NO_PROBLEM,
+  type Sent,
+  setMayHaveRun,
+  updateSent,
+} from './rows.ts';
 
 const PAUSED = 'Sending is paused. Resume it in the window, or with `intray webhooks resume`.';
 
@@ -50,7 +59,7 @@ export function createOutbound(
   });
 
   function readStatus(id: string): OutboundStatus {
-    const { row, remote } = requireSent(store, id);
+    const { task, row, remote } = requireSent(store, id);
     const isPaused = settings.get().webhooksPaused && row.nextAttemptAt !== null;
     return {
       address: remote.address,
@@ -58,6 +67,7 @@ export function createOutbound(
       remoteTaskId: row.remoteTaskId,
       problem: isPaused ? PAUSED : row.problem,
       needsKey: row.needsKey === 1,
+      mayHaveRun: row.state === 'stuck' && mayHaveRun(store, task.seq),
       nextAttemptAt: isPaused ? null : row.nextAttemptAt,
       isPaused,
     };
@@ -108,7 +118,7 @@ export function createOutbound(
         return queued(tx, changes.change(tx, canceled, { flags: { unread: 0 } }));
       }),
 
-    'outbound.retry': ({ id, key: givenKey }) =>
+    'outbound.retry': ({ id, key: givenKey, skip }) =>
       store.write((tx) => {
         const { task, row } = requireSent(store, id);
         if (row.state === 'review')
@@ -116,6 +126,16 @@ export function createOutbound(
         if (isTerminal(task.state) && row.state === 'settled')
           throw alreadyFinished(task, 'There is nothing to retry.');
         const key = cleanKey(givenKey);
+        // A retry while the message is on its way is no consent to send it twice.
+        const entrySeq = row.state === 'stuck' ? nextInOutbox(store, task.seq) : undefined;
+        if (skip) {
+          if (row.remoteTaskId === null || entrySeq === undefined)
+            throw new IntrayError('conflict', `Task ${task.id} has no stuck follow-up to skip.`);
+          dropFromOutbox(tx, task.seq, entrySeq);
+          changes.change(tx, task, {
+            entry: { side: 'note', note: 'You chose not to send your message again.' },
+          });
+        } else setMayHaveRun(tx, task.seq, entrySeq, false);
         updateSent(tx, task.seq, {
           ...NO_PROBLEM,
           ...(key !== undefined && { key, isKeyNew: 1 }),

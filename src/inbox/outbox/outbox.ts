@@ -6,8 +6,9 @@ import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import type { Limit } from '../../shared/keyed-semaphore.ts';
 import { createDueQueue } from '../core/due-queue.ts';
 import { Failure } from '../../a2a/client/failure.ts';
+import type { GivenRemoteMessage } from '../../a2a/client/remote-task.ts';
 import { adoptKey, afterFailure, afterSuccess } from './poll-schedule.ts';
-import { type Sent, sentBySeq, updateSent } from './rows.ts';
+import { mayHaveRun, type Sent, sentBySeq, updateSent } from './rows.ts';
 import { createSyncStep } from './sync-step.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
@@ -23,6 +24,7 @@ interface Run {
   stop: AbortController;
   /** Closes the stream, if there is one, so that the run goes on to its sync step. */
   stopListening?: AbortController;
+  streamed?: GivenRemoteMessage[];
   /** The owner acted on the task during this run, so another must follow at once. */
   mustRunAgain: boolean;
 }
@@ -58,7 +60,7 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
     run.stopListening = new AbortController();
     listening.add(run);
     const signal = AbortSignal.any([run.stop.signal, run.stopListening.signal]);
-    await createSyncStep(core, client, sent, signal).listen();
+    run.streamed = await createSyncStep(core, client, sent, signal).listen();
     listening.delete(run);
     return clock.now() - startedAt > HEALTHY_STREAM_MS;
   }
@@ -68,7 +70,7 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
     run.mustRunAgain = !sent;
     if (!sent || sent.row.nextAttemptAt === null) return undefined;
     try {
-      await createSyncStep(core, client, sent, run.stop.signal).step();
+      await createSyncStep(core, client, sent, run.stop.signal).step(run.streamed);
       return undefined;
     } catch (error) {
       if (error instanceof Failure) return error;
@@ -113,6 +115,9 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
         next.state === 'following' &&
         (hadHealthyStream || sent.row.state === 'queued') &&
         hasRoomToListen(run);
+      // Only the owner's own choice takes up a message that may have run.
+      if (failure?.kind === 'unconfirmed' && next.state === 'stuck' && mayHaveRun(store, seq))
+        run.mustRunAgain = false;
       if (run.mustRunAgain || isTimeToListen) next.nextAttemptAt = Math.max(clock.now(), next.notBefore ?? 0);
       if (run.mustRunAgain && next.state === 'stuck') next.state = sent.row.state;
       updateSent(tx, seq, next);

@@ -7,7 +7,7 @@ import { backoff, withJitter } from '../../shared/backoff.ts';
 import { taskBySeq } from '../tasks/rows.ts';
 import { alertOwner } from './merge-remote-task.ts';
 import type { Failure } from '../../a2a/client/failure.ts';
-import { cardOf, nextInOutbox, NO_PROBLEM, type Sent, type SentRow, updateSent } from './rows.ts';
+import { cardOf, mayHaveRun, nextInOutbox, NO_PROBLEM, type Sent, type SentRow, updateSent } from './rows.ts';
 
 const RETRY = { firstMs: 2 * SECOND, longestMs: 15 * MINUTE };
 /** About a month of tries at the longest wait. */
@@ -77,6 +77,7 @@ export function adoptKey(
 }
 
 function triesAllowed({ kind }: Failure, { remote, row }: Sent): number {
+  if (kind === 'unconfirmed') return 1;
   // An agent behind a tunnel service answers 404 while its machine is off, so keep trying one that has had a card.
   if (kind === 'transient' || (kind === 'no-agent' && cardOf(remote))) return MOST_FAILURES;
   const isDoubtful = kind === 'crashed' || (row.remoteTaskId !== null && kind !== 'key');
@@ -128,9 +129,11 @@ export function afterFailure(
   }
   const what = row.cancelWanted
     ? 'They could not be told of the cancel.'
-    : hasSomethingToSend(core, sent)
-      ? 'Not sent.'
-      : 'Intray has stopped checking on this task.';
+    : mayHaveRun(core.store, task.seq)
+      ? 'This may have run.'
+      : hasSomethingToSend(core, sent)
+        ? 'Not sent.'
+        : 'Intray has stopped checking on this task.';
   alertOwner(tx, core, task, `${what} ${problem}`);
   return { state: 'stuck', failures, problem, needsKey: failure.kind === 'key' ? 1 : 0, nextAttemptAt: null };
 }

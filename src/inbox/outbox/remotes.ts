@@ -28,7 +28,7 @@ async function fullestCard(target: RemoteTarget, given: string): Promise<Card> {
   if (!card.hasExtendedCard || !isKeyOffered) return card;
   try {
     const { name, description, provider, skills } = readCard(
-      await (await connect(target, card)).extendedCard(),
+      await connect(target, card).extendedCard(),
       target.address,
     );
     return { ...card, name, description, provider, skills };
@@ -49,7 +49,7 @@ export function remoteHandlers(
   core: TaskCore,
   client: GuardedClient,
 ): Handlers<`outbound.${'card' | 'remote' | 'remotes' | 'forget'}`> {
-  const { store, clock, ownerEvents } = core;
+  const { store, clock, files, ownerEvents } = core;
 
   function toRemote(remote: RemoteRow): Remote {
     const countOpen = store.sql<number>(
@@ -78,7 +78,7 @@ export function remoteHandlers(
       const { address, given, ...target } = resolveTarget(core, pasted);
       const key = target.key ?? remoteAt(store, address)?.key ?? undefined;
       const { name, description, provider, skills, needsKey } = await fullestCard(
-        { client, clock, address, key, signal, isOwnerEntered: true },
+        { client, clock, files, address, key, signal, isOwnerEntered: true },
         given,
       ).catch((error: unknown) => Promise.reject(error instanceof Failure ? toIntrayError(error) : error));
       return { address, name, description, provider, skills, needsKey, hasKey: key !== undefined };

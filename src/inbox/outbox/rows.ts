@@ -72,6 +72,28 @@ export function nextInOutbox({ sql }: Store, taskSeq: number): number | undefine
   return sql<number>('SELECT entrySeq FROM outbox WHERE taskSeq = ? ORDER BY entrySeq').pluck().get(taskSeq);
 }
 
+/** Whether the task's oldest unsent message has gone out whole, with no word of what became of it. */
+export function mayHaveRun({ sql }: Store, taskSeq: number): boolean {
+  return sql('SELECT mayHaveRun FROM outbox WHERE taskSeq = ? ORDER BY entrySeq').pluck().get(taskSeq) === 1;
+}
+
+export function setMayHaveRun(
+  tx: Transaction,
+  taskSeq: number,
+  entrySeq: number | undefined,
+  value: boolean,
+): void {
+  tx.sql('UPDATE outbox SET mayHaveRun = ? WHERE taskSeq = ? AND entrySeq = ?').run(
+    Number(value),
+    taskSeq,
+    entrySeq,
+  );
+}
+
+export function dropFromOutbox(tx: Transaction, taskSeq: number, entrySeq: number | undefined): void {
+  tx.sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(taskSeq, entrySeq);
+}
+
 /** Returns how many messages were dropped. */
 export function emptyOutbox(tx: Transaction, taskSeq: number): number {
   return tx.sql('DELETE FROM outbox WHERE taskSeq = ?').run(taskSeq).changes;

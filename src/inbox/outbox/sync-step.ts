@@ -1,18 +1,15 @@
 // One exchange with the remote agent about an outgoing task: send the next message, send a cancel, or fetch the task.
-import { LIMITS, MB } from '../../shared/limits.ts';
-import { readJson } from '../../shared/json.ts';
+import { MB } from '../../shared/limits.ts';
 import { DAY } from '../../shared/clock.ts';
-import {
-  isTerminal,
-  isTerminalOrInterrupted,
-  type Message,
-  type WirePart,
-} from '../../a2a/model/a2a-types.ts';
+import { isTerminal, isTerminalOrInterrupted, type Message } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { screen } from '../screening/screen.ts';
-import { wireMessage } from '../../a2a/codecs/base64.ts';
+import { readJson } from '../../shared/json.ts';
+import { receivedFiles } from '../../a2a/client/received-files.ts';
+import { followStream } from './follow-stream.ts';
+import { prepareParts } from './reply-parts.ts';
 import { CONTEXT_SEQS, inContext } from '../tasks/rows.ts';
 import {
   mayLackEarlier,
@@ -25,24 +22,35 @@ import type { Card } from '../../a2a/client/remote-card.ts';
 import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
 import { Failure } from '../../a2a/client/failure.ts';
-import { connect, type A2aClient } from '../../a2a/client/client.ts';
-import type { RemoteTask } from '../../a2a/client/remote-task.ts';
-import { cardOf, nextInOutbox, NO_PROBLEM, type Sent, sentBySeq, type SentRow, updateSent } from './rows.ts';
+import { connect, type A2aClient, WHOLE_HISTORY } from '../../a2a/client/client.ts';
+import type { GivenRemoteMessage, RemoteTask } from '../../a2a/client/remote-task.ts';
+import {
+  cardOf,
+  dropFromOutbox,
+  mayHaveRun,
+  nextInOutbox,
+  NO_PROBLEM,
+  type Sent,
+  sentBySeq,
+  type SentRow,
+  setMayHaveRun,
+  updateSent,
+} from './rows.ts';
 
 const HISTORY_LENGTH = 50;
 /** History includes both sides' files, so above this size it is fetched only when the status has changed. */
 const SMALL_TASK_BYTES = MB;
-/** A stream begins with the whole task, and the SDK takes no event over 4 MB. */
+/** A stream begins with the whole task, files and all. */
 const STREAMED_TASK_BYTES = 3 * MB;
 
 const TOO_LARGE_NOTE =
   'Their earlier messages are too large to fetch or cannot be read, so some may be missing here.';
 
 export interface SyncStep {
-  /** Does one of: send a message, send a cancel, read the task. */
-  step(): Promise<void>;
+  /** Does one of: send a message, send a cancel, read the task. `streamed` is what `listen` has just returned. */
+  step(streamed?: GivenRemoteMessage[]): Promise<void>;
   /** Streams updates until the task is terminal or interrupted. It ignores errors, which `step` then reports. */
-  listen(): Promise<void>;
+  listen(): Promise<GivenRemoteMessage[]>;
 }
 
 const isRejection = ({ kind }: Failure): boolean =>
@@ -58,9 +66,11 @@ export function createSyncStep(
   const { sql } = store;
   const { task, row, remote } = sent;
   const key = row.key ?? remote.key ?? undefined;
+  const files = receivedFiles(core.files);
   const target: RemoteTarget = {
     client,
     clock,
+    files,
     address: remote.address,
     isOwnerEntered: remote.isOwnerEntered === 1,
     key,
@@ -76,7 +86,8 @@ export function createSyncStep(
   }
 
   async function currentCard(): Promise<Card> {
-    const known = cardOf(remote);
+    const stored = cardOf(remote);
+    const known = stored?.isIntray === undefined ? undefined : stored;
     if (known && clock.now() - remote.cardAt < DAY) return known;
     const card = await discover(target, remote.given).catch(
       (error: Failure) => known ?? Promise.reject(error),
@@ -111,17 +122,40 @@ export function createSyncStep(
     return remoteContextId;
   }
 
-  function messageAt(entrySeq: number, contextId: string | null): Promise<Message<WirePart>> {
+  function messageAt(entrySeq: number, contextId: string | null): Message {
     const json = sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(entrySeq);
     const stored = readJson(json ?? '') as Message;
-    return wireMessage(
-      { ...stored, taskId: row.remoteTaskId ?? undefined, contextId: contextId ?? undefined },
-      core.files,
-    );
+    return { ...stored, taskId: row.remoteTaskId ?? undefined, contextId: contextId ?? undefined };
+  }
+
+  /** Sends the message, unless that could make the agent do its work twice. */
+  async function sendOnce(
+    agent: A2aClient,
+    card: Card,
+    entrySeq: number,
+    message: Message,
+    historyLength: number,
+  ): Promise<RemoteTask> {
+    // An Intray cannot tell that two anonymous new tasks are from one caller.
+    const ignoresRepeats = card.isIntray && (key !== undefined || row.remoteTaskId !== null);
+    const wasUnconfirmed = mayHaveRun(store, task.seq);
+    if (wasUnconfirmed && !ignoresRepeats)
+      throw new Failure('unconfirmed', row.problem ?? 'Intray has no record of their answer.');
+    const mark = (value: boolean): Promise<void> =>
+      store.write((tx) => setMayHaveRun(tx, task.seq, entrySeq, value));
+    let marking: Promise<void> | undefined;
+    try {
+      // The mark is on disk before the last byte leaves, so it outlasts a crash.
+      return await agent.send(message, historyLength, () => (marking ??= mark(true)));
+    } catch (error) {
+      if (!marking || !(error instanceof Failure)) throw error;
+      if (error.isTurnedAway) await mark(wasUnconfirmed);
+      throw error.isTurnedAway || ignoresRepeats ? error : new Failure('unconfirmed', error.message);
+    }
   }
 
   function acknowledge(tx: Transaction, current: Sent, entrySeq: number, remoteTask: RemoteTask): void {
-    tx.sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
+    dropFromOutbox(tx, task.seq, entrySeq);
     const isFirst = row.remoteTaskId === null;
     // A bare Message says nothing of an open task's state.
     const isBareMessage = !isFirst && remoteTask.taskId === null;
@@ -141,22 +175,22 @@ export function createSyncStep(
     );
   }
 
-  async function deliver(agent: A2aClient, entrySeq: number): Promise<void> {
+  async function deliver(agent: A2aClient, card: Card, entrySeq: number): Promise<void> {
     const isSmall = task.bytes <= SMALL_TASK_BYTES;
     const contextId = await contextToJoin();
-    const isNext = (): boolean => nextInOutbox(store, task.seq) === entrySeq;
-    // The task may have been canceled or deleted while the card or the files were being read.
-    const message = isNext() && (await messageAt(entrySeq, contextId));
-    if (!message || !isNext()) return;
+    // The task may have been canceled or deleted while the card was being read.
+    if (nextInOutbox(store, task.seq) !== entrySeq) return;
+    const message = messageAt(entrySeq, contextId);
     let remoteTask: RemoteTask;
     try {
-      remoteTask = await agent.send(message, isSmall ? HISTORY_LENGTH : 0);
+      remoteTask = await sendOnce(agent, card, entrySeq, message, isSmall ? HISTORY_LENGTH : 0);
     } catch (error) {
       if (row.remoteTaskId === null || !(error instanceof Failure && isRejection(error))) throw error;
       // The task goes on without this follow-up, which would otherwise block all that come after it.
       return write((tx, current) => {
-        tx.sql('DELETE FROM outbox WHERE taskSeq = ? AND entrySeq = ?').run(task.seq, entrySeq);
-        alertOwner(tx, core, current.task, `Your last message was not delivered. ${error.message}`);
+        const outcome = mayHaveRun(store, task.seq) ? 'may not have been' : 'was not';
+        dropFromOutbox(tx, task.seq, entrySeq);
+        alertOwner(tx, core, current.task, `Your last message ${outcome} delivered. ${error.message}`);
       });
     }
     const { taskId, state, fingerprint } = remoteTask;
@@ -179,7 +213,7 @@ export function createSyncStep(
   }
 
   function isCutShort(remoteTask: RemoteTask): boolean {
-    return remoteTask.historyLength >= HISTORY_LENGTH && mayLackEarlier(sent, remoteTask);
+    return remoteTask.history.length >= HISTORY_LENGTH && mayLackEarlier(sent, remoteTask);
   }
 
   /** Fetches the task with every message that the thread lacks. If that cannot be read, the thread says so. */
@@ -187,8 +221,8 @@ export function createSyncStep(
     let best = statusOnly;
     try {
       best = await agent.get(taskId, HISTORY_LENGTH);
-      const hasGap = isCutShort(best) || (row.isPartial === 1 && best.historyLength >= HISTORY_LENGTH);
-      return hasGap ? await agent.get(taskId, LIMITS.messagesPerTask) : best;
+      const hasGap = isCutShort(best) || (row.isPartial === 1 && best.history.length >= HISTORY_LENGTH);
+      return hasGap ? await agent.get(taskId, WHOLE_HISTORY) : best;
     } catch (error) {
       if (!(error instanceof Failure && error.kind === 'unreadable')) throw error;
       best ??= await agent.get(taskId, 0);
@@ -216,41 +250,49 @@ export function createSyncStep(
     });
   }
 
+  /** The client, with each task that it returns made ready to merge. */
+  function connectTo(card: Card): A2aClient {
+    const agent = connect(target, card);
+    return {
+      ...agent,
+      send: async (...call) => prepareParts(await agent.send(...call), files),
+      get: async (...call) => prepareParts(await agent.get(...call), files),
+    };
+  }
+
+  async function step(streamed: GivenRemoteMessage[]): Promise<void> {
+    const card = await currentCard();
+    const agent = connectTo(card);
+    const entrySeq = nextInOutbox(store, task.seq);
+    if (entrySeq !== undefined) return deliver(agent, card, entrySeq);
+    if (row.remoteTaskId === null) return;
+    if (row.cancelWanted) return cancel(agent, row.remoteTaskId);
+    const remoteTask = await read(agent, row.remoteTaskId);
+    // Some servers keep no history of their status messages, so the stream alone had them.
+    const isKept = remoteTask.history.some(({ isOurs, id }) => !isOurs && id !== remoteTask.status?.id);
+    const history = isKept || streamed.length === 0 ? remoteTask.history : streamed;
+    await write((tx, current) => mergeRemoteTask(tx, core, current, { ...remoteTask, history }));
+  }
+
+  function mergeProgress(remoteTask: RemoteTask): void {
+    store.writeLater((tx) => {
+      const current = sentBySeq(store, task.seq);
+      if (!current) return;
+      mergeRemoteTask(tx, core, current, remoteTask);
+      updateSent(tx, task.seq, NO_PROBLEM);
+    });
+  }
+
   return {
-    async step() {
-      const agent = await connect(target, await currentCard());
-      const entrySeq = nextInOutbox(store, task.seq);
-      if (entrySeq !== undefined) return deliver(agent, entrySeq);
-      if (row.remoteTaskId === null) return;
-      if (row.cancelWanted) return cancel(agent, row.remoteTaskId);
-      const remoteTask = await read(agent, row.remoteTaskId);
-      await write((tx, current) => mergeRemoteTask(tx, core, current, remoteTask));
-    },
+    step: (streamed = []) => step(streamed).finally(files.discard),
 
     async listen() {
       const card = cardOf(remote);
-      if (!card?.streams || row.remoteTaskId === null || task.bytes > STREAMED_TASK_BYTES) return;
-      const ended = new AbortController();
-      try {
-        const agent = await connect({ ...target, signal: AbortSignal.any([signal, ended.signal]) }, card);
-        let lastStatus = row.lastStatus;
-        for await (const remoteTask of agent.watch(row.remoteTaskId)) {
-          if (remoteTask.fingerprint === row.answeredStatus) continue;
-          if (isTerminalOrInterrupted(remoteTask.state)) return;
-          if (remoteTask.fingerprint === lastStatus) continue;
-          lastStatus = remoteTask.fingerprint;
-          // Another Intray strips files from a status and adds `-status` to its id, so stop and let `step` fetch the task.
-          if (remoteTask.status?.id.endsWith('-status')) return;
-          await write((tx, current) => {
-            mergeRemoteTask(tx, core, current, remoteTask);
-            updateSent(tx, task.seq, NO_PROBLEM);
-          });
-        }
-      } catch {
-        // Servers refuse a stream for many reasons: the task has just ended, or an event is too large for the SDK.
-      } finally {
-        ended.abort();
-      }
+      // The Python SDK's 0.3 server stores each chunk twice while anyone is resubscribed, and no card names its server.
+      if (!card?.streams || card.endpoint.dialect === '0.3') return [];
+      if (row.remoteTaskId === null || task.bytes > STREAMED_TASK_BYTES) return [];
+      const events = connect(target, card).watch(row.remoteTaskId);
+      return followStream(events, row, clock, mergeProgress).finally(files.discard);
     },
   };
 }

@@ -13,6 +13,13 @@ export interface Posted {
   retryAfter: string | undefined;
 }
 
+export interface StreamedResponse {
+  status: number;
+  header(name: string): string | undefined;
+  /** Read it to its end, or else abort the request's signal. */
+  body: AsyncIterable<Buffer>;
+}
+
 /** `allowedHosts`, as `HOST` or `HOST:PORT`, may be private or plain HTTP. */
 export interface GuardedClient {
   /** Loads the HTTP library ahead of its first use. */
@@ -23,6 +30,17 @@ export interface GuardedClient {
     request: { headers: Record<string, string>; body: Buffer | AsyncIterable<string>; signal: AbortSignal },
     allowedHosts: readonly string[],
   ): Promise<Posted>;
+  /** Unlike `fetch`, it keeps no copy of the body, and reads none of it before there is a connection. */
+  request(
+    url: URL,
+    request: {
+      method: string;
+      headers: Record<string, string>;
+      body?: AsyncIterable<string>;
+      signal: AbortSignal;
+    },
+    allowedHosts: readonly string[],
+  ): Promise<StreamedResponse>;
   fetch(url: URL, init: RequestInit, allowedHosts: readonly string[]): Promise<Response>;
   close(): Promise<void>;
 }
@@ -87,6 +105,21 @@ export function createGuardedClient(lookup: Lookup): GuardedClient {
       // Reading a short body frees its connection for the next request. A failure to read it does not change the status.
       await body.dump({ limit: READ_AND_DROPPED_BYTES }).catch(() => null);
       return { status: statusCode, retryAfter: headers['retry-after']?.toString() };
+    },
+
+    async request(target, request, allowedHosts) {
+      const [{ origin, pathname, search }, agent] = route(await load(), target, allowedHosts);
+      // undici takes any async iterable, though its types name only streams.
+      const options = {
+        ...request,
+        body: request.body as Readable | undefined,
+        origin,
+        path: pathname + search,
+      };
+      const { statusCode, headers, body } = await untilAborted(agent.request(options), request.signal);
+      // An abort fails the body, which may have no reader.
+      body.on('error', () => {});
+      return { status: statusCode, header: (name) => headers[name]?.toString(), body };
     },
 
     async fetch(target, init, allowedHosts) {

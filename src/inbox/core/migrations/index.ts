@@ -18,6 +18,7 @@ import { unsent } from './016-unsent.ts';
 import { deadlines } from './017-deadlines.ts';
 import { localRequests } from './018-local-requests.ts';
 import { readRate } from './019-read-rate.ts';
+import { unconfirmedSends } from './020-unconfirmed-sends.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -40,4 +41,5 @@ export const MIGRATIONS: readonly Migration[] = [
   deadlines,
   localRequests,
   readRate,
+  unconfirmedSends,
 ];

@@ -3,16 +3,17 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HOUR, SECOND } from '../../../shared/clock.ts';
 import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
-import { isTerminalOrInterrupted, type Message, type WirePart } from '../../../a2a/model/a2a-types.ts';
+import { isTerminalOrInterrupted, type Message } from '../../../a2a/model/a2a-types.ts';
 import { addressFor } from '../../../a2a/client/address.ts';
 import type { RemoteTarget } from '../../../a2a/client/agent-fetch.ts';
-import { type A2aClient, connect } from '../../../a2a/client/client.ts';
+import { type A2aClient, connect, WHOLE_HISTORY } from '../../../a2a/client/client.ts';
 import { discover } from '../../../a2a/client/discovery.ts';
 import { Failure } from '../../../a2a/client/failure.ts';
+import { receivedFiles } from '../../../a2a/client/received-files.ts';
 import type { RemoteTask } from '../../../a2a/client/remote-task.ts';
 import type { RunInput, ProgramOutput, Run, Server } from '../run-input.ts';
 import { historyOf } from '../run-input.ts';
-import { wireMessage } from '../../../a2a/codecs/base64.ts';
+import { hasTextArtifact, resultOf, tasksOf } from './a2a-result.ts';
 
 /** How long a stopped run may still take to learn its task's id, and then again to cancel that task. */
 const CANCEL_GRACE_MS = 2 * SECOND;
@@ -22,7 +23,7 @@ const HINTS: Partial<Record<Failure['kind'], string>> = {
   transient: ' Is the server running?',
 };
 
-type Network = Pick<RemoteTarget, 'client' | 'clock'>;
+type Network = Pick<RemoteTarget, 'client' | 'clock' | 'files'>;
 
 async function connectTo(
   { url, key }: Server,
@@ -46,7 +47,7 @@ async function connectTo(
     timeoutMs: HOUR,
     maxBytes: RESPONDER_LIMITS.outputBytes,
   } as const;
-  return { ...(await connect(target, { ...card, endpoint }, overrides)), streams: card.streams };
+  return { ...connect(target, { ...card, endpoint }, overrides), streams: card.streams };
 }
 
 export async function cancelLocalTask(server: Server, id: string, network: Network): Promise<void> {
@@ -68,35 +69,12 @@ function messageFor({ from, instructions, note, draft }: RunInput, messages: Mes
   };
 }
 
-function contentOf(parts: WirePart[] = []): Omit<ProgramOutput, 'kind'> {
-  const data = parts.flatMap((part) => ('data' in part ? [part.data] : []));
-  return {
-    text: parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n'),
-    files: parts.flatMap((part) =>
-      'raw' in part ? { name: part.filename ?? 'file', mediaType: part.mediaType, base64: part.raw } : [],
-    ),
-    links: parts.flatMap((part) => ('url' in part ? part.url : [])),
-    data: data.length > 1 ? data : data[0],
-  };
-}
-
-/** Reads a task that is terminal or interrupted as an answer, or throws if it failed. */
-function resultOf({ state, status, lastMessage, artifacts }: RemoteTask): ProgramOutput {
-  const parts = (status ?? lastMessage)?.parts ?? [];
-  if (state === 'input-required') return { kind: 'ask', ...contentOf(parts) };
-  if (state === 'rejected') return { kind: 'decline', ...contentOf(parts) };
-  if (state !== 'completed')
-    throw new Error(`The server's task ended as ${state}. ${contentOf(parts).text.slice(0, 2000)}`.trim());
-  // The artifacts are the answer, and the status beside them often says no more than "Done".
-  const output = artifacts.flatMap((artifact) => artifact.parts);
-  return { kind: 'reply', ...contentOf(contentOf(output).text === '' ? [...parts, ...output] : output) };
-}
-
 export async function runLocalServer(server: Server, run: Run, network: Network): Promise<ProgramOutput> {
   const { input, signal, local } = run;
   const history = [...historyOf(input.task)];
   const senderMessages = (start: number): Message[] =>
     history.slice(start).filter(({ role }) => role === 'ROLE_USER');
+  const files = receivedFiles(network.files);
   let taskId = local.task?.id;
   let { contextId } = local;
   /** The server's task, once it is terminal or interrupted. */
@@ -116,23 +94,27 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
     return stopped;
   }
 
+  /** With no text in its artifacts, the answer may be in the history, one message a token. */
+  async function withTokens(client: A2aClient, task: RemoteTask): Promise<RemoteTask> {
+    const isWhole = task.history.length === 0 || hasTextArtifact(task);
+    return task.taskId === null || isWhole ? task : client.get(task.taskId, WHOLE_HISTORY);
+  }
+
   async function sendAndWait(
     client: A2aClient & { streams: boolean },
     messages: Message[],
   ): Promise<RemoteTask> {
     signal.throwIfAborted();
-    const message = await wireMessage({ ...messageFor(input, messages), taskId, contextId }, run.files);
-    if (client.streams)
-      for await (const event of client.sendStreaming(message)) {
-        if (event.type === 'chunk') run.onChunk(event.text);
-        else if (record(event.task, event.type === 'statusUpdate')) break;
-        else if (event.type === 'statusUpdate') run.onProgress(contentOf(event.task.status?.parts).text);
-      }
-    else record(await client.send(message, 1));
+    const message = { ...messageFor(input, messages), taskId, contextId };
+    if (client.streams) {
+      for await (const { task, isStatusUpdate } of tasksOf(client.sendStreaming(message), run))
+        if (record(task, isStatusUpdate)) return task;
+    } else record(await client.send(message, 1));
     // Polling serves a server with no streams, and a stream that ended early.
     for (let delay = 20; ; delay = Math.min(delay * 1.5, MAX_POLL_MS)) {
-      if (stopped) return stopped;
+      if (stopped) return withTokens(client, stopped);
       if (taskId === undefined) throw new Error('The server answered with neither a task nor a message.');
+      files.discard();
       await sleep(delay, undefined, { signal });
       record(await client.get(taskId, 1));
     }
@@ -148,7 +130,7 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
     void setTimeout(() => connection.abort(), taskId ? 0 : CANCEL_GRACE_MS).unref();
   signal.addEventListener('abort', disconnect);
   try {
-    const client = await connectTo(server, network, connection.signal);
+    const client = await connectTo(server, { ...network, files }, connection.signal);
     const answers = local.task ? senderMessages(local.task.messages) : [];
     // A server that keeps its tasks in memory forgets them when it restarts, and then gets the whole task again.
     let task = await (answers.length === 0
@@ -161,6 +143,7 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
       task = await sendAndWait(client, senderMessages(0));
     }
     const result = resultOf(task);
+    files.discard(result.files.filter((file) => 'file' in file));
     const question = { questionId: task.status?.id || null, messages: history.length };
     return {
       ...result,
@@ -172,6 +155,7 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
     throw error instanceof Failure ? new Error(error.message + (HINTS[error.kind] ?? '')) : error;
   } finally {
     connection.abort();
+    files.discard();
     signal.removeEventListener('abort', disconnect);
   }
 }

@@ -8,7 +8,6 @@ import { SECOND } from '../../../shared/clock.ts';
 import type { TaskCore } from '../../tasks/task-core.ts';
 import { createGuardedClient } from '../../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../../shared/http/lookup.ts';
-import { loadSdk } from '../../../a2a/client/client.ts';
 import type { ProgramOutput, RunResult, Run, Server } from '../run-input.ts';
 import { cancelLocalTask, runLocalServer } from './a2a-server.ts';
 import { runChat } from './chat-endpoint.ts';
@@ -74,8 +73,11 @@ export function createPrograms({ clock, lifecycle, files }: TaskCore, lookup: Lo
   async function withFilesStored(output: ProgramOutput): Promise<RunResult> {
     if (output.files.length > LIMITS.parts) throw new Error(`A message holds at most ${LIMITS.parts} parts.`);
     const stored: RunResult['files'] = [];
-    for (const { base64, ...details } of output.files)
-      stored.push({ ...details, ...(await writeFile(files.create(), [Buffer.from(base64, 'base64')])) });
+    for (const file of output.files) {
+      const ref =
+        'file' in file ? file : await writeFile(files.create(), [Buffer.from(file.base64, 'base64')]);
+      stored.push({ name: file.name, mediaType: file.mediaType, file: ref.file, size: ref.size });
+    }
     return { ...output, files: stored };
   }
 
@@ -90,16 +92,15 @@ export function createPrograms({ clock, lifecycle, files }: TaskCore, lookup: Lo
       case 'chat':
         return runChat(program, run, client);
       case 'a2a':
-        return runLocalServer(program, run, { client, clock });
+        return runLocalServer(program, run, { client, clock, files });
     }
   }
 
   return {
-    cancelLocalTask: (server, id) => cancelLocalTask(server, id, { client, clock }),
+    cancelLocalTask: (server, id) => cancelLocalTask(server, id, { client, clock, files }),
 
     warmUp({ kind }) {
       if (kind === 'chat' || kind === 'a2a') client.warmUp();
-      if (kind === 'a2a') void loadSdk();
     },
 
     async run({ program, timeoutSeconds }, run) {

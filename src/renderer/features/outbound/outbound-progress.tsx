@@ -70,6 +70,32 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
         A local agent wrote this. Nothing goes to {address} until you approve it.
       </Callout>
     );
+  if (status.mayHaveRun && !needsKey) {
+    const retry = (skip: boolean, done: string): void =>
+      ui.act(() => call('outbound.retry', { id, skip }), done);
+    return (
+      <Callout
+        tone="warn"
+        actions={
+          <>
+            <Button onPress={() => retry(false, 'Sending again')}>Send again</Button>
+            {status.remoteTaskId === null ? (
+              <Button variant="quiet" onPress={cancel}>
+                Cancel the task
+              </Button>
+            ) : (
+              <Button variant="quiet" onPress={() => retry(true, 'Checking')}>
+                Check for their answer
+              </Button>
+            )}
+          </>
+        }
+      >
+        <strong>This may have run.</strong> Your message went out, and they did not confirm it. If you send it
+        again, they may do the work twice.
+      </Callout>
+    );
+  }
   if (problem) {
     const fixButton =
       needsKey && !isPaused ? (
