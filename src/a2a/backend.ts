@@ -46,6 +46,8 @@ export interface Denial {
   reason: string;
   /** False for an unknown key, which a restored backup may have lost: the owner decides on that task. */
   rejectsTask: boolean;
+  /** The key was rotated or has expired. The owner has nothing against its contact. */
+  isKeyRetired?: boolean;
 }
 
 /** An authorized request, as operations and backends see it. */

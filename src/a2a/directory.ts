@@ -37,6 +37,8 @@ const key = z.object({
   revokedAt: z.number().nullable(),
   /** 1 if it was a rotation that revoked it. */
   isRotated: z.number().optional(),
+  /** 1 once `expiresAt` has certainly passed, whatever a clock says later. */
+  hasExpired: z.number().optional(),
 });
 
 /** All that the request handler needs to serve cards and authorize callers for one owner. The laptop publishes it to the relay. */

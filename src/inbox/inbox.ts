@@ -43,6 +43,7 @@ import { uploadCleanup } from './tasks/uploads.ts';
 import { startUnsnoozing } from './triage/snooze.ts';
 import { createLocalRequests } from './local-requests/handlers.ts';
 import { hookConfigs } from './local-agents/hook-configs.ts';
+import { startExpiringKeys } from './directory/expired-keys.ts';
 
 export interface InboxOptions {
   home: string;
@@ -78,6 +79,7 @@ function addFeatures(
   const search = createSearch(core);
   const outbound = createOutbound(core, options);
   const membership = createMembership(core);
+  startExpiringKeys(core);
 
   // Everything that follows a task's change or removal, in the order in which it runs.
   core.changes.setListeners([

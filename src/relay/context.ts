@@ -3,6 +3,7 @@ import type { RelayLimits } from './limits.ts';
 import type { Clock } from '../shared/clock.ts';
 import type { Counts } from './metrics.ts';
 import type { Cluster } from './store/router.ts';
+import type { WithPermits } from '../shared/keyed-semaphore.ts';
 
 /** What every part of a serving relay is built on. */
 export interface RelayContext extends Cluster {
@@ -10,6 +11,8 @@ export interface RelayContext extends Cluster {
   log: Log;
   limits: RelayLimits;
   counts: Counts;
+  /** Keeps a cancel and a replica of the same task from being stored at once. The key is the task's record's. */
+  withTaskLocks: WithPermits;
   /** Has no trailing slash. */
   publicUrl(): string;
   /** What this owner's addresses begin with. */

@@ -21,6 +21,7 @@ import { LiveRouter } from './live/live-router.ts';
 import { startPrivateServer } from './metrics.ts';
 import { openCluster, type Where } from './store/open.ts';
 import { closeCluster } from './store/router.ts';
+import { createKeyedSemaphore } from '../shared/keyed-semaphore.ts';
 
 /** On stopping, how long laptops get to answer, and then how long the relay gets to hold what they did not. */
 const LIVE_GRACE_MS = SECOND;
@@ -73,6 +74,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     log,
     limits,
     counts,
+    withTaskLocks: createKeyedSemaphore(),
     publicUrl: () => hosts.publicUrl,
     baseUrlOf: (handle) => hosts.baseUrlOf(handle),
   };

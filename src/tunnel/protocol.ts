@@ -73,6 +73,8 @@ export const relayCall = z.discriminatedUnion('op', [
   z.object({ op: z.literal('ready'), clockAheadMs: z.number().min(0) }),
   /** Answered once the mail that is held now, from this contact or from all, has been handed over or is stuck. */
   z.object({ op: z.literal('collect'), contactId: z.string().nullable() }),
+  /** Answered with the time by the relay's clock. */
+  z.object({ op: z.literal('time') }),
   /** Answered once the relay has stopped taking mail and handed over all that it held. */
   z.object({ op: z.literal('leave') }),
 ]);
@@ -99,8 +101,12 @@ export const helloAnswer = z.union([
 ]);
 export type HelloAnswer = z.infer<typeof helloAnswer>;
 
-/** Keys that the relay remembers as revoked, though the directory that it was just given lists them as valid. */
-export const directoryReceipt = z.object({ revokedKeyIds: z.array(z.string()) });
+/** Keys that the relay remembers as revoked or expired, though the directory that it was just given lists them as valid. */
+export const directoryReceipt = z.object({
+  revokedKeyIds: z.array(z.string()),
+  expiredKeyIds: z.array(z.string()),
+});
+export type DirectoryReceipt = z.infer<typeof directoryReceipt>;
 
 /** When each key ends, by its hash, and each contact that is not trusted, by its id. */
 export const restrictions = z.object({

@@ -154,7 +154,10 @@ class RequestHandler implements A2aRequestHandler {
       const invocation = bindingFor(routeOf(request.method, request.url), request).read(body);
       name = invocation.operation;
       const operation: Operation = OPERATIONS[invocation.operation];
-      if (denial && !operation.carriesMessage) throw new IntrayError('forbidden', denial.reason);
+      // The relay has shown the task as canceled, and the contact can still read it with a newer key.
+      const isCancelKept = name === 'CancelTask' && denial?.isKeyRetired;
+      if (denial && !operation.carriesMessage && !isCancelKept)
+        throw new IntrayError('forbidden', denial.reason);
       const source = { tenant, request, principal, files, codec: invocation.codec };
       const context = contextOf(source, directoryIndex, caller, body);
       context.replay = { held, denial, beforeSend };

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import Database from 'better-sqlite3';
 import { pausedForRestore } from '../../contract/pauses.ts';
+import { HOLD_BACK_PENDING_ANSWERS } from '../core/copied-folder.ts';
 
 /** What a restore needs to know of the inbox that it would replace. */
 export interface ExistingInbox {
@@ -101,8 +102,8 @@ export function takeOver(path: string, incumbent: ExistingInbox, now: number): v
     if (host !== undefined && !canListenOn(host)) db.exec(`DELETE FROM settings WHERE name = 'host'`);
 
     keepLaterDecisions(db, incumbent);
-    // An answer that was in its undo window may have been taken back since.
-    db.exec(`UPDATE pendingAnswers SET sendsAt = 0, answer = json_set(answer, '$.isRestored', json('true'))`);
+    // A backup from Intray 0.1.0 has no record of its file, by which its first start could tell that it is a copy.
+    db.exec(HOLD_BACK_PENDING_ANSWERS);
     // None of this may make the backup look more up to date than it is.
     if (edits !== undefined) db.prepare('UPDATE identity SET edits = ?').run(edits);
     db.exec('COMMIT');

@@ -15,6 +15,7 @@ import { expireSnapshots } from './upgrade-snapshots.ts';
 import { createSettings, type SettingsStore } from './settings.ts';
 import { explainStorageFault } from './storage-faults.ts';
 import { createUndo, type Undo } from './undo.ts';
+import { noticeCopy } from './copied-folder.ts';
 
 /** What every part of the inbox is built on. `DirectoryCore` and then `TaskCore` add to it. */
 export interface Core {
@@ -39,6 +40,7 @@ export interface Core {
 export async function createCore(db: Database.Database, home: string, clock: Clock, log: Log): Promise<Core> {
   const store = createStore(db, log, explainStorageFault);
   const identity = await loadIdentity(store);
+  await noticeCopy(store);
   const lifecycle = createLifecycle(clock, log);
   const ownerEvents = createOwnerEvents(clock);
   const steadyClock = createSteadyClock(store, clock, lifecycle);

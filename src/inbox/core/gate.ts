@@ -15,6 +15,8 @@ export interface RelayLink {
    * the contacts whose mail cannot be.
    */
   collect(contactId: string | null): Promise<string[]>;
+  /** The time by the relay's clock. */
+  time(): Promise<number>;
 }
 
 /** `waiting` and `out-of-reach` have no connection, during and after the short wait. */

@@ -13,6 +13,8 @@ const SAVE_EVERY_MS = 2 * HOUR;
 export interface SteadyClock extends Clock {
   /** Wakes the inbox if the wall clock has jumped. That is also all that a sleep looks like without a desktop. */
   watchForJump(): void;
+  /** Keeps `now` back to this time for a grace, since the inbox has taken in something that another clock dated so. */
+  keepBackTo(time: number): void;
   /** Runs when `now` has leapt ahead, because a grace is over. */
   onLeap(run: () => void): void;
 }
@@ -99,6 +101,10 @@ export function createSteadyClock(store: Store, clock: Clock, lifecycle: Lifecyc
     running: clock.running,
     after: clock.after,
     watchForJump,
+    keepBackTo(time) {
+      earlier.push({ offset: time - clock.running(), until: clock.running() + CLOCK_GRACE_MS });
+      review();
+    },
     onLeap: (run) => void listeners.push(run),
   };
 }

@@ -89,7 +89,7 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
         .map(withRoom),
       keys: store
         .sql<DirectoryKey>(
-          'SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt, isRotated FROM keys',
+          'SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt, isRotated, hasExpired FROM keys',
         )
         .all(),
     };

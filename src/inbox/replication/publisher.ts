@@ -15,6 +15,7 @@ import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { digestOf, directoryReceipt, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
 import { PublishThrottle } from './publish-throttle.ts';
 import type { TokenReporter } from './token-reporter.ts';
+import { markExpired } from '../directory/expired-keys.ts';
 
 /** Changes that come within this time of the first share its batch. */
 const GATHER_MS = 25;
@@ -175,7 +176,7 @@ export class Publisher {
     const core = this.#core;
     const directory = core.directory.get();
     await this.#reporter.confirm();
-    const { revokedKeyIds } = await rpcCall(
+    const { revokedKeyIds, expiredKeyIds } = await rpcCall(
       this.#multiplexer,
       { op: 'directory' },
       directoryReceipt,
@@ -183,6 +184,7 @@ export class Publisher {
     );
     await core.store.write((tx) => {
       for (const keyId of revokedKeyIds) revokeKey(tx, core, keyId);
+      for (const keyId of expiredKeyIds) markExpired(tx, core, keyId);
       this.#batcher.reseal(tx, directory);
       this.#membership.update(tx, { directoryDigest: directoryDigest(directory) });
     });

@@ -18,6 +18,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { bodyOf } from '../tasks/text.ts';
 import type { EntryFacts, VerifiedDeletion, VerifiedReplica } from './recovery-record.ts';
 import { storeParts } from '../tasks/files.ts';
+import { noteReplayed } from './replayed-requests.ts';
 
 const PARTIAL =
   'Only part of this task was recovered: it was too large for the relay to keep its messages. They are in the copy of this inbox that received them.';
@@ -239,5 +240,6 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
 
   for (const operationId of operationIds)
     tx.sql('INSERT OR IGNORE INTO operations (id, taskId) VALUES (?, ?)').run(operationId, id);
+  for (const heldId of record.heldIds) noteReplayed(tx, { id: heldId, taskId: id });
   return row !== found;
 }

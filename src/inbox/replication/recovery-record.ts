@@ -12,6 +12,7 @@ import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/transport/frames
 import type { Identity } from '../core/identity.ts';
 import { contactById, type ContactRow } from '../directory/contacts.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
+import { replayedFor } from './replayed-requests.ts';
 
 const LABEL = 'intray recovery';
 const SIGNATURE_BYTES = 64;
@@ -37,6 +38,8 @@ interface RecoveryRecord extends Pick<
   isQuarantined: boolean;
   /** One for each of the task's messages, oldest first. */
   entries: EntryFacts[];
+  /** The held requests that have been replayed for it, which a relay that goes back to a backup offers again. */
+  heldIds: string[];
 }
 
 /** All that is recorded of a deleted task, whose replica only says how it ended. */
@@ -95,6 +98,7 @@ export class RecoveryRecords {
       contact: contactById(store, task.contactId),
       isQuarantined: isQuarantined(task),
       entries: entries.all(task.seq),
+      heldIds: replayedFor(store, task.seq),
     });
   }
 

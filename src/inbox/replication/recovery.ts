@@ -29,6 +29,7 @@ export class Recovery {
   /** How many tasks have been added or brought up to date. */
   recovered = 0;
   #unverified = 0;
+  #earliestChange = Infinity;
   /** By task id. They come in no order, and stay sealed until all are here, so that threads keep theirs. */
   readonly #boxes = new Map<string, { seq: number; box: Buffer }>();
   #restrictions: Restrictions = { expiries: [], trust: [] };
@@ -43,8 +44,10 @@ export class Recovery {
   }
 
   async run(multiplexer: Multiplexer, { published }: Welcome): Promise<void> {
-    const { store, directory, log } = this.#core;
+    const { store, directory, steadyClock, log } = this.#core;
     await rpcCall(multiplexer, { op: 'recover' }, noAnswer);
+    // The other copy's clock may have been behind, so its tasks must not expire as they arrive.
+    if (this.#earliestChange < Infinity) steadyClock.keepBackTo(this.#earliestChange);
     // These go before the recovered tasks, which are the last that the relay's limits should push out.
     await store.write(queueAllReplicas);
     const ordered = [...this.#boxes.values()].toSorted((a, b) => a.seq - b.seq);
@@ -67,6 +70,8 @@ export class Recovery {
       const record = this.#records.open(box)?.record;
       if (record) this.#boxes.set(record.id, { seq: record.seq, box });
       else this.#unverified++;
+      if (record && 'updatedAt' in record)
+        this.#earliestChange = Math.min(this.#earliestChange, record.updatedAt);
     }
   }
 

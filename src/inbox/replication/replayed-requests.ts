@@ -22,3 +22,7 @@ export function noteReplayed(tx: Transaction, { id, taskId }: HeldIds): void {
     taskId,
   );
 }
+
+export function replayedFor({ sql }: Reader, taskSeq: number): string[] {
+  return sql<string>('SELECT id FROM replayedRequests WHERE taskSeq = ?').pluck().all(taskSeq);
+}

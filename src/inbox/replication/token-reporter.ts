@@ -43,7 +43,7 @@ export class TokenReporter {
   #report(): void {
     if (this.#sending || this.#cancelTimer || this.#multiplexer.closed) return;
     if (this.#tokens.current.position <= this.#confirmed) return;
-    const now = performance.now();
+    const now = this.#core.clock.running();
     if (now - this.#second.beganAt >= SECOND) this.#second = { beganAt: now, reports: 0 };
     if (this.#second.reports++ >= REPORTS_A_SECOND) return this.#reportLater();
     this.confirm().catch(() => this.#reportLater());

@@ -6,7 +6,7 @@ import { outcomeUnknown } from '../../a2a/server/error-responses.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { requestsFull } from '../../a2a/model/new-task.ts';
 import { checkCancel, checkFollowUp } from '../../a2a/model/transitions.ts';
-import type { TaskSnapshot, Webhook, WebhookView } from '../../a2a/model/a2a-types.ts';
+import { isTerminal, type TaskSnapshot, type Webhook, type WebhookView } from '../../a2a/model/a2a-types.ts';
 import { sealHeldRequest } from '../../tunnel/held-request.ts';
 import { type HandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
@@ -95,14 +95,25 @@ export class AwayBackend implements Backend {
     return snapshotOf(await this.#require(this.#recordOf(context, taskId)), historyLength);
   }
 
-  async cancelTask(context: RequestContext, taskId: string): Promise<TaskSnapshot> {
+  /** The laptop shows a final state once the relay has it and holds no cancel, so none may be half stored by then. */
+  cancelTask(context: RequestContext, taskId: string): Promise<TaskSnapshot> {
     const record = this.#recordOf(context, taskId);
+    return this.#parts.context.withTaskLocks([[record.key, 1]], () => this.#cancel(context, taskId, record));
+  }
+
+  async #cancel(context: RequestContext, taskId: string, record: SealedTaskRecord): Promise<TaskSnapshot> {
     const projected = await this.#require(record);
     const state = stateOf(projected.task);
     checkCancel({ ...projected.task, state });
     const change: PendingChange = { kind: 'cancel', at: context.request.arrival.at };
     if (state === 'canceled') await this.#ensureCollection(context);
-    else await this.#hold(context, taskId, { record, change });
+    else {
+      await this.#hold(context, taskId, { record, change });
+      // The lock is this node's alone, and the laptop may have published through another.
+      const replica = await record.readReplica().catch(() => Promise.reject(maybeHeld()));
+      const published = replica ? stateOf(replica.task) : state;
+      if (isTerminal(published) && published !== 'canceled') throw outcomeUnknown('The task has just ended');
+    }
     return snapshotOf(applyPending(projected, change));
   }
 

@@ -50,12 +50,13 @@ export async function publishedSerial(store: RelayStore, { ownerId }: HandleReco
 
 /** Returns how many bytes the owner's replicas grew by. */
 async function storeReplica(
-  store: RelayStore,
+  { store, withTaskLocks }: RelayContext,
   { ownerId, generation }: HandleRecord,
   replica: SealedReplica,
 ): Promise<number> {
   let growth = 0;
-  await modify(store, contactTasksPrefix(ownerId, replica.contactId) + replica.tag, (stored) => {
+  const key = contactTasksPrefix(ownerId, replica.contactId) + replica.tag;
+  function replace(stored: Stored | null): Buffer | null | undefined {
     const record = recordOf(stored);
     growth = 0;
     if (record.generation > generation || (!stored && replica.box.length === 0)) return undefined;
@@ -63,7 +64,8 @@ async function storeReplica(
     if (replica.box.length === 0) return null;
     const heldRequestIds = record.heldRequestIds.filter((id) => !replica.letterIds.includes(id));
     return bytesOf({ ...record, generation, heldRequestIds, replica: replica.box });
-  });
+  }
+  await withTaskLocks([[key, 1]], () => modify(store, key, replace));
   return growth;
 }
 
@@ -75,11 +77,12 @@ async function dropReplicas(store: RelayStore, ownerId: string): Promise<void> {
 }
 
 export async function storeReplicas(
-  { store, limits }: RelayContext,
+  context: RelayContext,
   handleRecord: HandleRecord,
   { serial, reset }: { serial: number; reset: boolean },
   replicas: SealedReplica[],
 ): Promise<void> {
+  const { store, limits } = context;
   const { ownerId } = handleRecord;
   if (reset) await dropReplicas(store, ownerId);
   const used = reset
@@ -92,7 +95,7 @@ export async function storeReplicas(
       'too_large',
       'The task replicas are over their limit, and must be published afresh.',
     );
-  const growths = await Promise.all(replicas.map((replica) => storeReplica(store, handleRecord, replica)));
+  const growths = await Promise.all(replicas.map((replica) => storeReplica(context, handleRecord, replica)));
   const total = growths.reduce((sum, growth) => sum + growth, used);
   await modify(store, replicationCursorKey(ownerId), () =>
     jsonBytes({ serial, bytes: Math.max(total, 0) } satisfies ReplicationCursor),

@@ -8,7 +8,7 @@ import {
 } from '../../a2a/directory.ts';
 import { LIMITS, MB } from '../../shared/limits.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
-import { digestOf, type Restrictions } from '../../tunnel/protocol.ts';
+import { digestOf, type Restrictions, type DirectoryReceipt } from '../../tunnel/protocol.ts';
 import { dropRecipients } from '../away/records.ts';
 import { type HandleRecord, changeHandleRecord } from './handle-registry.ts';
 import type { RelayContext } from '../context.ts';
@@ -27,6 +27,8 @@ interface StoredDirectory {
    * valid.
    */
   revoked: string[];
+  /** Likewise for the keys that have certainly expired. */
+  expired?: string[];
   /** Those of keys and contacts that earlier directories listed and this one lacks, since a later backup may have them. */
   unlisted?: Restrictions;
 }
@@ -62,25 +64,33 @@ function withRevocations(
   now: number,
 ): Omit<StoredDirectory, 'turn'> {
   const revoked = new Set(before?.revoked);
-  const keys = given.keys.map((key) =>
-    revoked.has(key.hash) ? { ...key, revokedAt: key.revokedAt ?? now } : key,
-  );
+  const expired = new Set(before?.expired);
+  const keys = given.keys.map((key) => ({
+    ...key,
+    ...(revoked.has(key.hash) && { revokedAt: key.revokedAt ?? now }),
+    ...(expired.has(key.hash) && { hasExpired: 1 }),
+  }));
+  for (const key of keys) if (key.hasExpired) expired.add(key.hash);
   for (const key of keys) if (key.revokedAt !== null) revoked.add(key.hash);
-  return { directory: { ...given, keys }, revoked: [...revoked].slice(-REVOCATIONS_KEPT) };
+  return {
+    directory: { ...given, keys },
+    revoked: [...revoked].slice(-REVOCATIONS_KEPT),
+    expired: [...expired].slice(-REVOCATIONS_KEPT),
+  };
 }
 
 const liveKeys = (directory?: Directory): DirectoryKey[] =>
   directory?.keys.filter((key) => key.revokedAt === null) ?? [];
 
-/** Returns the ids of keys that the laptop lists as valid and the relay remembers as revoked. */
 export async function storeDirectory(
   { store, clock, router }: RelayContext,
   handle: string,
   { ownerId, generation }: HandleRecord,
   json: Buffer,
-): Promise<string[]> {
+): Promise<DirectoryReceipt> {
   const given = directorySchema.parse(JSON.parse(json.toString()));
   let revokedKeyIds: string[] = [];
+  let expiredKeyIds: string[] = [];
   let directoryDigest = '';
   await modify(store, directoryKey(ownerId), async (stored) => {
     const before = parsed<StoredDirectory>(stored);
@@ -94,6 +104,8 @@ export async function storeDirectory(
     revokedKeyIds = liveKeys(given)
       .filter(dead)
       .map((key) => key.id);
+    const expired = new Set(next.expired);
+    expiredKeyIds = given.keys.filter((key) => !key.hasExpired && expired.has(key.hash)).map((key) => key.id);
     directoryDigest = digestOf(JSON.stringify(next.directory));
     return jsonBytes({ turn: generation, ...next, unlisted: unlistedIn(given, restrictionsIn(before)) });
   });
@@ -103,7 +115,7 @@ export async function storeDirectory(
       : null,
   );
   router.announce(handle);
-  return revokedKeyIds;
+  return { revokedKeyIds, expiredKeyIds };
 }
 
 /** Raises 0.1.0's default, as the laptop's own upgrade will. */

@@ -5,7 +5,12 @@ import type { ResponseWriter } from '../../a2a/server/http-types.ts';
 import type { IncomingCall, OutgoingBody } from '../../tunnel/transport/calls.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { REPLICAS_CALL_BYTES, unpackReplicas } from '../../tunnel/task-replica.ts';
-import { DIRECTORY_BYTES, type RelayCall, type RequestHead } from '../../tunnel/protocol.ts';
+import {
+  DIRECTORY_BYTES,
+  type RelayCall,
+  type RequestHead,
+  type DirectoryReceipt,
+} from '../../tunnel/protocol.ts';
 import { storeReplicas } from '../away/records.ts';
 import { type HandleRecord, changeHandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
@@ -87,6 +92,8 @@ export class LaptopSession {
         this.#isReady = true;
         this.#context.router.announce(this.handle);
         return { waiting: this.drain.waiting };
+      case 'time':
+        return this.#context.clock.now();
       case 'leave':
         return this.#leave();
       default:
@@ -146,13 +153,13 @@ export class LaptopSession {
       await this.#confirmGeneration();
   }
 
-  async #takeDirectory(json: Buffer): Promise<{ revokedKeyIds: string[] }> {
-    const revokedKeyIds = await storeDirectory(this.#context, this.handle, this.record, json);
+  async #takeDirectory(json: Buffer): Promise<DirectoryReceipt> {
+    const receipt = await storeDirectory(this.#context, this.handle, this.record, json);
     await this.#confirmGeneration();
     // Refresh the cache, so that away requests in progress see a revocation at once.
     if (this.#directoryIndexes.latest(this.record.ownerId))
       await this.#directoryIndexes.of(this.handle, this.record);
-    return { revokedKeyIds };
+    return receipt;
   }
 
   async #collect(contactId: string | null): Promise<{ stuckContactIds: string[] }> {

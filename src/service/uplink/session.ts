@@ -27,6 +27,7 @@ import { REPLICAS_CALL_BYTES } from '../../tunnel/task-replica.ts';
 import { TokenReporter } from '../../inbox/replication/token-reporter.ts';
 import type { ReplayHeldRequests } from './replay.ts';
 import { Publisher } from '../../inbox/replication/publisher.ts';
+import { z } from 'zod';
 
 const TIMEOUT_MS = 10 * SECOND;
 /** After a wake the socket is most likely dead, and a needless new one costs little. */
@@ -118,6 +119,7 @@ export class UplinkSession {
         );
         return receipt.stuckContactIds;
       },
+      time: () => rpcCall(multiplexer, { op: 'time' }, z.number()),
     });
     void this.ended.then(disconnect);
     const { waiting } = await ready;

@@ -49,7 +49,7 @@ export function denialReason(
       return new IntrayError('unauthenticated', 'The key was revoked. Ask the owner for a new one.', {
         refusal: 'revoked_key',
       });
-    if (record.expiresAt !== null && record.expiresAt <= at)
+    if ((record.hasExpired && !isHeld) || (record.expiresAt !== null && record.expiresAt <= at))
       return new IntrayError('unauthenticated', 'The key has expired. Ask the owner for a new one.', {
         refusal: 'expired_key',
       });
@@ -143,5 +143,6 @@ export function authorizeHeld(
   if (!error) return { caller };
   // Either clock may be the wrong one, so where they disagree the owner decides.
   const rejectsTask = denialReason(caller, directoryIndex, at, true) !== null;
-  return { caller, denial: { reason: error.message, rejectsTask } };
+  const isKeyRetired = caller.key !== null && denialReason(caller, directoryIndex, 0, true) === null;
+  return { caller, denial: { reason: error.message, rejectsTask, isKeyRetired } };
 }

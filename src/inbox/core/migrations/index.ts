@@ -19,6 +19,7 @@ import { deadlines } from './017-deadlines.ts';
 import { localRequests } from './018-local-requests.ts';
 import { readRate } from './019-read-rate.ts';
 import { unconfirmedSends } from './020-unconfirmed-sends.ts';
+import { expiredKeys } from './021-expired-keys.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -42,4 +43,5 @@ export const MIGRATIONS: readonly Migration[] = [
   localRequests,
   readRate,
   unconfirmedSends,
+  expiredKeys,
 ];

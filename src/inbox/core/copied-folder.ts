@@ -1,0 +1,18 @@
+// Tells a copy of the data folder from the one that was started last time.
+import { statSync } from 'node:fs';
+import type { Store } from '../../sqlite/store.ts';
+
+/** An answer that was in its undo window when a copy was made may have been taken back since, so the copy does not send it. */
+export const HOLD_BACK_PENDING_ANSWERS = `UPDATE pendingAnswers SET sendsAt = 0, answer = json_set(answer, '$.isRestored', json('true'))`;
+
+export async function noticeCopy(store: Store): Promise<void> {
+  // A file system may give a new file the number of one that was just deleted.
+  const { ino, birthtimeNs } = statSync(store.db.name, { bigint: true });
+  const fileId = `${ino} ${birthtimeNs}`;
+  const earlier = store.sql<string | null>('SELECT fileId FROM identity').pluck().get();
+  if (earlier === fileId) return;
+  await store.write((tx) => {
+    if (earlier !== null) tx.sql(HOLD_BACK_PENDING_ANSWERS).run();
+    tx.sql('UPDATE identity SET fileId = ?').run(fileId);
+  });
+}
