@@ -2,22 +2,25 @@ import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 
 /** The network on the way to a relay, as a TCP proxy on loopback. It keeps no process alive. */
-export async function startCable(to: string) {
+export async function startCable(to: string | (() => string)) {
   const sockets = new Set<Socket>();
   const parked: (() => void)[] = [];
   const stalled = { up: false, down: false };
   let isCut = false;
   let downBytesLeft = Infinity;
+  let events = 0;
 
   function carry(from: Socket, onto: Socket, way: keyof typeof stalled) {
     const pass = (step: () => void) => (stalled[way] ? parked.push(step) : step());
     sockets.add(from.setNoDelay().unref());
     from.on('error', () => {});
     from.on('data', (chunk) => {
+      events++;
       pass(() => onto.write(chunk));
       if (way === 'down' && (downBytesLeft -= chunk.length) <= 0) stalled.down = true;
     });
     from.on('close', () => {
+      events++;
       sockets.delete(from);
       pass(() => onto.destroySoon());
     });
@@ -25,7 +28,7 @@ export async function startCable(to: string) {
 
   const server = createServer((client) => {
     if (isCut) return void client.destroy();
-    const relay = connect(Number(new URL(to).port), '127.0.0.1');
+    const relay = connect(Number(new URL(typeof to === 'string' ? to : to()).port), '127.0.0.1');
     carry(client, relay, 'up');
     carry(relay, client, 'down');
   });
@@ -48,6 +51,9 @@ export async function startCable(to: string) {
     stallAfter(bytes: number) {
       downBytesLeft = bytes;
     },
+    /** Rises whenever bytes come or a socket closes. */
+    activity: () => events,
+    close: () => void server.close(),
     mend() {
       downBytesLeft = Infinity;
       isCut = stalled.up = stalled.down = false;
