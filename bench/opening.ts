@@ -119,7 +119,6 @@ async function peakOfCommand({ root, home }: Filled, words: string[]): Promise<n
     {
       env: { ...process.env, INTRAY_HOME: home },
       stdio: ['ignore', 'ignore', 'pipe'],
-      timeout: 60_000,
     },
   );
   const [output, [code]] = await Promise.all([child.stderr.toArray(), once(child, 'exit')]);
@@ -183,12 +182,13 @@ for (const [subject, send, all] of SUBJECTS) {
   const cases = Object.entries(all).filter(([name]) => only.test(`${subject}: ${name}`));
   if (cases.length === 0) continue;
   const [now, earlier] = [await fill(ROOT, send), await fill(baselineApp(), send)];
-  for (const [name, measure] of cases)
-    rows.push([
-      `${subject}: ${name}`,
-      ...cells(await measure(now)),
-      ...(await measure(earlier).then(cells, () => ['fails', '', ''])),
-    ]);
+  for (const [name, measure] of cases) {
+    const row = [`${subject}: ${name}`, ...cells(await measure(now))];
+    row.push(...(await measure(earlier).then(cells, () => ['fails', '', ''])));
+    // The whole table takes minutes.
+    console.error(row.join(', '));
+    rows.push(row);
+  }
 }
 const heads = ['Time', 'Longest stall', 'Peak memory added, service + client'];
 printTable(

@@ -95,6 +95,16 @@ test('forms keep what is typed and name the field at fault, and each warning has
   await shows(ana.toast, 'Limit saved');
   for (const caller of [callerAt(address), cy, di]) await caller.send('Now it works');
 
+  const ed = await ana.contact('ed', { screened: true });
+  await ed.send('May I?');
+  await ana.call('contacts.set', { id: 'ed', trust: 'blocked' });
+  await ana.button(/^Requests/).click();
+  await ana.rows.filter({ hasText: 'May I?' }).click();
+  await ana.button('Trust sender').click();
+  await ana.button('Unblock and trust').click();
+  await shows(ana.toast, 'ed is trusted');
+  await ana.button('Trust sender').waitFor({ state: 'detached' });
+
   await ana.call('settings.set', { webhooksPaused: true });
   await ana.call('outbound.send', { address: dead, text: 'Still to go' });
   await ana.button('Deliveries').click();
@@ -111,7 +121,7 @@ test('forms keep what is typed and name the field at fault, and each warning has
   );
   await ana.button('Contacts').click();
   const listed = ana.page.getByRole('navigation', { name: 'All contacts' }).locator('button');
-  await expect.poll(() => listed.count()).toBe(224);
+  await expect.poll(() => listed.count()).toBe(225);
 });
 
 test('the window says what is wrong with a webhook or the relay, and asks before a loss', async () => {
@@ -123,6 +133,8 @@ test('the window says what is wrong with a webhook or the relay, and asks before
   await bo.result('CancelTask', { id });
   await ana.button('Done').click();
   await shows(ana.thread, /Webhook failed.*Retry now/);
+  await ana.call('settings.set', { webhooksPaused: true });
+  await shows(ana.thread, 'webhooks are paused');
 
   await ana.button('Contacts').click();
   await ana.button('Rotate').click();

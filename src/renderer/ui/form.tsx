@@ -56,6 +56,9 @@ export function Form({ onSubmit, done, onInput, children }: FormProps): ReactNod
 
   async function submit(form: HTMLFormElement, submitter: HTMLElement | null): Promise<void> {
     if (state.busy) return;
+    // An earlier "Saved" must not stand beside this attempt's error.
+    const toast = ui.toast.get();
+    if (toast?.tone === 'plain' && !toast.canUndo) ui.toast.set(null);
     const invalid = revealInvalid(form);
     if (invalid) return setState({ busy: false, error: invalid });
     const values = new Values(form, submitter);

@@ -25,10 +25,11 @@ import { ResumeSendingButton } from './resume-button.tsx';
 
 const FILTERS = { all: 'Everything', pending: 'Still trying', dead: 'Given up', delivered: 'Delivered' };
 
-function statusLabelOf({ state, attempts, nextAttemptAt }: Delivery): StatusLabel {
+function statusLabelOf({ state, attempts, nextAttemptAt }: Delivery, isPaused: boolean): StatusLabel {
   if (state === 'delivered') return { label: 'Delivered', tone: 'good' };
   if (state === 'dead') return { label: 'Given up', tone: 'bad' };
   if (state === 'superseded') return { label: 'Replaced by a newer one', tone: 'neutral' };
+  if (isPaused) return { label: 'Paused', tone: 'neutral' };
   return attempts.length > 0 && nextAttemptAt !== null
     ? { label: `Retrying at ${formatMoment(nextAttemptAt)}`, tone: 'warn' }
     : { label: 'Waiting to go', tone: 'neutral' };
@@ -36,6 +37,7 @@ function statusLabelOf({ state, attempts, nextAttemptAt }: Delivery): StatusLabe
 
 function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
   const ui = useUi();
+  const isPaused = useApi('settings.get', {})?.webhooksPaused === true;
   const { subject, url, taskState, attempts, state } = delivery;
   return (
     <details className={styles.delivery}>
@@ -47,7 +49,7 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
             ' · ',
           )}
         />
-        <Badge {...statusLabelOf(delivery)} />
+        <Badge {...statusLabelOf(delivery, isPaused)} />
         <time>{formatMoment(delivery.createdAt)}</time>
       </summary>
       <div className={styles.more}>

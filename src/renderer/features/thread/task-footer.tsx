@@ -12,13 +12,14 @@ import { OutboundProgress } from '../outbound/outbound-progress.tsx';
 import styles from './entry.module.css';
 import { Note, OwnerAvatar } from './entry.tsx';
 
-function wordsFor(delivery: Delivery): [LucideIcon, string] {
+function wordsFor(delivery: Delivery, isPaused: boolean): [LucideIcon, string] {
   const { state, attempts, nextAttemptAt } = delivery;
   const last = attempts.at(-1);
   if (state === 'delivered')
     return [CheckCheck, `Webhook delivered${last ? ` · ${formatMoment(last.at)}` : ''}`];
   if (state === 'dead')
     return [CircleAlert, `The webhook could not be delivered${last ? `: ${problemOf(last)}` : ''}`];
+  if (isPaused) return [Clock, last ? `Webhook failed (${problemOf(last)}), and webhooks are paused` : 'Webhooks are paused'];
   if (!last || nextAttemptAt === null) return [Send, 'The webhook is waiting to go out'];
   return [Clock, `Webhook failed (${problemOf(last)}), retrying at ${formatMoment(nextAttemptAt)}`];
 }
@@ -27,6 +28,7 @@ function wordsFor(delivery: Delivery): [LucideIcon, string] {
 function Receipt({ task }: { task: TaskDetail }): ReactNode {
   const ui = useUi();
   const log = useApi('webhooks.log', { task: task.id })?.items;
+  const isPaused = useApi('settings.get', {})?.webhooksPaused === true;
   if (!log) return null;
   const byWebhook = Map.groupBy(
     log.filter((delivery) => delivery.state !== 'superseded'),
@@ -51,14 +53,14 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
         <Note icon={Clock}>The sender has not collected this yet</Note>
       )}
       {shown.map((delivery) => {
-        const [icon, words] = wordsFor(delivery);
+        const [icon, words] = wordsFor(delivery, isPaused);
         return (
           <Note key={delivery.id} icon={icon}>
-            {words}{' '}
+            {words}
             {delivery.state !== 'delivered' && delivery.attempts.length > 0 && (
-              <button type="button" onClick={() => retryDelivery(ui, delivery)}>
+<>{' · '}<button type="button" onClick={() => retryDelivery(ui, delivery)}>
                 Retry now
-              </button>
+              </button></>
             )}
           </Note>
         );
@@ -83,7 +85,7 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
         </div>
       </div>
       <Note icon={Send}>
-        {pending.kind === 'decline' ? 'Declining' : 'Sending'} in a moment{' '}
+        {pending.kind === 'decline' ? 'Declining' : 'Sending'} in a moment ·{' '}
         <button type="button" onClick={() => void ui.undo(pending.undo)}>
           Take it back
         </button>

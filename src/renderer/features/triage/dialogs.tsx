@@ -8,6 +8,7 @@ import { Code } from '../../ui/code.tsx';
 import { Dialog, FormDialog } from '../../ui/dialog.tsx';
 import { Checkbox, TextArea, TextField } from '../../ui/form.tsx';
 import { Muted } from '../../ui/layout.tsx';
+import { useTrust } from '../contacts/use-trust.ts';
 import { Invitation } from '../contacts/invite.tsx';
 
 const these = (count: number): string => (count === 1 ? 'this task' : counted(count, 'task'));
@@ -58,13 +59,11 @@ export function DeleteTasks({
 export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
   const ui = useUi();
   const { id, contact } = task;
-  const isBlocked = useApi('contacts.list', {})?.some(
-    (each) => each.id === contact.id && each.trust === 'blocked',
-  );
+  const isBlocked = useTrust(contact) === 'blocked';
   if (contact.kind !== 'anonymous')
     return (
       <FormDialog
-        title={`Trust ${contact.name}?`}
+        title={`${isBlocked ? 'Unblock and trust' : 'Trust'} ${contact.name}?`}
         action={isBlocked ? 'Unblock and trust' : 'Trust'}
         confirms
         done={`${contact.name} is trusted`}

@@ -9,6 +9,7 @@ import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
 import type { RowChange } from '../list/use-selection.ts';
 import { BlockSender, DeclineWithReason, DeleteTasks, TrustSender, TaskJson } from './dialogs.tsx';
+import { useTrust } from '../contacts/use-trust.ts';
 import { SnoozePicker } from './snooze-picker.tsx';
 
 const ARCHIVE_REASON = 'the owner archived it without a reply.';
@@ -101,6 +102,7 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
 
   const isAnonymous = task?.contact.kind === 'anonymous';
   const isCaller = task?.contact.kind === 'caller';
+  const isTrusted = useTrust(task && isRequest(task) ? task.contact : undefined) === 'trusted';
   useCommands({
     'task.approve': awaitingApproval.length > 0 && approve,
     'task.decline': open.length > 0 && (() => decline('Declined', '')),
@@ -131,7 +133,7 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
           toastText: (count) => `${did('Moved', count)} to Requests`,
         })),
     'task.trust':
-      (isAnonymous || (isCaller && isRequest(task))) && (() => ui.open(<TrustSender task={task} />)),
+      (isAnonymous || (isCaller && isRequest(task) && !isTrusted)) && (() => ui.open(<TrustSender task={task} />)),
     'task.block': isCaller && (() => ui.open(<BlockSender sender={task.contact} />)),
     'task.cancel':
       task &&
