@@ -60,11 +60,15 @@ printTable(
   subjects.map(({ name }, index) => [name, ms(medians[index]), times(medians[index] / medians[0])]),
 );
 
-const rests: { bytes: number; backMs: number }[] = [];
+// Each starts once the one before has drawn, so that they rest together and come back in turn.
+const reports: Promise<{ bytes: number; backMs: number }>[] = [];
 for (const subject of subjects) {
   const { stdout } = launch(subject, { REST: subject === subjects[0] ? 'open' : 'closed' });
-  rests.push(JSON.parse((await Array.fromAsync(createInterface(stdout)))[1]));
+  const lines = createInterface(stdout)[Symbol.asyncIterator]();
+  await lines.next();
+  reports.push(lines.next().then(({ value }) => JSON.parse(value)));
 }
+const rests = await Promise.all(reports);
 printTable(
   'In the tray, half a minute after the window closes',
   ['', 'Private memory', 'Against empty', 'Window back in', 'Against a launch'],

@@ -83,7 +83,8 @@ export const EntryView = memo(function EntryView({
   if (entry.from === 'note' || entry.parts.length === 0)
     return (
       <Note icon={CircleDot}>
-        <bdi>{entry.body.replace(/\.$/, '') || (entry.state && STATES[entry.state].label)}</bdi> <Moment at={entry.at} />
+        <bdi>{entry.body.replace(/\.$/, '') || (entry.state && STATES[entry.state].label)}</bdi>{' '}
+        <Moment at={entry.at} />
       </Note>
     );
 

@@ -19,7 +19,11 @@ function wordsFor(delivery: Delivery, isPaused: boolean): [LucideIcon, string] {
     return [CheckCheck, `Webhook delivered${last ? ` · ${formatMoment(last.at)}` : ''}`];
   if (state === 'dead')
     return [CircleAlert, `The webhook could not be delivered${last ? `: ${problemOf(last)}` : ''}`];
-  if (isPaused) return [Clock, last ? `Webhook failed (${problemOf(last)}), and webhooks are paused` : 'Webhooks are paused'];
+  if (isPaused)
+    return [
+      Clock,
+      last ? `Webhook failed (${problemOf(last)}), and webhooks are paused` : 'Webhooks are paused',
+    ];
   if (!last || nextAttemptAt === null) return [Send, 'The webhook is waiting to go out'];
   return [Clock, `Webhook failed (${problemOf(last)}), retrying at ${formatMoment(nextAttemptAt)}`];
 }
@@ -58,9 +62,12 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
           <Note key={delivery.id} icon={icon}>
             {words}
             {delivery.state !== 'delivered' && delivery.attempts.length > 0 && (
-<>{' · '}<button type="button" onClick={() => retryDelivery(ui, delivery)}>
-                Retry now
-              </button></>
+              <>
+                {' · '}
+                <button type="button" onClick={() => retryDelivery(ui, delivery)}>
+                  Retry now
+                </button>
+              </>
             )}
           </Note>
         );

@@ -133,7 +133,8 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
           toastText: (count) => `${did('Moved', count)} to Requests`,
         })),
     'task.trust':
-      (isAnonymous || (isCaller && isRequest(task) && !isTrusted)) && (() => ui.open(<TrustSender task={task} />)),
+      (isAnonymous || (isCaller && isRequest(task) && !isTrusted)) &&
+      (() => ui.open(<TrustSender task={task} />)),
     'task.block': isCaller && (() => ui.open(<BlockSender sender={task.contact} />)),
     'task.cancel':
       task &&
