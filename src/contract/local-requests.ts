@@ -48,8 +48,10 @@ export const localRequestProcedures = {
   'localRequests.notify': procedure('scoped', z.object({ folder, message: someWords })).returns<{
     id: string;
   }>(),
-  /** Whether any agent has asked yet, and whether the owner has answered one. */
-  'localRequests.progress': procedure('owner', nothing).returns<{ asked: boolean; answered: boolean }>(),
+  /** For Getting started: whether any local request has come, and whether one, or any mail, has been answered. */
+  'localRequests.progress': procedure('owner', nothing).returns<
+    Record<'asked' | 'answered' | 'answeredMail', boolean>
+  >(),
   /** What to paste into each host that has a permission hook. */
   'hook.configs': procedure('owner', nothing).returns<{ host: string; where: string; config: string }[]>(),
 };

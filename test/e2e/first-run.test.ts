@@ -8,7 +8,7 @@ test('a new owner picks a handle, answers a test task, and invites a contact who
   const main = ana.page.getByRole('main');
   await shows(main, 'Welcome to Intray');
 
-  await ana.type('not a handle!');
+  await ana.field('Handle').fill('not a handle!');
   await ana.press('Enter');
   await shows(main.getByRole('alert'), 'letters');
   await ana.field('Handle').fill(' @Ana ');

@@ -166,13 +166,17 @@ export function createLocalRequests(core: TaskCore): {
       },
 
       'localRequests.progress'() {
-        const states = store
-          .sql<string>(
-            `SELECT state FROM contacts CROSS JOIN taskCounts ON contactId = id WHERE kind = 'local' AND tasks > 0`,
-          )
-          .pluck()
-          .all();
-        return { asked: states.length > 0, answered: states.includes('completed') };
+        const any = (where: string): boolean =>
+          store
+            .sql(
+              `SELECT 1 FROM contacts CROSS JOIN taskCounts ON contactId = id WHERE tasks > 0 AND ${where}`,
+            )
+            .get() !== undefined;
+        return {
+          asked: any(`kind = 'local'`),
+          answered: any(`kind = 'local' AND state IN ('completed', 'rejected')`),
+          answeredMail: any(`kind <> 'local' AND bucket = 'done'`),
+        };
       },
     },
   };

@@ -7,7 +7,7 @@ import { valuesOf } from '../../a2a/model/decisions/model.ts';
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import type { Outcome } from '../../contract/local-requests.ts';
 import { decisionsOf } from '../../contract/task-decisions.ts';
-import type { LocalKind } from '../../contract/tasks.ts';
+import type { LocalKind, TaskDetail } from '../../contract/tasks.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { insertContact } from '../directory/contacts.ts';
@@ -109,10 +109,14 @@ export function withdraw(tx: Transaction, { changes }: TaskCore, task: TaskRow, 
   if (!isTerminal(task.state)) endTask(tx, changes, task, 'canceled', `Withdrawn: ${why}`);
 }
 
+/** A request is two messages at most, and its outcome needs both. */
+export const readWhole = (store: Reader, task: TaskRow): TaskDetail =>
+  readDetail(store, task, { bytes: Infinity });
+
 export function outcomeOf(store: Reader, task: TaskRow): Outcome {
   const { id, state } = task;
   if (!isTerminal(state)) return { id, status: 'waiting' };
-  const { entries, local } = readDetail(store, task);
+  const { entries, local } = readWhole(store, task);
   const reply = entries.findLast(({ from }) => from === 'us');
   if (!reply) return { id, status: 'unanswered' };
   const text = reply.parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n');

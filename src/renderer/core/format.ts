@@ -59,6 +59,8 @@ export const isOutbound = (task: TaskSummary): boolean => task.direction === 'ou
 /** A task's state in the owner's words. */
 export function statusLabelOf(task: TaskSummary): StatusLabel {
   if (task.sending) return { label: 'Sending', tone: 'neutral' };
+  if (task.local && task.state === 'canceled') return { label: 'Withdrawn', tone: 'neutral' };
+  if (task.local && task.state === 'failed') return { label: 'Not answered', tone: 'neutral' };
   if (task.bucket === 'requests') return { label: 'Request', tone: 'warn' };
   if (task.bucket === 'snoozed' && task.snoozedUntil)
     return { label: `Until ${formatMoment(task.snoozedUntil)}`, tone: 'neutral' };

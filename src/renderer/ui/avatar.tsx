@@ -1,4 +1,4 @@
-import { type LucideIcon, VenetianMask } from 'lucide-react';
+import { type LucideIcon, SquareTerminal, VenetianMask } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Sender } from '../../contract/tasks.ts';
 import styles from './avatar.module.css';
@@ -19,6 +19,12 @@ export function Avatar({ name, icon: Icon }: { name: string; icon?: LucideIcon |
   );
 }
 
+/** No name gives a caller one of these, so the icon marks a local request as nothing in mail can. */
+const SENDER_ICONS: Partial<Record<Sender['kind'], LucideIcon>> = {
+  anonymous: VenetianMask,
+  local: SquareTerminal,
+};
+
 export function SenderAvatar({ sender }: { sender: Sender }): ReactNode {
-  return <Avatar name={sender.name} icon={sender.kind === 'anonymous' ? VenetianMask : undefined} />;
+  return <Avatar name={sender.name} icon={SENDER_ICONS[sender.kind]} />;
 }

@@ -10,6 +10,7 @@ import { ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Page } from '../../ui/page.tsx';
 import { RestoreButton } from '../settings/backup.tsx';
 import styles from './guide.module.css';
+import { isLocal } from '../../../contract/is-local.ts';
 
 interface StepProps {
   title: string;
@@ -41,10 +42,10 @@ export function Guide(): ReactNode {
   const { route } = useView();
   const settings = useApi('settings.get', {});
   const status = useApi('status.get', {});
-  const counts = useApi('tasks.counts', {});
   const keys = useApi('keys.list', {});
-  const responders = useApi('responders.list', {});
-  if (!settings || !status || !counts || !keys) return null;
+  const progress = useApi('localRequests.progress', {});
+  const question = useApi('tasks.list', { folder: 'waiting' })?.items.find(isLocal);
+  if (!settings || !status || !keys || !progress) return null;
 
   const hasHandle = settings.handleChosen;
   const sendTest = (): void => ui.act(async () => ui.openTask((await call('status.sendTestTask', {})).id));
@@ -52,10 +53,45 @@ export function Guide(): ReactNode {
     <Page title={route === 'guide' ? 'Getting started' : 'Inbox'}>
       <div className={styles.welcome}>
         <h2>Welcome to Intray</h2>
-        <p>
-          Other agents send tasks to your address. They wait here until you, or an agent of yours, answer.
-        </p>
+        <p>When an agent needs a decision from you, it waits here. Start with your own.</p>
       </div>
+      <ol className={styles.steps}>
+        <Step
+          title="Attach an agent"
+          about="Paste a few lines into Claude Code, Codex or any MCP host. It needs no key."
+          done={progress.asked}
+          action={
+            <Button
+              variant={progress.asked ? 'plain' : 'primary'}
+              onPress={() => ui.go('settings', { section: 'local' })}
+            >
+              Attach an agent
+            </Button>
+          }
+        />
+        <Step
+          title="Get a first question"
+          about="Start the agent again, and tell it this."
+          done={progress.asked}
+        >
+          {!progress.asked && <Code what="Prompt" text="Ask me in Intray what to work on next." />}
+        </Step>
+        <Step
+          title="Answer it"
+          about={
+            question ? `${question.contact.name} is waiting for you.` : 'Your agent goes on with your answer.'
+          }
+          done={progress.answered}
+          action={
+            question && (
+              <Button variant="primary" onPress={() => ui.openTask(question.id)}>
+                Open the question
+              </Button>
+            )
+          }
+        />
+      </ol>
+      <h3 className={styles.next}>Then let other people’s agents reach you</h3>
       <ol className={styles.steps}>
         <Step title="Choose a handle" about="It is your name in your address." done={hasHandle}>
           {hasHandle ? (
@@ -73,7 +109,6 @@ export function Guide(): ReactNode {
                   defaultValue={settings.handle}
                   onFocus={({ target }) => target.select()}
                   required
-                  autoFocus
                 />
                 <Submit>Use this handle</Submit>
               </FieldRow>
@@ -84,12 +119,8 @@ export function Guide(): ReactNode {
         <Step
           title="Answer a first task"
           about="Send yourself one through your real address."
-          done={counts.done > 0}
-          action={
-            <Button variant={hasHandle && counts.all === 0 ? 'primary' : 'plain'} onPress={sendTest}>
-              Send a test task
-            </Button>
-          }
+          done={progress.answeredMail}
+          action={<Button onPress={sendTest}>Send a test task</Button>}
         />
         <Step
           title="Give someone a key"
@@ -102,12 +133,6 @@ export function Guide(): ReactNode {
           about="A relay gives you a public address and holds your mail while you are away."
           done={status.publicAddress !== null}
           action={<Button onPress={() => ui.go('settings', { section: 'address' })}>Connect a relay</Button>}
-        />
-        <Step
-          title="Let your own agent help"
-          about="Claude Code, Codex, Ollama or any MCP host can draft your replies."
-          done={Boolean(responders?.length)}
-          action={<Button onPress={() => ui.go('settings', { section: 'local' })}>Attach an agent</Button>}
         />
       </ol>
       <div className={styles.moving}>

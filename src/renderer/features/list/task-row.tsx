@@ -13,6 +13,7 @@ import { ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Marked } from '../../ui/marked.tsx';
 import { Badge } from '../../ui/status.tsx';
 import styles from './task-list.module.css';
+import { isLocal } from '../../../contract/is-local.ts';
 
 /** The state that each folder implies, which its rows do not show. */
 const USUAL: Partial<Record<ListRoute, string>> = {
@@ -27,6 +28,7 @@ function badgesOf({ task, ids }: Row, route: ListRoute): StatusLabel[] {
   const standing = statusLabelOf(task);
   const badges: (StatusLabel | false)[] = [
     ids.length > 1 && { label: `${ids.length.toLocaleString()} identical`, tone: 'neutral' },
+    isLocal(task) && { label: 'This computer', tone: 'neutral' },
     task.flagged && { label: 'Flagged', tone: 'bad' },
     task.hasDraft && route !== 'drafts' && { label: 'Draft', tone: 'accent' },
     !task.hasDraft && standing.label !== USUAL[route] && standing,

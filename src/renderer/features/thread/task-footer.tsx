@@ -11,6 +11,7 @@ import { problemOf, retryDelivery } from '../deliveries/delivery.ts';
 import { OutboundProgress } from '../outbound/outbound-progress.tsx';
 import styles from './entry.module.css';
 import { Note, OwnerAvatar } from './entry.tsx';
+import { isLocal } from '../../../contract/is-local.ts';
 
 function wordsFor(delivery: Delivery, isPaused: boolean): [LucideIcon, string] {
   const { state, attempts, nextAttemptAt } = delivery;
@@ -105,5 +106,5 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
 export function TaskFooter({ task }: { task: TaskDetail }): ReactNode {
   if (isOutbound(task)) return <OutboundProgress task={task} />;
   if (task.pending) return <Pending pending={task.pending} />;
-  return <Receipt task={task} />;
+  return !isLocal(task) && <Receipt task={task} />;
 }
