@@ -90,7 +90,7 @@ export interface Entry {
 }
 
 export interface TaskDetail extends TaskSummary {
-  /** Every entry. Only the latest messages, up to `LIMITS.openedBytes` in one result, come with their content. */
+  /** Every entry. Only the latest messages, up to `LIMITS.openedBytes` in one result, and the decision of the task that was asked for, come with their content. */
   entries: Entry[];
   /** When the caller first fetched the latest answer or question. Webhook deliveries are in `webhooks.log`. */
   collected: { by: 'fetched' | 'streamed'; at: number } | null;

@@ -1,6 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { openDecisionOf } from '../../src/contract/task-decisions.ts';
+import { MIGRATIONS } from '../../src/inbox/core/migrations/index.ts';
 import { LIMITS } from '../../src/shared/limits.ts';
 import { cliJson, runCli } from '../support/cli.ts';
 import { scratchFolder, startTestService } from '../support/service.ts';
@@ -45,3 +48,27 @@ test('a large thread opens within a bound, and the CLI still gives all of it', a
   expect(readdirSync(folder)).toEqual(['a.md']);
   expect(readFileSync(join(folder, 'a.md'), 'utf8')).toBe(markdown);
 });
+
+test('a decision is found behind any amount of later mail, in an upgraded inbox too', async () => {
+  const { call, contact, home, stop, restart } = await startTestService();
+  const bo = await contact();
+  const form = (message: string) => ({
+    data: { message, requestedSchema: { type: 'object', properties: { day: { type: 'string' } } } },
+  });
+  const { id } = await bo.send('', { parts: [form('Which week?')] });
+  for (const part of [form('Which day?'), { data: ['x'.repeat(600_000)] }])
+    await bo.send('', { taskId: id, parts: [part] });
+  const asked = async () => openDecisionOf(await call('tasks.get', { id }))?.entry.body;
+  expect(await asked()).toContain('Which day?');
+
+  await stop();
+  decisionEntriesAgain(home);
+  await restart();
+  expect(await asked()).toContain('Which day?');
+});
+
+function decisionEntriesAgain(home: string) {
+  const db = new Database(join(home, 'inbox.db')).exec('DROP TABLE decisionEntries');
+  MIGRATIONS.filter((each) => typeof each === 'function').find(({ name }) => name === 'decisionEntries')(db);
+  db.close();
+}

@@ -12,6 +12,7 @@ import {
 import type { Transaction } from '../../sqlite/store.ts';
 import { weigh } from './files.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
+import { decisionIn } from '../../a2a/model/decisions/decision.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
 import { addUses } from '../files/uses.ts';
 
@@ -151,9 +152,10 @@ export function createChanges(clock: Clock): Changes {
       message.parts.filter((part) => 'file' in part),
     );
     const found = findings?.length ? JSON.stringify(findings) : null;
-    return Number(
-      insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid,
-    );
+    const seq = insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid;
+    if (side === 'them' && decisionIn(message.parts))
+      tx.sql('REPLACE INTO decisionEntries (taskSeq, entrySeq) VALUES (?, ?)').run(taskSeq, seq);
+    return Number(seq);
   }
 
   function notifyListeners(tx: Transaction, change: TaskChange): TaskRow {

@@ -18,17 +18,19 @@ import { screen } from '../screening/screen.ts';
 import type { Answer } from './answers.ts';
 import { alreadyFinished } from './changes.ts';
 import { weigh } from './files.ts';
-import type { TaskRow } from './rows.ts';
+import { decisionEntryOf, type TaskRow } from './rows.ts';
 import type { Actor } from '../../contract/api.ts';
 import { requireMayDecide } from './local-rights.ts';
 
 type Open = Asked<Pick<Entry, 'id' | 'from' | 'parts'>>;
 
-export function openDecision({ sql }: Reader, task: TaskRow): Open | undefined {
-  const rows = sql<{ id: number; side: Entry['from']; message: string | null }>(
-    `SELECT seq AS id, side, iif(side = 'them' AND instr(message, '"data":'), message, NULL) AS message
+export function openDecision(store: Reader, task: TaskRow): Open | undefined {
+  const rows = store
+    .sql<{ id: number; side: Entry['from']; message: string | null }>(
+      `SELECT seq AS id, side, iif(seq = ?, message, NULL) AS message
      FROM entries WHERE taskSeq = ? ORDER BY seq`,
-  ).all(task.seq);
+    )
+    .all(decisionEntryOf(store, task) ?? null, task.seq);
   const entries = rows.map(({ id, side, message }) => ({
     id,
     from: side,

@@ -62,6 +62,11 @@ export function hasWrittenSince({ sql }: Reader, task: TaskRow, entrySeq: number
   return later.get(task.seq, entrySeq) !== undefined;
 }
 
+/** The `seq` of the contact's latest entry that asks for a decision. */
+export function decisionEntryOf({ sql }: Reader, task: TaskRow): number | undefined {
+  return sql<number>('SELECT entrySeq FROM decisionEntries WHERE taskSeq = ?').pluck().get(task.seq);
+}
+
 export function taskById({ sql }: Reader, id: string): TaskRow | undefined {
   return sql<TaskRow>('SELECT * FROM tasks WHERE id = ?').get(id);
 }

@@ -6,7 +6,7 @@ import type { Message, JsonObject } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { countGarbage } from '../../shared/garbage.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import type { TaskRow } from './rows.ts';
+import { decisionEntryOf, type TaskRow } from './rows.ts';
 import { bodyOf } from './text.ts';
 import { isLocal } from '../../contract/is-local.ts';
 import { localKindOf } from './local-rights.ts';
@@ -90,6 +90,8 @@ export const newRoom = (): Room => ({ bytes: LIMITS.openedBytes });
 
 /** SQLite knows a message's length without reading it. */
 function readEntries(store: Reader, task: TaskRow, room: Room): Entry[] {
+  // The first task of a result is the one that was opened, and its decision is never left out.
+  const decision = room.bytes === LIMITS.openedBytes ? decisionEntryOf(store, task) : undefined;
   const latestFirst = store
     .sql<Omit<EntryRow, 'findings' | 'message'> & { bytes: number | null }>(
       `SELECT ${ENTRY_COLUMNS}, octet_length(message) AS bytes FROM entries WHERE taskSeq = ? ORDER BY seq DESC`,
@@ -100,7 +102,9 @@ function readEntries(store: Reader, task: TaskRow, room: Room): Entry[] {
       const empty = { ...row, findings: null, message: null };
       if (bytes === null) return entryOf(empty);
       room.bytes -= bytes;
-      return room.bytes >= 0 ? readEntry(store, task, row.seq)! : { ...entryOf(empty), isLeftOut: true };
+      return room.bytes >= 0 || row.seq === decision
+        ? readEntry(store, task, row.seq)!
+        : { ...entryOf(empty), isLeftOut: true };
     })
     .toReversed();
 }

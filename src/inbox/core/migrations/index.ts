@@ -20,6 +20,8 @@ import { localRequests } from './018-local-requests.ts';
 import { readRate } from './019-read-rate.ts';
 import { unconfirmedSends } from './020-unconfirmed-sends.ts';
 import { expiredKeys } from './021-expired-keys.ts';
+import { plainSubjects } from './022-plain-subjects.ts';
+import { decisionEntries } from './023-decision-entries.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -44,4 +46,6 @@ export const MIGRATIONS: readonly Migration[] = [
   readRate,
   unconfirmedSends,
   expiredKeys,
+  plainSubjects,
+  decisionEntries,
 ];
