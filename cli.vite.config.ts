@@ -1,5 +1,5 @@
 import { dirname, posix, resolve } from 'node:path';
-import { defineConfig, type Plugin } from 'vite';
+import { build, defineConfig, type Plugin, type Rolldown } from 'vite';
 import manifest from './package.json' with { type: 'json' };
 
 /** Each bundle carries the licences of the packages inside it. */
@@ -39,8 +39,33 @@ export const commonJs: Plugin = {
   },
 };
 
+/** Makes `import text from './x.ts?bundled'` a browser's script, or style sheet, that a server can put in a page. */
+export const bundledText: Plugin = {
+  name: 'bundled-text',
+  enforce: 'pre',
+  // An id that ended in `.css` would be taken for a style sheet of this bundle.
+  resolveId: {
+    filter: { id: /\?bundled$/ },
+    handler: (source, importer = '') =>
+      `\0${resolve(dirname(importer), source.replace(/\?bundled$/, ''))}.bundled`,
+  },
+  load: {
+    filter: { id: /^\0.*\.bundled$/ },
+    async handler(id) {
+      const input = id.slice(1).replace(/\.bundled$/, '');
+      const { output } = (await build({
+        configFile: false,
+        logLevel: 'warn',
+        build: { write: false, modulePreload: false, rolldownOptions: { input } },
+      })) as Rolldown.RolldownOutput;
+      const file = output[0] as Rolldown.OutputChunk | Rolldown.OutputAsset;
+      return `export default ${JSON.stringify(file.type === 'chunk' ? file.code : file.source)}`;
+    },
+  },
+};
+
 export default defineConfig({
-  plugins: [workerThreads, commonJs],
+  plugins: [bundledText, workerThreads, commonJs],
   publicDir: false,
   ssr: { noExternal: true, external: Object.keys(manifest.dependencies) },
   build: {

@@ -1,10 +1,10 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
-import { commonJs, license, workerThreads } from './cli.vite.config.ts';
+import { bundledText, commonJs, license, workerThreads } from './cli.vite.config.ts';
 
 export default defineConfig({
   main: {
-    plugins: [workerThreads, commonJs],
+    plugins: [bundledText, workerThreads, commonJs],
     build: { license, minify: true, rolldownOptions: { output: { format: 'cjs', keepNames: true } } },
   },
   preload: {

@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { bundledText } from './cli.vite.config.ts';
 
 /** The tests that start the Electron app. */
 const DESKTOP = 'test/{window,desktop,package,e2e}/**/*.test.ts';
@@ -25,6 +26,7 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       {
+        plugins: [bundledText],
         test: {
           ...shared,
           name: 'node',
@@ -33,7 +35,7 @@ export default defineConfig({
           exclude: [DESKTOP],
         },
       },
-      { test: { ...shared, name: 'desktop', include: [DESKTOP] } },
+      { plugins: [bundledText], test: { ...shared, name: 'desktop', include: [DESKTOP] } },
     ],
   },
 });

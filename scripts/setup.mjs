@@ -25,7 +25,7 @@ const TEST_PROGRAMS = {
 const PROGRAMS = {
   '--window': {},
   '--package': { '7za': TEST_PROGRAMS['7za'] },
-  '--tests': TEST_PROGRAMS,
+  '--tests': { ...TEST_PROGRAMS, chromium: 'chromium' },
   '--bench': { ...TEST_PROGRAMS, wrk: 'wrk' },
 };
 

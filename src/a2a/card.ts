@@ -5,7 +5,7 @@ import type { Directory, DirectoryAgent } from './directory.ts';
 
 const DESCRIPTION = "A person's inbox. They or their local agent answer each task, minutes or days later.";
 const MODES = ['text/plain', 'text/markdown', 'application/json', '*/*'];
-const INBOX_SKILL = {
+export const INBOX_SKILL = {
   id: 'inbox',
   name: 'Leave a task',
   description: 'Send text, files or data. Collect the reply with GetTask, a stream or a webhook.',

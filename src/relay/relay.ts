@@ -2,7 +2,8 @@ import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { agentNotFound } from '../a2a/server/auth/authorize.ts';
 import type { IncomingRequest, RequestHead, ResponseWriter } from '../a2a/server/http-types.ts';
-import { handleOf } from '../a2a/server/routes.ts';
+import { wantsPage } from '../a2a/server/page/wants-page.ts';
+import { bindingAt, handleOf } from '../a2a/server/routes.ts';
 import { createA2aServer } from '../a2a/server/fastify-listener.ts';
 import type { SocketResponseWriter } from '../a2a/server/node-http.ts';
 import type { Log } from '../shared/log.ts';
@@ -97,6 +98,13 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     const handle = handleOf(request.url) ?? hosts.handleAt(request.headers.host);
     if (handle === null)
       throw agentNotFound(`This is a relay, and an inbox on it is at ${hosts.publicUrl}/a2a/HANDLE/AGENT/.`);
+    // All owners share this origin, so a page comes from the relay's own template, and never from a laptop.
+    if (
+      request.method !== 'POST' &&
+      bindingAt(request.method, request.url) === 'address' &&
+      wantsPage(request)
+    )
+      return away.answer(handle, request, response);
     const body = new RetainedBody(request, handle, budget);
     unanswered++;
     try {
@@ -133,6 +141,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     log,
     health,
     trustProxy: () => options.trustProxy ?? false,
+    isPublicOrigin: (origin) => hosts.isOwn(origin),
     handle: serve,
   });
   live.tunnels.attach(app.server);

@@ -98,6 +98,7 @@ export async function startA2aListener(
     clock,
     log,
     trustProxy: () => settings.get().trustProxy,
+    isPublicOrigin: ({ origin }) => origin === URL.parse(settings.get().publicUrl ?? '')?.origin,
     handle: (request, reply) =>
       request.url.endsWith(STREAM_CHECK_PATH)
         ? answerStreamCheck(reply)

@@ -7,6 +7,8 @@ export const MB = 1024 * KB;
 export const LIMITS = {
   requestBytes: 32 * MB,
   anonymousRequestBytes: 256 * KB,
+  /** Files in such a request, before base64. */
+  anonymousFileBytes: 128 * KB,
   /** All request bodies being read at one moment; past it a caller is told to try again. */
   bodiesInFlightBytes: 256 * MB,
   jsonDepth: 64,

@@ -105,6 +105,7 @@ test('large bodies share a budget that leaves room for small ones', async () => 
 test('a silent or unreadable connection is closed, and one that waits for its answer is not', async () => {
   const answerNow = Promise.withResolvers<void>();
   const app = createA2aServer({
+    isPublicOrigin: () => false,
     clock: systemClock,
     log: { info() {}, warn() {}, error() {} },
     trustProxy: () => false,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type IncomingMessage, maxHeaderSize, STATUS_CODES } from 'node:http';
+import { type IncomingMessage, maxHeaderSize, type ServerResponse, STATUS_CODES } from 'node:http';
 import { isIP, type Socket } from 'node:net';
 import fastify, {
   type ConnectionError,
@@ -13,6 +13,7 @@ import type { Log } from '../../shared/log.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Clock } from '../../shared/clock.ts';
 import type { JsonObject } from '../model/a2a-types.ts';
+import { ANY_ORIGIN, checkOrigin, PREFLIGHT } from './cross-origin.ts';
 import { asIntrayError, PLAIN_FRAMING, sendError } from './error-responses.ts';
 import type { IncomingRequest } from './http-types.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
@@ -26,6 +27,8 @@ export interface A2aServerOptions {
   log: Log;
   /** Whether a proxy of the operator's own forwards the requests and sets `X-Forwarded-For`. */
   trustProxy(this: void): boolean;
+  /** Whether the address's own page is served at this origin, through a proxy or a tunnel. */
+  isPublicOrigin(this: void, origin: URL): boolean;
   health?(this: void): Health | Promise<Health>;
   /** An `IntrayError` that it throws before answering is sent as a JSON error. */
   handle(this: void, request: IncomingRequest, reply: SocketResponseWriter): Promise<void>;
@@ -43,9 +46,20 @@ function clientAddressOf({ headers, socket }: IncomingMessage, trustProxy: () =>
 
 const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
   app,
-  { clock, log, trustProxy, handle },
+  { clock, log, trustProxy, isPublicOrigin, handle },
   done,
 ) => {
+  function admit(
+    raw: ServerResponse,
+    request: IncomingRequest,
+    reply: SocketResponseWriter,
+  ): Promise<void> | void {
+    if (checkOrigin(request, isPublicOrigin) === 'call') return handle(request, reply);
+    // These are set here, so that a relay sends its own and takes none from a laptop.
+    raw.setHeaders(ANY_ORIGIN);
+    return request.method === 'OPTIONS' ? reply.send(200, PREFLIGHT, '') : handle(request, reply);
+  }
+
   // Fastify hands over at its first hook, since credentials are checked before any of the body is read.
   const onRequest = (request: FastifyRequest, response: FastifyReply): void => {
     const { raw } = response.hijack();
@@ -58,9 +72,12 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
     const reply = new SocketResponseWriter(raw, clock);
     // Reading every socket first and then serving them all is markedly quicker under load than alternating.
     setImmediate(() => {
-      handle(socketRequest(raw, arrival), reply).catch((error: unknown) =>
-        sendError(reply, PLAIN_FRAMING, asIntrayError(error, log)),
-      );
+      const fail = (error: unknown): void => sendError(reply, PLAIN_FRAMING, asIntrayError(error, log));
+      try {
+        admit(raw, socketRequest(raw, arrival), reply)?.catch(fail);
+      } catch (error) {
+        fail(error);
+      }
     });
   };
   for (const path of ['/a2a/*', '/.well-known/*']) app.all(path, { onRequest }, () => undefined);

@@ -18,10 +18,10 @@ import type { OperationResult, Result } from './operation-types.ts';
 import { writeFile } from '../model/files.ts';
 import { isForm } from './request-body.ts';
 
-const invokeParams = fields({
-  message: messageText,
-  messageId: optionalId,
-  contextId: optionalId,
+export const invokeParams = fields({
+  message: messageText.describe('Plain text or Markdown.'),
+  messageId: optionalId.describe('Any unique string. With a key, it makes a retry safe.'),
+  contextId: optionalId.describe("Starts this task in an earlier one's thread."),
   attachments: list(fields({ fileId: requiredId }), LIMITS.parts - 1).default([]),
 }).refine(({ message, attachments }) => message.trim() !== '' || attachments.length > 0, {
   path: ['message'],

@@ -8,6 +8,7 @@ import type { SendParams } from '../codecs/codec.ts';
 import { listParams, taskParams } from '../codecs/v1.ts';
 import { parseParams } from '../codecs/fields.ts';
 import { invoke, listDeliveries, redeliver, upload } from './invoke-api.ts';
+import { MCP_OPERATIONS } from './mcp/operations.ts';
 import { checkedWebhook, acceptMessage } from './send-message.ts';
 import type { RequestContext } from '../backend.ts';
 import type { Operation, OperationResult, Result, Stream } from './operation-types.ts';
@@ -115,6 +116,7 @@ export const OPERATIONS = {
   upload: { cost: 'sends', run: upload },
   listDeliveries: { cost: 'reads', isReadOnly: true, run: listDeliveries },
   redeliver: { cost: 'sends', run: redeliver },
+  ...MCP_OPERATIONS,
 } satisfies Record<string, Operation>;
 
 export type OperationName = keyof typeof OPERATIONS;

@@ -28,14 +28,23 @@ import { codecV1 } from '../codecs/v1.ts';
 import type { Directory } from '../directory.ts';
 import { encode, type JsonText } from '../codecs/json-text.ts';
 import { PacedWriter } from './paced-writer.ts';
-import { type BodyReading, decodeBody, NO_BODY, type RequestBody, RequestFiles } from './request-body.ts';
+import {
+  type BodyReading,
+  decodeBody,
+  jsonOf,
+  NO_BODY,
+  type RequestBody,
+  RequestFiles,
+} from './request-body.ts';
 import { asIntrayError, outcomeUnknown, PLAIN_FRAMING, sendError, tooLarge } from './error-responses.ts';
 import type { HeaderMap, IncomingRequest, RequestHead, ResponseWriter } from './http-types.ts';
 import { SubscriptionRegistry } from './subscriptions/registry.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
 import { OPERATIONS } from './operations.ts';
 import type { Operation, OperationResult, Result, Stream, Wait } from './operation-types.ts';
-import { type Route, routeOf } from './routes.ts';
+import { isToolCall, McpBinding, refuseMethod } from './mcp/binding.ts';
+import { wantsPage } from './page/wants-page.ts';
+import { isDocument, type Route, routeOf, settleMcp } from './routes.ts';
 
 /** The errors that go in the owner's log of rejected requests. */
 const LOGGED_AS_REJECTED = new Set<ErrorCode>([
@@ -70,6 +79,7 @@ interface RequestState extends ContextSource {
 
 function bindingFor(route: Route, request: RequestHead): Binding {
   const { endpoint } = route;
+  if (endpoint.binding === 'mcp') return new McpBinding(request.headers);
   const version = versionOf(request, route);
   if ('operation' in endpoint) return new HttpBinding(request.headers, version, route, endpoint.operation);
   return new JsonRpcBinding(request.headers, version);
@@ -95,9 +105,12 @@ class RequestHandler implements A2aRequestHandler {
   async handle(tenant: Tenant, request: IncomingRequest, reply: ResponseWriter): Promise<void> {
     let state: RequestState | null = null;
     try {
-      const route = routeOf(request.method, request.url);
-      if (route.endpoint.binding === 'card')
-        return await serveCard(tenant, this.#indexOf(tenant.directory()), route, request, reply);
+      const route = settleMcp(
+        routeOf(request.method, request.url),
+        () => !!this.#indexOf(tenant.directory()).agentAt(null, 'mcp'),
+      );
+      if (isDocument(route.endpoint.binding)) return await this.#serveDocument(tenant, route, request, reply);
+      if (route.endpoint.binding === 'mcp' && request.method !== 'POST') return refuseMethod(reply);
       const binding = bindingFor(route, request);
       state = {
         tenant,
@@ -116,13 +129,15 @@ class RequestHandler implements A2aRequestHandler {
       state.files.discardUnused();
       if (result.kind === 'wait' || result.kind === 'stream') result = await this.#watch(state, result);
       if (!result) return;
-      const body = framed(binding, serialize(result, state.codec));
+      const { status, body } = binding.respond?.(result) ?? {
+        status: httpStatusOf(result),
+        body: framed(binding, serialize(result, state.codec)),
+      };
       const headers: HeaderMap = { 'content-type': binding.mediaType };
       // A shared cache does not know that X-Agent-API-Key makes an answer private.
       if (request.method === 'GET') headers['cache-control'] = 'no-store';
-      if (typeof body !== 'string')
-        return await this.#sendInChunks(state, httpStatusOf(result), headers, body);
-      reply.send(httpStatusOf(result), headers, body);
+      if (typeof body !== 'string') return await this.#sendInChunks(state, status, headers, body);
+      reply.send(status, headers, body);
       this.#unread.count(state.caller as Caller, reply, body);
     } catch (error) {
       const cause = asIntrayError(error, this.#log);
@@ -151,7 +166,11 @@ class RequestHandler implements A2aRequestHandler {
       if (caller.key && !denial) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
       const body = await decodeBody(held.body, { headers: request.headers, isUpload: false, files });
       if (body.size > LIMITS.requestBytes) throw tooLarge(LIMITS.requestBytes);
-      const invocation = bindingFor(routeOf(request.method, request.url), request).read(body);
+      const route = settleMcp(
+        routeOf(request.method, request.url),
+        () => !isToolCall(jsonOf(body, request.headers)),
+      );
+      const invocation = bindingFor(route, request).read(body);
       name = invocation.operation;
       const operation: Operation = OPERATIONS[invocation.operation];
       // The relay has shown the task as canceled, and the contact can still read it with a newer key.
@@ -184,6 +203,19 @@ class RequestHandler implements A2aRequestHandler {
     if (!directoryIndex)
       this.#directoryIndexes.set(directory, (directoryIndex = new DirectoryIndex(directory)));
     return directoryIndex;
+  }
+
+  async #serveDocument(
+    tenant: Tenant,
+    route: Route,
+    request: IncomingRequest,
+    reply: ResponseWriter,
+  ): Promise<void> {
+    const indexOf = (): DirectoryIndex => this.#indexOf(tenant.directory());
+    if (route.endpoint.binding !== 'address' || !wantsPage(request))
+      return serveCard(tenant, indexOf(), route, request, reply);
+    const { servePage } = await import('./page/serve-page.ts');
+    servePage(indexOf, route, reply);
   }
 
   async #authorize(state: RequestState, directoryIndex: DirectoryIndex): Promise<Caller> {

@@ -2,7 +2,8 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { OperationName } from './operations.ts';
 
 export type Endpoint =
-  | { binding: 'card' | 'json-rpc' }
+  /** `address` is a GET of the address itself, which gives the page or the card. */
+  | { binding: 'address' | 'card' | 'openapi' | 'json-rpc' | 'mcp' }
   | { binding: 'rest' | 'v1'; operation: OperationName };
 
 export interface Route {
@@ -18,16 +19,18 @@ export interface Route {
 
 const CARD: Endpoint = { binding: 'card' };
 const JSON_RPC: Endpoint = { binding: 'json-rpc' };
+const MCP: Endpoint = { binding: 'mcp' };
+const DOCUMENTS = new Set<Endpoint['binding']>(['address', 'card', 'openapi']);
 const ADDRESS = /^\/+a2a\/+(?:@|%40)?([a-z\d-]+)(?=[/?]|$)/i;
 const AGENT = /^\/([a-z\d-]+)(?=\/|$)/i;
 const CARD_PATH = String.raw`(?:/\.well-known)+/agent(?:-card)?\.json`;
 const ORIGIN_CARD = new RegExp(`^(?:/a2a)?${CARD_PATH}$`, 'i');
 
-type Pattern = [methods: string, path: RegExp, endpoint: Endpoint];
+type Pattern = [methods: string, path: RegExp, endpoint: Endpoint, template?: string];
 
 function pattern(methods: string, path: string, binding: 'rest' | 'v1', operation: OperationName): Pattern {
   const source = path.replace(':', '(?::|%3A)').replaceAll(/\{(\w+)\}/g, '(?<$1>[^/]+)');
-  return [methods, new RegExp(`^${source}$`, 'i'), { binding, operation }];
+  return [methods, new RegExp(`^${source}$`, 'i'), { binding, operation }, path];
 }
 
 const WEBHOOKS = '/tasks/{taskId}/pushNotificationConfigs';
@@ -51,6 +54,8 @@ const PATTERNS: Pattern[] = [
   pattern('GET', DELIVERIES, 'v1', 'listDeliveries'),
   pattern('POST', `${DELIVERIES}/{deliveryId}/redeliver`, 'v1', 'redeliver'),
   ['GET HEAD', new RegExp(`^${CARD_PATH}$`, 'i'), CARD],
+  ['GET HEAD', /^\/v1\/openapi\.json$/i, { binding: 'openapi' }],
+  ['GET POST DELETE', /^\/mcp$/i, MCP],
 ];
 
 /** The owner that a URL names, in lower case. */
@@ -107,8 +112,39 @@ export function routeOf(method: string, url: string): Route {
 
   const named = agent && match(method, underAgent);
   if (named) return { handle, slug, endpoint: named.endpoint, ids: named.ids, query };
-  const unnamed = match(method, underHandle);
+  const unnamed = isRead && underAgent === '' && slug === 'mcp' ? null : match(method, underHandle);
   if (unnamed) return { handle, slug: null, endpoint: unnamed.endpoint, ids: unnamed.ids, query };
-  if (isRead && underAgent === '') return { handle, slug, endpoint: CARD, ids: {}, query };
+  if (isRead && underAgent === '') return { handle, slug, endpoint: { binding: 'address' }, ids: {}, query };
   throw noSuchRoute();
+}
+
+/**
+ * `/a2a/HANDLE/mcp` is the default agent's MCP server, unless the owner has an agent called `mcp`. `routeOf` cannot know
+ * which, and this settles it.
+ */
+export function settleMcp(route: Route, isAgentMeant: () => boolean): Route {
+  const { slug, endpoint } = route;
+  const isEither = slug === 'mcp' && (endpoint === JSON_RPC || endpoint.binding === 'address');
+  return isEither && !isAgentMeant() ? { ...route, slug: null, endpoint: MCP } : route;
+}
+
+/** The binding that a request would reach, or null if it has no route. */
+export function bindingAt(method: string, url: string): Endpoint['binding'] | null {
+  try {
+    return routeOf(method, url).endpoint.binding;
+  } catch {
+    return null;
+  }
+}
+
+/** Whether a binding only describes an agent, and calls nothing. */
+export const isDocument = (binding: Endpoint['binding'] | null): boolean =>
+  binding !== null && DOCUMENTS.has(binding);
+
+/** An operation's method, and its path under the address with `{name}` for each id. */
+export function templateOf(operation: OperationName): { method: string; path: string } {
+  const found = PATTERNS.find(
+    ([, , endpoint]) => 'operation' in endpoint && endpoint.operation === operation,
+  );
+  return { method: found?.[0] ?? '', path: found?.[3] ?? '' };
 }

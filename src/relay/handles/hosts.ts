@@ -28,6 +28,12 @@ export class Hosts {
     return this.#hostPerHandle ? this.publicUrl.replace('://', `://${handle}.`) : this.publicUrl;
   }
 
+  /** Whether this is the public origin, or that of a handle's own host. */
+  isOwn({ origin, host }: URL): boolean {
+    const handle = this.handleAt(host);
+    return origin === (handle === null ? this.#url : new URL(this.baseUrlOf(handle))).origin;
+  }
+
   /** Takes a `Host` header. */
   handleAt(host = ''): string | null {
     const [, label = null, parent] = /^([a-z\d-]+)\.(.+?)\.?(?::\d+)?$/.exec(host.toLowerCase()) ?? [];

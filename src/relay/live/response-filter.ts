@@ -1,6 +1,7 @@
 import type { HeaderMap, ResponseWriter } from '../../a2a/server/http-types.ts';
 
 const PASSED_HEADERS = [
+  'allow',
   'cache-control',
   'etag',
   'last-modified',

@@ -6,6 +6,7 @@ import { IntrayError } from '../../../shared/errors.ts';
 import type { Tenant } from '../../backend.ts';
 import type { DirectoryAgent } from '../../directory.ts';
 import { buildCard } from '../../card.ts';
+import { summaryOf } from '../../card-summary.ts';
 import type { IncomingRequest, ResponseWriter } from '../http-types.ts';
 import { mediaTypeFor } from '../../codecs/json.ts';
 import { HTTP_LIMITS } from '../../http-limits.ts';
@@ -37,6 +38,7 @@ async function requireKeyHolder(
   }
 }
 
+/** Serves the OpenAPI description too, which says the same of the agent, to the same readers. */
 export async function serveCard(
   tenant: Tenant,
   directoryIndex: DirectoryIndex,
@@ -52,7 +54,9 @@ export async function serveCard(
 
   const asked = versionOf(request, route);
   const version = asked === 'absent' || asked === '0.3' ? '0.3' : '1.0';
-  const body = JSON.stringify(buildCard(directoryIndex.directory, agent, { extended: isPrivate, version }));
+  const card = buildCard(directoryIndex.directory, agent, { extended: isPrivate, version });
+  const isOpenApi = route.endpoint.binding === 'openapi';
+  const body = JSON.stringify(isOpenApi ? (await import('../openapi.ts')).openApiFor(summaryOf(card)) : card);
   const etag = `"${hash('sha256', body, 'base64url')}"`;
   const headers = {
     etag,

@@ -46,6 +46,21 @@ function isId(id: Json): boolean {
   );
 }
 
+/** `keepId` is called as soon as the id is known, so that an error in the rest can name it. */
+export function readEnvelope(
+  envelope: Json,
+  keepId: (idJson: string) => void,
+): { method: string; params: Json | undefined } {
+  if (!isObject(envelope)) throw badEnvelope('send one JSON object; batches are not supported');
+  const { id = null, jsonrpc, method, params } = envelope;
+  if (!isId(id))
+    throw badEnvelope(`"id" must be a number, or a string of at most ${LIMITS.idCharacters} characters`);
+  keepId(JSON.stringify(id));
+  if (jsonrpc !== '2.0') throw badEnvelope('"jsonrpc" must be "2.0"');
+  if (typeof method !== 'string') throw badEnvelope('"method" must be a string');
+  return { method, params };
+}
+
 export class JsonRpcBinding implements Binding {
   readonly mediaType: string;
   readonly #headers: HeaderMap;
@@ -62,14 +77,7 @@ export class JsonRpcBinding implements Binding {
   }
 
   read(body: RequestBody): Invocation {
-    const envelope = jsonOf(body, this.#headers);
-    if (!isObject(envelope)) throw badEnvelope('send one JSON object; batches are not supported');
-    const { id = null, jsonrpc, method, params } = envelope;
-    if (!isId(id))
-      throw badEnvelope(`"id" must be a number, or a string of at most ${LIMITS.idCharacters} characters`);
-    this.#idJson = JSON.stringify(id);
-    if (jsonrpc !== '2.0') throw badEnvelope('"jsonrpc" must be "2.0"');
-    if (typeof method !== 'string') throw badEnvelope('"method" must be a string, such as "SendMessage"');
+    const { method, params } = readEnvelope(jsonOf(body, this.#headers), (idJson) => (this.#idJson = idJson));
     checkVersion(this.#version);
 
     const known = METHODS.get(method);

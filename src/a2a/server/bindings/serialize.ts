@@ -1,4 +1,6 @@
 // Writes an operation's result as JSON, which the binding then wraps in its own envelope.
+import type { z } from 'zod';
+import type { deliveryAnswer, invokeAnswer, uploadAnswer } from '../v1-answers.ts';
 import type { Delivery } from '../../../contract/webhooks.ts';
 import { readJson } from '../../../shared/json.ts';
 import type { Codec } from '../../codecs/codec.ts';
@@ -17,7 +19,7 @@ function textOf(parts: AnyPart[]): string {
   return parts.flatMap((part) => ('text' in part ? [part.text] : [])).join('\n\n');
 }
 
-function invokeJson({ json, state, rest }: TaskSnapshot): object {
+function invokeJson({ json, state, rest }: TaskSnapshot): z.infer<typeof invokeAnswer> {
   const { id, contextId, status, artifacts = [] } = readJson(json) as Task;
   const about = { context_id: contextId, task_id: id, state };
   if (!isTerminalOrInterrupted(state)) {
@@ -33,7 +35,7 @@ function invokeJson({ json, state, rest }: TaskSnapshot): object {
 
 const isoTime = (at: number): string => new Date(at).toISOString();
 
-function deliveryJson(delivery: Delivery): object {
+function deliveryJson(delivery: Delivery): z.infer<typeof deliveryAnswer> {
   return {
     id: delivery.id,
     task_id: delivery.taskId,
@@ -87,7 +89,7 @@ export function serialize(result: Result, codec: Codec): JsonText {
     case 'invoked':
       return JSON.stringify(invokeJson(result.task));
     case 'uploaded':
-      return JSON.stringify({ file_id: result.fileId });
+      return JSON.stringify({ file_id: result.fileId } satisfies z.infer<typeof uploadAnswer>);
     case 'delivery':
       return JSON.stringify(deliveryJson(result.delivery));
     case 'deliveries':

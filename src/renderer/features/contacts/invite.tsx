@@ -42,7 +42,7 @@ export function expiryOf(values: Values): number | null | undefined {
 export function Invitation({ made: { address, key, name } }: { made: NewKey }): ReactNode {
   const ui = useUi();
   const isLocal = useApi('status.get', {})?.publicAddress === null;
-  const { curl, javascript, python } = examplesFor(address, key);
+  const { mcp, curl, javascript, python } = examplesFor(address, key);
   const invitation = invitationFor(address, key);
   return (
     <Dialog title={`Invitation for ${name}`} wide sticky>
@@ -59,6 +59,7 @@ export function Invitation({ made: { address, key, name } }: { made: NewKey }): 
         panels={{
           Invitation: <Code what="Text" text={invitation} />,
           Key: <Code what="Key" text={key} />,
+          MCP: <Code what="Config" text={mcp} />,
           curl: <Code what="Example" text={curl} />,
           JavaScript: <Code what="Example" text={javascript} />,
           Python: <Code what="Example" text={python} />,

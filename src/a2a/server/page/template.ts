@@ -1,0 +1,137 @@
+// The one template of every address's page. browser/main.ts gives it its behaviour.
+import type { IntrayError } from '../../../shared/errors.ts';
+import { curlFor, mcpConfigFor } from '../../../shared/invitation-text.ts';
+import { formatBytes, LIMITS } from '../../../shared/limits.ts';
+import type { CardSummary } from '../../card-summary.ts';
+// oxlint-disable-next-line import/default -- The build makes the module's text its default export.
+import script from './browser/main.ts?bundled';
+import { Html, markup } from './html.ts';
+import style from './page.css?bundled';
+
+export const INLINE = { script, style };
+
+interface AgentPage {
+  card: CardSummary;
+  /** Search engines may index it. */
+  isListed: boolean;
+  /** What the URL lacks to name the agent, so that a private link outlasts a change of the default agent. */
+  agentPath: string;
+}
+
+const ICON = `data:image/svg+xml,${encodeURIComponent(
+  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="7" fill="#4353d9"/><path d="M6 17h6l2 3h4l2-3h6v5a3 3 0 0 1-3 3H9a3 3 0 0 1-3-3z" fill="#fff"/></svg>',
+)}`;
+
+const NO_FORM = {
+  contacts: ['Only contacts can write here', 'Ask the owner for an invitation. It has your key.'],
+  closed: ['Closed for now', 'This inbox takes no new messages. Conversations that have begun carry on.'],
+};
+
+const initialOf = (name: string): string => (/[\p{L}\p{N}]/u.exec(name)?.[0] ?? '@').toUpperCase();
+
+function header({ name, description, provider }: CardSummary): Html {
+  const isWebsite = provider && /^https?:\/\//i.test(provider.url);
+  return markup`<header>
+<div class="avatar" aria-hidden="true">${initialOf(name)}</div>
+<div><h1><bdi>${name}</bdi></h1>
+${isWebsite && markup`<a href="${provider.url}" rel="nofollow noreferrer"><bdi>${provider.organization}</bdi></a>`}</div>
+</header>
+<p class="lead front" dir="auto">${description}</p>`;
+}
+
+function notice(title: string | undefined, text: string | undefined): Html {
+  return markup`<section class="notice"><h2>${title}</h2><p dir="auto">${text}</p></section>`;
+}
+
+/** Whatever a visitor should know before writing goes here, above the form. */
+function notices({ policy }: CardSummary): Html[] {
+  return policy === 'open' ? [] : [notice(NO_FORM[policy][0], NO_FORM[policy][1])];
+}
+
+function skills(card: CardSummary): Html | false {
+  const items = card.skills.map(
+    ({ name, description, examples }) => markup`<li><h3 dir="auto">${name}</h3>
+${description && markup`<p dir="auto">${description}</p>`}
+${examples.slice(0, 2).map((example) => markup`<p class="muted" dir="auto"><q>${example}</q></p>`)}</li>`,
+  );
+  return (
+    items.length > 0 &&
+    markup`<section class="front"><h2>What this inbox takes</h2><ul class="skills">${items}</ul></section>`
+  );
+}
+
+const copyable = (what: string, text: string): Html =>
+  markup`<div class="copyable"><pre>${text}</pre><button type="button" data-copy aria-label="Copy the ${what}">Copy</button></div>`;
+
+function forPrograms({ address, policy }: CardSummary): Html {
+  const key = policy === 'open' ? undefined : 'YOUR_KEY';
+  return markup`<section class="front"><h2>Write from an assistant or a program</h2>
+<div class="panel ways">
+<div><h3>MCP</h3><p class="muted">Add this server to your assistant${key && ', with your key as a bearer token'}.</p>
+${copyable('MCP address', `${address}mcp`)}
+<details><summary>As a config file</summary>${copyable('MCP config', mcpConfigFor(address, key))}</details></div>
+<div><h3>A2A</h3><p class="muted">Give this address to any A2A client. It has an <a href="${address}.well-known/agent-card.json">agent card</a>
+and an <a href="${address}v1/openapi.json">OpenAPI description</a>.</p>
+${copyable('A2A address', address)}
+<details><summary>With curl</summary>${copyable('curl command', curlFor(address, key))}</details></div>
+</div></section>`;
+}
+
+/** It is there even with no form and no card, since a task that has begun carries on under any policy. */
+const CONVERSATION = markup`<section id="conversation" aria-label="Your conversation" hidden>
+<div class="notice" id="keep"><h2>Keep this private link</h2>
+<p>It is the only way back to the reply, and anyone who has it can read and write here.</p>
+${copyable('private link', '')}</div>
+<ol id="messages"></ol>
+<p id="state" role="status" tabindex="-1"></p>
+<div id="question"></div>
+</section>`;
+
+const composer = (isOpen: boolean): Html => markup`<form id="composer" class="panel" ${!isOpen && 'hidden'}>
+<h2 id="composer-title">Write a message</h2>
+<div id="name-row"><label for="name">Name <span class="muted">(optional)</span></label>
+<input id="name" autocomplete="name" maxlength="${String(LIMITS.nameCharacters)}" dir="auto"></div>
+<div><label for="message">Message</label><textarea id="message" rows="5" dir="auto"></textarea></div>
+<ul id="chosen" class="files"></ul>
+<p id="problem" class="problem" role="alert"></p>
+<div class="actions">
+<input id="files" type="file" multiple class="unseen"><label for="files" class="button">Attach files</label>
+<span class="muted">Up to ${formatBytes(LIMITS.anonymousFileBytes)}</span>
+<button id="send" class="primary" disabled>Send</button></div>
+<p id="promise" class="muted">You get a private link, where the reply will appear.</p>
+<noscript><p class="problem">Sending from this page needs JavaScript.</p></noscript>
+</form>
+<p id="more" hidden><button type="button" id="withdraw" class="quiet">Withdraw this request</button></p>`;
+
+export function renderPage(page: AgentPage | { error: IntrayError }): string {
+  const { card, isListed = false, agentPath } = 'card' in page ? page : ({} as Partial<AgentPage>);
+  const isOpen = card?.policy === 'open';
+  const top =
+    'card' in page
+      ? [header(page.card), markup`<div id="notices" class="front">${notices(page.card)}</div>`]
+      : markup`<header><h1>Intray</h1></header><div class="front">${notice('No inbox to show', page.error.message)}</div>`;
+  return markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+${!isListed && markup`<meta name="robots" content="noindex">`}
+${card && markup`<meta name="description" content="${card.description}">`}
+<title>${card?.name ?? 'Intray'}</title>
+<link rel="icon" href="${ICON}">
+<style>${new Html(style)}</style>
+</head>
+<body data-name="${card?.name}" data-agent-path="${agentPath}" ${isOpen && 'data-open'}>
+<main>
+${top}
+${CONVERSATION}
+${composer(isOpen)}
+${card && [skills(card), forPrograms(card)]}
+</main>
+<footer>An Intray inbox. This page sets no cookies, and loads nothing from elsewhere.</footer>
+<script type="module">${new Html(script)}</script>
+</body>
+</html>
+`.text;
+}

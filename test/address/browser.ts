@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import axe from 'axe-core';
+import { type Browser, chromium, type Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+
+/** One Chromium for a file's tests. It resolves every `.test` name to loopback, and no other name at all. */
+export function shareChromium() {
+  let browser: Browser;
+  beforeAll(async () => {
+    const executablePath = (process.env.PATH ?? '')
+      .split(delimiter)
+      .map((folder) => join(folder, 'chromium'))
+      .find(existsSync);
+    browser = await chromium.launch({
+      ...(executablePath ? { executablePath } : { channel: 'chrome' }),
+      args: [
+        '--no-proxy-server',
+        '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+      ],
+    });
+  });
+  afterAll(() => browser?.close());
+
+  /** A new visitor. A script error or a breach of the content policy fails the test. */
+  return async function visit(url: string, options: Parameters<Browser['newContext']>[0] = {}) {
+    const context = await browser.newContext(options);
+    const page = await context.newPage();
+    const faults: string[] = [];
+    const requests: { url: string; headers: Record<string, string> }[] = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('console', (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
+    page.on('request', (request) => requests.push({ url: request.url(), headers: request.headers() }));
+    onTestFinished(async () => {
+      await context.close();
+      expect(faults).toEqual([]);
+    });
+    return { page, requests, response: (await page.goto(url))! };
+  };
+}
+
+export async function expectAccessible(page: Page) {
+  await page.evaluate(axe.source);
+  for (const colorScheme of ['light', 'dark'] as const) {
+    await page.emulateMedia({ colorScheme });
+    const { violations }: axe.AxeResults = await page.evaluate(() =>
+      globalThis['axe'].run({ preload: false }),
+    );
+    expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
+  }
+  expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
+}
