@@ -90,7 +90,7 @@ test('every example works as shown', async () => {
 
 test('the table of errors has the codes that are sent', () => {
   const rows = [...PAGE.matchAll(/^\| `(\w+)` +\| (-\d+) +\| (\d+) /gm)];
-  expect(rows).toHaveLength(20);
+  expect(rows).toHaveLength(21);
   for (const [, code, rpc, status] of rows) {
     const error = new IntrayError(code as ErrorCode, 'Some words.');
     expect([code, rpcError(error, false).error, statusError(error).status]).toMatchObject([
