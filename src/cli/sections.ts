@@ -8,6 +8,7 @@ import { draftCommands } from './commands/drafts.ts';
 import { hookCommand } from './commands/hook.ts';
 import { keyCommands } from './commands/keys.ts';
 import { mcpCommands } from './commands/mcp.ts';
+import { noteCommands } from './commands/notes.ts';
 import { readCommands } from './commands/read.ts';
 import { relayCommands } from './commands/relay.ts';
 import { requestCommand } from './commands/request.ts';
@@ -23,7 +24,7 @@ export const SECTIONS: Record<string, Command[]> = {
   Service: [...serviceCommands, ...settingsCommands],
   Mail: [...readCommands, ...answerCommands, ...decideCommands, ...triageCommands, ...sendCommands],
   'Callers and addresses': [...keyCommands, ...contactCommands, ...agentCommands, ...webhookCommands],
-  'Local agents': [...mcpCommands, hookCommand, requestCommand, ...responderCommands, ...draftCommands],
+  'Local agents': [...mcpCommands, hookCommand, requestCommand, ...responderCommands, ...noteCommands, ...draftCommands],
   Relay: relayCommands,
   'Your data': backupCommands,
 };

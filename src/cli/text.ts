@@ -2,16 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { messageOf, IntrayError } from '../shared/errors.ts';
+import { plainTextOf } from '../shared/plain-text.ts';
 import { pathFrom } from './paths.ts';
-
-/** Decodes UTF-8, and rejects other encodings, which would be sent garbled. */
-function textOf(bytes: Uint8Array, source: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replaceAll(/\r\n?/g, '\n').trimEnd();
-  } catch {
-    throw new IntrayError('invalid_params', `${source} is not UTF-8 text. Save it as UTF-8, and try again.`);
-  }
-}
 
 export function textInFile(flag: string, rawPath: string): string {
   const path = pathFrom(rawPath);
@@ -21,7 +13,7 @@ export function textInFile(flag: string, rawPath: string): string {
   } catch (error) {
     throw new IntrayError('invalid_params', `${flag}: ${path} cannot be read (${messageOf(error)}).`);
   }
-  return textOf(bytes, `${flag}: ${path}`);
+  return plainTextOf(bytes, `${flag}: ${path}`);
 }
 
 /** The argument itself or, for `-`, all of standard input. */
@@ -31,5 +23,5 @@ export async function textOrInput<Raw extends string | undefined>(rawInput: Raw)
     const end = process.platform === 'win32' ? 'Ctrl-Z and Enter' : 'Ctrl-D';
     process.stderr.write(`Type or paste it, then press ${end} on a new line.\n`);
   }
-  return textOf(await buffer(process.stdin), 'Standard input');
+  return plainTextOf(await buffer(process.stdin), 'Standard input');
 }

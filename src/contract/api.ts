@@ -5,6 +5,7 @@ import { contactProcedures } from './contacts.ts';
 import { decisionProcedures } from './decisions.ts';
 import { draftProcedures } from './drafts.ts';
 import { localRequestProcedures } from './local-requests.ts';
+import { noteProcedures } from './notes.ts';
 import { outboundProcedures } from './outbound.ts';
 import { relayProcedures } from './relay.ts';
 import { responderProcedures } from './responders.ts';
@@ -30,6 +31,7 @@ export const procedures = {
   ...draftProcedures,
   ...responderProcedures,
   ...localRequestProcedures,
+  ...noteProcedures,
   ...outboundProcedures,
   ...backupProcedures,
 };

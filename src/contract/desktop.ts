@@ -36,6 +36,8 @@ export const desktopProcedures = {
   ).returns<string | null>(),
   /** http, https and mailto only. The window shows the real host first. */
   'desktop.openLink': procedure('owner', z.object({ url: z.string() })).returns(),
+  /** Shows an agent's folder of notes in the file manager. */
+  'desktop.openNotes': procedure('owner', z.object({ agent: z.string() })).returns(),
   'desktop.copy': procedure('owner', z.object({ text: z.string() })).returns(),
   'desktop.info': procedure('owner', nothing).returns<{ startsAtLogin: boolean; canInstallCli: boolean }>(),
   'desktop.startAtLogin': procedure('owner', z.object({ on: z.boolean() })).returns(),

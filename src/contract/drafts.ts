@@ -27,6 +27,8 @@ export interface Draft {
   /** It proposes to answer the decision in that entry with these parts. `text` then says what they decide. */
   decided?: { entry: number; parts: Part[] };
   author: string;
+  /** The names of the notes that a responder was given. */
+  notes?: string[];
   savedAt: number;
   /** The sender has written again since the draft was made. */
   stale: boolean;

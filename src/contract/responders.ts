@@ -10,6 +10,7 @@ export const RESPONDER_LIMITS = {
   /** A run gets as many of the thread's latest tasks as fit both of these limits. */
   earlierTasks: 20,
   earlierBytes: MB,
+  instructionCharacters: 20_000,
   progressUpdates: 50,
   testSeconds: 120,
 } as const;
@@ -58,7 +59,9 @@ const program = z.discriminatedUnion('kind', [
 const responder = z.object({
   agent: id,
   program,
-  instructions: z.string().max(20_000).default(''),
+  instructions: z.string().max(RESPONDER_LIMITS.instructionCharacters).default(''),
+  /** The full path of a file that is read at each run in place of `instructions`, which then holds its text when it was set. */
+  instructionsFile: z.string().trim().min(1).optional(),
   /** Sends without the owner's review; never to anonymous or flagged mail. */
   send: z.boolean().default(false),
   /** Narrows `send` to these contacts: ids or names going in, ids coming out. */

@@ -78,6 +78,11 @@ const handlers: Handlers = {
       });
     return shell.openExternal(link.href);
   },
+  async 'desktop.openNotes'(input, { host }) {
+    const { folder } = await host.call('notes.list', input);
+    const error = await shell.openPath(folder);
+    if (error) throw new IntrayError('unavailable', `${folder} could not be opened: ${error}`);
+  },
   'desktop.copy': ({ text }) => clipboard.writeText(text),
   'desktop.info': () => ({ startsAtLogin: startsAtLogin(), canInstallCli: canInstallCli() }),
   'desktop.startAtLogin': ({ on }) => setStartAtLogin(on),

@@ -5,6 +5,7 @@ import { explainFileFault } from '../shared/file-faults.ts';
 import { existingInboxAt, takeOver } from '../inbox/backup/existing-inbox.ts';
 import { checkHeader } from '../inbox/backup/header.ts';
 import { runJob, type JobOptions } from '../inbox/backup/job.ts';
+import { unpackNotes } from '../inbox/backup/notes.ts';
 import { cleanPassphrase } from '../inbox/backup/passphrase.ts';
 import { withCopyPath } from '../inbox/backup/workspace.ts';
 import { DATABASE_FILE, lockFolder, moveInboxInto } from '../inbox/core/folder.ts';
@@ -55,6 +56,7 @@ export async function restoreInbox(options: RestoreOptions): Promise<Restored> {
     return await withCopyPath(home, async (copyPath) => {
       await runJob({ kind: 'restore', backupPath, inboxPath: copyPath, passphrase }, options);
       checkFormat(copyPath, backupPath);
+      unpackNotes(home, copyPath);
       takeOver(copyPath, incumbent, Date.now());
       const replaced = moveInboxInto(home, 'replaced-');
       renameSync(copyPath, inboxPath);

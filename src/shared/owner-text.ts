@@ -39,3 +39,5 @@ export const RESPONDER_REMOVAL_WARNING =
 
 export const OUT_OF_REACH =
   'Webhooks and responders go on without the mail that it may hold. Nothing expires until it is back, or you leave it.';
+
+export const NOTES_WARNING = 'Any caller of this agent may learn what is in its notes.';

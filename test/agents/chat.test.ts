@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
@@ -90,6 +92,15 @@ test("the model gets the thread as alternating messages, the sender's text only 
     { role: 'assistant', content: 'Which day?' },
     { role: 'user', content: HOSTILE },
   ]);
+});
+
+test('the model gets the notes, and the owner is told if they do not fit', async () => {
+  const error = { message: 'the request exceeds the available context size' };
+  const endpoint = await startEndpoint((response) => response.writeHead(400).end(JSON.stringify({ error })));
+  const { call, post, errorOf } = await inboxWith(endpoint.program);
+  writeFileSync(join((await call('notes.list', {})).folder, 'prices.md'), 'Plums cost 4');
+  expect(await errorOf((await post('How much?')).id)).toMatch(/your notes \(12 characters\) do not fit/);
+  expect(endpoint.requests[0].body.messages[0].content).toContain('"prices.md": "Plums cost 4"');
 });
 
 test('an address works however it is entered, and a stored key stays with its origin', async () => {

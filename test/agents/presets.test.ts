@@ -24,13 +24,14 @@ function install(name: string, body: string) {
 
 async function draftForHostileText(kind: string) {
   const { call, post, draftOf } = await inboxWith({ kind }, { instructions: 'Be brief' });
+  writeFileSync(join((await call('notes.list', {})).folder, 'prices.md'), `Plums cost 4\n${HOSTILE}`);
   const { id } = await post(HOSTILE);
   await call('requests.approve', { ids: [id] });
   return draftOf(id);
 }
 
 function expectOnlyAsData(prompt: string) {
-  expect(prompt).toMatch(/^You answer messages[\s\S]*Be brief/);
+  expect(prompt).toMatch(/^You answer messages[\s\S]*Be brief[\s\S]*Plums cost 4/);
   expect(prompt).not.toMatch(/[@\u001B\u009B]|^\//m);
   expect(JSON.parse(prompt.trimEnd().split('\n').at(-1))).toEqual([{ from: 'sender', text: HOSTILE }]);
 }

@@ -22,6 +22,7 @@ const OWNER_ONLY = `
   outbound.card outbound.remotes outbound.forget outbound.followUp outbound.approve outbound.cancel
   outbound.retry outbound.status outbound.wait
   localRequests.progress hook.configs
+  notes.list notes.keep notes.forget
   backup.write export.thread export.all
 `.match(/\S+/g);
 

@@ -25,6 +25,7 @@ function draftLines({
   data,
   decided,
   author,
+  notes = [],
   savedAt,
   stale,
 }: Draft): string[] {
@@ -35,6 +36,7 @@ function draftLines({
     ...(decided?.parts.map(partText) ?? []),
     ...files.map(({ name, size }, index) => `  File ${index + 1}: ${oneLine(name)} (${formatBytes(size)})`),
     ...links.map((link) => `  Link: ${oneLine(link)}`),
+    ...(notes.length > 0 ? [`  Notes it was given: ${notes.map((name) => oneLine(name)).join(', ')}`] : []),
     '',
     ...(stale ? ['The sender has written again since this was drafted.'] : []),
     `To send it: intray drafts send ${id} ${version}${stale ? ' --stale' : ''}`,

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { CallApi } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Program, Responder } from '../../contract/responders.ts';
@@ -5,6 +6,7 @@ import { SECOND } from '../../shared/clock.ts';
 import { RESPONDER_REMOVAL_WARNING } from '../../shared/owner-text.ts';
 import { confirm, yes } from '../confirm.ts';
 import { type Command, command } from '../command.ts';
+import { pathFrom } from '../paths.ts';
 import { counted, showing, table } from '../terminal.ts';
 import { textInFile } from '../text.ts';
 import { duration, oneOf, wholeNumber } from '../values.ts';
@@ -31,10 +33,17 @@ function programFrom(words: string[], { preset, chat, model, a2a, key }: Program
   return { kind: 'command', command: words };
 }
 
-function instructionsFrom(text: string | undefined, path: string | undefined): string | undefined {
-  if (path === undefined) return text;
+function instructionsFrom(
+  text: string | undefined,
+  path: string | undefined,
+): { instructions?: string; instructionsFile?: string } {
+  if (path === undefined) return { instructions: text };
   if (text !== undefined) throw misuse('Give --instructions or --instructions-file, not both.');
-  return textInFile('--instructions-file', path);
+  const instructions = textInFile('--instructions-file', path);
+  const file = pathFrom(path);
+  // A pipe or /dev/stdin can be read only once, so its text is stored instead.
+  const lasts = statSync(file).isFile() && !/^\/(?:dev\/(?:stdin|fd)|proc)\b/.test(file);
+  return lasts ? { instructionsFile: file } : { instructions };
 }
 
 function programText(program: Program): string {
@@ -86,7 +95,7 @@ export const responderCommands = [
       a2a: { value: 'URL', help: 'an A2A server of your own' },
       key: { value: 'KEY', help: "the endpoint's or server's key" },
       instructions: { value: 'TEXT', help: 'what you want of it' },
-      instructionsFile: { value: 'PATH', help: 'the same, from a file' },
+      instructionsFile: { value: 'PATH', help: 'the same, from a file that each run reads afresh' },
       send: { help: 'send its answers without your review' },
       sendTo: { value: 'CONTACT', many: true, help: 'send only to this contact; may be repeated' },
       shareThought: { help: 'let callers see its reasoning' },
@@ -108,7 +117,7 @@ export const responderCommands = [
         agent,
         program: programFrom(words, options),
         shell: { folder: process.cwd(), path: process.env.PATH ?? '', variables: process.env },
-        instructions: instructionsFrom(options.instructions, options.instructionsFile),
+        ...instructionsFrom(options.instructions, options.instructionsFile),
         send: options.send || options.sendTo.length > 0,
         sendTo: options.sendTo.length > 0 ? options.sendTo : null,
         shareThought: options.shareThought,
@@ -132,6 +141,7 @@ export const responderCommands = [
       [
         `New tasks for ${responder.agent} go to ${programText(responder.program)}`,
         ...(responder.destination ? [responder.destination] : []),
+        ...(responder.instructionsFile ? [`Each run reads its instructions from ${responder.instructionsFile}`] : []),
         responder.send
           ? `It ${modeOf(responder)} without your review, but only drafts for anonymous or flagged mail.`
           : 'It only drafts. `intray drafts list` shows what it wrote.',

@@ -1,6 +1,7 @@
 // A backup is the inbox's SQLite file, compressed with Zstandard and encrypted with age. The database carries its own version.
 import { fdatasyncSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ReadableStream as NodeReadableStream } from 'node:stream/web';
 import { constants, createZstdCompress, createZstdDecompress } from 'node:zlib';
@@ -8,6 +9,7 @@ import { Decrypter, Encrypter } from 'age-encryption';
 import Database from 'better-sqlite3';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { damagedBackup, notABackup } from './header.ts';
+import { packNotes } from './notes.ts';
 import { CHUNK_BYTES, readChunks, type OnProgress, UNFLUSHED_BYTES, writeChunks } from './streams.ts';
 
 const PAGES_A_STEP = UNFLUSHED_BYTES / 4096;
@@ -46,6 +48,7 @@ export interface PackOptions {
 
 export async function pack(job: PackOptions, onProgress: OnProgress): Promise<void> {
   await takeSnapshot(job.inboxPath, job.snapshotPath, (fraction) => onProgress(fraction * SNAPSHOT_FRACTION));
+  await packNotes(dirname(job.inboxPath), job.snapshotPath);
   const encrypter = new Encrypter();
   encrypter.setPassphrase(job.passphrase);
   await pipeline(

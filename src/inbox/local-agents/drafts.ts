@@ -8,17 +8,19 @@ import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
 /** What the `shown` column stores of a draft. Its files are read from `answer`. */
-type Shown = Pick<Draft, 'kind' | 'text' | 'links' | 'data' | 'decided' | 'author'>;
+type Shown = Pick<Draft, 'kind' | 'text' | 'links' | 'data' | 'decided' | 'author' | 'notes'>;
+
+type DraftedAnswer = Answer & Pick<Draft, 'notes'>;
 
 export interface Drafts {
   taskListener: TaskListener;
   get(task: TaskRow): Draft | null;
   /** Reads the whole draft, with the references to its files. */
-  readAnswer(draft: Draft): Answer;
+  readAnswer(draft: Draft): DraftedAnswer;
   /** `seenEntry` is the last entry that the author read, and defaults to the latest. A later message makes the draft stale. */
-  save(tx: Transaction, task: TaskRow, answer: Answer, seenEntry?: number): Draft;
+  save(tx: Transaction, task: TaskRow, answer: DraftedAnswer, seenEntry?: number): Draft;
   /** Stores the owner's edit under the same version, so that the draft can be sent again after an undo. */
-  edit(tx: Transaction, draft: Draft, answer: Answer): void;
+  edit(tx: Transaction, draft: Draft, answer: DraftedAnswer): void;
   discard(tx: Transaction, task: TaskRow): void;
 }
 
@@ -30,8 +32,8 @@ export function noDraft(task: TaskRow): IntrayError {
   return new IntrayError('not_found', `Task ${task.id} has no draft. It may have been sent or discarded.`);
 }
 
-function shownOf({ kind, text, links, data, decided, author }: Answer): Shown {
-  return { kind, text, links, data, decided, author };
+function shownOf({ kind, text, links, data, decided, author, notes }: DraftedAnswer): Shown {
+  return { kind, text, links, data, decided, author, notes };
 }
 
 export function createDrafts({ store, clock, changes, files, reclaimer }: TaskCore): Drafts {

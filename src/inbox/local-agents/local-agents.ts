@@ -6,6 +6,7 @@ import { type DraftHandlers, draftHandlers } from './draft-handlers.ts';
 import { createFreeTasks } from './free-tasks.ts';
 import type { Lookup } from '../../shared/http/lookup.ts';
 import type { CliCommand } from './mcp-configs.ts';
+import { type NoteHandlers, noteHandlers } from './note-handlers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { type ResponderHandlers, responderHandlers } from './responder-handlers.ts';
 import { createPrograms } from './programs/programs.ts';
@@ -18,7 +19,7 @@ export interface LocalAgents {
   answersUnattended: (task: TaskRow) => boolean;
   checkLease: CheckLease;
   taskListeners: Record<'drafts' | 'leases' | 'runs' | 'freeTasks', TaskListener>;
-  handlers: DraftHandlers & ResponderHandlers;
+  handlers: DraftHandlers & NoteHandlers & ResponderHandlers;
 }
 
 export function createLocalAgents(
@@ -42,6 +43,7 @@ export function createLocalAgents(
     },
     handlers: {
       ...draftHandlers(core, { drafts, leases, freeTasks, runs }),
+      ...noteHandlers(core),
       ...responderHandlers(core, { responders, programs, runs, cliCommand }),
     },
   };

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isAbsolute } from 'node:path';
 import { submittedStatus } from '../../a2a/model/new-task.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import {
@@ -16,6 +17,7 @@ import { findContact } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { RunInput } from './run-input.ts';
 import { type CliCommand, mcpConfigs } from './mcp-configs.ts';
+import { readInstructions, readOwnerText } from './notes.ts';
 import { pinCommand } from './programs/find-program.ts';
 import { findPreset, readAccount } from './programs/presets.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
@@ -27,7 +29,7 @@ export type ResponderHandlers = Handlers<`responders.${string}` | 'mcp.configs'>
 
 const VERBS = { reply: 'replied', ask: 'asked', update: 'sent an update', decline: 'declined' };
 
-function sampleInput(instructions: string, now: number): RunInput {
+function sampleInput(now: number): Omit<RunInput, 'instructions' | 'notes'> {
   const ids = { id: randomUUID(), contextId: randomUUID() };
   const message: Message = {
     messageId: randomUUID(),
@@ -41,7 +43,6 @@ function sampleInput(instructions: string, now: number): RunInput {
     task: { id: ids.id, state: 'submitted', json: JSON.stringify(task) },
     earlier: [],
     from: 'You',
-    instructions,
   };
 }
 
@@ -84,6 +85,8 @@ export function responderHandlers(
 
   function resolved(given: Responder): Responder {
     const { id } = findAgent(store, given.agent);
+    if (given.instructionsFile && !isAbsolute(given.instructionsFile))
+      throw new IntrayError('invalid_params', 'Give the whole path of the file.', { field: 'instructionsFile' });
     const sendTo = given.sendTo?.map((contact) => findContact(store, contact, id).id) ?? null;
     return { ...given, agent: id, sendTo, program: withStored(given.program, responders.get(id)?.program) };
   }
@@ -111,6 +114,7 @@ export function responderHandlers(
           'Codex cannot be run without tools or its own instructions file, so it may only draft.',
           { field: 'send' },
         );
+      responder.instructions = await readInstructions(responder);
       if (program.kind === 'command' && shell) program.command = pinCommand(program.command, shell);
       if (isPreset(program) && shell) {
         program.path = findPreset(program, shell);
@@ -135,7 +139,7 @@ export function responderHandlers(
 
     async 'responders.test'(given, { signal }) {
       const responder = resolved(given);
-      const { program, instructions } = responder;
+      const { program } = responder;
       const name = authorOf(program);
       const startedAt = clock.now();
       const timeoutSeconds = Math.min(responder.timeoutSeconds, RESPONDER_LIMITS.testSeconds);
@@ -143,7 +147,7 @@ export function responderHandlers(
         const { kind, text, local } = await programs.run(
           { program, timeoutSeconds },
           {
-            input: sampleInput(instructions, startedAt),
+            input: { ...sampleInput(startedAt), ...(await readOwnerText(home, responder)) },
             signal: AbortSignal.any(signal ? [signal, stopping.signal] : [stopping.signal]),
             local: {},
             onChunk() {},

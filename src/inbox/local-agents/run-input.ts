@@ -1,5 +1,5 @@
 // What a responder's program is given, and what it returns.
-import { RESPONDER_LIMITS, type Responder } from '../../contract/responders.ts';
+import { RESPONDER_LIMITS } from '../../contract/responders.ts';
 import { readJson } from '../../shared/json.ts';
 import type { Message, Task, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import { contactById } from '../directory/contacts.ts';
@@ -11,6 +11,9 @@ import { piecesOf, wholeText } from '../../a2a/codecs/json-text.ts';
 import { taskJson } from '../../a2a/codecs/v1.ts';
 import type { FileRef, FileSource } from '../../a2a/model/files.ts';
 
+/** A file from the agent's folder of notes. */
+export type Note = Record<'name' | 'text', string>;
+
 /** Everything that a responder gets to see. */
 export interface RunInput {
   task: TaskSnapshot;
@@ -18,6 +21,7 @@ export interface RunInput {
   earlier: Task[];
   from: string;
   instructions: string;
+  notes: Note[];
   /** On a redo: the owner's note, and the text of the draft that it is about. */
   note?: string;
   draft?: string;
@@ -65,7 +69,7 @@ export function earlierTasks(store: Reader, task: TaskRow): TaskRow[] {
   );
 }
 
-export function runInputFor(store: Reader, task: TaskRow, { instructions }: Responder): RunInput {
+export function runInputFor(store: Reader, task: TaskRow, ownerText: Pick<RunInput, 'instructions' | 'notes'>): RunInput {
   const earlier: Task[] = [];
   let room: number = RESPONDER_LIMITS.earlierBytes;
   for (const other of earlierTasks(store, task).toReversed()) {
@@ -75,5 +79,5 @@ export function runInputFor(store: Reader, task: TaskRow, { instructions }: Resp
     earlier.unshift(readJson(wholeText(text, () => '')) as Task);
   }
   const { name } = contactById(store, task.contactId);
-  return { task: readSnapshot(store, task), earlier, from: name, instructions };
+  return { task: readSnapshot(store, task), earlier, from: name, ...ownerText };
 }

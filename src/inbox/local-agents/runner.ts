@@ -10,6 +10,7 @@ import type { Drafts } from './drafts.ts';
 import { sendAnswer } from '../tasks/answers.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
+import { readOwnerText } from './notes.ts';
 import { runInputFor, type LocalIds, type RunResult } from './run-input.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
 import { maySend, type Responders } from './responders.ts';
@@ -45,7 +46,7 @@ interface Dependencies {
 }
 
 export function createRunner(core: TaskCore, { responders, programs, drafts, end }: Dependencies): Runner {
-  const { store, log, changes, streams, settings, gate } = core;
+  const { store, home, log, changes, streams, settings, gate } = core;
   const controllers = new Map<number, AbortController>();
   const unfinished = new Set<Promise<void>>();
   let writingSeq: number | undefined;
@@ -119,14 +120,15 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       track(written);
     }
 
-    function finish(tx: Transaction, task: TaskRow, { local: ids, thought, ...content }: RunResult): void {
+    function finish(tx: Transaction, task: TaskRow, result: RunResult, notes: string[]): void {
+      const { local: ids, thought, ...content } = result;
       const answer = { ...content, author };
       if (ids) saveLocalIds(tx, task, ids);
       const isSent = sendsTo(task);
       end(tx, run, task);
       // A draft keeps no reasoning, since the owner approves only what they are shown.
       if (isSent) sendAnswer(tx, changes, task, responder.shareThought ? { ...answer, thought } : answer);
-      else drafts.save(tx, task, answer);
+      else drafts.save(tx, task, { ...answer, notes });
     }
 
     /** Returns the task to `submitted` if it still shows this run's progress, since the work has stopped. */
@@ -139,7 +141,9 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
     const dropChunks = (): void => streams.dropChunks(first);
     signal.addEventListener('abort', dropChunks);
     try {
-      const input = runInputFor(store, first, responder);
+      const ownerText = await readOwnerText(home, responder);
+      signal.throwIfAborted();
+      const input = runInputFor(store, first, ownerText);
       const draft = drafts.get(first);
       const edit = draft ? editOfDraft(store, first.id, draft.version) : undefined;
       if (run.note !== '' || edit !== undefined)
@@ -149,7 +153,7 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       await gate.untilOpen(first.contactId, signal);
       await writeOn(run, (tx, task) => {
         tx.afterCommit(() => queueMicrotask(dropChunks));
-        finish(tx, task, result);
+        finish(tx, task, result, input.notes.map(({ name }) => name));
       });
     } catch (error) {
       if (signal.aborted) return;

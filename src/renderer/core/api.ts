@@ -51,6 +51,7 @@ const READS = {
   'keys.list': ['contacts', 'agents'],
   'localRequests.progress': ['tasks'],
   'mcp.configs': [],
+  'notes.list': ['responders'],
   'outbound.remotes': ['contacts', 'tasks'],
   'outbound.queued': ['tasks'],
   'outbound.status': ['tasks', 'settings'],

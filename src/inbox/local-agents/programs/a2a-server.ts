@@ -56,7 +56,7 @@ export async function cancelLocalTask(server: Server, id: string, network: Netwo
 }
 
 /** Copies the sender's parts and metadata into a new message, so that the server sees none of the caller's ids. */
-function messageFor({ from, instructions, note, draft }: RunInput, messages: Message[]): Message {
+function messageFor({ from, instructions, notes, note, draft }: RunInput, messages: Message[]): Message {
   const { a2a: _, a2a_message_id: __, ...metadata } = messages.at(-1)?.metadata ?? {};
   return {
     messageId: randomUUID(),
@@ -64,7 +64,7 @@ function messageFor({ from, instructions, note, draft }: RunInput, messages: Mes
     parts: messages.flatMap(({ parts }) => parts),
     metadata: {
       ...metadata,
-      intray: { from, instructions, ...(note && { note }), ...(draft !== undefined && { draft }) },
+      intray: { from, instructions, notes, ...(note && { note }), ...(draft !== undefined && { draft }) },
     },
   };
 }

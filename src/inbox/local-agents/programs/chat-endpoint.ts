@@ -10,7 +10,7 @@ import { capBytes } from '../../../shared/http/cap-bytes.ts';
 import { explainFailure } from '../../../shared/http/network-errors.ts';
 import type { ProgramOutput, Run, Server } from '../run-input.ts';
 import { ollamaEvent, ollamaRoute, wholePromptOptions } from './ollama.ts';
-import { systemPromptOf, conversationOf, parseModelOutput, replyTokens } from './prompt.ts';
+import { systemPromptOf, conversationOf, parseModelOutput, replyTokens, tooLongHint } from './prompt.ts';
 
 const modelOutput = z.object({
   content: z.string().nullish(),
@@ -41,8 +41,6 @@ const INCOMPLETE_REASONS: Record<string, string> = {
     'The model ran out of room in the middle of its answer. Raise its context length or its token limit.',
   content_filter: "The provider's content filter stopped the answer.",
 };
-
-const TOO_LONG = /(?:exceeds?|longer than|maximum) .*context/i;
 
 /** Accepts the server's address, its `/v1` URL or the whole endpoint. */
 function endpointOf(url: string): string {
@@ -129,11 +127,7 @@ export async function runChat(
     const { error, choices } = parse(text, ollama ? ollamaEvent : completion) ?? {};
     if (error || !response.ok) {
       const status = response.ok ? 'an error' : `HTTP ${response.status}`;
-      const hint = TOO_LONG.test(error ?? '')
-        ? `\nThe task and your instructions do not fit in the context of ${server.model}.`
-        : response.status === 401
-          ? ' Check the key.'
-          : '';
+      const hint = response.status === 401 ? ' Check the key.' : tooLongHint(error ?? '', input, server.model);
       throw new Error(`${endpoint} answered with ${status}: ${(error || text).trim().slice(0, 1000)}${hint}`);
     }
     if (!choices)
@@ -157,6 +151,6 @@ export async function runChat(
   if (finishReason !== undefined && Object.hasOwn(INCOMPLETE_REASONS, finishReason))
     throw new Error(INCOMPLETE_REASONS[finishReason]);
   if (result.text === '' && result.kind !== 'decline')
-    throw new Error('The model wrote nothing. The thread may be longer than its context.');
+    throw new Error('The model wrote nothing. The thread and the notes may be longer than its context.');
   return { ...result, thought: reasoning || result.thought };
 }

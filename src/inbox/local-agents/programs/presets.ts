@@ -1,13 +1,13 @@
 // The responders that run Claude Code or Codex, with as few tools as each allows.
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { IntrayError } from '../../../shared/errors.ts';
+import { IntrayError, messageOf } from '../../../shared/errors.ts';
 import type { Preset, ShellContext } from '../../../contract/responders.ts';
 import type { ProgramOutput, Run } from '../run-input.ts';
 import { findProgram } from './find-program.ts';
 import type { Account } from './preset-accounts.ts';
 import { inertJson, runProcess } from './run-process.ts';
-import { systemPromptOf, conversationOf, parseModelOutput } from './prompt.ts';
+import { systemPromptOf, conversationOf, parseModelOutput, tooLongHint } from './prompt.ts';
 
 // With no tools, Claude Code still inlines a file named as `@/path` and runs a leading `/command`.
 // These flags, the variable below and the shape of the prompt each prevent a part of that.
@@ -116,7 +116,7 @@ export async function runClaudeCode(preset: Preset, run: Run): Promise<ProgramOu
   });
   const parsed = parseClaude(output);
   if (!parsed) throw new Error(`Claude Code gave no result. It wrote: ${output.slice(0, 500)}`);
-  if (parsed.is_error) throw new Error(`Claude Code failed: ${parsed.result.slice(0, 2000)}`);
+  if (parsed.is_error) throw new Error(`Claude Code failed: ${parsed.result.slice(0, 2000)}${tooLongHint(parsed.result, run.input, 'its model')}`);
   return parseModelOutput(parsed.result);
 }
 
@@ -129,6 +129,9 @@ export async function runCodex(preset: Preset, run: Run): Promise<ProgramOutput>
     env: { ...account.inherited, ...account.env },
     signal: run.signal,
     onOutput: (text) => void (output += text),
+  }).catch((error: unknown) => {
+    const message = messageOf(error);
+    throw new Error(message + tooLongHint(message, run.input, 'its model'));
   });
   return parseModelOutput(output);
 }

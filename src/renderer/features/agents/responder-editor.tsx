@@ -21,6 +21,7 @@ import {
 } from '../../ui/form.tsx';
 import { Muted, Spacer, Stack } from '../../ui/layout.tsx';
 import { Callout } from '../../ui/status.tsx';
+import { Notes } from './notes.tsx';
 
 type Program = Responder['program'];
 
@@ -125,6 +126,31 @@ function ProgramFields({
   );
 }
 
+function Instructions({ saved }: { saved: SavedResponder | undefined }): ReactNode {
+  const [file, setFile] = useState(saved?.instructionsFile ?? '');
+  return (
+    <>
+      {saved?.instructionsFile && (
+        <TextField
+          name="instructionsFile"
+          label="File of instructions"
+          hint="It is read at each run. Clear this to write them here instead."
+          value={file}
+          onChange={({ target }) => setFile(target.value)}
+        />
+      )}
+      {file.trim() === '' && (
+        <TextArea
+          name="instructions"
+          label="Your instructions"
+          placeholder="Answer briefly, in my voice. Ask when a request is unclear, and promise no dates."
+          defaultValue={saved?.instructions}
+        />
+      )}
+    </>
+  );
+}
+
 function Sending({ agent, saved }: { agent: Agent; saved: SavedResponder | undefined }): ReactNode {
   const contacts =
     useApi('contacts.list', { agent: agent.id })?.filter(({ kind }) => kind === 'caller') ?? [];
@@ -190,6 +216,7 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: SavedResponder |
       agent: agent.id,
       program: programOf(kind, values),
       instructions: values.text('instructions'),
+      instructionsFile: values.text('instructionsFile') || undefined,
       send: mode !== 'draft',
       sendTo: mode === 'chosen' ? values.all('sendTo') : null,
       shareThought: values.has('shareThought'),
@@ -209,12 +236,8 @@ function ResponderForm({ agent, saved }: { agent: Agent; saved: SavedResponder |
       <Select label="Kind" hint={ABOUT[kind]} options={PROGRAMS} value={kind} onChange={setKind} />
       {(kind === 'claude-code' || kind === 'codex') && <Destination agent={agent} kind={kind} />}
       <ProgramFields key={kind} kind={kind} saved={saved} />
-      <TextArea
-        name="instructions"
-        label="Your instructions"
-        placeholder="Answer briefly, in my voice. Ask when a request is unclear, and promise no dates."
-        defaultValue={saved?.instructions}
-      />
+      <Instructions key={saved?.instructionsFile} saved={saved} />
+      <Notes agent={agent} />
       {kind !== 'codex' && <Sending agent={agent} saved={saved} />}
       <Disclosure title="Limits and reasoning">
         <FieldRow>
@@ -266,7 +289,7 @@ export function ResponderEditor({ agent }: { agent: Agent }): ReactNode {
     <Stack>
       <Muted>
         A responder is a local agent that Intray starts for each new task. It sees that task’s thread and
-        nothing else.
+        your notes, and no other mail.
       </Muted>
       {isPaused && (
         <Callout tone="warn" actions={<CommandButton command="app.togglePause">Resume</CommandButton>}>
