@@ -16,6 +16,7 @@ import { responderCommands } from './commands/responder.ts';
 import { sendCommands } from './commands/send.ts';
 import { serviceCommands } from './commands/service.ts';
 import { settingsCommands } from './commands/settings.ts';
+import { turnCommands } from './commands/turns.ts';
 import { triageCommands } from './commands/triage.ts';
 import { webhookCommands } from './commands/webhooks.ts';
 
@@ -24,7 +25,15 @@ export const SECTIONS: Record<string, Command[]> = {
   Service: [...serviceCommands, ...settingsCommands],
   Mail: [...readCommands, ...answerCommands, ...decideCommands, ...triageCommands, ...sendCommands],
   'Callers and addresses': [...keyCommands, ...contactCommands, ...agentCommands, ...webhookCommands],
-  'Local agents': [...mcpCommands, hookCommand, requestCommand, ...responderCommands, ...noteCommands, ...draftCommands],
+  'Local agents': [
+    ...mcpCommands,
+    hookCommand,
+    requestCommand,
+    ...responderCommands,
+    ...noteCommands,
+    ...draftCommands,
+    ...turnCommands,
+  ],
   Relay: relayCommands,
   'Your data': backupCommands,
 };

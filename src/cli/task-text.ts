@@ -88,6 +88,7 @@ export async function* taskText(task: TaskDetail, call: CallApi): AsyncGenerator
     ['State', statusLabelOf(task)],
     ...(task.deadline === undefined ? [] : [['Deadline', when(task.deadline)]]),
     ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),
+    ...(task.allowance ? [['Turns', `${task.allowance} more without your review`]] : []),
     ...(task.collected ? [['Collected', `${task.collected.by} at ${when(task.collected.at)}`]] : []),
   ]);
   // Only each side's latest decision can still be answered, so no other entry need be kept.

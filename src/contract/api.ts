@@ -3,6 +3,7 @@ import { agentProcedures } from './agents.ts';
 import { backupProcedures } from './backup.ts';
 import { contactProcedures } from './contacts.ts';
 import { decisionProcedures } from './decisions.ts';
+import { conversationProcedures } from './conversations.ts';
 import { draftProcedures } from './drafts.ts';
 import { localRequestProcedures } from './local-requests.ts';
 import { noteProcedures } from './notes.ts';
@@ -31,6 +32,7 @@ export const procedures = {
   ...draftProcedures,
   ...responderProcedures,
   ...localRequestProcedures,
+  ...conversationProcedures,
   ...noteProcedures,
   ...outboundProcedures,
   ...backupProcedures,

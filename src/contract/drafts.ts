@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { verdicts } from './decisions.ts';
+import { turns } from './conversations.ts';
 import { byId, id, procedure, type Undoable } from './procedure.ts';
 import {
   answerKind,
@@ -63,6 +64,8 @@ export const draftProcedures = {
       seen,
       text: z.string().max(LIMITS.textCharacters).optional(),
       kind: answerKind.optional(),
+      /** The thread's allowance, from the moment that the draft goes out. */
+      turns: turns.optional(),
       /** Must be set to approve a stale draft. */
       sendStale: z.boolean().default(false),
       undoable: z.boolean().default(false),

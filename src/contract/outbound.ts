@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
+import { turns } from './conversations.ts';
 import { byId, id, nothing, procedure } from './procedure.ts';
 import { content, seen, type OutboxState, type TaskSummary } from './tasks.ts';
 
@@ -66,7 +67,8 @@ export const outboundProcedures = {
   ).returns<TaskSummary>(),
   /** Answers the other agent's question, or adds to an open task. */
   'outbound.followUp': procedure('owner', content.extend({ id, seen })).returns<TaskSummary>(),
-  'outbound.approve': procedure('owner', byId).returns<TaskSummary>(),
+  /** `turns` is the thread's allowance from then on. */
+  'outbound.approve': procedure('owner', byId.extend({ turns: turns.optional() })).returns<TaskSummary>(),
   'outbound.cancel': procedure('owner', byId).returns<TaskSummary>(),
   /** Tries now, with a new key if the old one was refused. `skip` gives up a stuck follow-up, and goes on with the task. */
   'outbound.retry': procedure('owner', byId.extend({ key, skip: z.boolean().optional() })).returns(),

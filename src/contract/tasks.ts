@@ -92,6 +92,8 @@ export interface Entry {
 export interface TaskDetail extends TaskSummary {
   /** Every entry. Only the latest messages, up to `LIMITS.openedBytes` in one result, and the decision of the task that was asked for, come with their content. */
   entries: Entry[];
+  /** How many more messages local agents may send in its thread without review. Null if the owner has not said. */
+  allowance: number | null;
   /** When the caller first fetched the latest answer or question. Webhook deliveries are in `webhooks.log`. */
   collected: { by: 'fetched' | 'streamed'; at: number } | null;
   /** The answer that is in its undo window. */

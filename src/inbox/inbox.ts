@@ -39,6 +39,7 @@ import { createWebhooks } from './webhooks/webhooks.ts';
 import { countPastRetention, startRetention } from './outbox/retention.ts';
 import { createMembership, type Membership } from './replication/membership.ts';
 import { watchRoomInRequests } from './replication/full-requests.ts';
+import { turnKeeping } from './tasks/turns.ts';
 import { uploadCleanup } from './tasks/uploads.ts';
 import { startUnsnoozing } from './triage/snooze.ts';
 import { createLocalRequests } from './local-requests/handlers.ts';
@@ -72,12 +73,12 @@ function addFeatures(
 ): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease' | 'membership'> {
   const expiry = startExpiry(core);
   const webhooks = createWebhooks(core, options);
-  const localAgents = createLocalAgents(core, options);
+  const outbound = createOutbound(core, options);
+  const localAgents = createLocalAgents(core, options, outbound.tasks);
   const localRequests = createLocalRequests(core);
   const rejectedRequests = createRejectedRequestLog(core);
   const activity = createActivity(core);
   const search = createSearch(core);
-  const outbound = createOutbound(core, options);
   const membership = createMembership(core);
   startExpiringKeys(core);
 
@@ -89,6 +90,7 @@ function addFeatures(
     expiry, // Schedules the task's expiry, and caps the finished requests that are kept.
     startDeadlines(core), // Schedules the deadline that a caller gave.
     webhooks.taskListener, // Stores the deliveries that are due.
+    turnKeeping, // Counts unreviewed turns afresh when the owner takes part, and stops them for flagged mail.
     localAgents.taskListeners.drafts, // Deletes a draft once the task is answered.
     localAgents.taskListeners.leases, // Ends a local agent's lease.
     localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.

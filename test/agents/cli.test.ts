@@ -65,7 +65,17 @@ test('a set-up that cannot work is refused by its cause, and changes nothing', a
 test('the configs name this data folder, in JSON and in TOML', async () => {
   const { inbox } = await inboxWith(null);
   const configs = await cliJson(inbox.home, 'mcp', '--config');
-  expect(configs.map(({ host }) => host)).toEqual(['Claude Code', 'Claude Desktop', 'Cursor', 'Codex']);
+  expect(configs.map(({ host }) => host)).toEqual([
+    'Claude Code',
+    'Claude Desktop',
+    'Cursor',
+    'Codex',
+    'VS Code',
+  ]);
+  expect(JSON.parse(configs[4].config).servers.intray).toEqual({
+    type: 'stdio',
+    ...JSON.parse(configs[2].config).mcpServers.intray,
+  });
   expect(JSON.parse(configs[2].config).mcpServers.intray).toEqual({
     command: process.execPath,
     args: [CLI, 'mcp'],

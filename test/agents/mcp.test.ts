@@ -1,35 +1,21 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { Client, CLIENT_INFO_META_KEY } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { CLIENT_INFO_META_KEY } from '@modelcontextprotocol/client';
 import jpeg from 'jpeg-js';
 import { PNG } from 'pngjs';
 import { expect, onTestFinished, test } from 'vitest';
 import { readJson } from '../../src/shared/json.ts';
 import { EXACT } from '../a2a/conformance/exact-content.ts';
 import { eventually } from '../support/service.ts';
+import { connect } from './mcp-client.ts';
 import { HOSTILE, inboxWith } from './support.ts';
-
-/** Connects as a host would, from the config that Settings shows. */
-async function connect(call, name = 'some-host', options = {}) {
-  const [{ config }] = await call('mcp.configs', {});
-  const client = new Client({ name, version: '1' }, options);
-  await client.connect(new StdioClientTransport(JSON.parse(config).mcpServers.intray));
-  onTestFinished(() => client.close());
-  async function run(tool: string, input = {}, signal?: AbortSignal) {
-    const { content, isError } = (await client.callTool({ name: tool, arguments: input }, { signal })) as any;
-    if (isError) throw new Error(content[0].text);
-    return { ...JSON.parse(content[0].text), content };
-  }
-  return { client, run };
-}
 
 test('with no set-up a host may read and draft, and with a grant it may send', async () => {
   const { call, post, assistance, reaches } = await inboxWith(null);
   const { client, run } = await connect(call);
   expect((await client.listTools()).tools.map(({ name }) => name).join(' ')).toBe(
-    'list_tasks get_task search_tasks read_file wait_for_task claim_task save_draft reply ask update decline send_task ask_owner notify_owner',
+    'list_tasks get_task search_tasks read_file wait_for_task claim_task save_draft reply ask update decline send_task wait_for_reply follow_up cancel_task list_contacts ask_owner notify_owner',
   );
   const { id } = await post('Lunch on Friday?');
   expect((await run('list_tasks')).tasks).toMatchObject([{ id, from: 'bo', status: 'needs an answer' }]);
@@ -186,7 +172,7 @@ test('only the tools that replace and send nothing say that they are harmless', 
     ({ annotations }) => annotations.readOnlyHint || annotations.destructiveHint === false,
   );
   expect(harmless.map(({ name }) => name).join(' ')).toBe(
-    'list_tasks get_task search_tasks read_file wait_for_task claim_task',
+    'list_tasks get_task search_tasks read_file wait_for_task claim_task wait_for_reply list_contacts ask_owner notify_owner',
   );
 });
 

@@ -77,7 +77,10 @@ test("a reply reaches other contacts' drafts only once it is kept, and without t
 
   const [{ path }] = await Promise.all([call('notes.keep', { id }), call('notes.keep', { id })]);
   expect((await run()).given.notes).toEqual([
-    { name: expect.stringMatching(/^reply-we-are-shut-on-sundays-\w{6}\.md$/), text: '../We are shut on Sundays.' },
+    {
+      name: expect.stringMatching(/^reply-we-are-shut-on-sundays-\w{6}\.md$/),
+      text: '../We are shut on Sundays.',
+    },
   ]);
   writeFileSync(path, 'Edited');
   await call('notes.keep', { id });

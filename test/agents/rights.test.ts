@@ -22,7 +22,7 @@ const OWNER_ONLY = `
   outbound.card outbound.remotes outbound.forget outbound.followUp outbound.approve outbound.cancel
   outbound.retry outbound.status outbound.wait
   localRequests.progress hook.configs
-  notes.list notes.keep notes.forget
+  notes.list notes.keep notes.forget conversations.allow
   backup.write export.thread export.all
 `.match(/\S+/g);
 
@@ -44,6 +44,10 @@ const SHARED = {
   'tasks.claim': [({ id }) => ({ id }), ONE_TASK],
   'drafts.save': [({ id }) => ({ id, text: 'Yes' }), ONE_TASK],
   'tasks.answer': [({ id }) => ({ id, kind: 'reply', text: 'Yes' }), ['task_not_found', 'forbidden', 'done']],
+  'conversations.wait': [({ id }) => ({ id, seconds: 0 }), ONE_TASK],
+  'conversations.contacts': [() => ({}), MANY_TASKS],
+  'conversations.followUp': [({ sent }) => ({ id: sent, text: 'Hi' }), ['task_not_found', 'review', 'done']],
+  'conversations.cancel': [({ sent }) => ({ id: sent }), ['task_not_found', 'forbidden', 'done']],
   'outbound.send': [
     () => ({ address: 'https://bo.example.org/a2a/bo/main/', text: 'Hi' }),
     ['forbidden', 'review', 'queued'],
@@ -104,8 +108,10 @@ test.each(GRANTS)('a local agent with the grant %s does what that covers, and no
     const { id } = await post('', { parts: [{ raw: 'AAEC', filename: 'a.bin' }, { text: 'Lunch?' }] });
     const [{ id: entry, parts }] = (await call('tasks.get', { id })).entries;
     const { file } = parts[0] as { file: number };
-    const { code, body } = await callWith(link.agentToken, name, inputFor({ id, file, entry }));
-    let result = code ?? (body === null || body.items?.length === 0 ? 'nothing' : 'done');
+    const { id: sent } = await call('outbound.send', { address: 'https://cy.example.org/', text: 'Hi' });
+    const { code, body } = await callWith(link.agentToken, name, inputFor({ id, file, entry, sent }));
+    let result = code ?? (body === null || (body.items ?? body).length === 0 ? 'nothing' : 'done');
+    if (body?.isSent === false) result = 'review';
     if (name === 'outbound.send' && !code) result = (await call('outbound.status', { id: body.id })).state;
     expect(result, name).toBe(results[GRANTS.indexOf(grant)]);
   }

@@ -6,6 +6,7 @@ import { partText, statusLabelOf, taskTable } from '../task-text.ts';
 import { indented, oneLine, when } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
+import { turnsOption } from './turns.ts';
 
 const NOUNS = { reply: 'A reply', ask: 'A question', update: 'An update', decline: 'A decline' };
 const RUN_STATES = {
@@ -95,6 +96,7 @@ export const draftCommands = [
       text: { value: 'TEXT', help: 'in place of its text, or - to read it from standard input' },
       as: { value: 'KIND', help: 'reply, ask, update or decline' },
       stale: { help: 'even though the sender has written again' },
+      ...turnsOption,
     },
     notes: '`intray drafts show` gives the version.',
     examples: ['intray drafts send TASK_ID 3', 'intray drafts send TASK_ID 3 --text "Thursday, then."'],
@@ -104,6 +106,7 @@ export const draftCommands = [
         version: wholeNumber('<version>', version),
         text: await textOrInput(options.text),
         kind: oneOf('--as', options.as, ['reply', 'ask', 'update', 'decline']),
+        turns: wholeNumber('--turns', options.turns),
         sendStale: options.stale,
       }),
     print: (task) => `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`,

@@ -141,7 +141,9 @@ export const responderCommands = [
       [
         `New tasks for ${responder.agent} go to ${programText(responder.program)}`,
         ...(responder.destination ? [responder.destination] : []),
-        ...(responder.instructionsFile ? [`Each run reads its instructions from ${responder.instructionsFile}`] : []),
+        ...(responder.instructionsFile
+          ? [`Each run reads its instructions from ${responder.instructionsFile}`]
+          : []),
         responder.send
           ? `It ${modeOf(responder)} without your review, but only drafts for anonymous or flagged mail.`
           : 'It only drafts. `intray drafts list` shows what it wrote.',

@@ -12,7 +12,8 @@ import { contentOptions, readContent } from '../content.ts';
 import { taskAsJson, taskText } from '../task-text.ts';
 import { oneLine, showing, table, when } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
-import { duration } from '../values.ts';
+import { duration, wholeNumber } from '../values.ts';
+import { turnsOption } from './turns.ts';
 
 /** How long to wait for the first attempt's result. The outbox keeps trying after the command exits. */
 const FIRST_TRY_MS = 5 * SECOND;
@@ -206,8 +207,13 @@ export const sendCommands = [
     name: 'sent approve',
     summary: 'Send a task that a local agent wrote',
     args: ['<id>'],
-    examples: ['intray sent approve TASK_ID'],
-    run: async ({ args: [id], call }) => readSentTask(call, (await call('outbound.approve', { id })).id),
+    options: turnsOption,
+    examples: ['intray sent approve TASK_ID', 'intray sent approve TASK_ID --turns 3'],
+    run: async ({ args: [id], options, call }) =>
+      readSentTask(
+        call,
+        (await call('outbound.approve', { id, turns: wholeNumber('--turns', options.turns) })).id,
+      ),
     ...sentTaskOutput,
   }),
 

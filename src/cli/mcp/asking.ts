@@ -6,7 +6,7 @@ import type { Client } from '../client.ts';
 import { result, taskId, tool } from './tool.ts';
 
 /** Codex and the MCP SDK give up on a tool after 60 seconds. */
-const LONGEST_WAIT_SECONDS = 50;
+export const LONGEST_WAIT_SECONDS = 50;
 
 // Neither changes anything but the owner's Inbox, so a host need not ask for leave to ask.
 const annotations = { destructiveHint: false, openWorldHint: false };

@@ -7,7 +7,7 @@ import { formatBytes, KB } from '../../shared/limits.ts';
 import { IntrayError, messageOf } from '../../shared/errors.ts';
 import { inbox, markedResult, result, type McpSession, taskId, tool } from './tool.ts';
 import { endOfFit, fittingPage, tokensIn } from './tokens.ts';
-import { messagesPage, startOf, summaryView } from './views.ts';
+import { allowanceView, firstUnread, messagesPage, startOf, summaryView } from './views.ts';
 
 const THREAD_TASKS = 10;
 /** Its base64 fits the 1 MB that Claude Desktop allows a result. */
@@ -17,24 +17,25 @@ const READS = { readOnlyHint: true, openWorldHint: false };
 const cursor = z.string().optional().describe("The previous page's next_cursor");
 const paging = { cursor, limit: z.int().min(1).max(50).default(20) };
 
-async function readTask(
+export async function readTask(
   call: CallApi,
   session: McpSession,
   id: string,
   from?: string,
+  { onlyUnread, fields }: { onlyUnread?: boolean; fields?: object } = {},
 ): Promise<CallToolResult> {
   const thread = await call('tasks.thread', { id, limit: from ? 1 : THREAD_TASKS });
   const task = thread.find((each) => each.id === id);
   if (!task) throw new IntrayError('task_not_found', `There is no task with the id ${id}.`);
   const others = from ? [] : thread.filter((each) => each !== task).map(summaryView);
   while (tokensIn(others) > session.pageTokens / 2) others.shift();
-  const summary = summaryView(task);
+  const summary = { ...summaryView(task), ...fields, ...allowanceView(task) };
   const { view, seenEntry } = await messagesPage(
     call,
     task,
     session.pageTokens,
     tokensIn([summary, others]),
-    from,
+    onlyUnread ? firstUnread(task, session.seenEntries.get(id)) : from,
   );
   session.seenEntries.set(id, Math.max(seenEntry, session.seenEntries.get(id) ?? 0));
   return markedResult({ ...summary, ...view, ...(others.length > 0 && { same_thread: others }) });

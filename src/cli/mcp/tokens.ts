@@ -25,10 +25,10 @@ export function endOfFit(text: string, start: number, tokens: number): number {
 export async function fittingPage(
   pageTokens: number,
   limit: number,
-  read: (limit: number) => Promise<{ tasks: object[] }>,
+  read: (limit: number) => Promise<{ tasks: object[] } | { contacts: object[] }>,
 ): Promise<object> {
   const page = await read(limit);
-  const [tokens, count] = [tokensIn(page), page.tasks.length];
+  const [tokens, count] = [tokensIn(page), ('tasks' in page ? page.tasks : page.contacts).length];
   if (tokens <= pageTokens || count <= 1) return page;
   return fittingPage(pageTokens, Math.max(1, Math.floor((count * pageTokens) / tokens)), read);
 }

@@ -60,6 +60,18 @@ function piecesOf({ at, from, author, body, parts }: Entry, tokens: number): obj
   return views.length === 0 ? [who] : views;
 }
 
+/** The cursor of the first entry after `seenEntry`, or else of the last entry. */
+export function firstUnread({ entries }: TaskDetail, seenEntry = 0): string {
+  return `${entries.slice(0, -1).filter(({ id }) => id <= seenEntry).length}:0`;
+}
+
+export function allowanceView({ allowance, direction }: TaskDetail): object {
+  if (!allowance) return {};
+  const tools =
+    direction === 'outgoing' ? 'follow_up, or send_task with this thread' : 'ask or reply, not save_draft';
+  return { turns_without_review: allowance, to_use_a_turn: `Call ${tools}.` };
+}
+
 /**
  * One page of a task's messages, and the last entry that a reader of it has seen whole.
  * A cursor is the index of an entry and of a piece in it.

@@ -5,17 +5,18 @@ import { isContainer } from '../../shared/json.ts';
 import { type AnswerKind, answerKind, type Content } from '../../contract/tasks.ts';
 import type { Json } from '../../a2a/model/a2a-types.ts';
 import type { Verdict } from '../../a2a/model/decisions/model.ts';
+import { afterSending, waitSeconds } from './replies.ts';
 import { inbox, result, taskId, type Tool, tool } from './tool.ts';
 import type { Transfers } from '../client.ts';
 
-const SENDS = { destructiveHint: true, openWorldHint: true };
+export const SENDS = { destructiveHint: true, openWorldHint: true };
 
 // Files are passed by content. With paths, a sender could talk an agent that has no file tools into sending a local file.
 const file = z
   .strictObject({ name: z.string(), text: z.string().optional(), base64: z.base64().optional() })
   .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), 'give text or base64');
 
-const message = z.object({
+export const message = z.object({
   text: z.string().default('').describe('The words that the other side will read'),
   files: z.array(file).default([]).describe('Attachments, each with its content as text or as base64'),
   // A record would be copied, and lose a `__proto__` key.
@@ -27,7 +28,11 @@ const message = z.object({
     .describe('Structured data to attach'),
 });
 
-async function contentOf(
+export const waitAfterSending = waitSeconds
+  .default(0)
+  .describe('Then wait this long for the answer, as wait_for_reply does, but for 50 at most');
+
+export async function contentOf(
   { text, files, data }: z.output<typeof message>,
   { upload }: Transfers,
 ): Promise<Content> {
@@ -42,7 +47,7 @@ async function contentOf(
 function answerTool(kind: AnswerKind, description: string): Tool {
   return tool({
     name: kind,
-    description: `${description} It goes out at once, and needs the owner's grant to send; without that, use save_draft.`,
+    description: `${description} It goes out at once, and needs the owner's grant to send or turns that they have allowed; without that, use save_draft.`,
     input: z.strictObject({ id: taskId, ...message.shape }),
     annotations: SENDS,
     async run({ id, ...given }, call, { seenEntries, claimed }, transfers) {
@@ -117,26 +122,25 @@ export const writingTools = [
   tool({
     name: 'send_task',
     description:
-      "Write to another agent's A2A address. Without the owner's grant to send, it waits for their review. The answer shows in get_task.",
+      "Write to another agent's A2A address. Without the owner's grant to send, it waits for their review. wait_for_reply gets the answer.",
     input: z.strictObject({
       address: z.string(),
       inbox: inbox.describe("Which of the owner's inboxes it is from"),
       thread: taskId
         .optional()
         .describe('An earlier task to the same address, whose conversation this continues'),
+      wait_seconds: waitAfterSending,
       ...message.shape,
     }),
     annotations: SENDS,
-    async run({ address, inbox: agent, thread, ...given }, call, _session, transfers) {
+    async run({ address, inbox: agent, thread, wait_seconds: seconds, ...given }, call, session, transfers) {
       const { id, outbox } = await call('outbound.send', {
         address,
         agent,
         thread,
         ...(await contentOf(given, transfers)),
       });
-      const needsReview = outbox === 'review';
-      const notice = needsReview ? 'Nothing goes out until the owner approves it.' : 'It is in the outbox.';
-      return result({ id, sent: !needsReview, notice });
+      return afterSending(call, session, { id, isSent: outbox !== 'review', seconds });
     },
   }),
 ];

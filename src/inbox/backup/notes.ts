@@ -8,13 +8,16 @@ import { noteNames, notesFolder } from '../core/notes-folder.ts';
 export async function packNotes(home: string, copyPath: string): Promise<void> {
   const db = new Database(copyPath);
   try {
-    db.exec('BEGIN; CREATE TABLE backupNotes (agentId TEXT NOT NULL, name TEXT NOT NULL, bytes BLOB NOT NULL)');
+    db.exec(
+      'BEGIN; CREATE TABLE backupNotes (agentId TEXT NOT NULL, name TEXT NOT NULL, bytes BLOB NOT NULL)',
+    );
     const insert = db.prepare('INSERT INTO backupNotes VALUES (?, ?, ?)');
     for (const agentId of db.prepare<[], string>('SELECT id FROM agents').pluck().all()) {
       const folder = notesFolder(home, agentId);
       for await (const name of noteNames(folder)) {
         const path = join(folder, name);
-        if (statSync(path, { throwIfNoEntry: false })?.isFile()) insert.run(agentId, name, await readFile(path));
+        if (statSync(path, { throwIfNoEntry: false })?.isFile())
+          insert.run(agentId, name, await readFile(path));
       }
     }
     db.exec('COMMIT');

@@ -12,7 +12,11 @@ export async function noticeCopy(store: Store): Promise<void> {
   const earlier = store.sql<string | null>('SELECT fileId FROM identity').pluck().get();
   if (earlier === fileId) return;
   await store.write((tx) => {
-    if (earlier !== null) tx.sql(HOLD_BACK_PENDING_ANSWERS).run();
+    if (earlier !== null) {
+      tx.sql(HOLD_BACK_PENDING_ANSWERS).run();
+      // An allowance may have been spent or stopped since the copy was made.
+      tx.sql('UPDATE turns SET allowed = 0 WHERE allowed').run();
+    }
     tx.sql('UPDATE identity SET fileId = ?').run(fileId);
   });
 }

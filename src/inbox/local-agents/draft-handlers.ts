@@ -18,6 +18,8 @@ import { decisionAnswer, requireOpenDecision } from '../tasks/decisions.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import { readSummary } from '../tasks/views.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
+import type { OutgoingTasks } from '../tasks/outgoing.ts';
+import { checkAllowance } from '../tasks/turns.ts';
 import type { Leases } from './leases.ts';
 import { type Drafts, noDraft } from './drafts.ts';
 import type { FreeTasks } from './free-tasks.ts';
@@ -32,7 +34,8 @@ export function draftHandlers(
     leases,
     freeTasks,
     runs,
-  }: { drafts: Drafts; leases: Leases; freeTasks: FreeTasks; runs: RunQueue },
+    outgoing,
+  }: { drafts: Drafts; leases: Leases; freeTasks: FreeTasks; runs: RunQueue; outgoing: OutgoingTasks },
 ): DraftHandlers {
   const { store, clock, pending } = core;
 
@@ -112,7 +115,7 @@ export function draftHandlers(
       });
     },
 
-    'drafts.send': ({ id, version, seen, text, kind, sendStale, undoable }) =>
+    'drafts.send': ({ id, version, seen, text, kind, turns, sendStale, undoable }) =>
       onTask(id, (tx, task) => {
         requireSeen(store, task, seen);
         if (isTerminal(task.state)) throw alreadyFinished(task, 'Nothing was sent.');
@@ -130,8 +133,10 @@ export function draftHandlers(
           (text ?? draft.text) !== draft.text || (kind ?? draft.kind) !== draft.kind,
         );
         const answer = { ...drafts.readAnswer(draft), text: text ?? draft.text, kind: kind ?? draft.kind };
+        checkAllowance(store, task, turns);
+        if (answer.isFollowUp) outgoing.checkFollowUp(task, answer);
         if (undoable) drafts.edit(tx, draft, answer);
-        const undo = pending.answer(tx, [task], { ...answer, approvedBy: 'owner' }, undoable);
+        const undo = pending.answer(tx, [task], { ...answer, approvedBy: 'owner', turns }, undoable);
         return { ...readSummary(store, requireTask(store, id)), undo, count: 1 };
       }),
 

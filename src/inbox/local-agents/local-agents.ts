@@ -6,6 +6,8 @@ import { type DraftHandlers, draftHandlers } from './draft-handlers.ts';
 import { createFreeTasks } from './free-tasks.ts';
 import type { Lookup } from '../../shared/http/lookup.ts';
 import type { CliCommand } from './mcp-configs.ts';
+import type { OutgoingTasks } from '../tasks/outgoing.ts';
+import { type ConversationHandlers, conversationHandlers } from './conversation-handlers.ts';
 import { type NoteHandlers, noteHandlers } from './note-handlers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { type ResponderHandlers, responderHandlers } from './responder-handlers.ts';
@@ -19,12 +21,13 @@ export interface LocalAgents {
   answersUnattended: (task: TaskRow) => boolean;
   checkLease: CheckLease;
   taskListeners: Record<'drafts' | 'leases' | 'runs' | 'freeTasks', TaskListener>;
-  handlers: DraftHandlers & NoteHandlers & ResponderHandlers;
+  handlers: ConversationHandlers & DraftHandlers & NoteHandlers & ResponderHandlers;
 }
 
 export function createLocalAgents(
   core: TaskCore,
   { cliCommand, lookup }: { lookup: Lookup; cliCommand: CliCommand },
+  outgoing: OutgoingTasks,
 ): LocalAgents {
   const drafts = createDrafts(core);
   const leases = createLeases(core);
@@ -42,7 +45,8 @@ export function createLocalAgents(
       freeTasks: freeTasks.taskListener,
     },
     handlers: {
-      ...draftHandlers(core, { drafts, leases, freeTasks, runs }),
+      ...draftHandlers(core, { drafts, leases, freeTasks, runs, outgoing }),
+      ...conversationHandlers(core, { drafts, outgoing }),
       ...noteHandlers(core),
       ...responderHandlers(core, { responders, programs, runs, cliCommand }),
     },

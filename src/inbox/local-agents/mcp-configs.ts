@@ -32,6 +32,11 @@ export function mcpConfigs(cli: CliCommand, home: string): Output<'mcp.configs'>
     },
     { host: 'Cursor', where: '~/.cursor/mcp.json', config },
     { host: 'Codex', where: '~/.codex/config.toml', config: toml },
+    {
+      host: 'VS Code',
+      where: '.vscode/mcp.json in a project, or "MCP: Open User Configuration" for all projects',
+      config: JSON.stringify({ servers: { intray: { type: 'stdio', ...server } } }, null, 2),
+    },
   ];
   return cli.caveat ? hosts.map((host) => ({ ...host, where: `${host.where}. ${cli.caveat}` })) : hosts;
 }

@@ -34,7 +34,8 @@ export function noteHandlers({ store, home, ownerEvents }: TaskCore): NoteHandle
       .get(task.seq, entry ?? null);
     const parts = json && task.direction === 'incoming' ? (JSON.parse(json) as Message).parts : [];
     const text = parts.flatMap((part) => ('text' in part ? part.text.trim() : [])).join('\n\n');
-    if (text === '') throw new IntrayError('not_found', `Task ${task.id} has no sent reply with text to keep.`);
+    if (text === '')
+      throw new IntrayError('not_found', `Task ${task.id} has no sent reply with text to keep.`);
     return { path: join(notesFolder(home, task.agentId), fileNameFor(text)), text };
   }
 
@@ -59,7 +60,10 @@ export function noteHandlers({ store, home, ownerEvents }: TaskCore): NoteHandle
       const others = await readNotes(folder);
       const characters = others.reduce((sum, note) => sum + note.text.length, text.length);
       if (characters > NOTE_LIMITS.characters || others.length === NOTE_LIMITS.files)
-        throw new IntrayError('too_large', `The notes in ${folder} have no room for this. Remove some first.`);
+        throw new IntrayError(
+          'too_large',
+          `The notes in ${folder} have no room for this. Remove some first.`,
+        );
       await mkdir(folder, { recursive: true });
       // A run skips hidden files, so it never reads half a note.
       const partial = join(folder, `.${randomUUID()}`);

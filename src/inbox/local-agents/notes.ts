@@ -46,7 +46,9 @@ export async function readInstructions({ instructions, instructionsFile }: Respo
   const limit = RESPONDER_LIMITS.instructionCharacters;
   const text = await readWithin(instructionsFile, limit);
   if (text !== undefined) return text;
-  throw invalid(`${instructionsFile} holds more than ${limit} characters of instructions. Move some to a note.`);
+  throw invalid(
+    `${instructionsFile} holds more than ${limit} characters of instructions. Move some to a note.`,
+  );
 }
 
 export async function readOwnerText(

@@ -86,7 +86,9 @@ export function responderHandlers(
   function resolved(given: Responder): Responder {
     const { id } = findAgent(store, given.agent);
     if (given.instructionsFile && !isAbsolute(given.instructionsFile))
-      throw new IntrayError('invalid_params', 'Give the whole path of the file.', { field: 'instructionsFile' });
+      throw new IntrayError('invalid_params', 'Give the whole path of the file.', {
+        field: 'instructionsFile',
+      });
     const sendTo = given.sendTo?.map((contact) => findContact(store, contact, id).id) ?? null;
     return { ...given, agent: id, sendTo, program: withStored(given.program, responders.get(id)?.program) };
   }

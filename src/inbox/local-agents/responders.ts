@@ -4,6 +4,7 @@ import { contactById } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type TaskRow, wasFlagged } from '../tasks/rows.ts';
+import { allowanceOf } from '../tasks/turns.ts';
 import { earlierTasks } from './run-input.ts';
 import { openDecision } from '../tasks/decisions.ts';
 
@@ -43,8 +44,13 @@ export function createResponders({ store, ownerEvents }: TaskCore): Responders {
 }
 
 /** Whether this responder may answer the task without the owner. */
-export function maySend(store: Store, { send, sendTo }: Responder, task: TaskRow): boolean {
-  if (!send || task.bucket !== 'waiting' || sendTo?.includes(task.contactId) === false) return false;
+export function maySend(store: Store, { program, send, sendTo }: Responder, task: TaskRow): boolean {
+  const allowance = allowanceOf(store, task);
+  const isAllowed =
+    allowance === null
+      ? send && sendTo?.includes(task.contactId) !== false
+      : allowance > 0 && program.kind !== 'codex';
+  if (!isAllowed || task.bucket !== 'waiting') return false;
   const { kind, trust } = contactById(store, task.contactId);
   if (kind === 'anonymous' || trust === 'blocked' || openDecision(store, task)) return false;
   // A flagged message that the owner approved can still steer the responder, in this task and the thread's later ones.

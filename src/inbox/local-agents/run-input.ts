@@ -69,7 +69,11 @@ export function earlierTasks(store: Reader, task: TaskRow): TaskRow[] {
   );
 }
 
-export function runInputFor(store: Reader, task: TaskRow, ownerText: Pick<RunInput, 'instructions' | 'notes'>): RunInput {
+export function runInputFor(
+  store: Reader,
+  task: TaskRow,
+  ownerText: Pick<RunInput, 'instructions' | 'notes'>,
+): RunInput {
   const earlier: Task[] = [];
   let room: number = RESPONDER_LIMITS.earlierBytes;
   for (const other of earlierTasks(store, task).toReversed()) {

@@ -11,7 +11,7 @@ import type { Leases } from './leases.ts';
 import type { Drafts } from './drafts.ts';
 import type { FreeTasks } from './free-tasks.ts';
 import { alreadyFinished, type TaskChange, type TaskListener } from '../tasks/changes.ts';
-import { isCleared, taskBySeq, type TaskRow } from '../tasks/rows.ts';
+import { isCleared, lastSpeaker, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
 import { createRunner, type RunRow } from './runner.ts';
@@ -151,12 +151,7 @@ export function createRunQueue(
   }
 
   function needsAnswer(task: TaskRow): boolean {
-    const lastSide = sql<string>(
-      `SELECT side FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq DESC`,
-    );
-    return (
-      lastSide.pluck().get(task.seq) === 'them' && drafts.get(task)?.stale !== false && !leases.get(task)
-    );
+    return lastSpeaker(store, task) === 'them' && drafts.get(task)?.stale !== false && !leases.get(task);
   }
 
   function onTaskChange(tx: Transaction, { before, task, entry, isRecovered }: TaskChange): void {

@@ -10,6 +10,7 @@ import type { Drafts } from './drafts.ts';
 import { sendAnswer } from '../tasks/answers.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
+import { spendAllowance } from '../tasks/turns.ts';
 import { readOwnerText } from './notes.ts';
 import { runInputFor, type LocalIds, type RunResult } from './run-input.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
@@ -125,6 +126,7 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       const answer = { ...content, author };
       if (ids) saveLocalIds(tx, task, ids);
       const isSent = sendsTo(task);
+      if (isSent) spendAllowance(tx, task);
       end(tx, run, task);
       // A draft keeps no reasoning, since the owner approves only what they are shown.
       if (isSent) sendAnswer(tx, changes, task, responder.shareThought ? { ...answer, thought } : answer);
@@ -153,7 +155,12 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       await gate.untilOpen(first.contactId, signal);
       await writeOn(run, (tx, task) => {
         tx.afterCommit(() => queueMicrotask(dropChunks));
-        finish(tx, task, result, input.notes.map(({ name }) => name));
+        finish(
+          tx,
+          task,
+          result,
+          input.notes.map(({ name }) => name),
+        );
       });
     } catch (error) {
       if (signal.aborted) return;

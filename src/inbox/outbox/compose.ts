@@ -7,7 +7,8 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Content } from '../../contract/tasks.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
 import { isTerminal, type Message } from '../../a2a/model/a2a-types.ts';
-import { requireRight } from '../tasks/rights.ts';
+import { requireRight, whyReviewIsNeeded } from '../tasks/rights.ts';
+import { countTurn } from '../tasks/turns.ts';
 import { findAgent } from '../directory/agents.ts';
 import { insertContact } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -143,7 +144,8 @@ export function composeTask(
       author: isOwner ? 'owner' : actor.name,
     },
   });
-  const maySend = isOwner || agent.grant === 'send';
+  const maySend = isOwner || !whyReviewIsNeeded(store, task);
+  if (maySend && !isOwner) countTurn(tx, task);
   tx.sql('INSERT INTO sentTasks (taskSeq, remoteId, key, state, nextAttemptAt) VALUES (?, ?, ?, ?, ?)').run(
     task.seq,
     remote.id,
@@ -159,17 +161,13 @@ export function composeTask(
   return maySend ? task : changes.change(tx, task, { flags: { unread: 1 } });
 }
 
-export function composeFollowUp(
-  tx: Transaction,
-  { clock, changes }: TaskCore,
-  { task, row }: Sent,
-  content: Content & Pick<Answer, 'decided'>,
-): TaskRow {
+/** Throws if the task cannot take this follow-up. */
+export function followUpMessage({ task, row }: Sent, content: Content): Message {
   if (isTerminal(task.state)) throw alreadyFinished(task, 'Send a new task in its thread instead.');
   if (row.state === 'review')
     throw new IntrayError(
       'conflict',
-      `Task ${task.id} has not been sent yet. Approve it or cancel it first.`,
+      `Task ${task.id} has not been sent yet. It must be approved or canceled first.`,
     );
   const message = messageOf(task, content);
   if (task.messages >= LIMITS.messagesPerTask || task.bytes + weigh(message) > LIMITS.taskBytes)
@@ -177,10 +175,23 @@ export function composeFollowUp(
       'too_large',
       `A task holds at most ${LIMITS.messagesPerTask} messages or ${formatBytes(LIMITS.taskBytes)}. Send a new one in its thread.`,
     );
+  return message;
+}
+
+export function composeFollowUp(
+  tx: Transaction,
+  { clock, changes }: TaskCore,
+  sent: Sent,
+  content: Omit<Answer, 'kind'>,
+): TaskRow {
+  const { task, row } = sent;
+  const { author, approvedBy } = content;
+  const message = followUpMessage(sent, content);
   const state = nextState(task.state, 'follow-up');
   const changed = changes.change(tx, task, {
     to: state === 'working' ? undefined : { state, status: null },
-    entry: { side: 'us', message, preview: content.decided && content.text, author: 'owner' },
+    entry: { side: 'us', message, preview: content.decided && content.text, author, approvedBy },
+    flags: { hasDraft: 0 },
   });
   queueLatestEntry(tx, task);
   updateSent(tx, task.seq, dueAgain(row, clock.now()));

@@ -12,10 +12,12 @@ import { announceArrival } from '../tasks/announce.ts';
 import { endTask } from '../tasks/answers.ts';
 import { alreadyFinished, type TaskListener } from '../tasks/changes.ts';
 import type { TaskRow } from '../tasks/rows.ts';
+import type { OutgoingTasks } from '../tasks/outgoing.ts';
+import { checkAllowance, restartTurns, setAllowance } from '../tasks/turns.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import { readSummary } from '../tasks/views.ts';
 import { cleanKey } from '../../a2a/client/address.ts';
-import { composeFollowUp, composeTask, dueAgain, requireSent } from './compose.ts';
+import { composeFollowUp, composeTask, dueAgain, followUpMessage, requireSent } from './compose.ts';
 import { createOutbox } from './outbox.ts';
 import { remoteHandlers, resolveTarget } from './remotes.ts';
 import {
@@ -31,17 +33,18 @@ import {
 
 const PAUSED = 'Sending is paused. Resume it in the window, or with `intray webhooks resume`.';
 
-function cancelNote({ row }: Sent): string {
-  if (row.remoteTaskId !== null) return 'You canceled this task.';
+function cancelNote({ row }: Sent, author: string): string {
+  const who = author === 'owner' ? 'You' : author;
+  if (row.remoteTaskId !== null) return `${who} canceled this task.`;
   return row.isTried
-    ? 'You canceled this task. They never confirmed that it arrived.'
-    : 'You canceled this task before it was sent.';
+    ? `${who} canceled this task. They never confirmed that it arrived.`
+    : `${who} canceled this task before it was sent.`;
 }
 
 export function createOutbound(
   core: TaskCore,
   options: { lookup: Lookup },
-): { handlers: Handlers<`outbound.${string}`>; taskListener: TaskListener } {
+): { handlers: Handlers<`outbound.${string}`>; tasks: OutgoingTasks; taskListener: TaskListener } {
   const { store, clock, changes, settings, lifecycle } = core;
   const client = createGuardedClient(options.lookup);
   lifecycle.onStop(client.close);
@@ -73,6 +76,26 @@ export function createOutbound(
     };
   }
 
+  const tasks: OutgoingTasks = {
+    checkFollowUp: ({ id }, content) => void followUpMessage(requireSent(store, id), content),
+    cancel(tx, { id }, author) {
+      const sent = requireSent(store, id);
+      const { task, row } = sent;
+      if (task.state === 'canceled') return task;
+      if (isTerminal(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
+      emptyOutbox(tx, task.seq);
+      // If the first message is in flight, the cancel is sent once the response gives the remote task's id.
+      const next =
+        row.remoteTaskId === null
+          ? { ...NO_PROBLEM, state: 'settled' as const, nextAttemptAt: null }
+          : dueAgain(row, clock.now());
+      updateSent(tx, task.seq, { ...next, cancelWanted: 1 });
+      const canceled = endTask(tx, changes, task, 'canceled', cancelNote(sent, author));
+      outbox.rowChanged(tx, task.seq);
+      return changes.change(tx, canceled, { flags: { unread: 0 } });
+    },
+  };
+
   const handlers: Handlers<`outbound.${string}`> = {
     ...remoteHandlers(core, client),
 
@@ -88,35 +111,26 @@ export function createOutbound(
         const { task } = requireSent(store, id);
         requireSeen(store, task, seen);
         core.pending.sendNow(tx, task);
-        return queued(tx, composeFollowUp(tx, core, requireSent(store, id), content));
+        return queued(tx, composeFollowUp(tx, core, requireSent(store, id), { ...content, author: 'owner' }));
       }),
 
-    'outbound.approve': ({ id }) =>
+    'outbound.approve': ({ id, turns }) =>
       store.write((tx) => {
         const { task, row } = requireSent(store, id);
         if (row.state !== 'review')
-          throw new IntrayError('conflict', `Task ${task.id} is not waiting for your approval.`);
+          throw new IntrayError('conflict', `Task ${task.id} is not waiting for your approval.`, {
+            hint: task.hasDraft ? '`intray drafts show` has the follow-up that is.' : undefined,
+          });
+        checkAllowance(store, task, turns);
+        restartTurns(tx, task);
+        if (turns) setAllowance(tx, task, turns);
         tx.sql(`UPDATE entries SET approvedBy = 'owner' WHERE taskSeq = ? AND side = 'us'`).run(task.seq);
         updateSent(tx, task.seq, dueAgain(row, clock.now()));
         return queued(tx, changes.change(tx, task, { flags: { unread: 0 } }));
       }),
 
     'outbound.cancel': ({ id }) =>
-      store.write((tx) => {
-        const sent = requireSent(store, id);
-        const { task, row } = sent;
-        if (task.state === 'canceled') return readSummary(store, task);
-        if (isTerminal(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
-        emptyOutbox(tx, task.seq);
-        // If the first message is in flight, the cancel is sent once the response gives the remote task's id.
-        const next =
-          row.remoteTaskId === null
-            ? { ...NO_PROBLEM, state: 'settled' as const, nextAttemptAt: null }
-            : dueAgain(row, clock.now());
-        updateSent(tx, task.seq, { ...next, cancelWanted: 1 });
-        const canceled = endTask(tx, changes, task, 'canceled', cancelNote(sent));
-        return queued(tx, changes.change(tx, canceled, { flags: { unread: 0 } }));
-      }),
+      store.write((tx) => readSummary(store, tasks.cancel(tx, requireSent(store, id).task, 'owner'))),
 
     'outbound.retry': ({ id, key: givenKey, skip }) =>
       store.write((tx) => {
@@ -174,5 +188,5 @@ export function createOutbound(
       return readStatus(id);
     },
   };
-  return { handlers, taskListener: outbox.taskListener };
+  return { handlers, tasks, taskListener: outbox.taskListener };
 }

@@ -23,6 +23,10 @@ export interface Answer extends Content {
   isTyped?: boolean;
   screen?: string;
   draft?: DraftSource;
+  /** It is a local agent's message in an outgoing task. */
+  isFollowUp?: boolean;
+  /** The allowance that the owner gave with their approval. */
+  turns?: number;
   /** A responder's reasoning, where the owner shares it. */
   thought?: string;
   /** It answers the decision in that entry. These parts are sent, and `text` only says what they decide. */
@@ -95,7 +99,7 @@ function statusFor(message: Message, state: TaskState): Message {
 
 /** Returns the answer's parts. Throws if the task cannot be answered. */
 export function checkAnswer(task: TaskRow, answer: Answer): Part[] {
-  if (task.direction === 'outgoing' && !answer.decided)
+  if (task.direction === 'outgoing' && !answer.decided && !answer.isFollowUp)
     throw new IntrayError(
       'unsupported_operation',
       `Task ${task.id} is one that you sent, so it takes a follow-up.`,

@@ -9,6 +9,7 @@ import { readableAgentIds } from './rights.ts';
 import { findAgent } from '../directory/agents.ts';
 import { findContact } from '../directory/contacts.ts';
 import type { TaskCore } from './task-core.ts';
+import { countTurn } from './turns.ts';
 import { isBeingAnswered } from './pending-answers.ts';
 import { endTask } from './answers.ts';
 import { forEachSeen } from './bulk.ts';
@@ -117,6 +118,7 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
             'conflict',
             'The sender has written more than you have read, so nothing was sent. Read the task again.',
           );
+        if (actor.kind === 'agent') countTurn(tx, task);
         const origin = actor.kind === 'owner' ? typedOn(screen, draft) : { author: actor.name };
         const undo = pending.answer(tx, tasks, { ...content, ...origin }, undoable && actor.kind === 'owner');
         return { ...readSummary(store, requireTask(store, id)), undo, count: tasks.length };

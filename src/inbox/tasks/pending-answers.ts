@@ -8,6 +8,7 @@ import type { Core } from '../core/core.ts';
 import { type Answer, checkAnswer, filePartsOf, sendAnswer } from './answers.ts';
 import type { Changes, TaskListener } from './changes.ts';
 import { isQuarantined, requireTask, taskBySeq, type TaskRow } from './rows.ts';
+import { setAllowance } from './turns.ts';
 import { readSummary } from './views.ts';
 import { restoreComposerText } from './composer-text.ts';
 import type { Files } from '../files/file-store.ts';
@@ -28,7 +29,7 @@ export interface PendingAnswers {
     undoable: boolean,
     token?: string,
   ): string | null;
-  /** Sets how the answer to a decision on an outgoing task is sent, which only the outbox knows. */
+  /** Sets how a decision's answer or a local agent's follow-up is sent in an outgoing task, which only the outbox knows. */
   onFollowUp(send: SendFollowUp): void;
   /** Sends the task's pending answer now, if it has one. */
   sendNow(tx: Transaction, task: TaskRow): TaskRow;
@@ -57,10 +58,12 @@ export function createPendingAnswers(
   const { sql } = store;
   let sendFollowUp: SendFollowUp;
 
-  const send: typeof sendAnswer = (tx, to, task, answer, options) =>
-    task.direction === 'outgoing' && answer.decided
+  const send: typeof sendAnswer = (tx, to, task, answer, options) => {
+    if (answer.turns) setAllowance(tx, task, answer.turns);
+    return task.direction === 'outgoing' && (answer.decided || answer.isFollowUp)
       ? sendFollowUp(tx, task, answer)
       : sendAnswer(tx, to, task, answer, options);
+  };
 
   function takeStored(tx: Transaction, task: TaskRow): StoredAnswer | undefined {
     const json = tx

@@ -4,7 +4,9 @@ import type { Actor } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { openDecision } from './decisions.ts';
+import { contactById } from '../directory/contacts.ts';
 import { isCleared, noSuchTask, type TaskRow, wasFlagged } from './rows.ts';
+import { allowanceOf, hasUsedGrantTurns, wasThreadFlagged } from './turns.ts';
 
 /** The agents whose inboxes this actor may look into. A local agent must also keep to tasks that are `isCleared`. */
 export function readableAgentIds({ sql }: Reader, actor: Actor): string[] {
@@ -17,29 +19,28 @@ export function grantOn({ sql }: Reader, agentId: string): Grant {
   return sql<Grant>('SELECT grant FROM agents WHERE id = ?').pluck().get(agentId) ?? 'none';
 }
 
+/** Why an MCP host's next message in this task must wait for the owner. Undefined if it may go at once. */
+export function whyReviewIsNeeded(store: Reader, task: TaskRow): string | undefined {
+  const allowance = allowanceOf(store, task);
+  const { kind, trust } = contactById(store, task.contactId);
+  if (allowance === 0)
+    return 'The owner has allowed no more turns in this thread. Save a draft for them to review.';
+  if ((allowance === null || trust === 'blocked') && grantOn(store, task.agentId) !== 'send')
+    return 'Local agents may draft in this inbox but not send. Save a draft for the owner to review, or ask them for the send grant.';
+  if (kind === 'anonymous')
+    return 'Only the owner sends to anonymous callers. Save a draft for them to review.';
+  if (openDecision(store, task))
+    return 'This task asks for a decision, which only the owner makes. Propose one in a draft.';
+  if ((task.direction === 'outgoing' ? wasThreadFlagged : wasFlagged)(store, task))
+    return 'Only the owner answers mail that was flagged. Save a draft for them to review.';
+  if (allowance === null && hasUsedGrantTurns(store, task))
+    return 'This thread has had many turns without the owner, so it stops in case two agents are looping. Save a draft for them to review.';
+  return undefined;
+}
+
 /** A task that a local agent may not read looks missing to it. */
 export function requireRight(store: Reader, task: TaskRow, right: 'read' | 'draft' | 'send'): void {
-  const grant = grantOn(store, task.agentId);
-  if (grant === 'none' || !isCleared(task)) throw noSuchTask(task.id);
-  if (right !== 'send') return;
-  if (grant !== 'send')
-    throw new IntrayError(
-      'forbidden',
-      'Local agents may draft in this inbox but not send. Save a draft for the owner to review, or ask them for the send grant.',
-    );
-  if (store.sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(task.contactId))
-    throw new IntrayError(
-      'forbidden',
-      'Only the owner sends to anonymous callers. Save a draft for them to review.',
-    );
-  if (openDecision(store, task))
-    throw new IntrayError(
-      'forbidden',
-      'This task asks for a decision, which only the owner makes. Propose one in a draft.',
-    );
-  if (wasFlagged(store, task))
-    throw new IntrayError(
-      'forbidden',
-      'Only the owner answers mail that was flagged. Save a draft for them to review.',
-    );
+  if (grantOn(store, task.agentId) === 'none' || !isCleared(task)) throw noSuchTask(task.id);
+  const reason = right === 'send' ? whyReviewIsNeeded(store, task) : undefined;
+  if (reason) throw new IntrayError('forbidden', reason);
 }

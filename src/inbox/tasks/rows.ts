@@ -67,6 +67,12 @@ export function decisionEntryOf({ sql }: Reader, task: TaskRow): number | undefi
   return sql<number>('SELECT entrySeq FROM decisionEntries WHERE taskSeq = ?').pluck().get(task.seq);
 }
 
+/** The side that wrote the task's latest message. */
+export function lastSpeaker({ sql }: Reader, task: TaskRow): string | undefined {
+  const side = sql<string>(`SELECT side FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq DESC`);
+  return side.pluck().get(task.seq);
+}
+
 export function taskById({ sql }: Reader, id: string): TaskRow | undefined {
   return sql<TaskRow>('SELECT * FROM tasks WHERE id = ?').get(id);
 }

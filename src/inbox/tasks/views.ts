@@ -10,6 +10,7 @@ import { decisionEntryOf, type TaskRow } from './rows.ts';
 import { bodyOf } from './text.ts';
 import { isLocal } from '../../contract/is-local.ts';
 import { localKindOf } from './local-rights.ts';
+import { allowanceOf } from './turns.ts';
 
 type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
   seq: number;
@@ -124,6 +125,7 @@ export function readDetail(store: Reader, task: TaskRow, room = newRoom()): Task
   return {
     ...readSummary(store, task),
     entries: readEntries(store, task, room),
+    allowance: allowanceOf(store, task),
     collected: by !== null && at !== null ? { by, at } : null,
     pending:
       store

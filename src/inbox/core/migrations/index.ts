@@ -22,6 +22,7 @@ import { unconfirmedSends } from './020-unconfirmed-sends.ts';
 import { expiredKeys } from './021-expired-keys.ts';
 import { plainSubjects } from './022-plain-subjects.ts';
 import { decisionEntries } from './023-decision-entries.ts';
+import { turns } from './024-turns.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -48,4 +49,5 @@ export const MIGRATIONS: readonly Migration[] = [
   expiredKeys,
   plainSubjects,
   decisionEntries,
+  turns,
 ];

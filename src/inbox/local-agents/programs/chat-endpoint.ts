@@ -127,7 +127,8 @@ export async function runChat(
     const { error, choices } = parse(text, ollama ? ollamaEvent : completion) ?? {};
     if (error || !response.ok) {
       const status = response.ok ? 'an error' : `HTTP ${response.status}`;
-      const hint = response.status === 401 ? ' Check the key.' : tooLongHint(error ?? '', input, server.model);
+      const hint =
+        response.status === 401 ? ' Check the key.' : tooLongHint(error ?? '', input, server.model);
       throw new Error(`${endpoint} answered with ${status}: ${(error || text).trim().slice(0, 1000)}${hint}`);
     }
     if (!choices)

@@ -116,7 +116,10 @@ export async function runClaudeCode(preset: Preset, run: Run): Promise<ProgramOu
   });
   const parsed = parseClaude(output);
   if (!parsed) throw new Error(`Claude Code gave no result. It wrote: ${output.slice(0, 500)}`);
-  if (parsed.is_error) throw new Error(`Claude Code failed: ${parsed.result.slice(0, 2000)}${tooLongHint(parsed.result, run.input, 'its model')}`);
+  if (parsed.is_error)
+    throw new Error(
+      `Claude Code failed: ${parsed.result.slice(0, 2000)}${tooLongHint(parsed.result, run.input, 'its model')}`,
+    );
   return parseModelOutput(parsed.result);
 }
 

@@ -12,7 +12,10 @@ import { Callout } from '../../ui/status.tsx';
 
 export function Notes({ agent }: { agent: Agent }): ReactNode {
   const ui = useUi();
-  const { data, refetch } = useQuery({ ...read('notes.list', { agent: agent.id }), refetchOnMount: 'always' });
+  const { data, refetch } = useQuery({
+    ...read('notes.list', { agent: agent.id }),
+    refetchOnMount: 'always',
+  });
   // Notes are edited in other programs, so they are read again when the owner comes back.
   useEffect(() => {
     const reread = (): void => void refetch();
@@ -22,7 +25,10 @@ export function Notes({ agent }: { agent: Agent }): ReactNode {
   if (!data) return null;
   const { notes, problem } = data;
   return (
-    <Disclosure title={notes.length > 0 ? `Notes (${notes.length})` : 'Notes'} open={problem !== null || undefined}>
+    <Disclosure
+      title={notes.length > 0 ? `Notes (${notes.length})` : 'Notes'}
+      open={problem !== null || undefined}
+    >
       <Muted>
         Text and Markdown files, such as a price list, that each run is given whole. {NOTES_WARNING}
       </Muted>

@@ -288,8 +288,8 @@ export function ResponderEditor({ agent }: { agent: Agent }): ReactNode {
   return (
     <Stack>
       <Muted>
-        A responder is a local agent that Intray starts for each new task. It sees that task’s thread and
-        your notes, and no other mail.
+        A responder is a local agent that Intray starts for each new task. It sees that task’s thread and your
+        notes, and no other mail.
       </Muted>
       {isPaused && (
         <Callout tone="warn" actions={<CommandButton command="app.togglePause">Resume</CommandButton>}>

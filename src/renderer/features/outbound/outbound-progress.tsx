@@ -12,6 +12,7 @@ import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
 import { Callout } from '../../ui/status.tsx';
 import { ResumeSendingButton } from '../deliveries/resume-button.tsx';
+import { AllowTurns } from '../thread/allowance.tsx';
 import { Note } from '../thread/entry.tsx';
 
 const soonOrAt = (at: number): string =>
@@ -57,6 +58,14 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
         tone="accent"
         actions={
           <>
+            <Button
+              variant="quiet"
+              onPress={() =>
+                ui.open(<AllowTurns send={(turns) => call('outbound.approve', { id, turns })} />)
+              }
+            >
+              Allow turns…
+            </Button>
             <Button onPress={cancel}>Discard</Button>
             <Button
               variant="primary"

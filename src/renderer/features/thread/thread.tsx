@@ -7,6 +7,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { Button } from '../../ui/button.tsx';
 import { Badge } from '../../ui/status.tsx';
+import { Allowance } from './allowance.tsx';
 import { EntryView, LEFT_OUT_HEIGHT } from './entry.tsx';
 import { TaskFooter } from './task-footer.tsx';
 import styles from './thread.module.css';
@@ -119,6 +120,7 @@ export function Thread({ taskId, tasks, hit, showEarlier, children }: ThreadProp
                 )}
                 {item.kind === 'entry' && <EntryView task={item.task} entry={item.entry} />}
                 {item.kind === 'footer' && <TaskFooter task={item.task} />}
+                {index === items.length - 1 && <Allowance task={item.task} />}
               </div>
             );
           })}
