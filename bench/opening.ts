@@ -142,7 +142,7 @@ async function getTask({ root, home, id }: Filled): Promise<number> {
   await client.connect(transport);
   try {
     const added = watchMemory(transport.pid!);
-    for (let page = 0, cursor; page < 20; page++) {
+    for (let page = 0, cursor; page < 4; page++) {
       const { content } = await client.callTool({ name: 'get_task', arguments: { id, cursor } });
       cursor = JSON.parse(content[0]['text']).next_cursor;
     }
@@ -157,7 +157,7 @@ const OPENINGS = {
   '`show`': command('show'),
   '`show --json`': command('show', '--json'),
   '`export --thread`': command('export', '--thread'),
-  'MCP, 20 pages': withService(getTask),
+  'MCP, 4 pages': withService(getTask),
 };
 const sendFile = async (server): Promise<string> =>
   (await sendText(server, '', { parts: [{ raw: readFileSync(path, 'base64'), filename: 'large.bin' }] })).id;
