@@ -26,6 +26,8 @@ export interface Caller {
   quotaKey: string;
   /** What its rates are counted under: all of a contact's keys share them. */
   rateKey: string;
+  /** Set for a stranger's approved task. Otherwise a stranger's `quotaKey` is their source's share of `rateKey`. */
+  hasOwnLimits?: true;
 }
 
 /** A request that the relay acknowledged while the laptop was away, with the ids that the relay authorized. */
@@ -127,6 +129,8 @@ export interface Backend {
   send(context: RequestContext, send: IncomingSend): Awaitable<SendResult>;
   /** Whether this task began with that operation, or has had it as a follow-up. */
   hasOperation(context: RequestContext, operationId: string, taskId: string): Awaitable<boolean>;
+  /** Whether this is the anonymous caller's task, and the owner has let it out of Requests. */
+  isApproved(context: RequestContext, taskId: string): Awaitable<boolean>;
   getTask(context: RequestContext, taskId: string, historyLength?: number): Awaitable<TaskSnapshot>;
   listTasks(context: RequestContext, query: TaskQuery): Awaitable<TaskPage>;
   cancelTask(context: RequestContext, taskId: string): Awaitable<TaskSnapshot>;
@@ -162,6 +166,8 @@ export interface RejectedRequest {
   keyId: string | null;
   contactId: string | null;
   clientAddress: string | null;
+  /** Set for what the relay refused while the laptop was away. */
+  atRelay?: { at: number; count: number };
 }
 
 /** One owner's directory and backend. A laptop has one tenant, and a relay has many. */

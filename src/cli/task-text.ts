@@ -7,6 +7,7 @@ import { type Part, isTerminal } from '../a2a/model/a2a-types.ts';
 import { type Asked, decisionsOf, openDecisionOf, otherParts } from '../contract/task-decisions.ts';
 import { howToDecide, questionsText, verdictsText } from './decision-text.ts';
 import { indented, oneLine, table, when } from './terminal.ts';
+import { senderName } from '../shared/owner-text.ts';
 
 const OUTBOX_WORDS: Record<OutboxState, string> = {
   review: 'waiting for your approval',
@@ -29,8 +30,10 @@ export function taskTable(tasks: TaskSummary[]): string {
     tasks.map((task) => [
       task.id,
       when(task.updatedAt),
-      statusLabelOf(task) + (task.flagged ? ', flagged' : '') + (task.hasDraft ? ', draft' : ''),
-      task.contact.name,
+      statusLabelOf(task) +
+        (task.flagged ? (task.hasFindings ? ', flagged' : ', not released') : '') +
+        (task.hasDraft ? ', draft' : ''),
+      senderName(task.contact),
       task.subject.length > 70 ? `${task.subject.slice(0, 69).toWellFormed()}…` : task.subject,
     ]),
     ['ID', 'CHANGED', 'STATE', 'WITH', 'SUBJECT'],
@@ -59,7 +62,7 @@ function contentLines(entry: Entry, decisions: Asked[]): string[] {
 
 function entryText(entry: Entry, task: TaskDetail, decisions: Asked[]): string {
   const ours = entry.author === 'owner' ? 'You' : entry.author === 'intray' ? 'Intray' : entry.author;
-  const who = entry.from === 'them' ? task.contact.name : (ours ?? 'Intray');
+  const who = entry.from === 'them' ? senderName(task.contact) : (ours ?? 'Intray');
   const head = [
     `${who}${entry.approvedBy ? ', approved by you' : ''}`,
     when(entry.at),
@@ -81,7 +84,7 @@ export async function* taskText(task: TaskDetail, call: CallApi): AsyncGenerator
   yield table([
     ['Subject', task.subject],
     ['Id', task.id],
-    [task.direction === 'outgoing' ? 'To' : 'From', task.contact.name],
+    [task.direction === 'outgoing' ? 'To' : 'From', senderName(task.contact)],
     task.local
       ? ['Local', `asked on this computer, in ${task.contact.address || 'no folder'}`]
       : ['Agent', task.agent],

@@ -18,6 +18,8 @@ export type OwnerEvent =
   | { type: 'changed'; topics: Topic[]; taskIds: string[] | null }
   /** Mail that deserves a notification, never from Requests. `latest` is the newest of `count`. */
   | { type: 'arrived'; count: number; latest: TaskSummary }
+  /** At most once a day, and only while some are. */
+  | { type: 'requests-waiting'; count: number }
   /** A pending answer was not sent, because the sender wrote again or the task ended. */
   | { type: 'answer-held'; kind: AnswerKind; task: TaskSummary }
   | { type: 'progress'; job: 'backup' | 'restore' | 'export'; done: number; total: number };

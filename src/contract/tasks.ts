@@ -24,6 +24,8 @@ export interface Sender {
   kind: 'caller' | 'anonymous' | 'owner' | 'remote' | 'local';
   name: string;
   address: string | null;
+  /** The name that an anonymous sender gave. Nothing proves it. */
+  statedName?: string;
 }
 
 /**
@@ -52,8 +54,10 @@ export interface TaskSummary {
   createdAt: number;
   updatedAt: number;
   unread: boolean;
-  /** Screening flagged it and the owner has not released it, so no local agent sees it. */
+  /** No local agent sees it until the owner releases it: screening flagged it, or a stranger has written in it again. */
   flagged: boolean;
+  /** It is `flagged`, and screening found something in it. */
+  hasFindings: boolean;
   hasFiles: boolean;
   hasDraft: boolean;
   /** An answer is in its undo window. */

@@ -45,6 +45,7 @@ import { startUnsnoozing } from './triage/snooze.ts';
 import { createLocalRequests } from './local-requests/handlers.ts';
 import { hookConfigs } from './local-agents/hook-configs.ts';
 import { startExpiringKeys } from './directory/expired-keys.ts';
+import { startRequestsReminder } from './triage/requests-reminder.ts';
 
 export interface InboxOptions {
   home: string;
@@ -99,6 +100,7 @@ function addFeatures(
     uploadCleanup, // Deletes a deleted task's uploads.
     startErasingKeptAnswers(core, membership.republish), // Schedules the erasure of a deleted task's last answer.
     startUnsnoozing(core), // Schedules the end of a snooze.
+    startRequestsReminder(core), // Schedules the day's notice of waiting requests.
     activity.taskListener, // Counts tasks for the activity chart.
     search.taskListener, // Keeps the search index up to date.
     outbound.taskListener, // Stops following a deleted outgoing task.

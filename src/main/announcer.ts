@@ -1,16 +1,20 @@
 // Batches arriving mail into the text of desktop notifications.
 import type { TaskSummary } from '../contract/tasks.ts';
 import { type Clock, SECOND } from '../shared/clock.ts';
+import { senderName } from '../shared/owner-text.ts';
 
 interface Arrival {
   count: number;
-  latest: Pick<TaskSummary, 'id' | 'subject' | 'preview'> & { contact: { name: string } };
+  latest: Pick<TaskSummary, 'id' | 'subject' | 'preview'> & {
+    contact: { name: string; statedName?: string };
+  };
 }
 
 export interface Announcement {
   title: string;
   body: string;
-  taskId: string;
+  /** Null for the notice of waiting requests, which is quiet and opens Requests. */
+  taskId: string | null;
 }
 
 /** Mail with gaps shorter than this is one burst, such as what the relay held during sleep. */
@@ -25,10 +29,15 @@ function oneLine(text: string, length: number): string {
 }
 
 function describe({ count, latest }: Arrival): Announcement {
-  const sender = oneLine(latest.contact.name, 60);
+  const sender = oneLine(senderName(latest.contact), 60);
   const text = oneLine(latest.preview || latest.subject, 160);
   if (count === 1) return { title: sender, body: text, taskId: latest.id };
   return { title: `${count} new messages`, body: `Latest from ${sender}: ${text}`, taskId: latest.id };
+}
+
+export function describeRequests(count: number): Announcement {
+  const title = count === 1 ? '1 request is waiting' : `${count.toLocaleString()} requests are waiting`;
+  return { title, body: 'Approve or decline them in Requests.', taskId: null };
 }
 
 /** Gathers arrivals, so that a burst makes one announcement. */

@@ -2,7 +2,7 @@ import { app, nativeTheme, powerMonitor } from 'electron';
 import type { ProcedureName } from '../contract/api.ts';
 import type { Settings } from '../contract/settings.ts';
 import { systemClock } from '../shared/clock.ts';
-import { createAnnouncer } from './announcer.ts';
+import { createAnnouncer, describeRequests } from './announcer.ts';
 import { addContextMenu, setMenu } from './menu.ts';
 import { createNotifier } from './notifications.ts';
 import { callDesktop, isDesktopName } from './procedures.ts';
@@ -52,6 +52,7 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
   host.listen((event) => {
     window.send(event);
     if (event.type === 'arrived') announce(event);
+    if (event.type === 'requests-waiting' && settings.notifications) notify(describeRequests(event.count));
     if (event.type !== 'changed') return;
     if (event.topics.includes('tasks')) updateCount().catch(console.error);
     if (event.topics.includes('settings')) applySettings().then((next) => (settings = next), console.error);

@@ -18,10 +18,15 @@ export function createNotifier(window: InboxWindow): (announcement: Announcement
   return ({ title, body, taskId }) => {
     const notification = new Notification({
       title,
+      ...(taskId === null && { silent: true, urgency: 'low' }),
       body: asPlainText(body),
       ...(process.platform === 'linux' && { icon: appFile('resources/window.png') }),
     });
-    notification.on('click', () => window.showAndSend({ type: 'open-task', id: taskId }));
+    notification.on('click', () =>
+      window.showAndSend(
+        taskId === null ? { type: 'command', id: 'go.requests' } : { type: 'open-task', id: taskId },
+      ),
+    );
     notification.show();
     if (shown.push(notification) > REMEMBERED) shown.shift()?.close();
   };

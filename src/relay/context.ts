@@ -4,6 +4,7 @@ import type { Clock } from '../shared/clock.ts';
 import type { Counts } from './metrics.ts';
 import type { Cluster } from './store/router.ts';
 import type { WithPermits } from '../shared/keyed-semaphore.ts';
+import type { AwayReports } from './away/reports.ts';
 
 /** What every part of a serving relay is built on. */
 export interface RelayContext extends Cluster {
@@ -11,6 +12,7 @@ export interface RelayContext extends Cluster {
   log: Log;
   limits: RelayLimits;
   counts: Counts;
+  reports: AwayReports;
   /** Keeps a cancel and a replica of the same task from being stored at once. The key is the task's record's. */
   withTaskLocks: WithPermits;
   /** Has no trailing slash. */

@@ -23,6 +23,7 @@ import { startPrivateServer } from './metrics.ts';
 import { openCluster, type Where } from './store/open.ts';
 import { closeCluster } from './store/router.ts';
 import { createKeyedSemaphore } from '../shared/keyed-semaphore.ts';
+import { AwayReports } from './away/reports.ts';
 
 /** On stopping, how long laptops get to answer, and then how long the relay gets to hold what they did not. */
 const LIVE_GRACE_MS = SECOND;
@@ -75,6 +76,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     log,
     limits,
     counts,
+    reports: new AwayReports({ store: cluster.store, clock, log }),
     withTaskLocks: createKeyedSemaphore(),
     publicUrl: () => hosts.publicUrl,
     baseUrlOf: (handle) => hosts.baseUrlOf(handle),
@@ -154,6 +156,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     privateServer?.close().closeAllConnections();
     await app.close();
     away.forgetKeys();
+    await context.reports.storeAll();
     await closeCluster(cluster);
   }
 

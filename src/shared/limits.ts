@@ -6,7 +6,8 @@ export const MB = 1024 * KB;
 /** Every limit that a caller or an owner can meet. Those that a setting overrides are its default. */
 export const LIMITS = {
   requestBytes: 32 * MB,
-  anonymousRequestBytes: 256 * KB,
+  /** Room for 5 MB of files as base64, at an open agent. Any other reads little from a caller with no key. */
+  anonymousRequestBytes: 7 * MB,
   /** Files in such a request, before base64. */
   anonymousFileBytes: 128 * KB,
   /** All request bodies being read at one moment; past it a caller is told to try again. */
@@ -16,6 +17,7 @@ export const LIMITS = {
   textCharacters: 65_536,
   subjectCharacters: 200,
   idCharacters: 256,
+  strangerNameCharacters: 60,
   nameCharacters: 100,
   /** Files in one answer, before base64, so that the answer fits a peer's request limit. */
   attachmentBytes: 23 * MB,
@@ -27,6 +29,8 @@ export const LIMITS = {
   anonymousSendsPerMinute: 30,
   anonymousReadsPerMinute: 3600,
   anonymousConnections: 16,
+  /** For a stranger's approved task. */
+  streamsPerTask: 4,
   failedCredentialsPerMinute: 30,
   /** What one sender, or all anonymous callers of an agent together, may have waiting in Requests. */
   pendingRequests: 1000,

@@ -41,3 +41,8 @@ export const OUT_OF_REACH =
   'Webhooks and responders go on without the mail that it may hold. Nothing expires until it is back, or you leave it.';
 
 export const NOTES_WARNING = 'Any caller of this agent may learn what is in its notes.';
+
+/** A name that a stranger gave never stands without its mark. */
+export function senderName({ name, statedName }: { name: string; statedName?: string }): string {
+  return statedName === undefined ? name : `Unverified: ${statedName}`;
+}

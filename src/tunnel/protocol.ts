@@ -75,6 +75,8 @@ export const relayCall = z.discriminatedUnion('op', [
   z.object({ op: z.literal('collect'), contactId: z.string().nullable() }),
   /** Answered with the time by the relay's clock. */
   z.object({ op: z.literal('time') }),
+  /** Answered with the away report, which the relay then forgets. */
+  z.object({ op: z.literal('report') }),
   /** Answered once the relay has stopped taking mail and handed over all that it held. */
   z.object({ op: z.literal('leave') }),
 ]);

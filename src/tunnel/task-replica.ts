@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { MB } from '../shared/limits.ts';
 import { readJson } from '../shared/json.ts';
-import type { Task } from '../a2a/model/a2a-types.ts';
+import type { Part, Task } from '../a2a/model/a2a-types.ts';
 import { jsonBytes, NO_BYTES, pack, unpack } from './transport/frames.ts';
 import type { KeyPair } from './keys.ts';
 import { type SealBox, unsealBox } from './sealing.ts';
@@ -34,6 +34,14 @@ export interface TaskReplica {
   /** The operation ids of the task's follow-ups, by which the relay recognises a retry. */
   operationIds: string[];
   task: Task;
+  /** Only for an anonymous task. */
+  stranger?: StrangerFacts;
+}
+
+export interface StrangerFacts {
+  isApproved: boolean;
+  /** A key for the sender. It is kept apart from the task, so that recovery never stores it in one. */
+  offer?: Part;
 }
 
 /** How the relay names a task, since the id itself is a secret. */
@@ -46,8 +54,9 @@ export function sealReplica(
   taskId: string,
   taskJson: string,
   operationIds: string[],
+  stranger?: StrangerFacts,
 ): Buffer {
-  const json = `{"format":1,"operationIds":${JSON.stringify(operationIds)},"task":${taskJson}}`;
+  const json = `{"format":1,"operationIds":${JSON.stringify(operationIds)},"task":${taskJson}${stranger ? `,"stranger":${JSON.stringify(stranger)}` : ''}}`;
   return sealBox(Buffer.from(json), `copy ${taskId}`);
 }
 

@@ -180,7 +180,9 @@ test.each(['reply', 'ask', 'update'] as const)(
     await call('requests.quarantine', { ids: [moved.id] });
     await inbox.restart();
 
-    expect((await stranger.get(followedUp.id)).status.message.parts).toEqual([{ text: 'Words' }]);
+    expect((await stranger.get(plain.id)).status.message.parts).toEqual([{ text: 'Words' }]);
+    // The follow-up held its answer back.
+    expect((await stranger.get(followedUp.id)).status.state).toBe('TASK_STATE_SUBMITTED');
     const { items } = await inbox.asAgent()('tasks.list', { folder: 'all' });
     expect(items.map(({ id }) => id)).toEqual([plain.id]);
   },

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../src/shared/limits.ts';
 import { DAY } from '../../src/shared/clock.ts';
-import { callerAt, startTestService } from '../support/service.ts';
+import { callerAt, startTestService, textMessage } from '../support/service.ts';
 
 async function withOpenDoor() {
   const inbox = await startTestService();
@@ -165,10 +165,17 @@ test('a flood fills only its own quota, and sending and canceling cannot fill th
   await stranger.send('Never mind', { taskId: answered.id });
   await stranger.result('CancelTask', { id: answered.id });
   const ids: string[] = [];
+  await call('settings.set', { trustProxy: true });
+  const flood = async (_, index: number) =>
+    (
+      await stranger.rpc(
+        'SendMessage',
+        { message: textMessage('Flood') },
+        { 'x-forwarded-for': `192.0.2.${index}` },
+      )
+    ).result.task.id;
   while (ids.length < LIMITS.pendingRequests)
-    ids.push(
-      ...(await Promise.all(Array.from({ length: 10 }, async () => (await stranger.send('Flood')).id))),
-    );
+    ids.push(...(await Promise.all(Array.from({ length: 10 }, flood))));
 
   const refused = await callerAt(address).rpc('SendMessage', {
     message: { role: 'ROLE_USER', parts: [{ text: 'x' }] },
@@ -182,7 +189,8 @@ test('a flood fills only its own quota, and sending and canceling cannot fill th
   expect(await call('tasks.counts', {})).toMatchObject({
     inbox: 1,
     requests: 0,
-    done: LIMITS.pendingRequests,
+    // The task that the owner answered is theirs, and outside the quota.
+    done: LIMITS.pendingRequests + 1,
   });
   expect((await stranger.get(answered.id)).history).toHaveLength(3);
 });

@@ -168,7 +168,7 @@ test('a stream of a task that was deleted meanwhile ends with its final state', 
   expect((await stream.rest()).map(gist)).toEqual(['task SUBMITTED', 'status COMPLETED']);
 });
 
-test('an anonymous caller can follow its held task by id, and gets no replica of the reply', async () => {
+test('an anonymous caller can follow its held task by id, and collects the reply', async () => {
   const { ana, relay, publicAddress, wake } = await startRelayedService();
   await ana.stranger();
   await ana.stop();
@@ -180,8 +180,8 @@ test('an anonymous caller can follow its held task by id, and gets no replica of
   expect((await ana.call('tasks.list', { folder: 'requests' })).items).toMatchObject([{ id }]);
   await ana.call('tasks.answer', { id, kind: 'reply', text: 'Yes' });
   await ana.stop();
-  await expect(stranger.get(id)).rejects.toMatchObject({ status: 503 });
-  expect(taskRecords(relay)).toEqual([]);
+  expect((await stranger.get(id)).artifacts[0].parts).toEqual([{ text: 'Yes' }]);
+  expect(taskRecords(relay)).toHaveLength(1);
 });
 
 test('a file of 20 MB is held and arrives whole, and a large reply is collected without its history', async () => {

@@ -97,8 +97,8 @@ test('held mail that overfills Requests blocks neither a cancel nor the live pat
   expect(stateOf(await sam.send('room again'))).toBe('SUBMITTED');
 });
 
-test('each contact, and all strangers together, has a quota that is exact and evicts nothing', async () => {
-  const limits = { heldMessages: 5, heldBytes: 40 * KB, anonymousHeldMessages: 2 };
+test('each contact, and each source of strangers, has a quota that is exact and evicts nothing', async () => {
+  const limits = { heldMessages: 5, heldBytes: 40 * KB, anonymousHeldMessages: 4 };
   const { ana, publicAddress, wake } = await startRelayedService({ limits });
   await ana.stranger();
   const [bo, cy] = [await ana.contact(), await ana.contact('cy')];

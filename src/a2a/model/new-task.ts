@@ -2,6 +2,7 @@
 import { IntrayError } from '../../shared/errors.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { type Message, type TaskStatus, A2A_STATES } from './a2a-types.ts';
+import { shareOf } from './strangers.ts';
 
 const reversed = (text: string): string => text.split('').toReversed().join('');
 
@@ -34,10 +35,13 @@ export function submittedStatus(task: TaskIds, at: number): TaskStatus {
   };
 }
 
-export function requestsFull(): IntrayError {
+export function requestsFull(whose: 'sender' | 'source' = 'sender'): IntrayError {
+  const part = whose === 'source' ? shareOf : Number;
+  const [tasks, bytes] = [part(LIMITS.pendingRequests), part(LIMITS.pendingRequestBytes)];
+  const from = whose === 'source' ? ' from one network address' : '';
   return new IntrayError(
     'quota_exceeded',
-    `Too much is waiting for the owner's approval: the limit is ${LIMITS.pendingRequests} requests or ${formatBytes(LIMITS.pendingRequestBytes)}. Try again later.`,
+    `Too much is waiting for the owner's approval: the limit is ${tasks} requests or ${formatBytes(bytes)}${from}. Try again later.`,
     { retryAfterSeconds: 600, refusal: 'requests_full' },
   );
 }

@@ -45,6 +45,7 @@ import type { Operation, OperationResult, Result, Stream, Wait } from './operati
 import { isToolCall, McpBinding, refuseMethod } from './mcp/binding.ts';
 import { wantsPage } from './page/wants-page.ts';
 import { isDocument, type Route, routeOf, settleMcp } from './routes.ts';
+import { fromSource, inConversation, mayBeInConversation, type ServedAs } from './auth/strangers.ts';
 
 /** The errors that go in the owner's log of rejected requests. */
 const LOGGED_AS_REJECTED = new Set<ErrorCode>([
@@ -67,12 +68,15 @@ interface ContextSource extends Pick<RequestContext, 'tenant' | 'request' | 'cod
 /** One live request, and what has been learned of it so far. */
 interface RequestState extends ContextSource {
   request: IncomingRequest;
+  /** Set once a request that names a stranger's task is known to be served as another caller's. */
+  servedAs?: ServedAs;
   reply: ResponseWriter;
   route: Route;
   binding: Binding;
   caller: Caller | null;
   files: RequestFiles;
   isCharged: boolean;
+  isLarge?: true;
   /** False until the request is known to change nothing. */
   isReadOnly: boolean;
 }
@@ -223,7 +227,11 @@ class RequestHandler implements A2aRequestHandler {
     const principal = (state.principal = await authenticate(directoryIndex, request));
     const agent = directoryIndex.agentAt(route.handle, route.slug);
     const at = Math.max(request.arrival.at, this.#clock.now() + (state.tenant.clockAheadMs ?? 0));
-    return (state.caller = authorize(directoryIndex, agent, principal, at));
+    return (state.caller = fromSource(
+      authorize(directoryIndex, agent, principal, at),
+      directoryIndex,
+      request,
+    ));
   }
 
   async #receive(state: RequestState): Promise<OperationResult> {
@@ -239,14 +247,14 @@ class RequestHandler implements A2aRequestHandler {
         'Send the body uncompressed, with no Content-Encoding.',
       );
     // Only a send can be large, so charge it now: past the rate limit, its body is never read.
-    if (declaredBytes(request) > HTTP_LIMITS.smallBodyBytes && caller.contact.kind !== 'anonymous')
-      this.#charge(state, caller, 'sends');
+    const onLarge = (): void => this.#chargeLarge(state, caller);
+    if (declaredBytes(request) > HTTP_LIMITS.smallBodyBytes) onLarge();
     const { endpoint } = state.route;
     const reading: BodyReading = {
       headers: request.headers,
       isUpload: 'operation' in endpoint && endpoint.operation === 'upload',
       files: state.files,
-      onLarge: () => this.#charge(state, caller, 'sends'),
+      onLarge,
     };
     const decode = (source: Buffer | AsyncIterable<Buffer>): Promise<RequestBody> =>
       decodeBody(source, reading);
@@ -272,11 +280,18 @@ class RequestHandler implements A2aRequestHandler {
     const operation: Operation = OPERATIONS[invocation.operation];
     state.codec = codec;
     state.isReadOnly = operation.isReadOnly === true;
-    this.#charge(state, caller, operation.cost);
-    this.#unread.requireRoom(caller);
+    const run = (context: RequestContext): Promise<OperationResult> => {
+      this.#charge(state, context, operation.cost);
+      this.#unread.requireRoom(caller);
+      if (!operation.opensStream) return operation.run(context, params);
+      return this.#subscriptions.withStreamSlot(context, () => operation.run(context, params));
+    };
     const context = contextOf(state, directoryIndex, caller, body);
-    if (!operation.opensStream) return operation.run(context, params);
-    return this.#subscriptions.withStreamSlot(caller, () => operation.run(context, params));
+    if (!mayBeInConversation(caller)) return run(context);
+    return inConversation(context, directoryIndex, params).then((servedAs) => {
+      state.servedAs = servedAs;
+      return run({ ...context, ...servedAs });
+    });
   }
 
   /** A fault after the first byte, as when the owner deletes the task, can only drop the connection. */
@@ -292,6 +307,13 @@ class RequestHandler implements A2aRequestHandler {
     else reply.abort();
   }
 
+  /** A stranger's send is counted once its task is known, so until then a large body has a count of its own. */
+  #chargeLarge(state: RequestState, caller: Caller): void {
+    if (caller.contact.kind !== 'anonymous') return this.#charge(state, caller, 'sends');
+    if (!state.isLarge) this.#rates.chargeLargeBody(caller);
+    state.isLarge = true;
+  }
+
   #charge(state: RequestState, caller: Caller, cost: Cost): void {
     if (state.isCharged) return;
     state.isCharged = true;
@@ -302,7 +324,10 @@ class RequestHandler implements A2aRequestHandler {
   async #watch(state: RequestState, wanted: Wait | Stream): Promise<Result | null> {
     const { tenant, reply, binding } = state;
     const directoryIndex = this.#indexOf(tenant.directory());
-    const context = contextOf(state, directoryIndex, state.caller as Caller, NO_BODY);
+    const context = {
+      ...contextOf(state, directoryIndex, state.caller as Caller, NO_BODY),
+      ...state.servedAs,
+    };
     const request = { context, framing: binding, unread: this.#unread, reply };
     if (wanted.kind === 'wait') return this.#subscriptions.wait(directoryIndex, request, wanted);
     await this.#subscriptions.stream(directoryIndex, request, wanted);

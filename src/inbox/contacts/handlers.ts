@@ -18,6 +18,7 @@ import {
 } from '../directory/contacts.ts';
 import { createKeyOffers } from '../tasks/key-offers.ts';
 import { findKey, issueKey, listKeys, revokeKey } from '../directory/keys.ts';
+import { readTrustedAs, setTrustedAs } from '../tasks/strangers.ts';
 
 export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` | `keys.${string}`> {
   const { store, clock, directory, identity } = core;
@@ -87,7 +88,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
     'contacts.trustSender': ({ id, name, offer, unblock }) =>
       store.write((tx) => {
         const task = requireTask(store, id);
-        const sender = contactById(store, task.contactId);
+        const sender = contactById(store, readTrustedAs(store, task) ?? task.contactId);
         if (sender.trust === 'blocked' && !unblock)
           throw new IntrayError(
             'conflict',
@@ -116,7 +117,9 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
           createdAt: clock.now(),
         });
         const key = issueKey(tx, core, contact, null);
+        setTrustedAs(tx, task, contact.id);
         if (offer) offerKey(tx, task, key);
+        else core.changes.change(tx, task, {});
         return key;
       }),
 

@@ -5,6 +5,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
 import { listAgents } from './agents.ts';
 import { isRequestsFull } from './room-in-requests.ts';
+import { hashKey } from '../../shared/key-hash.ts';
 
 /** The directory (agents, contacts and key hashes) that the A2A server works from, and the inbox's addresses. */
 export interface DirectorySource {
@@ -63,6 +64,14 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
     full.clear();
     const { handle, failedCredentialsPerMinute, allowedWebhookHosts } = settings.get();
     const agents = listAgents(store);
+    const firstTasks = new Map(
+      store
+        .sql<[string, string]>(
+          'SELECT strangers.contactId, id FROM strangers JOIN tasks ON seq = taskSeq WHERE strangers.contactId NOT NULL',
+        )
+        .raw()
+        .all(),
+    );
     return {
       handle,
       formerHandles: settings.formerHandles(),
@@ -86,7 +95,12 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
           `SELECT id, agentId, kind, trust, sendsPerMinute, readsPerMinute FROM contacts WHERE kind NOT IN ('remote', 'local')`,
         )
         .all()
-        .map(withRoom),
+        .map(withRoom)
+        .map((contact) =>
+          firstTasks.has(contact.id)
+            ? { ...contact, firstTaskHash: hashKey(firstTasks.get(contact.id) ?? '') }
+            : contact,
+        ),
       keys: store
         .sql<DirectoryKey>(
           'SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt, isRotated, hasExpired FROM keys',

@@ -62,9 +62,15 @@ export function issueKey(
 }
 
 /** Erases the text in which this key was offered to an anonymous sender. */
-export function withdrawOffer(tx: Transaction, { reclaimer }: DirectoryCore, keyId: string): void {
-  if (tx.sql('DELETE FROM keyOffers WHERE keyId = ?').run(keyId).changes > 0)
-    tx.afterCommit(() => reclaimer.runBy(0));
+export function withdrawOffer(tx: Transaction, { reclaimer, directory }: DirectoryCore, keyId: string): void {
+  // The task's replica holds the offer too.
+  tx.sql(
+    `INSERT INTO relayJobs (taskId, contactId)
+     SELECT id, contactId FROM keyOffers JOIN tasks ON seq = taskSeq WHERE keyId = ? AND EXISTS (SELECT 1 FROM relay)`,
+  ).run(keyId);
+  if (tx.sql('DELETE FROM keyOffers WHERE keyId = ?').run(keyId).changes === 0) return;
+  directory.touch(tx);
+  tx.afterCommit(() => reclaimer.runBy(0));
 }
 
 /** A revocation also rejects the key's held mail. A rotation lets in what the relay acknowledged before it. */

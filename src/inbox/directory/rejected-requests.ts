@@ -30,9 +30,9 @@ export function createRejectedRequestLog({
     unwritten.clear();
     await store.write((tx) => {
       for (const [signature, { event, cause, at, count }] of batch) {
-        const { error, ...source } = event;
+        const { error, atRelay, ...source } = event;
         tx.sql(
-          `INSERT INTO refusals (signature, at, count, code, cause, reason, agentId, contactId, keyId, clientAddress) VALUES (:signature, :at, :count, :code, :cause, :reason, :agentId, :contactId, :keyId, :clientAddress)
+          `INSERT INTO refusals (signature, at, count, code, cause, reason, agentId, contactId, keyId, clientAddress, isAtRelay) VALUES (:signature, :at, :count, :code, :cause, :reason, :agentId, :contactId, :keyId, :clientAddress, :isAtRelay)
              ON CONFLICT DO UPDATE SET at = :at, count = count + :count, reason = :reason, clientAddress = :clientAddress`,
         ).run({
           ...source,
@@ -41,6 +41,7 @@ export function createRejectedRequestLog({
           count,
           code: error.code,
           cause,
+          isAtRelay: Number(atRelay !== undefined),
           reason: reasonFor(cause, error),
         });
       }
@@ -65,19 +66,26 @@ export function createRejectedRequestLog({
 
   return {
     record(event) {
-      const at = clock.now();
+      const { at = clock.now(), count = 1 } = event.atRelay ?? {};
       const cause = causeOf(event);
       // With no cause, only the start of the message groups them, since the rest may quote the caller.
       const kind = cause ?? event.error.message.replace(/[\d"“].*/s, '').slice(0, 40);
-      const signature = [event.error.code, kind, event.agentId, event.contactId, event.keyId].join(' ');
-      unwritten.set(signature, { event, cause, at, count: (unwritten.get(signature)?.count ?? 0) + 1 });
-      job.runBy(at + SECOND);
+      const signature = [
+        event.error.code,
+        kind,
+        event.agentId,
+        event.contactId,
+        event.keyId,
+        ...(event.atRelay ? ['relay'] : []),
+      ].join(' ');
+      unwritten.set(signature, { event, cause, at, count: (unwritten.get(signature)?.count ?? 0) + count });
+      job.runBy(clock.now() + SECOND);
     },
     async list() {
       await flush();
       return store
         .sql<RejectedRequestRecord>(
-          `SELECT refusals.id, at, count, code, cause, reason, agents.slug AS agent, contacts.id AS contactId, contacts.name AS contact,
+          `SELECT refusals.id, at, count, code, cause, iif(isAtRelay, reason || ' Your relay refused it while you were away.', reason) AS reason, agents.slug AS agent, contacts.id AS contactId, contacts.name AS contact,
              keys.prefix AS keyPrefix, clientAddress
            FROM refusals LEFT JOIN agents ON agents.id = refusals.agentId LEFT JOIN keys ON keys.id = keyId
              LEFT JOIN contacts ON contacts.id = coalesce(refusals.contactId, keys.contactId)

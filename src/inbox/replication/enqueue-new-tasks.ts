@@ -30,7 +30,7 @@ export async function enqueueNewTasks(
   const sweptSeq = newestSeq(core);
   if (sweptSeq <= from) return;
 
-  const callers = directory.get().contacts.filter((contact) => contact.kind === 'caller');
+  const callers = directory.get().contacts.filter((contact) => contact.kind !== 'owner');
   const room = new Map(callers.map((contact) => [contact.id, perContact]));
   const picked: NewTask[] = [];
   for (

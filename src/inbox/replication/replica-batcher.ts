@@ -1,6 +1,6 @@
 // Turns the stored jobs into batches of sealed replicas, and keeps count of what the relay has.
 import type { Directory } from '../../a2a/directory.ts';
-import { MB } from '../../shared/limits.ts';
+import { KB, MB } from '../../shared/limits.ts';
 import {
   REPLICAS_PER_CALL,
   REPLICA_BYTES,
@@ -15,15 +15,21 @@ import { boxSealer, type SealBox } from '../../tunnel/sealing.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
 import { deletedSnapshot, findDeleted } from '../tasks/deleted.ts';
-import { taskById, type TaskRow } from '../tasks/rows.ts';
+import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
 
 import { RecoveryRecords } from './recovery-record.ts';
 import { piecesOf, wholeText } from '../../a2a/codecs/json-text.ts';
 import { taskJson } from '../../a2a/codecs/v1.ts';
 import { readWhole } from '../files/file-store.ts';
+import { sealingKeyPair } from '../../tunnel/keys.ts';
+import { readOffer } from '../tasks/key-offer-status.ts';
 
 const BATCH_BYTES = MB;
+/** Anyone can send a request, so its replica is kept small. */
+const REQUEST_HISTORY_BYTES = 4 * KB;
+/** The part of an owner's room at the relay that one agent's strangers may fill. */
+const STRANGERS_SHARE = 1 / 8;
 
 interface ReplicationJob {
   seq: number;
@@ -46,6 +52,8 @@ interface Readers {
   keys: string[];
   /** It includes the laptop's own key, so that the replicas of Intray 0.1.0 count as sealed to others. */
   digest: string;
+  /** A stranger has no key, so each of their tasks is sealed to its own id. */
+  isAnonymous: boolean;
 }
 
 export interface Batch {
@@ -54,24 +62,32 @@ export interface Batch {
   confirm(tx: Transaction): void;
 }
 
-/** Only callers with keys get replicas. */
+/** The owner's own contact gets no replicas. */
 function readersIn({ contacts, keys, identityKey }: Directory): Map<string, Readers> {
   const live = Map.groupBy(
     keys.filter((key) => key.revokedAt === null),
     (key) => key.contactId,
   );
-  const callers = contacts.filter((contact) => contact.kind === 'caller');
+  const callers = contacts.filter((contact) => contact.kind !== 'owner');
   return new Map(
-    callers.map(({ id, trust }) => {
+    callers.map(({ id, trust, kind }) => {
       const own = trust === 'blocked' ? [] : (live.get(id) ?? []).map((key) => key.sealingKey);
-      return [id, { keys: own, digest: digestOf([...own, identityKey].join()).slice(0, 12) }];
+      return [
+        id,
+        {
+          keys: own,
+          digest: digestOf([...own, identityKey].join()).slice(0, 12),
+          isAnonymous: kind === 'anonymous',
+        },
+      ];
     }),
   );
 }
 
 /** Null for a task that is too large even without its history. */
-function publishedJson(store: Store, task: TaskRow): string | null {
-  const historyLength = task.bytes <= REPLICA_HISTORY_BYTES ? undefined : 0;
+function publishedJson(store: Store, task: TaskRow, { isAnonymous }: Readers): string | null {
+  const historyBytes = isAnonymous && isQuarantined(task) ? REQUEST_HISTORY_BYTES : REPLICA_HISTORY_BYTES;
+  const historyLength = task.bytes <= historyBytes ? undefined : 0;
   const text = taskJson(readSnapshot(store, task, { historyLength }));
   if (historyLength === 0) {
     let bytes = 0;
@@ -168,17 +184,22 @@ export class ReplicaBatcher {
     const deleted = readers && !task ? findDeleted(store, taskId, contactId) : undefined;
     if (!readers || (!deleted && task?.contactId !== contactId)) return { box: NO_BYTES };
     let json: string | null = null;
-    if (readers.keys.length > 0 && task) json = publishedJson(store, task);
-    if (readers.keys.length > 0 && deleted) json = deletedSnapshot(store, deleted, REPLICA_BYTES).json;
+    const keys = readers.isAnonymous ? [sealingKeyPair(taskId).publicKey] : readers.keys;
+    if (keys.length > 0 && task) json = publishedJson(store, task, readers);
+    if (keys.length > 0 && deleted) json = deletedSnapshot(store, deleted, REPLICA_BYTES).json;
     let box = NO_BYTES;
     if (json !== null) {
-      const sealBox = sealers.get(contactId) ?? boxSealer([...readers.keys, this.#records.publicKey]);
-      sealers.set(contactId, sealBox);
+      const sealBox = sealers.get(contactId) ?? boxSealer([...keys, this.#records.publicKey]);
+      if (!readers.isAnonymous) sealers.set(contactId, sealBox);
       const operationIds = store
         .sql<string>('SELECT id FROM operations WHERE taskId = ?')
         .pluck()
         .all(taskId);
-      box = sealReplica(sealBox, taskId, json, operationIds);
+      const stranger =
+        readers.isAnonymous && task
+          ? { isApproved: !isQuarantined(task), offer: readOffer(store, task) }
+          : undefined;
+      box = sealReplica(sealBox, taskId, json, operationIds, stranger);
       box = task
         ? this.#records.addTo(box, store, task)
         : this.#records.addDeletionTo(box, taskId, contactId);
@@ -190,13 +211,29 @@ export class ReplicaBatcher {
     };
   }
 
+  /** Requests that were never approved go first, so that a flood pushes out no reply. */
+  #strangersOverflow(contactId: string): Published[] {
+    const { contactCopies, ownerCopyBytes } = this.#limits;
+    return this.#core.store
+      .sql<Published>(
+        `SELECT taskId, contactId FROM (
+           SELECT taskId, relayCopies.contactId, count(*) OVER kept AS copies, sum(relayCopies.bytes) OVER kept AS size
+           FROM relayCopies LEFT JOIN tasks ON id = taskId WHERE relayCopies.contactId = ?
+           WINDOW kept AS (ORDER BY bucket IN ('requests', 'dismissed') IS NOT 0, relayCopies.updatedAt DESC))
+         WHERE copies > ? OR size > ? LIMIT ?`,
+      )
+      .all(contactId, contactCopies, ownerCopyBytes * STRANGERS_SHARE, REPLICAS_PER_CALL);
+  }
+
   /** The oldest replicas that must be withdrawn to stay within the relay's limits. */
   #overflow(): Published[] {
     const { sql } = this.#core.store;
     for (const contactId of this.#grown) {
-      const beyond = sql<Published>(
-        'SELECT taskId, contactId FROM relayCopies WHERE contactId = ? ORDER BY updatedAt DESC LIMIT ? OFFSET ?',
-      ).all(contactId, REPLICAS_PER_CALL, this.#limits.contactCopies);
+      const beyond = this.#readersOf(this.#core.directory.get()).get(contactId)?.isAnonymous
+        ? this.#strangersOverflow(contactId)
+        : sql<Published>(
+            'SELECT taskId, contactId FROM relayCopies WHERE contactId = ? ORDER BY updatedAt DESC LIMIT ? OFFSET ?',
+          ).all(contactId, REPLICAS_PER_CALL, this.#limits.contactCopies);
       if (beyond.length > 0) return beyond;
       this.#grown.delete(contactId);
     }

@@ -12,7 +12,8 @@ export function announceArrival({ store, ownerEvents }: TaskCore, { seq }: TaskR
     const task = taskBySeq(store, seq);
     if (!task || isQuarantined(task)) return null;
     // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
-    return { ...readSummary(store, task), ...(task.flagged && { subject: FLAGGED, preview: FLAGGED }) };
+    const summary = readSummary(store, task);
+    return { ...summary, ...(summary.hasFindings && { subject: FLAGGED, preview: FLAGGED }) };
   });
 }
 

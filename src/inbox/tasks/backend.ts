@@ -4,19 +4,27 @@ import { CANCELED_TEXT } from '../../a2a/model/new-task.ts';
 import { checkCancel, nextState } from '../../a2a/model/transitions.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { TaskSnapshot } from '../../a2a/model/a2a-types.ts';
-import { withOffer } from './key-offers.ts';
+import { withOffer } from './key-offer-status.ts';
 import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
 import { listForCaller } from './caller-list.ts';
 import { deletedSnapshot, findDeleted } from './deleted.ts';
 import { type AddWebhook, callersTask, createIntake } from './intake.ts';
-import type { TaskRow } from './rows.ts';
+import { isQuarantined, taskById, type TaskRow } from './rows.ts';
 import { readSnapshot } from './snapshots.ts';
 import { createUploads } from './uploads.ts';
 
 type TaskBackend = Pick<
   Backend,
-  'files' | 'send' | 'hasOperation' | 'getTask' | 'listTasks' | 'cancelTask' | 'watch' | 'upload'
+  | 'files'
+  | 'send'
+  | 'hasOperation'
+  | 'isApproved'
+  | 'getTask'
+  | 'listTasks'
+  | 'cancelTask'
+  | 'watch'
+  | 'upload'
 >;
 
 /** What callers may do with their own tasks. */
@@ -52,8 +60,9 @@ export function createTaskBackend(
     by: 'fetched' | 'streamed' = 'fetched',
   ): TaskSnapshot {
     streams.markCollected(task, by);
-    const snapshot = readSnapshot(store, task, { historyLength });
-    return context.contact.kind === 'anonymous' ? withOffer(core, task, snapshot) : snapshot;
+    return readSnapshot(store, context.contact.kind === 'anonymous' ? withOffer(store, task) : task, {
+      historyLength,
+    });
   }
 
   function showDeleted({ contact }: RequestContext, taskId: string): TaskSnapshot | undefined {
@@ -89,6 +98,11 @@ export function createTaskBackend(
          UNION ALL SELECT 1 FROM operations WHERE id = :operationId`,
         )
         .get({ operationId }) !== undefined,
+
+    isApproved({ contact }, taskId) {
+      const task = taskById(store, taskId);
+      return task?.contactId === contact.id && !isQuarantined(task);
+    },
 
     getTask: (context, taskId, historyLength) =>
       showDeleted(context, taskId) ?? show(context, callersTask(core, context, taskId), historyLength),

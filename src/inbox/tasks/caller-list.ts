@@ -9,6 +9,7 @@ import type { Flag } from './rows.ts';
 import { readSnapshot } from './snapshots.ts';
 import { byteLengthOf } from '../../a2a/codecs/json-text.ts';
 import { taskJson } from '../../a2a/codecs/v1.ts';
+import { readFirstTask } from './strangers.ts';
 
 export interface CallerPage {
   tasks: TaskSnapshot[];
@@ -59,16 +60,22 @@ function select(
 ): [Range, number][] {
   const recent = (range: Range): Range =>
     changedSince === undefined ? range : narrowed(range, 'updatedAt >= ?', changedSince);
+  const counted = (range: Range): [Range, number] => {
+    const matching = recent(state === undefined ? range : narrowed(range, '+state = ?', state));
+    return [matching, aggregate(store, 'count(*)', matching)];
+  };
+  const first = readFirstTask(store, contactId);
   if (contextId === undefined)
     return readGroups(store, contactId)
       .filter((group) => (state ?? group.state) === group.state)
-      .map((group) => {
+      .map((group): [Range, number] => {
         const range = groupRange(contactId, group);
         return [
           recent(range),
           changedSince === undefined ? group.tasks : countSince(store, range, group.tasks, changedSince),
         ];
-      });
+      })
+      .concat(first.map(counted));
   const values = [contactId, contextId];
   return [
     { where: 'contactId = ? AND contextId = ? AND namedContext', values },
@@ -76,9 +83,8 @@ function select(
       where: '+contactId = ? AND contextId = ? AND NOT namedContext AND id = ?',
       values: [...values, defaultContextId(contextId)],
     },
-  ]
-    .map((range) => recent(state === undefined ? range : narrowed(range, '+state = ?', state)))
-    .map((range) => [range, aggregate(store, 'count(*)', range)]);
+    ...first.map((range) => narrowed(range, 'contextId = ?', contextId)),
+  ].map(counted);
 }
 
 export function listForCaller(store: Reader, contactId: string, query: TaskQuery): CallerPage {

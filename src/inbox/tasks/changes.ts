@@ -38,6 +38,8 @@ export interface MessageEntry {
 export type NewEntry = MessageEntry | { side: 'note'; note: string };
 
 export interface Change {
+  /** A key has been offered to the sender, whose streams and webhooks should hear of it though the task is as it was. */
+  hasNewOffer?: true;
   /** The new state, and the status message that the caller reads. Null is the standard "received" message. */
   to?: { state: TaskState; status: Message | null };
   entry?: NewEntry;
@@ -73,6 +75,7 @@ export interface TaskChange {
   entry: (NewEntry & { seq: number }) | null;
   /** Its status or history differs, as its caller would see it. */
   visibleToCaller: boolean;
+  hasNewOffer?: true;
   /** Another copy of this inbox made it, and has already run its responders and told its webhooks. */
   isRecovered?: boolean;
 }
@@ -267,7 +270,16 @@ export function createChanges(clock: Clock): Changes {
   function change(
     tx: Transaction,
     before: TaskRow,
-    { to, entry, filing = filingOf(before), flags, replacesEnding, isRecovered, at = clock.now() }: Change,
+    {
+      hasNewOffer,
+      to,
+      entry,
+      filing = filingOf(before),
+      flags,
+      replacesEnding,
+      isRecovered,
+      at = clock.now(),
+    }: Change,
   ): TaskRow {
     if (to && isTerminal(before.state) && !isRecovered && !replacesEnding)
       throw alreadyFinished(before, 'A finished task cannot change.');
@@ -300,7 +312,14 @@ export function createChanges(clock: Clock): Changes {
          replySeq = :replySeq, preview = :preview, status = :status, version = :version
        WHERE seq = :seq`,
     ).run(task);
-    return notifyListeners(tx, { before, task, entry: written, visibleToCaller, isRecovered });
+    return notifyListeners(tx, {
+      before,
+      task,
+      entry: written,
+      visibleToCaller: visibleToCaller || hasNewOffer === true,
+      hasNewOffer,
+      isRecovered,
+    });
   }
 
   return {

@@ -6,6 +6,7 @@ import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range }
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
 import { readSummary } from './views.ts';
 import { IS_LOCAL } from '../../contract/is-local.ts';
+import { readFirstTask } from './strangers.ts';
 
 /** The buckets of each folder. Drafts is not here, since it lists the tasks with a draft from several buckets. */
 export const BUCKETS_OF: Record<Exclude<Folder, 'drafts'>, readonly StoredBucket[]> = {
@@ -41,7 +42,13 @@ function folderRanges(store: Reader, folder: Folder, scope: Scope): Range[] {
     );
   return readGroups(store, contactId)
     .filter((group) => buckets.includes(group.bucket))
-    .map((group) => groupRange(contactId, group));
+    .map((group) => groupRange(contactId, group))
+    .concat(
+      readFirstTask(store, contactId).map(({ where, values }) => ({
+        where: `${where} AND bucket IN (SELECT value FROM json_each(?))`,
+        values: [...values, JSON.stringify(buckets)],
+      })),
+    );
 }
 
 export function listFolder(

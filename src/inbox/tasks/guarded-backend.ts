@@ -20,6 +20,12 @@ export function guardBackend(core: TaskCore, backend: Backend): Backend {
   const mustWait = ({ contact, replay }: RequestContext, taskId: string | undefined): taskId is string =>
     taskId !== undefined && !replay && endings.isUnconfirmed(contact.id, taskId);
 
+  /** A contact's list may hold the task that they sent as a stranger. */
+  function asSenderOf(context: RequestContext, taskId: string): RequestContext {
+    const id = context.contact.firstTaskHash && taskById(store, taskId)?.contactId;
+    return id ? { ...context, contact: { ...context.contact, id } } : context;
+  }
+
   async function untilShowable({ contact }: RequestContext, taskIds: string[]): Promise<void> {
     const controller = new AbortController();
     const message = "The task has changed, and the inbox's relay has yet to confirm it. Try again.";
@@ -106,12 +112,11 @@ export function guardBackend(core: TaskCore, backend: Backend): Backend {
       const cleared = new Set<string>();
       for (;;) {
         const page = await backend.listTasks(context, query);
-        const early = page.tasks.filter(({ id }) => mustWait(context, id) && !cleared.has(id));
-        if (early.length === 0) return page;
-        await untilShowable(
-          context,
-          early.map(({ id }) => id),
+        const early = page.tasks.filter(
+          ({ id }) => mustWait(asSenderOf(context, id), id) && !cleared.has(id),
         );
+        if (early.length === 0) return page;
+        await Promise.all(early.map(({ id }) => untilShowable(asSenderOf(context, id), [id])));
         for (const { id } of early) cleared.add(id);
         if (early.every(({ id, state }) => taskById(store, id)?.state === state)) return page;
       }

@@ -16,6 +16,9 @@ import { noSuchTask, taskById, type TaskRow } from './rows.ts';
 import { deletedSnapshot } from './deleted.ts';
 import { bodyOf, fileNamesOf, statedSubject } from './text.ts';
 import type { Uploads } from './uploads.ts';
+import { shareOf } from '../../a2a/model/strangers.ts';
+import { sourceOf } from '../../a2a/source.ts';
+import { noteStranger, readTrustedAs, statedName, waitingFromSource } from './strangers.ts';
 
 interface Stored {
   task: TaskRow;
@@ -67,11 +70,21 @@ export function createIntake(
     const { tasks, bytes } = waitingInRequests(store, context.contact.id);
     if (tasks + addedTasks > LIMITS.pendingRequests || bytes + weigh(message) > LIMITS.pendingRequestBytes)
       throw requestsFull();
+    if (context.contact.kind !== 'anonymous') return;
+    const own = waitingFromSource(store, context.contact.id, sourceOf(context));
+    if (
+      own.tasks + addedTasks > shareOf(LIMITS.pendingRequests) ||
+      own.bytes + weigh(message) > shareOf(LIMITS.pendingRequestBytes)
+    )
+      throw requestsFull('source');
   }
 
   function entryFor(context: RequestContext, send: IncomingSend, task: TaskIds): MessageEntry {
     const { message } = send;
-    const names = fileNamesOf(message.parts).concat(statedSubject(message.metadata) ?? []);
+    const names = fileNamesOf(message.parts).concat(
+      statedSubject(message.metadata) ?? [],
+      statedName(message) ?? [],
+    );
     const body = bodyOf(message.parts);
     const kept = withAttribution(message, task, send.claimedAgentId);
     return {
@@ -115,7 +128,11 @@ export function createIntake(
     const task = callersTask(core, context, taskId);
     checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) });
     const isScreened = context.contact.trust !== 'trusted';
-    const quarantined = isScreened || task.bucket === 'requests';
+    // A stranger whom the owner has answered is in a conversation, which only local agents are still kept out of.
+    const isInConversation =
+      context.contact.kind === 'anonymous' &&
+      (task.answeredAt !== null || readTrustedAs(store, task) !== null);
+    const quarantined = (isScreened && !isInConversation) || task.bucket === 'requests';
     if (quarantined) requireRoomInRequests(context, message, task.bucket === 'requests' ? 0 : 1);
     tx.sql('INSERT INTO operations (id, taskId) VALUES (?, ?)').run(send.operationId, task.id);
     // The state rests on trust alone, since the relay cannot know where the owner has put the task.
@@ -124,6 +141,7 @@ export function createIntake(
       // A task that is still working keeps its progress message.
       to: state === 'working' ? undefined : { state, status: null },
       entry: entryFor(context, send, task),
+      flags: isInConversation ? { flagged: 1 } : undefined,
       filing: quarantined ? 'requests' : 'inbox',
     });
   }
@@ -170,6 +188,8 @@ export function createIntake(
     const retried = findRetried(send);
     if (retried) return retried;
     const received = acceptOrKeep(tx, context, send);
+    if (context.contact.kind === 'anonymous')
+      noteStranger(tx, received.task, sourceOf(context), send.message);
     uploads.noteUse(tx, received.task, send.attachments);
     if (send.webhook) addWebhook(tx, context, received.task, send.webhook);
     return received;

@@ -1,22 +1,11 @@
 // When the owner makes an anonymous sender a contact, the new key can be offered through the sender's task.
 import type { NewKey } from '../../contract/contacts.ts';
-import { readJson } from '../../shared/json.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import type { Task, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { withdrawOffer } from '../directory/keys.ts';
 import type { TaskCore } from './task-core.ts';
 import type { ScheduledJob } from '../core/scheduled-job.ts';
 import type { TaskRow } from './rows.ts';
-
-/** Adds an offered key to the status that the anonymous sender reads. No other reader of the task sees it. */
-export function withOffer({ store }: TaskCore, task: TaskRow, snapshot: TaskSnapshot): TaskSnapshot {
-  const text = store.sql<string>('SELECT text FROM keyOffers WHERE taskSeq = ?').pluck().get(task.seq);
-  if (text === undefined) return snapshot;
-  const sent = readJson(snapshot.json) as Task;
-  sent.status.message.parts.push({ text });
-  return { ...snapshot, json: JSON.stringify(sent) };
-}
 
 export function createKeyOffers(core: TaskCore): (tx: Transaction, task: TaskRow, key: NewKey) => void {
   const { store, clock, gate, changes } = core;
@@ -38,7 +27,10 @@ export function createKeyOffers(core: TaskCore): (tx: Transaction, task: TaskRow
       text,
       expiresAt,
     );
-    changes.change(tx, task, { entry: { side: 'note', note: `Offered a key to the sender, as ${name}.` } });
+    changes.change(tx, task, {
+      entry: { side: 'note', note: `Offered a key to the sender, as ${name}.` },
+      hasNewOffer: true,
+    });
     tx.afterCommit(() => expiry.runBy(expiresAt));
   };
 }

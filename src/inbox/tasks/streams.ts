@@ -7,6 +7,7 @@ import type { Changes, TaskChange, TaskListener } from './changes.ts';
 import type { Endings } from './endings.ts';
 import { taskBySeq, type TaskRow } from './rows.ts';
 import { replyArtifactId, statusOf } from './snapshots.ts';
+import { withOffer } from './key-offer-status.ts';
 
 export interface Streams {
   taskListener: TaskListener;
@@ -60,7 +61,7 @@ export function createStreams({ store, clock, log }: Core, changes: Changes, end
     } else if (isTerminalOrInterrupted(task.state)) dropChunks(task);
     if (!isWatched) return;
     publish(task, {
-      statusUpdate: { taskId: task.id, contextId: task.contextId, status: statusOf(task) },
+      statusUpdate: { taskId: task.id, contextId: task.contextId, status: statusOf(withOffer(store, task)) },
     });
     markCollected(task, 'streamed');
   }

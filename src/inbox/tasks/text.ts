@@ -12,7 +12,7 @@ function clip(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '');
 }
 
-function oneLine(text: string, length: number): string {
+export function oneLine(text: string, length: number): string {
   const spaced = clip(text.trimStart(), 4 * length).replaceAll(/\s{2,}|[^\S ]/g, ' ');
   return clip(spaced, length).toWellFormed().trimEnd();
 }
@@ -36,7 +36,7 @@ export function fileNamesOf(parts: readonly AnyPart[]): string[] {
   return parts.flatMap((part) => part.filename ?? []);
 }
 
-function field(value: Json | undefined, name: string): Json | undefined {
+export function field(value: Json | undefined, name: string): Json | undefined {
   return isContainer(value) && !Array.isArray(value) ? (value as JsonObject)[name] : undefined;
 }
 

@@ -6,7 +6,7 @@ import type { Message, JsonObject } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { countGarbage } from '../../shared/garbage.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { decisionEntryOf, type TaskRow } from './rows.ts';
+import { decisionEntryOf, type TaskRow, wasFlagged } from './rows.ts';
 import { bodyOf } from './text.ts';
 import { isLocal } from '../../contract/is-local.ts';
 import { localKindOf } from './local-rights.ts';
@@ -23,14 +23,18 @@ type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
 const ENTRY_COLUMNS = 'seq, at, side, state, author, approvedBy, note';
 
 export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
+  const stranger = sql<{ name: string | null; contactId: string | null }>(
+    'SELECT name, contactId FROM strangers WHERE taskSeq = ?',
+  ).get(task.seq);
   const related = sql<Sender & { agent: string; sending: number; deadline: number | null }>(
     `SELECT contacts.id, kind, name, address, (SELECT slug FROM agents WHERE id = ?) AS agent,
        EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = ?) AS sending,
        (SELECT at FROM deadlines WHERE taskSeq = ?) AS deadline
      FROM contacts WHERE id = ?`,
-  ).get(task.agentId, task.seq, task.seq, task.contactId);
+  ).get(task.agentId, task.seq, task.seq, stranger?.contactId ?? task.contactId);
   if (!related) throw new Error(`Task ${task.id} has no contact.`);
   const { agent, sending, deadline, ...contact } = related;
+  if (stranger?.name && contact.kind === 'anonymous') contact.statedName = stranger.name;
   return {
     id: task.id,
     version: task.version,
@@ -46,6 +50,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
     updatedAt: task.updatedAt,
     unread: task.unread === 1,
     flagged: task.flagged === 1,
+    hasFindings: task.flagged === 1 && wasFlagged({ sql }, task),
     hasFiles: task.hasFiles === 1,
     hasDraft: task.hasDraft === 1,
     sending: sending === 1,

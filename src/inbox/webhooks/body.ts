@@ -6,6 +6,7 @@ import { taskBySeq } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { DeliveryRow, WebhookRow } from './rows.ts';
+import { withOffer } from '../tasks/key-offer-status.ts';
 
 export type WebhookPayload = (version: ProtocolVersion, task: TaskSnapshot) => JsonText;
 
@@ -23,7 +24,7 @@ export async function bodyFor(
 ): Promise<Body> {
   const task = webhook.taskSeq === null ? undefined : taskBySeq(store, webhook.taskSeq);
   const snapshot = task
-    ? readSnapshot(store, task)
+    ? readSnapshot(store, withOffer(store, task))
     : { id: webhook.taskId, state: delivery.taskState, json: webhook.tombstonePayload ?? '' };
   const payload = payloadOf(webhook.protocolVersion, snapshot);
   if (typeof payload === 'string') {

@@ -9,12 +9,14 @@ import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
 import { type DeliveryRow, type WebhookRow, webhooksForTask } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { TaskListener } from '../tasks/changes.ts';
+import { readTrustedAs } from '../tasks/strangers.ts';
 
-/** Until the owner approves, a stranger cannot make this machine call an address of their choice. */
-function awaitsApproval({ sql }: Reader, task: TaskRow): boolean {
+/** Until the owner approves or trusts them, a stranger cannot make this machine call an address of their choice. */
+function awaitsApproval(store: Reader, task: TaskRow): boolean {
   return (
     isQuarantined(task) &&
-    sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(task.contactId) !== undefined
+    readTrustedAs(store, task) === null &&
+    store.sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(task.contactId) !== undefined
   );
 }
 
@@ -49,12 +51,12 @@ export function createEnqueuer(
   { store, clock, ownerEvents }: TaskCore,
   scheduler: Scheduler,
 ): { enqueue: EnqueueDelivery; taskListener: TaskListener } {
-  function enqueue(tx: Transaction, task: TaskRow, webhook: WebhookRow): void {
-    if (!isTerminalOrInterrupted(task.state) || awaitsApproval(store, task)) return;
+  function enqueue(tx: Transaction, task: TaskRow, webhook: WebhookRow, hasNewOffer = false): void {
+    if (!(hasNewOffer || isTerminalOrInterrupted(task.state)) || awaitsApproval(store, task)) return;
     const { changes: added, lastInsertRowid } = tx
       .sql(
         `INSERT INTO deliveries (id, webhookSeq, taskState, taskMessages, state, createdAt, nextAttemptAt)
-       SELECT :id, :webhook, :state, :messages, 'pending', :now, :now WHERE NOT EXISTS (
+       SELECT :id, :webhook, :state, :messages, 'pending', :now, :now WHERE :hasNewOffer OR NOT EXISTS (
          SELECT 1 FROM deliveries
          WHERE webhookSeq = :webhook AND taskState = :state AND taskMessages = :messages AND state <> 'superseded')`,
       )
@@ -64,6 +66,7 @@ export function createEnqueuer(
         state: task.state,
         messages: task.messages,
         now: clock.now(),
+        hasNewOffer: Number(hasNewOffer),
       });
     if (added === 0) return;
     tx.afterCommit(() => {
@@ -73,14 +76,15 @@ export function createEnqueuer(
   }
 
   const taskListener: TaskListener = {
-    inTransaction(tx, { before, task, visibleToCaller, isRecovered }) {
+    inTransaction(tx, { before, task, visibleToCaller, hasNewOffer, isRecovered }) {
       if (!before || (!visibleToCaller && isQuarantined(before) === isQuarantined(task))) return;
       for (const webhook of webhooksForTask(store, task.seq)) {
         const isOutdated =
-          isTerminalOrInterrupted(before.state) && (visibleToCaller || awaitsApproval(store, task));
+          (isTerminalOrInterrupted(before.state) || isTerminalOrInterrupted(task.state)) &&
+          (visibleToCaller || awaitsApproval(store, task));
         if (isOutdated && supersede(tx, webhook) > 0)
           tx.afterCommit(() => ownerEvents.changed('deliveries', task.id));
-        if (!isRecovered) enqueue(tx, task, webhook);
+        if (!isRecovered) enqueue(tx, task, webhook, hasNewOffer);
       }
     },
     // The task's content is deleted, but a pending delivery still tells the caller how the task ended.

@@ -110,6 +110,7 @@ export class Away {
         directory: () => this.#directoryIndexes.latest(record.ownerId) ?? directory,
         backend: backendFor(record, directory),
         clockAheadMs: record.clockAheadMs,
+        onRejected: (event) => this.#context.reports.refused(record.ownerId, event),
       };
     } catch (error) {
       return failingTenant(asIntrayError(error, this.#context.log));

@@ -77,7 +77,8 @@ export class AwayBackend implements Backend {
           messages: projected.operationIds.length + 2,
           bytes: 0,
         });
-      if (context.contact.isRequestsFull && context.contact.trust !== 'trusted') throw requestsFull();
+      const { contact, hasOwnLimits } = context;
+      if (contact.isRequestsFull && contact.trust !== 'trusted' && !hasOwnLimits) throw requestsFull();
       const change = await pendingMessageOf(context, send, projected?.task);
       await this.#hold(context, taskId, { record, change });
       projected = projected ? applyPending(projected, change) : projectNewTask(change);
@@ -91,8 +92,12 @@ export class AwayBackend implements Backend {
     return !!projected && hasSeen(projected, operationId);
   }
 
+  async isApproved(context: RequestContext, taskId: string): Promise<boolean> {
+    return (await this.#recordOf(context, taskId).read())?.stranger?.isApproved === true;
+  }
+
   async getTask(context: RequestContext, taskId: string, historyLength?: number): Promise<TaskSnapshot> {
-    return snapshotOf(await this.#require(this.#recordOf(context, taskId)), historyLength);
+    return this.#show(await this.#require(this.#recordOf(context, taskId)), historyLength);
   }
 
   /** The laptop shows a final state once the relay has it and holds no cancel, so none may be half stored by then. */
@@ -125,7 +130,7 @@ export class AwayBackend implements Backend {
   ): Promise<() => void> {
     const projected = this.#justSent ?? (await this.#require(this.#recordOf(context, taskId)));
     this.#justSent = undefined;
-    watcher.task(snapshotOf(projected, historyLength));
+    watcher.task(this.#show(projected, historyLength));
     return this.resume(context, taskId, watcher);
   }
 
@@ -168,6 +173,11 @@ export class AwayBackend implements Backend {
     return this.#parts.resume(this.#directory.handle, context, taskId, watcher);
   }
 
+  #show(projected: ProjectedTask, historyLength?: number): TaskSnapshot {
+    this.#parts.context.reports.shown(this.#handleRecord.ownerId, projected.task);
+    return snapshotOf(projected, historyLength);
+  }
+
   #recordOf(context: RequestContext, taskId: string): SealedTaskRecord {
     return new SealedTaskRecord(this.#parts.context.store, this.#handleRecord.ownerId, context, taskId);
   }
@@ -193,10 +203,20 @@ export class AwayBackend implements Backend {
     const id = randomUUID();
     const request = { method, url, headers, arrival };
     const { mailbox, sealers } = this.#parts;
+    const share =
+      contact.kind === 'anonymous'
+        ? { key: context.quotaKey, hasOwnLimits: context.hasOwnLimits === true }
+        : undefined;
     const { chunks, ...content } = await this.body.finish(body);
     const held = { id, agentId: agent.id, contactId: contact.id, taskId, request, ...content };
     try {
-      await mailbox.hold(ownerId, queueOf(contact), sealHeldRequest(sealers.to([sealingKey]), held), chunks);
+      await mailbox.hold(
+        ownerId,
+        queueOf(contact),
+        sealHeldRequest(sealers.to([sealingKey]), held),
+        chunks,
+        share,
+      );
       this.body.keep();
     } catch (error) {
       if (!(error instanceof StoreUnavailableError)) throw error;

@@ -5,8 +5,10 @@ import { SECOND } from '../../shared/clock.ts';
 import { pack } from '../../tunnel/transport/frames.ts';
 import type { RelayContext } from '../context.ts';
 import type { StoredChunks } from './held-body.ts';
-import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
+import { mailPrefix } from '../store/store-keys.ts';
 import { type EntryHead, mapConcurrently, type RelayStore } from '../store/store.ts';
+import { shareOf } from '../../a2a/model/strangers.ts';
+import { HeldShares, type Share } from './held-shares.ts';
 
 const ENTRY_REQUESTS = 128;
 const ENTRY_BYTES = 256 * KB;
@@ -69,13 +71,17 @@ interface Waiting extends PromiseWithResolvers<void> {
   /** With those of its chunks. */
   bytes: number;
   bodyId: string | undefined;
+  share: Share | undefined;
 }
 
 function takeGroup(waiting: Waiting[]): Waiting[] {
   let bytes = 0;
   const end = waiting.findIndex(
     (request, index) =>
-      (bytes += request.bytes) > ENTRY_BYTES || request.bodyId !== undefined || index === ENTRY_REQUESTS,
+      (bytes += request.bytes) > ENTRY_BYTES ||
+      request.bodyId !== undefined ||
+      request.share !== undefined ||
+      index === ENTRY_REQUESTS,
   );
   return waiting.splice(0, end < 0 ? waiting.length : Math.max(end, 1));
 }
@@ -83,6 +89,7 @@ function takeGroup(waiting: Waiting[]): Waiting[] {
 export class Mailbox {
   readonly #context: RelayContext;
   readonly #waiting = new Map<string, Waiting[]>();
+  readonly #shares = new HeldShares();
   /** The oldest count first. */
   readonly #totals = new Map<string, { bytes: number; countedAt: number }>();
 
@@ -91,7 +98,13 @@ export class Mailbox {
   }
 
   /** Resolves once the request is durable. One sender's requests are stored in the order of these calls. */
-  hold(ownerId: string, senderQueue: string, sealed: Buffer, chunks?: StoredChunks): Promise<void> {
+  hold(
+    ownerId: string,
+    senderQueue: string,
+    sealed: Buffer,
+    chunks?: StoredChunks,
+    share?: Share,
+  ): Promise<void> {
     const queue = mailPrefix(ownerId) + senderQueue;
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     const request = {
@@ -101,6 +114,7 @@ export class Mailbox {
       sealed,
       bytes: sealed.length + (chunks?.bytes ?? 0),
       bodyId: chunks?.bodyId,
+      share,
     };
     const waiting = this.#waiting.get(queue);
     if (waiting) waiting.push(request);
@@ -133,7 +147,8 @@ export class Mailbox {
       left = left.filter((request) => {
         const bytes = added.bytes + request.bytes;
         const after = { count: held.count + added.count + 1, bytes: held.bytes + bytes };
-        const error = this.#quotaError(senderQueue, after, total.bytes + bytes);
+        const error =
+          this.#shareError(queue, request, held) ?? this.#quotaError(request, after, total.bytes + bytes);
         if (error) request.reject(error);
         else Object.assign(added, { count: added.count + 1, bytes });
         return !error;
@@ -146,17 +161,34 @@ export class Mailbox {
         continue;
       total.bytes += added.bytes;
       counts.heldRequests += added.count;
-      for (const request of left) request.resolve();
+      for (const { share, bytes, resolve } of left) {
+        if (share) this.#shares.add(queue, share.key, bytes);
+        resolve();
+      }
       return;
     }
   }
 
-  #quotaError(senderQueue: string, { count, bytes }: Amount, ownerBytes: number): IntrayError | null {
+  /** A stranger's request has an entry to itself, so `held` is all that comes before it. */
+  #shareError(queue: string, { share, bytes }: Waiting, held: Amount): IntrayError | null {
+    if (!share) return null;
+    const { anonymousHeldMessages, anonymousHeldBytes } = this.#context.limits;
+    const used = this.#shares.usedBy(queue, share.key, held.count);
+    const whose = share.hasOwnLimits ? 'this task' : 'callers with no key at one network address';
+    if (used.count >= shareOf(anonymousHeldMessages))
+      return overQuota(whose, `${shareOf(anonymousHeldMessages)} messages`);
+    return used.bytes + bytes > shareOf(anonymousHeldBytes)
+      ? overQuota(whose, formatBytes(shareOf(anonymousHeldBytes)))
+      : null;
+  }
+
+  #quotaError({ share }: Waiting, { count, bytes }: Amount, ownerBytes: number): IntrayError | null {
     const { limits } = this.#context;
-    const [whose, mostRequests, mostBytes] =
-      senderQueue === ANONYMOUS_QUEUE
-        ? ['all callers with no key', limits.anonymousHeldMessages, limits.anonymousHeldBytes]
-        : ['one contact', limits.heldMessages, limits.heldBytes];
+    // Approved conversations have as much room again, which no other stranger can use.
+    const times = share?.hasOwnLimits ? 2 : 1;
+    const [whose, mostRequests, mostBytes] = share
+      ? ['all callers with no key', times * limits.anonymousHeldMessages, times * limits.anonymousHeldBytes]
+      : ['one contact', limits.heldMessages, limits.heldBytes];
     if (count > mostRequests) return overQuota(whose, `${mostRequests} messages`);
     if (bytes > mostBytes) return overQuota(whose, formatBytes(mostBytes));
     return ownerBytes > limits.ownerHeldBytes

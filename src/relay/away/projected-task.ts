@@ -36,7 +36,7 @@ export interface PendingMessage {
 
 export type PendingChange = PendingMessage | { kind: 'cancel'; at: number };
 
-export interface ProjectedTask extends Pick<TaskReplica, 'operationIds' | 'task'> {
+export interface ProjectedTask extends Pick<TaskReplica, 'operationIds' | 'task' | 'stranger'> {
   /** Set when the history has a gap: how many messages come after the last one that is missing. */
   afterGap?: number;
 }
@@ -94,6 +94,7 @@ export function applyPending(projected: ProjectedTask, change: PendingChange): P
   const history = task.history && change.message ? [...task.history, change.message] : task.history;
   const { afterGap } = projected;
   return {
+    ...projected,
     operationIds: [...operationIds, change.operationId],
     task: { ...task, status, history },
     afterGap: change.message ? (afterGap === undefined ? undefined : afterGap + 1) : 0,
@@ -113,11 +114,15 @@ export function projectTask(
 
 /** Marks a task whose history lacks a message that was asked for. The replica of a large task has no history at all. */
 export function snapshotOf(
-  { task, afterGap = Infinity }: Omit<ProjectedTask, 'operationIds'>,
+  { task, stranger, afterGap = Infinity }: Omit<ProjectedTask, 'operationIds'>,
   historyLength = Infinity,
 ): TaskSnapshot {
   const history = historyLength === 0 ? undefined : task.history?.slice(-historyLength);
   const isPartial = historyLength > (task.history ? afterGap : 0);
   const metadata = isPartial ? { ...task.metadata, [PARTIAL_HISTORY]: true } : task.metadata;
-  return { id: task.id, state: stateOf(task), json: JSON.stringify({ ...task, history, metadata }) };
+  const { message } = task.status;
+  const status = stranger?.offer
+    ? { ...task.status, message: { ...message, parts: [...message.parts, stranger.offer] } }
+    : task.status;
+  return { id: task.id, state: stateOf(task), json: JSON.stringify({ ...task, status, history, metadata }) };
 }

@@ -83,6 +83,8 @@ export class LaptopSession {
         await storeReplicas(this.#context, this.record, request, replicas);
         return this.#confirmGeneration();
       }
+      case 'report':
+        return this.#context.reports.take(this.record.ownerId);
       case 'collect':
         return this.#collect(request.contactId);
       case 'ready':
@@ -126,8 +128,10 @@ export class LaptopSession {
     const directoryIndex = await this.#directoryIndexes.of(this.handle, this.record);
     const principal = directoryIndex && (await authenticate(directoryIndex, head));
     if (!principal || principal.kind === 'unknown') return false;
-    const senderQueue = principal.kind === 'known' ? queueOf(principal.contact) : ANONYMOUS_QUEUE;
-    return !(await this.drain.isClear(senderQueue));
+    const contact = principal.kind === 'known' ? principal.contact : undefined;
+    // What a contact sends in the task that they began as a stranger is held with the strangers' mail.
+    if ((!contact || contact.firstTaskHash) && !(await this.drain.isClear(ANONYMOUS_QUEUE))) return true;
+    return contact !== undefined && !(await this.drain.isClear(queueOf(contact)));
   }
 
   /** Null if another connection has taken over. */

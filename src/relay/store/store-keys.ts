@@ -19,6 +19,7 @@ export const ownerPrefix = (ownerId: string): string => `${OWNERS}${ownerId}.`;
 export const directoryKey = (ownerId: string): string => `${ownerPrefix(ownerId)}directory`;
 export const replicationCursorKey = (ownerId: string): string => `${ownerPrefix(ownerId)}ledger`;
 export const earlierTokensKey = (ownerId: string): string => `${ownerPrefix(ownerId)}tokens`;
+export const awayReportKey = (ownerId: string): string => `${ownerPrefix(ownerId)}report`;
 export const mailPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}mail.`;
 export const bodiesPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}body.`;
 export const tasksPrefix = (ownerId: string): string => `${ownerPrefix(ownerId)}task.`;

@@ -1,6 +1,7 @@
 import type { Sender, TaskSummary } from '../../contract/tasks.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../shared/clock.ts';
 import { isTerminal, type TaskState } from '../../a2a/model/a2a-types.ts';
+import { senderName } from '../../shared/owner-text.ts';
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: 'short' });
@@ -73,6 +74,6 @@ export function statusLabelOf(task: TaskSummary): StatusLabel {
   return STATES[task.state];
 }
 
-export function nameOf({ kind, name }: Sender): string {
-  return kind === 'anonymous' ? 'Anonymous' : name;
+export function nameOf({ kind, name, statedName }: Pick<Sender, 'kind' | 'name' | 'statedName'>): string {
+  return senderName({ name: kind === 'anonymous' ? 'Anonymous' : name, statedName });
 }

@@ -28,6 +28,8 @@ import { TokenReporter } from '../../inbox/replication/token-reporter.ts';
 import type { ReplayHeldRequests } from './replay.ts';
 import { Publisher } from '../../inbox/replication/publisher.ts';
 import { z } from 'zod';
+import { applyAwayReport } from '../../inbox/replication/away-report.ts';
+import { awayReport } from '../../tunnel/away-report.ts';
 
 const TIMEOUT_MS = 10 * SECOND;
 /** After a wake the socket is most likely dead, and a needless new one costs little. */
@@ -104,6 +106,7 @@ export class UplinkSession {
     this.#reporter = new TokenReporter(inbox, membership.tokens, multiplexer, position);
     this.publisher = new Publisher(inbox, membership, multiplexer, welcome, this.#reporter);
     await this.publisher.start();
+    await applyAwayReport(inbox, await rpcCall(multiplexer, { op: 'report' }, awayReport));
     const ready = rpcCall(
       multiplexer,
       { op: 'ready', clockAheadMs: Math.max(this.#clockAheadMs, 0) },

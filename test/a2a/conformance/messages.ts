@@ -146,8 +146,8 @@ export function messageChecks(check: Check) {
     });
     const anonymous = await (
       await scene.stranger()
-    ).rpc('SendMessage', withParts({ raw: raw.slice(0, 400_000) }));
-    expect(anonymous).toMatchObject({ status: 413, error: { message: expect.stringContaining('256 KB') } });
+    ).rpc('SendMessage', withParts({ raw: raw.slice(0, 4_000_000).repeat(2) }));
+    expect(anonymous).toMatchObject({ status: 413, error: { message: expect.stringContaining('7 MB') } });
     expect(await scene.stored()).toHaveLength(1);
   });
 }

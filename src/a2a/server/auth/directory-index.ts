@@ -8,6 +8,7 @@ export class DirectoryIndex {
   readonly agents: Map<string, DirectoryAgent>;
   readonly contacts: Map<string, DirectoryContact>;
   readonly keysByHash: Map<string, DirectoryKey>;
+  readonly contactsByFirstTask = new Map<string, DirectoryContact>();
   readonly #agentsBySlug = new Map<string, DirectoryAgent>();
   readonly #builtInContacts = new Map<string, DirectoryContact>();
 
@@ -20,8 +21,10 @@ export class DirectoryIndex {
     for (const agent of directory.agents)
       for (const alias of agent.aliases) this.#agentsBySlug.set(alias, agent);
     for (const agent of directory.agents) this.#agentsBySlug.set(agent.slug, agent);
-    for (const contact of directory.contacts)
+    for (const contact of directory.contacts) {
       if (contact.kind !== 'caller') this.#builtInContacts.set(`${contact.kind} ${contact.agentId}`, contact);
+      if (contact.firstTaskHash) this.contactsByFirstTask.set(contact.firstTaskHash, contact);
+    }
   }
 
   agentAt(handle: string | null, slug: string | null): DirectoryAgent | undefined {

@@ -2,8 +2,12 @@ import { IntrayError, type RefusalCause } from '../../../shared/errors.ts';
 import { type Clock, MINUTE, SECOND } from '../../../shared/clock.ts';
 import type { Directory } from '../../directory.ts';
 import type { Caller } from '../../backend.ts';
+import { shareOf } from '../../model/strangers.ts';
+import { hasShare } from '../auth/strangers.ts';
 
 export type Cost = 'sends' | 'reads';
+
+const ONE_SOURCE = 'Callers with no key at one network address share';
 
 interface Window extends Record<Cost, number> {
   openedAt: number;
@@ -19,17 +23,31 @@ export class RateLimiter {
     this.#clock = clock;
   }
 
-  charge({ rateKey, contact }: Caller, cost: Cost): void {
+  charge(caller: Caller, cost: Cost): void {
+    const { rateKey, quotaKey, contact } = caller;
     const limit = cost === 'sends' ? contact.sendsPerMinute : contact.readsPerMinute;
-    const wait = this.#take(rateKey, cost, limit);
-    if (wait === 0) return;
-    const whose =
-      contact.kind === 'anonymous' ? 'Callers with no key share a limit' : 'This contact has a limit';
-    throw limited(
-      `${whose} of ${limit} ${cost} a minute.`,
-      wait,
-      cost === 'sends' ? 'send_rate' : 'read_rate',
-    );
+    // The share comes first, so that what one source is refused costs the others nothing.
+    if (hasShare(caller)) this.#require(quotaKey, cost, shareOf(limit), ONE_SOURCE);
+    const whose = caller.hasOwnLimits
+      ? 'This task has'
+      : hasShare(caller)
+        ? 'Callers with no key share'
+        : 'This contact has';
+    this.#require(rateKey, cost, limit, whose);
+  }
+
+  chargeLargeBody({ quotaKey, contact }: Caller): void {
+    this.#require(`${quotaKey} large`, 'sends', shareOf(contact.sendsPerMinute), ONE_SOURCE);
+  }
+
+  #require(key: string, cost: Cost, limit: number, whose: string): void {
+    const wait = this.#take(key, cost, limit);
+    if (wait > 0)
+      throw limited(
+        `${whose} a limit of ${limit} ${cost} a minute.`,
+        wait,
+        cost === 'sends' ? 'send_rate' : 'read_rate',
+      );
   }
 
   /**

@@ -6,6 +6,8 @@ import type { IncomingRequest, ResponseWriter } from '../http-types.ts';
 import { HTTP_LIMITS } from '../../http-limits.ts';
 import type { Caller } from '../../backend.ts';
 import { type RequestBody, wholeBody } from '../request-body.ts';
+import { shareOf } from '../../model/strangers.ts';
+import { isAnonymousAtNonOpenAgent } from '../auth/error-masking.ts';
 
 /** What one caller, or one class of callers, has in memory. */
 interface Pool {
@@ -55,14 +57,16 @@ export class RequestBodyBudget {
     consume: (body: RequestBody) => Promise<Result>,
   ): Promise<Result> {
     const isAnonymous = caller.contact.kind === 'anonymous';
-    const limit = isAnonymous ? LIMITS.anonymousRequestBytes : LIMITS.requestBytes;
+    const isUninvited = isAnonymousAtNonOpenAgent(caller);
+    const strangersLimit = isUninvited ? HTTP_LIMITS.smallBodyBytes : LIMITS.anonymousRequestBytes;
+    const limit = isAnonymous ? strangersLimit : LIMITS.requestBytes;
     const declared = declaredBytes(request);
     if (declared > limit) throw tooLarge(limit);
 
     const reservation = this.#open(caller.quotaKey, isAnonymous, reply);
     try {
       this.#grow(reservation, declared);
-      const isSmall = isAnonymous || (declared > 0 && declared <= HTTP_LIMITS.smallBodyBytes);
+      const isSmall = isUninvited || (declared > 0 && declared <= HTTP_LIMITS.smallBodyBytes);
       const chunks = isSmall ? undefined : request.streamBody?.(limit);
       const source = chunks
         ? this.#counted(reservation, chunks)
@@ -88,7 +92,7 @@ export class RequestBodyBudget {
   #open(quotaKey: string, isAnonymous: boolean, reply: ResponseWriter): Reservation {
     const own = this.#byQuotaKey.get(quotaKey) ?? emptyPool();
     if (isAnonymous && !this.#makeRoom(own, () => own.arriving.size < LIMITS.anonymousConnections)) {
-      const cause = `Callers with no key share ${LIMITS.anonymousConnections} connections, and all are in use.`;
+      const cause = `Callers with no key at one network address share ${LIMITS.anonymousConnections} connections, and all are in use.`;
       throw new IntrayError('rate_limited', `${cause} Try again shortly.`, RETRY);
     }
     const shared = isAnonymous ? this.#anonymous : this.#contacts;
@@ -107,9 +111,10 @@ export class RequestBodyBudget {
     const reserve = isLarge ? HTTP_LIMITS.smallBodyReserveBytes : 0;
     const sharedLimit =
       shared === this.#anonymous ? HTTP_LIMITS.anonymousBodiesBytes : CONTACT_BYTES - reserve;
-    const ownLimit = HTTP_LIMITS.bodiesPerKeyBytes + (isLarge ? 0 : HTTP_LIMITS.smallBodyBytes);
+    const share = shared === this.#anonymous ? shareOf(sharedLimit) : HTTP_LIMITS.bodiesPerKeyBytes;
+    const ownLimit = share + (isLarge ? 0 : HTTP_LIMITS.smallBodyBytes);
     if (own.bytes + more > ownLimit) {
-      const cause = `One key may be sending ${formatBytes(HTTP_LIMITS.bodiesPerKeyBytes)} at once.`;
+      const cause = `One caller may be sending ${formatBytes(share)} at once.`;
       throw new IntrayError('rate_limited', `${cause} Try again when its other requests have ended.`, RETRY);
     }
     if (!this.#makeRoom(shared, () => shared.bytes + more <= sharedLimit, reservation))

@@ -8,6 +8,8 @@ import type { Result, Stream, Wait } from '../operation-types.ts';
 import { EventStream } from './event-stream.ts';
 import type { Subscription, OpenRequest } from './subscription.ts';
 import { BlockingWait } from './blocking-wait.ts';
+import { shareOf } from '../../model/strangers.ts';
+import { hasShare } from '../auth/strangers.ts';
 
 /** One owner's open streams and waits, and the directory that authorizes them. */
 interface TenantSubscriptions {
@@ -16,8 +18,14 @@ interface TenantSubscriptions {
   leave(this: void, subscription: Subscription): void;
 }
 
-function streamLimit({ contact }: Caller): number {
-  return contact.kind === 'anonymous' ? LIMITS.anonymousConnections : LIMITS.streamsPerKey;
+/** Each limit on open streams that the caller is under, by the key that it is counted under. */
+function streamLimits(caller: Caller): [key: string, limit: number][] {
+  if (!hasShare(caller))
+    return [[caller.quotaKey, caller.hasOwnLimits ? LIMITS.streamsPerTask : LIMITS.streamsPerKey]];
+  return [
+    [caller.quotaKey, shareOf(LIMITS.anonymousConnections)],
+    [caller.rateKey, LIMITS.anonymousConnections],
+  ];
 }
 
 /** A contact's waits are bounded by its rate. Anonymous ones count as streams. */
@@ -40,9 +48,10 @@ export class SubscriptionRegistry {
 
   /** Reserves a slot while `prepare` runs, so that a message is never stored and then denied its stream. */
   async withStreamSlot<Value>(caller: Caller, prepare: () => Promise<Value>): Promise<Value> {
-    if (!this.#hasSlot(caller)) {
+    const limit = this.#limitReached(caller);
+    if (limit) {
       const whose = caller.contact.kind === 'anonymous' ? 'Callers with no key share' : 'One key may have';
-      const message = `${whose} ${streamLimit(caller)} open streams. Close one, or use GetTask or a webhook.`;
+      const message = `${whose} ${limit} open streams. Close one, or use GetTask or a webhook.`;
       throw new IntrayError('rate_limited', message);
     }
     this.#count(caller, 1);
@@ -70,7 +79,7 @@ export class SubscriptionRegistry {
   /** Null when the caller went away. */
   async wait(directoryIndex: DirectoryIndex, request: OpenRequest, wait: Wait): Promise<Result | null> {
     const { context } = request;
-    if (!this.#isClosed && (context.contact.kind !== 'anonymous' || this.#hasSlot(context))) {
+    if (!this.#isClosed && (context.contact.kind !== 'anonymous' || !this.#limitReached(context))) {
       const blocking = this.#join(directoryIndex, request, (leave) => new BlockingWait(request, leave));
       await blocking.watch(wait.taskId, 0);
       const cancel = this.#clock.after(Math.min(wait.waitMs, LIMITS.longestWaitMs), () => blocking.finish());
@@ -154,13 +163,15 @@ export class SubscriptionRegistry {
     this.#scheduleHeartbeat();
   }
 
-  #hasSlot(caller: Caller): boolean {
-    return (this.#slotsTaken.get(caller.quotaKey) ?? 0) < streamLimit(caller);
+  #limitReached(caller: Caller): number | undefined {
+    return streamLimits(caller).find(([key, limit]) => (this.#slotsTaken.get(key) ?? 0) >= limit)?.[1];
   }
 
-  #count({ quotaKey }: Caller, change: number): void {
-    const taken = (this.#slotsTaken.get(quotaKey) ?? 0) + change;
-    if (taken === 0) this.#slotsTaken.delete(quotaKey);
-    else this.#slotsTaken.set(quotaKey, taken);
+  #count(caller: Caller, change: number): void {
+    for (const [key] of streamLimits(caller)) {
+      const taken = (this.#slotsTaken.get(key) ?? 0) + change;
+      if (taken === 0) this.#slotsTaken.delete(key);
+      else this.#slotsTaken.set(key, taken);
+    }
   }
 }

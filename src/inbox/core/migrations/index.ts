@@ -23,6 +23,7 @@ import { expiredKeys } from './021-expired-keys.ts';
 import { plainSubjects } from './022-plain-subjects.ts';
 import { decisionEntries } from './023-decision-entries.ts';
 import { turns } from './024-turns.ts';
+import { strangers } from './025-strangers.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -50,4 +51,5 @@ export const MIGRATIONS: readonly Migration[] = [
   plainSubjects,
   decisionEntries,
   turns,
+  strangers,
 ];

@@ -29,7 +29,8 @@ function badgesOf({ task, ids }: Row, route: ListRoute): StatusLabel[] {
   const badges: (StatusLabel | false)[] = [
     ids.length > 1 && { label: `${ids.length.toLocaleString()} identical`, tone: 'neutral' },
     isLocal(task) && { label: 'This computer', tone: 'neutral' },
-    task.flagged && { label: 'Flagged', tone: 'bad' },
+    task.flagged &&
+      (task.hasFindings ? { label: 'Flagged', tone: 'bad' } : { label: 'Not released', tone: 'neutral' }),
     task.hasDraft && route !== 'drafts' && { label: 'Draft', tone: 'accent' },
     !task.hasDraft && standing.label !== USUAL[route] && standing,
   ];

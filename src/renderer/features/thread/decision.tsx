@@ -17,7 +17,7 @@ export function Decision({ row, file }: { row: Row; file: (rowChange: RowChange)
     return (
       task.flagged && (
         <div className={styles.release}>
-          <p>Screening flagged this task, so it is held from your local agents.</p>
+          <p>This task is held from your local agents until you release it.</p>
           <CommandButton command="task.approve" showsKeys>
             Release
           </CommandButton>

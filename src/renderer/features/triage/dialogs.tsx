@@ -86,12 +86,13 @@ export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
           name: values.text('name'),
           offer: values.has('offer'),
         });
-        if (values.has('offer')) ui.say(`${made?.name} is a contact, and the key is on its way`);
+        if (values.has('offer'))
+          ui.say(`${made?.name} is a contact, and gets the key with this task’s status`);
         else if (made) ui.open(<Invitation made={made} />);
       }}
     >
       <Muted>They get a key of their own. Tasks sent with it go straight to your inbox.</Muted>
-      <TextField name="name" label="Name" required autoFocus />
+      <TextField name="name" label="Name" defaultValue={contact.statedName} required autoFocus />
       {!isTerminal(task.state) && (
         <Checkbox
           name="offer"

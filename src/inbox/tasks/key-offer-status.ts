@@ -1,0 +1,19 @@
+// Puts an offered key into what its stranger reads, by whichever way they read it.
+import type { Part } from '../../a2a/model/a2a-types.ts';
+import { keyOfferPart } from '../../a2a/model/strangers.ts';
+import type { Reader } from '../../sqlite/store.ts';
+import type { TaskRow } from './rows.ts';
+import { statusOf } from './snapshots.ts';
+
+export function readOffer({ sql }: Reader, task: TaskRow): Part | undefined {
+  const text = sql<string>('SELECT text FROM keyOffers WHERE taskSeq = ?').pluck().get(task.seq);
+  return text === undefined ? undefined : keyOfferPart(text);
+}
+
+/** The task with an offered key in its status, for its sender alone. The key is in no history, search or export. */
+export function withOffer(store: Reader, task: TaskRow): TaskRow {
+  const offer = readOffer(store, task);
+  if (!offer) return task;
+  const message = statusOf(task).message;
+  return { ...task, status: JSON.stringify({ ...message, parts: [...message.parts, offer] }) };
+}

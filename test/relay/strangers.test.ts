@@ -1,0 +1,206 @@
+import { randomBytes } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { DAY, MINUTE } from '../../src/shared/clock.ts';
+import { MB } from '../../src/shared/limits.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { inStep, startRelayedService } from '../support/relay.ts';
+import { callerAt, eventually, startTestService, textMessage } from '../support/service.ts';
+import { stateOf } from './scenes.ts';
+
+const fileOf = (bytes: number) => ({
+  parts: [{ raw: randomBytes(bytes).toString('base64'), filename: 'a.bin' }],
+});
+const keyIn = (task) => /Key: (\w+)/.exec(JSON.stringify(task.status))?.[1];
+
+/** An open agent at its default limits. Its strangers' addresses are only what the proxy's header says. */
+async function openInbox(path: 'direct' | 'live' | 'away', limits = {}) {
+  const relayed = path === 'direct' ? undefined : await startRelayedService({ trustProxy: true, limits });
+  const ana = relayed?.ana ?? (await startTestService());
+  await ana.call('settings.set', { trustProxy: true });
+  await ana.call('agents.set', { agent: 'main', policy: 'open' });
+  const address = relayed?.publicAddress ?? ana.address;
+  const stranger = callerAt(address);
+  const from =
+    (source: string) =>
+    (fields = {}) =>
+      stranger.rpc(
+        'SendMessage',
+        { message: textMessage('Hello', fields), configuration: { historyLength: 0 } },
+        { 'x-forwarded-for': source },
+      );
+  /** Leaves callers on the path under test, with the relay up to date. */
+  async function settle() {
+    if (relayed) await inStep(ana);
+    if (path === 'away') await ana.stop();
+  }
+  if (relayed) await inStep(ana);
+  return { ...relayed, ana, address, stranger, from, settle };
+}
+
+describe.each(['direct', 'live', 'away'] as const)('a stranger, %s', (path) => {
+  test('cannot jam the door for another, or for an approved conversation', async () => {
+    const { ana, stranger, from, settle } = await openInbox(path);
+    const { id } = (await from('192.0.2.1')()).result.task;
+    await ana.call('tasks.answer', { id, kind: 'ask', text: 'Which day?' });
+    await settle();
+    const flood = async (source: (n: number) => string) => {
+      const statuses = [];
+      for (let n = 0; n < 35; n++) statuses.push((await from(source(n))()).status);
+      return statuses.filter((status) => status === 200).length;
+    };
+    // One IPv6 network is one source.
+    expect(await flood((n) => `2001:db8::${n + 1}`)).toBe(15);
+    expect((await from('192.0.2.2')()).status).toBe(200);
+    expect(await flood((n) => `198.51.100.${n}`)).toBeLessThan(15);
+    expect((await from('192.0.2.3')()).status).toBe(429);
+    expect((await from('192.0.2.1')({ taskId: id })).status).toBe(200);
+    expect(stateOf(await stranger.get(id))).toBe('SUBMITTED');
+  });
+
+  test('attaches 5 MB, and is told the limit past that', async () => {
+    const { from, settle } = await openInbox(path);
+    await settle();
+    expect((await from('192.0.2.1')(fileOf(5 * MB))).status).toBe(200);
+    expect(await from('192.0.2.2')(fileOf(6 * MB))).toMatchObject({
+      status: 413,
+      error: { message: expect.stringContaining('7 MB') },
+    });
+  });
+
+  test('who is trusted gets a key that sees their task, which their link still opens', async () => {
+    const { ana, address, stranger, settle, wake } = await openInbox(path);
+    const { id } = await stranger.send('May I?');
+    const made = await ana.call('contacts.trustSender', { id, name: 'cy', offer: true });
+    expect(await ana.call('contacts.trustSender', { id, name: 'cy again', offer: true })).toBeNull();
+    expect((await ana.call('contacts.list', {})).filter(({ kind }) => kind === 'caller')).toHaveLength(1);
+    expect((await ana.call('tasks.get', { id })).contact).toMatchObject({ kind: 'caller', name: 'cy' });
+    expect((await ana.call('tasks.list', { folder: 'all', contact: 'cy' })).items).toMatchObject([{ id }]);
+    expect(JSON.stringify(await ana.call('tasks.callerView', { id }))).not.toContain(made.key);
+    const other = await ana.contact('bo');
+    await settle();
+
+    expect(keyIn(await stranger.get(id))).toBe(made.key);
+    const cy = callerAt(address, made.key);
+    await cy.send('With my key', { taskId: id });
+    expect((await stranger.get(id)).history.at(-1).parts).toEqual([{ text: 'With my key' }]);
+    await expect(other.get(id)).rejects.toThrow(/no task|no record/);
+
+    if (path === 'away') await wake();
+    expect(await cy.result('ListTasks', {})).toMatchObject({ totalSize: 1, tasks: [{ id }] });
+    await eventually(async () => expect(keyIn(await stranger.get(id))).toBeUndefined());
+    await ana.call('contacts.set', { id: 'cy', trust: 'blocked' });
+    await settle();
+    await expect(stranger.get(id)).rejects.toMatchObject({ status: 403 });
+  });
+});
+
+test.each(['direct', 'live'] as const)('an offered key reaches a stream and a webhook, %s', async (path) => {
+  const { ana, address, stranger } = await openInbox(path);
+  const receiver = await startReceiver();
+  await ana.call('webhooks.allow', { host: receiver.host });
+  const { id } = await stranger.send('May I?', {}, { taskPushNotificationConfig: { url: receiver.url } });
+  const stream = await fetch(`${address}tasks/${id}:subscribe`);
+  const { key } = await ana.call('contacts.trustSender', { id, name: 'cy', offer: true });
+  expect(keyIn((await receiver.received()).json.task)).toBe(key);
+  await ana.call('tasks.answer', { id, kind: 'reply', text: 'Yes' });
+  const events = (await stream.text()).split('\n\n').filter((event) => event.includes(key));
+  expect(events[0]).toContain('TASK_STATE_SUBMITTED');
+});
+
+test('one source fills half of Requests at most', async () => {
+  const { ana, from } = await openInbox('direct');
+  await ana.stranger();
+  for (let n = 0; n < 6; n++) expect((await from('192.0.2.1')(fileOf(5 * MB))).status).toBe(200);
+  expect(await from('192.0.2.1')(fileOf(5 * MB))).toMatchObject({
+    status: 429,
+    error: { message: expect.stringContaining('32 MB from one network address') },
+  });
+  expect((await from('192.0.2.2')(fileOf(5 * MB))).status).toBe(200);
+});
+
+test('one source fills half of the held mail at most, and an approved task gets past all of it', async () => {
+  const { ana, from, settle, wake } = await openInbox('away', { anonymousHeldMessages: 4 });
+  const { id } = (await from('192.0.2.9')()).result.task;
+  await ana.call('tasks.answer', { id, kind: 'ask', text: 'Which day?' });
+  await settle();
+  const statuses = [];
+  for (const last of [1, 1, 1, 2, 2, 3]) statuses.push((await from(`192.0.2.${last}`)()).status);
+  expect(statuses).toEqual([200, 200, 429, 200, 200, 429]);
+  expect((await from('192.0.2.1')({ taskId: id })).status).toBe(200);
+  await wake();
+  await ana.stop();
+  expect((await from('192.0.2.1')()).status).toBe(200);
+});
+
+test("a reply is collected while the owner is away, past a flood, and the owner then sees the relay's doings", async () => {
+  const { ana, relay, address, stranger, settle, wake } = await openInbox('away', { contactCopies: 3 });
+  const { id } = await stranger.send('A private question');
+  await ana.call('tasks.answer', { id, kind: 'reply', text: 'A private answer' });
+  await inStep(ana);
+  for (let n = 0; n < 5; n++) await stranger.send(`Spam ${n}`);
+  await settle();
+  expect((await stranger.get(id)).artifacts[0].parts).toEqual([{ text: 'A private answer' }]);
+  for (let n = 0; n < 2; n++) await callerAt(address, 'intray_wrong').rpc('GetTask', { id });
+
+  await relay.restart();
+  const disk = readdirSync(relay.data)
+    .map((name) => (name.startsWith('relay.db') ? readFileSync(join(relay.data, name), 'latin1') : ''))
+    .join();
+  expect(disk).not.toMatch(new RegExp(`A private|${id}`));
+  await wake();
+  expect((await ana.call('tasks.get', { id })).collected).toMatchObject({ by: 'fetched' });
+  expect(await ana.call('refusals.list', {})).toMatchObject([
+    { cause: 'unknown_key', count: 2, reason: expect.stringContaining('Your relay refused it') },
+  ]);
+});
+
+test('once answered, a stranger writes to the Inbox under their unverified name, held from local agents', async () => {
+  const { ana, stranger } = await openInbox('direct');
+  const events = [];
+  ana.service.listen((event) => events.push(event));
+  const { id } = await stranger.send('May I?', { metadata: { intray: { name: ' Ma\u202Eria\r\n' } } });
+  await ana.call('requests.approve', { ids: [id] });
+  await stranger.send('Please?', { taskId: id });
+  expect(await ana.call('tasks.get', { id })).toMatchObject({
+    bucket: 'requests',
+    contact: { kind: 'anonymous', statedName: 'Ma ria' },
+  });
+
+  await ana.call('tasks.answer', { id, kind: 'ask', text: 'What for?' });
+  await stranger.send('For a talk', { taskId: id });
+  const arrived = await eventually(() => events.find(({ type }) => type === 'arrived').latest);
+  expect(arrived).toMatchObject({
+    id,
+    bucket: 'waiting',
+    preview: 'For a talk',
+    flagged: true,
+    hasFindings: false,
+  });
+  await expect(ana.asAgent()('tasks.get', { id })).rejects.toMatchObject({ code: 'task_not_found' });
+  await ana.call('requests.approve', { ids: [id] });
+  expect((await ana.asAgent()('tasks.get', { id })).preview).toBe('For a talk');
+});
+
+test('one notice a day says how many requests wait, across a restart', async () => {
+  const { ana, stranger } = await openInbox('direct');
+  const counts = [];
+  const listen = () =>
+    ana.service.listen((event) => event.type === 'requests-waiting' && counts.push(event.count));
+  const advanceUntil = (step: number, expected: number[]) =>
+    eventually(() => {
+      if (counts.length < expected.length) ana.clock.advance(step);
+      expect(counts).toEqual(expected);
+    });
+  listen();
+  await stranger.send('One');
+  await stranger.send('Two');
+  await advanceUntil(MINUTE, [2]);
+  const toldAt = ana.clock.now();
+  await ana.restart();
+  listen();
+  await callerAt(ana.address).send('Three');
+  await advanceUntil(DAY / 24, [2, 3]);
+  expect(ana.clock.now() - toldAt).toBeGreaterThan(DAY - 10 * MINUTE);
+});
