@@ -140,16 +140,16 @@ test('a change to a file is shown as its difference', async () => {
   };
   expect(await shown('Write', { file_path, content: 'a\n' })).toEqual([
     'Create a.txt',
-    { file_path, difference: '+a' },
+    { file_path, difference: '@@ -1,0 +1,1 @@\n+a' },
   ]);
   writeFileSync(file_path, 'a\nb\n');
   expect(await shown('Write', { file_path, content: 'a\nc\n' })).toEqual([
     'Overwrite a.txt',
-    { file_path, difference: '@@ line 1 @@\n a\n-b\n+c' },
+    { file_path, difference: '@@ -1,2 +1,2 @@\n a\n-b\n+c' },
   ]);
   expect(await shown('Edit', { file_path, old_string: 'b', new_string: 'c', replace_all: true })).toEqual([
     'Edit a.txt',
-    { file_path, replace_all: true, difference: '-b\n+c' },
+    { file_path, old_string: 'b', new_string: 'c', replace_all: true },
   ]);
   const command = '*** Begin Patch\n*** Delete File: a.txt\n*** End Patch';
   expect(await shown('apply_patch', { command })).toEqual(['Change a.txt', { difference: command }]);

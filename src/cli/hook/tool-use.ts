@@ -8,17 +8,17 @@ import { MB } from '../../shared/limits.ts';
 
 const CONTEXT_LINES = 3;
 const SUBJECT_CHARACTERS = 200;
-/** Past this, the difference is given as all the old lines and then all the new. */
 const DIFF_TIMEOUT_MS = 500;
 
-async function differenceOf(before: string, after: string, context: number): Promise<string> {
+/** Undefined if it takes too long to find. */
+async function differenceOf(before: string, after: string): Promise<string | undefined> {
   const { structuredPatch } = await import('diff');
-  const patch = structuredPatch('', '', before, after, '', '', { context, timeout: DIFF_TIMEOUT_MS });
-  const marked = (mark: string, text: string): string[] => text.split('\n').map((line) => mark + line);
-  if (!patch) return [...marked('-', before), ...marked('+', after)].join('\n');
-  const isWhole = context === Infinity || before === '';
-  return patch.hunks
-    .flatMap(({ newStart, lines }) => (isWhole ? lines : [`@@ line ${newStart} @@`, ...lines]))
+  const options = { context: CONTEXT_LINES, timeout: DIFF_TIMEOUT_MS };
+  return structuredPatch('', '', before, after, '', '', options)
+    ?.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+      `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+      ...lines,
+    ])
     .join('\n');
 }
 
@@ -48,21 +48,13 @@ async function describe(tool: string, input: JsonObject, folder: string): Promis
     return [`Change ${paths.join(', ') || 'files'}`, { ...rest, difference: command.trimEnd() }];
   }
   if (command !== undefined && (tool === 'Bash' || tool === 'PowerShell')) return [`Run ${command}`, input];
-  if (tool === 'Edit' && path !== undefined) {
-    const { old_string: before, new_string: after, ...rest } = input;
-    // Both get a last line end, since they are pieces of a file, and the lack of one says nothing.
-    if (typeof before === 'string' && typeof after === 'string')
-      return [
-        `Edit ${shortPath(path, folder)}`,
-        { ...rest, difference: await differenceOf(`${before}\n`, `${after}\n`, Infinity) },
-      ];
-  }
   if (tool === 'Write' && path !== undefined) {
     const { content, ...rest } = input;
     const before = presentText(resolve(folder, path));
     const subject = `${before === null ? 'Create' : 'Overwrite'} ${shortPath(path, folder)}`;
     if (typeof content !== 'string' || before === undefined) return [subject, input];
-    return [subject, { ...rest, difference: await differenceOf(before ?? '', content, CONTEXT_LINES) }];
+    const difference = await differenceOf(before ?? '', content);
+    return [subject, difference ? { ...rest, difference } : input];
   }
   const target = path === undefined ? textOf(input.url) : shortPath(path, folder);
   return [target === undefined ? `Use ${tool}` : `${tool} ${target}`, input];

@@ -8,7 +8,7 @@ import { result, taskId, tool } from './tool.ts';
 /** Codex and the MCP SDK give up on a tool after 60 seconds. */
 export const LONGEST_WAIT_SECONDS = 50;
 
-// Neither changes anything but the owner's Inbox, so a host need not ask for leave to ask.
+// Neither changes anything but the owner's Inbox, so a host need not prompt for them.
 const annotations = { destructiveHint: false, openWorldHint: false };
 
 const NOTICES = {

@@ -31,6 +31,8 @@ const IS_UNDRAFTED = `bucket = 'waiting' AND direction = 'incoming' AND NOT flag
 const IS_FREE = `${IS_UNDRAFTED}
   AND +contactId NOT IN (SELECT value FROM json_each(:stuck))
   AND NOT EXISTS (SELECT 1 FROM claims WHERE taskSeq = tasks.seq AND until > :now)
+  AND NOT EXISTS (SELECT 1 FROM ownerQuestions CROSS JOIN tasks AS request ON request.seq = requestSeq
+    WHERE taskSeq = tasks.seq AND request.bucket = 'waiting')
   AND NOT EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = tasks.seq)
   AND (:paused OR NOT EXISTS (SELECT 1 FROM runs WHERE taskSeq = tasks.seq AND state IN ('queued', 'running')))`;
 

@@ -24,6 +24,7 @@ import { authorOf, type Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
 import type { RunQueue } from './run-queue.ts';
 import { deleteLocalIds } from './thread-state.ts';
+import { dropAllQuestions } from './owner-questions.ts';
 
 export type ResponderHandlers = Handlers<`responders.${string}` | 'mcp.configs'>;
 
@@ -66,7 +67,7 @@ const urlOf = (responder: Responder | undefined): string | undefined =>
   responder && 'url' in responder.program ? responder.program.url : undefined;
 
 export function responderHandlers(
-  { store, clock, home, lifecycle }: TaskCore,
+  core: TaskCore,
   {
     responders,
     programs,
@@ -74,6 +75,7 @@ export function responderHandlers(
     cliCommand,
   }: { responders: Responders; programs: Programs; runs: RunQueue; cliCommand: CliCommand },
 ): ResponderHandlers {
+  const { store, clock, home, lifecycle } = core;
   const stopping = new AbortController();
   lifecycle.onStop(() => stopping.abort(new Error('Intray is shutting down.')));
 
@@ -123,7 +125,10 @@ export function responderHandlers(
         program.variables = (await readAccount({ ...program, variables: shell.variables })).inherited;
       }
       await store.write((tx) => {
-        if (urlOf(responders.get(agent)) !== urlOf(responder)) deleteLocalIds(tx, agent);
+        if (urlOf(responders.get(agent)) !== urlOf(responder)) {
+          dropAllQuestions(tx, core, agent);
+          deleteLocalIds(tx, agent);
+        }
         responders.set(tx, agent, responder);
       });
       runs.resume();
@@ -146,7 +151,7 @@ export function responderHandlers(
       const startedAt = clock.now();
       const timeoutSeconds = Math.min(responder.timeoutSeconds, RESPONDER_LIMITS.testSeconds);
       try {
-        const { kind, text, local } = await programs.run(
+        const { kind, text, local, forOwner } = await programs.run(
           { program, timeoutSeconds },
           {
             input: { ...sampleInput(startedAt), ...(await readOwnerText(home, responder)) },
@@ -164,7 +169,7 @@ export function responderHandlers(
         return {
           name,
           ok: true,
-          detail: `${destination}It ${VERBS[kind]} in ${seconds} s: ${excerpt || '(no text)'}`,
+          detail: `${destination}It ${forOwner ? 'asked you' : VERBS[kind]} in ${seconds} s: ${excerpt || '(no text)'}`,
         };
       } catch (error) {
         return { name, ok: false, detail: messageOf(error) };

@@ -1,7 +1,8 @@
 // What a responder's program is given, and what it returns.
 import { RESPONDER_LIMITS } from '../../contract/responders.ts';
 import { readJson } from '../../shared/json.ts';
-import type { Message, Task, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
+import type { Outcome } from '../../contract/local-requests.ts';
+import type { Json, Message, Part, Task, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import { contactById } from '../directory/contacts.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Answer } from '../tasks/answers.ts';
@@ -14,6 +15,8 @@ import type { FileRef, FileSource } from '../../a2a/model/files.ts';
 /** A file from the agent's folder of notes. */
 export type Note = Record<'name' | 'text', string>;
 
+export type OwnerAnswer = Omit<Outcome, 'id'> & { question: string };
+
 /** Everything that a responder gets to see. */
 export interface RunInput {
   task: TaskSnapshot;
@@ -25,6 +28,8 @@ export interface RunInput {
   /** On a redo: the owner's note, and the text of the draft that it is about. */
   note?: string;
   draft?: string;
+  /** What the responder has asked its owner since the sender's latest message, oldest first. */
+  ownerAnswers?: OwnerAnswer[];
 }
 
 /** A chat endpoint or A2A server that the owner named, which may be on this machine or their network. */
@@ -38,6 +43,10 @@ export interface LocalIds {
   contextId?: string;
   /** `questionId` is the id of the server's question, and `messages` the length of our history when it asked. */
   task?: { id: string; questionId: string | null; messages: number };
+  /** The owner's answer to that question, if it was theirs. */
+  ownerParts?: Part[];
+  /** The run sets this while the server may be waiting for an approval in this context, unknown to Intray. */
+  isUnsettled?: boolean;
 }
 
 export interface Run {
@@ -50,7 +59,11 @@ export interface Run {
   onProgress(text: string): void;
 }
 
-export type RunResult = Omit<Answer, 'author' | 'approvedBy'> & { local?: LocalIds };
+export type RunResult = Omit<Answer, 'author' | 'approvedBy'> & {
+  local?: LocalIds;
+  /** The question is for the owner. It has a form, an A2A server's own parts, or only its text. */
+  forOwner?: { form?: Json | undefined; parts?: Part[] };
+};
 
 /** A program's answer, whose files may have yet to be stored. */
 export type ProgramOutput = Omit<RunResult, 'files'> & {

@@ -16,6 +16,8 @@ import type { Programs } from './programs/programs.ts';
 import type { Responders } from './responders.ts';
 import { createRunner, type RunRow } from './runner.ts';
 import { countThreadRun, deleteThreadState, resetThreadRuns, threadRunCount } from './thread-state.ts';
+import { isLocal } from '../../contract/is-local.ts';
+import { dropAllQuestions, dropQuestions, recordAnswer } from './owner-questions.ts';
 
 export interface RunQueue {
   taskListener: TaskListener;
@@ -38,6 +40,12 @@ interface Dependencies {
   leases: Leases;
   freeTasks: FreeTasks;
 }
+
+/** An A2A server has one context for a thread, which one run has at a time. */
+const THREAD_IS_BUSY = `EXISTS (SELECT 1 FROM runs AS other CROSS JOIN tasks AS busy ON busy.seq = other.taskSeq
+  CROSS JOIN tasks AS own ON own.seq = runs.taskSeq
+  WHERE other.agentId = runs.agentId AND other.state = 'running'
+    AND busy.contactId = own.contactId AND busy.contextId = own.contextId)`;
 
 const PAUSED = 'Responders are paused.';
 
@@ -110,8 +118,9 @@ export function createRunQueue(
       const next = sql<RunRow>(
         `SELECT * FROM runs WHERE agentId = ? AND state = 'queued'
            AND (SELECT contactId FROM tasks WHERE seq = taskSeq) NOT IN (SELECT value FROM json_each(?))
+           AND NOT (? AND ${THREAD_IS_BUSY})
          ORDER BY byOwner DESC, id LIMIT 1`,
-      ).get(agentId, JSON.stringify(gate.stuckContactIds()));
+      ).get(agentId, JSON.stringify(gate.stuckContactIds()), Number(responder.program.kind === 'a2a'));
       if (!next) return;
       const until = next.byOwner ? undefined : cappedUntil(responder);
       if (until !== undefined) return tx.afterCommit(() => job.runBy(until));
@@ -134,6 +143,7 @@ export function createRunQueue(
   }
 
   function drop(tx: Transaction, task: TaskRow): void {
+    if (dropQuestions(tx, core, task)) notifyChanged(tx, task);
     const run = sql<RunRow>('SELECT * FROM runs WHERE taskSeq = ?').get(task.seq);
     if (!run) return;
     runner.abort(tx, run);
@@ -154,7 +164,16 @@ export function createRunQueue(
     return lastSpeaker(store, task) === 'them' && drafts.get(task)?.stale !== false && !leases.get(task);
   }
 
+  function goOnAfter(tx: Transaction, request: TaskRow): void {
+    const next = recordAnswer(tx, request);
+    if (!next) return;
+    resetThreadRuns(tx, next.task);
+    queue(tx, next.task, next.byOwner, next.note);
+    notifyChanged(tx, next.task);
+  }
+
   function onTaskChange(tx: Transaction, { before, task, entry, isRecovered }: TaskChange): void {
+    if (isLocal(task)) return goOnAfter(tx, task);
     if (!responders.get(task.agentId) || task.direction === 'outgoing') return;
     const isDue = task.bucket === 'waiting' && isCleared(task) && !isRecovered;
     if (!before) return isDue ? queue(tx, task, 0, '') : undefined;
@@ -249,6 +268,7 @@ export function createRunQueue(
       notifyChanged(tx, task);
     },
     dropAll(tx, agentId) {
+      dropAllQuestions(tx, core, agentId);
       for (const run of tx.sql<RunRow>('DELETE FROM runs WHERE agentId = ? RETURNING *').all(agentId)) {
         runner.abort(tx, run);
         notifyChanged(tx, taskBySeq(store, run.taskSeq) as TaskRow);

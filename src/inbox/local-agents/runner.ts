@@ -15,7 +15,8 @@ import { readOwnerText } from './notes.ts';
 import { runInputFor, type LocalIds, type RunResult } from './run-input.ts';
 import { authorOf, type Programs } from './programs/programs.ts';
 import { maySend, type Responders } from './responders.ts';
-import { saveLocalIds, readLocalContextId, takeLocalTask } from './thread-state.ts';
+import { saveLocalIds, takeLocalContextId, takeLocalTask } from './thread-state.ts';
+import { askOwner, dropQuestions, ownerAnswersOf, takeAnsweredTask } from './owner-questions.ts';
 
 export interface RunRow extends NonNullable<Assistance['run']> {
   id: number;
@@ -122,7 +123,12 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
     }
 
     function finish(tx: Transaction, task: TaskRow, result: RunResult, notes: string[]): void {
-      const { local: ids, thought, ...content } = result;
+      const { local: ids, thought, forOwner, ...content } = result;
+      if (forOwner) {
+        askOwner(tx, core, run, task, { ...result, author });
+        return end(tx, run, task);
+      }
+      dropQuestions(tx, core, task);
       const answer = { ...content, author };
       if (ids) saveLocalIds(tx, task, ids);
       const isSent = sendsTo(task);
@@ -146,6 +152,8 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       const ownerText = await readOwnerText(home, responder);
       signal.throwIfAborted();
       const input = runInputFor(store, first, ownerText);
+      const ownerAnswers = ownerAnswersOf(store, first);
+      if (ownerAnswers.length > 0) input.ownerAnswers = ownerAnswers;
       const draft = drafts.get(first);
       const edit = draft ? editOfDraft(store, first.id, draft.version) : undefined;
       if (run.note !== '' || edit !== undefined)
@@ -165,7 +173,11 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
     } catch (error) {
       if (signal.aborted) return;
       dropChunks();
-      await writeOn(run, (tx, task) => end(tx, run, task, messageOf(error)));
+      await writeOn(run, (tx, task) => {
+        if (local.contextId && !local.isUnsettled && !local.ownerParts)
+          saveLocalIds(tx, task, { contextId: local.contextId });
+        end(tx, run, task, messageOf(error));
+      });
     } finally {
       if (updates > 0) await store.write(revertProgress);
     }
@@ -176,7 +188,10 @@ export function createRunner(core: TaskCore, { responders, programs, drafts, end
       const controller = new AbortController();
       const local =
         responder.program.kind === 'a2a'
-          ? { contextId: readLocalContextId(store, task), task: takeLocalTask(tx, task) }
+          ? (takeAnsweredTask(tx, task) ?? {
+              contextId: takeLocalContextId(tx, task),
+              task: takeLocalTask(tx, task),
+            })
           : {};
       controllers.set(run.id, controller);
       tx.afterCommit(() => {

@@ -35,6 +35,16 @@ export function readLocalContextId(store: Reader, task: TaskRow): string | undef
   return context.get(threadKey(store, task)) ?? undefined;
 }
 
+/**
+ * A run has the context to itself, and saves it again once it knows that no approval waits there. Many servers
+ * would otherwise take the sender's next message for that approval.
+ */
+export function takeLocalContextId(tx: Transaction, task: TaskRow): string | undefined {
+  const contextId = readLocalContextId(tx, task);
+  saveLocalIds(tx, task, {});
+  return contextId;
+}
+
 /** Deletes and returns the A2A server's open task. The caller must continue or cancel it. */
 export function takeLocalTask(tx: Transaction, task: TaskRow): LocalIds['task'] {
   return tx

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HOUR, SECOND } from '../../../shared/clock.ts';
 import { RESPONDER_LIMITS } from '../../../contract/responders.ts';
-import { isTerminalOrInterrupted, type Message } from '../../../a2a/model/a2a-types.ts';
+import { isTerminal, isTerminalOrInterrupted, type Message } from '../../../a2a/model/a2a-types.ts';
 import { addressFor } from '../../../a2a/client/address.ts';
 import type { RemoteTarget } from '../../../a2a/client/agent-fetch.ts';
 import { type A2aClient, connect, WHOLE_HISTORY } from '../../../a2a/client/client.ts';
@@ -14,6 +14,7 @@ import type { RemoteTask } from '../../../a2a/client/remote-task.ts';
 import type { RunInput, ProgramOutput, Run, Server } from '../run-input.ts';
 import { historyOf } from '../run-input.ts';
 import { hasTextArtifact, resultOf, tasksOf } from './a2a-result.ts';
+import { addressed } from './a2a-question.ts';
 
 /** How long a stopped run may still take to learn its task's id, and then again to cancel that task. */
 const CANCEL_GRACE_MS = 2 * SECOND;
@@ -56,7 +57,10 @@ export async function cancelLocalTask(server: Server, id: string, network: Netwo
 }
 
 /** Copies the sender's parts and metadata into a new message, so that the server sees none of the caller's ids. */
-function messageFor({ from, instructions, notes, note, draft }: RunInput, messages: Message[]): Message {
+function messageFor(
+  { from, instructions, notes, note, draft }: RunInput,
+  messages: Pick<Message, 'parts' | 'metadata'>[],
+): Message {
   const { a2a: _, a2a_message_id: __, ...metadata } = messages.at(-1)?.metadata ?? {};
   return {
     messageId: randomUUID(),
@@ -102,9 +106,10 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
 
   async function sendAndWait(
     client: A2aClient & { streams: boolean },
-    messages: Message[],
+    messages: Pick<Message, 'parts' | 'metadata'>[],
   ): Promise<RemoteTask> {
     signal.throwIfAborted();
+    local.isUnsettled = true;
     const message = { ...messageFor(input, messages), taskId, contextId };
     if (client.streams) {
       for await (const { task, isStatusUpdate } of tasksOf(client.sendStreaming(message), run))
@@ -131,7 +136,8 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
   signal.addEventListener('abort', disconnect);
   try {
     const client = await connectTo(server, { ...network, files }, connection.signal);
-    const answers = local.task ? senderMessages(local.task.messages) : [];
+    const fromSender = local.task ? senderMessages(local.task.messages) : [];
+    const answers = local.ownerParts ? [{ parts: local.ownerParts }] : fromSender;
     // A server that keeps its tasks in memory forgets them when it restarts, and then gets the whole task again.
     let task = await (answers.length === 0
       ? cancel()
@@ -140,9 +146,12 @@ export async function runLocalServer(server: Server, run: Run, network: Network)
         ));
     if (!task) {
       taskId = undefined;
+      // The old context may still wait for the owner's answer, and would take the sender's words for it.
+      if (local.ownerParts) contextId = undefined;
       task = await sendAndWait(client, senderMessages(0));
     }
-    const result = resultOf(task);
+    local.isUnsettled = !isTerminal(task.state);
+    const result = addressed(resultOf(task), task);
     files.discard(result.files.filter((file) => 'file' in file));
     const question = { questionId: task.status?.id || null, messages: history.length };
     return {

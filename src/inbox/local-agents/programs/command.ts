@@ -9,10 +9,12 @@ import type { ProgramOutput, Run } from '../run-input.ts';
 import { inertChunks, runProcess } from './run-process.ts';
 import { concat, encode } from '../../../a2a/codecs/json-text.ts';
 import { taskJson } from '../../../a2a/codecs/v1.ts';
+import type { Json } from '../../../a2a/model/a2a-types.ts';
 
 const jsonOutput = content
   .extend({
-    intray: z.enum([...answerKind.options, 'chunk', 'progress']),
+    intray: z.enum([...answerKind.options, 'ask_owner', 'chunk', 'progress']),
+    requestedSchema: z.custom<Json>().optional(),
     files: z.array(attachment.omit({ file: true, size: true }).extend({ base64: z.base64() })).default([]),
     thought: z.string().optional(),
   })
@@ -66,7 +68,10 @@ function createReader({ onChunk, onProgress }: Run): { read(text: string): void;
       const answer = parseJsonOutput(output);
       if (!answer)
         return { kind: 'reply', text: (chunks + output.replaceAll('\r\n', '\n')).trimEnd(), files: [] };
-      const { intray, text, ...more } = answer;
+      const { intray, text, requestedSchema, ...more } = answer;
+      if (intray === 'ask_owner')
+        return { kind: 'ask', text, files: [], forOwner: { form: requestedSchema } };
+      if (requestedSchema !== undefined) throw new Error('Only ask_owner takes a requestedSchema.');
       return { kind: parseInput(answerKind, intray, 'intray'), text: text || chunks, ...more };
     },
   };

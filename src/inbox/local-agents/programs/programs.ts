@@ -57,13 +57,13 @@ function checkLength(characters: number): void {
 }
 
 /** Validates a responder's result by the same rules as the owner's own answers. */
-function checked({ kind, thought, local, ...given }: RunResult): RunResult {
+function checked({ kind, thought, local, forOwner, ...given }: RunResult): RunResult {
   checkLength(given.text.length);
   const { text, files, links, data } = parseInput(content, given);
   if (kind !== 'decline' && text.trim() === '' && files.length === 0 && !links?.length && data === undefined)
     throw new Error('The responder ended without writing an answer.');
   const shortThought = thought?.trim().slice(0, LIMITS.textCharacters).toWellFormed();
-  return { kind, text, files, links, data, thought: shortThought, local };
+  return { kind, text, files, links, data, thought: shortThought, local, ...(forOwner && { forOwner }) };
 }
 
 export function createPrograms({ clock, lifecycle, files }: TaskCore, lookup: Lookup): Programs {
