@@ -64,7 +64,9 @@ const inWindow =
     });
     const [service, client] = pids.map(watchMemory);
     const took = await timed(() => work(running));
-    return [took, await app.evaluate(() => globalThis['delays'].max / 1e6), service(), client()];
+    const stall = () => app.evaluate(() => globalThis['delays'].max / 1e6);
+    // A collection during the work can take the inspector's promise with it.
+    return [took, await stall().catch(stall), service(), client()];
   };
 
 async function openLarge({ page }: RunningApp): Promise<void> {
