@@ -4,7 +4,7 @@ import { Typing } from './typing.ts';
 
 /** The handlers of the commands that can run now. Components register theirs while they are mounted. */
 export class CommandRegistry {
-  readonly handlers = new Atom<ReadonlyMap<CommandId, () => void>>(new Map());
+  readonly handlers = new Atom<ReadonlyMap<CommandId, (key?: string) => void>>(new Map());
   readonly typing = new Typing();
   /** True while a dialog is open, when shortcuts and menu items do nothing. */
   readonly isSuspended: () => boolean;
@@ -14,8 +14,8 @@ export class CommandRegistry {
   }
 
   /** Returns the function that unregisters the handlers. */
-  register(ids: CommandId[], run: (id: CommandId) => void): () => void {
-    this.handlers.set(new Map([...this.handlers.get(), ...ids.map((id) => [id, () => run(id)] as const)]));
+  register(ids: CommandId[], run: (id: CommandId, key?: string) => void): () => void {
+    this.handlers.set(new Map([...this.handlers.get(), ...ids.map((id) => [id, (key?: string) => run(id, key)] as const)]));
     return () => this.handlers.set(new Map([...this.handlers.get()].filter(([id]) => !ids.includes(id))));
   }
 
@@ -23,9 +23,10 @@ export class CommandRegistry {
     return this.handlers.get().has(id);
   }
 
-  run(id: CommandId): void {
+  /** `key` is the one that was pressed, for a command that has several. */
+  run(id: CommandId, key?: string): void {
     this.typing.stop();
-    this.handlers.get().get(id)?.();
+    this.handlers.get().get(id)?.(key);
   }
 
   /** Returns whether the command had a handler, since a native menu offers every command. */

@@ -10,6 +10,7 @@ import {
   Bot,
   Braces,
   Check,
+  CheckCheck,
   CircleCheck,
   CircleX,
   Command as CommandIcon,
@@ -50,7 +51,7 @@ import {
   X,
 } from 'lucide-react';
 
-export const GROUPS = { list: 'List', task: 'Task', app: 'Intray', write: 'Writing', go: 'Go to' } as const;
+export const GROUPS = { list: 'List', task: 'Task', decide: 'Decisions', app: 'Intray', write: 'Writing', go: 'Go to' } as const;
 
 export interface Command {
   label: string;
@@ -80,19 +81,30 @@ const inGroup =
     ...traits,
   });
 const task = inGroup('task');
+const decide = inGroup('decide');
 const write = inGroup('write');
 const list = inGroup('list');
 const go = inGroup('go');
 const app = inGroup('app');
 const MOVES: Traits = { repeats: true, keysOnly: true };
+/** Some layouts type a digit with Shift. */
+const DIGITS = Array.from('123456789', (digit) => `[Shift]+${digit}`);
 const TYPING: Traits = { whileTyping: true };
 const OPENS_FIELD: Traits = { opensField: true };
 
 /** The one table behind the keys, the palette, the menus, the buttons' tooltips and the help sheet. */
 export const COMMANDS = {
+  // These come first, so that on a decision they take the keys that they share with later commands.
+  'decision.accept': decide('Approve the action, or submit the form', Check, 'a'),
+  'decision.edit': decide('Edit the action', FilePen, 'Shift+e', OPENS_FIELD),
+  'decision.reject': decide('Reject', X, 'd'),
+  'decision.rejectWithReason': decide('Reject with a reason…', CircleX, 'Shift+d', OPENS_FIELD),
+  'decision.choose': decide('Pick a choice, 1 to 9', ListChecks, DIGITS, { keysOnly: true }),
+
   'task.approve': task('Approve', Check, 'a'),
   'task.decline': task('Decline', X, 'd'),
   'task.declineWithReason': task('Decline with a reason…', CircleX, 'Shift+d', OPENS_FIELD),
+  'task.acknowledge': task('Acknowledge', CheckCheck, 'Shift+a'),
   'task.archive': task('Archive', Archive, 'e'),
   'task.snooze': task('Snooze…', AlarmClock, 'h', OPENS_FIELD),
   'task.toggleUnread': task('Mark read or unread', Mail, 'u'),
@@ -107,6 +119,7 @@ export const COMMANDS = {
 
   'write.reply': write('Reply', Reply, 'r', OPENS_FIELD),
   'write.ask': write('Ask a question', MessageCircleQuestionMark, 'q', OPENS_FIELD),
+  'write.choices': write('Offer choices…', ListChecks, 'Shift+q', OPENS_FIELD),
   'write.update': write('Send an update', Timer, 'Shift+u', OPENS_FIELD),
   'write.send': write('Send', Send, '$mod+Enter', TYPING),
   'write.attach': write('Attach files…', Paperclip, '$mod+Shift+a', TYPING),

@@ -19,12 +19,14 @@ const BINDINGS = COMMAND_IDS.flatMap((id) =>
 );
 
 /** The command that this key press completes. A sequence has no time limit, or a slow `g e` would archive. */
-function commandFor(event: KeyboardEvent, isAfterG: boolean): CommandId | undefined {
-  return BINDINGS.find(
+function commandFor(event: KeyboardEvent, isAfterG: boolean, commands: CommandRegistry): CommandId | undefined {
+  const bound = BINDINGS.filter(
     ({ presses }) =>
       presses.length === (isAfterG && !hasModifier(event) ? 2 : 1) &&
       matchKeybindingPress(event, presses.at(-1)!),
-  )?.id;
+  );
+  // Of commands that share a key, the first that can run now has it.
+  return (bound.find(({ id }) => commands.has(id)) ?? bound[0])?.id;
 }
 
 export function bindKeys(commands: CommandRegistry, say: (text: string) => void): void {
@@ -48,7 +50,7 @@ export function bindKeys(commands: CommandRegistry, say: (text: string) => void)
       return;
     }
     const pressed = inLatin(event);
-    const id = commandFor(pressed, isAfterG);
+    const id = commandFor(pressed, isAfterG, commands);
     const isMeant = id !== undefined && applies(id, event);
     const isLetter = /^\p{L}$/u.test(pressed.key) && !hasModifier(event) && !isTextField(event.target);
     const startsSequence = isLetter && !id && !event.shiftKey && pressed.key.toLowerCase() === 'g';
@@ -58,7 +60,7 @@ export function bindKeys(commands: CommandRegistry, say: (text: string) => void)
     if (!isMeant) return;
     if (commands.has(id)) {
       event.preventDefault();
-      commands.run(id);
+      commands.run(id, event.key);
     } else if (COMMANDS[id].opensField) {
       typing.start();
       say('That does not apply here');
@@ -66,7 +68,7 @@ export function bindKeys(commands: CommandRegistry, say: (text: string) => void)
   });
 }
 
-const MENUS = { task: 'task', write: 'reply', list: 'view', go: 'go', app: 'file' } as const;
+const MENUS = { task: 'task', decide: 'task', write: 'reply', list: 'view', go: 'go', app: 'file' } as const;
 const HELP_MENU: CommandId[] = ['go.guide', 'app.palette', 'app.help'];
 
 export function publishMenus(): Promise<null> {

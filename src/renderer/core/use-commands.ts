@@ -3,19 +3,19 @@ import { type CommandId, isCommandId } from './commands.ts';
 import { useUi } from './ui-controller.ts';
 
 /** A command that does not apply now has `false` or `undefined` in place of its handler. */
-export type Handlers = Partial<Record<CommandId, (() => void) | false | undefined>>;
+export type Handlers = Partial<Record<CommandId, ((key?: string) => void) | false | undefined>>;
 
 export function useCommands(handlers: Handlers): void {
   const { commands } = useUi();
-  const run = useEffectEvent((id: CommandId) => {
+  const run = useEffectEvent((id: CommandId, key?: string) => {
     const handler = handlers[id];
-    if (handler) handler();
+    if (handler) handler(key);
   });
   const offered = Object.entries(handlers)
     .flatMap(([id, handler]) => (handler ? [id] : []))
     .join(' ');
   useLayoutEffect(
-    () => commands.register(offered.split(' ').filter(isCommandId), (id) => run(id)),
+    () => commands.register(offered.split(' ').filter(isCommandId), (id, key) => run(id, key)),
     [commands, offered],
   );
 }

@@ -4,6 +4,7 @@ import type { Undoable } from '../../../contract/procedure.ts';
 import type { AnswerKind, TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
 import { isBlank } from '../../../contract/merge-writing.ts';
 import type { Writing } from '../../../contract/writing.ts';
+import { PLAIN_REPLY_WARNING } from '../../../contract/task-decisions.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
@@ -12,10 +13,12 @@ import { tasksOf } from '../../core/seen.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
-import { Button } from '../../ui/button.tsx';
+import { Button, CommandButton } from '../../ui/button.tsx';
 import { Checkbox } from '../../ui/form.tsx';
 import { Keys } from '../../ui/keys.tsx';
 import { Callout } from '../../ui/status.tsx';
+import { decisionToMake } from '../decisions/in-thread.tsx';
+import { OfferChoices } from '../decisions/offer-choices.tsx';
 import { rowOf } from '../list/use-rows.ts';
 import type { RowChange } from '../list/use-selection.ts';
 import styles from './composer.module.css';
@@ -79,7 +82,7 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
   const finished = isTerminal(task.state);
   const sender = task.contact.kind === 'anonymous' ? 'the sender' : task.contact.name;
   const others = thread.filter(
-    (other) => other.id !== id && !isTerminal(other.state) && other.bucket !== 'requests',
+    (other) => other.id !== id && !isTerminal(other.state) && other.bucket !== 'requests' && (kind === 'decline' || !decisionToMake(other)),
   );
   const canCloseThread = !outbound && others.length > 0 && (kind === 'reply' || kind === 'decline');
   // A message in a finished outbound task starts a new task in the same thread.
@@ -127,14 +130,18 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
   useCommands({
     'write.reply': canWrite && start('reply'),
     'write.ask': canWrite && !outbound && start('ask'),
+    'write.choices': canWrite && !outbound && (() => ui.open(<OfferChoices row={row} text={kind === 'ask' ? writing.text : ''} file={file} />)),
     'write.update': canWrite && !outbound && start('update'),
     'write.send': canWrite && send,
   });
 
   const words = KINDS[kind];
+  const isPlainReply = kind === 'reply' && !isBlank(writing) && !writing.data?.trim();
+  const asksDecision = decisionToMake(thread.find((each) => each.id === id)) !== undefined;
   return (
     <Dock isNeeded={isOffered}>
       {cannotBeAnswered && <UnsentAnswer task={task} isDeleted={isDeleted} />}
+      {isPlainReply && asksDecision && <Callout tone="warn">{PLAIN_REPLY_WARNING}</Callout>}
       <Editor
         {...open}
         label="Message"
@@ -161,6 +168,11 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
           )
         }
       >
+        {kind === 'ask' && (
+          <CommandButton command="write.choices" variant="quiet">
+            Offer choices…
+          </CommandButton>
+        )}
         {canCloseThread && (
           <Checkbox
             label="Close the whole thread"

@@ -1,6 +1,8 @@
 import { Bot, Sparkles } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Assistance, Draft } from '../../../contract/drafts.ts';
+import type { TaskDetail } from '../../../contract/tasks.ts';
+import { PLAIN_REPLY_WARNING } from '../../../contract/task-decisions.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
@@ -17,6 +19,7 @@ import { JsonTree } from '../../ui/json-tree.tsx';
 import { Inline, Spacer } from '../../ui/layout.tsx';
 import { PlainText } from '../../ui/markdown.tsx';
 import { Callout } from '../../ui/status.tsx';
+import { decisionToMake, Proposal } from '../decisions/in-thread.tsx';
 import type { RowChange } from '../list/use-selection.ts';
 import { Note } from '../thread/entry.tsx';
 import { FileView } from '../thread/file-view.tsx';
@@ -97,19 +100,21 @@ function AgentsAtWork({ id, run, claim, canRedo, draft }: Assistance & { id: str
   );
 }
 
-function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): ReactNode {
+function DraftView({ draft, detail, isEdited }: { draft: Draft; detail: TaskDetail | undefined; isEdited: boolean }): ReactNode {
+  const { kind, decided } = draft;
   return (
     <section className={styles.draft} aria-label="Draft">
       <header>
         <Sparkles />
         <span>
-          <strong>Draft {draft.kind === 'ask' ? 'question' : draft.kind}</strong> by <bdi>{draft.author}</bdi>
+          <strong>Draft {decided ? 'decision' : kind === 'ask' ? 'question' : kind}</strong> by <bdi>{draft.author}</bdi>
         </span>
         <time>{formatMoment(draft.savedAt)}</time>
       </header>
       {draft.stale && <Callout tone="warn">The sender has written again since this was drafted.</Callout>}
+      {!decided && kind === 'reply' && draft.data === undefined && decisionToMake(detail) && <Callout tone="warn">{PLAIN_REPLY_WARNING}</Callout>}
       {/* The owner must see everything that will be sent, and Markdown can hide text. */}
-      <PlainText text={revealHidden(draft.text)} />
+      {decided ? <Proposal task={detail} decided={decided} /> : <PlainText text={revealHidden(draft.text)} />}
       {draft.links?.map((link) => (
         <PlainText key={link} text={link} />
       ))}
@@ -136,7 +141,7 @@ function DraftView({ draft, isEdited }: { draft: Draft; isEdited: boolean }): Re
   );
 }
 
-export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange) => void }): ReactNode {
+export function DraftCard({ row, detail, file }: { row: Row; detail: TaskDetail | undefined; file: (rowChange: RowChange) => void }): ReactNode {
   const ui = useUi();
   const { task } = row;
   const { id } = task;
@@ -153,7 +158,7 @@ export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange
     focusOn('composer');
   }
 
-  function send({ version, kind, stale }: Draft): void {
+  function send({ version, kind, stale, decided, text }: Draft): void {
     // If the list covers the draft, the first press only shows it, so that nothing is sent unseen.
     if (isNarrow() && !ui.view.get().reading) return ui.commands.run('list.open');
     file({
@@ -161,13 +166,13 @@ export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange
       stays: kind === 'update',
       change: () =>
         call('drafts.send', { id, version, seen: tasksOf([row]).seen, sendStale: stale, undoable: true }),
-      toastText: () => KINDS[kind].done(nameOf(task.contact)),
+      toastText: () => (decided ? text : KINDS[kind].done(nameOf(task.contact))),
     });
   }
 
   useCommands({
     'draft.send': draft && !isEdited ? () => send(draft) : false,
-    'draft.edit': draft ? () => edit(draft) : false,
+    'draft.edit': draft && !draft.decided ? () => edit(draft) : false,
     'draft.redo': assistance?.canRedo && (() => ui.open(<Redo id={id} />)),
     'draft.discard': draft
       ? () => ui.act(() => call('drafts.discard', { id, version: draft.version }), 'Draft discarded')
@@ -177,7 +182,7 @@ export function DraftCard({ row, file }: { row: Row; file: (rowChange: RowChange
   if (!assistance) return null;
   return (
     <>
-      {draft && <DraftView draft={draft} isEdited={isEdited} />}
+      {draft && <DraftView draft={draft} detail={detail} isEdited={isEdited} />}
       <AgentsAtWork id={id} {...assistance} />
     </>
   );

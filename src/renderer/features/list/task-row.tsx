@@ -12,6 +12,7 @@ import { classes } from '../../ui/classes.ts';
 import { ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Marked } from '../../ui/marked.tsx';
 import { Badge } from '../../ui/status.tsx';
+import { Countdown } from '../decisions/countdown.tsx';
 import styles from './task-list.module.css';
 import { isLocal } from '../../../contract/is-local.ts';
 
@@ -120,6 +121,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
             <bdi className={styles.subject}>{task.subject}</bdi>
           )}
           <span className={styles.badges}>
+            {task.deadline !== undefined && !task.sending && <Countdown deadline={task.deadline} />}
             {hasWords && !isCurrent && <Badge tone="warn" label="Not sent" />}
             {badgesOf(row, route).map((badge) => (
               <Badge key={badge.label} {...badge} />

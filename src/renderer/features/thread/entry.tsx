@@ -8,6 +8,7 @@ import { formatMoment, isOutbound, nameOf, STATES } from '../../core/format.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { Avatar, SenderAvatar } from '../../ui/avatar.tsx';
 import { classes } from '../../ui/classes.ts';
+import { useCards } from '../decisions/in-thread.tsx';
 import styles from './entry.module.css';
 import { Findings, MarkedBody } from './findings.tsx';
 import { PartView } from './parts.tsx';
@@ -79,6 +80,7 @@ export const EntryView = memo(function EntryView({
 }): ReactNode {
   const defaultAgent = useDefaultAgent();
   const entry = useWhole(task, listed);
+  const decided = useCards(task, entry);
   if (!entry) return <div style={{ height: LEFT_OUT_HEIGHT }} aria-busy />;
   if (entry.from === 'note' || entry.parts.length === 0)
     return (
@@ -92,7 +94,7 @@ export const EntryView = memo(function EntryView({
   const isFirst = listed === task.entries[0];
   const answers = (entry.from === 'us') !== isOutbound(task);
   const asides = [
-    answers && entry.state && VERBS[entry.state],
+    decided.isAnswer ? 'decided' : answers && entry.state && VERBS[entry.state],
     entry.approvedBy && 'approved by you',
     entry.from === 'them' && isFirst && task.agent !== defaultAgent && `to ${task.agent}`,
     entry.claimedAgentId && `says it is ${revealHidden(entry.claimedAgentId)} (not verified)`,
@@ -101,7 +103,7 @@ export const EntryView = memo(function EntryView({
   const isMarked = entry.findings.some((finding) => finding.fileName === undefined);
   const isTitled =
     isFirst && entry.body.startsWith(`${task.subject}\n\n`) && task.subject.length <= LONGEST_TITLE;
-  const parts = entry.parts.filter((part) => !isMarked || !('text' in part));
+  const parts = decided.parts.filter((part) => !isMarked || !('text' in part));
   return (
     <article className={styles.entry} aria-label={`Message from ${name}`}>
       {avatar}
@@ -121,6 +123,7 @@ export const EntryView = memo(function EntryView({
             isQuarantined={task.flagged || task.bucket === 'requests'}
           />
         ))}
+        {decided.cards}
       </div>
     </article>
   );

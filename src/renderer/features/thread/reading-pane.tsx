@@ -13,6 +13,8 @@ import { DropMenu, useCommandChoices } from '../../ui/picker.tsx';
 import { Badge, Empty } from '../../ui/status.tsx';
 import { Composer } from '../composer/composer.tsx';
 import { DraftCard } from '../composer/draft-card.tsx';
+import { decisionToMake } from '../decisions/in-thread.tsx';
+import { OpenDecision } from '../decisions/open-decision.tsx';
 import { rowOf } from '../list/use-rows.ts';
 import type { RowChange } from '../list/use-selection.ts';
 import { Decision } from './decision.tsx';
@@ -92,6 +94,7 @@ function OpenTask({
   const ui = useUi();
   const { task } = row;
   const isRequest = task.bucket === 'requests' && !task.sending;
+  const detail = thread?.find(({ id }) => id === task.id);
   return (
     <>
       <Bar>
@@ -108,6 +111,7 @@ function OpenTask({
         <Badge {...statusLabelOf(task)} />
         <Spacer />
         <div className={styles.tools}>
+          {!isRequest && !decisionToMake(detail) && <CommandButton command="task.acknowledge" />}
           {!isRequest && <CommandButton command="task.archive" />}
           <CommandButton command="task.snooze" />
           <MoreMenu />
@@ -120,7 +124,8 @@ function OpenTask({
         hit={row.hit}
         showEarlier={showEarlier}
       >
-        <DraftCard row={row} file={file} />
+        <OpenDecision row={row} detail={detail} file={file} />
+        <DraftCard row={row} detail={detail} file={file} />
       </Thread>
       <Decision row={row} file={file} />
     </>

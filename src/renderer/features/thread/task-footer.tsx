@@ -104,7 +104,7 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
 
 /** The status shown below a task's last message. */
 export function TaskFooter({ task }: { task: TaskDetail }): ReactNode {
-  if (isOutbound(task)) return <OutboundProgress task={task} />;
   if (task.pending) return <Pending pending={task.pending} />;
+  if (isOutbound(task)) return <OutboundProgress task={task} />;
   return !isLocal(task) && <Receipt task={task} />;
 }

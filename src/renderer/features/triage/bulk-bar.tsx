@@ -25,6 +25,7 @@ export function BulkBar(): ReactNode {
         </>
       ) : (
         <>
+          <CommandButton command="task.acknowledge" />
           <CommandButton command="task.archive" />
           <CommandButton command="task.snooze" />
           <CommandButton command="task.toggleUnread" />

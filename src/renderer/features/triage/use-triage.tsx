@@ -116,6 +116,15 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
             decline={(reason) => decline('Declined', reason)}
           />,
         )),
+    'task.acknowledge':
+      inInbox.length > 0 &&
+      (() =>
+        file({
+          rows: inInbox,
+          change: () => call('tasks.acknowledge', { ...tasksOf(inInbox), undoable: true }),
+          toastText: (count) =>
+            did('Acknowledged', count) + (count < inInbox.length ? '. A decision needs an answer, so it stays' : ''),
+        })),
     'task.archive': open.length > 0 && (() => decline('Archived', ARCHIVE_REASON)),
     'task.snooze':
       inInbox.length > 0 &&

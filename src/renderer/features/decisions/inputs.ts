@@ -1,0 +1,88 @@
+// What the owner has entered in a decision's card, and the verdicts that it makes.
+import type { Json, JsonObject } from '../../../a2a/model/a2a-types.ts';
+import { member } from '../../../a2a/model/decisions/json.ts';
+import { choiceOf, type Field, type Question, type Verdict } from '../../../a2a/model/decisions/model.ts';
+import { MINUTE } from '../../../shared/clock.ts';
+import { readJson } from '../../../shared/json.ts';
+import { Atom, useAtom } from '../../core/atom.ts';
+
+export interface Input {
+  type: Verdict['type'];
+  reason: string;
+  isEditing: boolean;
+  /** Only the fields that were touched: the text of one that is typed in, and the value of any other. */
+  entered: ReadonlyMap<string, Json>;
+}
+
+/** By entry id, so that an edit survives a look at another task, and an undo. */
+const kept = new Atom<ReadonlyMap<number, Input[]>>(new Map());
+
+function firstInput({ allows }: Question): Input {
+  const type = allows.accept || allows.edit ? 'accept' : allows.reject ? 'reject' : 'respond';
+  return { type, reason: '', isEditing: !allows.accept, entered: new Map() };
+}
+
+export function useInputs(entryId: number, questions: Question[]): [Input[], (at: number, change: Partial<Input> | null) => void] {
+  const inputs = useAtom(kept, (all) => all.get(entryId)) ?? questions.map(firstInput);
+  function change(at: number, changed: Partial<Input> | null): void {
+    const before = kept.get().get(entryId) ?? inputs;
+    const after = before.with(at, changed ? { ...before[at]!, ...changed } : firstInput(questions[at]!));
+    kept.set(new Map(kept.get()).set(entryId, after));
+  }
+  return [inputs, change];
+}
+
+/** The text that a typed field starts with. */
+export function textFor(field: Field, value: Json | undefined): string {
+  if (value === undefined) return '';
+  if (field.kind !== 'text' || typeof value !== 'string') return JSON.stringify(value, null, 2);
+  const at = field.format === 'date-time' ? new Date(value) : undefined;
+  if (!at || Number.isNaN(at.getTime())) return value;
+  return new Date(at.getTime() - at.getTimezoneOffset() * MINUTE).toISOString().slice(0, 16);
+}
+
+export function parsed(text: string): Json | undefined {
+  try {
+    return readJson(text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Text that is not what the field takes stays text, so that the check can say what it must be. */
+function valueOf(question: Question, field: Field, entered: Json): Json | undefined {
+  if (typeof entered !== 'string' || field.kind === 'one') return entered;
+  const before = member(question.values, field.name);
+  if (entered === textFor(field, before)) return before;
+  if (entered.trim() === '' && question.action === null) return null;
+  if (field.kind === 'json') return parsed(entered);
+  if (field.kind !== 'text') return parsed(entered.trim().replace(/^\.(?=\d)/, '0.').replace(/^\+?0*(?=\d)/, '')) ?? entered;
+  if (field.format === 'date-time' && Date.parse(entered)) return new Date(entered).toISOString();
+  if (field.format) return entered.trim();
+  // A text area turns Windows line ends into plain ones.
+  return typeof before === 'string' && before.includes('\r\n') && !/(?<!\r)\n/.test(before) ? entered.replaceAll(/\r?\n/g, '\r\n') : entered;
+}
+
+/** A form's switch shows as off, and its list as empty, so that is what they send. */
+function untouched({ action, values }: Question, field: Field): Json | undefined {
+  if (action !== null || Object.hasOwn(values, field.name)) return undefined;
+  if (field.kind === 'switch') return false;
+  return field.kind === 'several' && field.isRequired ? [] : undefined;
+}
+
+export function verdictOf(question: Question, { type, reason, isEditing, entered }: Input): Verdict {
+  if (type !== 'accept') return { type, reason };
+  if (question.action !== null && !isEditing) return { type };
+  const values = question.fields.flatMap((field): [string, Json][] => {
+    const given = entered.get(field.name);
+    const value = given === undefined ? untouched(question, field) : valueOf(question, field, given);
+    return value === undefined ? [] : [[field.name, value]];
+  });
+  return { type, values: Object.fromEntries(values) as JsonObject };
+}
+
+/** The choices that one key each decides, which takes a decision of nothing else. */
+export function soleChoice(questions: Question[]): ReturnType<typeof choiceOf> {
+  const choice = questions.length === 1 ? choiceOf(questions[0]!) : undefined;
+  return choice && choice.options.length <= 9 ? choice : undefined;
+}
