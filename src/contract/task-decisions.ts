@@ -1,6 +1,7 @@
 // Finds the decisions in a task's history. It is apart from their schemas so that the window loads no zod.
-import { type AnyPart, isTerminal, type Part } from '../a2a/model/a2a-types.ts';
+import { type AnyPart, isTerminal, type Json, type Part } from '../a2a/model/a2a-types.ts';
 import { type Decision, decisionIn, verdictsIn } from '../a2a/model/decisions/decision.ts';
+import { isSame, member } from '../a2a/model/decisions/json.ts';
 import type { Verdict } from '../a2a/model/decisions/model.ts';
 import { formText } from '../a2a/model/decisions/words.ts';
 import type { Entry, TaskSummary } from './tasks.ts';
@@ -47,9 +48,14 @@ export function otherParts(entry: Line, all: readonly Asked<Line>[]): Part[] {
   const answer = all.find((each) => each.answer?.entry.id === entry.id)?.answer;
   const shown = [...(asked?.requests.map(({ part }) => part) ?? []), ...(answer?.parts ?? [])];
   const form = asked?.questions.find(({ action }) => action === null);
-  return entry.parts.filter(
-    (part) => !shown.includes(part) && !(form && 'text' in part && part.text === formText(form)),
-  );
+  // ADK also sends the call that it asks about.
+  const isCall = (data: Json): boolean =>
+    asked?.questions.some(({ action, fixed }) =>
+      isSame(data, { name: action, args: fixed, id: member(data, 'id') ?? null }),
+    ) ?? false;
+  return entry.parts
+    .filter((part) => !('data' in part && isCall(part.data)))
+    .filter((part) => !shown.includes(part) && !(form && 'text' in part && part.text === formText(form)));
 }
 
 export const PLAIN_REPLY_WARNING =

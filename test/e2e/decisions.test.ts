@@ -14,7 +14,9 @@ test('decisions are made in their cards, by key, and reach their callers in kind
     return id;
   }
 
-  const edited = await open(langchain(), 'Approve refund?', { metadata: { intray: { deadline: new Date(Date.now() + 3_600_000).toISOString() } } });
+  const edited = await open(langchain(), 'Approve refund?', {
+    metadata: { intray: { deadline: new Date(Date.now() + 3_600_000).toISOString() } },
+  });
   await shows(ana.currentRow, '59 min left');
   await ana.press('r');
   await ana.type('approve');
@@ -36,6 +38,13 @@ test('decisions are made in their cards, by key, and reach their callers in kind
   const rejected = await open(langchain(REFUND, ['approve', 'reject'], 'wire'), 'Approve wire?');
   await ana.press('d');
 
+  const responded = await open(langchain(REFUND, ['approve', 'respond'], 'lookup'), 'Approve lookup?');
+  await ana.button('Other answers').click();
+  await ana.page.getByRole('menuitem', { name: 'Respond in words' }).click();
+  await expect.poll(() => ana.field('Response').and(ana.page.locator(':focus')).count()).toBe(1);
+  await ana.type('Already paid.');
+  await ana.press('ControlOrMeta+Enter');
+
   const booked = await open(BOOKING, 'Book the offsite');
   await ana.press('a');
   await shows(card, 'Day must be given');
@@ -51,7 +60,10 @@ test('decisions are made in their cards, by key, and reach their callers in kind
   await ana.button('Send decisions').click();
 
   const proposed = await open(langchain(REFUND, ['edit'], 'credit'), 'Approve credit?');
-  await createClient(ana.home, { kind: 'agent', name: 'assistant', session: 'one' }).call('drafts.save', { id: proposed, verdicts: [{ type: 'accept', values: { amount: 5 } }] });
+  await createClient(ana.home, { kind: 'agent', name: 'assistant', session: 'one' }).call('drafts.save', {
+    id: proposed,
+    verdicts: [{ type: 'accept', values: { amount: 5 } }],
+  });
   await shows(ana.page.getByRole('region', { name: 'Draft' }), '120 → 5');
   await ana.button('Send draft').click();
 
@@ -76,12 +88,26 @@ test('decisions are made in their cards, by key, and reach their callers in kind
 
   const answer = async (id: string) => (await whenState(bo, id, 'COMPLETED')).artifacts[0].parts[0].data;
   await whenState(bo, notice.id, 'COMPLETED');
-  expect((await whenState(bo, replaced, 'INPUT_REQUIRED')).status.message.parts[0].text).toBe('Which account?\n\n1. Main\n2. Savings');
-  expect(await answer(edited)).toEqual({ decisions: [{ type: 'edit', editedAction: { name: 'refund', args: { ...REFUND, amount: 80 } } }] });
+  expect((await whenState(bo, replaced, 'INPUT_REQUIRED')).status.message.parts[0].text).toBe(
+    'Which account?\n\n1. Main\n2. Savings',
+  );
+  expect(await answer(edited)).toEqual({
+    decisions: [{ type: 'edit', editedAction: { name: 'refund', args: { ...REFUND, amount: 80 } } }],
+  });
   expect(await answer(chosen)).toEqual({ action: 'accept', content: { slot: 'Thursday 14:00' } });
   expect(await answer(rejected)).toEqual({ decisions: [{ type: 'reject' }] });
-  expect((await answer(booked)).content).toEqual({ name: 'Ada', guests: 4, day: '2027-03-31', room: 'h', extras: ['Lunch'], remind: false });
-  expect(await answer(mixed)).toEqual({ decisions: [{ type: 'approve' }, { type: 'reject', message: 'I will call.' }] });
+  expect((await answer(booked)).content).toEqual({
+    name: 'Ada',
+    guests: 4,
+    day: '2027-03-31',
+    room: 'h',
+    extras: ['Lunch'],
+    remind: false,
+  });
+  expect(await answer(responded)).toEqual({ decisions: [{ type: 'respond', message: 'Already paid.' }] });
+  expect(await answer(mixed)).toEqual({
+    decisions: [{ type: 'approve' }, { type: 'reject', message: 'I will call.' }],
+  });
   expect(await answer(proposed)).toMatchObject({ decisions: [{ editedAction: { args: { amount: 5 } } }] });
   await ana.press('g e');
   await ana.rows.filter({ hasText: 'Approve credit?' }).click();

@@ -1,6 +1,6 @@
 // Turns verdicts on a task's open decision into an answer.
 import { isTerminal, type Message, type Part } from '../../a2a/model/a2a-types.ts';
-import { answerParts, decisionIn } from '../../a2a/model/decisions/decision.ts';
+import { answerParts, type Decision, decisionIn } from '../../a2a/model/decisions/decision.ts';
 import type { Verdict } from '../../a2a/model/decisions/model.ts';
 import type { MayMatch } from '../../a2a/model/decisions/patterns.ts';
 import { problemsWith } from '../../a2a/model/decisions/validate.ts';
@@ -86,14 +86,21 @@ export function decisionAnswer(
   return { kind: 'reply', text: outcomeText(questions, verdicts), files: [], decided };
 }
 
+function screenStrings(decision: Decision): Finding[] {
+  const text = stringsOf(decision).join('\n\n');
+  return screen(text, []).map((finding) => {
+    const passage = text.slice(finding.start, finding.end).split('\n\n', 1)[0]!;
+    return { ...finding, fileName: passage, start: 0, end: passage.length };
+  });
+}
+
 /** Screens a message. The body has a decision as JSON, escaped and perhaps cut short, so its strings are read too. */
 export function screenMessage(parts: readonly Part[], body: string, labels: readonly string[]): Finding[] {
   const findings = screen(body, labels);
-  const decision = findings.length === 0 ? decisionIn(parts) : undefined;
-  if (!decision) return findings;
-  const text = stringsOf(decision).join('\n\n');
-  return screen(text, []).map((finding) => {
-    const passage = text.slice(finding.start, finding.end);
-    return { ...finding, fileName: passage, start: 0, end: passage.length };
-  });
+  const decision = decisionIn(parts);
+  const inStrings = decision ? screenStrings(decision) : [];
+  if (inStrings.length === 0) return findings;
+  // A finding in the body would have the window show all of the JSON above the card.
+  const isAlone = decision?.requests.length === parts.length;
+  return [...findings.filter(({ fileName }) => !isAlone || fileName !== undefined), ...inStrings];
 }

@@ -15,7 +15,9 @@ export class CommandRegistry {
 
   /** Returns the function that unregisters the handlers. */
   register(ids: CommandId[], run: (id: CommandId, key?: string) => void): () => void {
-    this.handlers.set(new Map([...this.handlers.get(), ...ids.map((id) => [id, (key?: string) => run(id, key)] as const)]));
+    this.handlers.set(
+      new Map([...this.handlers.get(), ...ids.map((id) => [id, (key?: string) => run(id, key)] as const)]),
+    );
     return () => this.handlers.set(new Map([...this.handlers.get()].filter(([id]) => !ids.includes(id))));
   }
 

@@ -51,7 +51,14 @@ import {
   X,
 } from 'lucide-react';
 
-export const GROUPS = { list: 'List', task: 'Task', decide: 'Decisions', app: 'Intray', write: 'Writing', go: 'Go to' } as const;
+export const GROUPS = {
+  list: 'List',
+  task: 'Task',
+  decide: 'Decisions',
+  app: 'Intray',
+  write: 'Writing',
+  go: 'Go to',
+} as const;
 
 export interface Command {
   label: string;

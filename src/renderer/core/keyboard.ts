@@ -19,7 +19,11 @@ const BINDINGS = COMMAND_IDS.flatMap((id) =>
 );
 
 /** The command that this key press completes. A sequence has no time limit, or a slow `g e` would archive. */
-function commandFor(event: KeyboardEvent, isAfterG: boolean, commands: CommandRegistry): CommandId | undefined {
+function commandFor(
+  event: KeyboardEvent,
+  isAfterG: boolean,
+  commands: CommandRegistry,
+): CommandId | undefined {
   const bound = BINDINGS.filter(
     ({ presses }) =>
       presses.length === (isAfterG && !hasModifier(event) ? 2 : 1) &&

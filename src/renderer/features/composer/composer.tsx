@@ -82,7 +82,11 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
   const finished = isTerminal(task.state);
   const sender = task.contact.kind === 'anonymous' ? 'the sender' : task.contact.name;
   const others = thread.filter(
-    (other) => other.id !== id && !isTerminal(other.state) && other.bucket !== 'requests' && (kind === 'decline' || !decisionToMake(other)),
+    (other) =>
+      other.id !== id &&
+      !isTerminal(other.state) &&
+      other.bucket !== 'requests' &&
+      (kind === 'decline' || !decisionToMake(other)),
   );
   const canCloseThread = !outbound && others.length > 0 && (kind === 'reply' || kind === 'decline');
   // A message in a finished outbound task starts a new task in the same thread.
@@ -130,7 +134,10 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
   useCommands({
     'write.reply': canWrite && start('reply'),
     'write.ask': canWrite && !outbound && start('ask'),
-    'write.choices': canWrite && !outbound && (() => ui.open(<OfferChoices row={row} text={kind === 'ask' ? writing.text : ''} file={file} />)),
+    'write.choices':
+      canWrite &&
+      !outbound &&
+      (() => ui.open(<OfferChoices row={row} text={kind === 'ask' ? writing.text : ''} file={file} />)),
     'write.update': canWrite && !outbound && start('update'),
     'write.send': canWrite && send,
   });

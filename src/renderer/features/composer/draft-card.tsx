@@ -100,19 +100,30 @@ function AgentsAtWork({ id, run, claim, canRedo, draft }: Assistance & { id: str
   );
 }
 
-function DraftView({ draft, detail, isEdited }: { draft: Draft; detail: TaskDetail | undefined; isEdited: boolean }): ReactNode {
+function DraftView({
+  draft,
+  detail,
+  isEdited,
+}: {
+  draft: Draft;
+  detail: TaskDetail | undefined;
+  isEdited: boolean;
+}): ReactNode {
   const { kind, decided } = draft;
   return (
     <section className={styles.draft} aria-label="Draft">
       <header>
         <Sparkles />
         <span>
-          <strong>Draft {decided ? 'decision' : kind === 'ask' ? 'question' : kind}</strong> by <bdi>{draft.author}</bdi>
+          <strong>Draft {decided ? 'decision' : kind === 'ask' ? 'question' : kind}</strong> by{' '}
+          <bdi>{draft.author}</bdi>
         </span>
         <time>{formatMoment(draft.savedAt)}</time>
       </header>
       {draft.stale && <Callout tone="warn">The sender has written again since this was drafted.</Callout>}
-      {!decided && kind === 'reply' && draft.data === undefined && decisionToMake(detail) && <Callout tone="warn">{PLAIN_REPLY_WARNING}</Callout>}
+      {!decided && kind === 'reply' && draft.data === undefined && decisionToMake(detail) && (
+        <Callout tone="warn">{PLAIN_REPLY_WARNING}</Callout>
+      )}
       {/* The owner must see everything that will be sent, and Markdown can hide text. */}
       {decided ? <Proposal task={detail} decided={decided} /> : <PlainText text={revealHidden(draft.text)} />}
       {draft.links?.map((link) => (
@@ -141,7 +152,15 @@ function DraftView({ draft, detail, isEdited }: { draft: Draft; detail: TaskDeta
   );
 }
 
-export function DraftCard({ row, detail, file }: { row: Row; detail: TaskDetail | undefined; file: (rowChange: RowChange) => void }): ReactNode {
+export function DraftCard({
+  row,
+  detail,
+  file,
+}: {
+  row: Row;
+  detail: TaskDetail | undefined;
+  file: (rowChange: RowChange) => void;
+}): ReactNode {
   const ui = useUi();
   const { task } = row;
   const { id } = task;

@@ -34,7 +34,9 @@ export function Asking({ question, aside }: { question: Question; aside?: ReactN
       </header>
       {action !== null && words}
       <Values values={fixed} />
-      {action !== null && Object.keys(fixed).length > 0 && fields.length > 0 && <p className={styles.caption}>Sent with your approval</p>}
+      {action !== null && Object.keys(fixed).length > 0 && fields.length > 0 && (
+        <p className={styles.caption}>Sent with your approval</p>
+      )}
     </>
   );
 }
@@ -70,7 +72,11 @@ export function AskedCard({ questions }: { questions: Question[] }): ReactNode {
       {questions.map((question, at) => (
         <div key={at} className={styles.question}>
           <Asking question={question} />
-          {question.action === null ? <FormOutline question={question} /> : <Values values={question.values} fields={question.fields} />}
+          {question.action === null ? (
+            <FormOutline question={question} />
+          ) : (
+            <Values values={question.values} fields={question.fields} />
+          )}
         </div>
       ))}
     </section>
@@ -96,13 +102,23 @@ function Outcome({ question, verdict }: { question: Question; verdict: Verdict }
           <Revealed text={verdict.reason} />
         </p>
       )}
-      {verdict.type === 'accept' && action !== null && <Values values={Object.fromEntries(changed)} changes={verdict.values} fields={fields} />}
-      {verdict.type === 'accept' && action === null && !choiceOf(question) && <Values values={valuesOf(question, verdict)} fields={fields} />}
+      {verdict.type === 'accept' && action !== null && (
+        <Values values={Object.fromEntries(changed)} changes={verdict.values} fields={fields} />
+      )}
+      {verdict.type === 'accept' && action === null && !choiceOf(question) && (
+        <Values values={valuesOf(question, verdict)} fields={fields} />
+      )}
     </div>
   );
 }
 
-export function DecidedCard({ questions, verdicts }: { questions: Question[]; verdicts: Verdict[] }): ReactNode {
+export function DecidedCard({
+  questions,
+  verdicts,
+}: {
+  questions: Question[];
+  verdicts: Verdict[];
+}): ReactNode {
   return (
     <section className={styles.card} aria-label="What was decided">
       {questions.map((question, at) => (

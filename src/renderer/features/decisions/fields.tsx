@@ -49,10 +49,19 @@ function Control({ question, field, entered, problem, enter, id }: FieldProps & 
       </select>
     );
   if (field.kind === 'several') {
-    const isOn = field.options.map((option) => listOf(value)?.some((each) => isSame(each, option.value)) ?? false);
-    const toggle = (at: number): void => enter(field.options.filter((_, each) => isOn[each] !== (each === at)).map((option) => option.value));
+    const isOn = field.options.map(
+      (option) => listOf(value)?.some((each) => isSame(each, option.value)) ?? false,
+    );
+    const toggle = (at: number): void =>
+      enter(field.options.filter((_, each) => isOn[each] !== (each === at)).map((option) => option.value));
     return (
-      <div role="group" aria-label={field.label} className={styles.several} data-invalid={problem && true} tabIndex={-1}>
+      <div
+        role="group"
+        aria-label={field.label}
+        className={styles.several}
+        data-invalid={problem && true}
+        tabIndex={-1}
+      >
         {field.options.map(({ label }, at) => (
           <Checkbox key={at} label={revealHidden(label)} checked={isOn[at]} onChange={() => toggle(at)} />
         ))}
@@ -66,7 +75,8 @@ function Control({ question, field, entered, problem, enter, id }: FieldProps & 
     value: typeof entered === 'string' ? entered : textFor(field, start),
     onChange: ({ target }: { target: { value: string } }) => enter(target.value),
   };
-  if (field.kind === 'number') return <input {...typed} className={classes(form.control, styles.short)} inputMode="decimal" />;
+  if (field.kind === 'number')
+    return <input {...typed} className={classes(form.control, styles.short)} inputMode="decimal" />;
   const type = field.kind === 'text' && INPUT_TYPES.get(field.format);
   if (type) return <input {...typed} className={classes(form.control, styles.short)} type={type} />;
   // A one-line input would drop the line ends of what is pasted into it.
@@ -79,9 +89,12 @@ export function FieldRow(props: FieldProps): ReactNode {
   const id = useId();
   return (
     <div className={styles.field}>
-      <label htmlFor={id} dir="auto">
-        {revealHidden(field.label)}
-      </label>
+      <p>
+        <label htmlFor={id} dir="auto">
+          {revealHidden(field.label)}
+        </label>{' '}
+        {question.action === null && !field.isRequired && field.kind !== 'switch' && <small>optional</small>}
+      </p>
       <div>
         <Control {...props} id={id} />
         <div id={`${id}-notes`} className={styles.notes}>
@@ -91,11 +104,14 @@ export function FieldRow(props: FieldProps): ReactNode {
             </p>
           )}
           {!problem && changed !== undefined && (
-            <Value name={field.name} value={member(question.values, field.name)} changed={changed} field={field} />
+            <Value
+              name={field.name}
+              value={member(question.values, field.name)}
+              changed={changed}
+              field={field}
+            />
           )}
-          <p dir="auto">
-            {[question.action === null && !field.isRequired && field.kind !== 'switch' && 'Optional.', revealHidden(field.description)].filter(Boolean).join(' ')}
-          </p>
+          <p dir="auto">{revealHidden(field.description)}</p>
         </div>
       </div>
     </div>

@@ -19,11 +19,16 @@ function decisionsIn({ entries }: TaskDetail): Asked[] {
 
 /** The decision that the owner can make now. A request is approved first. */
 export function decisionToMake(task: TaskDetail | undefined): Asked | undefined {
-  return task && !task.sending && task.bucket !== 'requests' ? openDecisionOf(task, decisionsIn(task)) : undefined;
+  return task && !task.sending && task.bucket !== 'requests'
+    ? openDecisionOf(task, decisionsIn(task))
+    : undefined;
 }
 
 /** An entry's cards, and the parts that they do not show. The decision to make stands last, below any later message. */
-export function useCards(task: TaskDetail, entry: Entry | undefined): { cards: ReactNode; parts: Part[]; isAnswer: boolean } {
+export function useCards(
+  task: TaskDetail,
+  entry: Entry | undefined,
+): { cards: ReactNode; parts: Part[]; isAnswer: boolean } {
   const isCurrent = useAtom(useUi().view, ({ taskId }) => taskId === task.id);
   if (!entry) return { cards: null, parts: [], isAnswer: false };
   const all = task.entries.includes(entry) ? decisionsIn(task) : decisionsOf([entry]);
@@ -32,7 +37,9 @@ export function useCards(task: TaskDetail, entry: Entry | undefined): { cards: R
   const isBelow = isCurrent && asked !== undefined && asked === decisionToMake(task);
   const cards = (
     <>
-      {answered && <DecidedCard questions={answered.decision.questions} verdicts={answered.answer!.verdicts} />}
+      {answered && (
+        <DecidedCard questions={answered.decision.questions} verdicts={answered.answer!.verdicts} />
+      )}
       {asked && !isBelow && <AskedCard questions={asked.decision.questions} />}
       {isBelow && entry !== task.entries.at(-1) && <Muted>Asked for the decision below.</Muted>}
     </>
@@ -41,7 +48,13 @@ export function useCards(task: TaskDetail, entry: Entry | undefined): { cards: R
 }
 
 /** The decision that a local agent's draft proposes. */
-export function Proposal({ task, decided }: { task: TaskDetail | undefined; decided: NonNullable<Draft['decided']> }): ReactNode {
+export function Proposal({
+  task,
+  decided,
+}: {
+  task: TaskDetail | undefined;
+  decided: NonNullable<Draft['decided']>;
+}): ReactNode {
   const decision = task && decisionsIn(task).find(({ entry }) => entry.id === decided.entry)?.decision;
   const answer = decision && verdictsIn(decision, decided.parts);
   return answer && <DecidedCard questions={decision.questions} verdicts={answer.verdicts} />;

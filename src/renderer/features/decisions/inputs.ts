@@ -22,7 +22,10 @@ function firstInput({ allows }: Question): Input {
   return { type, reason: '', isEditing: !allows.accept, entered: new Map() };
 }
 
-export function useInputs(entryId: number, questions: Question[]): [Input[], (at: number, change: Partial<Input> | null) => void] {
+export function useInputs(
+  entryId: number,
+  questions: Question[],
+): [Input[], (at: number, change: Partial<Input> | null) => void] {
   const inputs = useAtom(kept, (all) => all.get(entryId)) ?? questions.map(firstInput);
   function change(at: number, changed: Partial<Input> | null): void {
     const before = kept.get().get(entryId) ?? inputs;
@@ -56,11 +59,21 @@ function valueOf(question: Question, field: Field, entered: Json): Json | undefi
   if (entered === textFor(field, before)) return before;
   if (entered.trim() === '' && question.action === null) return null;
   if (field.kind === 'json') return parsed(entered);
-  if (field.kind !== 'text') return parsed(entered.trim().replace(/^\.(?=\d)/, '0.').replace(/^\+?0*(?=\d)/, '')) ?? entered;
+  if (field.kind !== 'text')
+    return (
+      parsed(
+        entered
+          .trim()
+          .replace(/^\.(?=\d)/, '0.')
+          .replace(/^\+?0*(?=\d)/, ''),
+      ) ?? entered
+    );
   if (field.format === 'date-time' && Date.parse(entered)) return new Date(entered).toISOString();
   if (field.format) return entered.trim();
   // A text area turns Windows line ends into plain ones.
-  return typeof before === 'string' && before.includes('\r\n') && !/(?<!\r)\n/.test(before) ? entered.replaceAll(/\r?\n/g, '\r\n') : entered;
+  return typeof before === 'string' && before.includes('\r\n') && !/(?<!\r)\n/.test(before)
+    ? entered.replaceAll(/\r?\n/g, '\r\n')
+    : entered;
 }
 
 /** A form's switch shows as off, and its list as empty, so that is what they send. */

@@ -23,12 +23,25 @@ export function OfferChoices({ row, text, file }: Props): ReactNode {
   const { id, contact } = row.task;
   async function ask(values: Values): Promise<void> {
     // A pasted list brings its bullets or numbers, and the choices are numbered anyway.
-    const lines = values.text('choices').split('\n').map((line) => line.trim().replace(/^(?:[-*•]|\d{1,2}[.)])\s+/, ''));
+    const lines = values
+      .text('choices')
+      .split('\n')
+      .map((line) => line.trim().replace(/^(?:[-*•]|\d{1,2}[.)])\s+/, ''));
     const choices = [...new Set(lines.filter(Boolean))];
     if (choices.length < 2 || choices.length > DECISION_LIMITS.options)
-      throw new IntrayError('invalid_params', `Give 2 to ${DECISION_LIMITS.options} choices, one on each line.`, { field: 'choices' });
+      throw new IntrayError(
+        'invalid_params',
+        `Give 2 to ${DECISION_LIMITS.options} choices, one on each line.`,
+        { field: 'choices' },
+      );
     const content = formContent(values.text('question'), choicesSchema(choices));
-    const sent = await call('tasks.answer', { ...content, id, kind: 'ask', seen: tasksOf([row]).seen, undoable: true });
+    const sent = await call('tasks.answer', {
+      ...content,
+      id,
+      kind: 'ask',
+      seen: tasksOf([row]).seen,
+      undoable: true,
+    });
     if (text) ui.unsent.change(id, { text: '' });
     ui.close();
     file({ rows: [row], change: () => Promise.resolve(sent), toastText: () => `Asked ${nameOf(contact)}` });
@@ -36,7 +49,13 @@ export function OfferChoices({ row, text, file }: Props): ReactNode {
   return (
     <FormDialog title="Offer choices" action="Send question" onSubmit={ask}>
       <TextArea name="question" label="Question" defaultValue={text} required autoFocus={!text} />
-      <TextArea name="choices" label="Choices" hint="One on each line. Another Intray shows them as buttons, and any other caller as a list." required autoFocus={Boolean(text)} />
+      <TextArea
+        name="choices"
+        label="Choices"
+        hint="One on each line. Another Intray shows them as buttons, and any other caller as a list."
+        required
+        autoFocus={Boolean(text)}
+      />
     </FormDialog>
   );
 }

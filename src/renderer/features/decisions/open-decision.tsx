@@ -1,6 +1,7 @@
 // The card in which the owner makes a decision.
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useRef, useState } from 'react';
+import { CircleX, Ellipsis, MessageSquareText } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
 import { flushSync } from 'react-dom';
 import type { Question, Verdict } from '../../../a2a/model/decisions/model.ts';
 import { loadPatterns } from '../../../a2a/model/decisions/patterns.ts';
@@ -20,6 +21,7 @@ import { Button } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Keys } from '../../ui/keys.tsx';
 import { Spacer } from '../../ui/layout.tsx';
+import { DropMenu } from '../../ui/picker.tsx';
 import { Callout } from '../../ui/status.tsx';
 import type { RowChange } from '../list/use-selection.ts';
 import { Countdown } from './countdown.tsx';
@@ -31,6 +33,11 @@ import { Revealed } from './values.tsx';
 
 const FIRST_CONTROL = 'textarea, select, input:not([type=radio]), [role=switch]';
 
+const IN_WORDS = {
+  reject: { label: 'Reject with a reason…', icon: CircleX },
+  respond: { label: 'Respond in words…', icon: MessageSquareText },
+};
+
 interface Props {
   row: Row;
   file: (rowChange: RowChange) => void;
@@ -40,32 +47,53 @@ function unreadable(questions: Question[], inputs: Input[]): Problem[] {
   return questions.flatMap(({ fields }, question) => {
     const { type, isEditing, entered } = inputs[question]!;
     return fields
-      .filter(({ kind, name }) => type === 'accept' && isEditing && kind === 'json' && entered.has(name) && parsed(entered.get(name) as string) === undefined)
+      .filter(
+        ({ kind, name }) =>
+          type === 'accept' &&
+          isEditing &&
+          kind === 'json' &&
+          entered.has(name) &&
+          parsed(entered.get(name) as string) === undefined,
+      )
       .map(({ name }) => ({ question, field: name, message: `${name} must be JSON.` }));
   });
 }
 
 function sendLabel(questions: Question[], inputs: Input[]): string {
   const [{ action, fields }, { type }] = [questions[0]!, inputs[0]!];
-  if (questions.length > 1) return inputs.every((input) => input.type === 'accept') ? 'Approve all' : 'Send decisions';
+  if (questions.length > 1)
+    return inputs.every((input) => input.type === 'accept') ? 'Approve all' : 'Send decisions';
   if (type !== 'accept') return type === 'reject' ? 'Reject' : 'Send response';
   return action === null && fields.length > 0 ? 'Submit' : 'Approve';
 }
 
-function Card({ asked, row, file, dismiss }: Props & { asked: Asked; /** Given once it is no longer open. */ dismiss: (() => void) | undefined }): ReactNode {
+function Card({
+  asked,
+  row,
+  file,
+  dismiss,
+}: Props & {
+  asked: Asked;
+  /** Given once it is no longer open. */ dismiss: (() => void) | undefined;
+}): ReactNode {
   const ui = useUi();
   const { checked } = useView();
   const { task } = row;
   const { questions } = asked.decision;
-  const card = useRef<HTMLElement>(null);
+  const [card, setCard] = useState<HTMLElement | null>(null);
   const [inputs, change] = useInputs(asked.entry.id, questions);
   const [wasTried, setTried] = useState(false);
   const [isInField, setInField] = useState(false);
-  const hasPatterns = questions.some(({ fields }) => fields.some((field) => 'pattern' in field && field.pattern));
+  const hasPatterns = questions.some(({ fields }) =>
+    fields.some((field) => 'pattern' in field && field.pattern),
+  );
   const patterns = useQuery({ queryKey: ['patterns'], queryFn: loadPatterns, enabled: hasPatterns }).data;
 
   const verdicts = questions.map((question, at) => verdictOf(question, inputs[at]!));
-  const check = (): Problem[] => [...unreadable(questions, inputs), ...problemsWith(questions, verdicts, patterns?.())];
+  const check = (): Problem[] => [
+    ...unreadable(questions, inputs),
+    ...problemsWith(questions, verdicts, patterns?.()),
+  ];
   const problems = wasTried ? check() : [];
 
   function decide(given: Verdict[]): void {
@@ -73,7 +101,8 @@ function Card({ asked, row, file, dismiss }: Props & { asked: Asked; /** Given o
     if (isNarrow() && !ui.view.get().reading) return ui.commands.run('list.open');
     file({
       rows: [row],
-      change: () => call('decisions.decide', { id: task.id, verdicts: given, seen: tasksOf([row]).seen, undoable: true }),
+      change: () =>
+        call('decisions.decide', { id: task.id, verdicts: given, seen: tasksOf([row]).seen, undoable: true }),
       toastText: () => outcomeText(questions, given).slice(0, 200),
     });
   }
@@ -83,7 +112,7 @@ function Card({ asked, row, file, dismiss }: Props & { asked: Asked; /** Given o
       ui.show({ picked: true, reading: ui.view.get().reading || isNarrow() });
       draw();
     });
-    card.current?.querySelector<HTMLElement>(selector)?.focus();
+    card?.querySelector<HTMLElement>(selector)?.focus();
   }
 
   function send(): void {
@@ -98,11 +127,19 @@ function Card({ asked, row, file, dismiss }: Props & { asked: Asked; /** Given o
   const isWriting = isSingle && type !== 'accept';
   const isAction = questions[0]!.action !== null;
   const write = (next: Verdict['type']) => () => focusAfter(() => change(0, { type: next }), '[data-reason]');
-  const choose = (at: number): void => choice?.options[at] && decide([{ type: 'accept', values: { [choice.name]: choice.options[at].value } }]);
+  const choose = (at: number): void =>
+    choice?.options[at] && decide([{ type: 'accept', values: { [choice.name]: choice.options[at].value } }]);
   const actions = {
     'decision.accept': inputs.some((input) => input.type === 'accept') && !choice && send,
-    'decision.edit': isSingle && isAction && all('edit') && !isWriting && (() => focusAfter(() => change(0, { isEditing: true }), FIRST_CONTROL)),
-    'decision.reject': all('reject') && (() => (isWriting && type === 'reject' ? send() : decide(questions.map(() => ({ type: 'reject' }))))),
+    'decision.edit':
+      isSingle &&
+      isAction &&
+      all('edit') &&
+      !isWriting &&
+      (() => focusAfter(() => change(0, { isEditing: true }), FIRST_CONTROL)),
+    'decision.reject':
+      all('reject') &&
+      (() => (isWriting && type === 'reject' ? send() : decide(questions.map(() => ({ type: 'reject' }))))),
     'decision.rejectWithReason': isSingle && all('reject') && write('reject'),
   };
   // While rows are ticked the keys are theirs, and while the task is flagged, A releases it.
@@ -129,11 +166,17 @@ function Card({ asked, row, file, dismiss }: Props & { asked: Asked; /** Given o
     );
   }
 
+  const inWords = (['reject', 'respond'] as const)
+    .filter((way) => isSingle && all(way) && type !== way)
+    // The menu gives the focus back to its button as it closes, so the field waits for its turn.
+    .map((way) => ({ id: way, ...IN_WORDS[way], run: () => void setTimeout(write(way)) }));
   const isOpened = isSingle && (all('accept') || (isWriting && all('edit'))) && (isWriting || isEditing);
-  const hasFields = !choice && questions.some(({ action, fields }, at) => (action === null ? fields.length > 0 : inputs[at]!.isEditing));
+  const hasFields =
+    !choice &&
+    questions.some(({ action, fields }, at) => (action === null ? fields.length > 0 : inputs[at]!.isEditing));
   return (
     <section
-      ref={card}
+      ref={setCard}
       className={classes(styles.card, styles.open)}
       aria-label="Decision"
       data-writing={hasFields || inputs.some((input) => input.type !== 'accept') || undefined}
@@ -148,9 +191,18 @@ function Card({ asked, row, file, dismiss }: Props & { asked: Asked; /** Given o
       }}
     >
       {questions.map((question, at) => {
-        const shared = { question, input: inputs[at]!, change: (changed: Partial<Input>) => change(at, changed) };
+        const shared = {
+          question,
+          input: inputs[at]!,
+          change: (changed: Partial<Input>) => change(at, changed),
+        };
         return (
-          <QuestionEditor key={at} {...shared} problems={problems.filter((problem) => problem.question === at)} aside={!isSingle && <OwnVerdict {...shared} />}>
+          <QuestionEditor
+            key={at}
+            {...shared}
+            problems={problems.filter((problem) => problem.question === at)}
+            aside={!isSingle && <OwnVerdict {...shared} />}
+          >
             {choice && (
               <div className={styles.choices}>
                 {choice.description && (
@@ -180,7 +232,11 @@ function Card({ asked, row, file, dismiss }: Props & { asked: Asked; /** Given o
           {(!choice || isWriting) && (
             <Button variant="primary" onPress={send}>
               {sendLabel(questions, inputs)}
-              {isInField ? <Keys command="write.send" /> : hasKeys && !task.flagged && actions['decision.accept'] && <Keys command="decision.accept" />}
+              {isInField ? (
+                <Keys command="write.send" />
+              ) : (
+                hasKeys && !task.flagged && actions['decision.accept'] && <Keys command="decision.accept" />
+              )}
             </Button>
           )}
           {!isEditing && button('decision.edit', 'Edit')}
@@ -196,19 +252,10 @@ function Card({ asked, row, file, dismiss }: Props & { asked: Asked; /** Given o
               {isWriting ? 'Back' : 'Discard changes'}
             </Button>
           ) : (
-            isSingle && (
-              <>
-                {all('reject') && type !== 'reject' && (
-                  <Button variant="quiet" onPress={write('reject')}>
-                    Give a reason…
-                  </Button>
-                )}
-                {all('respond') && type !== 'respond' && (
-                  <Button variant="quiet" onPress={write('respond')}>
-                    Respond…
-                  </Button>
-                )}
-              </>
+            inWords.length > 0 && (
+              <DropMenu choices={inWords}>
+                <Button variant="quiet" icon={Ellipsis} aria-label="Other answers" />
+              </DropMenu>
             )
           )}
           <Spacer />
@@ -233,7 +280,9 @@ export function OpenDecision({ detail, ...props }: Props & { detail: TaskDetail 
     <div
       role="presentation"
       onFocus={({ target }) => isTextField(target) && setInUse(shown)}
-      onBlur={({ currentTarget, relatedTarget: next }) => next && !currentTarget.contains(next) && setInUse(undefined)}
+      onBlur={({ currentTarget, relatedTarget: next }) =>
+        next && !currentTarget.contains(next) && setInUse(undefined)
+      }
     >
       <Card key={shown.entry.id} asked={shown} {...props} dismiss={shown === open ? undefined : dismiss} />
     </div>

@@ -24,9 +24,15 @@ interface Props {
 }
 
 /** Each of several actions has its own verdict. */
-export function OwnVerdict({ question: { action, allows }, input, change }: Omit<Props, 'problems'>): ReactNode {
+export function OwnVerdict({
+  question: { action, allows },
+  input,
+  change,
+}: Omit<Props, 'problems'>): ReactNode {
   const name = useId();
-  const types = (['accept', 'reject', 'respond'] as const).filter((type) => allows[type] || (type === 'accept' && allows.edit));
+  const types = (['accept', 'reject', 'respond'] as const).filter(
+    (type) => allows[type] || (type === 'accept' && allows.edit),
+  );
   return (
     <div className={styles.verdict}>
       {action !== null && allows.edit && input.type === 'accept' && !input.isEditing && (
@@ -47,7 +53,14 @@ export function OwnVerdict({ question: { action, allows }, input, change }: Omit
 }
 
 /** `children` take the place of the fields. */
-export function QuestionEditor({ question, input, problems, change, aside, children }: Props & { aside: ReactNode; children: ReactNode }): ReactNode {
+export function QuestionEditor({
+  question,
+  input,
+  problems,
+  change,
+  aside,
+  children,
+}: Props & { aside: ReactNode; children: ReactNode }): ReactNode {
   const { action, fields, values } = question;
   const isAccepted = input.type === 'accept';
   const changes = action === null ? undefined : withOnlyChanges(question, verdictOf(question, input)).values;
@@ -72,7 +85,11 @@ export function QuestionEditor({ question, input, problems, change, aside, child
       {!isAccepted && (
         <TextArea
           label={input.type === 'reject' ? 'Reason' : 'Response'}
-          placeholder={input.type === 'reject' ? 'Say why not, if you like' : 'The agent gets this in place of the action’s result'}
+          placeholder={
+            input.type === 'reject'
+              ? 'Say why not, if you like'
+              : 'The agent gets this in place of the action’s result'
+          }
           data-reason
           value={input.reason}
           onChange={({ target }) => change({ reason: target.value })}

@@ -28,16 +28,20 @@ export function Revealed({ text }: { text: string }): ReactNode {
 const blockText = (value: Json): string => textOf(value) ?? JSON.stringify(value, null, 2);
 
 function isBlock(name: string, value: Json | undefined, field?: Field): boolean {
-  if (typeof value === 'string') return COMMANDS.has(name) || value.length > LONGEST_INLINE || value.includes('\n');
+  if (typeof value === 'string')
+    return COMMANDS.has(name) || value.length > LONGEST_INLINE || value.includes('\n');
   return isContainer(value) && field?.kind !== 'several' && Object.keys(value).length > 0;
 }
 
 function Inline({ value, field }: { value: Json; field: Field | undefined }): ReactNode {
   const text = valueText(value, field);
   // Quotes show the spaces at a text's ends, and that it is empty.
-  const shown = typeof value === 'string' && (text === '' || text !== text.trim()) ? `“${text}”` : text || 'None';
+  const shown =
+    typeof value === 'string' && (text === '' || text !== text.trim()) ? `“${text}”` : text || 'None';
   return (
-    <bdi className={classes(typeof value !== 'string' && !field?.kind.match(/one|several/) && styles.literal)}>
+    <bdi
+      className={classes(typeof value !== 'string' && !field?.kind.match(/one|several/) && styles.literal)}
+    >
       <Revealed text={shown} />
     </bdi>
   );
@@ -75,7 +79,17 @@ const Difference = memo(function Difference({ before, after }: { before: string;
   const runs = changes?.flatMap(({ value, added, removed }) =>
     (added || removed ? value.split(/(?<=\n)/) : [value]).map((text) => ({ text, added, removed })),
   );
-  return <Lines signs runs={runs ?? [{ text: before, removed: true }, { text: after, added: true }]} />;
+  return (
+    <Lines
+      signs
+      runs={
+        runs ?? [
+          { text: before, removed: true },
+          { text: after, added: true },
+        ]
+      }
+    />
+  );
 });
 
 interface ValueProps {
@@ -118,7 +132,15 @@ export function Value({ name, value, changed, field }: ValueProps): ReactNode {
 }
 
 /** One row of a `styles.rows` list. */
-export function Row({ label, isWide, children }: { label: string; isWide?: boolean; children: ReactNode }): ReactNode {
+export function Row({
+  label,
+  isWide,
+  children,
+}: {
+  label: string;
+  isWide?: boolean;
+  children: ReactNode;
+}): ReactNode {
   return (
     <div className={classes(isWide && styles.wide)}>
       <dt>
@@ -132,9 +154,18 @@ export function Row({ label, isWide, children }: { label: string; isWide?: boole
 }
 
 /** An `old_string` beside a `new_string` is an edit to a file, and reads best as one difference. */
-export function Values({ values, changes = {}, fields = [] }: { values: JsonObject; changes?: JsonObject | undefined; fields?: Field[] }): ReactNode {
+export function Values({
+  values,
+  changes = {},
+  fields = [],
+}: {
+  values: JsonObject;
+  changes?: JsonObject | undefined;
+  fields?: Field[];
+}): ReactNode {
   const names = [...new Set([...Object.keys(values), ...Object.keys(changes)])];
-  const textAt = (name: string): string | undefined => (Object.hasOwn(changes, name) ? undefined : textOf(member(values, name)));
+  const textAt = (name: string): string | undefined =>
+    Object.hasOwn(changes, name) ? undefined : textOf(member(values, name));
   const [before, after] = [textAt('old_string'), textAt('new_string')];
   const isEdit = before !== undefined && after !== undefined;
   if (names.length === 0) return null;
@@ -148,9 +179,17 @@ export function Values({ values, changes = {}, fields = [] }: { values: JsonObje
               <Difference before={before} after={after} />
             </Row>
           );
-        const [value, changed, field] = [member(values, name), member(changes, name), fields.find((each) => each.name === name)];
+        const [value, changed, field] = [
+          member(values, name),
+          member(changes, name),
+          fields.find((each) => each.name === name),
+        ];
         return (
-          <Row key={name} label={field?.label ?? name} isWide={isBlock(name, value, field) || isBlock(name, changed, field)}>
+          <Row
+            key={name}
+            label={field?.label ?? name}
+            isWide={isBlock(name, value, field) || isBlock(name, changed, field)}
+          >
             <Value name={name} value={value} changed={changed} field={field} />
           </Row>
         );

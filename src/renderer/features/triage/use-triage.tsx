@@ -123,7 +123,8 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
           rows: inInbox,
           change: () => call('tasks.acknowledge', { ...tasksOf(inInbox), undoable: true }),
           toastText: (count) =>
-            did('Acknowledged', count) + (count < inInbox.length ? '. A decision needs an answer, so it stays' : ''),
+            did('Acknowledged', count) +
+            (count < inInbox.length ? '. A decision needs an answer, so it stays' : ''),
         })),
     'task.archive': open.length > 0 && (() => decline('Archived', ARCHIVE_REASON)),
     'task.snooze':
