@@ -121,7 +121,7 @@ export class History {
   }
 
   /** Stops the real inbox and starts another copy, which takes the address if it is up to date or is resumed. */
-  async tryCopy(makeHome: () => string, { resumes, replaces = false }) {
+  async tryCopy(makeHome: () => string, { resumes, replaces = false, answersFirst = false }) {
     const { world, model, callers } = this;
     if (world.laptop !== 'off')
       await EVENTS[this.chance(0.7) && world.laptop === 'on' ? 'quit' : 'kill'](this);
@@ -158,7 +158,7 @@ export class History {
     if (!isUpToDate) {
       // The owner answers in the copy a task that the caller has seen end.
       const ended = this.pick([...model.tasks.values()].filter((task) => task.ending && atRelay.get(task)));
-      if (ended && this.chance(0.3))
+      if (ended && (answersFirst || this.chance(0.3)))
         await this.owner('tasks.answer', { id: ended.id, kind: 'reply', text: callers.unique('answer') });
       await this.owner('relay.resume', {});
     }

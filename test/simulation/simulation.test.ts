@@ -63,6 +63,17 @@ test('a task that was dated by a slow clock does not expire as it is recovered',
   );
 });
 
+test("a copy's own answer does not hide that it lacks a message of a large task", async () => {
+  await play(
+    'send backUp followUpLarge reply inStep get',
+    (history) => {
+      const makeHome = () => history.world.newHome(history.copies[0]);
+      return history.tryCopy(makeHome, { resumes: true, answersFirst: true });
+    },
+    'get',
+  );
+});
+
 test('a cancel that the relay is still storing does not cross the reply', async () => {
   const { focus } = await play('send inStep cut moment reply', async (history) => {
     const { callers, world, task } = history;

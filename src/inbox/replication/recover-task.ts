@@ -30,6 +30,7 @@ interface Said {
 
 interface OwnMessage {
   seq: number;
+  at: number;
   side: 'them' | 'us';
   messageId: string;
 }
@@ -105,6 +106,19 @@ function compare(own: OwnMessage[], said: Said[]): { missing: Said[]; extra: Own
     ({ message, facts }) => !unmatched.get(`${facts.side} ${message.messageId}`)?.shift(),
   );
   return { missing, extra: [...unmatched.values()].flat() };
+}
+
+/** For a replica with no history. What only this copy has must not make up for what it lacks. */
+function lacksMessages(
+  tx: Transaction,
+  { record: { entries }, operationIds }: VerifiedReplica,
+  own: OwnMessage[],
+  recovered: number,
+): boolean {
+  const answeredAt = new Set(entries.filter(({ side }) => side === 'us').map(({ at }) => at));
+  const shared = own.filter(({ side, at }) => side === 'them' || answeredAt.has(at));
+  const hasFollowUp = tx.sql('SELECT 1 FROM operations WHERE id = ?');
+  return shared.length + recovered < entries.length || operationIds.some((id) => !hasFollowUp.get(id));
 }
 
 function hasStatus(row: TaskRow, { status }: Task): boolean {
@@ -189,12 +203,13 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
     void (row = changes.change(tx, row, { ...change, isRecovered: true }));
 
   const own = tx.sql<OwnMessage>(
-    `SELECT seq, side, message ->> 'messageId' AS messageId FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq`,
+    `SELECT seq, at, side, message ->> 'messageId' AS messageId FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq`,
   );
-  const { missing, extra } = compare(own.all(row.seq), said);
+  const ownMessages = own.all(row.seq);
+  const { missing, extra } = compare(ownMessages, said);
   const hasGap = extra.some(({ messageId }) => messageId === placeholderId(id));
   const state = STATES_BY_A2A_NAME[task.status.state];
-  const isPartial = !isWhole && (!found || row.messages + missing.length < record.entries.length);
+  const isPartial = !isWhole && (!found || lacksMessages(tx, replica, ownMessages, missing.length));
   if (isPartial && !hasGap) missing.unshift(placeholder(replica));
   const hasNews = !found || missing.length > 0 || isPartial;
   // A final state at the relay wins over anything here, and one here wins over any other there.
