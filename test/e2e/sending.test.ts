@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { invitationFor } from '../../src/shared/invitation-text.ts';
 import { startTestService } from '../support/service.ts';
+import { startSdkAgent } from '../outbox/sdk-agent.ts';
 import { openWindow, shows } from '../window/owner.ts';
 
 test('the owner pastes an invitation, sends a task, and answers the question that comes back', async () => {
@@ -30,4 +31,18 @@ test('the owner pastes an invitation, sends a task, and answers the question tha
   await expect.poll(inbox).toMatchObject([{ preview: 'Six' }]);
   await bo.call('tasks.answer', { id, kind: 'reply', text: 'Room 4 is yours.' });
   await shows(ana.pane, /Answered[^]*Room 4 is yours/);
+});
+
+test('a task that may have run goes again only when the owner says', async () => {
+  const [ana, agent] = await Promise.all([openWindow(), startSdkAgent({ bare: [{ text: 'No.' }] })]);
+  agent.intercept(({ method }, response, next) => (method === 'POST' ? void response.sendStatus(500) : next()));
+  await ana.press('c');
+  await ana.field('To').fill(agent.origin);
+  await ana.message.fill('Will it rain?');
+  await ana.press('ControlOrMeta+Enter');
+  await shows(ana.pane, /they may do the work twice/);
+  agent.intercept();
+  await ana.button('Send again').click();
+  await shows(ana.pane, /Answered[^]*No\./);
+  expect(agent.calls('SendMessage')).toHaveLength(2);
 });

@@ -101,6 +101,14 @@ test.each([false, true])(
   },
 );
 
+test('an artifact that repeats the streamed text is not shown again beside a closing status', async () => {
+  const script = [...tokens('It', ' rains.'), ...chunks('It rains.'), status('completed', text('Done'))];
+  const [ana, agent] = await Promise.all([startSender(), startScriptedAgent(script)]);
+  const id = await ana.send(agent.url);
+  await ana.reaches(id, 'completed');
+  expect((await ana.thread(id)).slice(1)).toEqual(['them: It rains.', 'them: Done']);
+});
+
 test('tokens on a stream are held back until their text is whole', async () => {
   const [ana, agent] = await Promise.all([startSender(), startSdkAgent()]);
   const id = await ana.send(agent.origin);

@@ -1,8 +1,10 @@
 // A message is sent again by itself only if that cannot repeat any work.
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { discover } from '../../src/a2a/client/discovery.ts';
+import { createGuardedClient } from '../../src/shared/http/guarded-client.ts';
 import { HOUR } from '../../src/shared/clock.ts';
 import { MB } from '../../src/shared/limits.ts';
-import { eventually } from '../support/service.ts';
+import { eventually, startTestService } from '../support/service.ts';
 import { startSdkAgent } from './sdk-agent.ts';
 import { startSender } from './sender.ts';
 
@@ -97,4 +99,14 @@ test('an Intray gets a message again, unless it could not tell that it is a repe
   agent.intercept();
   ana.clock.advance(HOUR);
   await ana.shows(id, { state: 'following' });
+});
+
+test('a private Intray is known for one, though it shows no card', async () => {
+  const bo = await startTestService({ handle: 'bo' });
+  await bo.call('agents.set', { agent: 'main', visibility: 'private' });
+  const { address, key } = await bo.contact('ana');
+  const client = createGuardedClient(async () => [{ address: '127.0.0.1', family: 4 }]);
+  onTestFinished(client.close);
+  const target: any = { client, clock: bo.clock, address, key, isOwnerEntered: true, signal: new AbortController().signal };
+  expect(await discover(target, address)).toMatchObject({ isIntray: true });
 });

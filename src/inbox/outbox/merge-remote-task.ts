@@ -71,7 +71,7 @@ interface NewPart {
 interface Filter {
   /** Equal parts under one id are told apart by their order. */
   unseen(message: RemoteMessage): NewPart[];
-  /** Leaves out the opening parts if they only repeat the thread's last message. */
+  /** Leaves out, once, parts that only repeat the thread's last message. */
   toShow(found: NewPart[]): RemotePart[];
   stored(): string;
 }
@@ -96,8 +96,8 @@ function createFilter(stored: string): Filter {
         return { part, content };
       }),
     toShow(found) {
-      const repeats = recent.every((each, at) => each === RECENT_PREFIX + found[at]?.content);
-      const fresh = repeats ? found.slice(recent.length) : found;
+      const start = found.findIndex((_, from) => recent.every((each, at) => each === RECENT_PREFIX + found[from + at]?.content));
+      const fresh = start < 0 ? found : found.toSpliced(start, recent.length);
       if (fresh.length > 0) recent = found.map(({ content }) => RECENT_PREFIX + content);
       return fresh.map(({ part }) => part);
     },
@@ -107,7 +107,7 @@ function createFilter(stored: string): Filter {
 
 /** Splits a remote task's messages into earlier history, and the one that goes with its current status. */
 function splitMessages(
-  { remote }: Sent,
+  { remote, row }: Sent,
   remoteTask: RemoteTask,
 ): { earlier: RemoteMessage[]; current?: RemoteMessage } {
   const { state, status, history } = remoteTask;
@@ -117,6 +117,7 @@ function splitMessages(
     // An Intray sends no tokens, and its status is a shortened copy of a message in its history.
     const current =
       shown && (history.findLast(({ id }) => id === shown.id || `${id}-status` === shown.id) ?? shown);
+    if (history.length === 0 && remoteTask.fingerprint === row.lastStatus) return { earlier: [] };
     return { earlier: history.filter((message) => !message.isOurs && message !== current), current };
   }
   const { messages, isInRun } = joinMessages({ ...remoteTask, status: shown });
