@@ -9,7 +9,7 @@ export const LIMITS = {
   /** Room for 5 MB of files as base64, at an open agent. Any other reads little from a caller with no key. */
   anonymousRequestBytes: 7 * MB,
   /** Files in such a request, before base64. */
-  anonymousFileBytes: 128 * KB,
+  anonymousFileBytes: 5 * MB,
   /** All request bodies being read at one moment; past it a caller is told to try again. */
   bodiesInFlightBytes: 256 * MB,
   jsonDepth: 64,

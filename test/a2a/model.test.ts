@@ -16,7 +16,6 @@ interface ModelTask {
   texts: string[];
   /** The caller's messages, for sending again. */
   sent: object[];
-  isInRequests: boolean;
 }
 
 const isFinished = ({ state }: ModelTask) => ['COMPLETED', 'REJECTED', 'CANCELED'].includes(state);
@@ -47,7 +46,6 @@ async function play(scene: Scene, clients: SdkClient[][], steps: Step[]) {
       state: 'SUBMITTED',
       texts: [text],
       sent: [message],
-      isInRequests: false,
     });
   }
 
@@ -74,7 +72,7 @@ async function play(scene: Scene, clients: SdkClient[][], steps: Step[]) {
         await client.send(message);
         task.sent.push(message);
         task.texts.push(text);
-        if (task.state !== 'WORKING' || task.isInRequests) task.state = 'SUBMITTED';
+        if (task.state !== 'WORKING') task.state = 'SUBMITTED';
         return;
       case 'cancel':
         if (isFinished(task) && task.state !== 'CANCELED')
@@ -86,14 +84,12 @@ async function play(scene: Scene, clients: SdkClient[][], steps: Step[]) {
       case 'approve':
         if (isFinished(task)) return;
         await scene.owner(`requests.${action}`, { ids: [id] });
-        task.isInRequests = action === 'quarantine';
         return;
       default:
         if (isFinished(task)) return expect(scene.answer(id, action, text)).rejects.toThrow('already');
         await scene.answer(id, action, text);
         task.state = STATE_AFTER[action];
         task.texts.push(action === 'decline' ? `This task was declined: ${text}` : text);
-        task.isInRequests = false;
     }
   }
 

@@ -35,7 +35,9 @@ test('the owner pastes an invitation, sends a task, and answers the question tha
 
 test('a task that may have run goes again only when the owner says', async () => {
   const [ana, agent] = await Promise.all([openWindow(), startSdkAgent({ bare: [{ text: 'No.' }] })]);
-  agent.intercept(({ method }, response, next) => (method === 'POST' ? void response.sendStatus(500) : next()));
+  agent.intercept(({ method }, response, next) =>
+    method === 'POST' ? void response.sendStatus(500) : next(),
+  );
   await ana.press('c');
   await ana.field('To').fill(agent.origin);
   await ana.message.fill('Will it rain?');

@@ -107,6 +107,13 @@ test('a private Intray is known for one, though it shows no card', async () => {
   const { address, key } = await bo.contact('ana');
   const client = createGuardedClient(async () => [{ address: '127.0.0.1', family: 4 }]);
   onTestFinished(client.close);
-  const target: any = { client, clock: bo.clock, address, key, isOwnerEntered: true, signal: new AbortController().signal };
+  const target: any = {
+    client,
+    clock: bo.clock,
+    address,
+    key,
+    isOwnerEntered: true,
+    signal: new AbortController().signal,
+  };
   expect(await discover(target, address)).toMatchObject({ isIntray: true });
 });

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY, MINUTE } from '../../src/shared/clock.ts';
 import { MB } from '../../src/shared/limits.ts';
+import { startSender } from '../outbox/sender.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
 import { callerAt, eventually, startTestService, textMessage } from '../support/service.ts';
@@ -108,6 +109,28 @@ test.each(['direct', 'live'] as const)('an offered key reaches a stream and a we
   const events = (await stream.text()).split('\n\n').filter((event) => event.includes(key));
   expect(events[0]).toContain('TASK_STATE_SUBMITTED');
 });
+
+test.each(['direct', 'live'] as const)(
+  'another Intray takes an offered key, keeps it out of its history and uses it, %s',
+  async (path) => {
+    const { ana, address } = await openInbox(path);
+    const bo = await startSender();
+    const sent = await bo.send(address, { text: 'May I?' });
+    const { remoteTaskId: id } = await bo.shows(sent, { state: 'following' });
+    const { key } = await ana.call('contacts.trustSender', { id, name: 'bo', offer: true });
+    await eventually(async () => {
+      bo.service.wake();
+      expect(await bo.call('outbound.remotes', {})).toMatchObject([{ hasKey: true }]);
+    });
+    await ana.call('tasks.answer', { id, kind: 'reply', text: 'Yes' });
+    await bo.shows(sent, { state: 'settled' });
+    expect(JSON.stringify(await bo.call('tasks.get', { id: sent }))).not.toContain(key);
+    await bo.send(address, { text: 'As a contact' });
+    await eventually(async () =>
+      expect((await ana.call('tasks.list', {})).items).toMatchObject([{ contact: { name: 'bo' } }]),
+    );
+  },
+);
 
 test('one source fills half of Requests at most', async () => {
   const { ana, from } = await openInbox('direct');

@@ -59,7 +59,9 @@ function onlyText({ parts }: RemoteMessage): string | undefined {
 /** Whether the message is a lone word or has a space at an edge, so that only the next one can tell if it is a token. */
 export function mayBeToken(message: RemoteMessage): boolean {
   const text = onlyText(message);
-  return text !== undefined && (meetAtSpace(text, text) || (!hasWords(text) && !SENTENCE_END.test(endOf(text))));
+  return (
+    text !== undefined && (meetAtSpace(text, text) || (!hasWords(text) && !SENTENCE_END.test(endOf(text))))
+  );
 }
 
 /** Whether the message says no more than that the work is done. */

@@ -13,6 +13,7 @@ import {
   type TaskState,
   type WirePart,
 } from '../model/a2a-types.ts';
+import { KEY_OFFER, keyInOffer } from '../model/strangers.ts';
 import { addParts, TokenJoiner } from './fragments.ts';
 
 const ID_CHARACTERS = 2048;
@@ -50,6 +51,8 @@ export interface RemoteMessage {
 export interface GivenRemoteMessage extends RemoteMessage {
   thought: string;
   isOurs: boolean;
+  /** A key that another Intray offered. It is left out of `parts`, so that it enters no history. */
+  offeredKey?: string;
 }
 
 /** A task as it was sent, or what one event says of it. */
@@ -122,6 +125,10 @@ function readMessage(given: JsonObject, id: string): GivenRemoteMessage {
     const file = isObject(json.file) ? json.file : NOTHING;
     const metadata = isObject(json.metadata) ? json.metadata : NOTHING;
     const part = readContent(json, file, !given.parts);
+    if (metadata[KEY_OFFER] === true && 'text' in part) {
+      message.offeredKey = keyInOffer(part.text);
+      continue;
+    }
     if (metadata.adk_thought === true) {
       if ('text' in part) message.thought += part.text;
       continue;

@@ -5,8 +5,10 @@ import type { Part } from './a2a-types.ts';
 export const shareOf = (limit: number): number => Math.ceil(limit / 2);
 
 /** Marks the part of a status that carries a key for the stranger. */
-const KEY_OFFER = 'urn:intray:key-offer';
+export const KEY_OFFER = 'urn:intray:key-offer';
 
 export function keyOfferPart(text: string): Part {
   return { text, metadata: { [KEY_OFFER]: true } };
 }
+
+export const keyInOffer = (text: string): string | undefined => /^Key: ([!-~]{1,256})$/m.exec(text)?.[1];

@@ -1,4 +1,4 @@
-// Reads the stream of a task that was sent, for its progress. A file or an ending is left for a sync step to fetch.
+// Reads the stream of a task that was sent, for its progress. A file, a key or an ending is left for a sync step to fetch.
 import { LIMITS, MB } from '../../shared/limits.ts';
 import type { Clock } from '../../shared/clock.ts';
 import { isTerminalOrInterrupted } from '../../a2a/model/a2a-types.ts';
@@ -47,6 +47,7 @@ export async function followStream(
         const earlier = sinceOurs(event.task.history).filter(({ id }) => id !== status?.id);
         if (earlier.every(isPlain) && lengthOf(earlier) < room) history = earlier;
       }
+      if (status?.offeredKey) break;
       if (fingerprint === row.answeredStatus) continue;
       if (isTerminalOrInterrupted(state)) break;
       // Another Intray strips files from a status and adds `-status` to its id.

@@ -96,7 +96,9 @@ function createFilter(stored: string): Filter {
         return { part, content };
       }),
     toShow(found) {
-      const start = found.findIndex((_, from) => recent.every((each, at) => each === RECENT_PREFIX + found[from + at]?.content));
+      const start = found.findIndex((_, from) =>
+        recent.every((each, at) => each === RECENT_PREFIX + found[from + at]?.content),
+      );
       const fresh = start < 0 ? found : found.toSpliced(start, recent.length);
       if (fresh.length > 0) recent = found.map(({ content }) => RECENT_PREFIX + content);
       return fresh.map(({ part }) => part);
@@ -182,10 +184,28 @@ function latestParts(
   return [...said.filter(({ content }) => !contents.has(content)), ...made];
 }
 
+/** A key that the owner already has for the address stays. */
+function takeOfferedKey(
+  tx: Transaction,
+  core: TaskCore,
+  { task, remote }: Sent,
+  key: string | undefined,
+): TaskRow {
+  const take = tx.sql('UPDATE remotes SET key = ? WHERE id = ? AND key IS NULL');
+  if (key === undefined || take.run(key, remote.id).changes === 0) return task;
+  tx.afterCommit(() => core.ownerEvents.changed('contacts'));
+  return noteOnce(
+    tx,
+    core,
+    task,
+    'They have made you a contact. Intray keeps the key that they gave, and uses it for this address.',
+  );
+}
+
 export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, remoteTask: RemoteTask): void {
   const { store, changes } = core;
   const { row } = sent;
-  let { task } = sent;
+  let task = takeOfferedKey(tx, core, sent, remoteTask.status?.offeredKey);
   const filter = createFilter(row.seen);
   const hadMessages = task.messages;
   const { earlier, current } = splitMessages(sent, remoteTask);
