@@ -30,6 +30,8 @@ export interface Draft {
   author: string;
   /** The names of the notes that a responder was given. */
   notes?: string[];
+  /** It is a message in an outgoing task. */
+  isFollowUp?: boolean;
   savedAt: number;
   /** The sender has written again since the draft was made. */
   stale: boolean;

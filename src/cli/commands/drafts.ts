@@ -27,11 +27,12 @@ function draftLines({
   decided,
   author,
   notes = [],
+  isFollowUp,
   savedAt,
   stale,
 }: Draft): string[] {
   return [
-    `${decided ? 'A decision' : NOUNS[kind]} by ${oneLine(author)} · ${when(savedAt)}`,
+    `${decided ? 'A decision' : isFollowUp ? 'A follow-up' : NOUNS[kind]} by ${oneLine(author)} · ${when(savedAt)}`,
     ...(text === '' ? [] : [indented(text, '  │ ')]),
     ...(data === undefined ? [] : [indented(JSON.stringify(data, null, 2), '  │ ')]),
     ...(decided?.parts.map(partText) ?? []),

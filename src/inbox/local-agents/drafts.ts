@@ -8,7 +8,7 @@ import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
 /** What the `shown` column stores of a draft. Its files are read from `answer`. */
-type Shown = Pick<Draft, 'kind' | 'text' | 'links' | 'data' | 'decided' | 'author' | 'notes'>;
+type Shown = Pick<Draft, 'kind' | 'text' | 'links' | 'data' | 'decided' | 'author' | 'notes' | 'isFollowUp'>;
 
 type DraftedAnswer = Answer & Pick<Draft, 'notes'>;
 
@@ -32,8 +32,8 @@ export function noDraft(task: TaskRow): IntrayError {
   return new IntrayError('not_found', `Task ${task.id} has no draft. It may have been sent or discarded.`);
 }
 
-function shownOf({ kind, text, links, data, decided, author, notes }: DraftedAnswer): Shown {
-  return { kind, text, links, data, decided, author, notes };
+function shownOf({ kind, text, links, data, decided, author, notes, isFollowUp }: DraftedAnswer): Shown {
+  return { kind, text, links, data, decided, author, notes, isFollowUp };
 }
 
 export function createDrafts({ store, clock, changes, files, reclaimer }: TaskCore): Drafts {

@@ -21,10 +21,12 @@ import { PlainText } from '../../ui/markdown.tsx';
 import { Callout } from '../../ui/status.tsx';
 import { decisionToMake, Proposal } from '../decisions/in-thread.tsx';
 import type { RowChange } from '../list/use-selection.ts';
+import { AllowTurns } from '../thread/allowance.tsx';
 import { Note } from '../thread/entry.tsx';
 import { FileView } from '../thread/file-view.tsx';
 import styles from './composer.module.css';
 import { startEditing } from './draft-edits.ts';
+import { GivenNotes } from './given-notes.tsx';
 import { KINDS } from './kinds.ts';
 import { useWriting } from './writing.ts';
 
@@ -115,7 +117,7 @@ function DraftView({
       <header>
         <Sparkles />
         <span>
-          <strong>Draft {decided ? 'decision' : kind === 'ask' ? 'question' : kind}</strong> by{' '}
+          <strong>Draft {draft.isFollowUp ? 'follow-up' : decided ? 'decision' : kind === 'ask' ? 'question' : kind}</strong> by{' '}
           <bdi>{draft.author}</bdi>
         </span>
         <time>{formatMoment(draft.savedAt)}</time>
@@ -137,12 +139,15 @@ function DraftView({
           address={{ id: draft.id, version: draft.version, index }}
         />
       ))}
+      <GivenNotes names={draft.notes} />
       <Inline>
         <CommandButton command="draft.send" variant={draft.stale ? 'plain' : 'primary'} showsKeys>
           {draft.stale ? 'Send it anyway' : 'Send draft'}
         </CommandButton>
         {!isEdited && <CommandButton command="draft.edit">Edit</CommandButton>}
         <CommandButton command="draft.redo">Redo…</CommandButton>
+        {(draft.kind === 'ask' || draft.isFollowUp) && (
+<CommandButton command="draft.allowTurns" variant="quiet">Allow turns…</CommandButton>)}
         <Spacer />
         <CommandButton command="draft.discard" variant="quiet">
           Discard
@@ -164,7 +169,7 @@ export function DraftCard({
   const ui = useUi();
   const { task } = row;
   const { id } = task;
-  const applies = !isTerminal(task.state) && !isOutbound(task) && !task.sending && task.bucket !== 'requests';
+  const applies = !isTerminal(task.state) && !task.sending && task.bucket !== 'requests';
   const known = useApi('drafts.get', { id }, applies);
   const assistance = applies ? known : undefined;
   const draft = assistance?.draft;
@@ -177,21 +182,23 @@ export function DraftCard({
     focusOn('composer');
   }
 
-  function send({ version, kind, stale, decided, text }: Draft): void {
+  function send({ version, kind, stale, decided, text }: Draft, turns?: number): void {
     // If the list covers the draft, the first press only shows it, so that nothing is sent unseen.
     if (isNarrow() && !ui.view.get().reading) return ui.commands.run('list.open');
     file({
       rows: [row],
-      stays: kind === 'update',
+      stays: kind === 'update' || isOutbound(task),
       change: () =>
-        call('drafts.send', { id, version, seen: tasksOf([row]).seen, sendStale: stale, undoable: true }),
+        call('drafts.send', { id, version, seen: tasksOf([row]).seen, turns, sendStale: stale, undoable: true }),
       toastText: () => (decided ? text : KINDS[kind].done(nameOf(task.contact))),
     });
   }
 
   useCommands({
+    'draft.allowTurns':
+      draft && !isEdited && task.contact.kind !== 'anonymous' ? () => ui.open(<AllowTurns send={(turns) => send(draft, turns)} />) : false,
     'draft.send': draft && !isEdited ? () => send(draft) : false,
-    'draft.edit': draft && !draft.decided ? () => edit(draft) : false,
+    'draft.edit': draft && !draft.decided && !draft.isFollowUp ? () => edit(draft) : false,
     'draft.redo': assistance?.canRedo && (() => ui.open(<Redo id={id} />)),
     'draft.discard': draft
       ? () => ui.act(() => call('drafts.discard', { id, version: draft.version }), 'Draft discarded')
