@@ -117,8 +117,10 @@ function DraftView({
       <header>
         <Sparkles />
         <span>
-          <strong>Draft {draft.isFollowUp ? 'follow-up' : decided ? 'decision' : kind === 'ask' ? 'question' : kind}</strong> by{' '}
-          <bdi>{draft.author}</bdi>
+          <strong>
+            Draft {draft.isFollowUp ? 'follow-up' : decided ? 'decision' : kind === 'ask' ? 'question' : kind}
+          </strong>{' '}
+          by <bdi>{draft.author}</bdi>
         </span>
         <time>{formatMoment(draft.savedAt)}</time>
       </header>
@@ -147,7 +149,10 @@ function DraftView({
         {!isEdited && <CommandButton command="draft.edit">Edit</CommandButton>}
         <CommandButton command="draft.redo">Redo…</CommandButton>
         {(draft.kind === 'ask' || draft.isFollowUp) && (
-<CommandButton command="draft.allowTurns" variant="quiet">Allow turns…</CommandButton>)}
+          <CommandButton command="draft.allowTurns" variant="quiet">
+            Allow turns…
+          </CommandButton>
+        )}
         <Spacer />
         <CommandButton command="draft.discard" variant="quiet">
           Discard
@@ -189,14 +194,23 @@ export function DraftCard({
       rows: [row],
       stays: kind === 'update' || isOutbound(task),
       change: () =>
-        call('drafts.send', { id, version, seen: tasksOf([row]).seen, turns, sendStale: stale, undoable: true }),
+        call('drafts.send', {
+          id,
+          version,
+          seen: tasksOf([row]).seen,
+          turns,
+          sendStale: stale,
+          undoable: true,
+        }),
       toastText: () => (decided ? text : KINDS[kind].done(nameOf(task.contact))),
     });
   }
 
   useCommands({
     'draft.allowTurns':
-      draft && !isEdited && task.contact.kind !== 'anonymous' ? () => ui.open(<AllowTurns send={(turns) => send(draft, turns)} />) : false,
+      draft && !isEdited && task.contact.kind !== 'anonymous'
+        ? () => ui.open(<AllowTurns send={(turns) => send(draft, turns)} />)
+        : false,
     'draft.send': draft && !isEdited ? () => send(draft) : false,
     'draft.edit': draft && !draft.decided && !draft.isFollowUp ? () => edit(draft) : false,
     'draft.redo': assistance?.canRedo && (() => ui.open(<Redo id={id} />)),
