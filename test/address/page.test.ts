@@ -78,7 +78,16 @@ test('a visitor on a phone writes, fills in a form, reads the reply and writes a
   expect(first.metadata.intray).toEqual({ name: 'Kit' });
   expect(first.parts[1].raw === menu.toString('base64')).toBe(true);
 
-  await ana.call('tasks.answer', { id, kind: 'ask', ...formContent('When?', FORM) });
+  await ana.call('tasks.answer', { id, kind: 'ask', ...formContent('Is it urgent?', { type: 'object' }) });
+  await page.getByRole('button', { name: 'Accept' }).waitFor();
+  // The question changes at the very moment of the click, before any poll can show it.
+  await page.exposeFunction('askAgain', () =>
+    ana.call('tasks.answer', { id, kind: 'ask', ...formContent('When?', FORM) }),
+  );
+  await page.getByRole('button', { name: 'Accept' }).evaluate(async (button: HTMLElement) => {
+    await globalThis['askAgain']();
+    button.click();
+  });
   await page.getByRole('button', { name: 'Send answer' }).click();
   await page.getByText('Day must be given.').waitFor();
   await expectAccessible(page);
@@ -102,7 +111,7 @@ test('a visitor on a phone writes, fills in a form, reads the reply and writes a
     page.getByRole('button', { name: 'plan.html' }).click(),
   ]);
   expect(readFileSync(await download.path(), 'utf8')).toBe('<script>throw 1</script>');
-  expect(await page.locator('#messages > li').count()).toBe(4);
+  expect(await page.locator('#messages > li').count()).toBe(5);
 
   const next = await write(page, 'One more thing');
   expect((await stranger.get(next)).history[0]).toMatchObject({

@@ -7,8 +7,9 @@ import { HTTP_LIMITS } from '../http-limits.ts';
 import { Base64Decoder, ReceivedFile } from './base64.ts';
 import { notJson, tooDeep, tooManyValues } from './json.ts';
 
-/** Where A2A 1.0 and 0.3 put a file's base64, with a JSON-RPC envelope or without. */
-const FILE_PATH = /^(?:\/params)?\/message\/parts\/\d+\/(?:raw|file\/bytes)$/;
+/** Where A2A 1.0 and 0.3 put a file's base64, with a JSON-RPC envelope or without, and where MCP's `send_message` does. */
+const FILE_PATH =
+  /^(?:(?:\/params)?\/message\/parts\/\d+\/(?:raw|file\/bytes)|\/params\/arguments\/files\/\d+\/bytes)$/;
 const FOR_REQUESTS = { filePath: FILE_PATH, mostValues: HTTP_LIMITS.jsonValues as number };
 const SPACE = /[ \t\r\n]*/y;
 /** A number, `true`, `false` or `null`, or else a fault. */

@@ -23,18 +23,20 @@ const ICON = `data:image/svg+xml,${encodeURIComponent(
 )}`;
 
 const NO_FORM = {
-  contacts: ['Only contacts can write here', 'Ask the owner for an invitation. It has your key.'],
+  contacts: ['Only contacts can write here', 'To get a key, ask the owner for an invitation.'],
   closed: ['Closed for now', 'This inbox takes no new messages. Conversations that have begun carry on.'],
 };
 
 const initialOf = (name: string): string => (/[\p{L}\p{N}]/u.exec(name)?.[0] ?? '@').toUpperCase();
 
-function header({ name, description, provider }: CardSummary): Html {
+/** Anyone can take any name, so the handle, which is theirs alone on a relay, stands under it. */
+function header({ name, description, provider, address }: CardSummary): Html {
+  const handle = address.split('/').at(-3);
   const isWebsite = provider && /^https?:\/\//i.test(provider.url);
   return markup`<header>
 <div class="avatar" aria-hidden="true">${initialOf(name)}</div>
 <div><h1><bdi>${name}</bdi></h1>
-${isWebsite && markup`<a href="${provider.url}" rel="nofollow noreferrer"><bdi>${provider.organization}</bdi></a>`}</div>
+<p class="muted">@${handle}${isWebsite && markup` · <a href="${provider.url}" rel="nofollow noreferrer"><bdi>${provider.organization}</bdi></a>`}</p></div>
 </header>
 <p class="lead front" dir="auto">${description}</p>`;
 }
@@ -82,6 +84,7 @@ const CONVERSATION = markup`<section id="conversation" aria-label="Your conversa
 <div class="notice" id="keep"><h2>Keep this private link</h2>
 <p>It is the only way back to the reply, and anyone who has it can read and write here.</p>
 ${copyable('private link', '')}</div>
+<p id="partial" class="muted" hidden>Some messages are missing here until the inbox is back online.</p>
 <ol id="messages"></ol>
 <p id="state" role="status" tabindex="-1"></p>
 <div id="question"></div>
@@ -96,9 +99,9 @@ const composer = (isOpen: boolean): Html => markup`<form id="composer" class="pa
 <p id="problem" class="problem" role="alert"></p>
 <div class="actions">
 <input id="files" type="file" multiple class="unseen"><label for="files" class="button">Attach files</label>
-<span class="muted">Up to ${formatBytes(LIMITS.anonymousFileBytes)}</span>
 <button id="send" class="primary" disabled>Send</button></div>
-<p id="promise" class="muted">You get a private link, where the reply will appear.</p>
+<p class="muted"><span id="promise">You get a private link, where the reply will appear.</span>
+Files can come to ${formatBytes(LIMITS.anonymousFileBytes)}.</p>
 <noscript><p class="problem">Sending from this page needs JavaScript.</p></noscript>
 </form>
 <p id="more" hidden><button type="button" id="withdraw" class="quiet">Withdraw this request</button></p>`;

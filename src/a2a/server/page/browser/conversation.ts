@@ -1,6 +1,7 @@
 // Shows a task at its private link: the messages, the state, and what the visitor can do next.
 import {
   isTerminal,
+  PARTIAL_HISTORY,
   STATES_BY_A2A_NAME,
   type Task,
   type TaskState,
@@ -52,26 +53,29 @@ export function showLink(link: string | null): void {
   byId('composer').hidden = !isFront || !isOpen;
   byId('name-row').hidden = byId('promise').hidden = !isFront;
   byId('composer-title').textContent = 'Write a message';
-  byId('more').hidden = true;
+  byId('more').hidden = byId('partial').hidden = true;
   byId('messages').replaceChildren();
   byId('question').replaceChildren();
   formMessageId = undefined;
   showState('Loading…');
 }
 
-export function showTask(task: Task, send: (parts: WirePart[]) => Promise<void>): void {
+export function showTask(task: Task, answer: (parts: WirePart[], questionId: string) => Promise<void>): void {
   const state = stateOf(task);
   const isOver = isTerminal(state);
   const { messageId, parts } = task.status.message;
   const question = state === 'input-required' ? formIn(parts) : undefined;
   byId('messages').replaceChildren(...messageNodes(messagesOf(task), ownerName));
+  byId('partial').hidden = !task.metadata?.[PARTIAL_HISTORY];
   showStateOf(task);
   document.title = TITLES[state] ? `${TITLES[state]} · ${plainTitle}` : plainTitle;
 
   if (!question) byId('question').replaceChildren();
   else if (messageId !== formMessageId)
     byId('question').replaceChildren(
-      questionForm(question, (verdict) => send(answerParts(decisionIn(parts)!, [verdict]) as WirePart[])),
+      questionForm(question, (verdict) =>
+        answer(answerParts(decisionIn(parts)!, [verdict]) as WirePart[], messageId),
+      ),
     );
   formMessageId = question && messageId;
 
@@ -83,6 +87,6 @@ export function showTask(task: Task, send: (parts: WirePart[]) => Promise<void>)
       : 'Add a message';
   // Words that were being written when the task ended stay in sight.
   byId('composer').hidden = isOver && !isOpen && byId<HTMLTextAreaElement>('message').value === '';
-  byId('promise').hidden = byId('more').hidden = true;
-  byId(isOver ? 'promise' : 'more').hidden = false;
+  byId('promise').hidden = !isOver;
+  byId('more').hidden = isOver;
 }

@@ -48,7 +48,7 @@ function take(latest: Task): void {
   turn++;
   if (JSON.stringify(latest.status) !== JSON.stringify(task?.status)) changedAt = Date.now();
   task = latest;
-  showTask(latest, send);
+  showTask(latest, answerForm);
   pollLater();
 }
 
@@ -115,6 +115,14 @@ async function send(parts: WirePart[], typedName = ''): Promise<void> {
     history: sent.history?.length ? sent.history : [...((!isNew && before?.history) || []), message],
   });
   byId('state').focus({ preventScroll: isNew });
+}
+
+/** An answer does not name its form, so it must not be sent once the owner has asked something else. */
+async function answerForm(parts: WirePart[], questionId: string): Promise<void> {
+  const { status } = await call('GetTask', { id: taskId, historyLength: 0 });
+  if (status.message.messageId === questionId) return send(parts);
+  await poll();
+  showState('The conversation moved on while you were answering, so your answer was not sent.');
 }
 
 function followLink(): void {
