@@ -140,8 +140,8 @@ export type AnswerKind = z.infer<typeof answerKind>;
 export const seenEntry = z.int().optional();
 
 /**
- * The version of each task, by id, that was on the screen where a decision was made. A task at another version is
- * refused, or left out if the decision covers several. Without it, the decision applies to the tasks as they are.
+ * The version of each task, by id, that was on the screen when the owner acted. A task at another version is
+ * refused, or left out if the action covers several. Without it, the action applies to the tasks as they are.
  */
 export const seen = z.record(id, z.int()).optional();
 export type Seen = Record<string, number>;
@@ -194,7 +194,7 @@ export const taskProcedures = {
       kind: answerKind,
       seen,
       seenEntry,
-      /** Where the answer returns if it is undone or held. */
+      /** Where the answer returns if it is not sent. */
       screen,
       /** The answer is recorded as its author's, approved by the owner. */
       draft: draftSource.optional(),

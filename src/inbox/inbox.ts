@@ -39,7 +39,7 @@ import { createWebhooks } from './webhooks/webhooks.ts';
 import { countPastRetention, startRetention } from './outbox/retention.ts';
 import { createMembership, type Membership } from './replication/membership.ts';
 import { watchRoomInRequests } from './replication/full-requests.ts';
-import { turnKeeping } from './tasks/turns.ts';
+import { turnCounting } from './tasks/turns.ts';
 import { uploadCleanup } from './tasks/uploads.ts';
 import { startUnsnoozing } from './triage/snooze.ts';
 import { createLocalRequests } from './local-requests/handlers.ts';
@@ -91,7 +91,7 @@ function addFeatures(
     expiry, // Schedules the task's expiry, and caps the finished requests that are kept.
     startDeadlines(core), // Schedules the deadline that a caller gave.
     webhooks.taskListener, // Stores the deliveries that are due.
-    turnKeeping, // Counts unreviewed turns afresh when the owner takes part, and stops them for flagged mail.
+    turnCounting, // Counts unreviewed turns afresh when the owner takes part, and stops them for flagged mail.
     localAgents.taskListeners.drafts, // Deletes a draft once the task is answered.
     localAgents.taskListeners.leases, // Ends a local agent's lease.
     localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.

@@ -62,9 +62,9 @@ export async function requireUsableListener(
   const { host = before.host, port = before.port } = change;
   if (host === before.host && port === before.port) return;
   if (!isOwnAddress(host)) throw invalidField('host', `${host} is not an address of this computer`);
-  // The port that Intray holds now is free again by the next start.
-  const isHeld = port === Number(new URL(directory.localAddress('')).port || 80);
-  const problem = await tryPort(host, isHeld ? 0 : port);
+  // The port that Intray listens on now is free again by the next start.
+  const isOwnPort = port === Number(new URL(directory.localAddress('')).port || 80);
+  const problem = await tryPort(host, isOwnPort ? 0 : port);
   if (problem) throw invalidField('port', problem);
 }
 

@@ -9,7 +9,7 @@ import { parseJson } from '../content.ts';
 import { textInFile, textOrInput } from '../text.ts';
 import { duration } from '../values.ts';
 
-/** 1 is any command's error. */
+/** Exit code 1 is left out, since every command uses it for an error. */
 const EXIT_CODES = { accepted: 0, rejected: 2, unanswered: 3, waiting: 3 };
 
 function formOf({ choice, form }: { choice: string[]; form: string | undefined }): Json {

@@ -32,10 +32,10 @@ export interface Gate {
   /** Whether there is a relay that has been out of reach for longer than the short wait. */
   isOutOfReach(): boolean;
   /**
-   * Starts a job that ends or prunes something that held mail could renew or need. It runs on the steady clock, and
+   * Starts a job that expires something that held mail could renew or need. It runs on the steady clock, and
    * only straight after the relay has said that it holds nothing older.
    */
-  scheduleEnding(name: string, work: ScheduledWork): ScheduledJob;
+  scheduleExpiry(name: string, work: ScheduledWork): ScheduledJob;
   /** Runs whenever an answer above may have changed. Returns the function that stops it. */
   onChange(run: () => void): () => void;
   link(): RelayLink | null;
@@ -98,7 +98,7 @@ export function createGate(clock: SteadyClock, lifecycle: Lifecycle): Gate {
     return phase === 'caught-up' || (phase === 'out-of-reach' && !isHalted());
   }
 
-  const mayEnd = (): boolean => phase === 'no-relay' || (phase === 'caught-up' && stuck.length === 0);
+  const mayExpire = (): boolean => phase === 'no-relay' || (phase === 'caught-up' && stuck.length === 0);
 
   function setHasRelay(hasRelay: boolean): void {
     if (hasRelay === (phase !== 'no-relay')) return;
@@ -140,20 +140,20 @@ export function createGate(clock: SteadyClock, lifecycle: Lifecycle): Gate {
       }
     },
 
-    scheduleEnding(name, work) {
-      // The relay is asked again, since a process that was frozen gets no sign of it.
+    scheduleExpiry(name, work) {
+      // The relay is asked again, since it may have held mail while this process was frozen and unaware.
       const job = lifecycle.schedule(
         name,
         async () => {
           const now = clock.now();
-          return mayEnd() && (phase === 'no-relay' || (await collect())) ? work(now) : null;
+          return mayExpire() && (phase === 'no-relay' || (await collect())) ? work(now) : null;
         },
         clock,
       );
-      listeners.add(() => mayEnd() && job.runBy(0));
+      listeners.add(() => mayExpire() && job.runBy(0));
       return {
         runBy(at) {
-          // A deadline may have been reckoned by a clock that is wrong only for now.
+          // `at` may come from a wall clock that has just jumped, which the steady clock must record first.
           clock.watchForJump();
           job.runBy(at);
         },

@@ -1,21 +1,21 @@
-// The clock by which things end or are pruned. It believes a jump ahead only after a day of running.
+// The clock by which things expire. It follows a jump ahead of the wall clock only after a grace period of running.
 import { type Clock, DAY, HOUR, SECOND } from '../../shared/clock.ts';
 import type { Store } from '../../sqlite/store.ts';
 import type { Lifecycle } from './lifecycle.ts';
 
-/** How long Intray must run before it believes that the time it did not see has really passed. */
+/** The grace period: how long Intray must run before time that it did not see counts as having passed. */
 const CLOCK_GRACE_MS = DAY;
 /** A smaller step of the wall clock is no jump. */
 const TOLERANCE_MS = 10 * SECOND;
-/** A crash loses at most this much of the grace that has been served. */
+/** A crash loses at most this much of the running time that counts towards a grace period. */
 const SAVE_EVERY_MS = 2 * HOUR;
 
 export interface SteadyClock extends Clock {
-  /** Wakes the inbox if the wall clock has jumped. That is also all that a sleep looks like without a desktop. */
+  /** Wakes the inbox if the wall clock has jumped. Under `intray serve`, a jump is the only sign of a sleep. */
   watchForJump(): void;
-  /** Keeps `now` back to this time for a grace, since the inbox has taken in something that another clock dated so. */
+  /** Counts on from this time for a grace period, since the inbox has taken in tasks that another clock dated so. */
   keepBackTo(time: number): void;
-  /** Runs when `now` has leapt ahead, because a grace is over. */
+  /** Runs when `now` has leapt ahead, because a grace period is over. */
   onLeap(run: () => void): void;
 }
 
@@ -27,7 +27,7 @@ interface Setting {
 
 /**
  * Nothing tells a month spent switched off from a clock that is a month wrong. So `now` is the earliest time that
- * any setting of the wall clock during the grace would give.
+ * any setting of the wall clock during the grace period would give.
  */
 export function createSteadyClock(store: Store, clock: Clock, lifecycle: Lifecycle): SteadyClock {
   const listeners: (() => void)[] = [];

@@ -21,7 +21,7 @@ export function startDeadlines({
   // The steady clock is behind by every recent sleep, which must not delay a deadline that came after it.
   const lag = (): number => Math.max(0, clock.now() - steadyClock.now());
 
-  const job = gate.scheduleEnding('deadlines', async (now) => {
+  const job = gate.scheduleExpiry('deadlines', async (now) => {
     const times = { now, wall: clock.now() };
     const due = sql<string>(
       `SELECT id FROM deadlines CROSS JOIN tasks ON seq = taskSeq WHERE ${IS_DUE} LIMIT 500`,

@@ -44,7 +44,7 @@ export function createReplyWait(
   function statusOf(id: string, actor: Actor): ReplyStatus {
     const task = requireTask(store, id);
     const isOutgoing = task.direction === 'outgoing';
-    // The agent is told that a reply is held, and nothing of what it says.
+    // The agent is told that a reply was flagged, and nothing of what it says.
     if (isOutgoing && task.flagged && grantOn(store, task.agentId) !== 'none') return 'flagged';
     if (actor.kind === 'agent') requireRight(store, task, 'read');
     if (isTerminal(task.state)) return 'finished';

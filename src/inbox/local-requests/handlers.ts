@@ -51,11 +51,11 @@ export function createLocalRequests(core: TaskCore): {
   const waiters = new Set<{ id: string; wake(): void }>();
   let isStopping = false;
 
-  const held = store.sql<TaskRow>(
-    `SELECT tasks.* FROM localRequests CROSS JOIN tasks ON seq = taskSeq WHERE isHeld`,
+  const withCall = store.sql<TaskRow>(
+    `SELECT tasks.* FROM localRequests CROSS JOIN tasks ON seq = taskSeq WHERE endsWithCall`,
   );
   // No call outlasts the service, so nobody waits for these after a restart or a restore.
-  const abandoned = held.all();
+  const abandoned = withCall.all();
   if (abandoned.length > 0)
     store.writeLater((tx) => {
       for (const task of abandoned.flatMap(({ id }) => taskById(store, id) ?? []))
@@ -76,7 +76,7 @@ export function createLocalRequests(core: TaskCore): {
     return task ? outcomeOf(store, task) : { id, status: 'unanswered' };
   }
 
-  const deadlineIn = (seconds: number | undefined): number | undefined =>
+  const deadlineAfter = (seconds: number | undefined): number | undefined =>
     seconds === undefined ? undefined : clock.now() + Math.min(seconds * SECOND, LONGEST_WAIT_MS);
 
   async function untilOver(id: string, deadline: number, signal: AbortSignal | undefined): Promise<void> {
@@ -115,7 +115,7 @@ export function createLocalRequests(core: TaskCore): {
 
   function open(
     actor: Actor,
-    request: Content & Pick<NewRequest, 'folder' | 'isHeld' | 'deadline'>,
+    request: Content & Pick<NewRequest, 'folder' | 'endsWithCall' | 'deadline'>,
   ): Promise<TaskRow> {
     const name = actor.kind === 'agent' ? (HOST_NAMES.get(actor.name) ?? actor.name) : 'Script';
     return store.write((tx) => openRequest(tx, core, { ...request, name, asker: askerOf(actor) }));
@@ -126,8 +126,8 @@ export function createLocalRequests(core: TaskCore): {
     { folder, seconds }: { folder: string; seconds?: number | undefined },
     { actor, signal }: HandlerContext,
   ): Promise<Outcome> {
-    const deadline = deadlineIn(seconds);
-    const { id } = await open(actor, { ...content, folder, deadline, isHeld: true });
+    const deadline = deadlineAfter(seconds);
+    const { id } = await open(actor, { ...content, folder, deadline, endsWithCall: true });
     return wait(id, { deadline, withdraws: true }, signal);
   }
 
@@ -135,7 +135,7 @@ export function createLocalRequests(core: TaskCore): {
     taskListener: {
       inTransaction(tx, { task }) {
         if (isLocal(task) && isTerminal(task.state))
-          tx.sql('UPDATE localRequests SET isHeld = 0 WHERE taskSeq = ?').run(task.seq);
+          tx.sql('UPDATE localRequests SET endsWithCall = 0 WHERE taskSeq = ?').run(task.seq);
       },
       afterCommit({ task }) {
         if (isLocal(task) && isTerminal(task.state)) wake(task);
@@ -162,7 +162,7 @@ export function createLocalRequests(core: TaskCore): {
           `SELECT 1 FROM tasks CROSS JOIN localRequests ON taskSeq = seq WHERE id = ? AND asker = ? AND kind <> 'notice'`,
         );
         if (!isOwn.get(id, askerOf(actor))) throw noSuchTask(given);
-        return wait(id, { deadline: deadlineIn(seconds), withdraws }, signal);
+        return wait(id, { deadline: deadlineAfter(seconds), withdraws }, signal);
       },
 
       'localRequests.progress'() {

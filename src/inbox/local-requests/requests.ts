@@ -28,7 +28,7 @@ export interface NewRequest {
   /** Who may read the outcome. Null if no client does. */
   asker: string | null;
   /** It lasts only as long as the call that made it. */
-  isHeld?: boolean;
+  endsWithCall?: boolean;
   /** Unset is the default agent. */
   agentId?: string;
   parts: Part[];
@@ -61,7 +61,7 @@ function contactFor(tx: Transaction, { name, folder }: NewRequest, agentId: stri
 }
 
 export function openRequest(tx: Transaction, { changes, clock }: TaskCore, request: NewRequest): TaskRow {
-  const { kind, asker, isHeld = false, parts, subject, preview, deadline } = request;
+  const { kind, asker, endsWithCall = false, parts, subject, preview, deadline } = request;
   const agentId = request.agentId ?? tx.sql<string>('SELECT id FROM agents WHERE isDefault').pluck().get()!;
   const contactId = contactFor(tx, request, agentId, clock.now());
   const open = tx.sql<number>(
@@ -96,11 +96,11 @@ export function openRequest(tx: Transaction, { changes, clock }: TaskCore, reque
     filing: 'inbox',
     entry: { side: 'them', message, preview },
   });
-  tx.sql('INSERT INTO localRequests (taskSeq, kind, asker, isHeld) VALUES (?, ?, ?, ?)').run(
+  tx.sql('INSERT INTO localRequests (taskSeq, kind, asker, endsWithCall) VALUES (?, ?, ?, ?)').run(
     task.seq,
     kind,
     asker,
-    Number(isHeld),
+    Number(endsWithCall),
   );
   return task;
 }

@@ -122,7 +122,7 @@ export function alreadyFinished(task: TaskRow, hint: string): IntrayError {
 
 const hasFile = (message: Message): boolean => message.parts.some((part) => 'file' in part || 'url' in part);
 
-/** Reading a task, drafting for it and a local agent's reports of progress leave a decision about it as good as it was. */
+/** Reading a task, drafting for it and a local agent's reports of progress would not change what the owner does with it. */
 function isNewVersion(before: TaskRow, task: TaskRow, entry: NewEntry | undefined): boolean {
   if (entry?.side === 'us' && task.state === 'working' && entry.author !== 'owner') return false;
   return (['messages', 'state', 'bucket', 'snoozedUntil', 'flagged'] as const).some(

@@ -51,7 +51,7 @@ export function startExpiry(core: TaskCore): TaskListener {
     );
   }
 
-  const job = gate.scheduleEnding('expiry', async (now) => {
+  const job = gate.scheduleExpiry('expiry', async (now) => {
     let next = Infinity;
     for (const agentId of sql<string>('SELECT id FROM agents').pluck().all())
       for (const bucket of EXPIRING) {

@@ -10,7 +10,7 @@ import type { TaskRow } from './rows.ts';
 export function createKeyOffers(core: TaskCore): (tx: Transaction, task: TaskRow, key: NewKey) => void {
   const { store, clock, gate, changes } = core;
 
-  const expiry: ScheduledJob = gate.scheduleEnding('key offers', async (now) => {
+  const expiry: ScheduledJob = gate.scheduleExpiry('key offers', async (now) => {
     const first = store
       .sql<{ keyId: string; expiresAt: number }>('SELECT keyId, expiresAt FROM keyOffers ORDER BY expiresAt')
       .get();

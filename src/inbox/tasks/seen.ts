@@ -1,4 +1,4 @@
-// The rule that a decision applies only to the version of a task that its maker saw.
+// The rule that an action applies only to the version of a task that the owner saw.
 import { IntrayError } from '../../shared/errors.ts';
 import type { Seen } from '../../contract/tasks.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
@@ -18,7 +18,7 @@ function whatHappened(store: Reader, task: TaskRow): string {
   return task.unread ? 'has a message that you have not read' : 'has changed since you saw it';
 }
 
-/** Refuses a stale decision, and so a repeated one too, since the first raised the version. Call it in the transaction. */
+/** Refuses a stale action, and so a repeated one too, since the first raised the version. Call it in the transaction. */
 export function requireSeen(store: Reader, task: TaskRow, seen: Seen | undefined): void {
   if (!isAsSeen(task, seen))
     throw new IntrayError('conflict', `“${task.subject}” ${whatHappened(store, task)}, so nothing was done.`);

@@ -76,7 +76,7 @@ export function restartTurns(tx: Transaction, task: TaskRow): void {
   );
 }
 
-export const turnKeeping: TaskListener = {
+export const turnCounting: TaskListener = {
   inTransaction(tx, { task, entry, isRecovered }) {
     if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy) && !isRecovered)
       restartTurns(tx, task);

@@ -23,7 +23,7 @@ const ROW_BYTES = 4 * KB;
 export function createUploads({ store, clock, gate, reclaimer }: TaskCore): Uploads {
   const { sql } = store;
 
-  const expiry = gate.scheduleEnding('uploads', async (now) => {
+  const expiry = gate.scheduleExpiry('uploads', async (now) => {
     const oldest = sql<{ id: string; createdAt: number }>(
       'SELECT id, createdAt FROM uploads ORDER BY rowid',
     ).get();

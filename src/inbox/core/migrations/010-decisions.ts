@@ -1,5 +1,5 @@
 export const decisions = `
--- Rises with each change that could alter a decision. A decision names the version that its maker saw.
+-- Rises with each change that could alter what the owner does. An action names the version that they saw.
 ALTER TABLE tasks ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
 
 -- With these, the caller of a deleted task can still read how it ended. Null for a task that 0.1.0 deleted.

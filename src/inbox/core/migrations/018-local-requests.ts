@@ -6,9 +6,9 @@ CREATE TABLE localRequests (
   -- The name and session of the one client that may read the outcome. Null for a responder's.
   asker TEXT,
   -- It is open, and lasts only as long as the call that made it.
-  isHeld INTEGER NOT NULL
+  endsWithCall INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX localRequestsHeld ON localRequests (taskSeq) WHERE isHeld;
+CREATE INDEX localRequestsWithCall ON localRequests (taskSeq) WHERE endsWithCall;
 
 -- What a responder has asked its owner since the sender's latest message.
 CREATE TABLE ownerQuestions (
