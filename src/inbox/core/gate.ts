@@ -1,5 +1,6 @@
 // Decides when anything automatic may act on a task: only once the mail that the relay held for it is in.
 import { SECOND } from '../../shared/clock.ts';
+import { untilWoken } from '../../shared/until-woken.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import type { ScheduledJob, ScheduledWork } from './scheduled-job.ts';
 import type { SteadyClock } from './steady-clock.ts';
@@ -130,13 +131,7 @@ export function createGate(clock: SteadyClock, lifecycle: Lifecycle): Gate {
     async untilOpen(contactId, signal) {
       while (!mayAct(contactId)) {
         signal.throwIfAborted();
-        const { promise, resolve } = Promise.withResolvers<void>();
-        const recheck = (): void => resolve();
-        listeners.add(recheck);
-        signal.addEventListener('abort', recheck);
-        await promise;
-        listeners.delete(recheck);
-        signal.removeEventListener('abort', recheck);
+        await untilWoken(listeners, signal);
       }
     },
 

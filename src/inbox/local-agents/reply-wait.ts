@@ -4,6 +4,7 @@ import type { Actor } from '../../contract/api.ts';
 import type { ReplyStatus } from '../../contract/conversations.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { untilWoken } from '../../shared/until-woken.ts';
 import { grantOn, requireRight } from '../tasks/rights.ts';
 import { lastSpeaker, requireTask, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -59,21 +60,15 @@ export function createReplyWait(
   }
 
   function untilChange(id: string, ms: number, signal: AbortSignal | undefined): Promise<void> {
-    return new Promise((resolve) => {
-      const cancelTimer = clock.after(ms, wake);
-      const stopListening = ownerEvents.listen((event) => {
-        if (event.type === 'changed' && (event.taskIds?.includes(id) ?? true)) wake();
-      });
-      function wake(): void {
-        cancelTimer();
-        stopListening();
-        waiters.delete(wake);
-        signal?.removeEventListener('abort', wake);
-        resolve();
-      }
-      waiters.add(wake);
-      signal?.addEventListener('abort', wake);
-    });
+    return untilWoken(
+      waiters,
+      signal,
+      (wake) => clock.after(ms, wake),
+      (wake) =>
+        ownerEvents.listen((event) => {
+          if (event.type === 'changed' && (event.taskIds?.includes(id) ?? true)) wake();
+        }),
+    );
   }
 
   return async (id, { actor, seconds, signal }) => {

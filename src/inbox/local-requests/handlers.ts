@@ -7,6 +7,7 @@ import type { Outcome, ToolUse } from '../../contract/local-requests.ts';
 import { DAY, SECOND } from '../../shared/clock.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { formatBytes } from '../../shared/limits.ts';
+import { untilWoken } from '../../shared/until-woken.ts';
 import type { HandlerContext, Handlers } from '../core/handlers.ts';
 import { endTask } from '../tasks/answers.ts';
 import type { TaskListener } from '../tasks/changes.ts';
@@ -48,7 +49,7 @@ export function createLocalRequests(core: TaskCore): {
   handlers: Handlers<`localRequests.${string}`>;
 } {
   const { store, clock, changes, pending, lifecycle } = core;
-  const waiters = new Set<{ id: string; wake(): void }>();
+  const waiters = new Set<() => void>();
   let isStopping = false;
 
   const withCall = store.sql<TaskRow>(
@@ -62,13 +63,13 @@ export function createLocalRequests(core: TaskCore): {
         withdraw(tx, core, task, 'Intray stopped while its asker waited.');
     });
 
-  function wake({ id }: TaskRow): void {
-    for (const waiter of waiters) if (waiter.id === id) waiter.wake();
+  function wakeAll(): void {
+    for (const wake of waiters) wake();
   }
 
   lifecycle.onStop(() => {
     isStopping = true;
-    for (const waiter of waiters) waiter.wake();
+    wakeAll();
   });
 
   function outcome(id: string): Outcome {
@@ -81,15 +82,7 @@ export function createLocalRequests(core: TaskCore): {
 
   async function untilOver(id: string, deadline: number, signal: AbortSignal | undefined): Promise<void> {
     while (outcome(id).status === 'waiting' && !signal?.aborted && !isStopping && clock.now() < deadline) {
-      const { promise, resolve } = Promise.withResolvers<void>();
-      const waiter = { id, wake: () => resolve() };
-      const cancelTimer = clock.after(Math.min(deadline - clock.now(), DAY), waiter.wake);
-      waiters.add(waiter);
-      signal?.addEventListener('abort', waiter.wake);
-      await promise;
-      cancelTimer();
-      waiters.delete(waiter);
-      signal?.removeEventListener('abort', waiter.wake);
+      await untilWoken(waiters, signal, (wake) => clock.after(Math.min(deadline - clock.now(), DAY), wake));
     }
   }
 
@@ -138,10 +131,10 @@ export function createLocalRequests(core: TaskCore): {
           tx.sql('UPDATE localRequests SET endsWithCall = 0 WHERE taskSeq = ?').run(task.seq);
       },
       afterCommit({ task }) {
-        if (isLocal(task) && isTerminal(task.state)) wake(task);
+        if (isLocal(task) && isTerminal(task.state)) wakeAll();
       },
       beforeRemoval(tx, task) {
-        if (isLocal(task)) tx.afterCommit(() => wake(task));
+        if (isLocal(task)) tx.afterCommit(wakeAll);
       },
     },
     handlers: {
