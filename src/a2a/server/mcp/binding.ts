@@ -1,5 +1,5 @@
 // MCP's Streamable HTTP as one more binding, with no sessions. The SDK's server could not be held and replayed.
-import { version } from '../../../../package.json' with { type: 'json' };
+import manifest from '../../../../package.json' with { type: 'json' };
 import { type ErrorCode, IntrayError } from '../../../shared/errors.ts';
 import { type CardSummary, summaryOf } from '../../card-summary.ts';
 import { isObject } from '../../codecs/json.ts';
@@ -28,7 +28,7 @@ const UNSUPPORTED_REVISION = -32_022;
 const FOR_THE_HOST = new Set<ErrorCode>(['unauthenticated', 'agent_not_found']);
 
 const capabilities = { tools: {} };
-const serverInfo = { name: 'intray', version };
+const serverInfo = { name: 'intray', version: manifest.version };
 /** What a card shows depends on the key. */
 const CACHE_HINT = { ttlMs: 0, cacheScope: 'private' };
 
