@@ -15,6 +15,7 @@ import { endTask } from '../tasks/answers.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { readDetail } from '../tasks/views.ts';
+import { previewOf } from '../tasks/text.ts';
 
 /** An agent in a loop must not bury the Inbox. */
 const MOST_OPEN = 100;
@@ -44,9 +45,12 @@ export function questionOf({
 }: {
   message: string;
   form?: Json | undefined;
-}): Pick<NewRequest, 'kind' | 'parts'> {
+}): Pick<NewRequest, 'kind' | 'parts' | 'preview'> {
   const { data } = formContent(message, form === undefined ? ANSWER_IN_WORDS : form);
-  return { kind: form === undefined ? 'question' : 'form', parts: [{ data, mediaType: 'application/json' }] };
+  const parts = [{ data, mediaType: 'application/json' }];
+  if (form !== undefined) return { kind: 'form', parts };
+  // The usual preview would add the name of the one field.
+  return { kind: 'question', parts, preview: previewOf([{ text: message }], message) };
 }
 
 function contactFor(tx: Transaction, { name, folder }: NewRequest, agentId: string, now: number): string {

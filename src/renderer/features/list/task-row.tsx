@@ -29,7 +29,7 @@ function badgesOf({ task, ids }: Row, route: ListRoute): StatusLabel[] {
   const standing = statusLabelOf(task);
   const badges: (StatusLabel | false)[] = [
     ids.length > 1 && { label: `${ids.length.toLocaleString()} identical`, tone: 'neutral' },
-    isLocal(task) && { label: 'This computer', tone: 'neutral' },
+    isLocal(task) && { label: 'Local', tone: 'neutral' },
     task.flagged &&
       (task.hasFindings ? { label: 'Flagged', tone: 'bad' } : { label: 'Not released', tone: 'neutral' }),
     task.hasDraft && route !== 'drafts' && { label: 'Draft', tone: 'accent' },

@@ -96,6 +96,7 @@ export const EntryView = memo(function EntryView({
   const asides = [
     decided.isAnswer ? 'decided' : answers && entry.state && VERBS[entry.state],
     entry.approvedBy && 'approved by you',
+    isFirst && task.local && task.contact.address && `in ${revealHidden(task.contact.address)}`,
     entry.from === 'them' && isFirst && task.agent !== defaultAgent && `to ${task.agent}`,
     entry.claimedAgentId && `says it is ${revealHidden(entry.claimedAgentId)} (not verified)`,
   ];

@@ -20,6 +20,7 @@ import type { RowChange } from '../list/use-selection.ts';
 import { Decision } from './decision.tsx';
 import styles from './thread.module.css';
 import { Thread } from './thread.tsx';
+import { isLocal } from '../../../contract/is-local.ts';
 
 /** How long a task must be open to count as read, so that skipping past it leaves it unread. */
 const READ_AFTER_MS = 400;
@@ -109,10 +110,11 @@ function OpenTask({
           {task.subject}
         </h2>
         <Badge {...statusLabelOf(task)} />
+        {isLocal(task) && <Badge label="Local" tone="neutral" />}
         <Spacer />
         <div className={styles.tools}>
           {!isRequest && !decisionToMake(detail) && <CommandButton command="task.acknowledge" />}
-          {!isRequest && <CommandButton command="task.archive" />}
+          {!isRequest && !isLocal(task) && <CommandButton command="task.archive" />}
           <CommandButton command="task.snooze" />
           <MoreMenu />
         </div>
@@ -143,7 +145,7 @@ export function ReadingPane({ row, error, ...props }: ReadingPaneProps): ReactNo
     <>
       {error && <Unavailable reason={isDeleted ? 'It has been deleted.' : error.message} />}
       {row && <OpenTask row={row} {...props} />}
-      {written && (
+      {written && !isLocal(written.task) && (
         <Composer
           key={written.task.id}
           row={written}

@@ -11,6 +11,7 @@ import type { RowChange } from '../list/use-selection.ts';
 import { BlockSender, DeclineWithReason, DeleteTasks, TrustSender, TaskJson } from './dialogs.tsx';
 import { useTrust } from '../contacts/use-trust.ts';
 import { SnoozePicker } from './snooze-picker.tsx';
+import { isLocal } from '../../../contract/is-local.ts';
 
 const ARCHIVE_REASON = 'the owner archived it without a reply.';
 
@@ -25,13 +26,16 @@ const told = (verb: string) => (count: number) =>
   `${did(verb, count)}. The ${count === 1 ? 'sender' : 'senders'} will be told`;
 
 /** The commands that act on the ticked rows, or else on the open task. Each takes the rows that it applies to. */
-export function useTriage(targets: Row[], file: (rowChange: RowChange) => void): void {
+export function useTriage(chosen: Row[], file: (rowChange: RowChange) => void): void {
   const ui = useUi();
+  // The service leaves a local request out of any action on several tasks.
+  const targets = chosen.length > 1 ? chosen.filter(({ task }) => !isLocal(task)) : chosen;
   const where = (test: (task: TaskSummary) => boolean): Row[] => targets.filter(({ task }) => test(task));
   const open = where(isOpen);
   const inInbox = where((task) => isOpen(task) && !isRequest(task));
+  const movable = inInbox.filter((row) => !isLocal(row.task));
   const awaitingApproval = where((task) => isOpen(task) && (isRequest(task) || task.flagged));
-  const task = targets.length === 1 ? targets[0]!.task : undefined;
+  const task = chosen.length === 1 ? chosen[0]!.task : undefined;
 
   /** A reason that was written for a decline that failed, which the dialog offers again for the same task. */
   const unsent = useRef({ id: '', reason: '' });
@@ -49,9 +53,9 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
 
   const snooze = (until: number | null): void =>
     file({
-      rows: inInbox,
+      rows: movable,
       stays: until !== null && ui.view.get().route === 'snoozed',
-      change: () => call('tasks.snooze', { ...tasksOf(inInbox), until }),
+      change: () => call('tasks.snooze', { ...tasksOf(movable), until }),
       toastText: (count) =>
         until === null ? did('Woke', count) : `${did('Snoozed', count)} until ${formatMoment(until)}`,
     });
@@ -128,18 +132,18 @@ export function useTriage(targets: Row[], file: (rowChange: RowChange) => void):
         })),
     'task.archive': open.length > 0 && (() => decline('Archived', ARCHIVE_REASON)),
     'task.snooze':
-      inInbox.length > 0 &&
+      movable.length > 0 &&
       (() =>
         ui.open(
           <SnoozePicker canWake={inInbox.some((row) => row.task.bucket === 'snoozed')} snooze={snooze} />,
         )),
     'task.toggleUnread': targets.length > 0 && toggleUnread,
     'task.quarantine':
-      inInbox.length > 0 &&
+      movable.length > 0 &&
       (() =>
         file({
-          rows: inInbox,
-          change: () => call('requests.quarantine', tasksOf(inInbox)),
+          rows: movable,
+          change: () => call('requests.quarantine', tasksOf(movable)),
           toastText: (count) => `${did('Moved', count)} to Requests`,
         })),
     'task.trust':
