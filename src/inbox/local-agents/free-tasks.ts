@@ -1,6 +1,7 @@
 // Lets an MCP host wait for a free task: one that needs an answer and has no draft, lease or run.
 import type { Actor } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { untilWoken } from '../../shared/until-woken.ts';
 import { readableAgentIds } from '../tasks/rights.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskRow } from '../tasks/rows.ts';
@@ -82,17 +83,8 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
     const leaseEnds = sql<number | null>('SELECT min(until) FROM claims WHERE until > ?')
       .pluck()
       .get(clock.now());
-    return new Promise((resolve) => {
-      const cancelTimer = clock.after(Math.min(deadline, leaseEnds ?? Infinity) - clock.now(), wake);
-      function wake(): void {
-        cancelTimer();
-        waiters.delete(wake);
-        signal?.removeEventListener('abort', wake);
-        resolve();
-      }
-      waiters.add(wake);
-      signal?.addEventListener('abort', wake);
-    });
+    const ms = Math.min(deadline, leaseEnds ?? Infinity) - clock.now();
+    return untilWoken(waiters, signal, (wake) => clock.after(ms, wake));
   }
 
   settings.onChange(wakeAll);
