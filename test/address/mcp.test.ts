@@ -167,6 +167,23 @@ test('keys, policy, visibility and limits are those of A2A', async () => {
   expect(await inbox(ana)).toHaveLength(1);
 });
 
+test('a stranger gets an offered key, which goes on in the same task', async () => {
+  const ana = await startTestService();
+  await ana.stranger();
+  const stranger = await connect(ana.address);
+  const { task_id } = await stranger.run('send_message', { text: 'Hello' });
+  const { key } = await ana.call('contacts.trustSender', { id: task_id, name: 'Kit', offer: true });
+  expect((await stranger.run('get_reply', { task_id })).message).toContain(key);
+  const { run } = await connect(ana.address, key);
+  for (const caller of [stranger.run, run])
+    expect(await caller('send_message', { task_id, text: 'Thanks' })).toMatchObject({
+      task_id,
+      state: 'submitted',
+    });
+  await answer(ana, task_id, 'reply', 'Welcome.');
+  expect(await run('get_reply', { task_id })).toMatchObject({ reply: expect.stringMatching(/^Welcome\./) });
+});
+
 test('it keeps to the transport, and the invitation has a config that works', async () => {
   const ana = await startTestService();
   const { address, key } = await ana.contact();
