@@ -71,6 +71,17 @@ test('a new key takes up every open task that the old one can no longer read', a
   for (const id of ids) await ana.reaches(id, 'completed');
 });
 
+test('a task whose key is forgotten says so at once, and goes on when the key is given again', async () => {
+  const [ana, agent] = await Promise.all([startSender(), startSdkAgent()]);
+  const id = await ana.send(agent.origin, { key: 'k1' });
+  await ana.shows(id, { state: 'following' });
+  await ana.call('outbound.forget', { address: agent.origin });
+  expect(await ana.call('outbound.status', { id })).toMatchObject({ state: 'stuck', needsKey: true });
+  agent.executions[0].status('completed', 'Yes.');
+  await ana.call('outbound.retry', { id, key: 'k1' });
+  await ana.reaches(id, 'completed');
+});
+
 test('a card cannot send Intray to another private address, by number or by name', async () => {
   const [ana, other] = await Promise.all([startSender({ lookup: toLoopback }), startReceiver()]);
   const byNumber = await startSdkAgent({ bare, card: interfaceAt(`http://${other.host}/rpc`) });

@@ -97,7 +97,7 @@ export function createOutbound(
   };
 
   const handlers: Handlers<`outbound.${string}`> = {
-    ...remoteHandlers(core, client),
+    ...remoteHandlers(core, client, outbox),
 
     'outbound.send': (input, { actor }) =>
       store.write((tx) => {

@@ -33,6 +33,8 @@ export interface Outbox {
   taskListener: TaskListener;
   /** Call this after changing a task's `sentTasks` row. It starts the task if it is due, and tells whoever waits on it. */
   rowChanged(tx: Transaction, taskSeq: number): void;
+  /** Ends the task's stream or poll, which then stores nothing. */
+  interrupt(tx: Transaction, taskSeq: number): void;
   /** Resolves to whether the task's row changes before the time is up, the signal fires or Intray stops. */
   waitForChange(taskSeq: number, withinMs: number, signal: AbortSignal | undefined): Promise<boolean>;
 }
@@ -168,6 +170,13 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
       tx.afterCommit(() => {
         run?.stopListening?.abort();
         queue.rescan();
+        announceChange(seq, taskId);
+      });
+    },
+    interrupt(tx, seq) {
+      const taskId = sentBySeq(store, seq)?.task.id;
+      tx.afterCommit(() => {
+        running.get(seq)?.stop.abort();
         announceChange(seq, taskId);
       });
     },

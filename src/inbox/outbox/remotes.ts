@@ -11,7 +11,10 @@ import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
 import { Failure } from '../../a2a/client/failure.ts';
 import { connect } from '../../a2a/client/client.ts';
-import { cardOf, remoteAt, type RemoteRow, SELECT_REMOTES } from './rows.ts';
+import type { Outbox } from './outbox.ts';
+import { cardOf, remoteAt, type RemoteRow, SELECT_REMOTES, updateSent } from './rows.ts';
+
+const KEY_FORGOTTEN = 'You had Intray forget the key to this address, so it cannot collect the answer.';
 
 export function resolveTarget(
   { store, directory }: TaskCore,
@@ -48,6 +51,7 @@ function toIntrayError({ kind, message }: Failure): IntrayError {
 export function remoteHandlers(
   core: TaskCore,
   client: GuardedClient,
+  outbox: Outbox,
 ): Handlers<`outbound.${'card' | 'remote' | 'remotes' | 'forget'}`> {
   const { store, clock, files, ownerEvents } = core;
 
@@ -95,6 +99,13 @@ export function remoteHandlers(
     'outbound.forget': (pasted) =>
       store.write((tx) => {
         const remote = requireRemote(pasted);
+        const followed = tx.sql<number>(
+          `SELECT taskSeq FROM sentTasks WHERE remoteId = ? AND state = 'following' AND coalesce(key, ?) NOT NULL`,
+        );
+        for (const seq of followed.pluck().all(remote.id, remote.key)) {
+          updateSent(tx, seq, { state: 'stuck', needsKey: 1, problem: KEY_FORGOTTEN, nextAttemptAt: null });
+          outbox.interrupt(tx, seq);
+        }
         tx.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
         tx.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND key NOT NULL').run(remote.id);
         tx.afterCommit(() => ownerEvents.changed('contacts'));
