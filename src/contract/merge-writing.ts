@@ -48,6 +48,7 @@ export function mergeWriting(added: Writing, own: Writing): Writing {
     data: added.data === null ? own.data : join(added.data, own.data ?? ''),
     draft: added.draft ?? own.draft,
     recipient: own.recipient,
+    ...(own.card && { card: own.card }),
     lastReturned: Math.max(added.lastReturned, own.lastReturned),
   };
 }

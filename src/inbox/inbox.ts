@@ -33,7 +33,7 @@ import { guardBackend } from './tasks/guarded-backend.ts';
 import { taskHandlers } from './tasks/handlers.ts';
 import { createActivity } from './triage/activity.ts';
 import { triageHandlers } from './triage/handlers.ts';
-import { composerTextHandlers } from './tasks/composer-text.ts';
+import { cardCleanup, composerTextHandlers } from './tasks/composer-text.ts';
 import { savedReplyHandlers } from './triage/saved-replies.ts';
 import { createWebhooks } from './webhooks/webhooks.ts';
 import { countPastRetention, startRetention } from './outbox/retention.ts';
@@ -97,6 +97,7 @@ function addFeatures(
     localAgents.taskListeners.runs, // Starts or stops a responder, so it comes after drafts and leases.
     localAgents.taskListeners.freeTasks, // Wakes the local agents that wait for a task.
     localRequests.taskListener, // Wakes whoever waits for the owner's answer.
+    cardCleanup, // Deletes what was entered in a finished task's decision card.
     uploadCleanup, // Deletes a deleted task's uploads.
     startErasingKeptAnswers(core, membership.republish), // Schedules the erasure of a deleted task's last answer.
     startUnsnoozing(core), // Schedules the end of a snooze.

@@ -27,6 +27,11 @@ test('decisions are made in their cards, by key, and reach their callers in kind
   await shows(card, 'amount must be a number');
   await ana.field('amount').fill('80');
   await shows(card, '120 → 80');
+  await expect.poll(async () => (await ana.call('composer.get', { id: edited })).card.inputs).toContain('"80"');
+  await ana.page.reload();
+  await ana.rows.first().click();
+  await shows(card, '120 → 80');
+  await ana.field('amount').focus();
   await ana.press('ControlOrMeta+Enter');
   await shows(ana.toast, 'Approved refund with changes');
   await ana.press('z');
@@ -104,6 +109,7 @@ test('decisions are made in their cards, by key, and reach their callers in kind
     extras: ['Lunch'],
     remind: false,
   });
+  expect(await ana.call('composer.get', { id: booked })).toBeNull();
   expect(await answer(responded)).toEqual({ decisions: [{ type: 'respond', message: 'Already paid.' }] });
   expect(await answer(mixed)).toEqual({
     decisions: [{ type: 'approve' }, { type: 'reject', message: 'I will call.' }],

@@ -1,4 +1,5 @@
 // Stores what the owner has written in a composer and not yet sent.
+import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import { BLANK, isBlank, mergeWriting, writingOf } from '../../contract/merge-writing.ts';
 import type { Content, DraftSource } from '../../contract/tasks.ts';
 import type { Writing } from '../../contract/writing.ts';
@@ -6,6 +7,7 @@ import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { Files } from '../files/file-store.ts';
 import { type Answer, filePartsOf } from './answers.ts';
+import type { TaskListener } from './changes.ts';
 import { taskById } from './rows.ts';
 import type { TaskCore } from './task-core.ts';
 
@@ -92,6 +94,15 @@ export function editOfDraft({ sql }: Reader, id: string, version: number): strin
     .get(id, version);
 }
 
+/** A card's edits outlast its answer's undo window, and go when the task ends. */
+export const cardCleanup: TaskListener = {
+  inTransaction(tx, { before, task }) {
+    if (!before || !isTerminal(task.state)) return;
+    for (const row of tx.sql<UnsentRow>('SELECT * FROM unsent WHERE id = ?').all(task.id))
+      if (isBlank(parse(row))) tx.sql('DELETE FROM unsent WHERE seq = ?').run(row.seq);
+  },
+};
+
 export function composerTextHandlers({ store, files }: TaskCore): Handlers<`composer.${string}`> {
   return {
     'composer.list'({ screen }) {
@@ -109,8 +120,10 @@ export function composerTextHandlers({ store, files }: TaskCore): Handlers<`comp
           writing.lastReturned,
         );
         // A composer may save once more after its task was deleted.
-        if (id !== 'compose' && !taskById(store, id)) return null;
-        if (!isBlank(writing) || writing.recipient?.to) insert(tx, id, screen, false, writing);
+        const task = taskById(store, id);
+        if (id !== 'compose' && !task) return null;
+        const hasCard = writing.card && task && !isTerminal(task.state);
+        if (!isBlank(writing) || writing.recipient?.to || hasCard) insert(tx, id, screen, false, writing);
         keepFiles(tx, files, id);
         return readWriting(store, id, screen);
       }),

@@ -125,7 +125,8 @@ export class Unsent {
   }
 
   #blank(id: string): Writing {
-    return { ...BLANK, lastReturned: this.get(id).lastReturned };
+    const { lastReturned, card } = this.get(id);
+    return { ...BLANK, lastReturned, card };
   }
 
   #show(id: string, writing: Writing): void {

@@ -2,9 +2,12 @@
 import type { Json, JsonObject } from '../../../a2a/model/a2a-types.ts';
 import { member } from '../../../a2a/model/decisions/json.ts';
 import { choiceOf, type Field, type Question, type Verdict } from '../../../a2a/model/decisions/model.ts';
+import type { Asked } from '../../../contract/task-decisions.ts';
+import type { Writing } from '../../../contract/writing.ts';
 import { MINUTE } from '../../../shared/clock.ts';
 import { readJson } from '../../../shared/json.ts';
-import { Atom, useAtom } from '../../core/atom.ts';
+import { useAtom } from '../../core/atom.ts';
+import { useUi } from '../../core/ui-controller.ts';
 
 export interface Input {
   type: Verdict['type'];
@@ -14,25 +17,33 @@ export interface Input {
   entered: ReadonlyMap<string, Json>;
 }
 
-/** By entry id, so that an edit survives a look at another task, and an undo. */
-const kept = new Atom<ReadonlyMap<number, Input[]>>(new Map());
-
 function firstInput({ allows }: Question): Input {
   const type = allows.accept || allows.edit ? 'accept' : allows.reject ? 'reject' : 'respond';
   return { type, reason: '', isEditing: !allows.accept, entered: new Map() };
 }
 
+type StoredInput = Omit<Input, 'entered'> & { entered: [string, Json][] };
+
+/** They are stored with the task's writing, so they survive a look at another task, an undo and a restart. */
 export function useInputs(
-  entryId: number,
-  questions: Question[],
+  taskId: string,
+  { entry, decision: { questions } }: Asked,
 ): [Input[], (at: number, change: Partial<Input> | null) => void] {
-  const inputs = useAtom(kept, (all) => all.get(entryId)) ?? questions.map(firstInput);
-  function change(at: number, changed: Partial<Input> | null): void {
-    const before = kept.get().get(entryId) ?? inputs;
-    const after = before.with(at, changed ? { ...before[at]!, ...changed } : firstInput(questions[at]!));
-    kept.set(new Map(kept.get()).set(entryId, after));
+  const { unsent } = useUi();
+  // After a restore, another message may have the entry's id.
+  const request = `${entry.id}@${entry.at}`;
+  function inputsIn(card: Writing['card']): Input[] {
+    if (card?.request !== request) return questions.map(firstInput);
+    const stored = readJson(card.inputs) as unknown as StoredInput[];
+    return stored.map((input) => ({ ...input, entered: new Map(input.entered) }));
   }
-  return [inputs, change];
+  function change(at: number, changed: Partial<Input> | null): void {
+    const before = inputsIn(unsent.get(taskId).card);
+    const after = before.with(at, changed ? { ...before[at]!, ...changed } : firstInput(questions[at]!));
+    const stored = after.map((input): StoredInput => ({ ...input, entered: [...input.entered] }));
+    unsent.change(taskId, { card: { request, inputs: JSON.stringify(stored) } });
+  }
+  return [inputsIn(useAtom(unsent.all, (all) => all.get(taskId)?.card)), change];
 }
 
 /** The text that a typed field starts with. */

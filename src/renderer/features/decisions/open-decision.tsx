@@ -81,7 +81,7 @@ function Card({
   const { task } = row;
   const { questions } = asked.decision;
   const [card, setCard] = useState<HTMLElement | null>(null);
-  const [inputs, change] = useInputs(asked.entry.id, questions);
+  const [inputs, change] = useInputs(task.id, asked);
   const [wasTried, setTried] = useState(false);
   const [isInField, setInField] = useState(false);
   const hasPatterns = questions.some(({ fields }) =>
