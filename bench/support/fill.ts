@@ -57,7 +57,7 @@ export async function fillInbox(
   };
   const inbox = await openInbox({
     home,
-    clock: { now: () => now, running: () => now, after: systemClock.after },
+    clock: { now: () => now, running: () => now, slept: () => 0, after: systemClock.after },
     log: { info() {}, warn: console.warn, error: console.error },
     cliCommand: { command: 'intray', args: [] },
     firstHandle: 'ana',

@@ -22,7 +22,9 @@ const writing = z.object({
     .nullable()
     .default(null),
   /** What was entered in the task's decision card, as JSON text, and which request it was entered for. */
-  card: z.object({ request: z.string().max(LIMITS.idCharacters), inputs: z.string().max(LIMITS.attachmentBytes) }).optional(),
+  card: z
+    .object({ request: z.string().max(LIMITS.idCharacters), inputs: z.string().max(LIMITS.attachmentBytes) })
+    .optional(),
   /** The number of the latest answer that came back unsent and is part of this writing, or 0. */
   lastReturned: z.int().default(0),
 });

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/shared/clock.ts';
 import { readJson } from '../../src/shared/json.ts';
+import { connect } from '../agents/mcp-client.ts';
+import { inboxWith, script } from '../agents/support.ts';
 import { cliJson, runCli } from '../support/cli.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
 import { callerAt, eventually, scratchFolder, startTestService } from '../support/service.ts';
@@ -71,6 +73,24 @@ describe('deciding', () => {
       author: 'assistant',
       approvedBy: 'owner',
     });
+  });
+
+  test('is only drafted by a responder that may send, and proposed over MCP', async () => {
+    const approves = script(`say({ intray: 'reply', data: { decisions: [{ type: 'approve' }] } });`);
+    const { bo, call, draftOf } = await inboxWith(approves, { send: true });
+    const { id } = await sendData(bo, langchain());
+    await draftOf(id);
+    await reaches(bo, id, 'SUBMITTED');
+
+    const { run } = await connect(call);
+    const propose = (amount) => run('save_draft', { id, decision: [{ type: 'accept', values: { amount } }] });
+    await expect(propose('all')).rejects.toThrow('must be a number');
+    expect(await propose(80)).toMatchObject({ sent: false });
+    await reaches(bo, id, 'SUBMITTED');
+    await call('drafts.send', { id, version: (await draftOf(id)).version });
+    expect((await bo.get(id)).artifacts[0].parts[0].data.decisions).toEqual([
+      { type: 'edit', editedAction: { name: 'refund', args: { ...REFUND, amount: 80 } } },
+    ]);
   });
 
   test('is screened beyond the start of its JSON', async () => {
@@ -162,6 +182,38 @@ describe('a deadline', () => {
     ana.clock.advance(MINUTE);
     await reaches(bo, after.id, 'FAILED');
     await reaches(bo, before.id, 'SUBMITTED');
+  });
+
+  test('fails its task after a sleep, with or without word of the wake', async () => {
+    const { ana, bo } = await start();
+    const ask = (hours: number) => sendData(bo, CHOICE, by(ana.clock.now() + hours * HOUR));
+    const [first, second, later] = [await ask(1), await ask(3), await ask(9)];
+    ana.clock.sleep(2 * HOUR);
+    ana.service.wake();
+    await reaches(bo, first.id, 'FAILED');
+    await reaches(bo, second.id, 'SUBMITTED');
+    ana.clock.sleep(2 * HOUR);
+    ana.clock.jump(60 * DAY);
+    await eventually(async () => {
+      ana.clock.advance(MINUTE);
+      expect((await bo.get(second.id)).status.state).toBe('TASK_STATE_FAILED');
+    });
+    await reaches(bo, later.id, 'SUBMITTED');
+  });
+
+  test("fails its task after the computer was off, once the relay's clock agrees", async () => {
+    const { ana, relay, publicAddress } = await startRelayedService();
+    const bo = callerAt(publicAddress, (await ana.contact()).key);
+    await inStep(ana);
+    const ask = (hours: number) => sendData(bo, CHOICE, by(ana.clock.now() + hours * HOUR));
+    const [missed, later] = [await ask(1), await ask(9)];
+    await inStep(ana);
+    await ana.stop();
+    ana.clock.jump(20 * HOUR);
+    relay.clock.jump(2 * HOUR);
+    await ana.restart();
+    await reaches(bo, missed.id, 'FAILED');
+    await reaches(bo, later.id, 'SUBMITTED');
   });
 
   test('waits for held mail, which may move it or cancel its task', async () => {

@@ -27,7 +27,9 @@ test('decisions are made in their cards, by key, and reach their callers in kind
   await shows(card, 'amount must be a number');
   await ana.field('amount').fill('80');
   await shows(card, '120 → 80');
-  await expect.poll(async () => (await ana.call('composer.get', { id: edited })).card.inputs).toContain('"80"');
+  await expect
+    .poll(async () => (await ana.call('composer.get', { id: edited })).card.inputs)
+    .toContain('"80"');
   await ana.page.reload();
   await ana.rows.first().click();
   await shows(card, '120 → 80');

@@ -23,6 +23,7 @@ export class MachineClock implements Clock {
 
   now = () => this.#time.now + this.skewMs;
   running = () => this.ranMs;
+  slept = () => 0;
   after = (delayMs: number, run: () => void) => {
     const timer = { dueAt: this.ranMs + Math.max(Math.ceil(delayMs), 0), run };
     this.timers.add(timer);

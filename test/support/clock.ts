@@ -2,6 +2,7 @@
 export function createTestClock() {
   let offset = 0;
   let jumped = 0;
+  let slept = 0;
   let frozenAt: number | undefined;
   const timers = new Set<{ dueAt: number; run: () => void; handle?: NodeJS.Timeout }>();
   const running = () => Date.now() + offset;
@@ -43,6 +44,12 @@ export function createTestClock() {
       for (const timer of timers) arm(timer);
     },
     jump,
+    slept: () => slept,
+    /** A jump that the system knows for a sleep. */
+    sleep(ms: number) {
+      slept += ms;
+      jump(ms);
+    },
     /** `now()` stands still until the returned function is called. */
     freeze() {
       frozenAt = running();

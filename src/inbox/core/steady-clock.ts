@@ -99,6 +99,7 @@ export function createSteadyClock(store: Store, clock: Clock, lifecycle: Lifecyc
       return Math.min(clock.now(), Math.floor(clock.running() + lowest));
     },
     running: clock.running,
+    slept: clock.slept,
     after: clock.after,
     watchForJump,
     keepBackTo(time) {
