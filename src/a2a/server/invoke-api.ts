@@ -1,6 +1,5 @@
 // The `v1` routes, for callers that know no A2A: invoke, file upload and the delivery log. Their fields are snake_case.
 import { LIMITS } from '../../shared/limits.ts';
-import { IntrayError } from '../../shared/errors.ts';
 import { isTerminalOrInterrupted } from '../model/a2a-types.ts';
 import { keyNeeded } from './auth/authorize.ts';
 import type { Backend, RequestContext } from '../backend.ts';
@@ -15,8 +14,7 @@ import {
 } from '../codecs/fields.ts';
 import { acceptMessage } from './send-message.ts';
 import type { OperationResult, Result } from './operation-types.ts';
-import { writeFile } from '../model/files.ts';
-import { isForm } from './request-body.ts';
+import { storeUpload } from './store-upload.ts';
 
 export const invokeParams = fields({
   message: messageText.describe('Plain text or Markdown.'),
@@ -49,30 +47,17 @@ export async function invoke(context: RequestContext, given: unknown): Promise<O
   };
 }
 
-async function fileInForm(body: Buffer, contentType: string): Promise<File> {
-  const response = new Response(body as Buffer<ArrayBuffer>, { headers: { 'content-type': contentType } });
-  const form = await response.formData().catch(() => null);
-  const [file, another] = [...(form?.values() ?? [])].filter((value) => typeof value !== 'string');
-  if (file && !another) return file;
-  throw new IntrayError(
-    'invalid_params',
-    'Send a multipart form with exactly one file, as curl -F file=@report.pdf does.',
-    { field: 'file' },
-  );
-}
-
 /** A multipart form, or the bare bytes with `?filename=`. */
 async function uploadedFile(
   { body, request, files }: RequestContext,
   query: unknown,
 ): Promise<Parameters<Backend['upload']>[1]> {
-  const contentType = request.headers['content-type'] ?? '';
-  const file = isForm(request.headers) ? await fileInForm(body.bytes, contentType) : null;
-  const described = file
-    ? { filename: file.name, mediaType: file.type }
-    : { ...(query as object), mediaType: contentType };
-  const { filename, mediaType } = parseParams(fileParams, described);
-  const stored = body.file ?? (await writeFile(files.create(), file?.stream() ?? [body.bytes]));
+  const { headers } = request;
+  const { described, ...stored } = body.file ?? (await storeUpload([body.bytes], headers, files));
+  const { filename, mediaType } = parseParams(
+    fileParams,
+    described ?? { ...(query as object), mediaType: headers['content-type'] ?? '' },
+  );
   return { name: filename || 'upload', mediaType: mediaType || 'application/octet-stream', ...stored };
 }
 

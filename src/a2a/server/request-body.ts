@@ -7,14 +7,14 @@ import { HTTP_LIMITS } from '../http-limits.ts';
 import type { Json } from '../model/a2a-types.ts';
 import type { FileRef, FileStore, FileWriter } from '../model/files.ts';
 import type { HeaderMap } from './http-types.ts';
+import { storeUpload, type UploadedFile } from './store-upload.ts';
 
 export interface RequestBody {
   size: number;
   /** Empty if the body came as a stream, and is in `json` or `file`. */
   bytes: Buffer;
   json?: Json;
-  /** An upload's bare bytes. */
-  file?: FileRef;
+  file?: UploadedFile;
 }
 
 export const NO_BODY: RequestBody = { size: 0, bytes: Buffer.alloc(0) };
@@ -25,9 +25,6 @@ export const wholeBody = (bytes: Buffer): RequestBody => ({ size: bytes.length, 
 export function jsonOf({ json, bytes }: RequestBody, headers: HeaderMap): Json {
   return json === undefined ? parseJson(bytes, headers) : json;
 }
-
-export const isForm = (headers: HeaderMap): boolean =>
-  /^multipart\/form-data/i.test(headers['content-type'] ?? '');
 
 /** The files that one request has stored. */
 export class RequestFiles implements FileStore {
@@ -64,10 +61,15 @@ export interface BodyReading {
   onLarge?(): void;
 }
 
-function openSink({ headers, isUpload, files }: BodyReading): FileWriter | JsonStreamParser {
-  if (isUpload) return files.create();
+async function storeOrParse(
+  slices: AsyncIterable<Buffer>,
+  { headers, isUpload, files }: BodyReading,
+): Promise<Pick<RequestBody, 'json' | 'file'>> {
+  if (isUpload) return { file: await storeUpload(slices, headers, files) };
   checkJsonType(headers);
-  return new JsonStreamParser(files);
+  const parser = new JsonStreamParser(files);
+  for await (const slice of slices) await parser.write(slice);
+  return { json: await parser.end() };
 }
 
 /** A body that is given whole is kept in `bytes` as well. */
@@ -76,26 +78,37 @@ export async function decodeBody(
   reading: BodyReading,
 ): Promise<RequestBody> {
   const isWhole = Buffer.isBuffer(source);
-  const mostGathered = reading.isUpload && isForm(reading.headers) ? Infinity : HTTP_LIMITS.smallBodyBytes;
-  if (isWhole && source.length <= mostGathered) return wholeBody(source);
+  if (isWhole && source.length <= HTTP_LIMITS.smallBodyBytes) return wholeBody(source);
   const waiting: Buffer[] = [];
-  let sink: FileWriter | JsonStreamParser | undefined;
   let size = 0;
-  for await (const chunk of isWhole ? [source] : source) {
-    waiting.push(chunk);
-    size += chunk.length;
-    if (size <= mostGathered) continue;
-    if (!sink) reading.onLarge?.();
-    sink ??= openSink(reading);
-    for (const bytes of waiting.splice(0))
-      for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
-        await sink.write(bytes.subarray(at, at + SLICE_BYTES));
-        await yieldToEventLoop();
-      }
+
+  /** Yields nothing of a body that turns out to be small. */
+  async function* inSlices(): AsyncGenerator<Buffer, void> {
+    for await (const chunk of isWhole ? [source] : source) {
+      waiting.push(chunk);
+      size += chunk.length;
+      if (size <= HTTP_LIMITS.smallBodyBytes) continue;
+      for (const bytes of waiting.splice(0))
+        for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
+          yield bytes.subarray(at, at + SLICE_BYTES);
+          await yieldToEventLoop();
+        }
+    }
   }
-  if (!sink) return wholeBody(Buffer.concat(waiting));
-  const bytes = isWhole ? source : NO_BODY.bytes;
-  return sink instanceof JsonStreamParser
-    ? { size, bytes, json: await sink.end() }
-    : { size, bytes, file: await sink.end() };
+  const slices = inSlices();
+  const first = await slices.next();
+  if (first.done) return wholeBody(Buffer.concat(waiting));
+  try {
+    reading.onLarge?.();
+    const content = await storeOrParse(startingWith(first.value, slices), reading);
+    return { size, bytes: isWhole ? source : NO_BODY.bytes, ...content };
+  } finally {
+    // After a refusal, this lets go of the rest of the body.
+    void slices.return().catch(() => {});
+  }
+}
+
+async function* startingWith(first: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  yield first;
+  yield* rest;
 }
