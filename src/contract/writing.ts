@@ -16,9 +16,9 @@ const writing = z.object({
   data: z.string().max(LIMITS.attachmentBytes).nullable().default(null),
   /** The draft that was copied in. Once the owner stops editing it, the writing is sent as their own. */
   draft: draftSource.extend({ isEditing: z.boolean() }).nullable().default(null),
-  /** A new task's To, its key and its From. `to` may be a whole invitation. */
+  /** A new task's To, its key, its From and its Subject. `to` may be a whole invitation. */
   recipient: z
-    .object({ to: longText, key: longText, agent: z.string().max(LIMITS.idCharacters) })
+    .object({ to: longText, key: longText, agent: z.string().max(LIMITS.idCharacters), subject: longText.optional() })
     .nullable()
     .default(null),
   /** What was entered in the task's decision card, as JSON text, and which request it was entered for. */

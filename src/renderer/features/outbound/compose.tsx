@@ -1,7 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useId, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
 import { isBlank } from '../../../contract/merge-writing.ts';
 import type { RemoteCard } from '../../../contract/outbound.ts';
+import { LIMITS } from '../../../shared/limits.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Avatar } from '../../ui/avatar.tsx';
@@ -41,6 +42,13 @@ function CardSummary({ card }: { card: RemoteCard }): ReactNode {
   );
 }
 
+/** Enter in a one-line field would send the task. */
+function goToMessageOnEnter(event: KeyboardEvent<HTMLInputElement>): void {
+  if (event.key !== 'Enter' || event.ctrlKey || event.metaKey || event.nativeEvent.isComposing) return;
+  event.preventDefault();
+  event.currentTarget.form?.querySelector('textarea')?.focus();
+}
+
 export function Compose(): ReactNode {
   const ui = useUi();
   const listId = useId();
@@ -49,7 +57,7 @@ export function Compose(): ReactNode {
   const open = useWriting('compose');
   const { writing } = open;
   const recipient = writing.recipient ?? { to: '', key: '', agent: '' };
-  const { to, key } = recipient;
+  const { to, key, subject = '' } = recipient;
   const agent =
     agents.find(({ slug }) => slug === recipient.agent) ?? agents.find(({ isDefault }) => isDefault);
   const isInvitation = to.includes('\n');
@@ -73,7 +81,7 @@ export function Compose(): ReactNode {
     if (problem) throw new Error(problem);
     const target = { address: to, key: key.trim() || undefined, agent: agent?.slug };
     const task = await ui.unsent.send('compose', (sent) =>
-      call('outbound.send', { ...contentOf(sent), ...target }),
+      call('outbound.send', { ...contentOf(sent), ...target, subject }),
     );
     ui.close();
     ui.go('sent', { taskId: task.id, picked: true, filter: {} });
@@ -93,12 +101,7 @@ export function Compose(): ReactNode {
             value={isInvitation ? (/https?:\/\/\S+/.exec(to)?.[0] ?? to) : to}
             onChange={({ target }) => setTo(target.value)}
             onBlur={() => setFinishedTo(to)}
-            onKeyDown={(event) => {
-              if (event.key !== 'Enter' || event.ctrlKey || event.metaKey || event.nativeEvent.isComposing)
-                return;
-              event.preventDefault();
-              event.currentTarget.form?.querySelector('textarea')?.focus();
-            }}
+            onKeyDown={goToMessageOnEnter}
             onPaste={(event) => {
               const pasted = event.clipboardData.getData('text').trim();
               if (!pasted.includes('\n')) return;
@@ -134,6 +137,15 @@ export function Compose(): ReactNode {
             hint="If they gave you one. It is kept with this address and sent nowhere else."
           />
         )}
+        <TextField
+          label="Subject"
+          placeholder="Optional. Without one, the first line is used"
+          dir="auto"
+          maxLength={LIMITS.subjectCharacters}
+          value={subject}
+          onChange={({ target }) => open.change({ recipient: { ...recipient, subject: target.value } })}
+          onKeyDown={goToMessageOnEnter}
+        />
         <FormError />
         <Editor {...open} label="Message" placeholder="What would you like them to do?" inDialog>
           <Submit>

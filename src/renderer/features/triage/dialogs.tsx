@@ -86,9 +86,10 @@ export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
           name: values.text('name'),
           offer: values.has('offer'),
         });
-        if (values.has('offer'))
-          ui.say(`${made?.name} is a contact, and gets the key with this task’s status`);
-        else if (made) ui.open(<Invitation made={made} />);
+        if (!made) ui.say('This sender was already a contact, so no key was made');
+        else if (values.has('offer'))
+          ui.say(`${made.name} is a contact, and gets the key with this task’s status`);
+        else ui.open(<Invitation made={made} />);
       }}
     >
       <Muted>They get a key of their own. Tasks sent with it go straight to your inbox.</Muted>
