@@ -8,6 +8,12 @@ const LONGEST_BARE_TOKEN = 4;
 const UNSPACED =
   /[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Mymr}\uFF01-\uFF5E]/u;
 const SENTENCE_END = /[.!?…。！？]["”’)]?\s*$/;
+/** How a progress note in Chinese or Japanese is worded: "now searching", "has been found", "search complete". */
+const UNSPACED_NOTE =
+  /^(?:正在[^，、。]{2,20}。?|已[^，、。]{2,20}。|[^，、。]{2,12}(?:中|完成|完毕|完畢|完了|ています)[。！]?)$/u;
+/** Longer than a token, and without the punctuation that a chunk of running text has. */
+const UNSPACED_PHRASE = /^(?=.*\p{sc=Han})[\p{L}\p{N}]{4,24}$/u;
+const ELLIPSIS = /(?:…|\.\.\.)\s*$/;
 const DONE = /\b(?:done|completed?|finished|success(?:ful(?:ly)?)?)\b|完成/i;
 
 const endOf = (text: string): string => text.slice(-8);
@@ -17,6 +23,9 @@ const meetAtSpace = (before: string, after: string): boolean => before.endsWith(
 const meetUnspaced = (before: string, after: string): boolean =>
   UNSPACED.test(before.slice(-1)) || UNSPACED.test(after.charAt(0));
 
+const isUnspacedNote = (text: string): boolean =>
+  UNSPACED_NOTE.test(text) || (ELLIPSIS.test(endOf(text)) && UNSPACED.test(text.charAt(0)));
+
 function areParagraphs(before: string, after: string): boolean {
   if (/\s$/.test(endOf(before)) || meetAtSpace(before, after) || meetUnspaced(before, after)) return false;
   return (hasWords(before) && hasWords(after)) || (SENTENCE_END.test(endOf(before)) && isCapitalised(after));
@@ -24,7 +33,8 @@ function areParagraphs(before: string, after: string): boolean {
 
 function areTokens(before: string, after: string): boolean {
   if (meetAtSpace(before, after)) return true;
-  if (/(?:…|\.\.\.)\s*$/.test(endOf(before))) return false;
+  if (ELLIPSIS.test(endOf(before)) || isUnspacedNote(before)) return false;
+  if (UNSPACED_PHRASE.test(before) && (UNSPACED_PHRASE.test(after) || isUnspacedNote(after))) return false;
   return (
     meetUnspaced(before, after) ||
     (before.length <= LONGEST_BARE_TOKEN && !isCapitalised(after) && !hasWords(after))
@@ -59,9 +69,8 @@ function onlyText({ parts }: RemoteMessage): string | undefined {
 /** Whether the message is a lone word or has a space at an edge, so that only the next one can tell if it is a token. */
 export function mayBeToken(message: RemoteMessage): boolean {
   const text = onlyText(message);
-  return (
-    text !== undefined && (meetAtSpace(text, text) || (!hasWords(text) && !SENTENCE_END.test(endOf(text))))
-  );
+  if (text === undefined || isUnspacedNote(text)) return false;
+  return meetAtSpace(text, text) || (!hasWords(text) && !SENTENCE_END.test(endOf(text)));
 }
 
 /** Whether the message says no more than that the work is done. */
@@ -115,7 +124,7 @@ export class TokenJoiner {
     let first = this.messages.length - 1;
     let text = this.#textAt(first);
     if (text === undefined || !(isFinal ? meetAtSpace : areTokens)(text, next)) return undefined;
-    for (let before; (before = this.#textAt(first - 1)) && isMidSentence(before, text); first--)
+    for (let before; (before = this.#textAt(first - 1)) && isMidSentence(before, text) && !isUnspacedNote(before); first--)
       text = before + text;
     this.#run = { text };
     this.messages.splice(first, Infinity, {
