@@ -1,10 +1,11 @@
 // A message is sent again by itself only if that cannot repeat any work.
 import { expect, onTestFinished, test } from 'vitest';
 import { discover } from '../../src/a2a/client/discovery.ts';
+import { restoreInbox } from '../../src/service/restore.ts';
 import { createGuardedClient } from '../../src/shared/http/guarded-client.ts';
 import { HOUR } from '../../src/shared/clock.ts';
 import { MB } from '../../src/shared/limits.ts';
-import { eventually, startTestService } from '../support/service.ts';
+import { eventually, scratchFolder, startTestService } from '../support/service.ts';
 import { startSdkAgent } from './sdk-agent.ts';
 import { startSender } from './sender.ts';
 
@@ -116,4 +117,25 @@ test('a private Intray is known for one, though it shows no card', async () => {
     signal: new AbortController().signal,
   };
   expect(await discover(target, address)).toMatchObject({ isIntray: true });
+});
+
+test('whatever was unsent in a backup may have run since', async () => {
+  const [ana, agent] = await Promise.all([startSender(), startSdkAgent()]);
+  agent.intercept(onSend((response) => response.sendStatus(400)));
+  const refused = await ana.send(agent.origin);
+  await ana.shows(refused, { state: 'stuck', mayHaveRun: false });
+  agent.intercept(onSend((response) => response.status(503).set('retry-after', '60').end()));
+  const waiting = await ana.send(agent.origin);
+  await ana.shows(waiting, { state: 'queued', problem: expect.stringContaining('503') });
+  const [home, passphrase] = [scratchFolder(), 'a long passphrase'];
+  const { path } = await ana.call('backup.write', { path: `${scratchFolder()}/backup`, passphrase });
+  await ana.stop();
+  agent.intercept();
+
+  await restoreInbox({ home, path, passphrase, replace: false });
+  const restored = await startSender({ home });
+  await restored.call('settings.set', { webhooksPaused: false });
+  restored.clock.advance(HOUR);
+  for (const id of [refused, waiting]) await restored.shows(id, { state: 'stuck', mayHaveRun: true });
+  expect(agent.calls('SendMessage')).toHaveLength(2);
 });

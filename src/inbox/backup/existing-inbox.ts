@@ -91,9 +91,7 @@ export function takeOver(path: string, incumbent: ExistingInbox, now: number): v
     for (const [name, value] of Object.entries(paused)) set.run(name, JSON.stringify(value));
     // What was waiting to go may have gone since. In an older backup, the migration that adds the column sets it.
     if (db.prepare(`SELECT 1 FROM pragma_table_info('outbox') WHERE name = 'mayHaveRun'`).get())
-      db.exec(
-        `UPDATE outbox SET mayHaveRun = 1 WHERE taskSeq IN (SELECT taskSeq FROM sentTasks WHERE state = 'queued')`,
-      );
+      db.exec('UPDATE outbox SET mayHaveRun = 1');
     // The old laptop's address on its network would keep this one from starting.
     const host = db
       .prepare<[], string>(`SELECT value ->> '$' FROM settings WHERE name = 'host'`)
