@@ -193,6 +193,8 @@ function takeOfferedKey(
 ): TaskRow {
   const take = tx.sql('UPDATE remotes SET key = ? WHERE id = ? AND key IS NULL');
   if (key === undefined || take.run(key, remote.id).changes === 0) return task;
+  // The first use of the key ends its offer.
+  updateSent(tx, task.seq, { key });
   tx.afterCommit(() => core.ownerEvents.changed('contacts'));
   return noteOnce(
     tx,

@@ -107,7 +107,7 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
       const sent = sentBySeq(store, seq);
       if (!sent) return;
       const { key, isKeyNew } = sent.row;
-      if (!failure && !run.mustRunAgain && isKeyNew && key !== null) {
+      if (!failure && !run.mustRunAgain && isKeyNew && key) {
         adoptKey(tx, core, sent, key);
         tx.afterCommit(queue.rescan);
       }

@@ -107,7 +107,7 @@ export function remoteHandlers(
           outbox.interrupt(tx, seq);
         }
         tx.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
-        tx.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND key NOT NULL').run(remote.id);
+        tx.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND length(key) > 0').run(remote.id);
         tx.afterCommit(() => ownerEvents.changed('contacts'));
         return null;
       }),

@@ -19,6 +19,7 @@ export interface RemoteRow {
 export interface SentRow {
   taskSeq: number;
   remoteId: string;
+  /** Null takes the address's key. Empty is a task that was opened with none, which a later key could not read. */
   key: string | null;
   isKeyNew: Flag;
   state: OutboxState;

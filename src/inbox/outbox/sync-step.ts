@@ -65,7 +65,7 @@ export function createSyncStep(
   const { store, clock, ownerEvents } = core;
   const { sql } = store;
   const { task, row, remote } = sent;
-  const key = row.key ?? remote.key ?? undefined;
+  const key = (row.key ?? remote.key) || undefined;
   const files = receivedFiles(core.files);
   const target: RemoteTarget = {
     client,
@@ -160,7 +160,7 @@ export function createSyncStep(
     // A bare Message says nothing of an open task's state.
     const isBareMessage = !isFirst && remoteTask.taskId === null;
     const change: Partial<SentRow> = {
-      key: key ?? null,
+      key: key ?? '',
       remoteTaskId: row.remoteTaskId ?? remoteTask.taskId,
       remoteContextId: current.row.remoteContextId ?? remoteTask.contextId,
       answeredStatus: isFirst || isBareMessage ? null : current.row.lastStatus,
