@@ -24,6 +24,8 @@ const contact = z.object({
   readsPerMinute: z.number(),
   /** The contact has used up its room in Requests, so the relay holds no new message from it. */
   isRequestsFull: z.literal(true).optional(),
+  /** The `sourceTag` of each source that has used up its share of that room. */
+  fullSources: z.array(z.string()).optional(),
   /** SHA-256 of the id of the task that they sent as a stranger, before the owner made them a contact. */
   firstTaskHash: z.string().optional(),
 });

@@ -21,3 +21,6 @@ export function sourceOf({
     'base64url',
   );
 }
+
+/** Enough to know a source by, and too little to work out its address from a relay's disk. */
+export const sourceTag = (source: string): string => source.slice(0, 3);

@@ -18,7 +18,12 @@ const writing = z.object({
   draft: draftSource.extend({ isEditing: z.boolean() }).nullable().default(null),
   /** A new task's To, its key, its From and its Subject. `to` may be a whole invitation. */
   recipient: z
-    .object({ to: longText, key: longText, agent: z.string().max(LIMITS.idCharacters), subject: longText.optional() })
+    .object({
+      to: longText,
+      key: longText,
+      agent: z.string().max(LIMITS.idCharacters),
+      subject: longText.optional(),
+    })
     .nullable()
     .default(null),
   /** What was entered in the task's decision card, as JSON text, and which request it was entered for. */

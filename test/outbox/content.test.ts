@@ -42,9 +42,18 @@ const CASES: [string, object[], string, string[]?][] = [
     ['正在查询天气', '已找到三个结果。', '正在生成报告'],
     ['查询天气', '生成报告'],
     ['検索中', '結果をまとめています'],
-  ].map((notes): (typeof CASES)[0] => [notes[0], [...tokens(...notes), status('completed', text('今天晴。'))], '今天晴。', notes]),
+  ].map((notes): (typeof CASES)[0] => [
+    notes[0],
+    [...tokens(...notes), status('completed', text('今天晴。'))],
+    '今天晴。',
+    notes,
+  ]),
   ['a note, then tokens in Chinese', [...tokens('正在查询', '今天', '晴。'), done], '今天晴。', ['正在查询']],
-  ['long pieces in Chinese', [...tokens('今天北京', '天气非常', '好，适合', '出门散步。'), done], '今天北京天气非常好，适合出门散步。'],
+  [
+    'long pieces in Chinese',
+    [...tokens('今天北京', '天气非常', '好，适合', '出门散步。'), done],
+    '今天北京天气非常好，适合出门散步。',
+  ],
   [
     'progress, then tokens',
     [...tokens('Looking it up.', 'Hel', 'lo', ' there'), done],

@@ -117,6 +117,8 @@ test.each(['direct', 'live'] as const)(
     const bo = await startSender();
     const sent = await bo.send(address, { text: 'May I?' });
     const { remoteTaskId: id } = await bo.shows(sent, { state: 'following' });
+    const other = await bo.send(address, { text: 'And this?' });
+    const { remoteTaskId: otherId } = await bo.shows(other, { state: 'following' });
     const { key } = await ana.call('contacts.trustSender', { id, name: 'bo', offer: true });
     await eventually(async () => {
       bo.service.wake();
@@ -125,6 +127,9 @@ test.each(['direct', 'live'] as const)(
     await ana.call('tasks.answer', { id, kind: 'reply', text: 'Yes' });
     await bo.shows(sent, { state: 'settled' });
     expect(JSON.stringify(await bo.call('tasks.get', { id: sent }))).not.toContain(key);
+    // The key cannot read their other anonymous task.
+    await ana.call('tasks.answer', { id: otherId, kind: 'reply', text: 'That too' });
+    await bo.reaches(other, 'completed');
     await bo.send(address, { text: 'As a contact' });
     await eventually(async () =>
       expect((await ana.call('tasks.list', {})).items).toMatchObject([{ contact: { name: 'bo' } }]),
@@ -141,6 +146,32 @@ test('one source fills half of Requests at most', async () => {
     error: { message: expect.stringContaining('32 MB from one network address') },
   });
   expect((await from('192.0.2.2')(fileOf(5 * MB))).status).toBe(200);
+});
+
+test('nor does it fill the other half through held mail', async () => {
+  const { ana, from, settle, wake } = await openInbox('away');
+  for (let n = 0; n < 6; n++) await from('192.0.2.1')(fileOf(5 * MB));
+  await settle();
+  expect((await from('192.0.2.1')(fileOf(5 * MB))).status).toBe(200);
+  await wake();
+  await ana.stop();
+  expect((await from('192.0.2.1')()).error.message).toContain('from one network address');
+  expect((await from('192.0.2.2')()).status).toBe(200);
+});
+
+test('one source cannot time its sends to take two shares of one minute', async () => {
+  const { ana, from } = await openInbox('direct');
+  const sendMany = async (source: string, count: number) => {
+    for (let n = 0; n < count; n++) await from(source)();
+  };
+  await sendMany('192.0.2.2', 1);
+  ana.clock.advance(MINUTE / 2);
+  await sendMany('192.0.2.1', 1);
+  ana.clock.advance(MINUTE / 2);
+  await sendMany('192.0.2.1', 15);
+  ana.clock.advance(MINUTE / 2);
+  await sendMany('192.0.2.1', 15);
+  for (let n = 0; n < 5; n++) expect((await from('192.0.2.3')()).status).toBe(200);
 });
 
 test('one source fills half of the held mail at most, and an approved task gets past all of it', async () => {

@@ -124,7 +124,11 @@ export class TokenJoiner {
     let first = this.messages.length - 1;
     let text = this.#textAt(first);
     if (text === undefined || !(isFinal ? meetAtSpace : areTokens)(text, next)) return undefined;
-    for (let before; (before = this.#textAt(first - 1)) && isMidSentence(before, text) && !isUnspacedNote(before); first--)
+    for (
+      let before;
+      (before = this.#textAt(first - 1)) && isMidSentence(before, text) && !isUnspacedNote(before);
+      first--
+    )
       text = before + text;
     this.#run = { text };
     this.messages.splice(first, Infinity, {

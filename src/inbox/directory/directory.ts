@@ -1,10 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Directory, DirectoryContact, DirectoryKey } from '../../a2a/directory.ts';
 import type { Agent } from '../../contract/agents.ts';
 import { addressOf } from '../../shared/address.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
 import { listAgents } from './agents.ts';
-import { isRequestsFull } from './room-in-requests.ts';
+import { type Fullness, fullnessOf } from './room-in-requests.ts';
 import { hashKey } from '../../shared/key-hash.ts';
 
 /** The directory (agents, contacts and key hashes) that the A2A server works from, and the inbox's addresses. */
@@ -42,8 +43,8 @@ export function effectivePolicy(
 export function createDirectory({ store, settings, identity, ownerEvents }: Core): DirectorySource {
   const listeners: (() => void)[] = [];
   let cached: Directory | undefined;
-  /** The contacts that `cached` shows with no room in Requests. */
-  const full = new Set<string>();
+  /** The contacts that `cached` shows as short of room in Requests. */
+  const full = new Map<string, Fullness>();
   let localBase = '';
   let relayBase: string | null = null;
 
@@ -52,12 +53,14 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
     addressOf(base, settings.get().handle, agentSlug);
 
   /** Only a relay needs to be told. */
-  const isFull = (contactId: string): boolean => relayBase !== null && isRequestsFull(store, contactId);
+  const fullnessForRelay = (contactId: string): Fullness | undefined =>
+    relayBase === null ? undefined : fullnessOf(store, contactId);
 
   function withRoom(contact: DirectoryContact): DirectoryContact {
-    if (!isFull(contact.id)) return contact;
-    full.add(contact.id);
-    return { ...contact, isRequestsFull: true };
+    const fullness = fullnessForRelay(contact.id);
+    if (!fullness) return contact;
+    full.set(contact.id, fullness);
+    return { ...contact, ...fullness };
   }
 
   function build(): Directory {
@@ -122,7 +125,7 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
     touch: (tx) => tx.afterCommit(invalidate),
     onChange: (listener) => void listeners.push(listener),
     requestsChanged(contactId) {
-      if (cached && full.has(contactId) !== isFull(contactId)) invalidate();
+      if (cached && !isDeepStrictEqual(full.get(contactId), fullnessForRelay(contactId))) invalidate();
     },
     setLocalBase(base) {
       localBase = base;

@@ -85,8 +85,7 @@ function triesAllowed({ kind }: Failure, { remote, row }: Sent): number {
 }
 
 function keyProblem({ message }: Failure, { remote, row }: Sent): string {
-  if (!(row.key ?? remote.key))
-    return /key/i.test(message) ? message : `${message} It may need a key.`;
+  if (!(row.key ?? remote.key)) return /key/i.test(message) ? message : `${message} It may need a key.`;
   const { origin } = new URL(cardOf(remote)?.endpoint.url ?? remote.address);
   return origin === new URL(remote.address).origin
     ? message

@@ -123,7 +123,8 @@ export function composerTextHandlers({ store, files }: TaskCore): Handlers<`comp
         const task = taskById(store, id);
         if (id !== 'compose' && !task) return null;
         const hasCard = writing.card && task && !isTerminal(task.state);
-        if (!isBlank(writing) || writing.recipient?.to || writing.recipient?.subject || hasCard) insert(tx, id, screen, false, writing);
+        if (!isBlank(writing) || writing.recipient?.to || writing.recipient?.subject || hasCard)
+          insert(tx, id, screen, false, writing);
         keepFiles(tx, files, id);
         return readWriting(store, id, screen);
       }),

@@ -5,6 +5,7 @@ import type { Directory } from '../../a2a/directory.ts';
 import { outcomeUnknown } from '../../a2a/server/error-responses.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { requestsFull } from '../../a2a/model/new-task.ts';
+import { sourceTag } from '../../a2a/source.ts';
 import { checkCancel, checkFollowUp } from '../../a2a/model/transitions.ts';
 import { isTerminal, type TaskSnapshot, type Webhook, type WebhookView } from '../../a2a/model/a2a-types.ts';
 import { sealHeldRequest } from '../../tunnel/held-request.ts';
@@ -79,6 +80,8 @@ export class AwayBackend implements Backend {
         });
       const { contact, hasOwnLimits } = context;
       if (contact.isRequestsFull && contact.trust !== 'trusted' && !hasOwnLimits) throw requestsFull();
+      if (!hasOwnLimits && contact.fullSources?.includes(sourceTag(context.quotaKey)))
+        throw requestsFull('source');
       const change = await pendingMessageOf(context, send, projected?.task);
       await this.#hold(context, taskId, { record, change });
       projected = projected ? applyPending(projected, change) : projectNewTask(change);

@@ -72,26 +72,34 @@ export function gatewayChecks(check: Check) {
     ]);
   });
 
-  check('a large form is stored as it comes, and a faulty one is refused', ['upload', 'wait'], async (scene) => {
-    const bo = await scene.contact();
-    const { address, key } = bo;
-    const bytes = Buffer.alloc(700_001, '\r\n--x');
-    const form = new FormData();
-    form.set('note', 'Not a file');
-    form.set('file', new File([bytes], '12" plan.bin'));
-    const whole = new Response(form);
-    const headers = { 'content-type': whole.headers.get('content-type')! };
-    const sent = await whole.bytes();
-    const attachments = [(await http(`${address}v1/files`, { key, headers, body: sent })).json];
-    form.set('another', new File([bytes], 'b.bin'));
-    for (const faulty of [{ body: form }, { headers, body: sent.slice(0, -500) }, { headers, body: sent.slice(0, 500) }])
-      expect((await http(`${address}v1/files`, { key, ...faulty })).json.error.field).toBe('file');
+  check(
+    'a large form is stored as it comes, and a faulty one is refused',
+    ['upload', 'wait'],
+    async (scene) => {
+      const bo = await scene.contact();
+      const { address, key } = bo;
+      const bytes = Buffer.alloc(700_001, '\r\n--x');
+      const form = new FormData();
+      form.set('note', 'Not a file');
+      form.set('file', new File([bytes], '12" plan.bin'));
+      const whole = new Response(form);
+      const headers = { 'content-type': whole.headers.get('content-type')! };
+      const sent = await whole.bytes();
+      const attachments = [(await http(`${address}v1/files`, { key, headers, body: sent })).json];
+      form.set('another', new File([bytes], 'b.bin'));
+      for (const faulty of [
+        { body: form },
+        { headers, body: sent.slice(0, -500) },
+        { headers, body: sent.slice(0, 500) },
+      ])
+        expect((await http(`${address}v1/files`, { key, ...faulty })).json.error.field).toBe('file');
 
-    const invoking = http(`${address}v1/invoke`, { key, json: { message: 'See this', attachments } });
-    await scene.answer(await arrival(scene), 'reply', 'Seen.');
-    const { raw, filename } = (await bo.get((await invoking).json.task_id)).history[0].parts[1];
-    expect([filename, raw === bytes.toString('base64')]).toEqual(['12" plan.bin', true]);
-  });
+      const invoking = http(`${address}v1/invoke`, { key, json: { message: 'See this', attachments } });
+      await scene.answer(await arrival(scene), 'reply', 'Seen.');
+      const { raw, filename } = (await bo.get((await invoking).json.task_id)).history[0].parts[1];
+      expect([filename, raw === bytes.toString('base64')]).toEqual(['12" plan.bin', true]);
+    },
+  );
 
   check('a bad invoke or upload names its cause', [], async (scene) => {
     const { address, key } = await scene.contact();

@@ -27,7 +27,11 @@ export class RateLimiter {
     const { rateKey, quotaKey, contact } = caller;
     const limit = cost === 'sends' ? contact.sendsPerMinute : contact.readsPerMinute;
     // The share comes first, so that what one source is refused costs the others nothing.
-    if (hasShare(caller)) this.#require(quotaKey, cost, shareOf(limit), ONE_SOURCE);
+    if (hasShare(caller) && limit > 0) {
+      // A share that began anew within the shared minute would let one source take two halves of it.
+      const shared = this.#windowOf(rateKey);
+      this.#require(`${quotaKey} ${shared.openedAt}`, cost, shareOf(limit), ONE_SOURCE, shared);
+    }
     const whose = caller.hasOwnLimits
       ? 'This task has'
       : hasShare(caller)
@@ -40,8 +44,8 @@ export class RateLimiter {
     this.#require(`${quotaKey} large`, 'sends', shareOf(contact.sendsPerMinute), ONE_SOURCE);
   }
 
-  #require(key: string, cost: Cost, limit: number, whose: string): void {
-    const wait = this.#take(key, cost, limit);
+  #require(key: string, cost: Cost, limit: number, whose: string, within?: Window): void {
+    const wait = this.#take(key, cost, limit, within);
     if (wait > 0)
       throw limited(
         `${whose} a limit of ${limit} ${cost} a minute.`,
@@ -66,22 +70,27 @@ export class RateLimiter {
   }
 
   /** Returns the seconds until there is room, or 0 once the request is counted. */
-  #take(quotaKey: string, cost: Cost, limit: number): number {
+  #take(key: string, cost: Cost, limit: number, within?: Window): number {
     if (limit === 0) return 0;
-    const now = this.#clock.now();
-    let window = this.#windows.get(quotaKey);
-    if (!window || !isOpen(window, now)) {
-      for (const [name, old] of this.#windows) {
-        if (isOpen(old, now)) break;
-        this.#windows.delete(name);
-      }
-      window = { openedAt: now, sends: 0, reads: 0 };
-      this.#windows.delete(quotaKey);
-      this.#windows.set(quotaKey, window);
-    }
-    if (window[cost] >= limit) return Math.ceil((window.openedAt + MINUTE - now) / SECOND);
+    const window = this.#windowOf(key);
+    if (window[cost] >= limit)
+      return Math.max(1, Math.ceil(((within ?? window).openedAt + MINUTE - this.#clock.now()) / SECOND));
     window[cost]++;
     return 0;
+  }
+
+  #windowOf(key: string): Window {
+    const now = this.#clock.now();
+    const current = this.#windows.get(key);
+    if (current && isOpen(current, now)) return current;
+    for (const [name, old] of this.#windows) {
+      if (isOpen(old, now)) break;
+      this.#windows.delete(name);
+    }
+    const window = { openedAt: now, sends: 0, reads: 0 };
+    this.#windows.delete(key);
+    this.#windows.set(key, window);
+    return window;
   }
 }
 
