@@ -5,6 +5,7 @@ import express from 'express';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseModelOutput, replyTokens } from '../../src/inbox/local-agents/programs/prompt.ts';
 import { inboxWith, script } from '../agents/support.ts';
+import { adkInput } from '../decisions/samples.ts';
 import { eventually } from '../support/service.ts';
 import { ACCEPT, reaches, waitingRequest } from './support.ts';
 
@@ -106,6 +107,16 @@ test("a server's approval goes to the owner, and nothing that the caller sends c
   await call('tasks.decline', { ids: [(await waitingRequest(inbox)).id] });
   await setting.reaches(other.id, 'COMPLETED');
   expect(server.answers).toMatchObject([[APPROVE], [{ data: { decisions: [{ type: 'reject' }] } }]]);
+});
+
+test("declining a question that has no rejection does not send its form's defaults", async () => {
+  const server = await pausingServer({
+    data: adkInput({ properties: { go: { type: 'boolean', default: true } } }),
+  });
+  const { inbox, call, post } = await inboxWith(server.program);
+  await post('Deploy');
+  await call('tasks.decline', { ids: [(await waitingRequest(inbox)).id] });
+  await eventually(() => expect(server.answers).toEqual([[{ text: expect.stringMatching(/^Rejected/) }]]));
 });
 
 test.each(['Approve this deploy?', 'ASK OWNER: Ausrollen?'])(

@@ -55,6 +55,12 @@ export const askingTools = [
     async run({ message, requestedSchema, id: earlier, wait_seconds }, call, { holdQuestion }) {
       if (earlier === undefined && message === undefined)
         throw new IntrayError('invalid_params', 'Give a message, or the id of an earlier question.');
+      // An earlier question's yes must not pass for the answer to a new one.
+      if (earlier !== undefined && (message || requestedSchema))
+        throw new IntrayError(
+          'invalid_params',
+          'Give only the id to wait again, or no id to ask a new question.',
+        );
       const question = { message: message ?? '', ...(requestedSchema && { form: requestedSchema as Json }) };
       const id = earlier ?? (await call('localRequests.open', { folder: process.cwd(), question })).id;
       holdQuestion(id);

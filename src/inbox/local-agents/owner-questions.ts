@@ -62,13 +62,13 @@ function partsFor(store: Reader, request: TaskRow, { status, content, reason }: 
   const { entries, local } = readWhole(store, request);
   const reply = entries.findLast(({ from }) => from === 'us')!;
   const decision = decisionIn(entries[0]!.parts);
-  if (local === 'form' && decision)
-    return request.state === 'completed'
-      ? reply.parts
-      : answerParts(
-          decision,
-          decision.questions.map(() => ({ type: 'reject', reason })),
-        );
+  if (local === 'form' && request.state === 'completed') return reply.parts;
+  // A format that has no rejection would write its defaults, as if they had been accepted.
+  if (local === 'form' && decision?.questions.every(({ allows }) => allows.reject))
+    return answerParts(
+      decision,
+      decision.questions.map(() => ({ type: 'reject', reason })),
+    );
   if (status === 'rejected') return [{ text: `Rejected. ${reason ?? ''}`.trim() }];
   return content?.answer === reply.body ? reply.parts : [{ text: textOf(content?.answer) || 'Approved.' }];
 }
