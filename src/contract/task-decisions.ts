@@ -1,6 +1,6 @@
 // Finds the decisions in a task's history. It is apart from their schemas so that the window loads no zod.
 import { type AnyPart, isTerminal, type Json, type Part } from '../a2a/model/a2a-types.ts';
-import { type Decision, decisionIn, verdictsIn } from '../a2a/model/decisions/decision.ts';
+import { asksForDecision, type Decision, decisionIn, verdictsIn } from '../a2a/model/decisions/decision.ts';
 import { isSame, member } from '../a2a/model/decisions/json.ts';
 import type { Verdict } from '../a2a/model/decisions/model.ts';
 import { formText } from '../a2a/model/decisions/words.ts';
@@ -37,6 +37,9 @@ export function openDecisionOf<Kind extends Line>(
 ): Asked<Kind> | undefined {
   const asked = all.findLast(({ entry }) => entry.from === 'them');
   if (!asked || isTerminal(state)) return undefined;
+  // An answer may name no request, so the sender would take it for one to a later request that has no card.
+  if (entries.some(({ id, from, parts }) => from === 'them' && id > asked.entry.id && asksForDecision(parts)))
+    return undefined;
   if (direction !== 'outgoing') return asked;
   const isAnswered = entries.some(({ id, from }) => from === 'us' && id > asked.entry.id);
   return state === 'input-required' && !isAnswered ? asked : undefined;

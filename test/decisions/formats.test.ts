@@ -120,6 +120,16 @@ describe('a decision', () => {
       'too many fields',
       form(Object.fromEntries(Array.from({ length: 101 }, (_, at) => [at, { type: 'string' }]))),
     ],
+    [
+      'a definition that many fields make huge',
+      {
+        message: '',
+        requestedSchema: {
+          properties: Object.fromEntries(Array.from({ length: 50 }, (_, at) => [at, { $ref: '#/$defs/a' }])),
+          $defs: { a: { type: 'string', description: 'a'.repeat(1000) } },
+        },
+      },
+    ],
     ['huge arguments', langchain({ text: 'a'.repeat(300_000) })],
   ])('is not seen in %s', (_name, data) => expect(read(data)).toBeUndefined());
 
@@ -148,6 +158,15 @@ describe('a decision', () => {
     const check = async (code) => problemsWith(questions, [accept({ code })], (await loadPatterns())());
     expect(await check('aaa')).toEqual([]);
     expect(await check(`${'a'.repeat(200)}!`)).toHaveLength(1);
+  });
+
+  test('leaves alone a pattern that is slow to compile', async () => {
+    const newMatcher = await loadPatterns();
+    expect(newMatcher()('(?i)[B-\u{1E942}]', '!')).toBe(true);
+    const mayMatch = newMatcher();
+    expect(mayMatch('^\\pL+$', '!')).toBe(false);
+    for (let count = 0; count < 3; count++) mayMatch(`[${'\\pL'.repeat(80)}](`, '');
+    expect(mayMatch('^\\pL+$', '!')).toBe(true);
   });
 
   test('offers choices as a form, with text beside it', () => {

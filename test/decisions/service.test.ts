@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { openDecisionOf } from '../../src/contract/task-decisions.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/shared/clock.ts';
 import { readJson } from '../../src/shared/json.ts';
 import { connect } from '../agents/mcp-client.ts';
@@ -75,6 +76,19 @@ describe('deciding', () => {
     });
   });
 
+  test("stays the owner's, and closes the earlier card, when a request cannot be read", async () => {
+    const { ana, bo } = await start();
+    await ana.call('agents.set', { agent: 'main', grant: 'send' });
+    const { id } = await sendData(bo, langchain());
+    await sendData(bo, { ...langchain({ amount: 9000 }), reviewConfigs: [] }, { taskId: id });
+    expect(openDecisionOf(await ana.call('tasks.get', { id }))).toBeUndefined();
+    await expect(ana.call('decisions.decide', { id, verdicts: ACCEPT })).rejects.toThrow('no decision that');
+    const answer = { id, kind: 'reply' as const, data: { decisions: [{ type: 'approve' }] } };
+    await expect(ana.asAgent()('tasks.answer', answer)).rejects.toThrow('only the owner makes');
+    await ana.call('tasks.answer', answer);
+    await reaches(bo, id, 'COMPLETED');
+  });
+
   test('is only drafted by a responder that may send, and proposed over MCP', async () => {
     const approves = script(`say({ intray: 'reply', data: { decisions: [{ type: 'approve' }] } });`);
     const { bo, call, draftOf } = await inboxWith(approves, { send: true });
@@ -84,6 +98,7 @@ describe('deciding', () => {
 
     const { run } = await connect(call);
     const propose = (amount) => run('save_draft', { id, decision: [{ type: 'accept', values: { amount } }] });
+    await expect(run('ask_owner', { id, message: 'And this?' })).rejects.toThrow('only the id');
     await expect(propose('all')).rejects.toThrow('must be a number');
     expect(await propose(80)).toMatchObject({ sent: false });
     await reaches(bo, id, 'SUBMITTED');

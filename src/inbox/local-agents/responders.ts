@@ -6,7 +6,7 @@ import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type TaskRow, wasFlagged } from '../tasks/rows.ts';
 import { allowanceOf } from '../tasks/turns.ts';
 import { earlierTasks } from './run-input.ts';
-import { openDecision } from '../tasks/decisions.ts';
+import { awaitsDecision } from '../tasks/rights.ts';
 
 /** Cached in memory, since intake reads it for every message. `Responder.agent` is the agent's id here, not its slug. */
 export interface Responders {
@@ -52,7 +52,7 @@ export function maySend(store: Store, { program, send, sendTo }: Responder, task
       : allowance > 0 && program.kind !== 'codex';
   if (!isAllowed || task.bucket !== 'waiting') return false;
   const { kind, trust } = contactById(store, task.contactId);
-  if (kind === 'anonymous' || trust === 'blocked' || openDecision(store, task)) return false;
+  if (kind === 'anonymous' || trust === 'blocked' || awaitsDecision(store, task)) return false;
   // A flagged message that the owner approved can still steer the responder, in this task and the thread's later ones.
   return ![task, ...earlierTasks(store, task)].some((each) => wasFlagged(store, each));
 }

@@ -12,7 +12,7 @@ import {
 import type { Transaction } from '../../sqlite/store.ts';
 import { weigh } from './files.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
-import { decisionIn } from '../../a2a/model/decisions/decision.ts';
+import { asksForDecision } from '../../a2a/model/decisions/decision.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
 import { addUses } from '../files/uses.ts';
 
@@ -156,7 +156,7 @@ export function createChanges(clock: Clock): Changes {
     );
     const found = findings?.length ? JSON.stringify(findings) : null;
     const seq = insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid;
-    if (side === 'them' && decisionIn(message.parts))
+    if (side === 'them' && asksForDecision(message.parts))
       tx.sql('REPLACE INTO decisionEntries (taskSeq, entrySeq) VALUES (?, ?)').run(taskSeq, seq);
     return Number(seq);
   }

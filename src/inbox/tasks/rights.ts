@@ -1,11 +1,11 @@
 // What a local agent may do with a task.
+import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import type { Grant } from '../../contract/agents.ts';
 import type { Actor } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { openDecision } from './decisions.ts';
 import { contactById } from '../directory/contacts.ts';
-import { isCleared, noSuchTask, type TaskRow, wasFlagged } from './rows.ts';
+import { decisionEntryOf, isCleared, noSuchTask, type TaskRow, wasFlagged } from './rows.ts';
 import { allowanceOf, hasUsedGrantTurns, wasThreadFlagged } from './turns.ts';
 
 /** The agents whose inboxes this actor may look into. A local agent must also keep to tasks that are `isCleared`. */
@@ -19,6 +19,14 @@ export function grantOn({ sql }: Reader, agentId: string): Grant {
   return sql<Grant>('SELECT grant FROM agents WHERE id = ?').pluck().get(agentId) ?? 'none';
 }
 
+/** Unlike `openDecision`, this also holds for a request that gets no card. */
+export function awaitsDecision(store: Reader, task: TaskRow): boolean {
+  const asked = decisionEntryOf(store, task);
+  if (asked === undefined || isTerminal(task.state)) return false;
+  const answered = store.sql(`SELECT 1 FROM entries WHERE taskSeq = ? AND seq > ? AND side = 'us'`);
+  return task.direction !== 'outgoing' || !answered.get(task.seq, asked);
+}
+
 /** Why an MCP host's next message in this task must wait for the owner. Undefined if it may go at once. */
 export function whyReviewIsNeeded(store: Reader, task: TaskRow): string | undefined {
   const allowance = allowanceOf(store, task);
@@ -29,7 +37,7 @@ export function whyReviewIsNeeded(store: Reader, task: TaskRow): string | undefi
     return 'Local agents may draft in this inbox but not send. Save a draft for the owner to review, or ask them for the send grant.';
   if (kind === 'anonymous')
     return 'Only the owner sends to anonymous callers. Save a draft for them to review.';
-  if (openDecision(store, task))
+  if (awaitsDecision(store, task))
     return 'This task asks for a decision, which only the owner makes. Propose one in a draft.';
   if ((task.direction === 'outgoing' ? wasThreadFlagged : wasFlagged)(store, task))
     return 'Only the owner answers mail that was flagged. Save a draft for them to review.';

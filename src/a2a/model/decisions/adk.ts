@@ -69,9 +69,12 @@ function input(args: Json | undefined): Call | undefined {
   };
 }
 
+export const isAdkRequest = (name: Json | undefined): name is string =>
+  name === 'adk_request_confirmation' || name === 'adk_request_input';
+
 export const adk: Adapter = (data) => {
   const name = member(data, 'name');
-  if (name !== 'adk_request_confirmation' && name !== 'adk_request_input') return undefined;
+  if (!isAdkRequest(name)) return undefined;
   const id = textOf(member(data, 'id'));
   const call = (name === 'adk_request_input' ? input : confirmation)(member(data, 'args'));
   if (!id || !call) return undefined;

@@ -2,7 +2,7 @@
 import type { Json, JsonObject } from '../a2a-types.ts';
 import { argumentFields } from './fields.ts';
 import { everyOf, listOf, member, objectOf, textOf } from './json.ts';
-import { type Adapter, DECISION_LIMITS, type Question, valuesOf, type Verdict } from './model.ts';
+import { type Adapter, type Question, valuesOf, type Verdict } from './model.ts';
 
 function mayIgnore(interrupt: Json): boolean {
   const config = member(interrupt, 'config');
@@ -54,7 +54,7 @@ function verdictOf(response: Json): Verdict | undefined {
 
 export const agentInbox: Adapter = (data) => {
   const interrupts = listOf(data) ?? [data];
-  const questions = interrupts.length <= DECISION_LIMITS.questions && everyOf(interrupts, questionOf);
+  const questions = everyOf(interrupts, questionOf);
   if (!questions) return undefined;
   return {
     questions,

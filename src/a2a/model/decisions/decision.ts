@@ -1,9 +1,9 @@
 // Recognises a decision in a message's parts, writes its answer in kind, and reads that answer back.
 import type { AnyPart, Part } from '../a2a-types.ts';
-import { adk } from './adk.ts';
+import { adk, isAdkRequest } from './adk.ts';
 import { agentInbox } from './agent-inbox.ts';
 import { elicitation } from './elicitation.ts';
-import { fits, isSame, member } from './json.ts';
+import { fits, isSame, listOf, member } from './json.ts';
 import { langchain } from './langchain.ts';
 import { DECISION_LIMITS, type Question, type Request, type Verdict } from './model.ts';
 
@@ -15,23 +15,38 @@ export interface Decision {
   requests: (Request & { part: AnyPart })[];
 }
 
-/** A part with no data costs one check, and other data a few look-ups by key. */
+/** How many questions a part asks, by its keys alone. Other data costs a few look-ups. */
+function countQuestions(part: AnyPart): number {
+  if (!('data' in part)) return 0;
+  const { data } = part;
+  const actions = listOf(member(data, 'actionRequests') ?? member(data, 'action_requests'));
+  if (actions) return actions.length;
+  const list = listOf(data);
+  const first = list ? list[0] : data;
+  if (member(first, 'action_request') ?? member(first, 'actionRequest')) return list?.length ?? 1;
+  const isCall = isAdkRequest(member(data, 'name')) && member(data, 'args');
+  return isCall || member(data, 'requestedSchema') || member(data, 'requested_schema') ? 1 : 0;
+}
+
+/** True also for a request that is malformed or past a limit, which gets no card but is still the owner's to answer. */
+export const asksForDecision = (parts: readonly AnyPart[]): boolean =>
+  parts.some((part) => countQuestions(part) > 0);
+
 export function decisionIn(parts: readonly AnyPart[]): Decision | undefined {
-  let requests: Decision['requests'] | undefined;
-  for (const part of parts) {
-    if (!('data' in part)) continue;
+  if (!asksForDecision(parts)) return undefined;
+  const asking = parts.flatMap((part) => ('data' in part && countQuestions(part) > 0 ? part : []));
+  // The limits come first, so that they bound the work of reading.
+  const count = asking.reduce((sum, part) => sum + countQuestions(part), 0);
+  const data = asking.map((part) => part.data);
+  if (count > DECISION_LIMITS.questions || !fits(data, DECISION_LIMITS.characters)) return undefined;
+  const requests = asking.flatMap((part) => {
     let request: Request | undefined;
     for (const adapter of ADAPTERS) request ??= adapter(part.data);
-    if (request?.questions.length) (requests ??= []).push({ ...request, part });
-    if (requests && requests.length > DECISION_LIMITS.questions) return undefined;
-  }
-  if (!requests) return undefined;
+    return request?.questions.length ? { ...request, part } : [];
+  });
   const questions = requests.flatMap((request) => request.questions);
-  const data = requests.map(({ part }) => ('data' in part ? part.data : null));
   const isUsable =
-    questions.length <= DECISION_LIMITS.questions &&
-    questions.every(({ allows }) => Object.values(allows).includes(true)) &&
-    fits(data, DECISION_LIMITS.characters);
+    questions.length > 0 && questions.every(({ allows }) => Object.values(allows).includes(true));
   return isUsable ? { questions, requests } : undefined;
 }
 

@@ -1,6 +1,6 @@
 // Turns a JSON Schema, or an action's arguments, into fields. Only a `$ref` within the schema is followed.
 import type { Json, JsonObject } from '../a2a-types.ts';
-import { everyOf, fits, listOf, member, numberOf, objectOf, textOf } from './json.ts';
+import { everyOf, fits, listOf, member, numberOf, objectOf, roomAfter, textOf } from './json.ts';
 import { DECISION_LIMITS, type Field, type FieldType, type Option, type Question } from './model.ts';
 
 /** Follows one local `$ref`, and drops the null of an optional value, as Pydantic and zod write them. */
@@ -64,8 +64,17 @@ function typeOf(schema: JsonObject, root: Json): FieldType | undefined {
     : undefined;
 }
 
-const isBounded = (schema: Json): boolean =>
-  fits(schema, DECISION_LIMITS.schemaCharacters, DECISION_LIMITS.schemaDepth);
+/** A definition counts each time that a field uses it, or a small schema could stand for a huge one. */
+function isBounded(schema: Json): boolean {
+  const { schemaCharacters, schemaDepth } = DECISION_LIMITS;
+  if (!fits(schema, schemaCharacters, schemaDepth)) return false;
+  let room: number = schemaCharacters;
+  return Object.values(objectOf(member(schema, 'properties')) ?? {}).every((property) => {
+    const field = plain(property, schema) ?? {};
+    room = roomAfter({ ...field, items: plain(field.items, schema) ?? null }, room);
+    return room >= 0;
+  });
+}
 
 function fieldOf(name: string, root: Json): Field | undefined {
   const schema = plain(member(member(root, 'properties'), name), root);

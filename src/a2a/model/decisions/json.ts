@@ -32,8 +32,11 @@ export function everyOf<Item>(
 
 export const isSame = (a: Given, b: Given): boolean => JSON.stringify(a) === JSON.stringify(b);
 
-/** Stops at the limit, so a huge value costs no more than one that just fits. */
-export function fits(value: Json, characters: number, depth = Infinity): boolean {
+export const fits = (value: Json, characters: number, depth = Infinity): boolean =>
+  roomAfter(value, characters, depth) >= 0;
+
+/** Negative if the value does not fit. It stops at the limit, so a huge value costs no more than one that just fits. */
+export function roomAfter(value: Json, characters: number, depth = Infinity): number {
   let room = characters;
   function visit(each: Given, level: number): boolean {
     room -= typeof each === 'string' ? each.length + 2 : 2;
@@ -46,5 +49,5 @@ export function fits(value: Json, characters: number, depth = Infinity): boolean
     }
     return true;
   }
-  return visit(value, 0);
+  return visit(value, 0) ? room : -1;
 }

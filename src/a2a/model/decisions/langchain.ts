@@ -2,7 +2,7 @@
 import type { Json, JsonObject } from '../a2a-types.ts';
 import { argumentFields } from './fields.ts';
 import { everyOf, listOf, member, objectOf, textOf } from './json.ts';
-import { type Adapter, DECISION_LIMITS, type Question, valuesOf, type Verdict } from './model.ts';
+import { type Adapter, type Question, valuesOf, type Verdict } from './model.ts';
 
 const nameIn = (config: Json | undefined): Json | undefined =>
   member(config, 'actionName') ?? member(config, 'action_name');
@@ -51,7 +51,7 @@ export const langchain: Adapter = (data) => {
   const camel = member(data, 'actionRequests');
   const requests = listOf(camel ?? member(data, 'action_requests'));
   const configs = listOf(member(data, 'reviewConfigs') ?? member(data, 'review_configs'));
-  if (!requests || !configs || requests.length > DECISION_LIMITS.questions) return undefined;
+  if (!requests || !configs) return undefined;
   const questions = everyOf(requests, (request, index) => questionOf(request, index, configs));
   if (!questions) return undefined;
 

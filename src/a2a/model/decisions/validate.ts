@@ -58,7 +58,8 @@ function expected(field: Field, value: Json, mayMatch: MayMatch): string | undef
       return isOption(field.options, value) ? undefined : `one of ${listed(field.options)}`;
     case 'several': {
       const chosen = listOf(value);
-      const known = field.options.filter((option) => chosen?.some((each) => isSame(each, option.value)));
+      const texts = new Set(chosen?.map((each) => JSON.stringify(each)));
+      const known = field.options.filter((option) => texts.has(JSON.stringify(option.value)));
       if (!chosen || known.length < chosen.length)
         return `a list of some of ${listed(field.options)}, each once`;
       return outside(chosen.length, field, ' of its choices');

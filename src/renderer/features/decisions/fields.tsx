@@ -49,9 +49,8 @@ function Control({ question, field, entered, problem, enter, id }: FieldProps & 
       </select>
     );
   if (field.kind === 'several') {
-    const isOn = field.options.map(
-      (option) => listOf(value)?.some((each) => isSame(each, option.value)) ?? false,
-    );
+    const texts = new Set(listOf(value)?.map((each) => JSON.stringify(each)));
+    const isOn = field.options.map((option) => texts.has(JSON.stringify(option.value)));
     const toggle = (at: number): void =>
       enter(field.options.filter((_, each) => isOn[each] !== (each === at)).map((option) => option.value));
     return (
