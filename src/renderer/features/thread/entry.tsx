@@ -11,6 +11,7 @@ import { classes } from '../../ui/classes.ts';
 import { useCards } from '../decisions/in-thread.tsx';
 import styles from './entry.module.css';
 import { Findings, MarkedBody } from './findings.tsx';
+import { KeepAsNote } from './keep-as-note.tsx';
 import { PartView } from './parts.tsx';
 
 /** The verb shown after the author's name, for each state that a message can move a task to. */
@@ -112,6 +113,7 @@ export const EntryView = memo(function EntryView({
         <header>
           <bdi className={styles.writer}>{name}</bdi>
           <span className={styles.aside}>{asides.filter(Boolean).join(' · ')}</span>
+          <KeepAsNote task={task} entry={entry} />
           <Moment at={entry.at} />
         </header>
         {entry.findings.length > 0 && <Findings task={task} findings={entry.findings} />}
