@@ -27,8 +27,8 @@ export type Token = z.infer<typeof token>;
 const received = z.int().min(0);
 
 /** `since` is when the relay first got it. */
-const heldToken = token.extend({ received, since: z.number() });
-export type HeldToken = z.infer<typeof heldToken>;
+const relayToken = token.extend({ received, since: z.number() });
+export type RelayToken = z.infer<typeof relayToken>;
 
 /** How many tokens the relay remembers, besides the present one. */
 export const EARLIER_TOKENS = 500;
@@ -99,7 +99,7 @@ export type Welcome = z.infer<typeof welcome>;
 /** With `held`, the laptop has not got the handle, and may say hello again. The last one is the relay's present token. */
 export const helloAnswer = z.union([
   welcome,
-  welcome.pick({ baseUrl: true }).extend({ held: z.array(heldToken) }),
+  welcome.pick({ baseUrl: true }).extend({ held: z.array(relayToken) }),
 ]);
 export type HelloAnswer = z.infer<typeof helloAnswer>;
 

@@ -1,6 +1,6 @@
 // An agent's `v1` routes as OpenAPI 3.1, from the schemas that read their requests and type their answers.
 import { z } from 'zod';
-import { version } from '../../../package.json' with { type: 'json' };
+import manifest from '../../../package.json' with { type: 'json' };
 import type { CardSummary } from '../card-summary.ts';
 import { A2A_STATES } from '../model/a2a-types.ts';
 import { invokeParams } from './invoke-api.ts';
@@ -95,7 +95,7 @@ const PATHS = Object.fromEntries(
 export function openApiFor({ name, description, address, policy, policyText }: CardSummary): object {
   return {
     openapi: '3.1.0',
-    info: { title: name, description: `${description}\n\n${policyText}`, version },
+    info: { title: name, description: `${description}\n\n${policyText}`, version: manifest.version },
     servers: [{ url: address.slice(0, -1) }],
     security: [{ bearer: [] }, { agentApiKey: [] }, ...(policy === 'open' ? [{}] : [])],
     paths: PATHS,

@@ -1,12 +1,11 @@
 // Turns verdicts on a task's open decision into an answer.
-import { isTerminal, type Message, type Part } from '../../a2a/model/a2a-types.ts';
-import { answerParts, type Decision, decisionIn } from '../../a2a/model/decisions/decision.ts';
+import { isTerminal, type Message } from '../../a2a/model/a2a-types.ts';
+import { answerParts } from '../../a2a/model/decisions/decision.ts';
 import type { Verdict } from '../../a2a/model/decisions/model.ts';
 import type { MayMatch } from '../../a2a/model/decisions/patterns.ts';
 import { problemsWith } from '../../a2a/model/decisions/validate.ts';
-import { outcomeText, stringsOf } from '../../a2a/model/decisions/words.ts';
+import { outcomeText } from '../../a2a/model/decisions/words.ts';
 import { checkFollowUp } from '../../a2a/model/transitions.ts';
-import type { Finding } from '../../contract/screening.ts';
 import { type Asked, openDecisionOf } from '../../contract/task-decisions.ts';
 import type { Entry } from '../../contract/tasks.ts';
 import { IntrayError } from '../../shared/errors.ts';
@@ -14,7 +13,6 @@ import { readJson } from '../../shared/json.ts';
 import { KB } from '../../shared/limits.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
-import { screen } from '../screening/screen.ts';
 import type { Answer } from './answers.ts';
 import { alreadyFinished } from './changes.ts';
 import { weigh } from './files.ts';
@@ -84,23 +82,4 @@ export function decisionAnswer(
   if (task.direction === 'outgoing')
     checkFollowUp(task, message, { messages: task.messages + 1, bytes: task.bytes + weigh(message) + KB });
   return { kind: 'reply', text: outcomeText(questions, verdicts), files: [], decided };
-}
-
-function screenStrings(decision: Decision): Finding[] {
-  const text = stringsOf(decision).join('\n\n');
-  return screen(text, []).map((finding) => {
-    const passage = text.slice(finding.start, finding.end).split('\n\n', 1)[0]!;
-    return { ...finding, fileName: passage, start: 0, end: passage.length };
-  });
-}
-
-/** Screens a message. The body has a decision as JSON, escaped and perhaps cut short, so its strings are read too. */
-export function screenMessage(parts: readonly Part[], body: string, labels: readonly string[]): Finding[] {
-  const findings = screen(body, labels);
-  const decision = decisionIn(parts);
-  const inStrings = decision ? screenStrings(decision) : [];
-  if (inStrings.length === 0) return findings;
-  // A finding in the body would have the window show all of the JSON above the card.
-  const isAlone = decision?.requests.length === parts.length;
-  return [...findings.filter(({ fileName }) => !isAlone || fileName !== undefined), ...inStrings];
 }

@@ -10,7 +10,7 @@ import type { TaskCore } from './task-core.ts';
 import { waitingInRequests } from '../directory/room-in-requests.ts';
 import { endTask } from './answers.ts';
 import type { MessageEntry } from './changes.ts';
-import { screenMessage } from './decisions.ts';
+import { screenMessage } from './screen-message.ts';
 import { weigh } from './files.ts';
 import { noSuchTask, taskById, type TaskRow } from './rows.ts';
 import { deletedSnapshot } from './deleted.ts';

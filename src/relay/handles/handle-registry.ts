@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { IntrayError } from '../../shared/errors.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
-import type { HeldToken, Hello } from '../../tunnel/protocol.ts';
+import type { RelayToken, Hello } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';
 import { spendInvitation } from './invitations.ts';
 import { heldTokens, isUpToDate, rememberToken } from './tokens.ts';
@@ -15,7 +15,7 @@ export interface HandleRecord {
   identityKey: string;
   sealingKey: string;
   /** Of the inbox that last had the handle. Intray 0.1.0 left an `epoch` instead. */
-  token?: HeldToken;
+  token?: RelayToken;
   epoch?: number;
   /** A handle that was left stays its owner's, since callers still have its address. */
   state: 'active' | 'leaving' | 'left';
@@ -84,7 +84,7 @@ function checkReconnect(record: HandleRecord, { handle, identityKey }: Hello): v
 export async function takeHandle(
   { store, router, clock }: RelayContext,
   hello: Hello,
-): Promise<{ record: HandleRecord; before: HandleRecord | null } | { held: HeldToken[] }> {
+): Promise<{ record: HandleRecord; before: HandleRecord | null } | { held: RelayToken[] }> {
   const { handle, identityKey, sealingKey, token } = hello;
   for (;;) {
     const stored = await store.get(handleKey(handle));

@@ -1,5 +1,5 @@
 // Tells an inbox that is up to date from one that is behind, by the token that the last one left.
-import { covers, EARLIER_TOKENS, type HeldToken, type Hello } from '../../tunnel/protocol.ts';
+import { covers, EARLIER_TOKENS, type RelayToken, type Hello } from '../../tunnel/protocol.ts';
 import { jsonBytes } from '../../tunnel/transport/frames.ts';
 import { publishedSerial } from '../away/records.ts';
 import { earlierTokensKey } from '../store/store-keys.ts';
@@ -14,12 +14,12 @@ export async function isUpToDate(store: RelayStore, record: HandleRecord, hello:
 }
 
 /** Oldest first. From these, a displaced inbox learns when that happened and how much mail it has missed. */
-export async function heldTokens(store: RelayStore, { ownerId, token }: HandleRecord): Promise<HeldToken[]> {
-  return token ? [...(parsed<HeldToken[]>(await store.get(earlierTokensKey(ownerId))) ?? []), token] : [];
+export async function heldTokens(store: RelayStore, { ownerId, token }: HandleRecord): Promise<RelayToken[]> {
+  return token ? [...(parsed<RelayToken[]>(await store.get(earlierTokensKey(ownerId))) ?? []), token] : [];
 }
 
-export function rememberToken(store: RelayStore, ownerId: string, token: HeldToken): Promise<void> {
+export function rememberToken(store: RelayStore, ownerId: string, token: RelayToken): Promise<void> {
   return modify(store, earlierTokensKey(ownerId), (stored) =>
-    jsonBytes([...(parsed<HeldToken[]>(stored) ?? []), token].slice(-EARLIER_TOKENS)),
+    jsonBytes([...(parsed<RelayToken[]>(stored) ?? []), token].slice(-EARLIER_TOKENS)),
   );
 }

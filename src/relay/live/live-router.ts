@@ -1,5 +1,5 @@
 import { SECOND } from '../../shared/clock.ts';
-import type { HeldToken, Hello } from '../../tunnel/protocol.ts';
+import type { RelayToken, Hello } from '../../tunnel/protocol.ts';
 import { type HandleRecord, readHandleRecord, takeHandle } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';
 import type { DirectoryCache } from '../handles/directories.ts';
@@ -86,7 +86,7 @@ export class LiveRouter {
     }
   }
 
-  async #open(connection: Connection, hello: Hello): Promise<LaptopSession | { held: HeldToken[] }> {
+  async #open(connection: Connection, hello: Hello): Promise<LaptopSession | { held: RelayToken[] }> {
     const { router, log } = this.#context;
     const { handle } = hello;
     const taken = await takeHandle(this.#context, hello);

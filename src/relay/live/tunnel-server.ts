@@ -12,7 +12,7 @@ import type { IncomingCall } from '../../tunnel/transport/calls.ts';
 import { ProtocolError } from '../../tunnel/transport/frames.ts';
 import {
   HEARTBEAT_MS,
-  type HeldToken,
+  type RelayToken,
   type Hello,
   type HelloAnswer,
   isSigned,
@@ -32,7 +32,7 @@ const QUIET_MS = 3 * HEARTBEAT_MS;
 const CALLS_AT_ONCE = 16;
 
 export interface Sessions {
-  open(connection: Connection, hello: Hello): Promise<LaptopSession | { held: HeldToken[] }>;
+  open(connection: Connection, hello: Hello): Promise<LaptopSession | { held: RelayToken[] }>;
   closed(session: LaptopSession): void;
 }
 

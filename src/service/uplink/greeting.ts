@@ -8,7 +8,7 @@ import { sealingKeyPair } from '../../tunnel/keys.ts';
 import {
   covers,
   EARLIER_TOKENS,
-  type HeldToken,
+  type RelayToken,
   helloAnswer,
   type HelloAnswer,
   signHello,
@@ -47,7 +47,7 @@ export class BehindError extends IntrayError {
 }
 
 /** What happened after the last token that this inbox shares with the relay. Unknown if it left off partway through one. */
-function missed(held: HeldToken[], written: Token[]): Behind {
+function missed(held: RelayToken[], written: Token[]): Behind {
   const byId = new Map(written.map((token) => [token.id, token]));
   const shared = held.findLastIndex(({ id }) => byId.has(id));
   const [last, later] = [held[shared], held.slice(shared + 1)];

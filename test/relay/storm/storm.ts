@@ -164,7 +164,8 @@ export async function runStorm({ folder, seed, count }: { folder: string; seed: 
       for (const id of taskIds) {
         // The last cut may have left dead connections in the pool. With the laptop gone, a missing replica stays missing.
         let task;
-        for (let tries = 0; !task && tries < 10; tries++) task = (await tryRpc(target, 'GetTask', { id }))?.result;
+        for (let tries = 0; !task && tries < 10; tries++)
+          task = (await tryRpc(target, 'GetTask', { id }))?.result;
         if (!task || (confirmed.has(id) && !isReplied(task)))
           faults.push(`the relay's last replica of ${id} is missing or stale`);
       }

@@ -17,7 +17,7 @@ import { decisionToMake } from '../decisions/in-thread.tsx';
 import { OpenDecision } from '../decisions/open-decision.tsx';
 import { rowOf } from '../list/use-rows.ts';
 import type { RowChange } from '../list/use-selection.ts';
-import { Decision } from './decision.tsx';
+import { ApprovalBar } from './approval-bar.tsx';
 import styles from './thread.module.css';
 import { Thread } from './thread.tsx';
 import { isLocal } from '../../../contract/is-local.ts';
@@ -129,7 +129,7 @@ function OpenTask({
         <OpenDecision row={row} detail={detail} file={file} />
         <DraftCard row={row} detail={detail} file={file} />
       </Thread>
-      <Decision row={row} file={file} />
+      <ApprovalBar row={row} file={file} />
     </>
   );
 }

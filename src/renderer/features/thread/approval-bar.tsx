@@ -8,7 +8,7 @@ import { CompareLookAlikes } from '../requests/look-alikes.tsx';
 import styles from './thread.module.css';
 
 /** The buttons for a task that is held from local agents. They stand below the thread, so they never scroll away. */
-export function Decision({ row, file }: { row: Row; file: (rowChange: RowChange) => void }): ReactNode {
+export function ApprovalBar({ row, file }: { row: Row; file: (rowChange: RowChange) => void }): ReactNode {
   const { checked } = useView();
   const { task, ids } = row;
   // While rows are ticked, the shortcuts act on them and the bulk bar has the buttons.
