@@ -23,7 +23,7 @@ test('forms keep what is typed and name the field at fault, and each warning has
   const main = ana.page.getByRole('main');
   const tab = (name: string) => ana.page.getByRole('tab', { name, exact: true }).click();
 
-  await ana.field('Handle').waitFor();
+  await ana.field('Handle').click();
   await ana.type('a');
   await (await ana.contact()).send('The first task');
   await ana.button(/^Inbox, 1/).waitFor();

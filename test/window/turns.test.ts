@@ -6,7 +6,7 @@ import { openWindow, shows, whenState } from './owner.ts';
 
 test('a draft names its notes, its approval allows turns, and a sent answer becomes a note', async () => {
   const ana = await openWindow();
-  const { page, call } = ana;
+  const { call } = ana;
   const bo = await ana.contact();
   const program = script(`say({ intray: 'ask', text: 'Plums are 4 a kilo. How many?' })`);
   await call('responders.set', { agent: 'main', program });
