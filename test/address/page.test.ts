@@ -129,6 +129,25 @@ test('a visitor on a phone writes, fills in a form, reads the reply and writes a
   expect(await page.context().cookies()).toEqual([]);
 });
 
+test('a message with a large file stays in view while the laptop is off', async () => {
+  const { ana, publicAddress } = await startRelayedService();
+  await ana.stranger();
+  await inStep(ana);
+  await ana.stop();
+  const { page } = await visit(publicAddress);
+  const buffer = Buffer.alloc(LIMITS.anonymousFileBytes / 2);
+  await page.getByLabel('Attach files').setInputFiles({ name: 'plan.bin', mimeType: 'text/plain', buffer });
+  await write(page, 'My plan');
+  await write(page, 'Thank you');
+  page.once('dialog', (dialog) => dialog.accept());
+  await page.getByRole('button', { name: 'Withdraw' }).click();
+  await page.getByText('You withdrew this request.').waitFor();
+  expect(await page.locator('#messages > li').allInnerTexts()).toEqual([
+    expect.stringContaining('plan.bin'),
+    expect.stringContaining('Thank you'),
+  ]);
+});
+
 test('it works through a relay, with the laptop on and off', async () => {
   const { ana, relay, wake, publicAddress } = await startRelayedService();
   await ana.stranger();

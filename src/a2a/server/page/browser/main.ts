@@ -44,7 +44,16 @@ function pollLater(): void {
   timer = setTimeout(() => void poll(), delay);
 }
 
-function take(latest: Task): void {
+/** A relay leaves out a large task's messages, and those that the page has already shown should stay. */
+function withShownHistory(given: Task): Task {
+  if (!given.metadata?.[PARTIAL_HISTORY] || !task?.history) return given;
+  const shown = new Set(task.history.map((message) => message.messageId));
+  const added = given.history?.filter((message) => !shown.has(message.messageId)) ?? [];
+  return { ...given, history: [...task.history, ...added] };
+}
+
+function take(given: Task): void {
+  const latest = withShownHistory(given);
   turn++;
   if (JSON.stringify(latest.status) !== JSON.stringify(task?.status)) changedAt = Date.now();
   task = latest;
