@@ -1,5 +1,6 @@
 // Says in the owner's words why a caller was turned away.
-import { type ErrorCode, type IntrayError, type RefusalCause, withoutIds } from '../../shared/errors.ts';
+import type { RejectedRequest } from '../../a2a/backend.ts';
+import { type ErrorCode, type RefusalCause, withoutIds } from '../../shared/errors.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 
 const REASON_CHARACTERS = 500;
@@ -17,7 +18,7 @@ const REASONS: Record<Exclude<RefusalCause, 'private_webhook'>, string> = {
   wrong_address: 'They used their key at an address that it is not for.',
   send_rate: 'They went over their limit of sends a minute.',
   read_rate: 'They went over their limit of reads a minute.',
-  requests_full: `They already had all that may wait in Requests: ${LIMITS.pendingRequests.toLocaleString('en')} tasks or ${formatBytes(LIMITS.pendingRequestBytes)}.`,
+  requests_full: `They already had all that may wait in Requests: ${LIMITS.pendingRequests.toLocaleString('en')} tasks or ${formatBytes(LIMITS.pendingRequestBytes)}, or half of that for strangers at one network address.`,
   long_text: `Their text was over the limit of ${LIMITS.textCharacters.toLocaleString('en')} characters a message. They were told to send it as a file.`,
 };
 
@@ -33,9 +34,11 @@ const CALLERS_FAULTS: Partial<Record<ErrorCode, string>> = {
   version_not_supported: 'They use a version of A2A that Intray does not speak.',
 };
 
-export function reasonFor(cause: RefusalCause | null, { code, messageWithoutHint }: IntrayError): string {
+export function reasonFor(cause: RefusalCause | null, { error, atRelay }: RejectedRequest): string {
+  const { code, messageWithoutHint } = error;
   if (cause !== null && cause !== 'private_webhook') return REASONS[cause];
   const told = withoutIds(messageWithoutHint).slice(0, REASON_CHARACTERS);
   const summary = cause ? 'Their webhook is at a host that you have not allowed.' : CALLERS_FAULTS[code];
+  if (atRelay) return summary ?? 'Their request was not valid.';
   return summary ? `${summary} They were told: “${told}”` : told;
 }

@@ -42,7 +42,7 @@ export function createRejectedRequestLog({
           code: error.code,
           cause,
           isAtRelay: Number(atRelay !== undefined),
-          reason: reasonFor(cause, error),
+          reason: reasonFor(cause, event),
         });
       }
       tx.sql(

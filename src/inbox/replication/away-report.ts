@@ -6,13 +6,6 @@ import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 
-/** The relay keeps no message, since one may quote the caller. */
-const REASONS: Partial<Record<string, string>> = {
-  too_large: 'The request was too large.',
-  rate_limited: 'It came too soon after others.',
-  quota_exceeded: 'Your relay was holding all the mail that it may for this sender.',
-};
-
 const tagOf = ({ id, updatedAt }: Pick<TaskRow, 'id' | 'updatedAt'>): string =>
   statusTag(id, new Date(updatedAt).toISOString());
 
@@ -21,7 +14,8 @@ export async function applyAwayReport(
   report: AwayReport,
 ): Promise<void> {
   for (const { code, cause, at, count, ...source } of report.refusals) {
-    const error = new IntrayError(code as ErrorCode, REASONS[code] ?? 'The request was not valid.', {
+    // The relay keeps no message, since one may quote the caller.
+    const error = new IntrayError(code as ErrorCode, '', {
       refusal: (cause ?? undefined) as RefusalCause | undefined,
     });
     tenant.onRejected?.({ ...source, error, clientAddress: null, atRelay: { at, count } });
