@@ -40,6 +40,7 @@ test('a task that may have run goes again only when the owner says', async () =>
   );
   await ana.press('c');
   await ana.field('To').fill(agent.origin);
+  await ana.field('Subject').fill('Oslo');
   await ana.message.fill('Will it rain?');
   await ana.press('ControlOrMeta+Enter');
   await shows(ana.pane, /they may do the work twice/);
@@ -47,4 +48,5 @@ test('a task that may have run goes again only when the owner says', async () =>
   await ana.button('Send again').click();
   await shows(ana.pane, /Answered[^]*No\./);
   expect(agent.calls('SendMessage')).toHaveLength(2);
+  expect(agent.requests.map(({ raw }) => raw).join()).toContain('"subject":"Oslo"');
 });
