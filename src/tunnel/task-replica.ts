@@ -41,7 +41,7 @@ export interface TaskReplica {
 export interface StrangerFacts {
   isApproved: boolean;
   /** A key for the sender. It is kept apart from the task, so that recovery never stores it in one. */
-  offer?: Part;
+  offer?: { part: Part; expiresAt: number };
 }
 
 /** How the relay names a task, since the id itself is a secret. */

@@ -173,13 +173,16 @@ test('exact numbers go to an A2A responder and back to the caller', async () => 
   agent.intercept((request, response, next) => {
     if (request.method === 'GET') return next();
     const task = `{"id":"t","contextId":"c","status":{"state":"TASK_STATE_COMPLETED"},"artifacts":[{"artifactId":"a","parts":[{"data":${exact}}]}]}`;
-    if (request.body.method === 'SendMessage') return response.type('json').send(`{"result":{"task":${task}}}`);
+    if (request.body.method === 'SendMessage')
+      return response.type('json').send(`{"result":{"task":${task}}}`);
     response.type('text/event-stream').send(`data: {"result":{"task":${task}}}\n\n`);
   });
   const { bo, reaches } = await inboxWith({ kind: 'a2a', url: agent.origin }, { send: true });
   const { id } = await bo.send('', { parts: [{ data: readJson(exact) }] });
   await reaches(id, 'COMPLETED');
   expect(agent.requests.at(-1)?.raw).toContain(exact);
-  const response = await fetch(`${bo.address}tasks/${id}?historyLength=0`, { headers: { authorization: `Bearer ${bo.key}` } });
+  const response = await fetch(`${bo.address}tasks/${id}?historyLength=0`, {
+    headers: { authorization: `Bearer ${bo.key}` },
+  });
   expect(await response.text()).toContain(`"data":${exact}`);
 });

@@ -2,12 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { restoreInbox } from '../../src/service/restore.ts';
 import { DAY, MINUTE } from '../../src/shared/clock.ts';
 import { MB } from '../../src/shared/limits.ts';
 import { startSender } from '../outbox/sender.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
-import { callerAt, eventually, startTestService, textMessage } from '../support/service.ts';
+import { callerAt, eventually, scratchFolder, startTestService, textMessage } from '../support/service.ts';
 import { stateOf } from './scenes.ts';
 
 const fileOf = (bytes: number) => ({
@@ -76,6 +77,9 @@ describe.each(['direct', 'live', 'away'] as const)('a stranger, %s', (path) => {
     const made = await ana.call('contacts.trustSender', { id, name: 'cy', offer: true });
     expect(await ana.call('contacts.trustSender', { id, name: 'cy again', offer: true })).toBeNull();
     expect((await ana.call('contacts.list', {})).filter(({ kind }) => kind === 'caller')).toHaveLength(1);
+    expect(await ana.call('contacts.list', {})).toContainEqual(
+      expect.objectContaining({ name: 'cy', taskCount: 1 }),
+    );
     expect((await ana.call('tasks.get', { id })).contact).toMatchObject({ kind: 'caller', name: 'cy' });
     expect((await ana.call('tasks.list', { folder: 'all', contact: 'cy' })).items).toMatchObject([{ id }]);
     expect(JSON.stringify(await ana.call('tasks.callerView', { id }))).not.toContain(made.key);
@@ -136,6 +140,41 @@ test.each(['direct', 'live'] as const)(
     );
   },
 );
+
+test('the relay shows an offered key for 7 days at most', async () => {
+  const { ana, relay, stranger, settle } = await openInbox('away');
+  const { id } = await stranger.send('May I?');
+  const { key } = await ana.call('contacts.trustSender', { id, name: 'cy', offer: true });
+  await settle();
+  expect(keyIn(await stranger.get(id))).toBe(key);
+  relay.clock.advance(7 * DAY + MINUTE);
+  expect(keyIn(await stranger.get(id))).toBeUndefined();
+});
+
+test("a restore recovers a stranger's name and subject, and a block on the contact that they became", async () => {
+  const { ana, stranger, settle } = await openInbox('away');
+  const [home, passphrase] = [scratchFolder(), 'a long passphrase'];
+  const { path } = await ana.call('backup.write', { path: join(scratchFolder(), 'backup'), passphrase });
+  const named = await stranger.send(`A talk\n${'word '.repeat(2000)}`, {
+    metadata: { intray: { name: 'Maria' } },
+  });
+  const { id } = await stranger.send('May I?');
+  await ana.call('contacts.trustSender', { id, name: 'cy', offer: true });
+  await inStep(ana);
+  await ana.call('contacts.set', { id: 'cy', trust: 'blocked' });
+  await settle();
+
+  await restoreInbox({ home, path, passphrase, replace: false });
+  const restored = await startTestService({ home });
+  await eventually(() => restored.call('relay.resume', {}));
+  await inStep(restored);
+  expect(await restored.call('tasks.get', { id: named.id })).toMatchObject({
+    subject: 'A talk',
+    contact: { statedName: 'Maria' },
+  });
+  expect((await restored.call('tasks.get', { id })).contact.name).toBe('cy');
+  await expect(stranger.get(id)).rejects.toMatchObject({ status: 403 });
+});
 
 test('one source fills half of Requests at most', async () => {
   const { ana, from } = await openInbox('direct');
@@ -198,6 +237,8 @@ test("a reply is collected while the owner is away, past a flood, and the owner 
   expect((await stranger.get(id)).artifacts[0].parts).toEqual([{ text: 'A private answer' }]);
   for (let n = 0; n < 2; n++) await callerAt(address, 'intray_wrong').rpc('GetTask', { id });
 
+  await callerAt(address).rpc('GetTask', {});
+
   await relay.restart();
   const disk = readdirSync(relay.data)
     .map((name) => (name.startsWith('relay.db') ? readFileSync(join(relay.data, name), 'latin1') : ''))
@@ -206,6 +247,7 @@ test("a reply is collected while the owner is away, past a flood, and the owner 
   await wake();
   expect((await ana.call('tasks.get', { id })).collected).toMatchObject({ by: 'fetched' });
   expect(await ana.call('refusals.list', {})).toMatchObject([
+    { reason: 'Their request was not valid A2A. Your relay refused it while you were away.' },
     { cause: 'unknown_key', count: 2, reason: expect.stringContaining('Your relay refused it') },
   ]);
 });

@@ -18,7 +18,7 @@ import {
 } from '../directory/contacts.ts';
 import { createKeyOffers } from '../tasks/key-offers.ts';
 import { findKey, issueKey, listKeys, revokeKey } from '../directory/keys.ts';
-import { readTrustedAs, setTrustedAs } from '../tasks/strangers.ts';
+import { readFirstTask, readTrustedAs, setTrustedAs } from '../tasks/strangers.ts';
 
 export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` | `keys.${string}`> {
   const { store, clock, directory, identity } = core;
@@ -31,7 +31,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
     return ({ agentId, ...contact }) => ({
       ...contact,
       agent: slugs.get(agentId) ?? '',
-      taskCount: countTasks.get(contact.id) ?? 0,
+      taskCount: (countTasks.get(contact.id) ?? 0) + readFirstTask(store, contact.id).length,
       keys: keys.get(contact.id) ?? [],
     });
   }

@@ -14,6 +14,7 @@ import { type ContactRow, contactsNamed, saveContact } from '../directory/contac
 import { type Change, filingOf, type MessageEntry } from '../tasks/changes.ts';
 import { keepAnswerJson } from '../tasks/deleted.ts';
 import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
+import { recoverStranger } from '../tasks/strangers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { bodyOf } from '../tasks/text.ts';
 import type { EntryFacts, VerifiedDeletion, VerifiedReplica } from './recovery-record.ts';
@@ -253,6 +254,10 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
       flags: { flagged: record.flagged || row.flagged },
     });
 
+  if (record.stranger) {
+    const { name, trustedAs } = record.stranger;
+    recoverStranger(tx, row, { name, contactId: trustedAs && ensureContact(tx, core, trustedAs).id });
+  }
   for (const operationId of operationIds)
     tx.sql('INSERT OR IGNORE INTO operations (id, taskId) VALUES (?, ?)').run(operationId, id);
   for (const heldId of record.heldIds) noteReplayed(tx, { id: heldId, taskId: id });

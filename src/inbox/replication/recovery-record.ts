@@ -12,6 +12,7 @@ import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/transport/frames
 import type { Identity } from '../core/identity.ts';
 import { contactById, type ContactRow } from '../directory/contacts.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
+import { readStranger } from '../tasks/strangers.ts';
 import { replayedFor } from './replayed-requests.ts';
 
 const LABEL = 'intray recovery';
@@ -35,6 +36,8 @@ interface RecoveryRecord extends Pick<
   /** Of the replica's encrypted content, which the signature therefore covers. */
   digest: string;
   contact: ContactRow;
+  /** For an anonymous task: the name that its sender gave, and the contact that they became. */
+  stranger?: { name: string | null; trustedAs: ContactRow | null };
   isQuarantined: boolean;
   /** One for each of the task's messages, oldest first. */
   entries: EntryFacts[];
@@ -83,6 +86,7 @@ export class RecoveryRecords {
     const entries = store.sql<EntryFacts>(
       `SELECT at, side, state, author, approvedBy, findings FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq`,
     );
+    const stranger = readStranger(store, task);
     return this.#append(box, {
       format: 1,
       digest: digestOfContent(box),
@@ -93,9 +97,13 @@ export class RecoveryRecords {
       updatedAt,
       flagged,
       unread,
-      // Only a replica with no history needs it.
-      subject: task.bytes > REPLICA_HISTORY_BYTES ? subject : '',
+      // Only a replica with no history needs it, as even a small request's may be.
+      subject: stranger || task.bytes > REPLICA_HISTORY_BYTES ? subject : '',
       contact: contactById(store, task.contactId),
+      stranger: stranger && {
+        name: stranger.name,
+        trustedAs: stranger.contactId === null ? null : contactById(store, stranger.contactId),
+      },
       isQuarantined: isQuarantined(task),
       entries: entries.all(task.seq),
       heldIds: replayedFor(store, task.seq),

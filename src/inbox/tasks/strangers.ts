@@ -48,6 +48,23 @@ export function setTrustedAs(tx: Transaction, task: TaskRow, contactId: string):
   ).run({ seq: task.seq, contactId });
 }
 
+export interface Stranger {
+  name: string | null;
+  contactId: string | null;
+}
+
+export function readStranger({ sql }: Reader, task: TaskRow): Stranger | undefined {
+  return sql<Stranger>('SELECT name, contactId FROM strangers WHERE taskSeq = ?').get(task.seq);
+}
+
+/** What this inbox already knows stays. */
+export function recoverStranger(tx: Transaction, task: TaskRow, stranger: Stranger): void {
+  tx.sql(
+    `INSERT INTO strangers (taskSeq, name, contactId) VALUES (:seq, :name, :contactId)
+     ON CONFLICT DO UPDATE SET name = coalesce(name, :name), contactId = coalesce(contactId, :contactId)`,
+  ).run({ seq: task.seq, ...stranger });
+}
+
 /** The task that this contact sent as a stranger, if there is one, for a list of their tasks. */
 export function readFirstTask({ sql }: Reader, contactId: string): Range[] {
   return sql<number>('SELECT taskSeq FROM strangers WHERE contactId = ?')

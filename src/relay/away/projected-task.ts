@@ -122,7 +122,7 @@ export function snapshotOf(
   const metadata = isPartial ? { ...task.metadata, [PARTIAL_HISTORY]: true } : task.metadata;
   const { message } = task.status;
   const status = stranger?.offer
-    ? { ...task.status, message: { ...message, parts: [...message.parts, stranger.offer] } }
+    ? { ...task.status, message: { ...message, parts: [...message.parts, stranger.offer.part] } }
     : task.status;
   return { id: task.id, state: stateOf(task), json: JSON.stringify({ ...task, status, history, metadata }) };
 }

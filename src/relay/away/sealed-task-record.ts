@@ -27,6 +27,7 @@ export class SealedTaskRecord {
   readonly #taskId: string;
   readonly #secret: string;
   readonly #requestBytes: number;
+  readonly #arrivedAt: number;
   #derived: KeyPair | undefined;
 
   constructor(store: RelayStore, ownerId: string, call: RequestContext, taskId: string) {
@@ -35,6 +36,7 @@ export class SealedTaskRecord {
     this.#taskId = taskId;
     this.#secret = call.key?.secret ?? taskId;
     this.#requestBytes = call.body.size;
+    this.#arrivedAt = call.request.arrival.at;
   }
 
   get #pair(): KeyPair {
@@ -49,6 +51,9 @@ export class SealedTaskRecord {
     const pending = this.#pendingIn(record);
     // A key that could not open the earlier changes has left them out when it added its own.
     if (replica === null || pending?.length !== record.heldRequestIds.length) return null;
+    // The laptop may be away when an offered key should be withdrawn.
+    if (replica?.stranger?.offer && replica.stranger.offer.expiresAt <= this.#arrivedAt)
+      delete replica.stranger.offer;
     return projectTask(this.#taskId, replica ?? null, pending);
   }
 
