@@ -1,11 +1,11 @@
 import type Database from 'better-sqlite3';
 import type { Message } from '../../../a2a/model/a2a-types.ts';
-import { decisionIn } from '../../../a2a/model/decisions/decision.ts';
+import { asksForDecision } from '../../../a2a/model/decisions/decision.ts';
 import { readJson } from '../../../shared/json.ts';
 
 export function decisionEntries(db: Database.Database): void {
   db.function('asksForDecision', (json: string) =>
-    Number(decisionIn((readJson(json) as Message).parts) !== undefined),
+    Number(asksForDecision((readJson(json) as Message).parts)),
   );
   db.exec(`
 -- The contact's latest message that asks for a decision, so that finding it never means reading a large task whole.
