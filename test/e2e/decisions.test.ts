@@ -40,8 +40,23 @@ test('decisions are made in their cards, by key, and reach their callers in kind
   await shows(card, '120 → 80');
   await card.getByRole('button', { name: 'Approve' }).dblclick();
 
+  // A doubled key must not reach the next card, which the owner has not seen.
+  const next = await open({ ...CHOICE, message: 'And the week after?' }, 'And the week after?');
   const chosen = await open(CHOICE, 'When shall we meet?');
-  await ana.press('2');
+  await ana.page.evaluate(async () => {
+    const [first, second] = [1, 2].map(
+      () => new KeyboardEvent('keydown', { key: '2', code: 'Digit2', bubbles: true }),
+    );
+    document.activeElement.dispatchEvent(first);
+    while (!document.querySelector('[aria-label=Decision]')?.textContent.includes('week after'))
+      await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+    document.activeElement.dispatchEvent(second);
+  });
+  await ana.press('1');
+
+  const lines = await open(langchain({ body: 'a\r\nb\nc' }, undefined, 'post'), 'Approve post?');
+  await ana.press('Shift+E x Backspace ControlOrMeta+Enter');
   const rejected = await open(langchain(REFUND, ['approve', 'reject'], 'wire'), 'Approve wire?');
   await ana.press('d');
 
@@ -102,6 +117,8 @@ test('decisions are made in their cards, by key, and reach their callers in kind
     decisions: [{ type: 'edit', editedAction: { name: 'refund', args: { ...REFUND, amount: 80 } } }],
   });
   expect(await answer(chosen)).toEqual({ action: 'accept', content: { slot: 'Thursday 14:00' } });
+  expect((await answer(next)).content).toEqual({ slot: 'Tuesday 10:00' });
+  expect(await answer(lines)).toEqual({ decisions: [{ type: 'approve' }] });
   expect(await answer(rejected)).toEqual({ decisions: [{ type: 'reject' }] });
   expect((await answer(booked)).content).toEqual({
     name: 'Ada',

@@ -4,6 +4,27 @@ import { closest, hasModifier, isModifierKey, isTextField } from './typing.ts';
 const CONTROLS =
   'button, summary, label, [type=checkbox], [role=link], [role=tab], [role=option], [role=menuitem]';
 
+/** Nobody reads what has just appeared, and then acts on it, in less than this. */
+export const GLANCE_MS = 500;
+
+let lastPress: { key: string; at: number; isDoubled: boolean } | undefined;
+
+/** Triage by key may go at any speed, so only a command that approves something asks this. */
+export const isDoubledKey = (): boolean => lastPress?.isDoubled ?? false;
+
+function watchDoubledKeys(): void {
+  window.addEventListener('pointerdown', () => (lastPress = undefined), true);
+  // A menu or a screen reader may act next, with no key or click.
+  window.addEventListener('keyup', () => lastPress && (lastPress.isDoubled = false), true);
+  window.addEventListener(
+    'keydown',
+    ({ key, timeStamp: at }) => {
+      lastPress = { key, at, isDoubled: key === lastPress?.key && at - lastPress.at < GLANCE_MS };
+    },
+    true,
+  );
+}
+
 function drop(event: Event): void {
   event.preventDefault();
   event.stopImmediatePropagation();
@@ -50,6 +71,7 @@ function dropRepeatedEnter(): void {
 
 /** By the time of a repeat, the first press has put something else under the pointer or the focus, such as the next task. */
 export function dropRepeatedGestures(): void {
+  watchDoubledKeys();
   dropRepeatedClicks();
   dropRepeatedEnter();
 }

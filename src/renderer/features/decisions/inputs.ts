@@ -67,7 +67,8 @@ export function parsed(text: string): Json | undefined {
 function valueOf(question: Question, field: Field, entered: Json): Json | undefined {
   if (typeof entered !== 'string' || field.kind === 'one') return entered;
   const before = member(question.values, field.name);
-  if (entered === textFor(field, before)) return before;
+  // A text area has only plain line ends, so typing a letter and deleting it must not count as an edit.
+  if (entered === textFor(field, before).replaceAll(/\r\n?/g, '\n')) return before;
   if (entered.trim() === '' && question.action === null) return null;
   if (field.kind === 'json') return parsed(entered);
   if (field.kind !== 'text')

@@ -1,7 +1,7 @@
 // The card in which the owner makes a decision.
 import { useQuery } from '@tanstack/react-query';
 import { CircleX, Ellipsis, MessageSquareText } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import type { Question, Verdict } from '../../../a2a/model/decisions/model.ts';
 import { loadPatterns } from '../../../a2a/model/decisions/patterns.ts';
@@ -12,6 +12,7 @@ import type { TaskDetail } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
+import { GLANCE_MS, isDoubledKey } from '../../core/gestures.ts';
 import { tasksOf } from '../../core/seen.ts';
 import { hasModifier, isTextField } from '../../core/typing.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
@@ -72,8 +73,10 @@ function Card({
   row,
   file,
   dismiss,
+  isUnseen,
 }: Props & {
   asked: Asked;
+  isUnseen: () => boolean;
   /** Given once it is no longer open. */ dismiss: (() => void) | undefined;
 }): ReactNode {
   const ui = useUi();
@@ -99,6 +102,7 @@ function Card({
   function decide(given: Verdict[]): void {
     // If the list covers the card, the first press only shows it, so that nothing is decided unseen.
     if (isNarrow() && !ui.view.get().reading) return ui.commands.run('list.open');
+    if (given.some(({ type }) => type === 'accept') && isUnseen()) return;
     file({
       rows: [row],
       change: () =>
@@ -271,6 +275,16 @@ export function OpenDecision({ detail, ...props }: Props & { detail: TaskDetail 
   const open = decisionToMake(detail);
   const [inUse, setInUse] = useState<Asked>();
   const shown = inUse && inUse.entry.id !== open?.entry.id ? inUse : open;
+  const latest = useRef<{ taskId?: string; entryId?: number; replacedAt: number }>({ replacedAt: -Infinity });
+  const [taskId, entryId] = [detail?.id, open?.entry.id];
+  useEffect(() => {
+    if (entryId === undefined) return;
+    const before = latest.current;
+    const isReplaced = before.taskId === taskId && before.entryId !== entryId;
+    latest.current = { taskId, entryId, replacedAt: isReplaced ? performance.now() : -Infinity };
+  }, [taskId, entryId]);
+  // The press was meant for the card before: the last task's, or the one that the sender has just replaced.
+  const isUnseen = (): boolean => isDoubledKey() || performance.now() - latest.current.replacedAt < GLANCE_MS;
   if (!shown) return null;
   function dismiss(): void {
     setInUse(undefined);
@@ -284,7 +298,13 @@ export function OpenDecision({ detail, ...props }: Props & { detail: TaskDetail 
         next && !currentTarget.contains(next) && setInUse(undefined)
       }
     >
-      <Card key={shown.entry.id} asked={shown} {...props} dismiss={shown === open ? undefined : dismiss} />
+      <Card
+        key={shown.entry.id}
+        asked={shown}
+        {...props}
+        isUnseen={isUnseen}
+        dismiss={shown === open ? undefined : dismiss}
+      />
     </div>
   );
 }
