@@ -40,7 +40,7 @@ export function bindKeys(commands: CommandRegistry, say: (text: string) => void)
   function applies(id: CommandId, event: KeyboardEvent): boolean {
     const { whileTyping, repeats } = COMMANDS[id];
     if (event.repeat && !repeats) return false;
-    if (isTextField(event.target) || typing.isOn) return whileTyping === true;
+    if (isTextField(event.target) || typing.isOn(event.timeStamp)) return whileTyping === true;
     return !(id === 'list.open' && closest(event.target, PRESSABLE));
   }
 
@@ -59,7 +59,7 @@ export function bindKeys(commands: CommandRegistry, say: (text: string) => void)
     const isLetter = /^\p{L}$/u.test(pressed.key) && !hasModifier(event) && !isTextField(event.target);
     const startsSequence = isLetter && !id && !event.shiftKey && pressed.key.toLowerCase() === 'g';
     // A letter that means nothing is most likely part of a word.
-    if (isLetter && !id && !startsSequence) typing.startUntilPause();
+    if (isLetter && !id && !startsSequence) typing.startUntilPause(event);
     isAfterG = startsSequence;
     if (!isMeant) return;
     if (commands.has(id)) {

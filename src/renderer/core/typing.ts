@@ -74,8 +74,9 @@ export class Typing {
     this.#until = Infinity;
   }
 
-  startUntilPause(): void {
-    this.#until = Math.max(this.#until, performance.now() + PAUSE_MS);
+  /** The pause runs from when the key was pressed, since a busy window may handle it much later. */
+  startUntilPause({ timeStamp }: KeyboardEvent): void {
+    this.#until = Math.max(this.#until, timeStamp + PAUSE_MS);
   }
 
   stop(): void {
@@ -83,8 +84,8 @@ export class Typing {
     this.#area = null;
   }
 
-  get isOn(): boolean {
-    return performance.now() < this.#until;
+  isOn(at = performance.now()): boolean {
+    return at < this.#until;
   }
 
   /** Handles a key outside any field. In a writing area it moves the focus to the field, which then gets the key. */
@@ -97,8 +98,8 @@ export class Typing {
     if (focusedArea && presses) return false;
     const field = (focusedArea ?? this.#area)?.querySelector<HTMLElement>(TEXT_FIELDS);
     field?.focus();
-    if (isTextField(document.activeElement) || !this.isOn) return false;
-    this.startUntilPause();
+    if (isTextField(document.activeElement) || !this.isOn(event.timeStamp)) return false;
+    this.startUntilPause(event);
     return true;
   }
 }

@@ -146,7 +146,7 @@ export class UiController {
 
   /** Selects a task again, unless that would take a field away from the owner. */
   returnTo({ route, ...place }: Place): void {
-    if (!this.commands.typing.isOn) this.go(route, { ...place, picked: true });
+    if (!this.commands.typing.isOn()) this.go(route, { ...place, picked: true });
   }
 
   #refetchThread(id: string | undefined): Promise<void> {
