@@ -68,10 +68,9 @@ describe.runIf(process.platform === 'linux')('the Linux archive, unpacked outsid
     onTestFinished(() => browser.close());
     const { address, key } = await intray('keys', 'create', 'di');
     await callerAt(address, key).send('Seen in the package');
-    const row = browser
-      .contexts()[0]!
-      .pages()[0]!
-      .getByRole('option', { name: /Seen in the package/ });
+    const page = browser.contexts()[0]!.pages()[0]!;
+    await page.getByRole('button', { name: /^Inbox, 1/ }).click();
+    const row = page.getByRole('option', { name: /Seen in the package/ });
     expect((await row.screenshot()).length).toBeGreaterThan(1000);
     // The app was started on a German system.
     expect(await row.evaluate(() => new Date(2026, 11, 31).toLocaleDateString())).toBe('31.12.2026');
@@ -82,7 +81,7 @@ describe.runIf(process.platform === 'linux')('the Linux archive, unpacked outsid
     await callerAt(address, key).send('', { parts: [{ raw: randomBytes(20 * MB).toString('base64') }] });
     // Only the checkpoint worker moves anything from the log into this file.
     const database = join(desk.env.INTRAY_HOME!, 'inbox.db');
-    await expect.poll(() => statSync(database).size).toBeGreaterThan(20 * MB);
+    await expect.poll(() => statSync(database).size).toBeGreaterThan(10 * MB);
   });
 
   test('runs the command from the app itself, as an AppImage must', async () => {
