@@ -154,7 +154,7 @@ test('streams keep the shape that they were made with', async () => {
   for (const key of handles) expect(String((await store.get(key)).value)).toBe(key);
 
   const { manager } = await connectDirectly(urls);
-  await manager.streams.update('INTRAY_RECORDS_0', { description: 'Intray relay, layout 2, shards 3' });
+  await manager.streams.update('INTRAY_RECORDS_0', { description: 'Intray relay, layout 3, shards 3' });
   await expect(openTestCluster({ urls })).rejects.toThrow('newer Intray');
 });
 

@@ -18,7 +18,7 @@ async function startStore() {
     (await servers[0].streams())
       .filter(({ name }) => !name.includes('TICKETS'))
       .reduce((sum, { state }) => sum + state.messages, 0);
-  return { store, manager, messages };
+  return { store, manager, messages, server: servers[0] };
 }
 
 test('a large value leaves no part behind when it is replaced, beaten, deleted, shifted or cleared', async () => {
@@ -37,6 +37,27 @@ test('a large value leaves no part behind when it is replaced, beaten, deleted, 
 
   await Promise.all([store.compareAndSet(KEY, null, large), store.append(QUEUE, 0, 'x', large)]);
   await store.clear('owner.a.');
+  expect(await messages()).toBe(0);
+});
+
+test('a key that was changed and then deleted stays deleted after its server is killed', async () => {
+  const { store, server } = await startStore();
+  await modify(store, 'owner.a.kept', () => Buffer.from('kept'));
+  for (const value of [Buffer.from('first'), Buffer.from('second'), null]) await modify(store, KEY, () => value);
+  await server.kill();
+  await server.start();
+  expect(await eventually(() => store.keys('owner.a.'))).toEqual(['owner.a.kept']);
+});
+
+test('a value that a dead writer left behind is never read, and goes with its key', async () => {
+  const { store, manager, messages } = await startStore();
+  await store.compareAndSet(KEY, null, Buffer.from('old'));
+  const old = await store.get(KEY);
+  const head = pack([jsonBytes({ label: '' }), Buffer.from('new')]);
+  await manager.jetstream().publish(`intray.records.0.head.${KEY}`, head);
+  expect(await store.compareAndSet(KEY, old, null)).toBe(false);
+  expect(String((await store.get(KEY)).value)).toBe('new');
+  await modify(store, KEY, () => null);
   expect(await messages()).toBe(0);
 });
 
@@ -102,6 +123,7 @@ test('the streams that 0.1.0 made still open, with what they hold', async () => 
   expect([String(record.value), String(entry.value), entry.label]).toEqual(['old', 'old', '1']);
   expect(await store.compareAndSet(KEY, record, null)).toBe(true);
   expect(await store.append(QUEUE, entry.seq, '2', Buffer.from('new'))).toBe(true);
+  expect((await manager.streams.info('INTRAY_RECORDS_0')).config.max_msgs_per_subject).toBe(-1);
 });
 
 test('of writers that race on three servers one wins, and a server that restarts agrees', async () => {

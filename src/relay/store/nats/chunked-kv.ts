@@ -83,6 +83,14 @@ export class ChunkedKv {
     return this.remove(location);
   }
 
+  /** Deletes all of a name's values, oldest first. False unless the last of them is at `lastSeq`. */
+  async removeAll(name: string, lastSeq: number): Promise<boolean> {
+    const ticket = await this.#takeTicket(name, lastSeq);
+    if (ticket === null || (await this.last(name))?.seq !== lastSeq) return false;
+    for (let head; (head = await this.next(name, 0)) && head.seq <= lastSeq;) await this.remove(head);
+    return true;
+  }
+
   /** Deletes a value that has a later one. */
   async remove(location: ValueLocation): Promise<boolean> {
     const isRemoved = await this.#stream.remove(location.seq);

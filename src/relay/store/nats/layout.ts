@@ -17,14 +17,15 @@ import { ChunkedKv } from './chunked-kv.ts';
 import { Stream, streamName, type StreamKind, streamRoot } from './stream.ts';
 import { TICKET_MS, Tickets } from './write-lock.ts';
 
-const LAYOUT = 1;
+const LAYOUT = 2;
 const CLUSTER_REPLICAS = 3;
 const NOT_AVAILABLE = 10_008;
 const NO_PEERS = 10_005;
 const MADE_OTHERWISE = 10_058;
 
 const CONFIGS: Record<StreamKind, Partial<StreamConfig>> = {
-  records: { max_msgs_per_subject: 1 },
+  // NATS does not note on disk what a limit removes. After a kill, a deleted record's earlier value would come back.
+  records: { max_msgs_per_subject: -1 },
   mail: {},
   tickets: { max_age: nanos(TICKET_MS) },
 };
@@ -47,11 +48,25 @@ export function shardIndex(name: string, shards: number): number | null {
   return word ? crc32(word) % shards : null;
 }
 
+const descriptionOf = ({ shards }: Shape): string => `Intray relay, layout ${LAYOUT}, shards ${shards}`;
+
+/** Layout 1 limited each record to one message. The first stream goes last, since it tells the layout. */
+async function migrate(manager: JetStreamManager, shape: Shape): Promise<void> {
+  const made = new Set(await Array.fromAsync(manager.streams.names()));
+  for (let shard = shape.shards - 1; shard >= 0; shard--) {
+    const name = streamName('records', shard);
+    if (made.has(name))
+      await manager.streams.update(name, { ...CONFIGS.records, description: descriptionOf(shape) });
+  }
+}
+
 async function storedShape(manager: JetStreamManager): Promise<Shape | null> {
   try {
     const { config } = await manager.streams.info(streamName('records', 0));
     const [, layout, shards] = /layout (\d+), shards (\d+)/.exec(config.description ?? '') ?? [];
-    if (Number(layout) === LAYOUT) return { shards: Number(shards), replicas: config.num_replicas };
+    const shape = { shards: Number(shards), replicas: config.num_replicas };
+    if (Number(layout) === 1) await migrate(manager, shape);
+    if (Number(layout) <= LAYOUT) return shape;
     throw new IntrayError(
       'unavailable',
       `The stream ${config.name} was made by a newer Intray, or its description was changed.`,
@@ -70,7 +85,7 @@ async function makeStream(
 ): Promise<void> {
   await manager.streams.add({
     name: streamName(kind, shard),
-    description: `Intray relay, layout ${LAYOUT}, shards ${shape.shards}`,
+    description: descriptionOf(shape),
     subjects: [`${streamRoot(kind, shard)}>`],
     num_replicas: shape.replicas,
     ...CONFIGS[kind],

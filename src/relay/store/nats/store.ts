@@ -1,5 +1,5 @@
-// A key is a name on the records stream, which keeps the last value of each. A queue is a name on the mail
-// stream, which keeps them all.
+// A key is a name on the records stream, where only its last value counts. A queue is a name on the mail
+// stream, where they all do.
 import type { Log } from '../../../shared/log.ts';
 import { messageOf, IntrayError } from '../../../shared/errors.ts';
 import { HOUR, SECOND } from '../../../shared/clock.ts';
@@ -54,9 +54,10 @@ export class NatsStore implements RelayStore {
     value: Buffer | null,
   ): Promise<boolean> {
     return this.#on(key, async ({ records }) => {
-      if (!value) return previous ? records.removeLatest(key, previous) : (await records.last(key)) === null;
+      if (!value) return previous ? records.removeAll(key, previous.seq) : (await records.last(key)) === null;
       const isSet = await records.add(key, previous?.seq ?? 0, '', value);
-      if (isSet) await records.dropParts(previous);
+      // A value that this fails to delete goes when its key does.
+      if (isSet && previous) await records.remove(previous).catch(() => {});
       return isSet;
     });
   }
