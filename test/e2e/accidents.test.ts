@@ -19,9 +19,9 @@ afterAll(async () => {
 });
 
 beforeEach(async () => {
+  await ana.press('Escape Escape g e');
   const ids = (await ana.call('tasks.list', { folder: 'all' })).items.map(({ id }) => id);
   if (ids.length > 0) await ana.call('tasks.delete', { ids });
-  await ana.press('Escape Escape g e');
 });
 
 /** Fills the Inbox, in this order from the top, and selects the first. */

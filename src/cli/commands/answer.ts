@@ -18,8 +18,9 @@ function answer(kind: AnswerKind, summary: string, example: string): Command {
     options: contentOptions,
     examples: [`intray ${kind} TASK_ID ${example}`],
     async run({ args: [id], options, call, upload }) {
+      const content = await readContent(options, upload);
       if (kind === 'reply') await warnOfPlainReply(call, id, options);
-      return call('tasks.answer', { id, kind, ...(await readContent(options, upload)) });
+      return call('tasks.answer', { id, kind, ...content });
     },
     print,
   });

@@ -38,6 +38,11 @@ const MORE: CommandId[] = [
   'task.delete',
 ];
 
+/** The owner did not ask to mark the task, so its deletion meanwhile is no error of theirs. */
+function unlessGone(error: unknown): void {
+  if (!(error instanceof IntrayError && error.code === 'not_found')) throw error;
+}
+
 function useMarkRead(task: TaskSummary | undefined): void {
   const ui = useUi();
   const { picked } = useView();
@@ -47,7 +52,7 @@ function useMarkRead(task: TaskSummary | undefined): void {
     function mark(): void {
       // The pane has no size while a narrow window shows the list instead.
       if (document.hasFocus() && document.getElementById('thread')?.checkVisibility())
-        ui.act(() => call('tasks.mark', { ids: [id!], unread: false }));
+        ui.act(() => call('tasks.mark', { ids: [id!], unread: false }).catch(unlessGone));
     }
     const timer = setTimeout(() => {
       mark();
