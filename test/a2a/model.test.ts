@@ -98,7 +98,8 @@ async function play(scene: Scene, clients: SdkClient[][], steps: Step[]) {
     expect(seen).toMatchObject({ contextId, status: { state: `TASK_STATE_${state}` } });
     expect(seen.history.map(textOf)).toEqual(texts);
     expect(seen.artifacts?.map(textOf)).toEqual(state === 'COMPLETED' ? texts.slice(-1) : undefined);
-    expect(textOf(seen.status.message)).not.toBe('');
+    // In 0.3, a reply's words are left out of the status.
+    if (state !== 'COMPLETED') expect(textOf(seen.status.message)).not.toBe('');
   }
 
   await start(0, 0, 'first');

@@ -43,7 +43,8 @@ test('a large value leaves no part behind when it is replaced, beaten, deleted, 
 test('a key that was changed and then deleted stays deleted after its server is killed', async () => {
   const { store, server } = await startStore();
   await modify(store, 'owner.a.kept', () => Buffer.from('kept'));
-  for (const value of [Buffer.from('first'), Buffer.from('second'), null]) await modify(store, KEY, () => value);
+  for (const value of [Buffer.from('first'), Buffer.from('second'), null])
+    await modify(store, KEY, () => value);
   await server.kill();
   await server.start();
   expect(await eventually(() => store.keys('owner.a.'))).toEqual(['owner.a.kept']);

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { cpSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../src/shared/limits.ts';
 import { HOUR } from '../../src/shared/clock.ts';
 import { createTestClock } from '../support/clock.ts';
-import { scratchFolder, startTestService } from '../support/service.ts';
+import { startTestService } from '../support/service.ts';
 
 async function withTask() {
   const inbox = await startTestService();
@@ -57,13 +58,12 @@ test('one reply can close a thread, but approves nothing in Requests', async () 
   ]);
 });
 
-function copyAsIfCrashed(home) {
-  const copy = scratchFolder();
-  cpSync(home, copy, {
-    recursive: true,
-    filter: (path) => path === home || /inbox\.db(-wal)?$/.test(path),
-  });
-  return copy;
+/** Stops the service, and puts its files back as a crash would have left them. A copy would count as another inbox. */
+async function crash({ home, stop }) {
+  const files = ['inbox.db', 'inbox.db-wal'].map((name) => join(home, name));
+  const contents = files.map((file) => readFileSync(file));
+  await stop();
+  for (const [index, file] of files.entries()) writeFileSync(file, contents[index]);
 }
 
 describe('an answer in its undo window', () => {
@@ -129,18 +129,19 @@ describe('an answer in its undo window', () => {
   });
 
   test('can still be undone after a crash', async () => {
-    const { home, clock, id, token } = await withPending();
-    const { call } = await startTestService({ home: copyAsIfCrashed(home), clock, port: 0 });
+    const { home, stop, clock, id, token } = await withPending();
+    await crash({ home, stop });
+    const { call } = await startTestService({ home, clock, port: 0 });
     expect(await call('undo.apply', { token })).toEqual({ ids: [id] });
     expect(await call('composer.get', { id })).toMatchObject({ kind: 'reply', text: 'Yes' });
   });
 
   test.each([HOUR, -HOUR])('is sent after a crash, with the clock moved by %i ms', async (jump) => {
-    const { home, id } = await withPending();
-    const copy = copyAsIfCrashed(home);
+    const { home, stop, id } = await withPending();
+    await crash({ home, stop });
     const clock = createTestClock();
     clock.advance(jump);
-    const { call } = await startTestService({ home: copy, clock, port: 0 });
+    const { call } = await startTestService({ home, clock, port: 0 });
     await expect.poll(async () => (await call('tasks.get', { id })).state).toBe('completed');
   });
 });

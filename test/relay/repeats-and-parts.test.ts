@@ -21,12 +21,12 @@ test('after a live attempt with no answer, the relay holds the request or says t
   const followUp = { message: textMessage('Once', { taskId: id }) };
   const overQuota = { message: textMessage('Over the quota') };
   const codeOf = ({ status, error }) => `${status} ${error.data[0].metadata.code}`;
-  const answers = await Promise.all([
-    stranger.rpc('SendMessage', followUp),
+  const [held, unknown, read] = await Promise.all([
+    stranger.result('SendMessage', followUp),
     bo.rpc('SendMessage', overQuota),
-    stranger.rpc('GetTask', { id }),
+    stranger.get(id),
   ]);
-  expect(answers.map(codeOf)).toEqual(['503 outcome_unknown', '503 outcome_unknown', '503 away']);
+  expect([held.task.id, codeOf(unknown), read.id]).toEqual([id, '503 outcome_unknown', id]);
   expect(codeOf(await bo.rpc('SendMessage', { message: textMessage('Never tried') }))).toBe(
     '429 quota_exceeded',
   );
@@ -35,7 +35,7 @@ test('after a live attempt with no answer, the relay holds the request or says t
   await eventually(() => stranger.result('SendMessage', followUp));
   await bo.result('SendMessage', overQuota);
   expect(arrivals(ana).toSorted()).toEqual(['Hello', 'Once', 'Over the quota']);
-  expect(await heldAt(relay)).toBe(0);
+  await expect.poll(() => heldAt(relay)).toBe(0);
 });
 
 test('an anonymous follow-up is a repeat on either path, and an anonymous first message never is', async () => {
