@@ -119,6 +119,8 @@ export async function startTestService({
     /** Stops if need be, and starts again on the same folder and port. */
     async restart() {
       await service.stop();
+      // `fetch` may not have seen yet that its kept connections are closed. This request uses them up.
+      await fetch(address).catch(() => {});
       service = await startService({ ...options, port: undefined, handle: undefined });
     },
   };
