@@ -120,7 +120,7 @@ export async function startTestService({
     async restart() {
       await service.stop();
       // `fetch` may not have seen yet that its kept connections are closed. This request uses them up.
-      await fetch(address).catch(() => {});
+      await fetch(address, { signal: AbortSignal.timeout(500) }).catch(() => {});
       service = await startService({ ...options, port: undefined, handle: undefined });
     },
   };
