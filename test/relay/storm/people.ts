@@ -35,7 +35,7 @@ export async function tryRpc(
   }
 }
 
-export function isReplied(task: any) {
+function isReplied(task: any) {
   return task.status.state === 'TASK_STATE_COMPLETED' && task.artifacts[0].parts[0].text === replyTo(task.id);
 }
 
@@ -52,6 +52,11 @@ export class Caller {
   constructor(name: string, target: Caller['target']) {
     this.name = name;
     this.target = target;
+  }
+
+  /** A cancel that the relay acknowledged wins over a reply that it did not have yet. */
+  seesItsEnd(task: any) {
+    return this.canceled.has(task.id) ? task.status.state === 'TASK_STATE_CANCELED' : isReplied(task);
   }
 
   async run(scene: Scene, random: () => number) {
@@ -89,8 +94,10 @@ export class Caller {
       faults.push(`a retry of ${text} got another task`);
   }
 
-  async #cancel({ faults }: Scene, id: string) {
+  async #cancel({ faults, confirmed }: Scene, id: string) {
+    const isTooLate = confirmed.has(id) && !this.canceled.has(id);
     const { error } = await this.#insist('CancelTask', { id });
+    if (!error && isTooLate) faults.push(`${id} was canceled after its reply was confirmed`);
     if (!error) this.canceled.add(id);
     else if (error.code !== -32_002) faults.push(`canceling ${id} was refused: ${error.message}`);
   }
@@ -99,7 +106,7 @@ export class Caller {
     const mustBeReplied = confirmed.has(id);
     const answer = await tryRpc(this.target, 'GetTask', { id });
     if (answer?.error) faults.push(`${id} did not resolve: ${answer.error.message}`);
-    else if (answer && mustBeReplied && !isReplied(answer.result))
+    else if (answer && mustBeReplied && !this.seesItsEnd(answer.result))
       faults.push(`${id} was stale after its reply was confirmed`);
   }
 }

@@ -7,7 +7,7 @@ import { seeded } from '../../../bench/support/text.ts';
 import { createClient } from '../../../src/cli/client.ts';
 import type { CallApi } from '../../../src/contract/api.ts';
 import { startCable } from '../cable.ts';
-import { Caller, isReplied, pick, runOwner, type Scene, tryRpc } from './people.ts';
+import { Caller, pick, runOwner, type Scene, tryRpc } from './people.ts';
 import { CLI, Program } from './programs.ts';
 
 type Cable = Awaited<ReturnType<typeof startCable>>;
@@ -160,13 +160,13 @@ export async function runStorm({ folder, seed, count }: { folder: string; seed: 
     const { faults, confirmed } = scene;
     await laptop.kill();
     checkInbox(home, callers, faults);
-    for (const { target, taskIds } of callers)
-      for (const id of taskIds) {
+    for (const caller of callers)
+      for (const id of caller.taskIds) {
         // The last cut may have left dead connections in the pool. With the laptop gone, a missing replica stays missing.
         let task;
         for (let tries = 0; !task && tries < 10; tries++)
-          task = (await tryRpc(target, 'GetTask', { id }))?.result;
-        if (!task || (confirmed.has(id) && !isReplied(task)))
+          task = (await tryRpc(caller.target, 'GetTask', { id }))?.result;
+        if (!task || (confirmed.has(id) && !caller.seesItsEnd(task)))
           faults.push(`the relay's last replica of ${id} is missing or stale`);
       }
     const total = (of: (caller: Caller) => number) => callers.reduce((sum, caller) => sum + of(caller), 0);
