@@ -5,6 +5,7 @@ import { ReceivedFile } from '../codecs/base64.ts';
 import { isObject } from '../codecs/json.ts';
 import {
   A2A_STATES,
+  NUMBERED_STATES,
   isTerminalOrInterrupted,
   type Json,
   type JsonObject,
@@ -19,17 +20,6 @@ import { addParts, TokenJoiner } from './fragments.ts';
 const ID_CHARACTERS = 2048;
 /** In one answer, once its chunks and tokens are joined. */
 const MOST_PARTS = 5000;
-/** In the order of the proto file's numbers, from 1. */
-const STATES = [
-  'submitted',
-  'working',
-  'completed',
-  'failed',
-  'canceled',
-  'input-required',
-  'rejected',
-  'auth-required',
-] as const;
 
 /** A long file has been stored, and a short one is still base64. */
 export type RemotePart = (Part | WirePart) & {
@@ -158,14 +148,14 @@ function artifactAt(value: Json | undefined): GivenRemoteMessage {
 }
 
 function stateOf(given: Json | undefined): TaskState | undefined {
-  if (typeof given === 'number') return STATES[given - 1];
+  if (typeof given === 'number') return NUMBERED_STATES[given - 1];
   if (typeof given !== 'string') return undefined;
   const name = given
     .toLowerCase()
     .replace('task_state_', '')
     .replace('_', '-')
     .replace('cancelled', 'canceled');
-  return STATES.find((state) => state === name);
+  return NUMBERED_STATES.find((state) => state === name);
 }
 
 /** Some servers store each fragment of an artifact as an entry of its own, under the same id. */

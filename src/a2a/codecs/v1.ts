@@ -9,6 +9,7 @@ import {
   type TaskState,
   type TaskUpdate,
   A2A_STATES,
+  NUMBERED_STATES,
 } from '../model/a2a-types.ts';
 import type { Codec, GivenPart } from './codec.ts';
 import {
@@ -141,22 +142,10 @@ export const codecV1: Codec = {
   empty: '{}',
 };
 
-/** In the order of the proto file's numbers, from 1. */
-const STATES: TaskState[] = [
-  'submitted',
-  'working',
-  'completed',
-  'failed',
-  'canceled',
-  'input-required',
-  'rejected',
-  'auth-required',
-];
-
 const stateFilter = oneOf<TaskState | undefined>(
   Object.fromEntries([
     ...['task_state_unspecified', '0'].map((name) => [name, undefined] as const),
-    ...STATES.flatMap((state, index) =>
+    ...NUMBERED_STATES.flatMap((state, index) =>
       [state, A2A_STATES[state].toLowerCase(), index + 1].map((name) => [name, state] as const),
     ),
   ]),

@@ -21,6 +21,18 @@ export const A2A_STATES = {
 export type TaskState = keyof typeof A2A_STATES;
 export type A2aState = (typeof A2A_STATES)[TaskState];
 
+/** In the order of the proto file's numbers, from 1. */
+export const NUMBERED_STATES: TaskState[] = [
+  'submitted',
+  'working',
+  'completed',
+  'failed',
+  'canceled',
+  'input-required',
+  'rejected',
+  'auth-required',
+];
+
 export const STATES_BY_A2A_NAME = Object.fromEntries(
   Object.entries(A2A_STATES).map(([state, name]) => [name, state]),
 ) as Record<A2aState, TaskState>;
