@@ -16,8 +16,10 @@ export type Topic =
 export type OwnerEvent =
   /** One event covers several changes. `taskIds` is null when there are too many to list. */
   | { type: 'changed'; topics: Topic[]; taskIds: string[] | null }
-  /** Mail that deserves a notification, never from Requests. `latest` is the newest of `count`. */
+  /** Mail that deserves a notification, never from Requests or in quiet hours. `latest` is the newest of `count`. */
   | { type: 'arrived'; count: number; latest: TaskSummary }
+  /** In quiet hours, a program on this computer waits for the owner. It may be shown there, with no sound. */
+  | { type: 'arrived-quietly'; count: 1; latest: TaskSummary }
   /** At most once a day, and only while some are. */
   | { type: 'requests-waiting'; count: number }
   /** A pending answer was not sent, because the sender wrote again or the task ended. */

@@ -3,6 +3,7 @@ import { LIMITS } from '../shared/limits.ts';
 import { baseUrl, slug } from './names.ts';
 import { PAUSES } from './pauses.ts';
 import { id, nothing, procedure } from './procedure.ts';
+import { quietHours } from './quiet-hours.ts';
 import type { RelayStatus } from './relay.ts';
 
 const days = z.int().min(1).max(36_500);
@@ -42,6 +43,7 @@ export const settings = z.object({
   /** The pauses that the owner chose, which outlast the end of a restore's. */
   ownPauses: z.array(z.enum(PAUSES)),
   notifications: z.boolean(),
+  quietHours: quietHours.nullable(),
   theme: z.enum(['system', 'light', 'dark']),
   /** The owner has picked a handle, so the first-run guide no longer asks. */
   handleChosen: z.boolean(),
@@ -82,6 +84,7 @@ export const DEFAULT_SETTINGS: Settings = {
   restoredAt: null,
   ownPauses: [],
   notifications: true,
+  quietHours: null,
   theme: 'system',
   handleChosen: false,
   updateFeed: null,

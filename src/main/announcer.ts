@@ -13,8 +13,9 @@ interface Arrival {
 export interface Announcement {
   title: string;
   body: string;
-  /** Null for the notice of waiting requests, which is quiet and opens Requests. */
+  /** Null for the notice of waiting requests, which opens Requests. */
   taskId: string | null;
+  isSilent?: true;
 }
 
 /** Mail with gaps shorter than this is one burst, such as what the relay held during sleep. */
@@ -37,7 +38,7 @@ function describe({ count, latest }: Arrival): Announcement {
 
 export function describeRequests(count: number): Announcement {
   const title = count === 1 ? '1 request is waiting' : `${count.toLocaleString()} requests are waiting`;
-  return { title, body: 'Approve or decline them in Requests.', taskId: null };
+  return { title, body: 'Approve or decline them in Requests.', taskId: null, isSilent: true };
 }
 
 /** Gathers arrivals, so that a burst makes one announcement. */

@@ -2,7 +2,7 @@ import { app, nativeTheme, powerMonitor } from 'electron';
 import type { ProcedureName } from '../contract/api.ts';
 import type { Settings } from '../contract/settings.ts';
 import { systemClock } from '../shared/clock.ts';
-import { createAnnouncer, describeRequests } from './announcer.ts';
+import { type Announcement, createAnnouncer, describeRequests } from './announcer.ts';
 import { addContextMenu, setMenu } from './menu.ts';
 import { createNotifier } from './notifications.ts';
 import { callDesktop, isDesktopName } from './procedures.ts';
@@ -45,13 +45,18 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
     showCount((await host.call('tasks.counts', {})).waiting);
   }
   const notify = createNotifier(window);
-  const announce = createAnnouncer(systemClock, (announcement) => {
+  function show(announcement: Announcement): void {
     if (settings.notifications && !window.native?.isFocused()) notify(announcement);
-  });
+  }
+  const announce = createAnnouncer(systemClock, show);
+  const announceQuietly = createAnnouncer(systemClock, (announcement) =>
+    show({ ...announcement, isSilent: true }),
+  );
 
   host.listen((event) => {
     window.send(event);
     if (event.type === 'arrived') announce(event);
+    if (event.type === 'arrived-quietly') announceQuietly(event);
     if (event.type === 'requests-waiting' && settings.notifications) notify(describeRequests(event.count));
     if (event.type !== 'changed') return;
     if (event.topics.includes('tasks')) updateCount().catch(console.error);

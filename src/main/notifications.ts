@@ -15,10 +15,10 @@ export function createNotifier(window: InboxWindow): (announcement: Announcement
   // A notification that is garbage-collected no longer hears its click.
   const shown: Notification[] = [];
   app.on('browser-window-focus', () => shown.splice(0).forEach((notification) => notification.close()));
-  return ({ title, body, taskId }) => {
+  return ({ title, body, taskId, isSilent }) => {
     const notification = new Notification({
       title,
-      ...(taskId === null && { silent: true, urgency: 'low' }),
+      ...(isSilent && { silent: true, urgency: 'low' }),
       body: asPlainText(body),
       ...(process.platform === 'linux' && { icon: appFile('resources/window.png') }),
     });

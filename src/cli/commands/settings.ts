@@ -30,6 +30,7 @@ const SETTINGS = {
   respondersPaused: [onOrOff, 'start no responder'],
   webhooksPaused: [onOrOff, 'hold webhooks and the outbox'],
   notifications: [onOrOff, 'desktop notifications'],
+  quietHours: [orNone(text), 'when notifications wait, as 22:00-07:00, with a time zone if you like'],
   theme: [(name, rawInput) => oneOf(name, rawInput, ['system', 'light', 'dark']), 'system, light or dark'],
   updateFeed: [orNone(text), 'where the packaged app looks for updates'],
 } satisfies Partial<Record<keyof Settings, [Reader, string]>>;

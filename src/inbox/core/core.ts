@@ -16,6 +16,7 @@ import { createSettings, type SettingsStore } from './settings.ts';
 import { explainStorageFault } from './storage-faults.ts';
 import { createUndo, type Undo } from './undo.ts';
 import { noticeCopy } from './copied-folder.ts';
+import { createQuietHours, type QuietHours } from './quiet-hours.ts';
 
 /** What every part of the inbox is built on. `DirectoryCore` and then `TaskCore` add to it. */
 export interface Core {
@@ -29,6 +30,7 @@ export interface Core {
   lifecycle: Lifecycle;
   ownerEvents: OwnerEvents;
   settings: SettingsStore;
+  quietHours: QuietHours;
   identity: Identity;
   undo: Undo;
   reserve: Reserve;
@@ -46,6 +48,7 @@ export async function createCore(db: Database.Database, home: string, clock: Clo
   const steadyClock = createSteadyClock(store, clock, lifecycle);
   const checkpoints = startCheckpoints(store, lifecycle, log);
   const reserve = createReserve(home, lifecycle);
+  const settings = createSettings(store, ownerEvents);
   expireSnapshots(home, lifecycle, steadyClock);
   return {
     home,
@@ -56,7 +59,8 @@ export async function createCore(db: Database.Database, home: string, clock: Clo
     store,
     lifecycle,
     ownerEvents,
-    settings: createSettings(store, ownerEvents),
+    settings,
+    quietHours: createQuietHours(clock, lifecycle, settings),
     identity,
     undo: createUndo(clock),
     reserve,

@@ -3,11 +3,15 @@ import type { TaskCore } from './task-core.ts';
 import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
 import { readSummary } from './views.ts';
 import type { TaskListener } from './changes.ts';
+import { announceAfterQuietHours } from './quiet-arrivals.ts';
 
 const FLAGGED = 'A message that screening has flagged';
 
 /** Asks for a notification about this task, unless it is in Requests by the time that one goes out. */
-export function announceArrival({ store, ownerEvents }: TaskCore, { seq }: TaskRow): void {
+export function announceArrival(core: TaskCore, arrived: TaskRow): void {
+  const { store, ownerEvents, quietHours } = core;
+  const { seq } = arrived;
+  if (quietHours.isQuiet()) return announceAfterQuietHours(core, arrived, announceArrival);
   ownerEvents.arrived(() => {
     const task = taskBySeq(store, seq);
     if (!task || isQuarantined(task)) return null;

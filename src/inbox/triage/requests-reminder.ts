@@ -6,7 +6,8 @@ import type { TaskCore } from '../tasks/task-core.ts';
 /** Lets the window open after a start, and the rest of the held mail come in. */
 const DELAY_MS = MINUTE;
 
-export function startRequestsReminder({ store, clock, lifecycle, ownerEvents }: TaskCore): TaskListener {
+export function startRequestsReminder(core: TaskCore): TaskListener {
+  const { store, clock, lifecycle, ownerEvents, quietHours } = core;
   let notBefore = clock.now() + DELAY_MS;
 
   const job = lifecycle.schedule('requests reminder', async (now) => {
@@ -19,6 +20,10 @@ export function startRequestsReminder({ store, clock, lifecycle, ownerEvents }: 
     // A time in the future was stored while the clock was wrong.
     const dueAt = Math.max(last > now ? 0 : last + DAY, Math.min(notBefore, now + DELAY_MS));
     if (dueAt > now) return dueAt;
+    if (quietHours.isQuiet()) {
+      quietHours.defer('requests', () => job.runBy(0));
+      return null;
+    }
     await store.write((tx) => tx.sql('REPLACE INTO requestsReminder (id, at) VALUES (1, ?)').run(now));
     ownerEvents.emit({ type: 'requests-waiting', count });
     return now + DAY;

@@ -7,6 +7,7 @@ import { Actions, BareSelect, Form, Submit, TextField } from '../../ui/form.tsx'
 import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Switch } from '../../ui/switch.tsx';
 import { type SectionProps, Toggle } from './toggle.tsx';
+import { QuietHoursSetting } from './quiet-hours.tsx';
 
 export function General({ settings, status }: SectionProps): ReactNode {
   const ui = useUi();
@@ -41,6 +42,7 @@ export function General({ settings, status }: SectionProps): ReactNode {
             title="Notifications"
             about="For new tasks and answers. Requests never raise one."
           />
+          <QuietHoursSetting setting={settings.quietHours} />
           <Setting
             title="Start at login"
             about="Intray waits in the tray, so your address works whenever you are logged in."
