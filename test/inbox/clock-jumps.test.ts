@@ -56,3 +56,26 @@ test('old tasks and snapshots go after a day of running, counted across restarts
   }
   await expect.poll(async () => [await stateOf(task), existsSync(snapshot)]).toEqual(['failed', false]);
 });
+
+test('lists keep the order of arrival through wrong clocks, and a misdated task holds up no expiry', async () => {
+  const { ana, bo, clock, stateOf } = await startInbox();
+  async function listed(cursor?: string) {
+    const { items, next } = await ana.call('tasks.list', { folder: 'all', limit: 2, cursor });
+    return [...items.map((task) => task.subject), ...(next ? await listed(next) : [])];
+  }
+  clock.jump(400 * DAY);
+  const ahead = await bo.send('Ahead');
+  await ana.stop();
+  clock.jump(-400 * DAY);
+  await ana.restart();
+  const right = await bo.send('Right');
+  clock.jump(-HOUR);
+  await bo.send('Behind');
+  expect(await listed()).toEqual(['Behind', 'Right', 'Ahead']);
+  await ana.call('tasks.answer', { id: ahead.id, kind: 'update', text: 'Soon' });
+  await bo.send('Last');
+  expect(await listed()).toEqual(['Last', 'Ahead', 'Behind', 'Right']);
+
+  clock.advance(31 * DAY);
+  await expect.poll(() => stateOf(right)).toBe('failed');
+});

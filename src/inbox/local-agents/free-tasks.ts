@@ -5,6 +5,7 @@ import { untilWoken } from '../../shared/until-woken.ts';
 import { readableAgentIds } from '../tasks/rights.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskRow } from '../tasks/rows.ts';
+import { byChangeOrder, EARLIEST, type Stamp } from '../tasks/set-backs.ts';
 import { IS_STALE } from './drafts.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
@@ -40,8 +41,8 @@ const IS_FREE = `${IS_UNDRAFTED}
 export function createFreeTasks({ store, clock, settings, directory, lifecycle, gate }: TaskCore): FreeTasks {
   const { sql } = store;
   const waiters = new Set<() => void>();
-  /** For each agent, every task that changed before this time has a draft, so no search reads those again. */
-  const draftedUpTo = new Map<string, number>();
+  /** For each agent, every task that changed before this has a draft, so no search reads those again. */
+  const draftedUpTo = new Map<string, Stamp>();
   let isStopping = false;
   const freeParams = (): object => ({
     now: clock.now(),
@@ -53,16 +54,18 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
     readableAgentIds(store, actor).filter((id) => id === (agentId ?? id));
 
   function oldest(where: string, agentId: string): TaskRow | undefined {
+    const { setBacks, updatedAt } = draftedUpTo.get(agentId) ?? EARLIEST;
     return sql<TaskRow>(
-      `SELECT * FROM tasks WHERE agentId = :agentId AND updatedAt >= :from AND ${where} ORDER BY updatedAt, seq LIMIT 1`,
-    ).get({ agentId, from: draftedUpTo.get(agentId) ?? 0, ...freeParams() });
+      `SELECT * FROM tasks WHERE agentId = :agentId AND (setBacks, updatedAt) >= (:setBacks, :updatedAt) AND ${where}
+       ORDER BY setBacks, updatedAt, seq LIMIT 1`,
+    ).get({ agentId, setBacks, updatedAt, ...freeParams() });
   }
 
   function next(wait: Wait): TaskRow | undefined {
     if (!gate.mayAct()) return undefined;
     return agentIdsOf(wait)
       .flatMap((id) => oldest(IS_FREE, id) ?? [])
-      .toSorted((a, b) => a.updatedAt - b.updatedAt)[0];
+      .toSorted(byChangeOrder)[0];
   }
 
   function wakeAll(): void {
@@ -100,8 +103,8 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
     taskListener: {
       afterCommit({ task }) {
         if (task.bucket !== 'waiting') return;
-        if (task.updatedAt < (draftedUpTo.get(task.agentId) ?? 0))
-          draftedUpTo.set(task.agentId, task.updatedAt);
+        if (byChangeOrder(task, draftedUpTo.get(task.agentId) ?? EARLIEST) < 0)
+          draftedUpTo.set(task.agentId, task);
         recheck(task.seq);
       },
     },
@@ -112,7 +115,7 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
         if (isStopping)
           throw new IntrayError('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
         for (const id of agentIdsOf(wait))
-          draftedUpTo.set(id, oldest(IS_UNDRAFTED, id)?.updatedAt ?? Infinity);
+          draftedUpTo.set(id, oldest(IS_UNDRAFTED, id) ?? { setBacks: Infinity, updatedAt: 0 });
         if (next(wait)) return true;
         if (clock.now() >= deadline) break;
         await sleep(deadline, wait.signal);

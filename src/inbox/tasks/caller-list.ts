@@ -4,7 +4,16 @@ import { LIMITS } from '../../shared/limits.ts';
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import type { TaskSnapshot, TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range } from './paging.ts';
+import {
+  BY_DATE,
+  cursorAt,
+  groupRange,
+  readGroups,
+  mergeRanges,
+  positionOf,
+  type Range,
+  seqAt,
+} from './paging.ts';
 import type { Flag } from './rows.ts';
 import { readSnapshot } from './snapshots.ts';
 import { byteLengthOf } from '../../a2a/codecs/json-text.ts';
@@ -91,7 +100,8 @@ export function listForCaller(store: Reader, contactId: string, query: TaskQuery
   const selected = select(store, contactId, query);
   const ranges = selected.map(([range]) => range);
   const totalSize = selected.reduce((sum, [, tasks]) => sum + tasks, 0);
-  const positions = mergeRanges(store, ranges, positionOf(query.pageToken, 'pageToken'), query.pageSize + 1);
+  const from = positionOf(query.pageToken, BY_DATE, 'pageToken');
+  const positions = mergeRanges(store, ranges, BY_DATE, from, query.pageSize + 1);
   const rows = store
     .sql<ListedRow>(
       `SELECT seq, tasks.id, contextId, state, updatedAt, hasFiles, bytes, replySeq, status,
@@ -103,7 +113,7 @@ export function listForCaller(store: Reader, contactId: string, query: TaskQuery
     .raw()
     .all(
       query.historyLength === undefined ? LIMITS.listedHistoryBytes : -1,
-      JSON.stringify(positions.slice(0, query.pageSize).map(([, seq]) => seq)),
+      JSON.stringify(positions.slice(0, query.pageSize).map(seqAt)),
     );
 
   const tasks: TaskSnapshot[] = [];

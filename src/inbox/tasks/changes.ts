@@ -9,11 +9,12 @@ import {
   type Message,
   type TaskState,
 } from '../../a2a/model/a2a-types.ts';
-import type { Transaction } from '../../sqlite/store.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { weigh } from './files.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
 import { asksForDecision } from '../../a2a/model/decisions/decision.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
+import { createSetBackCounter } from './set-backs.ts';
 import { addUses } from '../files/uses.ts';
 
 /** Where a task has been put. Its filing and its state together decide its bucket. */
@@ -130,7 +131,8 @@ function isNewVersion(before: TaskRow, task: TaskRow, entry: NewEntry | undefine
   );
 }
 
-export function createChanges(clock: Clock): Changes {
+export function createChanges(store: Reader, clock: Clock): Changes {
+  const countSetBacks = createSetBackCounter(store);
   let listeners: readonly TaskListener[] = [];
 
   function insertEntry(
@@ -185,6 +187,7 @@ export function createChanges(clock: Clock): Changes {
     }: NewTask,
   ): TaskRow {
     const { message, body = bodyOf(message.parts) } = entry;
+    const updatedAt = clock.now();
     const task: TaskRow = {
       seq: 0,
       id,
@@ -196,7 +199,8 @@ export function createChanges(clock: Clock): Changes {
       direction,
       bucket: bucketOf('submitted', filing),
       createdAt,
-      updatedAt: clock.now(),
+      updatedAt,
+      setBacks: countSetBacks(updatedAt),
       answeredAt: null,
       snoozedUntil: null,
       collectedBy: null,
@@ -218,8 +222,8 @@ export function createChanges(clock: Clock): Changes {
       tx
         .sql(
           `INSERT INTO tasks (id, contextId, namedContext, agentId, contactId, state, direction, bucket, createdAt, updatedAt,
-           unread, flagged, hasFiles, hasDraft, messages, bytes, subject, preview)
-         VALUES (?, ?, ?, ?, ?, 'submitted', ?, ?, ?, ?, ?, ?, ?, 0, 1, ?, ?, ?)`,
+           setBacks, unread, flagged, hasFiles, hasDraft, messages, bytes, subject, preview)
+         VALUES (?, ?, ?, ?, ?, 'submitted', ?, ?, ?, ?, ?, ?, ?, ?, 0, 1, ?, ?, ?)`,
         )
         .run(
           id,
@@ -230,7 +234,8 @@ export function createChanges(clock: Clock): Changes {
           direction,
           task.bucket,
           createdAt,
-          task.updatedAt,
+          updatedAt,
+          task.setBacks,
           task.unread,
           task.flagged,
           task.hasFiles,
@@ -303,13 +308,15 @@ export function createChanges(clock: Clock): Changes {
       entry?.side === 'us' && (isTerminalOrInterrupted(task.state) || entry.approvedBy !== undefined);
     if (isAnswered || isTerminal(task.state)) task.hasDraft = 0;
     Object.assign(task, flags);
+    if (visibleToCaller || flags?.updatedAt !== undefined)
+      task.setBacks = countSetBacks(task.updatedAt, isRecovered);
     if (flags?.version === undefined && isNewVersion(before, task, entry)) task.version += 1;
 
     tx.sql(
       `UPDATE tasks SET state = :state, bucket = :bucket, updatedAt = :updatedAt, answeredAt = :answeredAt,
          snoozedUntil = :snoozedUntil, collectedBy = :collectedBy, collectedAt = :collectedAt, unread = :unread,
          flagged = :flagged, hasFiles = :hasFiles, hasDraft = :hasDraft, messages = :messages, bytes = :bytes,
-         replySeq = :replySeq, preview = :preview, status = :status, version = :version
+         replySeq = :replySeq, preview = :preview, status = :status, version = :version, setBacks = :setBacks
        WHERE seq = :seq`,
     ).run(task);
     return notifyListeners(tx, {

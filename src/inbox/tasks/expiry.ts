@@ -6,10 +6,11 @@ import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
 import { forEachInBatches } from './bulk.ts';
 import type { StoredBucket, TaskRow } from './rows.ts';
+import { IN_BUCKET_BY_TIME } from './set-backs.ts';
 import type { TaskListener } from './changes.ts';
 
 const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed'];
-const IN_BUCKET = `agentId = ? AND bucket = ? AND direction <> 'outgoing'`;
+const IN_BUCKET = `${IN_BUCKET_BY_TIME} AND direction <> 'outgoing'`;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
 function daysKept(
@@ -23,13 +24,15 @@ function daysKept(
 /** Counts the incoming tasks that are past these limits, where a limit is lower than the present one. */
 export function countExpiring({ store, clock, settings }: TaskCore, limits: DayLimits): DayLimitEffect {
   const effect = { failed: 0, erased: 0 };
-  const count = store.sql<number>(`SELECT count(*) FROM tasks WHERE ${IN_BUCKET} AND updatedAt <= ?`).pluck();
+  const count = store
+    .sql<number>(`SELECT count(*) FROM tasks WHERE ${IN_BUCKET} AND updatedAt <= :cutoff`)
+    .pluck();
   for (const agentId of store.sql<string>('SELECT id FROM agents').pluck().all())
     for (const bucket of EXPIRING) {
       const days = daysKept(limits, bucket);
       if (days === null || days >= (daysKept(settings.get(), bucket) ?? Infinity)) continue;
       const fate = bucket === 'done' || bucket === 'dismissed' ? 'erased' : 'failed';
-      effect[fate] += count.get(agentId, bucket, clock.now() - days * DAY) ?? 0;
+      effect[fate] += count.get({ agentId, bucket, cutoff: clock.now() - days * DAY }) ?? 0;
     }
   return effect;
 }
@@ -59,14 +62,14 @@ export function startExpiry(core: TaskCore): TaskListener {
         if (days === null) continue;
         const oldest = sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${IN_BUCKET}`)
           .pluck()
-          .get(agentId, bucket);
+          .get({ agentId, bucket });
         const dueAt = (oldest ?? Infinity) + days * DAY;
         next = Math.min(next, dueAt);
         if (dueAt > now) continue;
         const cutoff = now - days * DAY;
-        const due = sql<string>(`SELECT id FROM tasks WHERE ${IN_BUCKET} AND updatedAt <= ? LIMIT 500`)
+        const due = sql<string>(`SELECT id FROM tasks WHERE ${IN_BUCKET} AND updatedAt <= :cutoff LIMIT 500`)
           .pluck()
-          .all(agentId, bucket, cutoff);
+          .all({ agentId, bucket, cutoff });
         await forEachInBatches(store, due, (tx, task) => {
           const isStillDue = task.bucket === bucket && task.updatedAt <= cutoff;
           if (isStillDue) expire(tx, task, days);
@@ -92,7 +95,7 @@ export function startExpiry(core: TaskCore): TaskListener {
         const oldest = sql<TaskRow>(
           `SELECT * FROM tasks WHERE agentId = ? AND bucket = 'dismissed' AND +contactId = ? AND seq <> ?
            AND NOT EXISTS (SELECT 1 FROM entries WHERE taskSeq = tasks.seq AND side = 'us' AND state IS NOT 'rejected')
-         ORDER BY updatedAt`,
+         ORDER BY setBacks, updatedAt`,
         ).get(task.agentId, task.contactId, task.seq);
         if (!oldest) return;
         tx.sql('DELETE FROM operations WHERE taskId = ?').run(oldest.id);

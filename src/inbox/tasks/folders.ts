@@ -2,7 +2,17 @@
 import type { Page } from '../../contract/procedure.ts';
 import type { Folder, TaskSummary } from '../../contract/tasks.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { cursorAt, groupRange, readGroups, mergeRanges, positionOf, type Range } from './paging.ts';
+import {
+  BY_CHANGE,
+  BY_DATE,
+  cursorAt,
+  groupRange,
+  readGroups,
+  mergeRanges,
+  positionOf,
+  type Range,
+  seqAt,
+} from './paging.ts';
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
 import { readSummary } from './views.ts';
 import { IS_LOCAL } from '../../contract/is-local.ts';
@@ -60,12 +70,13 @@ export function listFolder(
   const ranges = folderRanges(store, folder, scope).map((range) =>
     scope.clearedOnly ? { ...range, where: `${range.where} AND NOT flagged AND NOT ${IS_LOCAL}` } : range,
   );
-  const positions = mergeRanges(store, ranges, positionOf(cursor, 'cursor'), limit + 1);
+  const order = scope.contactId === undefined || folder === 'drafts' ? BY_CHANGE : BY_DATE;
+  const positions = mergeRanges(store, ranges, order, positionOf(cursor, order, 'cursor'), limit + 1);
   const last = positions.length > limit ? positions[limit - 1] : undefined;
   return {
     items: positions
       .slice(0, limit)
-      .flatMap(([, seq]) => taskBySeq(store, seq) ?? [])
+      .flatMap((position) => taskBySeq(store, seqAt(position)) ?? [])
       .map((task) => readSummary(store, task)),
     next: last ? cursorAt(last) : null,
   };

@@ -2,8 +2,15 @@
 import { IntrayError } from '../../shared/errors.ts';
 import type { Reader } from '../../sqlite/store.ts';
 
-/** A task's sort key in every list: newest change first, ties by `seq`. */
-export type Position = [updatedAt: number, seq: number];
+/** The columns that a list is sorted by, highest first. `seq` follows them, and breaks ties. */
+export type Order = readonly string[];
+
+export const BY_CHANGE: Order = ['setBacks', 'updatedAt'];
+/** A2A lists a caller's tasks by their status timestamps, and the owner's list of one contact shares that index. */
+export const BY_DATE: Order = ['updatedAt'];
+
+/** A task's values for an `Order`, and then its `seq`. */
+export type Position = number[];
 
 /** A condition whose tasks one index returns already in list order. */
 export interface Range {
@@ -11,34 +18,41 @@ export interface Range {
   values: unknown[];
 }
 
-export function cursorAt([updatedAt, seq]: Position): string {
-  return Buffer.from(`${updatedAt}.${seq}`).toString('base64url');
+export const seqAt = (position: Position): number => position.at(-1)!;
+
+export function cursorAt(position: Position): string {
+  return Buffer.from(position.join('.')).toString('base64url');
 }
 
-export function positionOf(cursor: string | undefined, field: string): Position {
-  if (!cursor) return [Number.MAX_SAFE_INTEGER, 0];
-  const match = /^(\d{1,15})\.(\d{1,15})$/.exec(Buffer.from(cursor, 'base64url').toString());
-  if (!match)
+export function positionOf(cursor: string | undefined, order: Order, field: string): Position {
+  if (!cursor) return [...order.map(() => Number.MAX_SAFE_INTEGER), 0];
+  const numbers = Buffer.from(cursor, 'base64url').toString().split('.');
+  if (numbers.length !== order.length + 1 || !numbers.every((number) => /^\d{1,15}$/.test(number)))
     throw new IntrayError('invalid_params', `${field} is not one that an earlier page gave.`, { field });
-  return [Number(match[1]), Number(match[2])];
+  return numbers.map(Number);
+}
+
+function highestFirst(a: Position, b: Position): number {
+  const column = a.findIndex((value, index) => value !== b[index]);
+  return column < 0 ? 0 : b[column]! - a[column]!;
 }
 
 /** The first `count` positions after `from` across all ranges. Each is read from its index, so the inbox's size does not matter. */
 export function mergeRanges(
   { sql }: Reader,
   ranges: readonly Range[],
+  order: Order,
   from: Position,
   count: number,
 ): Position[] {
+  const columns = `${order.join()}, seq`;
+  const rest = `(${columns}) < (${'?, '.repeat(order.length)}?) ORDER BY ${order.join(' DESC, ')} DESC, seq DESC LIMIT ?`;
   const positions = ranges.flatMap(({ where, values }) =>
-    sql<Position>(
-      `SELECT updatedAt, seq FROM tasks WHERE ${where} AND (updatedAt, seq) < (?, ?)
-       ORDER BY updatedAt DESC, seq DESC LIMIT ?`,
-    )
+    sql<Position>(`SELECT ${columns} FROM tasks WHERE ${where} AND ${rest}`)
       .raw()
       .all(...values, ...from, count),
   );
-  return positions.toSorted((a, b) => b[0] - a[0] || b[1] - a[1]).slice(0, count);
+  return positions.toSorted(highestFirst).slice(0, count);
 }
 
 export interface Group {

@@ -25,6 +25,7 @@ export interface TaskRow {
   bucket: StoredBucket;
   createdAt: number;
   updatedAt: number;
+  setBacks: number;
   answeredAt: number | null;
   snoozedUntil: number | null;
   collectedBy: 'fetched' | 'streamed' | null;

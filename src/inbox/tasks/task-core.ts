@@ -16,7 +16,7 @@ export interface TaskCore extends DirectoryCore {
 }
 
 export function createTaskCore(core: Core): TaskCore {
-  const changes = createChanges(core.clock);
+  const changes = createChanges(core.store, core.clock);
   const files = createFiles(core);
   const directory = createDirectory(core);
   const endings = createEndings({ ...core, directory });

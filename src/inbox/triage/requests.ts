@@ -45,7 +45,7 @@ export function createRequests({ sql }: Reader): Requests {
          FROM tasks
          WHERE agentId IN (SELECT value FROM json_each(?)) AND bucket = 'requests' AND contactId = coalesce(?, contactId)
            AND seq NOT IN (SELECT taskSeq FROM pendingAnswers)
-         ORDER BY updatedAt DESC, seq DESC`,
+         ORDER BY setBacks DESC, updatedAt DESC, seq DESC`,
       ).all(MOST_BYTES_GROUPED, JSON.stringify(agentIds), contactId ?? null);
       const current = new Map(
         rows.filter((row) => row.canGroup).map(({ seq }) => [seq, digests.get(seq) ?? digestOf(seq)]),

@@ -24,6 +24,7 @@ import { plainSubjects } from './022-plain-subjects.ts';
 import { decisionEntries } from './023-decision-entries.ts';
 import { turns } from './024-turns.ts';
 import { strangers } from './025-strangers.ts';
+import { setBacks } from './026-set-backs.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -52,4 +53,5 @@ export const MIGRATIONS: readonly Migration[] = [
   decisionEntries,
   turns,
   strangers,
+  setBacks,
 ];
