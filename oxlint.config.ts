@@ -24,7 +24,7 @@ const INBOX_ORDER = [
   ['core', 'screening'],
   ['directory', 'files'],
   ['tasks'],
-  ['local-requests'],
+  ['labels', 'local-requests'],
   [
     'backup',
     'contacts',

@@ -5,6 +5,7 @@ import { contactProcedures } from './contacts.ts';
 import { decisionProcedures } from './decisions.ts';
 import { conversationProcedures } from './conversations.ts';
 import { draftProcedures } from './drafts.ts';
+import { labelProcedures } from './labels.ts';
 import { localRequestProcedures } from './local-requests.ts';
 import { noteProcedures } from './notes.ts';
 import { outboundProcedures } from './outbound.ts';
@@ -23,6 +24,7 @@ export const procedures = {
   ...taskProcedures,
   ...decisionProcedures,
   ...triageProcedures,
+  ...labelProcedures,
   ...writingProcedures,
   ...agentProcedures,
   ...contactProcedures,

@@ -1,5 +1,6 @@
-// Schemas for handles, display names and base URLs.
+// Schemas for handles, display names, labels and base URLs.
 import { z } from 'zod';
+import { labelKey } from '../shared/label-key.ts';
 import { LIMITS } from '../shared/limits.ts';
 
 /** A handle or an agent's slug, as people type it: `@Ana ` is `ana`. */
@@ -16,6 +17,25 @@ export const slug = z
   );
 
 export const displayName = z.string().trim().normalize().min(1).max(LIMITS.nameCharacters);
+
+/** A label has no double quotes, so that a query can always name it. */
+export const labelName = z
+  .string()
+  .transform((rawInput) => rawInput.replaceAll(/\s+/g, ' ').trim().normalize().toWellFormed())
+  .pipe(
+    z
+      .string()
+      .max(LIMITS.labelCharacters, {
+        error: `a label is limited to ${LIMITS.labelCharacters} characters`,
+        abort: true,
+      })
+      .refine((name) => labelKey(name) !== '', 'a label needs a name')
+      .refine((name) => !/["“”„«»「」]/.test(labelKey(name)), 'a label cannot have double quotes in it')
+      .refine(
+        (name) => !/[\p{Cc}\p{Bidi_Control}]/u.test(name),
+        'a label cannot have control characters in it',
+      ),
+  );
 
 /** An http(s) URL with no last slash. `relay.example.org` means `https://relay.example.org`. */
 export const baseUrl = z

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { FOLDERS } from './folders.ts';
 import { LIMITS } from '../shared/limits.ts';
 import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
+import type { Priority } from './priorities.ts';
 import type { Finding } from './screening.ts';
 import type { Json, Part, Task, TaskState } from '../a2a/model/a2a-types.ts';
 import type { FileRef } from '../a2a/model/files.ts';
@@ -63,6 +64,9 @@ export interface TaskSummary {
   /** An answer is in its undo window. */
   sending: boolean;
   snoozedUntil: number | null;
+  /** In the order of their names. Like the priority, they never leave the owner API. */
+  labels: string[];
+  priority: Priority;
   /** When the task fails unless it is answered. Only on an open task whose caller gave one. */
   deadline?: number;
   /** Only on a task that the owner sent. */

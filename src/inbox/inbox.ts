@@ -23,6 +23,7 @@ import { DATABASE_FILE, lockFolder } from './core/folder.ts';
 import { openDatabase } from './core/database.ts';
 import { createOutbound } from './outbox/outbound.ts';
 import { createLocalAgents } from './local-agents/local-agents.ts';
+import { labelHandlers } from './labels/handlers.ts';
 import { createSearch } from './search/search.ts';
 import { settingsHandlers } from './directory/settings-handlers.ts';
 import { announceChanges } from './tasks/announce.ts';
@@ -130,6 +131,7 @@ function addFeatures(
       ...taskHandlers(core),
       ...decisionHandlers(core),
       ...triageHandlers(core),
+      ...labelHandlers(core),
       ...composerTextHandlers(core),
       ...savedReplyHandlers(core),
       ...activity.handlers,

@@ -63,6 +63,9 @@ export const LIMITS = {
   /** The messages that come with a task or thread that the owner opens. The rest are read one at a time. */
   openedBytes: 512 * KB,
   bulkTasks: 5000,
+  labels: 500,
+  labelsAtOnce: 20,
+  labelCharacters: 40,
 
   webhooksPerTask: 10,
   webhookAttemptMs: 10 * SECOND,

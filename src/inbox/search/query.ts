@@ -1,8 +1,10 @@
+import { PRIORITIES, type Priority } from '../../contract/priorities.ts';
 import { SEARCH_STATES } from '../../contract/search.ts';
 import { DAY, HOUR } from '../../shared/clock.ts';
+import { labelKey } from '../../shared/label-key.ts';
 import { fold, type Term, wordsOf } from '../../shared/words.ts';
 
-export type Condition = (typeof SEARCH_STATES)[number] | 'file';
+export type Condition = (typeof SEARCH_STATES)[number] | 'file' | Priority;
 
 export interface Query {
   terms: Term[];
@@ -11,6 +13,8 @@ export interface Query {
   agents: string[];
   /** A task must meet all of these. */
   conditions: Condition[];
+  /** A task must have all of these, each of which is a `labelKey`. */
+  labels: string[];
   /** The message's time is at or after `after`, and earlier than `before`. */
   after: number;
   before: number;
@@ -24,8 +28,8 @@ const MOST_TERMS = 24;
 
 /** An optional operator, then a quoted or bare value. Quotes may be curly, and the closing one may be missing. */
 const CLAUSE =
-  /(?:(from|agent|is|has|before|after):\s*)?(?:["“”„«「]([^"“”»」]*)(["“”»」])?|([^\s"“”„«「]+))|\S/g;
-const UNFINISHED_OPERATOR = /(?<!\S)(?:from|agent|is|has|before|after):\s*$/;
+  /(?:(from|agent|label|priority|is|has|before|after):\s*)?(?:["“”„«「]([^"“”»」]*)(["“”»」])?|([^\s"“”„«「]+))|\S/g;
+const UNFINISHED_OPERATOR = /(?<!\S)(?:from|agent|label|priority|is|has|before|after):\s*$/;
 
 const OTHER_NAMES: Record<string, Condition> = {
   inbox: 'open',
@@ -71,7 +75,15 @@ function termOf(value: string, isClosed: boolean): Term[] {
 
 /** Any text is a query: what is not an operator is words. */
 export function parseQuery(rawInput: string, now: number): Query {
-  const query: Query = { terms: [], senders: [], agents: [], conditions: [], after: 0, before: Infinity };
+  const query: Query = {
+    terms: [],
+    senders: [],
+    agents: [],
+    conditions: [],
+    labels: [],
+    after: 0,
+    before: Infinity,
+  };
   const folded = fold(rawInput.trim().slice(0, QUERY_CHARACTERS)).replace(UNFINISHED_OPERATOR, '');
 
   for (const [clause, operator, quoted, closingQuote, bare] of folded.matchAll(CLAUSE)) {
@@ -79,10 +91,13 @@ export function parseQuery(rawInput: string, now: number): Query {
     if (value === '') continue;
     const terms = termOf(value, closingQuote !== undefined);
     const stateName = operator === 'is' ? STATE_NAMES.find((name) => name.startsWith(value)) : undefined;
+    const priority = operator === 'priority' ? PRIORITIES.find((name) => name.startsWith(value)) : undefined;
     const time = operator === 'before' || operator === 'after' ? timeOf(value, now) : undefined;
 
     if (operator === 'from') query.senders.push(...terms);
     else if (operator === 'agent') query.agents.push(value);
+    else if (operator === 'label') query.labels.push(labelKey(value));
+    else if (priority) query.conditions.push(priority);
     else if (stateName) query.conditions.push(OTHER_NAMES[stateName] ?? (stateName as Condition));
     else if (operator === 'has' && ['files', 'attachments'].some((name) => name.startsWith(value)))
       query.conditions.push('file');
@@ -92,6 +107,7 @@ export function parseQuery(rawInput: string, now: number): Query {
     // With a space after the colon it is prose, such as a pasted "the error is: timeout".
     else if (operator && /^\w+:\s/.test(clause)) query.terms.push(...termOf(operator, true), ...terms);
     else if (operator === 'is') query.problem = `After is: comes one of ${SEARCH_STATES.join(', ')}.`;
+    else if (operator === 'priority') query.problem = 'After priority: comes high, normal or low.';
     else if (operator === 'has') query.problem = 'After has: comes file or draft.';
     else if (operator)
       query.problem = `Write the date after ${operator}: year first, such as 2027-01-31, or as today, yesterday or 7d.`;
@@ -101,6 +117,16 @@ export function parseQuery(rawInput: string, now: number): Query {
   return query;
 }
 
-export function asksForNothing({ terms, senders, agents, conditions, after, before }: Query): boolean {
-  return [terms, senders, agents, conditions].flat().length === 0 && after === 0 && before === Infinity;
+export function asksForNothing({
+  terms,
+  senders,
+  agents,
+  conditions,
+  labels,
+  after,
+  before,
+}: Query): boolean {
+  return (
+    [terms, senders, agents, conditions, labels].flat().length === 0 && after === 0 && before === Infinity
+  );
 }

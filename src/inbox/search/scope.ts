@@ -4,6 +4,7 @@ import { type TaskState, A2A_STATES } from '../../a2a/model/a2a-types.ts';
 import { readableAgentIds } from '../tasks/rights.ts';
 import { listAgents } from '../directory/agents.ts';
 import type { Reader } from '../../sqlite/store.ts';
+import { findLabel } from '../labels/labels.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, type StoredBucket } from '../tasks/rows.ts';
 import type { Condition, Query } from './query.ts';
@@ -24,7 +25,7 @@ export interface Scope {
 interface Meaning {
   buckets?: readonly StoredBucket[];
   state?: TaskState;
-  /** A column with a partial index. */
+  /** The condition of a partial index. */
   flag?: string;
   where?: string;
 }
@@ -35,6 +36,9 @@ const MEANINGS: Record<Condition, Meaning> = {
   flagged: { flag: 'flagged' },
   draft: { flag: 'hasDraft' },
   file: { flag: 'hasFiles' },
+  high: { flag: 'priority > 0' },
+  normal: { where: 'priority = 0' },
+  low: { flag: 'priority < 0' },
   open: { buckets: BUCKETS_OF.inbox },
   waiting: { buckets: BUCKETS_OF.waiting },
   asked: { buckets: BUCKETS_OF.asked },
@@ -56,6 +60,9 @@ const FEW_ENTRIES = 6000;
 const IN_GROUP = `agentId IN (SELECT value FROM json_each(:agents)) AND bucket IN (SELECT value FROM json_each(:buckets))
   AND state IN (SELECT value FROM json_each(:states))
   AND (:contacts IS NULL OR contactId IN (SELECT value FROM json_each(:contacts)))`;
+
+const HAS_LABELS = `NOT EXISTS (SELECT 1 FROM json_each(:labels) AS wanted
+  WHERE NOT EXISTS (SELECT 1 FROM taskLabels WHERE taskLabels.taskSeq = tasks.seq AND labelId = wanted.value))`;
 
 /** Returns the function that gives the contacts whose name, address or id has the term. */
 export function createNameFinder({ sql }: Reader): (term: Term, withAddress: boolean) => string[] {
@@ -87,16 +94,25 @@ function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]): stri
 }
 
 /** A query for a short list of tasks that holds all those in scope, if there is one. */
-function shortList({ sql }: Reader, values: Scope['values'], flags: readonly string[]): string | undefined {
+function shortList(
+  { sql }: Reader,
+  values: Scope['values'],
+  flags: readonly string[],
+  labelCount: number,
+): string | undefined {
   const grouped = sql<number>(`SELECT total(tasks) FROM taskCounts WHERE ${IN_GROUP}`).pluck().get(values);
   if ((grouped ?? 0) <= FEW_TASKS)
     return `SELECT seq FROM (SELECT contactId, bucket, state FROM taskCounts WHERE tasks > 0 AND ${IN_GROUP})
       CROSS JOIN tasks USING (contactId, bucket, state)`;
-  return flags
-    .map(
+  return [
+    ...Array.from(
+      { length: labelCount },
+      (_, at) => `SELECT taskSeq AS seq FROM taskLabels WHERE labelId = :labels ->> ${at}`,
+    ),
+    ...flags.map(
       (flag) => `SELECT seq FROM tasks WHERE ${flag} AND bucket IN (SELECT value FROM json_each(:buckets))`,
-    )
-    .find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get(values) === undefined);
+    ),
+  ].find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get(values) === undefined);
 }
 
 export function readScope(store: Reader, actor: Actor, query: Query, contactIds: string[] | null): Scope {
@@ -113,13 +129,16 @@ export function readScope(store: Reader, actor: Actor, query: Query, contactIds:
     buckets: JSON.stringify(buckets),
     states: JSON.stringify(states),
     contacts: contactIds && JSON.stringify(contactIds),
+    // No task has the label 0.
+    labels: JSON.stringify(query.labels.map((key) => findLabel(store, key)?.id ?? 0)),
   };
 
   // Sorted and without repeats, so that there are only so many statements to prepare.
   const tests = new Set(meanings.flatMap(({ flag, where }) => flag ?? where ?? []).toSorted());
   if (actor.kind !== 'owner') tests.add(`NOT flagged AND NOT ${IS_LOCAL}`);
+  if (query.labels.length > 0) tests.add(HAS_LABELS);
   const flags = meanings.flatMap(({ flag }) => flag ?? []);
-  const tasks = shortList(store, values, flags);
+  const tasks = shortList(store, values, flags, query.labels.length);
   const entries =
     tasks === undefined
       ? undefined

@@ -1,20 +1,21 @@
 import { SECOND } from '../../shared/clock.ts';
 import type { TaskCore } from './task-core.ts';
-import { isQuarantined, taskBySeq, type TaskRow } from './rows.ts';
+import { isQuarantined, RANK_OF, taskBySeq, type TaskRow } from './rows.ts';
 import { readSummary } from './views.ts';
 import type { TaskListener } from './changes.ts';
 import { announceAfterQuietHours } from './quiet-arrivals.ts';
 
 const FLAGGED = 'A message that screening has flagged';
 
-/** Asks for a notification about this task, unless it is in Requests by the time that one goes out. */
+/** Asks for a notification about this task, unless its priority is low, or it is in Requests by the time that one goes out. */
 export function announceArrival(core: TaskCore, arrived: TaskRow): void {
   const { store, ownerEvents, quietHours } = core;
   const { seq } = arrived;
+  if (arrived.priority === RANK_OF.low) return;
   if (quietHours.isQuiet()) return announceAfterQuietHours(core, arrived, announceArrival);
   ownerEvents.arrived(() => {
     const task = taskBySeq(store, seq);
-    if (!task || isQuarantined(task)) return null;
+    if (!task || isQuarantined(task) || task.priority === RANK_OF.low) return null;
     // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
     const summary = readSummary(store, task);
     return { ...summary, ...(summary.hasFindings && { subject: FLAGGED, preview: FLAGGED }) };

@@ -11,7 +11,7 @@ import {
 } from '../../a2a/model/a2a-types.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { weigh } from './files.ts';
-import { isQuarantined, type StoredBucket, type TaskRow } from './rows.ts';
+import { isQuarantined, type Rank, type StoredBucket, type TaskRow } from './rows.ts';
 import { asksForDecision } from '../../a2a/model/decisions/decision.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
 import { createSetBackCounter } from './set-backs.ts';
@@ -94,6 +94,8 @@ export interface TaskListener {
 export interface Changes {
   create(tx: Transaction, task: NewTask): TaskRow;
   change(tx: Transaction, task: TaskRow, change: Change): TaskRow;
+  /** No listener hears of it, and `change` never writes the priority back. */
+  prioritize(tx: Transaction, task: Pick<TaskRow, 'seq'>, rank: Rank): void;
   /** Turns an answer that the caller was not shown into a note. */
   withdraw(tx: Transaction, task: TaskRow, entrySeq: number, note: string): TaskRow;
   /** Rows that reference the task go with it. `remember` keeps its id, so that a late retry cannot create it again. */
@@ -209,6 +211,7 @@ export function createChanges(store: Reader, clock: Clock): Changes {
       flagged: entry.findings?.length ? 1 : 0,
       hasFiles: hasFile(message) ? 1 : 0,
       hasDraft: 0,
+      priority: 0,
       version: 1,
       messages: 1,
       bytes: weigh(message, entry.json),
@@ -332,6 +335,8 @@ export function createChanges(store: Reader, clock: Clock): Changes {
   return {
     create,
     change,
+    prioritize: (tx, { seq }, rank) =>
+      void tx.sql('UPDATE tasks SET priority = ? WHERE seq = ?').run(rank, seq),
     withdraw(tx, task, entrySeq, note) {
       tx.sql(`UPDATE entries SET side = 'note', state = NULL, message = NULL, note = ? WHERE seq = ?`).run(
         note,

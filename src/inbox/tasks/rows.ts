@@ -1,6 +1,7 @@
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Bucket, Direction } from '../../contract/tasks.ts';
+import type { Priority } from '../../contract/priorities.ts';
 import type { TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { isLocal } from '../../contract/is-local.ts';
@@ -11,6 +12,10 @@ import { isLocal } from '../../contract/is-local.ts';
  */
 export type StoredBucket = Bucket | 'dismissed' | 'sent-waiting';
 export type Flag = 0 | 1;
+
+/** A priority as it is stored. */
+export const RANK_OF = { high: 1, normal: 0, low: -1 } as const satisfies Record<Priority, number>;
+export type Rank = (typeof RANK_OF)[Priority];
 
 /** A row of `tasks`; the migrations explain the columns. */
 export interface TaskRow {
@@ -34,6 +39,7 @@ export interface TaskRow {
   flagged: Flag;
   hasFiles: Flag;
   hasDraft: Flag;
+  priority: Rank;
   version: number;
   messages: number;
   bytes: number;
@@ -41,6 +47,10 @@ export interface TaskRow {
   subject: string;
   preview: string;
   status: string | null;
+}
+
+export function priorityOf({ priority }: Pick<TaskRow, 'priority'>): Priority {
+  return priority === RANK_OF.high ? 'high' : priority === RANK_OF.low ? 'low' : 'normal';
 }
 
 /** The task is in Requests, or finished there without the owner's approval. */

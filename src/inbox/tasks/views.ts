@@ -6,7 +6,7 @@ import type { Message, JsonObject } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { countGarbage } from '../../shared/garbage.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { decisionEntryOf, type TaskRow, wasFlagged } from './rows.ts';
+import { decisionEntryOf, priorityOf, type TaskRow, wasFlagged } from './rows.ts';
 import { bodyOf } from './text.ts';
 import { isLocal } from '../../contract/is-local.ts';
 import { localKindOf } from './local-rights.ts';
@@ -55,6 +55,12 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
     hasDraft: task.hasDraft === 1,
     sending: sending === 1,
     snoozedUntil: task.snoozedUntil,
+    labels: sql<string>(
+      'SELECT name FROM taskLabels CROSS JOIN labels ON id = labelId WHERE taskSeq = ? ORDER BY key',
+    )
+      .pluck()
+      .all(task.seq),
+    priority: priorityOf(task),
     ...(isLocal(task) && { local: localKindOf({ sql }, task) }),
     ...(deadline !== null && { deadline }),
     ...(task.direction === 'outgoing' && {

@@ -25,6 +25,7 @@ import { decisionEntries } from './023-decision-entries.ts';
 import { turns } from './024-turns.ts';
 import { strangers } from './025-strangers.ts';
 import { setBacks } from './026-set-backs.ts';
+import { labels } from './027-labels.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -54,4 +55,5 @@ export const MIGRATIONS: readonly Migration[] = [
   turns,
   strangers,
   setBacks,
+  labels,
 ];
