@@ -1,5 +1,4 @@
 // Answers a browser at an agent's address. A relay runs this itself, even while the laptop is connected.
-import { hash } from 'node:crypto';
 import { IntrayError } from '../../../shared/errors.ts';
 import { buildCard } from '../../card.ts';
 import { type CardSummary, summaryOf } from '../../card-summary.ts';
@@ -8,30 +7,10 @@ import type { DirectoryIndex } from '../auth/directory-index.ts';
 import { PLAIN_FRAMING } from '../error-responses.ts';
 import type { ResponseWriter } from '../http-types.ts';
 import type { Route } from '../routes.ts';
+import { pageHeaders } from './headers.ts';
 import { INLINE, renderPage } from './template.ts';
 
-const allowed = (text: string): string => `'sha256-${hash('sha256', text, 'base64')}'`;
-
-const HEADERS = {
-  'content-type': 'text/html; charset=utf-8',
-  'content-security-policy': [
-    "default-src 'none'",
-    `script-src ${allowed(INLINE.script)}`,
-    `style-src ${allowed(INLINE.style)}`,
-    "connect-src 'self'",
-    'img-src data:',
-    "base-uri 'none'",
-    "form-action 'none'",
-    "frame-ancestors 'none'",
-    "require-trusted-types-for 'script'",
-    "trusted-types 'none'",
-  ].join('; '),
-  'cross-origin-opener-policy': 'same-origin',
-  'referrer-policy': 'no-referrer',
-  'x-content-type-options': 'nosniff',
-  'cache-control': 'no-store',
-  vary: 'A2A-Version, Accept',
-};
+const HEADERS = { ...pageHeaders(INLINE), vary: 'A2A-Version, Accept' };
 
 export function servePage(
   indexOf: () => DirectoryIndex,

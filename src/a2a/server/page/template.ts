@@ -6,6 +6,7 @@ import type { CardSummary } from '../../card-summary.ts';
 // oxlint-disable-next-line import/default -- The build makes the module's text its default export.
 import script from './browser/main.ts?bundled';
 import { Html, markup } from './html.ts';
+import { copyable, ICON, notice } from './parts.ts';
 import style from './page.css?bundled';
 
 export const INLINE = { script, style };
@@ -17,10 +18,6 @@ interface AgentPage {
   /** What the URL lacks to name the agent, so that a private link outlasts a change of the default agent. */
   agentPath: string;
 }
-
-const ICON = `data:image/svg+xml,${encodeURIComponent(
-  '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="7" fill="#4353d9"/><path d="M6 17h6l2 3h4l2-3h6v5a3 3 0 0 1-3 3H9a3 3 0 0 1-3-3z" fill="#fff"/></svg>',
-)}`;
 
 const NO_FORM = {
   contacts: ['Only contacts can write here', 'To get a key, ask the owner for an invitation.'],
@@ -41,10 +38,6 @@ function header({ name, description, provider, address }: CardSummary): Html {
 <p class="lead front" dir="auto">${description}</p>`;
 }
 
-function notice(title: string | undefined, text: string | undefined): Html {
-  return markup`<section class="notice"><h2>${title}</h2><p dir="auto">${text}</p></section>`;
-}
-
 /** Whatever a visitor should know before writing goes here, above the form. */
 function notices({ policy }: CardSummary): Html[] {
   return policy === 'open' ? [] : [notice(NO_FORM[policy][0], NO_FORM[policy][1])];
@@ -61,9 +54,6 @@ ${examples.slice(0, 2).map((example) => markup`<p class="muted" dir="auto"><q>${
     markup`<section class="front"><h2>What this inbox takes</h2><ul class="skills">${items}</ul></section>`
   );
 }
-
-const copyable = (what: string, text: string): Html =>
-  markup`<div class="copyable"><pre>${text}</pre><button type="button" data-copy aria-label="Copy the ${what}">Copy</button></div>`;
 
 function forPrograms({ address, policy }: CardSummary): Html {
   const key = policy === 'open' ? undefined : 'YOUR_KEY';

@@ -10,6 +10,7 @@ import {
 import { member } from '../../../model/decisions/json.ts';
 import { ADDRESS, call, CallError } from './calls.ts';
 import { startComposer } from './composer.ts';
+import { startCopyButtons } from './copy.ts';
 import { showLink, showState, showStateOf, showTask, stateOf } from './conversation.ts';
 import { byId, submitting } from './dom.ts';
 
@@ -140,20 +141,7 @@ function followLink(): void {
   void poll();
 }
 
-async function copy(button: HTMLElement): Promise<void> {
-  const text = button.previousElementSibling as HTMLElement;
-  try {
-    await navigator.clipboard.writeText(text.textContent);
-    button.textContent = 'Copied';
-    setTimeout(() => (button.textContent = 'Copy'), 2 * SECOND);
-  } catch {
-    // There is no clipboard on a plain HTTP address.
-    getSelection()?.selectAllChildren(text);
-  }
-}
-
-for (const button of document.querySelectorAll<HTMLElement>('[data-copy]'))
-  button.onclick = () => void copy(button);
+startCopyButtons();
 byId('withdraw').onclick = () => {
   if (confirm('Withdraw this request? It will get no reply.'))
     void submitting(byId('more'), byId('problem'), async () =>
