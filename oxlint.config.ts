@@ -29,6 +29,7 @@ const INBOX_ORDER = [
     'backup',
     'contacts',
     'decisions',
+    'devices',
     'local-agents',
     'outbox',
     'replication',

@@ -4,6 +4,7 @@ import { backupProcedures } from './backup.ts';
 import { contactProcedures } from './contacts.ts';
 import { decisionProcedures } from './decisions.ts';
 import { conversationProcedures } from './conversations.ts';
+import { deviceProcedures } from './devices.ts';
 import { draftProcedures } from './drafts.ts';
 import { labelProcedures } from './labels.ts';
 import { localRequestProcedures } from './local-requests.ts';
@@ -30,6 +31,7 @@ export const procedures = {
   ...contactProcedures,
   ...webhookProcedures,
   ...relayProcedures,
+  ...deviceProcedures,
   ...searchProcedures,
   ...draftProcedures,
   ...responderProcedures,
@@ -52,7 +54,14 @@ export type CallApi = <Name extends ProcedureName>(name: Name, input: Input<Name
 /**
  * Who makes a call. `session` tells apart two running local agents that have one name.
  * `mayAcceptHooks` is for a screen that no program on this computer can call as, so no token in a file gives it.
+ * `device` is the id of the paired device that the owner is using.
  */
 export type Actor =
-  | { kind: 'owner'; mayAcceptHooks?: boolean }
+  | { kind: 'owner'; mayAcceptHooks?: boolean; device?: string }
   | { kind: 'agent'; name: string; session: string };
+
+/** A paired browser. A call that is within its rights reaches the handler as the owner's, with `device` set. */
+export interface DeviceActor {
+  kind: 'device';
+  id: string;
+}

@@ -7,6 +7,7 @@ export type Topic =
   | 'settings'
   | 'status'
   | 'deliveries'
+  | 'devices'
   | 'refusals'
   | 'responders'
   | 'unsent'

@@ -2,8 +2,8 @@
 import { z } from 'zod';
 
 /**
- * Who besides the owner may call a procedure.
- * - `owner`: nobody.
+ * Which local agents may call a procedure. `device-rights.ts` says whether a paired device may.
+ * - `owner`: none.
  * - `read`, `draft`, `send`: a local agent that holds that right on the task named by the input's `id`.
  * - `scoped`: any local agent; the handler keeps to what that agent's grants cover.
  */

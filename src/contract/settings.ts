@@ -17,6 +17,21 @@ const host = z
   .transform((rawInput) => (rawInput === 'localhost' ? '127.0.0.1' : rawInput.replace(/^\[(.*)\]$/, '$1')))
   .pipe(z.union([z.ipv4(HOST_PROBLEM), z.ipv6(HOST_PROBLEM)], HOST_PROBLEM));
 
+const isSecure = (url: string): boolean =>
+  /^(?:https:|http:\/\/(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$))/.test(url);
+
+const PORT_PROBLEM = 'give a port from 1 to 65535, or none';
+
+const pingUrl = z
+  .string()
+  .trim()
+  .transform((rawInput) => (rawInput.includes('://') ? rawInput : `https://${rawInput}`))
+  .pipe(
+    z
+      .url({ protocol: /^https?$/, normalize: true, error: 'give an address such as https://ntfy.sh/TOPIC' })
+      .max(2048),
+  );
+
 export const settings = z.object({
   handle: slug,
   /** The base of the owner's own tunnel or LAN address. A connected relay takes its place. */
@@ -26,6 +41,17 @@ export const settings = z.object({
   port: z.int().min(0).max(65_535),
   /** The owner's own proxy sets `X-Forwarded-For`, so its last entry is the client's address. */
   trustProxy: z.boolean(),
+  /** Where paired devices are served, on loopback; null is off. */
+  webPort: z.int().min(1, PORT_PROBLEM).max(65_535, PORT_PROBLEM).nullable(),
+  /** The owner's own HTTPS address for that port. */
+  webUrl: baseUrl
+    .refine(isSecure, 'your mail would cross the network in the clear, so use https')
+    .refine((url) => URL.parse(url)?.origin === url, 'give a host of its own, with no path')
+    .nullable(),
+  /** An ntfy-style address that is told when something waits; null is off. A device reads it as null. */
+  pingUrl: pingUrl.nullable(),
+  /** A ping also holds the sender's name and the subject. */
+  pingDetails: z.boolean(),
   /** Refuses every new anonymous task, whatever the agents' policies say. */
   doorClosed: z.boolean(),
   unansweredDays: days,
@@ -48,12 +74,7 @@ export const settings = z.object({
   /** The owner has picked a handle, so the first-run guide no longer asks. */
   handleChosen: z.boolean(),
   /** Where the packaged app looks for updates; null is off. */
-  updateFeed: baseUrl
-    .refine(
-      (url) => /^(?:https:|http:\/\/(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$))/.test(url),
-      'an update is code, so its feed must use https',
-    )
-    .nullable(),
+  updateFeed: baseUrl.refine(isSecure, 'an update is code, so its feed must use https').nullable(),
 });
 export type Settings = z.infer<typeof settings>;
 
@@ -73,6 +94,10 @@ export const DEFAULT_SETTINGS: Settings = {
   host: '127.0.0.1',
   port: 0,
   trustProxy: false,
+  webPort: null,
+  webUrl: null,
+  pingUrl: null,
+  pingDetails: false,
   doorClosed: false,
   unansweredDays: LIMITS.unansweredDays,
   requestDays: LIMITS.requestDays,

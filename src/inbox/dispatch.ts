@@ -1,9 +1,10 @@
-import { type Actor, type ProcedureName, procedures } from '../contract/api.ts';
+import { type Actor, type DeviceActor, type ProcedureName, procedures } from '../contract/api.ts';
 import { parseInput } from '../shared/parse-input.ts';
 import { IntrayError } from '../shared/errors.ts';
 import type { TaskCore } from './tasks/task-core.ts';
 import type { HandlerContext, Handlers } from './core/handlers.ts';
 import { explainStorageFault } from './core/storage-faults.ts';
+import { onOwnScreen, ownerOn, requireDeviceRight } from './devices/rights.ts';
 import type { CheckLease } from './local-agents/leases.ts';
 import { noSuchTask, taskById } from './tasks/rows.ts';
 import { requireRight } from './tasks/rights.ts';
@@ -11,7 +12,12 @@ import type { Content } from '../contract/tasks.ts';
 import { adderOf } from './files/transfers.ts';
 import { requireAddedBy } from './files/uses.ts';
 
-export type Dispatch = (actor: Actor, name: string, input: unknown, signal?: AbortSignal) => Promise<unknown>;
+export type Dispatch = (
+  actor: Actor | DeviceActor,
+  name: string,
+  input: unknown,
+  signal?: AbortSignal,
+) => Promise<unknown>;
 
 /** These free the disk or shut a caller out, so they must work when it is full. */
 const USE_RESERVE = new Set<string>([
@@ -19,16 +25,18 @@ const USE_RESERVE = new Set<string>([
   'keys.revoke',
   'keys.rotate',
   'contacts.set',
+  'devices.revoke',
   'settings.set',
 ] satisfies ProcedureName[]);
 
-/** The only entry to the owner API: the window, the CLI and MCP all have their input and rights checked here. */
+/** The only entry to the owner API: the window, the CLI, MCP and devices all have their input and rights checked here. */
 export function createDispatch(
   { store, log, reserve }: TaskCore,
   handlers: Handlers,
   checkLease: CheckLease,
 ): Dispatch {
-  return async (actor, name, rawInput, signal) => {
+  return async (client, name, rawInput, signal) => {
+    const actor = client.kind === 'device' ? ownerOn(store, client) : client;
     if (!Object.hasOwn(procedures, name))
       throw new IntrayError(
         'method_not_found',
@@ -37,7 +45,12 @@ export function createDispatch(
     const { access, input: schema } = procedures[name as ProcedureName];
     if (actor.kind === 'agent' && access === 'owner')
       throw new IntrayError('forbidden', `Only the owner may call ${name}.`);
-    const input = parseInput(schema, rawInput ?? {});
+    if (client.kind === 'device') requireDeviceRight(name as ProcedureName);
+    let input = parseInput(schema, rawInput ?? {});
+    if (client.kind === 'device') {
+      requireDeviceRight(name as ProcedureName, input);
+      input = onOwnScreen(client, input);
+    }
 
     const needsTaskCheck = actor.kind === 'agent' && access !== 'owner' && access !== 'scoped';
     function authorize(taskId: string): void {

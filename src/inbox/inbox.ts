@@ -16,6 +16,7 @@ import { backupHandlers } from './backup/handlers.ts';
 import { contactHandlers } from './contacts/handlers.ts';
 import { startDeadlines } from './decisions/deadlines.ts';
 import { decisionHandlers } from './decisions/handlers.ts';
+import { deviceHandlers } from './devices/handlers.ts';
 import { createUseRecorder } from './directory/keys.ts';
 import { createRejectedRequestLog } from './directory/rejected-requests.ts';
 import { type TaskCore, createTaskCore } from './tasks/task-core.ts';
@@ -136,6 +137,7 @@ function addFeatures(
       ...savedReplyHandlers(core),
       ...activity.handlers,
       ...webhooks.handlers,
+      ...deviceHandlers(core),
       ...localAgents.handlers,
       ...localRequests.handlers,
       'hook.configs': () => hookConfigs(options.cliCommand, options.home),

@@ -16,6 +16,7 @@ const OWNER_ONLY = `
   contacts.list contacts.set contacts.trustSender refusals.list
   keys.list keys.create keys.rotate keys.revoke keys.ownerToken
   webhooks.log webhooks.retry webhooks.allowed webhooks.allow webhooks.disallow
+  devices.add devices.list devices.set devices.revoke devices.self devices.signOut pings.open
   relay.connect relay.leave relay.reconnect relay.resume
   drafts.get drafts.file drafts.send drafts.discard drafts.redo drafts.stop
   responders.list responders.set responders.remove responders.test responders.destination mcp.configs

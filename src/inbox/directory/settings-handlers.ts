@@ -48,7 +48,9 @@ export function settingsHandlers(
     return settings.get();
   }
   return {
-    'settings.get': () => settings.get(),
+    // Whoever knows the address of the pings can read them, even after their device is revoked.
+    'settings.get': (_, { actor }) =>
+      actor.kind === 'owner' && actor.device ? { ...settings.get(), pingUrl: null } : settings.get(),
     'settings.set': set,
     'settings.endRestorePauses': () =>
       set(Object.fromEntries(restorePauses(settings.get()).map((pause) => [pause, false]))),

@@ -26,6 +26,7 @@ import { turns } from './024-turns.ts';
 import { strangers } from './025-strangers.ts';
 import { setBacks } from './026-set-backs.ts';
 import { labels } from './027-labels.ts';
+import { devices } from './028-devices.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -56,4 +57,5 @@ export const MIGRATIONS: readonly Migration[] = [
   strangers,
   setBacks,
   labels,
+  devices,
 ];

@@ -1,0 +1,81 @@
+import type { Device } from '../../contract/devices.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { Handlers } from '../core/handlers.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import { addDevice } from './pairing.ts';
+import { deviceById, deviceNamed, findDevice, listDevices } from './rows.ts';
+
+export function deviceHandlers(core: TaskCore): Handlers<`devices.${string}` | 'pings.open'> {
+  const { store, clock, settings, ownerEvents } = core;
+
+  function write<Result>(change: (tx: Transaction) => Result): Promise<Result> {
+    return store.write((tx) => {
+      tx.afterCommit(() => ownerEvents.changed('devices'));
+      return change(tx);
+    });
+  }
+
+  function revoke(tx: Transaction, idOrName: string): Device {
+    const device = findDevice(store, clock.now(), idOrName);
+    tx.sql('DELETE FROM devices WHERE id = ?').run(device.id);
+    return device;
+  }
+
+  return {
+    'devices.add': ({ name }) =>
+      write((tx) => {
+        const { webPort, webUrl } = settings.get();
+        if (webPort === null)
+          throw new IntrayError('conflict', 'Intray serves no devices until it has a port for them.', {
+            hint: '`intray settings set web-port 4180` gives it one.',
+          });
+        const namesake = deviceNamed(listDevices(store, clock.now()), name);
+        if (namesake?.pairedAt)
+          throw new IntrayError(
+            'conflict',
+            `A device called "${namesake.name}" is already paired. Choose another name, or revoke it first.`,
+            { field: 'name' },
+          );
+        tx.sql('DELETE FROM devices WHERE id = ? OR expiresAt <= ?').run(namesake?.id ?? null, clock.now());
+        const { code, ...device } = addDevice(tx, core, name);
+        // A browser does not send the fragment, so no proxy logs the code and no link preview spends it.
+        return { url: `${webUrl ?? `http://127.0.0.1:${webPort}`}/#pair=${code}`, ...device };
+      }),
+
+    'devices.list': () => listDevices(store, clock.now()),
+
+    'devices.set': ({ id, mayAcceptHooks }, { actor }) =>
+      write((tx) => {
+        const device = findDevice(store, clock.now(), id);
+        // Otherwise an agent with a shell could pair a device of its own, and accept its own requests.
+        if (mayAcceptHooks && !(actor.kind === 'owner' && actor.mayAcceptHooks))
+          throw new IntrayError('forbidden', "That right is given in Intray's window, under Devices.", {
+            hint: `With no window, start Intray once as \`intray serve --accept-hooks-on ${device.id}\`.`,
+          });
+        tx.sql('UPDATE devices SET mayAcceptHooks = ? WHERE id = ?').run(Number(mayAcceptHooks), device.id);
+        return { ...device, mayAcceptHooks };
+      }),
+
+    'devices.revoke': ({ id }) => write((tx) => revoke(tx, id)),
+
+    'devices.self': (_, { actor }) =>
+      (actor.kind === 'owner' && actor.device && deviceById(store, actor.device)) || null,
+
+    'devices.signOut': (_, { actor }) =>
+      write((tx) => {
+        if (actor.kind !== 'owner' || !actor.device)
+          throw new IntrayError('unsupported_operation', 'Only a paired device can sign out.');
+        revoke(tx, actor.device);
+        return null;
+      }),
+
+    'pings.open': ({ reference }) => ({
+      id:
+        store
+          .sql<string>('SELECT id FROM pings JOIN tasks ON seq = taskSeq WHERE reference = ?')
+          .pluck()
+          .get(reference) ?? null,
+    }),
+  };
+}
