@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { baseUrl } from './names.ts';
-import { id, nothing, procedure } from './procedure.ts';
+import { nothing, procedure } from './procedure.ts';
 
 /** What another copy of this inbox has done. Both are null where the relay cannot tell. */
 export interface Behind {
@@ -39,10 +38,13 @@ export interface Check {
   hint?: string;
 }
 
+const pasted = z.string().trim().min(1).max(4096);
+
 export const relayProcedures = {
+  /** `url` is an invitation's link, or the relay's address. */
   'relay.connect': procedure(
     'owner',
-    z.object({ url: baseUrl, invite: id.optional() }),
+    z.object({ url: pasted, invite: pasted.optional() }),
   ).returns<RelayStatus>(),
   /** Collects held mail first. `force` leaves a relay that cannot be reached. */
   'relay.leave': procedure('owner', z.object({ force: z.boolean().default(false) })).returns<RelayStatus>(),

@@ -16,7 +16,7 @@ export interface RelayContext extends Cluster {
   /** Keeps a cancel and a replica of the same task from being stored at once. The key is the task's record's. */
   withTaskLocks: WithPermits;
   /** Has no trailing slash. */
-  publicUrl(): string;
+  publicUrl(this: void): string;
   /** What this owner's addresses begin with. */
-  baseUrlOf(handle: string): string;
+  baseUrlOf(this: void, handle: string): string;
 }

@@ -1,9 +1,16 @@
 // What an operator does, from a process of its own, whether or not the relay is serving.
 import { formatBytes } from '../shared/limits.ts';
 import { IntrayError } from '../shared/errors.ts';
+import { relayLink } from '../shared/relay-link.ts';
 import { heldFor } from './away/mailbox.ts';
 import { type HandleRecord, changeHandleRecord, readHandleRecord } from './handles/handle-registry.ts';
-import { createInvitation } from './handles/invitations.ts';
+import {
+  createInvitation,
+  deleteInvitation,
+  type InvitationReport,
+  listInvitations,
+} from './handles/invitations.ts';
+import { readPublicUrl } from './handles/public-url.ts';
 import { handleKey, HANDLES, ownerPrefix } from './store/store-keys.ts';
 import type { Cluster } from './store/router.ts';
 import { mapConcurrently, modify } from './store/store.ts';
@@ -18,17 +25,38 @@ export interface HandleReport {
   lastSeenAt: number;
 }
 
+interface InviteOptions {
+  handle?: string | null;
+  uses?: number;
+  lastsMs: number;
+  now: number;
+}
+
+/** `link` is null until the relay has been served, since only then is its address known. */
 export async function invite(
   { store }: Cluster,
-  { handle = null, lastsMs, now }: { handle?: string | null; lastsMs: number; now: number },
-): Promise<{ code: string; handle: string | null; expiresAt: number }> {
+  { handle = null, uses = 1, lastsMs, now }: InviteOptions,
+): Promise<InvitationReport & { code: string; link: string | null }> {
   if (handle !== null && (await readHandleRecord(store, handle)))
     throw new IntrayError(
       'conflict',
       `The handle ${handle} is taken. \`intray relay remove ${handle}\` frees it.`,
     );
-  const invitation = { handle, expiresAt: now + lastsMs };
-  return { code: await createInvitation(store, invitation, now), ...invitation };
+  const url = await readPublicUrl(store);
+  const made = await createInvitation(store, { handle, uses, expiresAt: now + lastsMs }, now);
+  return { link: url && relayLink(url, made.code), ...made };
+}
+
+export const invitations = ({ store }: Cluster, now: number): Promise<InvitationReport[]> =>
+  listInvitations(store, now);
+
+export async function withdraw({ store }: Cluster, name: string): Promise<InvitationReport> {
+  const withdrawn = await deleteInvitation(store, name);
+  if (withdrawn) return withdrawn;
+  throw new IntrayError(
+    'not_found',
+    'This relay has no such invitation. It may be used up, withdrawn or expired. `intray relay invitations` shows those that still work.',
+  );
 }
 
 /** Tells the laptop's node to read the handle's record again. True if that node is running. */

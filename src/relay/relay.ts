@@ -13,8 +13,10 @@ import { type Clock, SECOND, systemClock } from '../shared/clock.ts';
 import { Away } from './away/away.ts';
 import { readHandleRecord } from './handles/handle-registry.ts';
 import type { RelayContext } from './context.ts';
+import { addFrontPage, type Operator } from './front-page/front-page.ts';
 import { DirectoryCache } from './handles/directories.ts';
 import { Hosts } from './handles/hosts.ts';
+import { storePublicUrl } from './handles/public-url.ts';
 import { RetainedBody, RetainedBodyBudget } from './live/request-body.ts';
 import { ResponseFilter } from './live/response-filter.ts';
 import { StreamHandover } from './live/stream-handover.ts';
@@ -36,6 +38,8 @@ export interface RelayOptions extends Where {
   /** By default its own port on loopback, which serves this machine alone. */
   publicUrl?: string;
   hostPerHandle?: boolean;
+  /** Who runs it, for its front page. */
+  operator?: Operator;
   /** A proxy of the operator's own sets `X-Forwarded-For`. */
   trustProxy?: boolean;
   metrics?: { host: string; port: number };
@@ -146,6 +150,7 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     isPublicOrigin: (origin) => hosts.isOwn(origin),
     handle: serve,
   });
+  addFrontPage(app, context, options.operator);
   live.tunnels.attach(app.server);
 
   async function stop(): Promise<void> {
@@ -164,6 +169,10 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     await cluster.router.serve(live.events);
     await app.listen({ host, port });
     if (!options.publicUrl) hosts = new Hosts(urlOf(app.server), hostPerHandle);
+    // A relay whose disk is full must still start, so that laptops can collect their mail.
+    await storePublicUrl(cluster.store, hosts.publicUrl).catch((error: unknown) =>
+      log.warn({ cause: messageOf(error) }, 'the public address was not stored'),
+    );
     privateServer =
       options.metrics &&
       (await startPrivateServer({

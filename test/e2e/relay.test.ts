@@ -10,8 +10,7 @@ test('a task from the official client crosses the relay, is answered in the wind
   const [relay, receiver, ana] = await Promise.all([startTestRelay(), startReceiver(500), openWindow()]);
 
   await ana.openSettings('Address and relay');
-  await ana.field('Relay URL').fill(relay.url);
-  await ana.field('Invitation code').fill(await relay.invite());
+  await ana.field('Invitation link').fill(`${relay.url}/join#${await relay.invite()}`);
   await ana.button('Connect').click();
   await ana.button('Address: Online').waitFor();
   await ana.button('Run the self-test').click();

@@ -7,7 +7,7 @@ test('Esc leaves a field on any page, so that the keys work again', async () => 
   await ana.press('Escape g c');
   await shows(ana.page.getByRole('heading', { level: 1 }), 'Contacts');
   await ana.openSettings('Address and relay');
-  await ana.field('Relay URL').focus();
+  await ana.field('Invitation link').focus();
   await ana.press('Escape g s');
   await shows(ana.page.getByRole('heading', { level: 1 }), 'Sent');
 });

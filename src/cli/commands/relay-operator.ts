@@ -1,5 +1,4 @@
 import { formatBytes } from '../../shared/limits.ts';
-import { DAY } from '../../shared/clock.ts';
 import { command } from '../command.ts';
 import {
   cleanHandle,
@@ -11,9 +10,7 @@ import {
 } from '../relay-options.ts';
 import { stopOnSignal } from '../signals.ts';
 import { showing, table, when } from '../terminal.ts';
-import { duration } from '../values.ts';
-
-const INVITATION_MS = 7 * DAY;
+import { invitationCommands } from './relay-invitations.ts';
 
 export const operatorCommands = [
   command({
@@ -23,6 +20,7 @@ export const operatorCommands = [
     notes: 'It speaks plain HTTP, so put a proxy that ends TLS in front. Logs go to stderr, as JSON lines.',
     examples: [
       'intray relay serve --port 8080 --public-url https://relay.example.org --data /var/lib/intray-relay',
+      'intray relay serve --data ./relay --operator "The chess club" --operator-contact relay@example.org',
       'intray relay serve --port 8080 --data ./relay --limit held-messages=500 --limit held-bytes=64MB',
       'intray relay serve --public-url https://relay.example.org --nats tls://nats.internal --nats-monitor nats.internal:8222',
     ],
@@ -46,25 +44,7 @@ export const operatorCommands = [
       ])}\n\nThe relay is running; Ctrl-C stops it. \`intray relay invite\` lets an owner in.`,
   }),
 
-  command({
-    name: 'relay invite',
-    summary: 'Make an invitation, with which one owner can claim a handle',
-    options: {
-      ...whereOptions,
-      handle: { value: 'NAME', help: 'the only handle that it can claim' },
-      expires: { value: 'TIME', help: 'how long it can be used (default 7d)' },
-    },
-    examples: ['intray relay invite --data /var/lib/intray-relay --handle ana --expires 2d'],
-    async run({ options }) {
-      const handle = options.handle === undefined ? null : await cleanHandle(options.handle);
-      const lastsMs = duration('--expires', options.expires) ?? INVITATION_MS;
-      return operate(options, 'create', ({ invite }, cluster) =>
-        invite(cluster, { handle, lastsMs, now: Date.now() }),
-      );
-    },
-    print: ({ code, handle, expiresAt }) =>
-      `${code}\n\nIt works once${handle ? `, for the handle ${handle},` : ''} until ${when(expiresAt)}. Its owner enters it in Settings, or runs:\n  intray connect RELAY_ADDRESS --invite ${code}`,
-  }),
+  ...invitationCommands,
 
   command({
     name: 'relay list',

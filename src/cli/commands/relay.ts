@@ -7,11 +7,19 @@ export const relayCommands = [
   command({
     name: 'connect',
     summary: 'Get a public address from a relay, which holds your mail while you are away',
-    args: ['<relay>'],
-    options: { invite: { value: 'CODE', help: "from the relay's operator; needed only the first time" } },
-    notes: 'The address is https, unless you write http:// for a relay on this computer.',
-    examples: ['intray connect relay.example.org --invite invite_3f9c…'],
-    async run({ args: [url], options: { invite }, call }) {
+    args: ['<link>'],
+    options: {
+      handle: { value: 'NAME', help: 'the handle to take, which is fixed while you use the relay' },
+      invite: { value: 'CODE', help: "an invitation's code, with the relay's address in place of the link" },
+    },
+    notes:
+      'To go back to a relay that you have left, its address is enough. That is https, unless you write http:// for a relay on this computer.',
+    examples: [
+      'intray connect "https://relay.example.org/join#invite_3f9c…" --handle ana',
+      'intray connect relay.example.org --invite invite_3f9c…',
+    ],
+    async run({ args: [url], options: { handle, invite }, call }) {
+      if (handle !== undefined) await call('settings.set', { handle, handleChosen: true });
       await showing('Connecting', call('relay.connect', { url, invite }));
       return call('status.get', {});
     },

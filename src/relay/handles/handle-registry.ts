@@ -110,7 +110,8 @@ export async function takeHandle(
       lastSeenAt: now,
     };
     const isTaken = await store.compareAndSet(handleKey(handle), stored, encode(record));
-    await invitation?.settle(isTaken);
+    // A second connection of the same laptop may have won the race, and that is a use too.
+    await invitation?.settle(isTaken || (await readHandleRecord(store, handle))?.identityKey === identityKey);
     if (!isTaken) continue;
     if (earlier && earlier.id !== token.id) await rememberToken(store, record.ownerId, earlier);
     return { record, before };

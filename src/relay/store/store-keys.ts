@@ -7,6 +7,7 @@ const word = (text: string): string => hash('sha256', text, 'hex').slice(0, 32);
 export const FORMAT_KEY = 'relay.format';
 /** Exists while `intray relay move` is filling the store. */
 export const MOVING_KEY = 'relay.moving';
+export const PUBLIC_URL_KEY = 'relay.url';
 export const HANDLES = 'handle.';
 export const INVITATIONS = 'invitation.';
 /** The only prefix with queues under it. */

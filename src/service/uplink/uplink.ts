@@ -7,6 +7,7 @@ import type { Handlers } from '../../inbox/core/handlers.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import { Dialler } from './dialler.ts';
 import { examine } from '../doctor/doctor.ts';
+import { readInvitation } from './pasted-invitation.ts';
 import { createReplayer } from './replay.ts';
 import { countUnpublished } from '../../inbox/replication/publisher.ts';
 
@@ -89,7 +90,8 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       dialler.session?.publisher?.hurry();
     },
     handlers: {
-      async 'relay.connect'({ url, invite }) {
+      async 'relay.connect'(given) {
+        const { url, invite } = readInvitation(given);
         const joined = membership.get()?.url ?? url;
         if (joined !== url)
           throw new IntrayError(

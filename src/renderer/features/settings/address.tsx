@@ -18,6 +18,7 @@ import {
 } from '../../ui/form.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
+import { WithoutInvitation } from './join-relay.tsx';
 import { Relay } from './relay.tsx';
 import type { SectionProps } from './toggle.tsx';
 
@@ -107,13 +108,14 @@ export function Address({ settings, status }: SectionProps): ReactNode {
         about="A relay gives you a public address, and holds your mail, sealed, while this computer sleeps."
       >
         <Card>
-          <Relay status={status} />
+          <Relay status={status} settings={settings} />
         </Card>
       </Section>
+      {status.publicAddress === null && <WithoutInvitation address={status.address} />}
       <SelfTest />
       <Disclosure title="Your own tunnel, and where Intray listens" open={settings.publicUrl !== null}>
         <Card>
-          <Form onSubmit={saveNetwork}>
+          <Form key={settings.publicUrl} onSubmit={saveNetwork}>
             <TextField
               name="publicUrl"
               label="Public URL"

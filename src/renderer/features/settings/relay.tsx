@@ -1,32 +1,15 @@
 import type { ReactNode } from 'react';
-import type { Status } from '../../../contract/settings.ts';
 import { call } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
-import { Checkbox, FieldRow, Form, FormError, Submit, TextField } from '../../ui/form.tsx';
+import { Checkbox } from '../../ui/form.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { Setting } from '../../ui/page.tsx';
 import { Badge, Progress } from '../../ui/status.tsx';
 import { reachOf } from '../frame/reach.ts';
-
-export function ConnectRelay(): ReactNode {
-  return (
-    <Form
-      done="Connected to the relay"
-      onSubmit={(values) =>
-        call('relay.connect', { url: values.text('url'), invite: values.text('invite') || undefined })
-      }
-    >
-      <FieldRow>
-        <TextField name="url" label="Relay URL" placeholder="https://relay.example.org" required />
-        <TextField name="invite" label="Invitation code" placeholder="From the relay’s operator" />
-        <Submit variant="plain">Connect</Submit>
-      </FieldRow>
-      <FormError />
-    </Form>
-  );
-}
+import { JoinRelay } from './join-relay.tsx';
+import type { SectionProps } from './toggle.tsx';
 
 function Leave({ isReachable }: { isReachable: boolean }): ReactNode {
   return (
@@ -52,10 +35,10 @@ function Leave({ isReachable }: { isReachable: boolean }): ReactNode {
   );
 }
 
-export function Relay({ status }: { status: Status }): ReactNode {
+export function Relay({ status, settings }: SectionProps): ReactNode {
   const ui = useUi();
   const { url, state, backlog } = status.relay;
-  if (url === null) return <ConnectRelay />;
+  if (url === null) return <JoinRelay settings={settings} />;
   const { detail, ...standing } = reachOf(status);
   return (
     <>
