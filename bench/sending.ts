@@ -6,12 +6,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { execFile } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { MB } from '../src/shared/limits.ts';
 import { MINUTE } from '../src/shared/clock.ts';
 import { count, isQuick, median, megabytes, ms, perSecond, printTable, timed } from './support/figures.ts';
 import { baselineCli } from './support/baseline.ts';
+import { indexCaughtUp } from './support/fill.ts';
 import { CLI, scratch, startIntray } from './support/servers.ts';
 
 const ROUNDS = isQuick ? 30 : 200;
@@ -142,7 +142,7 @@ async function measure(cli: string, work: (server: any) => Promise<string>): Pro
   try {
     await deliver(server);
     // The search index's thread starts meanwhile, and its memory is not the answer's.
-    await sleep(1500);
+    await indexCaughtUp(server.home);
     const before = await server.probe('watch');
     const start = performance.now();
     const outcome = await work(server);

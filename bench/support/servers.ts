@@ -41,7 +41,7 @@ export interface Reading extends NodeJS.MemoryUsage {
 
 /** Starts a Node program that prints one JSON line when it is ready. `BENCH_NODE_FLAGS` can add a profiler. */
 export async function startProgram(args: string[], env: object = {}) {
-  const probe = pathToFileURL(join(import.meta.dirname, 'probe.ts')).href;
+  const probe = pathToFileURL(join(import.meta.dirname, 'probe.mjs')).href;
   const flags = ['--expose-gc', '--import', probe, ...(process.env.BENCH_NODE_FLAGS?.split(' ') ?? [])];
   const child = spawn(process.execPath, [...flags, ...args], {
     env: { ...process.env, ...env },

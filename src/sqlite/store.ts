@@ -29,6 +29,8 @@ export interface Store extends Reader {
   writeLater(work: (tx: Transaction) => void): void;
   /** Hears of every commit. Returns the function that stops it. */
   onCommit(listener: () => void): () => void;
+  /** Call it after each piece of a large transfer, which would fill the page cache with what nothing reads again. */
+  emptyCache(): void;
   close(): void;
 }
 
@@ -141,6 +143,9 @@ export function createStore(
     onCommit(listener) {
       commitListeners.add(listener);
       return () => commitListeners.delete(listener);
+    },
+    emptyCache() {
+      if (db.open) db.pragma('shrink_memory');
     },
     close() {
       while (queue.length > 0) commitQueue();

@@ -1,7 +1,6 @@
 // Reads another agent's answer as it arrives: one JSON body, or a stream of events. Its files go to the file store.
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { formatBytes, KB, MB } from '../../shared/limits.ts';
-import { countGarbage } from '../../shared/garbage.ts';
 import { createKeyedSemaphore } from '../../shared/keyed-semaphore.ts';
 import { JsonStreamParser } from '../codecs/json-stream.ts';
 import type { Json } from '../model/a2a-types.ts';
@@ -52,7 +51,6 @@ export async function readAnswer(
         throw new Error(
           `Beside its files, it is over the limit of ${formatBytes(ANSWER_LIMITS.bytesBesideFiles)}.`,
         );
-      countGarbage(chunk.length);
     }
     return false;
   }

@@ -1,5 +1,6 @@
 // Parses a large JSON body as it arrives. The base64 of a message's files goes straight to the file store.
 import { KB, LIMITS } from '../../shared/limits.ts';
+import { countGarbage } from '../../shared/garbage.ts';
 import { readJson } from '../../shared/json.ts';
 import type { Json } from '../model/a2a-types.ts';
 import type { FileStore, FileWriter } from '../model/files.ts';
@@ -69,6 +70,7 @@ export class JsonStreamParser {
   /** Wait for each call before the next. */
   async write(chunk: Uint8Array): Promise<void> {
     await this.#read(chunk, false);
+    countGarbage(chunk.length);
   }
 
   async end(): Promise<Json> {

@@ -7,7 +7,9 @@ import { countGarbage } from '../../shared/garbage.ts';
 /** A file among the pieces stands for its base64. The pieces can be read any number of times. */
 export type JsonText = string | Iterable<string | FileRef>;
 
+/** V8 keeps a much longer string among its large objects, where one that is in use at a collection stays until a full one. */
 const CHUNK_CHARACTERS = 64 * KB;
+const CHUNK_FILE_BYTES = (CHUNK_CHARACTERS / 4) * 3;
 
 export const piecesOf = (text: JsonText): Iterable<string | FileRef> =>
   typeof text === 'string' ? [text] : text;
@@ -78,7 +80,8 @@ export async function* encode(text: JsonText, files: FileSource): AsyncGenerator
       for await (const bytes of files.read(piece)) {
         if (chunk !== '') yield chunk;
         chunk = '';
-        yield bytes.toString('base64');
+        for (let at = 0; at < bytes.length; at += CHUNK_FILE_BYTES)
+          yield bytes.toString('base64', at, at + CHUNK_FILE_BYTES);
       }
     if (chunk.length < CHUNK_CHARACTERS) continue;
     countGarbage(chunk.length);

@@ -78,8 +78,7 @@ export function createFiles({ store, clock, reclaimer, checkpoints }: Core): Fil
         return id;
       });
       countGarbage(filled);
-      // A large file would otherwise fill SQLite's page cache with pages that nothing is about to read.
-      if (size > filled && store.db.open) store.db.pragma('shrink_memory');
+      if (size > filled) store.emptyCache();
       filled = 0;
       reclaimer.runBy(eraseAt);
       return file;

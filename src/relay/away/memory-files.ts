@@ -11,15 +11,14 @@ export function memoryFiles(): FileStore {
   const files: Buffer[][] = [];
   return {
     create() {
-      const pieces: Buffer[] = [];
+      const pieces: Buffer<ArrayBuffer>[] = [];
       const file = files.push(pieces) - 1;
       let size = 0;
       return {
         async write(bytes) {
-          countGarbage(bytes.length);
           for (let at = 0; at < bytes.length;) {
             const filled = size % PIECE_BYTES;
-            if (filled === 0) pieces.push(Buffer.allocUnsafe(PIECE_BYTES));
+            if (filled === 0) pieces.push(Buffer.allocUnsafeSlow(PIECE_BYTES));
             const taken = bytes.subarray(at, at + PIECE_BYTES - filled);
             pieces.at(-1)?.set(taken, filled);
             at += taken.length;
@@ -27,7 +26,10 @@ export function memoryFiles(): FileStore {
           }
         },
         end: async () => ({ file, size }),
-        discard: () => void pieces.splice(0),
+        discard() {
+          // The pieces are old objects by now, which V8 would keep until its next full collection.
+          for (const { buffer } of pieces.splice(0)) buffer.transfer(0);
+        },
       };
     },
     async *read({ file, size }) {

@@ -1,7 +1,7 @@
 import { existsSync, statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { MB } from '../../../shared/limits.ts';
+import { KB, MB } from '../../../shared/limits.ts';
 import type { Log } from '../../../shared/log.ts';
 import { messageOf, IntrayError } from '../../../shared/errors.ts';
 import { makeDurable, migrate, schemaVersion } from '../../../sqlite/setup.ts';
@@ -9,6 +9,9 @@ import { createStore, type Transaction } from '../../../sqlite/store.ts';
 import { type Entry, type EntryHead, type RelayStore, type Stored, storeUnavailable } from '../store.ts';
 
 export const STORE_FILE = 'relay.db';
+
+/** An entry of this size is part of a large transfer. */
+const LARGE_ENTRY_BYTES = 256 * KB;
 
 const MIGRATIONS = [
   `CREATE TABLE records (revision INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, value BLOB NOT NULL) STRICT;
@@ -68,6 +71,10 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
         .all(...under(prefix)),
     );
 
+  function passed(value: Buffer | undefined): void {
+    if (value && value.length > LARGE_ENTRY_BYTES) store.emptyCache();
+  }
+
   function requireRoom(): void {
     const { bavail, bsize } = statfsSync(folder);
     if (bavail * bsize < reserveBytes)
@@ -94,6 +101,7 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
       return write((tx) => {
         if ((last.get(queue)?.seq ?? 0) !== lastSeq) return false;
         tx.sql('INSERT INTO entries (queue, label, value) VALUES (?, ?, ?)').run(queue, label, value);
+        tx.afterCommit(() => passed(value));
         return true;
       });
     },
@@ -102,7 +110,12 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
         const [oldest, newest] = [first.get(queue), last.get(queue)];
         return oldest && newest ? { first: oldest, last: newest } : null;
       }),
-    next: (queue, seq) => read(() => next.get(queue, seq) ?? null),
+    next: (queue, seq) =>
+      read(() => {
+        const entry = next.get(queue, seq);
+        passed(entry?.value);
+        return entry ?? null;
+      }),
     deleteThrough: (queue, entries) =>
       write((tx) => {
         tx.sql('DELETE FROM entries WHERE queue = ? AND seq <= ?').run(queue, entries.at(-1)?.seq ?? 0);

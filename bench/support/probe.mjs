@@ -1,11 +1,12 @@
-// Loaded into a measured server with `--import`, to report on it from the inside.
+// Loaded into a measured server with `--import`, to report on it from the inside. It is not TypeScript, because
+// each of the server's threads would then load Node's type stripper, and its memory would count as the server's.
 import { readFileSync } from 'node:fs';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 
-let delays: ReturnType<typeof monitorEventLoopDelay> | undefined;
+let delays;
 
 /** On Linux, `maxRSS` starts at the size of the parent, which may hold a large file. */
-function peakKilobytes(): number {
+function peakKilobytes() {
   if (process.platform !== 'linux') return process.resourceUsage().maxRSS;
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]);
 }
