@@ -4,9 +4,11 @@ import styles from './app.module.css';
 import { call } from './core/api.ts';
 import { useUi } from './core/ui-controller.ts';
 import { useAtom } from './core/atom.ts';
+import { useIsPhone } from './core/focus.ts';
 import { isListRoute, type Route } from './core/view.ts';
 import { Banners } from './features/frame/banners.tsx';
 import { Sidebar } from './features/frame/sidebar.tsx';
+import { TabBar } from './features/frame/tab-bar.tsx';
 import { useShowsGuide } from './features/guide/use-shows-guide.ts';
 import { Mail } from './features/list/mail.tsx';
 import type * as Deferred from './deferred.tsx';
@@ -28,6 +30,7 @@ function OpenDialog(): ReactNode {
 export function App({ loading }: { loading: Promise<typeof Deferred> }): ReactNode {
   const ui = useUi();
   const route = useAtom(ui.view, (view) => view.route);
+  const isPhone = useIsPhone();
   // Not Suspense, which would delay the first thread by 300 ms after its code had loaded.
   const [deferred, setDeferred] = useState<typeof Deferred>();
   useEffect(() => void ui.attempt(() => loading.then(setDeferred)), [ui, loading]);
@@ -35,7 +38,7 @@ export function App({ loading }: { loading: Promise<typeof Deferred> }): ReactNo
   return (
     <div className={styles.app}>
       {deferred && <deferred.AppCommands />}
-      <Sidebar />
+      {!isPhone && <Sidebar />}
       <main className={styles.main} aria-busy={!deferred}>
         <Banners />
         <Boundary
@@ -47,6 +50,7 @@ export function App({ loading }: { loading: Promise<typeof Deferred> }): ReactNo
           <Content route={route} deferred={deferred} />
         </Boundary>
       </main>
+      {isPhone && <TabBar />}
       <OpenDialog />
       <Toasts />
     </div>

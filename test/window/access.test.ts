@@ -60,8 +60,9 @@ async function visitAll(ana: Owner, stop: (name: string) => Promise<void>) {
     await ana.openSettings(label);
     await stop(label);
   }
-  await ana.button('Getting started').click();
-  await visit('guide', '', 'Welcome');
+  await ana.press('ControlOrMeta+k');
+  await ana.type('getting started');
+  await visit('guide', 'Enter', 'Welcome');
   await ana.button('Invite a contact').click();
   await visit('invite', '', 'Key expires', ana.dialog);
   await visitDialog('invitation', 'Z Enter', 'Copy invitation');

@@ -50,6 +50,36 @@ function dropRepeatedClicks(): void {
   window.addEventListener('click', (event) => isRepeat(event) && drop(event), true);
 }
 
+/** Two taps that are no further apart than this are on one spot. */
+const FINGER_PX = 24;
+
+/** Drops the second tap of a double tap on a control. Not every browser counts taps as it counts clicks. */
+function dropRepeatedTaps(): void {
+  let last: PointerEvent | undefined;
+  let isRepeat = false;
+  window.addEventListener(
+    'pointerdown',
+    (event) => {
+      isRepeat =
+        event.pointerType === 'touch' &&
+        last !== undefined &&
+        event.timeStamp - last.timeStamp < GLANCE_MS &&
+        Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < FINGER_PX;
+      if (isRepeat) drop(event);
+      else last = closest(event.target, CONTROLS) ? event : undefined;
+    },
+    true,
+  );
+  window.addEventListener(
+    'click',
+    (event) => {
+      // A click that no pointer made, such as a screen reader's, has no count.
+      if (isRepeat && event.detail > 0) drop(event);
+    },
+    true,
+  );
+}
+
 /** Drops the repeats of a held Enter, and a second Ctrl+Enter unless the focus is still in the field that had the first. */
 function dropRepeatedEnter(): void {
   let sentFrom: EventTarget | null = null;
@@ -72,6 +102,7 @@ function dropRepeatedEnter(): void {
 /** By the time of a repeat, the first press has put something else under the pointer or the focus, such as the next task. */
 export function dropRepeatedGestures(): void {
   watchDoubledKeys();
+  dropRepeatedTaps();
   dropRepeatedClicks();
   dropRepeatedEnter();
 }

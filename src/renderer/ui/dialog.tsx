@@ -12,14 +12,21 @@ interface SheetProps {
   wide?: boolean | undefined;
   /** A click outside does not close the dialog, since that would lose its content. */
   sticky?: boolean | undefined;
+  /** It stands along the edge of the window, at full height. */
+  side?: boolean | undefined;
   children: ReactNode;
 }
 
 /** The modal frame of every dialog. Show one with `ui.open`. */
-export function Sheet({ wide, sticky, children }: SheetProps): ReactNode {
+export function Sheet({ wide, sticky, side, children }: SheetProps): ReactNode {
   const ui = useUi();
   return (
-    <ModalOverlay className={styles.overlay} isOpen isDismissable={!sticky} onOpenChange={ui.close}>
+    <ModalOverlay
+      className={classes(styles.overlay, side && styles.side)}
+      isOpen
+      isDismissable={!sticky}
+      onOpenChange={ui.close}
+    >
       <Modal className={classes(styles.sheet, wide && styles.wide)}>{children}</Modal>
     </ModalOverlay>
   );

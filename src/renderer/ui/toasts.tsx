@@ -4,6 +4,7 @@ import { LIMITS } from '../../shared/limits.ts';
 import { useUi } from '../core/ui-controller.ts';
 import { useAtom } from '../core/atom.ts';
 import { Button } from './button.tsx';
+import { classes } from './classes.ts';
 import { Keys } from './keys.tsx';
 import styles from './toasts.module.css';
 
@@ -13,6 +14,7 @@ export function Toasts(): ReactNode {
   const toast = useAtom(ui.toast);
   const taskId = toast?.taskId;
   const shownId = useAtom(ui.view, (view) => taskId && view.taskId);
+  const isReading = useAtom(ui.view, (view) => view.reading);
   useEffect(() => {
     if (toast?.tone !== 'plain') return undefined;
     const timer = setTimeout(() => ui.toast.set(null), LIMITS.undoMs);
@@ -21,7 +23,11 @@ export function Toasts(): ReactNode {
 
   return (
     // The attribute keeps it readable and clickable above an open dialog.
-    <output className={styles.region} aria-label="Latest action" data-react-aria-top-layer>
+    <output
+      className={classes(styles.region, isReading && styles.reading)}
+      aria-label="Latest action"
+      data-react-aria-top-layer
+    >
       {toast && (
         <span className={styles.toast}>
           {toast.tone === 'error' && <CircleAlert className={styles.error} />}

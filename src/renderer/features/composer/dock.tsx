@@ -10,6 +10,7 @@ export function Dock({ isNeeded, children }: { isNeeded: boolean; children: Reac
     <div
       className={styles.dock}
       data-writing
+      data-in-use={isInUse || undefined}
       role="presentation"
       onFocus={() => setInUse(true)}
       onBlur={({ currentTarget, relatedTarget: next }) => {

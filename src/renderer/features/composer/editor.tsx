@@ -1,10 +1,11 @@
-import { Braces, Eye, MessageSquareText, Paperclip, Plus, Settings } from 'lucide-react';
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { Braces, Camera, Eye, MessageSquareText, Paperclip, Plus, Settings } from 'lucide-react';
+import { type ChangeEvent, type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { formatBytes, LIMITS } from '../../../shared/limits.ts';
 import { isBlank } from '../../../contract/merge-writing.ts';
 import type { Writing } from '../../../contract/writing.ts';
 import { useApi } from '../../core/api.ts';
+import { isTouch } from '../../core/focus.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import { IconButton } from '../../ui/button.tsx';
@@ -52,6 +53,7 @@ export function Editor(props: EditorProps): ReactNode {
   const area = useRef<HTMLTextAreaElement>(null);
   const dataArea = useRef<HTMLTextAreaElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
+  const camera = useRef<HTMLInputElement>(null);
   const [wantsPreview, setWantsPreview] = useState(false);
   const previews = wantsPreview && text !== '';
 
@@ -61,6 +63,10 @@ export function Editor(props: EditorProps): ReactNode {
   function attach(added: File[]): void {
     props.attach(added);
     area.current?.focus();
+  }
+  function attachChosen({ target }: ChangeEvent<HTMLInputElement>): void {
+    attach([...(target.files ?? [])]);
+    target.value = '';
   }
   const isOver = useDroppedFiles(() => inDialog || ui.dialog.get() === null, attach);
 
@@ -108,6 +114,7 @@ export function Editor(props: EditorProps): ReactNode {
 
   useCommands({
     'write.attach': !inDialog && (() => chooser.current?.click()),
+    'write.photo': !inDialog && isTouch() && (() => camera.current?.click()),
     'write.savedReply':
       !inDialog && (() => ui.open(<Picker title="Insert a saved reply" choices={savedReplies} />)),
   });
@@ -166,6 +173,9 @@ export function Editor(props: EditorProps): ReactNode {
           command="write.attach"
           onPress={() => chooser.current?.click()}
         />
+        {isTouch() && (
+          <IconButton icon={Camera} label="Take a photo" onPress={() => camera.current?.click()} />
+        )}
         <IconButton icon={Braces} label="Add JSON data" aria-pressed={data !== null} onPress={toggleData} />
         {savedReplies.length > 0 && (
           <DropMenu choices={savedReplies} placement="top start">
@@ -180,16 +190,17 @@ export function Editor(props: EditorProps): ReactNode {
         />
         <div className={styles.send}>{children}</div>
       </div>
-      <input
-        ref={chooser}
-        type="file"
-        multiple
-        hidden
-        onChange={({ target }) => {
-          attach([...(target.files ?? [])]);
-          target.value = '';
-        }}
-      />
+      <input ref={chooser} type="file" multiple hidden onChange={attachChosen} />
+      {isTouch() && (
+        <input
+          ref={camera}
+          type="file"
+          accept="image/*"
+          capture="environment"
+          hidden
+          onChange={attachChosen}
+        />
+      )}
     </div>
   );
 }

@@ -30,7 +30,7 @@ const EMPTY: Record<
     'You are waiting for nobody',
     'When you ask a sender a question, the task waits here for their answer.',
   ],
-  snoozed: ['Nothing is snoozed', 'Press H on a task to put it away until later.'],
+  snoozed: ['Nothing is snoozed', 'Snooze a task to put it away until later.'],
   sent: [
     'You have sent no tasks',
     'Write to any A2A address, and follow the answer here.',

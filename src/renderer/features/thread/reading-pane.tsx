@@ -4,6 +4,7 @@ import { IntrayError } from '../../../shared/errors.ts';
 import type { TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';
+import { useIsPhone } from '../../core/focus.ts';
 import { statusLabelOf } from '../../core/format.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
@@ -65,9 +66,9 @@ function useMarkRead(task: TaskSummary | undefined): void {
   }, [ui, id]);
 }
 
-function MoreMenu(): ReactNode {
+function MoreMenu({ first }: { first: CommandId[] }): ReactNode {
   return (
-    <DropMenu choices={useCommandChoices(MORE)}>
+    <DropMenu choices={useCommandChoices([...first, ...MORE])}>
       <Button variant="quiet" icon={Ellipsis} aria-label="More actions" />
     </DropMenu>
   );
@@ -101,6 +102,13 @@ function OpenTask({
   const { task } = row;
   const isRequest = task.bucket === 'requests' && !task.sending;
   const detail = thread?.find(({ id }) => id === task.id);
+  const tools: CommandId[] = [
+    ...(!isRequest && !decisionToMake(detail) ? (['task.acknowledge'] as const) : []),
+    ...(!isRequest && !isLocal(task) ? (['task.archive'] as const) : []),
+    'task.snooze',
+  ];
+  // A phone shows no tooltips and has no keys, so there the menu names every action.
+  const isPhone = useIsPhone();
   return (
     <>
       <Bar>
@@ -114,14 +122,12 @@ function OpenTask({
         <h2 className={styles.subject} dir="auto" title={task.subject}>
           {task.subject}
         </h2>
-        <Badge {...statusLabelOf(task)} />
+        {!(isPhone && task.bucket === 'waiting' && !task.sending) && <Badge {...statusLabelOf(task)} />}
         {isLocal(task) && <Badge label="Local" tone="neutral" />}
         <Spacer />
         <div className={styles.tools}>
-          {!isRequest && !decisionToMake(detail) && <CommandButton command="task.acknowledge" />}
-          {!isRequest && !isLocal(task) && <CommandButton command="task.archive" />}
-          <CommandButton command="task.snooze" />
-          <MoreMenu />
+          {!isPhone && tools.map((command) => <CommandButton key={command} command={command} />)}
+          <MoreMenu first={isPhone ? [...tools, 'task.decline'] : []} />
         </div>
       </Bar>
       <Thread
