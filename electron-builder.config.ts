@@ -56,12 +56,16 @@ export default {
   npmRebuild: false,
   // Chromium's locales all stay: without its own, a system gets American dates and spelling.
   electronFuses: {
-    // The `intray` command and the MCP bridge run on the app's own binary, as VS Code's `code` does.
+    // The `intray` command and the MCP bridge run on the app's own binary, as VS Code's `code` does. The cost is that
+    // another local program can run its own script with any system permission that Intray was given.
     runAsNode: true,
+    // Neither `NODE_OPTIONS` nor `--inspect` can put code into the app. This also ignores `NODE_EXTRA_CA_CERTS`.
     enableNodeOptionsEnvironmentVariable: false,
     enableNodeCliInspectArguments: false,
+    // Only the shipped archive runs, and macOS and Windows check its hash.
     onlyLoadAppFromAsar: true,
     enableEmbeddedAsarIntegrityValidation: true,
+    // The window is served from `intray://app/`, never from `file://`.
     grantFileProtocolExtraPrivileges: false,
     // The window has no cookies, and this would ask for the keychain at every first start.
     enableCookieEncryption: false,
