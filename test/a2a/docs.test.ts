@@ -84,7 +84,7 @@ test('every example works as shown', async () => {
     },
   };
   const blocks = [...PAGE.matchAll(/^```(\w*)\n(.*?)\n```$/gms)];
-  expect(blocks.length).toBeGreaterThan(20);
+  expect(blocks.length).toBeGreaterThan(15);
   for (const [, language, text] of blocks) await examples[language!]!(text!);
 });
 

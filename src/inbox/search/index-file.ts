@@ -8,6 +8,7 @@ const FORMAT = 1;
 /**
  * A run of entries, with an FTS5 table of its own. Its size bounds all that is done in one go: a lookup,
  * since FTS5 reads every match of a prefix before it gives the first, and the rebuild after a deletion.
+ * A search reads the newest shard first and stops when its page is full, so a common word costs the same in any inbox.
  */
 export interface Shard {
   firstSeq: number;
