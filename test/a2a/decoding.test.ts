@@ -5,6 +5,7 @@ import { JsonStreamParser } from '../../src/a2a/codecs/json-stream.ts';
 import { memoryFiles } from '../../src/relay/away/memory-files.ts';
 import { messageIds } from '../../src/a2a/server/ids.ts';
 import { readJson } from '../../src/shared/json.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
 import { EXACT } from './conformance/exact-content.ts';
 import { parseJson } from '../../src/a2a/codecs/json.ts';
 
@@ -31,7 +32,7 @@ test('JSON that is cut anywhere, sound or damaged, reads as it does whole', asyn
     damage,
     fc.nat(),
     fc.nat(1),
-    fc.integer({ min: 1, max: 9 }),
+    fc.oneof(fc.integer({ min: 1, max: 9 }), fc.integer({ min: 10, max: 200 })),
     async (given, indent, added, place, removed, chunkBytes) => {
       const sound = JSON.stringify(given, null, indent);
       const at = place % (sound.length + 1);
@@ -44,6 +45,17 @@ test('JSON that is cut anywhere, sound or damaged, reads as it does whole', asyn
     },
   );
   await fc.assert(property, { seed: 9, numRuns: 3000 });
+});
+
+test('the limits on depth and values are the same wherever a body is cut', async () => {
+  const nested = (depth: number) => '['.repeat(depth) + ']'.repeat(depth);
+  const pairs = (count: number) => `[${Array(count).fill('[",",0]')}]`;
+  for (const chunkBytes of [50, 65_536]) {
+    await parseInChunks(nested(LIMITS.jsonDepth), chunkBytes);
+    await expect(parseInChunks(nested(LIMITS.jsonDepth + 1), chunkBytes)).rejects.toThrow('nested');
+    expect(await parseInChunks(pairs(33_333), chunkBytes)).toHaveLength(33_333);
+    await expect(parseInChunks(pairs(33_334), chunkBytes)).rejects.toThrow('100000 values');
+  }
 });
 
 test('a raw line break is refused in a string of any length, and in a file', async () => {

@@ -46,7 +46,7 @@ const isMidSentence = (before: string, after: string): boolean =>
 
 /** Adds parts to an artifact's. With `isAppended`, the first is known to continue the text before it. */
 export function addParts(parts: RemotePart[], added: RemotePart[], isAppended: boolean): RemotePart[] {
-  const texts = added.flatMap((part) => ('text' in part ? part.text : []));
+  const texts = added.filter((part) => 'text' in part).map(({ text }) => text);
   const areChunks =
     texts.length > MOST_PARAGRAPHS ||
     texts.some((text, at) => at > 0 && !areParagraphs(texts[at - 1] ?? '', text));

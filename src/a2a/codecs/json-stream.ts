@@ -12,6 +12,7 @@ import { notJson, tooDeep, tooManyValues } from './json.ts';
 const FILE_PATH =
   /^(?:(?:\/params)?\/message\/parts\/\d+\/(?:raw|file\/bytes)|\/params\/arguments\/files\/\d+\/bytes)$/;
 const FOR_REQUESTS = { filePath: FILE_PATH, mostValues: HTTP_LIMITS.jsonValues as number };
+const MARKS = ',:"[]{}';
 const SPACE = /[ \t\r\n]*/y;
 /** A number, `true`, `false` or `null`, or else a fault. */
 const WORD = /[^ \t\r\n,:"[\]{}]*/y;
@@ -47,7 +48,34 @@ function endOfString(text: string, from: number): number {
   return found < 0 || isEscaped(text, from, tail + found) ? text.length : tail + found;
 }
 
-/** It reads the structure, and leaves each string and word to `JSON.parse`, so the two accept the same texts. */
+interface Extent {
+  end: number;
+  isClosed: boolean;
+  values: number;
+  depth: number;
+}
+
+/** Measures the object or array that opens at `from`, as far as it is too short to hold a file. */
+function extentOf(text: string, from: number): Extent {
+  const most = Math.min(text.length, from + HTTP_LIMITS.longStringBytes);
+  const extent = { end: from, isClosed: false, values: 0, depth: 0 };
+  for (let depth = 0; extent.end < most && !extent.isClosed; extent.end++) {
+    const mark = text[extent.end];
+    if (mark === '"') extent.end = endOfString(text, extent.end + 1);
+    else if (mark === ']' || mark === '}') extent.isClosed = --depth === 0;
+    else if (mark === ',') extent.values++;
+    else if (mark === '[' || mark === '{') {
+      extent.values++;
+      extent.depth = Math.max(extent.depth, ++depth);
+    }
+  }
+  return extent;
+}
+
+/**
+ * It reads the outer structure, and leaves each string, word and short object or array to `JSON.parse`, so the two
+ * accept the same texts.
+ */
 export class JsonStreamParser {
   readonly #files: Pick<FileStore, 'create'>;
   readonly #options: typeof FOR_REQUESTS;
@@ -82,6 +110,8 @@ export class JsonStreamParser {
   async #read(chunk: Uint8Array, isLast: boolean): Promise<void> {
     const text = this.#rest + this.#checked(() => this.#utf8.decode(chunk, { stream: !isLast }));
     let at = 0;
+    /** No text is measured twice, however deep it is. */
+    let measuredTo = 0;
     while (at < text.length) {
       const string = this.#string;
       if (string) {
@@ -99,16 +129,25 @@ export class JsonStreamParser {
       }
       SPACE.lastIndex = at;
       SPACE.test(text);
-      WORD.lastIndex = at = SPACE.lastIndex;
+      at = SPACE.lastIndex;
+      const mark = text[at];
+      if (mark === undefined) break;
+      if (MARKS.includes(mark)) {
+        const isOpening = (mark === '{' || mark === '[') && this.#expected.startsWith('a value');
+        const extent = isOpening && at >= measuredTo ? extentOf(text, at) : undefined;
+        measuredTo = extent?.end ?? measuredTo;
+        if (extent?.isClosed) this.#addWhole(text.slice(at, extent.end), extent);
+        else this.#readMark(mark);
+        at = extent?.isClosed ? extent.end : at + 1;
+        continue;
+      }
+      WORD.lastIndex = at;
       const word = WORD.exec(text)?.[0] ?? '';
       if (word.length > LONGEST_WORD) throw notJson('a number or word is too long');
-      if (at === text.length || (at + word.length === text.length && !isLast)) break;
-      if (word === '') this.#readMark(text.charAt(at));
-      else {
-        this.#require(this.#expected.startsWith('a value'), word);
-        this.#add(this.#parse(word));
-      }
-      at += word.length || 1;
+      if (at + word.length === text.length && !isLast) break;
+      this.#require(this.#expected.startsWith('a value'), word);
+      this.#add(this.#parse(word));
+      at += word.length;
     }
     this.#rest = text.slice(at);
   }
@@ -155,6 +194,12 @@ export class JsonStreamParser {
         throw tooDeep();
       this.#expected = mark === '[' ? 'a value or ]' : 'a name or }';
     }
+  }
+
+  #addWhole(text: string, { values, depth }: Extent): void {
+    if ((this.#values += values) > this.#options.mostValues) throw tooManyValues(this.#options.mostValues);
+    if (this.#stack.length + depth > LIMITS.jsonDepth) throw tooDeep();
+    this.#add(this.#parse(text));
   }
 
   #add(value: unknown): void {
