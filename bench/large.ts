@@ -122,6 +122,23 @@ async function uploadAndInvoke(server): Promise<void> {
   await invoked;
 }
 
+const responder = join(scratch(), 'answer.cjs');
+writeFileSync(
+  responder,
+  `const base64 = require('node:fs').readFileSync(process.argv[2], 'base64');
+   console.log(JSON.stringify({ intray: 'reply', files: [{ name: 'large.bin', base64 }] }));`,
+);
+
+async function draftByCommand(server): Promise<void> {
+  const program = { kind: 'command', command: [process.execPath, responder, path] };
+  await server.call('responders.set', { agent: 'main', program });
+  const { id } = await sendText(server, 'The file, please');
+  for (let found; !found?.draft; await sleep(50)) {
+    found = await server.call('drafts.get', { id });
+    if (found.run?.error) throw new Error(found.run.error);
+  }
+}
+
 type Start = (cli: string) => Promise<any>;
 type Work = (server: any, openId: string) => Promise<unknown>;
 
@@ -138,6 +155,7 @@ const cases: [string, Start, Work][] = [
   ['CLI: save', withFile, (server) => run(server, 'save', server.id, '1', join(scratch(), 'saved'))],
   ['CLI: reply --file', start, (server, id) => run(server, 'reply', id, '--file', path)],
   ['MCP: save_draft', start, saveDraftThroughMcp],
+  ['A command responder', start, draftByCommand],
   ['No file: GetTask of 100 tables of 1 MB', withTables, (server) => getTask(server, 'GetTask')],
   ['No file: the same in 0.3', withTables, (server) => getTask(server, 'tasks/get')],
   ['No file: 850 messages of `{}`, in 0.3', withEmptyObjects, (server) => getTask(server, 'tasks/get')],

@@ -49,7 +49,7 @@ test('JSON that is cut anywhere, sound or damaged, reads as it does whole', asyn
 
 test('the limits on depth and values are the same wherever a body is cut', async () => {
   const nested = (depth: number) => '['.repeat(depth) + ']'.repeat(depth);
-  const pairs = (count: number) => `[${Array(count).fill('[",",0]')}]`;
+  const pairs = (count: number) => `[${Array(count).fill('[",",0]').join()}]`;
   for (const chunkBytes of [50, 65_536]) {
     await parseInChunks(nested(LIMITS.jsonDepth), chunkBytes);
     await expect(parseInChunks(nested(LIMITS.jsonDepth + 1), chunkBytes)).rejects.toThrow('nested');

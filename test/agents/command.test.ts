@@ -101,6 +101,40 @@ test('each form of output is read as what it means', async () => {
   for (const [output, error] of refused) expect(await errorOf((await post(output)).id)).toMatch(error);
 });
 
+test('a long output is read as it comes, with the same results and errors as a short one', async () => {
+  const body = `const base64 = Buffer.alloc(3e6, 'abcdefg').toString('base64');
+    const files = [{ base64, name: 'a.bin' }, { name: 'b.txt', base64: 'aGk=' }];
+    say({ intray: 'chunk', text: 'Here' });
+    const json = JSON.stringify({ intray: 'reply', files });
+    const outputs = {
+      sound: '\\uFEFF' + JSON.stringify({ files, intray: 'reply' }, null, 2),
+      cut: json.slice(0, -2),
+      damaged: json.replace('YWJj', 'YW!j'),
+      keyless: JSON.stringify({ files }),
+      plain: 'Short' + ' '.repeat(1e6) + 'end',
+      failing: json.slice(0, 1e6) + '\\n',
+    };
+    if (text === 'failing') (console.error('No disk'), (process.exitCode = 1));
+    process.stdout.write(outputs[text]);`;
+  const { bo, call, post, draftOf, errorOf } = await inboxWith(script(body));
+  const refused = {
+    cut: /not valid/,
+    damaged: /files\.0\.base64/,
+    keyless: /more than 65536 characters/,
+    plain: /more than 65536 characters/,
+    failing: /No disk/,
+  };
+  for (const [text, error] of Object.entries(refused))
+    expect(await errorOf((await post(text)).id)).toMatch(error);
+
+  const { id } = await post('sound');
+  const { version } = await draftOf(id);
+  await call('drafts.send', { id, version });
+  const [text, large, small] = (await bo.get(id)).artifacts[0].parts;
+  expect([text, small]).toMatchObject([{ text: 'Here' }, { raw: 'aGk=', filename: 'b.txt' }]);
+  expect(large.raw === Buffer.alloc(3e6, 'abcdefg').toString('base64')).toBe(true);
+});
+
 test('a reply that came in pieces has each word once in a 0.3 stream', async () => {
   const gate = createGate();
   const body = `${gate.wait} for (const text of ['The total', ' is 4.\\n']) say({ intray: 'chunk', text });

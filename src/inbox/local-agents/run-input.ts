@@ -10,7 +10,7 @@ import { isCleared, type TaskRow, readThread } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
 import { piecesOf, wholeText } from '../../a2a/codecs/json-text.ts';
 import { taskJson } from '../../a2a/codecs/v1.ts';
-import type { FileRef, FileSource } from '../../a2a/model/files.ts';
+import type { FileRef, FileStore } from '../../a2a/model/files.ts';
 
 /** A file from the agent's folder of notes. */
 export type Note = Record<'name' | 'text', string>;
@@ -51,7 +51,7 @@ export interface LocalIds {
 
 export interface Run {
   input: RunInput;
-  files: FileSource;
+  files: FileStore;
   signal: AbortSignal;
   local: LocalIds;
   /** Receives the next piece of the reply's text. */

@@ -11,9 +11,10 @@ import type { Lookup } from '../../../shared/http/lookup.ts';
 import type { ProgramOutput, RunResult, Run, Server } from '../run-input.ts';
 import { cancelLocalTask, runLocalServer } from './a2a-server.ts';
 import { runChat } from './chat-endpoint.ts';
-import { runCommand } from './command.ts';
+import { runCommand, tooMuchText } from './command.ts';
 import { runClaudeCode, runCodex } from './presets.ts';
-import { writeFile } from '../../../a2a/model/files.ts';
+import { receivedFiles } from '../../../a2a/client/received-files.ts';
+import { type FileStore, writeFile } from '../../../a2a/model/files.ts';
 
 export interface Programs {
   /** Rejects with an error whose message is written for the owner. */
@@ -50,10 +51,7 @@ export function authorOf(program: Program): string {
 }
 
 function checkLength(characters: number): void {
-  if (characters > LIMITS.textCharacters)
-    throw new Error(
-      `The responder wrote more than ${LIMITS.textCharacters} characters of text. A longer answer must be a file.`,
-    );
+  if (characters > LIMITS.textCharacters) throw tooMuchText();
 }
 
 /** Validates a responder's result by the same rules as the owner's own answers. */
@@ -66,20 +64,19 @@ function checked({ kind, thought, local, forOwner, ...given }: RunResult): RunRe
   return { kind, text, files, links, data, thought: shortThought, local, ...(forOwner && { forOwner }) };
 }
 
+async function withFilesStored(output: ProgramOutput, files: FileStore): Promise<RunResult> {
+  if (output.files.length > LIMITS.parts) throw new Error(`A message holds at most ${LIMITS.parts} parts.`);
+  const stored: RunResult['files'] = [];
+  for (const file of output.files) {
+    const ref = 'file' in file ? file : await writeFile(files.create(), [Buffer.from(file.base64, 'base64')]);
+    stored.push({ name: file.name, mediaType: file.mediaType, file: ref.file, size: ref.size });
+  }
+  return { ...output, files: stored };
+}
+
 export function createPrograms({ clock, lifecycle, files }: TaskCore, lookup: Lookup): Programs {
   const client = createGuardedClient(lookup);
   lifecycle.onStop(client.close);
-
-  async function withFilesStored(output: ProgramOutput): Promise<RunResult> {
-    if (output.files.length > LIMITS.parts) throw new Error(`A message holds at most ${LIMITS.parts} parts.`);
-    const stored: RunResult['files'] = [];
-    for (const file of output.files) {
-      const ref =
-        'file' in file ? file : await writeFile(files.create(), [Buffer.from(file.base64, 'base64')]);
-      stored.push({ name: file.name, mediaType: file.mediaType, file: ref.file, size: ref.size });
-    }
-    return { ...output, files: stored };
-  }
 
   async function start(program: Program, run: Run): Promise<ProgramOutput> {
     switch (program.kind) {
@@ -120,11 +117,12 @@ export function createPrograms({ clock, lifecycle, files }: TaskCore, lookup: Lo
         checkLength(text.length);
         run.onProgress(text);
       }
+      const received = receivedFiles(files);
       try {
-        return checked(
-          await withFilesStored(await start(program, { ...run, files, signal, onChunk, onProgress })),
-        );
+        const output = await start(program, { ...run, files: received, signal, onChunk, onProgress });
+        return checked(await withFilesStored(output, received));
       } catch (error) {
+        received.discard();
         throw signal.aborted ? signal.reason : error;
       } finally {
         cancelTimer();

@@ -20,8 +20,8 @@ export interface Launch {
   signal: AbortSignal;
   /** Added to the minimal environment. */
   env?: NodeJS.ProcessEnv;
-  /** Gets stdout as it comes, and may throw to end the run. */
-  onOutput(text: string): void;
+  /** Gets stdout as it comes, and may throw to end the run. The program waits while a piece is being taken. */
+  onOutput(text: string): Promise<void> | void;
 }
 
 const isWindows = process.platform === 'win32';
@@ -78,22 +78,30 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
   child.stderr
     .setEncoding('utf8')
     .on('data', (text: string) => (stderr = (stderr + text).slice(-STDERR_CHARACTERS)));
-  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+  let taken = Promise.resolve();
+  let hasExited = false;
+  async function take(text: string): Promise<void> {
     if (stopped) return;
-    try {
-      outputBytes += Buffer.byteLength(text);
-      if (outputBytes > RESPONDER_LIMITS.outputBytes)
-        throw new Error(
-          `${name} wrote more than ${formatBytes(RESPONDER_LIMITS.outputBytes)}, and was stopped.`,
-        );
-      onOutput(text);
-    } catch (error) {
-      stop(error);
-    }
+    outputBytes += Buffer.byteLength(text);
+    if (outputBytes > RESPONDER_LIMITS.outputBytes)
+      throw new Error(
+        `${name} wrote more than ${formatBytes(RESPONDER_LIMITS.outputBytes)}, and was stopped.`,
+      );
+    await onOutput(text);
+  }
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+    // Once the program has gone, the pipe is soon closed, so what is left in it must not wait.
+    if (!hasExited) child.stdout.pause();
+    taken = taken
+      .then(() => take(text))
+      .catch(stop)
+      .then(() => void child.stdout.resume());
   });
   const stopWatchdog = startWatchdog(child, folder);
   let pipeTimer: NodeJS.Timeout | undefined;
   child.once('exit', () => {
+    hasExited = true;
+    child.stdout.resume();
     if (!isWindows && child.pid) kill(-child.pid);
     stopWatchdog();
     // After the timer, one more event-loop tick reads whatever the pipes already hold.
@@ -105,6 +113,7 @@ async function supervise(program: string, folder: string, launch: Launch): Promi
 
   const [code, endedBy] = (await once(child, 'close')) as [number | null, string | null];
   clearTimeout(pipeTimer);
+  await taken;
   signal.removeEventListener('abort', onAbort);
   if (stopped) {
     await stopped.killed;
