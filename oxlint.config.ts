@@ -26,6 +26,7 @@ const INBOX_ORDER = [
   ['tasks'],
   ['labels', 'local-requests'],
   [
+    'agent-deletion',
     'backup',
     'contacts',
     'decisions',

@@ -11,6 +11,8 @@ const agent = z.object({
   visibility,
   profile,
   updatedAt: z.number(),
+  /** It is closed and private, and is listed only so that its callers can read how their tasks ended. */
+  isDeleted: z.literal(true).optional(),
 });
 
 /** Every agent has one `anonymous` and one `owner` contact. Names stay on the laptop. */

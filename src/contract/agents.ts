@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { displayName, slug } from './names.ts';
 import { id, nothing, procedure } from './procedure.ts';
+import type { AgentContents } from '../shared/agent-deletion-text.ts';
 import type { JsonObject } from '../a2a/model/a2a-types.ts';
 
 export const policy = z.enum(['contacts', 'open', 'closed']);
@@ -78,10 +79,23 @@ const agentChange = z.object({
   profile: profileChange.optional(),
 });
 
+export interface DeletionPreview extends AgentContents {
+  id: string;
+  slug: string;
+  /** Marks the latest task that is counted here. */
+  through: number;
+}
+
 export const agentProcedures = {
   'agents.list': procedure('owner', nothing).returns<Agent[]>(),
   'agents.create': procedure('owner', z.object({ slug, profile: profileChange.optional() })).returns<Agent>(),
   'agents.set': procedure('owner', agentChange).returns<Agent>(),
+  'agents.previewDeletion': procedure('owner', z.object({ agent: id })).returns<DeletionPreview>(),
+  /** Its mail and notes are kept, unless `eraseThrough` is a preview's `through`. Mail that came after that is always kept. */
+  'agents.delete': procedure(
+    'owner',
+    z.object({ agent: id, eraseThrough: z.int().min(0).optional() }),
+  ).returns(),
   /** The cards as they would be after this change, which is not stored. `public` is null for a private agent. */
   'agents.previewCard': procedure('owner', agentChange).returns<{
     public: JsonObject | null;

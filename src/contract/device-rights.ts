@@ -14,8 +14,10 @@ const isEmpty = (fields: object): boolean => Object.values(fields).every((value)
 const DEVICE_RIGHTS: { [Name in ProcedureName]: Right<Name> } = {
   'activity.days': true,
   'agents.create': false,
+  'agents.delete': false,
   'agents.list': true,
   'agents.previewCard': false,
+  'agents.previewDeletion': false,
   'agents.set': false,
   'backup.write': false,
   'composer.get': true,

@@ -22,6 +22,7 @@ export type Dispatch = (
 /** These free the disk or shut a caller out, so they must work when it is full. */
 const USE_RESERVE = new Set<string>([
   'tasks.delete',
+  'agents.delete',
   'keys.revoke',
   'keys.rotate',
   'contacts.set',

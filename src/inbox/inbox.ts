@@ -12,6 +12,7 @@ import type { CliCommand } from './local-agents/mcp-configs.ts';
 import type { CheckLease } from './local-agents/leases.ts';
 import { createAgent, listAgents } from './directory/agents.ts';
 import { agentHandlers, type BuildCard } from './directory/agent-handlers.ts';
+import { agentDeletionHandlers } from './agent-deletion/handlers.ts';
 import { backupHandlers } from './backup/handlers.ts';
 import { contactHandlers } from './contacts/handlers.ts';
 import { startDeadlines } from './decisions/deadlines.ts';
@@ -128,6 +129,7 @@ function addFeatures(
     handlers: {
       ...settingsHandlers(core),
       ...agentHandlers(core, options.buildCard),
+      ...agentDeletionHandlers(core, [localAgents.removeResponder]),
       ...contactHandlers(core),
       ...taskHandlers(core),
       ...decisionHandlers(core),

@@ -12,7 +12,7 @@ const OWNER_ONLY = `
   decisions.decide tasks.acknowledge
   requests.list requests.lookAlikes requests.approve requests.quarantine
   composer.list composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete
-  agents.list agents.create agents.set agents.previewCard
+  agents.list agents.create agents.set agents.previewCard agents.previewDeletion agents.delete
   contacts.list contacts.set contacts.trustSender refusals.list
   keys.list keys.create keys.rotate keys.revoke keys.ownerToken
   webhooks.log webhooks.retry webhooks.allowed webhooks.allow webhooks.disallow

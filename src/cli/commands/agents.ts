@@ -1,7 +1,9 @@
 import type { Agent, Profile } from '../../contract/agents.ts';
 import type { Input } from '../../contract/api.ts';
+import { deletionEffects } from '../../shared/agent-deletion-text.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { command, type Invocation } from '../command.ts';
+import { confirm, yes } from '../confirm.ts';
 import { parseJson } from '../content.ts';
 import { table } from '../terminal.ts';
 import { oneOf } from '../values.ts';
@@ -99,6 +101,26 @@ export const agentCommands = [
     examples: ['intray agents set main --policy open', 'intray agents set support --rename help --default'],
     run: ({ args: [slug], options, call }) => call('agents.set', changeFrom(slug, options)),
     print: (agent) => agentTable([agent]),
+  }),
+
+  command({
+    name: 'agents delete',
+    summary: 'Delete an agent, after saying what becomes of its mail and contacts',
+    args: ['<slug>'],
+    options: { erase: { help: 'erase its mail and notes, which are otherwise kept' }, yes },
+    examples: ['intray agents delete support', 'intray agents delete support --erase --yes'],
+    async run({ args: [agent], options, call }) {
+      const { through, ...preview } = await call('agents.previewDeletion', { agent });
+      const effects = deletionEffects(preview, options.erase).join('\n  ');
+      if (!options.yes)
+        await confirm(`Deleting ${preview.slug} cannot be undone.\n  ${effects}\n`, {
+          withNoTerminal: 'refuse',
+        });
+      await call('agents.delete', { agent: preview.id, eraseThrough: options.erase ? through : undefined });
+      return { ...preview, isErased: options.erase };
+    },
+    print: (deleted) =>
+      [`${deleted.slug} is deleted.`, ...deletionEffects(deleted, deleted.isErased)].join('\n  '),
   }),
 
   command({

@@ -20,7 +20,7 @@ export type BuildCard = (directory: Directory, agent: DirectoryAgent, extended: 
 export function agentHandlers(
   { store, clock, settings, directory }: DirectoryCore,
   buildCard: BuildCard,
-): Handlers<`agents.${string}`> {
+): Handlers<`agents.${'list' | 'create' | 'set' | 'previewCard'}`> {
   function toAgent({ updatedAt: _, ...agent }: AgentRecord): Agent {
     const isBehindClosedDoor = effectivePolicy(agent.policy, settings.get()) !== agent.policy;
     return { ...agent, address: directory.address(agent.slug), isBehindClosedDoor };

@@ -16,7 +16,8 @@ type AgentRow = Omit<AgentRecord, 'aliases' | 'isDefault' | 'profile'> & {
 // An address may leave out the default agent's slug, so a slug must not look like one of A2A's routes.
 const RESERVED_SLUGS = new Set(['tasks', 'v1', 'extendedagentcard']);
 
-export function listAgents({ sql }: Reader): AgentRecord[] {
+/** Deleted agents too, whose mail may still be here. */
+export function listAllAgents({ sql }: Reader): AgentRecord[] {
   return sql<AgentRow>(
     `SELECT *, (SELECT json_group_array(slug) FROM agentAliases WHERE agentId = agents.id) AS aliases
      FROM agents ORDER BY rowid`,
@@ -30,6 +31,17 @@ export function listAgents({ sql }: Reader): AgentRecord[] {
     }));
 }
 
+/** For each deleted agent, whether its address still tells callers how their tasks ended. */
+export function readDeletedAgents({ sql }: Reader): Map<string, { isAnswering: boolean }> {
+  const rows = sql<[string, number | null]>('SELECT agentId, answersUntil FROM deletedAgents').raw().all();
+  return new Map(rows.map(([id, until]) => [id, { isAnswering: until !== null }]));
+}
+
+export function listAgents(store: Reader): AgentRecord[] {
+  const deleted = readDeletedAgents(store);
+  return listAllAgents(store).filter(({ id }) => !deleted.has(id));
+}
+
 /** Finds an agent by slug, earlier slug, `@handle/slug` or id. With no name, it returns the default agent. */
 export function findAgent(store: Reader, name?: string): AgentRecord {
   const agents = listAgents(store);
@@ -41,6 +53,9 @@ export function findAgent(store: Reader, name?: string): AgentRecord {
     name === undefined ? agent.isDefault : [agent.id, agent.slug, ...agent.aliases].includes(wanted ?? ''),
   );
   if (found) return found;
+  const deleted = listAllAgents(store).find(({ id, slug }) => wanted === id || wanted === slug);
+  if (deleted)
+    throw new IntrayError('not_found', `The agent ${deleted.slug} has been deleted.`, { field: 'agent' });
   const slugs = agents.map((agent) => agent.slug).join(', ');
   throw new IntrayError('not_found', `There is no agent called "${name}". The agents are: ${slugs}.`, {
     field: 'agent',
@@ -65,7 +80,17 @@ export function requireFreeSlug(store: Reader, slug: string, forAgentId?: string
     );
 }
 
+/** A deleted agent gives up an address that another takes. Its callers are then told the one that it has instead. */
+function takeFromDeleted(tx: Transaction, { id, slug }: AgentRecord): void {
+  const isDeleted = 'IN (SELECT agentId FROM deletedAgents WHERE agentId <> :id)';
+  tx.sql(`DELETE FROM agentAliases WHERE slug = :slug AND agentId ${isDeleted}`).run({ id, slug });
+  tx.sql(
+    `UPDATE agents SET slug = slug || '-deleted-' || substr(id, -4) WHERE slug = :slug AND id ${isDeleted}`,
+  ).run({ id, slug });
+}
+
 export function saveAgent(tx: Transaction, agent: AgentRecord): void {
+  takeFromDeleted(tx, agent);
   if (agent.isDefault) tx.sql('UPDATE agents SET isDefault = 0').run();
   tx.sql(
     `INSERT INTO agents (id, slug, isDefault, policy, visibility, grant, profile, updatedAt) VALUES (:id, :slug, :isDefault, :policy, :visibility, :grant, :profile, :updatedAt)

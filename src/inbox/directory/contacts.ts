@@ -48,7 +48,8 @@ export function contactById({ sql }: Reader, id: string): ContactRow {
 /** Lists callers by name, then each agent's anonymous contact. */
 export function listContacts({ sql }: Reader): ContactRow[] {
   return sql<ContactRow>(
-    `SELECT * FROM contacts WHERE kind IN ('caller', 'anonymous') ORDER BY kind DESC, name COLLATE NOCASE`,
+    `SELECT * FROM contacts WHERE kind IN ('caller', 'anonymous') AND agentId NOT IN (SELECT agentId FROM deletedAgents)
+     ORDER BY kind DESC, name COLLATE NOCASE`,
   ).all();
 }
 

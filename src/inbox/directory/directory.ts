@@ -4,9 +4,11 @@ import type { Agent } from '../../contract/agents.ts';
 import { addressOf } from '../../shared/address.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
-import { listAgents } from './agents.ts';
+import { listAllAgents, readDeletedAgents } from './agents.ts';
 import { type Fullness, fullnessOf } from './room-in-requests.ts';
 import { hashKey } from '../../shared/key-hash.ts';
+
+const GONE_AGENTS = 'SELECT agentId FROM deletedAgents WHERE answersUntil IS NULL';
 
 /** The directory (agents, contacts and key hashes) that the A2A server works from, and the inbox's addresses. */
 export interface DirectorySource {
@@ -66,7 +68,8 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
   function build(): Directory {
     full.clear();
     const { handle, failedCredentialsPerMinute, allowedWebhookHosts } = settings.get();
-    const agents = listAgents(store);
+    const deleted = readDeletedAgents(store);
+    const agents = listAllAgents(store).filter(({ id }) => deleted.get(id)?.isAnswering !== false);
     const firstTasks = new Map(
       store
         .sql<[string, string]>(
@@ -92,10 +95,12 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
         visibility,
         profile,
         updatedAt,
+        ...(deleted.has(id) && { isDeleted: true as const }),
       })),
       contacts: store
         .sql<DirectoryContact>(
-          `SELECT id, agentId, kind, trust, sendsPerMinute, readsPerMinute FROM contacts WHERE kind NOT IN ('remote', 'local')`,
+          `SELECT id, agentId, kind, trust, sendsPerMinute, readsPerMinute FROM contacts 
+           WHERE kind NOT IN ('remote', 'local') AND agentId NOT IN (${GONE_AGENTS})`,
         )
         .all()
         .map(withRoom)
@@ -106,7 +111,8 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
         ),
       keys: store
         .sql<DirectoryKey>(
-          'SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt, isRotated, hasExpired FROM keys',
+          `SELECT id, contactId, hash, sealingKey, expiresAt, revokedAt, isRotated, hasExpired FROM keys
+           WHERE contactId NOT IN (SELECT id FROM contacts WHERE agentId IN (${GONE_AGENTS}))`,
         )
         .all(),
     };

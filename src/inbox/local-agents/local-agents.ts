@@ -1,4 +1,5 @@
 // Wires up the two kinds of local agent: MCP hosts, which ask for tasks, and responders, which Intray runs.
+import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { type CheckLease, createLeases } from './leases.ts';
 import { createDrafts } from './drafts.ts';
@@ -20,6 +21,7 @@ export interface LocalAgents {
   /** Whether a responder will answer this task without the owner, so that a blocking send is worth a wait. */
   answersUnattended: (task: TaskRow) => boolean;
   checkLease: CheckLease;
+  removeResponder: (tx: Transaction, agentId: string) => void;
   taskListeners: Record<'drafts' | 'leases' | 'runs' | 'freeTasks', TaskListener>;
   handlers: ConversationHandlers & DraftHandlers & NoteHandlers & ResponderHandlers;
 }
@@ -35,7 +37,12 @@ export function createLocalAgents(
   const responders = createResponders(core);
   const programs = createPrograms(core, lookup);
   const runs = createRunQueue(core, { responders, programs, drafts, leases, freeTasks });
+  function removeResponder(tx: Transaction, agentId: string): void {
+    responders.set(tx, agentId, null);
+    runs.dropAll(tx, agentId);
+  }
   return {
+    removeResponder,
     answersUnattended: runs.answersUnattended,
     checkLease: leases.check,
     taskListeners: {
@@ -48,7 +55,7 @@ export function createLocalAgents(
       ...draftHandlers(core, { drafts, leases, freeTasks, runs, outgoing }),
       ...conversationHandlers(core, { drafts, outgoing }),
       ...noteHandlers(core),
-      ...responderHandlers(core, { responders, programs, runs, cliCommand }),
+      ...responderHandlers(core, { responders, programs, runs, cliCommand, removeResponder }),
     },
   };
 }

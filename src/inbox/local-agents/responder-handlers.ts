@@ -12,6 +12,7 @@ import {
 import { SECOND } from '../../shared/clock.ts';
 import type { Message } from '../../a2a/model/a2a-types.ts';
 import type { Handlers } from '../core/handlers.ts';
+import type { Transaction } from '../../sqlite/store.ts';
 import { findAgent } from '../directory/agents.ts';
 import { findContact } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -73,7 +74,14 @@ export function responderHandlers(
     programs,
     runs,
     cliCommand,
-  }: { responders: Responders; programs: Programs; runs: RunQueue; cliCommand: CliCommand },
+    removeResponder,
+  }: {
+    responders: Responders;
+    programs: Programs;
+    runs: RunQueue;
+    cliCommand: CliCommand;
+    removeResponder: (tx: Transaction, agentId: string) => void;
+  },
 ): ResponderHandlers {
   const { store, clock, home, lifecycle } = core;
   const stopping = new AbortController();
@@ -139,8 +147,7 @@ export function responderHandlers(
       store.write((tx) => {
         const { id, slug } = findAgent(store, agent);
         if (!responders.get(id)) throw new IntrayError('not_found', `The agent ${slug} has no responder.`);
-        responders.set(tx, id, null);
-        runs.dropAll(tx, id);
+        removeResponder(tx, id);
         return null;
       }),
 

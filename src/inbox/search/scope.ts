@@ -2,7 +2,7 @@
 import type { Actor } from '../../contract/api.ts';
 import { type TaskState, A2A_STATES } from '../../a2a/model/a2a-types.ts';
 import { readableAgentIds } from '../tasks/rights.ts';
-import { listAgents } from '../directory/agents.ts';
+import { listAllAgents } from '../directory/agents.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { findLabel } from '../labels/labels.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
@@ -83,7 +83,7 @@ export function createNameFinder({ sql }: Reader): (term: Term, withAddress: boo
 function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]): string[] {
   const readable = readableAgentIds(store, actor);
   if (names.length === 0) return readable;
-  const agents = listAgents(store).filter(({ id }) => readable.includes(id));
+  const agents = listAllAgents(store).filter(({ id }) => readable.includes(id));
   return names
     .flatMap((name) => {
       const slug = name.split(/[/@]/).findLast(Boolean) ?? '';
@@ -149,7 +149,7 @@ export function readScope(store: Reader, actor: Actor, query: Query, contactIds:
           .pluck()
           .all(values);
 
-  const isWholeInbox = agentIds.length === listAgents(store).length && query.agents.length === 0;
+  const isWholeInbox = agentIds.length === listAllAgents(store).length && query.agents.length === 0;
   return {
     where: [IN_GROUP, ...tests].join(' AND '),
     values,

@@ -10,7 +10,8 @@ import { allowanceOf, hasUsedGrantTurns, wasThreadFlagged } from './turns.ts';
 
 /** The agents whose inboxes this actor may look into. A local agent must also keep to tasks that are `isCleared`. */
 export function readableAgentIds({ sql }: Reader, actor: Actor): string[] {
-  return sql<string>(`SELECT id FROM agents WHERE ? OR grant <> 'none'`)
+  return sql<string>(`SELECT id FROM agents WHERE (? OR grant <> 'none')
+     AND id NOT IN (SELECT agentId FROM deletedAgents WHERE eraseThrough NOT NULL)`)
     .pluck()
     .all(Number(actor.kind === 'owner'));
 }

@@ -66,6 +66,8 @@ export function denialReason(
 
 /** Why the agent's policy refuses this caller a new task, if it does. Tasks that exist carry on under any policy. */
 export function newTaskDenialReason({ agent, contact }: Caller): IntrayError | null {
+  if (agent.isDeleted)
+    return new IntrayError('forbidden', 'This agent has been deleted, and takes no new tasks.');
   if (agent.policy === 'closed')
     return new IntrayError(
       'forbidden',

@@ -27,6 +27,7 @@ import { strangers } from './025-strangers.ts';
 import { setBacks } from './026-set-backs.ts';
 import { labels } from './027-labels.ts';
 import { devices } from './028-devices.ts';
+import { deletedAgents } from './029-deleted-agents.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -58,4 +59,5 @@ export const MIGRATIONS: readonly Migration[] = [
   setBacks,
   labels,
   devices,
+  deletedAgents,
 ];

@@ -7,6 +7,7 @@ import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
 import { Card, ChoiceSetting, Setting } from '../../ui/page.tsx';
+import { DeleteAgent } from './delete-agent.tsx';
 
 function Rename({ agent }: { agent: Agent }): ReactNode {
   return (
@@ -100,6 +101,7 @@ export function Access({ agent }: { agent: Agent }): ReactNode {
           <Button onPress={() => set({ isDefault: true })}>Make default</Button>
         </Setting>
       )}
+      <DeleteAgent agent={agent} />
     </Card>
   );
 }
