@@ -94,3 +94,8 @@ test('a cancel that the relay is still storing does not cross the reply', async 
   });
   expect(focus.ending.state).toBe('canceled');
 });
+
+test('a webhook that was deleted during a sleep of seconds gets no question', async () => {
+  const { model } = await play('sendHooked inStep sleep readAll deleteWebhook start question seconds');
+  expect(model.webhooks).toMatchObject([{ state: 'deleted' }]);
+});

@@ -7,6 +7,8 @@ import type { Lifecycle } from './lifecycle.ts';
 const CLOCK_GRACE_MS = DAY;
 /** A smaller step of the wall clock is no jump. */
 const TOLERANCE_MS = 10 * SECOND;
+/** The relay holds mail after 1.5 s of silence, so even a step this small may be a sleep that missed some. */
+const SHORTEST_SLEEP_MS = SECOND;
 /** A crash loses at most this much of the running time that counts towards a grace period. */
 const SAVE_EVERY_MS = 2 * HOUR;
 
@@ -71,18 +73,21 @@ export function createSteadyClock(store: Store, clock: Clock, lifecycle: Lifecyc
     });
   }
 
-  function noteJump(): boolean {
+  /** Returns how far the wall clock has stepped since the last call. */
+  function noteJump(): number {
     const running = clock.running();
     const before = offset;
     offset = clock.now() - running;
-    if (Math.abs(offset - before) <= TOLERANCE_MS) return false;
-    earlier.push({ offset: before, until: running + CLOCK_GRACE_MS });
-    review();
-    return true;
+    const step = Math.abs(offset - before);
+    if (step > TOLERANCE_MS) {
+      earlier.push({ offset: before, until: running + CLOCK_GRACE_MS });
+      review();
+    }
+    return step;
   }
 
   function watchForJump(): void {
-    if (noteJump()) lifecycle.wake();
+    if (noteJump() > SHORTEST_SLEEP_MS) lifecycle.wake();
   }
 
   review();
