@@ -1,10 +1,8 @@
 // What a browser shows at a relay's own address, and at an invitation's link.
-import type { FastifyInstance } from 'fastify';
 import { pageHeaders } from '../../a2a/server/page/headers.ts';
 import { Html, markup } from '../../a2a/server/page/html.ts';
 import style from '../../a2a/server/page/page.css?bundled';
 import { copyable, ICON } from '../../a2a/server/page/parts.ts';
-import { JOIN_PATH } from '../../shared/relay-link.ts';
 import type { RelayContext } from '../context.ts';
 // oxlint-disable-next-line import/default -- The build makes the module's text its default export.
 import script from './browser.ts?bundled';
@@ -15,7 +13,7 @@ export interface Operator {
   contact?: string | undefined;
 }
 
-type Addresses = Pick<RelayContext, 'publicUrl' | 'baseUrlOf'>;
+export type Addresses = Pick<RelayContext, 'publicUrl' | 'baseUrlOf'>;
 
 function contactLink(contact: string): Html {
   const href = /^https?:\/\/\S+$/i.test(contact)
@@ -51,7 +49,7 @@ const WHAT_IT_SEES = markup`<section class="front"><h2>What it can see</h2><ul c
 <li><h3>Nothing once you leave</h3><p>Intray collects your mail, and the relay deletes your data. It keeps only the record that reserves your handle.</p></li>
 </ul></section>`;
 
-function render({ publicUrl, baseUrlOf }: Addresses, operator: Operator): string {
+export function renderFrontPage({ publicUrl, baseUrlOf }: Addresses, operator: Operator): string {
   const { host } = new URL(publicUrl());
   return markup`<!doctype html>
 <html lang="en">
@@ -79,8 +77,4 @@ ${WHAT_IT_SEES}
 `.text;
 }
 
-export function addFrontPage(app: FastifyInstance, addresses: Addresses, operator: Operator = {}): void {
-  const headers = pageHeaders({ script, style });
-  for (const path of ['/', JOIN_PATH, `${JOIN_PATH}/`])
-    app.get(path, (_request, response) => response.headers(headers).send(render(addresses, operator)));
-}
+export const frontPageHeaders = pageHeaders({ script, style });
