@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { policy, profile, visibility } from '../contract/agents.ts';
 import { trust } from '../contract/contacts.ts';
+import { outOfOffice } from '../contract/out-of-office.ts';
 
 const agent = z.object({
   id: z.string(),
@@ -62,6 +63,7 @@ export const directory = z.object({
   failedCredentialsPerMinute: z.number(),
   /** Webhook hosts, as `HOST` or `HOST:PORT`, that may be private or plain HTTP. */
   allowedWebhookHosts: z.array(z.string()),
+  outOfOffice: outOfOffice.optional(),
   agents: z.array(agent),
   contacts: z.array(contact),
   keys: z.array(key),

@@ -18,6 +18,9 @@ import { taskProcedures } from './tasks.ts';
 import { triageProcedures } from './triage.ts';
 import { webhookProcedures } from './webhooks.ts';
 import { writingProcedures } from './writing.ts';
+import { outOfOfficeProcedures } from './out-of-office.ts';
+import { reminderProcedures } from './reminders.ts';
+import { replyToManyProcedures } from './reply-to-many.ts';
 
 /** The owner API: one table that types the window's IPC, the CLI and the MCP bridge. */
 export const procedures = {
@@ -25,6 +28,9 @@ export const procedures = {
   ...taskProcedures,
   ...decisionProcedures,
   ...triageProcedures,
+  ...replyToManyProcedures,
+  ...reminderProcedures,
+  ...outOfOfficeProcedures,
   ...labelProcedures,
   ...writingProcedures,
   ...agentProcedures,

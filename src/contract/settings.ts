@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { baseUrl, slug } from './names.ts';
+import { outOfOffice } from './out-of-office.ts';
 import { PAUSES } from './pauses.ts';
 import { id, nothing, procedure } from './procedure.ts';
 import { quietHours } from './quiet-hours.ts';
@@ -68,6 +69,10 @@ export const settings = z.object({
   restoredAt: z.int().nullable(),
   /** The pauses that the owner chose, which outlast the end of a restore's. */
   ownPauses: z.array(z.enum(PAUSES)),
+  /** The latest note, which may be past its date. Changed through `outOfOffice.set`. */
+  outOfOffice: outOfOffice.nullable(),
+  /** When the owner last came back. It is null while they are out of office. */
+  backAt: z.int().nullable(),
   notifications: z.boolean(),
   quietHours: quietHours.nullable(),
   theme: z.enum(['system', 'light', 'dark']),
@@ -108,6 +113,8 @@ export const DEFAULT_SETTINGS: Settings = {
   webhooksPaused: false,
   restoredAt: null,
   ownPauses: [],
+  outOfOffice: null,
+  backAt: null,
   notifications: true,
   quietHours: null,
   theme: 'system',
@@ -131,7 +138,10 @@ export const settingsProcedures = {
   'settings.get': procedure('owner', nothing).returns<Settings>(),
   'settings.set': procedure(
     'owner',
-    settings.omit({ allowedWebhookHosts: true, restoredAt: true, ownPauses: true }).partial().strict(),
+    settings
+      .omit({ allowedWebhookHosts: true, restoredAt: true, ownPauses: true, outOfOffice: true, backAt: true })
+      .partial()
+      .strict(),
   ).returns<Settings>(),
   /** Ends the pauses that a restore set, and leaves the owner's own. */
   'settings.endRestorePauses': procedure('owner', nothing).returns<Settings>(),

@@ -69,6 +69,8 @@ export interface TaskSummary {
   priority: Priority;
   /** When the task fails unless it is answered. Only on an open task whose caller gave one. */
   deadline?: number;
+  /** When the owner is to be told that no answer has come. It `isDue` from then until they read the task. */
+  reminder?: { at: number; isDue: boolean };
   /** Only on a task that the owner sent. */
   outbox?: OutboxState;
   /** Only on a local request. */

@@ -49,6 +49,9 @@ import { createLocalRequests } from './local-requests/handlers.ts';
 import { hookConfigs } from './local-agents/hook-configs.ts';
 import { startExpiringKeys } from './directory/expired-keys.ts';
 import { startRequestsReminder } from './triage/requests-reminder.ts';
+import { createOutOfOffice } from './out-of-office/out-of-office.ts';
+import { createReminders } from './reminders/reminders.ts';
+import { replyToManyHandlers } from './triage/reply-to-many.ts';
 
 export interface InboxOptions {
   home: string;
@@ -84,6 +87,7 @@ function addFeatures(
   const activity = createActivity(core);
   const search = createSearch(core);
   const membership = createMembership(core);
+  const reminders = createReminders(core, outbound.fetchNow);
   startExpiringKeys(core);
 
   // Everything that follows a task's change or removal, in the order in which it runs.
@@ -104,6 +108,7 @@ function addFeatures(
     uploadCleanup, // Deletes a deleted task's uploads.
     startErasingKeptAnswers(core, membership.republish), // Schedules the erasure of a deleted task's last answer.
     startUnsnoozing(core), // Schedules the end of a snooze.
+    reminders.taskListener, // Removes a reminder once there is an answer.
     startRequestsReminder(core), // Schedules the day's notice of waiting requests.
     activity.taskListener, // Counts tasks for the activity chart.
     search.taskListener, // Keeps the search index up to date.
@@ -134,6 +139,9 @@ function addFeatures(
       ...taskHandlers(core),
       ...decisionHandlers(core),
       ...triageHandlers(core),
+      ...replyToManyHandlers(core),
+      ...reminders.handlers,
+      ...createOutOfOffice(core, membership.get),
       ...labelHandlers(core),
       ...composerTextHandlers(core),
       ...savedReplyHandlers(core),

@@ -5,7 +5,7 @@ import { senderName } from '../shared/owner-text.ts';
 
 interface Arrival {
   count: number;
-  latest: Pick<TaskSummary, 'id' | 'subject' | 'preview'> & {
+  latest: Pick<TaskSummary, 'id' | 'subject' | 'preview' | 'reminder'> & {
     contact: { name: string; statedName?: string };
   };
 }
@@ -31,6 +31,10 @@ function oneLine(text: string, length: number): string {
 
 function describe({ count, latest }: Arrival): Announcement {
   const sender = oneLine(senderName(latest.contact), 60);
+  if (latest.reminder?.isDue) {
+    const title = `No answer from ${sender}${count > 1 ? `, and ${count - 1} more to see` : ''}`;
+    return { title, body: oneLine(latest.subject, 160), taskId: latest.id };
+  }
   const text = oneLine(latest.preview || latest.subject, 160);
   if (count === 1) return { title: sender, body: text, taskId: latest.id };
   return { title: `${count} new messages`, body: `Latest from ${sender}: ${text}`, taskId: latest.id };

@@ -73,6 +73,10 @@ export const LIMITS = {
 
   unansweredDays: 30,
   requestDays: 14,
+  outOfOfficeCharacters: 1000,
+  outOfOfficeDays: 730,
+  /** For this long after the owner is back, nothing expires for want of them. */
+  daysAfterReturn: 3,
   undoMs: 5 * SECOND,
 } as const;
 

@@ -16,6 +16,7 @@ import {
 } from '../model/a2a-types.ts';
 import { KEY_OFFER, keyInOffer } from '../model/strangers.ts';
 import { addParts, TokenJoiner } from './fragments.ts';
+import { OUT_OF_OFFICE } from '../model/out-of-office.ts';
 
 const ID_CHARACTERS = 2048;
 /** In one answer, once its chunks and tokens are joined. */
@@ -43,6 +44,8 @@ export interface GivenRemoteMessage extends RemoteMessage {
   isOurs: boolean;
   /** A key that another Intray offered. It is left out of `parts`, so that it enters no history. */
   offeredKey?: string;
+  /** What another Intray's receipt says of its owner's absence. */
+  outOfOffice?: string;
 }
 
 /** A task as it was sent, or what one event says of it. */
@@ -119,6 +122,7 @@ function readMessage(given: JsonObject, id: string): GivenRemoteMessage {
       message.offeredKey = keyInOffer(part.text);
       continue;
     }
+    if (metadata[OUT_OF_OFFICE] && 'text' in part) message.outOfOffice = part.text;
     if (metadata.adk_thought === true) {
       if ('text' in part) message.thought += part.text;
       continue;

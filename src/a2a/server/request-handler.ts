@@ -46,6 +46,7 @@ import { isToolCall, McpBinding, refuseMethod } from './mcp/binding.ts';
 import { wantsPage } from './page/wants-page.ts';
 import { isDocument, type Route, routeOf, settleMcp } from './routes.ts';
 import { fromSource, inConversation, mayBeInConversation, type ServedAs } from './auth/strangers.ts';
+import { resultWithNote } from './out-of-office.ts';
 
 /** The errors that go in the owner's log of rejected requests. */
 const LOGGED_AS_REJECTED = new Set<ErrorCode>([
@@ -133,6 +134,7 @@ class RequestHandler implements A2aRequestHandler {
       state.files.discardUnused();
       if (result.kind === 'wait' || result.kind === 'stream') result = await this.#watch(state, result);
       if (!result) return;
+      result = resultWithNote({ tenant, request, contact: (state.caller as Caller).contact }, result);
       const { status, body } = binding.respond?.(result) ?? {
         status: httpStatusOf(result),
         body: framed(binding, serialize(result, state.codec)),
@@ -219,7 +221,7 @@ class RequestHandler implements A2aRequestHandler {
     if (route.endpoint.binding !== 'address' || !wantsPage(request))
       return serveCard(tenant, indexOf(), route, request, reply);
     const { servePage } = await import('./page/serve-page.ts');
-    servePage(indexOf, route, reply);
+    servePage(indexOf, route, request.arrival.at, reply);
   }
 
   async #authorize(state: RequestState, directoryIndex: DirectoryIndex): Promise<Caller> {

@@ -67,7 +67,7 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
 
   function build(): Directory {
     full.clear();
-    const { handle, failedCredentialsPerMinute, allowedWebhookHosts } = settings.get();
+    const { handle, failedCredentialsPerMinute, allowedWebhookHosts, outOfOffice, backAt } = settings.get();
     const deleted = readDeletedAgents(store);
     const agents = listAllAgents(store).filter(({ id }) => deleted.get(id)?.isAnswering !== false);
     const firstTasks = new Map(
@@ -87,6 +87,7 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
       defaultAgentId: agents.find((agent) => agent.isDefault)?.id ?? '',
       failedCredentialsPerMinute,
       allowedWebhookHosts,
+      ...(outOfOffice && backAt === null && { outOfOffice }),
       agents: agents.map(({ id, slug, aliases, policy, visibility, profile, updatedAt }) => ({
         id,
         slug,

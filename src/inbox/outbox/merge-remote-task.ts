@@ -39,6 +39,9 @@ const DEFAULT_NOTES: Partial<Record<TaskState, string>> = {
   'auth-required': 'They need you to sign in or grant access before they go on.',
 };
 
+const OUT_OF_OFFICE_LEAD = 'Their inbox gave an automatic reply.';
+const OUT_OF_OFFICE_NOTES = 5;
+
 const PARTIAL_NOTE =
   'Only part of this task could be fetched. Intray keeps trying, and will add any earlier message that is missing.';
 const LATE_NOTE =
@@ -204,10 +207,24 @@ function takeOfferedKey(
   );
 }
 
+/** The text is the remote agent's, so it is screened, and there is a limit to its length and to how often it changes. */
+function noteOutOfOffice(tx: Transaction, core: TaskCore, task: TaskRow, text: string | undefined): TaskRow {
+  if (text === undefined) return task;
+  const quoted = text.slice(0, 2 * LIMITS.outOfOfficeCharacters).toWellFormed();
+  const earlier = tx
+    .sql<number>('SELECT count(*) FROM entries WHERE taskSeq = ? AND instr(note, ?) = 1')
+    .pluck();
+  if (earlier.get(task.seq, OUT_OF_OFFICE_LEAD)! >= OUT_OF_OFFICE_NOTES) return task;
+  const shown =
+    screen(quoted, []).length > 0 ? 'Screening has flagged it, so it is left out.' : `“${quoted}”`;
+  return noteOnce(tx, core, task, `${OUT_OF_OFFICE_LEAD} ${shown}`);
+}
+
 export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, remoteTask: RemoteTask): void {
   const { store, changes } = core;
   const { row } = sent;
   let task = takeOfferedKey(tx, core, sent, remoteTask.status?.offeredKey);
+  task = noteOutOfOffice(tx, core, task, remoteTask.status?.outOfOffice);
   const filter = createFilter(row.seen);
   const hadMessages = task.messages;
   const { earlier, current } = splitMessages(sent, remoteTask);

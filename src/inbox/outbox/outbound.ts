@@ -18,7 +18,7 @@ import { requireSeen } from '../tasks/seen.ts';
 import { readSummary } from '../tasks/views.ts';
 import { cleanKey } from '../../a2a/client/address.ts';
 import { composeFollowUp, composeTask, dueAgain, followUpMessage, requireSent } from './compose.ts';
-import { createOutbox } from './outbox.ts';
+import { createOutbox, type Outbox } from './outbox.ts';
 import { remoteHandlers, resolveTarget } from './remotes.ts';
 import {
   dropFromOutbox,
@@ -44,7 +44,10 @@ function cancelNote({ row }: Sent, author: string): string {
 export function createOutbound(
   core: TaskCore,
   options: { lookup: Lookup },
-): { handlers: Handlers<`outbound.${string}`>; tasks: OutgoingTasks; taskListener: TaskListener } {
+): { handlers: Handlers<`outbound.${string}`>; tasks: OutgoingTasks; taskListener: TaskListener } & Pick<
+  Outbox,
+  'fetchNow'
+> {
   const { store, clock, changes, settings, lifecycle } = core;
   const client = createGuardedClient(options.lookup);
   lifecycle.onStop(client.close);
@@ -188,5 +191,5 @@ export function createOutbound(
       return readStatus(id);
     },
   };
-  return { handlers, tasks, taskListener: outbox.taskListener };
+  return { handlers, tasks, taskListener: outbox.taskListener, fetchNow: outbox.fetchNow };
 }

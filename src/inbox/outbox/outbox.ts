@@ -35,6 +35,8 @@ export interface Outbox {
   rowChanged(tx: Transaction, taskSeq: number): void;
   /** Ends the task's stream or poll, which then stores nothing. */
   interrupt(tx: Transaction, taskSeq: number): void;
+  /** Polls a task that is being followed, out of its turn. Resolves to whether its agent answered in time. */
+  fetchNow(taskSeq: number, withinMs: number): Promise<boolean>;
   /** Resolves to whether the task's row changes before the time is up, the signal fires or Intray stops. */
   waitForChange(taskSeq: number, withinMs: number, signal: AbortSignal | undefined): Promise<boolean>;
 }
@@ -45,6 +47,8 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
   const listening = new Set<Run>();
   /** Each is called with a task whose row changed, or with null to stop waiting. */
   const listeners = new Set<(taskSeq: number | null) => void>();
+  /** Who waits for each task's next successful sync step. */
+  const awaitingStep = new Map<number, (hasSucceeded: boolean) => void>();
 
   function announceChange(seq: number, taskId: string | undefined): void {
     ownerEvents.changed('tasks', taskId);
@@ -58,6 +62,7 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
 
   async function listen(sent: Sent, run: Run): Promise<boolean> {
     if (sent.row.state !== 'following' || sent.row.failures > 0 || !hasRoomToListen(run)) return false;
+    if (awaitingStep.has(sent.task.seq)) return false;
     const startedAt = clock.now();
     run.stopListening = new AbortController();
     listening.add(run);
@@ -71,8 +76,10 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
     const sent = queue.mayRun() ? sentBySeq(store, seq) : undefined;
     run.mustRunAgain = !sent;
     if (!sent || sent.row.nextAttemptAt === null) return undefined;
+    const waiter = awaitingStep.get(seq);
     try {
       await createSyncStep(core, client, sent, run.stop.signal).step(run.streamed);
+      waiter?.(true);
       return undefined;
     } catch (error) {
       if (error instanceof Failure) return error;
@@ -143,6 +150,7 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
     onPause: stopListening,
     onStop() {
       for (const listener of listeners) listener(null);
+      for (const waiter of awaitingStep.values()) waiter(false);
       for (const run of running.values()) run.stop.abort();
     },
   });
@@ -152,6 +160,35 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
   }
   // A stream does not survive a sleep.
   lifecycle.onWake(stopListening);
+
+  function rowChanged(tx: Transaction, seq: number): void {
+    const run = running.get(seq);
+    if (run) run.mustRunAgain = true;
+    const taskId = sentBySeq(store, seq)?.task.id;
+    tx.afterCommit(() => {
+      run?.stopListening?.abort();
+      queue.rescan();
+      announceChange(seq, taskId);
+    });
+  }
+
+  async function fetchNow(seq: number, withinMs: number): Promise<boolean> {
+    const row = sentBySeq(store, seq)?.row;
+    if (row?.state !== 'following') return row?.state !== 'stuck';
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    awaitingStep.set(seq, resolve);
+    const cancelTimer = clock.after(withinMs, () => resolve(false));
+    store.writeLater((tx) => {
+      tx.sql(
+        `UPDATE sentTasks SET nextAttemptAt = max(notBefore, ?) WHERE taskSeq = ? AND state = 'following'`,
+      ).run(clock.now(), seq);
+      rowChanged(tx, seq);
+    });
+    return promise.finally(() => {
+      cancelTimer();
+      awaitingStep.delete(seq);
+    });
+  }
 
   return {
     taskListener: {
@@ -163,16 +200,8 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
         });
       },
     },
-    rowChanged(tx, seq) {
-      const run = running.get(seq);
-      if (run) run.mustRunAgain = true;
-      const taskId = sentBySeq(store, seq)?.task.id;
-      tx.afterCommit(() => {
-        run?.stopListening?.abort();
-        queue.rescan();
-        announceChange(seq, taskId);
-      });
-    },
+    rowChanged,
+    fetchNow,
     interrupt(tx, seq) {
       const taskId = sentBySeq(store, seq)?.task.id;
       tx.afterCommit(() => {

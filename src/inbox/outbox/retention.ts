@@ -3,6 +3,7 @@ import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskListener } from '../tasks/changes.ts';
+import { expiryHeldUntil } from '../core/expiry-hold.ts';
 
 /** Must match the condition of the partial index tasksSentAndFinished exactly, or SQLite will not use it. */
 const FINISHED = `direction = 'outgoing' AND +state IN ('completed', 'failed', 'canceled', 'rejected')`;
@@ -21,14 +22,19 @@ export function startRetention({ store, settings, lifecycle, steadyClock, change
   const job = lifecycle.schedule(
     'retention of sent tasks',
     async (now) => {
+      // A reply that came while the owner was out of office waits for them to read it.
+      const heldUntil = expiryHeldUntil(settings.get());
+      const isHeld = heldUntil > now;
+      const erasable = isHeld ? `${FINISHED} AND NOT unread` : FINISHED;
       const oldest = store
-        .sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${FINISHED}`)
+        .sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${erasable}`)
         .pluck()
         .get();
       const dueAt = (oldest ?? Infinity) + keptMs();
-      if (dueAt > now) return dueAt === Infinity ? null : dueAt;
+      const next = Math.min(dueAt, isHeld ? heldUntil : Infinity);
+      if (dueAt > now) return next === Infinity ? null : next;
       const due = store
-        .sql<string>(`SELECT id FROM tasks WHERE ${FINISHED} AND updatedAt <= ? LIMIT 500`)
+        .sql<string>(`SELECT id FROM tasks WHERE ${erasable} AND updatedAt <= ? LIMIT 500`)
         .pluck();
       await forEachInBatches(store, due.all(now - keptMs()), (tx, task) => {
         const isStillDue = task.updatedAt + keptMs() <= now;

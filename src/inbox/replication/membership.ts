@@ -12,6 +12,7 @@ export interface RelayRow {
   serial: number | null;
   sweptSeq: number;
   mustRecover: Flag;
+  outOfOffice: string | null;
 }
 
 /** Which relay this inbox uses. */
@@ -101,7 +102,7 @@ export function createMembership({ store, directory, ownerEvents, clock, gate }:
       const row = read();
       if (!row) return;
       tx.sql(
-        'UPDATE relay SET directoryDigest = :directoryDigest, serial = :serial, sweptSeq = :sweptSeq, mustRecover = :mustRecover',
+        'UPDATE relay SET directoryDigest = :directoryDigest, serial = :serial, sweptSeq = :sweptSeq, mustRecover = :mustRecover, outOfOffice = :outOfOffice',
       ).run({ ...row, ...fields });
       tx.afterCommit(refresh);
     },

@@ -186,7 +186,10 @@ export class Publisher {
       for (const keyId of revokedKeyIds) revokeKey(tx, core, keyId);
       for (const keyId of expiredKeyIds) markExpired(tx, core, keyId);
       this.#batcher.reseal(tx, directory);
-      this.#membership.update(tx, { directoryDigest: directoryDigest(directory) });
+      this.#membership.update(tx, {
+        directoryDigest: directoryDigest(directory),
+        outOfOffice: JSON.stringify(directory.outOfOffice ?? null),
+      });
     });
   }
 

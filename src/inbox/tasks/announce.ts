@@ -1,6 +1,6 @@
 import { SECOND } from '../../shared/clock.ts';
 import type { TaskCore } from './task-core.ts';
-import { isQuarantined, RANK_OF, taskBySeq, type TaskRow } from './rows.ts';
+import { isQuarantined, RANK_OF, reminderOf, taskBySeq, type TaskRow } from './rows.ts';
 import { readSummary } from './views.ts';
 import type { TaskListener } from './changes.ts';
 import { announceAfterQuietHours } from './quiet-arrivals.ts';
@@ -11,11 +11,14 @@ const FLAGGED = 'A message that screening has flagged';
 export function announceArrival(core: TaskCore, arrived: TaskRow): void {
   const { store, ownerEvents, quietHours } = core;
   const { seq } = arrived;
-  if (arrived.priority === RANK_OF.low) return;
+  // The owner asked for a reminder, whatever the priority.
+  const isMuted = (task: TaskRow): boolean =>
+    task.priority === RANK_OF.low && !reminderOf(store, task)?.isDue;
+  if (isMuted(arrived)) return;
   if (quietHours.isQuiet()) return announceAfterQuietHours(core, arrived, announceArrival);
   ownerEvents.arrived(() => {
     const task = taskBySeq(store, seq);
-    if (!task || isQuarantined(task) || task.priority === RANK_OF.low) return null;
+    if (!task || isQuarantined(task) || isMuted(task)) return null;
     // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
     const summary = readSummary(store, task);
     return { ...summary, ...(summary.hasFindings && { subject: FLAGGED, preview: FLAGGED }) };

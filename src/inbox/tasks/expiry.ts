@@ -8,8 +8,11 @@ import { forEachInBatches } from './bulk.ts';
 import type { StoredBucket, TaskRow } from './rows.ts';
 import { IN_BUCKET_BY_TIME } from './set-backs.ts';
 import type { TaskListener } from './changes.ts';
+import { expiryHeldUntil } from '../core/expiry-hold.ts';
 
 const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed'];
+/** The buckets in which a task waits for the owner. */
+const AWAITING_OWNER: readonly StoredBucket[] = ['waiting', 'snoozed', 'requests'];
 const IN_BUCKET = `${IN_BUCKET_BY_TIME} AND direction <> 'outgoing'`;
 
 /** How long a task stays in a bucket after its last message; null is for ever. */
@@ -54,6 +57,9 @@ export function startExpiry(core: TaskCore): TaskListener {
     );
   }
 
+  const heldUntil = (bucket: StoredBucket): number =>
+    AWAITING_OWNER.includes(bucket) ? expiryHeldUntil(settings.get()) : -Infinity;
+
   const job = gate.scheduleExpiry('expiry', async (now) => {
     let next = Infinity;
     for (const agentId of sql<string>('SELECT id FROM agents').pluck().all())
@@ -63,7 +69,7 @@ export function startExpiry(core: TaskCore): TaskListener {
         const oldest = sql<number | null>(`SELECT min(updatedAt) FROM tasks WHERE ${IN_BUCKET}`)
           .pluck()
           .get({ agentId, bucket });
-        const dueAt = (oldest ?? Infinity) + days * DAY;
+        const dueAt = Math.max((oldest ?? Infinity) + days * DAY, heldUntil(bucket));
         next = Math.min(next, dueAt);
         if (dueAt > now) continue;
         const cutoff = now - days * DAY;
@@ -71,7 +77,7 @@ export function startExpiry(core: TaskCore): TaskListener {
           .pluck()
           .all({ agentId, bucket, cutoff });
         await forEachInBatches(store, due, (tx, task) => {
-          const isStillDue = task.bucket === bucket && task.updatedAt <= cutoff;
+          const isStillDue = task.bucket === bucket && task.updatedAt <= cutoff && heldUntil(bucket) <= now;
           if (isStillDue) expire(tx, task, days);
           return isStillDue;
         });

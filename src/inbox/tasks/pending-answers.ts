@@ -29,6 +29,8 @@ export interface PendingAnswers {
     undoable: boolean,
     token?: string,
   ): string | null;
+  /** Gives all the answers of this token a whole undo window from now, so that a bulk action is undone as one. */
+  restartWindow(tx: Transaction, token: string): void;
   /** Sets how a decision's answer or a local agent's follow-up is sent in an outgoing task, which only the outbox knows. */
   onFollowUp(send: SendFollowUp): void;
   /** Sends the task's pending answer now, if it has one. */
@@ -200,6 +202,9 @@ export function createPendingAnswers(
       if (!undoable) return null;
       tx.afterCommit(() => job.runBy(sendsAt));
       return token;
+    },
+    restartWindow(tx, token) {
+      tx.sql('UPDATE pendingAnswers SET sendsAt = ? WHERE token = ?').run(clock.now() + LIMITS.undoMs, token);
     },
     sendNow,
     onFollowUp: (given) => void (sendFollowUp = given),

@@ -78,6 +78,15 @@ export function decisionEntryOf({ sql }: Reader, task: TaskRow): number | undefi
   return sql<number>('SELECT entrySeq FROM decisionEntries WHERE taskSeq = ?').pluck().get(task.seq);
 }
 
+export interface ReminderRow {
+  at: number;
+  isDue: Flag;
+}
+
+export function reminderOf({ sql }: Reader, task: TaskRow): ReminderRow | undefined {
+  return sql<ReminderRow>('SELECT at, isDue FROM reminders WHERE taskSeq = ?').get(task.seq);
+}
+
 /** The side that wrote the task's latest message. */
 export function lastSpeaker({ sql }: Reader, task: TaskRow): string | undefined {
   const side = sql<string>(`SELECT side FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq DESC`);

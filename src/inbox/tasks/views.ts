@@ -6,11 +6,12 @@ import type { Message, JsonObject } from '../../a2a/model/a2a-types.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { countGarbage } from '../../shared/garbage.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { decisionEntryOf, priorityOf, type TaskRow, wasFlagged } from './rows.ts';
+import { decisionEntryOf, reminderOf, priorityOf, type TaskRow, wasFlagged } from './rows.ts';
 import { bodyOf } from './text.ts';
 import { isLocal } from '../../contract/is-local.ts';
 import { localKindOf } from './local-rights.ts';
 import { allowanceOf } from './turns.ts';
+import { awaitsAnswer } from '../../contract/awaits-answer.ts';
 
 type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
   seq: number;
@@ -35,6 +36,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
   if (!related) throw new Error(`Task ${task.id} has no contact.`);
   const { agent, sending, deadline, ...contact } = related;
   if (stranger?.name && contact.kind === 'anonymous') contact.statedName = stranger.name;
+  const reminder = awaitsAnswer(task) || sending ? reminderOf({ sql }, task) : undefined;
   return {
     id: task.id,
     version: task.version,
@@ -62,6 +64,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
       .all(task.seq),
     priority: priorityOf(task),
     ...(isLocal(task) && { local: localKindOf({ sql }, task) }),
+    ...(reminder && { reminder: { at: reminder.at, isDue: reminder.isDue === 1 } }),
     ...(deadline !== null && { deadline }),
     ...(task.direction === 'outgoing' && {
       outbox: sql<OutboxState>('SELECT state FROM sentTasks WHERE taskSeq = ?').pluck().get(task.seq),

@@ -5,12 +5,16 @@ import { announceArrival } from '../tasks/announce.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import type { Change, TaskListener } from '../tasks/changes.ts';
+import { plannedExpiryHold } from '../core/expiry-hold.ts';
 
 /** A snooze must end while the task can still be answered. */
 export function checkSnooze({ clock, settings }: TaskCore, task: TaskRow, until: number): void {
   if (until <= clock.now())
     throw new IntrayError('invalid_params', 'That time has passed.', { field: 'until' });
-  const expiresAt = task.updatedAt + settings.get().unansweredDays * DAY;
+  const expiresAt = Math.max(
+    task.updatedAt + settings.get().unansweredDays * DAY,
+    plannedExpiryHold(settings.get()),
+  );
   if (until >= expiresAt)
     throw new IntrayError(
       'invalid_params',

@@ -14,6 +14,7 @@ import type { Result } from '../operation-types.ts';
 import { arrayOf, concat, type JsonText, withMembers } from '../../codecs/json-text.ts';
 import type { Framing } from '../error-responses.ts';
 import { taskJson } from '../../codecs/v1.ts';
+import { OUT_OF_OFFICE } from '../../model/out-of-office.ts';
 
 function textOf(parts: AnyPart[]): string {
   return parts.flatMap((part) => ('text' in part ? [part.text] : [])).join('\n\n');
@@ -24,7 +25,8 @@ function invokeJson({ json, state, rest }: TaskSnapshot): z.infer<typeof invokeA
   const about = { context_id: contextId, task_id: id, state };
   if (!isTerminalOrInterrupted(state)) {
     const message = `Delivered, but not answered yet. To collect the reply, GET tasks/${id} under this agent's address.`;
-    return { ...about, message };
+    const note = status.message.parts.filter((part) => part.metadata?.[OUT_OF_OFFICE]);
+    return { ...about, message: textOf([{ text: message }, ...note]) };
   }
   const text =
     state === 'completed'

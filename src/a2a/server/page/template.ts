@@ -2,6 +2,7 @@
 import type { IntrayError } from '../../../shared/errors.ts';
 import { curlFor, mcpConfigFor } from '../../../shared/invitation-text.ts';
 import { formatBytes, LIMITS } from '../../../shared/limits.ts';
+import type { OutOfOffice } from '../../model/out-of-office.ts';
 import type { CardSummary } from '../../card-summary.ts';
 // oxlint-disable-next-line import/default -- The build makes the module's text its default export.
 import script from './browser/main.ts?bundled';
@@ -13,6 +14,7 @@ export const INLINE = { script, style };
 
 interface AgentPage {
   card: CardSummary;
+  outOfOffice: OutOfOffice | undefined;
   /** Search engines may index it. */
   isListed: boolean;
   /** What the URL lacks to name the agent, so that a private link outlasts a change of the default agent. */
@@ -39,8 +41,18 @@ function header({ name, description, provider, address }: CardSummary): Html {
 }
 
 /** Whatever a visitor should know before writing goes here, above the form. */
-function notices({ policy }: CardSummary): Html[] {
-  return policy === 'open' ? [] : [notice(NO_FORM[policy][0], NO_FORM[policy][1])];
+function notices({ card: { policy }, outOfOffice }: AgentPage): Html[] {
+  return [
+    ...(outOfOffice
+      ? [
+          notice(
+            `Away until ${outOfOffice.date}`,
+            outOfOffice.text || 'An answer may have to wait until then.',
+          ),
+        ]
+      : []),
+    ...(policy === 'open' ? [] : [notice(NO_FORM[policy][0], NO_FORM[policy][1])]),
+  ];
 }
 
 function skills(card: CardSummary): Html | false {
@@ -101,7 +113,7 @@ export function renderPage(page: AgentPage | { error: IntrayError }): string {
   const isOpen = card?.policy === 'open';
   const top =
     'card' in page
-      ? [header(page.card), markup`<div id="notices" class="front">${notices(page.card)}</div>`]
+      ? [header(page.card), markup`<div id="notices" class="front">${notices(page)}</div>`]
       : markup`<header><h1>Intray</h1></header><div class="front">${notice('No inbox to show', page.error.message)}</div>`;
   return markup`<!doctype html>
 <html lang="en">

@@ -19,6 +19,7 @@ import { errorEvent, sendError } from '../error-responses.ts';
 import { HTTP_LIMITS } from '../../http-limits.ts';
 import { describeStream } from './stream-description.ts';
 import { Subscription, type OpenRequest } from './subscription.ts';
+import { taskWithNote } from '../out-of-office.ts';
 
 export const HEADERS = {
   'content-type': 'text/event-stream',
@@ -78,7 +79,7 @@ export class EventStream extends Subscription {
       );
     this.#state = state;
     const { context, reply, unread } = this.request;
-    const json = context.codec.taskEvent(snapshot);
+    const json = context.codec.taskEvent(taskWithNote(context, snapshot));
     reply.describeStream?.(describeStream(snapshot, context.codec, this.request.framing));
     reply.open(200, HEADERS);
     this.#emit(json);

@@ -28,6 +28,7 @@ import { setBacks } from './026-set-backs.ts';
 import { labels } from './027-labels.ts';
 import { devices } from './028-devices.ts';
 import { deletedAgents } from './029-deleted-agents.ts';
+import { reminders } from './030-reminders.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -60,4 +61,5 @@ export const MIGRATIONS: readonly Migration[] = [
   labels,
   devices,
   deletedAgents,
+  reminders,
 ];
