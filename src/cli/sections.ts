@@ -4,6 +4,7 @@ import { answerCommands } from './commands/answer.ts';
 import { backupCommands } from './commands/backup.ts';
 import { contactCommands } from './commands/contacts.ts';
 import { decideCommands } from './commands/decide.ts';
+import { deviceCommands } from './commands/devices.ts';
 import { draftCommands } from './commands/drafts.ts';
 import { hookCommand } from './commands/hook.ts';
 import { keyCommands } from './commands/keys.ts';
@@ -34,6 +35,7 @@ export const SECTIONS: Record<string, Command[]> = {
     ...draftCommands,
     ...turnCommands,
   ],
+  Devices: deviceCommands,
   Relay: relayCommands,
   'Your data': backupCommands,
 };

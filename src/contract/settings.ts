@@ -21,7 +21,7 @@ const host = z
 const isSecure = (url: string): boolean =>
   /^(?:https:|http:\/\/(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$))/.test(url);
 
-const PORT_PROBLEM = 'give a port from 1 to 65535, or none';
+const PORT_PROBLEM = 'give a port from 0 to 65535, or none';
 
 const pingUrl = z
   .string()
@@ -42,8 +42,8 @@ export const settings = z.object({
   port: z.int().min(0).max(65_535),
   /** The owner's own proxy sets `X-Forwarded-For`, so its last entry is the client's address. */
   trustProxy: z.boolean(),
-  /** Where paired devices are served, on loopback; null is off. */
-  webPort: z.int().min(1, PORT_PROBLEM).max(65_535, PORT_PROBLEM).nullable(),
+  /** Where paired devices are served, on loopback; null is off. Port 0 takes a free one and then keeps it. */
+  webPort: z.int().min(0, PORT_PROBLEM).max(65_535, PORT_PROBLEM).nullable(),
   /** The owner's own HTTPS address for that port. */
   webUrl: baseUrl
     .refine(isSecure, 'your mail would cross the network in the clear, so use https')
@@ -82,6 +82,11 @@ export const settings = z.object({
   updateFeed: baseUrl.refine(isSecure, 'an update is code, so its feed must use https').nullable(),
 });
 export type Settings = z.infer<typeof settings>;
+
+/** Where a device opens the inbox, or null if none is served. */
+export function webBase({ webPort, webUrl }: Settings): string | null {
+  return webPort === null ? null : (webUrl ?? `http://127.0.0.1:${webPort}`);
+}
 
 const dayLimits = settings.pick({ unansweredDays: true, requestDays: true, retentionDays: true });
 export type DayLimits = z.infer<typeof dayLimits>;
@@ -130,6 +135,8 @@ export interface Status {
   /** The default agent through the relay or the owner's own tunnel. */
   publicAddress: string | null;
   relay: RelayStatus;
+  /** Where devices open the inbox, and why they cannot. Absent while `webPort` is off. */
+  web?: { url: string; problem: string | null };
   home: string;
 }
 

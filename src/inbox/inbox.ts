@@ -17,7 +17,7 @@ import { backupHandlers } from './backup/handlers.ts';
 import { contactHandlers } from './contacts/handlers.ts';
 import { startDeadlines } from './decisions/deadlines.ts';
 import { decisionHandlers } from './decisions/handlers.ts';
-import { deviceHandlers } from './devices/handlers.ts';
+import { createDevices, type Devices } from './devices/devices.ts';
 import { createUseRecorder } from './directory/keys.ts';
 import { createRejectedRequestLog } from './directory/rejected-requests.ts';
 import { type TaskCore, createTaskCore } from './tasks/task-core.ts';
@@ -71,13 +71,14 @@ export interface Inbox extends TaskCore {
   handlers: Omit<Handlers, `status.${string}` | `relay.${string}` | 'doctor.run'>;
   checkLease: CheckLease;
   membership: Membership;
+  devices: Devices;
   close(): Promise<void>;
 }
 
 function addFeatures(
   core: TaskCore,
   options: InboxOptions,
-): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease' | 'membership'> {
+): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease' | 'membership' | 'devices'> {
   const expiry = startExpiry(core);
   const webhooks = createWebhooks(core, options);
   const outbound = createOutbound(core, options);
@@ -85,6 +86,7 @@ function addFeatures(
   const localRequests = createLocalRequests(core);
   const rejectedRequests = createRejectedRequestLog(core);
   const activity = createActivity(core);
+  const devices = createDevices(core);
   const search = createSearch(core);
   const membership = createMembership(core);
   const reminders = createReminders(core, outbound.fetchNow);
@@ -121,6 +123,7 @@ function addFeatures(
 
   return {
     membership,
+    devices,
     tenant: {
       directory: core.directory.get,
       backend: guardBackend(core, {
@@ -147,7 +150,7 @@ function addFeatures(
       ...savedReplyHandlers(core),
       ...activity.handlers,
       ...webhooks.handlers,
-      ...deviceHandlers(core),
+      ...devices.handlers,
       ...localAgents.handlers,
       ...localRequests.handlers,
       'hook.configs': () => hookConfigs(options.cliCommand, options.home),

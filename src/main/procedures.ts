@@ -8,7 +8,7 @@ import { parseInput } from '../shared/parse-input.ts';
 import { IntrayError } from '../shared/errors.ts';
 import { canInstallCli, installCli } from './cli-command.ts';
 import { markAsDownloaded } from './download-mark.ts';
-import { safeFileName } from './file-name.ts';
+import { safeFileName } from '../service/file-name.ts';
 import { setStartAtLogin, startsAtLogin } from './login.ts';
 import { setMenu } from './menu.ts';
 import type { ServiceHost } from './service-host.ts';

@@ -2,21 +2,11 @@ import { readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { app, type IpcMainInvokeEvent, protocol, session, type WebPreferences } from 'electron';
 import { PICTURE_URL } from '../contract/desktop-channels.ts';
+import { CONTENT_POLICY } from '../contract/content-policy.ts';
 
 const SCHEME = 'intray';
 const devServer = app.isPackaged ? undefined : process.env.ELECTRON_RENDERER_URL;
 export const PAGE_URL = devServer ? `${devServer}/` : `${SCHEME}://app/`;
-
-const POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  "font-src 'self'",
-  "img-src 'self' data: blob:",
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-].join('; ');
 
 /** Chromium recognises fonts and raster images by their bytes. */
 const MEDIA_TYPES: Record<string, string> = {
@@ -88,7 +78,7 @@ export function hardenSession(folder: string): void {
     const path = join(folder, pathname === '/' ? 'index.html' : pathname);
     const body = host === 'app' ? await readFile(path).catch(() => null) : null;
     const type = MEDIA_TYPES[extname(path)] ?? 'application/octet-stream';
-    const headers = { 'content-type': type, 'content-security-policy': POLICY };
+    const headers = { 'content-type': type, 'content-security-policy': CONTENT_POLICY };
     return new Response(body, { status: body ? 200 : 404, headers });
   });
 }

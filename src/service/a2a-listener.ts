@@ -14,8 +14,10 @@ import { answerStreamCheck, STREAM_CHECK_PATH } from './doctor/stream-check.ts';
 // Below the range that systems lend to outgoing connections, so the port is still free at the next start.
 const FIRST_PORT = 20_000;
 const LAST_PORT = 32_000;
-const TRIES = 50;
+export const PORT_TRIES = 50;
 const PROBE_MS = 5000;
+
+export const randomPort = (): number => randomInt(FIRST_PORT, LAST_PORT);
 
 const EVERYWHERE = new Set(['0.0.0.0', '::']);
 
@@ -33,7 +35,7 @@ function baseAt(host: string, port: number): string {
 }
 
 /** Listens there for a moment and calls itself. Returns what is wrong with the port, if anything. */
-async function tryPort(host: string, port: number): Promise<string | null> {
+export async function tryPort(host: string, port: number): Promise<string | null> {
   const probe = createServer((_request, response) => response.writeHead(204, { connection: 'close' }).end());
   try {
     await once(probe.listen({ host, port }), 'listening');
@@ -70,13 +72,13 @@ export async function requireUsableListener(
 
 async function listen(server: FastifyInstance, host: string, wanted: number): Promise<number> {
   for (let tries = 1; ; tries++) {
-    const port = wanted || randomInt(FIRST_PORT, LAST_PORT);
+    const port = wanted || randomPort();
     try {
       await server.listen({ host, port });
       return port;
     } catch (error) {
       const isTaken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
-      if (wanted === 0 && tries < TRIES) continue;
+      if (wanted === 0 && tries < PORT_TRIES) continue;
       throw new IntrayError(
         'unavailable',
         `${isTaken ? `Port ${port} is in use by another program` : `Intray cannot listen on ${host}, port ${port} (${messageOf(error)})`}. ` +

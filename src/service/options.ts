@@ -15,6 +15,8 @@ export interface ServiceOptions {
   /** Both are kept for later starts. Port 0 takes a free one. */
   port?: number;
   handle?: string;
+  /** The id of a device, which may accept hooks' requests from then on. */
+  acceptHooksOn?: string;
   clock?: Clock;
   lookup?: Lookup;
   /** By default, a file in the data folder. */

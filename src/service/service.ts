@@ -5,15 +5,17 @@ import { webhookPayload } from '../a2a/codecs/webhook-payload.ts';
 import type { Actor, Input, Output, ProcedureName } from '../contract/api.ts';
 import type { OwnerEvent } from '../contract/events.ts';
 import { systemClock } from '../shared/clock.ts';
-import { createDispatch } from '../inbox/dispatch.ts';
+import { createDispatch, type Dispatch } from '../inbox/dispatch.ts';
 import { type Inbox, openInbox } from '../inbox/inbox.ts';
 import { changeSettings } from '../inbox/directory/settings-handlers.ts';
 import { requireUsableListener, startA2aListener } from './a2a-listener.ts';
+import { allowHooks } from './web/allow-hooks.ts';
 import { fileLog } from './log.ts';
 import { type ServiceOptions, suggestedHandle } from './options.ts';
 import { startOwnerListener } from './owner-listener.ts';
 import { statusHandlers } from './status.ts';
 import { createUplink } from './uplink/uplink.ts';
+import { createWeb } from './web/web.ts';
 import type { FileSource, FileWriter } from '../a2a/model/files.ts';
 import { createAttachment } from '../inbox/files/transfers.ts';
 
@@ -42,7 +44,7 @@ export interface Service {
 
 async function serve(
   inbox: Inbox,
-  { port, handle }: ServiceOptions,
+  { port, handle, acceptHooksOn }: ServiceOptions,
 ): Promise<Pick<Service, 'call' | 'suspend'>> {
   const { clock, log, lifecycle, directory, store } = inbox;
   const requestHandler = createRequestHandler({ clock, log });
@@ -52,14 +54,25 @@ async function serve(
   // These stop in reverse: waits and streams are answered, then the listeners close, then the inbox.
   lifecycle.onStop(await startA2aListener(inbox, requestHandler, port));
   directory.onChange(() => requestHandler.directoryChanged(directory.get()));
-  const handlers = { ...inbox.handlers, ...uplink.handlers, ...statusHandlers(inbox, uplink.status) };
+  const web = createWeb(inbox, (...call) => dispatch(...call));
+  const handlers = {
+    ...inbox.handlers,
+    ...uplink.handlers,
+    ...statusHandlers(inbox, uplink.status, web.status),
+  };
   handlers['settings.set'] = async (change, context) => {
     await requireUsableListener(inbox, change);
-    return inbox.handlers['settings.set'](change, context);
+    return web.changeSettings(change, (settled) => inbox.handlers['settings.set'](settled, context));
   };
-  const dispatch = createDispatch(inbox, handlers, inbox.checkLease);
+  handlers['devices.add'] = async (input, context) => {
+    await web.requireListening();
+    return inbox.handlers['devices.add'](input, context);
+  };
+  const dispatch: Dispatch = createDispatch(inbox, handlers, inbox.checkLease);
   lifecycle.onStop(await startOwnerListener(inbox, dispatch));
+  lifecycle.onStop(await web.start());
   lifecycle.onStop(() => requestHandler.close());
+  if (acceptHooksOn !== undefined) await allowHooks(dispatch, acceptHooksOn);
   uplink.start();
   return { call: dispatch as Service['call'], suspend: uplink.suspend };
 }

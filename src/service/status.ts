@@ -1,6 +1,7 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { IntrayError } from '../shared/errors.ts';
 import type { RelayStatus } from '../contract/relay.ts';
+import type { Status } from '../contract/settings.ts';
 import type { Task } from '../a2a/model/a2a-types.ts';
 import type { Handlers } from '../inbox/core/handlers.ts';
 import { findAgent } from '../inbox/directory/agents.ts';
@@ -12,7 +13,11 @@ This came through your A2A address, just as a task from another agent would.
 
 Write something below and send it. **Reply** finishes the task, **Ask** puts a question to the sender, **Send update** says that you are at work on it, and **Decline** turns it down.`;
 
-export function statusHandlers(inbox: Inbox, relayStatus: () => RelayStatus): Handlers<`status.${string}`> {
+export function statusHandlers(
+  inbox: Inbox,
+  relayStatus: () => RelayStatus,
+  webStatus: () => Status['web'],
+): Handlers<`status.${string}`> {
   const { store, settings, directory, home } = inbox;
   return {
     'status.get'() {
@@ -23,6 +28,7 @@ export function statusHandlers(inbox: Inbox, relayStatus: () => RelayStatus): Ha
         address: directory.localAddress(slug),
         publicAddress: directory.publicAddress(slug),
         relay: relayStatus(),
+        web: webStatus(),
         home,
       };
     },

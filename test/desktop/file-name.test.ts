@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { safeFileName } from '../../src/main/file-name.ts';
+import { safeFileName } from '../../src/service/file-name.ts';
 
 test.each([
   ['Report 2026.pdf', 'Report 2026.pdf'],

@@ -26,11 +26,12 @@ export function describeRelay({
   ].join('; ');
 }
 
-function printStatus({ address, publicAddress, relay, home }: Status): string {
+function printStatus({ address, publicAddress, relay, web, home }: Status): string {
   return table([
     ['Address', address],
     ['Public address', publicAddress ?? 'none; `intray connect` gives you one through a relay'],
     ['Relay', describeRelay(relay)],
+    ...(web ? [['Devices', web.problem ?? web.url]] : []),
     ['Data folder', home],
   ]);
 }
@@ -42,12 +43,17 @@ export const serviceCommands = [
     options: {
       port: { value: 'N', help: 'the port of the local address, kept for later starts (or INTRAY_PORT)' },
       handle: { value: 'NAME', help: 'your name in the address, kept for later starts (or INTRAY_HANDLE)' },
+      acceptHooksOn: {
+        value: 'DEVICE_ID',
+        help: "let this paired device accept hooks' requests from now on",
+      },
     },
     examples: ['intray serve --handle ana --port 4100'],
     async run({ options }) {
       const { serviceOptionsFromEnv, startService } = await import('../../service/service.ts');
       const service = await startService({
         ...serviceOptionsFromEnv(process.env, options),
+        acceptHooksOn: options.acceptHooksOn,
         cliCommand: {
           command: process.execPath,
           args: process.argv.slice(1, 2),

@@ -22,6 +22,8 @@ const SETTINGS = {
   host: [text, 'where the endpoint listens, from the next start'],
   port: [wholeNumber, 'its port, from the next start'],
   trustProxy: [onOrOff, "take a caller's address from your proxy's X-Forwarded-For"],
+  webPort: [orNone(wholeNumber), 'serve paired devices on this loopback port; 0 takes a free one'],
+  webUrl: [orNone(text), 'your own HTTPS address for that port'],
   doorClosed: [onOrOff, 'refuse every new anonymous task'],
   unansweredDays: [wholeNumber, 'an unanswered task expires after this long'],
   requestDays: [wholeNumber, 'a task in Requests expires after this long'],

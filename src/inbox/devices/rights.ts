@@ -5,7 +5,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { deviceById } from './rows.ts';
 
-function notPaired(): IntrayError {
+export function notPaired(): IntrayError {
   return new IntrayError('unauthenticated', 'This browser is not paired with the inbox.');
 }
 
@@ -24,10 +24,7 @@ export function requireDeviceRight(name: ProcedureName, input?: unknown): void {
   );
 }
 
-/** What the names of all of a device's screens begin with. */
-const screenPrefix = (deviceId: string): string => `${deviceId}/`;
-
 /** Keeps a device from another screen's unsent writing, which may hold a pasted key. */
 export function onOwnScreen<Parsed extends object>({ id }: DeviceActor, input: Parsed): Parsed {
-  return 'screen' in input ? { ...input, screen: screenPrefix(id) + String(input.screen) } : input;
+  return 'screen' in input ? { ...input, screen: `${id}/${String(input.screen)}` } : input;
 }

@@ -21,6 +21,10 @@ export function deviceById(reader: Reader, id: string): Device | undefined {
   return select(reader, 'WHERE id = ?', id)[0];
 }
 
+export function deviceByHash(reader: Reader, hash: string): Device | undefined {
+  return select(reader, 'WHERE hash = ?', hash)[0];
+}
+
 export function deviceNamed(devices: Device[], name: string): Device | undefined {
   return devices.find((device) => device.name.toLowerCase() === name.normalize().toLowerCase());
 }

@@ -22,11 +22,13 @@ import { requireTask, type TaskRow } from '../tasks/rows.ts';
 import { passesGuard, type Target } from '../../a2a/client/address.ts';
 import {
   NO_PROBLEM,
+  REMOTE_COLUMNS,
   remoteAt,
   type RemoteRow,
   type Sent,
   sentBySeq,
   type SentRow,
+  TYPED,
   updateSent,
 } from './rows.ts';
 
@@ -62,29 +64,38 @@ function queueLatestEntry(tx: Transaction, task: TaskRow): void {
   ).run(task.seq);
 }
 
+/** Returns whether the actor may reach the address even if it is private. Throws if it plainly is, and they may not. */
+export function checkAddress(actor: Actor, address: string, known: RemoteRow | undefined): boolean {
+  if ((actor.kind === 'owner' && !actor.device) || (known?.isOwnerEntered && known.usedAt)) return true;
+  if (passesGuard(address)) return false;
+  const rule =
+    actor.kind === 'owner'
+      ? 'A paired device can write to it only after you have, on the computer that runs Intray.'
+      : 'A local agent can write to it only after the owner has.';
+  throw new IntrayError('forbidden', `${address} is not a public HTTPS address. ${rule}`, {
+    field: 'address',
+  });
+}
+
 /** A local agent may add an address, but changes nothing about one that is known. */
 function rememberRemote(
   tx: Transaction,
   { store, clock, ownerEvents }: TaskCore,
   { address, given }: Target,
-  isOwner: boolean,
+  actor: Actor,
 ): RemoteRow {
+  const isOwner = actor.kind === 'owner';
   const known = remoteAt(store, address);
-  if (!isOwner && !(known?.isOwnerEntered && known.usedAt) && !passesGuard(address))
-    throw new IntrayError(
-      'forbidden',
-      `${address} is not a public HTTPS address. A local agent can write to it only after the owner has.`,
-      { field: 'address' },
-    );
+  const typed = checkAddress(actor, address, known) ? TYPED.onComputer : isOwner ? TYPED.onDevice : 0;
   if (known && !isOwner) return known;
   tx.afterCommit(() => ownerEvents.changed('contacts'));
   return tx
     .sql<RemoteRow>(
       `INSERT INTO remotes (id, address, given, typed, cardAt, usedAt) VALUES (:id, :address, :given, :typed, 0, :now)
-       ON CONFLICT (address) DO UPDATE SET typed = 1, usedAt = :now, given = :given, cardAt = iif(given = :given, cardAt, 0)
-       RETURNING *, typed AS isOwnerEntered`,
+       ON CONFLICT (address) DO UPDATE SET typed = :typed, usedAt = :now, given = :given, cardAt = iif(given = :given, cardAt, 0)
+       RETURNING ${REMOTE_COLUMNS}`,
     )
-    .get({ id: newId('remote'), address, given, typed: Number(isOwner), now: clock.now() }) as RemoteRow;
+    .get({ id: newId('remote'), address, given, typed, now: clock.now() }) as RemoteRow;
 }
 
 function contactFor(
@@ -126,7 +137,7 @@ export function composeTask(
   if (!isOwner && agent.grant === 'none')
     throw new IntrayError('forbidden', `The owner has not let local agents write from ${agent.slug}.`);
 
-  const remote = rememberRemote(tx, core, target, isOwner);
+  const remote = rememberRemote(tx, core, target, actor);
   const id = randomUUID();
   const contextId = earlier?.task.contextId ?? defaultContextId(id);
   const task = changes.create(tx, {

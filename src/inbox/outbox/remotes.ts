@@ -11,6 +11,7 @@ import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
 import { Failure } from '../../a2a/client/failure.ts';
 import { connect } from '../../a2a/client/client.ts';
+import { checkAddress } from './compose.ts';
 import type { Outbox } from './outbox.ts';
 import { cardOf, remoteAt, type RemoteRow, SELECT_REMOTES, updateSent } from './rows.ts';
 
@@ -78,11 +79,13 @@ export function remoteHandlers(
   }
 
   return {
-    async 'outbound.card'(pasted, { signal = new AbortController().signal }) {
+    async 'outbound.card'(pasted, { actor, signal = new AbortController().signal }) {
       const { address, given, ...target } = resolveTarget(core, pasted);
-      const key = target.key ?? remoteAt(store, address)?.key ?? undefined;
+      const known = remoteAt(store, address);
+      const isOwnerEntered = checkAddress(actor, address, known);
+      const key = target.key ?? known?.key ?? undefined;
       const { name, description, provider, skills, needsKey } = await fullestCard(
-        { client, clock, files, address, key, signal, isOwnerEntered: true },
+        { client, clock, files, address, key, signal, isOwnerEntered },
         given,
       ).catch((error: unknown) => Promise.reject(error instanceof Failure ? toIntrayError(error) : error));
       return { address, name, description, provider, skills, needsKey, hasKey: key !== undefined };

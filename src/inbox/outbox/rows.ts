@@ -8,7 +8,7 @@ export interface RemoteRow {
   id: string;
   address: string;
   given: string;
-  /** The column `typed`. An address that the owner entered may be private or plain HTTP. */
+  /** The owner entered it on this computer, so it may be private or plain HTTP. */
   isOwnerEntered: Flag;
   key: string | null;
   card: string | null;
@@ -45,7 +45,10 @@ export interface Sent {
   remote: RemoteRow;
 }
 
-export const SELECT_REMOTES = 'SELECT *, typed AS isOwnerEntered FROM remotes';
+/** The column `typed`: where the owner entered an address. It is 0 for one that only a local agent has used. */
+export const TYPED = { onComputer: 1, onDevice: 2 } as const;
+export const REMOTE_COLUMNS = `*, typed = ${TYPED.onComputer} AS isOwnerEntered`;
+export const SELECT_REMOTES = `SELECT ${REMOTE_COLUMNS} FROM remotes`;
 
 export const NO_PROBLEM = { failures: 0, problem: null, needsKey: 0, notBefore: 0 } as const;
 

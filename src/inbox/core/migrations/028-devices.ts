@@ -10,6 +10,8 @@ CREATE TABLE devices (
   lastUsedAt INTEGER,
   mayAcceptHooks INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+CREATE TRIGGER forgetDeviceWriting AFTER DELETE ON devices
+  BEGIN DELETE FROM unsent WHERE screen GLOB old.id || '/*'; END;
 
 -- The random reference in a ping's link, and the task that it opens.
 CREATE TABLE pings (

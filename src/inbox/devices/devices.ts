@@ -1,13 +1,28 @@
+import type { DeviceActor } from '../../contract/api.ts';
 import type { Device } from '../../contract/devices.ts';
+import { webBase } from '../../contract/settings.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { addDevice } from './pairing.ts';
+import { addDevice, authenticateDevice, pairDevice } from './pairing.ts';
 import { deviceById, deviceNamed, findDevice, listDevices } from './rows.ts';
 
-export function deviceHandlers(core: TaskCore): Handlers<`devices.${string}` | 'pings.open'> {
+/** What the listener for devices needs. */
+export interface Devices {
+  /** Spends a link's code. */
+  pair(code: string): Promise<{ device: Device; credential: string }>;
+  /** Throws unless a paired device holds the credential. */
+  authenticate(credential: string): DeviceActor;
+  /** Called after the commit. Returns the function that stops listening. */
+  onRevoked(listener: (id: string) => void): () => void;
+}
+
+type Names = `devices.${string}` | 'pings.open';
+
+export function createDevices(core: TaskCore): Devices & { handlers: Handlers<Names> } {
   const { store, clock, settings, ownerEvents } = core;
+  const revocationListeners = new Set<(id: string) => void>();
 
   function write<Result>(change: (tx: Transaction) => Result): Promise<Result> {
     return store.write((tx) => {
@@ -19,14 +34,15 @@ export function deviceHandlers(core: TaskCore): Handlers<`devices.${string}` | '
   function revoke(tx: Transaction, idOrName: string): Device {
     const device = findDevice(store, clock.now(), idOrName);
     tx.sql('DELETE FROM devices WHERE id = ?').run(device.id);
+    tx.afterCommit(() => revocationListeners.forEach((listener) => listener(device.id)));
     return device;
   }
 
-  return {
+  const handlers: Handlers<Names> = {
     'devices.add': ({ name }) =>
       write((tx) => {
-        const { webPort, webUrl } = settings.get();
-        if (webPort === null)
+        const base = webBase(settings.get());
+        if (base === null)
           throw new IntrayError('conflict', 'Intray serves no devices until it has a port for them.', {
             hint: '`intray settings set web-port 4180` gives it one.',
           });
@@ -40,7 +56,7 @@ export function deviceHandlers(core: TaskCore): Handlers<`devices.${string}` | '
         tx.sql('DELETE FROM devices WHERE id = ? OR expiresAt <= ?').run(namesake?.id ?? null, clock.now());
         const { code, ...device } = addDevice(tx, core, name);
         // A browser does not send the fragment, so no proxy logs the code and no link preview spends it.
-        return { url: `${webUrl ?? `http://127.0.0.1:${webPort}`}/#pair=${code}`, ...device };
+        return { url: `${base}/#pair=${code}`, ...device };
       }),
 
     'devices.list': () => listDevices(store, clock.now()),
@@ -77,5 +93,15 @@ export function deviceHandlers(core: TaskCore): Handlers<`devices.${string}` | '
           .pluck()
           .get(reference) ?? null,
     }),
+  };
+
+  return {
+    handlers,
+    pair: (code) => pairDevice(core, code),
+    authenticate: (credential) => authenticateDevice(core, credential),
+    onRevoked(listener) {
+      revocationListeners.add(listener);
+      return () => void revocationListeners.delete(listener);
+    },
   };
 }
