@@ -40,6 +40,7 @@ const INBOX_ORDER = [
     'triage',
     'webhooks',
   ],
+  ['rules'],
 ];
 
 interface Ban {

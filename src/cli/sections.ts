@@ -12,8 +12,10 @@ import { mcpCommands } from './commands/mcp.ts';
 import { noteCommands } from './commands/notes.ts';
 import { readCommands } from './commands/read.ts';
 import { relayCommands } from './commands/relay.ts';
+import { savedReplyCommands } from './commands/replies.ts';
 import { requestCommand } from './commands/request.ts';
 import { responderCommands } from './commands/responder.ts';
+import { ruleCommands } from './commands/rules.ts';
 import { sendCommands } from './commands/send.ts';
 import { serviceCommands } from './commands/service.ts';
 import { settingsCommands } from './commands/settings.ts';
@@ -25,6 +27,7 @@ import { webhookCommands } from './commands/webhooks.ts';
 export const SECTIONS: Record<string, Command[]> = {
   Service: [...serviceCommands, ...settingsCommands],
   Mail: [...readCommands, ...answerCommands, ...decideCommands, ...triageCommands, ...sendCommands],
+  Rules: [...ruleCommands, ...savedReplyCommands],
   'Callers and addresses': [...keyCommands, ...contactCommands, ...agentCommands, ...webhookCommands],
   'Local agents': [
     ...mcpCommands,

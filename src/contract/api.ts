@@ -12,6 +12,7 @@ import { noteProcedures } from './notes.ts';
 import { outboundProcedures } from './outbound.ts';
 import { relayProcedures } from './relay.ts';
 import { responderProcedures } from './responders.ts';
+import { ruleProcedures } from './rules.ts';
 import { searchProcedures } from './search.ts';
 import { settingsProcedures } from './settings.ts';
 import { taskProcedures } from './tasks.ts';
@@ -39,6 +40,7 @@ export const procedures = {
   ...relayProcedures,
   ...deviceProcedures,
   ...searchProcedures,
+  ...ruleProcedures,
   ...draftProcedures,
   ...responderProcedures,
   ...localRequestProcedures,

@@ -10,6 +10,7 @@ export type Topic =
   | 'devices'
   | 'refusals'
   | 'responders'
+  | 'rules'
   | 'unsent'
   | 'savedReplies';
 

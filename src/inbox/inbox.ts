@@ -26,6 +26,7 @@ import { openDatabase } from './core/database.ts';
 import { createOutbound } from './outbox/outbound.ts';
 import { createLocalAgents } from './local-agents/local-agents.ts';
 import { labelHandlers } from './labels/handlers.ts';
+import { createRules } from './rules/rules.ts';
 import { createSearch } from './search/search.ts';
 import { settingsHandlers } from './directory/settings-handlers.ts';
 import { announceChanges } from './tasks/announce.ts';
@@ -83,6 +84,7 @@ function addFeatures(
   const webhooks = createWebhooks(core, options);
   const outbound = createOutbound(core, options);
   const localAgents = createLocalAgents(core, options, outbound.tasks);
+  const rules = createRules(core, localAgents.afterRules);
   const localRequests = createLocalRequests(core);
   const rejectedRequests = createRejectedRequestLog(core);
   const activity = createActivity(core);
@@ -100,6 +102,7 @@ function addFeatures(
     expiry, // Schedules the task's expiry, and caps the finished requests that are kept.
     startDeadlines(core), // Schedules the deadline that a caller gave.
     webhooks.taskListener, // Stores the deliveries that are due.
+    rules.taskListener, // Keeps rules from running on a recovered task.
     turnCounting, // Counts unreviewed turns afresh when the owner takes part, and stops them for flagged mail.
     localAgents.taskListeners.drafts, // Deletes a draft once the task is answered.
     localAgents.taskListeners.leases, // Ends a local agent's lease.
@@ -127,7 +130,7 @@ function addFeatures(
     tenant: {
       directory: core.directory.get,
       backend: guardBackend(core, {
-        ...createTaskBackend(core, webhooks.add, localAgents.answersUnattended),
+        ...createTaskBackend(core, webhooks.add, localAgents.answersUnattended, rules),
         ...webhooks.backend,
       }),
       onKeyUsed: createUseRecorder(core),
@@ -155,6 +158,7 @@ function addFeatures(
       ...localRequests.handlers,
       'hook.configs': () => hookConfigs(options.cliCommand, options.home),
       ...search.handlers,
+      ...rules.handlers,
       ...outbound.handlers,
       ...backupHandlers(core),
       'settings.previewDayLimits'(change) {

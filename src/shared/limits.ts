@@ -66,6 +66,7 @@ export const LIMITS = {
   labels: 500,
   labelsAtOnce: 20,
   labelCharacters: 40,
+  rules: 500,
 
   webhooksPerTask: 10,
   webhookAttemptMs: 10 * SECOND,

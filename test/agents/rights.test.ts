@@ -25,6 +25,7 @@ const OWNER_ONLY = `
   outbound.retry outbound.status outbound.wait
   localRequests.progress hook.configs
   notes.list notes.keep notes.forget conversations.allow
+  rules.list rules.add rules.edit rules.move rules.remove rules.preview
   backup.write export.thread export.all
 `.match(/\S+/g);
 

@@ -3,7 +3,7 @@ import { loadPatterns } from '../../a2a/model/decisions/patterns.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { newUndoToken } from '../core/undo.ts';
-import { type Answer, checkAnswer } from '../tasks/answers.ts';
+import { ACKNOWLEDGEMENT, checkAnswer } from '../tasks/answers.ts';
 import { forEachSeen } from '../tasks/bulk.ts';
 import { decisionAnswer, openDecision } from '../tasks/decisions.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
@@ -11,8 +11,6 @@ import { requireTask } from '../tasks/rows.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { readSummary } from '../tasks/views.ts';
-
-const ACKNOWLEDGEMENT: Answer = { kind: 'reply', text: 'Acknowledged.', files: [], author: 'owner' };
 
 export function decisionHandlers(core: TaskCore): Handlers<'decisions.decide' | 'tasks.acknowledge'> {
   const { store, pending } = core;

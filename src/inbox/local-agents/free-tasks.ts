@@ -36,6 +36,7 @@ const IS_FREE = `${IS_UNDRAFTED}
   AND NOT EXISTS (SELECT 1 FROM ownerQuestions CROSS JOIN tasks AS request ON request.seq = requestSeq
     WHERE taskSeq = tasks.seq AND request.bucket = 'waiting')
   AND NOT EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = tasks.seq)
+  AND NOT EXISTS (SELECT 1 FROM awaitingRules WHERE taskSeq = tasks.seq)
   AND (:paused OR NOT EXISTS (SELECT 1 FROM runs WHERE taskSeq = tasks.seq AND state IN ('queued', 'running')))`;
 
 export function createFreeTasks({ store, clock, settings, directory, lifecycle, gate }: TaskCore): FreeTasks {

@@ -14,12 +14,13 @@ import type { TaskRow } from '../tasks/rows.ts';
 import { type ResponderHandlers, responderHandlers } from './responder-handlers.ts';
 import { createPrograms } from './programs/programs.ts';
 import { createResponders } from './responders.ts';
-import { createRunQueue } from './run-queue.ts';
+import { createRunQueue, type RunQueue } from './run-queue.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
 export interface LocalAgents {
   /** Whether a responder will answer this task without the owner, so that a blocking send is worth a wait. */
   answersUnattended: (task: TaskRow) => boolean;
+  afterRules: RunQueue['afterRules'];
   checkLease: CheckLease;
   removeResponder: (tx: Transaction, agentId: string) => void;
   taskListeners: Record<'drafts' | 'leases' | 'runs' | 'freeTasks', TaskListener>;
@@ -44,6 +45,7 @@ export function createLocalAgents(
   return {
     removeResponder,
     answersUnattended: runs.answersUnattended,
+    afterRules: runs.afterRules,
     checkLease: leases.check,
     taskListeners: {
       drafts: drafts.taskListener,

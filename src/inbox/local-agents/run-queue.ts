@@ -6,6 +6,7 @@ import { HOUR } from '../../shared/clock.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { contactById } from '../directory/contacts.ts';
+import { isAwaitingRules, isWithoutResponder } from '../tasks/arrival.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Leases } from './leases.ts';
 import type { Drafts } from './drafts.ts';
@@ -21,6 +22,8 @@ import { dropAllQuestions, dropQuestions, recordAnswer } from './owner-questions
 
 export interface RunQueue {
   taskListener: TaskListener;
+  /** Takes a new task once the owner's rules have run. */
+  afterRules(tx: Transaction, task: TaskRow): void;
   get(task: TaskRow): Assistance['run'];
   /** Why the owner cannot start a run on this task now. */
   redoError(task: TaskRow): IntrayError | undefined;
@@ -161,6 +164,7 @@ export function createRunQueue(
   }
 
   function needsAnswer(task: TaskRow): boolean {
+    if (isAwaitingRules(store, task) || isWithoutResponder(store, task)) return false;
     return lastSpeaker(store, task) === 'them' && drafts.get(task)?.stale !== false && !leases.get(task);
   }
 
@@ -172,11 +176,14 @@ export function createRunQueue(
     notifyChanged(tx, next.task);
   }
 
-  function onTaskChange(tx: Transaction, { before, task, entry, isRecovered }: TaskChange): void {
+  function onTaskChange(
+    tx: Transaction,
+    { before, task, entry, isRecovered, awaitsRules }: TaskChange,
+  ): void {
     if (isLocal(task)) return goOnAfter(tx, task);
     if (!responders.get(task.agentId) || task.direction === 'outgoing') return;
     const isDue = task.bucket === 'waiting' && isCleared(task) && !isRecovered;
-    if (!before) return isDue ? queue(tx, task, 0, '') : undefined;
+    if (!before) return isDue && !awaitsRules ? queue(tx, task, 0, '') : undefined;
 
     if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy)) resetThreadRuns(tx, task);
     const isOver = isTerminal(task.state) && !isTerminal(before.state);
@@ -234,6 +241,13 @@ export function createRunQueue(
 
   return {
     taskListener: { inTransaction: onTaskChange, beforeRemoval: deleteThreadState },
+    afterRules(tx, task) {
+      tx.afterCommit(() => freeTasks.recheck(task.seq));
+      // A snooze hides a task from the owner alone, as it does when a run is under way.
+      const isOpen = task.bucket === 'waiting' || task.bucket === 'snoozed';
+      if (!responders.get(task.agentId) || !isOpen || !isCleared(task) || !needsAnswer(task)) return;
+      if (!sql('SELECT 1 FROM runs WHERE taskSeq = ?').get(task.seq)) queue(tx, task, 0, '');
+    },
     drop,
     redoError,
     resume: () => job.runBy(0),

@@ -36,6 +36,20 @@ function clausesOf(wanted: readonly Wanted[], { tagged }: Scope): string[] {
   ].map((alternatives) => alternatives.join(' OR '));
 }
 
+/** Finds the contacts that the query names. `senders` is null if it has no `from:`. */
+export function resolveNames(
+  named: ReturnType<typeof createNameFinder>,
+  query: Query,
+): { senders: string[] | null; wanted: Wanted[] } {
+  return {
+    senders: query.senders.length > 0 ? query.senders.flatMap((term) => named(term, true)) : null,
+    wanted: query.terms.map((term) => {
+      const contactIds = named({ ...term, isPrefix: false }, false);
+      return { term, contactIds: contactIds.length <= MOST_TAGS ? contactIds : [] };
+    }),
+  };
+}
+
 /** Yields each task's newest matching message, from entry `newest` down. A null marks a point where the caller may pause. */
 export function* findMatches(
   store: Reader,
@@ -45,13 +59,8 @@ export function* findMatches(
   newest: number,
 ): Generator<Match | null, undefined> {
   const { sql } = store;
-  const named = createNameFinder(store);
-  const senders = query.senders.length > 0 ? query.senders.flatMap((term) => named(term, true)) : null;
+  const { senders, wanted } = resolveNames(createNameFinder(store), query);
   const scope = readScope(store, actor, query, senders);
-  const wanted = query.terms.map((term) => {
-    const contactIds = named({ ...term, isPrefix: false }, false);
-    return { term, contactIds: contactIds.length <= MOST_TAGS ? contactIds : [] };
-  });
   const period = { after: query.after, before: query.before };
   const inScope = sql<[seq: number, taskSeq: number]>(
     `SELECT entries.seq, taskSeq FROM json_each(:seqs) AS run CROSS JOIN entries ON entries.seq = run.value

@@ -23,13 +23,13 @@ export interface Query {
 }
 
 // Only the start of a very long query is used.
-const QUERY_CHARACTERS = 500;
-const MOST_TERMS = 24;
+export const QUERY_CHARACTERS = 500;
+export const MOST_TERMS = 24;
 
 /** An optional operator, then a quoted or bare value. Quotes may be curly, and the closing one may be missing. */
-const CLAUSE =
+export const CLAUSE =
   /(?:(from|agent|label|priority|is|has|before|after):\s*)?(?:["“”„«「]([^"“”»」]*)(["“”»」])?|([^\s"“”„«「]+))|\S/g;
-const UNFINISHED_OPERATOR = /(?<!\S)(?:from|agent|label|priority|is|has|before|after):\s*$/;
+export const UNFINISHED_OPERATOR = /(?<!\S)(?:from|agent|label|priority|is|has|before|after):\s*$/;
 
 const OTHER_NAMES: Record<string, Condition> = {
   inbox: 'open',

@@ -6,7 +6,7 @@ import { listAllAgents } from '../directory/agents.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { findLabel } from '../labels/labels.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
-import { isQuarantined, type StoredBucket } from '../tasks/rows.ts';
+import { isQuarantined, type StoredBucket, type TaskRow } from '../tasks/rows.ts';
 import type { Condition, Query } from './query.ts';
 import { findTerm, fold, type Term } from '../../shared/words.ts';
 import { IS_LOCAL } from '../../contract/is-local.ts';
@@ -28,17 +28,19 @@ interface Meaning {
   /** The condition of a partial index. */
   flag?: string;
   where?: string;
+  /** The same test as `flag` or `where`, for a row that has been read. */
+  holds?: (task: TaskRow) => boolean;
 }
 
 const MEANINGS: Record<Condition, Meaning> = {
-  unread: { flag: 'unread' },
-  read: { where: 'NOT unread' },
-  flagged: { flag: 'flagged' },
-  draft: { flag: 'hasDraft' },
-  file: { flag: 'hasFiles' },
-  high: { flag: 'priority > 0' },
-  normal: { where: 'priority = 0' },
-  low: { flag: 'priority < 0' },
+  unread: { flag: 'unread', holds: (task) => task.unread === 1 },
+  read: { where: 'NOT unread', holds: (task) => task.unread === 0 },
+  flagged: { flag: 'flagged', holds: (task) => task.flagged === 1 },
+  draft: { flag: 'hasDraft', holds: (task) => task.hasDraft === 1 },
+  file: { flag: 'hasFiles', holds: (task) => task.hasFiles === 1 },
+  high: { flag: 'priority > 0', holds: (task) => task.priority > 0 },
+  normal: { where: 'priority = 0', holds: (task) => task.priority === 0 },
+  low: { flag: 'priority < 0', holds: (task) => task.priority < 0 },
   open: { buckets: BUCKETS_OF.inbox },
   waiting: { buckets: BUCKETS_OF.waiting },
   asked: { buckets: BUCKETS_OF.asked },
@@ -52,6 +54,11 @@ const MEANINGS: Record<Condition, Meaning> = {
   canceled: { state: 'canceled' },
   failed: { state: 'failed' },
 };
+
+export function meets(task: TaskRow, condition: Condition): boolean {
+  const { buckets, state = task.state, holds } = MEANINGS[condition];
+  return state === task.state && (buckets?.includes(task.bucket) ?? true) && (holds?.(task) ?? true);
+}
 
 const FEW_TASKS = 1500;
 const FEW_ENTRIES = 6000;
@@ -80,7 +87,7 @@ export function createNameFinder({ sql }: Reader): (term: Term, withAddress: boo
       .map(({ id }) => id);
 }
 
-function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]): string[] {
+export function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]): string[] {
   const readable = readableAgentIds(store, actor);
   if (names.length === 0) return readable;
   const agents = listAllAgents(store).filter(({ id }) => readable.includes(id));

@@ -2,6 +2,7 @@ import { SECOND } from '../../shared/clock.ts';
 import type { TaskCore } from './task-core.ts';
 import { isQuarantined, RANK_OF, reminderOf, taskBySeq, type TaskRow } from './rows.ts';
 import { readSummary } from './views.ts';
+import { isAwaitingRules } from './arrival.ts';
 import type { TaskListener } from './changes.ts';
 import { announceAfterQuietHours } from './quiet-arrivals.ts';
 
@@ -27,15 +28,15 @@ export function announceArrival(core: TaskCore, arrived: TaskRow): void {
 
 /** Tells the owner's window of each change to a task, and frees the disk space of a deleted one. */
 export function announceChanges(core: TaskCore): TaskListener {
-  const { clock, ownerEvents, reclaimer } = core;
+  const { store, clock, ownerEvents, reclaimer } = core;
 
   return {
-    afterCommit({ task, entry, isRecovered }) {
+    afterCommit({ before, task, entry, isRecovered, awaitsRules }) {
       ownerEvents.changed('tasks', task.id);
-      if (isRecovered) return;
+      if (isRecovered || awaitsRules) return;
       // The outbox announces outgoing tasks itself, since not every progress update is worth a notification.
-      if (entry?.side === 'them' && !isQuarantined(task) && task.direction !== 'outgoing')
-        announceArrival(core, task);
+      if (entry?.side !== 'them' || isQuarantined(task) || task.direction === 'outgoing') return;
+      if (!before || !isAwaitingRules(store, task)) announceArrival(core, task);
     },
     beforeRemoval(tx, { id }) {
       tx.afterCommit(() => {

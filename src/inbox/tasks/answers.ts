@@ -33,6 +33,8 @@ export interface Answer extends Content {
   decided?: { entry: number; parts: Part[] };
 }
 
+export const ACKNOWLEDGEMENT: Answer = { kind: 'reply', text: 'Acknowledged.', files: [], author: 'owner' };
+
 /** A link whose path ends in a file name also gets that name and its media type. */
 function linkPart(url: string): Part {
   const filename = unescape(posix.basename(new URL(url).pathname));

@@ -7,6 +7,7 @@ import type { TaskSnapshot } from '../../a2a/model/a2a-types.ts';
 import { withOffer } from './key-offer-status.ts';
 import type { TaskCore } from './task-core.ts';
 import { endTask } from './answers.ts';
+import type { ArrivalRules } from './arrival.ts';
 import { listForCaller } from './caller-list.ts';
 import { deletedSnapshot, findDeleted } from './deleted.ts';
 import { type AddWebhook, callersTask, createIntake } from './intake.ts';
@@ -32,10 +33,11 @@ export function createTaskBackend(
   core: TaskCore,
   addWebhook: AddWebhook,
   answersUnattended: (task: TaskRow) => boolean,
+  rules: ArrivalRules,
 ): TaskBackend {
   const { store, changes, streams } = core;
   const uploads = createUploads(core);
-  const receive = createIntake(core, uploads, addWebhook);
+  const receive = createIntake(core, uploads, addWebhook, rules);
 
   let waits: Map<string, number> | undefined;
   core.directory.onChange(() => (waits = undefined));

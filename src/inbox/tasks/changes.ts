@@ -67,6 +67,7 @@ export interface NewTask extends Pick<
   filing: Filing;
   entry: MessageEntry;
   isRecovered?: boolean;
+  awaitsRules?: boolean;
 }
 
 export interface TaskChange {
@@ -79,6 +80,8 @@ export interface TaskChange {
   hasNewOffer?: true;
   /** Another copy of this inbox made it, and has already run its responders and told its webhooks. */
   isRecovered?: boolean;
+  /** The task is new, and its responder and notification wait until the owner's rules have run. */
+  awaitsRules?: boolean;
 }
 
 /** How a feature follows tasks. Every listener is listed in inbox.ts. */
@@ -186,6 +189,7 @@ export function createChanges(store: Reader, clock: Clock): Changes {
       filing,
       entry,
       isRecovered,
+      awaitsRules,
     }: NewTask,
   ): TaskRow {
     const { message, body = bodyOf(message.parts) } = entry;
@@ -254,6 +258,7 @@ export function createChanges(store: Reader, clock: Clock): Changes {
       entry: { ...entry, seq },
       visibleToCaller: true,
       isRecovered,
+      awaitsRules,
     });
   }
 

@@ -9,6 +9,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
 import { waitingInRequests } from '../directory/room-in-requests.ts';
 import { endTask } from './answers.ts';
+import type { ArrivalRules } from './arrival.ts';
 import type { MessageEntry } from './changes.ts';
 import { screenMessage } from './screen-message.ts';
 import { weigh } from './files.ts';
@@ -43,6 +44,7 @@ export function createIntake(
   core: TaskCore,
   uploads: Uploads,
   addWebhook: AddWebhook,
+  rules: ArrivalRules,
 ): (tx: Transaction, context: RequestContext, send: IncomingSend) => Received {
   const { store, changes } = core;
   const { sql } = store;
@@ -105,6 +107,7 @@ export function createIntake(
     const { operationId: id, message } = send;
     const contextId = message.contextId ?? defaultContextId(id);
     const entry = entryFor(context, send, { id, contextId });
+    const awaitsRules = rules.anyAreOn();
     const task = changes.create(tx, {
       id,
       contextId,
@@ -114,7 +117,9 @@ export function createIntake(
       createdAt: context.request.arrival.at,
       filing: quarantined ? 'requests' : 'inbox',
       entry,
+      awaitsRules,
     });
+    if (awaitsRules && context.replay) rules.queue(tx, task);
     return { task, first: entry };
   }
 
@@ -192,6 +197,10 @@ export function createIntake(
       noteStranger(tx, received.task, sourceOf(context), send.message);
     uploads.noteUse(tx, received.task, send.attachments);
     if (send.webhook) addWebhook(tx, context, received.task, send.webhook);
-    return received;
+    const { task, first } = received;
+    if (!first || context.replay || !rules.anyAreOn()) return received;
+    // Rules come last, so that the webhook hears of an answer that one gives.
+    const ruled = rules.run(tx, task, first);
+    return ruled.messages === 1 ? { task: ruled, first } : { task: ruled };
   };
 }

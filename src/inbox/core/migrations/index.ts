@@ -29,6 +29,7 @@ import { labels } from './027-labels.ts';
 import { devices } from './028-devices.ts';
 import { deletedAgents } from './029-deleted-agents.ts';
 import { reminders } from './030-reminders.ts';
+import { rules } from './031-rules.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -62,4 +63,5 @@ export const MIGRATIONS: readonly Migration[] = [
   devices,
   deletedAgents,
   reminders,
+  rules,
 ];

@@ -1,0 +1,128 @@
+// Runs the rules on one task, in order. Each sees the task as the rules before it left it.
+import type { RuleSettings } from '../../contract/rules.ts';
+import { labelKey } from '../../shared/label-key.ts';
+import { ruleTitle } from '../../shared/rule-title.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import { addLabel, setPriority } from '../labels/labels.ts';
+import type { Candidate, Matcher, Searchable } from '../search/matcher.ts';
+import { ACKNOWLEDGEMENT, type Answer, sendAnswer } from '../tasks/answers.ts';
+import { RANK_OF, type TaskRow } from '../tasks/rows.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import { savedReplyById } from '../triage/saved-replies.ts';
+import { RULE_AUTHOR, whyNotAnswer, whyNotOpen, whyNotSnooze, whyUntrusted } from './limits.ts';
+import {
+  answerWording,
+  labelWording,
+  noteFor,
+  type Outcome,
+  priorityWording,
+  responderWording,
+  snoozeWording,
+  type Wording,
+} from './words.ts';
+
+export interface ActiveRule extends RuleSettings {
+  matches: Matcher;
+}
+
+export interface Arrival extends Candidate {
+  /** The sender's latest message without the task's subject, if they wrote again before the rules ran. */
+  correction?: Searchable | undefined;
+}
+
+function answerOf(
+  tx: Transaction,
+  rule: RuleSettings,
+  answer: NonNullable<RuleSettings['answer']>,
+): Answer | undefined {
+  const author = RULE_AUTHOR + ruleTitle(rule);
+  if (answer.kind === 'acknowledge') return { ...ACKNOWLEDGEMENT, author };
+  if (answer.kind === 'decline') return { kind: 'decline', text: answer.reason, files: [], author };
+  const text = savedReplyById(tx, answer.savedReply)?.text;
+  return text?.trim() ? { kind: 'reply', text, files: [], author } : undefined;
+}
+
+/** `arrived` is the task before any rule, and shows what the owner did to it while the rules waited. */
+function applyRule(
+  tx: Transaction,
+  core: TaskCore,
+  rule: ActiveRule,
+  arrival: Arrival,
+  arrived: TaskRow,
+): Arrival {
+  const { changes } = core;
+  const { labels, priority, snoozeMs, responder } = rule;
+  const { correction } = arrival;
+  const now = core.clock.now();
+  const outcomes: Outcome[] = [];
+  let { task } = arrival;
+
+  function may(wording: Wording, whyNot?: string | false): boolean {
+    outcomes.push({ wording, whyNot: whyNot || undefined });
+    return !whyNot;
+  }
+  const untrusted = (): string | undefined => whyUntrusted(tx, task);
+  const whyLeftAlone = (): string | undefined =>
+    whyNotOpen(tx, task) ??
+    (correction && !rule.matches({ ...arrival, messages: [correction] }, now)
+      ? 'the sender wrote again, and that message does not match'
+      : undefined);
+
+  for (const name of labels) if (may(labelWording(name))) addLabel(tx, core, task, name);
+
+  const isPrioritySet = arrived.priority !== RANK_OF.normal && 'its priority had been set';
+  if (priority && may(priorityWording(priority), (priority === 'high' && untrusted()) || isPrioritySet)) {
+    setPriority(tx, core, task, priority);
+    task = { ...task, priority: RANK_OF[priority] };
+  }
+
+  const isSnoozeSet = arrived.bucket === 'snoozed' && 'you had snoozed it';
+  const snoozedUntil = now + (snoozeMs ?? 0);
+  const snoozes =
+    snoozeMs !== null &&
+    may(
+      snoozeWording(snoozeMs),
+      untrusted() ?? whyLeftAlone() ?? whyNotSnooze(core, task, snoozedUntil) ?? isSnoozeSet,
+    );
+
+  if (
+    responder !== null &&
+    may(responderWording(responder), untrusted() ?? (responder && whyNotOpen(tx, task)))
+  )
+    tx.sql(
+      responder
+        ? 'DELETE FROM withoutResponder WHERE taskSeq = ?'
+        : 'REPLACE INTO withoutResponder (taskSeq) VALUES (?)',
+    ).run(task.seq);
+
+  if (rule.answer) {
+    const answer = answerOf(tx, rule, rule.answer);
+    const whyNot =
+      (rule.answer.kind === 'decline' ? undefined : untrusted()) ??
+      whyLeftAlone() ??
+      whyNotAnswer(core, task) ??
+      (!answer && 'its saved reply is empty or has been deleted');
+    if (may(answerWording(tx, rule.answer), whyNot) && answer)
+      task = sendAnswer(tx, changes, task, answer, { mayApprove: false });
+  }
+
+  task = changes.change(tx, task, {
+    entry: { side: 'note', note: noteFor(rule, outcomes) },
+    filing: snoozes ? { snoozedUntil } : undefined,
+  });
+  return { ...arrival, task, labelKeys: [...arrival.labelKeys, ...labels.map(labelKey)] };
+}
+
+/** Returns the task as the rules left it. */
+export function applyRules(
+  tx: Transaction,
+  core: TaskCore,
+  rules: readonly ActiveRule[],
+  arrived: Arrival,
+): TaskRow {
+  const now = core.clock.now();
+  let arrival = arrived;
+  for (const rule of rules)
+    if (rule.matches(arrival, now)) arrival = applyRule(tx, core, rule, arrival, arrived.task);
+  return arrival.task;
+}

@@ -1,0 +1,70 @@
+// What keeps a rule from being saved, and what the owner is warned of in one that is.
+import type { RuleSettings } from '../../contract/rules.ts';
+import { DAY } from '../../shared/clock.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { Core } from '../core/core.ts';
+import { doubtAbout } from '../search/doubts.ts';
+import { asksForNothing, type Condition, parseQuery } from '../search/query.ts';
+import { agentIdsOf, createNameFinder } from '../search/scope.ts';
+import { savedReplyById } from '../triage/saved-replies.ts';
+
+/** No rule and no sender can make a new task any of these. */
+const NEVER_ON_ARRIVAL: readonly Condition[] = ['sent', 'asked', 'draft', 'working'];
+
+/** Why the query cannot be a rule's. */
+export function problemWithQuery({ store, clock }: Core, match: string): string | undefined {
+  const query = parseQuery(match, clock.now());
+  const problem = query.problem ?? doubtAbout(match);
+  if (problem) return problem;
+  if (asksForNothing(query))
+    return 'The query asks for nothing. Give a word to look for, or an operator such as from:bo. For every new task, use is:unread.';
+  if (query.after >= query.before) return 'No time is both after: and before: those dates.';
+  const never = query.conditions.find((condition) => NEVER_ON_ARRIVAL.includes(condition));
+  if (never) return `Rules act on tasks as they arrive, and none arrives as is:${never}.`;
+  const unknown = query.agents.find((name) => agentIdsOf(store, { kind: 'owner' }, [name]).length === 0);
+  return unknown && `None of your agents is called ${unknown}.`;
+}
+
+function problemWithSnooze({ settings }: Core, { snoozeMs }: RuleSettings): string | undefined {
+  const days = settings.get().unansweredDays;
+  if (snoozeMs === null || snoozeMs < days * DAY) return undefined;
+  return `A task expires after ${days} ${days === 1 ? 'day' : 'days'} unanswered, so a snooze must be shorter.`;
+}
+
+export function checkRule(core: Core, rule: RuleSettings): void {
+  function refuse(field: keyof RuleSettings | undefined, problem: string | undefined | false): void {
+    if (problem) throw new IntrayError('invalid_params', problem, { field });
+  }
+  const { labels, priority, snoozeMs, answer, responder } = rule;
+  refuse('match', problemWithQuery(core, rule.match));
+  refuse('snoozeMs', problemWithSnooze(core, rule));
+  refuse(
+    'snoozeMs',
+    snoozeMs !== null && answer !== null && 'An answer ends the task, so a rule cannot snooze it too.',
+  );
+  refuse(
+    'responder',
+    responder === true && answer !== null && 'An answer ends the task, so the responder cannot run too.',
+  );
+  refuse(
+    undefined,
+    labels.length === 0 &&
+      [priority, snoozeMs, answer, responder].every((action) => action === null) &&
+      'The rule does nothing. Give it an action, such as a label or a priority.',
+  );
+}
+
+/** Returns the function that says why a rule cannot do all that it says at present. */
+export function createWarner(core: Core): (rule: RuleSettings) => string | undefined {
+  const { store, clock } = core;
+  const named = createNameFinder(store);
+  return (rule) => {
+    if (rule.answer?.kind === 'reply' && !savedReplyById(store, rule.answer.savedReply))
+      return 'Its saved reply has been deleted, so it does not reply.';
+    const unknown = parseQuery(rule.match, clock.now()).senders.find(
+      (term) => named(term, true).length === 0,
+    );
+    if (unknown) return `No contact has “${unknown.words.join(' ')}” in their name or address yet.`;
+    return problemWithQuery(core, rule.match) ?? problemWithSnooze(core, rule);
+  };
+}

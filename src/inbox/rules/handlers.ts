@@ -1,0 +1,95 @@
+import type { Rule, RuleSettings } from '../../contract/rules.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import { labelKey } from '../../shared/label-key.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import type { Handlers } from '../core/handlers.ts';
+import { newId } from '../core/ids.ts';
+import { withoutUndefined } from '../core/values.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import { findSavedReply } from '../triage/saved-replies.ts';
+import { checkRule, createWarner } from './checks.ts';
+import { previewRule } from './preview.ts';
+import { findRule, listRules, saveOrder, saveRule, type StoredRule } from './rows.ts';
+import { describeActions } from './words.ts';
+
+export type RuleHandlers = Handlers<`rules.${string}`>;
+
+const NEW_RULE: RuleSettings = {
+  name: '',
+  match: '',
+  isOn: true,
+  labels: [],
+  priority: null,
+  snoozeMs: null,
+  answer: null,
+  responder: null,
+};
+
+/** `onChange` is called after each commit that changes a rule. */
+export function ruleHandlers(core: TaskCore, onChange: () => void): RuleHandlers {
+  const { store, ownerEvents } = core;
+
+  function show(rules: readonly StoredRule[]): Rule[] {
+    const warningAbout = createWarner(core);
+    return rules.map((rule) => ({
+      ...rule,
+      does: describeActions(store, rule),
+      warning: warningAbout(rule) ?? null,
+    }));
+  }
+
+  function write<Result>(work: (tx: Transaction) => Result): Promise<Result> {
+    return store.write((tx) => {
+      tx.afterCommit(() => {
+        onChange();
+        ownerEvents.changed('rules');
+      });
+      return work(tx);
+    });
+  }
+
+  function save(tx: Transaction, old: StoredRule, given: Partial<RuleSettings>): Rule {
+    const rule = { ...old, ...withoutUndefined(given) };
+    rule.labels = [...Map.groupBy(rule.labels, labelKey).values()].map(([first]) => first!);
+    if (given.answer?.kind === 'reply')
+      rule.answer = { kind: 'reply', savedReply: findSavedReply(tx, given.answer.savedReply).id };
+    // A rule that no longer passes, as after a change of settings, can still be turned off.
+    if (rule.isOn || Object.keys(withoutUndefined(given)).some((key) => key !== 'isOn'))
+      checkRule(core, rule);
+    saveRule(tx, rule);
+    return show([rule])[0]!;
+  }
+
+  return {
+    'rules.list': () => store.read(() => show(listRules(store))),
+
+    'rules.add': (given) =>
+      write((tx) => {
+        const count = tx.sql<number>('SELECT count(*) FROM rules').pluck().get()!;
+        if (count >= LIMITS.rules)
+          throw new IntrayError('conflict', `An inbox can have ${LIMITS.rules} rules. Remove one first.`);
+        return save(tx, { id: newId('rule'), position: count + 1, ...NEW_RULE }, given);
+      }),
+
+    'rules.edit': ({ id, ...given }) => write((tx) => save(tx, findRule(tx, id), given)),
+
+    'rules.move': ({ id, position }) =>
+      write((tx) => {
+        const rule = findRule(tx, id);
+        const others = listRules(tx).filter((other) => other.id !== rule.id);
+        saveOrder(tx, others.toSpliced(position - 1, 0, rule));
+        return show(listRules(tx));
+      }),
+
+    'rules.remove': ({ id }) =>
+      write((tx) => {
+        const rule = findRule(tx, id);
+        tx.sql('DELETE FROM rules WHERE id = ?').run(rule.id);
+        saveOrder(tx, listRules(tx));
+        return show([rule])[0]!;
+      }),
+
+    'rules.preview': ({ match }, { signal }) => previewRule(core, match, signal),
+  };
+}

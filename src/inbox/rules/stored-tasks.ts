@@ -1,0 +1,58 @@
+// Reads a stored task into the form that rules are matched against.
+import type { Message } from '../../a2a/model/a2a-types.ts';
+import { readJson } from '../../shared/json.ts';
+import type { Reader } from '../../sqlite/store.ts';
+import { type Candidate, searchable } from '../search/matcher.ts';
+import type { TaskRow } from '../tasks/rows.ts';
+import type { Arrival } from './apply.ts';
+
+type Received = Pick<Message, 'parts'> & { at: number };
+
+function readReceived({ sql }: Reader, task: TaskRow, limit: number): Received[] {
+  return sql<{ at: number; message: string }>(
+    `SELECT at, message FROM entries WHERE taskSeq = ? AND side = 'them' AND message NOT NULL ORDER BY seq LIMIT ?`,
+  )
+    .all(task.seq, limit)
+    .map(({ at, message }) => ({ at, parts: (readJson(message) as Message).parts }));
+}
+
+function candidateOf({ sql }: Reader, task: TaskRow, received: readonly Received[]): Candidate {
+  return {
+    task,
+    labelKeys: sql<string>('SELECT key FROM taskLabels CROSS JOIN labels ON id = labelId WHERE taskSeq = ?')
+      .pluck()
+      .all(task.seq),
+    messages: received.map(({ parts, at }) => searchable(parts, task.subject, at)),
+  };
+}
+
+/** A task that has waited for its rules, with all that its sender has written meanwhile. */
+export function readArrival(store: Reader, task: TaskRow): Arrival {
+  const received = readReceived(store, task, task.messages);
+  const latest = received.slice(1).at(-1);
+  return {
+    ...candidateOf(store, task, received),
+    correction: latest && searchable(latest.parts, '', latest.at),
+  };
+}
+
+/** The task as it arrived, as far as that is known. Its labels and priority stand for those of earlier rules. */
+export function readAsNew(store: Reader, task: TaskRow): Candidate {
+  const received = readReceived(store, task, 1);
+  const isRequest = store
+    .sql(`SELECT 1 FROM contacts WHERE id = ? AND trust <> 'trusted'`)
+    .get(task.contactId);
+  const hasFindings = store
+    .sql<number>('SELECT findings NOT NULL FROM entries WHERE taskSeq = ? ORDER BY seq')
+    .pluck()
+    .get(task.seq);
+  const asNew: TaskRow = {
+    ...task,
+    state: 'submitted',
+    bucket: isRequest ? 'requests' : 'waiting',
+    unread: 1,
+    flagged: hasFindings ? 1 : 0,
+    hasFiles: received[0]?.parts.some((part) => 'file' in part || 'url' in part) ? 1 : 0,
+  };
+  return candidateOf(store, asNew, received);
+}

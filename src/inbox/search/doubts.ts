@@ -1,0 +1,38 @@
+// Finds what a search forgives in a query. Its user sees the results and tries again, but a rule acts unseen.
+import { fold, wordsOf } from '../../shared/words.ts';
+import { CLAUSE, MOST_TERMS, QUERY_CHARACTERS, UNFINISHED_OPERATOR } from './query.ts';
+
+const OPERATORS = 'from:, agent:, label:, priority:, is:, has:, before: and after:';
+const BOOLEAN_WORD = /^(?:OR|AND|NOT|\|\|?|&&)$/;
+
+function doubtAboutClause([clause, operator, quoted, closingQuote, bare]: RegExpExecArray):
+  | string
+  | undefined {
+  if (quoted !== undefined && closingQuote === undefined) return `The quote in ${clause} is not closed.`;
+  if (operator && quoted?.trim() === '') return `Nothing follows ${operator}: in the query.`;
+  if (operator === 'from' && wordsOf(quoted ?? bare ?? '').length === 0)
+    return 'After from: comes a word of the sender’s name or address.';
+  if (operator || bare === undefined) return undefined;
+  if (/^[-!]+\p{L}/u.test(bare))
+    return `A query cannot leave anything out, so ${bare} would look for that word. Put it in quotes if you mean that.`;
+  const [unknown] = /^\(?[a-z]+:(?!\/\/)/.exec(bare) ?? [];
+  return (
+    unknown &&
+    `${unknown} is not an operator. Those are ${OPERATORS}. To look for the text, put it in quotes.`
+  );
+}
+
+/** Why the query may find other tasks than its writer meant. */
+export function doubtAbout(rawInput: string): string | undefined {
+  if (rawInput.trim().length > QUERY_CHARACTERS) return `A query has at most ${QUERY_CHARACTERS} characters.`;
+  const folded = fold(rawInput.trim());
+  const [unfinished] = UNFINISHED_OPERATOR.exec(folded) ?? [];
+  if (unfinished) return `Nothing follows ${unfinished} in the query.`;
+  const word = [...rawInput.matchAll(CLAUSE)].find(([clause]) => BOOLEAN_WORD.test(clause))?.[0];
+  if (word)
+    return `A query has no ${word}, and a task must match all its parts. Make a rule for each case, or put ${word} in quotes to look for it.`;
+  const clauses = [...folded.matchAll(CLAUSE)];
+  if (clauses.length > MOST_TERMS)
+    return `A query has at most ${MOST_TERMS} parts. A phrase in quotes is one.`;
+  return clauses.map(doubtAboutClause).find(Boolean);
+}
