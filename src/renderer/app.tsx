@@ -27,7 +27,13 @@ function OpenDialog(): ReactNode {
   return useAtom(useUi().dialog);
 }
 
-export function App({ loading }: { loading: Promise<typeof Deferred> }): ReactNode {
+interface AppProps {
+  loading: Promise<typeof Deferred>;
+  /** Stands above every view. */
+  notice: ReactNode;
+}
+
+export function App({ loading, notice }: AppProps): ReactNode {
   const ui = useUi();
   const route = useAtom(ui.view, (view) => view.route);
   const isPhone = useIsPhone();
@@ -40,6 +46,7 @@ export function App({ loading }: { loading: Promise<typeof Deferred> }): ReactNo
       {deferred && <deferred.AppCommands />}
       {!isPhone && <Sidebar />}
       <main className={styles.main} aria-busy={!deferred}>
+        {notice}
         <Banners />
         <Boundary
           key={route}

@@ -10,10 +10,11 @@ import type { Bridge, BridgeInput, BridgeName, BridgeOutput } from '../../contra
 import { readJson } from '../../shared/json.ts';
 import type { Topic } from '../../contract/events.ts';
 import { forWindow, IntrayError } from '../../shared/errors.ts';
+import type { DeviceBridge } from './device.ts';
 
 declare global {
   interface Window {
-    intray: Bridge;
+    intray: Bridge & { device?: DeviceBridge };
   }
 }
 
@@ -46,6 +47,7 @@ const READS = {
   'contacts.list': ['contacts', 'agents', 'tasks'],
   'desktop.info': ['settings'],
   'desktop.startOfFile': [],
+  'devices.self': ['devices'],
   'drafts.get': ['tasks', 'responders'],
   'hook.configs': [],
   'keys.list': ['contacts', 'agents'],
@@ -72,6 +74,8 @@ const READS = {
 } satisfies Partial<Record<BridgeName, Topic[]>>;
 
 export type ReadName = keyof typeof READS;
+
+export const isReadName = (name: string): boolean => Object.hasOwn(READS, name);
 
 declare module '@tanstack/react-query' {
   interface Register {

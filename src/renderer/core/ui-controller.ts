@@ -104,6 +104,8 @@ export class UiController {
   }
 
   refresh(): Promise<void> {
+    // A device reads everything again once it is back, and nothing should wait until then.
+    if (window.intray.device?.isOutOfReach()) return Promise.resolve();
     return this.queries.invalidateQueries({ predicate: ({ meta }) => Boolean(meta?.topics.length) });
   }
 

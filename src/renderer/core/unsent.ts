@@ -53,6 +53,13 @@ export class Unsent {
     if (!this.#isThrottled) this.#saveThrottled();
   }
 
+  /** Shows what another tab of this browser has written, since the service keeps one writing for them all. */
+  adopt(id: string, writing: Writing): void {
+    this.#unsaved.delete(id);
+    this.#unconfirmed.delete(id);
+    this.#show(id, writing);
+  }
+
   discard(id: string): void {
     this.change(id, this.#blank(id));
   }

@@ -1,19 +1,12 @@
 import { KB } from '../../shared/limits.ts';
 import type { Attachment } from '../../contract/tasks.ts';
+import type { FileRef } from '../../a2a/model/files.ts';
 import { call } from './api.ts';
+import type { UploadOptions } from './device.ts';
 
 const PIECE_BYTES = 384 * KB;
 
-interface UploadOptions {
-  signal?: AbortSignal;
-  onProgress?: (sentBytes: number) => void;
-}
-
-/** Puts a file in the inbox's store, a piece at a time. It is erased after an hour unless something refers to it. */
-export async function uploadFile(
-  file: File,
-  { signal, onProgress }: UploadOptions = {},
-): Promise<Attachment> {
+async function uploadInPieces(file: File, { signal, onProgress }: UploadOptions): Promise<FileRef> {
   const upload = crypto.randomUUID();
   try {
     for (let at = 0; ; at += PIECE_BYTES) {
@@ -28,10 +21,16 @@ export async function uploadFile(
       signal?.throwIfAborted();
       const ref = await call('desktop.upload', { upload, bytes, isLast: at + PIECE_BYTES >= file.size });
       onProgress?.(at + bytes.length);
-      if (ref) return { name: file.name, mediaType: file.type || undefined, ...ref };
+      if (ref) return ref;
     }
   } catch (error) {
     await call('desktop.cancelUpload', { upload });
     throw error;
   }
+}
+
+/** Puts a file in the inbox's store. It is erased after an hour unless something refers to it. */
+export async function uploadFile(file: File, options: UploadOptions = {}): Promise<Attachment> {
+  const ref = await (window.intray.device?.upload ?? uploadInPieces)(file, options);
+  return { name: file.name, mediaType: file.type || undefined, ...ref };
 }

@@ -1,5 +1,6 @@
 import { useEffectEvent, useLayoutEffect, useSyncExternalStore } from 'react';
 import { type CommandId, isCommandId } from './commands.ts';
+import { mayRun } from './device.ts';
 import { useUi } from './ui-controller.ts';
 
 /** A command that does not apply now has `false` or `undefined` in place of its handler. */
@@ -15,7 +16,7 @@ export function useCommands(handlers: Handlers): void {
     .flatMap(([id, handler]) => (handler ? [id] : []))
     .join(' ');
   useLayoutEffect(
-    () => commands.register(offered.split(' ').filter(isCommandId), (id, key) => run(id, key)),
+    () => commands.register(offered.split(' ').filter(isCommandId).filter(mayRun), (id, key) => run(id, key)),
     [commands, offered],
   );
 }

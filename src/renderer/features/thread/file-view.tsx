@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { Eye, EyeOff, File as FileIcon, FileText, Image as ImageIcon } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { formatBytes, KB, MB } from '../../../shared/limits.ts';
 import type { FileAddress } from '../../../contract/desktop.ts';
 import { PICTURE_URL } from '../../../contract/desktop-channels.ts';
@@ -34,10 +34,33 @@ function TextPreview({ address, size }: { address: FileAddress; size: number }):
   return text !== undefined && <pre tabIndex={0}>{size > TEXT_SHOWN_BYTES ? `${text}\n…` : text}</pre>;
 }
 
+/** A browser never loads a sender's file from the inbox's origin, so there the picture is fetched and given a URL of its own. */
+function usePictureUrl(address: FileAddress, onError: () => void): string | undefined {
+  const { device } = window.intray;
+  const json = JSON.stringify(address);
+  const [fetched, setFetched] = useState<string>();
+  const fail = useEffectEvent(onError);
+  useEffect(() => {
+    const shown = new AbortController();
+    device?.picture(JSON.parse(json) as FileAddress, shown.signal).then(
+      (picture) => {
+        if (shown.signal.aborted) return;
+        const url = URL.createObjectURL(picture);
+        shown.signal.addEventListener('abort', () => URL.revokeObjectURL(url));
+        setFetched(url);
+      },
+      () => shown.signal.aborted || fail(),
+    );
+    return () => shown.abort();
+  }, [device, json]);
+  return device ? fetched : PICTURE_URL + encodeURIComponent(json);
+}
+
 function Picture({ address, name }: { address: FileAddress; name: string }): ReactNode {
   const [isBroken, setBroken] = useState(false);
+  const source = usePictureUrl(address, () => setBroken(true));
   if (isBroken) return <p>This is not a picture that can be shown.</p>;
-  const source = PICTURE_URL + encodeURIComponent(JSON.stringify(address));
+  if (!source) return null;
   return (
     <figure>
       <img src={source} alt={name} decoding="async" onError={() => setBroken(true)} />

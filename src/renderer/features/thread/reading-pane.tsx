@@ -52,6 +52,7 @@ function useMarkRead(task: TaskSummary | undefined): void {
     if (id === null) return undefined;
     function mark(): void {
       // The pane has no size while a narrow window shows the list instead.
+      if (window.intray.device?.isOutOfReach()) return;
       if (document.hasFocus() && document.getElementById('thread')?.checkVisibility())
         ui.act(() => call('tasks.mark', { ids: [id!], unread: false }).catch(unlessGone));
     }

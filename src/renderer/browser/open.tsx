@@ -1,0 +1,107 @@
+// Starts the page in a browser: pairs it if its link says so, and shows the inbox for as long as it is paired.
+import type { Root } from 'react-dom/client';
+import type { BridgeResult } from '../../contract/desktop.ts';
+import { SECOND } from '../../shared/clock.ts';
+import { forWindow, IntrayError } from '../../shared/errors.ts';
+import { call } from '../core/api.ts';
+import type { UiController } from '../core/ui-controller.ts';
+import { startInbox } from '../start.tsx';
+import { createBridge } from './bridge.ts';
+import { Calls, post } from './calls.ts';
+import { Connection, retryDelay } from './connection.ts';
+import { fitBrowser } from './fit-browser.ts';
+import { followHistory } from './history.ts';
+import { KeptWriting, shareWritingWithTabs } from './kept-writing.ts';
+import { OutOfReachNotice, Unpaired, Waiting } from './screens.tsx';
+
+const PAIR_TIMEOUT_MS = 20 * SECOND;
+/** Set in `localStorage`, to tell a browser that was revoked from one that was never paired. */
+const WAS_PAIRED = 'wasPaired';
+
+/** A link's secret is in its fragment, which no proxy logs. */
+const inLink = (name: 'pair' | 'ping'): string | null =>
+  new URLSearchParams(location.hash.slice(1)).get(name);
+
+const forgetLink = (): void => history.replaceState(history.state, '', location.pathname);
+
+/** Returns why the link did not pair this browser, if it did not. */
+async function pair(root: Root, code: string): Promise<string | undefined> {
+  for (let failures = 0; ; failures++) {
+    const result = await post('/pair', JSON.stringify({ code }), PAIR_TIMEOUT_MS);
+    if (result) {
+      forgetLink();
+      return 'error' in result ? forWindow(IntrayError.fromJSON(result.error)).message : undefined;
+    }
+    root.render(<Waiting />);
+    await new Promise((resolve) => setTimeout(resolve, retryDelay(failures)));
+  }
+}
+
+function openPing(ui: UiController): void {
+  const reference = inLink('ping');
+  if (!reference) return;
+  forgetLink();
+  void ui.attempt(async () => {
+    const { id } = await call('pings.open', { reference });
+    ui.dialog.set(null);
+    if (id) ui.openTask(id);
+    else ui.go('waiting', { filter: {} });
+  });
+}
+
+/** The service does not repeat the events that were missed, so everything is read again. */
+function catchUpOnReturn(ui: UiController, { state }: Connection): void {
+  state.subscribe(() => {
+    if (state.get() !== 'connected') return;
+    void ui.refresh();
+    void ui.unsent.load();
+  });
+}
+
+function reportRecovered(ui: UiController, sends: BridgeResult[]): void {
+  const failed = sends.find((result) => 'error' in result);
+  if (failed) ui.fail(forWindow(IntrayError.fromJSON(failed.error)));
+  else if (sends.length > 0) ui.say('Your last message was sent');
+}
+
+/** Leaves nothing of the inbox in this browser. */
+function forgetInbox(): void {
+  localStorage.clear();
+  sessionStorage.clear();
+}
+
+export async function openInBrowser(root: Root): Promise<void> {
+  const connection = new Connection();
+  const calls = new Calls(connection);
+  const kept = new KeptWriting(calls);
+  window.intray = createBridge(calls, kept);
+  fitBrowser(connection);
+  window.addEventListener('hashchange', () => inLink('pair') && location.reload());
+
+  const code = inLink('pair');
+  const problem = code ? await pair(root, code) : undefined;
+
+  let hasStarted = false;
+  connection.state.subscribe(() => {
+    if (connection.state.get() === 'out-of-reach' && !hasStarted) root.render(<Waiting />);
+    if (connection.state.get() !== 'unpaired') return;
+    root.render(<Unpaired isRevoked={localStorage.getItem(WAS_PAIRED) !== null} problem={problem} />);
+    forgetInbox();
+    window.addEventListener('pagehide', forgetInbox);
+  });
+  connection.start();
+  await connection.whenConnected();
+  localStorage.setItem(WAS_PAIRED, 'true');
+  const recovered = await kept.recover();
+
+  function prepare(ui: UiController): void {
+    followHistory(ui);
+    catchUpOnReturn(ui, connection);
+    shareWritingWithTabs(ui.unsent);
+    reportRecovered(ui, recovered);
+    openPing(ui);
+    window.addEventListener('hashchange', () => openPing(ui));
+  }
+  hasStarted = true;
+  root.render(startInbox(prepare, <OutOfReachNotice calls={calls} />));
+}
