@@ -13,7 +13,7 @@ export class StoredRecords {
   }
 
   all(): [id: string, json: string][] {
-    return Object.entries<string>({ ...localStorage }).flatMap(([key, json]) => {
+    return Object.entries<string>(localStorage).flatMap(([key, json]) => {
       const id = this.idIn(key);
       return id === undefined ? [] : [[id, json]];
     });

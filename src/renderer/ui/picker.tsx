@@ -1,8 +1,9 @@
 import type { LucideIcon } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from 'react';
 import { Dialog } from 'react-aria-components/Dialog';
 import { Menu, MenuItem, MenuTrigger, Popover } from 'react-aria-components/Menu';
 import { type CommandId, COMMANDS } from '../core/commands.ts';
+import { isTouch } from '../core/focus.ts';
 import { useUi } from '../core/ui-controller.ts';
 import { useAtom } from '../core/atom.ts';
 import { Sheet } from './dialog.tsx';
@@ -107,7 +108,8 @@ export function Picker({ title, choices, fallback }: PickerProps): ReactNode {
           aria-activedescendant={shown[active] && `${id}-${active}`}
           placeholder={`${title}…`}
           spellCheck={false}
-          autoFocus
+          // On a touch screen the keyboard would cover the choices.
+          autoFocus={!isTouch()}
           value={inputText}
           onChange={({ target }) => {
             setInputText(target.value);
@@ -151,8 +153,15 @@ interface DropMenuProps {
 }
 
 export function DropMenu({ choices, placement = 'bottom end', children }: DropMenuProps): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  // A browser's Back may hide the button and leave its menu standing.
+  useEffect(() => {
+    const close = (): void => setOpen(false);
+    if (isOpen) window.addEventListener('popstate', close);
+    return () => window.removeEventListener('popstate', close);
+  }, [isOpen]);
   return (
-    <MenuTrigger>
+    <MenuTrigger isOpen={isOpen} onOpenChange={setOpen}>
       {children}
       <Popover className={styles.popover} placement={placement} offset={4}>
         <Menu className={styles.list}>

@@ -8,7 +8,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Actions, BareSelect, FieldRow, Form, Submit, TextField, type Values } from '../../ui/form.tsx';
 import { Card, CardLink, Section, Setting } from '../../ui/page.tsx';
-import { Badge } from '../../ui/status.tsx';
+import { Badge, Callout } from '../../ui/status.tsx';
 import { AddKey, KeyTable } from './keys.tsx';
 
 export const TRUST: Record<Trust, string> = { trusted: 'Trusted', screened: 'Screened', blocked: 'Blocked' };
@@ -35,6 +35,20 @@ function History({ contact }: { contact: Contact }): ReactNode {
         ))}
       </Card>
     </Section>
+  );
+}
+
+/** For a device, which cannot change a contact. */
+export function ContactSummary({ contact }: { contact: Contact }): ReactNode {
+  return (
+    <>
+      <Section title={nameOf(contact)} leads about={contact.kind === 'caller' && TRUST_MEANS[contact.trust]}>
+        <Callout tone="neutral">
+          Trust, keys and limits are changed on the computer that has your inbox.
+        </Callout>
+      </Section>
+      <History contact={contact} />
+    </>
   );
 }
 

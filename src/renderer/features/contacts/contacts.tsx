@@ -2,6 +2,7 @@ import { UserPlus, Users } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Contact } from '../../../contract/contacts.ts';
 import { useApi } from '../../core/api.ts';
+import { may, mayRun } from '../../core/device.ts';
 import { nameOf } from '../../core/format.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import { SenderAvatar } from '../../ui/avatar.tsx';
@@ -9,7 +10,7 @@ import { Button, CommandButton } from '../../ui/button.tsx';
 import { FilterField } from '../../ui/form.tsx';
 import { Index, Page, TwoLines } from '../../ui/page.tsx';
 import { Empty } from '../../ui/status.tsx';
-import { ContactView, TRUST } from './contact-view.tsx';
+import { ContactSummary, ContactView, TRUST } from './contact-view.tsx';
 
 const FILTER_FROM = 8;
 
@@ -64,9 +65,11 @@ export function Contacts(): ReactNode {
     <Page
       title="Contacts"
       actions={
-        <Button icon={UserPlus} onPress={() => commands.run('app.invite')}>
-          Invite a contact
-        </Button>
+        mayRun('app.invite') && (
+          <Button icon={UserPlus} onPress={() => commands.run('app.invite')}>
+            Invite a contact
+          </Button>
+        )
       }
       index={
         <Index label="All contacts" current={current.id} items={items}>
@@ -76,7 +79,11 @@ export function Contacts(): ReactNode {
         </Index>
       }
     >
-      <ContactView key={current.id} contact={current} />
+      {may('keys.create') ? (
+        <ContactView key={current.id} contact={current} />
+      ) : (
+        <ContactSummary contact={current} />
+      )}
     </Page>
   );
 }

@@ -4,6 +4,7 @@ import type { Agent } from '../../../contract/agents.ts';
 import type { Contact, RejectedRequestRecord } from '../../../contract/contacts.ts';
 import { call } from '../../core/api.ts';
 import { nameOf } from '../../core/format.ts';
+import { may } from '../../core/device.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
@@ -70,6 +71,7 @@ interface MendProps {
 
 export function MendRefusal({ cause, agent, contact }: MendProps): ReactNode {
   const ui = useUi();
+  if (!may('keys.create')) return null;
   const opens = (label: string, dialog: ReactNode): ReactNode => (
     <Button onPress={() => ui.open(dialog)}>{label}</Button>
   );

@@ -9,8 +9,9 @@ import { type Problem, problemsWith } from '../../../a2a/model/decisions/validat
 import { outcomeText } from '../../../a2a/model/decisions/words.ts';
 import type { Asked } from '../../../contract/task-decisions.ts';
 import type { TaskDetail } from '../../../contract/tasks.ts';
-import { call } from '../../core/api.ts';
+import { call, useApi } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';
+import { isDevice } from '../../core/device.ts';
 import { focusOn, isNarrow } from '../../core/focus.ts';
 import { GLANCE_MS, isDoubledKey } from '../../core/gestures.ts';
 import { tasksOf } from '../../core/seen.ts';
@@ -92,6 +93,9 @@ function Card({
   );
   const patterns = useQuery({ queryKey: ['patterns'], queryFn: loadPatterns, enabled: hasPatterns }).data;
 
+  const needsRight = isDevice() && task.local === 'hook';
+  const mayAccept = useApi('devices.self', {}, needsRight)?.mayAcceptHooks === true || !needsRight;
+
   const verdicts = questions.map((question, at) => verdictOf(question, inputs[at]!));
   const check = (): Problem[] => [
     ...unreadable(questions, inputs),
@@ -134,8 +138,9 @@ function Card({
   const choose = (at: number): void =>
     choice?.options[at] && decide([{ type: 'accept', values: { [choice.name]: choice.options[at].value } }]);
   const actions = {
-    'decision.accept': inputs.some((input) => input.type === 'accept') && !choice && send,
+    'decision.accept': mayAccept && inputs.some((input) => input.type === 'accept') && !choice && send,
     'decision.edit':
+      mayAccept &&
       isSingle &&
       isAction &&
       all('edit') &&
@@ -171,7 +176,7 @@ function Card({
   }
 
   const inWords = (['reject', 'respond'] as const)
-    .filter((way) => isSingle && all(way) && type !== way)
+    .filter((way) => isSingle && all(way) && type !== way && (mayAccept || way === 'reject'))
     // The menu gives the focus back to its button as it closes, so the field waits for its turn.
     .map((way) => ({ id: way, ...IN_WORDS[way], run: () => void setTimeout(write(way)) }));
   const isOpened = isSingle && (all('accept') || (isWriting && all('edit'))) && (isWriting || isEditing);
@@ -227,13 +232,19 @@ function Card({
           </QuestionEditor>
         );
       })}
+      {!mayAccept && (
+        <Callout tone="neutral">
+          This device can only reject it. Approve it in the Intray app, or give this device that right there,
+          under Settings › Devices.
+        </Callout>
+      )}
       {dismiss ? (
         <Callout tone="warn" actions={<Button onPress={dismiss}>Dismiss</Button>}>
           This decision is no longer open, so what you entered was not sent.
         </Callout>
       ) : (
         <footer>
-          {(!choice || isWriting) && (
+          {((mayAccept && !choice) || isWriting) && (
             <Button variant="primary" onPress={send}>
               {sendLabel(questions, inputs)}
               {isInField ? (

@@ -2,10 +2,17 @@ import type { ReactNode } from 'react';
 import { type Pause, restorePauses } from '../../../contract/pauses.ts';
 import { OUT_OF_REACH, pausesText, resumedText } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
+import { isDevice } from '../../core/device.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
+import { Muted } from '../../ui/layout.tsx';
 import { Callout } from '../../ui/status.tsx';
 import styles from './frame.module.css';
+
+/** A device can do none of what these warnings ask for. */
+function onComputer(actions: ReactNode): ReactNode {
+  return isDevice() ? <Muted>See to this on your computer.</Muted> : actions;
+}
 
 function RestorePauses({ pauses }: { pauses: Pause[] }): ReactNode {
   const ui = useUi();
@@ -22,12 +29,12 @@ function RestorePauses({ pauses }: { pauses: Pause[] }): ReactNode {
   return (
     <Callout
       tone="warn"
-      actions={
+      actions={onComputer(
         <>
           {holdsMail && <Button onPress={() => ui.go('deliveries')}>See what is owed</Button>}
           <Button onPress={resume}>Resume</Button>
-        </>
-      }
+        </>,
+      )}
     >
       Your inbox is restored. {paused} are paused until you have looked.
     </Callout>
@@ -47,13 +54,13 @@ export function Banners(): ReactNode {
       {(relay?.stopped || relay?.refused) && (
         <Callout
           tone="bad"
-          actions={
+          actions={onComputer(
             relay.behind ? (
               <Button onPress={resume}>Resume here</Button>
             ) : (
               <Button onPress={() => ui.go('settings', { section: 'address' })}>Relay settings</Button>
-            )
-          }
+            ),
+          )}
         >
           {relay.problem}
         </Callout>
@@ -61,7 +68,9 @@ export function Banners(): ReactNode {
       {relay?.outOfReach && !relay.refused && (
         <Callout
           tone="warn"
-          actions={<Button onPress={() => ui.go('settings', { section: 'address' })}>Relay settings</Button>}
+          actions={onComputer(
+            <Button onPress={() => ui.go('settings', { section: 'address' })}>Relay settings</Button>,
+          )}
         >
           Your relay is out of reach. {OUT_OF_REACH}
         </Callout>

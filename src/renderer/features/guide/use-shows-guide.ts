@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { useApi } from '../../core/api.ts';
+import { isDevice } from '../../core/device.ts';
 import { useView } from '../../core/ui-controller.ts';
 import type { View } from '../../core/view.ts';
 
@@ -9,7 +10,7 @@ import type { View } from '../../core/view.ts';
  */
 export function useShowsGuide(): boolean {
   const view = useView();
-  const isEmpty = useApi('tasks.counts', {})?.all === 0 && view.route === 'waiting';
+  const isEmpty = useApi('tasks.counts', {})?.all === 0 && view.route === 'waiting' && !isDevice();
   const asksForHandle = useApi('settings.get', {})?.handleChosen === false;
   const [shownIn, setShownIn] = useState<View>();
   if (isEmpty && shownIn !== view) setShownIn(view);

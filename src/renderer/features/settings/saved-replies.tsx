@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { SavedReply } from '../../../contract/triage.ts';
 import { call, useApi } from '../../core/api.ts';
+import { isTouch } from '../../core/focus.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
@@ -48,9 +49,13 @@ export function SavedReplies(): ReactNode {
       title="Saved replies"
       leads
       about={
-        <>
-          Words that you use often. Insert one while writing with <Keys command="write.savedReply" spoken />
-        </>
+        isTouch() ? (
+          'Words that you use often, to insert while writing.'
+        ) : (
+          <>
+            Words that you use often. Insert one while writing with <Keys command="write.savedReply" spoken />
+          </>
+        )
       }
       actions={<Button onPress={() => ui.open(<EditSavedReply />)}>New saved reply</Button>}
     >

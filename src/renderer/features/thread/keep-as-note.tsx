@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react';
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
 import { NOTES_WARNING } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
+import { may } from '../../core/device.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import styles from './keep-as-note.module.css';
 
@@ -25,5 +26,9 @@ function KeepButton({ task, entry }: { task: TaskDetail; entry: Entry }): ReactN
 /** Offered on the text of a sent answer, where the agent has a responder to read it. */
 export function KeepAsNote({ task, entry }: { task: TaskDetail; entry: Entry }): ReactNode {
   const isAnswer = entry.from === 'us' && entry.author !== 'intray' && task.direction === 'incoming';
-  return isAnswer && entry.parts.some((part) => 'text' in part) && <KeepButton task={task} entry={entry} />;
+  return (
+    may('notes.keep') &&
+    isAnswer &&
+    entry.parts.some((part) => 'text' in part) && <KeepButton task={task} entry={entry} />
+  );
 }
