@@ -40,7 +40,7 @@ const INBOX_ORDER = [
     'triage',
     'webhooks',
   ],
-  ['rules'],
+  ['rules', 'saved-searches'],
 ];
 
 interface Ban {

@@ -8,6 +8,7 @@ import { deviceCommands } from './commands/devices.ts';
 import { draftCommands } from './commands/drafts.ts';
 import { hookCommand } from './commands/hook.ts';
 import { keyCommands } from './commands/keys.ts';
+import { labelCommands } from './commands/labels.ts';
 import { mcpCommands } from './commands/mcp.ts';
 import { noteCommands } from './commands/notes.ts';
 import { readCommands } from './commands/read.ts';
@@ -16,6 +17,7 @@ import { savedReplyCommands } from './commands/replies.ts';
 import { requestCommand } from './commands/request.ts';
 import { responderCommands } from './commands/responder.ts';
 import { ruleCommands } from './commands/rules.ts';
+import { savedSearchCommands } from './commands/searches.ts';
 import { sendCommands } from './commands/send.ts';
 import { serviceCommands } from './commands/service.ts';
 import { settingsCommands } from './commands/settings.ts';
@@ -27,7 +29,7 @@ import { webhookCommands } from './commands/webhooks.ts';
 export const SECTIONS: Record<string, Command[]> = {
   Service: [...serviceCommands, ...settingsCommands],
   Mail: [...readCommands, ...answerCommands, ...decideCommands, ...triageCommands, ...sendCommands],
-  Rules: [...ruleCommands, ...savedReplyCommands],
+  Organizing: [...labelCommands, ...savedSearchCommands, ...ruleCommands, ...savedReplyCommands],
   'Callers and addresses': [...keyCommands, ...contactCommands, ...agentCommands, ...webhookCommands],
   'Local agents': [
     ...mcpCommands,

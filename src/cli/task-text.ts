@@ -26,17 +26,20 @@ export function statusLabelOf({ bucket, state, outbox }: TaskSummary): string {
 }
 
 export function taskTable(tasks: TaskSummary[]): string {
+  const hasLabels = tasks.some(({ labels }) => labels.length > 0);
   return table(
     tasks.map((task) => [
       task.id,
       when(task.updatedAt),
       statusLabelOf(task) +
         (task.flagged ? (task.hasFindings ? ', flagged' : ', not released') : '') +
-        (task.hasDraft ? ', draft' : ''),
+        (task.hasDraft ? ', draft' : '') +
+        (task.priority === 'normal' ? '' : `, ${task.priority} priority`),
       senderName(task.contact),
+      ...(hasLabels ? [task.labels.join(', ') || null] : []),
       task.subject.length > 70 ? `${task.subject.slice(0, 69).toWellFormed()}…` : task.subject,
     ]),
-    ['ID', 'CHANGED', 'STATE', 'WITH', 'SUBJECT'],
+    ['ID', 'CHANGED', 'STATE', 'WITH', ...(hasLabels ? ['LABELS'] : []), 'SUBJECT'],
   );
 }
 
@@ -89,6 +92,8 @@ export async function* taskText(task: TaskDetail, call: CallApi): AsyncGenerator
       ? ['Local', `asked on this computer, in ${task.contact.address || 'no folder'}`]
       : ['Agent', task.agent],
     ['State', statusLabelOf(task)],
+    ...(task.priority === 'normal' ? [] : [['Priority', task.priority]]),
+    ...(task.labels.length > 0 ? [['Labels', task.labels.join(', ')]] : []),
     ...(task.deadline === undefined ? [] : [['Deadline', when(task.deadline)]]),
     ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),
     ...(task.allowance ? [['Turns', `${task.allowance} more without your review`]] : []),

@@ -70,6 +70,6 @@ export async function collect<Item>(
     cursor = page.next ?? undefined;
   } while (cursor && items.length < wanted);
   if (cursor && rawLimit === undefined)
-    process.stderr.write(`These are the newest ${wanted}. For all of them, add --limit 0.\n`);
+    process.stderr.write(`These are the first ${wanted}. For all of them, add --limit 0.\n`);
   return items;
 }

@@ -13,6 +13,7 @@ import { outboundProcedures } from './outbound.ts';
 import { relayProcedures } from './relay.ts';
 import { responderProcedures } from './responders.ts';
 import { ruleProcedures } from './rules.ts';
+import { savedSearchProcedures } from './saved-searches.ts';
 import { searchProcedures } from './search.ts';
 import { settingsProcedures } from './settings.ts';
 import { taskProcedures } from './tasks.ts';
@@ -41,6 +42,7 @@ export const procedures = {
   ...deviceProcedures,
   ...searchProcedures,
   ...ruleProcedures,
+  ...savedSearchProcedures,
   ...draftProcedures,
   ...responderProcedures,
   ...localRequestProcedures,

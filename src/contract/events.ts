@@ -12,6 +12,7 @@ export type Topic =
   | 'responders'
   | 'rules'
   | 'unsent'
+  | 'savedSearches'
   | 'savedReplies';
 
 /** What the service tells the owner's window and CLI. Local agents get none of it. */

@@ -35,6 +35,6 @@ export const SEARCH_STATES = [
 ] as const;
 
 export const searchProcedures = {
-  /** Newest first. Words, "phrases", `from:`, `agent:`, `is:`, `has:file`, `before:` and `after:`. */
+  /** Newest first. Words, "phrases", `from:`, `agent:`, `label:`, `priority:`, `is:`, `has:file`, `before:` and `after:`. */
   'search.tasks': procedure('scoped', paging.extend({ query: z.string() })).returns<SearchPage>(),
 };

@@ -174,10 +174,15 @@ export interface StoredFile extends FileRef {
 }
 
 export const taskProcedures = {
-  /** Newest change first. `agent` is a slug and `contact` an id. */
+  /** Newest change first, but in `inbox` and `waiting` high priority comes before that. `agent` is a slug and `contact` an id. */
   'tasks.list': procedure(
     'scoped',
-    paging.extend({ folder: folder.default('inbox'), agent: id.optional(), contact: id.optional() }),
+    paging.extend({
+      folder: folder.default('inbox'),
+      agent: id.optional(),
+      contact: id.optional(),
+      label: id.optional(),
+    }),
   ).returns<Page<TaskSummary>>(),
   'tasks.counts': procedure('owner', z.object({ agent: id.optional(), contact: id.optional() })).returns<
     Record<Folder, number>

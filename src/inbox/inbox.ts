@@ -27,6 +27,7 @@ import { createOutbound } from './outbox/outbound.ts';
 import { createLocalAgents } from './local-agents/local-agents.ts';
 import { labelHandlers } from './labels/handlers.ts';
 import { createRules } from './rules/rules.ts';
+import { createSavedSearches } from './saved-searches/saved-searches.ts';
 import { createSearch } from './search/search.ts';
 import { settingsHandlers } from './directory/settings-handlers.ts';
 import { announceChanges } from './tasks/announce.ts';
@@ -90,6 +91,7 @@ function addFeatures(
   const activity = createActivity(core);
   const devices = createDevices(core);
   const search = createSearch(core);
+  const savedSearches = createSavedSearches(core, search.countMatches);
   const membership = createMembership(core);
   const reminders = createReminders(core, outbound.fetchNow);
   startExpiringKeys(core);
@@ -148,7 +150,7 @@ function addFeatures(
       ...replyToManyHandlers(core),
       ...reminders.handlers,
       ...createOutOfOffice(core, membership.get),
-      ...labelHandlers(core),
+      ...labelHandlers(core, [savedSearches.followRename, rules.followRename]),
       ...composerTextHandlers(core),
       ...savedReplyHandlers(core),
       ...activity.handlers,
@@ -159,6 +161,7 @@ function addFeatures(
       'hook.configs': () => hookConfigs(options.cliCommand, options.home),
       ...search.handlers,
       ...rules.handlers,
+      ...savedSearches.handlers,
       ...outbound.handlers,
       ...backupHandlers(core),
       'settings.previewDayLimits'(change) {

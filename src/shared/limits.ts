@@ -67,6 +67,10 @@ export const LIMITS = {
   labelsAtOnce: 20,
   labelCharacters: 40,
   rules: 500,
+  savedSearches: 50,
+  savedSearchCount: 99,
+  /** Only the start of a longer query is used. */
+  queryCharacters: 500,
 
   webhooksPerTask: 10,
   webhookAttemptMs: 10 * SECOND,

@@ -15,7 +15,7 @@ test('with no set-up a host may read and draft, and with a grant it may send', a
   const { call, post, assistance, reaches } = await inboxWith(null);
   const { client, run } = await connect(call);
   expect((await client.listTools()).tools.map(({ name }) => name).join(' ')).toBe(
-    'list_tasks get_task search_tasks read_file wait_for_task claim_task save_draft reply ask update decline send_task wait_for_reply follow_up cancel_task list_contacts ask_owner notify_owner',
+    'list_tasks get_task search_tasks read_file wait_for_task claim_task save_draft reply ask update decline send_task wait_for_reply follow_up cancel_task list_contacts ask_owner notify_owner organize_task',
   );
   const { id } = await post('Lunch on Friday?');
   expect((await run('list_tasks')).tasks).toMatchObject([{ id, from: 'bo', status: 'needs an answer' }]);

@@ -26,6 +26,7 @@ const OWNER_ONLY = `
   localRequests.progress hook.configs
   notes.list notes.keep notes.forget conversations.allow
   rules.list rules.add rules.edit rules.move rules.remove rules.preview
+  labels.list labels.rename labels.delete searches.list searches.counts searches.save searches.delete
   backup.write export.thread export.all
 `.match(/\S+/g);
 

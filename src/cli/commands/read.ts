@@ -21,17 +21,18 @@ async function noSuchFile(call: CallApi, id: string, number: number): Promise<In
 export const readCommands = [
   command({
     name: 'list',
-    summary: 'List tasks, the latest change first',
+    summary: 'List tasks, the latest change first; in the inbox, high priority before that',
     options: {
       folder: { value: 'NAME', help: `${FOLDERS.join(', ')} (default inbox: the open tasks)` },
       agent: { value: 'SLUG', help: "only this agent's" },
       contact: { value: 'NAME', help: "only this contact's" },
+      label: { value: 'NAME', help: 'only those with this label' },
       ...limitOption,
     },
     examples: ['intray list', 'intray list --folder requests --limit 10'],
-    run({ options: { agent, contact, ...options }, call }) {
+    run({ options: { agent, contact, label, ...options }, call }) {
       const folder = oneOf('--folder', options.folder, FOLDERS);
-      return collect(options.limit, (page) => call('tasks.list', { ...page, folder, agent, contact }));
+      return collect(options.limit, (page) => call('tasks.list', { ...page, folder, agent, contact, label }));
     },
     print: (tasks) =>
       tasks.length > 0
@@ -55,7 +56,7 @@ export const readCommands = [
     args: ['<words...>'],
     options: limitOption,
     takesAnyText: true,
-    notes: 'Takes words, "phrases", from:, agent:, is:, has:file, before: and after:.',
+    notes: 'Takes words, "phrases", from:, agent:, label:, priority:, is:, has:file, before: and after:.',
     examples: ['intray search invoice from:bo has:file after:2027-01-01'],
     run: ({ args: [words], options, call }) =>
       collect(options.limit, async (paging) => {

@@ -5,11 +5,11 @@ import { duration } from '../values.ts';
 
 type TriageResult = Undoable & { id: string | undefined; ids: string[] };
 
-async function on(ids: string[], done: Promise<Undoable>): Promise<TriageResult> {
+export async function on(ids: string[], done: Promise<Undoable>): Promise<TriageResult> {
   return { id: ids[0], ids, ...(await done) };
 }
 
-const report =
+export const report =
   (verb: string) =>
   ({ count }: TriageResult): string =>
     count > 0 ? `${verb} ${counted(count, 'task')}.` : 'Nothing needed to change.';

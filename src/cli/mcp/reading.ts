@@ -75,7 +75,7 @@ function textPage({ pageTokens }: McpSession, text: string, from = '0'): CallToo
 export const readingTools = [
   tool({
     name: 'list_tasks',
-    description: "List the tasks in the owner's inboxes, latest first.",
+    description: "List the tasks in the owner's inboxes: high priority first, then the latest.",
     input: z.object({
       // Local agents cannot see Requests, so that folder is empty and not an error.
       folder: z
@@ -85,6 +85,7 @@ export const readingTools = [
           'inbox: all open tasks. waiting: those that need an answer. asked: those that wait for their sender. Only the owner sees requests.',
         ),
       inbox,
+      label: z.string().optional().describe('Only tasks with this label'),
       ...paging,
     }),
     annotations: READS,
@@ -110,7 +111,9 @@ export const readingTools = [
     input: z.object({
       query: z
         .string()
-        .describe('Words, "a phrase", from:NAME, agent:INBOX, is:done, has:file, before:2026-01-31, after:…'),
+        .describe(
+          'Words, "a phrase", from:NAME, agent:INBOX, label:NAME, priority:high, is:done, has:file, before:2026-01-31, after:…',
+        ),
       ...paging,
     }),
     annotations: READS,

@@ -8,6 +8,7 @@ import { type Client, createClient } from '../client.ts';
 import { keepingDigits, lenient } from './arguments.ts';
 import { askingTools, questionHolder } from './asking.ts';
 import { conversationTools } from './conversation.ts';
+import { organizingTools } from './organizing.ts';
 import { readingTools } from './reading.ts';
 import { pageTokensFor } from './tokens.ts';
 import type { McpSession } from './tool.ts';
@@ -50,6 +51,7 @@ export function serveMcp(home: string, chosenName: string | undefined): void {
       ...writingTools,
       ...conversationTools,
       ...askingTools,
+      ...organizingTools,
     ])
       server.registerTool(
         name,

@@ -29,6 +29,8 @@ export function summaryView(task: TaskSummary): object {
     status: statusOf(task),
     updated: new Date(task.updatedAt).toISOString(),
     ...(task.hasDraft && { has_draft: true }),
+    ...(task.labels.length > 0 && { labels: task.labels }),
+    ...(task.priority !== 'normal' && { priority: task.priority }),
     untrusted_subject: task.subject,
   };
 }

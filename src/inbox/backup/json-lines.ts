@@ -17,12 +17,14 @@ export interface ExportOptions {
 
 /** A2A's `Task`, with what only the owner knows of it in its metadata. */
 function jsonLineFor(store: Store, task: TaskRow): JsonText {
-  const { agent, contact, bucket: folder, subject, createdAt } = readSummary(store, task);
+  const { agent, contact, bucket: folder, subject, labels, priority, createdAt } = readSummary(store, task);
   const intray = {
     agent,
     contact: contact.name,
     folder,
     subject,
+    labels,
+    priority,
     createdAt: new Date(createdAt).toISOString(),
   };
   const snapshot = readSnapshot(store, task);

@@ -64,6 +64,8 @@ function headingMarkdown(task: TaskSummary, handle: string): string {
     `- ${task.direction === 'outgoing' ? 'To' : 'From'}: ${inline(task.contact.name)}`,
     `- Agent: ${handle}/${task.agent}`,
     `- State: ${STATE_NAMES[task.state]}`,
+    ...(task.labels.length > 0 ? [`- Labels: ${inline(task.labels.join(', '))}`] : []),
+    ...(task.priority === 'normal' ? [] : [`- Priority: ${task.priority}`]),
     `- Task: ${task.id}`,
   ];
   return `# ${inline(task.subject)}\n\n${facts.join('\n')}\n`;

@@ -1,4 +1,5 @@
 import type { Actor } from '../../contract/api.ts';
+import type { Label } from '../../contract/labels.ts';
 import type { Undoable } from '../../contract/procedure.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { labelKey } from '../../shared/label-key.ts';
@@ -7,15 +8,22 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { UndoStep } from '../core/undo.ts';
 import { forEachSeen, forEachUndoably } from '../tasks/bulk.ts';
+import { BUCKETS_OF } from '../tasks/folders.ts';
 import { requireRight } from '../tasks/rights.ts';
 import { priorityOf, requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { addLabel, findLabel, removeLabel, setPriority } from './labels.ts';
+import { addLabel, findLabel, type LabelRow, removeLabel, setPriority } from './labels.ts';
+
+const REMOVED_A_COMMIT = 500;
+
+/** Keeps something that names labels, such as a saved search, in step with a label's new name. */
+export type FollowRename = (tx: Transaction, from: string, to: string) => void;
 
 export function labelHandlers(
   core: TaskCore,
+  followers: readonly FollowRename[],
 ): Handlers<`labels.${string}` | `tasks.${'label' | 'prioritize'}`> {
-  const { store } = core;
+  const { store, ownerEvents } = core;
 
   /** A local agent's call fails whole if it names a task that it may not see, and it leaves nothing to undo. */
   async function forEach(
@@ -45,7 +53,57 @@ export function labelHandlers(
     );
   }
 
+  function requireLabel(name: string): LabelRow {
+    const label = findLabel(store, name);
+    if (label) return label;
+    throw new IntrayError('not_found', `There is no label “${name}”.`, {
+      hint: '`intray labels list` names them.',
+    });
+  }
+
   return {
+    // As in the folders' counts, a task whose answer is in its undo window no longer waits.
+    'labels.list': () =>
+      store
+        .sql<Label>(
+          `WITH answered AS MATERIALIZED (
+             SELECT labelId AS id, count(*) AS answers FROM pendingAnswers CROSS JOIN taskLabels USING (taskSeq)
+             WHERE +bucket IN (SELECT value FROM json_each(?)) GROUP BY +labelId)
+           SELECT 'label_' || id AS id, name, tasks, waiting - coalesce(answers, 0) AS waiting
+           FROM labels LEFT JOIN answered USING (id) ORDER BY key`,
+        )
+        .all(JSON.stringify(BUCKETS_OF.waiting)),
+
+    'labels.rename': ({ name, to }) =>
+      store.write((tx) => {
+        const { id } = requireLabel(name);
+        const other = findLabel(store, to);
+        if (other && other.id !== id)
+          throw new IntrayError('conflict', `There is already a label named “${other.name}”.`, {
+            field: 'to',
+          });
+        tx.sql('UPDATE labels SET key = ?, name = ? WHERE id = ?').run(labelKey(to), to, id);
+        for (const follow of followers) follow(tx, name, to);
+        tx.afterCommit(() => ownerEvents.changed('tasks'));
+        return { name: to };
+      }),
+
+    async 'labels.delete'({ name }) {
+      const label = requireLabel(name);
+      const removeSome = (tx: Transaction): number =>
+        tx
+          .sql(
+            `DELETE FROM taskLabels WHERE (taskSeq, labelId) IN
+               (SELECT taskSeq, labelId FROM taskLabels WHERE labelId = ? LIMIT ${REMOVED_A_COMMIT})`,
+          )
+          .run(label.id).changes;
+      let count = 0;
+      for (let removed = REMOVED_A_COMMIT; removed === REMOVED_A_COMMIT; count += removed)
+        removed = await store.write(removeSome);
+      ownerEvents.changed('tasks');
+      return { name: label.name, count };
+    },
+
     'tasks.label'({ ids, add, remove }, { actor }) {
       const both = add.find((name) => remove.some((other) => labelKey(other) === labelKey(name)));
       if (both) throw new IntrayError('invalid_params', `“${both}” cannot be both added and removed.`);

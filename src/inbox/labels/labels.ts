@@ -26,8 +26,9 @@ export function addLabel(tx: Transaction, core: TaskCore, task: Task, name: stri
     findLabel(tx, name)?.id ??
     tx.sql('INSERT INTO labels (key, name) VALUES (?, ?)').run(labelKey(name), name).lastInsertRowid;
   const { changes } = tx
-    .sql('INSERT OR IGNORE INTO taskLabels (taskSeq, labelId) VALUES (?, ?)')
-    .run(task.seq, labelId);
+    .sql(`INSERT OR IGNORE INTO taskLabels (taskSeq, labelId, agentId, bucket, priority, setBacks, updatedAt)
+       SELECT seq, ?, agentId, bucket, priority, setBacks, updatedAt FROM tasks WHERE seq = ?`)
+    .run(labelId, task.seq);
   if (changes > 0) announce(tx, core, task);
   return changes > 0;
 }

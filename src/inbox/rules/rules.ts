@@ -1,6 +1,9 @@
 // Decides when the rules run on a new task: in the transaction that stores it, or else once held mail is in.
 import { SECOND } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
+import { labelKey } from '../../shared/label-key.ts';
+import type { FollowRename } from '../labels/handlers.ts';
+import { renameLabelIn } from '../search/query.ts';
 import { createMatcherCompiler, searchable } from '../search/matcher.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import type { ArrivalRules } from '../tasks/arrival.ts';
@@ -10,13 +13,14 @@ import { taskById, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { type ActiveRule, type Arrival, applyRules } from './apply.ts';
 import { type RuleHandlers, ruleHandlers } from './handlers.ts';
-import { listRules } from './rows.ts';
+import { listRules, saveRule } from './rows.ts';
 import { readArrival } from './stored-tasks.ts';
 
 const ASK_AGAIN_MS = 5 * SECOND;
 
 export interface Rules extends ArrivalRules {
   handlers: RuleHandlers;
+  followRename: FollowRename;
   taskListener: TaskListener;
 }
 
@@ -75,6 +79,11 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
     tx.afterCommit(() => job.runBy(0));
   }
 
+  function reload(): void {
+    turnedOn = listRules(store).filter(({ isOn }) => isOn);
+    compiled = undefined;
+  }
+
   gate.onChange(() => job.runBy(0));
   directory.onChange(() => (compiled = undefined));
 
@@ -89,10 +98,17 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
       queue(tx, task);
       return task;
     },
-    handlers: ruleHandlers(core, () => {
-      turnedOn = listRules(store).filter(({ isOn }) => isOn);
-      compiled = undefined;
-    }),
+    handlers: ruleHandlers(core, reload),
+    followRename(tx, from, to) {
+      for (const rule of listRules(tx)) {
+        const labels = rule.labels.map((name) => (labelKey(name) === labelKey(from) ? to : name));
+        saveRule(tx, { ...rule, labels, match: renameLabelIn(rule.match, from, to) });
+      }
+      tx.afterCommit(() => {
+        reload();
+        core.ownerEvents.changed('rules');
+      });
+    },
     taskListener: {
       inTransaction(tx, { before, task, isRecovered }) {
         // Another copy of this inbox has had the task, and has run its own rules.

@@ -1,6 +1,7 @@
 // Finds what a search forgives in a query. Its user sees the results and tries again, but a rule acts unseen.
+import { LIMITS } from '../../shared/limits.ts';
 import { fold, wordsOf } from '../../shared/words.ts';
-import { CLAUSE, MOST_TERMS, QUERY_CHARACTERS, UNFINISHED_OPERATOR } from './query.ts';
+import { CLAUSE, MOST_TERMS, UNFINISHED_OPERATOR } from './query.ts';
 
 const OPERATORS = 'from:, agent:, label:, priority:, is:, has:, before: and after:';
 const BOOLEAN_WORD = /^(?:OR|AND|NOT|\|\|?|&&)$/;
@@ -24,7 +25,8 @@ function doubtAboutClause([clause, operator, quoted, closingQuote, bare]: RegExp
 
 /** Why the query may find other tasks than its writer meant. */
 export function doubtAbout(rawInput: string): string | undefined {
-  if (rawInput.trim().length > QUERY_CHARACTERS) return `A query has at most ${QUERY_CHARACTERS} characters.`;
+  if (rawInput.trim().length > LIMITS.queryCharacters)
+    return `A query has at most ${LIMITS.queryCharacters} characters.`;
   const folded = fold(rawInput.trim());
   const [unfinished] = UNFINISHED_OPERATOR.exec(folded) ?? [];
   if (unfinished) return `Nothing follows ${unfinished} in the query.`;

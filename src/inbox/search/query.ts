@@ -2,6 +2,7 @@ import { PRIORITIES, type Priority } from '../../contract/priorities.ts';
 import { SEARCH_STATES } from '../../contract/search.ts';
 import { DAY, HOUR } from '../../shared/clock.ts';
 import { labelKey } from '../../shared/label-key.ts';
+import { LIMITS } from '../../shared/limits.ts';
 import { fold, type Term, wordsOf } from '../../shared/words.ts';
 
 export type Condition = (typeof SEARCH_STATES)[number] | 'file' | Priority;
@@ -22,8 +23,6 @@ export interface Query {
   problem?: string;
 }
 
-// Only the start of a very long query is used.
-export const QUERY_CHARACTERS = 500;
 export const MOST_TERMS = 24;
 
 /** An optional operator, then a quoted or bare value. Quotes may be curly, and the closing one may be missing. */
@@ -84,7 +83,7 @@ export function parseQuery(rawInput: string, now: number): Query {
     after: 0,
     before: Infinity,
   };
-  const folded = fold(rawInput.trim().slice(0, QUERY_CHARACTERS)).replace(UNFINISHED_OPERATOR, '');
+  const folded = fold(rawInput.trim().slice(0, LIMITS.queryCharacters)).replace(UNFINISHED_OPERATOR, '');
 
   for (const [clause, operator, quoted, closingQuote, bare] of folded.matchAll(CLAUSE)) {
     const value = quoted ?? bare ?? '';
@@ -115,6 +114,17 @@ export function parseQuery(rawInput: string, now: number): Query {
   }
   query.terms = query.terms.slice(0, MOST_TERMS);
   return query;
+}
+
+/** The query's text, with each `label:` that names `from` naming `to`. */
+export function renameLabelIn(text: string, from: string, to: string): string {
+  return text.replaceAll(
+    new RegExp(CLAUSE, 'gi'),
+    (clause, operator?: string, quoted?: string, _closingQuote?: string, bare?: string) =>
+      operator?.toLowerCase() === 'label' && labelKey(quoted ?? bare ?? '') === labelKey(from)
+        ? `label:${labelKey(to).includes(' ') ? `"${to}"` : to}`
+        : clause,
+  );
 }
 
 export function asksForNothing({

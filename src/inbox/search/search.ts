@@ -1,6 +1,8 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Actor, ParsedInput } from '../../contract/api.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { LIMITS } from '../../shared/limits.ts';
+import type { MatchCount } from '../../contract/saved-searches.ts';
 import type { SearchHit, SearchPage } from '../../contract/search.ts';
 import type { HandlerContext, Handlers } from '../core/handlers.ts';
 import { grantOn } from '../tasks/rights.ts';
@@ -9,14 +11,18 @@ import type { Store } from '../../sqlite/store.ts';
 import { isCleared, taskById, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { readSummary } from '../tasks/views.ts';
 import { startIndexing } from './indexer.ts';
-import { FIRST_PAGE, findMatches } from './matches.ts';
+import { FIRST_PAGE, findMatches, type Match } from './matches.ts';
 import { passageOf } from './passage.ts';
 import { asksForNothing, parseQuery } from './query.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
 /** A search that takes longer than this lets other work run, and then carries on. */
 const SLICE_MS = 8;
+/** A count gives up after this many steps that find nothing, so that its cost has a bound in any inbox. */
+const MOST_COUNTING_STEPS = 400;
 const TASK_ID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+export type CountMatches = (query: string, context: HandlerContext) => Promise<MatchCount>;
 
 type Found = Pick<SearchHit, 'entry' | 'passage'> & { taskSeq: number };
 
@@ -43,6 +49,7 @@ function findPastedId(store: Store, actor: Actor, rawInput: string): Found | und
 
 export function createSearch(core: TaskCore): {
   handlers: Handlers<'search.tasks'>;
+  countMatches: CountMatches;
   taskListener: TaskListener;
 } {
   const { store, clock } = core;
@@ -61,6 +68,27 @@ export function createSearch(core: TaskCore): {
       }),
     );
 
+  /** Goes on until the matches run out or `visit` returns false. */
+  async function visitInSlices(
+    matches: Iterator<Match | null, undefined>,
+    signal: AbortSignal | undefined,
+    visit: (match: Match | null) => boolean,
+  ): Promise<void> {
+    function isFinishedInOneSlice(): boolean {
+      for (const pauseAt = performance.now() + SLICE_MS; performance.now() < pauseAt;) {
+        const { done, value } = matches.next();
+        if (done || !visit(value)) return true;
+      }
+      return false;
+    }
+
+    for (;;) {
+      if (signal?.aborted || !store.db.open) throw new IntrayError('unavailable', 'The search was stopped.');
+      if (inOneRead(isFinishedInOneSlice)) return;
+      await yieldToEventLoop();
+    }
+  }
+
   async function search(
     input: ParsedInput<'search.tasks'>,
     { actor, signal }: HandlerContext,
@@ -71,28 +99,31 @@ export function createSearch(core: TaskCore): {
     const pasted = findPastedId(store, actor, input.query);
     if (pasted) return { items: readHits(actor, [pasted]), next: null };
 
-    const matches = findMatches(store, index, actor, query, newestOf(input.cursor));
     const found: Found[] = [];
-
-    /** Searches for one time slice, and returns the page if it is complete. */
-    function slice(): SearchPage | undefined {
-      for (const pauseAt = performance.now() + SLICE_MS; performance.now() < pauseAt;) {
-        const { done, value: match } = matches.next();
-        if (done) return { items: readHits(actor, found), next: null };
-        if (!match) continue;
-        if (found.length === input.limit) return { items: readHits(actor, found), next: String(match.seq) };
+    let next: string | null = null;
+    await visitInSlices(findMatches(store, index, actor, query, newestOf(input.cursor)), signal, (match) => {
+      if (!match) return true;
+      if (found.length === input.limit) next = String(match.seq);
+      else
         found.push({ taskSeq: match.taskSeq, entry: match.seq, passage: passageOf(match.text, query.terms) });
-      }
-      return undefined;
-    }
-
-    for (;;) {
-      const page = inOneRead(slice);
-      if (page) return page;
-      await yieldToEventLoop();
-      if (signal?.aborted || !store.db.open) throw new IntrayError('unavailable', 'The search was stopped.');
-    }
+      return next === null;
+    });
+    return { items: readHits(actor, found), next };
   }
 
-  return { handlers: { 'search.tasks': search }, taskListener };
+  const countMatches: CountMatches = async (text, { actor, signal }) => {
+    const query = parseQuery(text, clock.now());
+    if (query.problem) return { count: 0, isCapped: false };
+    if (TASK_ID.test(text.toLowerCase()))
+      return { count: findPastedId(store, actor, text) ? 1 : 0, isCapped: false };
+    let [count, steps, isCapped] = [0, 0, false];
+    await visitInSlices(findMatches(store, index, actor, query, FIRST_PAGE), signal, (match) => {
+      isCapped = match ? count === LIMITS.savedSearchCount : ++steps > MOST_COUNTING_STEPS;
+      if (match && !isCapped) count += 1;
+      return !isCapped;
+    });
+    return { count, isCapped };
+  };
+
+  return { handlers: { 'search.tasks': search }, countMatches, taskListener };
 }

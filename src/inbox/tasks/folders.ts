@@ -10,12 +10,15 @@ import {
   readGroups,
   mergeRanges,
   positionOf,
+  type Position,
   type Range,
   seqAt,
 } from './paging.ts';
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
 import { readSummary } from './views.ts';
 import { IS_LOCAL } from '../../contract/is-local.ts';
+import { labelKey } from '../../shared/label-key.ts';
+import { fromLabel, havingLabel } from './labelled.ts';
 import { readFirstTask } from './strangers.ts';
 
 /** The buckets of each folder. Drafts is not here, since it lists the tasks with a draft from several buckets. */
@@ -30,9 +33,13 @@ export const BUCKETS_OF: Record<Exclude<Folder, 'drafts'>, readonly StoredBucket
   all: ['waiting', 'asked', 'snoozed', 'requests', 'done', 'dismissed', 'sent', 'sent-waiting'],
 };
 
+/** The folders in which tasks of high priority come first. */
+const HIGH_FIRST: Folder[] = ['inbox', 'waiting'];
+
 export interface Scope {
   agentIds: readonly string[];
   contactId?: string;
+  label?: string | undefined;
   /** For a local agent: leaves out what is not `isCleared`. */
   clearedOnly: boolean;
 }
@@ -61,17 +68,34 @@ function folderRanges(store: Reader, folder: Folder, scope: Scope): Range[] {
     );
 }
 
+const narrowed = (ranges: Range[], condition: string): Range[] =>
+  ranges.map((range) => ({ ...range, where: `${range.where} AND ${condition}` }));
+
 export function listFolder(
   store: Reader,
   folder: Folder,
   scope: Scope,
   { cursor, limit }: { cursor?: string; limit: number },
 ): Page<TaskSummary> {
-  const ranges = folderRanges(store, folder, scope).map((range) =>
-    scope.clearedOnly ? { ...range, where: `${range.where} AND NOT flagged AND NOT ${IS_LOCAL}` } : range,
-  );
-  const order = scope.contactId === undefined || folder === 'drafts' ? BY_CHANGE : BY_DATE;
-  const positions = mergeRanges(store, ranges, order, positionOf(cursor, order, 'cursor'), limit + 1);
+  const { contactId, clearedOnly, label } = scope;
+  const isByAgent = contactId === undefined && folder !== 'drafts';
+  let ranges = folderRanges(store, folder, scope);
+  if (label !== undefined)
+    ranges = ranges.map((range) => (isByAgent ? fromLabel : havingLabel)(range, labelKey(label)));
+  if (clearedOnly) ranges = narrowed(ranges, `NOT flagged AND NOT ${IS_LOCAL}`);
+  const order = contactId === undefined || folder === 'drafts' ? BY_CHANGE : BY_DATE;
+
+  // A position starts with 1 among the tasks that come first, and with 0 among the rest.
+  const [cursorPart = 0, ...withinPart] = positionOf(cursor, ['part', ...order], 'cursor');
+  const parts = HIGH_FIRST.includes(folder)
+    ? [narrowed(ranges, 'priority <= 0'), narrowed(ranges, 'priority > 0')]
+    : [ranges];
+  const positions: Position[] = [];
+  for (let part = Math.min(cursorPart, parts.length - 1); part >= 0 && positions.length <= limit; part--) {
+    const from = part === cursorPart ? withinPart : positionOf(undefined, order, 'cursor');
+    for (const position of mergeRanges(store, parts[part]!, order, from, limit + 1 - positions.length))
+      positions.push([part, ...position]);
+  }
   const last = positions.length > limit ? positions[limit - 1] : undefined;
   return {
     items: positions

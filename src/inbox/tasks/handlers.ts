@@ -52,7 +52,9 @@ export function taskHandlers(core: TaskCore): Handlers<Names> {
 
   return {
     'tasks.list': (input, { actor }) =>
-      store.read(() => listFolder(store, input.folder, resolveScope(actor, input), input)),
+      store.read(() =>
+        listFolder(store, input.folder, { ...resolveScope(actor, input), label: input.label }, input),
+      ),
     'tasks.counts': (input, { actor }) => countFolders(store, resolveScope(actor, input)),
     'tasks.get': ({ id }, { actor }) => detailFor(actor, requireTask(store, id)),
 

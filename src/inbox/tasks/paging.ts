@@ -14,6 +14,8 @@ export type Position = number[];
 
 /** A condition whose tasks one index returns already in list order. */
 export interface Range {
+  /** Unset is `tasks`. */
+  from?: string;
   where: string;
   values: unknown[];
 }
@@ -47,8 +49,8 @@ export function mergeRanges(
 ): Position[] {
   const columns = `${order.join()}, seq`;
   const rest = `(${columns}) < (${'?, '.repeat(order.length)}?) ORDER BY ${order.join(' DESC, ')} DESC, seq DESC LIMIT ?`;
-  const positions = ranges.flatMap(({ where, values }) =>
-    sql<Position>(`SELECT ${columns} FROM tasks WHERE ${where} AND ${rest}`)
+  const positions = ranges.flatMap(({ from: source = 'tasks', where, values }) =>
+    sql<Position>(`SELECT ${columns} FROM ${source} WHERE ${where} AND ${rest}`)
       .raw()
       .all(...values, ...from, count),
   );

@@ -15,7 +15,11 @@ export function startRequestsReminder(core: TaskCore): TaskListener {
       .sql<number>(`SELECT total(tasks) FROM taskCounts WHERE bucket = 'requests'`)
       .pluck()
       .get();
-    if (!count) return null;
+    const low = store
+      .sql(`SELECT count(*) FROM tasks WHERE priority < 0 AND bucket = 'requests'`)
+      .pluck()
+      .get();
+    if (!count || count === low) return null;
     const last = store.sql<number>('SELECT at FROM requestsReminder').pluck().get() ?? -Infinity;
     // A time in the future was stored while the clock was wrong.
     const dueAt = Math.max(last > now ? 0 : last + DAY, Math.min(notBefore, now + DELAY_MS));

@@ -49,7 +49,7 @@ export class UiController {
   go(route: Route, change: Partial<View> = {}): void {
     const before = this.view.get();
     if (before.route !== 'search') this.#beforeSearch = before;
-    this.view.set({ ...FIRST_VIEW, filter: before.filter, route, ...change });
+    this.view.set({ ...FIRST_VIEW, filter: { ...before.filter, label: undefined }, route, ...change });
   }
 
   closeSearch(): void {

@@ -1,7 +1,7 @@
 // What Z takes back. Each screen keeps its own, so Z never undoes what was done in the CLI or on another screen.
 import type { View } from './view.ts';
 
-export type Place = Pick<View, 'route' | 'query' | 'taskId' | 'reading'>;
+export type Place = Pick<View, 'route' | 'query' | 'filter' | 'taskId' | 'reading'>;
 
 export interface UndoStep {
   token: string;

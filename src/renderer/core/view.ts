@@ -33,12 +33,14 @@ export interface Row {
 export interface Filter {
   agent?: string;
   contact?: { id: string; name: string };
+  /** Unlike the others, it ends when the owner goes to another folder. */
+  label?: string | undefined;
 }
 
 /** What the window is showing. */
 export interface View {
   route: Route;
-  /** The section or record that a page shows, and the tab that it opens on. */
+  /** The section or record that a page shows, or the saved search that was opened, and the tab that it opens on. */
   section: string | null;
   tab?: string;
   query: string;

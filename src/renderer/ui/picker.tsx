@@ -2,6 +2,7 @@ import type { LucideIcon } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from 'react';
 import { Dialog } from 'react-aria-components/Dialog';
 import { Menu, MenuItem, MenuTrigger, Popover } from 'react-aria-components/Menu';
+import { fold } from '../../shared/words.ts';
 import { type CommandId, COMMANDS } from '../core/commands.ts';
 import { isTouch } from '../core/focus.ts';
 import { useUi } from '../core/ui-controller.ts';
@@ -34,7 +35,7 @@ export function useCommandChoices(ids: CommandId[]): Choice[] {
 
 const MOST_SHOWN = 80;
 
-const plain = (text: string): string => text.normalize('NFKD').replaceAll(/\p{M}/gu, '').toLowerCase().trim();
+const plain = (text: string): string => fold(text).trim();
 
 /** The choices that contain every word of the input, with prefix matches first. */
 function matching(choices: Choice[], inputText: string): Choice[] {
@@ -61,19 +62,19 @@ interface PickerProps {
   title: string;
   choices: Choice[];
   /** Builds an extra, last choice from the input. */
-  fallback?: (inputText: string) => Choice;
+  fallback?: (inputText: string) => Choice | undefined;
+  /** Shown when there is nothing to choose. */
+  empty?: string;
 }
 
 /** A list to choose from by typing: the palette, snooze times, filters and saved replies. */
-export function Picker({ title, choices, fallback }: PickerProps): ReactNode {
+export function Picker({ title, choices, fallback, empty = 'Nothing matches' }: PickerProps): ReactNode {
   const ui = useUi();
   const [inputText, setInputText] = useState('');
   const [active, setActive] = useState(0);
   const id = useId();
-  const shown = [
-    ...matching(choices, inputText),
-    ...(fallback && inputText.trim() ? [fallback(inputText.trim())] : []),
-  ];
+  const extra = inputText.trim() ? fallback?.(inputText.trim()) : undefined;
+  const shown = [...matching(choices, inputText), ...(extra ? [extra] : [])];
 
   function choose(choice: Choice | undefined): void {
     if (!choice) return;
@@ -139,7 +140,7 @@ export function Picker({ title, choices, fallback }: PickerProps): ReactNode {
             </div>
           ))}
         </div>
-        {shown.length === 0 && <output className={styles.nothing}>Nothing matches</output>}
+        {shown.length === 0 && <output className={styles.nothing}>{empty}</output>}
       </Dialog>
     </Sheet>
   );

@@ -6,7 +6,9 @@ import { useAtom } from '../../core/atom.ts';
 import { type Handlers, useCommands } from '../../core/use-commands.ts';
 import { isListRoute, type Route } from '../../core/view.ts';
 import { Invite } from '../contacts/invite.tsx';
+import { useLabelCommands } from '../labels/use-label-commands.tsx';
 import { Compose } from '../outbound/compose.tsx';
+import { useSearchCommands } from '../saved-searches/use-search-commands.tsx';
 import { FilterPicker } from './filter-picker.tsx';
 import { Help } from './help.tsx';
 import { Palette } from './palette.tsx';
@@ -20,6 +22,8 @@ export function AppCommands(): null {
   const journeys: Handlers = Object.fromEntries(
     COMMAND_IDS.filter((id) => id.startsWith('go.')).map((id) => [id, () => ui.go(id.slice(3) as Route)]),
   );
+  useLabelCommands();
+  useSearchCommands();
   useCommands({
     ...journeys,
     'list.filter': isFolder && (() => ui.open(<FilterPicker />)),

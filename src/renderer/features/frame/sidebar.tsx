@@ -2,13 +2,14 @@ import { Search, SquarePen } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { Button as AriaButton } from 'react-aria-components/Button';
 import { useApi, useApiKeepingPrevious } from '../../core/api.ts';
-import { COMMANDS } from '../../core/commands.ts';
+import { type CommandId, COMMANDS } from '../../core/commands.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
 import type { Route } from '../../core/view.ts';
 import { IconButton, Tip } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Light } from '../../ui/status.tsx';
+import { type OwnList, useOwnLists } from './own-lists.ts';
 import { reachOf } from './reach.ts';
 import styles from './sidebar.module.css';
 
@@ -19,36 +20,75 @@ interface LinkProps {
   pressing?: boolean;
 }
 
-const RouteLink = memo(function RouteLink({ to, count, pressing }: LinkProps): ReactNode {
-  const ui = useUi();
-  const isCurrent = useAtom(ui.view, (view) => view.route === to);
-  const command = `go.${to}` as const;
-  const { icon: Icon, label } = COMMANDS[command];
+interface SidebarLinkProps extends OwnList {
+  command?: CommandId;
+  /** In a narrow window its count is a dot, even though it is not pressing. */
+  notable?: boolean;
+}
+
+function SidebarLink({
+  name,
+  icon: Icon,
+  count,
+  pressing,
+  notable,
+  command,
+  isShownIn,
+  open,
+}: SidebarLinkProps): ReactNode {
+  const isCurrent = useAtom(useUi().view, isShownIn);
   return (
-    <Tip label={label} command={command} placement="right">
+    <Tip label={name} command={command} placement="right">
       <AriaButton
         className={styles.link}
+        data-initials={command ? undefined : Array.from(name).slice(0, 2).join('')}
         aria-current={isCurrent ? 'page' : undefined}
-        aria-label={count ? `${label}, ${count}` : label}
-        onPress={() => ui.go(to)}
+        aria-label={count ? `${name}, ${count}` : name}
+        onPress={open}
       >
         <Icon />
-        <span className={styles.label}>{label}</span>{' '}
-        {count ? (
-          <span
-            className={classes(
-              styles.count,
-              pressing && styles.pressing,
-              to === 'requests' && styles.notable,
-            )}
-          >
-            {count.toLocaleString()}
+        <span className={styles.label}>
+          <bdi>{name}</bdi>
+        </span>{' '}
+        {count && (
+          <span className={classes(styles.count, pressing && styles.pressing, notable && styles.notable)}>
+            {count}
           </span>
-        ) : null}
+        )}
       </AriaButton>
     </Tip>
   );
+}
+
+const RouteLink = memo(function RouteLink({ to, count, pressing = false }: LinkProps): ReactNode {
+  const ui = useUi();
+  const command = `go.${to}` as const;
+  return (
+    <SidebarLink
+      id={to}
+      name={COMMANDS[command].label}
+      icon={COMMANDS[command].icon}
+      command={command}
+      count={count ? count.toLocaleString() : ''}
+      pressing={pressing}
+      notable={to === 'requests'}
+      isShownIn={(view) => view.route === to && view.filter.label === undefined}
+      open={() => ui.go(to)}
+    />
+  );
 });
+
+function OwnLists(): ReactNode {
+  const lists = useOwnLists();
+  if (lists.length === 0) return null;
+  return (
+    <div className={styles.group} role="group" aria-label="Labels and saved searches">
+      {lists.map((list) => (
+        <SidebarLink key={list.id} {...list} />
+      ))}
+    </div>
+  );
+}
 
 function Folders(): ReactNode {
   const filter = useAtom(useUi().view, (view) => view.filter);
@@ -103,6 +143,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
         />
       </div>
       <Folders />
+      <OwnLists />
       <div className={styles.group}>
         <RouteLink to="contacts" />
         <RouteLink to="agents" />

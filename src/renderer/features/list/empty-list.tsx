@@ -1,4 +1,4 @@
-import { Search, SearchX } from 'lucide-react';
+import { Search, SearchX, Tag } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { type CommandId, COMMANDS } from '../../core/commands.ts';
 import { focusOn } from '../../core/focus.ts';
@@ -43,6 +43,8 @@ const EMPTY: Record<
 const OPERATORS = {
   'from:': 'a contact',
   'agent:': 'one of your agents',
+  'label:': 'one of your labels',
+  'priority:': 'high, normal or low',
   'is:': 'unread, waiting, done, sent…',
   'has:file': 'with an attachment',
   'after:': '2026-12-01, yesterday or 7d',
@@ -78,6 +80,12 @@ export function EmptyList({ route, problem }: { route: ListRoute; problem: strin
   const { query, filter } = useView();
   if (route === 'search') return <SearchTips query={query} problem={problem} />;
   const { icon } = COMMANDS[`go.${route}`];
+  if (filter.label)
+    return route === 'all' ? (
+      <Empty icon={Tag} title="No task has this label" advice="Press L on a task to label it." />
+    ) : (
+      <Empty icon={Tag} title="Nothing with this label is waiting" advice="Its other tasks are under All." />
+    );
   if (filter.agent || filter.contact)
     return (
       <Empty icon={icon} title="Nothing matches the filter" advice="There may be more in another folder.">

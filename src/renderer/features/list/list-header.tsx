@@ -9,6 +9,7 @@ import type { ListRoute } from '../../core/view.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { Bar, Spacer, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Switch } from '../../ui/switch.tsx';
+import { LabelBar } from '../labels/label-bar.tsx';
 import { BulkBar } from '../triage/bulk-bar.tsx';
 import styles from './mail.module.css';
 
@@ -34,6 +35,9 @@ function SearchBar(): ReactNode {
           focusOn('list');
         }}
       />
+      <CommandButton command="search.save" />
+      <CommandButton command="search.edit" />
+      <CommandButton command="search.delete" />
       <Button variant="quiet" icon={X} aria-label="Close search" onPress={() => ui.closeSearch()} />
     </Bar>
   );
@@ -63,7 +67,7 @@ export const ListHeader = memo(function ListHeader({ route }: { route: ListRoute
   const ui = useUi();
   const filter = useAtom(ui.view, (view) => view.filter);
   const isChoosing = useAtom(ui.view, (view) => view.checked.size > 0);
-  const title = route === 'search' ? 'Search' : COMMANDS[`go.${route}`].label;
+  const title = route === 'search' ? 'Search' : (filter.label ?? COMMANDS[`go.${route}`].label);
 
   const only = filter.contact ? `From ${filter.contact.name}` : filter.agent && `To ${filter.agent}`;
   return (
@@ -77,6 +81,8 @@ export const ListHeader = memo(function ListHeader({ route }: { route: ListRoute
         <BulkBar />
       ) : route === 'search' ? (
         <SearchBar />
+      ) : filter.label ? (
+        <LabelBar label={filter.label} route={route} />
       ) : (
         <Bar>
           <h1>{title}</h1>

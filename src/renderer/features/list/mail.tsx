@@ -26,7 +26,11 @@ export function Mail({ route, Reader }: MailProps): ReactNode {
   const hasTask = selection.taskId !== null;
   const isEmpty = pages.loaded !== undefined && selection.rows.length === 0 && !pages.hasMore;
 
-  useEffect(() => focusOn(route === 'search' ? 'search' : 'list'), [route]);
+  // A saved search opens on its results, as a folder does.
+  useEffect(
+    () => focusOn(route === 'search' && ui.view.get().section === null ? 'search' : 'list'),
+    [ui, route],
+  );
 
   return (
     <div className={classes(styles.mail, reading && hasTask && styles.reading)}>

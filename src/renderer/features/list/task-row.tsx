@@ -13,6 +13,7 @@ import { ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Marked } from '../../ui/marked.tsx';
 import { Badge } from '../../ui/status.tsx';
 import { Countdown } from '../decisions/countdown.tsx';
+import { PriorityMark, RowLabels } from '../labels/marks.tsx';
 import styles from './task-list.module.css';
 import { isLocal } from '../../../contract/is-local.ts';
 
@@ -105,6 +106,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
           </bdi>
           {namesAgent && <span className={styles.agent}>to {task.agent}</span>}
           <span className={styles.when}>
+            <PriorityMark priority={task.priority} />
             {task.hasFiles && <Paperclip role="img" aria-label="Has files" />}
             <time>{formatBrief(task.updatedAt)}</time>
           </span>
@@ -112,6 +114,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
         {gist && (
           <div>
             <bdi className={styles.subject}>{task.subject}</bdi>
+            <RowLabels labels={task.labels} />
           </div>
         )}
         <div className={classes(!gist && styles.twoHigh)}>
@@ -121,6 +124,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
             <bdi className={styles.subject}>{task.subject}</bdi>
           )}
           <span className={styles.badges}>
+            {!gist && <RowLabels labels={task.labels} />}
             {task.deadline !== undefined && !task.sending && <Countdown deadline={task.deadline} />}
             {hasWords && !isCurrent && <Badge tone="warn" label="Not sent" />}
             {badgesOf(row, route).map((badge) => (

@@ -28,7 +28,7 @@ async function fetchRows(
   cursor?: string,
   limit?: number,
 ): Promise<Page<Row> & { problem?: string }> {
-  const { agent, contact } = filter;
+  const { agent, contact, label } = filter;
   if (route === 'requests') {
     const groups = await call('requests.list', { agent });
     const shown = groups.filter(({ task }) => !contact || task.contact.id === contact.id);
@@ -37,7 +37,7 @@ async function fetchRows(
   if (route === 'search' && !query.trim()) return { items: [], next: null };
   const page = await (route === 'search'
     ? call('search.tasks', { query, cursor, limit })
-    : call('tasks.list', { folder: route, agent, contact: contact?.id, cursor, limit }));
+    : call('tasks.list', { folder: route, agent, contact: contact?.id, label, cursor, limit }));
   return { ...page, items: page.items.map(rowOf) };
 }
 

@@ -96,7 +96,8 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
     if (view.checked.size > 0) ui.show({ checked: new Map() });
     else if (view.reading) ui.show({ reading: false });
     else if (source.route === 'search') ui.closeSearch();
-    else if (view.filter.agent || view.filter.contact) ui.go(source.route, { filter: {} });
+    else if (view.filter.agent || view.filter.contact || view.filter.label)
+      ui.go(source.route, { filter: {} });
     focusOn('list');
   }
 
@@ -120,7 +121,13 @@ export function useSelection(source: Source, { loaded, isFresh }: Rows): Selecti
 
   function file({ rows: filed, stays, deletes, change, toastText }: RowChange): void {
     const ids = new Set(deletes || !(stays || keepsAll) ? filed.map((row) => row.id) : []);
-    const place = { route: source.route, query: view.query, taskId, reading: view.reading };
+    const place = {
+      route: source.route,
+      query: view.query,
+      filter: view.filter,
+      taskId,
+      reading: view.reading,
+    };
     if (ids.has(current?.id ?? taskId ?? '')) {
       const remains = (row: Row): boolean => !ids.has(row.id);
       const from = index >= 0 ? index : lastIndex.current;

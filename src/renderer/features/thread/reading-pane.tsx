@@ -16,6 +16,7 @@ import { Composer } from '../composer/composer.tsx';
 import { DraftCard } from '../composer/draft-card.tsx';
 import { decisionToMake } from '../decisions/in-thread.tsx';
 import { OpenDecision } from '../decisions/open-decision.tsx';
+import { TaskLabels } from '../labels/task-labels.tsx';
 import { rowOf } from '../list/use-rows.ts';
 import type { RowChange } from '../list/use-selection.ts';
 import { ApprovalBar } from './approval-bar.tsx';
@@ -27,6 +28,8 @@ import { isLocal } from '../../../contract/is-local.ts';
 const READ_AFTER_MS = 400;
 
 const MORE: CommandId[] = [
+  'task.label',
+  'task.priority',
   'task.toggleUnread',
   'task.declineWithReason',
   'task.quarantine',
@@ -131,6 +134,7 @@ function OpenTask({
           <MoreMenu first={isPhone ? [...tools, 'task.decline'] : []} />
         </div>
       </Bar>
+      <TaskLabels task={task} />
       <Thread
         key={`thread ${task.id}`}
         taskId={task.id}

@@ -1,8 +1,9 @@
-import { X } from 'lucide-react';
+import { Ellipsis, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { focusOn } from '../../core/focus.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
-import { CommandButton, IconButton } from '../../ui/button.tsx';
+import { Button, CommandButton, IconButton } from '../../ui/button.tsx';
+import { DropMenu, useCommandChoices } from '../../ui/picker.tsx';
 import styles from './bulk-bar.module.css';
 
 /** Takes the place of the list's heading while rows are ticked. */
@@ -10,6 +11,7 @@ export function BulkBar(): ReactNode {
   const ui = useUi();
   const { checked, route } = useView();
   const count = [...checked.values()].reduce((sum, row) => sum + row.ids.length, 0);
+  const more = useCommandChoices(['task.priority', 'task.toggleUnread', 'task.quarantine', 'task.delete']);
   function clear(): void {
     ui.show({ checked: new Map() });
     focusOn('list');
@@ -28,9 +30,10 @@ export function BulkBar(): ReactNode {
           <CommandButton command="task.acknowledge" />
           <CommandButton command="task.archive" />
           <CommandButton command="task.snooze" />
-          <CommandButton command="task.toggleUnread" />
-          <CommandButton command="task.quarantine" />
-          <CommandButton command="task.delete" />
+          <CommandButton command="task.label" />
+          <DropMenu choices={more}>
+            <Button variant="quiet" icon={Ellipsis} aria-label="More for the selected tasks" />
+          </DropMenu>
         </>
       )}
     </div>

@@ -10,6 +10,7 @@ import type { Row } from '../../core/view.ts';
 import type { RowChange } from '../list/use-selection.ts';
 import { BlockSender, DeclineWithReason, DeleteTasks, TrustSender, TaskJson } from './dialogs.tsx';
 import { useTrust } from '../contacts/use-trust.ts';
+import { useLabelling } from '../labels/use-labelling.tsx';
 import { SnoozePicker } from './snooze-picker.tsx';
 import { isLocal } from '../../../contract/is-local.ts';
 
@@ -36,6 +37,8 @@ export function useTriage(chosen: Row[], file: (rowChange: RowChange) => void): 
   const movable = inInbox.filter((row) => !isLocal(row.task));
   const awaitingApproval = where((task) => isOpen(task) && (isRequest(task) || task.flagged));
   const task = chosen.length === 1 ? chosen[0]!.task : undefined;
+
+  useLabelling(targets, file);
 
   /** A reason that was written for a decline that failed, which the dialog offers again for the same task. */
   const unsent = useRef({ id: '', reason: '' });
