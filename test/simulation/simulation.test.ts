@@ -99,3 +99,8 @@ test('a webhook that was deleted during a sleep of seconds gets no question', as
   const { model } = await play('sendHooked inStep sleep readAll deleteWebhook start question seconds');
   expect(model.webhooks).toMatchObject([{ state: 'deleted' }]);
 });
+
+test('a held deletion reaches the webhook of a task that the owner has deleted', async () => {
+  const { model } = await play('sendHooked inStep cut deleteWebhook delete inStep seconds');
+  expect(model.webhooks).toMatchObject([{ state: 'deleted' }]);
+});

@@ -131,6 +131,19 @@ test('deleting a task frees its content, and still tells the caller how it ended
   await eventually(async () => expect(await log()).toEqual([]));
 });
 
+test("only its caller can redirect a deleted task's last delivery", async () => {
+  const { ana, bo, receiver, replied, attempted } = await setUp(503);
+  const { id: taskId } = await replied({ id: 'w' });
+  await attempted(taskId);
+  await ana.call('tasks.delete', { ids: [taskId] });
+  const moved = { taskId, id: 'w', url: `${receiver.url}/moved` };
+  const cy = await ana.contact('cy');
+  expect((await cy.rpc('CreateTaskPushNotificationConfig', moved)).error.code).toBe(-32001);
+  await bo.result('CreateTaskPushNotificationConfig', moved);
+  ana.clock.advance(2 * MINUTE);
+  expect((await receiver.received(2)).path).toBe('/hook/moved');
+});
+
 test('a webhook added with a revoked key gets nothing until a valid key asks for a redelivery', async () => {
   const { ana, bo, receiver, hooked, answer, attempted } = await setUp();
   const { id } = await hooked({ id: 'w' });

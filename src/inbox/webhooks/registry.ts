@@ -30,7 +30,7 @@ function viewOf({ id, taskId, url, scheme }: WebhookRow): WebhookView {
 
 function rowFor(
   call: RequestContext,
-  task: TaskRow,
+  task: Pick<TaskRow, 'seq' | 'id' | 'contactId'>,
   { id, url, token, authentication, secret }: Webhook,
 ): WebhookRow {
   return {
@@ -111,14 +111,37 @@ export function createRegistry(
     return webhook;
   }
 
+  /** A deleted task's webhook stays while a delivery is owed, and its caller can still replace or delete it. */
+  function findLeftOver({ contact }: RequestContext, taskId: string, webhookId: string): number | undefined {
+    return store
+      .sql<number>(
+        'SELECT seq FROM webhooks WHERE taskSeq IS NULL AND taskId = ? AND contactId = ? AND id = ?',
+      )
+      .pluck()
+      .get(taskId, contact.id, webhookId);
+  }
+
   const backend: WebhookBackend = {
-    createWebhook: (call, taskId, webhook) =>
-      store.write((tx) => viewOf(add(tx, call, callersTask(core, call, taskId), webhook))),
+    createWebhook: (call, taskId, given) =>
+      store.write((tx) => {
+        const leftOver = findLeftOver(call, taskId, given.id);
+        if (leftOver === undefined) return viewOf(add(tx, call, callersTask(core, call, taskId), given));
+        const webhook = rowFor(call, { seq: 0, id: taskId, contactId: call.contact.id }, given);
+        tx.sql(
+          'UPDATE webhooks SET (keyId, dialect, url, token, scheme, credentials, secret) = (?, ?, ?, ?, ?, ?, ?) WHERE seq = ?',
+        ).run(...SETTINGS.map((name) => webhook[name]), leftOver);
+        return viewOf(webhook);
+      }),
 
     listWebhooks: (call, taskId) => webhooksForTask(store, callersTask(core, call, taskId).seq).map(viewOf),
 
     deleteWebhook: (call, taskId, webhookId) =>
       store.write((tx) => {
+        const leftOver = findLeftOver(call, taskId, webhookId);
+        if (leftOver !== undefined) {
+          tx.sql('DELETE FROM webhooks WHERE seq = ?').run(leftOver);
+          return tx.afterCommit(() => ownerEvents.changed('deliveries', taskId));
+        }
         const webhook = find(callersTask(core, call, taskId), webhookId);
         if (webhook) remove(tx, webhook);
       }),
