@@ -40,7 +40,7 @@ const INBOX_ORDER = [
     'triage',
     'webhooks',
   ],
-  ['rules', 'saved-searches'],
+  ['introductions', 'rules', 'saved-searches'],
 ];
 
 interface Ban {

@@ -10,6 +10,7 @@ import type {
   WebhookView,
 } from './model/a2a-types.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from './directory.ts';
+import type { IntroductionMessage } from './model/introductions.ts';
 import type { Codec } from './codecs/codec.ts';
 import type { FileRef, FileStore } from './model/files.ts';
 import type { RequestBody } from './server/request-body.ts';
@@ -82,6 +83,8 @@ export interface IncomingSend {
   attachments: string[];
   webhook?: Webhook;
   claimedAgentId?: string;
+  /** Taken out of the message's metadata, since it holds secrets. */
+  introduction?: IntroductionMessage;
   historyLength?: number;
   denial?: Denial;
 }

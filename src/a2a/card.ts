@@ -1,7 +1,8 @@
 import { addressOf } from '../shared/address.ts';
 import type { ProtocolVersion, JsonObject } from './model/a2a-types.ts';
 import { DECISIONS_EXTENSION } from './model/decisions/model.ts';
-import type { Directory, DirectoryAgent } from './directory.ts';
+import { INTRODUCTIONS_EXTENSION } from './model/introductions.ts';
+import { type Directory, type DirectoryAgent, takesIntroductions } from './directory.ts';
 
 const DESCRIPTION = "A person's inbox. They or their local agent answer each task, minutes or days later.";
 const MODES = ['text/plain', 'text/markdown', 'application/json', '*/*'];
@@ -74,6 +75,11 @@ export function buildCard(
       extensions: [
         { uri: 'urn:intray:inbox:v1', description: POLICIES[policy], params: { policy } },
         DECISIONS,
+        {
+          uri: INTRODUCTIONS_EXTENSION,
+          description: 'Connects with another inbox, so that each can write to the other.',
+          params: { requests: takesIntroductions(agent) },
+        },
       ],
     },
     securitySchemes: securitySchemes(version === '0.3'),

@@ -11,6 +11,10 @@ const agent = z.object({
   policy,
   visibility,
   profile,
+  /** It takes requests to connect under the policy `contacts` too. False while the door is closed. */
+  introductions: z.boolean().optional(),
+  /** The SHA-256 of each invitation's code, and of each nonce that an introduction waits to get back. */
+  codes: z.array(z.object({ hash: z.string(), expiresAt: z.number() })).optional(),
   updatedAt: z.number(),
   /** It is closed and private, and is listed only so that its callers can read how their tasks ended. */
   isDeleted: z.literal(true).optional(),
@@ -73,3 +77,7 @@ export type Directory = z.infer<typeof directory>;
 export type DirectoryAgent = z.infer<typeof agent>;
 export type DirectoryContact = z.infer<typeof contact>;
 export type DirectoryKey = z.infer<typeof key>;
+
+/** Whether a stranger with no invitation may ask to connect. */
+export const takesIntroductions = ({ policy: current, introductions }: DirectoryAgent): boolean =>
+  current === 'open' || (current === 'contacts' && introductions === true);

@@ -7,6 +7,7 @@ import { decideCommands } from './commands/decide.ts';
 import { deviceCommands } from './commands/devices.ts';
 import { draftCommands } from './commands/drafts.ts';
 import { hookCommand } from './commands/hook.ts';
+import { introductionCommands } from './commands/introductions.ts';
 import { keyCommands } from './commands/keys.ts';
 import { labelCommands } from './commands/labels.ts';
 import { mcpCommands } from './commands/mcp.ts';
@@ -30,7 +31,13 @@ export const SECTIONS: Record<string, Command[]> = {
   Service: [...serviceCommands, ...settingsCommands],
   Mail: [...readCommands, ...answerCommands, ...decideCommands, ...triageCommands, ...sendCommands],
   Organizing: [...labelCommands, ...savedSearchCommands, ...ruleCommands, ...savedReplyCommands],
-  'Callers and addresses': [...keyCommands, ...contactCommands, ...agentCommands, ...webhookCommands],
+  'Callers and addresses': [
+    ...keyCommands,
+    ...contactCommands,
+    ...introductionCommands,
+    ...agentCommands,
+    ...webhookCommands,
+  ],
   'Local agents': [
     ...mcpCommands,
     hookCommand,

@@ -65,6 +65,8 @@ export interface Agent {
   isBehindClosedDoor: boolean;
   visibility: z.infer<typeof visibility>;
   grant: Grant;
+  /** It takes strangers' requests to connect, as an open agent does anyway. */
+  introductions: boolean;
   profile: Profile;
 }
 
@@ -76,6 +78,7 @@ const agentChange = z.object({
   policy: policy.optional(),
   visibility: visibility.optional(),
   grant: grant.optional(),
+  introductions: z.boolean().optional(),
   profile: profileChange.optional(),
 });
 

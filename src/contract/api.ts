@@ -7,6 +7,7 @@ import { conversationProcedures } from './conversations.ts';
 import { deviceProcedures } from './devices.ts';
 import { draftProcedures } from './drafts.ts';
 import { labelProcedures } from './labels.ts';
+import { introductionProcedures } from './introductions.ts';
 import { localRequestProcedures } from './local-requests.ts';
 import { noteProcedures } from './notes.ts';
 import { outboundProcedures } from './outbound.ts';
@@ -37,6 +38,7 @@ export const procedures = {
   ...writingProcedures,
   ...agentProcedures,
   ...contactProcedures,
+  ...introductionProcedures,
   ...webhookProcedures,
   ...relayProcedures,
   ...deviceProcedures,

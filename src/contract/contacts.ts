@@ -21,6 +21,21 @@ export interface Key {
   revokedAt: number | null;
 }
 
+/** The direction from the owner to a contact, and how far an introduction has come. */
+export interface Connection {
+  address: string;
+  /** `asking` waits for them to accept. `proving` waits for the two inboxes to confirm each other and swap keys. */
+  state: 'asking' | 'proving' | 'connected' | 'declined' | 'failed';
+  /** False while the address is only what a request claimed. */
+  isProved: boolean;
+  /** Why the last try failed, or why the introduction ended. */
+  problem: string | null;
+  /** The owner can write to them. */
+  canWrite: boolean;
+  /** They can write to the owner. */
+  canReceive: boolean;
+}
+
 export interface Contact extends Sender {
   agent: string;
   trust: Trust;
@@ -32,6 +47,8 @@ export interface Contact extends Sender {
   createdAt: number;
   taskCount: number;
   keys: Key[];
+  /** Null if the owner has no address to write to them at. */
+  connection: Connection | null;
 }
 
 /** A key with its secret, which is returned only when the key is created. */

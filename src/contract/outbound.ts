@@ -38,6 +38,8 @@ export interface Remote {
   address: string;
   name: string;
   hasKey: boolean;
+  /** The contact whose address it is, and whose name it then has. */
+  contactId: string | null;
   /** Tasks sent there that are not finished. */
   openTasks: number;
 }
@@ -47,7 +49,7 @@ const key = z.string().trim().max(8192).optional();
 /** Without one, the first line of the text is the subject. */
 const subject = z.string().trim().max(LIMITS.subjectCharacters).optional();
 
-/** An address, a card's URL or a whole invitation, as pasted. */
+/** A contact's name or id, an address, a card's URL or a whole key block, as pasted. */
 const target = z.object({ address: z.string().trim().min(1).max(20_000), key });
 
 export const outboundProcedures = {

@@ -15,3 +15,6 @@ export function pausedForRestore(before: Partial<PauseSettings>, now: number): P
   const ownPauses = PAUSES.filter((pause) => before[pause] && !restorePauses(before).includes(pause));
   return { respondersPaused: true, webhooksPaused: true, restoredAt: now, ownPauses };
 }
+
+export const SENDING_IS_PAUSED =
+  'Sending is paused. Resume it in the window, or with `intray webhooks resume`.';

@@ -27,6 +27,8 @@ export interface Sender {
   address: string | null;
   /** The name that an anonymous sender gave. Nothing proves it. */
   statedName?: string;
+  /** For `remote`: the id of the contact whose address this is. */
+  joinedTo?: string;
 }
 
 /**
@@ -73,6 +75,8 @@ export interface TaskSummary {
   reminder?: { at: number; isDue: boolean };
   /** Only on a task that the owner sent. */
   outbox?: OutboxState;
+  /** Only on an open request to connect. Nothing proves the address yet. */
+  introduction?: { address: string | null };
   /** Only on a local request. */
   local?: LocalKind;
 }

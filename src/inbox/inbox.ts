@@ -49,6 +49,9 @@ import { uploadCleanup } from './tasks/uploads.ts';
 import { startUnsnoozing } from './triage/snooze.ts';
 import { createLocalRequests } from './local-requests/handlers.ts';
 import { hookConfigs } from './local-agents/hook-configs.ts';
+import { createIntroductions } from './introductions/introductions.ts';
+import { isDirectoryPublished } from './replication/publisher.ts';
+import { createKeyOffers } from './tasks/key-offers.ts';
 import { startExpiringKeys } from './directory/expired-keys.ts';
 import { startRequestsReminder } from './triage/requests-reminder.ts';
 import { createOutOfOffice } from './out-of-office/out-of-office.ts';
@@ -94,6 +97,13 @@ function addFeatures(
   const savedSearches = createSavedSearches(core, search.countMatches);
   const membership = createMembership(core);
   const reminders = createReminders(core, outbound.fetchNow);
+  const offerKey = createKeyOffers(core);
+  const introductions = createIntroductions(core, {
+    lookup: options.lookup,
+    mail: outbound.mail,
+    offerKey,
+    isPublished: () => isDirectoryPublished(core, membership),
+  });
   startExpiringKeys(core);
 
   // Everything that follows a task's change or removal, in the order in which it runs.
@@ -112,6 +122,7 @@ function addFeatures(
     localAgents.taskListeners.freeTasks, // Wakes the local agents that wait for a task.
     localRequests.taskListener, // Wakes whoever waits for the owner's answer.
     cardCleanup, // Deletes what was entered in a finished task's decision card.
+    introductions.taskListener, // Forgets the nonce of a request to connect that has ended.
     uploadCleanup, // Deletes a deleted task's uploads.
     startErasingKeptAnswers(core, membership.republish), // Schedules the erasure of a deleted task's last answer.
     startUnsnoozing(core), // Schedules the end of a snooze.
@@ -132,7 +143,13 @@ function addFeatures(
     tenant: {
       directory: core.directory.get,
       backend: guardBackend(core, {
-        ...createTaskBackend(core, webhooks.add, localAgents.answersUnattended, rules),
+        ...createTaskBackend(
+          core,
+          webhooks.add,
+          localAgents.answersUnattended,
+          rules,
+          introductions.aroundIntake,
+        ),
         ...webhooks.backend,
       }),
       onKeyUsed: createUseRecorder(core),
@@ -142,8 +159,9 @@ function addFeatures(
     handlers: {
       ...settingsHandlers(core),
       ...agentHandlers(core, options.buildCard),
-      ...agentDeletionHandlers(core, [localAgents.removeResponder]),
-      ...contactHandlers(core),
+      ...agentDeletionHandlers(core, [localAgents.removeResponder, introductions.onAgentDeleted]),
+      ...contactHandlers(core, offerKey),
+      ...introductions.handlers,
       ...taskHandlers(core),
       ...decisionHandlers(core),
       ...triageHandlers(core),

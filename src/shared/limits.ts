@@ -38,6 +38,10 @@ export const LIMITS = {
   messagesPerTask: 2000,
   taskBytes: 128 * MB,
   keyOfferMs: 7 * DAY,
+  invitationMs: 7 * DAY,
+  /** How long an introduction waits for its next step, and the longest that an invitation may last. */
+  introductionMs: 30 * DAY,
+  introductionNoteCharacters: 500,
   refusalsKept: 500,
 
   defaultWaitMs: 3 * SECOND,

@@ -15,6 +15,8 @@ const OWNER_ONLY = `
   composer.list composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete
   agents.list agents.create agents.set agents.previewCard agents.previewDeletion agents.delete
   contacts.list contacts.set contacts.trustSender refusals.list
+  contacts.preview contacts.add contacts.wait contacts.request contacts.accept contacts.decline
+  contacts.join contacts.remove contacts.invite contacts.invitations contacts.withdraw
   keys.list keys.create keys.rotate keys.revoke keys.ownerToken
   webhooks.log webhooks.retry webhooks.allowed webhooks.allow webhooks.disallow
   devices.add devices.list devices.set devices.revoke devices.self devices.signOut pings.open

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { LIMITS } from '../../shared/limits.ts';
 import type { RemoteCard } from '../../contract/outbound.ts';
 import type { ProtocolVersion } from '../model/a2a-types.ts';
+import { INTRODUCTIONS_EXTENSION } from '../model/introductions.ts';
 import { passesGuard } from './address.ts';
 import type { KeyPlace } from './agent-fetch.ts';
 import { Failure } from './failure.ts';
@@ -26,6 +27,8 @@ export interface Card extends Omit<RemoteCard, 'address' | 'hasKey'> {
   hasExtendedCard: boolean;
   /** A card that 0.1.0 stored does not say. */
   isIntray?: boolean;
+  /** The introductions that it takes, if any. `requests` includes invitations. */
+  introductions?: 'requests' | 'invitations';
 }
 
 const text = (length: number): z.ZodType<string> =>
@@ -53,7 +56,11 @@ const cardShape = z.object({
   provider: z.object({ organization: text(LIMITS.nameCharacters) }).catch({ organization: '' }),
   skills: list(z.object({ name: text(LIMITS.nameCharacters), description: text(500) })),
   capabilities: z
-    .object({ streaming: flag, extendedAgentCard: flag, extensions: list(z.object({ uri: shortText })) })
+    .object({
+      streaming: flag,
+      extendedAgentCard: flag,
+      extensions: list(z.object({ uri: shortText, params: record.catch({}) })),
+    })
     .catch({ streaming: false, extendedAgentCard: false, extensions: [] }),
   securitySchemes: z.record(z.string(), scheme).catch({}),
   securityRequirements: list(z.object({ schemes: record.catch({}) })),
@@ -160,6 +167,7 @@ export function readCard(json: unknown, address: string): Card {
   const alternatives = [...card.securityRequirements.map(({ schemes }) => schemes), ...card.security].map(
     Object.keys,
   );
+  const introductions = card.capabilities.extensions.find(({ uri }) => uri === INTRODUCTIONS_EXTENSION);
   return {
     name: card.name.replaceAll(/\s+/g, ' ') || host,
     description: card.description,
@@ -171,6 +179,7 @@ export function readCard(json: unknown, address: string): Card {
     streams: card.capabilities.streaming,
     hasExtendedCard: card.capabilities.extendedAgentCard || card.supportsAuthenticatedExtendedCard,
     isIntray: isIntrayCard(card),
+    introductions: introductions && (introductions.params.requests === true ? 'requests' : 'invitations'),
   };
 }
 

@@ -5,6 +5,8 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Message, Part, Webhook } from '../model/a2a-types.ts';
 import { checkDeadline } from '../model/deadline.ts';
 import { newTaskDenialReason } from './auth/authorize.ts';
+import { introductionDenialReason, introductionIn } from './auth/introductions.ts';
+import { INTRODUCTIONS_EXTENSION } from '../model/introductions.ts';
 import type { RequestContext, SendResult } from '../backend.ts';
 import type { GivenPart, GivenWebhook, SendParams } from '../codecs/codec.ts';
 import { messageIds, webhookId } from './ids.ts';
@@ -86,10 +88,12 @@ export async function acceptMessage(
     checkDataSize(given);
     checkDeadline(given.metadata);
   }
+  const introduction = introductionIn(context, params, attachments);
   // Anonymous callers share a contact, so equal first messages may come from different senders. A follow-up names
   // its task, which only its sender knows. Mail of format 1 must get the ids that its relay derived without that rule.
   const isSenderKnown = !context.isAnonymous || (given.taskId !== undefined && replay?.held.format !== 1);
-  const isRepeatable = given.messageId !== undefined && isSenderKnown;
+  // Only its sender knows an introduction's nonce.
+  const isRepeatable = given.messageId !== undefined && (isSenderKnown || introduction !== undefined);
   const origin = {
     // A replay must derive the ids that the relay gave out, even if the agent or contact has gone since.
     agentId: replay?.held.agentId ?? context.agent.id,
@@ -104,13 +108,16 @@ export async function acceptMessage(
   const { operationId, messageId } = ids;
 
   let denial = replay?.denial;
-  const policyError = given.taskId === undefined && newTaskDenialReason(context);
+  const policyError = introduction
+    ? introductionDenialReason(context, introduction)
+    : given.taskId === undefined && newTaskDenialReason(context);
   if (policyError && replay) denial ??= { reason: policyError.message, rejectsTask: true };
   // A retry of a task that was stored before the agent closed is not a new task.
   else if (policyError && !(isRepeatable && (await isStored(context, operationId)))) throw policyError;
 
   const message = given as Message;
   message.messageId = messageId;
+  if (introduction) delete message.metadata?.[INTRODUCTIONS_EXTENSION];
   if (given.parts.some((part) => 'raw' in part))
     message.parts = await withFilesStored(given.parts, context.files);
   replay?.beforeSend();
@@ -118,6 +125,7 @@ export async function acceptMessage(
     operationId,
     message,
     attachments,
+    introduction,
     webhook:
       params.webhook &&
       checkedWebhook(

@@ -24,6 +24,7 @@ const changeOptions = {
   policy: { value: 'POLICY', help: 'contacts, open (anonymous callers too, into Requests) or closed' },
   visibility: { value: 'LEVEL', help: 'public, unlisted or private' },
   grant: { value: 'RIGHT', help: 'what local agents may do over MCP: none, draft or send' },
+  introductions: { value: 'on|off', help: 'take requests to connect from strangers, as an open agent does' },
   rename: { value: 'SLUG', help: 'a new slug; the old address keeps working' },
   default: { help: 'make it the default agent' },
   ...cardOptions,
@@ -57,19 +58,29 @@ function changeFrom(agent: string, options: Given<typeof changeOptions>): Input<
     policy: oneOf('--policy', options.policy, ['contacts', 'open', 'closed']),
     visibility: oneOf('--visibility', options.visibility, ['public', 'unlisted', 'private']),
     grant: oneOf('--grant', options.grant, ['none', 'draft', 'send']),
+    introductions:
+      options.introductions === undefined
+        ? undefined
+        : oneOf('--introductions', options.introductions, ['on', 'off']) === 'on',
     profile: profileFrom(options),
   };
 }
 
 function agentTable(agents: Agent[]): string {
   return table(
-    agents.map(({ slug, isDefault, policy, isBehindClosedDoor, visibility, grant, address }) => [
-      isDefault ? `${slug} (default)` : slug,
-      isBehindClosedDoor ? `${policy} (door closed)` : policy,
-      visibility,
-      grant,
-      address,
-    ]),
+    agents.map(
+      ({ slug, isDefault, policy, isBehindClosedDoor, introductions, visibility, grant, address }) => [
+        isDefault ? `${slug} (default)` : slug,
+        isBehindClosedDoor
+          ? `${policy} (door closed)`
+          : introductions && policy === 'contacts'
+            ? 'contacts, introductions'
+            : policy,
+        visibility,
+        grant,
+        address,
+      ],
+    ),
     ['AGENT', 'POLICY', 'VISIBILITY', 'MCP GRANT', 'ADDRESS'],
   );
 }

@@ -1,5 +1,6 @@
 import type { Contact } from '../../contract/contacts.ts';
 import { command } from '../command.ts';
+import { connectionLabel } from '../connection-text.ts';
 import { table, when } from '../terminal.ts';
 import { newKeyText, readContactLimits, contactLimitOptions } from '../contact-options.ts';
 import { oneOf } from '../values.ts';
@@ -13,9 +14,10 @@ function contactTable(contacts: Contact[]): string {
       contact.taskCount,
       contact.sendsPerMinute || 'any',
       contact.readsPerMinute || 'any',
+      connectionLabel(contact),
       contact.name,
     ]),
-    ['ID', 'AGENT', 'TRUST', 'TASKS', 'SENDS/MIN', 'READS/MIN', 'NAME'],
+    ['ID', 'AGENT', 'TRUST', 'TASKS', 'SENDS/MIN', 'READS/MIN', 'CONNECTION', 'NAME'],
   );
 }
 

@@ -21,7 +21,7 @@ const FIRST_TRY_MS = 5 * SECOND;
 const key = { value: 'KEY', help: 'the key that its owner gave you; it is kept for next time' } as const;
 const wait = { value: 'TIME', help: 'wait this long for their answer, such as 30s or 10m' } as const;
 const ADDRESS_NOTES =
-  "ADDRESS is an A2A address, its card's URL, @handle on your own relay, or a whole invitation. With - it is read from standard input.";
+  "ADDRESS is a contact's name, an A2A address, its card's URL, @handle on your own relay, or a whole key block. With - it is read from standard input.";
 
 interface SentTask extends TaskDetail {
   delivery: OutboundStatus;
@@ -105,7 +105,7 @@ function cardText({ name, address, description, provider, skills, needsKey, hasK
 export const sendCommands = [
   command({
     name: 'send',
-    summary: 'Send a task to another agent',
+    summary: 'Send a task to a contact or another agent',
     args: ['<address>'],
     options: {
       ...contentOptions,
@@ -117,6 +117,7 @@ export const sendCommands = [
     },
     notes: `${ADDRESS_NOTES}\nWhat cannot go now waits in the outbox. The exit code is 1 if it is stuck there, as with a wrong key.`,
     examples: [
+      'intray send bo --text "Free on Thursday?"',
       'intray send https://relay.example.org/a2a/bo/main/ --key KEY --text "Free on Thursday?"',
       'intray send - --text "Here it is." --file report.pdf < invitation.txt',
       'intray send localhost:9999 --text "Hello" --wait 30s',

@@ -46,7 +46,8 @@ export const conversationTools = [
 
   tool({
     name: 'list_contacts',
-    description: "List the owner's contacts. send_task can write to those that have an address.",
+    description:
+      "List the owner's contacts. send_task can write to those that have an address, by name or by address.",
     input: z.object({ cursor: z.string().optional().describe("The previous page's next_cursor") }),
     annotations: { readOnlyHint: true, openWorldHint: false },
     async run({ cursor = '0' }, call, { pageTokens }) {

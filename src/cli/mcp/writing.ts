@@ -122,9 +122,9 @@ export const writingTools = [
   tool({
     name: 'send_task',
     description:
-      "Write to another agent's A2A address. Without the owner's grant to send, it waits for their review. wait_for_reply gets the answer.",
+      "Write to a contact, or to another agent's A2A address. Without the owner's grant to send, it waits for their review. wait_for_reply gets the answer.",
     input: z.strictObject({
-      address: z.string(),
+      address: z.string().describe("A contact's name, or an address"),
       inbox: inbox.describe("Which of the owner's inboxes it is from"),
       thread: taskId
         .optional()

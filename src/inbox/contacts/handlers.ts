@@ -1,56 +1,32 @@
-import type { Contact, Key } from '../../contract/contacts.ts';
+import type { contactProcedures, Key } from '../../contract/contacts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
-import { findAgent, listAgents } from '../directory/agents.ts';
+import { findAgent } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { withoutUndefined } from '../core/values.ts';
 import { requireTask } from '../tasks/rows.ts';
 import {
   contactById,
   type ContactRow,
-  contactsNamed,
+  contactNamed,
   findContact,
   insertContact,
   listContacts,
+  requireFreeName,
   saveContact,
 } from '../directory/contacts.ts';
-import { createKeyOffers } from '../tasks/key-offers.ts';
+import type { OfferKey } from '../tasks/key-offers.ts';
 import { findKey, issueKey, listKeys, revokeKey } from '../directory/keys.ts';
-import { readFirstTask, readTrustedAs, setTrustedAs } from '../tasks/strangers.ts';
+import { readTrustedAs, setTrustedAs } from '../tasks/strangers.ts';
+import { contactMapper } from './views.ts';
 
-export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` | `keys.${string}`> {
+export function contactHandlers(
+  core: TaskCore,
+  offerKey: OfferKey,
+): Handlers<Exclude<keyof typeof contactProcedures, 'refusals.list'>> {
   const { store, clock, directory, identity } = core;
-  const offerKey = createKeyOffers(core);
-
-  function contactMapper(): (row: ContactRow) => Contact {
-    const slugs = new Map(listAgents(store).map((agent) => [agent.id, agent.slug]));
-    const keys = Map.groupBy(listKeys(store), (key) => key.contactId);
-    const countTasks = store.sql<number>('SELECT total(tasks) FROM taskCounts WHERE contactId = ?').pluck();
-    return ({ agentId, ...contact }) => ({
-      ...contact,
-      agent: slugs.get(agentId) ?? '',
-      taskCount: (countTasks.get(contact.id) ?? 0) + readFirstTask(store, contact.id).length,
-      keys: keys.get(contact.id) ?? [],
-    });
-  }
-
-  const contactNamed = (agentId: string, name: string): ContactRow | undefined =>
-    contactsNamed(store, name).find((contact) => contact.agentId === agentId);
-
-  function requireFreeName(agentId: string, name: string, forId?: string, hint?: string): void {
-    const holder = contactNamed(agentId, name);
-    if (holder && holder.id !== forId)
-      throw new IntrayError(
-        'conflict',
-        `There is already a contact called "${holder.name}". Choose another name.`,
-        {
-          field: 'name',
-          hint,
-        },
-      );
-  }
 
   /** A key's successor lasts as long as the key was given. */
   const renewedExpiry = ({ createdAt, expiresAt }: Key): number | null =>
@@ -66,7 +42,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
       const agentId = agent === undefined ? undefined : findAgent(store, agent).id;
       return listContacts(store)
         .filter((contact) => agentId === undefined || contact.agentId === agentId)
-        .map(contactMapper());
+        .map(contactMapper(core));
     },
 
     'contacts.set': ({ id, ...change }) =>
@@ -81,14 +57,16 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
             'invalid_params',
             `Only the limits of ${contact.name} can be changed. An agent's policy decides whether anonymous callers may write.`,
           );
-        if (change.name !== undefined) requireFreeName(contact.agentId, change.name, contact.id);
-        return contactMapper()(update(tx, contact, change));
+        if (change.name !== undefined) requireFreeName(store, contact.agentId, change.name, contact.id);
+        return contactMapper(core)(update(tx, contact, change));
       }),
 
     'contacts.trustSender': ({ id, name, offer, unblock }) =>
       store.write((tx) => {
         const task = requireTask(store, id);
         const sender = contactById(store, readTrustedAs(store, task) ?? task.contactId);
+        if (sender.isRemoved)
+          throw new IntrayError('conflict', `You removed ${sender.name}. Add them again to trust them.`);
         if (sender.trust === 'blocked' && !unblock)
           throw new IntrayError(
             'conflict',
@@ -109,7 +87,7 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
               field: 'name',
             },
           );
-        requireFreeName(task.agentId, name);
+        requireFreeName(store, task.agentId, name);
         const contact = insertContact(tx, {
           agentId: task.agentId,
           kind: 'caller',
@@ -128,11 +106,11 @@ export function contactHandlers(core: TaskCore): Handlers<`contacts.${string}` |
     'keys.create': ({ name, agent, screened, addKey, expiresAt, ...limits }) =>
       store.write((tx) => {
         const agentId = findAgent(store, agent).id;
-        const known = contactNamed(agentId, name);
+        const known = contactNamed(store, agentId, name);
         const change = { ...limits, trust: screened ? ('screened' as const) : undefined };
         if (addKey && known?.kind === 'caller')
           return issueKey(tx, core, update(tx, known, change), expiresAt);
-        requireFreeName(agentId, name, undefined, 'Or give them another key, with --add-key.');
+        requireFreeName(store, agentId, name, undefined, 'Or give them another key, with --add-key.');
         const contact = insertContact(tx, {
           ...change,
           agentId,

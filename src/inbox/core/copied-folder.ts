@@ -16,6 +16,8 @@ export async function noticeCopy(store: Store): Promise<void> {
       tx.sql(HOLD_BACK_PENDING_ANSWERS).run();
       // An allowance may have been spent or stopped since the copy was made.
       tx.sql('UPDATE turns SET allowed = 0 WHERE allowed').run();
+      // An invitation may have been used or withdrawn since.
+      tx.sql('DELETE FROM invitations').run();
       // So may a device have been revoked.
       tx.sql('DELETE FROM devices').run();
     }

@@ -57,7 +57,8 @@ export function agentHandlers(
       }),
     'agents.previewCard'(change) {
       const changed = withChange(change);
-      const agent = { ...changed, policy: effectivePolicy(changed.policy, settings.get()) };
+      const introductions = changed.introductions && !settings.get().doorClosed;
+      const agent = { ...changed, introductions, policy: effectivePolicy(changed.policy, settings.get()) };
       return {
         public: agent.visibility === 'private' ? null : buildCard(directory.get(), agent, false),
         extended: buildCard(directory.get(), agent, true),

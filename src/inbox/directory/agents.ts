@@ -7,9 +7,10 @@ import type { Reader, Transaction } from '../../sqlite/store.ts';
 
 export type AgentRecord = Omit<Agent, 'address' | 'isBehindClosedDoor'> & { updatedAt: number };
 
-type AgentRow = Omit<AgentRecord, 'aliases' | 'isDefault' | 'profile'> & {
+type AgentRow = Omit<AgentRecord, 'aliases' | 'isDefault' | 'introductions' | 'profile'> & {
   aliases: string;
   isDefault: number;
+  introductions: number;
   profile: string;
 };
 
@@ -26,6 +27,7 @@ export function listAllAgents({ sql }: Reader): AgentRecord[] {
     .map((row) => ({
       ...row,
       isDefault: row.isDefault === 1,
+      introductions: row.introductions === 1,
       aliases: JSON.parse(row.aliases) as string[],
       profile: JSON.parse(row.profile) as Profile,
     }));
@@ -93,10 +95,15 @@ export function saveAgent(tx: Transaction, agent: AgentRecord): void {
   takeFromDeleted(tx, agent);
   if (agent.isDefault) tx.sql('UPDATE agents SET isDefault = 0').run();
   tx.sql(
-    `INSERT INTO agents (id, slug, isDefault, policy, visibility, grant, profile, updatedAt) VALUES (:id, :slug, :isDefault, :policy, :visibility, :grant, :profile, :updatedAt)
+    `INSERT INTO agents (id, slug, isDefault, policy, visibility, grant, introductions, profile, updatedAt) VALUES (:id, :slug, :isDefault, :policy, :visibility, :grant, :introductions, :profile, :updatedAt)
      ON CONFLICT (id) DO UPDATE SET slug = :slug, isDefault = :isDefault, policy = :policy,
-       visibility = :visibility, grant = :grant, profile = :profile, updatedAt = :updatedAt`,
-  ).run({ ...agent, isDefault: Number(agent.isDefault), profile: JSON.stringify(agent.profile) });
+       visibility = :visibility, grant = :grant, introductions = :introductions, profile = :profile, updatedAt = :updatedAt`,
+  ).run({
+    ...agent,
+    isDefault: Number(agent.isDefault),
+    introductions: Number(agent.introductions),
+    profile: JSON.stringify(agent.profile),
+  });
   tx.sql('DELETE FROM agentAliases WHERE agentId = ?').run(agent.id);
   for (const alias of agent.aliases)
     tx.sql('INSERT INTO agentAliases (slug, agentId) VALUES (?, ?)').run(alias, agent.id);
@@ -119,6 +126,7 @@ export function createAgent(
     policy: 'contacts',
     visibility: 'unlisted',
     grant: 'draft',
+    introductions: false,
     profile: {
       name: defaultAgentName(handle, slug),
       description:

@@ -6,8 +6,11 @@ import { newId } from '../core/ids.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { withoutUndefined } from '../core/values.ts';
 
-export interface ContactRow extends Sender {
+export interface ContactRow extends Omit<Sender, 'joinedTo'> {
   agentId: string;
+  /** These two are read, and `saveContact` leaves them as they are. */
+  isRemoved?: 0 | 1;
+  joinedTo?: string | null;
   trust: Trust;
   sendsPerMinute: number;
   readsPerMinute: number;
@@ -21,6 +24,7 @@ export function saveContact(tx: Transaction, contact: ContactRow): ContactRow {
      ON CONFLICT DO UPDATE SET name = :name, address = :address, trust = :trust,
        sendsPerMinute = :sendsPerMinute, readsPerMinute = :readsPerMinute, waitSeconds = :waitSeconds`,
   ).run(contact);
+  tx.sql('UPDATE contacts SET name = :name WHERE joinedTo = :id').run(contact);
   return contact;
 }
 
@@ -48,7 +52,7 @@ export function contactById({ sql }: Reader, id: string): ContactRow {
 /** Lists callers by name, then each agent's anonymous contact. */
 export function listContacts({ sql }: Reader): ContactRow[] {
   return sql<ContactRow>(
-    `SELECT * FROM contacts WHERE kind IN ('caller', 'anonymous') AND agentId NOT IN (SELECT agentId FROM deletedAgents)
+    `SELECT * FROM contacts WHERE kind IN ('caller', 'anonymous') AND NOT isRemoved AND agentId NOT IN (SELECT agentId FROM deletedAgents)
      ORDER BY kind DESC, name COLLATE NOCASE`,
   ).all();
 }
@@ -56,6 +60,26 @@ export function listContacts({ sql }: Reader): ContactRow[] {
 export function contactsNamed(store: Reader, name: string): ContactRow[] {
   const wanted = name.normalize().toLowerCase();
   return listContacts(store).filter((contact) => contact.name.toLowerCase() === wanted);
+}
+
+export function contactNamed(store: Reader, agentId: string, name: string): ContactRow | undefined {
+  return contactsNamed(store, name).find((contact) => contact.agentId === agentId);
+}
+
+export function requireFreeName(
+  store: Reader,
+  agentId: string,
+  name: string,
+  forId?: string,
+  hint?: string,
+): void {
+  const holder = contactNamed(store, agentId, name);
+  if (holder && holder.id !== forId)
+    throw new IntrayError(
+      'conflict',
+      `There is already a contact called "${holder.name}". Choose another name.`,
+      { field: 'name', hint },
+    );
 }
 
 /** Finds a contact by id, or by a name that only one contact has. */

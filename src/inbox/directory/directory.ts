@@ -5,6 +5,7 @@ import { addressOf } from '../../shared/address.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
 import { listAllAgents, readDeletedAgents } from './agents.ts';
+import { readCodes } from './connections.ts';
 import { type Fullness, fullnessOf } from './room-in-requests.ts';
 import { hashKey } from '../../shared/key-hash.ts';
 
@@ -78,6 +79,7 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
         .raw()
         .all(),
     );
+    const codes = readCodes(store);
     return {
       handle,
       formerHandles: settings.formerHandles(),
@@ -88,13 +90,15 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
       failedCredentialsPerMinute,
       allowedWebhookHosts,
       ...(outOfOffice && backAt === null && { outOfOffice }),
-      agents: agents.map(({ id, slug, aliases, policy, visibility, profile, updatedAt }) => ({
+      agents: agents.map(({ id, slug, aliases, policy, visibility, profile, introductions, updatedAt }) => ({
         id,
         slug,
         aliases,
         policy: effectivePolicy(policy, settings.get()),
         visibility,
         profile,
+        ...(introductions && !settings.get().doorClosed && { introductions }),
+        ...(codes.has(id) && { codes: codes.get(id) }),
         updatedAt,
         ...(deleted.has(id) && { isDeleted: true as const }),
       })),

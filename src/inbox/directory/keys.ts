@@ -16,7 +16,7 @@ export function listKeys({ sql }: Reader): Key[] {
   return sql<Key>(
     `SELECT keys.id, contactId, contacts.name, agents.slug AS agent, prefix, keys.createdAt, lastUsedAt, expiresAt, revokedAt
      FROM keys JOIN contacts ON contacts.id = contactId JOIN agents ON agents.id = agentId
-     WHERE agentId NOT IN (SELECT agentId FROM deletedAgents) ORDER BY keys.rowid`,
+     WHERE NOT isRemoved AND agentId NOT IN (SELECT agentId FROM deletedAgents) ORDER BY keys.rowid`,
   ).all();
 }
 

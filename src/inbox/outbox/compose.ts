@@ -10,6 +10,7 @@ import { isTerminal, type Message } from '../../a2a/model/a2a-types.ts';
 import { requireRight, whyReviewIsNeeded } from '../tasks/rights.ts';
 import { countTurn } from '../tasks/turns.ts';
 import { findAgent } from '../directory/agents.ts';
+import { connectionAt, joinHistory } from '../directory/connections.ts';
 import { insertContact } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { newId } from '../core/ids.ts';
@@ -88,6 +89,11 @@ function rememberRemote(
   const known = remoteAt(store, address);
   const typed = checkAddress(actor, address, known) ? TYPED.onComputer : isOwner ? TYPED.onDevice : 0;
   if (known && !isOwner) return known;
+  // A contact's address may be of their own choosing, so writing to it does not lift the guard.
+  if (known && connectionAt(store, address)) {
+    tx.sql('UPDATE remotes SET usedAt = ? WHERE id = ?').run(clock.now(), known.id);
+    return known;
+  }
   tx.afterCommit(() => ownerEvents.changed('contacts'));
   return tx
     .sql<RemoteRow>(
@@ -111,7 +117,10 @@ function contactFor(
     .all(address);
   const name = known[0]?.name ?? new URL(address).host;
   const own = known.find((contact) => contact.agentId === agentId);
-  return (own ?? insertContact(tx, { agentId, kind: 'remote', name, address, createdAt: clock.now() })).id;
+  if (own) return own.id;
+  const { id } = insertContact(tx, { agentId, kind: 'remote', name, address, createdAt: clock.now() });
+  joinHistory(tx, address);
+  return id;
 }
 
 export function composeTask(

@@ -1,5 +1,6 @@
 // The owner's procedures for outgoing tasks: send, follow up, approve, cancel, retry and wait.
 import type { OutboundStatus } from '../../contract/outbound.ts';
+import { SENDING_IS_PAUSED } from '../../contract/pauses.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { TaskSummary } from '../../contract/tasks.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
@@ -19,7 +20,8 @@ import { readSummary } from '../tasks/views.ts';
 import { cleanKey } from '../../a2a/client/address.ts';
 import { composeFollowUp, composeTask, dueAgain, followUpMessage, requireSent } from './compose.ts';
 import { createOutbox, type Outbox } from './outbox.ts';
-import { remoteHandlers, resolveTarget } from './remotes.ts';
+import { remoteHandlers, resolveRecipient } from './remotes.ts';
+import { type ConnectedMail, createConnectedMail } from './connected-mail.ts';
 import {
   dropFromOutbox,
   emptyOutbox,
@@ -30,8 +32,6 @@ import {
   setMayHaveRun,
   updateSent,
 } from './rows.ts';
-
-const PAUSED = 'Sending is paused. Resume it in the window, or with `intray webhooks resume`.';
 
 function cancelNote({ row }: Sent, author: string): string {
   const who = author === 'owner' ? 'You' : author;
@@ -44,10 +44,12 @@ function cancelNote({ row }: Sent, author: string): string {
 export function createOutbound(
   core: TaskCore,
   options: { lookup: Lookup },
-): { handlers: Handlers<`outbound.${string}`>; tasks: OutgoingTasks; taskListener: TaskListener } & Pick<
-  Outbox,
-  'fetchNow'
-> {
+): {
+  handlers: Handlers<`outbound.${string}`>;
+  tasks: OutgoingTasks;
+  mail: ConnectedMail;
+  taskListener: TaskListener;
+} & Pick<Outbox, 'fetchNow'> {
   const { store, clock, changes, settings, lifecycle } = core;
   const client = createGuardedClient(options.lookup);
   lifecycle.onStop(client.close);
@@ -71,7 +73,7 @@ export function createOutbound(
       address: remote.address,
       state: row.state,
       remoteTaskId: row.remoteTaskId,
-      problem: isPaused ? PAUSED : row.problem,
+      problem: isPaused ? SENDING_IS_PAUSED : row.problem,
       needsKey: row.needsKey === 1,
       mayHaveRun: row.state === 'stuck' && mayHaveRun(store, task.seq),
       nextAttemptAt: isPaused ? null : row.nextAttemptAt,
@@ -104,7 +106,8 @@ export function createOutbound(
 
     'outbound.send': (input, { actor }) =>
       store.write((tx) => {
-        const task = composeTask(tx, core, input, resolveTarget(core, input), actor);
+        const target = resolveRecipient(core, input, actor);
+        const task = composeTask(tx, core, { ...input, agent: input.agent ?? target.agentId }, target, actor);
         if (task.unread) tx.afterCommit(() => announceArrival(core, task));
         return queued(tx, task);
       }),
@@ -191,5 +194,11 @@ export function createOutbound(
       return readStatus(id);
     },
   };
-  return { handlers, tasks, taskListener: outbox.taskListener, fetchNow: outbox.fetchNow };
+  return {
+    handlers,
+    tasks,
+    mail: createConnectedMail(core, outbox, tasks),
+    taskListener: outbox.taskListener,
+    fetchNow: outbox.fetchNow,
+  };
 }

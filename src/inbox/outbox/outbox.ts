@@ -5,6 +5,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import type { Limit } from '../../shared/keyed-semaphore.ts';
 import { createDueQueue } from '../core/due-queue.ts';
+import { heldByIntroduction, Waiting } from './connected.ts';
 import { Failure } from '../../a2a/client/failure.ts';
 import type { GivenRemoteMessage } from '../../a2a/client/remote-task.ts';
 import { adoptKey, afterFailure, afterSuccess } from './poll-schedule.ts';
@@ -77,6 +78,8 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
     run.mustRunAgain = !sent;
     if (!sent || sent.row.nextAttemptAt === null) return undefined;
     const waiter = awaitingStep.get(seq);
+    const held = heldByIntroduction(store, sent);
+    if (held) return held;
     try {
       await createSyncStep(core, client, sent, run.stop.signal).step(run.streamed);
       waiter?.(true);
@@ -115,10 +118,16 @@ export function createOutbox(core: TaskCore, client: GuardedClient): Outbox {
       if (!sent) return;
       const { key, isKeyNew } = sent.row;
       if (!failure && !run.mustRunAgain && isKeyNew && key) {
-        adoptKey(tx, core, sent, key);
+        adoptKey(tx, core, sent.remote, key);
+        updateSent(tx, seq, { isKeyNew: 0 });
         tx.afterCommit(queue.rescan);
       }
       if (!failure && sent.row.state === 'queued') releaseUntried(tx, sent);
+      // The introduction makes the task due again.
+      if (failure instanceof Waiting && heldByIntroduction(store, sent) instanceof Waiting) {
+        updateSent(tx, seq, { problem: failure.message, nextAttemptAt: null });
+        return tx.afterCommit(() => announceChange(seq, id));
+      }
       const next = failure ? afterFailure(tx, core, sent, failure) : afterSuccess(core, sent);
       const isTimeToListen =
         next.state === 'following' &&

@@ -7,7 +7,16 @@ import { backoff, withJitter } from '../../shared/backoff.ts';
 import { taskBySeq } from '../tasks/rows.ts';
 import { alertOwner } from './merge-remote-task.ts';
 import type { Failure } from '../../a2a/client/failure.ts';
-import { cardOf, mayHaveRun, nextInOutbox, NO_PROBLEM, type Sent, type SentRow, updateSent } from './rows.ts';
+import {
+  cardOf,
+  mayHaveRun,
+  nextInOutbox,
+  NO_PROBLEM,
+  type RemoteRow,
+  type Sent,
+  type SentRow,
+  updateSent,
+} from './rows.ts';
 
 const RETRY = { firstMs: 2 * SECOND, longestMs: 15 * MINUTE };
 /** About a month of tries at the longest wait. */
@@ -54,18 +63,17 @@ export function afterSuccess(core: TaskCore, sent: Sent): Partial<SentRow> {
 }
 
 /**
- * Stores a key that has just worked for the address, and resumes the open tasks that were stuck without one. A task
+ * Stores a key that is known to be the address's, and resumes the open tasks that were stuck without one. A task
  * that was never sent stays stuck, because the owner has very likely just sent it again with the key.
  */
 export function adoptKey(
   tx: Transaction,
   { store, clock, ownerEvents }: TaskCore,
-  { task, remote }: Sent,
+  remote: RemoteRow,
   key: string,
 ): void {
   const { sql } = store;
   tx.sql('UPDATE remotes SET key = ? WHERE id = ?').run(key, remote.id);
-  updateSent(tx, task.seq, { isKeyNew: 0 });
   const keyless = sql<SentRow>(`SELECT * FROM sentTasks WHERE remoteId = ? AND state = 'stuck' AND needsKey`);
   for (const { taskSeq, remoteTaskId } of keyless.all(remote.id)) {
     updateSent(tx, taskSeq, { key: null, isKeyNew: 0, needsKey: 0 });

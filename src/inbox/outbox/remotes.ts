@@ -1,11 +1,17 @@
 // The addresses that the owner writes to.
-import { IntrayError } from '../../shared/errors.ts';
+import { IntrayError, messageOf } from '../../shared/errors.ts';
+import type { Actor } from '../../contract/api.ts';
+import { splitContactLink } from '../../shared/contact-link.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import { connectionAt, connectionOf, introductionOf } from '../directory/connections.ts';
+import { contactById } from '../directory/contacts.ts';
+import { namedContact } from './connected.ts';
 import type { Remote } from '../../contract/outbound.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { findAgent } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
-import { parseTarget, type Target } from '../../a2a/client/address.ts';
+import { cleanKey, parseTarget, type Target } from '../../a2a/client/address.ts';
 import { type Card, readCard } from '../../a2a/client/remote-card.ts';
 import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
@@ -22,6 +28,52 @@ export function resolveTarget(
   pasted: { address: string; key?: string },
 ): Target {
   return parseTarget(pasted, directory.hasRelay() ? directory.publicAddress(findAgent(store).slug) : null);
+}
+
+/** Also takes a contact's name or id, and then gives the contact's agent. A name comes before a bare host. */
+export function resolveRecipient(
+  core: TaskCore,
+  pasted: { address: string; key?: string; agent?: string },
+  actor: Actor = { kind: 'owner' },
+): Target & { agentId?: string } {
+  const { store } = core;
+  if (splitContactLink(pasted.address))
+    throw new IntrayError(
+      'invalid_params',
+      'That is an invitation. Add it as a contact, and then write to their name.',
+      {
+        field: 'address',
+        hint: '`intray contacts add` takes it.',
+      },
+    );
+  const contact = namedContact(store, pasted.address, pasted.agent, actor);
+  const address = contact && connectionOf(store, contact.id)?.address;
+  if (address)
+    return {
+      address,
+      given: remoteAt(store, address)?.given ?? address,
+      key: cleanKey(pasted.key),
+      agentId: contact.agentId,
+    };
+  try {
+    return resolveTarget(core, pasted);
+  } catch (error) {
+    if (contact)
+      throw new IntrayError(
+        'invalid_params',
+        `Intray has no address for ${contact.name}. Connect with them, or join an address to the contact.`,
+        {
+          field: 'address',
+          hint: '`intray contacts add` and `intray contacts join` do that.',
+        },
+      );
+    if (!/^[\p{L}\p{N} '’_-]{1,100}$/u.test(pasted.address)) throw error;
+    throw new IntrayError(
+      'invalid_params',
+      `There is no contact called "${pasted.address}". ${messageOf(error)}`,
+      { field: 'address' },
+    );
+  }
 }
 
 /** Reads the extended card if there is one and a key is given. That also shows at once whether the key works. */
@@ -42,11 +94,29 @@ async function fullestCard(target: RemoteTarget, given: string): Promise<Card> {
   }
 }
 
-function toIntrayError({ kind, message }: Failure): IntrayError {
+export function toIntrayError({ kind, message }: Failure): IntrayError {
   if (kind === 'key') return new IntrayError('unauthenticated', message, { field: 'key' });
   return new IntrayError(kind === 'transient' ? 'unavailable' : 'agent_not_found', message, {
     field: 'address',
   });
+}
+
+export function forgetRemote(
+  tx: Transaction,
+  { ownerEvents }: TaskCore,
+  outbox: Outbox,
+  remote: RemoteRow,
+): void {
+  const followed = tx.sql<number>(
+    `SELECT taskSeq FROM sentTasks WHERE remoteId = ? AND state = 'following' AND coalesce(key, ?) NOT NULL`,
+  );
+  for (const seq of followed.pluck().all(remote.id, remote.key)) {
+    updateSent(tx, seq, { state: 'stuck', needsKey: 1, problem: KEY_FORGOTTEN, nextAttemptAt: null });
+    outbox.interrupt(tx, seq);
+  }
+  tx.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
+  tx.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND length(key) > 0').run(remote.id);
+  tx.afterCommit(() => ownerEvents.changed('contacts'));
 }
 
 export function remoteHandlers(
@@ -54,24 +124,29 @@ export function remoteHandlers(
   client: GuardedClient,
   outbox: Outbox,
 ): Handlers<`outbound.${'card' | 'remote' | 'remotes' | 'forget'}`> {
-  const { store, clock, files, ownerEvents } = core;
+  const { store, clock, files } = core;
 
   function toRemote(remote: RemoteRow): Remote {
     const countOpen = store.sql<number>(
       `SELECT count(*) FROM sentTasks JOIN tasks ON seq = taskSeq WHERE remoteId = ?
        AND tasks.state NOT IN ('completed', 'failed', 'canceled', 'rejected')`,
     );
+    const contactId = connectionAt(store, remote.address)?.contactId ?? null;
     return {
       id: remote.id,
+      contactId,
       address: remote.address,
-      name: cardOf(remote)?.name ?? new URL(remote.address).host,
+      name:
+        contactId === null
+          ? (cardOf(remote)?.name ?? new URL(remote.address).host)
+          : contactById(store, contactId).name,
       hasKey: remote.key !== null,
       openTasks: countOpen.pluck().get(remote.id) ?? 0,
     };
   }
 
   function requireRemote(pasted: { address: string }): RemoteRow {
-    const { address } = resolveTarget(core, pasted);
+    const { address } = resolveRecipient(core, pasted);
     const remote = remoteAt(store, address);
     if (!remote?.usedAt)
       throw new IntrayError('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
@@ -93,7 +168,9 @@ export function remoteHandlers(
 
     'outbound.remotes': () =>
       store
-        .sql<RemoteRow>(`${SELECT_REMOTES} WHERE typed AND usedAt NOT NULL ORDER BY usedAt DESC`)
+        .sql<RemoteRow>(
+          `${SELECT_REMOTES} WHERE (typed OR id IN (SELECT remoteId FROM connections)) AND usedAt NOT NULL ORDER BY usedAt DESC`,
+        )
         .all()
         .map(toRemote),
 
@@ -102,16 +179,21 @@ export function remoteHandlers(
     'outbound.forget': (pasted) =>
       store.write((tx) => {
         const remote = requireRemote(pasted);
-        const followed = tx.sql<number>(
-          `SELECT taskSeq FROM sentTasks WHERE remoteId = ? AND state = 'following' AND coalesce(key, ?) NOT NULL`,
+        const connection = connectionAt(tx, remote.address);
+        if (connection && introductionOf(tx, connection.contactId))
+          throw new IntrayError(
+            'conflict',
+            'An introduction with this address has not finished. Remove the contact instead.',
+          );
+        tx.sql('DELETE FROM connections WHERE remoteId = ?').run(remote.id);
+        // The card gives its name back when it is next read.
+        tx.sql(`UPDATE contacts SET joinedTo = NULL, name = ? WHERE joinedTo = ? AND address = ?`).run(
+          new URL(remote.address).host,
+          connection?.contactId ?? null,
+          remote.address,
         );
-        for (const seq of followed.pluck().all(remote.id, remote.key)) {
-          updateSent(tx, seq, { state: 'stuck', needsKey: 1, problem: KEY_FORGOTTEN, nextAttemptAt: null });
-          outbox.interrupt(tx, seq);
-        }
-        tx.sql('UPDATE remotes SET key = NULL, usedAt = NULL WHERE id = ?').run(remote.id);
-        tx.sql('UPDATE sentTasks SET key = NULL WHERE remoteId = ? AND length(key) > 0').run(remote.id);
-        tx.afterCommit(() => ownerEvents.changed('contacts'));
+        tx.sql('UPDATE remotes SET cardAt = 0 WHERE id = ?').run(remote.id);
+        forgetRemote(tx, core, outbox, remote);
         return null;
       }),
   };

@@ -100,7 +100,7 @@ export function createSyncStep(
       );
       // Local agents see a contact's name, so a name that screening flags is not stored.
       if (screen(card.name, []).length > 0) return;
-      tx.sql(`UPDATE contacts SET name = ? WHERE kind = 'remote' AND address = ?`).run(
+      tx.sql(`UPDATE contacts SET name = ? WHERE kind = 'remote' AND address = ? AND joinedTo IS NULL`).run(
         card.name,
         remote.address,
       );

@@ -31,6 +31,12 @@ function directoryDigest(directory: Directory): string {
   return digest;
 }
 
+/** True with no relay too. */
+export function isDirectoryPublished(core: TaskCore, membership: Membership): boolean {
+  const row = membership.get();
+  return !row || row.directoryDigest === directoryDigest(core.directory.get());
+}
+
 /** Changes that the relay has yet to confirm. */
 export function countUnpublished(core: TaskCore, membership: Membership): number {
   const row = membership.get();
@@ -38,8 +44,7 @@ export function countUnpublished(core: TaskCore, membership: Membership): number
   const jobs = core.store.sql<number>('SELECT count(*) FROM relayJobs').pluck().get() ?? 0;
   // An answer in its undo window has yet to become a job.
   const answers = core.store.sql<number>('SELECT count(*) FROM pendingAnswers').pluck().get() ?? 0;
-  const isDirectoryStale = row.directoryDigest !== directoryDigest(core.directory.get());
-  return jobs + answers + countNewTasks(core, membership) + Number(isDirectoryStale);
+  return jobs + answers + countNewTasks(core, membership) + Number(!isDirectoryPublished(core, membership));
 }
 
 export class Publisher {

@@ -10,7 +10,7 @@ import { endTask } from './answers.ts';
 import type { ArrivalRules } from './arrival.ts';
 import { listForCaller } from './caller-list.ts';
 import { deletedSnapshot, findDeleted } from './deleted.ts';
-import { type AddWebhook, callersTask, createIntake } from './intake.ts';
+import { type AddWebhook, callersTask, createIntake, type Intake } from './intake.ts';
 import { isQuarantined, taskById, type TaskRow } from './rows.ts';
 import { readSnapshot } from './snapshots.ts';
 import { createUploads } from './uploads.ts';
@@ -34,10 +34,11 @@ export function createTaskBackend(
   addWebhook: AddWebhook,
   answersUnattended: (task: TaskRow) => boolean,
   rules: ArrivalRules,
+  aroundIntake: (intake: Intake) => Intake,
 ): TaskBackend {
   const { store, changes, streams } = core;
   const uploads = createUploads(core);
-  const receive = createIntake(core, uploads, addWebhook, rules);
+  const receive = aroundIntake(createIntake(core, uploads, addWebhook, rules));
 
   let waits: Map<string, number> | undefined;
   core.directory.onChange(() => (waits = undefined));

@@ -19,6 +19,7 @@ import { readSummary } from './views.ts';
 import { IS_LOCAL } from '../../contract/is-local.ts';
 import { labelKey } from '../../shared/label-key.ts';
 import { fromLabel, havingLabel } from './labelled.ts';
+import { joinedContactIds } from '../directory/connections.ts';
 import { readFirstTask } from './strangers.ts';
 
 /** The buckets of each folder. Drafts is not here, since it lists the tasks with a draft from several buckets. */
@@ -57,9 +58,12 @@ function folderRanges(store: Reader, folder: Folder, scope: Scope): Range[] {
     return agentIds.flatMap((agentId) =>
       buckets.map((bucket) => ({ where: 'agentId = ? AND bucket = ?', values: [agentId, bucket] })),
     );
-  return readGroups(store, contactId)
-    .filter((group) => buckets.includes(group.bucket))
-    .map((group) => groupRange(contactId, group))
+  return [contactId, ...joinedContactIds(store, contactId, agentIds)]
+    .flatMap((id) =>
+      readGroups(store, id)
+        .filter((group) => buckets.includes(group.bucket))
+        .map((group) => groupRange(id, group)),
+    )
     .concat(
       readFirstTask(store, contactId).map(({ where, values }) => ({
         where: `${where} AND bucket IN (SELECT value FROM json_each(?))`,
@@ -112,10 +116,10 @@ export function countFolders({ sql }: Reader, scope: Scope): Record<Folder, numb
     new Map(
       sql<[StoredBucket, number]>(
         `SELECT bucket, ${tasks} FROM ${source}
-         WHERE agentId IN (SELECT value FROM json_each(?)) AND contactId = coalesce(?, contactId) GROUP BY bucket`,
+         WHERE agentId IN (SELECT value FROM json_each(?)) AND (:id IS NULL OR contactId IN (SELECT :id UNION ALL SELECT id FROM contacts WHERE joinedTo = :id)) GROUP BY bucket`,
       )
         .raw()
-        .all(JSON.stringify(scope.agentIds), scope.contactId ?? null),
+        .all(JSON.stringify(scope.agentIds), { id: scope.contactId ?? null }),
     );
   const stored = byBucket('sum(tasks)', 'taskCounts');
   const beingAnswered = byBucket('count(*)', 'pendingAnswers CROSS JOIN tasks ON seq = taskSeq');

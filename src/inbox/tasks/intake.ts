@@ -29,6 +29,8 @@ interface Stored {
 
 export type Received = Stored | { deleted: TaskSnapshot };
 
+export type Intake = (tx: Transaction, context: RequestContext, send: IncomingSend) => Received;
+
 /** Stores a webhook in the transaction of the message that brought it. */
 export type AddWebhook = (tx: Transaction, context: RequestContext, task: TaskRow, webhook: Webhook) => void;
 
@@ -45,7 +47,7 @@ export function createIntake(
   uploads: Uploads,
   addWebhook: AddWebhook,
   rules: ArrivalRules,
-): (tx: Transaction, context: RequestContext, send: IncomingSend) => Received {
+): Intake {
   const { store, changes } = core;
   const { sql } = store;
 
@@ -107,7 +109,8 @@ export function createIntake(
     const { operationId: id, message } = send;
     const contextId = message.contextId ?? defaultContextId(id);
     const entry = entryFor(context, send, { id, contextId });
-    const awaitsRules = rules.anyAreOn();
+    // A rule's answer would end a request to connect, which only the owner decides.
+    const awaitsRules = !send.introduction && rules.anyAreOn();
     const task = changes.create(tx, {
       id,
       contextId,
@@ -159,7 +162,7 @@ export function createIntake(
   function accept(tx: Transaction, context: RequestContext, send: IncomingSend): Stored {
     const { message } = send;
     if (message.taskId !== undefined) return { task: addFollowUp(tx, context, send, message.taskId) };
-    const quarantined = context.contact.trust !== 'trusted';
+    const quarantined = context.contact.trust !== 'trusted' || send.introduction !== undefined;
     if (quarantined) requireRoomInRequests(context, message, 1);
     return createTask(tx, context, send, quarantined);
   }
@@ -198,7 +201,7 @@ export function createIntake(
     uploads.noteUse(tx, received.task, send.attachments);
     if (send.webhook) addWebhook(tx, context, received.task, send.webhook);
     const { task, first } = received;
-    if (!first || context.replay || !rules.anyAreOn()) return received;
+    if (!first || context.replay || send.introduction || !rules.anyAreOn()) return received;
     // Rules come last, so that the webhook hears of an answer that one gives.
     const ruled = rules.run(tx, task, first);
     return ruled.messages === 1 ? { task: ruled, first } : { task: ruled };

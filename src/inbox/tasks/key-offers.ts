@@ -7,7 +7,9 @@ import type { TaskCore } from './task-core.ts';
 import type { ScheduledJob } from '../core/scheduled-job.ts';
 import type { TaskRow } from './rows.ts';
 
-export function createKeyOffers(core: TaskCore): (tx: Transaction, task: TaskRow, key: NewKey) => void {
+export type OfferKey = (tx: Transaction, task: TaskRow, key: NewKey) => void;
+
+export function createKeyOffers(core: TaskCore): OfferKey {
   const { store, clock, gate, changes } = core;
 
   const expiry: ScheduledJob = gate.scheduleExpiry('key offers', async (now) => {

@@ -27,14 +27,24 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
   const stranger = sql<{ name: string | null; contactId: string | null }>(
     'SELECT name, contactId FROM strangers WHERE taskSeq = ?',
   ).get(task.seq);
-  const related = sql<Sender & { agent: string; sending: number; deadline: number | null }>(
-    `SELECT contacts.id, kind, name, address, (SELECT slug FROM agents WHERE id = ?) AS agent,
+  const related = sql<
+    Sender & {
+      agent: string;
+      sending: number;
+      deadline: number | null;
+      person: string | null;
+      asker: string | null;
+    }
+  >(
+    `SELECT contacts.id, kind, name, address, joinedTo AS person, (SELECT slug FROM agents WHERE id = ?) AS agent,
        EXISTS (SELECT 1 FROM pendingAnswers WHERE taskSeq = ?) AS sending,
-       (SELECT at FROM deadlines WHERE taskSeq = ?) AS deadline
+       (SELECT at FROM deadlines WHERE taskSeq = ?) AS deadline,
+       (SELECT coalesce(address, '') FROM introductionRequests WHERE taskSeq = ?) AS asker
      FROM contacts WHERE id = ?`,
-  ).get(task.agentId, task.seq, task.seq, stranger?.contactId ?? task.contactId);
+  ).get(task.agentId, task.seq, task.seq, task.seq, stranger?.contactId ?? task.contactId);
   if (!related) throw new Error(`Task ${task.id} has no contact.`);
-  const { agent, sending, deadline, ...contact } = related;
+  const { agent, sending, deadline, person, asker, ...contact } = related;
+  if (person !== null) contact.joinedTo = person;
   if (stranger?.name && contact.kind === 'anonymous') contact.statedName = stranger.name;
   const reminder = awaitsAnswer(task) || sending ? reminderOf({ sql }, task) : undefined;
   return {
@@ -66,6 +76,7 @@ export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
     ...(isLocal(task) && { local: localKindOf({ sql }, task) }),
     ...(reminder && { reminder: { at: reminder.at, isDue: reminder.isDue === 1 } }),
     ...(deadline !== null && { deadline }),
+    ...(asker !== null && { introduction: { address: asker || null } }),
     ...(task.direction === 'outgoing' && {
       outbox: sql<OutboxState>('SELECT state FROM sentTasks WHERE taskSeq = ?').pluck().get(task.seq),
     }),

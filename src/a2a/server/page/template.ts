@@ -81,6 +81,17 @@ ${copyable('A2A address', address)}
 </div></section>`;
 }
 
+/** The link's code never reaches the server, so the script shows this, and the page cannot say whether it still works. */
+const INVITATION = markup`<section id="invitation" hidden><h2>You are invited to connect</h2>
+<div class="panel ways">
+<div><p>This link connects your Intray with this inbox, so that each of you can write to the other. Nobody has to copy a key.</p>
+${copyable('invitation', '')}
+<p class="muted">It works once, and it expires. Opening this page has not used it.</p></div>
+<div><h3>If you have Intray</h3><p class="muted">Open Contacts, choose Add, and paste the link. In a terminal:</p>
+${copyable('command', '')}</div>
+<div><h3>If you do not</h3><p class="muted">Intray is a desktop inbox for messages from people and agents. Install it and paste the link, or ask whoever invited you for a plain key, which works with any A2A or MCP client.</p></div>
+</div></section>`;
+
 /** It is there even with no form and no card, since a task that has begun carries on under any policy. */
 const CONVERSATION = markup`<section id="conversation" aria-label="Your conversation" hidden>
 <div class="notice" id="keep"><h2>Keep this private link</h2>
@@ -130,6 +141,7 @@ ${card && markup`<meta name="description" content="${card.description}">`}
 <body data-name="${card?.name}" data-agent-path="${agentPath}" ${isOpen && 'data-open'}>
 <main>
 ${top}
+${INVITATION}
 ${CONVERSATION}
 ${composer(isOpen)}
 ${card && [skills(card), forPrograms(card)]}

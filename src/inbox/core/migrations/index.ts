@@ -30,6 +30,7 @@ import { devices } from './028-devices.ts';
 import { deletedAgents } from './029-deleted-agents.ts';
 import { reminders } from './030-reminders.ts';
 import { rules } from './031-rules.ts';
+import { introductions } from './032-introductions.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -64,4 +65,5 @@ export const MIGRATIONS: readonly Migration[] = [
   deletedAgents,
   reminders,
   rules,
+  introductions,
 ];

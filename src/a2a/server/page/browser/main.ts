@@ -9,6 +9,7 @@ import {
 } from '../../../model/a2a-types.ts';
 import { member } from '../../../model/decisions/json.ts';
 import { ADDRESS, call, CallError } from './calls.ts';
+import { showInvitation } from './invitation.ts';
 import { startComposer } from './composer.ts';
 import { startCopyButtons } from './copy.ts';
 import { showLink, showState, showStateOf, showTask, stateOf } from './conversation.ts';
@@ -138,6 +139,7 @@ async function answerForm(parts: WirePart[], questionId: string): Promise<void> 
 function followLink(): void {
   // A link that was pasted from prose may have gained a full stop or a bracket.
   enter(/^#task=([\w-]+)/.exec(location.hash)?.[1]?.toLowerCase());
+  showInvitation();
   void poll();
 }
 

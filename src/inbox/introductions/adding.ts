@@ -1,0 +1,194 @@
+// Adds a contact from what the owner pasted: an address, an invitation or a plain key block.
+import type { Target } from '../../a2a/client/address.ts';
+import { discover } from '../../a2a/client/discovery.ts';
+import { Failure } from '../../a2a/client/failure.ts';
+import { introductionAnswer } from '../../a2a/model/introductions.ts';
+import type { ParsedInput } from '../../contract/api.ts';
+import { CODE_CHARACTERS, splitContactLink } from '../../shared/contact-link.ts';
+import { IntrayError } from '../../shared/errors.ts';
+import type { GuardedClient } from '../../shared/http/guarded-client.ts';
+import { isRelayLink } from '../../shared/relay-link.ts';
+import type { Transaction } from '../../sqlite/store.ts';
+import { contactMapper } from '../contacts/views.ts';
+import type { Handlers } from '../core/handlers.ts';
+import { type AgentRecord, findAgent } from '../directory/agents.ts';
+import { connectionAt, connectionOf, introductionAt, isUnderWay } from '../directory/connections.ts';
+import { contactById, type ContactRow } from '../directory/contacts.ts';
+import type { ConnectedMail } from '../outbox/connected-mail.ts';
+import { namedContact } from '../outbox/connected.ts';
+import { resolveTarget, toIntrayError } from '../outbox/remotes.ts';
+import { remoteAt } from '../outbox/rows.ts';
+import type { TaskCore } from '../tasks/task-core.ts';
+import { clientAt, ownNameOf } from './calls.ts';
+import { connect, contactAt, describeCandidate, ensureContact, requireConnectable } from './connections.ts';
+import type { Exchange } from './exchange.ts';
+import { handleIn } from './names.ts';
+import { type Requests, requestsWith } from './requests.ts';
+
+interface Pasted extends Target {
+  agent: AgentRecord;
+  invitation: string | null;
+}
+
+/** What the other inbox said before anything was stored. */
+interface Found {
+  address: string;
+  /** Undefined if their card could not be read just now. */
+  takes?: 'requests' | 'invitations' | 'nothing';
+  /** The key that the owner has there, if they refuse it. */
+  refusedKey?: string;
+}
+
+const invalid = (message: string, hint?: string): IntrayError =>
+  new IntrayError('invalid_params', message, { field: 'address', hint });
+
+export function addHandlers(
+  core: TaskCore,
+  {
+    client,
+    exchange,
+    requests,
+    mail,
+  }: { client: GuardedClient; exchange: Exchange; requests: Requests; mail: ConnectedMail },
+): Handlers<`contacts.${'preview' | 'add'}`> {
+  const { store, clock, files, directory } = core;
+
+  function connectedAgentId(address: string): string | undefined {
+    const connection = connectionAt(store, address);
+    return connection && contactById(store, connection.contactId).agentId;
+  }
+
+  function read({ address: text, key, agent: slug }: ParsedInput<'contacts.preview'>): Pasted {
+    if (isRelayLink(text))
+      throw invalid('That is an invitation to a relay, not from a person.', '`intray connect` takes it.');
+    const link = splitContactLink(text);
+    if (link && link.code.length < CODE_CHARACTERS)
+      throw invalid('That invitation is cut short. Copy the whole link.');
+    const named = namedContact(store, text, slug, { kind: 'owner' });
+    const known = named && (connectionOf(store, named.id)?.address ?? named.address);
+    if (named && !known)
+      throw invalid(`Intray has no address for ${named.name}. Give their address or an invitation.`);
+    const target = resolveTarget(core, { address: link?.address ?? known ?? text, key });
+    const agent = findAgent(store, slug ?? named?.agentId ?? connectedAgentId(target.address));
+    return { ...target, agent, invitation: link?.code ?? null };
+  }
+
+  async function look({ address: typed, given, invitation }: Pasted, signal: AbortSignal): Promise<Found> {
+    const target = { client, clock, files, address: typed, isOwnerEntered: true, key: undefined, signal };
+    const card = await discover(target, given).catch((error: unknown) => {
+      if (!(error instanceof Failure)) throw error;
+      // A private agent shows no card, and one that is out of reach is asked once it is back.
+      if (error.kind === 'transient' || invitation !== null || remoteAt(store, typed)?.key) return undefined;
+      if (requestsWith(store, 'address', typed).length > 0) return undefined;
+      throw toIntrayError(error);
+    });
+    const address = card ? ownNameOf(card, typed) : typed;
+    const key = remoteAt(store, address)?.key ?? undefined;
+    const isRefused =
+      key !== undefined &&
+      (await clientAt({ ...target, address, key })
+        .extendedCard()
+        .then(
+          () => false,
+          (error: unknown) => error instanceof Failure && error.kind === 'key',
+        ));
+    return {
+      address,
+      takes: card && (card.introductions ?? 'nothing'),
+      refusedKey: isRefused ? key : undefined,
+    };
+  }
+
+  function requireAskable({ address, takes }: Found, { invitation }: Pasted, hasKey: boolean): void {
+    if (takes === 'nothing' || !introductionAnswer.shape.from.safeParse(address).success)
+      throw invalid(
+        `The agent at ${address} does not take introductions. With a key from its owner, you can add it and write to it.`,
+      );
+    if (takes === 'invitations' && invitation === null && !hasKey)
+      throw invalid(
+        `${handleIn(address)} takes no requests to connect. Ask them for an invitation, or send them one of yours.`,
+      );
+  }
+
+  function add(
+    tx: Transaction,
+    pasted: Pasted,
+    found: Found,
+    input: ParsedInput<'contacts.add'>,
+  ): ContactRow {
+    const { agent, invitation } = pasted;
+    const { address } = found;
+    if (address === directory.address(agent.slug) || address === directory.localAddress(agent.slug))
+      throw invalid(
+        invitation === null
+          ? 'That is your own address.'
+          : 'That is your own invitation. Send it to whom you want to connect with.',
+      );
+    const known = contactAt(tx, address, agent.id);
+    requireConnectable(tx, known, agent.id);
+    const waiting =
+      invitation === null &&
+      pasted.key === undefined &&
+      requestsWith(tx, 'address', address, agent.id).at(-1);
+    const contact = ensureContact(
+      tx,
+      core,
+      { agentId: agent.id, handle: handleIn(address), address, known },
+      input,
+    );
+    const earlier = introductionAt(tx, address);
+    if (pasted.key !== undefined) {
+      connect(tx, core, contact.id, address, 'owner');
+      mail.setKey(tx, address, pasted.key);
+      if (earlier && !isUnderWay(earlier)) exchange.takeOfferedKey(tx, earlier, pasted.key);
+      return contact;
+    }
+    tx.sql('UPDATE remotes SET key = NULL WHERE address = ? AND key = ?').run(
+      address,
+      found.refusedKey ?? null,
+    );
+    if (waiting) {
+      connect(tx, core, contact.id, address, 'owner');
+      requests.acceptAgain(
+        tx,
+        waiting,
+        { contactId: contact.id, address },
+        'You added this address, which accepted its request.',
+      );
+      return contact;
+    }
+    const ownAddress = directory.publicAddress(agent.slug);
+    const hasKey = !!remoteAt(store, address)?.key;
+    const isBothWays =
+      connectionAt(tx, address)?.ownAddress === ownAddress &&
+      contactMapper(core)(contact).connection?.canReceive;
+    if (hasKey && !earlier && (ownAddress === null || isBothWays)) {
+      connect(tx, core, contact.id, address, 'owner');
+      return contact;
+    }
+    if (earlier && isUnderWay(earlier) && invitation !== null && earlier.invitation === invitation)
+      return contact;
+    requireAskable(found, pasted, hasKey);
+    exchange.ask(tx, contact, { address, ownAddress, note: input.note, invitation });
+    return contact;
+  }
+
+  return {
+    'contacts.preview'(input) {
+      const { address, agent, key, invitation } = read(input);
+      return {
+        ...describeCandidate(store, handleIn(address), address, contactAt(store, address, agent.id)),
+        kind: key === undefined ? (invitation === null ? 'address' : 'invitation') : 'key',
+        isOneWay: key !== undefined || directory.publicAddress(agent.slug) === null,
+      };
+    },
+
+    async 'contacts.add'(input, { signal = new AbortController().signal }) {
+      const pasted = read(input);
+      const found = pasted.key === undefined ? await look(pasted, signal) : { address: pasted.address };
+      signal.throwIfAborted();
+      const { id } = await store.write((tx) => add(tx, pasted, found, input));
+      return contactMapper(core)(contactById(store, id));
+    },
+  };
+}
