@@ -90,7 +90,7 @@ export const introductionCommands = [
     args: ['<task-id>'],
     options: { block: { help: 'also decline every later request from its address' } },
     examples: ['intray contacts decline TASK_ID --block'],
-    async run({ args: [id], options: { block = false }, call }) {
+    async run({ args: [id], options: { block }, call }) {
       await call('contacts.decline', { id, block });
       return { id, blocked: block };
     },
