@@ -96,6 +96,7 @@ const DEVICE_RIGHTS: { [Name in ProcedureName]: Right<Name> } = {
   'outbound.status': true,
   'outbound.wait': true,
   'pings.open': true,
+  'pings.test': false,
   'refusals.list': true,
   'relay.connect': false,
   'relay.leave': false,

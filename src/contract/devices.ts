@@ -32,6 +32,8 @@ export const deviceProcedures = {
   'devices.self': procedure('owner', nothing).returns<Device | null>(),
   /** Revokes the device that calls. */
   'devices.signOut': procedure('owner', nothing).returns(),
+  /** Sends a ping now, whoever is at the desk and whatever the hour. */
+  'pings.test': procedure('owner', nothing).returns(),
   /** The task that a ping's link stands for, or null if it is gone. */
   'pings.open': procedure('owner', z.object({ reference: id })).returns<{ id: string | null }>(),
 };

@@ -18,6 +18,7 @@ import { contactHandlers } from './contacts/handlers.ts';
 import { startDeadlines } from './decisions/deadlines.ts';
 import { decisionHandlers } from './decisions/handlers.ts';
 import { createDevices, type Devices } from './devices/devices.ts';
+import { createPings } from './devices/pings.ts';
 import { createUseRecorder } from './directory/keys.ts';
 import { createRejectedRequestLog } from './directory/rejected-requests.ts';
 import { type TaskCore, createTaskCore } from './tasks/task-core.ts';
@@ -64,6 +65,7 @@ export interface InboxOptions {
   log: Log;
   lookup: Lookup;
   cliCommand: CliCommand;
+  isDesktopInUse(): boolean;
   /** The handle of a new inbox. */
   firstHandle: string;
   buildCard: BuildCard;
@@ -174,6 +176,7 @@ function addFeatures(
       ...activity.handlers,
       ...webhooks.handlers,
       ...devices.handlers,
+      ...createPings(core, options),
       ...localAgents.handlers,
       ...localRequests.handlers,
       'hook.configs': () => hookConfigs(options.cliCommand, options.home),

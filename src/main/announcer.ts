@@ -1,7 +1,7 @@
 // Batches arriving mail into the text of desktop notifications.
 import type { TaskSummary } from '../contract/tasks.ts';
 import { type Clock, SECOND } from '../shared/clock.ts';
-import { senderName } from '../shared/owner-text.ts';
+import { senderName, shortLine } from '../shared/owner-text.ts';
 
 interface Arrival {
   count: number;
@@ -23,19 +23,13 @@ const QUIET_MS = 2 * SECOND;
 /** A burst that never ends is still announced this often. */
 const LONGEST_WAIT_MS = 60 * SECOND;
 
-/** One short line, without the characters that could reorder or hide part of it. */
-function oneLine(text: string, length: number): string {
-  const characters = Array.from(text.replaceAll(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim());
-  return characters.slice(0, length).join('') + (characters.length > length ? '…' : '');
-}
-
 function describe({ count, latest }: Arrival): Announcement {
-  const sender = oneLine(senderName(latest.contact), 60);
+  const sender = shortLine(senderName(latest.contact), 60);
   if (latest.reminder?.isDue) {
     const title = `No answer from ${sender}${count > 1 ? `, and ${count - 1} more to see` : ''}`;
-    return { title, body: oneLine(latest.subject, 160), taskId: latest.id };
+    return { title, body: shortLine(latest.subject, 160), taskId: latest.id };
   }
-  const text = oneLine(latest.preview || latest.subject, 160);
+  const text = shortLine(latest.preview || latest.subject, 160);
   if (count === 1) return { title: sender, body: text, taskId: latest.id };
   return { title: `${count} new messages`, body: `Latest from ${sender}: ${text}`, taskId: latest.id };
 }

@@ -1,4 +1,4 @@
-import { app, dialog, shell } from 'electron';
+import { app, dialog, powerMonitor, shell } from 'electron';
 import { dataFolder } from '../shared/data-folder.ts';
 import { messageOf, IntrayError, type ErrorDetails } from '../shared/errors.ts';
 import { type Service, serviceOptionsFromEnv, setInboxAside, startService } from '../service/service.ts';
@@ -79,11 +79,21 @@ async function ask(error: unknown): Promise<Choice | undefined> {
   return choices[response];
 }
 
+const IDLE_SECONDS = 120;
+
+/** A locked screen is not active, however lately it was used. */
+const isDesktopInUse = (): boolean => powerMonitor.getSystemIdleState(IDLE_SECONDS) === 'active';
+
 /** Starts the service. While it cannot, tells the owner why and offers the ways forward. */
 export async function startOrAsk(choice: Choice = TRY_AGAIN): Promise<Service> {
   try {
     const change = choice.take();
-    return await startService({ ...serviceOptionsFromEnv(), ...change, cliCommand: stableCli() });
+    return await startService({
+      ...serviceOptionsFromEnv(),
+      ...change,
+      cliCommand: stableCli(),
+      isDesktopInUse,
+    });
   } catch (error) {
     const next = await ask(error);
     if (next) return startOrAsk(next);

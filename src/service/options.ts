@@ -17,6 +17,8 @@ export interface ServiceOptions {
   handle?: string;
   /** The id of a device, which may accept hooks' requests from then on. */
   acceptHooksOn?: string;
+  /** Whether the owner is at this computer, where the app's own notifications reach them. */
+  isDesktopInUse?: () => boolean;
   clock?: Clock;
   lookup?: Lookup;
   /** By default, a file in the data folder. */

@@ -85,6 +85,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     clock: options.clock ?? systemClock,
     log: options.log ?? fileLog(home),
     lookup: options.lookup ?? ((hostname) => dnsLookup(hostname, { all: true })),
+    isDesktopInUse: options.isDesktopInUse ?? (() => false),
     firstHandle: options.handle ?? suggestedHandle(),
     buildCard: (directory, agent, extended) => buildCard(directory, agent, { extended, version: '1.0' }),
     webhookPayload,

@@ -46,3 +46,9 @@ export const NOTES_WARNING = 'Any caller of this agent may learn what is in its 
 export function senderName({ name, statedName }: { name: string; statedName?: string }): string {
   return statedName === undefined ? name : `Unverified: ${statedName}`;
 }
+
+/** One short line, without the characters that could reorder or hide part of it. */
+export function shortLine(text: string, length: number): string {
+  const characters = Array.from(text.replaceAll(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim());
+  return characters.slice(0, length).join('') + (characters.length > length ? '…' : '');
+}

@@ -19,7 +19,7 @@ const OWNER_ONLY = `
   contacts.join contacts.remove contacts.invite contacts.invitations contacts.withdraw
   keys.list keys.create keys.rotate keys.revoke keys.ownerToken
   webhooks.log webhooks.retry webhooks.allowed webhooks.allow webhooks.disallow
-  devices.add devices.list devices.set devices.revoke devices.self devices.signOut pings.open
+  devices.add devices.list devices.set devices.revoke devices.self devices.signOut pings.open pings.test
   relay.connect relay.leave relay.reconnect relay.resume
   drafts.get drafts.file drafts.send drafts.discard drafts.redo drafts.stop
   responders.list responders.set responders.remove responders.test responders.destination mcp.configs

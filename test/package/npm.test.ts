@@ -73,6 +73,9 @@ test('outside the checkout it serves, relays and speaks MCP', async () => {
     .poll(() => intray('status'))
     .toMatchObject({ publicAddress: `${url}/a2a/ana/main/`, relay: { state: 'connected' } });
   await completeATask(intray);
+  await intray('settings', 'set', 'web-port', '0');
+  const page = await fetch((await intray('devices', 'add', 'laptop')).url);
+  expect(await page.text()).toContain('<title>Intray</title>');
 
   const client = new Client({ name: 'test', version: '1' });
   onTestFinished(() => client.close());

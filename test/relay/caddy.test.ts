@@ -1,62 +1,17 @@
 // The built commands behind deploy/Caddyfile, over real TLS on loopback.
-import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { Agent, fetch } from 'undici';
-import { expect, onTestFinished, test } from 'vitest';
+import { fetch } from 'undici';
+import { expect, test } from 'vitest';
 import { MB } from '../../src/shared/limits.ts';
 import { envelope, gist } from '../a2a/conformance/http.ts';
+import { freePort, startCaddy } from '../support/caddy.ts';
 import { cliJson, runCli, startCli } from '../support/cli.ts';
 import { eventually, scratchFolder, textMessage } from '../support/service.ts';
 import { stateOf } from './scenes.ts';
-
-/** Its own certificate authority, on loopback alone, and nothing changed on this machine. */
-const CONTAINED = [
-  'admin off',
-  'local_certs',
-  'skip_install_trust',
-  'auto_https disable_redirects',
-  'default_bind 127.0.0.1',
-];
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
-async function startCaddy(domain: string, upstream: string) {
-  const folder = scratchFolder();
-  const shipped = readFileSync(join(import.meta.dirname, '../../deploy/Caddyfile'), 'utf8');
-  const options = [...CONTAINED, `storage file_system "${folder}"`].join('\n');
-  writeFileSync(join(folder, 'Caddyfile'), shipped.replace('{', `{\n${options}`).replace('5s', '1ms'));
-  const caddy = spawn('caddy', ['run'], {
-    cwd: folder,
-    env: { PATH: process.env.PATH, HOME: folder, RELAY_DOMAIN: domain, RELAY_UPSTREAM: upstream },
-  });
-  await once(caddy, 'spawn');
-  const closed = once(caddy, 'close');
-  onTestFinished(async () => {
-    caddy.kill('SIGKILL');
-    await closed;
-  });
-  let log = '';
-  caddy.stderr.on('data', (chunk) => (log += chunk));
-  const authority = join(folder, 'pki/authorities/local/root.crt');
-  const dispatcher = new Agent({ connect: { ca: await eventually(() => readFileSync(authority)) } });
-  onTestFinished(() => dispatcher.destroy());
-  await eventually(async () =>
-    expect((await fetch(`https://${domain}/healthz`, { dispatcher })).status).toBe(200),
-  );
-  return { authority, dispatcher, log: () => log };
-}
 
 test('behind Caddy: the tunnel, files, live and resumed streams, and a log with no keys', async () => {
   const [home, data] = [scratchFolder(), scratchFolder()];
@@ -69,7 +24,12 @@ test('behind Caddy: the tunnel, files, live and resumed streams, and a log with 
     `--public-url=${domain}`,
     '--trust-proxy',
   ]);
-  const { authority, dispatcher, log } = await startCaddy(domain, new URL(relay.ready.url).host);
+  const shipped = readFileSync(join(import.meta.dirname, '../../deploy/Caddyfile'), 'utf8');
+  const { authority, dispatcher, log } = await startCaddy(
+    shipped.replace('5s', '1ms'),
+    `https://${domain}/healthz`,
+    { RELAY_DOMAIN: domain, RELAY_UPSTREAM: new URL(relay.ready.url).host },
+  );
   const { code } = await cliJson(home, 'relay', 'invite', '--data', data);
 
   const untrusting = await startCli(home, ['serve', '--handle', 'ana']);

@@ -28,7 +28,13 @@ export async function startReceiver(firstAnswer: Answer = 200, { keep = false } 
     text(incoming).then(
       (body) => {
         const { method = '', url: path = '', headers } = incoming;
-        const request = { method, path, headers, body, json: body ? JSON.parse(body) : undefined };
+        const request = {
+          method,
+          path,
+          headers,
+          body,
+          json: /^[{[]/.test(body) ? JSON.parse(body) : undefined,
+        };
         requests.push(request);
         if (typeof answer === 'function') answer(response, request);
         else if (answer !== 'hang') response.writeHead(answer).end();

@@ -51,6 +51,14 @@ export const deviceCommands = [
   }),
 
   command({
+    name: 'devices ping',
+    summary: 'Send a test ping to the address in the setting ping-url',
+    examples: ['intray devices ping'],
+    run: async ({ call }) => (await call('pings.test', {})) ?? { sent: true },
+    print: () => 'Sent.',
+  }),
+
+  command({
     name: 'devices hooks',
     summary: "Stop a device from accepting hooks' requests",
     args: ['<device>', '<off>'],

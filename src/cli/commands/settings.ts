@@ -24,6 +24,8 @@ const SETTINGS = {
   trustProxy: [onOrOff, "take a caller's address from your proxy's X-Forwarded-For"],
   webPort: [orNone(wholeNumber), 'serve paired devices on this loopback port; 0 takes a free one'],
   webUrl: [orNone(text), 'your own HTTPS address for that port'],
+  pingUrl: [orNone(text), 'an ntfy topic that is told when something waits'],
+  pingDetails: [onOrOff, 'put the sender and subject in a ping'],
   doorClosed: [onOrOff, 'refuse every new anonymous task'],
   unansweredDays: [wholeNumber, 'an unanswered task expires after this long'],
   requestDays: [wholeNumber, 'a task in Requests expires after this long'],

@@ -7,11 +7,21 @@ const MAX_INTERVAL_MS = 1000;
 const INTERVAL_MS_PER_ARRIVAL = 4;
 const MAX_TASK_IDS = 200;
 
+/** A task that deserves a notification. */
+export interface Arrival {
+  id: string;
+  /** Its priority is high, or a program on this computer waits on it. */
+  isUrgent: boolean;
+  /** Read when the notification goes out. It returns null if the task no longer needs one. */
+  summary(): TaskSummary | null;
+}
+
 /** What the owner's window and CLI are told. Call these after the commit. */
 export interface OwnerEvents {
   changed(topic: Topic, taskId?: string): void;
-  /** `summary` is read when the event goes out, and returns null if the task no longer needs a notification. */
-  arrived(summary: () => TaskSummary | null): void;
+  arrived(arrival: Arrival): void;
+  /** Hears of each arrival, whereas an event names only the latest of several. */
+  onArrival(listener: (arrival: Arrival) => void): void;
   emit(event: OwnerEvent): void;
   listen(listener: (event: OwnerEvent) => void): () => void;
   /** Drops every listener and what is waiting to go out, which would read a closed store. */
@@ -24,6 +34,7 @@ export interface OwnerEvents {
  */
 export function createOwnerEvents(clock: Clock): OwnerEvents {
   const listeners = new Set<(event: OwnerEvent) => void>();
+  const arrivalListeners: ((arrival: Arrival) => void)[] = [];
   const topics = new Set<Topic>();
   const taskIds = new Set<string>();
   let arrivals = 0;
@@ -68,10 +79,12 @@ export function createOwnerEvents(clock: Clock): OwnerEvents {
       listeners.clear();
       reset();
     },
-    arrived(summary) {
+    onArrival: (listener) => void arrivalListeners.push(listener),
+    arrived(arrival) {
+      for (const listener of arrivalListeners) listener(arrival);
       if (listeners.size === 0) return;
       arrivals += 1;
-      latestArrival = summary;
+      latestArrival = arrival.summary;
       changed('tasks');
     },
     listen(listener) {

@@ -18,7 +18,7 @@ export interface Devices {
   onRevoked(listener: (id: string) => void): () => void;
 }
 
-type Names = `devices.${string}` | 'pings.open';
+type Names = `devices.${string}`;
 
 export function createDevices(core: TaskCore): Devices & { handlers: Handlers<Names> } {
   const { store, clock, settings, ownerEvents } = core;
@@ -85,14 +85,6 @@ export function createDevices(core: TaskCore): Devices & { handlers: Handlers<Na
         revoke(tx, actor.device);
         return null;
       }),
-
-    'pings.open': ({ reference }) => ({
-      id:
-        store
-          .sql<string>('SELECT id FROM pings JOIN tasks ON seq = taskSeq WHERE reference = ?')
-          .pluck()
-          .get(reference) ?? null,
-    }),
   };
 
   return {

@@ -1,3 +1,4 @@
+import { isLocal } from '../../contract/is-local.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { TaskCore } from './task-core.ts';
 import { isQuarantined, RANK_OF, reminderOf, taskBySeq, type TaskRow } from './rows.ts';
@@ -17,12 +18,17 @@ export function announceArrival(core: TaskCore, arrived: TaskRow): void {
     task.priority === RANK_OF.low && !reminderOf(store, task)?.isDue;
   if (isMuted(arrived)) return;
   if (quietHours.isQuiet()) return announceAfterQuietHours(core, arrived, announceArrival);
-  ownerEvents.arrived(() => {
-    const task = taskBySeq(store, seq);
-    if (!task || isQuarantined(task) || isMuted(task)) return null;
-    // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
-    const summary = readSummary(store, task);
-    return { ...summary, ...(summary.hasFindings && { subject: FLAGGED, preview: FLAGGED }) };
+  const isUrgent = arrived.priority === RANK_OF.high || isLocal(arrived);
+  ownerEvents.arrived({
+    id: arrived.id,
+    isUrgent,
+    summary() {
+      const task = taskBySeq(store, seq);
+      if (!task || isQuarantined(task) || isMuted(task)) return null;
+      // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
+      const summary = readSummary(store, task);
+      return { ...summary, ...(summary.hasFindings && { subject: FLAGGED, preview: FLAGGED }) };
+    },
   });
 }
 

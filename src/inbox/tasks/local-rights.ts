@@ -22,9 +22,13 @@ export function requireMayDecide(
 ): void {
   if (localKindOf(store, task) !== 'hook' || (actor.kind === 'owner' && actor.mayAcceptHooks)) return;
   if (verdicts.some(({ type }) => type !== 'reject'))
-    throw new IntrayError('forbidden', "A host's permission request is accepted only in Intray's window.", {
-      hint: '`intray decide --reject` refuses it.',
-    });
+    throw new IntrayError(
+      'forbidden',
+      "A host's permission request is accepted only in Intray's window, or on a device that you gave that right.",
+      {
+        hint: '`intray decide --reject` refuses it.',
+      },
+    );
 }
 
 /** Words such as "not yet", or data in the shape of a verdict, must never pass for a yes. */

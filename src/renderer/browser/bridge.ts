@@ -29,6 +29,7 @@ const SENDS = new Set<string>([
 /** The procedure without which a command is of no use. One that is not listed needs nothing that a device lacks. */
 const NEEDS: Partial<Record<CommandId, ProcedureName>> = {
   'app.invite': 'keys.create',
+  'app.pairDevice': 'devices.add',
   'app.toggleDoor': 'settings.set',
   'app.togglePause': 'settings.set',
   'go.agents': 'agents.set',

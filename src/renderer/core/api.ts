@@ -48,6 +48,7 @@ const READS = {
   'desktop.info': ['settings'],
   'desktop.startOfFile': [],
   'devices.self': ['devices'],
+  'devices.list': ['devices'],
   'drafts.get': ['tasks', 'responders'],
   'hook.configs': [],
   'keys.list': ['contacts', 'agents'],

@@ -9,6 +9,7 @@ import { Invite } from '../contacts/invite.tsx';
 import { useLabelCommands } from '../labels/use-label-commands.tsx';
 import { Compose } from '../outbound/compose.tsx';
 import { useSearchCommands } from '../saved-searches/use-search-commands.tsx';
+import { AddDevice } from '../settings/device-dialogs.tsx';
 import { FilterPicker } from './filter-picker.tsx';
 import { Help } from './help.tsx';
 import { Palette } from './palette.tsx';
@@ -35,6 +36,7 @@ export function AppCommands(): null {
     },
     'app.undo': () => void ui.undo(),
     'app.invite': () => ui.open(<Invite />),
+    'app.pairDevice': () => ui.open(<AddDevice />),
     'app.palette': () => ui.open(<Palette />),
     'app.help': () => ui.open(<Help />),
     'app.copyAddress': status && (() => ui.copy(status.publicAddress ?? status.address, 'Address')),

@@ -6,6 +6,7 @@ import {
   MessageSquareText,
   Plug,
   SlidersHorizontal,
+  Smartphone,
   Webhook,
 } from 'lucide-react';
 
@@ -13,6 +14,7 @@ export const SETTINGS_SECTIONS = {
   general: { label: 'General', icon: SlidersHorizontal },
   address: { label: 'Address and relay', icon: AtSign },
   keys: { label: 'Keys', icon: KeyRound },
+  devices: { label: 'Devices', icon: Smartphone },
   local: { label: 'Local agents and MCP', icon: Plug },
   mail: { label: 'Requests and retention', icon: Inbox },
   webhooks: { label: 'Webhooks', icon: Webhook },

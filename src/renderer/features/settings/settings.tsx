@@ -4,6 +4,7 @@ import { useView } from '../../core/ui-controller.ts';
 import { Index, Page } from '../../ui/page.tsx';
 import { Address } from './address.tsx';
 import { Backup } from './backup.tsx';
+import { Devices } from './devices.tsx';
 import { General } from './general.tsx';
 import { AllKeys } from './keys.tsx';
 import { LocalAgents } from './local-agents.tsx';
@@ -17,6 +18,7 @@ const VIEWS: Record<SettingsSection, ComponentType<SectionProps>> = {
   general: General,
   address: Address,
   keys: AllKeys,
+  devices: Devices,
   local: LocalAgents,
   mail: MailRules,
   webhooks: Webhooks,
