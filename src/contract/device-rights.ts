@@ -119,9 +119,10 @@ const DEVICE_RIGHTS: { [Name in ProcedureName]: Right<Name> } = {
   'rules.move': false,
   'rules.preview': false,
   'rules.remove': false,
-  'savedReplies.delete': true,
+  // A rule may send a saved reply, so changing one changes the rule.
+  'savedReplies.delete': false,
   'savedReplies.list': true,
-  'savedReplies.save': true,
+  'savedReplies.save': false,
   'search.tasks': true,
   'searches.counts': true,
   'searches.delete': true,

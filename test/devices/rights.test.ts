@@ -13,7 +13,7 @@ const ALLOWED = `
   localRequests.progress outOfOffice.get outbound.approve outbound.cancel outbound.card outbound.followUp
   outbound.queued outbound.remote outbound.remotes outbound.retry outbound.send outbound.status
   outbound.wait pings.open refusals.list reminders.list reminders.set requests.approve requests.list
-  requests.lookAlikes requests.quarantine savedReplies.delete savedReplies.list savedReplies.save
+  requests.lookAlikes requests.quarantine savedReplies.list
   search.tasks searches.counts searches.delete searches.list searches.save settings.get status.get
   status.sendTestTask tasks.acknowledge tasks.answer tasks.callerView tasks.counts tasks.decline
   tasks.delete tasks.entry tasks.get tasks.label tasks.list tasks.mark tasks.prioritize tasks.replyToMany
