@@ -60,6 +60,13 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
     return request.method === 'OPTIONS' ? reply.send(200, PREFLIGHT, '') : handle(request, reply);
   }
 
+  // Reading every socket first, and then taking all the requests through each step together, keeps each step's code in
+  // the processor's cache. That is markedly quicker under load than serving one request after another.
+  const arrived: (() => void)[] = [];
+  function serveArrived(): void {
+    for (const serve of arrived.splice(0)) serve();
+  }
+
   // Fastify hands over at its first hook, since credentials are checked before any of the body is read.
   const onRequest = (request: FastifyRequest, response: FastifyReply): void => {
     const { raw } = response.hijack();
@@ -70,8 +77,8 @@ const a2aPlugin: FastifyPluginCallback<A2aServerOptions> = (
       clientAddress: clientAddressOf(request.raw, trustProxy),
     };
     const reply = new SocketResponseWriter(raw, clock);
-    // Reading every socket first and then serving them all is markedly quicker under load than alternating.
-    setImmediate(() => {
+    if (arrived.length === 0) setImmediate(serveArrived);
+    arrived.push(() => {
       const fail = (error: unknown): void => sendError(reply, PLAIN_FRAMING, asIntrayError(error, log));
       try {
         admit(raw, socketRequest(raw, arrival), reply)?.catch(fail);
