@@ -26,7 +26,8 @@ const PORT_PROBLEM = 'give a port from 0 to 65535, or none';
 const pingUrl = z
   .string()
   .trim()
-  .transform((rawInput) => (rawInput.includes('://') ? rawInput : `https://${rawInput}`))
+  // A word with no slash is a topic whose server was left out, and must not be taken for a host.
+  .transform((rawInput) => (/^[^/]+\/[^/]/.test(rawInput) ? `https://${rawInput}` : rawInput))
   .pipe(
     z
       .url({ protocol: /^https?$/, normalize: true, error: 'give an address such as https://ntfy.sh/TOPIC' })

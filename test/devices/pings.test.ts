@@ -45,6 +45,7 @@ test('a ping holds no mail and no id unless asked, and its link opens the task o
   await call('tasks.delete', { ids: [id] });
   expect(await phone.call('pings.open', { reference })).toEqual({ id: null });
 
+  await expect(call('settings.set', { pingUrl: 'topic' })).rejects.toThrow(/ntfy\.sh\/TOPIC/);
   await call('settings.set', { pingDetails: true });
   await bo.send('Déjeuner ?');
   expect(await pass(MINUTE)).toMatchObject([{ body: 'bo: Déjeuner ?' }]);
