@@ -32,9 +32,9 @@ export function connect(
   const resultOf = (answer: Json): Json | undefined =>
     endpoint.binding === 'JSONRPC' && isObject(answer) ? answer.result : answer;
 
-  function eventOf(answer: Json): RemoteEvent {
+  async function eventOf(answer: Json): Promise<RemoteEvent> {
     try {
-      const event = readEvent(resultOf(answer));
+      const event = await readEvent(resultOf(answer));
       if ('task' in event) checkPartCount(event.task);
       return event;
     } catch (error) {
@@ -55,7 +55,7 @@ export function connect(
     params: Params,
     options = optionsFor(TIMEOUT_MS.read),
   ): Promise<RemoteTask> {
-    const event = eventOf(await fetchJson(target, requestFor(endpoint, operation, params), options));
+    const event = await eventOf(await fetchJson(target, requestFor(endpoint, operation, params), options));
     if ('task' in event && (operation === 'send' || event.type !== 'message')) return event.task;
     throw unreadable('it is not a task');
   }
@@ -63,7 +63,7 @@ export function connect(
   async function* events(operation: Operation, params: Params): AsyncGenerator<RemoteEvent> {
     const request = requestFor(endpoint, operation, params);
     for await (const answer of agentFetch(target, request, optionsFor(TIMEOUT_MS.stream)))
-      yield eventOf(answer);
+      yield await eventOf(answer);
   }
 
   return {

@@ -1,6 +1,7 @@
 // Reads a Task, Message or event from another agent, in any version and binding, and reduces it to what Intray uses.
 // It is written by hand, since a schema library takes seconds over an answer of many small parts.
 import { hash } from 'node:crypto';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { ReceivedFile } from '../codecs/base64.ts';
 import { isObject } from '../codecs/json.ts';
 import {
@@ -21,6 +22,8 @@ import { OUT_OF_OFFICE } from '../model/out-of-office.ts';
 const ID_CHARACTERS = 2048;
 /** In one answer, once its chunks and tokens are joined. */
 const MOST_PARTS = 5000;
+/** Reading this many messages or parts takes a few milliseconds. */
+const ITEMS_PER_STEP = 5000;
 
 /** A long file has been stored, and a short one is still base64. */
 export type RemotePart = (Part | WirePart) & {
@@ -109,11 +112,21 @@ function readContent(part: JsonObject, file: JsonObject, isProto: boolean): Remo
 
 const NOTHING: JsonObject = {};
 
+const tooManyParts = (): Error => new Error(`it has more than ${MOST_PARTS} parts`);
+
+let itemsRead = 0;
+
+/** Counts a message or a part, and tells whether other work should have a turn first. */
+const isStepOver = (): boolean => ++itemsRead % ITEMS_PER_STEP === 0;
+
 /** Reads a message or an artifact. */
-function readMessage(given: JsonObject, id: string): GivenRemoteMessage {
+async function readMessage(given: JsonObject, id: string): Promise<GivenRemoteMessage> {
+  if (isStepOver()) await yieldToEventLoop();
   const isOurs = given.role === 'ROLE_USER' || given.role === 'user' || given.role === 1;
   const message: GivenRemoteMessage = { id, parts: [], thought: '', isOurs };
+  let unjoinable = 0;
   for (const item of isOurs ? [] : listAt(given.parts ?? given.content, 'parts')) {
+    if (isStepOver()) await yieldToEventLoop();
     const json = objectAt(item, 'a part');
     const file = isObject(json.file) ? json.file : NOTHING;
     const metadata = isObject(json.metadata) ? json.metadata : NOTHING;
@@ -127,6 +140,7 @@ function readMessage(given: JsonObject, id: string): GivenRemoteMessage {
       if ('text' in part) message.thought += part.text;
       continue;
     }
+    if (!('text' in part) && ++unjoinable > MOST_PARTS) throw tooManyParts();
     const filename = label(json.filename ?? file.name);
     const mediaType = label(json.mediaType ?? json.media_type ?? file.mimeType ?? file.mime_type);
     if (filename) part.filename = filename;
@@ -141,12 +155,12 @@ function readMessage(given: JsonObject, id: string): GivenRemoteMessage {
   return message;
 }
 
-function messageAt(value: Json | undefined): GivenRemoteMessage {
+function messageAt(value: Json | undefined): Promise<GivenRemoteMessage> {
   const json = objectAt(value, 'a message');
   return readMessage(json, idAt(json.messageId ?? json.message_id));
 }
 
-function artifactAt(value: Json | undefined): GivenRemoteMessage {
+function artifactAt(value: Json | undefined): Promise<GivenRemoteMessage> {
   const json = objectAt(value, 'an artifact');
   return readMessage(json, idAt(json.artifactId ?? json.artifact_id));
 }
@@ -163,10 +177,10 @@ function stateOf(given: Json | undefined): TaskState | undefined {
 }
 
 /** Some servers store each fragment of an artifact as an entry of its own, under the same id. */
-function readArtifacts(list: Json[]): GivenRemoteMessage[] {
+async function readArtifacts(list: Json[]): Promise<GivenRemoteMessage[]> {
   const artifacts = new Map<string | number, GivenRemoteMessage>();
   for (const [at, item] of list.entries()) {
-    const artifact = artifactAt(item);
+    const artifact = await artifactAt(item);
     const earlier = artifacts.get(artifact.id);
     if (earlier) {
       addParts(earlier.parts, artifact.parts, true);
@@ -176,26 +190,26 @@ function readArtifacts(list: Json[]): GivenRemoteMessage[] {
   return [...artifacts.values()];
 }
 
-function readTask(json: JsonObject): RemoteTask {
+async function readTask(json: JsonObject): Promise<RemoteTask> {
   const taskId = idAt(json.taskId ?? json.task_id ?? json.id);
   if (taskId === '') throw new Error('the task has no id');
   const status = objectAt(json.status, "the task's status");
   const state = stateOf(status.state);
-  const message = status.message ? messageAt(status.message) : undefined;
+  const message = status.message ? await messageAt(status.message) : undefined;
   return {
     taskId,
     contextId: idAt(json.contextId ?? json.context_id) || null,
     state: state ?? 'working',
     fingerprint: fingerprintOf([state && A2A_STATES[state], status.timestamp, message?.id || undefined]),
     status: message?.isOurs ? undefined : message,
-    history: listAt(json.history, 'history').map(messageAt),
-    artifacts: readArtifacts(listAt(json.artifacts, 'artifacts')),
+    history: await Array.fromAsync(listAt(json.history, 'history'), messageAt),
+    artifacts: await readArtifacts(listAt(json.artifacts, 'artifacts')),
     isPartial: isObject(json.metadata) && json.metadata[PARTIAL_HISTORY] === true,
   };
 }
 
 /** Tells the kinds apart by their fields, which holds whether or not they come wrapped or with a `kind`. */
-export function readEvent(result: Json | undefined): RemoteEvent {
+export async function readEvent(result: Json | undefined): Promise<RemoteEvent> {
   const outer = objectAt(result, 'the result');
   const wrapped =
     outer.task ??
@@ -207,16 +221,20 @@ export function readEvent(result: Json | undefined): RemoteEvent {
     outer.artifact_update;
   const json = isObject(wrapped) && !outer.status ? wrapped : outer;
   if (json.artifact)
-    return { type: 'artifactUpdate', artifact: artifactAt(json.artifact), append: json.append === true };
+    return {
+      type: 'artifactUpdate',
+      artifact: await artifactAt(json.artifact),
+      append: json.append === true,
+    };
   if (!(json.parts ?? json.content ?? json.role))
-    return { type: (json.taskId ?? json.task_id) ? 'statusUpdate' : 'task', task: readTask(json) };
+    return { type: (json.taskId ?? json.task_id) ? 'statusUpdate' : 'task', task: await readTask(json) };
   // A Message with no task is the whole answer, so it reads as a completed task.
   const task: RemoteTask = {
     taskId: null,
     contextId: idAt(json.contextId ?? json.context_id) || null,
     state: 'completed',
     fingerprint: '',
-    status: readMessage({ ...json, role: null }, idAt(json.messageId ?? json.message_id)),
+    status: await readMessage({ ...json, role: null }, idAt(json.messageId ?? json.message_id)),
     history: [],
     artifacts: [],
     isPartial: false,
@@ -243,6 +261,6 @@ export function joinMessages({ state, status, history }: RemoteTask): TokenJoine
 export function checkPartCount(task: RemoteTask): RemoteTask {
   let count = 0;
   for (const { parts } of [...joinMessages(task).messages, ...task.artifacts]) count += parts.length || 1;
-  if (count > MOST_PARTS) throw new Error(`it has more than ${MOST_PARTS} parts`);
+  if (count > MOST_PARTS) throw tooManyParts();
   return task;
 }
