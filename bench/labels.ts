@@ -30,6 +30,7 @@ const QUERIES = {
   'Count of a saved search for a common word': 'the',
   'For a word that no task has': 'zanzibar',
   'For a label on the oldest tenth': 'label:old',
+  'For that label and a word': 'label:old the',
 };
 
 const columns: string[][] = [];

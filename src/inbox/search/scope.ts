@@ -18,6 +18,8 @@ export interface Scope {
   values: Record<string, string | null>;
   /** Lists of contacts or agents. A message in scope is tagged with one of each list. */
   tagged: string[][];
+  /** Queries that an index answers, each for the `seq` of some tasks that include all those in scope. */
+  indexed: string[];
   /** Every entry in scope, newest first, when an index shows that there are few. */
   entries: number[] | undefined;
 }
@@ -68,6 +70,8 @@ const IN_GROUP = `agentId IN (SELECT value FROM json_each(:agents)) AND bucket I
   AND state IN (SELECT value FROM json_each(:states))
   AND (:contacts IS NULL OR contactId IN (SELECT value FROM json_each(:contacts)))`;
 
+const IN_BUCKETS = 'bucket IN (SELECT value FROM json_each(:buckets))';
+
 const HAS_LABELS = `NOT EXISTS (SELECT 1 FROM json_each(:labels) AS wanted
   WHERE NOT EXISTS (SELECT 1 FROM taskLabels WHERE taskLabels.taskSeq = tasks.seq AND labelId = wanted.value))`;
 
@@ -100,26 +104,23 @@ export function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]
     .map(({ id }) => id);
 }
 
+/** Whether a short look in an index finds more than `count` tasks in scope, however old they are. */
+export function surelyExceeds({ sql }: Reader, { indexed, where, values }: Scope, count: number): boolean {
+  return indexed.some((marked) =>
+    sql(
+      `SELECT 1 FROM (${marked} LIMIT ${FEW_TASKS}) AS listed
+       WHERE EXISTS (SELECT 1 FROM tasks NOT INDEXED WHERE tasks.seq = listed.seq AND ${where}) LIMIT 1 OFFSET :count`,
+    ).get({ ...values, count }),
+  );
+}
+
 /** A query for a short list of tasks that holds all those in scope, if there is one. */
-function shortList(
-  { sql }: Reader,
-  values: Scope['values'],
-  flags: readonly string[],
-  labelCount: number,
-): string | undefined {
+function shortList({ sql }: Reader, values: Scope['values'], indexed: readonly string[]): string | undefined {
   const grouped = sql<number>(`SELECT total(tasks) FROM taskCounts WHERE ${IN_GROUP}`).pluck().get(values);
   if ((grouped ?? 0) <= FEW_TASKS)
     return `SELECT seq FROM (SELECT contactId, bucket, state FROM taskCounts WHERE tasks > 0 AND ${IN_GROUP})
       CROSS JOIN tasks USING (contactId, bucket, state)`;
-  return [
-    ...Array.from(
-      { length: labelCount },
-      (_, at) => `SELECT taskSeq AS seq FROM taskLabels WHERE labelId = :labels ->> ${at}`,
-    ),
-    ...flags.map(
-      (flag) => `SELECT seq FROM tasks WHERE ${flag} AND bucket IN (SELECT value FROM json_each(:buckets))`,
-    ),
-  ].find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get(values) === undefined);
+  return indexed.find((marked) => sql(`${marked} LIMIT 1 OFFSET ${FEW_TASKS}`).get(values) === undefined);
 }
 
 export function readScope(store: Reader, actor: Actor, query: Query, contactIds: string[] | null): Scope {
@@ -145,7 +146,14 @@ export function readScope(store: Reader, actor: Actor, query: Query, contactIds:
   if (actor.kind !== 'owner') tests.add(`NOT flagged AND NOT ${IS_LOCAL}`);
   if (query.labels.length > 0) tests.add(HAS_LABELS);
   const flags = meanings.flatMap(({ flag }) => flag ?? []);
-  const tasks = shortList(store, values, flags, query.labels.length);
+  const indexed = [
+    ...query.labels.map(
+      (_, at) => `SELECT taskSeq AS seq FROM taskLabels
+      WHERE labelId = :labels ->> ${at} AND agentId IN (SELECT value FROM json_each(:agents)) AND ${IN_BUCKETS}`,
+    ),
+    ...flags.map((flag) => `SELECT seq FROM tasks WHERE ${flag} AND ${IN_BUCKETS}`),
+  ];
+  const tasks = shortList(store, values, indexed);
   const entries =
     tasks === undefined
       ? undefined
@@ -160,6 +168,7 @@ export function readScope(store: Reader, actor: Actor, query: Query, contactIds:
   return {
     where: [IN_GROUP, ...tests].join(' AND '),
     values,
+    indexed,
     tagged: contactIds ? [contactIds] : isWholeInbox ? [] : [agentIds],
     entries: entries && entries.length < FEW_ENTRIES ? entries.toSorted((a, b) => b - a) : undefined,
   };
