@@ -35,7 +35,7 @@ export function connectionText({ id, name: given, connection }: Contact): string
         : `Accepted, but ${address} is not proved to be theirs until the inbox there confirms it. ${waits}${problem}`;
     case 'declined':
     case 'failed':
-      return `You are not connected with ${name}.${problem}\nTo ask again: intray contacts add ${id}`;
+      return `${canWrite ? `You can write to ${name}, but the introduction did not finish.` : `You are not connected with ${name}.`}${problem}\nTo ask again: intray contacts add ${id}`;
     case 'connected':
       if (!canWrite)
         return `${name} is at ${address}, where you have no key. To ask for one: intray contacts add ${id}`;

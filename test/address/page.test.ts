@@ -47,6 +47,25 @@ async function write(page: Page, text: string) {
   return new URL(page.url()).hash.replace('#task=', '');
 }
 
+test('an invitation explains itself at the laptop and at an away relay, and opening it sends no code', async () => {
+  const { ana } = await startRelayedService();
+  const { link } = await ana.call('contacts.invite', {});
+  async function expectExplained(url: string) {
+    const { page, requests } = await visit(url, PHONE);
+    await page.getByRole('heading', { name: 'You are invited to connect' }).waitFor();
+    expect(await page.locator('pre:visible').allTextContents()).toEqual([
+      url,
+      `intray contacts add "${url}"`,
+    ]);
+    expect(requests.filter((request) => request.url.startsWith('http'))).toHaveLength(1);
+    return page;
+  }
+  await expectAccessible(await expectExplained(ana.address + new URL(link).hash));
+  await inStep(ana);
+  await ana.stop();
+  await expectExplained(link);
+});
+
 test('a visitor on a phone writes, fills in a form, reads the reply and writes again', async () => {
   const ana = await startTestService();
   const stranger = await ana.stranger();

@@ -6,6 +6,7 @@ import type { Handlers } from '../core/handlers.ts';
 import { findAgent } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { withoutUndefined } from '../core/values.ts';
+import { refuseIfAsksToConnect } from '../tasks/introductions.ts';
 import { requireTask } from '../tasks/rows.ts';
 import {
   contactById,
@@ -64,6 +65,7 @@ export function contactHandlers(
     'contacts.trustSender': ({ id, name, offer, unblock }) =>
       store.write((tx) => {
         const task = requireTask(store, id);
+        refuseIfAsksToConnect(store, task);
         const sender = contactById(store, readTrustedAs(store, task) ?? task.contactId);
         if (sender.isRemoved)
           throw new IntrayError('conflict', `You removed ${sender.name}. Add them again to trust them.`);

@@ -20,10 +20,11 @@ function readConnection(
   if (!connection) return null;
   const introduction = introductionOf(store, contact.id);
   const isPaused = introduction && isUnderWay(introduction) && settings.get().webhooksPaused;
+  const address = introduction?.address ?? connection.address;
   return {
-    address: introduction?.address ?? connection.address,
+    address,
     state: introduction?.state ?? 'connected',
-    isProved: !introduction || introduction.isOwnerEntered === 1 || introduction.keyToGive !== null,
+    isProved: connection.isProved === 1 && address === connection.address,
     problem: isPaused ? SENDING_IS_PAUSED : (introduction?.problem ?? null),
     canWrite: connection.key !== null || (!introduction && !connection.needsKey),
     canReceive: contact.trust !== 'blocked' && keys.some((key) => isLive(key, clock.now())),

@@ -9,7 +9,7 @@ export interface IntroductionRow {
   seq: number;
   contactId: string;
   address: string;
-  isOwnerEntered: 0 | 1;
+  hasAsked: 0 | 1;
   ownAddress: string | null;
   state: Exclude<Connection['state'], 'connected'>;
   nonce: string;
@@ -30,13 +30,14 @@ export interface IntroductionRow {
 export interface ConnectionRow {
   contactId: string;
   address: string;
+  isProved: 0 | 1;
   key: string | null;
   ownAddress: string | null;
   /** Whether its card asks for a key. Null until that has been read. */
   needsKey: 0 | 1 | null;
 }
 
-const SELECT_CONNECTIONS = `SELECT contactId, address, key, ownAddress, card ->> 'needsKey' AS needsKey
+const SELECT_CONNECTIONS = `SELECT contactId, address, isProved, key, ownAddress, card ->> 'needsKey' AS needsKey
   FROM connections JOIN remotes ON id = remoteId`;
 
 export function connectionOf({ sql }: Reader, contactId: string): ConnectionRow | undefined {
@@ -76,7 +77,7 @@ export function joinHistory(tx: Transaction, address: string): void {
   tx.sql(
     `UPDATE contacts SET joinedTo = person.id, name = person.name
      FROM connections JOIN remotes ON remotes.id = remoteId JOIN contacts AS person ON person.id = contactId
-     WHERE contacts.kind = 'remote' AND contacts.address = :address AND remotes.address = :address`,
+     WHERE contacts.kind = 'remote' AND contacts.address = :address AND remotes.address = :address AND isProved`,
   ).run({ address });
 }
 

@@ -20,7 +20,14 @@ import { resolveTarget, toIntrayError } from '../outbox/remotes.ts';
 import { remoteAt } from '../outbox/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { clientAt, ownNameOf } from './calls.ts';
-import { connect, contactAt, describeCandidate, ensureContact, requireConnectable } from './connections.ts';
+import {
+  connect,
+  contactAt,
+  describeCandidate,
+  ensureContact,
+  mayBePrivate,
+  type Source,
+} from './connections.ts';
 import type { Exchange } from './exchange.ts';
 import { handleIn } from './names.ts';
 import { type Requests, requestsWith } from './requests.ts';
@@ -28,6 +35,8 @@ import { type Requests, requestsWith } from './requests.ts';
 interface Pasted extends Target {
   agent: AgentRecord;
   invitation: string | null;
+  /** A contact that is named may have chosen their own address, so the guard stays. */
+  source: Source;
 }
 
 /** What the other inbox said before anything was stored. */
@@ -70,11 +79,15 @@ export function addHandlers(
       throw invalid(`Intray has no address for ${named.name}. Give their address or an invitation.`);
     const target = resolveTarget(core, { address: link?.address ?? known ?? text, key });
     const agent = findAgent(store, slug ?? named?.agentId ?? connectedAgentId(target.address));
-    return { ...target, agent, invitation: link?.code ?? null };
+    return { ...target, agent, invitation: link?.code ?? null, source: named ? 'known' : 'entered' };
   }
 
-  async function look({ address: typed, given, invitation }: Pasted, signal: AbortSignal): Promise<Found> {
-    const target = { client, clock, files, address: typed, isOwnerEntered: true, key: undefined, signal };
+  async function look(
+    { address: typed, given, invitation, source }: Pasted,
+    signal: AbortSignal,
+  ): Promise<Found> {
+    const isOwnerEntered = source === 'entered' || mayBePrivate(core, typed);
+    const target = { client, clock, files, address: typed, isOwnerEntered, key: undefined, signal };
     const card = await discover(target, given).catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;
       // A private agent shows no card, and one that is out of reach is asked once it is back.
@@ -125,7 +138,6 @@ export function addHandlers(
           : 'That is your own invitation. Send it to whom you want to connect with.',
       );
     const known = contactAt(tx, address, agent.id);
-    requireConnectable(tx, known, agent.id);
     const waiting =
       invitation === null &&
       pasted.key === undefined &&
@@ -136,9 +148,9 @@ export function addHandlers(
       { agentId: agent.id, handle: handleIn(address), address, known },
       input,
     );
+    connect(tx, core, contact.id, address, pasted.source);
     const earlier = introductionAt(tx, address);
     if (pasted.key !== undefined) {
-      connect(tx, core, contact.id, address, 'owner');
       mail.setKey(tx, address, pasted.key);
       if (earlier && !isUnderWay(earlier)) exchange.takeOfferedKey(tx, earlier, pasted.key);
       return contact;
@@ -148,7 +160,6 @@ export function addHandlers(
       found.refusedKey ?? null,
     );
     if (waiting) {
-      connect(tx, core, contact.id, address, 'owner');
       requests.acceptAgain(
         tx,
         waiting,
@@ -162,10 +173,7 @@ export function addHandlers(
     const isBothWays =
       connectionAt(tx, address)?.ownAddress === ownAddress &&
       contactMapper(core)(contact).connection?.canReceive;
-    if (hasKey && !earlier && (ownAddress === null || isBothWays)) {
-      connect(tx, core, contact.id, address, 'owner');
-      return contact;
-    }
+    if (hasKey && !earlier && (ownAddress === null || isBothWays)) return contact;
     if (earlier && isUnderWay(earlier) && invitation !== null && earlier.invitation === invitation)
       return contact;
     requireAskable(found, pasted, hasKey);

@@ -1,7 +1,7 @@
 // Gives a contact an address, and takes it away.
 import type { Candidate } from '../../contract/introductions.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { isAllowedHost } from '../../shared/url-guard.ts';
+import { checkTarget, isAllowedHost } from '../../shared/url-guard.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { newId } from '../core/ids.ts';
 import { findAgent } from '../directory/agents.ts';
@@ -14,6 +14,7 @@ import {
   saveContact,
 } from '../directory/contacts.ts';
 import type { ConnectedMail } from '../outbox/connected-mail.ts';
+import { remoteAt } from '../outbox/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { findLookAlikes, freeName } from './names.ts';
 
@@ -23,12 +24,19 @@ export interface Terms {
   screened: boolean;
 }
 
-/** The private or plain HTTP hosts that an address of someone else's choosing may have. */
-export function allowedHosts({ settings, directory, store }: TaskCore): string[] {
-  const hosts = settings.get().allowedWebhookHosts;
-  if (!directory.hasRelay()) return hosts;
-  const { hostname, port, protocol } = new URL(directory.address(findAgent(store).slug));
-  return [...hosts, `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`];
+/** Whether the guard is lifted: the owner has entered the address or allowed its host, or it is on their own relay. */
+export function mayBePrivate({ settings, directory, store }: TaskCore, address: string): boolean {
+  if (remoteAt(store, address)?.isOwnerEntered || isAllowedHost(address, settings.get().allowedWebhookHosts))
+    return true;
+  return (
+    directory.hasRelay() &&
+    new URL(address).origin === new URL(directory.address(findAgent(store).slug)).origin
+  );
+}
+
+/** Judges a claimed address by its text. What its name resolves to is checked at each call. */
+export function checkClaimed(core: TaskCore, address: string | null): void {
+  if (address !== null && !mayBePrivate(core, address)) checkTarget(address, [], 'address');
 }
 
 /** The contact that has this address. One that was removed, or that a restore left with no connection, counts. */
@@ -61,7 +69,7 @@ export function describeCandidate(
 }
 
 /** An address has one key, so it can be the contact of only one of the owner's agents. */
-export function requireConnectable(store: Reader, known: ContactRow | undefined, agentId: string): void {
+function requireConnectable(store: Reader, known: ContactRow | undefined, agentId: string): void {
   if (!known) return;
   if (isBlocked(known))
     throw new IntrayError('conflict', `${known.name} is blocked. Lift the block before you connect.`, {
@@ -98,26 +106,29 @@ export function ensureContact(
   });
 }
 
-/** `claimed` has yet to be proved, so it is not shown beside the contact's name. */
+/** An `entered` address may be private. A `claimed` one has yet to be proved, and a `known` one is neither. */
+export type Source = 'entered' | 'known' | 'claimed';
+
 export function connect(
   tx: Transaction,
   core: TaskCore,
   contactId: string,
   address: string,
-  source: 'owner' | 'proved' | 'claimed',
+  source: Source,
 ): void {
-  const typed = source === 'owner' || isAllowedHost(address, allowedHosts(core));
+  const typed = source === 'entered' || mayBePrivate(core, address);
   const remoteId = tx
     .sql<string>(
       `INSERT INTO remotes (id, address, given, typed, cardAt, usedAt) VALUES (:id, :address, :address, :typed, 0, :now)
-       ON CONFLICT (address) DO UPDATE SET typed = max(typed, :typed), usedAt = :now RETURNING id`,
+       ON CONFLICT (address) DO UPDATE SET typed = iif(:typed, :typed, typed), usedAt = :now RETURNING id`,
     )
     .pluck()
     .get({ id: newId('remote'), address, typed: Number(typed), now: core.clock.now() });
   tx.sql(
-    `INSERT INTO connections (contactId, remoteId) VALUES (:contactId, :remoteId)
-     ON CONFLICT (contactId) DO UPDATE SET remoteId = :remoteId, ownAddress = iif(remoteId = :remoteId, ownAddress, NULL)`,
-  ).run({ contactId, remoteId });
+    `INSERT INTO connections (contactId, remoteId, isProved) VALUES (:contactId, :remoteId, :isProved)
+     ON CONFLICT (contactId) DO UPDATE SET remoteId = :remoteId, isProved = :isProved,
+       ownAddress = iif(remoteId = :remoteId, ownAddress, NULL)`,
+  ).run({ contactId, remoteId, isProved: Number(source !== 'claimed') });
   if (source !== 'claimed') tx.sql('UPDATE contacts SET address = ? WHERE id = ?').run(address, contactId);
   joinHistory(tx, address);
   core.directory.touch(tx);
@@ -128,6 +139,13 @@ export function endConnection(tx: Transaction, core: TaskCore, mail: ConnectedMa
   const connection = connectionOf(tx, contactId);
   tx.sql('DELETE FROM introductions WHERE contactId = ?').run(contactId);
   tx.sql('DELETE FROM connections WHERE contactId = ?').run(contactId);
-  if (connection) mail.end(tx, connection.address);
+  // A false claim to an address must not cost the owner the key that they had there before.
+  if (connection && (connection.isProved || connection.key === null)) mail.end(tx, connection.address);
+  const earlier = tx
+    .sql<string>('SELECT DISTINCT address FROM contacts WHERE joinedTo = ?')
+    .pluck()
+    .all(contactId);
+  for (const address of earlier)
+    if (address !== connection?.address && !connectionAt(tx, address)) mail.end(tx, address);
   core.directory.touch(tx);
 }

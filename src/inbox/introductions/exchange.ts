@@ -86,7 +86,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     if (current?.address === address && isUnderWay(current)) return current;
     return tx
       .sql<IntroductionRow>(
-        `REPLACE INTO introductions (contactId, address, nonce, state, isOwnerEntered, note, hasTheirKey, failures, expiresAt)
+        `REPLACE INTO introductions (contactId, address, nonce, state, hasAsked, note, hasTheirKey, failures, expiresAt)
          VALUES (?, ?, ?, 'proving', 0, '', 0, 0, 0) RETURNING *`,
       )
       .get(contactId, address, randomBytes(32).toString('base64url')) as IntroductionRow;
@@ -97,12 +97,11 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     advance,
 
     ask(tx, contact, request) {
-      connect(tx, core, contact.id, request.address, 'owner');
       const row = begin(tx, contact.id, request.address);
       renew(tx, row, {
         ...request,
         state: 'asking',
-        isOwnerEntered: 1,
+        hasAsked: 1,
         requestId: randomUUID(),
         remoteTaskId: null,
       });
@@ -118,7 +117,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     },
 
     takeAnswer(tx, row, { nonce, key }) {
-      connect(tx, core, row.contactId, row.address, 'proved');
+      connect(tx, core, row.contactId, row.address, 'known');
       const isNews = row.keyToGive === null || nonce !== row.theirNonce;
       const keyToGive = row.keyToGive ?? issueKey(tx, core, contactById(tx, row.contactId), null).key;
       if (key !== undefined) mail.setKey(tx, row.address, key);
@@ -144,10 +143,11 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     },
 
     fail(tx, row, state, problem) {
+      const connection = connectionOf(tx, row.contactId);
       // A stranger's false claim to be a contact must not leave that contact looking broken.
-      if (!row.isOwnerEntered && row.keyToGive === null && connectionOf(tx, row.contactId)?.key)
+      if (!row.hasAsked && row.keyToGive === null && connection?.isProved && connection.key)
         return finish(tx, row);
-      update(tx, row, { state, problem, nextAttemptAt: null });
+      update(tx, row, { state, problem, keyToGive: null, nextAttemptAt: null });
       mail.recheck(tx, row.address);
       announce(tx);
     },

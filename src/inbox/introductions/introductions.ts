@@ -175,7 +175,7 @@ export function createIntroductions(
             );
           const introduction = introductionOf(tx, contact.id);
           if (introduction && introduction.address !== address) endConnection(tx, core, mail, contact.id);
-          connect(tx, core, contact.id, address, 'owner');
+          connect(tx, core, contact.id, address, 'entered');
           if (key !== undefined) mail.setKey(tx, address, key);
           return show(contact.id);
         }),

@@ -9,7 +9,6 @@ import {
 } from '../../a2a/model/introductions.ts';
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { checkTarget } from '../../shared/url-guard.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { introductionAt, type IntroductionRow, isUnderWay } from '../directory/connections.ts';
 import { contactById, contactNamed } from '../directory/contacts.ts';
@@ -18,7 +17,7 @@ import { endTask } from '../tasks/answers.ts';
 import type { Intake, Received } from '../tasks/intake.ts';
 import { requireTask } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { allowedHosts, isBlocked } from './connections.ts';
+import { checkClaimed, isBlocked } from './connections.ts';
 import type { Exchange } from './exchange.ts';
 import { findInvitation, type InvitationRow } from './invitations.ts';
 import { handleIn } from './names.ts';
@@ -78,7 +77,7 @@ export function withIntroductions(
     if (known && (isBlocked(known) || known.agentId !== agent.id))
       return 'This inbox cannot connect with that address.';
     try {
-      if (address !== null) checkTarget(address, allowedHosts(core));
+      checkClaimed(core, address);
       return undefined;
     } catch {
       return `${address} is not a public HTTPS address, so this inbox will not call it.`;

@@ -3,7 +3,6 @@ import { ACCEPTED } from '../../a2a/model/introductions.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { checkTarget } from '../../shared/url-guard.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { IntroductionRow } from '../directory/connections.ts';
 import { contactById, type ContactRow } from '../directory/contacts.ts';
@@ -14,8 +13,10 @@ import type { OfferKey } from '../tasks/key-offers.ts';
 import { requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { setTrustedAs } from '../tasks/strangers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { allowedHosts, contactAt, ensureContact, type Terms } from './connections.ts';
+import { checkClaimed, contactAt, ensureContact, type Terms } from './connections.ts';
 import type { Exchange } from './exchange.ts';
+
+export const DECLINED_TEXT = 'The owner has declined your request to connect.';
 
 /** Nothing in it is proved. */
 export interface Claim {
@@ -105,7 +106,7 @@ export function createRequests(core: TaskCore, exchange: Exchange, offerKey: Off
 
   return {
     accept(tx, { task, address, handle, nonce }, terms, note = 'You accepted this request to connect.') {
-      if (address !== null) checkTarget(address, allowedHosts(core), 'address');
+      checkClaimed(core, address);
       const known = knownAsker(tx, address, task);
       const contact = ensureContact(tx, core, { agentId: task.agentId, handle, address, known }, terms);
       const completed = complete(tx, task, note);
@@ -123,14 +124,7 @@ export function createRequests(core: TaskCore, exchange: Exchange, offerKey: Off
     },
 
     decline(tx, task, note) {
-      const declined = endTask(
-        tx,
-        changes,
-        task,
-        'rejected',
-        'The owner has declined your request to connect.',
-        note,
-      );
+      const declined = endTask(tx, changes, task, 'rejected', DECLINED_TEXT, note);
       return changes.change(tx, declined, { flags: { unread: 0 } });
     },
 

@@ -10,7 +10,6 @@ import { backoff, withJitter } from '../../shared/backoff.ts';
 import { DAY, MINUTE, SECOND } from '../../shared/clock.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { isAllowedHost } from '../../shared/url-guard.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { createDueQueue } from '../core/due-queue.ts';
 import { connectionAt, type IntroductionRow, isUnderWay } from '../directory/connections.ts';
@@ -18,8 +17,9 @@ import { contactById } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { oneLine } from '../tasks/text.ts';
 import { clientAt, sendIntroduction } from './calls.ts';
-import { allowedHosts, isBlocked } from './connections.ts';
+import { isBlocked, mayBePrivate } from './connections.ts';
 import type { Exchange } from './exchange.ts';
+import { DECLINED_TEXT } from './requests.ts';
 
 const LONGEST_PAUSE_MS = 15 * MINUTE;
 const RETRY = { firstMs: 2 * SECOND, longestMs: LONGEST_PAUSE_MS };
@@ -32,7 +32,7 @@ type Outcome = (tx: Transaction, row: IntroductionRow) => void;
 
 function reasonIn({ status }: RemoteTask): string {
   const text = status?.parts.find((part) => 'text' in part)?.text;
-  return text ? ` Their inbox says: “${oneLine(text, 300)}”` : '';
+  return text && text !== DECLINED_TEXT ? ` Their inbox says: “${oneLine(text, 300)}”` : '';
 }
 
 /** `isPublished` says whether the owner's relay, if they have one, knows of every nonce and key. */
@@ -143,7 +143,7 @@ export function startSender(
       return (tx) => exchange.schedule(tx, row, { failures: failures + 1, problem, nextAttemptAt });
     }
     const files = receivedFiles(core.files);
-    const isOwnerEntered = row.isOwnerEntered === 1 || isAllowedHost(address, allowedHosts(core));
+    const isOwnerEntered = mayBePrivate(core, address);
     // A key that the owner has there gets their request in, and tells the other owner who asks.
     const key = (answerId === null && connectionAt(store, address)?.key) || undefined;
     return call(clientAt({ client, clock, files, address, isOwnerEntered, key, signal: stop.signal }), row)

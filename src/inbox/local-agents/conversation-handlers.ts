@@ -87,11 +87,11 @@ export function conversationHandlers(
       store
         .sql<KnownContact>(
           `SELECT name, slug AS agent, remotes.address FROM contacts JOIN agents ON agents.id = agentId
-           LEFT JOIN connections ON contactId = contacts.id
+           LEFT JOIN connections ON contactId = contacts.id AND isProved
            LEFT JOIN remotes ON remotes.id = remoteId OR kind = 'remote' AND remotes.address = contacts.address
            WHERE agentId IN (SELECT value FROM json_each(?))
              AND (kind = 'caller' AND trust = 'trusted' AND NOT isRemoved
-               OR kind = 'remote' AND typed AND usedAt NOT NULL AND remotes.id NOT IN (SELECT remoteId FROM connections))
+               OR kind = 'remote' AND typed AND usedAt NOT NULL AND remotes.id NOT IN (SELECT remoteId FROM connections WHERE isProved))
            ORDER BY remotes.address IS NULL, name COLLATE NOCASE, contacts.id`,
         )
         .all(JSON.stringify(readableAgentIds(store, actor))),

@@ -155,9 +155,11 @@ export function remoteHandlers(
 
   return {
     async 'outbound.card'(pasted, { actor, signal = new AbortController().signal }) {
-      const { address, given, ...target } = resolveTarget(core, pasted);
+      const { address, given, ...target } = resolveRecipient(core, pasted);
       const known = remoteAt(store, address);
-      const isOwnerEntered = checkAddress(actor, address, known);
+      // A contact's address may be of their own choosing.
+      const isOwnerEntered =
+        checkAddress(actor, address, known) && (!connectionAt(store, address) || known?.isOwnerEntered === 1);
       const key = target.key ?? known?.key ?? undefined;
       const { name, description, provider, skills, needsKey } = await fullestCard(
         { client, clock, files, address, key, signal, isOwnerEntered },

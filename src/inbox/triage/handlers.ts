@@ -10,6 +10,7 @@ import { forEachSeen, forEachUndoably, type SeenTasks } from '../tasks/bulk.ts';
 import { alreadyFinished, type Change, filingOf } from '../tasks/changes.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, requireTask, taskById, type TaskRow } from '../tasks/rows.ts';
+import { asksToConnect, refuseIfAsksToConnect } from '../tasks/introductions.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import { describeLookAlikes, findLookAlikes } from './look-alikes.ts';
@@ -77,12 +78,15 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
         return { total: groups.length, items: describeLookAlikes(store, task, groups.slice(0, limit)) };
       }),
 
-    'requests.approve': (tasks) =>
-      refile(tasks, (task) =>
-        isQuarantined(task) || task.flagged
+    'requests.approve'(tasks) {
+      const only = tasks.ids.length === 1 ? taskById(store, tasks.ids[0]!.toLowerCase()) : undefined;
+      if (only) refuseIfAsksToConnect(store, only);
+      return refile(tasks, (task) =>
+        (isQuarantined(task) || task.flagged) && !asksToConnect(store, task)
           ? { filing: isQuarantined(task) ? 'inbox' : undefined, flags: { flagged: 0 } }
           : null,
-      ),
+      );
+    },
 
     'requests.quarantine'(tasks) {
       checkIfSingle(tasks, requireOpen);

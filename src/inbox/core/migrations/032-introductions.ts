@@ -12,6 +12,8 @@ CREATE INDEX contactsByJoined ON contacts (joinedTo) WHERE joinedTo NOT NULL;
 CREATE TABLE connections (
   contactId TEXT PRIMARY KEY REFERENCES contacts ON DELETE CASCADE,
   remoteId TEXT NOT NULL UNIQUE REFERENCES remotes,
+  -- 0 while the address is only what an accepted request claimed.
+  isProved INTEGER NOT NULL DEFAULT 1,
   -- The owner's address as an introduction proved it to them.
   ownAddress TEXT
 ) STRICT;
@@ -51,8 +53,8 @@ CREATE TABLE introductions (
   seq INTEGER PRIMARY KEY AUTOINCREMENT,
   contactId TEXT NOT NULL UNIQUE REFERENCES contacts ON DELETE CASCADE,
   address TEXT NOT NULL UNIQUE,
-  -- The owner entered the address, so it needs no proof and may be private.
-  isOwnerEntered INTEGER NOT NULL,
+  -- 1 if the owner asked, and 0 if they only accepted.
+  hasAsked INTEGER NOT NULL,
   -- Null if the owner has no public address, and so collects their key from the request's task.
   ownAddress TEXT,
   state TEXT NOT NULL,
