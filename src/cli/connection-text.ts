@@ -19,6 +19,20 @@ export function lookAlikeText(lookAlikes: Candidate['lookAlikes']): string {
   return oneLine(`Take care: this name looks like that of another contact, ${others.join(', ')}.`);
 }
 
+export function requestText(taskId: string, { address, name, contactId, lookAlikes }: Candidate): string {
+  const again = contactId === null ? '' : ` Accepting connects your contact ${name} again.`;
+  return [
+    address === null
+      ? 'They give no address, so nothing proves who they are, and only they will be able to write.'
+      : oneLine(
+          `They claim to be ${address}, which is not proved until you accept and the inbox there confirms it.${again}`,
+        ),
+    ...(lookAlikes.length > 0 ? [lookAlikeText(lookAlikes)] : []),
+    `To accept: intray contacts accept ${taskId}`,
+    `To decline: intray contacts decline ${taskId}${address === null ? '' : ' [--block]'}`,
+  ].join('\n');
+}
+
 export function connectionText({ id, name: given, connection }: Contact): string {
   const name = oneLine(given);
   if (!connection)
@@ -38,7 +52,7 @@ export function connectionText({ id, name: given, connection }: Contact): string
       return `${canWrite ? `You can write to ${name}, but the introduction did not finish.` : `You are not connected with ${name}.`}${problem}\nTo ask again: intray contacts add ${id}`;
     case 'connected':
       if (!canWrite)
-        return `${name} is at ${address}, where you have no key. To ask for one: intray contacts add ${id}`;
+        return `${name} is at ${address}, where you have no key that works. To ask for one: intray contacts add ${id}`;
       return canReceive
         ? `You and ${name} (${address}) can write to each other.`
         : `You can write to ${name} (${address}). They can answer, but not write to you first.`;

@@ -22,6 +22,9 @@ test('the commands connect two owners, and say what is happening', async () => {
   });
   expect((await runCli(ana.home, ['contacts', 'add', '@bo'])).stdout).toContain('waits in the outbox');
   const { id } = await bo.request();
+  expect((await runCli(bo.home, ['show', id])).stdout).toContain(
+    `claim to be ${ana.publicAddress}, which is not proved`,
+  );
   const accepted = await runCli(bo.home, ['contacts', 'accept', id]);
   expect(accepted).toMatchObject({
     code: 0,

@@ -32,6 +32,23 @@ const hasSent = (owner: Owner) =>
     ),
   );
 
+/** Returns the function that takes the owner back to this moment. */
+async function backUp(owner: Owner) {
+  await owner.sleep();
+  const copy = scratchFolder();
+  cpSync(owner.home, copy, { recursive: true });
+  await owner.wake();
+  return async () => {
+    await owner.sleep();
+    rmSync(owner.home, { recursive: true });
+    cpSync(copy, owner.home, { recursive: true });
+    await owner.restart();
+    await eventually(async () => expect((await owner.call('status.get', {})).relay.behind).not.toBeNull());
+    await owner.call('relay.resume', {});
+    await inStep(owner);
+  };
+}
+
 test('one asks, the other accepts, and both write by name with no key in sight', async () => {
   const { relay, ana, bo } = await twoOwners();
   const added = await ana.call('contacts.add', { address: ' @Bo ', note: 'We met on Tuesday.' });
@@ -261,6 +278,7 @@ test('removing a contact ends both directions, and connecting again brings the h
   const refused = await bo.call('outbound.send', { address: 'ana', text: 'Second' });
   await outboxOf(bo, refused.id, { state: 'stuck', problem: expect.stringContaining('revoked') });
 
+  await bo.has('ana', { canWrite: false, problem: expect.stringContaining('no longer takes your key') });
   await bo.call('contacts.add', { address: 'ana' });
   await ana.call('contacts.accept', { id: (await ana.request()).id });
   expect((await ana.has('bo', BOTH_WAYS)).taskCount).toBe(2);
@@ -274,23 +292,13 @@ test.each(['the restored side', 'the other side'])(
   async (asker) => {
     const { ana, bo } = await twoOwners();
     const old = await bo.call('contacts.invite', {});
-    await bo.sleep();
-    const copy = scratchFolder();
-    cpSync(bo.home, copy, { recursive: true });
-    await bo.wake();
+    const restore = await backUp(bo);
     await ana.call('contacts.add', { address: old.link });
     await bo.has('ana', BOTH_WAYS);
     await ana.has('bo', BOTH_WAYS);
     await ana.call('outbound.send', { address: 'bo', text: 'Before' });
     await bo.receives('Before');
-    await bo.sleep();
-
-    rmSync(bo.home, { recursive: true });
-    cpSync(copy, bo.home, { recursive: true });
-    await bo.restart();
-    await eventually(async () => expect((await bo.call('status.get', {})).relay.behind).not.toBeNull());
-    await bo.call('relay.resume', {});
-    await inStep(bo);
+    await restore();
     expect(await bo.call('contacts.invitations', {})).toEqual([]);
 
     const [from, to, address] = asker === 'the other side' ? [ana, bo, 'bo'] : [bo, ana, 'ana'];
@@ -305,6 +313,25 @@ test.each(['the restored side', 'the other side'])(
     expect((await bo.tasks('all', { contact: 'ana' })).map(({ subject }) => subject)).toContain('Before');
   },
 );
+
+test('an asker who is restored to the middle of an introduction is told, and can finish it', async () => {
+  const { ana, bo } = await twoOwners();
+  await ana.call('contacts.add', { address: '@bo' });
+  const { id } = await bo.request();
+  const restore = await backUp(ana);
+  await bo.call('contacts.accept', { id });
+  await ana.has('bo', BOTH_WAYS);
+  await bo.has('ana', BOTH_WAYS);
+
+  await restore();
+  await ana.has('bo', { state: 'failed', problem: expect.stringContaining('restored') });
+  await ana.call('contacts.add', { address: 'bo' });
+  await bo.call('contacts.accept', { id: (await bo.request()).id });
+  await ana.has('bo', BOTH_WAYS);
+  await bo.has('ana', BOTH_WAYS);
+  await bo.call('outbound.send', { address: 'ana', text: 'Back' });
+  await ana.receives('Back');
+});
 
 test('with no public address only one direction is set up, and the other follows once there is one', async () => {
   const relay = await startTestRelay();

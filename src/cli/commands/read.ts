@@ -5,6 +5,7 @@ import { formatBytes } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { command } from '../command.ts';
 import { saveFile } from '../content.ts';
+import { requestText } from '../connection-text.ts';
 import { partText, taskAsJson, taskTable, taskText } from '../task-text.ts';
 import { oneLine } from '../terminal.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
@@ -46,7 +47,11 @@ export const readCommands = [
     args: ['<id>'],
     examples: ['intray show TASK_ID'],
     run: ({ args: [id], call }) => call('tasks.get', { id }),
-    print: taskText,
+    async *print(task, call) {
+      yield* taskText(task, call);
+      if (task.introduction)
+        yield `\n\n${requestText(task.id, await call('contacts.request', { id: task.id }))}`;
+    },
     printJson: taskAsJson,
   }),
 

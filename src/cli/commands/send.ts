@@ -73,6 +73,8 @@ function nextStep(task: SentTask): string | null {
             ? `To leave it: intray sent cancel ${id}`
             : `To leave it, and check for their answer: intray sent retry ${id} --skip`,
         ].join('\n');
+      if (needsKey && task.contact.joinedTo)
+        return `To ask for a new key: intray contacts add ${task.contact.joinedTo}\nThen: intray sent retry ${id} [--key KEY]`;
       return `To try again: intray sent retry ${id}${needsKey ? ' --key KEY' : ''}`;
     case 'settled':
       return state.endsWith('-required') && !openDecisionOf(task)

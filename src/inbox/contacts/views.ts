@@ -1,6 +1,7 @@
 // A contact as the owner API shows it.
 import type { Connection, Contact, Key } from '../../contract/contacts.ts';
 import { SENDING_IS_PAUSED } from '../../contract/pauses.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import { listAgents } from '../directory/agents.ts';
 import { connectionOf, introductionOf, isUnderWay } from '../directory/connections.ts';
 import type { ContactRow } from '../directory/contacts.ts';
@@ -11,6 +12,19 @@ import type { TaskCore } from '../tasks/task-core.ts';
 export const isLive = ({ revokedAt, expiresAt }: Key, now: number): boolean =>
   revokedAt === null && (expiresAt ?? Infinity) > now;
 
+const KEY_REFUSED = 'Their inbox no longer takes your key. Ask to connect again.';
+
+/** Whether a task is stuck on the address's key, and none has gone there since. */
+function isKeyRefused({ sql }: Reader, address: string): boolean {
+  const stuck = sql(
+    `SELECT 1 FROM remotes JOIN sentTasks AS stuck ON remoteId = id
+     WHERE address = ? AND state = 'stuck' AND needsKey AND coalesce(stuck.key, remotes.key) = remotes.key
+       AND NOT EXISTS (SELECT 1 FROM sentTasks WHERE remoteId = id AND state IN ('following', 'settled')
+         AND taskSeq > stuck.taskSeq AND remoteTaskId NOT NULL)`,
+  );
+  return stuck.get(address) !== undefined;
+}
+
 function readConnection(
   { store, clock, settings }: TaskCore,
   contact: ContactRow,
@@ -20,13 +34,20 @@ function readConnection(
   if (!connection) return null;
   const introduction = introductionOf(store, contact.id);
   const isPaused = introduction && isUnderWay(introduction) && settings.get().webhooksPaused;
+  const isRefused = isKeyRefused(store, connection.address);
   const address = introduction?.address ?? connection.address;
   return {
     address,
     state: introduction?.state ?? 'connected',
     isProved: connection.isProved === 1 && address === connection.address,
-    problem: isPaused ? SENDING_IS_PAUSED : (introduction?.problem ?? null),
-    canWrite: connection.key !== null || (!introduction && !connection.needsKey),
+    problem: isPaused
+      ? SENDING_IS_PAUSED
+      : introduction
+        ? introduction.problem
+        : isRefused
+          ? KEY_REFUSED
+          : null,
+    canWrite: connection.key === null ? !introduction && !connection.needsKey : !isRefused,
     canReceive: contact.trust !== 'blocked' && keys.some((key) => isLive(key, clock.now())),
   };
 }

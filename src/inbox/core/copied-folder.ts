@@ -18,6 +18,11 @@ export async function noticeCopy(store: Store): Promise<void> {
       tx.sql('UPDATE turns SET allowed = 0 WHERE allowed').run();
       // An invitation may have been used or withdrawn since.
       tx.sql('DELETE FROM invitations').run();
+      // The other copy may have had the answer that an introduction waits for. One that comes later still completes it.
+      tx.sql(
+        `UPDATE introductions SET state = 'failed', problem = ?, keyToGive = NULL, nextAttemptAt = NULL
+         WHERE state IN ('asking', 'proving') AND answerId IS NULL`,
+      ).run('This inbox was restored or moved before the introduction had finished.');
       // So may a device have been revoked.
       tx.sql('DELETE FROM devices').run();
     }
