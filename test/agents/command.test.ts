@@ -1,6 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { LongOutput } from '../../src/inbox/local-agents/programs/long-output.ts';
+import { memoryFiles } from '../../src/relay/away/memory-files.ts';
 import { readJson } from '../../src/shared/json.ts';
 import { EXACT } from '../a2a/conformance/exact-content.ts';
 import { envelope, openStream as openRawStream, textOf } from '../a2a/conformance/http.ts';
@@ -133,6 +135,13 @@ test('a long output is read as it comes, with the same results and errors as a s
   const [text, large, small] = (await bo.get(id)).artifacts[0].parts;
   expect([text, small]).toMatchObject([{ text: 'Here' }, { raw: 'aGk=', filename: 'b.txt' }]);
   expect(large.raw === Buffer.alloc(3e6, 'abcdefg').toString('base64')).toBe(true);
+});
+
+test('the file in a long output is stored before the output ends', async () => {
+  const writer = { write: vi.fn(async () => {}), end: vi.fn(), discard: vi.fn() };
+  const output = new LongOutput({ ...memoryFiles(), create: () => writer });
+  await output.write(`{"files":[{"base64":"${'YWJj'.repeat(10_000)}`);
+  expect(writer.write).toHaveBeenCalledWith(Buffer.from('abc'.repeat(10_000)));
 });
 
 test('a reply that came in pieces has each word once in a 0.3 stream', async () => {

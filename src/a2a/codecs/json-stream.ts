@@ -222,7 +222,7 @@ export class JsonStreamParser {
   #openFile(): OpenString['file'] {
     // A name that is not a short word could pass for several steps of the path.
     const steps = this.#stack.map(({ container, key }) =>
-      Array.isArray(container) ? container.length : /^[a-z]{1,16}$/i.test(key) && key,
+      Array.isArray(container) ? container.length : /^[a-z][a-z\d]{0,15}$/i.test(key) && key,
     );
     if (!this.#options.filePath.test(`/${steps.join('/')}`)) return null;
     return { writer: this.#files.create(), decoder: new Base64Decoder(), isValid: true };
