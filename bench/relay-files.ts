@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MB } from '../src/shared/limits.ts';
 import { baselineCli } from './support/baseline.ts';
 import { isQuick, median, megabytes, ms, printTable, timed, times } from './support/figures.ts';
+import { indexCaughtUp } from './support/fill.ts';
 import { rpcBody } from './support/load.ts';
 import { startRelayed } from './support/relayed.ts';
 import { CLI, fetchText, keyFor, rpc, scratch, sendText, startIntray } from './support/servers.ts';
@@ -50,6 +51,8 @@ async function measureCost(cli: string): Promise<Record<string, string[]>> {
 
   const live = await startRelayed(scratch(), { cli });
   await sendText(live, 'Warm-up');
+  // The search index's thread starts with the first task, and its memory is not the file's.
+  await indexCaughtUp(live.home);
   const [relayCost, laptopCost] = [await watch(live.relay), await watch(live.laptop)];
   await fetchText(live, '', send);
   const costs = { 'Live: the relay': await relayCost(), 'Live: the laptop': await laptopCost() };
@@ -58,6 +61,7 @@ async function measureCost(cli: string): Promise<Record<string, string[]>> {
   // The laptop is running, and out of reach, so that its start is not counted.
   const held = await startOnLine(cli);
   await sendText(held, 'Warm-up');
+  await indexCaughtUp(held.home);
   await held.published();
   held.line.cut();
   await sendText(held, 'Held warm-up');

@@ -21,6 +21,8 @@ import { markExpired } from '../directory/expired-keys.ts';
 const GATHER_MS = 25;
 /** While tasks pour in, batches are this far apart. */
 const BURST_PAUSE_MS = 250;
+/** With nothing to publish meanwhile, the end of a burst is looked for this often. */
+const BURST_CHECK_MS = 100;
 const RETRY_MS = 5 * SECOND;
 
 const digests = new WeakMap<Directory, string>();
@@ -145,7 +147,7 @@ export class Publisher {
       const didWork = await this.#step(isDue);
       if (isDue && hadNewTasks) this.#throttle.published(startedAt, clock.now());
       if (this.#isAwaited) pauseMs = 0;
-      else if (isBurst) pauseMs = BURST_PAUSE_MS;
+      else if (isBurst) pauseMs = didWork ? BURST_PAUSE_MS : BURST_CHECK_MS;
       else if (didWork) pauseMs = 0;
       else if (this.#isWanted || (hadNewTasks && !isDue)) pauseMs = GATHER_MS;
       if (this.problem !== null) ownerEvents.changed('status');
