@@ -84,7 +84,7 @@ test('a card keeps its skills’ modes, refuses a repeated id, and shows a close
   await call('settings.set', { doorClosed: true });
   expect((await call('agents.previewCard', { agent: 'main' })).extended).toMatchObject({
     skills: [{ inputModes: ['image/png'] }],
-    capabilities: { extensions: [{ params: { policy: 'contacts' } }, {}] },
+    capabilities: { extensions: [{ params: { policy: 'contacts' } }, {}, { params: { requests: false } }] },
   });
 });
 
