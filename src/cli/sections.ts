@@ -25,11 +25,23 @@ import { settingsCommands } from './commands/settings.ts';
 import { turnCommands } from './commands/turns.ts';
 import { triageCommands } from './commands/triage.ts';
 import { webhookCommands } from './commands/webhooks.ts';
+import { awayCommand } from './commands/away.ts';
+import { reminderCommands } from './commands/reminders.ts';
+import { undoCommand } from './commands/reply.ts';
 
 /** Every command, under its heading in the help. */
 export const SECTIONS: Record<string, Command[]> = {
   Service: [...serviceCommands, ...settingsCommands],
-  Mail: [...readCommands, ...answerCommands, ...decideCommands, ...triageCommands, ...sendCommands],
+  Mail: [
+    ...readCommands,
+    ...answerCommands,
+    ...decideCommands,
+    ...triageCommands,
+    ...sendCommands,
+    ...reminderCommands,
+    awayCommand,
+    undoCommand,
+  ],
   Organizing: [...labelCommands, ...savedSearchCommands, ...ruleCommands, ...savedReplyCommands],
   'Callers and addresses': [
     ...keyCommands,

@@ -25,6 +25,9 @@ export function statusLabelOf({ bucket, state, outbox }: TaskSummary): string {
   return bucket === 'asked' ? 'waiting for them' : bucket;
 }
 
+export const sentText = (task: TaskSummary): string =>
+  `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`;
+
 export function taskTable(tasks: TaskSummary[]): string {
   const hasLabels = tasks.some(({ labels }) => labels.length > 0);
   return table(
@@ -33,6 +36,7 @@ export function taskTable(tasks: TaskSummary[]): string {
       when(task.updatedAt),
       statusLabelOf(task) +
         (task.flagged ? (task.hasFindings ? ', flagged' : ', not released') : '') +
+        (task.reminder?.isDue ? ', no answer' : '') +
         (task.hasDraft ? ', draft' : '') +
         (task.priority === 'normal' ? '' : `, ${task.priority} priority`),
       senderName(task.contact),
@@ -95,6 +99,7 @@ export async function* taskText(task: TaskDetail, call: CallApi): AsyncGenerator
     ...(task.priority === 'normal' ? [] : [['Priority', task.priority]]),
     ...(task.labels.length > 0 ? [['Labels', task.labels.join(', ')]] : []),
     ...(task.deadline === undefined ? [] : [['Deadline', when(task.deadline)]]),
+    ...(task.reminder ? [['Reminder', when(task.reminder.at)]] : []),
     ...(task.hasDraft ? [['Draft', `intray drafts show ${task.id}`]] : []),
     ...(task.allowance ? [['Turns', `${task.allowance} more without your review`]] : []),
     ...(task.collected ? [['Collected', `${task.collected.by} at ${when(task.collected.at)}`]] : []),

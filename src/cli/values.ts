@@ -42,14 +42,16 @@ const UNITS: [RegExp, number][] = [
   [/^w(?:eeks?)?$/, 7 * DAY],
 ];
 
+export function parseDuration(clean: string): number | undefined {
+  if (clean === '0') return 0;
+  const [, amount, unit = ''] = /^(\d{1,6}(?:\.\d+)?)\s*([a-z]+)$/.exec(clean) ?? [];
+  const size = UNITS.find(([name]) => name.test(unit))?.[1];
+  return size && Math.round(Number(amount) * size);
+}
+
 /** In milliseconds. */
 export function duration<Raw extends string | undefined>(flag: string, rawInput: Raw): Given<Raw, number> {
-  return read(flag, rawInput, 'a time with its unit, such as 30s, 15m, 12h or 90d', (clean) => {
-    if (clean === '0') return 0;
-    const [, amount, unit = ''] = /^(\d{1,6}(?:\.\d+)?)\s*([a-z]+)$/.exec(clean) ?? [];
-    const size = UNITS.find(([name]) => name.test(unit))?.[1];
-    return size && Math.round(Number(amount) * size);
-  });
+  return read(flag, rawInput, 'a time with its unit, such as 30s, 15m, 12h or 90d', parseDuration);
 }
 
 export const limitOption = {

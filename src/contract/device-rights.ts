@@ -146,6 +146,7 @@ const DEVICE_RIGHTS: { [Name in ProcedureName]: Right<Name> } = {
   'tasks.label': true,
   'tasks.list': true,
   'tasks.mark': true,
+  'tasks.previewReplyToMany': true,
   'tasks.prioritize': true,
   'tasks.replyToMany': true,
   'tasks.snooze': true,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { LeftOutReason } from '../shared/left-out.ts';
 import { procedure, type Undoable } from './procedure.ts';
-import { bySeenIds, content } from './tasks.ts';
+import { bySeenIds, content, type TaskSummary } from './tasks.ts';
 
 export interface LeftOut {
   id: string;
@@ -11,6 +11,11 @@ export interface LeftOut {
 }
 
 export const replyToManyProcedures = {
+  /** Which of these tasks a reply would reach now. One that `seen` does not name is taken as it is. */
+  'tasks.previewReplyToMany': procedure('owner', bySeenIds).returns<{
+    tasks: Pick<TaskSummary, 'id' | 'version' | 'subject'>[];
+    leftOut: LeftOut[];
+  }>(),
   /** Gives one reply to each of these tasks that plain words can answer. */
   'tasks.replyToMany': procedure(
     'owner',

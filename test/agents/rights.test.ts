@@ -10,7 +10,7 @@ const OWNER_ONLY = `
   settings.endRestorePauses settings.previewDayLimits outbound.remote outbound.queued
   tasks.counts tasks.delete tasks.decline tasks.snooze tasks.mark undo.apply
   decisions.decide tasks.acknowledge
-  tasks.replyToMany reminders.set reminders.list outOfOffice.get outOfOffice.set outOfOffice.end
+  tasks.replyToMany tasks.previewReplyToMany reminders.set reminders.list outOfOffice.get outOfOffice.set outOfOffice.end
   requests.list requests.lookAlikes requests.approve requests.quarantine
   composer.list composer.get composer.save savedReplies.list savedReplies.save savedReplies.delete
   agents.list agents.create agents.set agents.previewCard agents.previewDeletion agents.delete

@@ -16,7 +16,7 @@ const ALLOWED = `
   requests.lookAlikes requests.quarantine savedReplies.list
   search.tasks searches.counts searches.delete searches.list searches.save settings.get status.get
   status.sendTestTask tasks.acknowledge tasks.answer tasks.callerView tasks.counts tasks.decline
-  tasks.delete tasks.entry tasks.get tasks.label tasks.list tasks.mark tasks.prioritize tasks.replyToMany
+  tasks.delete tasks.entry tasks.get tasks.label tasks.list tasks.mark tasks.prioritize tasks.replyToMany tasks.previewReplyToMany
   tasks.snooze tasks.thread undo.apply webhooks.log webhooks.retry
 `.match(/\S+/g);
 

@@ -1,14 +1,11 @@
 import { formContent } from '../../a2a/model/decisions/ask.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { AnswerKind, TaskSummary } from '../../contract/tasks.ts';
+import type { AnswerKind } from '../../contract/tasks.ts';
 import { type Command, command } from '../command.ts';
 import { contentOptions, parseJson, readContent } from '../content.ts';
-import { warnOfPlainReply } from '../plain-reply.ts';
 import { textInFile } from '../text.ts';
-import { statusLabelOf } from '../task-text.ts';
-
-const print = (task: TaskSummary): string =>
-  `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`;
+import { sentText } from '../task-text.ts';
+import { replyCommand } from './reply.ts';
 
 function answer(kind: AnswerKind, summary: string, example: string): Command {
   return command({
@@ -19,10 +16,9 @@ function answer(kind: AnswerKind, summary: string, example: string): Command {
     examples: [`intray ${kind} TASK_ID ${example}`],
     async run({ args: [id], options, call, upload }) {
       const content = await readContent(options, upload);
-      if (kind === 'reply') await warnOfPlainReply(call, id, options);
       return call('tasks.answer', { id, kind, ...content });
     },
-    print,
+    print: sentText,
   });
 }
 
@@ -48,11 +44,11 @@ const ask = command({
       ...(form !== undefined && formContent(content.text, form)),
     });
   },
-  print,
+  print: sentText,
 });
 
 export const answerCommands = [
-  answer('reply', 'Answer a task, which completes it', '--text "Here it is." --file report.pdf'),
+  replyCommand,
   ask,
   answer('update', 'Say that you are at work on a task', '--text "Ready by noon."'),
   answer('decline', 'Turn a task down', '--text "Not this month."'),

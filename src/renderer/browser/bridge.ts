@@ -30,10 +30,13 @@ const SENDS = new Set<string>([
 const NEEDS: Partial<Record<CommandId, ProcedureName>> = {
   'app.invite': 'keys.create',
   'app.pairDevice': 'devices.add',
+  'app.away': 'outOfOffice.set',
+  'app.back': 'outOfOffice.end',
   'app.toggleDoor': 'settings.set',
   'app.togglePause': 'settings.set',
   'go.agents': 'agents.set',
   'go.guide': 'settings.set',
+  'label.rename': 'labels.rename',
   'task.trust': 'contacts.trustSender',
 };
 

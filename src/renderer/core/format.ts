@@ -26,6 +26,10 @@ export function formatMoment(at: number): string {
   return daysFromToday(at) === 0 ? CLOCK.format(at) : `${formatBrief(at)}, ${CLOCK.format(at)}`;
 }
 
+/** As a `datetime-local` field writes it. */
+export const asDateTimeField = (at: number): string =>
+  new Date(at).toLocaleString('sv').slice(0, 16).replace(' ', 'T');
+
 export function formatDuration(ms: number): string {
   if (ms < SECOND) return `${Math.round(ms)} ms`;
   if (ms < MINUTE) return `${Math.round(ms / SECOND)} s`;
@@ -65,6 +69,7 @@ export function statusLabelOf(task: TaskSummary): StatusLabel {
   if (task.bucket === 'requests') return { label: 'Request', tone: 'warn' };
   if (task.bucket === 'snoozed' && task.snoozedUntil)
     return { label: `Until ${formatMoment(task.snoozedUntil)}`, tone: 'neutral' };
+  if (task.reminder?.isDue && task.outbox !== 'stuck') return { label: 'No answer', tone: 'warn' };
   if (task.outbox === 'review') return { label: 'Needs your approval', tone: 'accent' };
   if (task.outbox === 'stuck') return { label: 'Stuck', tone: 'bad' };
   if (task.outbox === 'queued' && !isTerminal(task.state)) return { label: 'In the outbox', tone: 'warn' };

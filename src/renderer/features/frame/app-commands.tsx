@@ -13,6 +13,7 @@ import { AddDevice } from '../settings/device-dialogs.tsx';
 import { FilterPicker } from './filter-picker.tsx';
 import { Help } from './help.tsx';
 import { Palette } from './palette.tsx';
+import { OutOfOfficeDialog } from '../out-of-office/out-of-office-dialog.tsx';
 
 /** The commands that work everywhere. */
 export function AppCommands(): null {
@@ -20,6 +21,7 @@ export function AppCommands(): null {
   const isFolder = useAtom(ui.view, ({ route }) => isListRoute(route) && route !== 'search');
   const status = useApi('status.get', {});
   const settings = useApi('settings.get', {});
+  const note = useApi('outOfOffice.get', {})?.note;
   const journeys: Handlers = Object.fromEntries(
     COMMAND_IDS.filter((id) => id.startsWith('go.')).map((id) => [id, () => ui.go(id.slice(3) as Route)]),
   );
@@ -47,6 +49,8 @@ export function AppCommands(): null {
           () => call('settings.set', { doorClosed: !settings.doorClosed }),
           settings.doorClosed ? 'The door is open again' : 'The door is closed to anonymous callers',
         )),
+    'app.away': note !== undefined && (() => ui.open(<OutOfOfficeDialog note={note} />)),
+    'app.back': !!note && (() => ui.act(() => call('outOfOffice.end', {}), 'Welcome back')),
     'app.togglePause':
       settings &&
       (() =>

@@ -8,6 +8,8 @@ import { Button } from '../../ui/button.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { Callout } from '../../ui/status.tsx';
 import styles from './frame.module.css';
+import { OutOfOfficeBanner } from '../out-of-office/banner.tsx';
+import { RemindersBanner } from '../reminders/banner.tsx';
 
 /** A device can do none of what these warnings ask for. */
 function onComputer(actions: ReactNode): ReactNode {
@@ -75,6 +77,8 @@ export function Banners(): ReactNode {
           Your relay is out of reach. {OUT_OF_REACH}
         </Callout>
       )}
+      <OutOfOfficeBanner />
+      <RemindersBanner />
     </div>
   );
 }

@@ -44,6 +44,12 @@ export function General({ settings, status }: SectionProps): ReactNode {
           />
           <QuietHoursSetting setting={settings.quietHours} />
           <Setting
+            title="Away"
+            about="Tells callers when you will be back, and keeps their tasks from expiring."
+          >
+            <CommandButton command="app.away">Set date</CommandButton>
+          </Setting>
+          <Setting
             title="Start at login"
             about="Intray waits in the tray, so your address works whenever you are logged in."
           >

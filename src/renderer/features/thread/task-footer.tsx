@@ -12,6 +12,7 @@ import { OutboundProgress } from '../outbound/outbound-progress.tsx';
 import styles from './entry.module.css';
 import { Note, OwnerAvatar } from './entry.tsx';
 import { isLocal } from '../../../contract/is-local.ts';
+import { ReminderNote } from '../reminders/reminder-note.tsx';
 
 function wordsFor(delivery: Delivery, isPaused: boolean): [LucideIcon, string] {
   const { state, attempts, nextAttemptAt } = delivery;
@@ -105,6 +106,11 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
 /** The status shown below a task's last message. */
 export function TaskFooter({ task }: { task: TaskDetail }): ReactNode {
   if (task.pending) return <Pending pending={task.pending} />;
-  if (isOutbound(task)) return <OutboundProgress task={task} />;
-  return !isLocal(task) && <Receipt task={task} />;
+  if (isLocal(task)) return null;
+  return (
+    <>
+      {isOutbound(task) ? <OutboundProgress task={task} /> : <Receipt task={task} />}
+      <ReminderNote task={task} />
+    </>
+  );
 }

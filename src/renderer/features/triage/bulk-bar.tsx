@@ -27,6 +27,7 @@ export function BulkBar(): ReactNode {
         </>
       ) : (
         <>
+          <CommandButton command="task.replyToMany" />
           <CommandButton command="task.acknowledge" />
           <CommandButton command="task.archive" />
           <CommandButton command="task.snooze" />

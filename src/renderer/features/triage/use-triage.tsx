@@ -13,6 +13,8 @@ import { useTrust } from '../contacts/use-trust.ts';
 import { useLabelling } from '../labels/use-labelling.tsx';
 import { SnoozePicker } from './snooze-picker.tsx';
 import { isLocal } from '../../../contract/is-local.ts';
+import { useRemind } from '../reminders/use-remind.tsx';
+import { useReplyToMany } from '../reply-to-many/use-reply-to-many.tsx';
 
 const ARCHIVE_REASON = 'the owner archived it without a reply.';
 
@@ -110,6 +112,8 @@ export function useTriage(chosen: Row[], file: (rowChange: RowChange) => void): 
   const isAnonymous = task?.contact.kind === 'anonymous';
   const isCaller = task?.contact.kind === 'caller';
   const isTrusted = useTrust(task && isRequest(task) ? task.contact : undefined) === 'trusted';
+  useReplyToMany(chosen, file);
+  useRemind(chosen, file);
   useCommands({
     'task.approve': awaitingApproval.length > 0 && approve,
     'task.decline': open.length > 0 && (() => decline('Declined', '')),
