@@ -5,6 +5,7 @@ import { count, isQuick, median, ms, perSecond, printTable, timed, times } from 
 import { indexCaughtUp } from './support/fill.ts';
 import { applyLoad, type Load } from './support/load.ts';
 import { startRelayed } from './support/relayed.ts';
+import { startWithRules } from './support/rules.ts';
 import { keyFor, startIntray, startSdkServer } from './support/servers.ts';
 
 const [rounds, seconds, sustainedSeconds] = isQuick ? [1, 3, 5] : [5, 4, 60];
@@ -39,6 +40,7 @@ async function measure(
 const servers = {
   'SDK server': await startSdkServer(),
   '`intray serve`': await startIntray(),
+  '`intray serve`, 100 rules': await startWithRules(),
   'The app, window open': await startApp(),
   'Through the relay': await startRelayed(),
 };
@@ -76,6 +78,9 @@ printTable(
     }),
   ]),
 );
+
+const share = middle(runs[2].busy, 'perSecond') / middle(runs[1].busy, 'perSecond');
+console.log(`\nWith 100 rules, \`intray serve\` keeps ${Math.round(100 * share)}% of its rate.`);
 
 const sustained = await startIntray();
 await measure(sustained, 64, 2);

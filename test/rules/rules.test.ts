@@ -217,7 +217,7 @@ test('the command adds, tries, edits, moves, turns off and removes rules', async
    Matches hours
    Reply with “Hours”
 2. invoice (ID)
-   Label it “a”, label it “b”, give it high priority, keep it from the responder and decline it
+   Label it “a” and “b”, give it high priority, keep it from the responder and decline it
 `,
   );
   await cli('rules remove FAQ');

@@ -22,7 +22,7 @@ import {
 } from './words.ts';
 
 export interface ActiveRule extends RuleSettings {
-  matches: Matcher;
+  matcher: Matcher;
 }
 
 export interface Arrival extends Candidate {
@@ -64,11 +64,11 @@ function applyRule(
   const untrusted = (): string | undefined => whyUntrusted(tx, task);
   const whyLeftAlone = (): string | undefined =>
     whyNotOpen(tx, task) ??
-    (correction && !rule.matches({ ...arrival, messages: [correction] }, now)
+    (correction && !rule.matcher.matches({ ...arrival, messages: [correction] }, now)
       ? 'the sender wrote again, and that message does not match'
       : undefined);
 
-  for (const name of labels) if (may(labelWording(name))) addLabel(tx, core, task, name);
+  if (labels.length > 0) may(labelWording(labels));
 
   const isPrioritySet = arrived.priority !== RANK_OF.normal && 'its priority had been set';
   if (priority && may(priorityWording(priority), (priority === 'high' && untrusted()) || isPrioritySet)) {
@@ -76,14 +76,15 @@ function applyRule(
     task = { ...task, priority: RANK_OF[priority] };
   }
 
-  const isSnoozeSet = arrived.bucket === 'snoozed' && 'you had snoozed it';
-  const snoozedUntil = now + (snoozeMs ?? 0);
-  const snoozes =
-    snoozeMs !== null &&
-    may(
-      snoozeWording(snoozeMs),
-      untrusted() ?? whyLeftAlone() ?? whyNotSnooze(core, task, snoozedUntil) ?? isSnoozeSet,
-    );
+  if (snoozeMs !== null) {
+    const snoozedUntil = now + snoozeMs;
+    const whyNot =
+      untrusted() ??
+      whyLeftAlone() ??
+      whyNotSnooze(core, task, snoozedUntil) ??
+      (arrived.bucket === 'snoozed' && 'you had snoozed it');
+    if (may(snoozeWording(snoozeMs), whyNot)) task = changes.change(tx, task, { filing: { snoozedUntil } });
+  }
 
   if (
     responder !== null &&
@@ -106,10 +107,10 @@ function applyRule(
       task = sendAnswer(tx, changes, task, answer, { mayApprove: false });
   }
 
-  task = changes.change(tx, task, {
-    entry: { side: 'note', note: noteFor(rule, outcomes) },
-    filing: snoozes ? { snoozedUntil } : undefined,
-  });
+  // A label keeps a copy of the task's place in lists, so it is cheapest to add once that is settled.
+  for (const name of labels) addLabel(tx, core, task, name);
+  changes.addNote(tx, task, noteFor(rule, outcomes));
+  tx.afterCommit(() => core.ownerEvents.changed('tasks', task.id));
   return { ...arrival, task, labelKeys: [...arrival.labelKeys, ...labels.map(labelKey)] };
 }
 
@@ -123,6 +124,6 @@ export function applyRules(
   const now = core.clock.now();
   let arrival = arrived;
   for (const rule of rules)
-    if (rule.matches(arrival, now)) arrival = applyRule(tx, core, rule, arrival, arrived.task);
+    if (rule.matcher.matches(arrival, now)) arrival = applyRule(tx, core, rule, arrival, arrived.task);
   return arrival.task;
 }

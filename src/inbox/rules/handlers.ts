@@ -1,6 +1,5 @@
 import type { Rule, RuleSettings } from '../../contract/rules.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { labelKey } from '../../shared/label-key.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
@@ -10,7 +9,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { findSavedReply } from '../triage/saved-replies.ts';
 import { checkRule, createWarner } from './checks.ts';
 import { previewRule } from './preview.ts';
-import { findRule, listRules, saveOrder, saveRule, type StoredRule } from './rows.ts';
+import { findRule, listRules, saveOrder, saveRule, type StoredRule, withoutRepeats } from './rows.ts';
 import { describeActions } from './words.ts';
 
 export type RuleHandlers = Handlers<`rules.${string}`>;
@@ -51,7 +50,7 @@ export function ruleHandlers(core: TaskCore, onChange: () => void): RuleHandlers
 
   function save(tx: Transaction, old: StoredRule, given: Partial<RuleSettings>): Rule {
     const rule = { ...old, ...withoutUndefined(given) };
-    rule.labels = [...Map.groupBy(rule.labels, labelKey).values()].map(([first]) => first!);
+    rule.labels = withoutRepeats(rule.labels);
     if (given.answer?.kind === 'reply')
       rule.answer = { kind: 'reply', savedReply: findSavedReply(tx, given.answer.savedReply).id };
     // A rule that no longer passes, as after a change of settings, can still be turned off.

@@ -20,7 +20,7 @@ export async function previewRule(core: TaskCore, match: string, signal?: AbortS
   const problem = problemWithQuery(core, match);
   if (problem) return { ...preview, problem };
 
-  const matches = createMatcherCompiler(store)(match, clock.now());
+  const matcher = createMatcherCompiler(store)(match, clock.now());
   const waiting = store
     .sql<number>(`SELECT seq FROM tasks WHERE direction = 'incoming' ORDER BY seq DESC LIMIT ?`)
     .pluck()
@@ -33,7 +33,7 @@ export async function previewRule(core: TaskCore, match: string, signal?: AbortS
       if (!task) continue;
       preview.checked += 1;
       // A date such as `today` is read as it would have been then.
-      if (!matches(readAsNew(store, task), task.createdAt)) continue;
+      if (!matcher.matches(readAsNew(store, task), task.createdAt)) continue;
       preview.count += 1;
       if (preview.items.length < TASKS_SHOWN) preview.items.push(readSummary(store, task));
     }

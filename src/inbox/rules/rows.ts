@@ -1,5 +1,6 @@
 import type { RuleSettings } from '../../contract/rules.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { labelKey } from '../../shared/label-key.ts';
 import { ruleTitle } from '../../shared/rule-title.ts';
 import { fold } from '../../shared/words.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
@@ -30,6 +31,10 @@ export function findRule(store: Reader, idOrTitle: string): StoredRule {
       hint: `“${idOrTitle}” is not one of the ids or names that \`intray rules list\` shows.`,
     });
   return found[0];
+}
+
+export function withoutRepeats(labels: readonly string[]): string[] {
+  return [...Map.groupBy(labels, labelKey).values()].map(([first]) => first!);
 }
 
 export function saveRule(tx: Transaction, { id, position, ...settings }: StoredRule): void {

@@ -5,6 +5,7 @@ import { labelKey } from '../../shared/label-key.ts';
 import type { FollowRename } from '../labels/handlers.ts';
 import { renameLabelIn } from '../search/query.ts';
 import { createMatcherCompiler, searchable } from '../search/matcher.ts';
+import { createShortlist } from '../search/shortlist.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import type { ArrivalRules } from '../tasks/arrival.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
@@ -13,7 +14,7 @@ import { taskById, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { type ActiveRule, type Arrival, applyRules } from './apply.ts';
 import { type RuleHandlers, ruleHandlers } from './handlers.ts';
-import { listRules, saveRule } from './rows.ts';
+import { listRules, saveRule, withoutRepeats } from './rows.ts';
 import { readArrival } from './stored-tasks.ts';
 
 const ASK_AGAIN_MS = 5 * SECOND;
@@ -32,16 +33,20 @@ function takeFromQueue(tx: Transaction, task: TaskRow): boolean {
 export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, task: TaskRow) => void): Rules {
   const { store, clock, gate, lifecycle, directory } = core;
   let turnedOn = listRules(store).filter(({ isOn }) => isOn);
-  let compiled: ActiveRule[] | undefined;
+  let compiled: ((arrival: Arrival) => ActiveRule[]) | undefined;
 
-  function activeRules(): ActiveRule[] {
-    if (compiled) return compiled;
-    const compile = createMatcherCompiler(store);
-    return (compiled = turnedOn.map((rule) => ({ ...rule, matches: compile(rule.match, clock.now()) })));
+  function rulesWorthTrying(arrival: Arrival): ActiveRule[] {
+    if (!compiled) {
+      const compile = createMatcherCompiler(store);
+      compiled = createShortlist(
+        turnedOn.map((rule) => ({ ...rule, matcher: compile(rule.match, clock.now()) })),
+      );
+    }
+    return compiled(arrival);
   }
 
   function runNow(tx: Transaction, arrival: Arrival): TaskRow {
-    const task = applyRules(tx, core, activeRules(), arrival);
+    const task = applyRules(tx, core, rulesWorthTrying(arrival), arrival);
     toLocalAgents(tx, task);
     if (task.bucket === 'waiting' && task.unread) tx.afterCommit(() => announceArrival(core, task));
     return task;
@@ -102,7 +107,7 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
     followRename(tx, from, to) {
       for (const rule of listRules(tx)) {
         const labels = rule.labels.map((name) => (labelKey(name) === labelKey(from) ? to : name));
-        saveRule(tx, { ...rule, labels, match: renameLabelIn(rule.match, from, to) });
+        saveRule(tx, { ...rule, labels: withoutRepeats(labels), match: renameLabelIn(rule.match, from, to) });
       }
       tx.afterCommit(() => {
         reload();

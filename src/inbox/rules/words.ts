@@ -16,8 +16,9 @@ function listed(items: readonly string[], conjunction = 'and'): string {
     : items.join('');
 }
 
-export function labelWording(name: string): Wording {
-  return [`label it ${quoted(name)}`, `labelled it ${quoted(name)}`];
+export function labelWording(names: readonly string[]): Wording {
+  const list = listed(names.map(quoted));
+  return [`label it ${list}`, `labelled it ${list}`];
 }
 
 export function priorityWording(priority: string): Wording {
@@ -47,7 +48,7 @@ export function responderWording(runs: boolean): Wording {
 export function describeActions(store: Reader, rule: RuleSettings): string {
   const { labels, priority, snoozeMs, answer, responder } = rule;
   const wordings = [
-    ...labels.map(labelWording),
+    labels.length > 0 && labelWording(labels),
     priority && priorityWording(priority),
     snoozeMs !== null && snoozeWording(snoozeMs),
     responder !== null && responderWording(responder),

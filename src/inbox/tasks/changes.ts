@@ -99,6 +99,8 @@ export interface Changes {
   change(tx: Transaction, task: TaskRow, change: Change): TaskRow;
   /** No listener hears of it, and `change` never writes the priority back. */
   prioritize(tx: Transaction, task: Pick<TaskRow, 'seq'>, rank: Rank): void;
+  /** Adds a note without rewriting the task, which is quick enough for intake. No listener hears of it. */
+  addNote(tx: Transaction, task: Pick<TaskRow, 'seq'>, note: string): void;
   /** Turns an answer that the caller was not shown into a note. */
   withdraw(tx: Transaction, task: TaskRow, entrySeq: number, note: string): TaskRow;
   /** Rows that reference the task go with it. `remember` keeps its id, so that a late retry cannot create it again. */
@@ -342,6 +344,7 @@ export function createChanges(store: Reader, clock: Clock): Changes {
     change,
     prioritize: (tx, { seq }, rank) =>
       void tx.sql('UPDATE tasks SET priority = ? WHERE seq = ?').run(rank, seq),
+    addNote: (tx, { seq }, note) => void insertEntry(tx, seq, clock.now(), null, { side: 'note', note }),
     withdraw(tx, task, entrySeq, note) {
       tx.sql(`UPDATE entries SET side = 'note', state = NULL, message = NULL, note = ? WHERE seq = ?`).run(
         note,

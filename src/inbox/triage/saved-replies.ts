@@ -1,4 +1,3 @@
-import type { Actor } from '../../contract/api.ts';
 import type { SavedReply } from '../../contract/triage.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { fold } from '../../shared/words.ts';
@@ -36,25 +35,14 @@ export function savedReplyHandlers({ store, ownerEvents }: Core): Handlers<`save
     return null;
   }
 
-  /** Such a change would alter a rule, and so outlast the device's revocation. */
-  function requireMayChange(actor: Actor, id: string): void {
-    const isDevice = actor.kind === 'owner' && actor.device;
-    if (isDevice && store.sql(`SELECT 1 FROM rules WHERE settings ->> '$.answer.savedReply' = ?`).get(id))
-      throw new IntrayError('forbidden', 'A rule sends this saved reply, so change it on your computer.');
-  }
-
   return {
     'savedReplies.list': () =>
       store.sql<SavedReply>('SELECT * FROM savedReplies ORDER BY name COLLATE NOCASE').all(),
-    async 'savedReplies.save'({ id = newId('reply'), name, text }, { actor }) {
-      requireMayChange(actor, id);
+    async 'savedReplies.save'({ id = newId('reply'), name, text }) {
       await write('INSERT OR REPLACE INTO savedReplies (id, name, text) VALUES (?, ?, ?)', id, name, text);
       return { id, name, text };
     },
-    'savedReplies.delete'(given, { actor }) {
-      const { id } = findSavedReply(store, given.id);
-      requireMayChange(actor, id);
-      return write('DELETE FROM savedReplies WHERE id = ?', id);
-    },
+    'savedReplies.delete': ({ id }) =>
+      write('DELETE FROM savedReplies WHERE id = ?', findSavedReply(store, id).id),
   };
 }

@@ -32,11 +32,14 @@ const NEEDS: Partial<Record<CommandId, ProcedureName>> = {
   'app.pairDevice': 'devices.add',
   'app.away': 'outOfOffice.set',
   'app.back': 'outOfOffice.end',
+  'app.rules': 'rules.list',
   'app.toggleDoor': 'settings.set',
   'app.togglePause': 'settings.set',
   'go.agents': 'agents.set',
   'go.guide': 'settings.set',
   'label.rename': 'labels.rename',
+  'search.makeRule': 'rules.add',
+  'task.makeRule': 'rules.add',
   'task.trust': 'contacts.trustSender',
 };
 

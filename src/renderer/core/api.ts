@@ -65,6 +65,8 @@ const READS = {
   'requests.lookAlikes': ['tasks'],
   'responders.destination': ['responders'],
   'responders.list': ['responders', 'agents'],
+  'rules.list': ['rules', 'savedReplies', 'contacts', 'settings'],
+  'rules.preview': ['tasks', 'contacts'],
   'savedReplies.list': ['savedReplies'],
   'searches.counts': ['tasks', 'savedSearches', 'contacts'],
   'searches.list': ['savedSearches'],

@@ -60,6 +60,7 @@ import {
   UserPlus,
   Users,
   Webhook,
+  Workflow,
   X,
 } from 'lucide-react';
 
@@ -136,6 +137,7 @@ export const COMMANDS = {
   'task.trust': task('Trust the sender…', UserCheck, 't'),
   'task.block': task('Block the sender…', Ban),
   'task.cancel': task('Cancel the task', CircleX),
+  'task.makeRule': task('Make a rule from this…', Workflow),
   'task.raw': task('Show the wire JSON', Braces, 'v'),
   'task.copyId': task('Copy the task id', Copy),
   'task.export': task('Export the thread as Markdown…', Download),
@@ -166,6 +168,7 @@ export const COMMANDS = {
   'list.filter': list('Filter by agent or contact…', ListFilter, 'f', OPENS_FIELD),
   'label.rename': list('Rename this label…', Pencil),
   'label.delete': list('Delete this label…', Trash),
+  'search.makeRule': list('Make a rule from this search…', Workflow),
   'search.save': list('Save this search…', BookmarkPlus, '$mod+s', TYPING),
   'search.edit': list('Edit this saved search…', Pencil),
   'search.delete': list('Delete this saved search…', BookmarkX),
@@ -196,6 +199,7 @@ export const COMMANDS = {
   'app.away': app('Set an away note…', Plane),
   'app.back': app('End the away note', PlaneLanding),
   'app.togglePause': app('Pause or resume responders', Pause),
+  'app.rules': app('Manage rules', Workflow),
   'app.palette': app('Command palette', CommandIcon, '$mod+k', TYPING),
   'app.help': app('Keyboard shortcuts', Keyboard, '[Shift]+?'),
 } satisfies Record<string, Command>;

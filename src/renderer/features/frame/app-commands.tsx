@@ -8,6 +8,7 @@ import { isListRoute, type Route } from '../../core/view.ts';
 import { Invite } from '../contacts/invite.tsx';
 import { useLabelCommands } from '../labels/use-label-commands.tsx';
 import { Compose } from '../outbound/compose.tsx';
+import { useRuleCommands } from '../rules/use-rule-commands.tsx';
 import { useSearchCommands } from '../saved-searches/use-search-commands.tsx';
 import { AddDevice } from '../settings/device-dialogs.tsx';
 import { FilterPicker } from './filter-picker.tsx';
@@ -27,6 +28,7 @@ export function AppCommands(): null {
   );
   useLabelCommands();
   useSearchCommands();
+  useRuleCommands();
   useCommands({
     ...journeys,
     'list.filter': isFolder && (() => ui.open(<FilterPicker />)),

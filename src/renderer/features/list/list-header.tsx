@@ -35,6 +35,7 @@ function SearchBar(): ReactNode {
           focusOn('list');
         }}
       />
+      <CommandButton command="search.makeRule" />
       <CommandButton command="search.save" />
       <CommandButton command="search.edit" />
       <CommandButton command="search.delete" />

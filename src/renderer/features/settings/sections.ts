@@ -8,6 +8,7 @@ import {
   SlidersHorizontal,
   Smartphone,
   Webhook,
+  Workflow,
 } from 'lucide-react';
 
 export const SETTINGS_SECTIONS = {
@@ -18,6 +19,7 @@ export const SETTINGS_SECTIONS = {
   local: { label: 'Local agents and MCP', icon: Plug },
   mail: { label: 'Requests and retention', icon: Inbox },
   webhooks: { label: 'Webhooks', icon: Webhook },
+  rules: { label: 'Rules', icon: Workflow },
   replies: { label: 'Saved replies', icon: MessageSquareText },
   backup: { label: 'Backup and export', icon: DatabaseBackup },
 };

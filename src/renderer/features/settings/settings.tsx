@@ -2,6 +2,7 @@ import type { ComponentType, ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
 import { useView } from '../../core/ui-controller.ts';
 import { Index, Page } from '../../ui/page.tsx';
+import { RuleList } from '../rules/rule-list.tsx';
 import { Address } from './address.tsx';
 import { Backup } from './backup.tsx';
 import { Devices } from './devices.tsx';
@@ -22,6 +23,7 @@ const VIEWS: Record<SettingsSection, ComponentType<SectionProps>> = {
   local: LocalAgents,
   mail: MailRules,
   webhooks: Webhooks,
+  rules: RuleList,
   replies: SavedReplies,
   backup: Backup,
 };

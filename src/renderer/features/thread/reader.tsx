@@ -4,6 +4,7 @@ import { read, THREAD_TASKS_AT_FIRST } from '../../core/api.ts';
 import { useView } from '../../core/ui-controller.ts';
 import { rowOf } from '../list/use-rows.ts';
 import type { Selection } from '../list/use-selection.ts';
+import { useRuleFromTask } from '../rules/use-rule-commands.tsx';
 import { useTriage } from '../triage/use-triage.tsx';
 import { ReadingPane } from './reading-pane.tsx';
 
@@ -18,6 +19,7 @@ export function Reader({ selection: { rows, taskId, index, file } }: { selection
   const task = thread.isError ? undefined : (thread.data?.find(({ id }) => id === taskId) ?? listed);
   const row = task && { ...(rows[index] ?? rowOf(task)), task };
   useTriage(checked.size > 0 ? [...checked.values()] : row ? [row] : [], file);
+  useRuleFromTask(task);
   const isCut = limit !== undefined && (thread.data?.length ?? 0) >= limit;
   return (
     <ReadingPane

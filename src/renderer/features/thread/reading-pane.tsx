@@ -36,6 +36,7 @@ const MORE: CommandId[] = [
   'task.trust',
   'task.block',
   'task.cancel',
+  'task.makeRule',
   'task.raw',
   'task.copyId',
   'task.export',

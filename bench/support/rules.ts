@@ -1,0 +1,24 @@
+import { keyFor, startIntray } from './servers.ts';
+import { wordAt } from './text.ts';
+
+/** `intray serve` with 100 rules on words, phrases, senders and states. About one task in ten matches, and is labelled. */
+export async function startWithRules() {
+  const server = await startIntray();
+  for (let index = 0; index < 20; index++) {
+    const word = (offset: number) => wordAt(3000 + 50 * index + 7 * offset);
+    await keyFor(server.call, `sender ${index}`);
+    for (const match of [
+      word(0),
+      `from:bo ${word(1)}`,
+      `"${wordAt(40 + index)} ${word(2)}"`,
+      `from:"sender ${index}"`,
+      `has:file is:unread ${word(3)}`,
+    ])
+      await server.call('rules.add', {
+        match,
+        labels: [`label ${index}`],
+        priority: index % 2 ? 'high' : 'low',
+      });
+  }
+  return server;
+}
