@@ -6,7 +6,6 @@ import { command } from '../command.ts';
 import { moment, MOMENT_FORMS } from '../moment.ts';
 import { indented } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
-import { oneOf } from '../values.ts';
 
 function print({ note, isRelayBehind }: OutOfOfficeStatus): string {
   const lines = note
@@ -39,8 +38,12 @@ limits on size. While you are away, --until alone changes the date and keeps the
   ],
   async run({ args: [word], options: { until, text, strangers }, call }) {
     const isSetting = until !== undefined || text !== undefined || strangers;
-    if (oneOf('intray away', word, ['off'])) {
-      if (isSetting) throw new IntrayError('invalid_params', '`intray away off` takes no date or note.');
+    if (word !== undefined) {
+      if (isSetting || word.trim().toLowerCase() !== 'off')
+        throw new IntrayError(
+          'invalid_params',
+          'Give either `intray away off`, or --until WHEN with the note as --text.',
+        );
       return call('outOfOffice.end', {});
     }
     const status = await call('outOfOffice.get', {});

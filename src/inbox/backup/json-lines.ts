@@ -17,7 +17,16 @@ export interface ExportOptions {
 
 /** A2A's `Task`, with what only the owner knows of it in its metadata. */
 function jsonLineFor(store: Store, task: TaskRow): JsonText {
-  const { agent, contact, bucket: folder, subject, labels, priority, createdAt } = readSummary(store, task);
+  const {
+    agent,
+    contact,
+    bucket: folder,
+    subject,
+    labels,
+    priority,
+    createdAt,
+    reminder,
+  } = readSummary(store, task);
   const intray = {
     agent,
     contact: contact.name,
@@ -26,6 +35,7 @@ function jsonLineFor(store: Store, task: TaskRow): JsonText {
     labels,
     priority,
     createdAt: new Date(createdAt).toISOString(),
+    ...(reminder && { remindAt: new Date(reminder.at).toISOString() }),
   };
   const snapshot = readSnapshot(store, task);
   const json = `${snapshot.json.slice(0, -1)},"metadata":${JSON.stringify({ intray })}}`;

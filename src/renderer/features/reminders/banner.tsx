@@ -25,7 +25,7 @@ export function RemindersBanner(): ReactNode {
       }
     >
       No answer from <bdi>{nameOf(first.contact)}</bdi> to “<bdi>{first.subject}</bdi>”
-      {due.length > 1 && `, or to ${counted(due.length - 1, 'other task')}`}.
+      {due.length > 1 && ` and ${counted(due.length - 1, 'other task')}`}
     </Callout>
   );
 }

@@ -6,6 +6,7 @@ import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { FieldRow, Select, TextField } from '../../ui/form.tsx';
 import { Setting } from '../../ui/page.tsx';
+import { Muted } from '../../ui/layout.tsx';
 
 const shown = (time: string): string =>
   new Date(`2000-01-01T${time}`).toLocaleTimeString(undefined, { timeStyle: 'short' });
@@ -27,10 +28,10 @@ function QuietHoursDialog({ setting }: { setting: string | null }): ReactNode {
         })
       }
     >
-      <p>
+      <Muted>
         Notifications wait until the end. An agent on this computer that waits for you still shows one,
         without a sound.
-      </p>
+      </Muted>
       <FieldRow>
         <TextField name="from" label="From" type="time" defaultValue={from} required autoFocus />
         <TextField name="quietHours" label="To" type="time" defaultValue={to} required />
