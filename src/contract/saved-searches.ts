@@ -5,7 +5,7 @@ import { byId, id, nothing, procedure } from './procedure.ts';
 
 export interface MatchCount {
   count: number;
-  /** Counting stopped early, so there may be more. */
+  /** There are more than `count`. */
   isCapped: boolean;
 }
 

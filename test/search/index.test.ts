@@ -69,6 +69,32 @@ test('an inbox of several shards gives the same results through deletions and a 
   expect(inbox.logged.filter(({ level }) => level !== 'info')).toEqual([]);
 });
 
+test('a label or priority on many old tasks is found and counted in full, behind any number of others', async () => {
+  const inbox = await startTestService();
+  const { call } = inbox;
+  const bo = await inbox.contact('bo', { sendsPerMinute: 0 });
+  const old: string[] = [];
+  while (old.length < 1600)
+    old.push(...(await Promise.all(Array.from({ length: 100 }, (_, at) => send(bo, at ? 'early' : 'odd')))));
+  for (const ids of [old.slice(0, 800), old.slice(800)]) {
+    await call('tasks.label', { ids, add: ['old'] });
+    await call('tasks.prioritize', { ids, priority: 'high' });
+  }
+  for (let sent = 0; sent < 110; sent++) await send(bo, `odd ${'pad '.repeat(15_000)}`);
+  await send(bo, 'latecomer', { taskId: old[777] });
+  await indexed(inbox);
+  expect(peek(indexFile(inbox.home), 'SELECT count(*) FROM shards')).toBeGreaterThan(1);
+
+  const found = async (query) => (await call('search.tasks', { query })).items.map(({ id }) => id);
+  for (const mark of ['label:old', 'priority:high', 'label:old priority:high']) {
+    expect((await found(mark))[0], mark).toBe(old[777]);
+    expect(await found(`${mark} latecomer`), mark).toEqual([old[777]]);
+    expect(await found(`${mark} pad`), mark).toEqual([]);
+    const { id } = await call('searches.save', { name: mark, query: `${mark} odd` });
+    expect((await call('searches.counts', {}))[id], mark).toEqual({ count: 16, isCapped: false });
+  }
+});
+
 test.each([
   ['is not a database', (path: string) => writeFileSync(path, 'not a database at all, just some text')],
   [

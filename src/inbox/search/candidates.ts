@@ -1,17 +1,26 @@
 import type { Reader } from '../../sqlite/store.ts';
 import type { Shard } from './index-file.ts';
 import type { Query } from './query.ts';
+import type { Scope } from './scope.ts';
 import type { IndexReader, WordIndex } from './word-index.ts';
 
 /** Reading one message costs about as much as this many rows of an index lookup. */
 const READING_COST = 150;
 const UNINDEXED_BATCH = 1024;
 
-export interface Lookup extends Pick<Query, 'after' | 'before'> {
+export interface Lookup extends Pick<Query, 'after' | 'before'>, Pick<Scope, 'marks'> {
   /** FTS5 queries, which must all match. */
   clauses: string[];
   /** When known, the only entries that can match, newest first. */
   entries: number[] | undefined;
+}
+
+/** One way to narrow a shard's entries. */
+interface Filter {
+  /** Oldest first, or undefined if it narrows too little. */
+  lookUp(reader: IndexReader, shard: Shard): number[] | undefined;
+  /** How many it found last time. */
+  found: number;
 }
 
 interface Run {
@@ -30,8 +39,14 @@ export function* candidateRuns(
   lookup: Lookup,
   newest: number,
 ): Generator<number[]> {
-  // Clauses run rarest first, by their count in the previous shard. At the start, a longer word is assumed to be rarer.
-  const clauses = lookup.clauses.map((match) => ({ match, found: 1 / match.length }));
+  // Filters run rarest first, by their count in the previous shard. At the start, a longer word is assumed to be rarer.
+  const filters = [
+    ...lookup.clauses.map((match): Filter => ({
+      lookUp: (reader, shard) => reader.lookUp(shard, match),
+      found: 1 / match.length,
+    })),
+    ...lookup.marks.map((find): Filter => ({ lookUp: (_, shard) => find(shard), found: 1 })),
+  ];
   let { entries: listed } = lookup;
 
   const listedFrom = (oldest: number): number[] | undefined => listed?.filter((seq) => seq >= oldest);
@@ -43,10 +58,11 @@ export function* candidateRuns(
   function inShard(reader: IndexReader, shard: Shard, top: number): number[] {
     if (shard.latest < lookup.after || shard.earliest >= lookup.before) return [];
     let seqs = listedFrom(shard.firstSeq);
-    for (const clause of clauses.toSorted((a, b) => a.found - b.found)) {
-      if (seqs && seqs.length * READING_COST <= clause.found) break;
-      const found = reader.lookUp(shard, clause.match);
-      clause.found = found.length;
+    for (const filter of filters.toSorted((a, b) => a.found - b.found)) {
+      if (seqs && seqs.length * READING_COST <= filter.found) break;
+      const found = filter.lookUp(reader, shard);
+      filter.found = found?.length ?? shard.lastSeq - shard.firstSeq;
+      if (!found) continue;
       const kept = seqs && new Set(seqs);
       seqs = found.filter((seq) => kept?.has(seq) ?? seq <= top).toReversed();
     }

@@ -3,7 +3,7 @@ import { closeSync, openSync, rmSync } from 'node:fs';
 import Database from 'better-sqlite3';
 
 /** Raise it when the schema or `tokensOf` changes. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 /**
  * A run of entries, with an FTS5 table of its own. Its size bounds all that is done in one go: a lookup,
@@ -20,6 +20,8 @@ export interface Shard {
   latest: number;
   /** Batches written since it was last merged. */
   batches: number;
+  /** The tasks that its messages are of, as `withTasks` writes them. */
+  taskRanges: string;
 }
 
 export const tableOf = ({ firstSeq }: Shard): string => `words${firstSeq}`;
@@ -72,7 +74,8 @@ export function openIndex(path: string, source: Source): Database.Database {
       PRAGMA journal_mode = WAL;
       CREATE TABLE source (format INTEGER, stamp TEXT) STRICT;
       CREATE TABLE shards (
-        firstSeq INTEGER PRIMARY KEY, lastSeq INTEGER, weight REAL, earliest INTEGER, latest INTEGER, batches INTEGER
+        firstSeq INTEGER PRIMARY KEY, lastSeq INTEGER, weight REAL, earliest INTEGER, latest INTEGER, batches INTEGER,
+        taskRanges TEXT
       ) STRICT;
     `);
     db.prepare('INSERT INTO source (format, stamp) VALUES (?, ?)').run(FORMAT, source.stamp);

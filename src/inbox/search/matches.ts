@@ -100,7 +100,7 @@ export function* findMatches(
     return false;
   }
 
-  const lookup = { ...period, clauses: clausesOf(wanted, scope), entries: scope.entries };
+  const lookup = { ...period, clauses: clausesOf(wanted, scope), marks: scope.marks, entries: scope.entries };
   const seen = new Set<number>();
   for (const run of candidateRuns(store, index, lookup, newest)) {
     yield null;

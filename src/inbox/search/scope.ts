@@ -7,9 +7,13 @@ import type { Reader } from '../../sqlite/store.ts';
 import { findLabel } from '../labels/labels.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, type StoredBucket, type TaskRow } from '../tasks/rows.ts';
+import type { Shard } from './index-file.ts';
 import type { Condition, Query } from './query.ts';
 import { findTerm, fold, type Term } from '../../shared/words.ts';
 import { IS_LOCAL } from '../../contract/is-local.ts';
+
+/** Lists a shard's entries whose task has some label or flag, oldest first. It gives up if there are many. */
+export type FindMarked = (shard: Shard) => number[] | undefined;
 
 /** The tasks that a search may find: the query's operators, within the actor's rights. */
 export interface Scope {
@@ -18,8 +22,8 @@ export interface Scope {
   values: Record<string, string | null>;
   /** Lists of contacts or agents. A message in scope is tagged with one of each list. */
   tagged: string[][];
-  /** Queries that an index answers, each for the `seq` of some tasks that include all those in scope. */
-  indexed: string[];
+  /** One for each label or flag that the query asks for. */
+  marks: FindMarked[];
   /** Every entry in scope, newest first, when an index shows that there are few. */
   entries: number[] | undefined;
 }
@@ -72,8 +76,7 @@ const IN_GROUP = `agentId IN (SELECT value FROM json_each(:agents)) AND bucket I
 
 const IN_BUCKETS = 'bucket IN (SELECT value FROM json_each(:buckets))';
 
-const HAS_LABELS = `NOT EXISTS (SELECT 1 FROM json_each(:labels) AS wanted
-  WHERE NOT EXISTS (SELECT 1 FROM taskLabels WHERE taskLabels.taskSeq = tasks.seq AND labelId = wanted.value))`;
+const hasLabel = (at: number): string => `labelId = :labels ->> ${at}`;
 
 /** Returns the function that gives the contacts whose name, address or id has the term. */
 export function createNameFinder({ sql }: Reader): (term: Term, withAddress: boolean) => string[] {
@@ -104,14 +107,20 @@ export function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]
     .map(({ id }) => id);
 }
 
-/** Whether a short look in an index finds more than `count` tasks in scope, however old they are. */
-export function surelyExceeds({ sql }: Reader, { indexed, where, values }: Scope, count: number): boolean {
-  return indexed.some((marked) =>
-    sql(
-      `SELECT 1 FROM (${marked} LIMIT ${FEW_TASKS}) AS listed
-       WHERE EXISTS (SELECT 1 FROM tasks NOT INDEXED WHERE tasks.seq = listed.seq AND ${where}) LIMIT 1 OFFSET :count`,
-    ).get({ ...values, count }),
-  );
+/** `marked` is a query that an index answers, for the `seq` of the tasks with one label or flag. */
+function markedFinder({ sql }: Reader, marked: string, values: Scope['values']): FindMarked {
+  const inShard = `SELECT seq FROM json_each(:taskRanges) AS span CROSS JOIN (${marked})
+    WHERE seq BETWEEN span.value ->> 0 AND span.value ->> 1`;
+  return ({ taskRanges, firstSeq, lastSeq }) => {
+    const given = { ...values, taskRanges, firstSeq, lastSeq };
+    if (sql(`${inShard} LIMIT 1 OFFSET ${FEW_TASKS}`).get(given)) return undefined;
+    return sql<number>(
+      `SELECT entries.seq FROM (${inShard}) AS listed CROSS JOIN entries INDEXED BY entriesByTask ON taskSeq = listed.seq
+       WHERE entries.seq BETWEEN :firstSeq AND :lastSeq ORDER BY entries.seq`,
+    )
+      .pluck()
+      .all(given);
+  };
 }
 
 /** A query for a short list of tasks that holds all those in scope, if there is one. */
@@ -144,14 +153,13 @@ export function readScope(store: Reader, actor: Actor, query: Query, contactIds:
   // Sorted and without repeats, so that there are only so many statements to prepare.
   const tests = new Set(meanings.flatMap(({ flag, where }) => flag ?? where ?? []).toSorted());
   if (actor.kind !== 'owner') tests.add(`NOT flagged AND NOT ${IS_LOCAL}`);
-  if (query.labels.length > 0) tests.add(HAS_LABELS);
-  const flags = meanings.flatMap(({ flag }) => flag ?? []);
+  for (const at of query.labels.keys())
+    tests.add(`(SELECT 1 FROM taskLabels WHERE taskLabels.taskSeq = tasks.seq AND ${hasLabel(at)})`);
   const indexed = [
     ...query.labels.map(
-      (_, at) => `SELECT taskSeq AS seq FROM taskLabels
-      WHERE labelId = :labels ->> ${at} AND agentId IN (SELECT value FROM json_each(:agents)) AND ${IN_BUCKETS}`,
+      (_, at) => `SELECT taskSeq AS seq FROM taskLabels WHERE ${hasLabel(at)} AND ${IN_BUCKETS}`,
     ),
-    ...flags.map((flag) => `SELECT seq FROM tasks WHERE ${flag} AND ${IN_BUCKETS}`),
+    ...meanings.flatMap(({ flag }) => (flag ? `SELECT seq FROM tasks WHERE ${flag} AND ${IN_BUCKETS}` : [])),
   ];
   const tasks = shortList(store, values, indexed);
   const entries =
@@ -168,7 +176,7 @@ export function readScope(store: Reader, actor: Actor, query: Query, contactIds:
   return {
     where: [IN_GROUP, ...tests].join(' AND '),
     values,
-    indexed,
+    marks: indexed.map((marked) => markedFinder(store, marked, values)),
     tagged: contactIds ? [contactIds] : isWholeInbox ? [] : [agentIds],
     entries: entries && entries.length < FEW_ENTRIES ? entries.toSorted((a, b) => b - a) : undefined,
   };

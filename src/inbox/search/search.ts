@@ -11,16 +11,13 @@ import type { Store } from '../../sqlite/store.ts';
 import { isCleared, taskById, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { readSummary } from '../tasks/views.ts';
 import { startIndexing } from './indexer.ts';
-import { FIRST_PAGE, findMatches, type Match, resolveNames } from './matches.ts';
+import { FIRST_PAGE, findMatches, type Match } from './matches.ts';
 import { passageOf } from './passage.ts';
 import { asksForNothing, parseQuery } from './query.ts';
-import { createNameFinder, readScope, surelyExceeds } from './scope.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
 /** A search that takes longer than this lets other work run, and then carries on. */
 const SLICE_MS = 8;
-/** A count gives up after this many steps that find nothing, so that its cost has a bound in any inbox. */
-const MOST_COUNTING_STEPS = 300;
 const TASK_ID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 export type CountMatches = (query: string, context: HandlerContext) => Promise<MatchCount>;
@@ -117,18 +114,13 @@ export function createSearch(core: TaskCore): {
     if (query.problem) return { count: 0, isCapped: false };
     if (TASK_ID.test(text.toLowerCase()))
       return { count: findPastedId(store, actor, text) ? 1 : 0, isCapped: false };
-    if (query.terms.length === 0 && query.after === 0 && query.before === Infinity) {
-      const scope = readScope(store, actor, query, resolveNames(createNameFinder(store), query).senders);
-      if (surelyExceeds(store, scope, LIMITS.savedSearchCount))
-        return { count: LIMITS.savedSearchCount, isCapped: true };
-    }
-    let [count, steps, isCapped] = [0, 0, false];
-    await visitInSlices(findMatches(store, index, actor, query, FIRST_PAGE), signal, (match) => {
-      isCapped = match ? count === LIMITS.savedSearchCount : ++steps > MOST_COUNTING_STEPS;
-      if (match && !isCapped) count += 1;
-      return !isCapped;
-    });
-    return { count, isCapped };
+    let found = 0;
+    await visitInSlices(
+      findMatches(store, index, actor, query, FIRST_PAGE),
+      signal,
+      (match) => !match || ++found <= LIMITS.savedSearchCount,
+    );
+    return { count: Math.min(found, LIMITS.savedSearchCount), isCapped: found > LIMITS.savedSearchCount };
   };
 
   return { handlers: { 'search.tasks': search }, countMatches, taskListener };

@@ -2,6 +2,7 @@
 import Database from 'better-sqlite3';
 import { documentOf, tagOf } from './document.ts';
 import { type Shard, SHARD_AT, tableOf } from './index-file.ts';
+import { NO_TASKS, withTasks } from './task-ranges.ts';
 import { tokensOf } from '../../shared/words.ts';
 
 /** About 8,000 short messages. */
@@ -21,7 +22,15 @@ export interface Writer {
   close(): void;
 }
 
-type Row = [seq: number, at: number, message: string, subject: string, contactId: string, agentId: string];
+type Row = [
+  seq: number,
+  at: number,
+  message: string,
+  subject: string,
+  contactId: string,
+  agentId: string,
+  taskSeq: number,
+];
 
 export function openWriter(inboxPath: string, indexPath: string): Writer {
   const inbox = new Database(inboxPath, { readonly: true });
@@ -32,11 +41,13 @@ export function openWriter(inboxPath: string, indexPath: string): Writer {
 
   const shardAt = index.prepare<[number], Shard>(SHARD_AT);
   const save = index.prepare<Shard>(
-    'REPLACE INTO shards (firstSeq, lastSeq, weight, earliest, latest, batches) VALUES (:firstSeq, :lastSeq, :weight, :earliest, :latest, :batches)',
+    `REPLACE INTO shards (firstSeq, lastSeq, weight, earliest, latest, batches, taskRanges)
+     VALUES (:firstSeq, :lastSeq, :weight, :earliest, :latest, :batches, :taskRanges)`,
   );
   const messages = inbox
     .prepare<[number, number], Row>(
-      `SELECT entries.seq, at, message, subject, contactId, agentId FROM entries CROSS JOIN tasks ON tasks.seq = taskSeq
+      `SELECT entries.seq, at, message, subject, contactId, agentId, taskSeq
+       FROM entries CROSS JOIN tasks ON tasks.seq = taskSeq
        WHERE entries.seq > ? AND entries.seq <= ? AND message NOT NULL ORDER BY entries.seq`,
     )
     .raw();
@@ -54,7 +65,15 @@ export function openWriter(inboxPath: string, indexPath: string): Writer {
   }
 
   function create(firstSeq: number): Shard {
-    const shard = { firstSeq, lastSeq: firstSeq - 1, weight: 0, earliest: NO_END, latest: 0, batches: 0 };
+    const shard = {
+      firstSeq,
+      lastSeq: firstSeq - 1,
+      weight: 0,
+      earliest: NO_END,
+      latest: 0,
+      batches: 0,
+      taskRanges: NO_TASKS,
+    };
     const table = tableOf(shard);
     // FTS5's own merging would rewrite each word several times during a burst.
     index.exec(`
@@ -74,6 +93,10 @@ export function openWriter(inboxPath: string, indexPath: string): Writer {
       shard.earliest = Math.min(shard.earliest, at);
       shard.latest = Math.max(shard.latest, at);
     }
+    shard.taskRanges = withTasks(
+      shard.taskRanges,
+      rows.map((row) => row[6]),
+    );
     shard.batches += 1;
   }
 

@@ -31,6 +31,7 @@ import { deletedAgents } from './029-deleted-agents.ts';
 import { reminders } from './030-reminders.ts';
 import { rules } from './031-rules.ts';
 import { introductions } from './032-introductions.ts';
+import { searchedMarks } from './033-searched-marks.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -66,4 +67,5 @@ export const MIGRATIONS: readonly Migration[] = [
   reminders,
   rules,
   introductions,
+  searchedMarks,
 ];
