@@ -24,6 +24,7 @@ test('a task from the official client crosses the relay, is answered in the wind
 
   await ana.button('Contacts').click();
   await ana.button('Invite a contact').click();
+  await ana.field('Who is it for?').selectOption('key');
   await ana.field('Name').fill('Bo');
   await ana.button('Make a key').click();
   await ana.button('Copy invitation').click();

@@ -41,7 +41,7 @@ export function agentDeletionHandlers(
         .sql<Pick<DeletionPreview, 'tasks' | 'openTasks' | 'contacts' | 'responders'>>(
           `SELECT total(tasks) AS tasks,
              total(tasks) FILTER (WHERE bucket IN ('waiting', 'asked', 'snoozed', 'requests')) AS openTasks,
-             (SELECT count(*) FROM contacts WHERE agentId = :id AND kind = 'caller') AS contacts,
+             (SELECT count(*) FROM contacts WHERE agentId = :id AND kind = 'caller' AND NOT isRemoved) AS contacts,
              (SELECT count(*) FROM responders WHERE agentId = :id) AS responders
            FROM taskCounts WHERE agentId = :id`,
         )

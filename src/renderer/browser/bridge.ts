@@ -28,6 +28,7 @@ const SENDS = new Set<string>([
 
 /** The procedure without which a command is of no use. One that is not listed needs nothing that a device lacks. */
 const NEEDS: Partial<Record<CommandId, ProcedureName>> = {
+  'app.addContact': 'contacts.add',
   'app.invite': 'keys.create',
   'app.pairDevice': 'devices.add',
   'app.away': 'outOfOffice.set',
@@ -40,6 +41,7 @@ const NEEDS: Partial<Record<CommandId, ProcedureName>> = {
   'label.rename': 'labels.rename',
   'search.makeRule': 'rules.add',
   'task.makeRule': 'rules.add',
+  'task.joinContact': 'contacts.join',
   'task.trust': 'contacts.trustSender',
 };
 

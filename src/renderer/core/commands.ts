@@ -121,6 +121,9 @@ export const COMMANDS = {
   'decision.rejectWithReason': decide('Reject with a reason…', CircleX, 'Shift+d', OPENS_FIELD),
   'decision.choose': decide('Pick a choice, 1 to 9', ListChecks, DIGITS, { keysOnly: true }),
 
+  'introduction.accept': task('Accept the request to connect…', UserCheck, 'a', OPENS_FIELD),
+  'introduction.block': task('Block the address that asked…', Ban),
+
   'task.approve': task('Approve', Check, 'a'),
   'task.decline': task('Decline', X, 'd'),
   'task.declineWithReason': task('Decline with a reason…', CircleX, 'Shift+d', OPENS_FIELD),
@@ -136,6 +139,7 @@ export const COMMANDS = {
   'task.quarantine': task('Move to Requests', ShieldAlert, '[Shift]+!'),
   'task.trust': task('Trust the sender…', UserCheck, 't'),
   'task.block': task('Block the sender…', Ban),
+  'task.joinContact': task('Join the address to a contact…', Users),
   'task.cancel': task('Cancel the task', CircleX),
   'task.makeRule': task('Make a rule from this…', Workflow),
   'task.raw': task('Show the wire JSON', Braces, 'v'),
@@ -192,6 +196,7 @@ export const COMMANDS = {
   'app.compose': app('New task…', SquarePen, ['c', '$mod+n']),
   'app.search': app('Search', Search, ['[Shift]+/', '$mod+f']),
   'app.undo': app('Undo the last action', Undo2, 'z'),
+  'app.addContact': app('Add a contact…', UserPlus),
   'app.invite': app('Invite a contact…', UserPlus),
   'app.pairDevice': app('Pair a device…', Smartphone),
   'app.copyAddress': app('Copy my address', AtSign),

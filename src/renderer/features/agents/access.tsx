@@ -7,6 +7,7 @@ import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
 import { Card, ChoiceSetting, Setting } from '../../ui/page.tsx';
+import { Switch } from '../../ui/switch.tsx';
 import { DeleteAgent } from './delete-agent.tsx';
 
 function Rename({ agent }: { agent: Agent }): ReactNode {
@@ -79,6 +80,18 @@ export function Access({ agent }: { agent: Agent }): ReactNode {
           closed: ['Nobody', 'New tasks are refused. Open ones can still be finished.'],
         }}
       />
+      {agent.policy === 'contacts' && (
+        <Setting
+          title="Requests to connect"
+          about="Anyone who has this address may ask to be a contact. You accept or decline in Requests."
+        >
+          <Switch
+            label="Requests to connect"
+            on={agent.introductions}
+            onChange={(introductions) => set({ introductions })}
+          />
+        </Setting>
+      )}
       <ChoiceSetting
         title="Who may see the card"
         value={agent.visibility}

@@ -1,27 +1,42 @@
+import { SquarePen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Contact, Trust } from '../../../contract/contacts.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { SECOND } from '../../../shared/clock.ts';
 import { call, useApi } from '../../core/api.ts';
-import { counted, formatBrief, formatDate, nameOf, statusLabelOf } from '../../core/format.ts';
+import { counted, formatBrief, formatDate, isOutbound, nameOf, statusLabelOf } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
-import { Actions, BareSelect, FieldRow, Form, Submit, TextField, type Values } from '../../ui/form.tsx';
+import {
+  Actions,
+  BareSelect,
+  Disclosure,
+  FieldRow,
+  Form,
+  Submit,
+  TextField,
+  type Values,
+} from '../../ui/form.tsx';
 import { Card, CardLink, Section, Setting } from '../../ui/page.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
+import { writeTo } from '../outbound/compose.tsx';
+import { ConnectionNotice, RemoveContact, takesMail } from './connection.tsx';
+import styles from './contacts.module.css';
+import { canTakeAddress, GiveAddress } from './join-address.tsx';
 import { AddKey, KeyTable } from './keys.tsx';
+import { TheirAddress } from './terms.tsx';
 
 export const TRUST: Record<Trust, string> = { trusted: 'Trusted', screened: 'Screened', blocked: 'Blocked' };
 
 const TRUST_MEANS: Record<Trust, string> = {
   trusted: 'Their tasks go straight to your inbox.',
   screened: 'Their tasks wait in Requests until you approve them.',
-  blocked: 'Their keys are refused.',
+  blocked: 'Whatever they send is refused.',
 };
 
 function History({ contact }: { contact: Contact }): ReactNode {
   const ui = useUi();
-  const tasks = useApi('tasks.list', { folder: 'all', contact: contact.id, limit: 5 })?.items;
+  const tasks = useApi('tasks.list', { folder: 'all', contact: contact.id, limit: 8 })?.items;
   if (!tasks?.length) return null;
   const filter = { contact: { id: contact.id, name: nameOf(contact) } };
   return (
@@ -29,6 +44,9 @@ function History({ contact }: { contact: Contact }): ReactNode {
       <Card>
         {tasks.map((task) => (
           <CardLink key={task.id} title={task.subject} onPress={() => ui.openTask(task.id)}>
+            {contact.connection && (
+              <span className={styles.direction}>{isOutbound(task) ? 'Sent' : 'Received'}</span>
+            )}
             <Badge {...statusLabelOf(task)} />
             <time>{formatBrief(task.updatedAt)}</time>
           </CardLink>
@@ -38,11 +56,27 @@ function History({ contact }: { contact: Contact }): ReactNode {
   );
 }
 
+function WriteButton({ contact }: { contact: Contact }): ReactNode {
+  const ui = useUi();
+  return (
+    takesMail(contact) && (
+      <Button variant="primary" icon={SquarePen} onPress={() => writeTo(ui, contact)}>
+        Write
+      </Button>
+    )
+  );
+}
+
 /** For a device, which cannot change a contact. */
 export function ContactSummary({ contact }: { contact: Contact }): ReactNode {
   return (
     <>
-      <Section title={nameOf(contact)} leads about={contact.kind === 'caller' && TRUST_MEANS[contact.trust]}>
+      <Section
+        title={nameOf(contact)}
+        leads
+        about={contact.kind === 'caller' && TRUST_MEANS[contact.trust]}
+        actions={<WriteButton contact={contact} />}
+      >
         <Callout tone="neutral">
           Trust, keys and limits are changed on the computer that has your inbox.
         </Callout>
@@ -52,55 +86,30 @@ export function ContactSummary({ contact }: { contact: Contact }): ReactNode {
   );
 }
 
-export function ContactView({ contact }: { contact: Contact }): ReactNode {
+function Details({ contact }: { contact: Contact }): ReactNode {
   const ui = useUi();
-  const { id, trust } = contact;
   const isCaller = contact.kind === 'caller';
   const save = (values: Values): Promise<Contact> =>
     call('contacts.set', {
-      id,
-      ...(isCaller && { name: values.text('name'), address: values.text('address') || null }),
+      id: contact.id,
+      ...(isCaller && { name: values.text('name') }),
       sendsPerMinute: values.number('sendsPerMinute') ?? 0,
       readsPerMinute: values.number('readsPerMinute') ?? 0,
       waitSeconds: values.number('waitSeconds'),
     });
   return (
     <>
-      <Section
-        title={nameOf(contact)}
-        leads
-        about={
-          isCaller
-            ? `Writes to ${contact.agent}. A contact since ${formatDate(contact.createdAt)}, with ${counted(contact.taskCount, 'task')}.`
-            : `Everyone who writes to ${contact.agent} with no key. They share these limits, and always land in Requests.`
-        }
-      >
-        {isCaller && (
-          <Card>
-            <Setting title="Trust" about={TRUST_MEANS[trust]}>
-              <BareSelect
-                aria-label="Trust"
-                options={TRUST}
-                value={trust}
-                onChange={(chosen) =>
-                  ui.act(() => call('contacts.set', { id, trust: chosen }), `${contact.name} is ${chosen}`)
-                }
-              />
-            </Setting>
-          </Card>
-        )}
-      </Section>
       {isCaller && (
         <Section
           title="Keys"
+          about={contact.keys.length === 0 && 'They have none.'}
           actions={<Button onPress={() => ui.open(<AddKey contact={contact} />)}>Add a key</Button>}
         >
-          <KeyTable keys={contact.keys} />
+          {contact.keys.length > 0 && <KeyTable keys={contact.keys} />}
         </Section>
       )}
-      <History contact={contact} />
       <Section
-        title={isCaller ? 'Details and limits' : 'Limits'}
+        title={isCaller ? 'Name and limits' : 'Limits'}
         about={isCaller && 'All their keys share these limits.'}
       >
         <Card>
@@ -108,12 +117,6 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
             {isCaller && (
               <FieldRow>
                 <TextField name="name" label="Name" defaultValue={contact.name} required />
-                <TextField
-                  name="address"
-                  label="Their own address"
-                  placeholder="Optional"
-                  defaultValue={contact.address ?? ''}
-                />
               </FieldRow>
             )}
             <FieldRow>
@@ -153,6 +156,72 @@ export function ContactView({ contact }: { contact: Contact }): ReactNode {
           </Form>
         </Card>
       </Section>
+    </>
+  );
+}
+
+function Standing({ contact }: { contact: Contact }): ReactNode {
+  const ui = useUi();
+  const { id, name, trust } = contact;
+  return (
+    <Card>
+      <Setting title="Trust" about={TRUST_MEANS[trust]}>
+        <BareSelect
+          aria-label="Trust"
+          options={TRUST}
+          value={trust}
+          onChange={(chosen) =>
+            ui.act(() => call('contacts.set', { id, trust: chosen }), `${name} is ${chosen}`)
+          }
+        />
+      </Setting>
+      {canTakeAddress(contact) && (
+        <Setting title="Their address" about="With it, you can write to them by name.">
+          <Button onPress={() => ui.open(<GiveAddress contact={contact} />)}>Add an address…</Button>
+        </Setting>
+      )}
+      <Setting title="Remove this contact" about="It ends both directions. Your tasks with them stay.">
+        <Button onPress={() => ui.open(<RemoveContact contact={contact} />)}>Remove…</Button>
+      </Setting>
+    </Card>
+  );
+}
+
+export function ContactView({ contact }: { contact: Contact }): ReactNode {
+  const { agent, connection, createdAt, taskCount } = contact;
+  const isCaller = contact.kind === 'caller';
+  const address = connection?.address ?? contact.address;
+  return (
+    <>
+      <Section
+        title={nameOf(contact)}
+        leads
+        about={
+          isCaller ? (
+            <>
+              {address && <TheirAddress address={address} />}
+              <span className={styles.line}>
+                A contact of {agent} since {formatDate(createdAt)}
+                {taskCount > 0 && `, with ${counted(taskCount, 'task')}`}.
+              </span>
+            </>
+          ) : (
+            `Everyone who writes to ${agent} with no key. They share these limits, and always land in Requests.`
+          )
+        }
+        actions={<WriteButton contact={contact} />}
+      >
+        <ConnectionNotice contact={contact} />
+      </Section>
+      <History contact={contact} />
+      {isCaller && <Standing contact={contact} />}
+      {connection || (isCaller && contact.keys.length === 0) ? (
+        <Disclosure title="Name, limits and keys">
+          <Details contact={contact} />
+        </Disclosure>
+      ) : (
+        <Details contact={contact} />
+      )}
     </>
   );
 }

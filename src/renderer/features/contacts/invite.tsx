@@ -1,5 +1,5 @@
 import { Copy } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Key, NewKey } from '../../../contract/contacts.ts';
 import { examplesFor, invitationFor } from '../../../shared/invitation-text.ts';
 import { DAY } from '../../../shared/clock.ts';
@@ -9,10 +9,12 @@ import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Code } from '../../ui/code.tsx';
 import { Dialog, FormDialog } from '../../ui/dialog.tsx';
-import { Checkbox, FieldRow, Select, TextField, type Values } from '../../ui/form.tsx';
+import { FieldRow, Select, TextField, type Values } from '../../ui/form.tsx';
 import { Inline, Muted } from '../../ui/layout.tsx';
 import { Callout } from '../../ui/status.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
+import { InvitationLink } from './invitation-link.tsx';
+import { AgentField, NoPublicAddress, ScreenedField } from './terms.tsx';
 
 const LIFETIMES = {
   never: 'Never',
@@ -75,38 +77,51 @@ export function Invitation({ made: { address, key, name } }: { made: NewKey }): 
   );
 }
 
+const WAYS = { link: 'A person who uses Intray', key: 'A program, or any other caller' };
+
 export function Invite(): ReactNode {
   const ui = useUi();
-  const agents = useApi('agents.list', {}) ?? [];
+  // With no public address, a key for a program on this computer is the likelier need.
+  const usual = useApi('status.get', {})?.publicAddress === null ? 'key' : 'link';
+  const [chosen, choose] = useState<keyof typeof WAYS>();
+  const isLink = (chosen ?? usual) === 'link';
   async function invite(values: Values): Promise<void> {
-    const made = await call('keys.create', {
-      name: values.text('name'),
-      agent: values.text('agent') || undefined,
-      screened: values.has('screened'),
-      expiresAt: expiryOf(values),
-    });
+    const name = values.text('name');
+    const terms = { agent: values.text('agent') || undefined, screened: values.has('screened') };
+    if (isLink)
+      return ui.open(
+        <InvitationLink made={await call('contacts.invite', { ...terms, name: name || undefined })} />,
+      );
+    const made = await call('keys.create', { ...terms, name, expiresAt: expiryOf(values) });
     if (ui.view.get().route === 'contacts') ui.show({ section: made.contactId });
     ui.open(<Invitation made={made} />);
   }
   return (
-    <FormDialog title="Invite a contact" action="Make a key" onSubmit={invite}>
-      <TextField name="name" label="Name" placeholder="A person, a team or their agent" required autoFocus />
-      <FieldRow>
-        {agents.length > 1 && (
-          <Select
-            name="agent"
-            label="Writes to"
-            options={Object.fromEntries(agents.map(({ slug }) => [slug, slug]))}
-            defaultValue={agents.find((agent) => agent.isDefault)?.slug}
-          />
-        )}
-        <ExpiryField />
-      </FieldRow>
-      <Checkbox
-        name="screened"
-        label="Screen their tasks"
-        hint="Each waits in Requests until you approve it."
+    <FormDialog title="Invite a contact" action={isLink ? 'Make a link' : 'Make a key'} onSubmit={invite}>
+      <Select
+        label="Who is it for?"
+        hint={
+          isLink
+            ? 'They paste one link, and you can both write.'
+            : 'They get your address and a key, with examples.'
+        }
+        options={WAYS}
+        value={chosen ?? usual}
+        onChange={choose}
       />
+      {isLink && <NoPublicAddress>the link will work on this computer only.</NoPublicAddress>}
+      <FieldRow>
+        <TextField
+          name="name"
+          label="Name"
+          placeholder={isLink ? 'Optional. Otherwise their handle' : 'A person, a team or their agent'}
+          required={!isLink}
+          autoFocus
+        />
+        <AgentField />
+      </FieldRow>
+      {!isLink && <ExpiryField />}
+      <ScreenedField />
     </FormDialog>
   );
 }

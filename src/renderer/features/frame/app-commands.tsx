@@ -5,6 +5,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
 import { type Handlers, useCommands } from '../../core/use-commands.ts';
 import { isListRoute, type Route } from '../../core/view.ts';
+import { AddContact } from '../contacts/add-contact.tsx';
 import { Invite } from '../contacts/invite.tsx';
 import { useLabelCommands } from '../labels/use-label-commands.tsx';
 import { Compose } from '../outbound/compose.tsx';
@@ -39,6 +40,7 @@ export function AppCommands(): null {
       focusOn('search');
     },
     'app.undo': () => void ui.undo(),
+    'app.addContact': () => ui.open(<AddContact />),
     'app.invite': () => ui.open(<Invite />),
     'app.pairDevice': () => ui.open(<AddDevice />),
     'app.palette': () => ui.open(<Palette />),

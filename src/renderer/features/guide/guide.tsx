@@ -6,7 +6,7 @@ import { Button, CommandButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Code } from '../../ui/code.tsx';
 import { FieldRow, Form, FormError, Submit, TextField } from '../../ui/form.tsx';
-import { ScreenReaderOnly } from '../../ui/layout.tsx';
+import { Inline, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Page } from '../../ui/page.tsx';
 import { RestoreButton } from '../settings/backup.tsx';
 import styles from './guide.module.css';
@@ -45,9 +45,11 @@ export function Guide(): ReactNode {
   const keys = useApi('keys.list', {});
   const progress = useApi('localRequests.progress', {});
   const question = useApi('tasks.list', { folder: 'waiting' })?.items.find(isLocal);
-  if (!settings || !status || !keys || !progress) return null;
+  const agent = useApi('agents.list', {})?.find(({ isDefault }) => isDefault);
+  if (!settings || !status || !keys || !progress || !agent) return null;
 
   const hasHandle = settings.handleChosen;
+  const takesIntroductions = agent.introductions || agent.policy === 'open';
   const sendTest = (): void => ui.act(async () => ui.openTask((await call('status.sendTestTask', {})).id));
   return (
     <Page title={route === 'guide' ? 'Getting started' : 'Inbox'}>
@@ -123,16 +125,40 @@ export function Guide(): ReactNode {
           action={<Button onPress={sendTest}>Send a test task</Button>}
         />
         <Step
-          title="Give someone a key"
-          about="You get one block to paste, with examples that work as they are."
-          done={keys.length > 0}
-          action={<CommandButton command="app.invite">Invite a contact</CommandButton>}
-        />
-        <Step
           title="Be reachable with the lid shut"
           about="A relay gives you a public address and holds your mail while you are away."
           done={status.publicAddress !== null}
           action={<Button onPress={() => ui.go('settings', { section: 'address' })}>Connect a relay</Button>}
+        />
+        <Step
+          title="Connect with someone"
+          about="Send a friend a link or paste theirs. A program gets a key."
+          done={keys.length > 0}
+          action={
+            <Inline>
+              <CommandButton command="app.addContact">Add a contact</CommandButton>
+              <CommandButton command="app.invite">Invite a contact</CommandButton>
+            </Inline>
+          }
+        />
+        <Step
+          title="Let people ask to connect"
+          about="Anyone who has your address can then send a request, which waits for you to accept it."
+          done={takesIntroductions}
+          action={
+            !takesIntroductions && (
+              <Button
+                onPress={() =>
+                  ui.act(
+                    () => call('agents.set', { agent: agent.id, introductions: true }),
+                    'People can now ask to connect',
+                  )
+                }
+              >
+                Take requests
+              </Button>
+            )
+          }
         />
       </ol>
       <div className={styles.moving}>

@@ -1,18 +1,21 @@
 import { useQuery } from '@tanstack/react-query';
-import { type KeyboardEvent, type ReactNode, useId, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { isBlank } from '../../../contract/merge-writing.ts';
+import type { Contact } from '../../../contract/contacts.ts';
 import type { RemoteCard } from '../../../contract/outbound.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { call, useApi } from '../../core/api.ts';
-import { useUi } from '../../core/ui-controller.ts';
+import { type UiController, useUi } from '../../core/ui-controller.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { FieldRow, Form, FormError, Select, Submit, TextField } from '../../ui/form.tsx';
 import { Keys } from '../../ui/keys.tsx';
-import { Inline } from '../../ui/layout.tsx';
+import { Inline, Muted } from '../../ui/layout.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
 import { Editor } from '../composer/editor.tsx';
 import { contentOf, useWriting } from '../composer/writing.ts';
+import { connectionLabel, takesMail } from '../contacts/connection.tsx';
+import { Person } from '../contacts/person.tsx';
 import styles from './outbound.module.css';
 
 const SKILLS_SHOWN = 6;
@@ -49,22 +52,31 @@ function goToMessageOnEnter(event: KeyboardEvent<HTMLInputElement>): void {
   event.currentTarget.form?.querySelector('textarea')?.focus();
 }
 
-export function Compose(): ReactNode {
+export function Compose({ startsAtMessage }: { startsAtMessage?: boolean }): ReactNode {
   const ui = useUi();
   const listId = useId();
+  const toField = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (startsAtMessage) toField.current?.form?.querySelector('textarea')?.focus();
+  }, [startsAtMessage]);
   const remotes = useApi('outbound.remotes', {}) ?? [];
   const agents = useApi('agents.list', {}) ?? [];
   const open = useWriting('compose');
   const { writing } = open;
   const recipient = writing.recipient ?? { to: '', key: '', agent: '' };
   const { to, key, subject = '' } = recipient;
-  const agent =
+  const chosen =
     agents.find(({ slug }) => slug === recipient.agent) ?? agents.find(({ isDefault }) => isDefault);
+  const contacts = useApi('contacts.list', {})?.filter(takesMail) ?? [];
+  const named = contacts.filter(({ name }) => name.toLowerCase() === to.trim().normalize().toLowerCase());
+  const contact = named.find((each) => each.agent === chosen?.slug) ?? named[0];
+  const agent = contact?.agent ?? chosen?.slug;
+  const label = contact && connectionLabel(contact);
   const isInvitation = to.includes('\n');
   // Fetch the card only for a complete address, since a partial one could name another host.
   const [finishedTo, setFinishedTo] = useState('');
   const isComplete = to === finishedTo || isInvitation || remotes.some((remote) => remote.address === to);
-  const address = isComplete ? to.trim() : '';
+  const address = isComplete && !contact ? to.trim() : '';
   const card = useQuery({
     queryKey: ['outbound.card', address],
     queryFn: () => call('outbound.card', { address }),
@@ -79,7 +91,7 @@ export function Compose(): ReactNode {
   async function send(): Promise<void> {
     const problem = isBlank(writing) ? 'There is nothing to send yet.' : open.problem;
     if (problem) throw new Error(problem);
-    const target = { address: to, key: key.trim() || undefined, agent: agent?.slug };
+    const target = { address: contact?.id ?? to, key: key.trim() || undefined, agent };
     const task = await ui.unsent.send('compose', (sent) =>
       call('outbound.send', { ...contentOf(sent), ...target, subject }),
     );
@@ -93,10 +105,11 @@ export function Compose(): ReactNode {
         <FieldRow>
           <TextField
             label="To"
-            placeholder="An A2A address, or paste a whole invitation"
+            placeholder="A contact’s name, or an A2A address"
             list={listId}
             required
             autoFocus
+            ref={toField}
             // An invitation holds a key, so the field shows only its address.
             value={isInvitation ? (/https?:\/\/\S+/.exec(to)?.[0] ?? to) : to}
             onChange={({ target }) => setTo(target.value)}
@@ -113,18 +126,33 @@ export function Compose(): ReactNode {
             <Select
               label="From"
               options={Object.fromEntries(agents.map(({ slug }) => [slug, slug]))}
-              value={agent?.slug}
+              value={agent}
               onChange={(slug) => open.change({ recipient: { ...recipient, agent: slug } })}
             />
           )}
         </FieldRow>
         <datalist id={listId}>
-          {remotes.map((remote) => (
-            <option key={remote.id} value={remote.address}>
-              {remote.name}
+          {contacts.map(({ id, name, connection }) => (
+            <option key={id} value={name}>
+              {connection?.address}
             </option>
           ))}
+          {remotes
+            .filter(({ contactId }) => contactId === null)
+            .map((remote) => (
+              <option key={remote.id} value={remote.address}>
+                {remote.name}
+              </option>
+            ))}
         </datalist>
+        {contact && (
+          <Person name={contact.name} address={contact.connection?.address ?? null}>
+            {label && <Badge {...label} />}
+          </Person>
+        )}
+        {contact && !contact.connection?.canWrite && (
+          <Muted>It will wait in the outbox until you are connected.</Muted>
+        )}
         {card.isFetching && <Callout tone="neutral">Looking for their card…</Callout>}
         {card.data && <CardSummary card={card.data} />}
         {card.error && <Callout tone="warn">{card.error.message}</Callout>}
@@ -155,4 +183,14 @@ export function Compose(): ReactNode {
       </Form>
     </Dialog>
   );
+}
+
+/** Opens a new task to the contact. Words that were begun for somebody else keep their recipient. */
+export function writeTo(ui: UiController, { name, agent }: Contact): void {
+  const writing = ui.unsent.get('compose');
+  const to = writing.recipient?.to.trim();
+  const isForAnother = !!to && to !== name && !isBlank(writing);
+  if (isForAnother) ui.say('You have an unsent task to somebody else. Send or clear it first');
+  else ui.unsent.change('compose', { recipient: { ...writing.recipient, to: name, key: '', agent } });
+  ui.open(<Compose startsAtMessage={!isForAnother} />);
 }

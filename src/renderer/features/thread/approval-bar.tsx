@@ -4,6 +4,7 @@ import type { Row } from '../../core/view.ts';
 import { CommandButton } from '../../ui/button.tsx';
 import { Inline } from '../../ui/layout.tsx';
 import type { RowChange } from '../list/use-selection.ts';
+import { Introduction } from '../requests/introduction.tsx';
 import { CompareLookAlikes } from '../requests/look-alikes.tsx';
 import styles from './thread.module.css';
 
@@ -13,6 +14,7 @@ export function ApprovalBar({ row, file }: { row: Row; file: (rowChange: RowChan
   const { task, ids } = row;
   // While rows are ticked, the shortcuts act on them and the bulk bar has the buttons.
   if (checked.size > 0 || task.sending || task.bucket === 'done') return null;
+  if (task.introduction) return <Introduction row={row} file={file} />;
   if (task.bucket !== 'requests')
     return (
       task.flagged && (

@@ -9,6 +9,7 @@ import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
 import type { RowChange } from '../list/use-selection.ts';
 import { BlockSender, DeclineWithReason, DeleteTasks, TrustSender, TaskJson } from './dialogs.tsx';
+import { useJoinContact } from '../contacts/join-address.tsx';
 import { useTrust } from '../contacts/use-trust.ts';
 import { useLabelling } from '../labels/use-labelling.tsx';
 import { SnoozePicker } from './snooze-picker.tsx';
@@ -37,7 +38,9 @@ export function useTriage(chosen: Row[], file: (rowChange: RowChange) => void): 
   const open = where(isOpen);
   const inInbox = where((task) => isOpen(task) && !isRequest(task));
   const movable = inInbox.filter((row) => !isLocal(row.task));
-  const awaitingApproval = where((task) => isOpen(task) && (isRequest(task) || task.flagged));
+  const awaitingApproval = where(
+    (task) => isOpen(task) && !task.introduction && (isRequest(task) || task.flagged),
+  );
   const task = chosen.length === 1 ? chosen[0]!.task : undefined;
 
   useLabelling(targets, file);
@@ -109,11 +112,12 @@ export function useTriage(chosen: Row[], file: (rowChange: RowChange) => void): 
     if (path) ui.say(`Saved to ${path}`);
   }
 
-  const isAnonymous = task?.contact.kind === 'anonymous';
+  const isAnonymous = task?.contact.kind === 'anonymous' && !task.introduction;
   const isCaller = task?.contact.kind === 'caller';
   const isTrusted = useTrust(task && isRequest(task) ? task.contact : undefined) === 'trusted';
   useReplyToMany(chosen, file);
   useRemind(chosen, file);
+  const joinContact = useJoinContact(task);
   useCommands({
     'task.approve': awaitingApproval.length > 0 && approve,
     'task.decline': open.length > 0 && (() => decline('Declined', '')),
@@ -157,6 +161,7 @@ export function useTriage(chosen: Row[], file: (rowChange: RowChange) => void): 
       (isAnonymous || (isCaller && isRequest(task) && !isTrusted)) &&
       (() => ui.open(<TrustSender task={task} />)),
     'task.block': isCaller && (() => ui.open(<BlockSender sender={task.contact} />)),
+    'task.joinContact': joinContact,
     'task.cancel':
       task &&
       isOutbound(task) &&
