@@ -53,6 +53,12 @@ const withFile = (cli: string) =>
 const withTables = (cli: string) => startHolding(cli, sendTables);
 const withEmptyObjects = (cli: string) => startHolding(cli, sendEmptyObjects);
 
+async function withFileBehindRelay(cli: string) {
+  const { home, id, stop } = await withFile(cli);
+  await stop();
+  return { ...(await startRelayed(home, { cli })), id };
+}
+
 async function startAway(cli: string) {
   const relayed = await startRelayed(scratch(), { cli });
   await relayed.laptop.stop();
@@ -151,6 +157,7 @@ const cases: [string, Start, Work][] = [
   ['Relay: SendMessage', (cli) => startRelayed(scratch(), { cli }), (server) => fetchText(server, '', send)],
   ["Relay, laptop away (the relay's figures)", startAway, (server) => fetchText(server, '', send)],
   ['GetTask', withFile, (server) => getTask(server, 'GetTask')],
+  ['Relay: GetTask', withFileBehindRelay, (server) => getTask(server, 'GetTask')],
   ['Webhook', withFile, deliverWebhook],
   ['CLI: save', withFile, (server) => run(server, 'save', server.id, '1', join(scratch(), 'saved'))],
   ['CLI: reply --file', start, (server, id) => run(server, 'reply', id, '--file', path)],

@@ -76,6 +76,15 @@ async function measureCost(cli: string): Promise<Record<string, string[]>> {
     'Held: the laptop': await collectingCost(),
   });
   await held.stop();
+
+  const cut = await startOnLine(cli);
+  await sendText(cut, 'Warm-up');
+  await cut.published();
+  cut.line.set(8_000_000, 20);
+  const cutCost = await watch(cut.relay);
+  await Promise.all([fetchText(cut, '', send), sleep(1500).then(cut.line.cut)]);
+  costs['Cut off on its way, then held: the relay'] = await cutCost();
+  await cut.stop();
   return costs;
 }
 

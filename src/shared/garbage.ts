@@ -18,3 +18,11 @@ export function countGarbage(bytes: number): void {
   collect ??= runInNewContext('gc') as NonNullable<typeof collect>;
   collect({ type: 'minor' });
 }
+
+/**
+ * Frees bytes that have lived long, which V8 would keep until its next full collection. Nothing may use them afterwards.
+ * Bytes that share their memory with others are left to the collector.
+ */
+export function free({ buffer, byteLength }: Uint8Array): void {
+  if (byteLength > 0 && buffer instanceof ArrayBuffer && buffer.byteLength === byteLength) buffer.transfer(0);
+}

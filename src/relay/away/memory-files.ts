@@ -1,7 +1,7 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { KB } from '../../shared/limits.ts';
 import type { FileStore } from '../../a2a/model/files.ts';
-import { countGarbage } from '../../shared/garbage.ts';
+import { countGarbage, free } from '../../shared/garbage.ts';
 
 /** A multiple of three: see `FileSource`. */
 const PIECE_BYTES = 192 * KB;
@@ -11,7 +11,7 @@ export function memoryFiles(): FileStore {
   const files: Buffer[][] = [];
   return {
     create() {
-      const pieces: Buffer<ArrayBuffer>[] = [];
+      const pieces: Buffer[] = [];
       const file = files.push(pieces) - 1;
       let size = 0;
       return {
@@ -26,10 +26,7 @@ export function memoryFiles(): FileStore {
           }
         },
         end: async () => ({ file, size }),
-        discard() {
-          // The pieces are old objects by now, which V8 would keep until its next full collection.
-          for (const { buffer } of pieces.splice(0)) buffer.transfer(0);
-        },
+        discard: () => pieces.splice(0).forEach(free),
       };
     },
     async *read({ file, size }) {

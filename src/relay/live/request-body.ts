@@ -1,6 +1,7 @@
 // Keeps a forwarded request's body until the laptop answers, so that the relay can hold it if the laptop never does.
 import type { IncomingRequest } from '../../a2a/server/http-types.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { free } from '../../shared/garbage.ts';
 import type { RelayLimits } from '../limits.ts';
 import { checkLimit, gather, type OutgoingBody, withinLimit } from '../../tunnel/transport/calls.ts';
 import { CHUNK_BYTES, NO_BYTES } from '../../tunnel/transport/frames.ts';
@@ -98,12 +99,21 @@ export class RetainedBody {
     for (let index = 0, bytes = 0; ; index++) {
       while (index >= this.#chunks.length && !this.#isWhole) await (this.#reading ??= this.#read());
       this.#requireUnanswered();
-      const chunk = this.#chunks[index];
+      const chunk = isLastReader ? this.#takeOut(index) : this.#chunks[index];
       if (!chunk) return;
-      if (isLastReader) this.#chunks[index] = NO_BYTES;
       checkLimit((bytes += chunk.length), limit);
       yield chunk;
     }
+  }
+
+  /** The reader gets a short-lived copy, so that the retained body shrinks as the away path's own memory grows. */
+  #takeOut(index: number): Buffer | undefined {
+    const retained = this.#chunks[index];
+    if (!retained) return undefined;
+    this.#chunks[index] = NO_BYTES;
+    const copy = Buffer.from(retained);
+    free(retained);
+    return copy;
   }
 
   async #read(): Promise<void> {
