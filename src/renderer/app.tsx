@@ -42,24 +42,26 @@ export function App({ loading, notice }: AppProps): ReactNode {
   useEffect(() => void ui.attempt(() => loading.then(setDeferred)), [ui, loading]);
   useEffect(() => void (deferred && ui.attempt(() => call('desktop.ready', {}))), [ui, deferred]);
   return (
-    <div className={styles.app}>
-      {deferred && <deferred.AppCommands />}
-      {!isPhone && <Sidebar />}
-      <main className={styles.main} aria-busy={!deferred}>
-        {notice}
-        <Banners />
-        <Boundary
-          key={route}
-          fallback={(error) => (
-            <Empty icon={CircleAlert} title="This view could not be shown" advice={error.message} />
-          )}
-        >
-          <Content route={route} deferred={deferred} />
-        </Boundary>
-      </main>
-      {isPhone && <TabBar />}
+    <>
+      <div className={styles.app}>
+        {deferred && <deferred.AppCommands />}
+        {!isPhone && <Sidebar />}
+        <main className={styles.main} aria-busy={!deferred}>
+          {notice}
+          <Banners />
+          <Boundary
+            key={route}
+            fallback={(error) => (
+              <Empty icon={CircleAlert} title="This view could not be shown" advice={error.message} />
+            )}
+          >
+            <Content route={route} deferred={deferred} />
+          </Boundary>
+        </main>
+        {isPhone && <TabBar />}
+      </div>
       <OpenDialog />
       <Toasts />
-    </div>
+    </>
   );
 }

@@ -19,10 +19,15 @@ export async function startNetwork(base: string) {
   const server = createServer((request, response) => {
     if (isDown) return void response.writeHead(502).end();
     const { origin, ...headers } = request.headers;
-    const options = { method: request.method, headers: { ...headers, host: new URL(base).host, ...(origin && { origin: base }) } };
+    const options = {
+      method: request.method,
+      headers: { ...headers, host: new URL(base).host, ...(origin && { origin: base }) },
+    };
     const onward = forward(base + request.url, { ...options, agent: false }, (answer) => {
       if (request.url === `/rpc/${losesAnswerTo}`) return cut();
-      answer.on('error', () => response.destroy()).pipe(response.writeHead(answer.statusCode, answer.headers));
+      answer
+        .on('error', () => response.destroy())
+        .pipe(response.writeHead(answer.statusCode, answer.headers));
     }).on('error', () => response.destroy());
     response.on('close', () => onward.destroy());
     request.pipe(onward);

@@ -17,7 +17,7 @@ const STORAGE_KEY = 'history';
 function entryOf(ui: UiController): Entry {
   const { checked, ...view } = ui.view.get();
   const layers = [
-    view.route === 'search',
+    view.route === 'search' || (view.section !== null && isNarrow()),
     checked.size > 0,
     view.reading && isNarrow(),
     ui.dialog.get() !== null,

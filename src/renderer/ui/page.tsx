@@ -1,7 +1,10 @@
-import { type ReactNode, useEffect, useRef } from 'react';
+import { ArrowLeft } from 'lucide-react';
+import { type ReactNode, useEffect, useLayoutEffect, useRef } from 'react';
+import { isTouch, useIsPhone } from '../core/focus.ts';
 import { isTextField } from '../core/typing.ts';
 import { useUi, useView } from '../core/ui-controller.ts';
 import { useCommands } from '../core/use-commands.ts';
+import { Button } from './button.tsx';
 import { classes } from './classes.ts';
 import { BareSelect } from './form.tsx';
 import { Bar, Spacer } from './layout.tsx';
@@ -18,7 +21,10 @@ interface PageProps {
 
 export function Page({ title, actions, index, wide, children }: PageProps): ReactNode {
   const scroller = useRef<HTMLElement>(null);
+  const ui = useUi();
   const { section } = useView();
+  // A phone shows the index, or what was chosen in it.
+  const isOnePane = useIsPhone() && isTouch() && index !== undefined;
   // The focused view has just unmounted, so take the focus, unless one of this page's fields has it.
   useEffect(() => {
     if (document.activeElement === document.body) scroller.current?.focus({ focusVisible: false });
@@ -32,11 +38,25 @@ export function Page({ title, actions, index, wide, children }: PageProps): Reac
   return (
     <div className={styles.page}>
       <Bar>
+        {isOnePane && section !== null && (
+          <Button
+            className={styles.back}
+            variant="quiet"
+            icon={ArrowLeft}
+            aria-label="Back to the list"
+            onPress={() => ui.show({ section: null })}
+          />
+        )}
         <h1>{title}</h1>
         <Spacer />
         {actions}
       </Bar>
-      <div className={styles.columns}>
+      <div
+        className={classes(
+          styles.columns,
+          isOnePane && (section === null ? styles.onlyIndex : styles.onlyContent),
+        )}
+      >
         {index}
         <section key={section} ref={scroller} className={styles.scroller} aria-label={title} tabIndex={0}>
           <div className={classes(styles.content, wide && styles.wide)}>{children}</div>
@@ -185,9 +205,17 @@ interface TableProps {
 }
 
 export function Table({ label, columns, children }: TableProps): ReactNode {
+  const table = useRef<HTMLTableElement>(null);
+  // On a phone each row is a block, whose cells carry their columns' names.
+  useLayoutEffect(() => {
+    for (const cell of table.current!.querySelectorAll('td')) {
+      const column = columns[cell.cellIndex];
+      if (typeof column === 'string') cell.dataset.column = column;
+    }
+  });
   return (
     <section className={styles.table} aria-label={label} tabIndex={0}>
-      <table>
+      <table ref={table}>
         <thead>
           <tr>
             {columns.map((column, index) => (

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { ActivityDay } from '../../../contract/triage.ts';
 import { useApiKeepingPrevious } from '../../core/api.ts';
 import { formatDate, formatDuration } from '../../core/format.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { BareSelect } from '../../ui/form.tsx';
 import { Muted, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Page, Section } from '../../ui/page.tsx';
@@ -25,6 +26,7 @@ interface ChartProps {
 }
 
 function Chart({ title, days, series, format }: ChartProps): ReactNode {
+  const ui = useUi();
   const top = Math.max(1, ...days.flatMap((day) => series.map(({ of }) => of(day))));
   const wordsFor = (day: ActivityDay): string =>
     `${formatDate(day.day)}: ${series.map(({ name, of }) => `${name.toLowerCase()} ${format(of(day))}`).join(', ')}`;
@@ -46,7 +48,11 @@ function Chart({ title, days, series, format }: ChartProps): ReactNode {
         </div>
         <ol className={styles.bars} aria-label={title}>
           {days.map((day) => (
-            <li key={day.day} title={wordsFor(day)}>
+            <li
+              key={day.day}
+              title={wordsFor(day)}
+              onPointerUp={({ pointerType }) => pointerType === 'touch' && ui.say(wordsFor(day))}
+            >
               <ScreenReaderOnly>{wordsFor(day)}</ScreenReaderOnly>
               {series.map(({ name, className, of }) => (
                 <i

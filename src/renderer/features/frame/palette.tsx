@@ -1,6 +1,7 @@
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { COMMAND_IDS } from '../../core/commands.ts';
+import { isDevice } from '../../core/device.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Picker, useCommandChoices } from '../../ui/picker.tsx';
 import { SETTINGS_SECTIONS } from '../settings/sections.ts';
@@ -29,7 +30,7 @@ export function Palette(): ReactNode {
   return (
     <Picker
       title="Type a command or search"
-      choices={[...commands, ...lists, ...settings]}
+      choices={[...commands, ...lists, ...(isDevice() ? [] : settings)]}
       fallback={(query) => ({
         id: 'search',
         label: `Search for “${query}”`,

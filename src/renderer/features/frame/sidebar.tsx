@@ -3,10 +3,12 @@ import { memo, type ReactNode } from 'react';
 import { Button as AriaButton } from 'react-aria-components/Button';
 import { useApi, useApiKeepingPrevious } from '../../core/api.ts';
 import { type CommandId, COMMANDS } from '../../core/commands.ts';
+import { mayRun } from '../../core/device.ts';
+import { isTouch } from '../../core/focus.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
 import type { Route } from '../../core/view.ts';
-import { IconButton, Tip } from '../../ui/button.tsx';
+import { CommandButton, IconButton, Tip } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Light } from '../../ui/status.tsx';
 import { type OwnList, useOwnLists } from './own-lists.ts';
@@ -63,6 +65,7 @@ function SidebarLink({
 const RouteLink = memo(function RouteLink({ to, count, pressing = false }: LinkProps): ReactNode {
   const ui = useUi();
   const command = `go.${to}` as const;
+  if (!mayRun(command)) return null;
   return (
     <SidebarLink
       id={to}
@@ -128,6 +131,7 @@ export const Sidebar = memo(function Sidebar(): ReactNode {
             <span className={styles.label}>{status?.handle ?? 'Intray'}</span>
           </AriaButton>
         </Tip>
+        {isTouch() && <CommandButton command="app.palette" />}
         <IconButton
           icon={Search}
           label="Search"

@@ -2,6 +2,7 @@ import { Search, X } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
 import { COMMANDS } from '../../core/commands.ts';
+import { mayRun } from '../../core/device.ts';
 import { focusOn } from '../../core/focus.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
@@ -55,11 +56,13 @@ function AnonymousSwitch(): ReactNode {
         ? 'The door is closed to anonymous callers'
         : 'The door is open to anonymous callers'}
       <Spacer />
-      <Switch
-        label="Let anonymous callers in"
-        on={!settings.doorClosed}
-        onChange={() => commands.run('app.toggleDoor')}
-      />
+      {mayRun('app.toggleDoor') && (
+        <Switch
+          label="Let anonymous callers in"
+          on={!settings.doorClosed}
+          onChange={() => commands.run('app.toggleDoor')}
+        />
+      )}
     </div>
   );
 }

@@ -4,7 +4,7 @@ import { IntrayError } from '../../../shared/errors.ts';
 import type { TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';
-import { useIsPhone } from '../../core/focus.ts';
+import { isTouch, useIsPhone } from '../../core/focus.ts';
 import { statusLabelOf } from '../../core/format.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
@@ -72,8 +72,10 @@ function useMarkRead(task: TaskSummary | undefined): void {
 }
 
 function MoreMenu({ first }: { first: CommandId[] }): ReactNode {
+  // With no keys, the palette is the way to every command that has no button.
+  const last: CommandId[] = isTouch() ? ['app.palette'] : [];
   return (
-    <DropMenu choices={useCommandChoices([...first, ...MORE])}>
+    <DropMenu choices={useCommandChoices([...first, ...MORE, ...last])}>
       <Button variant="quiet" icon={Ellipsis} aria-label="More actions" />
     </DropMenu>
   );
