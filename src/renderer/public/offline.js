@@ -20,7 +20,8 @@ const PAGE = `<!doctype html>
   retry();
 </script>`;
 
-const outOfReach = () => new Response(PAGE, { status: 503, headers: { 'content-type': 'text/html' } });
+// With an error's status, Chromium would forget which view this entry of its history stands for.
+const outOfReach = () => new Response(PAGE, { headers: { 'content-type': 'text/html' } });
 
 self.addEventListener('fetch', (event) => {
   const { request } = event;

@@ -3,6 +3,7 @@ import { type ReactNode, useEffect } from 'react';
 import { LIMITS } from '../../shared/limits.ts';
 import { useUi } from '../core/ui-controller.ts';
 import { useAtom } from '../core/atom.ts';
+import { isNarrow } from '../core/focus.ts';
 import { Button } from './button.tsx';
 import { classes } from './classes.ts';
 import { Keys } from './keys.tsx';
@@ -13,7 +14,7 @@ export function Toasts(): ReactNode {
   const ui = useUi();
   const toast = useAtom(ui.toast);
   const taskId = toast?.taskId;
-  const shownId = useAtom(ui.view, (view) => taskId && view.taskId);
+  const shownId = useAtom(ui.view, (view) => taskId && (view.reading || !isNarrow()) && view.taskId);
   const isReading = useAtom(ui.view, (view) => view.reading);
   useEffect(() => {
     if (toast?.tone !== 'plain') return undefined;

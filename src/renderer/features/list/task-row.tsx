@@ -3,6 +3,7 @@ import { memo, type ReactNode } from 'react';
 import { BLANK, isBlank } from '../../../contract/merge-writing.ts';
 import type { SearchHit } from '../../../contract/search.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
+import { isNarrow } from '../../core/focus.ts';
 import { formatBrief, isOutbound, nameOf, type StatusLabel, statusLabelOf } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
@@ -126,7 +127,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
           <span className={styles.badges}>
             {!gist && <RowLabels labels={task.labels} />}
             {task.deadline !== undefined && !task.sending && <Countdown deadline={task.deadline} />}
-            {hasWords && !isCurrent && <Badge tone="warn" label="Not sent" />}
+            {hasWords && (!isCurrent || isNarrow()) && <Badge tone="warn" label="Not sent" />}
             {badgesOf(row, route).map((badge) => (
               <Badge key={badge.label} {...badge} />
             ))}

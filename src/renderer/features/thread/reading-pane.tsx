@@ -4,7 +4,7 @@ import { IntrayError } from '../../../shared/errors.ts';
 import type { TaskDetail, TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';
-import { isTouch, useIsPhone } from '../../core/focus.ts';
+import { isNarrow, isTouch, useIsPhone } from '../../core/focus.ts';
 import { statusLabelOf } from '../../core/format.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
@@ -126,7 +126,7 @@ function OpenTask({
           aria-label="Back to the list"
           onPress={() => ui.commands.run('list.back')}
         />
-        <h2 className={styles.subject} dir="auto" title={task.subject}>
+        <h2 className={styles.subject} aria-level={isNarrow() ? 1 : undefined} dir="auto" title={task.subject}>
           {task.subject}
         </h2>
         {!(isPhone && task.bucket === 'waiting' && !task.sending) && <Badge {...statusLabelOf(task)} />}
