@@ -2,10 +2,12 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
+import { SECOND } from '../../src/shared/clock.ts';
 import { LIMITS } from '../../src/shared/limits.ts';
 import { expectAccessible, shareChromium } from '../address/browser.ts';
 import { langchain, sendData, TWO_ACTIONS } from '../decisions/samples.ts';
 import { startWeb } from '../devices/support.ts';
+import { startReceiver } from '../support/receiver.ts';
 import { startTestService } from '../support/service.ts';
 import { DESK, partsOf, PHONE, startNetwork } from './device.ts';
 import { shows, whenState } from './owner.ts';
@@ -151,7 +153,8 @@ test('a poor connection loses no text, and sends nothing twice', async () => {
   const { inbox, call, bo, open } = await setUp();
   const { id } = await bo.send('Which day?');
   const { page, button, row, message, notice, toast, heading, thread, network } = await open('phone');
-  const sent = async () => (await call('tasks.get', { id })).entries.filter(({ author }) => author === 'owner');
+  const sent = async () =>
+    (await call('tasks.get', { id })).entries.filter(({ author }) => author === 'owner');
   await page.evaluate(() => navigator.serviceWorker.ready);
   await row('Which day?').tap();
   await message.tap();
@@ -181,6 +184,7 @@ test('a poor connection loses no text, and sends nothing twice', async () => {
   expect([await notice.innerText(), await message.inputValue()]).toEqual(['', '']);
 
   await message.fill('Nearly there');
+  await page.getByRole('radio', { name: 'Update' }).check();
   network.cutDuring('tasks.answer');
   await button('Send update').click();
   await shows(notice, 'tried again');
@@ -219,7 +223,7 @@ test('two screens keep their own text, and the slower is told what was decided',
   expect(await phone.message.inputValue()).toBe('From the phone');
 });
 
-test('a device is told what it may not do, and that it is no longer paired', async () => {
+test('a device is told what it may not do, pairs again once revoked, and opens a ping', async () => {
   const { inbox, call, open } = await setUp();
   const toolUse = { subject: 'Publish', tool: 'Bash', input: { command: 'npm publish' } };
   const outcome = inbox.asAgent()('localRequests.permit', { folder: '/shop', toolUse, seconds: 600 });
@@ -234,7 +238,10 @@ test('a device is told what it may not do, and that it is no longer paired', asy
   await rows.filter({ hasText: 'Publish' }).tap();
   await shows(thread, 'This device can only reject it');
   expect(await button('Approve').count()).toBe(0);
-  await inbox.service.call({ kind: 'owner', mayAcceptHooks: true }, 'devices.set', { id, mayAcceptHooks: true });
+  await inbox.service.call({ kind: 'owner', mayAcceptHooks: true }, 'devices.set', {
+    id,
+    mayAcceptHooks: true,
+  });
   await button('Approve').tap();
   await button('Undo').waitFor();
   inbox.clock.advance(LIMITS.undoMs);
@@ -250,4 +257,18 @@ test('a device is told what it may not do, and that it is no longer paired', asy
   await button('Pair this device').tap();
   await shows(heading, 'Inbox');
   expect(page.url()).not.toMatch('#');
+
+  // A ping's link opens its task, in a page that is open and in a new one, and Back leads to the inbox.
+  const ntfy = await startReceiver();
+  await call('settings.set', { pingUrl: `http://${ntfy.host}/topic` });
+  await (await inbox.contact('cy')).send('Lunch?');
+  await expect.poll(() => (inbox.clock.advance(SECOND), ntfy.requests.length)).toBeGreaterThan(0);
+  const ping = page.url() + new URL(String(ntfy.requests[0].headers.click)).hash;
+  for (const opened of [page, await page.context().newPage()]) {
+    await opened.goto(ping);
+    await shows(partsOf(opened).thread, 'Lunch?');
+    expect(opened.url()).not.toMatch('#');
+    await opened.goBack();
+    await shows(partsOf(opened).rows, 'Lunch?');
+  }
 });

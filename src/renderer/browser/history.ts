@@ -27,7 +27,8 @@ function entryOf(ui: UiController): Entry {
 }
 
 export function followHistory(ui: UiController): void {
-  const entries = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '[]') as Entry[];
+  const stored = sessionStorage.getItem(STORAGE_KEY);
+  const { entries = [], current } = JSON.parse(stored ?? '{}') as { entries?: Entry[]; current?: number };
   let index = 0;
   /** The page has asked the browser to go back, which it does later. */
   let isMoving = false;
@@ -46,7 +47,7 @@ export function followHistory(ui: UiController): void {
       history.go(to - index);
     }
     entries[(index = to)] = entry;
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(entries));
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ entries, current: index }));
   }
 
   function restore(to: number): void {
@@ -61,11 +62,12 @@ export function followHistory(ui: UiController): void {
   }
 
   const isKnown = (state: unknown): state is number => typeof state === 'number' && state in entries;
-  if (isKnown(history.state)) restore(history.state);
-  else {
-    entries.splice(0, Infinity, entryOf(ui));
-    history.replaceState(0, '');
-  }
+  // Chromium drops an entry's state if the page that says "out of reach" has stood in it.
+  const [load] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+  const first: unknown = history.state ?? (load?.type === 'reload' ? current : null);
+  if (isKnown(first)) restore(first);
+  else entries.splice(0, Infinity, entryOf(ui));
+  history.replaceState(index, '');
 
   // One action may close a dialog and change the view, which is one step.
   const recordSoon = (): void => queueMicrotask(record);

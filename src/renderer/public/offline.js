@@ -20,8 +20,7 @@ const PAGE = `<!doctype html>
   retry();
 </script>`;
 
-// With an error's status, Chromium would forget which view this entry of its history stands for.
-const outOfReach = () => new Response(PAGE, { headers: { 'content-type': 'text/html' } });
+const outOfReach = () => new Response(PAGE, { status: 503, headers: { 'content-type': 'text/html' } });
 
 self.addEventListener('fetch', (event) => {
   const { request } = event;

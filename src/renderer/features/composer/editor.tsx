@@ -5,6 +5,7 @@ import { formatBytes, LIMITS } from '../../../shared/limits.ts';
 import { isBlank } from '../../../contract/merge-writing.ts';
 import type { Writing } from '../../../contract/writing.ts';
 import { useApi } from '../../core/api.ts';
+import { may } from '../../core/device.ts';
 import { isTouch } from '../../core/focus.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
@@ -97,14 +98,15 @@ export function Editor(props: EditorProps): ReactNode {
     icon: MessageSquareText,
     run: () => insert(reply.text),
   }));
-  if (text.trim() && !inDialog)
+  const canManage = !inDialog && may('savedReplies.save');
+  if (text.trim() && canManage)
     savedReplies.push({
       id: 'save',
       label: 'Save this text as a reply…',
       icon: Plus,
       run: () => ui.open(<EditSavedReply text={text} />),
     });
-  if (!inDialog)
+  if (canManage)
     savedReplies.push({
       id: 'manage',
       label: 'Manage saved replies',
@@ -116,7 +118,9 @@ export function Editor(props: EditorProps): ReactNode {
     'write.attach': !inDialog && (() => chooser.current?.click()),
     'write.photo': !inDialog && isTouch() && (() => camera.current?.click()),
     'write.savedReply':
-      !inDialog && (() => ui.open(<Picker title="Insert a saved reply" choices={savedReplies} />)),
+      !inDialog &&
+      savedReplies.length > 0 &&
+      (() => ui.open(<Picker title="Insert a saved reply" choices={savedReplies} />)),
   });
 
   return (

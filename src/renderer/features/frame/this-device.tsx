@@ -7,7 +7,6 @@ import { FormDialog } from '../../ui/dialog.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { Card, Page, Section, Setting } from '../../ui/page.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
-import { SavedReplies } from '../settings/saved-replies.tsx';
 
 function Unpair(): ReactNode {
   return (
@@ -31,8 +30,8 @@ export function ThisDevice(): ReactNode {
   return (
     <Page title="Settings">
       <Callout tone="neutral">
-        Settings, agents, keys, rules and backups are changed on the computer that has your inbox, in the
-        Intray app or with the <code>intray</code> command.
+        Settings, agents, keys, rules, saved replies and backups are changed on the computer that has your
+        inbox, in the Intray app or with the <code>intray</code> command.
       </Callout>
       <Section title="This device" leads>
         <Card>
@@ -52,7 +51,6 @@ export function ThisDevice(): ReactNode {
           </Setting>
         </Card>
       </Section>
-      <SavedReplies />
     </Page>
   );
 }

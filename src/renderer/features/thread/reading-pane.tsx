@@ -126,7 +126,12 @@ function OpenTask({
           aria-label="Back to the list"
           onPress={() => ui.commands.run('list.back')}
         />
-        <h2 className={styles.subject} aria-level={isNarrow() ? 1 : undefined} dir="auto" title={task.subject}>
+        <h2
+          className={styles.subject}
+          aria-level={isNarrow() ? 1 : undefined}
+          dir="auto"
+          title={task.subject}
+        >
           {task.subject}
         </h2>
         {!(isPhone && task.bucket === 'waiting' && !task.sending) && <Badge {...statusLabelOf(task)} />}
