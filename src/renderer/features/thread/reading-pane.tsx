@@ -30,6 +30,7 @@ const READ_AFTER_MS = 400;
 const MORE: CommandId[] = [
   'task.label',
   'task.priority',
+  'task.remind',
   'task.toggleUnread',
   'task.declineWithReason',
   'task.quarantine',
