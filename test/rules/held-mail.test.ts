@@ -1,6 +1,8 @@
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src/shared/clock.ts';
+import { KB, MB } from '../../src/shared/limits.ts';
 import { createGate, script } from '../agents/support.ts';
 import { copyOf, relayStatus, startCabled, stateOf } from '../relay/scenes.ts';
 import { peek } from '../search/support.ts';
@@ -23,7 +25,17 @@ async function startScene() {
     cable.cut();
     await expect.poll(async () => (await relayStatus(ana)).state).toBe('connecting');
   }
-  return { ...scene, ...helpers, bo, cut, direct: callerAt(ana.address, bo.key) };
+  /** The held tasks come in, and the connection drops while a large follow-up to `taskId` is on its way. */
+  async function drainUpTo(taskId: string, count: number) {
+    const parts = [{ text: 'Never mind the hours' }, { raw: randomBytes(2 * MB).toString('base64') }];
+    await bo.send('', { taskId, parts });
+    cable.mend();
+    cable.stallAfter(500 * KB);
+    ana.service.wake();
+    await eventually(() => expect(awaiting(ana.home)).toBe(count));
+    cable.cut();
+  }
+  return { ...scene, ...helpers, bo, cut, drainUpTo, direct: callerAt(ana.address, bo.key) };
 }
 
 test('rules run on held mail once it is all in, so a cancel or a correction wins', async () => {
@@ -43,41 +55,75 @@ test('rules run on held mail once it is all in, so a cancel or a correction wins
     await bo.send('A plan'),
   ];
   await bo.result('CancelTask', { id: canceled.id });
-  await bo.send('I meant your prices', { taskId: corrected.id });
+  await bo.send('Not your hours, your prices', { taskId: corrected.id });
   await bo.send('It is secret', { taskId: secret.id });
   await reconnect();
 
   await eventually(async () => expect(stateOf(await bo.get(plain.id))).toBe('COMPLETED'));
   expect(await task(canceled.id)).toMatchObject({ state: 'canceled', labels: ['FAQ'] });
   expect(await task(corrected.id)).toMatchObject({ state: 'submitted', labels: ['FAQ'] });
-  expect(await notes(corrected.id)).toEqual([expect.stringContaining('because the sender wrote again')]);
-  expect(await runs.reached(1)).toMatchObject([{ text: 'I meant your prices' }]);
+  expect(await notes(corrected.id)).toEqual([
+    expect.stringContaining('because the sender had written again'),
+  ]);
+  expect(await runs.reached(1)).toMatchObject([{ text: 'Not your hours, your prices' }]);
   expect(await ana.call('drafts.get', { id: secret.id })).toMatchObject({ run: null, draft: null });
   await eventually(() => expect(arrivals).toMatchObject([{ count: 1, latest: { id: corrected.id } }]));
 });
 
-test('waiting rules outlast a crash, run once, and yield to what the owner did meanwhile', async () => {
-  const { ana, direct, cut } = await startScene();
+test('a task that comes directly gets its rules and its notification without a wait for the relay', async () => {
+  const { ana, direct, cut, add, task } = await startScene();
+  await add('invoice', { labels: ['Bills'] });
   await cut();
-  const [waiting, answered] = [await direct.send('Hours?'), await direct.send('Hours?')];
+  const arrivals = [];
+  ana.service.listen((event) => event.type === 'arrived' && arrivals.push(event));
+  const { id } = await direct.send('Invoice');
+  expect((await task(id)).labels).toEqual(['Bills']);
+  ana.clock.advance(MINUTE / 60);
+  await eventually(() => expect(arrivals).toMatchObject([{ latest: { id } }]));
+});
+
+test('waiting rules outlast a lost relay and a crash, run once, and yield to what the owner did meanwhile', async () => {
+  const { ana, bo, cable, cut, drainUpTo, add } = await startScene();
+  const cy = await ana.contact('cy', { screened: true });
+  await add('offer', { answer: { kind: 'decline' } });
+  await cut();
+  const approved = await cy.send('An offer');
+  const [waiting, answered, corrected] = [
+    await bo.send('Hours?'),
+    await bo.send('Hours?'),
+    await bo.send('Hours?'),
+  ];
+  await drainUpTo(corrected.id, 4);
   await ana.call('tasks.answer', { id: answered.id, kind: 'ask', text: 'Which day?' });
+  await ana.call('requests.approve', { ids: [approved.id] });
   // A copy of the running inbox's files is what a crash leaves.
-  const after = await startTestService({ home: copyOf(ana.home), port: 0 });
+  const home = copyOf(ana.home);
   await ana.stop();
-  expect(awaiting(after.home)).toBe(2);
+  const after = await startTestService({ home, port: 0 });
   after.clock.advance(MINUTE);
-  await eventually(() => expect(awaiting(after.home)).toBe(0));
+  await expect.poll(async () => (await relayStatus(after)).outOfReach).toBe(true);
   await after.restart();
-  after.clock.advance(MINUTE);
+  expect(awaiting(home)).toBe(4);
+
+  cable.mend();
+  after.service.wake();
+  await eventually(() => expect(awaiting(home)).toBe(0));
+  await after.restart();
+  await inStep(after);
   const { task, notes } = helpersFor(after);
   expect(await notes(waiting.id)).toEqual(['The rule “hours” labelled it “FAQ” and replied with “Hours”.']);
   expect(await task(answered.id)).toMatchObject({ state: 'input-required', labels: ['FAQ'] });
+  expect(await task(corrected.id)).toMatchObject({ state: 'submitted', labels: ['FAQ'] });
+  expect(await notes(approved.id)).toEqual([
+    expect.stringContaining('did not decline it, because you had moved it'),
+  ]);
 });
 
 test('rules do not run on tasks that are recovered from another copy', async () => {
-  const { ana, bo, direct, cut, reconnect } = await startScene();
+  const { ana, bo, cut, drainUpTo, reconnect } = await startScene();
   await cut();
-  const known = await direct.send('Hours?');
+  const known = await bo.send('Hours?');
+  await drainUpTo(known.id, 1);
   await ana.stop();
   const home = copyOf(ana.home);
   await ana.restart();

@@ -28,6 +28,10 @@ export interface Gate {
   mayAct(contactId?: string): boolean;
   /** Resolves once `mayAct` is true. Rejects when the signal is aborted. */
   untilOpen(contactId: string, signal: AbortSignal): Promise<void>;
+  /** Stricter than `mayAct`, for what a held message would make wrong: it stays false while the relay is out of reach. */
+  isCaughtUp(contactId?: string): boolean;
+  /** Asks the relay again, since it may have held mail while this process was frozen and unaware. */
+  collectAgain(): Promise<void>;
   /** The contacts for whom `mayAct` is false even when it is true for the rest. */
   stuckContactIds(): readonly string[];
   /** Whether there is a relay that has been out of reach for longer than the short wait. */
@@ -118,6 +122,8 @@ export function createGate(clock: SteadyClock, lifecycle: Lifecycle): Gate {
 
   return {
     mayAct,
+    isCaughtUp: (contactId) => mayAct(contactId) && phase !== 'out-of-reach',
+    collectAgain: async () => void (phase === 'caught-up' && (await collect())),
     setHasRelay,
     stuckContactIds: () => stuck,
     isOutOfReach: () => phase === 'out-of-reach',

@@ -38,17 +38,12 @@ export function startFiring(core: TaskCore, fetchAnswer: FetchAnswer): Scheduled
   }
 
   async function fireAfterHeldMail(tasks: TaskRow[], now: number): Promise<void> {
-    if (tasks.length === 0 || !gate.mayAct() || gate.isOutOfReach()) return;
-    // The relay is asked again, since it may have held mail while this process was frozen and unaware.
-    const stuck = await (gate.link()?.collect(null) ?? Promise.resolve<string[]>([])).catch(() => null);
-    const clear = tasks.filter(
-      ({ seq, contactId }) => stuck?.includes(contactId) === false && taskBySeq(store, seq),
-    );
-    await forEachInBatches(
-      store,
-      clear.map(({ id }) => id),
-      (tx, task) => fire(tx, task, now, NOTE),
-    );
+    const isClear = ({ seq, contactId }: TaskRow): boolean =>
+      gate.isCaughtUp(contactId) && taskBySeq(store, seq) !== undefined;
+    if (!tasks.some(isClear)) return;
+    await gate.collectAgain();
+    const ids = tasks.filter(isClear).map(({ id }) => id);
+    await forEachInBatches(store, ids, (tx, task) => fire(tx, task, now, NOTE));
   }
 
   /** It runs beside the job, so that one agent that is out of reach holds up no other reminder. */

@@ -4,12 +4,12 @@ import { labelKey } from '../../shared/label-key.ts';
 import { ruleTitle } from '../../shared/rule-title.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { addLabel, setPriority } from '../labels/labels.ts';
-import type { Candidate, Matcher, Searchable } from '../search/matcher.ts';
+import type { Candidate, Matcher } from '../search/matcher.ts';
 import { ACKNOWLEDGEMENT, type Answer, sendAnswer } from '../tasks/answers.ts';
 import { RANK_OF, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { savedReplyById } from '../triage/saved-replies.ts';
-import { RULE_AUTHOR, whyNotAnswer, whyNotOpen, whyNotSnooze, whyUntrusted } from './limits.ts';
+import { RULE_AUTHOR, whyNotAnswer, whyNotOpen, whyNotSnooze, whyOvertaken, whyUntrusted } from './limits.ts';
 import {
   answerWording,
   labelWording,
@@ -23,11 +23,6 @@ import {
 
 export interface ActiveRule extends RuleSettings {
   matcher: Matcher;
-}
-
-export interface Arrival extends Candidate {
-  /** The sender's latest message without the task's subject, if they wrote again before the rules ran. */
-  correction?: Searchable | undefined;
 }
 
 function answerOf(
@@ -47,12 +42,11 @@ function applyRule(
   tx: Transaction,
   core: TaskCore,
   rule: ActiveRule,
-  arrival: Arrival,
+  arrival: Candidate,
   arrived: TaskRow,
-): Arrival {
+): Candidate {
   const { changes } = core;
   const { labels, priority, snoozeMs, responder } = rule;
-  const { correction } = arrival;
   const now = core.clock.now();
   const outcomes: Outcome[] = [];
   let { task } = arrival;
@@ -62,11 +56,7 @@ function applyRule(
     return !whyNot;
   }
   const untrusted = (): string | undefined => whyUntrusted(tx, task);
-  const whyLeftAlone = (): string | undefined =>
-    whyNotOpen(tx, task) ??
-    (correction && !rule.matcher.matches({ ...arrival, messages: [correction] }, now)
-      ? 'the sender wrote again, and that message does not match'
-      : undefined);
+  const whyLeftAlone = (): string | undefined => whyNotOpen(tx, task) ?? whyOvertaken(arrived);
 
   if (labels.length > 0) may(labelWording(labels));
 
@@ -78,11 +68,7 @@ function applyRule(
 
   if (snoozeMs !== null) {
     const snoozedUntil = now + snoozeMs;
-    const whyNot =
-      untrusted() ??
-      whyLeftAlone() ??
-      whyNotSnooze(core, task, snoozedUntil) ??
-      (arrived.bucket === 'snoozed' && 'you had snoozed it');
+    const whyNot = untrusted() ?? whyLeftAlone() ?? whyNotSnooze(core, task, snoozedUntil);
     if (may(snoozeWording(snoozeMs), whyNot)) task = changes.change(tx, task, { filing: { snoozedUntil } });
   }
 
@@ -119,7 +105,7 @@ export function applyRules(
   tx: Transaction,
   core: TaskCore,
   rules: readonly ActiveRule[],
-  arrived: Arrival,
+  arrived: Candidate,
 ): TaskRow {
   const now = core.clock.now();
   let arrival = arrived;

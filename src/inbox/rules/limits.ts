@@ -25,6 +25,12 @@ export function whyNotOpen(store: Reader, task: TaskRow): string | undefined {
     : undefined;
 }
 
+/** A correction often repeats the words that it takes back, so a rule cannot tell what is still wanted. */
+export function whyOvertaken({ messages, version }: TaskRow): string | undefined {
+  if (messages > 1) return 'the sender had written again';
+  return version > 1 ? 'you had moved it' : undefined;
+}
+
 export function whyNotSnooze({ store, settings }: Core, task: TaskRow, until: number): string | undefined {
   if (store.sql('SELECT 1 FROM deadlines WHERE taskSeq = ? AND at <= ?').get(task.seq, until))
     return 'its deadline would pass meanwhile';

@@ -1,10 +1,9 @@
-// Decides when the rules run on a new task: in the transaction that stores it, or else once held mail is in.
-import { SECOND } from '../../shared/clock.ts';
+// Decides when the rules run on a new task: in the transaction that stores it or, if it was held, once all held mail is in.
 import type { Transaction } from '../../sqlite/store.ts';
 import { labelKey } from '../../shared/label-key.ts';
 import type { FollowRename } from '../labels/handlers.ts';
 import { renameLabelIn } from '../search/query.ts';
-import { createMatcherCompiler, searchable } from '../search/matcher.ts';
+import { type Candidate, createMatcherCompiler, searchable } from '../search/matcher.ts';
 import { createShortlist } from '../search/shortlist.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import type { ArrivalRules } from '../tasks/arrival.ts';
@@ -12,12 +11,10 @@ import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { type ActiveRule, type Arrival, applyRules } from './apply.ts';
+import { type ActiveRule, applyRules } from './apply.ts';
 import { type RuleHandlers, ruleHandlers } from './handlers.ts';
 import { listRules, saveRule, withoutRepeats } from './rows.ts';
-import { readArrival } from './stored-tasks.ts';
-
-const ASK_AGAIN_MS = 5 * SECOND;
+import { readWithFollowUps } from './stored-tasks.ts';
 
 export interface Rules extends ArrivalRules {
   handlers: RuleHandlers;
@@ -33,9 +30,9 @@ function takeFromQueue(tx: Transaction, task: TaskRow): boolean {
 export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, task: TaskRow) => void): Rules {
   const { store, clock, gate, lifecycle, directory } = core;
   let turnedOn = listRules(store).filter(({ isOn }) => isOn);
-  let compiled: ((arrival: Arrival) => ActiveRule[]) | undefined;
+  let compiled: ((arrival: Candidate) => ActiveRule[]) | undefined;
 
-  function rulesWorthTrying(arrival: Arrival): ActiveRule[] {
+  function rulesWorthTrying(arrival: Candidate): ActiveRule[] {
     if (!compiled) {
       const compile = createMatcherCompiler(store);
       compiled = createShortlist(
@@ -45,7 +42,7 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
     return compiled(arrival);
   }
 
-  function runNow(tx: Transaction, arrival: Arrival): TaskRow {
+  function runNow(tx: Transaction, arrival: Candidate): TaskRow {
     const task = applyRules(tx, core, rulesWorthTrying(arrival), arrival);
     toLocalAgents(tx, task);
     if (task.bucket === 'waiting' && task.unread) tx.afterCommit(() => announceArrival(core, task));
@@ -53,7 +50,7 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
   }
 
   const job = lifecycle.schedule('rules', async (now) => {
-    if (!gate.mayAct()) return null;
+    if (!gate.isCaughtUp()) return null;
     const due = store
       .sql<string>(
         `SELECT id FROM awaitingRules CROSS JOIN tasks ON seq = taskSeq
@@ -62,27 +59,19 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
       .pluck()
       .all(JSON.stringify(gate.stuckContactIds()));
     if (due.length === 0) return null;
-    // Mail can be held while the gate is open, and a cancel may be right behind a task that was.
-    const stuck = await (gate.link()?.collect(null) ?? Promise.resolve<string[]>([])).catch(() => null);
-    const isDue = ({ contactId }: TaskRow): boolean =>
-      stuck !== null && !stuck.includes(contactId) && gate.mayAct(contactId);
-    let isAnyLeft = false;
+    // A cancel or a correction may be right behind a task that was held.
+    await gate.collectAgain();
     await forEachInBatches(
       store,
       due.filter((id) => taskById(store, id)),
       (tx, task) => {
-        if (!isDue(task)) isAnyLeft = true;
-        else if (takeFromQueue(tx, task)) runNow(tx, readArrival(tx, task));
-        return true;
+        const isDue = gate.isCaughtUp(task.contactId) && takeFromQueue(tx, task);
+        if (isDue) runNow(tx, readWithFollowUps(tx, task));
+        return isDue;
       },
     );
-    return isAnyLeft ? clock.now() + ASK_AGAIN_MS : now;
+    return now;
   });
-
-  function queue(tx: Transaction, task: TaskRow): void {
-    tx.sql('INSERT INTO awaitingRules (taskSeq) VALUES (?)').run(task.seq);
-    tx.afterCommit(() => job.runBy(0));
-  }
 
   function reload(): void {
     turnedOn = listRules(store).filter(({ isOn }) => isOn);
@@ -94,14 +83,13 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
 
   return {
     anyAreOn: () => turnedOn.length > 0,
-    queue,
+    queue(tx, task) {
+      tx.sql('INSERT INTO awaitingRules (taskSeq) VALUES (?)').run(task.seq);
+      tx.afterCommit(() => job.runBy(0));
+    },
     run(tx, task, first) {
-      if (gate.mayAct(task.contactId)) {
-        const messages = [searchable(first.message.parts, task.subject, task.createdAt)];
-        return runNow(tx, { task, labelKeys: [], messages });
-      }
-      queue(tx, task);
-      return task;
+      const messages = [searchable(first.message.parts, task.subject, task.createdAt)];
+      return runNow(tx, { task, labelKeys: [], messages });
     },
     handlers: ruleHandlers(core, reload),
     followRename(tx, from, to) {

@@ -4,7 +4,6 @@ import { readJson } from '../../shared/json.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { type Candidate, searchable } from '../search/matcher.ts';
 import type { TaskRow } from '../tasks/rows.ts';
-import type { Arrival } from './apply.ts';
 
 type Received = Pick<Message, 'parts'> & { at: number };
 
@@ -27,13 +26,8 @@ function candidateOf({ sql }: Reader, task: TaskRow, received: readonly Received
 }
 
 /** A task that has waited for its rules, with all that its sender has written meanwhile. */
-export function readArrival(store: Reader, task: TaskRow): Arrival {
-  const received = readReceived(store, task, task.messages);
-  const latest = received.slice(1).at(-1);
-  return {
-    ...candidateOf(store, task, received),
-    correction: latest && searchable(latest.parts, '', latest.at),
-  };
+export function readWithFollowUps(store: Reader, task: TaskRow): Candidate {
+  return candidateOf(store, task, readReceived(store, task, task.messages));
 }
 
 /** The task as it arrived, as far as that is known. Its labels and priority stand for those of earlier rules. */

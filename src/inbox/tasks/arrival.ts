@@ -5,9 +5,9 @@ import type { TaskRow } from './rows.ts';
 
 export interface ArrivalRules {
   anyAreOn(): boolean;
-  /** Returns the task as the rules left it. It is queued instead if its sender may have held mail. */
+  /** Returns the task as the rules left it. */
   run(tx: Transaction, task: TaskRow, first: MessageEntry): TaskRow;
-  /** Runs the rules once held mail is in. */
+  /** For a task that the relay held. Its rules run once all held mail is in. */
   queue(tx: Transaction, task: TaskRow): void;
 }
 
