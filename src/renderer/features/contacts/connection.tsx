@@ -78,10 +78,10 @@ export function ConnectionNotice({ contact }: { contact: Contact }): ReactNode {
     case 'connected':
       if (canWrite && canReceive) return null;
       return (
-        <Callout tone="neutral" actions={ask('Ask to connect')}>
+        <Callout tone={problem ? 'warn' : 'neutral'} actions={ask(problem ? 'Ask again' : 'Ask to connect')}>
           {canWrite && <>You can write to {name}, but they cannot write to you first.</>}
           {canReceive && <>{name} can write to you, but you cannot write to them first.</>}
-          {!canWrite && !canReceive && 'Neither of you can write to the other.'}
+          {!canWrite && !canReceive && 'Neither of you can write to the other.'} {problem}
         </Callout>
       );
   }
