@@ -87,7 +87,7 @@ const INVITATION = markup`<section id="invitation" hidden><h2>You are invited to
 <div><p>This link connects your Intray with this inbox, so that each of you can write to the other. Nobody has to copy a key.</p>
 ${copyable('invitation', '')}
 <p class="muted">It works once, and it expires. Opening this page has not used it.</p></div>
-<div><h3>If you have Intray</h3><p class="muted">Open Contacts, choose Add, and paste the link. In a terminal:</p>
+<div><h3>If you have Intray</h3><p class="muted">Open Contacts, choose Add a contact, and paste the link. In a terminal:</p>
 ${copyable('command', '')}</div>
 <div><h3>If you do not</h3><p class="muted">Intray is a desktop inbox for messages from people and agents. Install it and paste the link, or ask whoever invited you for a plain key, which works with any A2A or MCP client.</p></div>
 </div></section>`;

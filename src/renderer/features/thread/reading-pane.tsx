@@ -36,6 +36,7 @@ const MORE: CommandId[] = [
   'task.quarantine',
   'task.trust',
   'task.block',
+  'task.joinContact',
   'task.cancel',
   'task.makeRule',
   'task.raw',
