@@ -103,24 +103,35 @@ test('a phone shows one pane, goes back, and decides with one tap that can be un
   await shows(heading, 'Inbox');
 });
 
-test('a phone writes above its keyboard, attaches a photo and saves a file', async () => {
+test('a phone writes above its keyboard, attaches a photo, and saves, copies and opens what it reads', async () => {
   const { inbox, bo, open } = await setUp();
+  const guide = await startReceiver();
   const svg = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>';
   const { id } = await bo.send('', {
     parts: [
-      { text: 'Send the receipt' },
+      { text: `Send the receipt, as in [our guide](${guide.url})` },
       { raw: PICTURE.toString('base64'), filename: 'example.png', mediaType: 'image/png' },
       { raw: btoa(svg), filename: 'drawing.png', mediaType: 'image/svg+xml' },
       { raw: btoa('date,amount'), filename: 'é.csv', mediaType: 'text/csv' },
     ],
   });
-  const { page, button, rows, thread, message, toast } = await open('phone');
+  const { page, button, rows, thread, message, toast, notice, network } = await open('phone');
   await rows.tap();
   await shows(thread, /not a picture that can be shown[^]*date,amount/);
   const picture = page.getByAltText('example.png');
   await expect.poll(() => picture.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBe(128);
   const [saved] = await Promise.all([page.waitForEvent('download'), button('Save é.csv').tap()]);
   expect(readFileSync(await saved.path(), 'utf8')).toBe('date,amount');
+
+  async function choose(name: string) {
+    await button('More actions').click();
+    await page.getByRole('menuitem', { name }).click();
+  }
+  const [exported] = await Promise.all([page.waitForEvent('download'), choose('Export')]);
+  expect(readFileSync(await exported.path(), 'utf8')).toMatch('Send the receipt');
+  await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  await choose('Copy the task id');
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(id);
 
   await message.tap();
   // Safari's keyboard shrinks only the visual viewport, which Chromium cannot be made to do.
@@ -131,11 +142,19 @@ test('a phone writes above its keyboard, attaches a photo and saves a file', asy
   await message.fill('Here it is.\n'.repeat(30));
   const [camera] = await Promise.all([page.waitForEvent('filechooser'), button('Take a photo').tap()]);
   expect(await camera.element().getAttribute('capture')).toBe('environment');
+  network.cut();
   await camera.setFiles({ name: 'photo.png', mimeType: 'image/png', buffer: PICTURE });
+  await shows(notice, 'out of reach');
+  network.mend();
   await button('Remove photo.png').waitFor();
   const send = (await button('Send reply').boundingBox())!;
   expect(send.y + send.height).toBeLessThanOrEqual(430);
   await expectFitForPhone(page);
+
+  await page.getByRole('link', { name: 'our guide' }).tap();
+  const [linked] = await Promise.all([page.context().waitForEvent('page'), button('Open').click()]);
+  expect(await linked.evaluate(() => [window.opener, document.referrer])).toEqual([null, '']);
+  await linked.close();
   await button('Send reply').tap();
   await shows(toast, 'Replied');
   inbox.clock.advance(LIMITS.undoMs);

@@ -49,7 +49,8 @@ function Drawer(): ReactNode {
 /** Stands in for the sidebar on a phone. An open task has the whole screen. */
 export function TabBar(): ReactNode {
   const ui = useUi();
-  const route = useAtom(ui.view, (view) => view.route);
+  // A label's list is reached from the menu.
+  const route = useAtom(ui.view, (view) => (view.filter.label === undefined ? view.route : 'label'));
   const isReading = useAtom(
     ui.view,
     (view) => isListRoute(view.route) && view.reading && view.taskId !== null,

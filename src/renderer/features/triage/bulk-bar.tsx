@@ -1,17 +1,29 @@
 import { Ellipsis, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { focusOn } from '../../core/focus.ts';
+import type { CommandId } from '../../core/commands.ts';
+import { focusOn, useIsPhone } from '../../core/focus.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import { Button, CommandButton, IconButton } from '../../ui/button.tsx';
 import { DropMenu, useCommandChoices } from '../../ui/picker.tsx';
 import styles from './bulk-bar.module.css';
+
+const BUTTONS: CommandId[] = [
+  'task.replyToMany',
+  'task.acknowledge',
+  'task.archive',
+  'task.snooze',
+  'task.label',
+];
+const PHONE_BUTTONS: CommandId[] = ['task.archive', 'task.snooze', 'task.label'];
+const MORE: CommandId[] = ['task.priority', 'task.toggleUnread', 'task.quarantine', 'task.delete'];
 
 /** Takes the place of the list's heading while rows are ticked. */
 export function BulkBar(): ReactNode {
   const ui = useUi();
   const { checked, route } = useView();
   const count = [...checked.values()].reduce((sum, row) => sum + row.ids.length, 0);
-  const more = useCommandChoices(['task.priority', 'task.toggleUnread', 'task.quarantine', 'task.delete']);
+  const buttons = useIsPhone() ? PHONE_BUTTONS : BUTTONS;
+  const more = useCommandChoices([...BUTTONS.filter((command) => !buttons.includes(command)), ...MORE]);
   function clear(): void {
     ui.show({ checked: new Map() });
     focusOn('list');
@@ -27,11 +39,9 @@ export function BulkBar(): ReactNode {
         </>
       ) : (
         <>
-          <CommandButton command="task.replyToMany" />
-          <CommandButton command="task.acknowledge" />
-          <CommandButton command="task.archive" />
-          <CommandButton command="task.snooze" />
-          <CommandButton command="task.label" />
+          {buttons.map((command) => (
+            <CommandButton key={command} command={command} />
+          ))}
           <DropMenu choices={more}>
             <Button variant="quiet" icon={Ellipsis} aria-label="More for the selected tasks" />
           </DropMenu>
