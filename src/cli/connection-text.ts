@@ -3,7 +3,7 @@ import type { Contact } from '../contract/contacts.ts';
 import type { Candidate } from '../contract/introductions.ts';
 import { oneLine } from './terminal.ts';
 
-const STATES = { asking: 'asked', declined: 'declined', failed: 'failed' };
+const STATES = { asking: 'asked', declined: 'declined', failed: 'failed', ended: 'ended' };
 
 /** For a column. */
 export function connectionLabel({ connection }: Contact): string | null {
@@ -49,12 +49,13 @@ export function connectionText({ id, name: given, connection }: Contact): string
         : `Accepted, but ${address} is not proved to be theirs until the inbox there confirms it. ${waits}${problem}`;
     case 'declined':
     case 'failed':
+    case 'ended':
       return `${canWrite ? `You can write to ${name}, but the introduction did not finish.` : `You are not connected with ${name}.`}${problem}\nTo ask again: intray contacts add ${id}`;
     case 'connected':
       if (!canWrite)
         return `${name} is at ${address}, where you have no key that works. To ask for one: intray contacts add ${id}`;
       return canReceive
         ? `You and ${name} (${address}) can write to each other.`
-        : `You can write to ${name} (${address}). They can answer, but not write to you first.`;
+        : `You can write to ${name} (${address}). They can answer, but not write to you first.${problem}`;
   }
 }

@@ -24,8 +24,11 @@ export interface Key {
 /** The direction from the owner to a contact, and how far an introduction has come. */
 export interface Connection {
   address: string;
-  /** `asking` waits for them to accept. `proving` waits for the two inboxes to confirm each other and swap keys. */
-  state: 'asking' | 'proving' | 'connected' | 'declined' | 'failed';
+  /**
+   * `asking` waits for them to accept. `proving` waits for the two inboxes to confirm each other and swap keys.
+   * `ended` is a connection that they have removed.
+   */
+  state: 'asking' | 'proving' | 'connected' | 'declined' | 'failed' | 'ended';
   /** False while the address is only what a request claimed. */
   isProved: boolean;
   /** Why the last try failed, or why the introduction ended. */

@@ -71,7 +71,7 @@ export const introductionProcedures = {
   'contacts.decline': procedure('owner', z.object({ id, seen, block: z.boolean().default(false) })).returns(),
   /** Makes an address that the owner writes to the contact's own, with its key and its history. */
   'contacts.join': procedure('owner', pasted.omit({ agent: true }).extend({ id })).returns<Contact>(),
-  /** Revokes their keys, forgets the owner's key there and cancels unsent mail. Their tasks stay. */
+  /** Revokes their keys, forgets the owner's key there, cancels unsent mail and tells their inbox. Their tasks stay. */
   'contacts.remove': procedure('owner', byId).returns(),
 
   'contacts.invite': procedure(

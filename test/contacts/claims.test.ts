@@ -104,6 +104,17 @@ test('another server can connect by the documented messages, and is called only 
   expect(await bo.call('keys.list', {})).toHaveLength(1);
   await callerAt(bo.address, key).send('Hello');
   expect((await bo.receives('Hello')).contact.name).toBe('cy');
+
+  expect((await introduce(bo.address, { ended: true })).status).toBe(403);
+  const newer = await bo.contact('cy', { addKey: true });
+  await introduce(bo.address, { ended: true }, {}, key);
+  await expect(callerAt(bo.address, key).send('Again')).rejects.toThrow('revoked');
+  await newer.send('Again');
+  await bo.has('cy', BOTH_WAYS);
+
+  await bo.call('contacts.remove', { id: 'cy' });
+  expect(await server.heard(3)).toEqual({ ended: true });
+  expect((await server.received(3)).headers.authorization).toBe('Bearer for-bo');
 });
 
 test('an answer in the name of another address gets no key, and an introduction that nobody answers ends', async () => {
@@ -163,7 +174,24 @@ test('a false claim connects nobody, and leaves the real contact as it was', asy
   await ana.wake();
   expect(await ana.tasks('all')).toEqual([]);
 
+  await bo.call('contacts.remove', { id: 'ana' });
+
+  // Were the address taken for cy's, cy's key would read what ana sends.
+  const cy = await bo.contact('cy');
+  const byCy = await introduce(bo.publicAddress, { from: ana.publicAddress }, {}, cy.key);
+  await bo.call('contacts.accept', { id: byCy.result.task.id });
+  await bo.has('cy', { state: 'failed', isProved: false });
+  await expect(bo.call('contacts.add', { address: 'cy' })).rejects.toThrow('Nothing proves');
+
   await connect(ana, 'ana', bo, 'bo');
+  const mail = await bo.call('outbound.send', { address: 'cy', text: 'For cy' });
+  await eventually(async () =>
+    expect((await bo.call('outbound.status', { id: mail.id })).state).toBe('stuck'),
+  );
+  await ana.call('outbound.send', { address: 'bo', text: 'Private' });
+  await bo.receives('Private');
+  expect(JSON.stringify(await cy.result('ListTasks', {}))).not.toContain('Private');
+  expect(await ana.tasks('inbox')).toEqual([]);
   const { id: contactId, keys } = await bo.has('ana', BOTH_WAYS);
   const id = await claim();
   expect(await bo.call('contacts.request', { id })).toMatchObject({ contactId, lookAlikes: [] });
@@ -195,23 +223,4 @@ test('names that look like a contact’s are pointed out', async () => {
     ).toEqual(names);
     expect(name).toBe(handle === 'ana' ? 'ana@other.example.org' : handle);
   }
-});
-
-test('deleting an agent ends its connections and invitations', async () => {
-  const bo = await startOwner('bo');
-  await bo.call('agents.create', { slug: 'shop' });
-  await bo.call('contacts.invite', { agent: 'shop' });
-  await bo.call('contacts.add', { address: FROM, key: 'one', agent: 'shop' });
-  await expect(bo.call('contacts.add', { address: FROM, key: 'two', agent: 'main' })).rejects.toThrow(
-    'only one contact',
-  );
-  await bo.call('agents.delete', { agent: 'shop' });
-  expect([await bo.call('contacts.invitations', {}), await bo.call('outbound.remotes', {})]).toEqual([
-    [],
-    [],
-  ]);
-  expect(await bo.call('contacts.add', { address: FROM, key: 'two' })).toMatchObject({
-    name: 'cy',
-    agent: 'main',
-  });
 });

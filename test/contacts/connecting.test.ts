@@ -32,6 +32,13 @@ const hasSent = (owner: Owner) =>
     ),
   );
 
+/** Has the owner poll their request now, as after a sleep, until the connection matches. */
+const learns = (owner: Owner, name: string, connection: object) =>
+  eventually(async () => {
+    owner.service.wake();
+    expect((await owner.contacts()).find((each) => each.name === name)?.connection).toMatchObject(connection);
+  });
+
 /** Returns the function that takes the owner back to this moment. */
 async function backUp(owner: Owner) {
   await owner.sleep();
@@ -167,7 +174,7 @@ test('it works across two relays when the two are never awake together', async (
   expect(await bo.call('refusals.list', {})).toEqual([]);
 });
 
-test('an invitation works once, at a private agent, and while its maker is away', async () => {
+test('an invitation works once, at a private agent, while its maker is away, and until it expires or is withdrawn', async () => {
   const { relay, ana, bo } = await twoOwners();
   const cy = await startOwner('cy', relay);
   await bo.call('agents.set', { agent: 'main', introductions: false, visibility: 'private' });
@@ -188,29 +195,24 @@ test('an invitation works once, at a private agent, and while its maker is away'
 
   await ana.has('bo', BOTH_WAYS);
   expect(await bo.has('Ana P.', BOTH_WAYS)).toMatchObject({ trust: 'screened' });
-  await cy.has('bo', { state: 'failed', problem: expect.stringContaining('has been used') });
+  await learns(cy, 'bo', { state: 'failed', problem: expect.stringContaining('has been used') });
   expect(await bo.contacts()).toHaveLength(1);
   expect(await bo.call('contacts.invitations', {})).toEqual([]);
   await ana.call('outbound.send', { address: 'bo', text: 'Hello' });
   await bo.receives('Hello', 'requests');
-});
 
-test('an invitation that expired or was withdrawn is refused, by an away relay too', async () => {
-  const { relay, ana, bo } = await twoOwners();
-  const [withdrawn, expiring] = [
-    await bo.call('contacts.invite', {}),
-    await bo.call('contacts.invite', { lastsMs: DAY }),
-  ];
+  const withdrawn = await bo.call('contacts.invite', {});
+  const expiring = await bo.call('contacts.invite', { lastsMs: DAY });
   await bo.call('contacts.withdraw', { id: withdrawn.id });
   await bo.sleep();
-  for (const { link } of [withdrawn, expiring]) {
-    await ana.call('contacts.add', { address: link });
-    await ana.has('bo', { state: 'failed', problem: expect.stringContaining('Ask for a new one') });
+  for (const each of [withdrawn, expiring]) {
+    await cy.call('contacts.add', { address: each.link });
+    await cy.has('bo', { state: 'failed', problem: expect.stringContaining('Ask for a new one') });
     relay.clock.jump(DAY);
   }
 });
 
-test('requests that cross connect with no Accept, and with one key each', async () => {
+test('requests that cross connect with no Accept, and each agent has a connection of its own', async () => {
   const { ana, bo } = await twoOwners();
   for (const owner of [ana, bo]) await owner.call('settings.set', { webhooksPaused: true });
   await ana.call('contacts.add', { address: '@bo' });
@@ -219,10 +221,45 @@ test('requests that cross connect with no Accept, and with one key each', async 
   expect((await ana.has('bo', BOTH_WAYS)).keys).toHaveLength(1);
   expect((await bo.has('ana', BOTH_WAYS)).keys).toHaveLength(1);
   for (const owner of [ana, bo]) await owner.request(0);
+
+  await bo.call('agents.create', { slug: 'shop' });
+  await bo.call('agents.set', { agent: 'shop', introductions: true });
+  await ana.call('contacts.add', { address: '@bo/shop', name: 'Shop' });
+  await ana.call('outbound.send', { address: 'shop', text: 'An order' });
+  const { id } = await bo.request();
+  expect(await bo.call('contacts.request', { id })).toMatchObject({ contactId: null, lookAlikes: [] });
+  await bo.call('contacts.accept', { id, name: 'Customer' });
+  await bo.has('Customer', BOTH_WAYS);
+  expect(await bo.receives('An order')).toMatchObject({ agent: 'shop', contact: { name: 'Customer' } });
+  for (const [to, from] of [
+    [{ address: 'customer' }, 'Shop'],
+    [{ address: 'ana' }, 'bo'],
+    [{ address: '@ana/main', agent: 'shop' }, 'Shop'],
+    [{ address: '@ana/main' }, 'bo'],
+  ] as const) {
+    const text = JSON.stringify(to);
+    const sent = await bo.call('outbound.send', { ...to, text });
+    expect(sent.contact.name).toBe(from === 'bo' ? 'ana' : 'Customer');
+    expect((await ana.receives(text)).contact.name).toBe(from);
+  }
+
+  await bo.call('contacts.invite', { agent: 'shop' });
+  await bo.call('agents.delete', { agent: 'shop' });
+  await ana.has('Shop', { state: 'ended' });
+  expect(await bo.call('contacts.invitations', {})).toEqual([]);
+  expect(await bo.call('outbound.remotes', {})).toMatchObject([{ name: 'ana', hasKey: true }]);
+  await bo.has('ana', BOTH_WAYS);
 });
 
-test('a repeat replaces its request, a decline and a block reach the asker, and adding the asker accepts', async () => {
+test('a request can be withdrawn or repeated, a decline and a block reach the asker, and adding the asker accepts', async () => {
   const { ana, bo } = await twoOwners();
+  await ana.call('contacts.add', { address: '@bo' });
+  await hasSent(ana);
+  const withdrawn = await bo.request();
+  await ana.call('contacts.remove', { id: 'bo' });
+  await bo.request(0);
+  await bo.call('tasks.delete', { ids: [withdrawn.id] });
+
   await ana.call('contacts.add', { address: '@bo', note: 'One' });
   await bo.request();
   await ana.call('contacts.add', { address: '@bo', note: 'Two' });
@@ -232,13 +269,13 @@ test('a repeat replaces its request, a decline and a block reach the asker, and 
   const mail = await ana.call('outbound.send', { address: 'bo', text: 'Lunch?' });
 
   await bo.call('contacts.decline', { id: (await bo.request()).id });
-  await ana.has('bo', { state: 'declined', canWrite: false, canReceive: false });
+  await learns(ana, 'bo', { state: 'declined', canWrite: false, canReceive: false });
   await outboxOf(ana, mail.id, { state: 'stuck', problem: expect.stringContaining('not connected with bo') });
   expect(await bo.contacts()).toEqual([]);
 
   await ana.call('contacts.add', { address: 'bo' });
   await bo.call('contacts.decline', { id: (await bo.request()).id, block: true });
-  await ana.has('bo', { state: 'declined' });
+  await learns(ana, 'bo', { state: 'declined' });
   await ana.call('contacts.add', { address: 'bo' });
   await ana.has('bo', { state: 'declined' });
   await bo.request(0);
@@ -255,7 +292,7 @@ test('a repeat replaces its request, a decline and a block reach the asker, and 
   await bo.receives('Lunch?');
 });
 
-test('removing a contact ends both directions, and connecting again brings the history back', async () => {
+test('removing a contact ends both directions, connecting again brings the history back, and it follows a move', async () => {
   const { ana, bo } = await twoOwners();
   await connect(ana, 'ana', bo, 'bo');
   await bo.call('outbound.send', { address: 'ana', text: 'First' });
@@ -263,7 +300,13 @@ test('removing a contact ends both directions, and connecting again brings the h
   await ana.call('settings.set', { webhooksPaused: true });
   const unsent = await ana.call('outbound.send', { address: 'bo', text: 'Unsent' });
   await ana.call('contacts.remove', { id: 'bo' });
+  await bo.sleep();
   await ana.call('settings.set', { webhooksPaused: false });
+  await eventually(() => expect(stored(ana, 'SELECT 1 FROM endNotices')).toEqual([]));
+  await bo.wake();
+  const ended = await bo.has('ana', { state: 'ended', canWrite: false, canReceive: false });
+  expect(ended).toMatchObject({ taskCount: 1, keys: [{ revokedAt: expect.any(Number) }] });
+  expect(stored(bo, 'SELECT key FROM remotes')).toEqual([null]);
 
   expect(await ana.call('tasks.get', { id: unsent.id })).toMatchObject({ state: 'canceled' });
   expect([
@@ -276,61 +319,71 @@ test('removing a contact ends both directions, and connecting again brings the h
     'no contact called "bo"',
   );
   const refused = await bo.call('outbound.send', { address: 'ana', text: 'Second' });
-  await outboxOf(bo, refused.id, { state: 'stuck', problem: expect.stringContaining('revoked') });
+  await outboxOf(bo, refused.id, {
+    state: 'stuck',
+    problem: expect.stringContaining('ended the connection'),
+  });
 
-  await bo.has('ana', { canWrite: false, problem: expect.stringContaining('no longer takes your key') });
   await bo.call('contacts.add', { address: 'ana' });
   await ana.call('contacts.accept', { id: (await ana.request()).id });
   expect((await ana.has('bo', BOTH_WAYS)).taskCount).toBe(2);
   await bo.has('ana', BOTH_WAYS);
   await bo.call('outbound.retry', { id: refused.id });
   await ana.receives('Second');
+
+  const other = await startTestRelay();
+  await ana.call('relay.leave', {});
+  const waiting = await bo.call('outbound.send', { address: 'ana', text: 'Third' });
+  const address = await other.join(ana);
+  await ana.has('bo', { canReceive: false, problem: expect.stringContaining('no longer yours') });
+  await bo.call('webhooks.allow', { host: new URL(other.url).host });
+  await ana.call('contacts.add', { address: 'bo' });
+  await bo.call('contacts.accept', { id: (await bo.request()).id });
+  await bo.has('ana', { ...BOTH_WAYS, address });
+  await ana.has('bo', BOTH_WAYS);
+  await ana.receives('Third');
+  expect(await bo.call('outbound.status', { id: waiting.id })).toMatchObject({ address });
+  expect(await bo.tasks('sent', { contact: 'ana' })).toHaveLength(3);
+
+  for (const key of (await ana.has('bo', BOTH_WAYS)).keys) await ana.call('keys.revoke', { id: key.id });
+  await bo.call('outbound.send', { address: 'ana', text: 'Fourth' });
+  await bo.has('ana', { canWrite: false, problem: expect.stringContaining('no longer takes your key') });
+  await bo.call('contacts.remove', { id: 'ana' });
+  expect(stored(bo, 'SELECT key FROM remotes')).toEqual([null]);
 });
 
-test.each(['the restored side', 'the other side'])(
-  'after a restore to before they met, %s connects them again',
-  async (asker) => {
-    const { ana, bo } = await twoOwners();
-    const old = await bo.call('contacts.invite', {});
-    const restore = await backUp(bo);
-    await ana.call('contacts.add', { address: old.link });
-    await bo.has('ana', BOTH_WAYS);
-    await ana.has('bo', BOTH_WAYS);
-    await ana.call('outbound.send', { address: 'bo', text: 'Before' });
-    await bo.receives('Before');
-    await restore();
-    expect(await bo.call('contacts.invitations', {})).toEqual([]);
-
-    const [from, to, address] = asker === 'the other side' ? [ana, bo, 'bo'] : [bo, ana, 'ana'];
-    await from.call('contacts.add', { address });
-    await to.call('contacts.accept', { id: (await to.request()).id });
-    await bo.has('ana', BOTH_WAYS);
-    await ana.has('bo', BOTH_WAYS);
-    await ana.call('outbound.send', { address: 'bo', text: 'After' });
-    await bo.call('outbound.send', { address: 'ana', text: 'Back' });
-    await Promise.all([bo.receives('After'), ana.receives('Back')]);
-    expect([(await ana.contacts()).length, (await bo.contacts()).length]).toEqual([1, 1]);
-    expect((await bo.tasks('all', { contact: 'ana' })).map(({ subject }) => subject)).toContain('Before');
-  },
-);
-
-test('an asker who is restored to the middle of an introduction is told, and can finish it', async () => {
+test('after a restore on either side, either side connects them again', async () => {
   const { ana, bo } = await twoOwners();
+  async function writeBothWays(text: string) {
+    await Promise.all([bo.has('ana', BOTH_WAYS), ana.has('bo', BOTH_WAYS)]);
+    await ana.call('outbound.send', { address: 'bo', text });
+    await bo.call('outbound.send', { address: 'ana', text });
+    await Promise.all([bo.receives(text), ana.receives(text)]);
+    expect([(await ana.contacts()).length, (await bo.contacts()).length]).toEqual([1, 1]);
+  }
+  await bo.call('contacts.invite', {});
+  const restoreBo = await backUp(bo);
   await ana.call('contacts.add', { address: '@bo' });
   const { id } = await bo.request();
-  const restore = await backUp(ana);
-  await bo.call('contacts.accept', { id });
-  await ana.has('bo', BOTH_WAYS);
-  await bo.has('ana', BOTH_WAYS);
+  const restoreAna = await backUp(ana);
 
-  await restore();
+  // The request comes back from its replica.
+  await restoreBo();
+  expect(await bo.call('contacts.invitations', {})).toEqual([]);
+  await bo.call('contacts.accept', { id });
+  await writeBothWays('First');
+
+  await restoreAna();
   await ana.has('bo', { state: 'failed', problem: expect.stringContaining('restored') });
   await ana.call('contacts.add', { address: 'bo' });
   await bo.call('contacts.accept', { id: (await bo.request()).id });
-  await ana.has('bo', BOTH_WAYS);
-  await bo.has('ana', BOTH_WAYS);
-  await bo.call('outbound.send', { address: 'ana', text: 'Back' });
-  await ana.receives('Back');
+  await writeBothWays('Second');
+
+  await restoreBo();
+  await ana.call('contacts.add', { address: 'bo' });
+  await bo.call('contacts.accept', { id: (await bo.request()).id });
+  await writeBothWays('Third');
+  expect((await bo.tasks('all', { contact: 'ana' })).map(({ subject }) => subject)).toContain('First');
 });
 
 test('with no public address only one direction is set up, and the other follows once there is one', async () => {
@@ -371,25 +424,6 @@ test('with no public address only one direction is set up, and the other follows
   await ana.has('bo', BOTH_WAYS);
   await bo.has('ana', BOTH_WAYS);
   expect((await bo.contacts()).map(({ name }) => name)).toEqual(['ana', 'cy']);
-});
-
-test('an owner who moves to another relay is the same contact there, once the new address is proved', async () => {
-  const { ana, bo } = await twoOwners();
-  await connect(ana, 'ana', bo, 'bo');
-  await bo.call('outbound.send', { address: 'ana', text: 'Before' });
-  await ana.receives('Before');
-  const other = await startTestRelay();
-  await ana.call('relay.leave', {});
-  const address = await other.join(ana);
-  await bo.call('webhooks.allow', { host: new URL(other.url).host });
-  await ana.call('contacts.add', { address: 'bo' });
-  await bo.call('contacts.accept', { id: (await bo.request()).id });
-  await bo.has('ana', { ...BOTH_WAYS, address });
-  await bo.call('outbound.send', { address: 'ana', text: 'After' });
-  await ana.receives('After');
-  expect(await bo.tasks('sent', { contact: 'ana' })).toHaveLength(2);
-  await bo.call('contacts.remove', { id: 'ana' });
-  expect(stored(bo, 'SELECT key FROM remotes')).toEqual([null, null]);
 });
 
 test('an address that was written to can be joined to a contact, and parted from it', async () => {

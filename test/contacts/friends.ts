@@ -71,9 +71,9 @@ export async function connect(asker: Owner, askerName: string, other: Owner, oth
 }
 
 /** Sends one message of the extension, as another server would. */
-export function introduce(address: string, fields: object, message = {}) {
+export function introduce(address: string, fields: object, message = {}, key?: string) {
   const metadata = { [INTRODUCTIONS_EXTENSION]: { nonce: randomUUID(), ...fields } };
-  return callerAt(address).rpc('SendMessage', {
+  return callerAt(address, key).rpc('SendMessage', {
     message: { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text: 'Hello' }], metadata, ...message },
   });
 }

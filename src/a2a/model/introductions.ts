@@ -38,9 +38,12 @@ export const introductionAnswer = z.object({
     .optional(),
 });
 
+/** Ends both directions. The key that it comes with says whose connection is meant. */
+export const endNotice = z.object({ ended: z.literal(true) });
+
 export type IntroductionRequest = z.infer<typeof introductionRequest>;
 export type IntroductionAnswer = z.infer<typeof introductionAnswer>;
-export type IntroductionMessage = IntroductionRequest | IntroductionAnswer;
+export type IntroductionMessage = IntroductionRequest | IntroductionAnswer | z.infer<typeof endNotice>;
 
 /** The data part in the status of a request that was accepted. */
 export const ACCEPTED = { [INTRODUCTIONS_EXTENSION]: 'accepted' };

@@ -13,42 +13,49 @@ export const isLive = ({ revokedAt, expiresAt }: Key, now: number): boolean =>
   revokedAt === null && (expiresAt ?? Infinity) > now;
 
 const KEY_REFUSED = 'Their inbox no longer takes your key. Ask to connect again.';
+const OWNER_MOVED = 'They have an address that is no longer yours. Ask to connect again.';
 
 /** Whether a task is stuck on the address's key, and none has gone there since. */
-function isKeyRefused({ sql }: Reader, address: string): boolean {
+function isKeyRefused({ sql }: Reader, remoteId: string): boolean {
   const stuck = sql(
     `SELECT 1 FROM remotes JOIN sentTasks AS stuck ON remoteId = id
-     WHERE address = ? AND state = 'stuck' AND needsKey AND coalesce(stuck.key, remotes.key) = remotes.key
+     WHERE id = ? AND state = 'stuck' AND needsKey AND coalesce(stuck.key, remotes.key) = remotes.key
        AND NOT EXISTS (SELECT 1 FROM sentTasks WHERE remoteId = id AND state IN ('following', 'settled')
          AND taskSeq > stuck.taskSeq AND remoteTaskId NOT NULL)`,
   );
-  return stuck.get(address) !== undefined;
+  return stuck.get(remoteId) !== undefined;
 }
 
 function readConnection(
-  { store, clock, settings }: TaskCore,
+  { store, clock, settings, directory }: TaskCore,
   contact: ContactRow,
+  agentSlug: string,
   keys: Key[],
 ): Connection | null {
   const connection = connectionOf(store, contact.id);
   if (!connection) return null;
   const introduction = introductionOf(store, contact.id);
   const isPaused = introduction && isUnderWay(introduction) && settings.get().webhooksPaused;
-  const isRefused = isKeyRefused(store, connection.address);
+  const isRefused = isKeyRefused(store, connection.remoteId);
+  // A former handle or slug still leads here, so only another host counts.
+  const hasMoved =
+    connection.ownAddress !== null &&
+    new URL(connection.ownAddress).host !== new URL(directory.address(agentSlug)).host;
+  const problem = introduction
+    ? introduction.problem
+    : isRefused
+      ? KEY_REFUSED
+      : hasMoved
+        ? OWNER_MOVED
+        : null;
   const address = introduction?.address ?? connection.address;
   return {
     address,
     state: introduction?.state ?? 'connected',
     isProved: connection.isProved === 1 && address === connection.address,
-    problem: isPaused
-      ? SENDING_IS_PAUSED
-      : introduction
-        ? introduction.problem
-        : isRefused
-          ? KEY_REFUSED
-          : null,
+    problem: isPaused ? SENDING_IS_PAUSED : problem,
     canWrite: connection.key === null ? !introduction && !connection.needsKey : !isRefused,
-    canReceive: contact.trust !== 'blocked' && keys.some((key) => isLive(key, clock.now())),
+    canReceive: contact.trust !== 'blocked' && !hasMoved && keys.some((key) => isLive(key, clock.now())),
   };
 }
 
@@ -65,12 +72,13 @@ export function contactMapper(core: TaskCore): (row: ContactRow) => Contact {
     const { agentId, isRemoved: _isRemoved, joinedTo: _joinedTo, ...contact } = row;
     const { id } = contact;
     const keys = keysByContact.get(id) ?? [];
+    const agent = slugs.get(agentId) ?? '';
     return {
       ...contact,
-      agent: slugs.get(agentId) ?? '',
+      agent,
       taskCount: (countTasks.pluck().get({ id }) ?? 0) + readFirstTask(store, id).length,
       keys,
-      connection: readConnection(core, row, keys),
+      connection: readConnection(core, row, agent, keys),
     };
   };
 }

@@ -3,6 +3,7 @@ import type { Connection } from '../../contract/contacts.ts';
 import type { DirectoryAgent } from '../../a2a/directory.ts';
 import { hashKey } from '../../shared/key-hash.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
+import type { DirectoryCore } from './directory.ts';
 
 /** A row of `introductions`; the migration explains the columns. */
 export interface IntroductionRow {
@@ -29,31 +30,47 @@ export interface IntroductionRow {
 
 export interface ConnectionRow {
   contactId: string;
+  agentId: string;
+  remoteId: string;
   address: string;
   isProved: 0 | 1;
+  isIntroduced: 0 | 1;
+  /**
+   * Whether the address stands for this contact. Someone who has a key could claim another person's address, and
+   * would read that person's tasks if the two became one contact.
+   */
+  holdsAddress: 0 | 1;
   key: string | null;
   ownAddress: string | null;
   /** Whether its card asks for a key. Null until that has been read. */
   needsKey: 0 | 1 | null;
 }
 
-const SELECT_CONNECTIONS = `SELECT contactId, address, isProved, key, ownAddress, card ->> 'needsKey' AS needsKey
-  FROM connections JOIN remotes ON id = remoteId`;
+const SELECT_CONNECTIONS = `SELECT connections.*, agentId, remotes.address, key, card ->> 'needsKey' AS needsKey,
+    isProved OR contacts.address IS remotes.address OR NOT EXISTS (SELECT 1 FROM keys WHERE keys.contactId = contacts.id) AS holdsAddress
+  FROM connections JOIN remotes ON remotes.id = remoteId JOIN contacts ON contacts.id = contactId`;
 
 export function connectionOf({ sql }: Reader, contactId: string): ConnectionRow | undefined {
   return sql<ConnectionRow>(`${SELECT_CONNECTIONS} WHERE contactId = ?`).get(contactId);
 }
 
-export function connectionAt({ sql }: Reader, address: string): ConnectionRow | undefined {
-  return sql<ConnectionRow>(`${SELECT_CONNECTIONS} WHERE address = ?`).get(address);
+export function connectionThrough({ sql }: Reader, remoteId: string): ConnectionRow | undefined {
+  return sql<ConnectionRow>(`${SELECT_CONNECTIONS} WHERE remoteId = ?`).get(remoteId);
+}
+
+/** Each of the owner's agents may have one. Proved ones come first. */
+export function connectionsAt({ sql }: Reader, address: string): ConnectionRow[] {
+  return sql<ConnectionRow>(
+    `${SELECT_CONNECTIONS} WHERE remotes.address = ? AND holdsAddress ORDER BY isProved DESC, connections.rowid`,
+  ).all(address);
+}
+
+export function connectionAt(store: Reader, address: string, agentId: string): ConnectionRow | undefined {
+  return connectionsAt(store, address).find((connection) => connection.agentId === agentId);
 }
 
 export function introductionOf({ sql }: Reader, contactId: string): IntroductionRow | undefined {
   return sql<IntroductionRow>('SELECT * FROM introductions WHERE contactId = ?').get(contactId);
-}
-
-export function introductionAt({ sql }: Reader, address: string): IntroductionRow | undefined {
-  return sql<IntroductionRow>('SELECT * FROM introductions WHERE address = ?').get(address);
 }
 
 export const isUnderWay = ({ state }: IntroductionRow): boolean => state === 'asking' || state === 'proving';
@@ -72,13 +89,29 @@ export function readCodes({ sql }: Reader): Map<string, DirectoryAgent['codes']>
   );
 }
 
-/** Files what was sent to a connected address under its contact. */
-export function joinHistory(tx: Transaction, address: string): void {
+/** Its introduction goes with it. */
+export function deleteConnection(tx: Transaction, { directory }: DirectoryCore, contactId: string): void {
+  tx.sql('DELETE FROM introductions WHERE contactId = ?').run(contactId);
+  tx.sql('DELETE FROM connections WHERE contactId = ?').run(contactId);
+  directory.touch(tx);
+}
+
+/** Files what was sent to an address under its contact. Another agent's mail stays with that agent's contact, if it has one. */
+export function joinHistory(tx: Transaction, { contactId, agentId, address }: ConnectionRow): void {
   tx.sql(
-    `UPDATE contacts SET joinedTo = person.id, name = person.name
-     FROM connections JOIN remotes ON remotes.id = remoteId JOIN contacts AS person ON person.id = contactId
-     WHERE contacts.kind = 'remote' AND contacts.address = :address AND remotes.address = :address AND isProved`,
-  ).run({ address });
+    `UPDATE contacts SET joinedTo = :contactId, name = (SELECT name FROM contacts WHERE id = :contactId)
+     WHERE kind = 'remote' AND address = :address AND (agentId = :agentId OR joinedTo IS NULL)`,
+  ).run({ contactId, agentId, address });
+}
+
+export function partHistory(tx: Transaction, { contactId, address }: ConnectionRow): void {
+  tx.sql('UPDATE contacts SET joinedTo = NULL, name = ? WHERE joinedTo = ? AND address = ?').run(
+    new URL(address).host,
+    contactId,
+    address,
+  );
+  // The card gives its name back when it is next read.
+  tx.sql('UPDATE remotes SET cardAt = 0 WHERE address = ?').run(address);
 }
 
 /** The contacts that hold what these agents sent to this one. */

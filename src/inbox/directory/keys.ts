@@ -20,6 +20,11 @@ export function listKeys({ sql }: Reader): Key[] {
   ).all();
 }
 
+/** Oldest first. */
+export function keyIdsOf({ sql }: Reader, contactId: string): string[] {
+  return sql<string>('SELECT id FROM keys WHERE contactId = ? ORDER BY rowid').pluck().all(contactId);
+}
+
 /** Finds a key by id, by the prefix that lists show, or by the key itself. */
 export function findKey(store: Reader, idOrKey: string): Key {
   const wanted = idOrKey.toLowerCase().replace(/…$/, '');

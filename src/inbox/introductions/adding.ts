@@ -6,28 +6,26 @@ import { introductionAnswer } from '../../a2a/model/introductions.ts';
 import type { ParsedInput } from '../../contract/api.ts';
 import { CODE_CHARACTERS, splitContactLink } from '../../shared/contact-link.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { isRelayLink } from '../../shared/relay-link.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { contactMapper } from '../contacts/views.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { type AgentRecord, findAgent } from '../directory/agents.ts';
-import { connectionAt, connectionOf, introductionAt, isUnderWay } from '../directory/connections.ts';
+import {
+  connectionAt,
+  connectionOf,
+  connectionsAt,
+  introductionOf,
+  isUnderWay,
+} from '../directory/connections.ts';
 import { contactById, type ContactRow } from '../directory/contacts.ts';
 import type { ConnectedMail } from '../outbox/connected-mail.ts';
 import { namedContact } from '../outbox/connected.ts';
 import { resolveTarget, toIntrayError } from '../outbox/remotes.ts';
-import { remoteAt } from '../outbox/rows.ts';
+import { unconnectedRemote } from '../outbox/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { clientAt, ownNameOf } from './calls.ts';
-import {
-  connect,
-  contactAt,
-  describeCandidate,
-  ensureContact,
-  mayBePrivate,
-  type Source,
-} from './connections.ts';
+import { type CallInbox, ownNameOf } from './calls.ts';
+import { connect, contactAt, describeCandidate, ensureContact, type Source } from './connections.ts';
 import type { Exchange } from './exchange.ts';
 import { handleIn } from './names.ts';
 import { type Requests, requestsWith } from './requests.ts';
@@ -37,6 +35,7 @@ interface Pasted extends Target {
   invitation: string | null;
   /** A contact that is named may have chosen their own address, so the guard stays. */
   source: Source;
+  named: ContactRow | undefined;
 }
 
 /** What the other inbox said before anything was stored. */
@@ -54,18 +53,26 @@ const invalid = (message: string, hint?: string): IntrayError =>
 export function addHandlers(
   core: TaskCore,
   {
-    client,
+    callInbox,
     exchange,
     requests,
     mail,
-  }: { client: GuardedClient; exchange: Exchange; requests: Requests; mail: ConnectedMail },
+  }: { callInbox: CallInbox; exchange: Exchange; requests: Requests; mail: ConnectedMail },
 ): Handlers<`contacts.${'preview' | 'add'}`> {
-  const { store, clock, files, directory } = core;
+  const { store, directory } = core;
 
   function connectedAgentId(address: string): string | undefined {
-    const connection = connectionAt(store, address);
-    return connection && contactById(store, connection.contactId).agentId;
+    const [only, other] = connectionsAt(store, address);
+    return other ? undefined : only?.agentId;
   }
+
+  function keyAt(address: string, agentId: string): string | null {
+    const connection = connectionAt(store, address, agentId);
+    return (connection?.isProved ? connection : unconnectedRemote(store, address))?.key ?? null;
+  }
+
+  const knownAs = ({ named, agent }: Pasted, address: string): ContactRow | undefined =>
+    named?.agentId === agent.id ? named : contactAt(store, address, agent.id);
 
   function read({ address: text, key, agent: slug }: ParsedInput<'contacts.preview'>): Pasted {
     if (isRelayLink(text))
@@ -74,37 +81,40 @@ export function addHandlers(
     if (link && link.code.length < CODE_CHARACTERS)
       throw invalid('That invitation is cut short. Copy the whole link.');
     const named = namedContact(store, text, slug, { kind: 'owner' });
-    const known = named && (connectionOf(store, named.id)?.address ?? named.address);
+    const connection = named && connectionOf(store, named.id);
+    if (named && connection && !connection.holdsAddress)
+      throw invalid(
+        `Nothing proves that ${connection.address} is ${named.name}'s. Have them ask again, or send them an invitation.`,
+      );
+    const known = connection?.address ?? named?.address;
     if (named && !known)
       throw invalid(`Intray has no address for ${named.name}. Give their address or an invitation.`);
     const target = resolveTarget(core, { address: link?.address ?? known ?? text, key });
     const agent = findAgent(store, slug ?? named?.agentId ?? connectedAgentId(target.address));
-    return { ...target, agent, invitation: link?.code ?? null, source: named ? 'known' : 'entered' };
+    const source = connection?.isProved === 0 ? 'claimed' : named ? 'known' : 'entered';
+    return { ...target, agent, invitation: link?.code ?? null, source, named };
   }
 
   async function look(
-    { address: typed, given, invitation, source }: Pasted,
+    { address: typed, given, invitation, source, agent }: Pasted,
     signal: AbortSignal,
   ): Promise<Found> {
-    const isOwnerEntered = source === 'entered' || mayBePrivate(core, typed);
-    const target = { client, clock, files, address: typed, isOwnerEntered, key: undefined, signal };
-    const card = await discover(target, given).catch((error: unknown) => {
+    const to = { address: typed, key: null, signal, isEntered: source === 'entered' };
+    const card = await callInbox(to, (_, target) => discover(target, given)).catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;
       // A private agent shows no card, and one that is out of reach is asked once it is back.
-      if (error.kind === 'transient' || invitation !== null || remoteAt(store, typed)?.key) return undefined;
+      if (error.kind === 'transient' || invitation !== null || keyAt(typed, agent.id)) return undefined;
       if (requestsWith(store, 'address', typed).length > 0) return undefined;
       throw toIntrayError(error);
     });
     const address = card ? ownNameOf(card, typed) : typed;
-    const key = remoteAt(store, address)?.key ?? undefined;
+    const key = keyAt(address, agent.id);
     const isRefused =
-      key !== undefined &&
-      (await clientAt({ ...target, address, key })
-        .extendedCard()
-        .then(
-          () => false,
-          (error: unknown) => error instanceof Failure && error.kind === 'key',
-        ));
+      key !== null &&
+      (await callInbox({ ...to, address, key }, (inbox) => inbox.extendedCard()).then(
+        () => false,
+        (error: unknown) => error instanceof Failure && error.kind === 'key',
+      ));
     return {
       address,
       takes: card && (card.introductions ?? 'nothing'),
@@ -137,7 +147,7 @@ export function addHandlers(
           ? 'That is your own address.'
           : 'That is your own invitation. Send it to whom you want to connect with.',
       );
-    const known = contactAt(tx, address, agent.id);
+    const known = knownAs(pasted, address);
     const waiting =
       invitation === null &&
       pasted.key === undefined &&
@@ -149,10 +159,10 @@ export function addHandlers(
       input,
     );
     connect(tx, core, contact.id, address, pasted.source);
-    const earlier = introductionAt(tx, address);
+    const earlier = introductionOf(tx, contact.id);
     if (pasted.key !== undefined) {
-      mail.setKey(tx, address, pasted.key);
-      if (earlier && !isUnderWay(earlier)) exchange.takeOfferedKey(tx, earlier, pasted.key);
+      mail.setKey(tx, contact.id, pasted.key);
+      if (earlier && !isUnderWay(earlier)) exchange.finish(tx, earlier);
       return contact;
     }
     tx.sql('UPDATE remotes SET key = NULL WHERE address = ? AND key = ?').run(
@@ -169,10 +179,10 @@ export function addHandlers(
       return contact;
     }
     const ownAddress = directory.publicAddress(agent.slug);
-    const hasKey = !!remoteAt(store, address)?.key;
+    const connection = connectionOf(tx, contact.id);
+    const hasKey = !!connection?.key;
     const isBothWays =
-      connectionAt(tx, address)?.ownAddress === ownAddress &&
-      contactMapper(core)(contact).connection?.canReceive;
+      connection?.ownAddress === ownAddress && contactMapper(core)(contact).connection?.canReceive;
     if (hasKey && !earlier && (ownAddress === null || isBothWays)) return contact;
     if (earlier && isUnderWay(earlier) && invitation !== null && earlier.invitation === invitation)
       return contact;
@@ -183,9 +193,10 @@ export function addHandlers(
 
   return {
     'contacts.preview'(input) {
-      const { address, agent, key, invitation } = read(input);
+      const pasted = read(input);
+      const { address, agent, key, invitation } = pasted;
       return {
-        ...describeCandidate(store, handleIn(address), address, contactAt(store, address, agent.id)),
+        ...describeCandidate(store, handleIn(address), address, knownAs(pasted, address)),
         kind: key === undefined ? (invitation === null ? 'address' : 'invitation') : 'key',
         isOneWay: key !== undefined || directory.publicAddress(agent.slug) === null,
       };

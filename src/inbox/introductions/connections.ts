@@ -1,11 +1,16 @@
-// Gives a contact an address, and takes it away.
+// Finds or makes the contact for an address, and gives it that address.
 import type { Candidate } from '../../contract/introductions.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { checkTarget, isAllowedHost } from '../../shared/url-guard.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
-import { newId } from '../core/ids.ts';
 import { findAgent } from '../directory/agents.ts';
-import { connectionAt, connectionOf, introductionAt, joinHistory } from '../directory/connections.ts';
+import {
+  connectionAt,
+  connectionOf,
+  connectionsAt,
+  type ConnectionRow,
+  joinHistory,
+} from '../directory/connections.ts';
 import {
   contactById,
   type ContactRow,
@@ -13,8 +18,7 @@ import {
   requireFreeName,
   saveContact,
 } from '../directory/contacts.ts';
-import type { ConnectedMail } from '../outbox/connected-mail.ts';
-import { remoteAt } from '../outbox/rows.ts';
+import { insertRemote, TYPED, unconnectedRemote } from '../outbox/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { findLookAlikes, freeName } from './names.ts';
 
@@ -26,8 +30,10 @@ export interface Terms {
 
 /** Whether the guard is lifted: the owner has entered the address or allowed its host, or it is on their own relay. */
 export function mayBePrivate({ settings, directory, store }: TaskCore, address: string): boolean {
-  if (remoteAt(store, address)?.isOwnerEntered || isAllowedHost(address, settings.get().allowedWebhookHosts))
-    return true;
+  const isEntered = store
+    .sql('SELECT 1 FROM remotes WHERE address = ? AND typed = ?')
+    .get(address, TYPED.onComputer);
+  if (isEntered || isAllowedHost(address, settings.get().allowedWebhookHosts)) return true;
   return (
     directory.hasRelay() &&
     new URL(address).origin === new URL(directory.address(findAgent(store).slug)).origin
@@ -41,7 +47,7 @@ export function checkClaimed(core: TaskCore, address: string | null): void {
 
 /** The contact that has this address. One that was removed, or that a restore left with no connection, counts. */
 export function contactAt(store: Reader, address: string, agentId: string): ContactRow | undefined {
-  const id = (connectionAt(store, address) ?? introductionAt(store, address))?.contactId;
+  const id = connectionAt(store, address, agentId)?.contactId;
   if (id) return contactById(store, id);
   return store
     .sql<ContactRow>(
@@ -64,22 +70,10 @@ export function describeCandidate(
     address,
     name: known && contactId ? known.name : freeName(store, known?.name ?? handle, address),
     contactId,
-    lookAlikes: findLookAlikes(store, handle, contactId),
+    lookAlikes: findLookAlikes(store, handle, contactId).filter(
+      ({ id }) => !connectionsAt(store, address ?? '').some((each) => each.contactId === id),
+    ),
   };
-}
-
-/** An address has one key, so it can be the contact of only one of the owner's agents. */
-function requireConnectable(store: Reader, known: ContactRow | undefined, agentId: string): void {
-  if (!known) return;
-  if (isBlocked(known))
-    throw new IntrayError('conflict', `${known.name} is blocked. Lift the block before you connect.`, {
-      hint: `The command is: intray contacts set ${known.id} --trust trusted`,
-    });
-  if (known.agentId !== agentId)
-    throw new IntrayError(
-      'conflict',
-      `That address is ${known.name}'s, who is a contact of your agent ${findAgent(store, known.agentId).slug}. An address can belong to only one contact.`,
-    );
 }
 
 /** Makes the contact, brings back a removed one, or applies the owner's terms to the one that there is. */
@@ -90,7 +84,10 @@ export function ensureContact(
   { name: chosen, screened }: Terms,
 ): ContactRow {
   const { agentId, handle, address, known } = who;
-  requireConnectable(tx, known, agentId);
+  if (known && isBlocked(known))
+    throw new IntrayError('conflict', `${known.name} is blocked. Lift the block before you connect.`, {
+      hint: `The command is: intray contacts set ${known.id} --trust trusted`,
+    });
   if (chosen !== undefined) requireFreeName(tx, agentId, chosen, known?.id);
   directory.touch(tx);
   const name =
@@ -106,8 +103,11 @@ export function ensureContact(
   });
 }
 
-/** An `entered` address may be private. A `claimed` one has yet to be proved, and a `known` one is neither. */
-export type Source = 'entered' | 'known' | 'claimed';
+/**
+ * How an address came to be a contact's. One that the owner `entered` may be private. One that a request `claimed`
+ * is `proved` by an introduction. A `known` one was a contact's already.
+ */
+export type Source = 'entered' | 'claimed' | 'proved' | 'known';
 
 export function connect(
   tx: Transaction,
@@ -116,36 +116,37 @@ export function connect(
   address: string,
   source: Source,
 ): void {
-  const typed = source === 'entered' || mayBePrivate(core, address);
-  const remoteId = tx
-    .sql<string>(
-      `INSERT INTO remotes (id, address, given, typed, cardAt, usedAt) VALUES (:id, :address, :address, :typed, 0, :now)
-       ON CONFLICT (address) DO UPDATE SET typed = iif(:typed, :typed, typed), usedAt = :now RETURNING id`,
-    )
-    .pluck()
-    .get({ id: newId('remote'), address, typed: Number(typed), now: core.clock.now() });
-  tx.sql(
-    `INSERT INTO connections (contactId, remoteId, isProved) VALUES (:contactId, :remoteId, :isProved)
-     ON CONFLICT (contactId) DO UPDATE SET remoteId = :remoteId, isProved = :isProved,
-       ownAddress = iif(remoteId = :remoteId, ownAddress, NULL)`,
-  ).run({ contactId, remoteId, isProved: Number(source !== 'claimed') });
-  if (source !== 'claimed') tx.sql('UPDATE contacts SET address = ? WHERE id = ?').run(address, contactId);
-  joinHistory(tx, address);
+  const before = connectionOf(tx, contactId);
+  const isProved = source !== 'claimed';
+  const own = before?.address === address ? before : undefined;
+  // A claim gets a row of its own, so that it has no use of a key that the owner has there.
+  const unconnected = isProved && !own?.isProved ? unconnectedRemote(tx, address) : undefined;
+  const remoteId = unconnected?.id ?? own?.remoteId ?? insertRemote(tx, address);
+  tx.sql('UPDATE remotes SET typed = iif(?, ?, typed), usedAt = ? WHERE id = ?').run(
+    Number(source === 'entered' || mayBePrivate(core, address)),
+    TYPED.onComputer,
+    core.clock.now(),
+    remoteId,
+  );
+  if (before?.remoteId === remoteId)
+    tx.sql('UPDATE connections SET isProved = max(isProved, ?) WHERE contactId = ?').run(
+      Number(isProved),
+      contactId,
+    );
+  else {
+    tx.sql('REPLACE INTO connections (contactId, remoteId, isProved) VALUES (?, ?, ?)').run(
+      contactId,
+      remoteId,
+      Number(isProved),
+    );
+    // Their mail follows them, unless the owner has given another address, which may be another server's.
+    if (before && (own || source === 'proved')) {
+      tx.sql('UPDATE sentTasks SET remoteId = ? WHERE remoteId = ?').run(remoteId, before.remoteId);
+      tx.sql('DELETE FROM remotes WHERE id = ?').run(before.remoteId);
+    }
+  }
   core.directory.touch(tx);
-}
-
-/** Ends the direction from the owner to the contact, and any introduction. */
-export function endConnection(tx: Transaction, core: TaskCore, mail: ConnectedMail, contactId: string): void {
-  const connection = connectionOf(tx, contactId);
-  tx.sql('DELETE FROM introductions WHERE contactId = ?').run(contactId);
-  tx.sql('DELETE FROM connections WHERE contactId = ?').run(contactId);
-  // A false claim to an address must not cost the owner the key that they had there before.
-  if (connection && (connection.isProved || connection.key === null)) mail.end(tx, connection.address);
-  const earlier = tx
-    .sql<string>('SELECT DISTINCT address FROM contacts WHERE joinedTo = ?')
-    .pluck()
-    .all(contactId);
-  for (const address of earlier)
-    if (address !== connection?.address && !connectionAt(tx, address)) mail.end(tx, address);
-  core.directory.touch(tx);
+  if (!isProved) return;
+  tx.sql('UPDATE contacts SET address = ? WHERE id = ?').run(address, contactId);
+  joinHistory(tx, connectionOf(tx, contactId) as ConnectionRow);
 }

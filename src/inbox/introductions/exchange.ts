@@ -7,7 +7,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import { findAgent } from '../directory/agents.ts';
 import { connectionOf, introductionOf, type IntroductionRow, isUnderWay } from '../directory/connections.ts';
 import { contactById, type ContactRow } from '../directory/contacts.ts';
-import { issueKey } from '../directory/keys.ts';
+import { issueKey, keyIdsOf, revokeKey } from '../directory/keys.ts';
 import type { ConnectedMail } from '../outbox/connected-mail.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { connect } from './connections.ts';
@@ -27,6 +27,10 @@ export interface Exchange {
   takeAnswer(tx: Transaction, row: IntroductionRow, answer: IntroductionAnswer): void;
   /** Stores their key, which came in the request's task. */
   takeOfferedKey(tx: Transaction, row: IntroductionRow, key: string): void;
+  /** They have removed the owner, and said so with this key. */
+  takeEndNotice(tx: Transaction, contactId: string, keyId: string): void;
+  /** Deletes an introduction that has nothing left to do. */
+  finish(tx: Transaction, row: IntroductionRow): void;
   /** Stores progress, and ends the introduction if nothing is left to do. */
   advance(tx: Transaction, row: IntroductionRow, change: Change): void;
   /** Stores when to try again. */
@@ -56,9 +60,9 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     });
   }
 
-  function finish(tx: Transaction, { seq, address }: IntroductionRow): void {
+  function finish(tx: Transaction, { seq, contactId }: IntroductionRow): void {
     tx.sql('DELETE FROM introductions WHERE seq = ?').run(seq);
-    mail.recheck(tx, address);
+    mail.recheck(tx, contactId);
     directory.touch(tx);
     announce(tx);
   }
@@ -70,7 +74,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
       return finish(tx, row);
     }
     update(tx, row, { failures: 0, problem: null, nextAttemptAt: clock.now(), ...change });
-    mail.recheck(tx, row.address);
+    mail.recheck(tx, row.contactId);
     announce(tx);
   }
 
@@ -92,9 +96,26 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
       .get(contactId, address, randomBytes(32).toString('base64url')) as IntroductionRow;
   }
 
+  function stop(
+    tx: Transaction,
+    row: IntroductionRow,
+    state: IntroductionRow['state'],
+    problem: string,
+  ): void {
+    update(tx, row, { state, problem, keyToGive: null, nextAttemptAt: null });
+    mail.recheck(tx, row.contactId);
+    announce(tx);
+  }
+
+  function takeKey(tx: Transaction, { contactId }: IntroductionRow, key: string): void {
+    tx.sql('UPDATE connections SET isIntroduced = 1 WHERE contactId = ?').run(contactId);
+    mail.setKey(tx, contactId, key);
+  }
+
   return {
     events,
     advance,
+    finish,
 
     ask(tx, contact, request) {
       const row = begin(tx, contact.id, request.address);
@@ -117,10 +138,10 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     },
 
     takeAnswer(tx, row, { nonce, key }) {
-      connect(tx, core, row.contactId, row.address, 'known');
+      connect(tx, core, row.contactId, row.address, 'proved');
       const isNews = row.keyToGive === null || nonce !== row.theirNonce;
       const keyToGive = row.keyToGive ?? issueKey(tx, core, contactById(tx, row.contactId), null).key;
-      if (key !== undefined) mail.setKey(tx, row.address, key);
+      if (key !== undefined) takeKey(tx, row, key);
       renew(tx, row, {
         state: 'proving',
         theirNonce: nonce,
@@ -133,8 +154,24 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     },
 
     takeOfferedKey(tx, row, key) {
-      mail.setKey(tx, row.address, key);
+      connect(tx, core, row.contactId, row.address, 'proved');
+      takeKey(tx, row, key);
       finish(tx, row);
+    },
+
+    takeEndNotice(tx, contactId, keyId) {
+      const keyIds = keyIdsOf(tx, contactId);
+      // A notice with an older key is about an earlier connection.
+      if (keyId !== keyIds.at(-1)) return revokeKey(tx, core, keyId);
+      for (const id of keyIds) revokeKey(tx, core, id);
+      const connection = connectionOf(tx, contactId);
+      if (!connection) return;
+      tx.sql('UPDATE remotes SET key = NULL WHERE id = ?').run(connection.remoteId);
+      const current = introductionOf(tx, contactId);
+      // One that has yet to give them a key is a new beginning.
+      if (current && isUnderWay(current) && current.keyToGive === null) return announce(tx);
+      const row = begin(tx, contactId, connection.address);
+      stop(tx, row, 'ended', 'They have ended the connection.');
     },
 
     schedule(tx, row, change) {
@@ -147,9 +184,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
       // A stranger's false claim to be a contact must not leave that contact looking broken.
       if (!row.hasAsked && row.keyToGive === null && connection?.isProved && connection.key)
         return finish(tx, row);
-      update(tx, row, { state, problem, keyToGive: null, nextAttemptAt: null });
-      mail.recheck(tx, row.address);
-      announce(tx);
+      stop(tx, row, state, problem);
     },
   };
 }

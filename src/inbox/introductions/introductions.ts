@@ -9,7 +9,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { OnAgentDeleted } from '../agent-deletion/handlers.ts';
 import { contactMapper } from '../contacts/views.ts';
 import type { Handlers } from '../core/handlers.ts';
-import { connectionAt, introductionAt, introductionOf, isUnderWay } from '../directory/connections.ts';
+import { connectionAt, introductionOf, isUnderWay } from '../directory/connections.ts';
 import {
   contactById,
   type ContactRow,
@@ -17,7 +17,7 @@ import {
   listContacts,
   saveContact,
 } from '../directory/contacts.ts';
-import { listKeys, revokeKey } from '../directory/keys.ts';
+import { keyIdsOf, revokeKey } from '../directory/keys.ts';
 import type { ConnectedMail } from '../outbox/connected-mail.ts';
 import { resolveTarget } from '../outbox/remotes.ts';
 import type { TaskListener } from '../tasks/changes.ts';
@@ -27,7 +27,9 @@ import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { addHandlers } from './adding.ts';
-import { connect, describeCandidate, endConnection, ensureContact, isBlocked } from './connections.ts';
+import { connect, describeCandidate, ensureContact, isBlocked } from './connections.ts';
+import { inboxCaller } from './calls.ts';
+import { createEnding } from './ending.ts';
 import { createExchange } from './exchange.ts';
 import { invitationHandlers } from './invitations.ts';
 import { withIntroductions } from './receive.ts';
@@ -64,7 +66,9 @@ export function createIntroductions(
   lifecycle.onStop(client.close);
   const exchange = createExchange(core, mail);
   const requests = createRequests(core, exchange, offerKey);
-  startSender(core, client, exchange, isPublished);
+  const callInbox = inboxCaller(core, client);
+  const endConnection = createEnding(core, callInbox, mail);
+  startSender(core, callInbox, exchange, isPublished);
 
   const show = (id: string): Contact => contactMapper(core)(contactById(store, id));
 
@@ -120,11 +124,11 @@ export function createIntroductions(
     onAgentDeleted(tx, agentId) {
       tx.sql('DELETE FROM invitations WHERE agentId = ?').run(agentId);
       for (const { id } of listContacts(tx).filter((contact) => contact.agentId === agentId))
-        endConnection(tx, core, mail, id);
+        endConnection(tx, id);
     },
     handlers: {
       ...invitationHandlers(core),
-      ...addHandlers(core, { client, exchange, requests, mail }),
+      ...addHandlers(core, { callInbox, exchange, requests, mail }),
 
       async 'contacts.wait'({ id, ms }, { signal }) {
         const contact = requireCaller(id);
@@ -165,8 +169,7 @@ export function createIntroductions(
         store.write((tx) => {
           const contact = requireCaller(id);
           const { address, key } = resolveTarget(core, pasted);
-          const holderId =
-            (connectionAt(tx, address) ?? introductionAt(tx, address))?.contactId ?? contact.id;
+          const holderId = connectionAt(tx, address, contact.agentId)?.contactId ?? contact.id;
           if (holderId !== contact.id)
             throw new IntrayError(
               'conflict',
@@ -174,17 +177,17 @@ export function createIntroductions(
               { field: 'address' },
             );
           const introduction = introductionOf(tx, contact.id);
-          if (introduction && introduction.address !== address) endConnection(tx, core, mail, contact.id);
+          if (introduction && introduction.address !== address) endConnection(tx, contact.id);
           connect(tx, core, contact.id, address, 'entered');
-          if (key !== undefined) mail.setKey(tx, address, key);
+          if (key !== undefined) mail.setKey(tx, contact.id, key);
           return show(contact.id);
         }),
 
       'contacts.remove': ({ id }) =>
         store.write((tx) => {
           const contact = requireCaller(id);
-          for (const key of listKeys(tx)) if (key.contactId === contact.id) revokeKey(tx, core, key.id);
-          endConnection(tx, core, mail, contact.id);
+          for (const keyId of keyIdsOf(tx, contact.id)) revokeKey(tx, core, keyId);
+          endConnection(tx, contact.id);
           tx.sql('UPDATE contacts SET isRemoved = 1 WHERE id = ?').run(contact.id);
           return null;
         }),

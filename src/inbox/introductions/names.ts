@@ -57,7 +57,8 @@ export function findLookAlikes(
   return listContacts(store)
     .filter(({ id, kind }) => kind === 'caller' && id !== exceptId)
     .flatMap(({ id, name, address: label }) => {
-      const address = connectionOf(store, id)?.address;
+      const connection = connectionOf(store, id);
+      const address = connection?.holdsAddress ? connection.address : undefined;
       const names = [name, ...name.split(/[\s@]/, 1), ...(address ? [handleIn(address)] : [])];
       return names.some((each) => looksLike(shape, shapeOf(each)))
         ? { id, name, address: address ?? label }

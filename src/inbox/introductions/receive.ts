@@ -1,4 +1,4 @@
-// Takes an introduction's messages in. A request becomes a task, and an answer leaves nothing but its id.
+// Takes an introduction's messages in. A request becomes a task, and any other leaves nothing but its id.
 import type { IncomingSend, RequestContext } from '../../a2a/backend.ts';
 import {
   type IntroductionAnswer,
@@ -10,18 +10,19 @@ import {
 import { defaultContextId } from '../../a2a/model/new-task.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Transaction } from '../../sqlite/store.ts';
-import { introductionAt, type IntroductionRow, isUnderWay } from '../directory/connections.ts';
+import { introductionOf, type IntroductionRow, isUnderWay } from '../directory/connections.ts';
 import { contactById, contactNamed } from '../directory/contacts.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import { endTask } from '../tasks/answers.ts';
 import type { Intake, Received } from '../tasks/intake.ts';
+import { type Claim, saveClaim } from '../tasks/introductions.ts';
 import { requireTask } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { checkClaimed, isBlocked } from './connections.ts';
 import type { Exchange } from './exchange.ts';
 import { findInvitation, type InvitationRow } from './invitations.ts';
 import { handleIn } from './names.ts';
-import { type Claim, knownAsker, type Request, type Requests, requestsWith } from './requests.ts';
+import { knownAsker, type Request, type Requests, requestsWith } from './requests.ts';
 
 /** The task is stored as rejected, which is also what a caller sees whose message a relay had acknowledged. */
 const denied = (send: IncomingSend, reason: string): IncomingSend => ({
@@ -37,14 +38,23 @@ export function withIntroductions(
 ): Intake {
   const { clock, changes, directory } = core;
 
+  function acknowledge(tx: Transaction, context: RequestContext, send: IncomingSend): Received {
+    const { operationId: id, message } = send;
+    tx.sql(
+      `INSERT OR IGNORE INTO deletedTasks (id, state, at, contactId, contextId) VALUES (?, 'completed', ?, ?, ?)`,
+    ).run(id, clock.now(), context.contact.id, message.contextId ?? defaultContextId(id));
+    // Intake now takes the message for a retry, and says that its task has ended.
+    return intake(tx, context, send);
+  }
+
   function receiveAnswer(
     tx: Transaction,
     context: RequestContext,
     send: IncomingSend,
     answer: IntroductionAnswer,
   ): Received {
-    const { operationId: id, message } = send;
-    if (tx.sql('SELECT 1 FROM deletedTasks WHERE id = ?').get(id)) return intake(tx, context, send);
+    if (tx.sql('SELECT 1 FROM deletedTasks WHERE id = ?').get(send.operationId))
+      return intake(tx, context, send);
     const row = tx.sql<IntroductionRow>('SELECT * FROM introductions WHERE nonce = ?').get(answer.proof);
     if (!row || isBlocked(contactById(tx, row.contactId)))
       return intake(tx, context, denied(send, UNKNOWN_PROOF));
@@ -60,11 +70,7 @@ export function withIntroductions(
     }
     exchange.takeAnswer(tx, row, answer);
     requests.closeFrom(tx, row.address, context.agent.id);
-    tx.sql(
-      `INSERT INTO deletedTasks (id, state, at, contactId, contextId) VALUES (?, 'completed', ?, ?, ?)`,
-    ).run(id, clock.now(), context.contact.id, message.contextId ?? defaultContextId(id));
-    // Intake now takes the message for a retry, and says that its task has ended.
-    return intake(tx, context, send);
+    return acknowledge(tx, context, send);
   }
 
   /** Why an invitation cannot be used by this asker. It is then left unused. */
@@ -74,8 +80,7 @@ export function withIntroductions(
     { address }: Claim,
   ): string | undefined {
     const known = knownAsker(tx, address, { agentId: agent.id, contactId: contact.id });
-    if (known && (isBlocked(known) || known.agentId !== agent.id))
-      return 'This inbox cannot connect with that address.';
+    if (isBlocked(known)) return 'This inbox cannot connect with that address.';
     try {
       checkClaimed(core, address);
       return undefined;
@@ -91,7 +96,7 @@ export function withIntroductions(
     // The address is not proved yet, so a contact that already has it is left as it is.
     const known = knownAsker(tx, address, task);
     const isNew = !known || known.isRemoved === 1;
-    const isNamed = isNew && name !== null && !contactNamed(tx, task.agentId, name);
+    const isNamed = !known && name !== null && !contactNamed(tx, task.agentId, name);
     const terms = { name: isNamed ? name : undefined, screened: isNew && screened === 1 };
     const contact = requests.accept(tx, request, terms, 'They used your invitation.');
     const filing = contact.trust === 'trusted' ? 'inbox' : 'requests';
@@ -104,8 +109,8 @@ export function withIntroductions(
     const { task, address, nonce } = request;
     const known = knownAsker(tx, address, task);
     if (isBlocked(known)) return void requests.decline(tx, task, 'This address is blocked.');
-    const row = address !== null && known?.agentId === task.agentId ? introductionAt(tx, address) : undefined;
-    if (!row || !isUnderWay(row) || row.ownAddress === null) return;
+    const row = known && introductionOf(tx, known.id);
+    if (row?.address !== address || !isUnderWay(row) || row.ownAddress === null) return;
     // Only the first is taken, so a stranger cannot cause more than one call to the address that the owner gave.
     const hasCrossed = row.state === 'asking' && row.theirNonce === null;
     if (!hasCrossed && row.theirNonce !== nonce) return;
@@ -151,9 +156,7 @@ export function withIntroductions(
         endTask(tx, changes, earlier.task, 'canceled', 'A later request has replaced this one.'),
         true,
       );
-    tx.sql(
-      'INSERT INTO introductionRequests (taskSeq, address, handle, nonce) VALUES (:seq, :address, :handle, :nonce)',
-    ).run({ ...claim, seq: task.seq });
+    saveClaim(tx, task, claim);
     // A listener may have changed the task since it was made.
     const request = { ...claim, task: requireTask(tx, task.id) };
     if (invitation) acceptInvited(tx, request, invitation);
@@ -170,6 +173,10 @@ export function withIntroductions(
     const { introduction, denial, message } = send;
     if (message.taskId !== undefined && context.contact.kind === 'anonymous')
       refuseFollowUp(tx, message.taskId);
+    if (introduction && 'ended' in introduction) {
+      if (context.key && !denial) exchange.takeEndNotice(tx, context.contact.id, context.key.record.id);
+      return acknowledge(tx, context, send);
+    }
     if (!introduction || denial) return intake(tx, context, send);
     return 'proof' in introduction
       ? receiveAnswer(tx, context, send, introduction)

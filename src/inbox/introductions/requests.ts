@@ -9,6 +9,7 @@ import { contactById, type ContactRow } from '../directory/contacts.ts';
 import { issueKey } from '../directory/keys.ts';
 import { endTask } from '../tasks/answers.ts';
 import { alreadyFinished, type TaskListener } from '../tasks/changes.ts';
+import { type Claim, readClaim } from '../tasks/introductions.ts';
 import type { OfferKey } from '../tasks/key-offers.ts';
 import { requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { setTrustedAs } from '../tasks/strangers.ts';
@@ -17,13 +18,6 @@ import { checkClaimed, contactAt, ensureContact, type Terms } from './connection
 import type { Exchange } from './exchange.ts';
 
 export const DECLINED_TEXT = 'The owner has declined your request to connect.';
-
-/** Nothing in it is proved. */
-export interface Claim {
-  address: string | null;
-  handle: string;
-  nonce: string;
-}
 
 export interface Request extends Claim {
   task: TaskRow;
@@ -54,14 +48,9 @@ export const forgetEndedRequests: TaskListener = {
 export function requireRequest(store: Reader, id: string): Request {
   const task = requireTask(store, id);
   if (isTerminal(task.state)) throw alreadyFinished(task, 'Only an open request to connect can be answered.');
-  const claim = store
-    .sql<Claim>('SELECT address, handle, nonce FROM introductionRequests WHERE taskSeq = ?')
-    .get(task.seq);
+  const claim = readClaim(store, task);
   if (claim) return { ...claim, task };
-  throw new IntrayError(
-    'unsupported_operation',
-    `Task ${task.id} is not a request to connect. If it was one before a restore, ask its sender to send it again.`,
-  );
+  throw new IntrayError('unsupported_operation', `Task ${task.id} is not a request to connect.`);
 }
 
 /** Oldest first. */

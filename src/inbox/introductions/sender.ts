@@ -2,27 +2,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { A2aClient } from '../../a2a/client/client.ts';
 import { Failure } from '../../a2a/client/failure.ts';
-import { receivedFiles } from '../../a2a/client/received-files.ts';
 import type { RemoteTask } from '../../a2a/client/remote-task.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
-import { ACCEPTED } from '../../a2a/model/introductions.ts';
+import { ACCEPTED, UNKNOWN_INVITATION } from '../../a2a/model/introductions.ts';
 import { backoff, withJitter } from '../../shared/backoff.ts';
 import { DAY, MINUTE, SECOND } from '../../shared/clock.ts';
-import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { createDueQueue } from '../core/due-queue.ts';
-import { connectionAt, type IntroductionRow, isUnderWay } from '../directory/connections.ts';
+import { connectionOf, type IntroductionRow, isUnderWay } from '../directory/connections.ts';
 import { contactById } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { oneLine } from '../tasks/text.ts';
-import { clientAt, sendIntroduction } from './calls.ts';
-import { isBlocked, mayBePrivate } from './connections.ts';
+import { type CallInbox, mayPass, RETRY, sendIntroduction } from './calls.ts';
+import { isBlocked } from './connections.ts';
 import type { Exchange } from './exchange.ts';
 import { DECLINED_TEXT } from './requests.ts';
 
-const LONGEST_PAUSE_MS = 15 * MINUTE;
-const RETRY = { firstMs: 2 * SECOND, longestMs: LONGEST_PAUSE_MS };
 const RECHECK_RELAY = { firstMs: 50, longestMs: MINUTE };
 /** About three seconds' worth, after which the owner is told why nothing happens. */
 const QUIET_RECHECKS = 6;
@@ -38,7 +34,7 @@ function reasonIn({ status }: RemoteTask): string {
 /** `isPublished` says whether the owner's relay, if they have one, knows of every nonce and key. */
 export function startSender(
   core: TaskCore,
-  client: GuardedClient,
+  callInbox: CallInbox,
   exchange: Exchange,
   isPublished: () => boolean,
 ): void {
@@ -66,7 +62,7 @@ export function startSender(
       // A request that stays unanswered is polled less and less often.
       const quietMs = clock.now() - (row.expiresAt - LIMITS.introductionMs);
       const nextAttemptAt =
-        clock.now() + withJitter(Math.min(Math.max(quietMs / 4, SECOND / 2), LONGEST_PAUSE_MS));
+        clock.now() + withJitter(Math.min(Math.max(quietMs / 4, SECOND / 2), RETRY.longestMs));
       if (row.requestId === null) exchange.schedule(tx, row, { failures: 0, problem: null, nextAttemptAt });
       else exchange.advance(tx, row, { ...delivered, nextAttemptAt });
     };
@@ -86,15 +82,19 @@ export function startSender(
     };
   }
 
-  function afterFailure({ kind, message, retryAfterMs = 0 }: Failure): Outcome {
+  function afterFailure(failure: Failure): Outcome {
+    const { kind, message, retryAfterMs = 0 } = failure;
     return (tx, row) => {
-      // An inbox behind a tunnel service answers 404 while its machine is off.
+      // An address that has never answered may be mistyped.
       const isFirst = row.answerId === null && row.requestId !== null;
-      if (kind === 'transient' || kind === 'crashed' || (kind === 'no-agent' && !isFirst)) {
+      if (mayPass(failure) && !(kind === 'no-agent' && isFirst)) {
         const nextAttemptAt =
           clock.now() + Math.min(Math.max(backoff(row.failures, RETRY), retryAfterMs), DAY);
         exchange.schedule(tx, row, { failures: row.failures + 1, problem: message, nextAttemptAt });
-      } else if (row.answerId === null) exchange.fail(tx, row, 'failed', message);
+      } else if (kind === 'no-agent' && row.invitation !== null)
+        // A private agent answers a dead invitation as if it were not there.
+        exchange.fail(tx, row, 'failed', UNKNOWN_INVITATION);
+      else if (row.answerId === null) exchange.fail(tx, row, 'failed', message);
       else afterRefusedAnswer(` ${message}`)(tx, row);
     };
   }
@@ -142,13 +142,12 @@ export function startSender(
       const nextAttemptAt = now + backoff(failures, RECHECK_RELAY);
       return (tx) => exchange.schedule(tx, row, { failures: failures + 1, problem, nextAttemptAt });
     }
-    const files = receivedFiles(core.files);
-    const isOwnerEntered = mayBePrivate(core, address);
     // A key that the owner has there gets their request in, and tells the other owner who asks.
-    const key = (answerId === null && connectionAt(store, address)?.key) || undefined;
-    return call(clientAt({ client, clock, files, address, isOwnerEntered, key, signal: stop.signal }), row)
-      .catch((error: unknown) => (error instanceof Failure ? afterFailure(error) : Promise.reject(error)))
-      .finally(files.discard);
+    const connection = connectionOf(store, row.contactId);
+    const key = answerId === null && connection?.address === address ? connection.key : null;
+    return callInbox({ address, key, signal: stop.signal }, (inbox) => call(inbox, row)).catch(
+      (error: unknown) => (error instanceof Failure ? afterFailure(error) : Promise.reject(error)),
+    );
   }
 
   const queue = createDueQueue(core, {

@@ -91,7 +91,7 @@ export function conversationHandlers(
            LEFT JOIN remotes ON remotes.id = remoteId OR kind = 'remote' AND remotes.address = contacts.address
            WHERE agentId IN (SELECT value FROM json_each(?))
              AND (kind = 'caller' AND trust = 'trusted' AND NOT isRemoved
-               OR kind = 'remote' AND typed AND usedAt NOT NULL AND remotes.id NOT IN (SELECT remoteId FROM connections WHERE isProved))
+               OR kind = 'remote' AND typed AND usedAt NOT NULL AND remotes.id NOT IN (SELECT remoteId FROM connections))
            ORDER BY remotes.address IS NULL, name COLLATE NOCASE, contacts.id`,
         )
         .all(JSON.stringify(readableAgentIds(store, actor))),

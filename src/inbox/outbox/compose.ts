@@ -10,10 +10,9 @@ import { isTerminal, type Message } from '../../a2a/model/a2a-types.ts';
 import { requireRight, whyReviewIsNeeded } from '../tasks/rights.ts';
 import { countTurn } from '../tasks/turns.ts';
 import { findAgent } from '../directory/agents.ts';
-import { connectionAt, joinHistory } from '../directory/connections.ts';
-import { insertContact } from '../directory/contacts.ts';
+import { connectionThrough } from '../directory/connections.ts';
+import { contactById, insertContact } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { newId } from '../core/ids.ts';
 import type { Store, Transaction } from '../../sqlite/store.ts';
 import { type Answer, partsOf } from '../tasks/answers.ts';
 import { alreadyFinished } from '../tasks/changes.ts';
@@ -23,8 +22,9 @@ import { requireTask, type TaskRow } from '../tasks/rows.ts';
 import { passesGuard, type Target } from '../../a2a/client/address.ts';
 import {
   NO_PROBLEM,
-  REMOTE_COLUMNS,
+  insertRemote,
   remoteAt,
+  remoteById,
   type RemoteRow,
   type Sent,
   sentBySeq,
@@ -32,6 +32,12 @@ import {
   TYPED,
   updateSent,
 } from './rows.ts';
+
+/** With `remote` and `agentId` if a contact was named. */
+export interface Recipient extends Target {
+  remote?: RemoteRow;
+  agentId?: string;
+}
 
 export function requireSent(store: Store, id: string): Sent {
   const task = requireTask(store, id);
@@ -82,44 +88,45 @@ export function checkAddress(actor: Actor, address: string, known: RemoteRow | u
 function rememberRemote(
   tx: Transaction,
   { store, clock, ownerEvents }: TaskCore,
-  { address, given }: Target,
+  { address, given, remote }: Recipient,
+  agentId: string,
   actor: Actor,
 ): RemoteRow {
   const isOwner = actor.kind === 'owner';
-  const known = remoteAt(store, address);
+  const known = remote ?? remoteAt(store, address, agentId);
   const typed = checkAddress(actor, address, known) ? TYPED.onComputer : isOwner ? TYPED.onDevice : 0;
   if (known && !isOwner) return known;
   // A contact's address may be of their own choosing, so writing to it does not lift the guard.
-  if (known && connectionAt(store, address)) {
+  if (known && connectionThrough(store, known.id)) {
     tx.sql('UPDATE remotes SET usedAt = ? WHERE id = ?').run(clock.now(), known.id);
     return known;
   }
   tx.afterCommit(() => ownerEvents.changed('contacts'));
-  return tx
-    .sql<RemoteRow>(
-      `INSERT INTO remotes (id, address, given, typed, cardAt, usedAt) VALUES (:id, :address, :given, :typed, 0, :now)
-       ON CONFLICT (address) DO UPDATE SET typed = :typed, usedAt = :now, given = :given, cardAt = iif(given = :given, cardAt, 0)
-       RETURNING ${REMOTE_COLUMNS}`,
-    )
-    .get({ id: newId('remote'), address, given, typed, now: clock.now() }) as RemoteRow;
+  const id = known?.id ?? insertRemote(tx, address);
+  tx.sql(
+    'UPDATE remotes SET typed = :typed, usedAt = :now, given = :given, cardAt = iif(given = :given, cardAt, 0) WHERE id = :id',
+  ).run({ id, given, typed, now: clock.now() });
+  return remoteById(tx, id);
 }
 
 function contactFor(
   tx: Transaction,
   { store, clock }: TaskCore,
   agentId: string,
-  { address }: RemoteRow,
+  { id: remoteId, address }: RemoteRow,
 ): string {
   const known = store
     .sql<{ id: string; agentId: string; name: string }>(
       `SELECT * FROM contacts WHERE kind = 'remote' AND address = ?`,
     )
     .all(address);
-  const name = known[0]?.name ?? new URL(address).host;
   const own = known.find((contact) => contact.agentId === agentId);
   if (own) return own.id;
+  const connection = connectionThrough(store, remoteId);
+  const person = connection?.holdsAddress ? contactById(store, connection.contactId) : undefined;
+  const name = (person ?? known[0])?.name ?? new URL(address).host;
   const { id } = insertContact(tx, { agentId, kind: 'remote', name, address, createdAt: clock.now() });
-  joinHistory(tx, address);
+  if (person) tx.sql('UPDATE contacts SET joinedTo = ? WHERE id = ?').run(person.id, id);
   return id;
 }
 
@@ -127,7 +134,7 @@ export function composeTask(
   tx: Transaction,
   core: TaskCore,
   input: ParsedInput<'outbound.send'>,
-  target: Target,
+  target: Recipient,
   actor: Actor,
 ): TaskRow {
   const { store, clock, changes } = core;
@@ -142,11 +149,11 @@ export function composeTask(
         field: 'thread',
       },
     );
-  const agent = findAgent(store, earlier?.task.agentId ?? input.agent);
+  const agent = findAgent(store, earlier?.task.agentId ?? input.agent ?? target.agentId);
   if (!isOwner && agent.grant === 'none')
     throw new IntrayError('forbidden', `The owner has not let local agents write from ${agent.slug}.`);
 
-  const remote = rememberRemote(tx, core, target, actor);
+  const remote = rememberRemote(tx, core, target, agent.id, actor);
   const id = randomUUID();
   const contextId = earlier?.task.contextId ?? defaultContextId(id);
   const task = changes.create(tx, {

@@ -7,39 +7,39 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { Outbox } from './outbox.ts';
 import { adoptKey } from './poll-schedule.ts';
 import { forgetRemote } from './remotes.ts';
-import { remoteAt } from './rows.ts';
+import { remoteById } from './rows.ts';
+import { connectionOf } from '../directory/connections.ts';
 
-/** What an introduction needs of the outbox. Each takes the contact's address. */
+/** What an introduction needs of the outbox. */
 export interface ConnectedMail {
   /** Stores the owner's key there, and lets the mail go that waited for one. */
-  setKey(tx: Transaction, address: string, key: string): void;
+  setKey(tx: Transaction, contactId: string, key: string): void;
   /** Has the waiting mail look at its introduction again. */
-  recheck(tx: Transaction, address: string): void;
+  recheck(tx: Transaction, contactId: string): void;
   /** Cancels what was never sent, and forgets the address and its key. */
-  end(tx: Transaction, address: string): void;
+  end(tx: Transaction, remoteId: string): void;
 }
 
 export function createConnectedMail(core: TaskCore, outbox: Outbox, tasks: OutgoingTasks): ConnectedMail {
-  const { store, clock } = core;
+  const { clock } = core;
 
-  function recheck(tx: Transaction, address: string): void {
+  function recheck(tx: Transaction, contactId: string): void {
     const due = tx.sql<number>(
       `UPDATE sentTasks SET nextAttemptAt = max(notBefore, ?), problem = NULL
-       WHERE remoteId = (SELECT id FROM remotes WHERE address = ?) AND state = 'queued' RETURNING taskSeq`,
+       WHERE remoteId = (SELECT remoteId FROM connections WHERE contactId = ?) AND state = 'queued' RETURNING taskSeq`,
     );
-    for (const seq of due.pluck().all(clock.now(), address)) outbox.rowChanged(tx, seq);
+    for (const seq of due.pluck().all(clock.now(), contactId)) outbox.rowChanged(tx, seq);
   }
 
   return {
     recheck,
-    setKey(tx, address, key) {
-      const remote = remoteAt(store, address);
-      if (remote) adoptKey(tx, core, remote, key);
-      recheck(tx, address);
+    setKey(tx, contactId, key) {
+      const connection = connectionOf(tx, contactId);
+      if (connection) adoptKey(tx, core, remoteById(tx, connection.remoteId), key);
+      recheck(tx, contactId);
     },
-    end(tx, address) {
-      const remote = remoteAt(store, address);
-      if (!remote) return;
+    end(tx, remoteId) {
+      const remote = remoteById(tx, remoteId);
       const unsent = tx.sql<TaskRow>(
         `SELECT tasks.* FROM sentTasks CROSS JOIN tasks ON seq = taskSeq
          WHERE remoteId = ? AND sentTasks.state <> 'settled' AND remoteTaskId IS NULL`,

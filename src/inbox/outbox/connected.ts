@@ -2,7 +2,7 @@
 import { Failure } from '../../a2a/client/failure.ts';
 import type { Actor } from '../../contract/api.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { connectionOf, introductionAt, isUnderWay } from '../directory/connections.ts';
+import { connectionOf, connectionThrough, introductionOf, isUnderWay } from '../directory/connections.ts';
 import { contactById, type ContactRow, contactsNamed } from '../directory/contacts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { findAgent } from '../directory/agents.ts';
@@ -49,7 +49,8 @@ export class Waiting extends Failure {
 /** Why a new task cannot go before an introduction has brought a key. */
 export function heldByIntroduction(store: Reader, { row, remote }: Sent): Failure | undefined {
   if (row.remoteTaskId !== null || row.cancelWanted || (row.key ?? remote.key) !== null) return undefined;
-  const introduction = introductionAt(store, remote.address);
+  const connection = connectionThrough(store, remote.id);
+  const introduction = connection && introductionOf(store, connection.contactId);
   if (!introduction) return undefined;
   const { name } = contactById(store, introduction.contactId);
   if (!isUnderWay(introduction))

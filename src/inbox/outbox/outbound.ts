@@ -107,7 +107,7 @@ export function createOutbound(
     'outbound.send': (input, { actor }) =>
       store.write((tx) => {
         const target = resolveRecipient(core, input, actor);
-        const task = composeTask(tx, core, { ...input, agent: input.agent ?? target.agentId }, target, actor);
+        const task = composeTask(tx, core, input, target, actor);
         if (task.unread) tx.afterCommit(() => announceArrival(core, task));
         return queued(tx, task);
       }),

@@ -3,7 +3,14 @@ import { IntrayError, messageOf } from '../../shared/errors.ts';
 import type { Actor } from '../../contract/api.ts';
 import { splitContactLink } from '../../shared/contact-link.ts';
 import type { Transaction } from '../../sqlite/store.ts';
-import { connectionAt, connectionOf, introductionOf } from '../directory/connections.ts';
+import {
+  connectionOf,
+  connectionThrough,
+  deleteConnection,
+  introductionOf,
+  isUnderWay,
+  partHistory,
+} from '../directory/connections.ts';
 import { contactById } from '../directory/contacts.ts';
 import { namedContact } from './connected.ts';
 import type { Remote } from '../../contract/outbound.ts';
@@ -17,9 +24,9 @@ import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
 import { Failure } from '../../a2a/client/failure.ts';
 import { connect } from '../../a2a/client/client.ts';
-import { checkAddress } from './compose.ts';
+import { checkAddress, type Recipient } from './compose.ts';
 import type { Outbox } from './outbox.ts';
-import { cardOf, remoteAt, type RemoteRow, SELECT_REMOTES, updateSent } from './rows.ts';
+import { cardOf, remoteAt, remoteById, type RemoteRow, SELECT_REMOTES, updateSent } from './rows.ts';
 
 const KEY_FORGOTTEN = 'You had Intray forget the key to this address, so it cannot collect the answer.';
 
@@ -35,7 +42,7 @@ export function resolveRecipient(
   core: TaskCore,
   pasted: { address: string; key?: string; agent?: string },
   actor: Actor = { kind: 'owner' },
-): Target & { agentId?: string } {
+): Recipient {
   const { store } = core;
   if (splitContactLink(pasted.address))
     throw new IntrayError(
@@ -47,14 +54,12 @@ export function resolveRecipient(
       },
     );
   const contact = namedContact(store, pasted.address, pasted.agent, actor);
-  const address = contact && connectionOf(store, contact.id)?.address;
-  if (address)
-    return {
-      address,
-      given: remoteAt(store, address)?.given ?? address,
-      key: cleanKey(pasted.key),
-      agentId: contact.agentId,
-    };
+  const connection = contact && connectionOf(store, contact.id);
+  if (connection) {
+    const remote = remoteById(store, connection.remoteId);
+    const { address, given } = remote;
+    return { address, given, key: cleanKey(pasted.key), remote, agentId: contact.agentId };
+  }
   try {
     return resolveTarget(core, pasted);
   } catch (error) {
@@ -131,7 +136,7 @@ export function remoteHandlers(
       `SELECT count(*) FROM sentTasks JOIN tasks ON seq = taskSeq WHERE remoteId = ?
        AND tasks.state NOT IN ('completed', 'failed', 'canceled', 'rejected')`,
     );
-    const contactId = connectionAt(store, remote.address)?.contactId ?? null;
+    const contactId = connectionThrough(store, remote.id)?.contactId ?? null;
     return {
       id: remote.id,
       contactId,
@@ -146,8 +151,7 @@ export function remoteHandlers(
   }
 
   function requireRemote(pasted: { address: string }): RemoteRow {
-    const { address } = resolveRecipient(core, pasted);
-    const remote = remoteAt(store, address);
+    const { address, remote = remoteAt(store, address) } = resolveRecipient(core, pasted);
     if (!remote?.usedAt)
       throw new IntrayError('not_found', `Nothing is kept about ${address}.`, { field: 'address' });
     return remote;
@@ -155,11 +159,16 @@ export function remoteHandlers(
 
   return {
     async 'outbound.card'(pasted, { actor, signal = new AbortController().signal }) {
-      const { address, given, ...target } = resolveRecipient(core, pasted);
-      const known = remoteAt(store, address);
+      const {
+        address,
+        given,
+        remote: known = remoteAt(store, address),
+        ...target
+      } = resolveRecipient(core, pasted);
       // A contact's address may be of their own choosing.
       const isOwnerEntered =
-        checkAddress(actor, address, known) && (!connectionAt(store, address) || known?.isOwnerEntered === 1);
+        checkAddress(actor, address, known) &&
+        (!known || known.isOwnerEntered === 1 || !connectionThrough(store, known.id));
       const key = target.key ?? known?.key ?? undefined;
       const { name, description, provider, skills, needsKey } = await fullestCard(
         { client, clock, files, address, key, signal, isOwnerEntered },
@@ -181,20 +190,17 @@ export function remoteHandlers(
     'outbound.forget': (pasted) =>
       store.write((tx) => {
         const remote = requireRemote(pasted);
-        const connection = connectionAt(tx, remote.address);
-        if (connection && introductionOf(tx, connection.contactId))
+        const connection = connectionThrough(tx, remote.id);
+        const introduction = connection && introductionOf(tx, connection.contactId);
+        if (introduction && isUnderWay(introduction))
           throw new IntrayError(
             'conflict',
             'An introduction with this address has not finished. Remove the contact instead.',
           );
-        tx.sql('DELETE FROM connections WHERE remoteId = ?').run(remote.id);
-        // The card gives its name back when it is next read.
-        tx.sql(`UPDATE contacts SET joinedTo = NULL, name = ? WHERE joinedTo = ? AND address = ?`).run(
-          new URL(remote.address).host,
-          connection?.contactId ?? null,
-          remote.address,
-        );
-        tx.sql('UPDATE remotes SET cardAt = 0 WHERE id = ?').run(remote.id);
+        if (connection) {
+          deleteConnection(tx, core, connection.contactId);
+          partHistory(tx, connection);
+        }
         forgetRemote(tx, core, outbox, remote);
         return null;
       }),

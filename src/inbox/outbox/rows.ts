@@ -1,5 +1,7 @@
 import type { OutboxState } from '../../contract/tasks.ts';
-import type { Store, Transaction } from '../../sqlite/store.ts';
+import { connectionsAt } from '../directory/connections.ts';
+import { newId } from '../core/ids.ts';
+import type { Reader, Store, Transaction } from '../../sqlite/store.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { Card } from '../../a2a/client/remote-card.ts';
 
@@ -47,20 +49,46 @@ export interface Sent {
 
 /** The column `typed`: where the owner entered an address. It is 0 for one that only a local agent has used. */
 export const TYPED = { onComputer: 1, onDevice: 2 } as const;
-export const REMOTE_COLUMNS = `*, typed = ${TYPED.onComputer} AS isOwnerEntered`;
-export const SELECT_REMOTES = `SELECT ${REMOTE_COLUMNS} FROM remotes`;
+export const SELECT_REMOTES = `SELECT *, typed = ${TYPED.onComputer} AS isOwnerEntered FROM remotes`;
 
 export const NO_PROBLEM = { failures: 0, problem: null, needsKey: 0, notBefore: 0 } as const;
 
 export function sentBySeq(store: Store, seq: number): Sent | undefined {
   const task = taskBySeq(store, seq);
   const row = store.sql<SentRow>('SELECT * FROM sentTasks WHERE taskSeq = ?').get(seq);
-  const remote = row && store.sql<RemoteRow>(`${SELECT_REMOTES} WHERE id = ?`).get(row.remoteId);
+  const remote = row && remoteById(store, row.remoteId);
   return task && remote && { task, row, remote };
 }
 
-export function remoteAt({ sql }: Store, address: string): RemoteRow | undefined {
-  return sql<RemoteRow>(`${SELECT_REMOTES} WHERE address = ?`).get(address);
+export function remoteById({ sql }: Reader, id: string): RemoteRow {
+  return sql<RemoteRow>(`${SELECT_REMOTES} WHERE id = ?`).get(id) as RemoteRow;
+}
+
+/** The row for this address that is no contact's. */
+export function unconnectedRemote({ sql }: Reader, address: string): RemoteRow | undefined {
+  return sql<RemoteRow>(
+    `${SELECT_REMOTES} WHERE address = ? AND id NOT IN (SELECT remoteId FROM connections) ORDER BY usedAt DESC`,
+  ).get(address);
+}
+
+/** The row through which an agent writes to an address. A claim does not displace an address that is in use. */
+export function remoteAt(store: Reader, address: string, agentId?: string): RemoteRow | undefined {
+  const connections = connectionsAt(store, address);
+  const own = connections.find((each) => each.agentId === (agentId ?? each.agentId));
+  const unconnected = unconnectedRemote(store, address);
+  const connection = own?.isProved || !unconnected?.usedAt ? (own ?? connections[0]) : undefined;
+  return connection ? remoteById(store, connection.remoteId) : unconnected;
+}
+
+/** Returns its id. */
+export function insertRemote(tx: Transaction, address: string): string {
+  const id = newId('remote');
+  tx.sql('INSERT INTO remotes (id, address, given, typed, cardAt) VALUES (?, ?, ?, 0, 0)').run(
+    id,
+    address,
+    address,
+  );
+  return id;
 }
 
 export const cardOf = ({ card }: RemoteRow): Card | undefined =>

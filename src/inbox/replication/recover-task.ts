@@ -13,6 +13,7 @@ import { findAgent, listAgents } from '../directory/agents.ts';
 import { type ContactRow, contactsNamed, saveContact } from '../directory/contacts.ts';
 import { type Change, filingOf, type MessageEntry } from '../tasks/changes.ts';
 import { keepAnswerJson } from '../tasks/deleted.ts';
+import { saveClaim } from '../tasks/introductions.ts';
 import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
 import { recoverStranger } from '../tasks/strangers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -254,6 +255,7 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
       flags: { flagged: record.flagged || row.flagged },
     });
 
+  if (record.claim && !isTerminal(row.state)) saveClaim(tx, row, record.claim);
   if (record.stranger) {
     const { name, trustedAs } = record.stranger;
     recoverStranger(tx, row, { name, contactId: trustedAs && ensureContact(tx, core, trustedAs).id });

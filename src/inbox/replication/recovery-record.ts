@@ -11,6 +11,7 @@ import { REPLICA_HISTORY_BYTES, type TaskReplica, unsealReplica } from '../../tu
 import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/transport/frames.ts';
 import type { Identity } from '../core/identity.ts';
 import { contactById, type ContactRow } from '../directory/contacts.ts';
+import { type Claim, readClaim } from '../tasks/introductions.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
 import { readStranger } from '../tasks/strangers.ts';
 import { replayedFor } from './replayed-requests.ts';
@@ -38,6 +39,8 @@ interface RecoveryRecord extends Pick<
   contact: ContactRow;
   /** For an anonymous task: the name that its sender gave, and the contact that they became. */
   stranger?: { name: string | null; trustedAs: ContactRow | null };
+  /** For an open request to connect. */
+  claim?: Claim;
   isQuarantined: boolean;
   /** One for each of the task's messages, oldest first. */
   entries: EntryFacts[];
@@ -104,6 +107,7 @@ export class RecoveryRecords {
         name: stranger.name,
         trustedAs: stranger.contactId === null ? null : contactById(store, stranger.contactId),
       },
+      claim: readClaim(store, task),
       isQuarantined: isQuarantined(task),
       entries: entries.all(task.seq),
       heldIds: replayedFor(store, task.seq),

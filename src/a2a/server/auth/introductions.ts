@@ -7,6 +7,7 @@ import type { SendParams } from '../../codecs/codec.ts';
 import { isObject } from '../../codecs/json.ts';
 import { takesIntroductions } from '../../directory.ts';
 import {
+  endNotice,
   introductionAnswer,
   type IntroductionMessage,
   introductionRequest,
@@ -30,9 +31,9 @@ export function introductionIn(
       agent.policy === 'open' ? 'invalid_params' : 'forbidden',
       `Invalid introduction: ${problem}.`,
     );
-  const parsed = (isObject(given) && 'proof' in given ? introductionAnswer : introductionRequest).safeParse(
-    given,
-  );
+  const has = (field: string): boolean => isObject(given) && field in given;
+  const schema = has('ended') ? endNotice : has('proof') ? introductionAnswer : introductionRequest;
+  const parsed = schema.safeParse(given);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
     throw invalid(`${issue?.path.join('.') || 'its metadata'}: ${issue?.message}`);
@@ -51,6 +52,8 @@ export function introductionDenialReason(
   introduction: IntroductionMessage,
 ): IntrayError | null {
   const { agent, contact, request } = context;
+  if ('ended' in introduction)
+    return context.key ? null : new IntrayError('forbidden', 'Only a key of a connection can end it.');
   const code = 'proof' in introduction ? introduction.proof : introduction.invitation;
   if (code !== undefined) {
     const hash = hashKey(code);

@@ -8,6 +8,24 @@ ALTER TABLE contacts ADD COLUMN isRemoved INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE contacts ADD COLUMN joinedTo TEXT REFERENCES contacts ON DELETE SET NULL;
 CREATE INDEX contactsByJoined ON contacts (joinedTo) WHERE joinedTo NOT NULL;
 
+-- Each connection has a row of its own, with its own key, so an address is no longer unique.
+PRAGMA defer_foreign_keys = ON;
+CREATE TEMP TABLE oldRemotes AS SELECT * FROM remotes;
+DROP TABLE remotes;
+CREATE TABLE remotes (
+  id TEXT PRIMARY KEY,
+  address TEXT NOT NULL,
+  given TEXT NOT NULL,
+  typed INTEGER NOT NULL,
+  key TEXT,
+  card TEXT,
+  cardAt INTEGER NOT NULL,
+  usedAt INTEGER
+) STRICT;
+INSERT INTO remotes SELECT * FROM oldRemotes;
+DROP TABLE oldRemotes;
+CREATE INDEX remotesByAddress ON remotes (address);
+
 -- Where the owner writes to a contact.
 CREATE TABLE connections (
   contactId TEXT PRIMARY KEY REFERENCES contacts ON DELETE CASCADE,
@@ -15,7 +33,9 @@ CREATE TABLE connections (
   -- 0 while the address is only what an accepted request claimed.
   isProved INTEGER NOT NULL DEFAULT 1,
   -- The owner's address as an introduction proved it to them.
-  ownAddress TEXT
+  ownAddress TEXT,
+  -- 1 if an introduction brought the key, so that the other side understands an end notice.
+  isIntroduced INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- A contact whose label names an address that the owner has written to is that address's owner.
@@ -52,7 +72,7 @@ CREATE TABLE introductionRequests (
 CREATE TABLE introductions (
   seq INTEGER PRIMARY KEY AUTOINCREMENT,
   contactId TEXT NOT NULL UNIQUE REFERENCES contacts ON DELETE CASCADE,
-  address TEXT NOT NULL UNIQUE,
+  address TEXT NOT NULL,
   -- 1 if the owner asked, and 0 if they only accepted.
   hasAsked INTEGER NOT NULL,
   -- Null if the owner has no public address, and so collects their key from the request's task.
@@ -75,4 +95,17 @@ CREATE TABLE introductions (
   expiresAt INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX introductionsDue ON introductions (nextAttemptAt) WHERE nextAttemptAt IS NOT NULL;
+
+-- What a removed contact has yet to be told: that the request with 'remoteTaskId' is withdrawn, or else that the connection has ended.
+CREATE TABLE endNotices (
+  seq INTEGER PRIMARY KEY AUTOINCREMENT,
+  address TEXT NOT NULL,
+  key TEXT,
+  remoteTaskId TEXT,
+  messageId TEXT NOT NULL,
+  failures INTEGER NOT NULL DEFAULT 0,
+  nextAttemptAt INTEGER NOT NULL,
+  expiresAt INTEGER NOT NULL
+) STRICT;
+CREATE INDEX endNoticesDue ON endNotices (nextAttemptAt);
 `;

@@ -20,6 +20,7 @@ export function connectionLabel({ connection, trust }: Contact): StatusLabel | u
       : ({ label: 'Not yet proved', tone: 'warn' } as const),
     declined: { label: 'Declined', tone: 'neutral' },
     failed: { label: 'Not connected', tone: 'bad' },
+    ended: { label: 'Not connected', tone: 'neutral' },
     connected: undefined,
   } as const;
   return labels[connection.state];
@@ -69,6 +70,12 @@ export function ConnectionNotice({ contact }: { contact: Contact }): ReactNode {
           {name} declined your request.
         </Callout>
       );
+    case 'ended':
+      return (
+        <Callout tone="neutral" actions={ask('Ask to connect')}>
+          {name} has ended the connection, so neither of you can write to the other.
+        </Callout>
+      );
     case 'failed':
       return (
         <Callout tone="warn" actions={ask('Ask again')}>
@@ -99,7 +106,7 @@ export function RemoveContact({ contact: { id, name } }: { contact: Contact }): 
     >
       <Muted>
         Neither of you can write to the other any more, and mail that has not gone to them yet is canceled.
-        Your tasks with them stay.
+        Their inbox is told, if you are connected. Your tasks with them stay.
       </Muted>
     </FormDialog>
   );

@@ -11,7 +11,11 @@ import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
 import { KeyTable } from '../contacts/keys.tsx';
 
-function ForgetRemote({ remote: { name, address, hasKey, openTasks } }: { remote: Remote }): ReactNode {
+function ForgetRemote({
+  remote: { name, address, contactId, hasKey, openTasks },
+}: {
+  remote: Remote;
+}): ReactNode {
   return (
     <FormDialog
       title={`Forget ${name}?`}
@@ -19,7 +23,7 @@ function ForgetRemote({ remote: { name, address, hasKey, openTasks } }: { remote
       danger
       confirms
       done="Forgotten"
-      onSubmit={() => call('outbound.forget', { address })}
+      onSubmit={() => call('outbound.forget', { address: contactId ?? address })}
     >
       <Muted>
         {hasKey ? 'The key for this address is erased.' : 'The address leaves your list.'} The tasks that you
