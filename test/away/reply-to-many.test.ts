@@ -54,3 +54,15 @@ test('one reply answers every plain task as it was seen, says what it left out, 
   expect((await bo.get(rest[0].id)).artifacts[0].parts).toEqual([{ text: 'At nine.' }]);
   expect((await bo.get(corrected.id)).status.state).toBe('TASK_STATE_SUBMITTED');
 });
+
+test('declining or acknowledging more tasks than one commit takes gives them all one undo window', async () => {
+  const ana = await startTestService();
+  const bo = await ana.contact();
+  const ids = (await Promise.all(Array.from({ length: 60 }, () => bo.send('Hi')))).map(({ id }) => id);
+  for (const name of ['tasks.decline', 'tasks.acknowledge'] as const) {
+    const { undo } = await ana.call(name, { ids, undoable: true });
+    const [first, last] = await Promise.all([ids[0], ids[59]].map((id) => ana.call('tasks.get', { id })));
+    expect((await ana.call('undo.apply', { token: undo })).ids).toHaveLength(60);
+    expect(first.pending.sendsAt).toBe(last.pending.sendsAt);
+  }
+});

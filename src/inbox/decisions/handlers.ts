@@ -1,12 +1,10 @@
-import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import { loadPatterns } from '../../a2a/model/decisions/patterns.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';
-import { newUndoToken } from '../core/undo.ts';
 import { ACKNOWLEDGEMENT, checkAnswer } from '../tasks/answers.ts';
-import { forEachSeen } from '../tasks/bulk.ts';
+import { answerEach } from '../tasks/answer-each.ts';
 import { decisionAnswer, openDecision } from '../tasks/decisions.ts';
-import { isBeingAnswered } from '../tasks/pending-answers.ts';
+import { requireNoPendingAnswer } from '../tasks/pending-answers.ts';
 import { requireTask } from '../tasks/rows.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -20,15 +18,14 @@ export function decisionHandlers(core: TaskCore): Handlers<'decisions.decide' | 
       return store.write((tx) => {
         const task = requireTask(store, id);
         requireSeen(store, task, seen);
-        if (isBeingAnswered(store, task))
-          throw new IntrayError('conflict', 'An answer to this task is already on its way.');
+        requireNoPendingAnswer(store, task);
         const answer = decisionAnswer(core, actor, task, verdicts, newMatcher());
         const undo = pending.answer(tx, [task], { ...answer, author: 'owner' }, undoable);
         return { ...readSummary(store, requireTask(store, id)), undo, count: 1, outcome: answer.text };
       });
     },
 
-    async 'tasks.acknowledge'({ undoable, ...tasks }) {
+    'tasks.acknowledge'(tasks) {
       if (tasks.ids.length === 1) {
         const task = requireTask(store, tasks.ids[0]!);
         requireSeen(store, task, tasks.seen);
@@ -42,15 +39,7 @@ export function decisionHandlers(core: TaskCore): Handlers<'decisions.decide' | 
             },
           );
       }
-      const token = newUndoToken();
-      const result = await forEachSeen(store, tasks, (tx, task) => {
-        const isOpen =
-          !isTerminal(task.state) && task.direction !== 'outgoing' && !isBeingAnswered(store, task);
-        if (!isOpen || openDecision(store, task)) return false;
-        pending.answer(tx, [task], ACKNOWLEDGEMENT, undoable, token);
-        return true;
-      });
-      return { ...result, undo: undoable && result.count > 0 ? token : null };
+      return answerEach(core, tasks, ACKNOWLEDGEMENT, (task) => openDecision(store, task) !== undefined);
     },
   };
 }

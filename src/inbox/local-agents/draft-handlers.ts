@@ -17,7 +17,7 @@ import type { Answer } from '../tasks/answers.ts';
 import { decisionAnswer, requireOpenDecision } from '../tasks/decisions.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import { readSummary } from '../tasks/views.ts';
-import { isBeingAnswered } from '../tasks/pending-answers.ts';
+import { requireNoPendingAnswer } from '../tasks/pending-answers.ts';
 import type { OutgoingTasks } from '../tasks/outgoing.ts';
 import { checkAllowance } from '../tasks/turns.ts';
 import type { Leases } from './leases.ts';
@@ -125,8 +125,7 @@ export function draftHandlers(
             'conflict',
             'The sender has written again since this draft, so nothing was sent. Read their message first.',
           );
-        if (isBeingAnswered(store, task))
-          throw new IntrayError('conflict', 'An answer to this task is already on its way.');
+        requireNoPendingAnswer(store, task);
         checkProposal(
           task,
           draft,

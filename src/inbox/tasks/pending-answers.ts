@@ -1,3 +1,4 @@
+import { IntrayError } from '../../shared/errors.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { readJson } from '../../shared/json.ts';
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
@@ -50,6 +51,10 @@ interface StoredAnswer extends Answer {
 
 export function isBeingAnswered({ sql }: Reader, task: TaskRow): boolean {
   return sql('SELECT 1 FROM pendingAnswers WHERE taskSeq = ?').get(task.seq) !== undefined;
+}
+
+export function requireNoPendingAnswer(store: Reader, task: TaskRow): void {
+  if (isBeingAnswered(store, task)) throw new IntrayError('conflict', 'An answer to this task is already on its way.');
 }
 
 export function createPendingAnswers(

@@ -4,14 +4,13 @@ import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { findAgent, listAgents } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { newUndoToken } from '../core/undo.ts';
+import { answerEach } from '../tasks/answer-each.ts';
 import { checkAnswer } from '../tasks/answers.ts';
-import { forEachSeen, forEachUndoably, type SeenTasks } from '../tasks/bulk.ts';
+import { forEachUndoably, type SeenTasks } from '../tasks/bulk.ts';
 import { alreadyFinished, type Change, filingOf } from '../tasks/changes.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
 import { isQuarantined, requireTask, taskById, type TaskRow } from '../tasks/rows.ts';
 import { asksToConnect, refuseIfAsksToConnect } from '../tasks/introductions.ts';
-import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import { describeLookAlikes, findLookAlikes } from './look-alikes.ts';
 import { createRequests, quarantineChange, summarise } from './requests.ts';
@@ -24,7 +23,7 @@ const isMovable = (task: TaskRow): boolean =>
   task.direction === 'incoming' && BUCKETS_OF.inbox.includes(task.bucket);
 
 export function triageHandlers(core: TaskCore): Handlers<Names> {
-  const { store, changes, pending, undo } = core;
+  const { store, changes, undo } = core;
   const requests = createRequests(store);
 
   /** Refiles tasks in a way that can be undone. `changeFor` returns null for a task that it leaves alone. */
@@ -107,17 +106,10 @@ export function triageHandlers(core: TaskCore): Handlers<Names> {
         task.unread === Number(unread) ? null : { flags: { unread: unread ? 1 : 0 } },
       ),
 
-    async 'tasks.decline'({ reason, undoable, ...tasks }) {
+    'tasks.decline'({ reason, ...tasks }) {
       const answer = { kind: 'decline' as const, text: reason, files: [], author: 'owner' };
       checkIfSingle(tasks, (task) => checkAnswer(task, answer));
-      const token = newUndoToken();
-      const result = await forEachSeen(store, tasks, (tx, task) => {
-        if (isTerminal(task.state) || task.direction === 'outgoing' || isBeingAnswered(store, task))
-          return false;
-        pending.answer(tx, [task], answer, undoable, token);
-        return true;
-      });
-      return { ...result, undo: undoable && result.count > 0 ? token : null };
+      return answerEach(core, tasks, answer);
     },
 
     'undo.apply': ({ token }) => store.write((tx) => ({ ids: undo.apply(tx, token) })),
