@@ -1,8 +1,8 @@
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
-import { deadlineIn, MISSED_DEADLINE } from '../../a2a/model/deadline.ts';
+import { deadlineIn } from '../../a2a/model/deadline.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
-import { endTask } from '../tasks/answers.ts';
+import { failAtDeadline } from '../tasks/deadlines.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -11,14 +11,8 @@ import type { TaskCore } from '../tasks/task-core.ts';
 const IS_DUE = 'at <= :wall AND (steadyAt <= :now OR at <= :relay)';
 
 /** Fails a task at its caller's deadline. Held mail comes first, since it may move the deadline or cancel the task. */
-export function startDeadlines({
-  store,
-  clock,
-  steadyClock,
-  gate,
-  changes,
-  pending,
-}: TaskCore): TaskListener {
+export function startDeadlines(core: TaskCore): TaskListener {
+  const { store, clock, steadyClock, gate } = core;
   const { sql } = store;
   // The steady clock is behind by every recent sleep, which must not delay a deadline that came after it.
   const lag = (): number => Math.max(0, clock.now() - steadyClock.now());
@@ -51,17 +45,7 @@ export function startDeadlines({
           .changes
       )
         return false;
-      // An answer in its undo window was given in time.
-      const task = pending.sendNow(tx, before);
-      if (!isTerminal(task.state))
-        endTask(
-          tx,
-          changes,
-          task,
-          'failed',
-          MISSED_DEADLINE,
-          'The deadline passed with no decision in time.',
-        );
+      failAtDeadline(tx, core, before);
       return true;
     });
     // One that the wall clock has yet to reach is looked at then, since the relay may agree.

@@ -9,7 +9,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { untilWoken } from '../../shared/until-woken.ts';
 import type { HandlerContext, Handlers } from '../core/handlers.ts';
-import { endTask } from '../tasks/answers.ts';
+import { failAtDeadline } from '../tasks/deadlines.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 import { noSuchTask, taskById, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -48,7 +48,7 @@ export function createLocalRequests(core: TaskCore): {
   taskListener: TaskListener;
   handlers: Handlers<`localRequests.${string}`>;
 } {
-  const { store, clock, changes, pending, lifecycle } = core;
+  const { store, clock, lifecycle } = core;
   const waiters = new Set<() => void>();
   let isStopping = false;
 
@@ -95,13 +95,10 @@ export function createLocalRequests(core: TaskCore): {
     if (isStopping) throw new IntrayError('unavailable', 'Intray stopped before there was an answer.');
     if (withdraws && outcome(id).status === 'waiting')
       await store.write((tx) => {
-        const before = taskById(store, id);
-        if (!before) return;
-        if (signal?.aborted) return withdraw(tx, core, before, 'its asker stopped waiting.');
-        // An answer in its undo window was given in time.
-        const task = pending.sendNow(tx, before);
-        if (!isTerminal(task.state))
-          endTask(tx, changes, task, 'failed', 'The deadline passed with no decision in time.');
+        const task = taskById(store, id);
+        if (!task) return;
+        if (signal?.aborted) withdraw(tx, core, task, 'its asker stopped waiting.');
+        else failAtDeadline(tx, core, task);
       });
     return outcome(id);
   }

@@ -4,6 +4,7 @@ import { TURN_LIMITS } from '../../contract/conversations.ts';
 import { DAY } from '../../shared/clock.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
+import { hasDeadlineBy } from '../tasks/deadlines.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { awaitsDecision } from '../tasks/rights.ts';
 import { isQuarantined, readThread, type TaskRow, wasFlagged } from '../tasks/rows.ts';
@@ -32,7 +33,7 @@ export function whyOvertaken({ messages, version }: TaskRow): string | undefined
 }
 
 export function whyNotSnooze({ store, settings }: Core, task: TaskRow, until: number): string | undefined {
-  if (store.sql('SELECT 1 FROM deadlines WHERE taskSeq = ? AND at <= ?').get(task.seq, until))
+  if (hasDeadlineBy(store, task, until))
     return 'its deadline would pass meanwhile';
   return until >= task.updatedAt + settings.get().unansweredDays * DAY
     ? 'it would expire meanwhile'
@@ -56,7 +57,7 @@ function mayBeLooping({ store, clock }: Core, task: TaskRow): boolean {
 export function whyNotAnswer(core: Core, task: TaskRow): string | undefined {
   const { store, clock } = core;
   if (awaitsDecision(store, task)) return 'it asks for a decision, which only you make';
-  if (store.sql('SELECT 1 FROM deadlines WHERE taskSeq = ? AND at <= ?').get(task.seq, clock.now()))
+  if (hasDeadlineBy(store, task, clock.now()))
     return 'its deadline had passed';
   if (mayBeLooping(core, task))
     return `rules had answered the last ${TURN_LIMITS.inThread} tasks in this thread, and two programs may be looping`;

@@ -19,6 +19,7 @@ import { weigh } from './files.ts';
 import { decisionEntryOf, type TaskRow } from './rows.ts';
 import type { Actor } from '../../contract/api.ts';
 import { requireMayDecide } from './local-rights.ts';
+import { hasDeadlineBy } from './deadlines.ts';
 
 type Open = Asked<Pick<Entry, 'id' | 'from' | 'parts'>>;
 
@@ -49,7 +50,7 @@ export function requireOpenDecision({ store, clock }: Core, task: TaskRow): Open
         hint: `\`intray ${task.direction === 'outgoing' ? 'sent answer' : 'reply'}\` answers it with text or data.`,
       },
     );
-  if (store.sql('SELECT 1 FROM deadlines WHERE taskSeq = ? AND at <= ?').get(task.seq, clock.now()))
+  if (hasDeadlineBy(store, task, clock.now()))
     throw new IntrayError('conflict', `The deadline of “${task.subject}” has passed, so nothing was sent.`);
   return open;
 }
