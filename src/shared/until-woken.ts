@@ -1,5 +1,5 @@
 /** Arranges for `wake` to be called, as a timer or a listener does. Returns the function that cancels that. */
-type WakeSource = (wake: () => void) => () => unknown;
+export type WakeSource = (wake: () => void) => () => unknown;
 
 /**
  * Adds a function to `waiters`, and resolves once that is called, a source calls it, or the signal aborts.

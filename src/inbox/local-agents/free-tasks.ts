@@ -1,7 +1,6 @@
 // Lets an MCP host wait for a free task: one that needs an answer and has no draft, lease or run.
 import type { Actor } from '../../contract/api.ts';
-import { IntrayError } from '../../shared/errors.ts';
-import { untilWoken } from '../../shared/until-woken.ts';
+import { createWaiters, shuttingDown } from '../core/waiters.ts';
 import { readableAgentIds } from '../tasks/rights.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskRow } from '../tasks/rows.ts';
@@ -41,10 +40,9 @@ const IS_FREE = `${IS_UNDRAFTED}
 
 export function createFreeTasks({ store, clock, settings, directory, lifecycle, gate }: TaskCore): FreeTasks {
   const { sql } = store;
-  const waiters = new Set<() => void>();
+  const waiters = createWaiters(lifecycle);
   /** For each agent, every task that changed before this has a draft, so no search reads those again. */
   const draftedUpTo = new Map<string, Stamp>();
-  let isStopping = false;
   const freeParams = (): object => ({
     now: clock.now(),
     paused: Number(settings.get().respondersPaused),
@@ -69,18 +67,15 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
       .toSorted(byChangeOrder)[0];
   }
 
-  function wakeAll(): void {
-    for (const wake of waiters) wake();
-  }
 
   /** Checks only this task, so that in a busy inbox the waiters do not all search again on each change. */
   function recheck(seq: number): void {
-    if (waiters.size === 0) return;
+    if (waiters.isEmpty()) return;
     const row = sql<{ free: number; until: number | null }>(
       `SELECT ${IS_FREE} AS free, (SELECT until FROM claims WHERE taskSeq = :seq) AS until FROM tasks WHERE seq = :seq`,
     ).get({ seq, ...freeParams() });
     // Waiters set their timers by the first lease to end, so a new lease wakes them too.
-    if (row?.free || row?.until) wakeAll();
+    if (row?.free || row?.until) waiters.wakeAll();
   }
 
   function sleep(deadline: number, signal: AbortSignal | undefined): Promise<void> {
@@ -88,17 +83,13 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
       .pluck()
       .get(clock.now());
     const ms = Math.min(deadline, leaseEnds ?? Infinity) - clock.now();
-    return untilWoken(waiters, signal, (wake) => clock.after(ms, wake));
+    return waiters.wait(signal, (wake) => clock.after(ms, wake));
   }
 
-  settings.onChange(wakeAll);
-  directory.onChange(wakeAll);
-  lifecycle.onWake(wakeAll);
-  gate.onChange(wakeAll);
-  lifecycle.onStop(() => {
-    isStopping = true;
-    wakeAll();
-  });
+  settings.onChange(waiters.wakeAll);
+  directory.onChange(waiters.wakeAll);
+  lifecycle.onWake(waiters.wakeAll);
+  gate.onChange(waiters.wakeAll);
 
   return {
     taskListener: {
@@ -113,8 +104,8 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
     recheck,
     async until(wait, deadline) {
       while (!wait.signal?.aborted) {
-        if (isStopping)
-          throw new IntrayError('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
+        if (waiters.isStopping())
+          throw shuttingDown();
         for (const id of agentIdsOf(wait))
           draftedUpTo.set(id, oldest(IS_UNDRAFTED, id) ?? { setBacks: Infinity, updatedAt: 0 });
         if (next(wait)) return true;

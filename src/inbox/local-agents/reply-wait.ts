@@ -3,8 +3,7 @@ import { isTerminal, isTerminalOrInterrupted } from '../../a2a/model/a2a-types.t
 import type { Actor } from '../../contract/api.ts';
 import type { ReplyStatus } from '../../contract/conversations.ts';
 import { SECOND } from '../../shared/clock.ts';
-import { IntrayError } from '../../shared/errors.ts';
-import { untilWoken } from '../../shared/until-woken.ts';
+import { createWaiters, shuttingDown } from '../core/waiters.ts';
 import { grantOn, requireRight } from '../tasks/rights.ts';
 import { lastSpeaker, requireTask, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -23,16 +22,8 @@ export function createReplyWait(
   { store, clock, ownerEvents, lifecycle, gate }: TaskCore,
   drafts: Drafts,
 ): (id: string, wait: Wait) => Promise<ReplyStatus> {
-  const waiters = new Set<() => void>();
-  let isStopping = false;
-  function wakeAll(): void {
-    for (const wake of waiters) wake();
-  }
-  gate.onChange(wakeAll);
-  lifecycle.onStop(() => {
-    isStopping = true;
-    wakeAll();
-  });
+  const waiters = createWaiters(lifecycle);
+  gate.onChange(waiters.wakeAll);
 
   function wasDraftDiscarded({ seq }: TaskRow): boolean {
     const discarded = store.sql(
@@ -60,9 +51,7 @@ export function createReplyWait(
   }
 
   function untilChange(id: string, ms: number, signal: AbortSignal | undefined): Promise<void> {
-    return untilWoken(
-      waiters,
-      signal,
+    return waiters.wait(signal,
       (wake) => clock.after(ms, wake),
       (wake) =>
         ownerEvents.listen((event) => {
@@ -74,8 +63,8 @@ export function createReplyWait(
   return async (id, { actor, seconds, signal }) => {
     const deadline = clock.now() + seconds * SECOND;
     for (;;) {
-      if (isStopping)
-        throw new IntrayError('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
+      if (waiters.isStopping())
+        throw shuttingDown();
       const status = statusOf(id, actor);
       if (!UNSETTLED.has(status) || signal?.aborted || clock.now() >= deadline) return status;
       await untilChange(id.toLowerCase(), deadline - clock.now(), signal);

@@ -7,7 +7,7 @@ import type { Outcome, ToolUse } from '../../contract/local-requests.ts';
 import { DAY, SECOND } from '../../shared/clock.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { formatBytes } from '../../shared/limits.ts';
-import { untilWoken } from '../../shared/until-woken.ts';
+import { createWaiters } from '../core/waiters.ts';
 import type { HandlerContext, Handlers } from '../core/handlers.ts';
 import { failAtDeadline } from '../tasks/deadlines.ts';
 import type { TaskListener } from '../tasks/changes.ts';
@@ -49,8 +49,7 @@ export function createLocalRequests(core: TaskCore): {
   handlers: Handlers<`localRequests.${string}`>;
 } {
   const { store, clock, lifecycle } = core;
-  const waiters = new Set<() => void>();
-  let isStopping = false;
+  const waiters = createWaiters(lifecycle);
 
   const withCall = store.sql<TaskRow>(
     `SELECT tasks.* FROM localRequests CROSS JOIN tasks ON seq = taskSeq WHERE endsWithCall`,
@@ -63,14 +62,7 @@ export function createLocalRequests(core: TaskCore): {
         withdraw(tx, core, task, 'Intray stopped while its asker waited.');
     });
 
-  function wakeAll(): void {
-    for (const wake of waiters) wake();
-  }
 
-  lifecycle.onStop(() => {
-    isStopping = true;
-    wakeAll();
-  });
 
   function outcome(id: string): Outcome {
     const task = taskById(store, id);
@@ -81,8 +73,8 @@ export function createLocalRequests(core: TaskCore): {
     seconds === undefined ? undefined : clock.now() + Math.min(seconds * SECOND, LONGEST_WAIT_MS);
 
   async function untilOver(id: string, deadline: number, signal: AbortSignal | undefined): Promise<void> {
-    while (outcome(id).status === 'waiting' && !signal?.aborted && !isStopping && clock.now() < deadline) {
-      await untilWoken(waiters, signal, (wake) => clock.after(Math.min(deadline - clock.now(), DAY), wake));
+    while (outcome(id).status === 'waiting' && !signal?.aborted && !waiters.isStopping() && clock.now() < deadline) {
+      await waiters.wait(signal, (wake) => clock.after(Math.min(deadline - clock.now(), DAY), wake));
     }
   }
 
@@ -92,7 +84,7 @@ export function createLocalRequests(core: TaskCore): {
     signal: AbortSignal | undefined,
   ): Promise<Outcome> {
     await untilOver(id, deadline, signal);
-    if (isStopping) throw new IntrayError('unavailable', 'Intray stopped before there was an answer.');
+    if (waiters.isStopping()) throw new IntrayError('unavailable', 'Intray stopped before there was an answer.');
     if (withdraws && outcome(id).status === 'waiting')
       await store.write((tx) => {
         const task = taskById(store, id);
@@ -128,10 +120,10 @@ export function createLocalRequests(core: TaskCore): {
           tx.sql('UPDATE localRequests SET endsWithCall = 0 WHERE taskSeq = ?').run(task.seq);
       },
       afterCommit({ task }) {
-        if (isLocal(task) && isTerminal(task.state)) wakeAll();
+        if (isLocal(task) && isTerminal(task.state)) waiters.wakeAll();
       },
       beforeRemoval(tx, task) {
-        if (isLocal(task)) tx.afterCommit(wakeAll);
+        if (isLocal(task)) tx.afterCommit(waiters.wakeAll);
       },
     },
     handlers: {
