@@ -9,7 +9,7 @@ import type { CheckLease } from './local-agents/leases.ts';
 import { noSuchTask, taskById } from './tasks/rows.ts';
 import { requireRight } from './tasks/rights.ts';
 import type { Content } from '../contract/tasks.ts';
-import { adderOf } from './files/transfers.ts';
+import { sessionOf } from './core/actors.ts';
 import { requireAddedBy } from './files/uses.ts';
 
 export type Dispatch = (
@@ -65,7 +65,7 @@ export function createDispatch(
     try {
       if (needsTaskCheck) authorize((input as { id: string }).id.toLowerCase());
       if (actor.kind === 'agent')
-        requireAddedBy(store, adderOf(actor), (input as Partial<Content>).files ?? []);
+        requireAddedBy(store, sessionOf(actor), (input as Partial<Content>).files ?? []);
       if (USE_RESERVE.has(name)) reserve.makeRoom();
       const handler = handlers[name as ProcedureName] as (input: unknown, context: HandlerContext) => unknown;
       return await handler(input, { actor, signal, authorize });

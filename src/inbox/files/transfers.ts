@@ -4,14 +4,11 @@ import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { FileWriter } from '../../a2a/model/files.ts';
 import type { Files } from './file-store.ts';
-
-export function adderOf(actor: Actor): string {
-  return actor.kind === 'owner' ? 'owner' : JSON.stringify([actor.name, actor.session]);
-}
+import { sessionOf } from '../core/actors.ts';
 
 /** Begins a file that its actor will attach to a message. */
 export function createAttachment(files: Files, actor: Actor): FileWriter {
-  const writer = files.create(adderOf(actor));
+  const writer = files.create(sessionOf(actor));
   let size = 0;
   return {
     ...writer,

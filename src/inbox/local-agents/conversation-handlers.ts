@@ -13,10 +13,9 @@ import { checkAllowance, countTurn, setAllowance } from '../tasks/turns.ts';
 import { readSummary } from '../tasks/views.ts';
 import type { Drafts } from './drafts.ts';
 import { createReplyWait } from './reply-wait.ts';
+import { authorFor } from '../core/actors.ts';
 
 export type ConversationHandlers = Handlers<`conversations.${string}`>;
-
-const nameOf = (actor: Actor): string => (actor.kind === 'owner' ? 'owner' : actor.name);
 
 export function conversationHandlers(
   core: TaskCore,
@@ -50,7 +49,7 @@ export function conversationHandlers(
             'conflict',
             'They have written more than you have read, so nothing was sent. Read the task again.',
           );
-        const followUp = { ...content, kind: 'reply', author: nameOf(actor), isFollowUp: true } as const;
+        const followUp = { ...content, kind: 'reply', author: authorFor(actor), isFollowUp: true } as const;
         if (actor.kind === 'agent' && whyReviewIsNeeded(store, task)) {
           drafts.save(tx, task, followUp);
           changes.change(tx, taskBySeq(store, task.seq) as TaskRow, { flags: { unread: 1 } });
@@ -77,7 +76,7 @@ export function conversationHandlers(
             'forbidden',
             'The owner sent this task, so canceling it needs the send grant.',
           );
-        return readSummary(store, outgoing.cancel(tx, task, nameOf(actor)));
+        return readSummary(store, outgoing.cancel(tx, task, authorFor(actor)));
       }),
 
     'conversations.wait': ({ id, seconds }, { actor, signal }) =>

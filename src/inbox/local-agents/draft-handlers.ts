@@ -24,6 +24,7 @@ import type { Leases } from './leases.ts';
 import { type Drafts, noDraft } from './drafts.ts';
 import type { FreeTasks } from './free-tasks.ts';
 import { isLocal } from '../../contract/is-local.ts';
+import { authorFor } from '../core/actors.ts';
 
 export type DraftHandlers = Handlers<`drafts.${string}` | 'tasks.claim' | 'tasks.wait'>;
 
@@ -109,7 +110,7 @@ export function draftHandlers(
         return drafts.save(
           tx,
           task,
-          { ...content, author: actor.kind === 'owner' ? 'owner' : actor.name },
+          { ...content, author: authorFor(actor) },
           seenEntry,
         );
       });

@@ -14,6 +14,7 @@ import type { TaskListener } from '../tasks/changes.ts';
 import { noSuchTask, taskById, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { type NewRequest, openRequest, outcomeOf, questionOf, withdraw } from './requests.ts';
+import { sessionOf } from '../core/actors.ts';
 
 type Content = Pick<NewRequest, 'kind' | 'parts' | 'subject' | 'preview'>;
 
@@ -25,9 +26,6 @@ const HOST_NAMES = new Map([
   ['claude-code', 'Claude Code'],
   ['codex-mcp-client', 'Codex'],
 ]);
-
-const askerOf = (actor: Actor): string =>
-  actor.kind === 'agent' ? JSON.stringify([actor.name, actor.session]) : 'owner';
 
 /** Codex takes no changed arguments from a hook, so a tool's use is allowed as it is or not at all. */
 function permissionOf({ subject, tool, input }: ToolUse): Content {
@@ -100,7 +98,7 @@ export function createLocalRequests(core: TaskCore): {
     request: Content & Pick<NewRequest, 'folder' | 'endsWithCall' | 'deadline'>,
   ): Promise<TaskRow> {
     const name = actor.kind === 'agent' ? (HOST_NAMES.get(actor.name) ?? actor.name) : 'Script';
-    return store.write((tx) => openRequest(tx, core, { ...request, name, asker: askerOf(actor) }));
+    return store.write((tx) => openRequest(tx, core, { ...request, name, asker: sessionOf(actor) }));
   }
 
   async function ask(
@@ -143,7 +141,7 @@ export function createLocalRequests(core: TaskCore): {
         const isOwn = store.sql(
           `SELECT 1 FROM tasks CROSS JOIN localRequests ON taskSeq = seq WHERE id = ? AND asker = ? AND kind <> 'notice'`,
         );
-        if (!isOwn.get(id, askerOf(actor))) throw noSuchTask(given);
+        if (!isOwn.get(id, sessionOf(actor))) throw noSuchTask(given);
         return wait(id, { deadline: deadlineAfter(seconds), withdraws }, signal);
       },
 
