@@ -9,7 +9,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { screen } from '../screening/screen.ts';
 import { announceArrival } from '../tasks/announce.ts';
-import type { MessageEntry } from '../tasks/changes.ts';
+import type { MessageEntry } from '../tasks/entries.ts';
 import { screenMessage } from '../tasks/screen-message.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { bodyOf, fileNamesOf } from '../tasks/text.ts';

@@ -3,6 +3,7 @@ import type { Message } from '../../a2a/model/a2a-types.ts';
 import { readJson } from '../../shared/json.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { type Candidate, searchable } from '../search/matcher.ts';
+import { hasFile } from '../tasks/files.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 
 type Received = Pick<Message, 'parts'> & { at: number };
@@ -46,7 +47,7 @@ export function readAsNew(store: Reader, task: TaskRow): Candidate {
     bucket: isRequest ? 'requests' : 'waiting',
     unread: 1,
     flagged: hasFindings ? 1 : 0,
-    hasFiles: received[0]?.parts.some((part) => 'file' in part || 'url' in part) ? 1 : 0,
+    hasFiles: hasFile(received[0]?.parts ?? []) ? 1 : 0,
   };
   return candidateOf(store, asNew, received);
 }

@@ -1,6 +1,6 @@
 // What intake, responders and notifications need to know of the owner's rules, which act on a new task first.
 import type { Reader, Transaction } from '../../sqlite/store.ts';
-import type { MessageEntry } from './changes.ts';
+import type { MessageEntry } from './entries.ts';
 import type { TaskRow } from './rows.ts';
 
 export interface ArrivalRules {

@@ -1,7 +1,6 @@
-// The only code that writes tasks and their entries.
+// The only code that writes tasks, and the only caller of `insertEntry`.
 import { LIMITS } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { Finding } from '../../contract/screening.ts';
 import type { Clock } from '../../shared/clock.ts';
 import {
   isTerminal,
@@ -10,33 +9,12 @@ import {
   type TaskState,
 } from '../../a2a/model/a2a-types.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
-import { weigh } from './files.ts';
-import { isQuarantined, type Rank, type StoredBucket, type TaskRow } from './rows.ts';
-import { asksForDecision } from '../../a2a/model/decisions/decision.ts';
+import { insertEntry, type MessageEntry, type NewEntry } from './entries.ts';
+import { hasFile, weigh } from './files.ts';
+import { bucketOf, type Filing, filingOf } from './filing.ts';
+import type { Rank, TaskRow } from './rows.ts';
 import { bodyOf, previewOf, subjectOf } from './text.ts';
 import { createSetBackCounter } from './set-backs.ts';
-import { addUses } from '../files/uses.ts';
-
-/** Where a task has been put. Its filing and its state together decide its bucket. */
-export type Filing = 'inbox' | 'requests' | 'sent' | { snoozedUntil: number };
-
-export interface MessageEntry {
-  /** `them` is the contact, and `us` the owner or a local agent, whichever way the task runs. */
-  side: 'them' | 'us';
-  message: Message;
-  /** The message's JSON and `bodyOf`, if they have been computed already. */
-  json?: string;
-  body?: string;
-  /** Stands in a row in place of the body's start. */
-  preview?: string;
-  author?: string;
-  approvedBy?: string;
-  /** Any finding flags the task. */
-  findings?: Finding[];
-}
-
-/** An entry is one line of a task's history: a message, or a note that only the owner sees. */
-export type NewEntry = MessageEntry | { side: 'note'; note: string };
 
 export interface Change {
   /** A key has been offered to the sender, whose streams and webhooks should hear of it though the task is as it was. */
@@ -109,26 +87,9 @@ export interface Changes {
   setListeners(listeners: readonly TaskListener[]): void;
 }
 
-export function filingOf(task: TaskRow): Filing {
-  if (task.direction === 'outgoing') return 'sent';
-  if (isQuarantined(task)) return 'requests';
-  return task.snoozedUntil === null ? 'inbox' : { snoozedUntil: task.snoozedUntil };
-}
-
-function bucketOf(state: TaskState, filing: Filing): StoredBucket {
-  if (filing === 'sent')
-    return isTerminalOrInterrupted(state) && !isTerminal(state) ? 'sent-waiting' : 'sent';
-  if (isTerminal(state)) return filing === 'requests' ? 'dismissed' : 'done';
-  if (filing === 'requests') return 'requests';
-  if (filing !== 'inbox') return 'snoozed';
-  return isTerminalOrInterrupted(state) ? 'asked' : 'waiting';
-}
-
 export function alreadyFinished(task: TaskRow, hint: string): IntrayError {
   return new IntrayError('unsupported_operation', `Task ${task.id} is already ${task.state}. ${hint}`);
 }
-
-const hasFile = (message: Message): boolean => message.parts.some((part) => 'file' in part || 'url' in part);
 
 /** Reading a task, drafting for it and a local agent's reports of progress would not change what the owner does with it. */
 function isNewVersion(before: TaskRow, task: TaskRow, entry: NewEntry | undefined): boolean {
@@ -138,37 +99,27 @@ function isNewVersion(before: TaskRow, task: TaskRow, entry: NewEntry | undefine
   );
 }
 
+  function addMessage(
+    task: TaskRow,
+    { side, message, json, body, preview, findings }: MessageEntry,
+    entrySeq: number,
+  ): void {
+    task.messages += 1;
+    task.bytes += weigh(message, json);
+    task.preview =
+      preview?.slice(0, LIMITS.subjectCharacters).toWellFormed() ??
+      previewOf(message.parts, body ?? bodyOf(message.parts));
+    task.unread = side === 'them' ? 1 : 0;
+    if (hasFile(message.parts)) task.hasFiles = 1;
+    if (findings?.length) task.flagged = 1;
+    if (message.role !== 'ROLE_AGENT') return;
+    task.answeredAt ??= task.updatedAt;
+    if (task.state === 'completed') task.replySeq = entrySeq;
+  }
+
 export function createChanges(store: Reader, clock: Clock): Changes {
   const countSetBacks = createSetBackCounter(store);
   let listeners: readonly TaskListener[] = [];
-
-  function insertEntry(
-    tx: Transaction,
-    taskSeq: number,
-    at: number,
-    state: TaskState | null,
-    entry: NewEntry,
-  ): number {
-    const insert = tx.sql(
-      'INSERT INTO entries (taskSeq, at, side, state, author, approvedBy, findings, note, message) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
-    );
-    if (entry.side === 'note')
-      return Number(
-        insert.run(taskSeq, at, 'note', state, null, null, null, entry.note, null).lastInsertRowid,
-      );
-    const { side, message, author = null, approvedBy = null, findings } = entry;
-    const json = entry.json ?? JSON.stringify(message);
-    addUses(
-      tx,
-      ['message', taskSeq],
-      message.parts.filter((part) => 'file' in part),
-    );
-    const found = findings?.length ? JSON.stringify(findings) : null;
-    const seq = insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid;
-    if (side === 'them' && asksForDecision(message.parts))
-      tx.sql('REPLACE INTO decisionEntries (taskSeq, entrySeq) VALUES (?, ?)').run(taskSeq, seq);
-    return Number(seq);
-  }
 
   function notifyListeners(tx: Transaction, change: TaskChange): TaskRow {
     tx.afterCommit(() => {
@@ -215,7 +166,7 @@ export function createChanges(store: Reader, clock: Clock): Changes {
       collectedAt: null,
       unread: entry.side === 'them' ? 1 : 0,
       flagged: entry.findings?.length ? 1 : 0,
-      hasFiles: hasFile(message) ? 1 : 0,
+      hasFiles: hasFile(message.parts) ? 1 : 0,
       hasDraft: 0,
       priority: 0,
       version: 1,
@@ -262,24 +213,6 @@ export function createChanges(store: Reader, clock: Clock): Changes {
       isRecovered,
       awaitsRules,
     });
-  }
-
-  function addMessage(
-    task: TaskRow,
-    { side, message, json, body, preview, findings }: MessageEntry,
-    entrySeq: number,
-  ): void {
-    task.messages += 1;
-    task.bytes += weigh(message, json);
-    task.preview =
-      preview?.slice(0, LIMITS.subjectCharacters).toWellFormed() ??
-      previewOf(message.parts, body ?? bodyOf(message.parts));
-    task.unread = side === 'them' ? 1 : 0;
-    if (hasFile(message)) task.hasFiles = 1;
-    if (findings?.length) task.flagged = 1;
-    if (message.role !== 'ROLE_AGENT') return;
-    task.answeredAt ??= task.updatedAt;
-    if (task.state === 'completed') task.replySeq = entrySeq;
   }
 
   function change(

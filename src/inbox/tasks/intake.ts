@@ -10,7 +10,7 @@ import type { TaskCore } from './task-core.ts';
 import { waitingInRequests } from '../directory/room-in-requests.ts';
 import { endTask } from './answers.ts';
 import type { ArrivalRules } from './arrival.ts';
-import type { MessageEntry } from './changes.ts';
+import type { MessageEntry } from './entries.ts';
 import { screenMessage } from './screen-message.ts';
 import { weigh } from './files.ts';
 import { noSuchTask, taskById, type TaskRow } from './rows.ts';
