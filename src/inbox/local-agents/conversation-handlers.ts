@@ -1,6 +1,5 @@
 // What a local agent needs to carry a conversation on, and the owner's allowance for it.
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
-import type { Actor } from '../../contract/api.ts';
 import type { KnownContact } from '../../contract/conversations.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';

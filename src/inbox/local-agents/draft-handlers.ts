@@ -107,12 +107,7 @@ export function draftHandlers(
         const content = newMatcher ? proposal(actor, task, written, verdicts, newMatcher()) : written;
         runs.drop(tx, task);
         leases.take(tx, actor, task, 0);
-        return drafts.save(
-          tx,
-          task,
-          { ...content, author: authorFor(actor) },
-          seenEntry,
-        );
+        return drafts.save(tx, task, { ...content, author: authorFor(actor) }, seenEntry);
       });
     },
 

@@ -67,7 +67,6 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
       .toSorted(byChangeOrder)[0];
   }
 
-
   /** Checks only this task, so that in a busy inbox the waiters do not all search again on each change. */
   function recheck(seq: number): void {
     if (waiters.isEmpty()) return;
@@ -104,8 +103,7 @@ export function createFreeTasks({ store, clock, settings, directory, lifecycle, 
     recheck,
     async until(wait, deadline) {
       while (!wait.signal?.aborted) {
-        if (waiters.isStopping())
-          throw shuttingDown();
+        if (waiters.isStopping()) throw shuttingDown();
         for (const id of agentIdsOf(wait))
           draftedUpTo.set(id, oldest(IS_UNDRAFTED, id) ?? { setBacks: Infinity, updatedAt: 0 });
         if (next(wait)) return true;

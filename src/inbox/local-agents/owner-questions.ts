@@ -5,7 +5,7 @@ import { textOf } from '../../a2a/model/decisions/json.ts';
 import type { Outcome } from '../../contract/local-requests.ts';
 import { readJson } from '../../shared/json.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
-import { openRequest, outcomeOf, questionOf, readWhole, withdraw } from '../local-requests/requests.ts';
+import { openRequest, outcomeOf, questionOf, readRequest, withdraw } from '../local-requests/requests.ts';
 import { taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { readSummary } from '../tasks/views.ts';
@@ -59,7 +59,7 @@ export function askOwner(
 
 /** The answer as an A2A server takes it: in kind if it asked for a decision, and otherwise in words. */
 function partsFor(store: Reader, request: TaskRow, { status, content, reason }: Outcome): Part[] {
-  const { entries, local } = readWhole(store, request);
+  const { entries, local } = readRequest(store, request);
   const reply = entries.findLast(({ from }) => from === 'us')!;
   const decision = decisionIn(entries[0]!.parts);
   if (local === 'form' && request.state === 'completed') return reply.parts;

@@ -51,7 +51,8 @@ export function createReplyWait(
   }
 
   function untilChange(id: string, ms: number, signal: AbortSignal | undefined): Promise<void> {
-    return waiters.wait(signal,
+    return waiters.wait(
+      signal,
       (wake) => clock.after(ms, wake),
       (wake) =>
         ownerEvents.listen((event) => {
@@ -63,8 +64,7 @@ export function createReplyWait(
   return async (id, { actor, seconds, signal }) => {
     const deadline = clock.now() + seconds * SECOND;
     for (;;) {
-      if (waiters.isStopping())
-        throw shuttingDown();
+      if (waiters.isStopping()) throw shuttingDown();
       const status = statusOf(id, actor);
       if (!UNSETTLED.has(status) || signal?.aborted || clock.now() >= deadline) return status;
       await untilChange(id.toLowerCase(), deadline - clock.now(), signal);

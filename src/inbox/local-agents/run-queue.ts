@@ -19,6 +19,7 @@ import { createRunner, type RunRow } from './runner.ts';
 import { countThreadRun, deleteThreadState, resetThreadRuns, threadRunCount } from './thread-state.ts';
 import { isLocal } from '../../contract/is-local.ts';
 import { dropAllQuestions, dropQuestions, recordAnswer } from './owner-questions.ts';
+import { isFromOwner } from '../tasks/entries.ts';
 
 export interface RunQueue {
   taskListener: TaskListener;
@@ -185,7 +186,7 @@ export function createRunQueue(
     const isDue = task.bucket === 'waiting' && isCleared(task) && !isRecovered;
     if (!before) return isDue && !awaitsRules ? queue(tx, task, 0, '') : undefined;
 
-    if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy)) resetThreadRuns(tx, task);
+    if (isFromOwner(entry)) resetThreadRuns(tx, task);
     const isOver = isTerminal(task.state) && !isTerminal(before.state);
     const isSuperseded = entry !== null && entry.side !== 'note' && !runner.isWriting(task);
     if (isOver || isSuperseded || !isCleared(task)) drop(tx, task);

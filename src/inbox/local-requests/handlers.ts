@@ -60,8 +60,6 @@ export function createLocalRequests(core: TaskCore): {
         withdraw(tx, core, task, 'Intray stopped while its asker waited.');
     });
 
-
-
   function outcome(id: string): Outcome {
     const task = taskById(store, id);
     return task ? outcomeOf(store, task) : { id, status: 'unanswered' };
@@ -71,7 +69,12 @@ export function createLocalRequests(core: TaskCore): {
     seconds === undefined ? undefined : clock.now() + Math.min(seconds * SECOND, LONGEST_WAIT_MS);
 
   async function untilOver(id: string, deadline: number, signal: AbortSignal | undefined): Promise<void> {
-    while (outcome(id).status === 'waiting' && !signal?.aborted && !waiters.isStopping() && clock.now() < deadline) {
+    while (
+      outcome(id).status === 'waiting' &&
+      !signal?.aborted &&
+      !waiters.isStopping() &&
+      clock.now() < deadline
+    ) {
       await waiters.wait(signal, (wake) => clock.after(Math.min(deadline - clock.now(), DAY), wake));
     }
   }
@@ -82,7 +85,8 @@ export function createLocalRequests(core: TaskCore): {
     signal: AbortSignal | undefined,
   ): Promise<Outcome> {
     await untilOver(id, deadline, signal);
-    if (waiters.isStopping()) throw new IntrayError('unavailable', 'Intray stopped before there was an answer.');
+    if (waiters.isStopping())
+      throw new IntrayError('unavailable', 'Intray stopped before there was an answer.');
     if (withdraws && outcome(id).status === 'waiting')
       await store.write((tx) => {
         const task = taskById(store, id);

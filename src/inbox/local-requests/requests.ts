@@ -114,13 +114,13 @@ export function withdraw(tx: Transaction, { changes }: TaskCore, task: TaskRow, 
 }
 
 /** A request is two messages at most, and its outcome needs both. */
-export const readWhole = (store: Reader, task: TaskRow): TaskDetail =>
+export const readRequest = (store: Reader, task: TaskRow): TaskDetail =>
   readDetail(store, task, { bytes: Infinity });
 
 export function outcomeOf(store: Reader, task: TaskRow): Outcome {
   const { id, state } = task;
   if (!isTerminal(state)) return { id, status: 'waiting' };
-  const { entries, local } = readWhole(store, task);
+  const { entries, local } = readRequest(store, task);
   const reply = entries.findLast(({ from }) => from === 'us');
   if (!reply) return { id, status: 'unanswered' };
   const text = reply.parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n');

@@ -33,8 +33,7 @@ export function whyOvertaken({ messages, version }: TaskRow): string | undefined
 }
 
 export function whyNotSnooze({ store, settings }: Core, task: TaskRow, until: number): string | undefined {
-  if (hasDeadlineBy(store, task, until))
-    return 'its deadline would pass meanwhile';
+  if (hasDeadlineBy(store, task, until)) return 'its deadline would pass meanwhile';
   return until >= task.updatedAt + settings.get().unansweredDays * DAY
     ? 'it would expire meanwhile'
     : undefined;
@@ -57,8 +56,7 @@ function mayBeLooping({ store, clock }: Core, task: TaskRow): boolean {
 export function whyNotAnswer(core: Core, task: TaskRow): string | undefined {
   const { store, clock } = core;
   if (awaitsDecision(store, task)) return 'it asks for a decision, which only you make';
-  if (hasDeadlineBy(store, task, clock.now()))
-    return 'its deadline had passed';
+  if (hasDeadlineBy(store, task, clock.now())) return 'its deadline had passed';
   if (mayBeLooping(core, task))
     return `rules had answered the last ${TURN_LIMITS.inThread} tasks in this thread, and two programs may be looping`;
   return undefined;

@@ -14,10 +14,10 @@ function apart(findings: Finding[]): Finding[] {
     .filter((finding) => finding.start >= end && (end = finding.end) > 0);
 }
 
-/** `labels` are the message's file names and stated subject. */
-export function screen(body: string, labels: readonly string[]): Finding[] {
+/** `names` are the message's file names and stated subject. */
+export function screen(body: string, names: readonly string[]): Finding[] {
   const findings = apart([...findPhrases(body), ...findHiddenText(body), ...findMisleadingLinks(body)]);
-  for (const fileName of labels) {
+  for (const fileName of names) {
     // In a file name, underscores and hyphens stand for spaces.
     const spaced = fileName.replaceAll(/[_-]/g, ' ');
     const found = apart([...findPhrases(spaced), ...findHiddenText(fileName), ...findFalseEnding(fileName)]);

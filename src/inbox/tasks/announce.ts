@@ -1,13 +1,34 @@
+import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import { isLocal } from '../../contract/is-local.ts';
 import { SECOND } from '../../shared/clock.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
 import { isQuarantined, RANK_OF, reminderOf, taskBySeq, type TaskRow } from './rows.ts';
 import { readSummary } from './views.ts';
 import { isAwaitingRules } from './arrival.ts';
 import type { TaskListener } from './changes.ts';
-import { announceAfterQuietHours } from './quiet-arrivals.ts';
+import { localKindOf } from './local-rights.ts';
 
 const FLAGGED = 'A message that screening has flagged';
+
+const isAskerWaiting = (store: Reader, task: TaskRow): boolean =>
+  isLocal(task) && !isTerminal(task.state) && localKindOf(store, task) !== 'notice';
+
+/**
+ * Only what still needs the owner is announced at the end. A program on this computer cannot go on without an
+ * answer, and its owner may well be at the desk, so its request is also shown at once, with no sound.
+ */
+function announceAfterQuietHours(core: TaskCore, arrived: TaskRow): void {
+  const { store, quietHours, ownerEvents } = core;
+  const { seq } = arrived;
+  if (isAskerWaiting(store, arrived))
+    ownerEvents.emit({ type: 'arrived-quietly', count: 1, latest: readSummary(store, arrived) });
+  quietHours.defer(seq, () => {
+    const task = taskBySeq(store, seq);
+    if (!task || isQuarantined(task) || task.bucket === 'done' || task.bucket === 'snoozed') return;
+    if (task.unread || isAskerWaiting(store, task)) announceArrival(core, task);
+  });
+}
 
 /** Asks for a notification about this task, unless its priority is low, or it is in Requests by the time that one goes out. */
 export function announceArrival(core: TaskCore, arrived: TaskRow): void {
@@ -17,7 +38,7 @@ export function announceArrival(core: TaskCore, arrived: TaskRow): void {
   const isMuted = (task: TaskRow): boolean =>
     task.priority === RANK_OF.low && !reminderOf(store, task)?.isDue;
   if (isMuted(arrived)) return;
-  if (quietHours.isQuiet()) return announceAfterQuietHours(core, arrived, announceArrival);
+  if (quietHours.isQuiet()) return announceAfterQuietHours(core, arrived);
   const isUrgent = arrived.priority === RANK_OF.high || isLocal(arrived);
   ownerEvents.arrived({
     id: arrived.id,

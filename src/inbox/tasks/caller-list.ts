@@ -10,6 +10,7 @@ import {
   groupRange,
   readGroups,
   mergeRanges,
+  narrowed,
   positionOf,
   type Range,
   seqAt,
@@ -39,11 +40,6 @@ type ListedRow = [
   status: string | null,
   history: string | null,
 ];
-
-const narrowed = (range: Range, where: string, value: unknown): Range => ({
-  where: `${range.where} AND ${where}`,
-  values: [...range.values, value],
-});
 
 function aggregate({ sql }: Reader, expression: string, { where, values }: Range): number {
   return (

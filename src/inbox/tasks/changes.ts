@@ -99,23 +99,23 @@ function isNewVersion(before: TaskRow, task: TaskRow, entry: NewEntry | undefine
   );
 }
 
-  function addMessage(
-    task: TaskRow,
-    { side, message, json, body, preview, findings }: MessageEntry,
-    entrySeq: number,
-  ): void {
-    task.messages += 1;
-    task.bytes += weigh(message, json);
-    task.preview =
-      preview?.slice(0, LIMITS.subjectCharacters).toWellFormed() ??
-      previewOf(message.parts, body ?? bodyOf(message.parts));
-    task.unread = side === 'them' ? 1 : 0;
-    if (hasFile(message.parts)) task.hasFiles = 1;
-    if (findings?.length) task.flagged = 1;
-    if (message.role !== 'ROLE_AGENT') return;
-    task.answeredAt ??= task.updatedAt;
-    if (task.state === 'completed') task.replySeq = entrySeq;
-  }
+function addMessage(
+  task: TaskRow,
+  { side, message, json, body, preview, findings }: MessageEntry,
+  entrySeq: number,
+): void {
+  task.messages += 1;
+  task.bytes += weigh(message, json);
+  task.preview =
+    preview?.slice(0, LIMITS.subjectCharacters).toWellFormed() ??
+    previewOf(message.parts, body ?? bodyOf(message.parts));
+  task.unread = side === 'them' ? 1 : 0;
+  if (hasFile(message.parts)) task.hasFiles = 1;
+  if (findings?.length) task.flagged = 1;
+  if (message.role !== 'ROLE_AGENT') return;
+  task.answeredAt ??= task.updatedAt;
+  if (task.state === 'completed') task.replySeq = entrySeq;
+}
 
 export function createChanges(store: Reader, clock: Clock): Changes {
   const countSetBacks = createSetBackCounter(store);

@@ -1,4 +1,4 @@
-// Writes the lines of a task's history. Only changes.ts does that, since it keeps the task's row in step.
+// The lines of a task's history. Only changes.ts inserts one, since it keeps the task's row in step.
 import type { Message, TaskState } from '../../a2a/model/a2a-types.ts';
 import { asksForDecision } from '../../a2a/model/decisions/decision.ts';
 import type { Finding } from '../../contract/screening.ts';
@@ -23,31 +23,33 @@ export interface MessageEntry {
 /** An entry is one line of a task's history: a message, or a note that only the owner sees. */
 export type NewEntry = MessageEntry | { side: 'note'; note: string };
 
-export function insertEntry(
-    tx: Transaction,
-    taskSeq: number,
-    at: number,
-    state: TaskState | null,
-    entry: NewEntry,
-  ): number {
-    const insert = tx.sql(
-      'INSERT INTO entries (taskSeq, at, side, state, author, approvedBy, findings, note, message) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
-    );
-    if (entry.side === 'note')
-      return Number(
-        insert.run(taskSeq, at, 'note', state, null, null, null, entry.note, null).lastInsertRowid,
-      );
-    const { side, message, author = null, approvedBy = null, findings } = entry;
-    const json = entry.json ?? JSON.stringify(message);
-    addUses(
-      tx,
-      ['message', taskSeq],
-      message.parts.filter((part) => 'file' in part),
-    );
-    const found = findings?.length ? JSON.stringify(findings) : null;
-    const seq = insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid;
-    if (side === 'them' && asksForDecision(message.parts))
-      tx.sql('REPLACE INTO decisionEntries (taskSeq, entrySeq) VALUES (?, ?)').run(taskSeq, seq);
-    return Number(seq);
-  }
+/** The owner wrote this message, or approved it. */
+export function isFromOwner(entry: NewEntry | null): boolean {
+  return entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy !== undefined);
+}
 
+export function insertEntry(
+  tx: Transaction,
+  taskSeq: number,
+  at: number,
+  state: TaskState | null,
+  entry: NewEntry,
+): number {
+  const insert = tx.sql(
+    'INSERT INTO entries (taskSeq, at, side, state, author, approvedBy, findings, note, message) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
+  );
+  if (entry.side === 'note')
+    return Number(insert.run(taskSeq, at, 'note', state, null, null, null, entry.note, null).lastInsertRowid);
+  const { side, message, author = null, approvedBy = null, findings } = entry;
+  const json = entry.json ?? JSON.stringify(message);
+  addUses(
+    tx,
+    ['message', taskSeq],
+    message.parts.filter((part) => 'file' in part),
+  );
+  const found = findings?.length ? JSON.stringify(findings) : null;
+  const seq = insert.run(taskSeq, at, side, state, author, approvedBy, found, null, json).lastInsertRowid;
+  if (side === 'them' && asksForDecision(message.parts))
+    tx.sql('REPLACE INTO decisionEntries (taskSeq, entrySeq) VALUES (?, ?)').run(taskSeq, seq);
+  return Number(seq);
+}

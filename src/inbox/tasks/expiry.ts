@@ -15,12 +15,14 @@ const EXPIRING: readonly StoredBucket[] = ['waiting', 'asked', 'snoozed', 'reque
 const AWAITING_OWNER: readonly StoredBucket[] = ['waiting', 'snoozed', 'requests'];
 const IN_BUCKET = `${IN_BUCKET_BY_TIME} AND direction <> 'outgoing'`;
 
+const isDone = (bucket: StoredBucket): boolean => bucket === 'done' || bucket === 'dismissed';
+
 /** How long a task stays in a bucket after its last message; null is for ever. */
 function daysKept(
   { unansweredDays, requestDays, retentionDays }: DayLimits,
   bucket: StoredBucket,
 ): number | null {
-  if (bucket === 'done' || bucket === 'dismissed') return retentionDays;
+  if (isDone(bucket)) return retentionDays;
   return bucket === 'requests' ? requestDays : unansweredDays;
 }
 
@@ -34,7 +36,7 @@ export function countExpiring({ store, clock, settings }: TaskCore, limits: DayL
     for (const bucket of EXPIRING) {
       const days = daysKept(limits, bucket);
       if (days === null || days >= (daysKept(settings.get(), bucket) ?? Infinity)) continue;
-      const fate = bucket === 'done' || bucket === 'dismissed' ? 'erased' : 'failed';
+      const fate = isDone(bucket) ? 'erased' : 'failed';
       effect[fate] += count.get({ agentId, bucket, cutoff: clock.now() - days * DAY }) ?? 0;
     }
   return effect;
@@ -46,7 +48,7 @@ export function startExpiry(core: TaskCore): TaskListener {
   const { sql } = store;
 
   function expire(tx: Transaction, task: TaskRow, days: number): void {
-    if (task.bucket === 'done' || task.bucket === 'dismissed') return changes.remove(tx, task, true);
+    if (isDone(task.bucket)) return changes.remove(tx, task, true);
     const cause = task.state === 'input-required' ? 'its question got no answer' : 'nobody answered it';
     endTask(
       tx,

@@ -13,7 +13,8 @@ export function storeParts(tx: Transaction, parts: readonly WirePart[]): Part[] 
 }
 
 /** A link to a file counts too. */
-export const hasFile = (parts: readonly Part[]): boolean => parts.some((part) => 'file' in part || 'url' in part);
+export const hasFile = (parts: readonly Part[]): boolean =>
+  parts.some((part) => 'file' in part || 'url' in part);
 
 /** The approximate size of a message, for quotas: its JSON, and its files at their size. */
 export function weigh(message: Message, json = JSON.stringify(message)): number {

@@ -18,4 +18,3 @@ export function bucketOf(state: TaskState, filing: Filing): StoredBucket {
   if (filing !== 'inbox') return 'snoozed';
   return isTerminalOrInterrupted(state) ? 'asked' : 'waiting';
 }
-

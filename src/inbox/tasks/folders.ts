@@ -9,6 +9,7 @@ import {
   groupRange,
   readGroups,
   mergeRanges,
+  narrowed,
   positionOf,
   type Position,
   type Range,
@@ -65,15 +66,14 @@ function folderRanges(store: Reader, folder: Folder, scope: Scope): Range[] {
         .map((group) => groupRange(id, group)),
     )
     .concat(
-      readFirstTask(store, contactId).map(({ where, values }) => ({
-        where: `${where} AND bucket IN (SELECT value FROM json_each(?))`,
-        values: [...values, JSON.stringify(buckets)],
-      })),
+      readFirstTask(store, contactId).map((range) =>
+        narrowed(range, 'bucket IN (SELECT value FROM json_each(?))', JSON.stringify(buckets)),
+      ),
     );
 }
 
-const narrowed = (ranges: Range[], condition: string): Range[] =>
-  ranges.map((range) => ({ ...range, where: `${range.where} AND ${condition}` }));
+const allNarrowed = (ranges: Range[], where: string): Range[] =>
+  ranges.map((range) => narrowed(range, where));
 
 export function listFolder(
   store: Reader,
@@ -86,13 +86,13 @@ export function listFolder(
   let ranges = folderRanges(store, folder, scope);
   if (label !== undefined)
     ranges = ranges.map((range) => (isByAgent ? fromLabel : havingLabel)(range, labelKey(label)));
-  if (clearedOnly) ranges = narrowed(ranges, `NOT flagged AND NOT ${IS_LOCAL}`);
+  if (clearedOnly) ranges = allNarrowed(ranges, `NOT flagged AND NOT ${IS_LOCAL}`);
   const order = contactId === undefined || folder === 'drafts' ? BY_CHANGE : BY_DATE;
 
   // A position starts with 1 among the tasks that come first, and with 0 among the rest.
   const [cursorPart = 0, ...withinPart] = positionOf(cursor, ['part', ...order], 'cursor');
   const parts = HIGH_FIRST.includes(folder)
-    ? [narrowed(ranges, 'priority <= 0'), narrowed(ranges, 'priority > 0')]
+    ? [allNarrowed(ranges, 'priority <= 0'), allNarrowed(ranges, 'priority > 0')]
     : [ranges];
   const positions: Position[] = [];
   for (let part = Math.min(cursorPart, parts.length - 1); part >= 0 && positions.length <= limit; part--) {

@@ -1,5 +1,5 @@
 // Narrows a list's ranges to the tasks that have a label.
-import type { Range } from './paging.ts';
+import { narrowed, type Range } from './paging.ts';
 
 /** In a join with USING, a shared column is the left table's, so the label's own index gives the order. */
 const LABELLED_TASKS = `(SELECT *, taskSeq AS seq FROM taskLabels)
@@ -13,9 +13,6 @@ export function fromLabel({ where, values }: Range, key: string): Range {
 }
 
 /** For any other range. It checks each of the range's tasks. */
-export function havingLabel({ where, values }: Range, key: string): Range {
-  return {
-    where: `${where} AND (SELECT 1 FROM taskLabels WHERE taskSeq = seq AND labelId = ${LABEL_ID})`,
-    values: [...values, key],
-  };
+export function havingLabel(range: Range, key: string): Range {
+  return narrowed(range, `(SELECT 1 FROM taskLabels WHERE taskSeq = seq AND labelId = ${LABEL_ID})`, key);
 }

@@ -20,6 +20,10 @@ export interface Range {
   values: unknown[];
 }
 
+export function narrowed(range: Range, where: string, ...values: unknown[]): Range {
+  return { ...range, where: `${range.where} AND ${where}`, values: [...range.values, ...values] };
+}
+
 export const seqAt = (position: Position): number => position.at(-1)!;
 
 export function cursorAt(position: Position): string {

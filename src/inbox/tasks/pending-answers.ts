@@ -54,7 +54,8 @@ export function isBeingAnswered({ sql }: Reader, task: TaskRow): boolean {
 }
 
 export function requireNoPendingAnswer(store: Reader, task: TaskRow): void {
-  if (isBeingAnswered(store, task)) throw new IntrayError('conflict', 'An answer to this task is already on its way.');
+  if (isBeingAnswered(store, task))
+    throw new IntrayError('conflict', 'An answer to this task is already on its way.');
 }
 
 export function createPendingAnswers(

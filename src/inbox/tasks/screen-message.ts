@@ -13,8 +13,8 @@ function screenStrings(decision: Decision): Finding[] {
 }
 
 /** Screens a message. The body has a decision as JSON, escaped and perhaps cut short, so its strings are read too. */
-export function screenMessage(parts: readonly Part[], body: string, labels: readonly string[]): Finding[] {
-  const findings = screen(body, labels);
+export function screenMessage(parts: readonly Part[], body: string, names: readonly string[]): Finding[] {
+  const findings = screen(body, names);
   const decision = decisionIn(parts);
   const inStrings = decision ? screenStrings(decision) : [];
   if (inStrings.length === 0) return findings;

@@ -5,6 +5,7 @@ import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { contactById } from '../directory/contacts.ts';
 import type { TaskListener } from './changes.ts';
 import { lastSpeaker, readThread, type TaskRow, wasFlagged } from './rows.ts';
+import { isFromOwner } from './entries.ts';
 
 const IS_ROW = 'contactId = ? AND contextId = ?';
 /** A flagged message may steer an agent for as long as its task is among these. */
@@ -78,8 +79,7 @@ export function restartTurns(tx: Transaction, task: TaskRow): void {
 
 export const turnCounting: TaskListener = {
   inTransaction(tx, { task, entry, isRecovered }) {
-    if (entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy) && !isRecovered)
-      restartTurns(tx, task);
+    if (isFromOwner(entry) && !isRecovered) restartTurns(tx, task);
     if (entry?.side === 'them' && entry.findings?.length && allowanceOf(tx, task)) setAllowance(tx, task, 0);
   },
   beforeRemoval(tx, task) {

@@ -12,6 +12,7 @@ import { isLocal } from '../../contract/is-local.ts';
 import { localKindOf } from './local-rights.ts';
 import { allowanceOf } from './turns.ts';
 import { awaitsAnswer } from '../../contract/awaits-answer.ts';
+import { readStranger } from './strangers.ts';
 
 type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
   seq: number;
@@ -24,9 +25,7 @@ type EntryRow = Pick<Entry, 'at' | 'state' | 'author' | 'approvedBy'> & {
 const ENTRY_COLUMNS = 'seq, at, side, state, author, approvedBy, note';
 
 export function readSummary({ sql }: Reader, task: TaskRow): TaskSummary {
-  const stranger = sql<{ name: string | null; contactId: string | null }>(
-    'SELECT name, contactId FROM strangers WHERE taskSeq = ?',
-  ).get(task.seq);
+  const stranger = readStranger({ sql }, task);
   const related = sql<
     Sender & {
       agent: string;
