@@ -57,6 +57,8 @@ describe.each(['direct', 'live', 'away'] as const)('a stranger, %s', (path) => {
     expect((await from('192.0.2.2')()).status).toBe(200);
     expect(await flood((n) => `198.51.100.${n}`)).toBeLessThan(15);
     expect((await from('192.0.2.3')()).status).toBe(429);
+    // A new task does not get the conversation's limits by mentioning it.
+    expect((await from('192.0.2.3')({ taskId: id, task_id: '' })).status).toBe(429);
     expect((await from('192.0.2.1')({ taskId: id })).status).toBe(200);
     expect(stateOf(await stranger.get(id))).toBe('SUBMITTED');
   });
@@ -98,7 +100,53 @@ describe.each(['direct', 'live', 'away'] as const)('a stranger, %s', (path) => {
     await ana.call('contacts.set', { id: 'cy', trust: 'blocked' });
     await settle();
     await expect(stranger.get(id)).rejects.toMatchObject({ status: 403 });
+    const followUp = { message: textMessage('Again', { taskId: 'another', task_id: id }) };
+    const spellings = [
+      await stranger.rpc('GetTask', { id, taskId: 'another' }),
+      await stranger.rpc('CancelTask', { id, message: {} }),
+      await stranger.rpc('SendMessage', followUp),
+      await stranger.rpc('ListTaskPushNotificationConfigs', { taskId: 'another', task_id: id }),
+      await stranger.rpc('tasks/pushNotificationConfig/list', { id, taskId: 'another' }),
+      await fetch(`${address}tasks/${id}?taskId=another`),
+    ];
+    expect(spellings.map(({ status }) => status)).toEqual(spellings.map(() => 403));
   });
+});
+
+test.each(['direct', 'live'] as const)(
+  'a block ends the stream and withholds the webhook of the task that a contact sent as a stranger, %s',
+  async (path) => {
+    const { ana, address, stranger } = await openInbox(path);
+    const receiver = await startReceiver();
+    await ana.call('webhooks.allow', { host: receiver.host });
+    const { id } = await stranger.send('May I?', {}, { taskPushNotificationConfig: { url: receiver.url } });
+    const stream = await fetch(`${address}tasks/${id}:subscribe`);
+    await ana.call('contacts.trustSender', { id, name: 'cy', offer: false });
+    await ana.call('contacts.set', { id: 'cy', trust: 'blocked' });
+    await ana.call('tasks.answer', { id, kind: 'reply', text: 'Not for you' });
+    const events = await stream.text();
+    expect.soft(events).toContain('has blocked this sender');
+    expect.soft(events).not.toContain('Not for you');
+    await eventually(async () =>
+      expect(JSON.stringify(await ana.call('webhooks.log', {}))).toContain('its sender is blocked'),
+    );
+  },
+);
+
+test('nor does their held follow-up enter that task', async () => {
+  const { ana, relay, stranger, settle } = await openInbox('away');
+  const { id } = await stranger.send('May I?');
+  await ana.call('contacts.trustSender', { id, name: 'cy', offer: false });
+  await settle();
+  await stranger.send('Held', { taskId: id });
+  await relay.stop();
+  await ana.restart();
+  await ana.call('contacts.set', { id: 'cy', trust: 'blocked' });
+  await relay.restart();
+  ana.service.wake();
+  await inStep(ana);
+  expect(JSON.stringify(await ana.call('tasks.callerView', { id }))).not.toContain('Held');
+  expect((await ana.call('tasks.list', { folder: 'requests' })).items).toContainEqual(expect.objectContaining({ subject: 'Held' }));
 });
 
 test.each(['direct', 'live'] as const)('an offered key reaches a stream and a webhook, %s', async (path) => {

@@ -40,6 +40,7 @@ import { asIntrayError, outcomeUnknown, PLAIN_FRAMING, sendError, tooLarge } fro
 import type { HeaderMap, IncomingRequest, RequestHead, ResponseWriter } from './http-types.ts';
 import { SubscriptionRegistry } from './subscriptions/registry.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
+import { taskNamedIn } from './named-task.ts';
 import { OPERATIONS } from './operations.ts';
 import type { Operation, OperationResult, Result, Stream, Wait } from './operation-types.ts';
 import { isToolCall, McpBinding, refuseMethod } from './mcp/binding.ts';
@@ -290,7 +291,7 @@ class RequestHandler implements A2aRequestHandler {
     };
     const context = contextOf(state, directoryIndex, caller, body);
     if (!mayBeInConversation(caller)) return run(context);
-    return inConversation(context, directoryIndex, params).then((servedAs) => {
+    return inConversation(context, directoryIndex, taskNamedIn(invocation)).then((servedAs) => {
       state.servedAs = servedAs;
       return run({ ...context, ...servedAs });
     });
@@ -330,7 +331,7 @@ class RequestHandler implements A2aRequestHandler {
       ...contextOf(state, directoryIndex, state.caller as Caller, NO_BODY),
       ...state.servedAs,
     };
-    const request = { context, framing: binding, unread: this.#unread, reply };
+    const request = { context, taskId: wanted.taskId, framing: binding, unread: this.#unread, reply };
     if (wanted.kind === 'wait') return this.#subscriptions.wait(directoryIndex, request, wanted);
     await this.#subscriptions.stream(directoryIndex, request, wanted);
     return null;

@@ -42,14 +42,15 @@ export function createAttempts(core: TaskCore, client: GuardedClient, payloadOf:
   lifecycle.onWake(() => void (wakes += 1));
 
   /** Whoever had a stolen key must not go on getting replies through a webhook that they added. */
-  function reasonToWithhold({ contactId, keyId }: WebhookRow): string | undefined {
+  function reasonToWithhold({ contactId, taskSeq, keyId }: WebhookRow): string | undefined {
     return store
       .sql<string>(
-        `SELECT 'its sender is blocked' FROM contacts WHERE id = ? AND trust = 'blocked'
+        `SELECT 'its sender is blocked' FROM contacts WHERE trust = 'blocked'
+           AND id IN (?, (SELECT contactId FROM strangers WHERE taskSeq = ?))
          UNION ALL SELECT 'the key that added this webhook was revoked' FROM keys WHERE id = ? AND revokedAt NOT NULL`,
       )
       .pluck()
-      .get(contactId, keyId);
+      .get(contactId, taskSeq, keyId);
   }
 
   async function call(delivery: DeliveryRow, webhook: WebhookRow): Promise<AttemptResult> {

@@ -64,6 +64,12 @@ export function denialReason(
   return null;
 }
 
+/** The caller as `denialReason` should judge it for this task. A block on a former stranger covers their first task. */
+export function asSenderOf(taskId: string, caller: Caller, directoryIndex: DirectoryIndex): Caller {
+  const contact = caller.contact.kind === 'anonymous' && directoryIndex.contactWhoSent(taskId);
+  return contact ? { ...caller, contact } : caller;
+}
+
 /** Why the agent's policy refuses this caller a new task, if it does. Tasks that exist carry on under any policy. */
 export function newTaskDenialReason({ agent, contact }: Caller): IntrayError | null {
   if (agent.isDeleted)
@@ -141,10 +147,11 @@ export function authorizeHeld(
     return { caller: { ...caller, key: null }, denial: { reason, rejectsTask: false } };
   }
   const { at } = held.request.arrival;
-  const error = denialReason(caller, directoryIndex, at + (held.clockAheadMs ?? 0), true);
+  const sender = asSenderOf(held.taskId, caller, directoryIndex);
+  const error = denialReason(sender, directoryIndex, at + (held.clockAheadMs ?? 0), true);
   if (!error) return { caller };
   // Either clock may be the wrong one, so where they disagree the owner decides.
-  const rejectsTask = denialReason(caller, directoryIndex, at, true) !== null;
+  const rejectsTask = denialReason(sender, directoryIndex, at, true) !== null;
   const isKeyRetired = caller.key !== null && denialReason(caller, directoryIndex, 0, true) === null;
   return { caller, denial: { reason: error.message, rejectsTask, isKeyRetired } };
 }

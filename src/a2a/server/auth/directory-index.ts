@@ -1,4 +1,5 @@
 import { addressOf } from '../../../shared/address.ts';
+import { hashKey } from '../../../shared/key-hash.ts';
 import type { Directory, DirectoryAgent, DirectoryContact, DirectoryKey } from '../../directory.ts';
 
 /** A directory, indexed for requests. */
@@ -8,7 +9,7 @@ export class DirectoryIndex {
   readonly agents: Map<string, DirectoryAgent>;
   readonly contacts: Map<string, DirectoryContact>;
   readonly keysByHash: Map<string, DirectoryKey>;
-  readonly contactsByFirstTask = new Map<string, DirectoryContact>();
+  readonly #contactsByFirstTask = new Map<string, DirectoryContact>();
   readonly #agentsBySlug = new Map<string, DirectoryAgent>();
   readonly #builtInContacts = new Map<string, DirectoryContact>();
 
@@ -23,7 +24,7 @@ export class DirectoryIndex {
     for (const agent of directory.agents) this.#agentsBySlug.set(agent.slug, agent);
     for (const contact of directory.contacts) {
       if (contact.kind !== 'caller') this.#builtInContacts.set(`${contact.kind} ${contact.agentId}`, contact);
-      if (contact.firstTaskHash) this.contactsByFirstTask.set(contact.firstTaskHash, contact);
+      if (contact.firstTaskHash) this.#contactsByFirstTask.set(contact.firstTaskHash, contact);
     }
   }
 
@@ -36,6 +37,11 @@ export class DirectoryIndex {
 
   builtInContact(kind: 'anonymous' | 'owner', agentId: string): DirectoryContact | undefined {
     return this.#builtInContacts.get(`${kind} ${agentId}`);
+  }
+
+  /** The contact that the owner has made of this anonymous task's sender, if any. */
+  contactWhoSent(taskId: string): DirectoryContact | undefined {
+    return this.#contactsByFirstTask.size > 0 ? this.#contactsByFirstTask.get(hashKey(taskId)) : undefined;
   }
 
   addressOf(agent: DirectoryAgent): string {

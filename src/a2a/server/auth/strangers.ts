@@ -1,7 +1,5 @@
-// Tells callers with no key apart, by their source address and by the task that they name. Both only set limits.
-import { hashKey } from '../../../shared/key-hash.ts';
+// Tells callers with no key apart, by their source address and by the task that they name.
 import type { Caller, RequestContext } from '../../backend.ts';
-import { isObject } from '../../codecs/json.ts';
 import { sourceOf } from '../../source.ts';
 import type { RequestHead } from '../http-types.ts';
 import { denialReason } from './authorize.ts';
@@ -13,16 +11,6 @@ export type ServedAs = Partial<Caller & Pick<RequestContext, 'request' | 'isAnon
 export function fromSource(caller: Caller, { idSecret }: DirectoryIndex, request: RequestHead): Caller {
   if (caller.contact.kind !== 'anonymous') return caller;
   return { ...caller, quotaKey: sourceOf({ idSecret, agent: caller.agent, request }) };
-}
-
-/** The parameters have not been validated yet. */
-function taskNamedIn(params: unknown): string | undefined {
-  if (!isObject(params)) return undefined;
-  const { message } = params;
-  const id = isObject(message)
-    ? (message.taskId ?? message.task_id)
-    : (params.taskId ?? params.task_id ?? params.id);
-  return typeof id === 'string' ? id : undefined;
 }
 
 /** Whether `inConversation` could change anything for this caller. */
@@ -38,12 +26,11 @@ export function mayBeInConversation({ contact }: Caller): boolean {
 export async function inConversation(
   given: RequestContext,
   directoryIndex: DirectoryIndex,
-  params: unknown,
+  taskId: string | undefined,
 ): Promise<ServedAs> {
-  const taskId = taskNamedIn(params);
   const contact = directoryIndex.builtInContact('anonymous', given.agent.id);
   if (taskId === undefined || !contact) return {};
-  const trusted = directoryIndex.contactsByFirstTask.get(hashKey(taskId));
+  const trusted = directoryIndex.contactWhoSent(taskId);
   if (given.contact !== contact && given.contact !== trusted) return {};
   const denial =
     trusted && denialReason({ ...given, contact: trusted }, directoryIndex, given.request.arrival.at);

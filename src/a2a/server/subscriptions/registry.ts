@@ -2,7 +2,7 @@ import { LIMITS } from '../../../shared/limits.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import type { Clock } from '../../../shared/clock.ts';
 import type { Caller } from '../../backend.ts';
-import { denialReason } from '../auth/authorize.ts';
+import { asSenderOf, denialReason } from '../auth/authorize.ts';
 import type { DirectoryIndex } from '../auth/directory-index.ts';
 import type { Result, Stream, Wait } from '../operation-types.ts';
 import { EventStream } from './event-stream.ts';
@@ -65,14 +65,14 @@ export class SubscriptionRegistry {
   async stream(
     directoryIndex: DirectoryIndex,
     request: OpenRequest,
-    { taskId, historyLength, isSubscription }: Stream,
+    { historyLength, isSubscription }: Stream,
   ): Promise<void> {
     const stream = this.#join(
       directoryIndex,
       request,
       (leave) => new EventStream(request, leave, isSubscription),
     );
-    await stream.watch(taskId, historyLength);
+    await stream.watch(historyLength);
     if (this.#isClosed) stream.finish();
   }
 
@@ -81,7 +81,7 @@ export class SubscriptionRegistry {
     const { context } = request;
     if (!this.#isClosed && (context.contact.kind !== 'anonymous' || !this.#limitReached(context))) {
       const blocking = this.#join(directoryIndex, request, (leave) => new BlockingWait(request, leave));
-      await blocking.watch(wait.taskId, 0);
+      await blocking.watch(0);
       const cancel = this.#clock.after(Math.min(wait.waitMs, LIMITS.longestWaitMs), () => blocking.finish());
       const ending = await blocking.ended;
       cancel();
@@ -108,16 +108,16 @@ export class SubscriptionRegistry {
 
   #join<Kind extends Subscription>(
     directoryIndex: DirectoryIndex,
-    { context: caller }: OpenRequest,
+    request: OpenRequest,
     create: (leave: TenantSubscriptions['leave']) => Kind,
   ): Kind {
-    const error = denialReason(caller, directoryIndex, this.#clock.now());
+    const error = this.#denialOf(request, directoryIndex);
     if (error) throw error;
     const tenant = this.#tenants.get(directoryIndex.directory.idSecret) ?? this.#addTenant(directoryIndex);
     const subscription = create(tenant.leave);
     tenant.directoryIndex = directoryIndex;
     tenant.subscriptions.add(subscription);
-    if (takesSlot(subscription)) this.#count(caller, 1);
+    if (takesSlot(subscription)) this.#count(request.context, 1);
     this.#scheduleHeartbeat();
     return subscription;
   }
@@ -136,10 +136,13 @@ export class SubscriptionRegistry {
     return tenant;
   }
 
+  #denialOf({ context, taskId }: OpenRequest, directoryIndex: DirectoryIndex): IntrayError | null {
+    return denialReason(asSenderOf(taskId, context, directoryIndex), directoryIndex, this.#clock.now());
+  }
+
   #closeDenied({ subscriptions, directoryIndex }: TenantSubscriptions): void {
-    const now = this.#clock.now();
     for (const subscription of subscriptions) {
-      const error = denialReason(subscription.request.context, directoryIndex, now);
+      const error = this.#denialOf(subscription.request, directoryIndex);
       if (error) subscription.refuse(error);
     }
   }

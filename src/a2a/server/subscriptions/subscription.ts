@@ -8,6 +8,7 @@ import type { ResponseWriter } from '../http-types.ts';
 /** A request that stays open, with what is needed to answer it later. */
 export interface OpenRequest {
   context: RequestContext;
+  taskId: string;
   framing: Framing;
   unread: ResponseBufferBudget;
   reply: ResponseWriter;
@@ -32,8 +33,8 @@ export abstract class Subscription implements Watcher {
   /** Closes now. A blocking call returns the current task. */
   abstract finish(): void;
 
-  async watch(taskId: string, historyLength: number | undefined): Promise<void> {
-    const { context, reply } = this.request;
+  async watch(historyLength: number | undefined): Promise<void> {
+    const { context, taskId, reply } = this.request;
     reply.onGone(() => this.stop());
     try {
       this.#unwatch = await context.tenant.backend.watch(context, taskId, this, historyLength);
