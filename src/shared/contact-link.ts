@@ -12,11 +12,7 @@ export function splitContactLink(text: string): { code: string; address: string 
   const found = FRAGMENT.exec(text);
   if (!found) return undefined;
   const before = text.slice(0, found.index);
-  const start = Math.max(
-    before.toLowerCase().lastIndexOf('http://'),
-    before.toLowerCase().lastIndexOf('https://'),
-    0,
-  );
+  const start = Array.from(before.matchAll(/https?:\/\//gi)).at(-1)?.index ?? 0;
   // A one-line field drops line ends, which joins the words after the link to its code.
   return { code: (found[1] ?? '').slice(0, CODE_CHARACTERS).toLowerCase(), address: before.slice(start) };
 }
