@@ -3,7 +3,6 @@ import type { RelayLimits } from './limits.ts';
 import type { Clock } from '../shared/clock.ts';
 import type { Counts } from './metrics.ts';
 import type { Cluster } from './store/router.ts';
-import type { WithPermits } from '../shared/keyed-semaphore.ts';
 import type { AwayReports } from './away/reports.ts';
 
 /** What every part of a serving relay is built on. */
@@ -13,8 +12,6 @@ export interface RelayContext extends Cluster {
   limits: RelayLimits;
   counts: Counts;
   reports: AwayReports;
-  /** Keeps a cancel and a replica of the same task from being stored at once. The key is the task's record's. */
-  withTaskLocks: WithPermits;
   /** Has no trailing slash. */
   publicUrl(this: void): string;
   /** What this owner's addresses begin with. */

@@ -25,7 +25,6 @@ import { LiveRouter } from './live/live-router.ts';
 import { startPrivateServer } from './metrics.ts';
 import { openCluster, type Where } from './store/open.ts';
 import { closeCluster } from './store/router.ts';
-import { createKeyedSemaphore } from '../shared/keyed-semaphore.ts';
 import { AwayReports } from './away/reports.ts';
 
 /** On stopping, how long laptops get to answer, and then how long the relay gets to hold what they did not. */
@@ -82,7 +81,6 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     limits,
     counts,
     reports: new AwayReports({ store: cluster.store, clock, log }),
-    withTaskLocks: createKeyedSemaphore(),
     publicUrl: () => hosts.publicUrl,
     baseUrlOf: (handle) => hosts.baseUrlOf(handle),
   };

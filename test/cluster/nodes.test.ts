@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { MB } from '../../src/shared/limits.ts';
+import { Mailbox } from '../../src/relay/away/mailbox.ts';
+import { SealedTaskRecord } from '../../src/relay/away/sealed-task-record.ts';
 import { listHandles, setSuspended } from '../../src/relay/operator.ts';
 import { startCable } from '../relay/cable.ts';
-import { arrivals, relayStatus } from '../relay/scenes.ts';
+import { arrivals, relayStatus, stateOf } from '../relay/scenes.ts';
 import { inStep } from '../support/relay.ts';
 import { callerAt, eventually, startTestService, textMessage } from '../support/service.ts';
 import { connectDirectly, openTestCluster, startNats, startTwoNodes } from './nodes.ts';
@@ -45,6 +47,32 @@ test('a revocation holds at every node once the relay has confirmed it', async (
   await ana.call('keys.revoke', { id: bo.keyId });
   await ana.stop();
   for (const caller of viaEach) await expect(caller.get(id)).rejects.toMatchObject({ status: 401 });
+});
+
+test("a cancel at one node that crosses the owner's reply through another leaves one final state", async () => {
+  const { ana, bo, viaEach, wake } = await startAna();
+  const states = (id: string) => Promise.all(viaEach.map(async (caller) => stateOf(await caller.get(id))));
+  onTestFinished(() => void vi.restoreAllMocks());
+
+  /** The owner wakes, replies and leaves again just as the cancel's node reaches this step. */
+  async function cancelAcrossReply(prototype, step: string) {
+    const { id } = await bo.send('Book it');
+    await ana.stop();
+    const original = prototype[step];
+    vi.spyOn(prototype, step).mockImplementationOnce(async function (this: unknown, ...given) {
+      await wake();
+      await ana.call('tasks.answer', { id, kind: 'reply', text: 'Booked' });
+      await ana.stop();
+      return original.apply(this, given);
+    });
+    const { error, result } = await viaEach[0].rpc('CancelTask', { id });
+    const whileAway = await states(id);
+    await wake();
+    return [error?.code ?? stateOf(result), ...new Set([...whileAway, ...(await states(id))])];
+  }
+
+  expect(await cancelAcrossReply(SealedTaskRecord.prototype, 'setCanceling')).toEqual([-32_002, 'COMPLETED']);
+  expect(await cancelAcrossReply(Mailbox.prototype, 'hold')).toEqual(['CANCELED', 'CANCELED']);
 });
 
 test('each node counts rates for itself while the laptop is away, and the laptop counts for all', async () => {

@@ -104,9 +104,16 @@ export class AwayBackend implements Backend {
   }
 
   /** The laptop shows a final state once the relay has it and holds no cancel, so none may be half stored by then. */
-  cancelTask(context: RequestContext, taskId: string): Promise<TaskSnapshot> {
+  async cancelTask(context: RequestContext, taskId: string): Promise<TaskSnapshot> {
     const record = this.#recordOf(context, taskId);
-    return this.#parts.context.withTaskLocks([[record.key, 1]], () => this.#cancel(context, taskId, record));
+    const { task } = await this.#require(record);
+    if (isTerminal(stateOf(task))) return this.#cancel(context, taskId, record);
+    try {
+      await record.setCanceling(true);
+      return await this.#cancel(context, taskId, record);
+    } finally {
+      await record.setCanceling(false).catch(() => {});
+    }
   }
 
   async #cancel(context: RequestContext, taskId: string, record: SealedTaskRecord): Promise<TaskSnapshot> {
@@ -117,7 +124,7 @@ export class AwayBackend implements Backend {
     if (state === 'canceled') await this.#ensureCollection(context);
     else {
       await this.#hold(context, taskId, { record, change });
-      // The lock is this node's alone, and the laptop may have published through another.
+      // A replica waits only so long for a cancel.
       const replica = await record.readReplica().catch(() => Promise.reject(maybeHeld()));
       const published = replica ? stateOf(replica.task) : state;
       if (isTerminal(published) && published !== 'canceled') throw outcomeUnknown('The task has just ended');

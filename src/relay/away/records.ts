@@ -1,6 +1,7 @@
 // The relay's stored record of a task: the laptop's latest replica, and the pending changes that held requests
 // make to it.
 import type { DirectoryKey } from '../../a2a/directory.ts';
+import { SECOND } from '../../shared/clock.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { SealedReplica } from '../../tunnel/task-replica.ts';
 import { jsonBytes, NO_BYTES, pack, unpack } from '../../tunnel/transport/frames.ts';
@@ -10,6 +11,9 @@ import type { RelayContext } from '../context.ts';
 import { contactTasksPrefix, replicationCursorKey, tasksPrefix } from '../store/store-keys.ts';
 import { mapConcurrently, modify, parsed, type RelayStore, type Stored } from '../store/store.ts';
 
+/** How long a replica waits for a cancel, whose node may have died, and how often it looks again. */
+const CANCEL_WAIT = { mostMs: 5 * SECOND, stepMs: 20 };
+
 export interface TaskRecord {
   /** The generation of the connection that published the replica. */
   generation: number;
@@ -18,10 +22,12 @@ export interface TaskRecord {
   /** This and `pending` are sealed boxes, and empty where there is none. */
   replica: Buffer;
   pending: Buffer;
+  /** Some node is holding a cancel of the task just now, and a new replica must wait for that. */
+  isCanceling?: true;
 }
 
 /** The unsealed part of a record, under its stored key names. */
-type StoredHead = { turn: number; letterIds: string[] };
+type StoredHead = { turn: number; letterIds: string[]; isCanceling?: true };
 
 /** How far a laptop has come with publishing. */
 interface ReplicationCursor {
@@ -31,14 +37,14 @@ interface ReplicationCursor {
 
 export function recordOf(stored: Stored | null): TaskRecord {
   const [head, replica = NO_BYTES, pending = NO_BYTES] = unpack(stored?.value ?? NO_BYTES);
-  const { turn = 0, letterIds = [] } = JSON.parse(head?.toString() ?? '{}') as Partial<StoredHead>;
-  return { generation: turn, heldRequestIds: letterIds, replica, pending };
+  const { turn = 0, letterIds = [], isCanceling } = JSON.parse(head?.toString() ?? '{}') as Partial<StoredHead>;
+  return { generation: turn, heldRequestIds: letterIds, replica, pending, isCanceling };
 }
 
 /** Null for a record with nothing in it. */
-export function bytesOf({ generation, heldRequestIds, replica, pending }: TaskRecord): Buffer | null {
+export function bytesOf({ generation, heldRequestIds, replica, pending, isCanceling }: TaskRecord): Buffer | null {
   const kept = heldRequestIds.length > 0 ? pending : NO_BYTES;
-  const head: StoredHead = { turn: generation, letterIds: heldRequestIds };
+  const head: StoredHead = { turn: generation, letterIds: heldRequestIds, isCanceling };
   return replica.length + kept.length > 0 ? pack([jsonBytes(head), replica, kept]) : null;
 }
 
@@ -50,23 +56,30 @@ export async function publishedSerial(store: RelayStore, { ownerId }: HandleReco
 
 /** Returns how many bytes the owner's replicas grew by. */
 async function storeReplica(
-  { store, withTaskLocks }: RelayContext,
+  { store, clock }: RelayContext,
   { ownerId, generation }: HandleRecord,
   replica: SealedReplica,
 ): Promise<number> {
   let growth = 0;
   const key = contactTasksPrefix(ownerId, replica.contactId) + replica.tag;
+  let isWaiting = false;
+  let waitedMs = 0;
   function replace(stored: Stored | null): Buffer | null | undefined {
-    const record = recordOf(stored);
+    const { isCanceling, ...record } = recordOf(stored);
     growth = 0;
+    isWaiting = isCanceling === true && waitedMs < CANCEL_WAIT.mostMs;
+    if (isWaiting) return undefined;
     if (record.generation > generation || (!stored && replica.box.length === 0)) return undefined;
     growth = replica.box.length - record.replica.length;
     if (replica.box.length === 0) return null;
     const heldRequestIds = record.heldRequestIds.filter((id) => !replica.letterIds.includes(id));
     return bytesOf({ ...record, generation, heldRequestIds, replica: replica.box });
   }
-  await withTaskLocks([[key, 1]], () => modify(store, key, replace));
-  return growth;
+  for (; ; waitedMs += CANCEL_WAIT.stepMs) {
+    await modify(store, key, replace);
+    if (!isWaiting) return growth;
+    await new Promise<void>((resolve) => clock.after(CANCEL_WAIT.stepMs, resolve));
+  }
 }
 
 /** Pending changes stay, since their callers have been shown them and their mail is still held. */

@@ -23,7 +23,7 @@ type StoredChange = PendingChange & { letterId: string };
  */
 export class SealedTaskRecord {
   readonly #store: RelayStore;
-  readonly key: string;
+  readonly #key: string;
   readonly #taskId: string;
   readonly #secret: string;
   readonly #requestBytes: number;
@@ -32,7 +32,7 @@ export class SealedTaskRecord {
 
   constructor(store: RelayStore, ownerId: string, call: RequestContext, taskId: string) {
     this.#store = store;
-    this.key = contactTasksPrefix(ownerId, call.contact.id) + taskTag(taskId);
+    this.#key = contactTasksPrefix(ownerId, call.contact.id) + taskTag(taskId);
     this.#taskId = taskId;
     this.#secret = call.key?.secret ?? taskId;
     this.#requestBytes = call.body.size;
@@ -45,7 +45,7 @@ export class SealedTaskRecord {
 
   /** Null if there is no record, or this caller cannot decrypt all of it. */
   async read(): Promise<ProjectedTask | null> {
-    const record = recordOf(await this.#store.get(this.key));
+    const record = recordOf(await this.#store.get(this.#key));
     const replica =
       record.replica.length > 0 ? unsealReplica(this.#pair, this.#taskId, record.replica) : undefined;
     const pending = this.#pendingIn(record);
@@ -59,15 +59,22 @@ export class SealedTaskRecord {
 
   /** The task as the laptop last published it. */
   async readReplica(): Promise<ProjectedTask | null> {
-    const { replica } = recordOf(await this.#store.get(this.key));
+    const { replica } = recordOf(await this.#store.get(this.#key));
     return replica.length > 0 ? unsealReplica(this.#pair, this.#taskId, replica) : null;
+  }
+
+  /** While this is set, no node stores a new replica of the task. */
+  setCanceling(isCanceling: boolean): Promise<void> {
+    return modify(this.#store, this.#key, (stored) =>
+      stored ? bytesOf({ ...recordOf(stored), isCanceling: isCanceling || undefined }) : undefined,
+    );
   }
 
   /** `recipients` are the public halves of the contact's unrevoked keys, if it has any. */
   add(heldRequestId: string, change: PendingChange, recipients: string[], sealers: Sealers): Promise<void> {
     const isSmall = this.#requestBytes <= PENDING_BYTES;
     const sealBox = sealers.to(recipients.length > 0 ? recipients : [this.#pair.publicKey]);
-    return modify(this.#store, this.key, (stored) => {
+    return modify(this.#store, this.#key, (stored) => {
       const record = recordOf(stored);
       const earlier = this.#pendingIn(record) ?? [];
       const whole = isSmall ? jsonBytes([...earlier, { ...change, letterId: heldRequestId }]) : null;
