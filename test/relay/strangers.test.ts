@@ -146,7 +146,9 @@ test('nor does their held follow-up enter that task', async () => {
   ana.service.wake();
   await inStep(ana);
   expect(JSON.stringify(await ana.call('tasks.callerView', { id }))).not.toContain('Held');
-  expect((await ana.call('tasks.list', { folder: 'requests' })).items).toContainEqual(expect.objectContaining({ subject: 'Held' }));
+  expect((await ana.call('tasks.list', { folder: 'requests' })).items).toContainEqual(
+    expect.objectContaining({ subject: 'Held' }),
+  );
 });
 
 test.each(['direct', 'live'] as const)('an offered key reaches a stream and a webhook, %s', async (path) => {

@@ -37,12 +37,22 @@ interface ReplicationCursor {
 
 export function recordOf(stored: Stored | null): TaskRecord {
   const [head, replica = NO_BYTES, pending = NO_BYTES] = unpack(stored?.value ?? NO_BYTES);
-  const { turn = 0, letterIds = [], isCanceling } = JSON.parse(head?.toString() ?? '{}') as Partial<StoredHead>;
+  const {
+    turn = 0,
+    letterIds = [],
+    isCanceling,
+  } = JSON.parse(head?.toString() ?? '{}') as Partial<StoredHead>;
   return { generation: turn, heldRequestIds: letterIds, replica, pending, isCanceling };
 }
 
 /** Null for a record with nothing in it. */
-export function bytesOf({ generation, heldRequestIds, replica, pending, isCanceling }: TaskRecord): Buffer | null {
+export function bytesOf({
+  generation,
+  heldRequestIds,
+  replica,
+  pending,
+  isCanceling,
+}: TaskRecord): Buffer | null {
   const kept = heldRequestIds.length > 0 ? pending : NO_BYTES;
   const head: StoredHead = { turn: generation, letterIds: heldRequestIds, isCanceling };
   return replica.length + kept.length > 0 ? pack([jsonBytes(head), replica, kept]) : null;
