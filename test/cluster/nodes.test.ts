@@ -55,7 +55,10 @@ test("a cancel at one node that crosses the owner's reply through another leaves
   onTestFinished(() => void vi.restoreAllMocks());
 
   /** The owner wakes, replies and leaves again just as the cancel's node reaches this step. */
-  async function cancelAcrossReply(prototype, step: string) {
+  async function cancelAcrossReply(
+    prototype: Record<string, (...given: unknown[]) => Promise<unknown>>,
+    step: string,
+  ) {
     const { id } = await bo.send('Book it');
     await ana.stop();
     const original = prototype[step];
