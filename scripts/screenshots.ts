@@ -2,6 +2,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { launchApp, openDesk, ROOT } from '../test/support/electron.ts';
+import { createClient } from '../src/cli/client.ts';
 import { writeSampleInbox } from '../test/window/sample-inbox.ts';
 
 const IMAGES = join(ROOT, 'docs/images');
@@ -39,7 +40,24 @@ async function shoot(
 
 await shoot('inbox-light', 'light', [], 'Tag 4.2');
 await shoot('inbox-dark', 'dark', [], 'Tag 4.2');
-await shoot('palette', 'dark', ['ControlOrMeta+k'], 'Ask a question');
+
+const { address, key: secret } = await createClient(app.home).call('keys.create', { name: 'Shop agent' });
+const data = {
+  actionRequests: [{ name: 'refund', args: { order: 'A-1042', amount: 120, notify: true } }],
+  reviewConfigs: [{ actionName: 'refund', allowedDecisions: ['approve', 'edit', 'reject'] }],
+};
+await fetch(`${address}message:send`, {
+  method: 'POST',
+  headers: { 'content-type': 'application/json', authorization: `Bearer ${secret}` },
+  body: JSON.stringify({ message: { role: 'ROLE_USER', parts: [{ data }] } }),
+});
+await page.getByText('Approve refund?').click();
+await page.getByRole('region', { name: 'Decision', exact: true }).waitFor();
+await page.keyboard.press('Shift+E');
+await page.getByLabel('amount').fill('80');
+await shoot('decision-light', 'light', [], 'Discard changes');
+await shoot('decision-dark', 'dark', [], 'Discard changes');
+
 for (const key of ['Escape', 'g', 'r']) await page.keyboard.press(key);
 await page.getByText('12 identical').waitFor();
 await shoot('requests', 'light', ['j'], 'held from your local agents');
