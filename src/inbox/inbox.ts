@@ -23,7 +23,8 @@ import { createUseRecorder } from './directory/keys.ts';
 import { createRejectedRequestLog } from './directory/rejected-requests.ts';
 import { type TaskCore, createTaskCore } from './tasks/task-core.ts';
 import { DATABASE_FILE, lockFolder } from './core/folder.ts';
-import { openDatabase } from './core/database.ts';
+import { type OnLongUpgrade, openDatabase } from './core/database.ts';
+import { MIGRATIONS } from './core/migrations/index.ts';
 import { createOutbound } from './outbox/outbound.ts';
 import { createLocalAgents } from './local-agents/local-agents.ts';
 import { labelHandlers } from './labels/handlers.ts';
@@ -68,6 +69,7 @@ export interface InboxOptions {
   isDesktopInUse(): boolean;
   /** The handle of a new inbox. */
   firstHandle: string;
+  onLongUpgrade?: OnLongUpgrade | undefined;
   buildCard: BuildCard;
   webhookPayload: WebhookPayload;
 }
@@ -212,7 +214,8 @@ export async function openInbox(options: InboxOptions): Promise<Inbox> {
   }
 
   try {
-    core = createTaskCore(await createCore(openDatabase(join(home, DATABASE_FILE)), home, clock, log));
+    const db = openDatabase(join(home, DATABASE_FILE), MIGRATIONS, options.onLongUpgrade);
+    core = createTaskCore(await createCore(db, home, clock, log));
     const { store, settings } = core;
     const features = addFeatures(core, options);
     if (listAgents(store).length === 0)

@@ -1,4 +1,4 @@
-import { app, dialog, powerMonitor, shell } from 'electron';
+import { app, dialog, Notification, powerMonitor, shell } from 'electron';
 import { dataFolder } from '../shared/data-folder.ts';
 import { messageOf, IntrayError, type ErrorDetails } from '../shared/errors.ts';
 import { type Service, serviceOptionsFromEnv, setInboxAside, startService } from '../service/service.ts';
@@ -93,6 +93,8 @@ export async function startOrAsk(choice: Choice = TRY_AGAIN): Promise<Service> {
       ...change,
       cliCommand: stableCli(),
       isDesktopInUse,
+      // The upgrade blocks this thread, so no window could be drawn.
+      onLongUpgrade: (body) => new Notification({ title: 'Intray', body }).show(),
     });
   } catch (error) {
     const next = await ask(error);

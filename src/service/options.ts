@@ -6,6 +6,7 @@ import { slug } from '../contract/names.ts';
 import { parseInput } from '../shared/parse-input.ts';
 import { DEFAULT_SETTINGS } from '../contract/settings.ts';
 import type { Clock } from '../shared/clock.ts';
+import type { OnLongUpgrade } from '../inbox/core/database.ts';
 import type { CliCommand } from '../inbox/local-agents/mcp-configs.ts';
 import type { Lookup } from '../shared/http/lookup.ts';
 
@@ -19,6 +20,7 @@ export interface ServiceOptions {
   acceptHooksOn?: string;
   /** Whether the owner is at this computer, where the app's own notifications reach them. */
   isDesktopInUse?: () => boolean;
+  onLongUpgrade?: OnLongUpgrade;
   clock?: Clock;
   lookup?: Lookup;
   /** By default, a file in the data folder. */

@@ -86,6 +86,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     log: options.log ?? fileLog(home),
     lookup: options.lookup ?? ((hostname) => dnsLookup(hostname, { all: true })),
     isDesktopInUse: options.isDesktopInUse ?? (() => false),
+    onLongUpgrade: options.onLongUpgrade,
     firstHandle: options.handle ?? suggestedHandle(),
     buildCard: (directory, agent, extended) => buildCard(directory, agent, { extended, version: '1.0' }),
     webhookPayload,

@@ -1,4 +1,4 @@
-import { readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
@@ -50,6 +50,16 @@ describe('migrations', () => {
     expect(snapshot.pragma('user_version', { simple: true })).toBe(MIGRATIONS.length);
     expect(snapshot.prepare('SELECT id FROM tasks').pluck().all()).toEqual([task.id]);
     snapshot.close();
+  });
+
+  test('of a large inbox are announced before they begin', async () => {
+    const { path, home } = await stoppedInbox();
+    const grown = [...MIGRATIONS, 'CREATE TABLE ballast AS SELECT zeroblob(33 << 20)'];
+    const notices: [string, boolean][] = [];
+    const snapshot = join(home, 'snapshots', `inbox-format-${grown.length}.db`);
+    for (const migrations of [grown, grown, [...grown, 'DROP TABLE ballast']])
+      openDatabase(path, migrations, (notice) => notices.push([notice, existsSync(snapshot)])).close();
+    expect(notices).toEqual([[expect.stringContaining('Upgrading'), false]]);
   });
 
   test('change nothing if one of them fails', async () => {

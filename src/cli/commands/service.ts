@@ -54,6 +54,7 @@ export const serviceCommands = [
       const service = await startService({
         ...serviceOptionsFromEnv(process.env, options),
         acceptHooksOn: options.acceptHooksOn,
+        onLongUpgrade: (notice) => process.stderr.write(`${notice}\n`),
         cliCommand: {
           command: process.execPath,
           args: process.argv.slice(1, 2),

@@ -9,6 +9,8 @@ import { snapshotBeforeMigrating } from './upgrade-snapshots.ts';
 const APPLICATION_ID = 0x49_6e_74_72;
 // Reading every page of a larger inbox would make each launch wait for it.
 const CHECKED_WHOLE_BYTES = 16 * MB;
+const QUICKLY_UPGRADED_BYTES = 32 * MB;
+const UPGRADE_NOTICE = 'Upgrading your inbox for this version. A large one can take a minute, and Intray then starts.';
 
 function damaged(path: string, cause: string): IntrayError {
   return new IntrayError('unavailable', `The inbox ${path} is damaged (${cause}) and was left untouched.`, {
@@ -46,7 +48,10 @@ export function inspectDatabase(path: string, migrations = MIGRATIONS): number {
   }
 }
 
-export function openDatabase(path: string, migrations = MIGRATIONS): Database.Database {
+/** Is given a sentence for the owner before an upgrade that will keep them waiting. */
+export type OnLongUpgrade = (notice: string) => void;
+
+export function openDatabase(path: string, migrations = MIGRATIONS, onLongUpgrade?: OnLongUpgrade): Database.Database {
   let db: Database.Database | undefined;
   try {
     // SQLite gives its log files the mode of the database.
@@ -56,7 +61,10 @@ export function openDatabase(path: string, migrations = MIGRATIONS): Database.Da
     if (version === 0) db.pragma('auto_vacuum = INCREMENTAL');
     makeDurable(db, 32 * MB);
     if (version === 0) db.pragma(`application_id = ${APPLICATION_ID}`);
-    else if (version < migrations.length) snapshotBeforeMigrating(db, version);
+    else if (version < migrations.length) {
+      if (statSync(path).size > QUICKLY_UPGRADED_BYTES) onLongUpgrade?.(UPGRADE_NOTICE);
+      snapshotBeforeMigrating(db, version);
+    }
     migrate(db, migrations);
     return db;
   } catch (error) {

@@ -3,6 +3,7 @@ import { LIMITS } from '../../../shared/limits.ts';
 import { isMarkdown, withoutMarkup } from '../../../shared/markdown.ts';
 
 const PREVIEW_CHARACTERS = 160;
+const MARKUP = /[#*`>[~|]/;
 
 const oneLine = (text: string, length: number): string =>
   text.replaceAll(/\s+/g, ' ').slice(0, length).toWellFormed().trim();
@@ -17,13 +18,19 @@ export function plainSubjects(db: Database.Database): void {
        WHERE seq = (SELECT ${end}(seq) FROM entries WHERE taskSeq = ? AND message NOT NULL) AND text NOT NULL`,
     );
 
-  function rewrite(column: string, end: 'min' | 'max', summarise: (opening: string) => string): void {
+  // This is several times as quick as SQLite's GLOB, over what may be a million tasks.
+  db.function('mayHaveMarkup', (text: string) => Number(MARKUP.test(text)));
+  const marked = db
+    .prepare<[], { seq: number; subject: string; preview: string }>(
+      'SELECT seq, subject, preview FROM tasks WHERE mayHaveMarkup(subject || preview)',
+    )
+    .all();
+
+  function rewrite(column: 'subject' | 'preview', end: 'min' | 'max', summarise: (opening: string) => string): void {
     const texts = textsOf(end);
     const update = db.prepare(`UPDATE tasks SET ${column} = ? WHERE seq = ?`);
-    const marked = db.prepare<[], [number, string]>(
-      `SELECT seq, ${column} FROM tasks WHERE ${column} GLOB '*[#*\`>[~|]*'`,
-    );
-    for (const [seq, stored] of marked.raw().all()) {
+    for (const { seq, [column]: stored } of marked) {
+      if (!MARKUP.test(stored)) continue;
       const parts = texts.all(seq);
       const opening = parts.map(({ text }) => text).join('\n\n');
       // A subject that the sender stated, or one that came from data, is not Markdown.
