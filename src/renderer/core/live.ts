@@ -1,14 +1,17 @@
-import type { QueryClient } from '@tanstack/react-query';
+import type { Query, QueryClient } from '@tanstack/react-query';
 import type { Topic } from '../../contract/events.ts';
 
 const SHORTEST_REST_MS = 50;
 const LONGEST_REST_MS = 1000;
 
+/** Counting a saved search may mean reading a whole inbox, so nothing else waits for that. */
+export const mayBeSlow = ({ queryKey }: Query): boolean => queryKey[0] === 'searches.counts';
+
 /**
  * Refetches what is on screen when the service says that it changed. The first change shows at once.
  * While changes keep coming the delay between refetches grows, so that an open window does not slow intake.
  */
-export function followChanges(queries: QueryClient): void {
+function follow(queries: QueryClient, isFollowed: (query: Query) => boolean): void {
   let changed = new Set<Topic>();
   let refreshing = false;
 
@@ -19,7 +22,7 @@ export function followChanges(queries: QueryClient): void {
       const topics = changed;
       changed = new Set();
       await queries.invalidateQueries({
-        predicate: ({ meta }) => meta?.topics.some((topic) => topics.has(topic)) ?? false,
+        predicate: (query) => isFollowed(query) && (query.meta?.topics.some((topic) => topics.has(topic)) ?? false),
       });
       await new Promise((resolve) => setTimeout(resolve, Math.min(rest, LONGEST_REST_MS)));
     }
@@ -32,4 +35,9 @@ export function followChanges(queries: QueryClient): void {
     void refresh();
   });
   document.addEventListener('visibilitychange', () => void refresh());
+}
+
+export function followChanges(queries: QueryClient): void {
+  follow(queries, (query) => !mayBeSlow(query));
+  follow(queries, mayBeSlow);
 }

@@ -6,6 +6,7 @@ import { MINUTE } from '../../shared/clock.ts';
 import { call } from './api.ts';
 import { CommandRegistry } from './command-registry.ts';
 import { Atom, useAtom } from './atom.ts';
+import { mayBeSlow } from './live.ts';
 import { type Place, UndoHistory } from './undo-history.ts';
 import { Unsent } from './unsent.ts';
 import { FIRST_VIEW, type Route, type View } from './view.ts';
@@ -106,7 +107,10 @@ export class UiController {
   refresh(): Promise<void> {
     // A device reads everything again once it is back, and nothing should wait until then.
     if (window.intray.device?.isOutOfReach()) return Promise.resolve();
-    return this.queries.invalidateQueries({ predicate: ({ meta }) => Boolean(meta?.topics.length) });
+    void this.queries.invalidateQueries({ predicate: mayBeSlow }, { cancelRefetch: false });
+    return this.queries.invalidateQueries({
+      predicate: (query) => Boolean(query.meta?.topics.length) && !mayBeSlow(query),
+    });
   }
 
   copy(text: string, what: string): void {
