@@ -91,6 +91,11 @@ test("high priority comes first in the Inbox, and a label's list and counts foll
     expect(await listed(call, { contact, label: ' WORK' })).toBe('dafb');
     expect(await listed(call, { contact, label: 'other' })).toBe('');
   }
+  const few = await send(await inbox.contact('cy'), 'h');
+  await call('tasks.label', { ids: [few], add: ['Work'] });
+  expect(await listed(call, { contact: 'cy', label: 'work' })).toBe('h');
+  expect(await listed(call, { contact: 'bo', label: 'work' })).toBe('dafb');
+  await call('tasks.delete', { ids: [few] });
   expect((await bo.result('ListTasks', {})).tasks.map(({ id }) => id)).toEqual(ids.toReversed());
 
   inbox.clock.advance(1000);

@@ -130,10 +130,19 @@ export function createDirectory({ store, settings, identity, ownerEvents }: Core
   }
 
   settings.onChange(invalidate);
+  let isTouched = false;
 
   return {
     get: () => (cached ??= build()),
-    touch: (tx) => tx.afterCommit(invalidate),
+    touch(tx) {
+      isTouched = true;
+      tx.afterCommit(() => {
+        // Listeners build it again, so a commit that touches it for each of many contacts tells them once.
+        if (!isTouched) return;
+        isTouched = false;
+        invalidate();
+      });
+    },
     onChange: (listener) => void listeners.push(listener),
     requestsChanged(contactId) {
       if (cached && !isDeepStrictEqual(full.get(contactId), fullnessForRelay(contactId))) invalidate();

@@ -131,11 +131,21 @@ export function remoteHandlers(
 ): Handlers<`outbound.${'card' | 'remote' | 'remotes' | 'forget'}`> {
   const { store, clock, files } = core;
 
-  function toRemote(remote: RemoteRow): Remote {
-    const countOpen = store.sql<number>(
-      `SELECT count(*) FROM sentTasks JOIN tasks ON seq = taskSeq WHERE remoteId = ?
-       AND tasks.state NOT IN ('completed', 'failed', 'canceled', 'rejected')`,
+  /** By remote. It reads only the open tasks, however many have been sent. */
+  const countOpen = (): Map<string, number> =>
+    new Map(
+      store
+        .sql<[string, number]>(
+          `SELECT remoteId, count(*) FROM (
+             SELECT contactId, bucket, state FROM taskCounts WHERE tasks > 0 AND bucket IN ('sent', 'sent-waiting')
+               AND state NOT IN ('completed', 'failed', 'canceled', 'rejected'))
+           CROSS JOIN tasks USING (contactId, bucket, state) CROSS JOIN sentTasks ON taskSeq = seq GROUP BY +remoteId`,
+        )
+        .raw()
+        .all(),
     );
+
+  function toRemote(remote: RemoteRow, open = countOpen()): Remote {
     const contactId = connectionThrough(store, remote.id)?.contactId ?? null;
     return {
       id: remote.id,
@@ -146,7 +156,7 @@ export function remoteHandlers(
           ? (cardOf(remote)?.name ?? new URL(remote.address).host)
           : contactById(store, contactId).name,
       hasKey: remote.key !== null,
-      openTasks: countOpen.pluck().get(remote.id) ?? 0,
+      openTasks: open.get(remote.id) ?? 0,
     };
   }
 
@@ -177,13 +187,15 @@ export function remoteHandlers(
       return { address, name, description, provider, skills, needsKey, hasKey: key !== undefined };
     },
 
-    'outbound.remotes': () =>
-      store
+    'outbound.remotes'() {
+      const open = countOpen();
+      return store
         .sql<RemoteRow>(
           `${SELECT_REMOTES} WHERE (typed OR id IN (SELECT remoteId FROM connections)) AND usedAt NOT NULL ORDER BY usedAt DESC`,
         )
         .all()
-        .map(toRemote),
+        .map((remote) => toRemote(remote, open));
+    },
 
     'outbound.remote': (pasted) => toRemote(requireRemote(pasted)),
 

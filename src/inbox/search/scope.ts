@@ -109,17 +109,17 @@ export function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]
 
 /** `marked` is a query that an index answers, for the `seq` of the tasks with one label or flag. */
 function markedFinder({ sql }: Reader, marked: string, values: Scope['values']): FindMarked {
-  const inShard = `SELECT seq FROM json_each(:taskRanges) AS span CROSS JOIN (${marked})
-    WHERE seq BETWEEN span.value ->> 0 AND span.value ->> 1`;
+  const tasksAmong = sql<[count: number, json: string]>(
+    `SELECT count(*), json_group_array(seq) FROM (SELECT seq FROM json_each(:taskRanges) AS span CROSS JOIN (${marked})
+       WHERE seq BETWEEN span.value ->> 0 AND span.value ->> 1 LIMIT ${FEW_TASKS})`,
+  ).raw();
+  const entriesOf = sql<number>(
+    `SELECT seq FROM json_each(?) CROSS JOIN entries INDEXED BY entriesByTask ON taskSeq = value
+     WHERE seq BETWEEN ? AND ? ORDER BY seq`,
+  ).pluck();
   return ({ taskRanges, firstSeq, lastSeq }) => {
-    const given = { ...values, taskRanges, firstSeq, lastSeq };
-    if (sql(`${inShard} LIMIT 1 OFFSET ${FEW_TASKS}`).get(given)) return undefined;
-    return sql<number>(
-      `SELECT entries.seq FROM (${inShard}) AS listed CROSS JOIN entries INDEXED BY entriesByTask ON taskSeq = listed.seq
-       WHERE entries.seq BETWEEN :firstSeq AND :lastSeq ORDER BY entries.seq`,
-    )
-      .pluck()
-      .all(given);
+    const [count, taskSeqs] = tasksAmong.get({ ...values, taskRanges })!;
+    return count < FEW_TASKS ? entriesOf.all(taskSeqs, firstSeq, lastSeq) : undefined;
   };
 }
 

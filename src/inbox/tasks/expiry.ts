@@ -29,8 +29,9 @@ function daysKept(
 /** Counts the incoming tasks that are past these limits, where a limit is lower than the present one. */
 export function countExpiring({ store, clock, settings }: TaskCore, limits: DayLimits): DayLimitEffect {
   const effect = { failed: 0, erased: 0 };
+  // No sent task is in these buckets, so the index alone can answer.
   const count = store
-    .sql<number>(`SELECT count(*) FROM tasks WHERE ${IN_BUCKET} AND updatedAt <= :cutoff`)
+    .sql<number>(`SELECT count(*) FROM tasks WHERE ${IN_BUCKET_BY_TIME} AND updatedAt <= :cutoff`)
     .pluck();
   for (const agentId of store.sql<string>('SELECT id FROM agents').pluck().all())
     for (const bucket of EXPIRING) {

@@ -75,6 +75,24 @@ function folderRanges(store: Reader, folder: Folder, scope: Scope): Range[] {
 const allNarrowed = (ranges: Range[], where: string): Range[] =>
   ranges.map((range) => narrowed(range, where));
 
+/** Up to this many of a contact's tasks are quick to read and sort. For more, the label's index gives the order. */
+const FEW_TASKS = 5000;
+
+/** The ranges' tasks that have a label, in the order `BY_CHANGE`. */
+function labelledRanges(store: Reader, folder: Folder, scope: Scope, key: string): Range[] {
+  const { contactId, ...anyContact } = scope;
+  const ranges = folderRanges(store, folder, scope);
+  if (folder !== 'drafts' && contactId === undefined) return ranges.map((range) => fromLabel(range, key));
+  const labelled = store.sql<number>('SELECT tasks FROM labels WHERE key = ?').pluck().get(key) ?? 0;
+  if (folder === 'drafts' || countFolders(store, scope)[folder] <= Math.min(labelled, FEW_TASKS))
+    return ranges.map((range) => havingLabel(range, key));
+  const isTheirs = ranges.map(({ where }) => where).join(' OR ') || 'false';
+  const values = ranges.flatMap((range) => range.values);
+  return folderRanges(store, folder, anyContact).map((range) =>
+    fromLabel(narrowed(range, `+(${isTheirs})`, ...values), key),
+  );
+}
+
 export function listFolder(
   store: Reader,
   folder: Folder,
@@ -82,12 +100,9 @@ export function listFolder(
   { cursor, limit }: { cursor?: string; limit: number },
 ): Page<TaskSummary> {
   const { contactId, clearedOnly, label } = scope;
-  const isByAgent = contactId === undefined && folder !== 'drafts';
-  let ranges = folderRanges(store, folder, scope);
-  if (label !== undefined)
-    ranges = ranges.map((range) => (isByAgent ? fromLabel : havingLabel)(range, labelKey(label)));
+  let ranges = label === undefined ? folderRanges(store, folder, scope) : labelledRanges(store, folder, scope, labelKey(label));
   if (clearedOnly) ranges = allNarrowed(ranges, `NOT flagged AND NOT ${IS_LOCAL}`);
-  const order = contactId === undefined || folder === 'drafts' ? BY_CHANGE : BY_DATE;
+  const order = contactId === undefined || label !== undefined || folder === 'drafts' ? BY_CHANGE : BY_DATE;
 
   // A position starts with 1 among the tasks that come first, and with 0 among the rest.
   const [cursorPart = 0, ...withinPart] = positionOf(cursor, ['part', ...order], 'cursor');
