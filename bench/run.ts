@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { basename, join } from 'node:path';
+import { scratch } from './support/servers.ts';
 
 const FIRST = ['intake', 'reads'];
 const all = readdirSync(import.meta.dirname)
@@ -18,6 +19,7 @@ if (unknown) {
   process.exit(1);
 }
 
+process.env.BENCH_INBOXES ??= scratch();
 console.log(
   `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${process.platform}, Node ${process.versions.node}`,
 );

@@ -1,13 +1,13 @@
 // Search as the inbox grows, and the index under full-rate intake. Times are calls to a running `intray serve`.
-import { statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { count, isQuick, medianMs, megabytes, ms, perSecond, printTable, timed } from './support/figures.ts';
-import { fillInbox, indexCaughtUp, indexLag } from './support/fill.ts';
+import { indexCaughtUp, indexLag } from './support/fill.ts';
 import { applyLoad } from './support/load.ts';
 import { startIntray } from './support/servers.ts';
 import { wordAt } from './support/text.ts';
+import { SIZES, usedInbox } from './support/used-inbox.ts';
 
-const SIZES = isQuick ? [1000, 30_000] : [1000, 100_000, 1_000_000];
 const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000).toLocaleDateString('sv');
 
 const QUERIES = {
@@ -24,21 +24,33 @@ const QUERIES = {
   'is:unread': 'is:unread',
   'has:file, which no task has': 'has:file the',
   'before: and a word': `before:${daysAgo(15)} invoice`,
+  'A label on the oldest tenth': 'label:old',
+  'That label and a word': 'label:old the',
+  'That label and a rare word': `label:old ${wordAt(9000)}`,
+  'A label on one task in 500': 'label:scattered',
+  'A label on half of all tasks': 'label:common',
+  'Two labels that no task shares': 'label:common label:scattered',
+  'priority:high, on the oldest': 'priority:high',
+  'is:declined, one task in 400': 'is:declined',
+  'Two large sets that no task shares': 'is:read is:waiting',
 };
 
 const columns: string[][] = [];
 for (const size of SIZES) {
-  const { home, ids } = await fillInbox(size);
+  const { home, ids } = await usedInbox(size);
   const intray = await startIntray(home);
   const column: string[] = [];
   await intray.probe('watch');
-  for (const query of Object.values(QUERIES))
-    column.push(ms(await medianMs(20, () => intray.call('search.tasks', { query }))));
-  await intray.call('tasks.delete', { ids: ids.filter((_, index) => index % 100 === 0) });
+  for (const [name, query] of Object.entries(QUERIES))
+    column.push(
+      ms(await medianMs(name.includes('large sets') ? 1 : 20, () => intray.call('search.tasks', { query }))),
+    );
+  await intray.call('tasks.delete', { ids: ids.filter((_, index) => index % 500 === 0) });
   column.push(ms(await medianMs(20, () => intray.call('search.tasks', { query: 'invoice' }))));
   column.push(ms((await intray.probe()).longestStallMs));
   await intray.stop();
   columns.push([...column, megabytes(statSync(join(home, 'inbox.db-search')).size)]);
+  rmSync(home, { recursive: true });
 }
 const rows = [...Object.keys(QUERIES), 'A word, just after deletions', 'Longest stall', 'Size of the index'];
 printTable(

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CallApi } from '../../src/contract/api.ts';
 import { CLI, freePort, keyFor, scratch, startIntray, startProgram } from './servers.ts';
 
 /** `intray serve` behind `intray relay serve`. The address is the public one. `via` gives the laptop another way there. */
@@ -21,9 +22,12 @@ export async function startRelayed(home = scratch(), { cli = CLI, via = async (u
     data,
     '--limit=held-messages=1000000',
   ]);
-  const invitation = execFileSync(process.execPath, [cli, '--json', 'relay', 'invite', '--data', data]);
+  async function admit({ call }: { call: CallApi }): Promise<void> {
+    const invitation = execFileSync(process.execPath, [cli, '--json', 'relay', 'invite', '--data', data]);
+    await call('relay.connect', { url: await via(url), invite: JSON.parse(String(invitation)).code });
+  }
   const laptop = await startIntray(home, cli);
-  await laptop.call('relay.connect', { url: await via(url), invite: JSON.parse(String(invitation)).code });
+  await admit(laptop);
   const target = await keyFor(laptop.call, 'bo');
   const published = async (): Promise<void> => {
     while ((await laptop.call('status.get', {})).relay.unpublished > 0) await sleep(20);
@@ -34,6 +38,8 @@ export async function startRelayed(home = scratch(), { cli = CLI, via = async (u
     ...target,
     laptop,
     relay,
+    /** Connects another inbox to the relay. */
+    admit,
     /** Resolves once the relay has the latest keys and replies. */
     published,
     async stop() {

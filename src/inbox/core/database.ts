@@ -10,7 +10,8 @@ const APPLICATION_ID = 0x49_6e_74_72;
 // Reading every page of a larger inbox would make each launch wait for it.
 const CHECKED_WHOLE_BYTES = 16 * MB;
 const QUICKLY_UPGRADED_BYTES = 32 * MB;
-const UPGRADE_NOTICE = 'Upgrading your inbox for this version. A large one can take a minute, and Intray then starts.';
+const UPGRADE_NOTICE =
+  'Upgrading your inbox for this version. A large one can take a minute, and Intray then starts.';
 
 function damaged(path: string, cause: string): IntrayError {
   return new IntrayError('unavailable', `The inbox ${path} is damaged (${cause}) and was left untouched.`, {
@@ -51,7 +52,11 @@ export function inspectDatabase(path: string, migrations = MIGRATIONS): number {
 /** Is given a sentence for the owner before an upgrade that will keep them waiting. */
 export type OnLongUpgrade = (notice: string) => void;
 
-export function openDatabase(path: string, migrations = MIGRATIONS, onLongUpgrade?: OnLongUpgrade): Database.Database {
+export function openDatabase(
+  path: string,
+  migrations = MIGRATIONS,
+  onLongUpgrade?: OnLongUpgrade,
+): Database.Database {
   let db: Database.Database | undefined;
   try {
     // SQLite gives its log files the mode of the database.

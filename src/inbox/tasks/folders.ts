@@ -100,7 +100,10 @@ export function listFolder(
   { cursor, limit }: { cursor?: string; limit: number },
 ): Page<TaskSummary> {
   const { contactId, clearedOnly, label } = scope;
-  let ranges = label === undefined ? folderRanges(store, folder, scope) : labelledRanges(store, folder, scope, labelKey(label));
+  let ranges =
+    label === undefined
+      ? folderRanges(store, folder, scope)
+      : labelledRanges(store, folder, scope, labelKey(label));
   if (clearedOnly) ranges = allNarrowed(ranges, `NOT flagged AND NOT ${IS_LOCAL}`);
   const order = contactId === undefined || label !== undefined || folder === 'drafts' ? BY_CHANGE : BY_DATE;
 

@@ -22,7 +22,8 @@ function follow(queries: QueryClient, isFollowed: (query: Query) => boolean): vo
       const topics = changed;
       changed = new Set();
       await queries.invalidateQueries({
-        predicate: (query) => isFollowed(query) && (query.meta?.topics.some((topic) => topics.has(topic)) ?? false),
+        predicate: (query) =>
+          isFollowed(query) && (query.meta?.topics.some((topic) => topics.has(topic)) ?? false),
       });
       await new Promise((resolve) => setTimeout(resolve, Math.min(rest, LONGEST_REST_MS)));
     }

@@ -26,7 +26,11 @@ export function plainSubjects(db: Database.Database): void {
     )
     .all();
 
-  function rewrite(column: 'subject' | 'preview', end: 'min' | 'max', summarise: (opening: string) => string): void {
+  function rewrite(
+    column: 'subject' | 'preview',
+    end: 'min' | 'max',
+    summarise: (opening: string) => string,
+  ): void {
     const texts = textsOf(end);
     const update = db.prepare(`UPDATE tasks SET ${column} = ? WHERE seq = ?`);
     for (const { seq, [column]: stored } of marked) {
