@@ -39,6 +39,17 @@ export const commonJs: Plugin = {
   },
 };
 
+/** Leaves out what Fastify loads for schemas, `inject`, HTTP/2 and TLS. Intray uses none of it, and it slows every start. */
+export const leanFastify: Plugin = {
+  name: 'lean-fastify',
+  enforce: 'pre',
+  resolveId: {
+    filter: { id: /^(?:@fastify\/(?:ajv|fast-json-stringify)-compiler|light-my-request|node:http[s2])$/ },
+    handler: (_, importer = '') => (/node_modules[\\/]fastify[\\/]/.test(importer) ? '\0left-out' : null),
+  },
+  load: { filter: { id: /^\0left-out$/ }, handler: () => 'module.exports = null;' },
+};
+
 /** Makes `import text from './x.ts?bundled'` a browser's script, or style sheet, that a server can put in a page. */
 export const bundledText: Plugin = {
   name: 'bundled-text',
@@ -65,7 +76,7 @@ export const bundledText: Plugin = {
 };
 
 export default defineConfig({
-  plugins: [bundledText, workerThreads, commonJs],
+  plugins: [bundledText, workerThreads, leanFastify, commonJs],
   publicDir: false,
   ssr: { noExternal: true, external: Object.keys(manifest.dependencies) },
   build: {

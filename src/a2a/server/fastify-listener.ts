@@ -120,6 +120,11 @@ function refuseUnreadable({ code }: ConnectionError, socket: Socket): void {
   socket.destroy();
 }
 
+/** No route has a schema. Without compilers of its own, Fastify would load Ajv at every start. */
+function noSchemas(): never {
+  throw new Error('Routes have no schemas: the request handler checks its own input.');
+}
+
 /** An HTTP server for A2A that is not yet listening. */
 export function createA2aServer(options: A2aServerOptions): FastifyInstance {
   const { clock, log, health = (): Health => ({ ok: true }) } = options;
@@ -132,6 +137,7 @@ export function createA2aServer(options: A2aServerOptions): FastifyInstance {
     connectionTimeout: HTTP_LIMITS.stalledSocketMs,
     keepAliveTimeout: HTTP_LIMITS.keepAliveMs,
     forceCloseConnections: true,
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
     clientErrorHandler: refuseUnreadable,
     routerOptions: { caseSensitive: false, ignoreDuplicateSlashes: true },
     frameworkErrors: (_error, _request, response) =>
