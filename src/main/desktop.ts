@@ -1,12 +1,13 @@
-import { app, nativeTheme, powerMonitor } from 'electron';
+import { app, nativeTheme, powerMonitor, session } from 'electron';
 import type { ProcedureName } from '../contract/api.ts';
 import type { Settings } from '../contract/settings.ts';
 import { systemClock } from '../shared/clock.ts';
+import { setSystemProxy } from '../shared/http/proxy-settings.ts';
 import { type Announcement, createAnnouncer, describeRequests } from './announcer.ts';
 import { addContextMenu, setMenu } from './menu.ts';
 import { createNotifier } from './notifications.ts';
 import { callDesktop, isDesktopName } from './procedures.ts';
-import { hostService } from './service-host.ts';
+import { hostService, type ServiceHost } from './service-host.ts';
 import { createTray } from './tray.ts';
 import { createUpdater } from './updates.ts';
 import type { InboxWindow } from './window.ts';
@@ -17,10 +18,21 @@ import { servePictures } from './security.ts';
 interface Desktop {
   call(name: string, input: unknown): Promise<unknown>;
   wake(): void;
+  addTrayAndMenu: () => Promise<void>;
 }
 
-/** Starts the service, and joins it to the window, the tray, notifications and the machine's power. */
+function countInTray(host: ServiceHost, window: InboxWindow): Promise<void> {
+  const showCount = createTray(window);
+  const update = async (): Promise<void> => showCount((await host.call('tasks.counts', {})).waiting);
+  host.listen((event) => {
+    if (event.type === 'changed' && event.topics.includes('tasks')) update().catch(console.error);
+  });
+  return update();
+}
+
+/** Starts the service, and joins it to the window, notifications and the machine's power. */
 export async function startDesktop(window: InboxWindow): Promise<Desktop> {
+  setSystemProxy((url) => session.defaultSession.resolveProxy(url));
   const host = await hostService();
   app.on('will-quit', (event) => {
     event.preventDefault();
@@ -40,10 +52,6 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
   }
   let settings = await applySettings();
 
-  const showCount = createTray(window);
-  async function updateCount(): Promise<void> {
-    showCount((await host.call('tasks.counts', {})).waiting);
-  }
   const notify = createNotifier(window);
   function show(announcement: Announcement): void {
     if (settings.notifications && !window.native?.isFocused()) notify(announcement);
@@ -58,12 +66,8 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
     if (event.type === 'arrived') announce(event);
     if (event.type === 'arrived-quietly') announceQuietly(event);
     if (event.type === 'requests-waiting' && settings.notifications) notify(describeRequests(event.count));
-    if (event.type !== 'changed') return;
-    if (event.topics.includes('tasks')) updateCount().catch(console.error);
-    if (event.topics.includes('settings')) applySettings().then((next) => (settings = next), console.error);
+    if (event.type === 'changed' && event.topics.includes('settings')) applySettings().then((next) => (settings = next), console.error);
   });
-  await updateCount();
-  setMenu(window, []);
   if (window.native) addContextMenu(window.native);
   app.on('browser-window-created', (_, native) => addContextMenu(native));
 
@@ -74,5 +78,9 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
         ? callDesktop({ host, window }, name, input)
         : host.call(name as ProcedureName, input as never),
     wake: host.wake,
+    async addTrayAndMenu() {
+      setMenu(window, []);
+      await countInTray(host, window);
+    },
   };
 }

@@ -3,10 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import { enableCompileCache } from 'node:module';
 import { join } from 'node:path';
-import { app, dialog, Menu, session } from 'electron';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { app, dialog, Menu } from 'electron';
 import { dataFolder } from '../shared/data-folder.ts';
 import { messageOf } from '../shared/errors.ts';
-import { setSystemProxy } from '../shared/http/proxy-settings.ts';
 import { openBridge } from './bridge.ts';
 import { CLI_FLAG, ownCli } from './cli-command.ts';
 import { wasStartedAtLogin } from './login.ts';
@@ -45,7 +45,6 @@ async function openApp(): Promise<void> {
   // Chromium's own handler works once, and one Ctrl-C arrives several times through npm.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => app.quit());
   hardenSession(appFile('out/renderer'));
-  setSystemProxy((url) => session.defaultSession.resolveProxy(url));
   const window = createWindow();
   app.on('second-instance', window.show);
   // Loading and starting the service both block this thread, which also serves the page. So its code loads while Chromium
@@ -57,7 +56,10 @@ async function openApp(): Promise<void> {
     call: async (name, input) => (await desktop).call(name, input),
     networkChanged: async () => (await desktop).wake(),
   });
-  await desktop;
+  const { addTrayAndMenu } = await desktop;
+  // The page's first calls are answered meanwhile, so that it draws its list while this thread does the rest.
+  await yieldToEventLoop();
+  await addTrayAndMenu();
   if (!wasStartedAtLogin()) window.show();
   app.on('activate', window.show);
 }
