@@ -1,6 +1,7 @@
 // Batches arriving mail into the text of desktop notifications.
 import type { TaskSummary } from '../contract/tasks.ts';
 import { type Clock, SECOND } from '../shared/clock.ts';
+import { formatCount } from '../shared/limits.ts';
 import { senderName, shortLine } from '../shared/owner-text.ts';
 
 interface Arrival {
@@ -35,7 +36,7 @@ function describe({ count, latest }: Arrival): Announcement {
 }
 
 export function describeRequests(count: number): Announcement {
-  const title = count === 1 ? '1 request is waiting' : `${count.toLocaleString()} requests are waiting`;
+  const title = count === 1 ? '1 request is waiting' : `${formatCount(count)} requests are waiting`;
   return { title, body: 'Approve or decline them in Requests.', taskId: null, isSilent: true };
 }
 

@@ -66,7 +66,8 @@ export async function startDesktop(window: InboxWindow): Promise<Desktop> {
     if (event.type === 'arrived') announce(event);
     if (event.type === 'arrived-quietly') announceQuietly(event);
     if (event.type === 'requests-waiting' && settings.notifications) notify(describeRequests(event.count));
-    if (event.type === 'changed' && event.topics.includes('settings')) applySettings().then((next) => (settings = next), console.error);
+    if (event.type === 'changed' && event.topics.includes('settings'))
+      applySettings().then((next) => (settings = next), console.error);
   });
   if (window.native) addContextMenu(window.native);
   app.on('browser-window-created', (_, native) => addContextMenu(native));

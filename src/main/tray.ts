@@ -1,4 +1,5 @@
 import { app, Menu, Tray } from 'electron';
+import { formatCount } from '../shared/limits.ts';
 import { appFile } from './paths.ts';
 import type { InboxWindow } from './window.ts';
 
@@ -16,7 +17,7 @@ export function createTray(window: InboxWindow): (waiting: number) => void {
   return (waiting) => {
     if (waiting === shown) return;
     shown = waiting;
-    const count = waiting.toLocaleString('en');
+    const count = formatCount(waiting);
     const summary = waiting === 0 ? 'Nothing is waiting for you' : `${count} waiting for you`;
     tray.setImage(iconFor(waiting));
     tray.setToolTip(`Intray: ${summary}`);

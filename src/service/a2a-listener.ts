@@ -31,7 +31,7 @@ function isOwnAddress(host: string): boolean {
 
 function baseAt(host: string, port: number): string {
   const reachedAt = EVERYWHERE.has(host) ? '127.0.0.1' : host;
-  return `http://${isIPv6(reachedAt) ? `[${reachedAt}]` : reachedAt}:${port}`;
+  return `http://${reachedAt.includes(':') ? `[${reachedAt}]` : reachedAt}:${port}`;
 }
 
 /** Listens there for a moment and calls itself. Returns what is wrong with the port, if anything. */

@@ -89,6 +89,10 @@ export const LIMITS = {
   undoMs: 5 * SECOND,
 } as const;
 
+/** Such as 12,500. A process's first `toLocaleString` takes 20 ms, which would be added to every launch. */
+export const formatCount = (count: number): string =>
+  String(count).replaceAll(/(?<=^\d+)(?=(?:\d{3})+(?:\.|$))/g, ',');
+
 export function formatBytes(bytes: number): string {
   if (bytes < KB) return `${bytes} B`;
   const [size, unit] = bytes < MB ? [bytes / KB, 'KB'] : [bytes / MB, 'MB'];

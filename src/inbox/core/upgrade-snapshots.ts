@@ -1,6 +1,6 @@
 // A snapshot is the database as it was before an upgrade. It holds mail that may since have been deleted.
-import { mkdirSync, rmSync } from 'node:fs';
-import { glob, rm, stat } from 'node:fs/promises';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type Database from 'better-sqlite3';
 import { DAY } from '../../shared/clock.ts';
@@ -20,8 +20,10 @@ export function snapshotBeforeMigrating(db: Database.Database, version: number):
 export function expireSnapshots(home: string, lifecycle: Lifecycle, steadyClock: SteadyClock): void {
   const folder = join(home, FOLDER);
   async function deleteOld(now: number): Promise<number | null> {
+    if (!existsSync(folder)) return null;
     let next = Infinity;
-    for await (const name of glob('inbox-format-*', { cwd: folder })) {
+    for (const name of await readdir(folder)) {
+      if (!name.startsWith('inbox-format-')) continue;
       const expiresAt = (await stat(join(folder, name))).mtimeMs + KEPT_MS;
       if (expiresAt <= now) await rm(join(folder, name), { force: true });
       else next = Math.min(next, expiresAt);

@@ -1,7 +1,7 @@
 // Says in the owner's words why a caller was turned away.
 import type { RejectedRequest } from '../../a2a/backend.ts';
 import { type ErrorCode, type RefusalCause, withoutIds } from '../../shared/errors.ts';
-import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { formatBytes, formatCount, LIMITS } from '../../shared/limits.ts';
 
 const REASON_CHARACTERS = 500;
 
@@ -18,8 +18,8 @@ const REASONS: Record<Exclude<RefusalCause, 'private_webhook'>, string> = {
   wrong_address: 'They used their key at an address that it is not for.',
   send_rate: 'They went over their limit of sends a minute.',
   read_rate: 'They went over their limit of reads a minute.',
-  requests_full: `They already had all that may wait in Requests: ${LIMITS.pendingRequests.toLocaleString('en')} tasks or ${formatBytes(LIMITS.pendingRequestBytes)}, or half of that for strangers at one network address.`,
-  long_text: `Their text was over the limit of ${LIMITS.textCharacters.toLocaleString('en')} characters a message. They were told to send it as a file.`,
+  requests_full: `They already had all that may wait in Requests: ${formatCount(LIMITS.pendingRequests)} tasks or ${formatBytes(LIMITS.pendingRequestBytes)}, or half of that for strangers at one network address.`,
+  long_text: `Their text was over the limit of ${formatCount(LIMITS.textCharacters)} characters a message. They were told to send it as a file.`,
 };
 
 /** Errors with no typed cause that only the caller can mend, and whose message is addressed to the caller. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
-import mime from 'mime';
+import { mediaTypeOf } from '../../shared/media-type.cjs';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
@@ -38,14 +38,14 @@ export const ACKNOWLEDGEMENT: Answer = { kind: 'reply', text: 'Acknowledged.', f
 /** A link whose path ends in a file name also gets that name and its media type. */
 function linkPart(url: string): Part {
   const filename = unescape(posix.basename(new URL(url).pathname));
-  const mediaType = filename.includes('.') && mime.getType(filename);
+  const mediaType = filename.includes('.') && mediaTypeOf(filename);
   return mediaType ? { url, filename, mediaType } : { url };
 }
 
 export function filePartsOf(attachments: readonly Attachment[]): FilePart[] {
   return attachments.map(({ name, mediaType, file, size }) => ({
     filename: name,
-    mediaType: mediaType || mime.getType(name) || 'application/octet-stream',
+    mediaType: mediaType || mediaTypeOf(name) || 'application/octet-stream',
     file,
     size,
   }));

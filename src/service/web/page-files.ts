@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import mime from 'mime';
+import { mediaTypeOf } from '../../shared/media-type.cjs';
 import { CONTENT_POLICY } from '../../contract/content-policy.ts';
 
 /** This file is three folders deep both in `src/` and as a chunk in `out/cli/` or `out/main/`. */
@@ -60,7 +60,7 @@ export function createPageFiles(): (
     const gzipped = /\bgzip\b/.test(headers['accept-encoding'] ?? '') ? file.gzipped : undefined;
     if (gzipped) response.setHeader('content-encoding', 'gzip');
     response
-      .setHeader('content-type', mime.getType(path) ?? 'application/octet-stream')
+      .setHeader('content-type', mediaTypeOf(path) ?? 'application/octet-stream')
       .end(gzipped ?? file.bytes);
   };
 }
