@@ -12,7 +12,7 @@ import { closeCluster } from '../../src/relay/store/router.ts';
 import { mapConcurrently, parsed } from '../../src/relay/store/store.ts';
 import { rpcCall } from '../../src/tunnel/transport/rpc.ts';
 import { packReplicas } from '../../src/tunnel/task-replica.ts';
-import { jsonBytes } from '../../src/tunnel/transport/frames.ts';
+import { jsonBytes } from '../../src/shared/bytes.ts';
 import { sealingKeyPair, signingKeyPair } from '../../src/tunnel/keys.ts';
 import { HEARTBEAT_MS, signHello, TUNNEL_PATH, TUNNEL_VERSION } from '../../src/tunnel/protocol.ts';
 import { multiplexerOver } from '../../src/tunnel/transport/websocket.ts';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { jsonBytes, NO_BYTES, pack, unpack } from './transport/frames.ts';
+import { pack, unpack } from './pack.ts';
+import { jsonBytes, NO_BYTES } from '../shared/bytes.ts';
 import type { KeyPair } from './keys.ts';
 import { requestHead } from './protocol.ts';
 import { boxUnsealer, type SealBox, unseal } from './sealing.ts';

@@ -11,7 +11,8 @@ import {
   type KeyObject,
   randomBytes,
 } from 'node:crypto';
-import { NO_BYTES, pack, unpack } from './transport/frames.ts';
+import { pack, unpack } from './pack.ts';
+import { NO_BYTES } from '../shared/bytes.ts';
 import type { KeyPair } from './keys.ts';
 
 const KEY_BYTES = 32;

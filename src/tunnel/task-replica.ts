@@ -4,7 +4,8 @@ import { z } from 'zod';
 import { MB } from '../shared/limits.ts';
 import { readJson } from '../shared/json.ts';
 import type { Part, Task } from '../a2a/model/a2a-types.ts';
-import { jsonBytes, NO_BYTES, pack, unpack } from './transport/frames.ts';
+import { pack, unpack } from './pack.ts';
+import { jsonBytes, NO_BYTES } from '../shared/bytes.ts';
 import type { KeyPair } from './keys.ts';
 import { type SealBox, unsealBox } from './sealing.ts';
 

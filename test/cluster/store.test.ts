@@ -3,7 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { KB, MB } from '../../src/shared/limits.ts';
 import { modify } from '../../src/relay/store/store.ts';
-import { jsonBytes, pack } from '../../src/tunnel/transport/frames.ts';
+import { pack } from '../../src/tunnel/pack.ts';
+import { jsonBytes } from '../../src/shared/bytes.ts';
 import { eventually } from '../support/service.ts';
 import { connectDirectly, openTestCluster, startNats } from './nodes.ts';
 

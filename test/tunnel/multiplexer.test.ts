@@ -4,16 +4,12 @@ import { setImmediate as nextTick } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { KB, MB } from '../../src/shared/limits.ts';
-import { gather, type IncomingCall } from '../../src/tunnel/transport/calls.ts';
+import type { IncomingCall } from '../../src/tunnel/transport/calls.ts';
+import { gather } from '../../src/tunnel/transport/bodies.ts';
 import { Multiplexer } from '../../src/tunnel/transport/multiplexer.ts';
-import {
-  BATCH_BYTES,
-  decodeFrames,
-  NO_BYTES,
-  pack,
-  ProtocolError,
-  unpack,
-} from '../../src/tunnel/transport/frames.ts';
+import { BATCH_BYTES, decodeFrames, ProtocolError } from '../../src/tunnel/transport/frames.ts';
+import { pack, unpack } from '../../src/tunnel/pack.ts';
+import { NO_BYTES } from '../../src/shared/bytes.ts';
 import { eventually } from '../support/service.ts';
 import { anyBatch, anyBytes, anyFrame, batchOf } from './arbitraries.ts';
 

@@ -1,8 +1,8 @@
 // A file on the wire is base64. It is decoded on the way in, and whole only where a message must be plain JSON.
 import type { Message, WirePart } from '../model/a2a-types.ts';
 import type { FileRef, FileSource } from '../model/files.ts';
+import { NO_BYTES } from '../../shared/bytes.ts';
 
-const NO_BYTES = Buffer.alloc(0);
 
 /** Takes either alphabet, padded or not, in lines or not, and cut anywhere. */
 export class Base64Decoder {

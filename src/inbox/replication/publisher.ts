@@ -11,7 +11,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { packReplicas, type SealedReplica } from '../../tunnel/task-replica.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import { digestOf, directoryReceipt, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
 import { PublishThrottle } from './publish-throttle.ts';
 import type { TokenReporter } from './token-reporter.ts';

@@ -1,7 +1,7 @@
 // What an inbox that was behind takes back from the relay, before it publishes anything.
 import type { Transaction } from '../../sqlite/store.ts';
 import { noAnswer, type Restrictions, restrictions, type Welcome } from '../../tunnel/protocol.ts';
-import { unpack } from '../../tunnel/transport/frames.ts';
+import { unpack } from '../../tunnel/pack.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { TaskCore } from '../tasks/task-core.ts';

@@ -9,7 +9,7 @@ import {
   type SealedReplica,
   taskTag,
 } from '../../tunnel/task-replica.ts';
-import { NO_BYTES } from '../../tunnel/transport/frames.ts';
+import { NO_BYTES } from '../../shared/bytes.ts';
 import { digestOf, type Welcome } from '../../tunnel/protocol.ts';
 import { boxSealer, type SealBox } from '../../tunnel/sealing.ts';
 import type { TaskCore } from '../tasks/task-core.ts';

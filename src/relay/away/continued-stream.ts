@@ -5,7 +5,7 @@ import { submittedStatus } from '../../a2a/model/new-task.ts';
 import type { IncomingRequest, RequestHead } from '../../a2a/server/http-types.ts';
 import { routeOf } from '../../a2a/server/routes.ts';
 import type { StreamDescription } from '../../a2a/server/subscriptions/stream-description.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import { AwayBackend } from './backend.ts';
 import { snapshotOf } from './projected-task.ts';
 

@@ -5,7 +5,7 @@ import { countGarbage } from '../../shared/garbage.ts';
 import { KB } from '../../shared/limits.ts';
 import type { HeldRequest } from '../../tunnel/held-request.ts';
 import { newChunkKey, sealChunk } from '../../tunnel/sealing.ts';
-import { NO_BYTES } from '../../tunnel/transport/frames.ts';
+import { NO_BYTES } from '../../shared/bytes.ts';
 import { bodiesPrefix } from '../store/store-keys.ts';
 import { type RelayStore, storeUnavailable } from '../store/store.ts';
 

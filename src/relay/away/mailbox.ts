@@ -2,7 +2,7 @@
 import { formatBytes, KB } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
-import { pack } from '../../tunnel/transport/frames.ts';
+import { pack } from '../../tunnel/pack.ts';
 import type { RelayContext } from '../context.ts';
 import type { StoredChunks } from './held-body.ts';
 import { mailPrefix } from '../store/store-keys.ts';

@@ -4,7 +4,7 @@ import type { Task } from '../../a2a/model/a2a-types.ts';
 import { type Clock, SECOND } from '../../shared/clock.ts';
 import type { Log } from '../../shared/log.ts';
 import { type AwayReport, REPORTED_ANSWERS, REPORTED_REFUSALS, statusTag } from '../../tunnel/away-report.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import { awayReportKey } from '../store/store-keys.ts';
 import { mapConcurrently, modify, parsed, type RelayStore } from '../store/store.ts';
 

@@ -9,7 +9,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { isTerminal, type Task, type TaskUpdate } from '../../a2a/model/a2a-types.ts';
 import type { HeaderMap, ResponseWriter } from '../../a2a/server/http-types.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import type { RelayContext } from '../context.ts';
 import type { Forward } from '../live/request-forwarder.ts';
 import { snapshotOf } from './projected-task.ts';

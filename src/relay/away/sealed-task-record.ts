@@ -2,7 +2,7 @@ import type { RequestContext } from '../../a2a/backend.ts';
 import { readJson } from '../../shared/json.ts';
 import { KB } from '../../shared/limits.ts';
 import { taskTag, unsealReplica } from '../../tunnel/task-replica.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import { type KeyPair, sealingKeyPair } from '../../tunnel/keys.ts';
 import { unsealBox } from '../../tunnel/sealing.ts';
 import { contactTasksPrefix } from '../store/store-keys.ts';

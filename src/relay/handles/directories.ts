@@ -7,7 +7,7 @@ import {
   directory as directorySchema,
 } from '../../a2a/directory.ts';
 import { LIMITS, MB } from '../../shared/limits.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import { digestOf, type Restrictions, type DirectoryReceipt } from '../../tunnel/protocol.ts';
 import { dropRecipients } from '../away/records.ts';
 import { type HandleRecord, changeHandleRecord } from './handle-registry.ts';

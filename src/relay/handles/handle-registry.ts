@@ -1,7 +1,7 @@
 // The stored record of each handle: who owns it, and which connection is the current one.
 import { randomBytes } from 'node:crypto';
 import { IntrayError } from '../../shared/errors.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import type { RelayToken, Hello } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';
 import { spendInvitation } from './invitations.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { IntrayError } from '../../shared/errors.ts';
 import { CODE_PREFIX, findCode } from '../../shared/relay-link.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import type { Hello } from '../../tunnel/protocol.ts';
 import { invitationKey, INVITATIONS } from '../store/store-keys.ts';
 import { mapConcurrently, modify, parsed, type RelayStore, type Stored } from '../store/store.ts';

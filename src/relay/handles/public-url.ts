@@ -1,5 +1,5 @@
 // A serving relay stores its public address, so that the operator's commands can make links.
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import { PUBLIC_URL_KEY } from '../store/store-keys.ts';
 import { modify, parsed, type RelayStore } from '../store/store.ts';
 

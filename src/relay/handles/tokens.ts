@@ -1,6 +1,6 @@
 // Tells an inbox that is up to date from one that is behind, by the token that the last one left.
 import { covers, EARLIER_TOKENS, type RelayToken, type Hello } from '../../tunnel/protocol.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import { publishedSerial } from '../away/records.ts';
 import { earlierTokensKey } from '../store/store-keys.ts';
 import { modify, parsed, type RelayStore } from '../store/store.ts';

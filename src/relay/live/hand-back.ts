@@ -1,7 +1,8 @@
 // Gives an inbox that was behind what the relay has kept for it.
 import { MB } from '../../shared/limits.ts';
 import { noAnswer } from '../../tunnel/protocol.ts';
-import { jsonBytes, pack } from '../../tunnel/transport/frames.ts';
+import { pack } from '../../tunnel/pack.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import { recordOf } from '../away/records.ts';

@@ -2,7 +2,8 @@
 import { authenticate } from '../../a2a/server/auth/authenticate.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { ResponseWriter } from '../../a2a/server/http-types.ts';
-import type { IncomingCall, OutgoingBody } from '../../tunnel/transport/calls.ts';
+import type { IncomingCall } from '../../tunnel/transport/calls.ts';
+import type { OutgoingBody } from '../../tunnel/transport/bodies.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { REPLICAS_CALL_BYTES, unpackReplicas } from '../../tunnel/task-replica.ts';
 import {

@@ -1,7 +1,8 @@
 // Requests that arrive at one node for a laptop that is connected to another.
 import { z } from 'zod';
 import type { ResponseWriter } from '../../a2a/server/http-types.ts';
-import type { IncomingCall, OutgoingBody } from '../../tunnel/transport/calls.ts';
+import type { IncomingCall } from '../../tunnel/transport/calls.ts';
+import type { OutgoingBody } from '../../tunnel/transport/bodies.ts';
 import { Multiplexer, type Transport } from '../../tunnel/transport/multiplexer.ts';
 import { type RequestHead, requestHead } from '../../tunnel/protocol.ts';
 import type { RelayContext } from '../context.ts';

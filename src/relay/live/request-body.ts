@@ -3,8 +3,9 @@ import type { IncomingRequest } from '../../a2a/server/http-types.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { free } from '../../shared/garbage.ts';
 import type { RelayLimits } from '../limits.ts';
-import { checkLimit, gather, type OutgoingBody, withinLimit } from '../../tunnel/transport/calls.ts';
-import { CHUNK_BYTES, NO_BYTES } from '../../tunnel/transport/frames.ts';
+import { checkLimit, gather, type OutgoingBody, withinLimit } from '../../tunnel/transport/bodies.ts';
+import { CHUNK_BYTES } from '../../tunnel/transport/frames.ts';
+import { NO_BYTES } from '../../shared/bytes.ts';
 import { LIMITS } from '../../shared/limits.ts';
 
 /** Limits the memory that retained bodies take, for each handle and in all. */

@@ -1,7 +1,8 @@
 // Forwards callers' requests over a multiplexer, to a laptop or to the node that it is connected to.
 import { type Clock, SECOND } from '../../shared/clock.ts';
 import type { HeaderMap, ResponseWriter } from '../../a2a/server/http-types.ts';
-import type { OutgoingBody, ResponseReceiver } from '../../tunnel/transport/calls.ts';
+import type { ResponseReceiver } from '../../tunnel/transport/calls.ts';
+import type { OutgoingBody } from '../../tunnel/transport/bodies.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import type { RequestHead } from '../../tunnel/protocol.ts';

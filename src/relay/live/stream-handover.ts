@@ -6,7 +6,8 @@ import {
   type StreamDescription,
 } from '../../a2a/server/subscriptions/stream-description.ts';
 import { KB } from '../../shared/limits.ts';
-import { NO_BYTES, STREAM_HEADER } from '../../tunnel/transport/frames.ts';
+import { STREAM_HEADER } from '../../tunnel/transport/frames.ts';
+import { NO_BYTES, bytesOf } from '../../shared/bytes.ts';
 
 /** An event is kept back until it is whole, or this large. A stream that is cut inside a larger one cannot go on. */
 const KEPT_BACK_BYTES = 256 * KB;
@@ -16,7 +17,6 @@ const DATA_FIELD = 'data:';
 /** Serves the rest of the stream to `response`, as a subscription whose first event is dropped. */
 export type ContinueStream = (stream: StreamDescription, response: ResponseWriter) => Promise<void>;
 
-const bytesOf = (chunk: string | Buffer): Buffer => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
 
 /** Writes a second answer into a stream that is open already. */
 class StreamTail implements ResponseWriter {

@@ -1,7 +1,8 @@
 // Copies a stopped relay's store into an empty one.
 import { createHash } from 'node:crypto';
 import { IntrayError } from '../../shared/errors.ts';
-import { NO_BYTES, pack } from '../../tunnel/transport/frames.ts';
+import { pack } from '../../tunnel/pack.ts';
+import { NO_BYTES } from '../../shared/bytes.ts';
 import { heldIn } from '../away/mailbox.ts';
 import { HANDLES, INVITATIONS, MOVING_KEY, OWNERS } from './store-keys.ts';
 import { type Entry, mapConcurrently, modify, type RelayStore } from './store.ts';

@@ -3,7 +3,7 @@ import type { Log } from '../../shared/log.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { RELAY_LIMITS, type RelayLimits } from '../limits.ts';
 import { SECOND } from '../../shared/clock.ts';
-import { jsonBytes } from '../../tunnel/transport/frames.ts';
+import { jsonBytes } from '../../shared/bytes.ts';
 import { type Moved, moveStore } from './move.ts';
 import { FORMAT_KEY, MOVING_KEY } from './store-keys.ts';
 import { type NatsOptions, SET_UP_MS } from './nats/options.ts';

@@ -10,7 +10,8 @@ import type { KeyPair } from '../../tunnel/keys.ts';
 import { MAIL_BYTES, type MailCall } from '../../tunnel/protocol.ts';
 import { unsealChunk } from '../../tunnel/sealing.ts';
 import type { IncomingCall } from '../../tunnel/transport/calls.ts';
-import { NO_BYTES, PACK_LENGTH_BYTES, unpack } from '../../tunnel/transport/frames.ts';
+import { PACK_LENGTH_BYTES, unpack } from '../../tunnel/pack.ts';
+import { NO_BYTES } from '../../shared/bytes.ts';
 
 const FOLDER = 'downloads';
 

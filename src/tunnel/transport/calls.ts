@@ -1,15 +1,11 @@
 // The two ends of one call over a multiplexer.
 import type { HeaderMap, ResponseWriter } from '../../shared/http/response-writer.ts';
-import { formatBytes } from '../../shared/limits.ts';
 import { messageOf, IntrayError } from '../../shared/errors.ts';
 import { FlowWindow } from './flow-window.ts';
 import type { Pacer } from './pacer.ts';
-import { type Frame, NO_BYTES, ProtocolError, STREAM_HEADER } from './frames.ts';
-
-/** Gives a body in pieces, and throws a `too_large` error as soon as it is known to pass the limit. */
-export type StreamBody = (limitBytes: number) => AsyncIterable<Buffer>;
-
-export type OutgoingBody = Buffer | StreamBody;
+import { type Frame, ProtocolError, STREAM_HEADER } from './frames.ts';
+import { NO_BYTES, bytesOf } from '../../shared/bytes.ts';
+import { gather, type OutgoingBody, withinLimit } from './bodies.ts';
 
 /** Takes the answer to an outgoing call: `send`, or `open`, `write`s and `end`; or `abort` at any point. */
 export type ResponseReceiver = Omit<ResponseWriter, 'onGone'>;
@@ -20,33 +16,6 @@ export interface FramePort {
   send(frame: Frame): void;
   forget(id: number): void;
 }
-
-export function checkLimit(bytes: number, limitBytes: number): void {
-  if (bytes > limitBytes)
-    throw new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}.`);
-}
-
-export function withinLimit(body: Buffer, limitBytes: number): Buffer {
-  checkLimit(body.length, limitBytes);
-  return body;
-}
-
-/** `onProgress` gets the total so far. */
-export async function gather(
-  body: AsyncIterable<Buffer>,
-  onProgress?: (receivedBytes: number) => void,
-): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let received = 0;
-  for await (const chunk of body) {
-    received += chunk.length;
-    onProgress?.(received);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks, received);
-}
-
-const bytesOf = (chunk: string | Buffer): Buffer => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
 
 abstract class CallEnd {
   protected readonly id: number;

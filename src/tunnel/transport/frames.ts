@@ -2,12 +2,12 @@
 // One WebSocket or NATS message carries any number of whole frames. See docs/tunnel.md.
 import { z } from 'zod';
 import { KB } from '../../shared/limits.ts';
+import { NO_BYTES } from '../../shared/bytes.ts';
 
 /** The largest frame body. On a slow line, the pacer sends smaller ones. */
 export const CHUNK_BYTES = 32 * KB;
 /** The largest message of frames. */
 export const BATCH_BYTES = 160 * KB;
-export const NO_BYTES: Buffer = Buffer.alloc(0);
 
 const PREFIX_BYTES = 9;
 
@@ -104,31 +104,3 @@ export function decodeFrames(batch: Buffer): Frame[] {
   return frames;
 }
 
-export const PACK_LENGTH_BYTES = 4;
-
-/** The pieces of a pack of one item, for a writer that need not join them. */
-export function packOne(item: Buffer): Buffer[] {
-  const length = Buffer.allocUnsafe(PACK_LENGTH_BYTES);
-  length.writeUInt32BE(item.length);
-  return [length, item];
-}
-
-/** Joins byte strings, each after its 4-byte length. Two packs joined end to end are also a pack. */
-export function pack(items: Buffer[]): Buffer {
-  return Buffer.concat(items.flatMap(packOne));
-}
-
-export function unpack(packed: Buffer): Buffer[] {
-  const items: Buffer[] = [];
-  for (let at = 0; at < packed.length;) {
-    const end = at + 4 > packed.length ? Infinity : at + 4 + packed.readUInt32BE(at);
-    if (end > packed.length) throw new ProtocolError('a pack is cut short');
-    items.push(packed.subarray(at + 4, end));
-    at = end;
-  }
-  return items;
-}
-
-export function jsonBytes(value: unknown): Buffer {
-  return Buffer.from(JSON.stringify(value));
-}

@@ -1,11 +1,6 @@
 import { countGarbage } from '../../shared/garbage.ts';
-import {
-  IncomingCall,
-  type FramePort,
-  type OutgoingBody,
-  OutgoingCall,
-  type ResponseReceiver,
-} from './calls.ts';
+import { IncomingCall, type FramePort, OutgoingCall, type ResponseReceiver } from './calls.ts';
+import type { OutgoingBody } from './bodies.ts';
 import { CHUNK_BYTES, decodeFrames, encodeFrame, type Frame, ProtocolError } from './frames.ts';
 import { Pacer } from './pacer.ts';
 

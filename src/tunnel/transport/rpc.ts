@@ -2,9 +2,10 @@
 import { z } from 'zod';
 import { MB } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import type { OutgoingBody, ResponseReceiver } from './calls.ts';
+import type { ResponseReceiver } from './calls.ts';
+import type { OutgoingBody } from './bodies.ts';
 import type { Multiplexer } from './multiplexer.ts';
-import { NO_BYTES } from './frames.ts';
+import { NO_BYTES } from '../../shared/bytes.ts';
 import type { LaptopCall, RelayCall } from '../protocol.ts';
 
 const ANSWER_BYTES = MB;

@@ -2,7 +2,8 @@
 // `head.NAME`. A large one is first stored in parts, each on `part.NAME.UPLOAD_OFFSET`, and the head lists them.
 import { randomUUID } from 'node:crypto';
 import { KB } from '../../../shared/limits.ts';
-import { jsonBytes, NO_BYTES, pack, unpack } from '../../../tunnel/transport/frames.ts';
+import { pack, unpack } from '../../../tunnel/pack.ts';
+import { jsonBytes, NO_BYTES } from '../../../shared/bytes.ts';
 import { mapConcurrently } from '../store.ts';
 import type { Message, Stream } from './stream.ts';
 import type { Tickets } from './write-lock.ts';

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Msg } from '@nats-io/transport-node';
 import type { Transport } from '../../../tunnel/transport/multiplexer.ts';
-import { NO_BYTES } from '../../../tunnel/transport/frames.ts';
+import { NO_BYTES } from '../../../shared/bytes.ts';
 import type { TransportReceiver } from '../router.ts';
 import type { Connection } from './connection.ts';
 

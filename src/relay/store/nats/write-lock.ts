@@ -6,7 +6,7 @@
 // peers (seen on 2.10.27). So no stream is ever sent a write that would be refused that way.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../../shared/clock.ts';
-import { NO_BYTES } from '../../../tunnel/transport/frames.ts';
+import { NO_BYTES } from '../../../shared/bytes.ts';
 import type { Stream } from './stream.ts';
 
 /** How long a ticket lasts, and so how long a writer that dies with one holds up that name. */
