@@ -1,4 +1,5 @@
-import type { HeaderMap, ResponseWriter } from '../../a2a/server/http-types.ts';
+import type { HeaderMap } from '../../a2a/server/http-types.ts';
+import { ForwardingWriter } from './forwarding-writer.ts';
 
 const PASSED_HEADERS = [
   'allow',
@@ -28,34 +29,13 @@ function safeHeaders(given: HeaderMap): HeaderMap {
 }
 
 /** Passes a laptop's response to the caller, with only the headers that are safe. */
-export class ResponseFilter implements ResponseWriter {
-  readonly #response: ResponseWriter;
+export class ResponseFilter extends ForwardingWriter {
 
-  constructor(response: ResponseWriter) {
-    this.#response = response;
+  override send(status: number, headers: HeaderMap, body: string | Buffer): void {
+    this.response.send(status, safeHeaders(headers), body);
   }
 
-  send(status: number, headers: HeaderMap, body: string | Buffer): void {
-    this.#response.send(status, safeHeaders(headers), body);
-  }
-
-  open(status: number, headers: HeaderMap): void {
-    this.#response.open(status, safeHeaders(headers));
-  }
-
-  write(chunk: string | Buffer, taken?: () => void): number {
-    return this.#response.write(chunk, taken);
-  }
-
-  end(): void {
-    this.#response.end();
-  }
-
-  abort(): void {
-    this.#response.abort();
-  }
-
-  onGone(listener: () => void): void {
-    this.#response.onGone(listener);
+  override open(status: number, headers: HeaderMap): void {
+    this.response.open(status, safeHeaders(headers));
   }
 }

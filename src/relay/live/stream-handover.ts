@@ -8,6 +8,7 @@ import {
 import { KB } from '../../shared/limits.ts';
 import { STREAM_HEADER } from '../../tunnel/transport/frames.ts';
 import { NO_BYTES, bytesOf } from '../../shared/bytes.ts';
+import { ForwardingWriter } from './forwarding-writer.ts';
 
 /** An event is kept back until it is whole, or this large. A stream that is cut inside a larger one cannot go on. */
 const KEPT_BACK_BYTES = 256 * KB;
@@ -19,51 +20,33 @@ export type ContinueStream = (stream: StreamDescription, response: ResponseWrite
 
 
 /** Writes a second answer into a stream that is open already. */
-class StreamTail implements ResponseWriter {
-  readonly #response: ResponseWriter;
+class StreamTail extends ForwardingWriter {
   /** A2A allows a whole task only as the first event, and that event's only newlines are the two that end it. */
   #newlinesToSkip = EVENT_END.length;
 
-  constructor(response: ResponseWriter) {
-    this.#response = response;
-  }
-
   /** Only an error comes as a whole answer. */
-  send(_status: number, headers: HeaderMap, body: string | Buffer): void {
-    this.#response.write(headers['content-type'] === 'text/event-stream' ? body : errorEvent(String(body)));
+  override send(_status: number, headers: HeaderMap, body: string | Buffer): void {
+    this.response.write(headers['content-type'] === 'text/event-stream' ? body : errorEvent(String(body)));
     this.end();
   }
 
-  open(): void {}
+  override open(): void {}
 
-  write(chunk: string | Buffer, taken?: () => void): number {
+  override write(chunk: string | Buffer, taken?: () => void): number {
     let rest = bytesOf(chunk);
     while (this.#newlinesToSkip > 0 && rest.length > 0) {
       const at = rest.indexOf('\n');
       if (at >= 0) this.#newlinesToSkip--;
       rest = at < 0 ? NO_BYTES : rest.subarray(at + 1);
     }
-    if (rest.length > 0) return this.#response.write(rest, taken);
+    if (rest.length > 0) return this.response.write(rest, taken);
     taken?.();
     return 0;
-  }
-
-  end(): void {
-    this.#response.end();
-  }
-
-  abort(): void {
-    this.#response.abort();
-  }
-
-  onGone(listener: () => void): void {
-    this.#response.onGone(listener);
   }
 }
 
 /** Passes on a laptop's response. Only an event stream survives an `abort`, so that no part passes for a whole. */
-export class StreamHandover implements ResponseWriter {
-  readonly #response: ResponseWriter;
+export class StreamHandover extends ForwardingWriter {
   readonly #continueStream: ContinueStream;
   #stream: StreamDescription | undefined;
   #keptBack = NO_BYTES;
@@ -72,22 +55,18 @@ export class StreamHandover implements ResponseWriter {
   #hasUpdates = false;
 
   constructor(response: ResponseWriter, continueStream: ContinueStream) {
-    this.#response = response;
+    super(response);
     this.#continueStream = continueStream;
   }
 
-  send(status: number, headers: HeaderMap, body: string | Buffer): void {
-    this.#response.send(status, headers, body);
-  }
-
-  open(status: number, headers: HeaderMap): void {
+  override open(status: number, headers: HeaderMap): void {
     const description = headers[STREAM_HEADER];
     if (description !== undefined) this.#stream = readStreamDescription(description);
-    this.#response.open(status, headers);
+    this.response.open(status, headers);
   }
 
-  write(chunk: string | Buffer, taken?: () => void): number {
-    if (!this.#stream) return this.#response.write(chunk, taken);
+  override write(chunk: string | Buffer, taken?: () => void): number {
+    if (!this.#stream) return this.response.write(chunk, taken);
     const bytes =
       this.#keptBack.length > 0 ? Buffer.concat([this.#keptBack, bytesOf(chunk)]) : bytesOf(chunk);
     const lastEnd = bytes.lastIndexOf(EVENT_END);
@@ -104,27 +83,19 @@ export class StreamHandover implements ResponseWriter {
       this.#isInsideEvent = true;
     }
     this.#keptBack = passed < bytes.length ? bytes.subarray(passed) : NO_BYTES;
-    if (passed > 0) return this.#response.write(bytes.subarray(0, passed), taken);
+    if (passed > 0) return this.response.write(bytes.subarray(0, passed), taken);
     taken?.();
     return 0;
   }
 
-  end(): void {
-    this.#response.end();
-  }
-
-  abort(): void {
+  override abort(): void {
     const stream = this.#stream;
     this.#keptBack = NO_BYTES;
-    if (!stream || !this.#hasFirstEvent || this.#isInsideEvent) return this.#response.abort();
+    if (!stream || !this.#hasFirstEvent || this.#isInsideEvent) return this.response.abort();
     // After any update that left the stream open, the laptop's next status is news, as it is for a working task.
     const state = this.#hasUpdates ? 'working' : stream.state;
-    this.#continueStream({ ...stream, state }, new StreamTail(this.#response)).catch(() =>
-      this.#response.abort(),
+    this.#continueStream({ ...stream, state }, new StreamTail(this.response)).catch(() =>
+      this.response.abort(),
     );
-  }
-
-  onGone(listener: () => void): void {
-    this.#response.onGone(listener);
   }
 }
