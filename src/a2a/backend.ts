@@ -69,11 +69,6 @@ export interface RequestContext extends Caller {
   replay?: { held: AcknowledgedRequest; denial?: Denial; beforeSend(): void };
 }
 
-/** `operation` is null if the request could not be parsed. */
-export type ReplayResult =
-  | { status: 'applied' }
-  | { status: 'rejected' | 'try-later'; error: IntrayError; operation: string | null };
-
 export interface IncomingSend {
   /** A UUID, and the id of the task if the message names none. */
   operationId: string;
@@ -189,11 +184,6 @@ export interface Tenant {
 export interface A2aRequestHandler {
   /** Answers the request, whatever goes wrong. Settles once the answer has been sent or its stream opened. */
   handle(tenant: Tenant, request: IncomingRequest, reply: ResponseWriter): Promise<void>;
-  /**
-   * Applies a held request with no rate limit and no response, since the relay saw to both. Never throws.
-   * `beforeSend` runs just before a message's write is queued, and may throw to prevent it.
-   */
-  replay(tenant: Tenant, held: AcknowledgedRequest, beforeSend: () => void): Promise<ReplayResult>;
   /** Ends the open streams and waits that this directory no longer authorizes. */
   directoryChanged(directory: Directory): void;
   /** Ends every stream, and answers every wait with its task as it stands. */

@@ -5,7 +5,7 @@ import { checkJsonType, parseJson } from '../codecs/json.ts';
 import { JsonStreamParser } from '../codecs/json-stream.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
 import type { Json } from '../model/a2a-types.ts';
-import type { FileRef, FileStore, FileWriter } from '../model/files.ts';
+import type { FileStore } from '../model/files.ts';
 import type { HeaderMap } from './http-types.ts';
 import { storeUpload, type UploadedFile } from './store-upload.ts';
 
@@ -24,33 +24,6 @@ export const wholeBody = (bytes: Buffer): RequestBody => ({ size: bytes.length, 
 
 export function jsonOf({ json, bytes }: RequestBody, headers: HeaderMap): Json {
   return json === undefined ? parseJson(bytes, headers) : json;
-}
-
-/** The files that one request has stored. */
-export class RequestFiles implements FileStore {
-  /** Its backend is not touched until there is a file, since a relay's tenant may have none and only an error to give. */
-  readonly #tenant: { backend: { files: FileStore } };
-  #writers: FileWriter[] = [];
-
-  constructor(tenant: { backend: { files: FileStore } }) {
-    this.#tenant = tenant;
-  }
-
-  create(): FileWriter {
-    const writer = this.#tenant.backend.files.create();
-    this.#writers.push(writer);
-    return writer;
-  }
-
-  read(ref: FileRef): AsyncIterable<Buffer> {
-    return this.#tenant.backend.files.read(ref);
-  }
-
-  /** Erases those that nothing took up, as after a refusal or a retry. */
-  discardUnused(): void {
-    for (const writer of this.#writers) writer.discard();
-    this.#writers = [];
-  }
 }
 
 export interface BodyReading {

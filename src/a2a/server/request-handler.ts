@@ -1,53 +1,37 @@
-// Takes an A2A request through routing, authorization, limits and its operation, live or replayed.
-import { LIMITS } from '../../shared/limits.ts';
+// Takes a live A2A request through routing, authorization, limits and its operation. replay-held.ts does so for held mail.
 import type { Log } from '../../shared/log.ts';
 import { IntrayError, type ErrorCode } from '../../shared/errors.ts';
 import type { Clock } from '../../shared/clock.ts';
-import { authorize, authorizeHeld } from './auth/authorize.ts';
+import { authorize } from './auth/authorize.ts';
 import { RequestBodyBudget, declaredBytes } from './limits/request-body-budget.ts';
-import { type Principal, authenticate } from './auth/authenticate.ts';
+import { authenticate } from './auth/authenticate.ts';
 import { type Cost, RateLimiter } from './limits/rate-limiter.ts';
-import { DirectoryIndex } from './auth/directory-index.ts';
+import { type DirectoryIndex, indexOf } from './auth/directory-index.ts';
 import { isHiddenFrom, isAnonymousAtNonOpenAgent, maskedCause, maskedError } from './auth/error-masking.ts';
 import { ResponseBufferBudget } from './limits/response-buffer-budget.ts';
-import type {
-  A2aRequestHandler,
-  AcknowledgedRequest,
-  Caller,
-  ReplayResult,
-  RequestContext,
-  Tenant,
-} from '../backend.ts';
+import type { A2aRequestHandler, Caller, RequestContext, Tenant } from '../backend.ts';
 import type { Binding } from './bindings/binding.ts';
-import { serveCard } from './bindings/card-route.ts';
-import { HttpBinding } from './bindings/http.ts';
-import { JsonRpcBinding } from './bindings/json-rpc.ts';
+import { serveDocument } from './bindings/card-route.ts';
 import { framed, httpStatusOf, serialize } from './bindings/serialize.ts';
-import { versionOf } from './bindings/version.ts';
 import { codecV1 } from '../codecs/v1.ts';
 import type { Directory } from '../directory.ts';
 import { encode, type JsonText } from '../codecs/json-text.ts';
 import { PacedWriter } from './paced-writer.ts';
-import {
-  type BodyReading,
-  decodeBody,
-  jsonOf,
-  NO_BODY,
-  type RequestBody,
-  RequestFiles,
-} from './request-body.ts';
-import { asIntrayError, outcomeUnknown, PLAIN_FRAMING, sendError, tooLarge } from './error-responses.ts';
-import type { HeaderMap, IncomingRequest, RequestHead, ResponseWriter } from './http-types.ts';
+import { type BodyReading, decodeBody, NO_BODY, type RequestBody } from './request-body.ts';
+import { RequestFiles } from './request-files.ts';
+import { asIntrayError, outcomeUnknown, PLAIN_FRAMING, sendError } from './error-responses.ts';
+import type { HeaderMap, IncomingRequest, ResponseWriter } from './http-types.ts';
 import { SubscriptionRegistry } from './subscriptions/registry.ts';
 import { HTTP_LIMITS } from '../http-limits.ts';
 import { taskNamedIn } from './named-task.ts';
 import { OPERATIONS } from './operations.ts';
 import type { Operation, OperationResult, Result, Stream, Wait } from './operation-types.ts';
-import { isToolCall, McpBinding, refuseMethod } from './mcp/binding.ts';
-import { wantsPage } from './page/wants-page.ts';
+import { refuseMethod } from './mcp/binding.ts';
 import { isDocument, type Route, routeOf, settleMcp } from './routes.ts';
 import { fromSource, inConversation, mayBeInConversation, type ServedAs } from './auth/strangers.ts';
 import { resultWithNote } from './out-of-office.ts';
+import { bindingFor } from './bindings/binding-for.ts';
+import { contextOf, type ContextSource } from './request-context.ts';
 
 /** The errors that go in the owner's log of rejected requests. */
 const LOGGED_AS_REJECTED = new Set<ErrorCode>([
@@ -62,10 +46,6 @@ const LOGGED_AS_REJECTED = new Set<ErrorCode>([
   'unsupported_media_type',
   'version_not_supported',
 ]);
-
-interface ContextSource extends Pick<RequestContext, 'tenant' | 'request' | 'codec' | 'files'> {
-  principal: Principal | null;
-}
 
 /** One live request, and what has been learned of it so far. */
 interface RequestState extends ContextSource {
@@ -83,14 +63,6 @@ interface RequestState extends ContextSource {
   isReadOnly: boolean;
 }
 
-function bindingFor(route: Route, request: RequestHead): Binding {
-  const { endpoint } = route;
-  if (endpoint.binding === 'mcp') return new McpBinding(request.headers);
-  const version = versionOf(request, route);
-  if ('operation' in endpoint) return new HttpBinding(request.headers, version, route, endpoint.operation);
-  return new JsonRpcBinding(request.headers, version);
-}
-
 class RequestHandler implements A2aRequestHandler {
   readonly #clock: Clock;
   readonly #log: Log;
@@ -98,7 +70,6 @@ class RequestHandler implements A2aRequestHandler {
   readonly #bodies: RequestBodyBudget;
   readonly #subscriptions: SubscriptionRegistry;
   readonly #unread = new ResponseBufferBudget();
-  readonly #directoryIndexes = new WeakMap<Directory, DirectoryIndex>();
 
   constructor(clock: Clock, log: Log) {
     this.#clock = clock;
@@ -113,9 +84,9 @@ class RequestHandler implements A2aRequestHandler {
     try {
       const route = settleMcp(
         routeOf(request.method, request.url),
-        () => !!this.#indexOf(tenant.directory()).agentAt(null, 'mcp'),
+        () => !!indexOf(tenant.directory()).agentAt(null, 'mcp'),
       );
-      if (isDocument(route.endpoint.binding)) return await this.#serveDocument(tenant, route, request, reply);
+      if (isDocument(route.endpoint.binding)) return await serveDocument(tenant, route, request, reply);
       if (route.endpoint.binding === 'mcp' && request.method !== 'POST') return refuseMethod(reply);
       const binding = bindingFor(route, request);
       state = {
@@ -162,67 +133,12 @@ class RequestHandler implements A2aRequestHandler {
     }
   }
 
-  async replay(tenant: Tenant, held: AcknowledgedRequest, beforeSend: () => void): Promise<ReplayResult> {
-    const { request } = held;
-    const files = new RequestFiles(tenant);
-    let name: string | null = null;
-    try {
-      const directoryIndex = this.#indexOf(tenant.directory());
-      const principal = await authenticate(directoryIndex, request);
-      const { caller, denial } = authorizeHeld(directoryIndex, held, principal);
-      if (caller.key && !denial) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
-      const body = await decodeBody(held.body, { headers: request.headers, isUpload: false, files });
-      if (body.size > LIMITS.requestBytes) throw tooLarge(LIMITS.requestBytes);
-      const route = settleMcp(
-        routeOf(request.method, request.url),
-        () => !isToolCall(jsonOf(body, request.headers)),
-      );
-      const invocation = bindingFor(route, request).read(body);
-      name = invocation.operation;
-      const operation: Operation = OPERATIONS[invocation.operation];
-      // The relay has shown the task as canceled, and the contact can still read it with a newer key.
-      const isCancelKept = name === 'CancelTask' && denial?.isKeyRetired;
-      if (denial && !operation.carriesMessage && !isCancelKept)
-        throw new IntrayError('forbidden', denial.reason);
-      const source = { tenant, request, principal, files, codec: invocation.codec };
-      const context = contextOf(source, directoryIndex, caller, body);
-      context.replay = { held, denial, beforeSend };
-      await operation.run(context, invocation.params);
-      return { status: 'applied' };
-    } catch (thrown) {
-      const error = asIntrayError(thrown, this.#log);
-      return { status: error.isTransient ? 'try-later' : 'rejected', error, operation: name };
-    } finally {
-      files.discardUnused();
-    }
-  }
-
   directoryChanged(directory: Directory): void {
-    this.#subscriptions.review(directory.idSecret, () => this.#indexOf(directory));
+    this.#subscriptions.review(directory.idSecret, () => indexOf(directory));
   }
 
   close(): void {
     this.#subscriptions.close();
-  }
-
-  #indexOf(directory: Directory): DirectoryIndex {
-    let directoryIndex = this.#directoryIndexes.get(directory);
-    if (!directoryIndex)
-      this.#directoryIndexes.set(directory, (directoryIndex = new DirectoryIndex(directory)));
-    return directoryIndex;
-  }
-
-  async #serveDocument(
-    tenant: Tenant,
-    route: Route,
-    request: IncomingRequest,
-    reply: ResponseWriter,
-  ): Promise<void> {
-    const indexOf = (): DirectoryIndex => this.#indexOf(tenant.directory());
-    if (route.endpoint.binding !== 'address' || !wantsPage(request))
-      return serveCard(tenant, indexOf(), route, request, reply);
-    const { servePage } = await import('./page/serve-page.ts');
-    servePage(indexOf, route, request.arrival.at, reply);
   }
 
   async #authorize(state: RequestState, directoryIndex: DirectoryIndex): Promise<Caller> {
@@ -239,7 +155,7 @@ class RequestHandler implements A2aRequestHandler {
 
   async #receive(state: RequestState): Promise<OperationResult> {
     const { tenant, request, reply } = state;
-    const directoryIndex = this.#indexOf(tenant.directory());
+    const directoryIndex = indexOf(tenant.directory());
     const caller = await this.#authorize(state, directoryIndex);
     if (caller.key) tenant.onKeyUsed?.(caller.key.record.id, request.arrival.at);
     if (request.method !== 'POST') return this.#run(state, directoryIndex, NO_BODY);
@@ -263,7 +179,7 @@ class RequestHandler implements A2aRequestHandler {
       decodeBody(source, reading);
     return this.#bodies.read(caller, request, reply, decode, async (body) => {
       // A key may be revoked while its body is still arriving.
-      const latest = this.#indexOf(tenant.directory());
+      const latest = indexOf(tenant.directory());
       if (latest !== directoryIndex) await this.#authorize(state, latest);
       return this.#run(state, latest, body);
     });
@@ -326,7 +242,7 @@ class RequestHandler implements A2aRequestHandler {
   /** Null when there is nothing left to send: a stream has opened, or the caller has gone. */
   async #watch(state: RequestState, wanted: Wait | Stream): Promise<Result | null> {
     const { tenant, reply, binding } = state;
-    const directoryIndex = this.#indexOf(tenant.directory());
+    const directoryIndex = indexOf(tenant.directory());
     const context = {
       ...contextOf(state, directoryIndex, state.caller as Caller, NO_BODY),
       ...state.servedAs,
@@ -348,7 +264,7 @@ class RequestHandler implements A2aRequestHandler {
       if (LOGGED_AS_REJECTED.has(shown.code) || isHidden || (known && shown.code === 'agent_not_found'))
         tenant.onRejected?.({
           error: isHidden ? maskedCause(caller, cause) : cause,
-          agentId: (caller?.agent ?? this.#indexOf(directory).agentAt(route.handle, route.slug))?.id ?? null,
+          agentId: (caller?.agent ?? indexOf(directory).agentAt(route.handle, route.slug))?.id ?? null,
           keyId,
           contactId: (known ?? caller)?.contact.id ?? null,
           clientAddress: request.arrival.clientAddress,
@@ -358,16 +274,6 @@ class RequestHandler implements A2aRequestHandler {
       return asIntrayError(error, this.#log);
     }
   }
-}
-
-function contextOf(
-  { tenant, request, codec, files, principal }: ContextSource,
-  { idSecret }: DirectoryIndex,
-  caller: Caller,
-  body: RequestBody,
-): RequestContext {
-  const isAnonymous = principal?.kind === 'none';
-  return { tenant, idSecret, codec, request, body, isAnonymous, files, ...caller };
 }
 
 export function createRequestHandler({ clock, log }: { clock: Clock; log: Log }): A2aRequestHandler {

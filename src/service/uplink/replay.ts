@@ -1,10 +1,9 @@
 // Replays a batch of held requests in order. The relay deletes each only after its commit here.
-import type { A2aRequestHandler, ReplayResult } from '../../a2a/backend.ts';
+import { type ReplayResult, replayHeld } from '../../a2a/server/replay-held.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import { reportRejected } from '../../inbox/replication/rejected-held-requests.ts';
 import { noteReplayed, wasReplayed } from '../../inbox/replication/replayed-requests.ts';
-import type { Membership } from '../../inbox/replication/membership.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
 import type { MailCall } from '../../tunnel/protocol.ts';
 import type { IncomingCall } from '../../tunnel/transport/calls.ts';
@@ -22,12 +21,8 @@ export type ReplayHeldRequests = (
   clockAheadMs: number,
 ) => Promise<number>;
 
-export function createReplayer(
-  inbox: Inbox,
-  requestHandler: A2aRequestHandler,
-  membership: Membership,
-): ReplayHeldRequests {
-  const { tenant, store, log, identity } = inbox;
+export function createReplayer(inbox: Inbox): ReplayHeldRequests {
+  const { tenant, store, log, identity, membership } = inbox;
   const downloads = createMailDownloads(inbox.home, sealingKeyPair(identity.secret));
   /** Why each contact's queue is stuck, so that the relay's retries do not repeat the log line. */
   const stuckOn = new Map<string, string>();
@@ -68,7 +63,7 @@ export function createReplayer(
         next.resolve();
       };
       replays.push(
-        requestHandler.replay(tenant, { ...held, clockAheadMs }, beforeSend).then((result) => {
+        replayHeld(tenant, { ...held, clockAheadMs }, log, beforeSend).then((result) => {
           isStuck ||= result.status === 'try-later';
           next.resolve();
           return { held, result };

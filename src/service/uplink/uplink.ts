@@ -25,7 +25,7 @@ export interface Uplink {
 
 export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): Uplink {
   const { store, clock, directory, lifecycle, membership, endings, streams, gate } = inbox;
-  const replay = createReplayer(inbox, requestHandler, membership);
+  const replay = createReplayer(inbox);
   const dialler = new Dialler({ inbox, requestHandler, membership, replay });
 
   const publishSoon = (): void => dialler.session?.publisher?.soon();

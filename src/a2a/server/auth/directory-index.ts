@@ -48,3 +48,12 @@ export class DirectoryIndex {
     return addressOf(this.directory.baseUrl, this.directory.handle, agent.slug);
   }
 }
+
+const indexes = new WeakMap<Directory, DirectoryIndex>();
+
+/** A directory is the same object until something in it changes, so each is indexed once. */
+export function indexOf(directory: Directory): DirectoryIndex {
+  let directoryIndex = indexes.get(directory);
+  if (!directoryIndex) indexes.set(directory, (directoryIndex = new DirectoryIndex(directory)));
+  return directoryIndex;
+}

@@ -1,7 +1,8 @@
+// Serves what only describes an agent: its card, its OpenAPI description and its page.
 import { hash } from 'node:crypto';
 import { agentNotFound, authorize } from '../auth/authorize.ts';
 import { authenticate } from '../auth/authenticate.ts';
-import type { DirectoryIndex } from '../auth/directory-index.ts';
+import { type DirectoryIndex, indexOf } from '../auth/directory-index.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import type { Tenant } from '../../backend.ts';
 import type { DirectoryAgent } from '../../directory.ts';
@@ -12,6 +13,7 @@ import { mediaTypeFor } from '../../codecs/json.ts';
 import { HTTP_LIMITS } from '../../http-limits.ts';
 import type { Route } from '../routes.ts';
 import { versionOf } from './version.ts';
+import { wantsPage } from '../page/wants-page.ts';
 
 /** To all but its own contacts and its owner a private agent looks missing, and only the owner's log says why. */
 async function requireKeyHolder(
@@ -39,7 +41,7 @@ async function requireKeyHolder(
 }
 
 /** Serves the OpenAPI description too, which says the same of the agent, to the same readers. */
-export async function serveCard(
+async function serveCard(
   tenant: Tenant,
   directoryIndex: DirectoryIndex,
   route: Route,
@@ -68,4 +70,16 @@ export async function serveCard(
   const known = request.headers['if-none-match'];
   if (known === '*' || known?.includes(etag)) reply.send(304, headers, '');
   else reply.send(200, { ...headers, 'content-type': mediaTypeFor(request.headers) }, body);
+}
+
+export async function serveDocument(
+  tenant: Tenant,
+  route: Route,
+  request: IncomingRequest,
+  reply: ResponseWriter,
+): Promise<void> {
+  if (route.endpoint.binding !== 'address' || !wantsPage(request))
+    return serveCard(tenant, indexOf(tenant.directory()), route, request, reply);
+  const { servePage } = await import('../page/serve-page.ts');
+  servePage(() => indexOf(tenant.directory()), route, request.arrival.at, reply);
 }
