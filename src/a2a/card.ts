@@ -4,6 +4,9 @@ import { DECISIONS_EXTENSION } from './model/decisions/model.ts';
 import { INTRODUCTIONS_EXTENSION } from './model/introductions.ts';
 import { type Directory, type DirectoryAgent, takesIntroductions } from './directory.ts';
 
+/** A card with this extension is an Intray's. */
+export const INBOX_EXTENSION = 'urn:intray:inbox:v1';
+
 const DESCRIPTION = "A person's inbox. They or their local agent answer each task, minutes or days later.";
 const MODES = ['text/plain', 'text/markdown', 'application/json', '*/*'];
 export const INBOX_SKILL = {
@@ -73,7 +76,7 @@ export function buildCard(
       pushNotifications: true,
       extendedAgentCard: true,
       extensions: [
-        { uri: 'urn:intray:inbox:v1', description: POLICIES[policy], params: { policy } },
+        { uri: INBOX_EXTENSION, description: POLICIES[policy], params: { policy } },
         DECISIONS,
         {
           uri: INTRODUCTIONS_EXTENSION,

@@ -1,6 +1,7 @@
 // Which addresses Intray will connect to when someone else chose them.
 import ipaddr from 'ipaddr.js';
 import { type ErrorCode, IntrayError } from './errors.ts';
+import { hostAndPort } from './url-host.ts';
 
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR('2000::/3');
 /** A name with one label, or under a suffix that only a local network resolves. */
@@ -15,9 +16,8 @@ export function isPublicAddress(ip: string): boolean {
 
 /** Entries are `HOST` (any port) or `HOST:PORT`, with the host as `URL.hostname` writes it. */
 export function isAllowedHost(url: URL | string, allowedHosts: readonly string[]): boolean {
-  const { hostname, port, protocol } = new URL(url);
-  const withPort = `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`;
-  return allowedHosts.includes(hostname) || allowedHosts.includes(withPort);
+  const parsed = new URL(url);
+  return allowedHosts.includes(parsed.hostname) || allowedHosts.includes(hostAndPort(parsed));
 }
 
 function isPlainlyPrivate(hostname: string): boolean {

@@ -9,10 +9,11 @@ import type { Json } from '../model/a2a-types.ts';
 import type { FileStore } from '../model/files.ts';
 import type { GuardedClient, StreamedResponse } from '../../shared/http/guarded-client.ts';
 import { retryAfterMs } from '../../shared/http/network-errors.ts';
-import { untilAborted } from '../../shared/http/open-socket.ts';
+import { untilAborted } from '../../shared/until-aborted.ts';
 import { readAnswer, readEvents } from './answer-body.ts';
 import { responseFailure, connectionFailure, Failure } from './failure.ts';
 import type { AgentRequest } from './operations.ts';
+import { hostAndPort } from '../../shared/url-host.ts';
 
 const MAX_REDIRECTS = 3;
 const MAX_ERROR_BYTES = 256 * KB;
@@ -60,7 +61,7 @@ async function followRedirects(
   const { method, body } = request;
   const home = new URL(target.address);
   const allowedHosts = target.isOwnerEntered
-    ? [`${home.hostname}:${home.port || (home.protocol === 'https:' ? 443 : 80)}`]
+    ? [hostAndPort(home)]
     : [];
   for (let { url } = request, hops = 0; ; hops++) {
     const requestUrl = new URL(url);

@@ -7,9 +7,9 @@ import { INTRODUCTIONS_EXTENSION } from '../model/introductions.ts';
 import { passesGuard } from './address.ts';
 import type { KeyPlace } from './agent-fetch.ts';
 import { Failure } from './failure.ts';
+import { INBOX_EXTENSION } from '../card.ts';
 
 const SKILLS_KEPT = 50;
-const INTRAY_EXTENSION = 'urn:intray:inbox:v1';
 const KEY_NAME = /^(?!host$|content-|accept$|a2a-|connection$|transfer-encoding$)[\w-]{1,64}$/i;
 
 export interface Endpoint {
@@ -110,7 +110,7 @@ function endpointsOf(card: Shape, address: string): Endpoint[] {
 }
 
 const isIntrayCard = (card: Shape): boolean =>
-  card.capabilities.extensions.some(({ uri }) => uri === INTRAY_EXTENSION);
+  card.capabilities.extensions.some(({ uri }) => uri === INBOX_EXTENSION);
 
 /**
  * A server behind a tunnel or in a container often names `localhost` in its card, and an Intray names its relay

@@ -9,16 +9,14 @@ import { HTTP_LIMITS } from '../http-limits.ts';
 import type { GivenMessage, GivenPart } from './codec.ts';
 import { decodeBase64, ReceivedFile } from './base64.ts';
 
+export const snakeCase = (name: string): string =>
+  name.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+
 /** An object whose fields may also be in snake_case. Null means absent, but for `data`; unknown fields are ignored. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const names = new Map<string, string>();
   for (const name of Object.keys(shape))
-    names
-      .set(
-        name.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
-        name,
-      )
-      .set(name, name);
+    names.set(snakeCase(name), name).set(name, name);
   return z.preprocess((given) => {
     if (!isObject(given)) return given;
     const known: Record<string, unknown> = {};

@@ -19,6 +19,7 @@ export const A2A_STATES = {
 } as const;
 
 export type TaskState = keyof typeof A2A_STATES;
+export const TASK_STATES = Object.keys(A2A_STATES) as TaskState[];
 export type A2aState = (typeof A2A_STATES)[TaskState];
 
 /** In the order of the proto file's numbers, from 1. */
@@ -93,6 +94,8 @@ export interface Task {
   history?: Message<WirePart>[];
   metadata?: JsonObject;
 }
+
+export const stateOf = (task: Task): TaskState => STATES_BY_A2A_NAME[task.status.state];
 
 /** A task's `metadata` has this key, set to true, when its history lacks messages that were asked for. */
 export const PARTIAL_HISTORY = 'intray_partial_history';

@@ -4,6 +4,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import { isLoopback } from '../../shared/loopback.ts';
 import type { HeaderMap, RequestHead } from './http-types.ts';
 import { bindingAt, isDocument } from './routes.ts';
+import { bareHost } from '../../shared/url-host.ts';
 
 export const ANY_ORIGIN = new Map([
   ['access-control-allow-origin', '*'],
@@ -25,8 +26,7 @@ const WEB_ORIGIN = /^(?:https?:|null$)/i;
  * enough only where no DNS is involved.
  */
 function isDirect(origin: URL, { host }: HeaderMap): boolean {
-  const { hostname } = origin;
-  return origin.host === host && (isLoopback(hostname) || isIP(hostname.replaceAll(/[[\]]/g, '')) !== 0);
+  return origin.host === host && (isLoopback(origin.hostname) || isIP(bareHost(origin)) !== 0);
 }
 
 function isFromAnotherSite(

@@ -7,9 +7,7 @@ import { invokeParams } from './invoke-api.ts';
 import type { OperationName } from './operations.ts';
 import { templateOf } from './routes.ts';
 import { deliveryAnswer, errorAnswer, invokeAnswer, uploadAnswer } from './v1-answers.ts';
-
-const snakeCase = (name: string): string =>
-  name.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+import { snakeCase } from '../codecs/fields.ts';
 
 /** Requests are read in either case, and the `v1` routes are documented in snake_case. */
 function inSnakeCase({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {

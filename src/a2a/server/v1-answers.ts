@@ -1,9 +1,9 @@
 // What the `v1` routes answer. The code that writes them has these types, and the OpenAPI description has these schemas.
 import { z } from 'zod';
 import { deliveryState } from '../../contract/webhooks.ts';
-import { A2A_STATES, type TaskState } from '../model/a2a-types.ts';
+import { TASK_STATES } from '../model/a2a-types.ts';
 
-const taskState = z.enum(Object.keys(A2A_STATES) as TaskState[]);
+const taskState = z.enum(TASK_STATES);
 const time = z.string().meta({ format: 'date-time' });
 
 export const invokeAnswer = z.object({

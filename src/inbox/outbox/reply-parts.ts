@@ -8,6 +8,7 @@ import { type FileStore, writeFile } from '../../a2a/model/files.ts';
 import type { RemotePart, RemoteTask } from '../../a2a/client/remote-task.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { storeWhole } from '../files/file-store.ts';
+import { textOf } from '../../a2a/model/text-of.ts';
 
 const WHOLE_TEXT = { filename: 'whole-text.txt', mediaType: 'text/plain' };
 
@@ -38,7 +39,7 @@ export function storedParts(tx: Transaction, given: RemotePart[]): Part[] {
     const { raw, ...details } = part;
     return { ...details, ...storeWhole(tx, Buffer.from(raw, 'base64')) };
   });
-  const text = all.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n');
+  const text = textOf(all);
   const fitted =
     text.length <= LIMITS.textCharacters
       ? all

@@ -8,22 +8,22 @@ import type { StreamDescription } from '../../a2a/server/subscriptions/stream-de
 import { jsonBytes } from '../../shared/bytes.ts';
 import { AwayBackend } from './backend.ts';
 import { snapshotOf } from './projected-task.ts';
+import { headersFor } from './caller-headers.ts';
 
 /** The request with which the stream's caller would subscribe again, in the same binding and version. */
 export function subscriptionFor(
   handle: string,
-  { method, url, headers: given, arrival }: RequestHead,
+  { method, url, headers, arrival }: RequestHead,
   { taskId, version, envelope }: StreamDescription,
 ): IncomingRequest {
   const { slug } = routeOf(method, url);
   const address = slug === null ? `/a2a/${handle}/` : `/a2a/${handle}/${slug}/`;
-  const headers = { authorization: given.authorization, 'x-agent-api-key': given['x-agent-api-key'] };
   const rpcMethod = version === '0.3' ? 'tasks/resubscribe' : 'SubscribeToTask';
   const body = envelope ? { jsonrpc: '2.0', id: envelope.id, method: rpcMethod, params: { id: taskId } } : {};
   return {
     method: 'POST',
     url: envelope ? address : `${address}tasks/${taskId}:subscribe`,
-    headers: { ...headers, 'content-type': 'application/json' },
+    headers: headersFor(headers),
     arrival,
     readBody: async () => jsonBytes(body),
   };

@@ -20,11 +20,6 @@ export interface StoredChunks {
 
 export const bodyQueue = (ownerId: string, bodyId: string): string => bodiesPrefix(ownerId) + bodyId;
 
-export async function* readChunks(store: RelayStore, queue: string): AsyncGenerator<Buffer> {
-  for (let entry = await store.next(queue, 0); entry; entry = await store.next(queue, entry.seq))
-    yield entry.value;
-}
-
 /** One at a time, since erasing a whole body at once would stall the relay. */
 export async function deleteChunks(store: RelayStore, queue: string): Promise<void> {
   for (let entry; (entry = await store.next(queue, 0));) {

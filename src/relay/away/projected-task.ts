@@ -8,17 +8,7 @@ import {
 } from '../../a2a/model/new-task.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
 import type { IncomingSend, RequestContext } from '../../a2a/backend.ts';
-import {
-  isTerminal,
-  type Message,
-  type WirePart,
-  PARTIAL_HISTORY,
-  STATES_BY_A2A_NAME,
-  type Task,
-  type TaskSnapshot,
-  type TaskState,
-  A2A_STATES,
-} from '../../a2a/model/a2a-types.ts';
+import { isTerminal, type Message, type WirePart, PARTIAL_HISTORY, type Task, type TaskSnapshot, A2A_STATES, stateOf } from '../../a2a/model/a2a-types.ts';
 import type { TaskReplica } from '../../tunnel/task-replica.ts';
 import { wireMessage } from '../../a2a/codecs/base64.ts';
 import { LIMITS } from '../../shared/limits.ts';
@@ -41,7 +31,6 @@ export interface ProjectedTask extends Pick<TaskReplica, 'operationIds' | 'task'
   afterGap?: number;
 }
 
-export const stateOf = (task: Task): TaskState => STATES_BY_A2A_NAME[task.status.state];
 
 export async function pendingMessageOf(
   { contact, request, body, files }: RequestContext,

@@ -13,6 +13,7 @@ import { jsonBytes } from '../../shared/bytes.ts';
 import type { RelayContext } from '../context.ts';
 import type { Forward } from '../live/request-forwarder.ts';
 import { snapshotOf } from './projected-task.ts';
+import { headersFor } from './caller-headers.ts';
 
 /** Retries failures, such as a rate limit, whose end the router does not announce. */
 const RETRY_MS = 10 * SECOND;
@@ -99,8 +100,7 @@ export function resumeStream(
     watcher,
   }: { handle: string; call: RequestContext; taskId: string; watcher: Watcher },
 ): () => void {
-  const { authorization, 'x-agent-api-key': apiKey } = call.request.headers;
-  const headers = { authorization, 'x-agent-api-key': apiKey, 'content-type': 'application/json' };
+  const headers = headersFor(call.request.headers);
   const url = `/a2a/${handle}/${call.agent.slug}/`;
   let reader: AnswerReader | undefined;
   let wake: (() => void) | undefined;

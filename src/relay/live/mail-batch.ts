@@ -6,11 +6,11 @@ import { MB } from '../../shared/limits.ts';
 import type { MailCall } from '../../tunnel/protocol.ts';
 import type { OutgoingBody } from '../../tunnel/transport/bodies.ts';
 import { packOne } from '../../tunnel/pack.ts';
-import { bodyQueue, deleteChunks, readChunks } from '../away/held-body.ts';
+import { bodyQueue, deleteChunks } from '../away/held-body.ts';
 import { amountIn, bodyIdOf } from '../away/mailbox.ts';
 import type { RelayContext } from '../context.ts';
 import { bodiesPrefix, mailPrefix } from '../store/store-keys.ts';
-import type { Entry, RelayStore } from '../store/store.ts';
+import { type Entry, type RelayStore, entriesOf } from '../store/store.ts';
 
 const BATCH_REQUESTS = 128;
 const BATCH_BYTES = MB;
@@ -54,7 +54,7 @@ export function offerOf(
     isChunked: true,
     async *body() {
       yield requests;
-      for await (const chunk of readChunks(store, queue)) yield* packOne(chunk);
+      for await (const { value } of entriesOf(store, queue)) yield* packOne(value);
     },
   };
 }

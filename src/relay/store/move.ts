@@ -5,7 +5,7 @@ import { pack } from '../../tunnel/pack.ts';
 import { NO_BYTES } from '../../shared/bytes.ts';
 import { heldIn } from '../away/mailbox.ts';
 import { HANDLES, INVITATIONS, MOVING_KEY, OWNERS } from './store-keys.ts';
-import { type Entry, mapConcurrently, modify, type RelayStore } from './store.ts';
+import { mapConcurrently, modify, type RelayStore, entriesOf } from './store.ts';
 
 /** Few, since an entry can be as large as the largest request. */
 const QUEUES_AT_ONCE = 8;
@@ -22,10 +22,6 @@ function changedMeanwhile(): IntrayError {
     'conflict',
     'What NATS holds differs from what was sent to it. Stop every relay node, and run the move again.',
   );
-}
-
-async function* entriesOf(store: RelayStore, queue: string): AsyncGenerator<Entry> {
-  for (let entry = await store.next(queue, 0); entry; entry = await store.next(queue, entry.seq)) yield entry;
 }
 
 async function digestOf(store: RelayStore, queue: string): Promise<string> {

@@ -81,6 +81,10 @@ export async function modify(
   }
 }
 
+export async function* entriesOf(store: RelayStore, queue: string): AsyncGenerator<Entry> {
+  for (let entry = await store.next(queue, 0); entry; entry = await store.next(queue, entry.seq)) yield entry;
+}
+
 const AT_ONCE = 32;
 
 /** Like `Promise.all` over a map, without sending the store thousands of requests at once. */

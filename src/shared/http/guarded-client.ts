@@ -4,7 +4,8 @@ import type { Agent, Dispatcher } from 'undici';
 import { checkTarget, isAllowedHost } from '../url-guard.ts';
 import { KB } from '../limits.ts';
 import { type Lookup, publicOnly, sharedLookup } from './lookup.ts';
-import { openSocket, untilAborted } from './open-socket.ts';
+import { openSocket } from './open-socket.ts';
+import { untilAborted } from '../until-aborted.ts';
 
 const READ_AND_DROPPED_BYTES = 64 * KB;
 

@@ -8,7 +8,9 @@ import tls from 'node:tls';
 import { MINUTE, SECOND } from '../clock.ts';
 import { firstToConnect } from './first-to-connect.ts';
 import type { Lookup } from './lookup.ts';
-import { bareHost, proxiesFor, proxyError } from './proxy-settings.ts';
+import { proxiesFor, proxyError } from './proxy-settings.ts';
+import { bareHost, hostAndPort, portOf } from '../url-host.ts';
+import { untilAborted } from '../until-aborted.ts';
 
 const CONNECT_MS = 10 * SECOND;
 
@@ -22,16 +24,6 @@ interface Route {
 let trusted: tls.SecureContext | undefined;
 
 export const systemLookup: Lookup = (hostname) => dnsLookup(hostname, { all: true });
-const portOf = ({ port, protocol }: URL): number => Number(port) || (protocol === 'https:' ? 443 : 80);
-
-/** Rejects as soon as the signal aborts, for work that ignores it. */
-export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    work.then(resolve, reject);
-    signal.throwIfAborted();
-    signal.addEventListener('abort', () => reject(signal.reason), { once: true });
-  });
-}
 
 /** Closes the socket unless the step succeeds in time. */
 async function guarding<Value>(socket: Socket, step: Promise<Value>, signal: AbortSignal): Promise<Value> {
@@ -111,7 +103,7 @@ async function openThrough(proxy: URL, authority: string, signal: AbortSignal): 
 async function openVia(proxy: URL | null, url: URL, route: Route, signal: AbortSignal): Promise<Socket> {
   const { lookup = systemLookup, isPinned } = route;
   if (!proxy) return openTcp(url, lookup, signal);
-  if (!isPinned) return openThrough(proxy, `${url.hostname}:${portOf(url)}`, signal);
+  if (!isPinned) return openThrough(proxy, hostAndPort(url), signal);
   const attempt = (ip: string, own: AbortSignal): Promise<Socket> =>
     openThrough(proxy, `${isIPv6(ip) ? `[${ip}]` : ip}:${portOf(url)}`, own);
   return firstToConnect(await addressesOf(url, lookup, signal), attempt, signal);

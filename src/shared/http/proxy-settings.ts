@@ -1,6 +1,7 @@
 // Which proxy, if any, a connection goes through. Like the environment, this is one setting for the whole process.
 import ipaddr from 'ipaddr.js';
 import { isLoopback } from '../loopback.ts';
+import { bareHost } from '../url-host.ts';
 
 /** Answers as a PAC script does, such as `PROXY proxy.example:8080; DIRECT`. */
 type SystemProxy = (url: string) => Promise<string>;
@@ -17,7 +18,6 @@ export function proxyError(message: string): NodeJS.ErrnoException {
   return Object.assign(new Error(message), { code: 'ERR_PROXY' });
 }
 
-export const bareHost = ({ hostname }: URL): string => hostname.replaceAll(/[[\]]/g, '');
 
 function variable(env: NodeJS.ProcessEnv, name: string): string {
   return env[name]?.trim() || env[name.toUpperCase()]?.trim() || '';

@@ -61,6 +61,9 @@ export function readEnvelope(
   return { method, params };
 }
 
+export const rpcResponse = (idJson: string, member: 'result' | 'error', json: string): string =>
+  `{"jsonrpc":"2.0","id":${idJson},"${member}":${json}}`;
+
 export class JsonRpcBinding implements Binding {
   readonly mediaType: string;
   readonly #headers: HeaderMap;
@@ -94,7 +97,7 @@ export class JsonRpcBinding implements Binding {
   }
 
   result(json: string): string {
-    return `{"jsonrpc":"2.0","id":${this.#idJson},"result":${json}}`;
+    return rpcResponse(this.#idJson, 'result', json);
   }
 
   error(error: IntrayError): ErrorResponse {
@@ -102,7 +105,7 @@ export class JsonRpcBinding implements Binding {
     const isUnreadable = error.code === 'parse_error' || error.code === 'invalid_request';
     return {
       status: isUnreadable && this.#version === '1.0' ? 400 : status,
-      body: `{"jsonrpc":"2.0","id":${this.#idJson},"error":${JSON.stringify(json)}}`,
+      body: rpcResponse(this.#idJson, 'error', JSON.stringify(json)),
       // 0.3 clients throw away any other 200 answer to a streaming call, so the error goes as an event.
       isEvent: this.#isLegacy && this.#opensStream && status === 200,
     };

@@ -15,10 +15,7 @@ import { arrayOf, concat, type JsonText, withMembers } from '../../codecs/json-t
 import type { Framing } from '../error-responses.ts';
 import { taskJson } from '../../codecs/v1.ts';
 import { OUT_OF_OFFICE } from '../../model/out-of-office.ts';
-
-function textOf(parts: AnyPart[]): string {
-  return parts.flatMap((part) => ('text' in part ? [part.text] : [])).join('\n\n');
-}
+import { textOf } from '../../model/text-of.ts';
 
 function invokeJson({ json, state, rest }: TaskSnapshot): z.infer<typeof invokeAnswer> {
   const { id, contextId, status, artifacts = [] } = readJson(json) as Task;

@@ -7,7 +7,7 @@ import { type JsonText, withMembers } from '../../codecs/json-text.ts';
 import { codecV1 } from '../../codecs/v1.ts';
 import type { Json, JsonObject } from '../../model/a2a-types.ts';
 import type { Binding, Invocation } from '../bindings/binding.ts';
-import { readEnvelope } from '../bindings/json-rpc.ts';
+import { readEnvelope, rpcResponse } from '../bindings/json-rpc.ts';
 import { framed } from '../bindings/serialize.ts';
 import { type ErrorResponse, PLAIN_FRAMING, rpcError } from '../error-responses.ts';
 import type { HeaderMap, ResponseWriter } from '../http-types.ts';
@@ -113,7 +113,7 @@ export class McpBinding implements Binding {
   }
 
   result(json: string): string {
-    return `{"jsonrpc":"2.0","id":${this.#idJson},"result":${json}}`;
+    return rpcResponse(this.#idJson, 'result', json);
   }
 
   error(error: IntrayError): ErrorResponse {
@@ -128,7 +128,7 @@ export class McpBinding implements Binding {
       error.code === 'invalid_params' || (error.code === 'method_not_found' && !this.#isCurrent);
     return {
       status: isInBand && this.#idJson !== 'null' ? rpc.status : plain.status,
-      body: `{"jsonrpc":"2.0","id":${this.#idJson},"error":${JSON.stringify({ ...rpc.error, ...this.#fault })}}`,
+      body: rpcResponse(this.#idJson, 'error', JSON.stringify({ ...rpc.error, ...this.#fault })),
     };
   }
 

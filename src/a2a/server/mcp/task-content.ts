@@ -4,6 +4,7 @@ import { MB } from '../../../shared/limits.ts';
 import { arrayOf, base64String, type JsonText, withMembers } from '../../codecs/json-text.ts';
 import type { AnyPart, Message, Task, TaskSnapshot, TaskState } from '../../model/a2a-types.ts';
 import { standsFor, withStatusParts } from '../../model/status-parts.ts';
+import { textOf } from '../../model/text-of.ts';
 
 /** A host holds a whole result in memory, and may put it before its model. */
 const EMBEDDED_BYTES = 5 * MB;
@@ -64,7 +65,7 @@ export function taskContent(snapshot: TaskSnapshot): JsonText {
     context_id: task.contextId,
     state,
     [TEXT_NAMES[state] ?? 'message']:
-      parts.flatMap((part) => ('text' in part ? [part.text] : [])).join('\n\n') || undefined,
+      textOf(parts) || undefined,
     data: unlessEmpty(parts.flatMap((part) => ('data' in part ? [part.data] : []))),
     links: unlessEmpty(parts.flatMap((part) => ('url' in part ? [part.url] : []))),
     files: unlessEmpty(files),

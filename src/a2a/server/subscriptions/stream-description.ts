@@ -2,13 +2,13 @@
 import { z } from 'zod';
 import type { Codec } from '../../codecs/codec.ts';
 import { JsonNumber, readJson } from '../../../shared/json.ts';
-import { A2A_STATES, type TaskSnapshot, type TaskState } from '../../model/a2a-types.ts';
+import { type TaskSnapshot, TASK_STATES } from '../../model/a2a-types.ts';
 import type { Framing } from '../error-responses.ts';
 
 const description = z.object({
   taskId: z.uuid(),
   /** The state in the stream's first event. */
-  state: z.enum(Object.keys(A2A_STATES) as TaskState[]),
+  state: z.enum(TASK_STATES),
   version: z.enum(['1.0', '0.3']),
   /** Null in HTTP+JSON, whose events have no envelope. */
   envelope: z

@@ -11,9 +11,7 @@ import {
   sinceOurs,
 } from '../../../a2a/client/remote-task.ts';
 import type { ProgramOutput, Run } from '../run-input.ts';
-
-const textOf = (parts: RemotePart[]): string =>
-  parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n');
+import { textOf } from '../../../a2a/model/text-of.ts';
 
 export const hasTextArtifact = ({ state, artifacts }: RemoteTask): boolean =>
   state === 'completed' && artifacts.some(({ parts }) => textOf(parts).trim() !== '');

@@ -14,6 +14,7 @@ import type { Log } from '../../../shared/log.ts';
 import { messageOf, IntrayError } from '../../../shared/errors.ts';
 import { SECOND } from '../../../shared/clock.ts';
 import type { NatsOptions } from './options.ts';
+import { bareHost } from '../../../shared/url-host.ts';
 
 export const REQUEST_MS = 4 * SECOND;
 /** Room for a batch of frames, or for a part of a value as the server gives it back, in base64. */
@@ -52,13 +53,14 @@ function tlsOf(urls: URL[], options: NatsOptions): NodeConnectionOptions['tls'] 
   const key = readOption('--nats-key', options.key);
   if (ca === undefined && cert === undefined && urls.every(({ protocol }) => protocol !== 'tls:'))
     return undefined;
-  const ips = urls.map(({ hostname }) => hostname.replaceAll(/[[\]]/g, '')).filter((host) => isIP(host));
+  const ips = urls.map(bareHost).filter((host) => isIP(host));
   // For a server dialled by IP address the client names no host, and Node then checks for "localhost".
   function checkIdentity(host: string, peer: PeerCertificate): Error | undefined {
     const hosts = host === 'localhost' && ips.length > 0 ? ips : [host];
     const faults = hosts.map((each) => checkServerIdentity(each, peer));
     return faults.includes(undefined) ? undefined : faults[0];
   }
+  // The client passes `checkServerIdentity` on to Node, though its type does not list it.
   const tls = { ca, cert, key, checkServerIdentity: checkIdentity };
   return tls;
 }

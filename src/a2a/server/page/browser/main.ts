@@ -1,18 +1,12 @@
 // The page's script. The task's id is in the link's fragment, which a browser sends to no server.
 import { SECOND } from '../../../../shared/clock.ts';
-import {
-  isTerminal,
-  type Message,
-  PARTIAL_HISTORY,
-  type Task,
-  type WirePart,
-} from '../../../model/a2a-types.ts';
+import { isTerminal, type Message, PARTIAL_HISTORY, type Task, type WirePart, stateOf } from '../../../model/a2a-types.ts';
 import { member } from '../../../model/decisions/json.ts';
 import { ADDRESS, call, CallError } from './calls.ts';
 import { showInvitation } from './invitation.ts';
 import { startComposer } from './composer.ts';
 import { startCopyButtons } from './copy.ts';
-import { showLink, showState, showStateOf, showTask, stateOf } from './conversation.ts';
+import { showLink, showState, showStateOf, showTask } from './conversation.ts';
 import { byId, submitting } from './dom.ts';
 
 /** Strangers share few streams, and tabs stay open for days. So the page polls, and less often as a task stays quiet. */
