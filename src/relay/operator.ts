@@ -2,7 +2,7 @@
 import { formatBytes } from '../shared/limits.ts';
 import { IntrayError } from '../shared/errors.ts';
 import { relayLink } from '../shared/relay-link.ts';
-import { heldFor } from './away/mailbox.ts';
+import { heldFor } from './away/held-amounts.ts';
 import { type HandleRecord, changeHandleRecord, readHandleRecord } from './handles/handle-registry.ts';
 import {
   createInvitation,

@@ -6,57 +6,14 @@ import { pack } from '../../tunnel/pack.ts';
 import type { RelayContext } from '../context.ts';
 import type { StoredChunks } from './held-body.ts';
 import { mailPrefix } from '../store/store-keys.ts';
-import { type EntryHead, mapConcurrently, type RelayStore } from '../store/store.ts';
 import { shareOf } from '../../a2a/model/strangers.ts';
 import { HeldShares, type Share } from './held-shares.ts';
+import { type Amount, between, heldFor, labelOf, NOTHING, spanOf } from './held-amounts.ts';
 
 const ENTRY_REQUESTS = 128;
 const ENTRY_BYTES = 256 * KB;
 /** How long a node caches the total size of an owner's mail, since counting it reads every queue. */
 const TOTAL_FRESH_MS = 5 * SECOND;
-
-export interface Amount {
-  count: number;
-  bytes: number;
-}
-
-const NOTHING: Amount = { count: 0, bytes: 0 };
-
-// An entry's label holds the queue's running totals before and after it. So the first and last entries tell how
-// much a queue holds, and the compare-and-set of an append keeps a quota exact across nodes.
-// A request whose body is in chunks has an entry to itself, and the label ends with the body's id.
-function labelOf(from: Amount, to: Amount, bodyId?: string): string {
-  return [from.count, from.bytes, to.count, to.bytes, ...(bodyId ? [bodyId] : [])].join('-');
-}
-
-export const bodyIdOf = ({ label }: EntryHead): string | undefined => label.split('-')[4];
-
-function spanOf({ label }: EntryHead): { from: Amount; to: Amount } {
-  const [fromCount = 0, fromBytes = 0, count = 0, bytes = 0] = label.split('-').map(Number);
-  return { from: { count: fromCount, bytes: fromBytes }, to: { count, bytes } };
-}
-
-function between(first: EntryHead, last: EntryHead): Amount {
-  const [{ from }, { to }] = [spanOf(first), spanOf(last)];
-  return { count: to.count - from.count, bytes: to.bytes - from.bytes };
-}
-
-export const amountIn = (entry: EntryHead): Amount => between(entry, entry);
-
-export async function heldIn(store: RelayStore, queue: string): Promise<Amount> {
-  const ends = await store.firstAndLast(queue);
-  return ends ? between(ends.first, ends.last) : NOTHING;
-}
-
-export async function heldFor(store: RelayStore, ownerId: string): Promise<Amount> {
-  const amounts = await mapConcurrently(await store.queues(mailPrefix(ownerId)), (queue) =>
-    heldIn(store, queue),
-  );
-  return amounts.reduce(
-    (sum, each) => ({ count: sum.count + each.count, bytes: sum.bytes + each.bytes }),
-    NOTHING,
-  );
-}
 
 function overQuota(whose: string, limit: string): IntrayError {
   return new IntrayError(
@@ -106,11 +63,8 @@ export class Mailbox {
     share?: Share,
   ): Promise<void> {
     const queue = mailPrefix(ownerId) + senderQueue;
-    const { promise, resolve, reject } = Promise.withResolvers<void>();
     const request = {
-      promise,
-      resolve,
-      reject,
+      ...Promise.withResolvers<void>(),
       sealed,
       bytes: sealed.length + (chunks?.bytes ?? 0),
       bodyId: chunks?.bodyId,

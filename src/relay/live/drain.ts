@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { mailReceipt } from '../../tunnel/protocol.ts';
-import { amountIn, heldIn } from '../away/mailbox.ts';
+import { amountIn, heldIn } from '../away/held-amounts.ts';
 import type { RelayContext } from '../context.ts';
 import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
 import { type Entry, mapConcurrently } from '../store/store.ts';

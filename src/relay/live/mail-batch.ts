@@ -7,7 +7,7 @@ import type { MailCall } from '../../tunnel/protocol.ts';
 import type { OutgoingBody } from '../../tunnel/transport/bodies.ts';
 import { packOne } from '../../tunnel/pack.ts';
 import { bodyQueue, deleteChunks } from '../away/held-body.ts';
-import { amountIn, bodyIdOf } from '../away/mailbox.ts';
+import { amountIn, bodyIdOf } from '../away/held-amounts.ts';
 import type { RelayContext } from '../context.ts';
 import { bodiesPrefix, mailPrefix } from '../store/store-keys.ts';
 import { type Entry, type RelayStore, entriesOf } from '../store/store.ts';

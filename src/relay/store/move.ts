@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { IntrayError } from '../../shared/errors.ts';
 import { pack } from '../../tunnel/pack.ts';
 import { NO_BYTES } from '../../shared/bytes.ts';
-import { heldIn } from '../away/mailbox.ts';
+import { heldIn } from '../away/held-amounts.ts';
 import { HANDLES, INVITATIONS, MOVING_KEY, OWNERS } from './store-keys.ts';
 import { mapConcurrently, modify, type RelayStore, entriesOf } from './store.ts';
 
