@@ -9,10 +9,10 @@ export const RELAY_LIMITS = {
   anonymousHeldBytes: 16 * MB,
   /** Held mail for all of an owner's contacts. */
   ownerHeldBytes: 1024 * MB,
-  /** Encrypted replicas of recent tasks. */
+  /** Sealed replicas of recent tasks: how many for one contact, and their size for one owner. */
   contactCopies: 1000,
   ownerCopyBytes: 128 * MB,
-  /** Requests and streams open to one laptop. The relay handles any more as if the laptop were offline. */
+  /** Requests and streams open to one laptop. The relay handles any more as if the laptop were away. */
   ownerRequests: 4096,
   /** Large request bodies in memory on their way to one laptop, and to all. */
   ownerBodyBytes: 256 * MB,

@@ -5,6 +5,7 @@ import type { KeyPair } from './keys.ts';
 import { requestHead } from './protocol.ts';
 import { boxUnsealer, type SealBox, unseal } from './sealing.ts';
 
+/** Held mail is sealed under this label, so it must never change. */
 const LABEL = 'intray letter';
 /** Leads a request of format 2. One of format 1 begins with a random public key. */
 const FORMAT_2 = Buffer.from('intray\x00\x02');

@@ -50,6 +50,9 @@ export function taskTag(taskId: string): string {
   return hash('sha256', `intray task ${taskId}`, 'hex').slice(0, 32);
 }
 
+/** Stored replicas are sealed under this label, so it must never change. */
+const labelOf = (taskId: string): string => `copy ${taskId}`;
+
 export function sealReplica(
   sealBox: SealBox,
   taskId: string,
@@ -58,11 +61,11 @@ export function sealReplica(
   stranger?: StrangerFacts,
 ): Buffer {
   const json = `{"format":1,"operationIds":${JSON.stringify(operationIds)},"task":${taskJson}${stranger ? `,"stranger":${JSON.stringify(stranger)}` : ''}}`;
-  return sealBox(Buffer.from(json), `copy ${taskId}`);
+  return sealBox(Buffer.from(json), labelOf(taskId));
 }
 
 export function unsealReplica(pair: KeyPair, taskId: string, box: Buffer): TaskReplica | null {
-  const plain = unsealBox(pair, box, `copy ${taskId}`);
+  const plain = unsealBox(pair, box, labelOf(taskId));
   return plain && (readJson(plain.toString()) as TaskReplica);
 }
 

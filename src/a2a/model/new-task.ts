@@ -36,7 +36,7 @@ export function submittedStatus(task: TaskIds, at: number): TaskStatus {
 }
 
 export function requestsFull(whose: 'sender' | 'source' = 'sender'): IntrayError {
-  const part = whose === 'source' ? shareOf : Number;
+  const part = (limit: number): number => (whose === 'source' ? shareOf(limit) : limit);
   const [tasks, bytes] = [part(LIMITS.pendingRequests), part(LIMITS.pendingRequestBytes)];
   const from = whose === 'source' ? ' from one network address' : '';
   return new IntrayError(

@@ -74,6 +74,7 @@ export class AwayBackend implements Backend {
     else {
       if (projected)
         checkFollowUp({ ...projected.task, state: stateOf(projected.task) }, message, {
+          // The ids are those of the earlier follow-ups, so the first message and this one are added.
           messages: projected.operationIds.length + 2,
           bytes: 0,
         });

@@ -135,7 +135,9 @@ export function resumeStream(
   }
 
   async function carryOn(): Promise<void> {
-    for (await Promise.resolve(); !isStopped;) {
+    // Nothing reaches the watcher before its owner has the function that stops this.
+    await Promise.resolve();
+    while (!isStopped) {
       isAnnounced = false;
       let code = await relayAnswers('SubscribeToTask');
       if (code === TASK_FINISHED) code = await relayAnswers('GetTask');

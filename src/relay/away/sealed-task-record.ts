@@ -14,11 +14,14 @@ import { type PendingChange, type ProjectedTask, projectTask } from './projected
 /** Once a task's pending changes reach this size, later ones are stored without their message. */
 const PENDING_BYTES = 256 * KB;
 
+/** Stored pending changes are sealed under this label, so it must never change. */
+const pendingLabel = (taskId: string): string => `notes ${taskId}`;
+
 /** `letterId` is the stored key for the id of the held request that makes the change. */
 type StoredChange = PendingChange & { letterId: string };
 
 /**
- * Reads and changes a task's record during one request. The decryption key is derived from the caller's API key
+ * Reads and changes a task's record during one request. The decryption key is derived from the caller's key
  * or, for an anonymous caller, from the task's id, and is not kept after the request.
  */
 export class SealedTaskRecord {
@@ -30,13 +33,13 @@ export class SealedTaskRecord {
   readonly #arrivedAt: number;
   #derived: KeyPair | undefined;
 
-  constructor(store: RelayStore, ownerId: string, call: RequestContext, taskId: string) {
+  constructor(store: RelayStore, ownerId: string, context: RequestContext, taskId: string) {
     this.#store = store;
-    this.#key = contactTasksPrefix(ownerId, call.contact.id) + taskTag(taskId);
+    this.#key = contactTasksPrefix(ownerId, context.contact.id) + taskTag(taskId);
     this.#taskId = taskId;
-    this.#secret = call.key?.secret ?? taskId;
-    this.#requestBytes = call.body.size;
-    this.#arrivedAt = call.request.arrival.at;
+    this.#secret = context.key?.secret ?? taskId;
+    this.#requestBytes = context.body.size;
+    this.#arrivedAt = context.request.arrival.at;
   }
 
   get #pair(): KeyPair {
@@ -82,14 +85,14 @@ export class SealedTaskRecord {
         whole && whole.length <= PENDING_BYTES
           ? whole
           : jsonBytes([...earlier, { ...change, letterId: heldRequestId, message: undefined }]);
-      const pending = sealBox(json, `notes ${this.#taskId}`);
+      const pending = sealBox(json, pendingLabel(this.#taskId));
       return bytesOf({ ...record, heldRequestIds: [...record.heldRequestIds, heldRequestId], pending });
     });
   }
 
   #pendingIn({ pending, heldRequestIds }: TaskRecord): StoredChange[] | null {
     if (heldRequestIds.length === 0) return [];
-    const json = unsealBox(this.#pair, pending, `notes ${this.#taskId}`);
+    const json = unsealBox(this.#pair, pending, pendingLabel(this.#taskId));
     const stillPending = new Set(heldRequestIds);
     return (
       json &&

@@ -152,6 +152,7 @@ export function authorizeHeld(
   if (!error) return { caller };
   // Either clock may be the wrong one, so where they disagree the owner decides.
   const rejectsTask = denialReason(sender, directoryIndex, at, true) !== null;
+  // At time 0 no key had expired or been rotated, so only a revocation or a block would still deny it.
   const isKeyRetired = caller.key !== null && denialReason(caller, directoryIndex, 0, true) === null;
   return { caller, denial: { reason: error.message, rejectsTask, isKeyRetired } };
 }

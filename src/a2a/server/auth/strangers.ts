@@ -5,6 +5,7 @@ import type { RequestHead } from '../http-types.ts';
 import { denialReason } from './authorize.ts';
 import type { DirectoryIndex } from './directory-index.ts';
 
+/** What replaces the caller's own context in a request for a stranger's task. */
 export type ServedAs = Partial<Caller & Pick<RequestContext, 'request' | 'isAnonymous'>>;
 
 /** Gives a stranger their source's own `quotaKey`. */

@@ -71,7 +71,7 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
         .all(...under(prefix)),
     );
 
-  function passed(value: Buffer | undefined): void {
+  function emptyCacheAfter(value: Buffer | undefined): void {
     if (value && value.length > LARGE_ENTRY_BYTES) store.emptyCache();
   }
 
@@ -101,7 +101,7 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
       return write((tx) => {
         if ((last.get(queue)?.seq ?? 0) !== lastSeq) return false;
         tx.sql('INSERT INTO entries (queue, label, value) VALUES (?, ?, ?)').run(queue, label, value);
-        tx.afterCommit(() => passed(value));
+        tx.afterCommit(() => emptyCacheAfter(value));
         return true;
       });
     },
@@ -113,7 +113,7 @@ export function openSqliteStore(folder: string, log: Log, reserveBytes: number):
     next: (queue, seq) =>
       read(() => {
         const entry = next.get(queue, seq);
-        passed(entry?.value);
+        emptyCacheAfter(entry?.value);
         return entry ?? null;
       }),
     deleteThrough: (queue, entries) =>
