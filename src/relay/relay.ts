@@ -18,7 +18,7 @@ import { addFrontPage } from './front-page/routes.ts';
 import { DirectoryCache } from './handles/directories.ts';
 import { Hosts } from './handles/hosts.ts';
 import { storePublicUrl } from './handles/public-url.ts';
-import { RetainedBody, RetainedBodyBudget } from './live/request-body.ts';
+import { RetainedBody, RetainedBodyBudget } from './live/retained-body.ts';
 import { ResponseFilter } from './live/response-filter.ts';
 import { StreamHandover } from './live/stream-handover.ts';
 import { LiveRouter } from './live/live-router.ts';
@@ -84,9 +84,9 @@ export async function startRelay(options: RelayOptions): Promise<Relay> {
     publicUrl: () => hosts.publicUrl,
     baseUrlOf: (handle) => hosts.baseUrlOf(handle),
   };
-  const directoryIndexes = new DirectoryCache(context);
-  const live = new LiveRouter(context, directoryIndexes);
-  const away = new Away(context, directoryIndexes, live);
+  const directories = new DirectoryCache(context);
+  const live = new LiveRouter(context, directories);
+  const away = new Away(context, directories, live);
   const budget = new RetainedBodyBudget(limits);
   let unanswered = 0;
   let onAllAnswered: (() => void) | undefined;

@@ -104,11 +104,11 @@ export const helloAnswer = z.union([
 export type HelloAnswer = z.infer<typeof helloAnswer>;
 
 /** Keys that the relay remembers as revoked or expired, though the directory that it was just given lists them as valid. */
-export const directoryReceipt = z.object({
+export const directoryAnswer = z.object({
   revokedKeyIds: z.array(z.string()),
   expiredKeyIds: z.array(z.string()),
 });
-export type DirectoryReceipt = z.infer<typeof directoryReceipt>;
+export type DirectoryAnswer = z.infer<typeof directoryAnswer>;
 
 /** When each key ends, by its hash, and each contact that is not trusted, by its id. */
 export const restrictions = z.object({
@@ -118,10 +118,10 @@ export const restrictions = z.object({
 export type Restrictions = z.infer<typeof restrictions>;
 
 /** How many requests the relay holds, and is about to deliver. */
-export const readyReceipt = z.object({ waiting: z.int().min(0) });
+export const readyAnswer = z.object({ waiting: z.int().min(0) });
 
 /** The contacts whose held mail the laptop cannot take yet. */
-export const collectReceipt = z.object({ stuckContactIds: z.array(z.string()) });
+export const collectAnswer = z.object({ stuckContactIds: z.array(z.string()) });
 
 export const requestHead = z.object({
   method: z.string(),
@@ -156,7 +156,7 @@ export type LaptopCall = z.infer<typeof laptopCall>;
 export type MailCall = Extract<LaptopCall, { op: 'mail' }>;
 
 /** How many requests of the batch, from the first on, the laptop has committed. */
-export const mailReceipt = z.object({ delivered: z.int().min(0) });
+export const mailAnswer = z.object({ delivered: z.int().min(0) });
 
 export function digestOf(bytes: Buffer | string): string {
   return hash('sha256', bytes, 'base64url');

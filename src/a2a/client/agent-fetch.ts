@@ -60,9 +60,7 @@ async function followRedirects(
 ): Promise<[URL, StreamedResponse]> {
   const { method, body } = request;
   const home = new URL(target.address);
-  const allowedHosts = target.isOwnerEntered
-    ? [hostAndPort(home)]
-    : [];
+  const allowedHosts = target.isOwnerEntered ? [hostAndPort(home)] : [];
   for (let { url } = request, hops = 0; ; hops++) {
     const requestUrl = new URL(url);
     const headers: Record<string, string> = { ...request.headers, 'user-agent': 'Intray' };

@@ -3,7 +3,6 @@ import type { Message, WirePart } from '../model/a2a-types.ts';
 import type { FileRef, FileSource } from '../model/files.ts';
 import { NO_BYTES } from '../../shared/bytes.ts';
 
-
 /** Takes either alphabet, padded or not, in lines or not, and cut anywhere. */
 export class Base64Decoder {
   /** The digits of a group of four that is not yet whole. */

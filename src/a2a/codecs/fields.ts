@@ -15,8 +15,7 @@ export const snakeCase = (name: string): string =>
 /** An object whose fields may also be in snake_case. Null means absent, but for `data`; unknown fields are ignored. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const names = new Map<string, string>();
-  for (const name of Object.keys(shape))
-    names.set(snakeCase(name), name).set(name, name);
+  for (const name of Object.keys(shape)) names.set(snakeCase(name), name).set(name, name);
   return z.preprocess((given) => {
     if (!isObject(given)) return given;
     const known: Record<string, unknown> = {};

@@ -25,7 +25,12 @@ export type ReplayResult =
  * Applies a held request with no rate limit and no response, since the relay saw to both. Never throws.
  * `beforeSend` runs just before a message's write is queued, and may throw to prevent it.
  */
-export async function replayHeld(tenant: Tenant, held: AcknowledgedRequest, log: Log, beforeSend: () => void): Promise<ReplayResult> {
+export async function replayHeld(
+  tenant: Tenant,
+  held: AcknowledgedRequest,
+  log: Log,
+  beforeSend: () => void,
+): Promise<ReplayResult> {
   const { request } = held;
   const files = new RequestFiles(tenant);
   let name: string | null = null;

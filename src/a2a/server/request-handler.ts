@@ -11,7 +11,7 @@ import { isHiddenFrom, isAnonymousAtNonOpenAgent, maskedCause, maskedError } fro
 import { ResponseBufferBudget } from './limits/response-buffer-budget.ts';
 import type { A2aRequestHandler, Caller, RequestContext, Tenant } from '../backend.ts';
 import type { Binding } from './bindings/binding.ts';
-import { serveDocument } from './bindings/card-route.ts';
+import { serveDocument } from './bindings/documents.ts';
 import { framed, httpStatusOf, serialize } from './bindings/serialize.ts';
 import { codecV1 } from '../codecs/v1.ts';
 import type { Directory } from '../directory.ts';

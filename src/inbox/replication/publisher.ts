@@ -12,7 +12,7 @@ import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { packReplicas, type SealedReplica } from '../../tunnel/task-replica.ts';
 import { jsonBytes } from '../../shared/bytes.ts';
-import { digestOf, directoryReceipt, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
+import { digestOf, directoryAnswer, noAnswer, type Welcome } from '../../tunnel/protocol.ts';
 import { PublishThrottle } from './publish-throttle.ts';
 import type { TokenReporter } from './token-reporter.ts';
 import { markExpired } from '../directory/expired-keys.ts';
@@ -186,7 +186,7 @@ export class Publisher {
     const { revokedKeyIds, expiredKeyIds } = await rpcCall(
       this.#multiplexer,
       { op: 'directory' },
-      directoryReceipt,
+      directoryAnswer,
       jsonBytes(directory),
     );
     await core.store.write((tx) => {

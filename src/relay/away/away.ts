@@ -35,14 +35,14 @@ function failingTenant(error: IntrayError): Tenant {
  */
 export class Away {
   readonly #context: RelayContext;
-  readonly #directoryIndexes: DirectoryCache;
+  readonly #directories: DirectoryCache;
   readonly #live: LiveRouter;
   readonly #requestHandler: A2aRequestHandler;
   readonly #parts: AwayParts;
 
-  constructor(context: RelayContext, directoryIndexes: DirectoryCache, live: LiveRouter) {
+  constructor(context: RelayContext, directories: DirectoryCache, live: LiveRouter) {
     this.#context = context;
-    this.#directoryIndexes = directoryIndexes;
+    this.#directories = directories;
     this.#live = live;
     this.#requestHandler = createRequestHandler(context);
     this.#parts = {
@@ -94,7 +94,7 @@ export class Away {
       throw agentNotFound('Its owner has left this relay. Ask them for their new address.');
     if (record.suspended)
       throw new IntrayError('forbidden', "The relay's operator has suspended this address.");
-    const directoryIndex = await this.#directoryIndexes.of(handle, record);
+    const directoryIndex = await this.#directories.of(handle, record);
     if (!directoryIndex) throw away('has not yet been told who may call it');
     return { record, directory: directoryIndex.directory };
   }
@@ -107,7 +107,7 @@ export class Away {
       const { record, directory } = await this.#read(handle);
       return {
         // A key may be revoked while a body is arriving.
-        directory: () => this.#directoryIndexes.latest(record.ownerId) ?? directory,
+        directory: () => this.#directories.latest(record.ownerId) ?? directory,
         backend: backendFor(record, directory),
         clockAheadMs: record.clockAheadMs,
         onRejected: (event) => this.#context.reports.refused(record.ownerId, event),

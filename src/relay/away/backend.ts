@@ -7,7 +7,13 @@ import { IntrayError } from '../../shared/errors.ts';
 import { requestsFull } from '../../a2a/model/new-task.ts';
 import { sourceTag } from '../../a2a/source.ts';
 import { checkCancel, checkFollowUp } from '../../a2a/model/transitions.ts';
-import { isTerminal, type TaskSnapshot, type Webhook, type WebhookView, stateOf } from '../../a2a/model/a2a-types.ts';
+import {
+  isTerminal,
+  type TaskSnapshot,
+  type Webhook,
+  type WebhookView,
+  stateOf,
+} from '../../a2a/model/a2a-types.ts';
 import { sealHeldRequest } from '../../tunnel/held-request.ts';
 import { type HandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
 import type { RelayContext } from '../context.ts';

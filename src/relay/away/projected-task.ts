@@ -8,7 +8,16 @@ import {
 } from '../../a2a/model/new-task.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
 import type { IncomingSend, RequestContext } from '../../a2a/backend.ts';
-import { isTerminal, type Message, type WirePart, PARTIAL_HISTORY, type Task, type TaskSnapshot, A2A_STATES, stateOf } from '../../a2a/model/a2a-types.ts';
+import {
+  isTerminal,
+  type Message,
+  type WirePart,
+  PARTIAL_HISTORY,
+  type Task,
+  type TaskSnapshot,
+  A2A_STATES,
+  stateOf,
+} from '../../a2a/model/a2a-types.ts';
 import type { TaskReplica } from '../../tunnel/task-replica.ts';
 import { wireMessage } from '../../a2a/codecs/base64.ts';
 import { LIMITS } from '../../shared/limits.ts';
@@ -30,7 +39,6 @@ export interface ProjectedTask extends Pick<TaskReplica, 'operationIds' | 'task'
   /** Set when the history has a gap: how many messages come after the last one that is missing. */
   afterGap?: number;
 }
-
 
 export async function pendingMessageOf(
   { contact, request, body, files }: RequestContext,

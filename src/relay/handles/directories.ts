@@ -8,7 +8,7 @@ import {
 } from '../../a2a/directory.ts';
 import { LIMITS, MB } from '../../shared/limits.ts';
 import { jsonBytes } from '../../shared/bytes.ts';
-import { digestOf, type Restrictions, type DirectoryReceipt } from '../../tunnel/protocol.ts';
+import { digestOf, type Restrictions, type DirectoryAnswer } from '../../tunnel/protocol.ts';
 import { dropRecipients } from '../away/records.ts';
 import { type HandleRecord, changeHandleRecord } from './handle-registry.ts';
 import type { RelayContext } from '../context.ts';
@@ -87,7 +87,7 @@ export async function storeDirectory(
   handle: string,
   { ownerId, generation }: HandleRecord,
   json: Buffer,
-): Promise<DirectoryReceipt> {
+): Promise<DirectoryAnswer> {
   const given = directorySchema.parse(JSON.parse(json.toString()));
   let revokedKeyIds: string[] = [];
   let expiredKeyIds: string[] = [];

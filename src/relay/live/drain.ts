@@ -3,7 +3,7 @@ import { backoff } from '../../shared/backoff.ts';
 import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
-import { mailReceipt } from '../../tunnel/protocol.ts';
+import { mailAnswer } from '../../tunnel/protocol.ts';
 import { amountIn, heldIn } from '../away/held-amounts.ts';
 import type { RelayContext } from '../context.ts';
 import { ANONYMOUS_QUEUE, mailPrefix } from '../store/store-keys.ts';
@@ -229,6 +229,6 @@ export class Drain {
   #offer(entries: Entry[]): Promise<{ delivered: number }> {
     const { body, ...offer } = offerOf(this.#context.store, this.#ownerId, entries);
     const call = { op: 'mail', done: this.#done ?? 0, waiting: this.waiting, ...offer } as const;
-    return rpcCall(this.#multiplexer, call, mailReceipt, body);
+    return rpcCall(this.#multiplexer, call, mailAnswer, body);
   }
 }

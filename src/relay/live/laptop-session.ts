@@ -10,7 +10,7 @@ import {
   DIRECTORY_BYTES,
   type RelayCall,
   type RequestHead,
-  type DirectoryReceipt,
+  type DirectoryAnswer,
 } from '../../tunnel/protocol.ts';
 import { storeReplicas } from '../away/records.ts';
 import { type HandleRecord, changeHandleRecord, readHandleRecord } from '../handles/handle-registry.ts';
@@ -33,14 +33,14 @@ export class LaptopSession {
   /** The handle's record as this session last read it. */
   record: HandleRecord;
   readonly #context: RelayContext;
-  readonly #directoryIndexes: DirectoryCache;
+  readonly #directories: DirectoryCache;
   readonly #connection: Connection;
   readonly #forwarder: RequestForwarder;
   #isReady = false;
 
   constructor(
     context: RelayContext,
-    directoryIndexes: DirectoryCache,
+    directories: DirectoryCache,
     connection: Connection,
     handle: string,
     record: HandleRecord,
@@ -50,7 +50,7 @@ export class LaptopSession {
     this.record = record;
     this.drain = new Drain(context, connection.multiplexer, handle, record.ownerId);
     this.#context = context;
-    this.#directoryIndexes = directoryIndexes;
+    this.#directories = directories;
     this.#connection = connection;
     this.#forwarder = new RequestForwarder(connection.multiplexer, {
       clock,
@@ -126,7 +126,7 @@ export class LaptopSession {
   }
 
   async #wouldOvertake(head: RequestHead): Promise<boolean> {
-    const directoryIndex = await this.#directoryIndexes.of(this.handle, this.record);
+    const directoryIndex = await this.#directories.of(this.handle, this.record);
     const principal = directoryIndex && (await authenticate(directoryIndex, head));
     if (!principal || principal.kind === 'unknown') return false;
     const contact = principal.kind === 'known' ? principal.contact : undefined;
@@ -158,18 +158,17 @@ export class LaptopSession {
       await this.#confirmGeneration();
   }
 
-  async #takeDirectory(json: Buffer): Promise<DirectoryReceipt> {
-    const receipt = await storeDirectory(this.#context, this.handle, this.record, json);
+  async #takeDirectory(json: Buffer): Promise<DirectoryAnswer> {
+    const answer = await storeDirectory(this.#context, this.handle, this.record, json);
     await this.#confirmGeneration();
     // Refresh the cache, so that away requests in progress see a revocation at once.
-    if (this.#directoryIndexes.latest(this.record.ownerId))
-      await this.#directoryIndexes.of(this.handle, this.record);
-    return receipt;
+    if (this.#directories.latest(this.record.ownerId)) await this.#directories.of(this.handle, this.record);
+    return answer;
   }
 
   async #collect(contactId: string | null): Promise<{ stuckContactIds: string[] }> {
     if (!this.drain.hasMail) return { stuckContactIds: [] };
-    const contacts = (await this.#directoryIndexes.of(this.handle, this.record))?.directory.contacts ?? [];
+    const contacts = (await this.#directories.of(this.handle, this.record))?.directory.contacts ?? [];
     const only = contacts.filter(({ id }) => id === contactId).map(queueOf);
     const stuck = await this.drain.handOver(contactId === null ? undefined : only);
     const waiting = stuck.size > 0 ? contacts.filter((contact) => stuck.has(queueOf(contact))) : [];

@@ -16,7 +16,7 @@ const REVIEW_RETRY_MS = SECOND;
 export class LiveRouter {
   readonly tunnels: TunnelServer;
   readonly #context: RelayContext;
-  readonly #directoryIndexes: DirectoryCache;
+  readonly #directories: DirectoryCache;
   readonly #peers: Peers;
   readonly #sessions = new Map<string, LaptopSession>();
 
@@ -26,9 +26,9 @@ export class LiveRouter {
     review: () => void mapConcurrently([...this.#sessions.values()], (session) => this.#review(session)),
   };
 
-  constructor(context: RelayContext, directoryIndexes: DirectoryCache) {
+  constructor(context: RelayContext, directories: DirectoryCache) {
     this.#context = context;
-    this.#directoryIndexes = directoryIndexes;
+    this.#directories = directories;
     this.#peers = new Peers(
       context,
       async (handle, head, body, response) =>
@@ -92,7 +92,7 @@ export class LiveRouter {
     const taken = await takeHandle(this.#context, hello);
     if ('held' in taken) return taken;
     const { record, before } = taken;
-    const session = new LaptopSession(this.#context, this.#directoryIndexes, connection, handle, record);
+    const session = new LaptopSession(this.#context, this.#directories, connection, handle, record);
     const previous = this.#sessions.get(handle);
     previous?.review(record);
     if (previous && !previous.isClosed) session.review(previous.record);

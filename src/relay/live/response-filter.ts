@@ -30,7 +30,6 @@ function safeHeaders(given: HeaderMap): HeaderMap {
 
 /** Passes a laptop's response to the caller, with only the headers that are safe. */
 export class ResponseFilter extends ForwardingWriter {
-
   override send(status: number, headers: HeaderMap, body: string | Buffer): void {
     this.response.send(status, safeHeaders(headers), body);
   }

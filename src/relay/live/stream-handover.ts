@@ -18,7 +18,6 @@ const DATA_FIELD = 'data:';
 /** Serves the rest of the stream to `response`, as a subscription whose first event is dropped. */
 export type ContinueStream = (stream: StreamDescription, response: ResponseWriter) => Promise<void>;
 
-
 /** Writes a second answer into a stream that is open already. */
 class StreamTail extends ForwardingWriter {
   /** A2A allows a whole task only as the first event, and that event's only newlines are the two that end it. */

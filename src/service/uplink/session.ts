@@ -11,13 +11,13 @@ import type { IncomingCall } from '../../tunnel/transport/calls.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
 import { timeoutWithGrace } from '../../tunnel/timeout.ts';
 import {
-  collectReceipt,
+  collectAnswer,
   HEARTBEAT_MS,
   type LaptopCall,
   laptopCall,
   type MailCall,
   noAnswer,
-  readyReceipt,
+  readyAnswer,
 } from '../../tunnel/protocol.ts';
 import { multiplexerOver } from '../../tunnel/transport/websocket.ts';
 import type { dial } from './dial.ts';
@@ -110,17 +110,17 @@ export class UplinkSession {
     const ready = rpcCall(
       multiplexer,
       { op: 'ready', clockAheadMs: Math.max(this.#clockAheadMs, 0) },
-      readyReceipt,
+      readyAnswer,
     );
     // The relay allows few open calls, and one sender's mail must not wait for the whole backlog.
     const withPermits = createKeyedSemaphore();
     const disconnect = inbox.gate.connect({
       async collect(contactId) {
         await ready;
-        const receipt = await withPermits([[contactId === null ? 'all' : 'one', 4]], () =>
-          rpcCall(multiplexer, { op: 'collect', contactId }, collectReceipt),
+        const answer = await withPermits([[contactId === null ? 'all' : 'one', 4]], () =>
+          rpcCall(multiplexer, { op: 'collect', contactId }, collectAnswer),
         );
-        return receipt.stuckContactIds;
+        return answer.stuckContactIds;
       },
       time: () => rpcCall(multiplexer, { op: 'time' }, z.number()),
     });

@@ -18,7 +18,6 @@ export function proxyError(message: string): NodeJS.ErrnoException {
   return Object.assign(new Error(message), { code: 'ERR_PROXY' });
 }
 
-
 function variable(env: NodeJS.ProcessEnv, name: string): string {
   return env[name]?.trim() || env[name.toUpperCase()]?.trim() || '';
 }

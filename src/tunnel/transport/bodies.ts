@@ -7,7 +7,6 @@ export type StreamBody = (limitBytes: number) => AsyncIterable<Buffer>;
 
 export type OutgoingBody = Buffer | StreamBody;
 
-
 export function checkLimit(bytes: number, limitBytes: number): void {
   if (bytes > limitBytes)
     throw new IntrayError('too_large', `The request is over the limit of ${formatBytes(limitBytes)}.`);

@@ -103,4 +103,3 @@ export function decodeFrames(batch: Buffer): Frame[] {
   }
   return frames;
 }
-

@@ -64,8 +64,7 @@ export function taskContent(snapshot: TaskSnapshot): JsonText {
     task_id: id,
     context_id: task.contextId,
     state,
-    [TEXT_NAMES[state] ?? 'message']:
-      textOf(parts) || undefined,
+    [TEXT_NAMES[state] ?? 'message']: textOf(parts) || undefined,
     data: unlessEmpty(parts.flatMap((part) => ('data' in part ? [part.data] : []))),
     links: unlessEmpty(parts.flatMap((part) => ('url' in part ? [part.url] : []))),
     files: unlessEmpty(files),

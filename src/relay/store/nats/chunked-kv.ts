@@ -6,7 +6,7 @@ import { pack, unpack } from '../../../tunnel/pack.ts';
 import { jsonBytes, NO_BYTES } from '../../../shared/bytes.ts';
 import { mapConcurrently } from '../store.ts';
 import type { Message, Stream } from './stream.ts';
-import type { Tickets } from './write-lock.ts';
+import type { Tickets } from './tickets.ts';
 
 /** Small, since the two ends of a queue are read for each append. */
 const INLINE_BYTES = 64 * KB;

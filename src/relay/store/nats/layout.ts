@@ -15,7 +15,7 @@ import { type Connection, REQUEST_MS } from './connection.ts';
 import { DEFAULT_SHARDS, type NatsOptions, SET_UP_MS } from './options.ts';
 import { ChunkedKv } from './chunked-kv.ts';
 import { Stream, streamName, type StreamKind, streamRoot } from './stream.ts';
-import { TICKET_MS, Tickets } from './write-lock.ts';
+import { TICKET_MS, Tickets } from './tickets.ts';
 
 const LAYOUT = 2;
 const CLUSTER_REPLICAS = 3;

@@ -1,5 +1,12 @@
 // Shows a task at its private link: the messages, the state, and what the visitor can do next.
-import { isTerminal, PARTIAL_HISTORY, type Task, type TaskState, type WirePart, stateOf } from '../../../model/a2a-types.ts';
+import {
+  isTerminal,
+  PARTIAL_HISTORY,
+  type Task,
+  type TaskState,
+  type WirePart,
+  stateOf,
+} from '../../../model/a2a-types.ts';
 import { answerParts, decisionIn } from '../../../model/decisions/decision.ts';
 import { byId } from './dom.ts';
 import { formIn, messageNodes, messagesOf } from './messages.ts';
@@ -25,7 +32,6 @@ const TITLES: Partial<Record<TaskState, string>> = { completed: 'Answered', 'inp
 
 /** The id of the message whose form is on the page. */
 let formMessageId: string | undefined;
-
 
 export function showState(text: string, state = ''): void {
   const line = byId('state');

@@ -1,6 +1,13 @@
 // The page's script. The task's id is in the link's fragment, which a browser sends to no server.
 import { SECOND } from '../../../../shared/clock.ts';
-import { isTerminal, type Message, PARTIAL_HISTORY, type Task, type WirePart, stateOf } from '../../../model/a2a-types.ts';
+import {
+  isTerminal,
+  type Message,
+  PARTIAL_HISTORY,
+  type Task,
+  type WirePart,
+  stateOf,
+} from '../../../model/a2a-types.ts';
 import { member } from '../../../model/decisions/json.ts';
 import { ADDRESS, call, CallError } from './calls.ts';
 import { showInvitation } from './invitation.ts';
