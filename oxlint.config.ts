@@ -123,8 +123,6 @@ function inboxOrder(folders: string[], row: number): OxlintOverride[] {
 
 export default defineConfig({
   plugins: ['typescript', 'unicorn', 'oxc', 'import', 'react'],
-  // A service worker has globals of its own, whose types clash with the page's.
-  ignorePatterns: ['src/renderer/public'],
   options: { typeAware: true },
   categories: { correctness: 'error' },
   rules: {

@@ -1,6 +1,7 @@
 // What a browser needs and the app's window does not.
 import { SECOND } from '../../shared/clock.ts';
 import type { Connection } from './connection.ts';
+import offlineWorker from './offline.worker.ts?worker&url';
 
 function addToHead(tag: 'link' | 'meta', attributes: Record<string, string>): void {
   const element = document.head.appendChild(document.createElement(tag));
@@ -47,5 +48,5 @@ export function fitBrowser(connection: Connection): void {
   window.requestIdleCallback ??= (run) => window.setTimeout(run, 50);
   window.cancelIdleCallback ??= (timer) => window.clearTimeout(timer);
   // Without the worker, as in a private tab, a reload while out of reach shows the browser's own page.
-  navigator.serviceWorker?.register('/offline.js').catch(() => {});
+  navigator.serviceWorker?.register(offlineWorker, { scope: '/' }).catch(() => {});
 }

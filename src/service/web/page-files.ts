@@ -54,6 +54,8 @@ export function createPageFiles(): (
     response
       .setHeader('content-security-policy', POLICY)
       .setHeader('cache-control', isAsset ? 'max-age=31536000, immutable' : 'no-cache')
+      // The service worker is among the assets, and stands in for the page above them.
+      .setHeader('service-worker-allowed', '/')
       .setHeader('etag', file.etag)
       .setHeader('vary', 'accept-encoding');
     if (headers['if-none-match'] === file.etag) return void response.writeHead(304).end();

@@ -20,9 +20,16 @@ const PAGE = `<!doctype html>
   retry();
 </script>`;
 
-const outOfReach = () => new Response(PAGE, { status: 503, headers: { 'content-type': 'text/html' } });
+/** The library of a worker's types cannot be loaded beside the page's. */
+interface FetchEvent extends Event {
+  request: Request;
+  respondWith(response: Promise<Response>): void;
+}
 
-self.addEventListener('fetch', (event) => {
+const outOfReach = (): Response => new Response(PAGE, { status: 503, headers: { 'content-type': 'text/html' } });
+
+self.addEventListener('fetch', (given) => {
+  const event = given as FetchEvent;
   const { request } = event;
   if (request.mode !== 'navigate' || new URL(request.url).pathname !== '/') return;
   event.respondWith(
