@@ -76,4 +76,6 @@ export type Actor =
 export interface DeviceActor {
   kind: 'device';
   id: string;
+  /** Calls that share one run once, and get the same result. */
+  idempotencyKey?: string;
 }

@@ -1,6 +1,9 @@
 // What a paired device may do. The window reads this too, to hide the rest, so it loads no schemas.
 import type { Input, ProcedureName } from './api.ts';
 
+/** Carries the half of a device's credential that its page holds. */
+export const DEVICE_HEADER = 'x-intray-device';
+
 /** A function stands for a right that depends on the input. */
 type Right<Name extends ProcedureName> = boolean | ((input: Input<Name>) => boolean);
 
@@ -25,14 +28,14 @@ const DEVICE_RIGHTS: { [Name in ProcedureName]: Right<Name> } = {
   'composer.save': true,
   'contacts.accept': false,
   'contacts.add': false,
-  'contacts.decline': false,
+  'contacts.decline': true,
   'contacts.invitations': false,
   'contacts.invite': false,
   'contacts.join': false,
   'contacts.list': true,
   'contacts.preview': false,
   'contacts.remove': false,
-  'contacts.request': false,
+  'contacts.request': true,
   'contacts.set': ({ id: _, trust, ...others }) => trust === 'blocked' && isEmpty(others),
   'contacts.trustSender': false,
   'contacts.wait': false,
@@ -133,7 +136,8 @@ const DEVICE_RIGHTS: { [Name in ProcedureName]: Right<Name> } = {
   'settings.previewDayLimits': false,
   'settings.set': false,
   'status.get': true,
-  'status.sendTestTask': true,
+  // It signs a token in the owner's name.
+  'status.sendTestTask': false,
   'tasks.acknowledge': true,
   'tasks.answer': true,
   'tasks.callerView': true,

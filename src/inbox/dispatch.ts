@@ -4,6 +4,7 @@ import { IntrayError } from '../shared/errors.ts';
 import type { TaskCore } from './tasks/task-core.ts';
 import type { HandlerContext, Handlers } from './core/handlers.ts';
 import { explainStorageFault } from './core/storage-faults.ts';
+import { createRunOnce } from './devices/repeats.ts';
 import { onOwnScreen, ownerOn, requireDeviceRight } from './devices/rights.ts';
 import type { CheckLease } from './local-agents/leases.ts';
 import { noSuchTask, taskById } from './tasks/rows.ts';
@@ -31,11 +32,10 @@ const USE_RESERVE = new Set<string>([
 ] satisfies ProcedureName[]);
 
 /** The only entry to the owner API: the window, the CLI, MCP and devices all have their input and rights checked here. */
-export function createDispatch(
-  { store, log, reserve }: TaskCore,
-  handlers: Handlers,
-  checkLease: CheckLease,
-): Dispatch {
+export function createDispatch(core: TaskCore, handlers: Handlers, checkLease: CheckLease): Dispatch {
+  const { store, log, reserve } = core;
+  const runOnce = createRunOnce(core);
+
   return async (client, name, rawInput, signal) => {
     const actor = client.kind === 'device' ? ownerOn(store, client) : client;
     if (!Object.hasOwn(procedures, name))
@@ -68,7 +68,8 @@ export function createDispatch(
         requireAddedBy(store, sessionOf(actor), (input as Partial<Content>).files ?? []);
       if (USE_RESERVE.has(name)) reserve.makeRoom();
       const handler = handlers[name as ProcedureName] as (input: unknown, context: HandlerContext) => unknown;
-      return await handler(input, { actor, signal, authorize });
+      const run = (): unknown => handler(input, { actor, signal, authorize });
+      return await (client.kind === 'device' ? runOnce(client, name, run) : run());
     } catch (thrown) {
       const error = explainStorageFault(thrown);
       if (error instanceof IntrayError) throw error;

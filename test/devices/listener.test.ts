@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { restoreInbox } from '../../src/service/restore.ts';
 import { MINUTE, SECOND } from '../../src/shared/clock.ts';
@@ -58,7 +59,7 @@ test('a link pairs once, within minutes, and no secret is stored', async () => {
   const replaced = await call('devices.add', { name: 'tablet' });
   const { url } = await call('devices.add', { name: 'tablet' });
   expect((await openLink(replaced.url)).status).toBe(401);
-  const [cookieName, credential] = phone.cookie.split('=');
+  const [cookieName, credential] = phone.headers.cookie.split('=');
   const code = url.split('=')[1];
   expect((await phone.rpc('tasks.list', {}, { cookie: `${cookieName}=${code}` })).status).toBe(401);
   expect((await openLink(`${base}/#pair=${credential}`)).status).toBe(401);
@@ -81,7 +82,8 @@ test('a link pairs once, within minutes, and no secret is stored', async () => {
   await inbox.stop();
   const stored = readFileSync(join(inbox.home, 'inbox.db'), 'latin1');
   expect(stored).toContain(phone.id);
-  for (const secret of [credential, code, late.url.split('=')[1]]) expect(stored).not.toContain(secret);
+  for (const secret of [credential, phone.headers['x-intray-device'], code, late.url.split('=')[1]])
+    expect(stored).not.toContain(secret);
 });
 
 test('other origins, other host names and other credentials are refused', async () => {
@@ -91,13 +93,14 @@ test('other origins, other host names and other credentials are refused', async 
     expect(await statusWith({ origin }), origin).toBe(403);
   for (const host of ['other.example', '127.0.0.1', `x@${new URL(base).host}`])
     expect((await send(base, '/', { headers: { host } })).status, host).toBe(403);
-  const linked = { cookie: phone.cookie, 'sec-fetch-site': 'same-site', 'sec-fetch-mode': 'navigate' };
+  const linked = { ...phone.headers, 'sec-fetch-site': 'same-site', 'sec-fetch-mode': 'navigate' };
   expect((await send(base, '/events', { headers: linked })).status).toBe(403);
   expect((await send(base, '/', { headers: linked })).status).not.toBe(403);
+  for (const half of Object.keys(phone.headers)) expect(await statusWith({ [half]: '' }), half).toBe(401);
 
   const { ownerToken, port } = JSON.parse(readFileSync(join(inbox.home, 'service.json'), 'utf8'));
   expect(await statusWith({ cookie: '', authorization: `Bearer ${ownerToken}` })).toBe(401);
-  const atOwnerPort = { body: '{}', headers: { cookie: phone.cookie } };
+  const atOwnerPort = { body: '{}', headers: phone.headers };
   expect((await send(`http://127.0.0.1:${port}`, '/rpc/tasks.list', atOwnerPort)).status).toBe(401);
 
   await call('settings.set', { webUrl: ' Inbox.Example.org/ ' });
@@ -118,7 +121,7 @@ test('other origins, other host names and other credentials are refused', async 
 test('events reach a device until the moment that it is revoked', async () => {
   const { inbox, base, call, phone } = await setUp();
   const tablet = await pair(inbox, 'tablet');
-  const response = await fetch(`${base}/events`, { headers: { cookie: phone.cookie } });
+  const response = await fetch(`${base}/events`, { headers: phone.headers });
   let received = '';
   const ended = response.body
     .pipeThrough(new TextDecoderStream())
@@ -147,7 +150,7 @@ test("files go both ways, and a sender's is only ever a download", async () => {
   const { id } = await bo.send('', { parts });
   const { file } = (await call('tasks.get', { id })).entries[0].parts[0] as { file: number };
   const path = `/files/files.read?${encodeURIComponent(JSON.stringify({ id, file }))}`;
-  const headers = { cookie: phone.cookie };
+  const { headers } = phone;
 
   expect((await send(base, path)).status).toBe(401);
   const got = await send(base, path, { headers });
@@ -160,23 +163,47 @@ test("files go both ways, and a sender's is only ever a download", async () => {
     'cache-control': 'no-store',
   });
 
+  // A link needs the cookie too, opens nothing but its file, and soon runs out.
+  const linkTo = (to: string) => send(base, '/downloads', { body: JSON.stringify({ path: to }), headers });
+  const { json: link } = await linkTo(path);
+  const withCookie = { headers: { cookie: headers.cookie } };
+  expect((await send(base, link, withCookie)).bytes.toString()).toBe(page);
+  expect((await send(base, link)).status).toBe(401);
+  expect((await linkTo('/files/../events')).json.code).toBe('not_found');
+  inbox.clock.advance(2 * MINUTE);
+  expect((await send(base, link, withCookie)).status).toBe(401);
+
   const { json: ref } = await send(base, '/files', { body: 'a photo', headers });
   await phone.call('tasks.answer', { id, kind: 'reply', files: [{ name: 'a.jpg', ...ref }] });
   expect(JSON.stringify(await bo.get(id))).toContain(btoa('a photo'));
 });
 
-test('a call that is repeated with its key runs once', async () => {
-  const { call, phone } = await setUp();
+test('a call that is repeated with its key runs once, even across a restart', async () => {
+  const { inbox, call, phone } = await setUp();
   await call('settings.set', { webhooksPaused: true });
   const write = (key: string) =>
     phone.rpc(
       'outbound.send',
-      { address: 'https://bo.example.org/', text: 'Hi' },
+      { address: 'https://bo.example.org/', text: 'Marmalade' },
       { 'idempotency-key': key },
     );
   const results = [...(await Promise.all([write('a'), write('a')])), await write('a'), await write('b')];
   expect(results.map(({ json }) => json.id === results[0].json.id)).toEqual([true, true, true, false]);
+  await inbox.restart();
+  expect((await write('a')).json).toEqual(results[0].json);
+
+  // A crash between a call's commit and its result's leaves the key alone.
+  await inbox.stop();
+  const db = new Database(join(inbox.home, 'inbox.db'));
+  db.exec(`PRAGMA secure_delete = ON; UPDATE deviceCalls SET result = NULL WHERE key GLOB '* b'`).close();
+  await inbox.restart();
+  expect((await write('b')).json.code).toBe('outcome_unknown');
   expect(await call('outbound.queued', {})).toHaveLength(2);
+
+  await call('tasks.delete', { ids: results.map(({ json }) => json.id) });
+  expect((await write('a')).json.code).toBe('outcome_unknown');
+  await inbox.stop();
+  expect(readFileSync(join(inbox.home, 'inbox.db'), 'latin1')).not.toContain('Marmalade');
 });
 
 test('a restore unpairs every device', async () => {

@@ -4,6 +4,9 @@ import { startReceiver } from '../support/receiver.ts';
 import { startTestService } from '../support/service.ts';
 import { pair, startWeb } from './support.ts';
 
+const hoursAround = (now: number) =>
+  `${[now - HOUR, now + HOUR].map((at) => new Date(at).toISOString().slice(11, 16)).join('-')} UTC`;
+
 async function setUp() {
   const desk = { isInUse: false };
   const inbox = await startTestService({ isDesktopInUse: () => desk.isInUse });
@@ -62,11 +65,24 @@ test('none goes for Requests or low priority, at the desk, or in quiet hours', a
   await call('tasks.mark', { ids: [read.id], unread: false });
   await call('tasks.prioritize', { ids: [low.id], priority: 'low' });
 
-  const hourFromNow = (hours: number) => new Date(clock.now() + hours * HOUR).toISOString().slice(11, 16);
-  await call('settings.set', { quietHours: `${hourFromNow(-1)}-${hourFromNow(1)} UTC`, pingDetails: true });
+  await call('settings.set', { quietHours: hoursAround(clock.now()), pingDetails: true });
   desk.isInUse = false;
   expect(await pass(MINUTE)).toEqual([]);
   expect(await pass(HOUR)).toMatchObject([{ body: 'bo: Left unread' }]);
+  expect(await pass(HOUR)).toEqual([]);
+});
+
+test('a ping that waits for the desk or for quiet hours outlasts a restart, and goes once', async () => {
+  const { inbox, call, clock, desk, pass, bo } = await setUp();
+  desk.isInUse = true;
+  await bo.send('At the desk');
+  await call('settings.set', { quietHours: hoursAround(clock.now()) });
+  await bo.send('At night');
+  await inbox.restart();
+  desk.isInUse = false;
+  expect(await pass(MINUTE)).toEqual([]);
+  expect(await pass(HOUR)).toMatchObject([{ body: '2 tasks are waiting for you.' }]);
+  await inbox.restart();
   expect(await pass(HOUR)).toEqual([]);
 });
 

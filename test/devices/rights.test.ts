@@ -7,7 +7,7 @@ import { pair, startWeb } from './support.ts';
 
 // Written out here, not read from the contract, so that a new right has to be decided twice. All else is denied.
 const ALLOWED = `
-  activity.days agents.list composer.get composer.list composer.save contacts.list contacts.set
+  activity.days agents.list composer.get composer.list composer.save contacts.decline contacts.list contacts.request contacts.set
   conversations.allow decisions.decide devices.self devices.signOut drafts.discard drafts.file drafts.get
   drafts.redo drafts.send drafts.stop export.thread files.read keys.list labels.delete labels.list
   localRequests.progress outOfOffice.get outbound.approve outbound.cancel outbound.card outbound.followUp
@@ -15,7 +15,7 @@ const ALLOWED = `
   outbound.wait pings.open refusals.list reminders.list reminders.set requests.approve requests.list
   requests.lookAlikes requests.quarantine savedReplies.list
   search.tasks searches.counts searches.delete searches.list searches.save settings.get status.get
-  status.sendTestTask tasks.acknowledge tasks.answer tasks.callerView tasks.counts tasks.decline
+  tasks.acknowledge tasks.answer tasks.callerView tasks.counts tasks.decline
   tasks.delete tasks.entry tasks.get tasks.label tasks.list tasks.mark tasks.prioritize tasks.replyToMany tasks.previewReplyToMany
   tasks.snooze tasks.thread undo.apply webhooks.log webhooks.retry
 `.match(/\S+/g);

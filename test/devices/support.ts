@@ -32,20 +32,26 @@ export function openLink(url: string, base = new URL(url).origin, headers = {}) 
   return send(base, '/pair', { body: JSON.stringify({ code: url.split('#pair=')[1] }), headers });
 }
 
+/** The headers that a page sends once its link has been answered like this. */
+export const credentialIn = ({ headers, json }: { headers: any; json: string }) => ({
+  cookie: String(headers['set-cookie']).split(';')[0],
+  'x-intray-device': json,
+});
+
 /** A paired device, which calls as its page would. */
 export async function pair({ call }: { call: CallApi }, name = 'phone') {
   const { url, id } = await call('devices.add', { name });
   const base = new URL(url).origin;
-  const cookie = (await openLink(url)).headers['set-cookie'][0].split(';')[0];
-  const rpc = (procedure: string, input: unknown = {}, headers = {}) =>
+  const headers = credentialIn(await openLink(url));
+  const rpc = (procedure: string, input: unknown = {}, more = {}) =>
     send(base, `/rpc/${procedure}`, {
       body: JSON.stringify(input),
-      headers: { cookie, origin: base, ...headers },
+      headers: { ...headers, origin: base, ...more },
     });
   async function callOrThrow(procedure: string, input: unknown) {
     const { status, json } = await rpc(procedure, input);
     if (status !== 200) throw Object.assign(new Error(json.message), json);
     return json;
   }
-  return { id, url, base, cookie, rpc, call: callOrThrow as CallApi };
+  return { id, url, base, headers, rpc, call: callOrThrow as CallApi };
 }

@@ -5,7 +5,7 @@ import { PNG } from 'pngjs';
 import { fetch } from 'undici';
 import { expect, test } from 'vitest';
 import { CONTENT_POLICY } from '../../src/contract/content-policy.ts';
-import { openLink, send } from '../devices/support.ts';
+import { credentialIn, openLink, send } from '../devices/support.ts';
 import { freePort, startCaddy } from '../support/caddy.ts';
 import { cliJson, runCli, startCli } from '../support/cli.ts';
 import { callerAt, scratchFolder } from '../support/service.ts';
@@ -56,9 +56,12 @@ test("the manual's steps for Caddy: pair by the QR code, load the page, follow e
 
   const body = JSON.stringify({ code: url.split('=')[1] });
   const paired = await fetch(`${origin}/pair`, { dispatcher, method: 'POST', body, headers: { origin } });
-  const cookie = paired.headers.get('set-cookie').split(';')[0];
+  const credential = credentialIn({
+    headers: Object.fromEntries(paired.headers),
+    json: String(await paired.json()),
+  });
   let events = '';
-  const ended = (await get('/events', { cookie })).body
+  const ended = (await get('/events', credential)).body
     .pipeTo(new WritableStream({ write: (bytes) => void (events += Buffer.from(bytes).toString()) }))
     .catch(() => {});
   const { address, key } = await cliJson(home, 'keys', 'create', 'bo');
@@ -67,7 +70,7 @@ test("the manual's steps for Caddy: pair by the QR code, load the page, follow e
   expect((await runCli(home, ['devices', 'list'])).stdout).toMatch(/\d\d:\d\d +paired +phone/);
   await cliJson(home, 'devices', 'revoke', 'phone');
   await ended;
-  expect((await get('/events', { cookie })).status).toBe(401);
+  expect((await get('/events', credential)).status).toBe(401);
 });
 
 test('Settings pairs a device by its QR code, gives it the right to accept hooks, and revokes it', async () => {

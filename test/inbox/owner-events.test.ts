@@ -17,7 +17,7 @@ test.each([
   const counts: number[] = [];
   ownerEvents.listen((event) => event.type === 'arrived' && counts.push(event.count));
   function arrive(count: number) {
-    for (let index = 0; index < count; index++) ownerEvents.arrived({ summary: () => ({}) } as never);
+    for (let index = 0; index < count; index++) ownerEvents.arrived(() => ({}) as never);
     timer.run();
     return timer.delayMs;
   }

@@ -6,7 +6,7 @@ import { SECOND } from '../../src/shared/clock.ts';
 import { LIMITS } from '../../src/shared/limits.ts';
 import { expectAccessible, shareChromium } from '../address/browser.ts';
 import { langchain, sendData, TWO_ACTIONS } from '../decisions/samples.ts';
-import { startWeb } from '../devices/support.ts';
+import { send as request, startWeb } from '../devices/support.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startTestService } from '../support/service.ts';
 import { DESK, partsOf, PHONE, startNetwork } from './device.ts';
@@ -155,6 +155,12 @@ test('a phone writes above its keyboard, attaches a photo, and saves, copies and
   const [linked] = await Promise.all([page.context().waitForEvent('page'), button('Open').click()]);
   expect(await linked.evaluate(() => [window.opener, document.referrer])).toEqual([null, '']);
   await linked.close();
+  // That server is on another port of this host, so it was sent the cookie, which opens nothing by itself.
+  const { cookie } = guide.requests[0].headers;
+  expect(cookie).toMatch(/^intray\d+=/);
+  expect(JSON.stringify(guide.requests)).not.toContain(await page.evaluate(() => localStorage.credential));
+  for (const [path, body] of [['/rpc/tasks.list', '{}'], ['/events'], ['/files', 'x'], ['/downloads', '{}']])
+    expect((await request(network.base, path, { body, headers: { cookie } })).status, path).toBe(401);
   await button('Send reply').tap();
   await shows(toast, 'Replied');
   inbox.clock.advance(LIMITS.undoMs);

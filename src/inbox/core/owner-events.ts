@@ -9,18 +9,18 @@ const MAX_TASK_IDS = 200;
 
 /** A task that deserves a notification. */
 export interface Arrival {
-  id: string;
+  seq: number;
   /** Its priority is high, or a program on this computer waits on it. */
   isUrgent: boolean;
-  /** Read when the notification goes out. It returns null if the task no longer needs one. */
-  summary(): TaskSummary | null;
 }
 
 /** What the owner's window and CLI are told. Call these after the commit. */
 export interface OwnerEvents {
   changed(topic: Topic, taskId?: string): void;
-  arrived(arrival: Arrival): void;
-  /** Hears of each arrival, whereas an event names only the latest of several. */
+  /** `summary` is read when the notification goes out, and returns null if the task no longer needs one. */
+  arrived(summary: () => TaskSummary | null): void;
+  /** Reports an arrival at once, even in quiet hours, whereas an event names only the latest of several. */
+  noteArrival(arrival: Arrival): void;
   onArrival(listener: (arrival: Arrival) => void): void;
   emit(event: OwnerEvent): void;
   listen(listener: (event: OwnerEvent) => void): () => void;
@@ -80,11 +80,13 @@ export function createOwnerEvents(clock: Clock): OwnerEvents {
       reset();
     },
     onArrival: (listener) => void arrivalListeners.push(listener),
-    arrived(arrival) {
+    noteArrival(arrival) {
       for (const listener of arrivalListeners) listener(arrival);
+    },
+    arrived(summary) {
       if (listeners.size === 0) return;
       arrivals += 1;
-      latestArrival = arrival.summary;
+      latestArrival = summary;
       changed('tasks');
     },
     listen(listener) {

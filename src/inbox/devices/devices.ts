@@ -5,15 +5,15 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { addDevice, authenticateDevice, pairDevice } from './pairing.ts';
+import { addDevice, authenticateDevice, type Credential, pairDevice } from './pairing.ts';
 import { deviceById, deviceNamed, findDevice, listDevices } from './rows.ts';
 
 /** What the listener for devices needs. */
 export interface Devices {
   /** Spends a link's code. */
-  pair(code: string): Promise<{ device: Device; credential: string }>;
+  pair(code: string): Promise<{ device: Device; credential: Credential }>;
   /** Throws unless a paired device holds the credential. */
-  authenticate(credential: string): DeviceActor;
+  authenticate(credential: Credential): DeviceActor;
   /** Called after the commit. Returns the function that stops listening. */
   onRevoked(listener: (id: string) => void): () => void;
 }

@@ -13,6 +13,14 @@ import { deviceByHash, deviceById } from './rows.ts';
 
 const LINK_MINUTES = 10;
 
+/** A browser sends a cookie to every port of its host, and a script can read storage, so neither half opens anything alone. */
+export interface Credential {
+  cookieHalf: string;
+  pageHalf: string;
+}
+
+const hashOf = ({ cookieHalf, pageHalf }: Credential): string => hashKey(`${cookieHalf} ${pageHalf}`);
+
 const newSecret = (): string => randomBytes(32).toString('base64url');
 
 export function addDevice(tx: Transaction, { store, clock }: Core, name: string): Device & { code: string } {
@@ -29,7 +37,7 @@ export function addDevice(tx: Transaction, { store, clock }: Core, name: string)
 export async function pairDevice(
   { store, clock, ownerEvents }: Core,
   code: string,
-): Promise<{ device: Device; credential: string }> {
+): Promise<{ device: Device; credential: Credential }> {
   function invitedId(): string {
     const invited = deviceByHash(store, hashKey(code));
     if (invited?.expiresAt && invited.expiresAt > clock.now()) return invited.id;
@@ -41,10 +49,10 @@ export async function pairDevice(
   // Anyone can send a code, so a wrong one must not cost a commit.
   invitedId();
   return store.write((tx) => {
-    const [id, credential] = [invitedId(), newSecret()];
+    const [id, credential] = [invitedId(), { cookieHalf: newSecret(), pageHalf: newSecret() }];
     tx.sql(
       'UPDATE devices SET hash = :hash, pairedAt = :now, lastUsedAt = :now, expiresAt = NULL WHERE id = :id',
-    ).run({ hash: hashKey(credential), now: clock.now(), id });
+    ).run({ hash: hashOf(credential), now: clock.now(), id });
     tx.afterCommit(() => ownerEvents.changed('devices'));
     return { device: deviceById(store, id)!, credential };
   });
@@ -53,9 +61,9 @@ export async function pairDevice(
 /** Finds the device that holds the credential, and records its use. */
 export function authenticateDevice(
   { store, clock, log, ownerEvents }: Core,
-  credential: string,
+  credential: Credential,
 ): DeviceActor {
-  const device = deviceByHash(store, hashKey(credential));
+  const device = deviceByHash(store, hashOf(credential));
   if (!device?.pairedAt) throw notPaired();
   const now = clock.now();
   if (Math.abs(now - (device.lastUsedAt ?? 0)) >= MINUTE)

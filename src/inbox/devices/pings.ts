@@ -8,7 +8,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import { createGuardedClient } from '../../shared/http/guarded-client.ts';
 import type { Lookup } from '../../shared/http/lookup.ts';
 import type { Handlers } from '../core/handlers.ts';
-import type { Arrival } from '../core/owner-events.ts';
+import { summaryToAnnounce } from '../tasks/announce.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { MOST_COUNTED, pingText, postPing } from './ping-request.ts';
 
@@ -30,6 +30,7 @@ const isHigh = ({ priority }: TaskSummary): boolean => priority === 'high';
 /** A window that was left open marks a new message as read, so that counts only once the owner may have seen it. */
 function needsOwner(task: TaskSummary | null | undefined, isNew = false): task is TaskSummary {
   if (!task || task.sending || task.bucket === 'snoozed') return false;
+  if (task.bucket === 'done') return isNew && task.unread;
   return task.unread || isAskerWaiting(task) || (isNew && task.bucket === 'waiting');
 }
 
@@ -37,17 +38,25 @@ export function createPings(core: TaskCore, options: PingOptions): Handlers<`pin
   const { store, clock, log, settings, lifecycle, quietHours, ownerEvents } = core;
   const client = createGuardedClient(options.lookup);
   const stopped = new AbortController();
-  /** What has arrived and is in no ping yet, by the task's id. */
-  const unsent = new Map<string, { arrival: Arrival; isNew: boolean }>();
-  let last: { at: number; gapMs: number; arrival: Arrival } | undefined;
+  const stored = store.sql<number>('SELECT taskSeq FROM waitingPings ORDER BY taskSeq').pluck().all();
+  /** What has arrived and is in no ping yet, by the task's `seq`. */
+  const unsent = new Map(stored.map((seq) => [seq, { isNew: false }]));
+  let last: { at: number; gapMs: number; seq: number } | undefined;
+
+  function forget(seqs: number[]): void {
+    for (const seq of seqs) {
+      unsent.delete(seq);
+      store.writeLater((tx) => tx.sql('DELETE FROM waitingPings WHERE taskSeq = ?').run(seq));
+    }
+  }
 
   /** Forgets what the owner has dealt with. The task that a ping leads to comes last. */
-  function stillWaiting(): TaskSummary[] {
-    const tasks: TaskSummary[] = [];
-    for (const [id, entry] of unsent) {
-      const task = entry.arrival.summary();
-      if (needsOwner(task, entry.isNew)) tasks.push(task);
-      else unsent.delete(id);
+  function stillWaiting(): (TaskSummary & { seq: number })[] {
+    const tasks = [];
+    for (const [seq, entry] of unsent) {
+      const task = summaryToAnnounce(core, seq);
+      if (needsOwner(task, entry.isNew)) tasks.push({ ...task, seq });
+      else forget([seq]);
       entry.isNew = false;
     }
     const rank = (task: TaskSummary): number => 2 * Number(isAskerWaiting(task)) + Number(isHigh(task));
@@ -55,31 +64,32 @@ export function createPings(core: TaskCore, options: PingOptions): Handlers<`pin
   }
 
   /** A task's id lets anyone read an anonymous caller's task, so the link holds a random reference. */
-  async function linkTo(taskId: string): Promise<string | null> {
+  async function linkTo(seq: number): Promise<string | null> {
     const base = webBase(settings.get());
     if (base === null) return null;
     const reference = await store.write((tx) =>
       tx
         .sql<string>(
-          `INSERT INTO pings (taskSeq, reference) SELECT seq, ? FROM tasks WHERE id = ?
+          `INSERT INTO pings (taskSeq, reference) SELECT seq, ? FROM tasks WHERE seq = ?
            ON CONFLICT DO UPDATE SET reference = reference RETURNING reference`,
         )
         .pluck()
-        .get(randomBytes(16).toString('hex'), taskId),
+        .get(randomBytes(16).toString('hex'), seq),
     );
     return reference ? `${base}/#ping=${reference}` : base;
   }
 
   const job = lifecycle.schedule('pings', async (now) => {
     const { pingUrl, pingDetails } = settings.get();
-    if (pingUrl === null) unsent.clear();
+    if (pingUrl === null) forget([...unsent.keys()]);
     const tasks = stillWaiting();
     const task = tasks.at(-1);
     if (!task || pingUrl === null) return null;
     if (quietHours.isQuiet() || options.isDesktopInUse()) return now + MINUTE;
 
     const sinceLastMs = clock.running() - (last?.at ?? -Infinity);
-    const isIgnored = sinceLastMs < 2 * GAPS.longestMs && needsOwner(last?.arrival.summary());
+    const isIgnored =
+      sinceLastMs < 2 * GAPS.longestMs && needsOwner(last && summaryToAnnounce(core, last.seq));
     const gapMs = last && isIgnored ? last.gapMs : GAPS.firstMs;
     const isUrgent = isHigh(task) || isAskerWaiting(task);
     const waitMs = Math.min(gapMs, isUrgent ? GAPS.longestUrgentMs : gapMs) - sinceLastMs;
@@ -88,27 +98,31 @@ export function createPings(core: TaskCore, options: PingOptions): Handlers<`pin
 
     const covered = new Map(unsent);
     const nextGapMs = isIgnored ? Math.min(2 * gapMs, GAPS.longestMs) : gapMs;
-    last = { at: clock.running(), gapMs: nextGapMs, arrival: covered.get(task.id)!.arrival };
+    last = { at: clock.running(), gapMs: nextGapMs, seq: task.seq };
     try {
       const text = pingText(task, tasks.length, pingDetails);
       await postPing(
         client,
         pingUrl,
-        { text, link: await linkTo(task.id), isHigh: tasks.some(isHigh) },
+        { text, link: await linkTo(task.seq), isHigh: tasks.some(isHigh) },
         stopped.signal,
       );
     } catch (error) {
       log.warn({ err: error }, 'a ping was not sent, and will be tried again');
       return now + GAPS.firstMs;
     }
-    for (const [id, entry] of covered) if (unsent.get(id) === entry) unsent.delete(id);
+    forget([...covered.keys()].filter((seq) => unsent.get(seq) === covered.get(seq)));
     return null;
   });
 
-  ownerEvents.onArrival((arrival) => {
+  ownerEvents.onArrival(({ seq, isUrgent }) => {
     if (settings.get().pingUrl === null) return;
-    if (unsent.size < (arrival.isUrgent ? 2 : 1) * MOST_COUNTED)
-      unsent.set(arrival.id, { arrival, isNew: true });
+    if (unsent.size < (isUrgent ? 2 : 1) * MOST_COUNTED) {
+      unsent.set(seq, { isNew: true });
+      store.writeLater((tx) =>
+        tx.sql('INSERT OR IGNORE INTO waitingPings SELECT seq FROM tasks WHERE seq = ?').run(seq),
+      );
+    }
     job.runBy(clock.now() + GATHER_MS);
   });
   lifecycle.onStop(() => {

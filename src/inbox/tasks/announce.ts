@@ -1,5 +1,6 @@
 import { isTerminal } from '../../a2a/model/a2a-types.ts';
 import { isLocal } from '../../contract/is-local.ts';
+import type { TaskSummary } from '../../contract/tasks.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { TaskCore } from './task-core.ts';
@@ -26,31 +27,35 @@ function announceAfterQuietHours(core: TaskCore, arrived: TaskRow): void {
   quietHours.defer(seq, () => {
     const task = taskBySeq(store, seq);
     if (!task || isQuarantined(task) || task.bucket === 'done' || task.bucket === 'snoozed') return;
-    if (task.unread || isAskerWaiting(store, task)) announceArrival(core, task);
+    if (task.unread || isAskerWaiting(store, task)) notify(core, task);
   });
 }
 
-/** Asks for a notification about this task, unless its priority is low, or it is in Requests by the time that one goes out. */
-export function announceArrival(core: TaskCore, arrived: TaskRow): void {
-  const { store, ownerEvents, quietHours } = core;
-  const { seq } = arrived;
-  // The owner asked for a reminder, whatever the priority.
-  const isMuted = (task: TaskRow): boolean =>
-    task.priority === RANK_OF.low && !reminderOf(store, task)?.isDue;
-  if (isMuted(arrived)) return;
-  if (quietHours.isQuiet()) return announceAfterQuietHours(core, arrived);
-  const isUrgent = arrived.priority === RANK_OF.high || isLocal(arrived);
-  ownerEvents.arrived({
-    id: arrived.id,
-    isUrgent,
-    summary() {
-      const task = taskBySeq(store, seq);
-      if (!task || isQuarantined(task) || isMuted(task)) return null;
-      // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
-      const summary = readSummary(store, task);
-      return { ...summary, ...(summary.hasFindings && { subject: FLAGGED, preview: FLAGGED }) };
-    },
-  });
+/** The owner asked for a reminder, whatever the priority. */
+const isMuted = (store: Reader, task: TaskRow): boolean =>
+  task.priority === RANK_OF.low && !reminderOf(store, task)?.isDue;
+
+/** A task as a notification or a ping may show it, or null if it deserves none now. */
+export function summaryToAnnounce({ store }: TaskCore, seq: number): TaskSummary | null {
+  const task = taskBySeq(store, seq);
+  if (!task || isQuarantined(task) || isMuted(store, task)) return null;
+  // No local agent handles flagged mail, so the owner is notified, but the sender's text is left out.
+  const summary = readSummary(store, task);
+  return { ...summary, ...(summary.hasFindings && { subject: FLAGGED, preview: FLAGGED }) };
+}
+
+function notify(core: TaskCore, task: TaskRow): void {
+  if (isMuted(core.store, task)) return;
+  const { seq } = task;
+  if (core.quietHours.isQuiet()) announceAfterQuietHours(core, task);
+  else core.ownerEvents.arrived(() => summaryToAnnounce(core, seq));
+}
+
+/** Asks for a notification and a ping, unless the task's priority is low, or it is in Requests by the time that they go out. */
+export function announceArrival(core: TaskCore, task: TaskRow): void {
+  if (isMuted(core.store, task)) return;
+  core.ownerEvents.noteArrival({ seq: task.seq, isUrgent: task.priority === RANK_OF.high || isLocal(task) });
+  notify(core, task);
 }
 
 /** Tells the owner's window of each change to a task, and frees the disk space of a deleted one. */

@@ -11,8 +11,12 @@ import type { KeptWriting } from './kept-writing.ts';
 
 /** With the cached reads, these wait for the inbox to be in reach, and no harm comes of a repeat. */
 const REPEATABLE = new Set<string>([
+  'composer.get',
   'composer.list',
+  'export.thread',
+  'files.read',
   'outbound.card',
+  'outbound.remote',
   'pings.open',
   'requests.list',
   'search.tasks',
@@ -38,6 +42,7 @@ const NEEDS: Partial<Record<CommandId, ProcedureName>> = {
   'app.togglePause': 'settings.set',
   'go.agents': 'agents.set',
   'go.guide': 'settings.set',
+  'introduction.accept': 'contacts.accept',
   'label.rename': 'labels.rename',
   'search.makeRule': 'rules.add',
   'task.makeRule': 'rules.add',

@@ -5,9 +5,10 @@ import { MINUTE, SECOND } from '../../shared/clock.ts';
 import { type ErrorJson, IntrayError } from '../../shared/errors.ts';
 import { Atom } from '../core/atom.ts';
 import { type Connection, retryDelay } from './connection.ts';
+import { credentialHeaders } from './credential.ts';
 
 /** It doubles with each attempt, so that a slow connection gets there in the end. */
-const FIRST_TIMEOUT_MS = 8 * SECOND;
+export const FIRST_TIMEOUT_MS = 8 * SECOND;
 /** After this long, the owner no longer expects what they did to take effect. */
 export const REPEAT_FOR_MS = 10 * MINUTE;
 
@@ -43,7 +44,7 @@ export async function post(
   try {
     const response = await fetch(path, {
       method: 'POST',
-      headers: { 'content-type': 'application/json', ...headers },
+      headers: { 'content-type': 'application/json', ...credentialHeaders(), ...headers },
       body,
       signal: AbortSignal.timeout(timeoutMs),
     });

@@ -2,6 +2,7 @@
 import type { OwnerEvent } from '../../contract/events.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { Atom } from '../core/atom.ts';
+import { credentialHeaders, storedCredential } from './credential.ts';
 
 /** A stream that drops is `connecting`, until an attempt to open it again has failed. */
 export type ConnectionState = 'connecting' | 'connected' | 'out-of-reach' | 'unpaired';
@@ -51,7 +52,7 @@ export class Connection {
     if (performance.now() - this.#openedAt > CONNECT_MS) this.open();
   }
 
-  unpair(): void {
+  #unpair(): void {
     this.#close();
     this.state.set('unpaired');
   }
@@ -81,8 +82,14 @@ export class Connection {
 
   async #follow(stream: AbortController): Promise<void> {
     let timer = setTimeout(() => stream.abort(), CONNECT_MS);
-    const response = await fetch('/events', { signal: stream.signal, cache: 'no-store' });
-    if (response.status === 401) return this.unpair();
+    const sent = storedCredential();
+    const response = await fetch('/events', {
+      headers: credentialHeaders(),
+      signal: stream.signal,
+      cache: 'no-store',
+    });
+    // Another tab may have paired this browser anew meanwhile.
+    if (response.status === 401 && sent === storedCredential()) return this.#unpair();
     if (!response.ok) return stream.abort();
     const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
     for (let rest = '', read; !(read = await reader.read()).done;) {

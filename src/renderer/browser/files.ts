@@ -4,7 +4,8 @@ import type { FileRef } from '../../a2a/model/files.ts';
 import { MINUTE } from '../../shared/clock.ts';
 import { call } from '../core/api.ts';
 import type { UploadOptions } from '../core/device.ts';
-import { type Calls, jsonOf, resultOf } from './calls.ts';
+import { type Calls, FIRST_TIMEOUT_MS, jsonOf, post, resultOf } from './calls.ts';
+import { credentialHeaders } from './credential.ts';
 
 function urlOf(address: FileAddress): string {
   return `/files/${'file' in address ? 'files.read' : 'drafts.file'}?${encodeURIComponent(JSON.stringify(address))}`;
@@ -32,7 +33,8 @@ function uploadOnce(
       resolve(resultOf(request.status, request.responseText));
     });
     request.open('POST', '/files');
-    request.setRequestHeader('content-type', 'application/octet-stream');
+    const headers = { 'content-type': 'application/octet-stream', ...credentialHeaders() };
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     request.send(file);
   });
 }
@@ -64,7 +66,7 @@ async function download<Content>(
   const outcome = await calls.persist(async () => {
     signal?.throwIfAborted();
     try {
-      const response = await fetch(urlOf(address), { signal });
+      const response = await fetch(urlOf(address), { headers: credentialHeaders(), signal });
       return response.ok
         ? { content: await read(response) }
         : resultOf(response.status, await response.text());
@@ -102,8 +104,12 @@ function saveAs(href: string, name: string): void {
 }
 
 /** The browser shows the download's progress, and where it went. */
-export async function saveFile(address: { id: string; file: number }): Promise<void> {
-  saveAs(urlOf(address), (await call('files.read', address)).name);
+export async function saveFile(address: { id: string; file: number }, calls: Calls): Promise<void> {
+  const { name } = await call('files.read', address);
+  const link = await calls.persist(() =>
+    post('/downloads', JSON.stringify({ path: urlOf(address) }), FIRST_TIMEOUT_MS),
+  );
+  saveAs(JSON.parse(jsonOf(link)) as string, name);
 }
 
 export async function saveThread(id: string, name: string): Promise<void> {

@@ -26,7 +26,8 @@ interface FetchEvent extends Event {
   respondWith(response: Promise<Response>): void;
 }
 
-const outOfReach = (): Response => new Response(PAGE, { status: 503, headers: { 'content-type': 'text/html' } });
+const outOfReach = (): Response =>
+  new Response(PAGE, { status: 503, headers: { 'content-type': 'text/html' } });
 
 self.addEventListener('fetch', (given) => {
   const event = given as FetchEvent;

@@ -9,14 +9,13 @@ import { startInbox } from '../start.tsx';
 import { createBridge } from './bridge.ts';
 import { Calls, post } from './calls.ts';
 import { Connection, retryDelay } from './connection.ts';
+import { storeCredential, storedCredential } from './credential.ts';
 import { fitBrowser } from './fit-browser.ts';
 import { followHistory } from './history.ts';
 import { KeptWriting, shareWritingWithTabs } from './kept-writing.ts';
 import { OutOfReachNotice, Unpaired, Waiting } from './screens.tsx';
 
 const PAIR_TIMEOUT_MS = 20 * SECOND;
-/** Set in `localStorage`, to tell a browser that was revoked from one that was never paired. */
-const WAS_PAIRED = 'wasPaired';
 
 /** A link's secret is in its fragment, which no proxy logs. */
 const inLink = (name: 'pair' | 'ping'): string | null =>
@@ -30,7 +29,8 @@ async function pair(root: Root, code: string): Promise<string | undefined> {
     const result = await post('/pair', JSON.stringify({ code }), PAIR_TIMEOUT_MS);
     if (result) {
       forgetLink();
-      return 'error' in result ? forWindow(IntrayError.fromJSON(result.error)).message : undefined;
+      if ('error' in result) return forWindow(IntrayError.fromJSON(result.error)).message;
+      return void storeCredential(JSON.parse(result.json) as string);
     }
     root.render(<Waiting />);
     await new Promise((resolve) => setTimeout(resolve, retryDelay(failures)));
@@ -85,13 +85,13 @@ export async function openInBrowser(root: Root): Promise<void> {
   connection.state.subscribe(() => {
     if (connection.state.get() === 'out-of-reach' && !hasStarted) root.render(<Waiting />);
     if (connection.state.get() !== 'unpaired') return;
-    root.render(<Unpaired isRevoked={localStorage.getItem(WAS_PAIRED) !== null} problem={problem} />);
+    root.render(<Unpaired isRevoked={storedCredential() !== null} problem={problem} />);
     forgetInbox();
-    window.addEventListener('pagehide', forgetInbox);
+    // The page stores its writing as it closes. By then another tab may have been paired.
+    window.addEventListener('pagehide', () => storedCredential() ?? forgetInbox());
   });
   connection.start();
   await connection.whenConnected();
-  localStorage.setItem(WAS_PAIRED, 'true');
   const recovered = await kept.recover();
 
   function prepare(ui: UiController): void {

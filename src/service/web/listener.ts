@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { z } from 'zod';
 import type { DeviceActor } from '../../contract/api.ts';
+import { DEVICE_HEADER } from '../../contract/device-rights.ts';
 import { FILE_PROCEDURES } from '../../contract/service-file.ts';
 import type { StoredFile } from '../../contract/tasks.ts';
 import type { Dispatch } from '../../inbox/dispatch.ts';
@@ -22,9 +23,9 @@ import {
   untilClosed,
   upload,
 } from '../owner-http.ts';
-import { cookieFor, credentialOf, isFromAnotherOrigin, originOf } from './origins.ts';
+import { createDownloadLinks } from './download-links.ts';
+import { cookieFor, cookieHalfOf, isFromAnotherOrigin, originOf } from './origins.ts';
 import { createPageFiles } from './page-files.ts';
-import { createRunOnce } from './repeats.ts';
 
 /** A page learns from the silence that its connection is dead. */
 const HEARTBEAT_MS = 15 * SECOND;
@@ -39,8 +40,13 @@ const HEADERS = new Map([
   ['x-content-type-options', 'nosniff'],
 ]);
 
-const API_PATH = /^\/(?:rpc|files|events)(?:\/|$)/;
+const API_PATH = /^\/(?:rpc|files|downloads|events)(?:\/|$)/;
 const pairing = z.object({ code: z.string().trim() });
+const fileToDownload = z.object({ path: z.string() });
+
+/** The procedure that finds the file at this path. */
+const finderIn = (pathname: string): string | undefined =>
+  FILE_PROCEDURES.find((name) => pathname === `/files/${name}`);
 
 function refuse(response: ServerResponse, status: number, reason: string): void {
   response.writeHead(status, { 'content-type': 'text/plain' }).end(reason);
@@ -64,7 +70,7 @@ export async function startWebListener(
 ): Promise<() => Promise<void>> {
   const { clock, devices, settings } = inbox;
   const servePageFile = createPageFiles();
-  const runOnce = createRunOnce(clock);
+  const downloadLinks = createDownloadLinks(clock);
   /** The id of the device that each open response goes to. */
   const open = new Map<ServerResponse, string>();
 
@@ -89,21 +95,32 @@ export async function startWebListener(
     const key = request.headers['idempotency-key'];
     if (!key) return dispatch(device, name, input, signal);
     // Such a call outlives its connection, since a repeat may come for its result.
-    return runOnce(`${device.id} ${name} ${String(key)}`, () => dispatch(device, name, input));
+    return dispatch({ ...device, idempotencyKey: String(key) }, name, input);
   }
 
-  async function answerDevice(url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const credential = credentialOf(request, url);
-    const device = devices.authenticate(credential);
+  async function answerDevice(
+    url: URL,
+    pageHalf: string,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<void> {
+    const cookieHalf = cookieHalfOf(request, url);
+    const device = devices.authenticate({ cookieHalf, pageHalf });
     open.set(response, device.id);
     response.once('close', () => open.delete(response));
 
     const route = `${request.method} ${url.pathname}`;
     if (route === 'GET /events')
-      return streamWithHeartbeat(response.setHeader('set-cookie', cookieFor(credential, url)));
+      return streamWithHeartbeat(response.setHeader('set-cookie', cookieFor(cookieHalf, url)));
     if (route === 'POST /files')
       return sendJson(response, await upload(inbox, { kind: 'owner', device: device.id }, request));
-    const finder = FILE_PROCEDURES.find((name) => route === `GET /files/${name}`);
+    if (route === 'POST /downloads') {
+      const { path } = parseInput(fileToDownload, await inputOf(request, KB));
+      const { pathname, search } = new URL(path, url);
+      if (!finderIn(pathname)) throw new IntrayError('not_found', 'That is not the path of a file.');
+      return sendJson(response, downloadLinks.add({ path: pathname + search, pageHalf }));
+    }
+    const finder = request.method === 'GET' && finderIn(url.pathname);
     if (finder) {
       const file = (await dispatch(
         device,
@@ -138,12 +155,15 @@ export async function startWebListener(
     if (!request.url?.startsWith('/')) return refuse(response, 404, 'Not found');
 
     const url = new URL(origin.origin + request.url);
-    if (API_PATH.test(url.pathname)) return answerDevice(url, request, response);
+    const link = request.method === 'GET' ? downloadLinks.find(url.pathname) : undefined;
+    if (link) return answerDevice(new URL(link.path, url), link.pageHalf, request, response);
+    if (API_PATH.test(url.pathname))
+      return answerDevice(url, String(request.headers[DEVICE_HEADER]), request, response);
     if (request.method === 'GET' || request.method === 'HEAD')
       return servePageFile(url.pathname, request, response);
     if (request.method !== 'POST' || url.pathname !== '/pair') return refuse(response, 404, 'Not found');
-    const { device, credential } = await devices.pair(parseInput(pairing, await inputOf(request, KB)).code);
-    sendJson(response.setHeader('set-cookie', cookieFor(credential, origin)), device);
+    const { credential } = await devices.pair(parseInput(pairing, await inputOf(request, KB)).code);
+    sendJson(response.setHeader('set-cookie', cookieFor(credential.cookieHalf, origin)), credential.pageHalf);
   }
 
   const server = createOwnerServer(answer);

@@ -23,11 +23,11 @@ export function isFromAnotherOrigin({ headers, url = '' }: IncomingMessage, own:
 const cookieName = ({ protocol, port }: URL): string =>
   protocol === 'https:' ? `__Host-intray${port}` : `intray${port}`;
 
-export function credentialOf({ headers }: IncomingMessage, origin: URL): string {
+export function cookieHalfOf({ headers }: IncomingMessage, origin: URL): string {
   return new RegExp(`(?:^|; *)${cookieName(origin)}=([\\w-]+)`).exec(headers.cookie ?? '')?.[1] ?? '';
 }
 
-export function cookieFor(credential: string, origin: URL): string {
+export function cookieFor(cookieHalf: string, origin: URL): string {
   const secure = origin.protocol === 'https:' ? '; Secure' : '';
-  return `${cookieName(origin)}=${credential}; Path=/; Max-Age=${COOKIE_SECONDS}; HttpOnly; SameSite=Strict${secure}`;
+  return `${cookieName(origin)}=${cookieHalf}; Path=/; Max-Age=${COOKIE_SECONDS}; HttpOnly; SameSite=Strict${secure}`;
 }

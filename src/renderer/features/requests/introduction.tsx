@@ -85,7 +85,6 @@ export function Introduction({ row, file }: { row: Row; file: (rowChange: RowCha
   // Answering the request makes this fail, a moment before the task is drawn as finished.
   const { data: candidate } = useQuery({
     ...read('contacts.request', { id: task.id }),
-    enabled: may('contacts.request'),
     meta: { topics: ['contacts'], showsOwnError: true },
   });
   const address = candidate?.address;
@@ -101,14 +100,6 @@ export function Introduction({ row, file }: { row: Row; file: (rowChange: RowCha
     'introduction.block':
       !!address && candidate.contactId === null && (() => ui.open(<Block address={address} block={block} />)),
   });
-  if (!may('contacts.request'))
-    return (
-      <div className={styles.request}>
-        <Callout tone="neutral" actions={<CommandButton command="task.decline">Decline</CommandButton>}>
-          Nothing proves yet who asks this. To accept it, use the computer that has your inbox.
-        </Callout>
-      </div>
-    );
   if (!candidate) return null;
   return (
     <section className={styles.request} aria-label="Request to connect">
@@ -119,6 +110,7 @@ export function Introduction({ row, file }: { row: Row; file: (rowChange: RowCha
             ? 'Anyone can claim an address. If you accept, Intray checks it with the inbox there, and only then can you both write.'
             : 'They have no public address, so nothing proves who they are. If you accept, they can write to you, and you can only answer.'}
         </Muted>
+        {!may('contacts.accept') && <Muted>To accept it, use the computer that has your inbox.</Muted>}
         <Inline end>
           <CommandButton command="introduction.block" variant="quiet">
             Block
