@@ -2,10 +2,10 @@
 
 export const JOIN_PATH = '/join';
 
-/** What every code begins with. The rest is hexadecimal. */
+/** What every code begins with. The rest is 32 hexadecimal digits, and words may be joined to its end. */
 export const CODE_PREFIX = 'invite_';
 
-const CODE = new RegExp(`${CODE_PREFIX}[\\da-f]*`, 'i');
+const CODE = new RegExp(`${CODE_PREFIX}[\\da-f]{0,32}`, 'i');
 /** Some mail programs encode the `#`. */
 const LINK_END = new RegExp(`${JOIN_PATH}/?(?:#|%23)${CODE_PREFIX}`, 'i');
 

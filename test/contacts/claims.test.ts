@@ -5,7 +5,7 @@ import { INTRODUCTIONS_EXTENSION } from '../../src/a2a/model/introductions.ts';
 import { DAY } from '../../src/shared/clock.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startTestRelay } from '../support/relay.ts';
-import { callerAt, eventually } from '../support/service.ts';
+import { callerAt } from '../support/service.ts';
 import { BOTH_WAYS, connect, introduce, startOwner } from './friends.ts';
 
 const FROM = 'https://relay.example.org/a2a/cy/main/';
@@ -152,8 +152,7 @@ test('a claimed name that resolves to a private address is never called, even wh
   await bo.has('cy', { state: 'failed', problem: expect.stringContaining('will not call it') });
   await expect(bo.call('contacts.add', { address: 'cy' })).rejects.toThrow('will not call it');
   await expect(bo.call('outbound.card', { address: 'cy' })).rejects.toThrow('will not call it');
-  const { id } = await bo.call('outbound.send', { address: 'cy', text: 'Hi' });
-  await eventually(async () => expect((await bo.call('outbound.status', { id })).state).toBe('stuck'));
+  await expect(bo.call('outbound.send', { address: 'cy', text: 'Hi' })).rejects.toThrow('not connected');
   expect(server.connections()).toBe(0);
 });
 
@@ -184,10 +183,7 @@ test('a false claim connects nobody, and leaves the real contact as it was', asy
   await expect(bo.call('contacts.add', { address: 'cy' })).rejects.toThrow('Nothing proves');
 
   await connect(ana, 'ana', bo, 'bo');
-  const mail = await bo.call('outbound.send', { address: 'cy', text: 'For cy' });
-  await eventually(async () =>
-    expect((await bo.call('outbound.status', { id: mail.id })).state).toBe('stuck'),
-  );
+  await expect(bo.call('outbound.send', { address: 'cy', text: 'For cy' })).rejects.toThrow('not connected');
   await ana.call('outbound.send', { address: 'bo', text: 'Private' });
   await bo.receives('Private');
   expect(JSON.stringify(await cy.result('ListTasks', {}))).not.toContain('Private');

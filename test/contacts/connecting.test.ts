@@ -127,6 +127,8 @@ test('one asks, the other accepts, and both write by name with no key in sight',
   expect(JSON.stringify(await bo.asAgent()('tasks.list', { folder: 'all' }))).not.toContain('Tuesday');
 
   // Adding them again asks nothing.
+  expect(await ana.call('contacts.preview', { address: '@bo' })).toMatchObject({ contactId: added.id, lookAlikes: [] });
+  await expect(ana.call('contacts.add', { address: 'cy' })).rejects.toThrow('or @cy if');
   expect(await ana.call('contacts.add', { address: bo.publicAddress })).toMatchObject({
     id: added.id,
     connection: BOTH_WAYS,
@@ -186,7 +188,7 @@ test('an invitation works once, at a private agent, while its maker is away, and
   );
   await bo.sleep();
 
-  await ana.call('contacts.add', { address: `Join me: <${link.replace('#', '%23')}>.` });
+  await ana.call('contacts.add', { address: `> Join me: <${link.replace('#', '%23').replaceAll(/.{25}/g, '$&\u200B\r\n> ')}>.` });
   await hasSent(ana);
   await ana.call('contacts.add', { address: link });
   await cy.call('contacts.add', { address: link });
@@ -235,7 +237,8 @@ test('requests that cross connect with no Accept, and each agent has a connectio
     [{ address: 'customer' }, 'Shop'],
     [{ address: 'ana' }, 'bo'],
     [{ address: '@ana/main', agent: 'shop' }, 'Shop'],
-    [{ address: '@ana/main' }, 'bo'],
+    [{ address: '@ana' }, 'bo'],
+    [{ address: ana.publicAddress.toUpperCase() }, 'bo'],
   ] as const) {
     const text = JSON.stringify(to);
     const sent = await bo.call('outbound.send', { ...to, text });
@@ -318,18 +321,14 @@ test('removing a contact ends both directions, connecting again brings the histo
   await expect(ana.call('outbound.send', { address: 'bo', text: 'Hi' })).rejects.toThrow(
     'no contact called "bo"',
   );
-  const refused = await bo.call('outbound.send', { address: 'ana', text: 'Second' });
-  await outboxOf(bo, refused.id, {
-    state: 'stuck',
-    problem: expect.stringContaining('ended the connection'),
-  });
+  await expect(bo.call('outbound.send', { address: 'ana', text: 'Hi' })).rejects.toThrow('ended the connection');
 
   await bo.call('contacts.add', { address: 'ana' });
+  await bo.call('outbound.send', { address: 'ana', text: 'Second' });
   await ana.call('contacts.accept', { id: (await ana.request()).id });
-  expect((await ana.has('bo', BOTH_WAYS)).taskCount).toBe(2);
-  await bo.has('ana', BOTH_WAYS);
-  await bo.call('outbound.retry', { id: refused.id });
   await ana.receives('Second');
+  expect((await ana.has('bo', BOTH_WAYS)).taskCount).toBe(3);
+  await bo.has('ana', BOTH_WAYS);
 
   const other = await startTestRelay();
   await ana.call('relay.leave', {});

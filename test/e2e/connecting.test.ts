@@ -32,7 +32,7 @@ test('the owner joins a relay by its link, accepts one friend, invites another, 
   expect(await ana.button(/^Approve/).count()).toBe(0);
   await ana.button(/^Accept/).click();
   await confirm('Accept');
-  await shows(main, /Lunch\?\s+Received/);
+  await shows(main, /Lunch\?\s+To you/);
   expect(await ana.toast.allInnerTexts()).not.toContainEqual(expect.stringContaining('already'));
   await ana.button('Write').click();
   expect(await ana.field('To').inputValue()).toBe('bo');
@@ -42,7 +42,7 @@ test('the owner joins a relay by its link, accepts one friend, invites another, 
     expect((await bo.call('tasks.list', {})).items).toMatchObject([{ subject: 'At noon' }]),
   );
   await ana.button('Contacts').click();
-  await shows(main, /At noon\s+Sent[^]*Lunch\?\s+Received/);
+  await shows(main, /At noon\s+From you[^]*Lunch\?\s+To you/);
   expect(await main.innerText()).not.toContain((await ana.call('keys.list', {}))[0].prefix);
 
   await ana.button('Invite a contact').click();

@@ -25,6 +25,11 @@ test.each([
   expect(readInvitation({ url, invite })).toEqual({ url: URL, invite: CODE });
 });
 
+test('a link that a mail program has wrapped and quoted is read whole', () => {
+  const wrapped = LINK.replaceAll(/.{20}/g, '$&\u200B\r\n> ');
+  expect(readInvitation({ url: `> See https://example.org\nhttps://example.com\n> ${wrapped}\nbe quick` })).toEqual({ url: URL, invite: CODE });
+});
+
 test.each([
   [CODE, undefined, 'is not its link'],
   [`${URL}/join#`, undefined, 'has lost its end'],

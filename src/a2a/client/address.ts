@@ -1,6 +1,7 @@
 // Parses what people paste: an address, a card's URL, `@handle/agent` or a whole invitation.
 import { checkTarget } from '../../shared/url-guard.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { withoutInvisible } from '../../shared/pasted-text.ts';
 
 const CARD_PATH = /(?:\/+\.well-known)*\/[^/]*\.json$/i;
 const INTRAY_PATH = /\/a2a\/(?:@|%40)?[a-z\d-]+(?:\/[a-z\d-]+)?\/$/i;
@@ -8,7 +9,6 @@ const SHORT_ADDRESS = /^@([a-z\d-]+)(?:\/([a-z\d-]+))?\/?$/i;
 // A one-line field may drop an invitation's line ends, so that "Key:" follows at once.
 const URL_IN_TEXT = /https?:\/\/[^\s<>"'`]+?(?=Key:|\]\(|[\s<>"'`]|$)/gi;
 const KEY_IN_TEXT = [/Authorization: Bearer ([^\s'"]+)/, /Key:\s*[`*]*([^\s`*]+)/i];
-const INVISIBLE = /[\u00AD\u200B-\u200F\u2060\uFEFF]/g;
 
 export interface Target {
   /** The canonical form, with a trailing slash. It is the same however the address was pasted. */
@@ -43,10 +43,17 @@ export function addressFor(given: string): string {
   return url.href;
 }
 
+/** The addresses that an Intray's may stand for, since it ignores letter case and may leave out the agent. */
+export function otherSpellings(address: string): string[] {
+  const path = INTRAY_PATH.exec(address)?.[0];
+  if (path === undefined) return [];
+  const plain = address.slice(0, -path.length) + path.toLowerCase().replace(/@|%40/, '');
+  return [plain, `${plain}main/`];
+}
+
 /** Strips what gets copied along with a key, such as `Bearer`, and refuses one that cannot go in a header. */
 export function cleanKey(pasted: string | undefined): string | undefined {
-  const key = pasted
-    ?.replaceAll(INVISIBLE, '')
+  const key = withoutInvisible(pasted ?? '')
     .trim()
     .replace(/^(?:Key:|(?:Authorization:\s*)?Bearer\s)\s*/i, '');
   if (key && !/^[ -~]+$/.test(key))
@@ -74,7 +81,7 @@ function urlIn(text: string, relayAddress: string | null): string {
 
 /** `relayAddress` is any of the owner's addresses on their relay. `@bo/main` is resolved against it. */
 export function parseTarget(pasted: { address: string; key?: string }, relayAddress: string | null): Target {
-  const text = pasted.address.replaceAll(INVISIBLE, '').trim();
+  const text = withoutInvisible(pasted.address).trim();
   const url = URL.parse(urlIn(text, relayAddress));
   if (!url)
     throw invalid(

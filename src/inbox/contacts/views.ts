@@ -13,7 +13,7 @@ export const isLive = ({ revokedAt, expiresAt }: Key, now: number): boolean =>
   revokedAt === null && (expiresAt ?? Infinity) > now;
 
 const KEY_REFUSED = 'Their inbox no longer takes your key. Ask to connect again.';
-const OWNER_MOVED = 'They have an address that is no longer yours. Ask to connect again.';
+const OWNER_MOVED = 'They have an address that is no longer yours. Ask to connect again from a public one.';
 
 /** Whether a task is stuck on the address's key, and none has gone there since. */
 function isKeyRefused({ sql }: Reader, remoteId: string): boolean {

@@ -6,6 +6,7 @@ import { introductionAnswer } from '../../a2a/model/introductions.ts';
 import type { ParsedInput } from '../../contract/api.ts';
 import { CODE_CHARACTERS, splitContactLink } from '../../shared/contact-link.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { unwrapped } from '../../shared/pasted-text.ts';
 import { isRelayLink } from '../../shared/relay-link.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { contactMapper } from '../contacts/views.ts';
@@ -75,9 +76,10 @@ export function addHandlers(
     named?.agentId === agent.id ? named : contactAt(store, address, agent.id);
 
   function read({ address: text, key, agent: slug }: ParsedInput<'contacts.preview'>): Pasted {
-    if (isRelayLink(text))
+    const joined = unwrapped(text);
+    if (isRelayLink(joined))
       throw invalid('That is an invitation to a relay, not from a person.', '`intray connect` takes it.');
-    const link = splitContactLink(text);
+    const link = splitContactLink(joined);
     if (link && link.code.length < CODE_CHARACTERS)
       throw invalid('That invitation is cut short. Copy the whole link.');
     const named = namedContact(store, text, slug, { kind: 'owner' });
@@ -89,6 +91,10 @@ export function addHandlers(
     const known = connection?.address ?? named?.address;
     if (named && !known)
       throw invalid(`Intray has no address for ${named.name}. Give their address or an invitation.`);
+    if (!named && /^[a-z\d-]+$/i.test(text) && text !== 'localhost')
+      throw invalid(
+        `There is no contact called "${text}". Give their address or invitation${directory.hasRelay() ? `, or @${text} if they are on your relay` : ''}.`,
+      );
     const target = resolveTarget(core, { address: link?.address ?? known ?? text, key });
     const agent = findAgent(store, slug ?? named?.agentId ?? connectedAgentId(target.address));
     const source = connection?.isProved === 0 ? 'claimed' : named ? 'known' : 'entered';

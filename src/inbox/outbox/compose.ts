@@ -19,6 +19,7 @@ import { alreadyFinished } from '../tasks/changes.ts';
 import { bodyOf, subjectOf } from '../tasks/text.ts';
 import { weigh } from '../tasks/files.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
+import { heldByIntroduction, Waiting } from './connected.ts';
 import { passesGuard, type Target } from '../../a2a/client/address.ts';
 import {
   NO_PROBLEM,
@@ -180,6 +181,12 @@ export function composeTask(
     maySend ? 'queued' : 'review',
     maySend ? clock.now() : null,
   );
+  const held = heldByIntroduction(store, requireSent(store, id));
+  if (held && !(held instanceof Waiting))
+    throw new IntrayError('conflict', held.message, {
+      field: 'address',
+      hint: '`intray contacts add NAME` asks them to connect.',
+    });
   queueLatestEntry(tx, task);
   // A stored key is replaced only once the new one has worked: see `adoptKey`.
   if (isOwner)

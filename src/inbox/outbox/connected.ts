@@ -2,12 +2,13 @@
 import { Failure } from '../../a2a/client/failure.ts';
 import type { Actor } from '../../contract/api.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { connectionOf, connectionThrough, introductionOf, isUnderWay } from '../directory/connections.ts';
+import { otherSpellings } from '../../a2a/client/address.ts';
+import { connectionOf, connectionsAt, connectionThrough, introductionOf, isUnderWay } from '../directory/connections.ts';
 import { contactById, type ContactRow, contactsNamed } from '../directory/contacts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { findAgent } from '../directory/agents.ts';
 import { readableAgentIds } from '../tasks/rights.ts';
-import type { Sent } from './rows.ts';
+import { type Sent, unconnectedRemote } from './rows.ts';
 
 /** The contact that this name or id means. A local agent can name only those that it can list. */
 export function namedContact(
@@ -37,6 +38,13 @@ export function namedContact(
       field: 'address',
     },
   );
+}
+
+/** A contact's address that this one is another spelling of, as `@bo` is. One with a key of its own stays as it is. */
+export function contactsSpelling(store: Reader, address: string): string {
+  const isContacts = (each: string): boolean => connectionsAt(store, each).length > 0;
+  if (isContacts(address) || unconnectedRemote(store, address)?.key) return address;
+  return otherSpellings(address).find(isContacts) ?? address;
 }
 
 /** The task waits for an introduction that is under way. */

@@ -2,6 +2,7 @@
 import { baseUrl } from '../../contract/names.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { parseInput } from '../../shared/parse-input.ts';
+import { unwrapped } from '../../shared/pasted-text.ts';
 import { findCode, findRelayUrl, JOIN_PATH } from '../../shared/relay-link.ts';
 
 interface Given {
@@ -26,7 +27,8 @@ function addressIn(pasted: string): string {
   return parseInput(baseUrl, pasted.replace(/#$/, ''), 'url');
 }
 
-export function readInvitation(given: Given): Given {
+export function readInvitation(pasted: Given): Given {
+  const given = { url: unwrapped(pasted.url), invite: pasted.invite && unwrapped(pasted.invite) };
   const address = addressIn(given.url);
   const invite = findCode(given.invite ?? given.url) ?? given.invite;
   const isCutShort = address.toLowerCase().endsWith(JOIN_PATH);

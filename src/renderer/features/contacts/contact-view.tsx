@@ -45,7 +45,7 @@ function History({ contact }: { contact: Contact }): ReactNode {
         {tasks.map((task) => (
           <CardLink key={task.id} title={task.subject} onPress={() => ui.openTask(task.id)}>
             {contact.connection && (
-              <span className={styles.direction}>{isOutbound(task) ? 'Sent' : 'Received'}</span>
+              <span className={styles.direction}>{isOutbound(task) ? 'From you' : 'To you'}</span>
             )}
             <Badge {...statusLabelOf(task)} />
             <time>{formatBrief(task.updatedAt)}</time>
