@@ -127,7 +127,10 @@ test('one asks, the other accepts, and both write by name with no key in sight',
   expect(JSON.stringify(await bo.asAgent()('tasks.list', { folder: 'all' }))).not.toContain('Tuesday');
 
   // Adding them again asks nothing.
-  expect(await ana.call('contacts.preview', { address: '@bo' })).toMatchObject({ contactId: added.id, lookAlikes: [] });
+  expect(await ana.call('contacts.preview', { address: '@bo' })).toMatchObject({
+    contactId: added.id,
+    lookAlikes: [],
+  });
   await expect(ana.call('contacts.add', { address: 'cy' })).rejects.toThrow('or @cy if');
   expect(await ana.call('contacts.add', { address: bo.publicAddress })).toMatchObject({
     id: added.id,
@@ -188,7 +191,9 @@ test('an invitation works once, at a private agent, while its maker is away, and
   );
   await bo.sleep();
 
-  await ana.call('contacts.add', { address: `> Join me: <${link.replace('#', '%23').replaceAll(/.{25}/g, '$&\u200B\r\n> ')}>.` });
+  await ana.call('contacts.add', {
+    address: `> Join me: <${link.replace('#', '%23').replaceAll(/.{25}/g, '$&\u200B\r\n> ')}>.`,
+  });
   await hasSent(ana);
   await ana.call('contacts.add', { address: link });
   await cy.call('contacts.add', { address: link });
@@ -321,7 +326,9 @@ test('removing a contact ends both directions, connecting again brings the histo
   await expect(ana.call('outbound.send', { address: 'bo', text: 'Hi' })).rejects.toThrow(
     'no contact called "bo"',
   );
-  await expect(bo.call('outbound.send', { address: 'ana', text: 'Hi' })).rejects.toThrow('ended the connection');
+  await expect(bo.call('outbound.send', { address: 'ana', text: 'Hi' })).rejects.toThrow(
+    'ended the connection',
+  );
 
   await bo.call('contacts.add', { address: 'ana' });
   await bo.call('outbound.send', { address: 'ana', text: 'Second' });

@@ -27,7 +27,9 @@ test.each([
 
 test('a link that a mail program has wrapped and quoted is read whole', () => {
   const wrapped = LINK.replaceAll(/.{20}/g, '$&\u200B\r\n> ');
-  expect(readInvitation({ url: `> See https://example.org\nhttps://example.com\n> ${wrapped}\nbe quick` })).toEqual({ url: URL, invite: CODE });
+  expect(
+    readInvitation({ url: `> See https://example.org\nhttps://example.com\n> ${wrapped}\nbe quick` }),
+  ).toEqual({ url: URL, invite: CODE });
 });
 
 test.each([

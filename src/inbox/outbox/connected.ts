@@ -3,7 +3,13 @@ import { Failure } from '../../a2a/client/failure.ts';
 import type { Actor } from '../../contract/api.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { otherSpellings } from '../../a2a/client/address.ts';
-import { connectionOf, connectionsAt, connectionThrough, introductionOf, isUnderWay } from '../directory/connections.ts';
+import {
+  connectionOf,
+  connectionsAt,
+  connectionThrough,
+  introductionOf,
+  isUnderWay,
+} from '../directory/connections.ts';
 import { contactById, type ContactRow, contactsNamed } from '../directory/contacts.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { findAgent } from '../directory/agents.ts';

@@ -130,9 +130,8 @@ export function createOutbound(
         checkAllowance(store, task, turns);
         restartTurns(tx, task);
         if (turns) setAllowance(tx, task, turns);
-        tx.sql(`UPDATE entries SET approvedBy = 'owner' WHERE taskSeq = ? AND side = 'us'`).run(task.seq);
         updateSent(tx, task.seq, dueAgain(row, clock.now()));
-        return queued(tx, changes.change(tx, task, { flags: { unread: 0 } }));
+        return queued(tx, changes.approve(tx, task));
       }),
 
     'outbound.cancel': ({ id }) =>

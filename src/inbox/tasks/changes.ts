@@ -79,6 +79,8 @@ export interface Changes {
   prioritize(tx: Transaction, task: Pick<TaskRow, 'seq'>, rank: Rank): void;
   /** Adds a note without rewriting the task, which is quick enough for intake. No listener hears of it. */
   addNote(tx: Transaction, task: Pick<TaskRow, 'seq'>, note: string): void;
+  /** Records that the owner has approved what a local agent wrote in a task that is yet to be sent. */
+  approve(tx: Transaction, task: TaskRow): TaskRow;
   /** Turns an answer that the caller was not shown into a note. */
   withdraw(tx: Transaction, task: TaskRow, entrySeq: number, note: string): TaskRow;
   /** Rows that reference the task go with it. `remember` keeps its id, so that a late retry cannot create it again. */
@@ -278,6 +280,10 @@ export function createChanges(store: Reader, clock: Clock): Changes {
     prioritize: (tx, { seq }, rank) =>
       void tx.sql('UPDATE tasks SET priority = ? WHERE seq = ?').run(rank, seq),
     addNote: (tx, { seq }, note) => void insertEntry(tx, seq, clock.now(), null, { side: 'note', note }),
+    approve(tx, task) {
+      tx.sql(`UPDATE entries SET approvedBy = 'owner' WHERE taskSeq = ? AND side = 'us'`).run(task.seq);
+      return change(tx, task, { flags: { unread: 0 } });
+    },
     withdraw(tx, task, entrySeq, note) {
       tx.sql(`UPDATE entries SET side = 'note', state = NULL, message = NULL, note = ? WHERE seq = ?`).run(
         note,

@@ -128,7 +128,11 @@ export function Guide(): ReactNode {
           title="Be reachable with the lid shut"
           about="A relay gives you a public address and holds your mail while you are away."
           done={status.publicAddress !== null}
-          action={status.publicAddress === null && <Button onPress={() => ui.go('settings', { section: 'address' })}>Connect a relay</Button>}
+          action={
+            status.publicAddress === null && (
+              <Button onPress={() => ui.go('settings', { section: 'address' })}>Connect a relay</Button>
+            )
+          }
         />
         <Step
           title="Connect with someone"
