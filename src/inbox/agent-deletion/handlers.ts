@@ -6,14 +6,12 @@ import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { noteNames, notesFolder } from '../core/notes-folder.ts';
 import { type AgentRecord, findAgent, listAgents, saveAgent } from '../directory/agents.ts';
+import { newestSeq } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { startCleanUp } from './clean-up.ts';
 
 /** Ends another feature's part in an agent, in the transaction that deletes it. */
 export type OnAgentDeleted = (tx: Transaction, agentId: string) => void;
-
-const latestSeq = ({ sql }: Reader): number =>
-  sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
 
 /** The agent, and the one that is to be the default in its place if it is that. */
 function findDeletable(store: Reader, name: string): { agent: AgentRecord; heir: AgentRecord | null } {
@@ -46,7 +44,7 @@ export function agentDeletionHandlers(
            FROM taskCounts WHERE agentId = :id`,
         )
         .get({ id: agent.id })!;
-      const through = latestSeq(store);
+      const through = newestSeq(store);
       const folder = notesFolder(home, agent.id);
       const hasNotes = !(await noteNames(folder).next()).done;
       return {
@@ -64,7 +62,7 @@ export function agentDeletionHandlers(
         const { agent, heir } = findDeletable(store, name);
         const now = clock.now();
         const until = now + DELETED_AGENT_DAYS * DAY;
-        const latest = latestSeq(store);
+        const latest = newestSeq(store);
         for (const follow of followers) follow(tx, agent.id);
         saveAgent(tx, {
           ...agent,

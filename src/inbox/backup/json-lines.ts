@@ -5,7 +5,7 @@ import { taskJson } from '../../a2a/codecs/v1.ts';
 import { MB } from '../../shared/limits.ts';
 import { readPieces } from '../files/file-store.ts';
 import { createStore, type Store } from '../../sqlite/store.ts';
-import type { TaskRow } from '../tasks/rows.ts';
+import { newestSeq, type TaskRow } from '../tasks/rows.ts';
 import { readSnapshot } from '../tasks/snapshots.ts';
 import { readSummary } from '../tasks/views.ts';
 import { type OnProgress, writeChunks } from './streams.ts';
@@ -49,7 +49,7 @@ export async function exportTasks(
 ): Promise<number> {
   const db = new Database(inboxPath, { readonly: true });
   const store = createStore(db, console);
-  const lastSeq = store.sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
+  const lastSeq = newestSeq(store);
   let [doneSeq, count] = [0, 0];
 
   // Each step reads in a transaction of its own, since one long one would make the write-ahead log grow until the end.

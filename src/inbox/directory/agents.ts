@@ -152,6 +152,11 @@ export function createAgent(
   return agent;
 }
 
+/** For a change that every card shows, such as a new public address. */
+export function markCardsChanged(tx: Transaction, now: number): void {
+  tx.sql('UPDATE agents SET updatedAt = ?').run(now);
+}
+
 /** After a change of handle, renames the agents that still have their default name. */
 export function followHandle(tx: Transaction, from: string, to: string, now: number): void {
   for (const agent of listAgents(tx)) {

@@ -3,7 +3,7 @@ import { PAUSES, restorePauses } from '../../contract/pauses.ts';
 import type { Settings } from '../../contract/settings.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
-import { followHandle } from './agents.ts';
+import { followHandle, markCardsChanged } from './agents.ts';
 import type { DirectoryCore } from './directory.ts';
 
 /** A pause that the owner sets or ends is theirs from then on, and a restore is over once it holds none. */
@@ -29,9 +29,7 @@ export function changeSettings(
       );
     followHandle(tx, handle, change.handle, clock.now());
   }
-  // Agent cards show the public address and the effective policy, so these settings change every card.
-  if (change.publicUrl !== undefined || change.doorClosed !== undefined)
-    tx.sql('UPDATE agents SET updatedAt = ?').run(clock.now());
+  if (change.publicUrl !== undefined || change.doorClosed !== undefined) markCardsChanged(tx, clock.now());
   settings.set(tx, {
     ...(change.handle !== undefined && { handleChosen: true }),
     ...afterPauseChange(settings.get(), change),

@@ -4,6 +4,7 @@ import { EventEmitter } from 'node:events';
 import type { IntroductionAnswer } from '../../a2a/model/introductions.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Transaction } from '../../sqlite/store.ts';
+import { assignments } from '../core/values.ts';
 import { findAgent } from '../directory/agents.ts';
 import { connectionOf, introductionOf, type IntroductionRow, isUnderWay } from '../directory/connections.ts';
 import { contactById, type ContactRow } from '../directory/contacts.ts';
@@ -49,8 +50,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
   const events = new EventEmitter<{ change: [] }>().setMaxListeners(0);
 
   function update(tx: Transaction, { seq }: IntroductionRow, change: Change): void {
-    const columns = Object.keys(change).map((name) => `${name} = :${name}`);
-    tx.sql(`UPDATE introductions SET ${columns.join()} WHERE seq = :seq`).run({ ...change, seq });
+    tx.sql(`UPDATE introductions SET ${assignments(change)} WHERE seq = :seq`).run({ ...change, seq });
   }
 
   function announce(tx: Transaction): void {

@@ -1,12 +1,11 @@
 // What is stored about a thread between runs: how many it has had (`turns` in SQL), and an A2A server's ids for it.
 import type { Reader, Transaction } from '../../sqlite/store.ts';
-import type { TaskRow } from '../tasks/rows.ts';
+import { isFromStranger, type TaskRow } from '../tasks/rows.ts';
 import type { LocalIds } from './run-input.ts';
 
 /** Anonymous callers share a contact and may name any context, so each of their tasks is its own thread. */
-function threadKey({ sql }: Reader, task: TaskRow): string {
-  const isAnonymous = sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(task.contactId);
-  return isAnonymous ? task.id : `${task.contactId} ${task.contextId}`;
+function threadKey(store: Reader, task: TaskRow): string {
+  return isFromStranger(store, task) ? task.id : `${task.contactId} ${task.contextId}`;
 }
 
 export function threadRunCount(store: Reader, task: TaskRow): number {

@@ -9,7 +9,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { screen } from '../screening/screen.ts';
 import { announceArrival } from '../tasks/announce.ts';
-import type { MessageEntry } from '../tasks/entries.ts';
+import { hasNote, type MessageEntry } from '../tasks/entries.ts';
 import { screenMessage } from '../tasks/screen-message.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { bodyOf, fileNamesOf } from '../tasks/text.ts';
@@ -170,8 +170,9 @@ export function mayLackEarlier({ task, row }: Sent, { history }: RemoteTask): bo
 
 /** Adds a note to the thread, unless it is there already. */
 export function noteOnce(tx: Transaction, core: TaskCore, task: TaskRow, note: string): TaskRow {
-  const isNoted = tx.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(task.seq, note);
-  return isNoted ? task : core.changes.change(tx, task, { entry: { side: 'note', note } });
+  return hasNote(tx, task.seq, note)
+    ? task
+    : core.changes.change(tx, task, { entry: { side: 'note', note } });
 }
 
 /** Agents often give the same content as their status and as an artifact. The artifact is kept, in its place. */

@@ -2,6 +2,7 @@ import type { OutboxState } from '../../contract/tasks.ts';
 import { connectionsAt } from '../directory/connections.ts';
 import { newId } from '../core/ids.ts';
 import type { Reader, Store, Transaction } from '../../sqlite/store.ts';
+import { assignments } from '../core/values.ts';
 import { type Flag, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import type { Card } from '../../a2a/client/remote-card.ts';
 
@@ -95,8 +96,7 @@ export const cardOf = ({ card }: RemoteRow): Card | undefined =>
   card === null ? undefined : (JSON.parse(card) as Card);
 
 export function updateSent(tx: Transaction, taskSeq: number, change: Partial<SentRow>): void {
-  const columns = Object.keys(change).map((name) => `${name} = :${name}`);
-  tx.sql(`UPDATE sentTasks SET ${columns.join()} WHERE taskSeq = :taskSeq`).run({ ...change, taskSeq });
+  tx.sql(`UPDATE sentTasks SET ${assignments(change)} WHERE taskSeq = :taskSeq`).run({ ...change, taskSeq });
 }
 
 /** Returns the `seq` of the task's oldest entry that has not been sent. */

@@ -6,7 +6,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { screen } from '../screening/screen.ts';
-import { readJson } from '../../shared/json.ts';
+import { messageAt } from '../tasks/entries.ts';
 import { receivedFiles } from '../../a2a/client/received-files.ts';
 import { followStream } from './follow-stream.ts';
 import { prepareParts } from './reply-parts.ts';
@@ -122,12 +122,6 @@ export function createSyncStep(
     return remoteContextId;
   }
 
-  function messageAt(entrySeq: number, contextId: string | null): Message {
-    const json = sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(entrySeq);
-    const stored = readJson(json ?? '') as Message;
-    return { ...stored, taskId: row.remoteTaskId ?? undefined, contextId: contextId ?? undefined };
-  }
-
   /** Sends the message, unless that could make the agent do its work twice. */
   async function sendOnce(
     agent: A2aClient,
@@ -180,7 +174,11 @@ export function createSyncStep(
     const contextId = await contextToJoin();
     // The task may have been canceled or deleted while the card was being read.
     if (nextInOutbox(store, task.seq) !== entrySeq) return;
-    const message = messageAt(entrySeq, contextId);
+    const message = {
+      ...messageAt(store, entrySeq),
+      taskId: row.remoteTaskId ?? undefined,
+      contextId: contextId ?? undefined,
+    };
     let remoteTask: RemoteTask;
     try {
       remoteTask = await sendOnce(agent, card, entrySeq, message, isSmall ? HISTORY_LENGTH : 0);

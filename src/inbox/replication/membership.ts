@@ -1,4 +1,5 @@
 import type { Transaction } from '../../sqlite/store.ts';
+import { markCardsChanged } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 import { type Flag, isQuarantined } from '../tasks/rows.ts';
@@ -46,9 +47,8 @@ export function createMembership({ store, directory, ownerEvents, clock, gate }:
     ownerEvents.changed('status');
   }
 
-  /** Agent cards include the address, so each counts as modified. */
   function addressChanged(tx: Transaction): void {
-    tx.sql('UPDATE agents SET updatedAt = ?').run(clock.now());
+    markCardsChanged(tx, clock.now());
     tx.afterCommit(refresh);
   }
 

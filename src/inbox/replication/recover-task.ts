@@ -13,7 +13,7 @@ import { findAgent, listAgents } from '../directory/agents.ts';
 import { type ContactRow, contactsNamed, saveContact } from '../directory/contacts.ts';
 import type { Change } from '../tasks/changes.ts';
 import { filingOf } from '../tasks/filing.ts';
-import type { MessageEntry } from '../tasks/entries.ts';
+import { hasNote, messageAt, type MessageEntry } from '../tasks/entries.ts';
 import { keepAnswerJson } from '../tasks/deleted.ts';
 import { saveClaim } from '../tasks/introductions.ts';
 import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
@@ -134,8 +134,7 @@ function hasStatus(row: TaskRow, { status }: Task): boolean {
 
 /** Keeps the owner's words as a note, out of the history that the caller reads. */
 function withdraw(tx: Transaction, { changes }: TaskCore, row: TaskRow, seq: number): TaskRow {
-  const json = tx.sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(seq) ?? '';
-  const words = bodyOf((readJson(json) as Message).parts);
+  const words = bodyOf(messageAt(tx, seq).parts);
   const note = `This answer does not stand, since another copy of this inbox had already finished the task: ${words}`;
   return changes.withdraw(tx, row, seq, note);
 }
@@ -235,8 +234,7 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
     if (!takesStatus) apply({ entry, at, flags: { replySeq: row.replySeq } });
     else apply({ entry, at, to: isLast ? to : (then ?? undefined) });
   }
-  if (isPartial && !tx.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(row.seq, PARTIAL))
-    apply({ entry: { side: 'note', note: PARTIAL } });
+  if (isPartial && !hasNote(tx, row.seq, PARTIAL)) apply({ entry: { side: 'note', note: PARTIAL } });
   if (takesStatus) {
     const isEnded = isTerminal(state) && row.state !== state && to.status !== null;
     apply({

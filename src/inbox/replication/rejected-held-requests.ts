@@ -4,6 +4,7 @@ import type { HeldRequest } from '../../tunnel/held-request.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Tenant } from '../../a2a/backend.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
+import { hasNote } from '../tasks/entries.ts';
 import { taskById } from '../tasks/rows.ts';
 
 const NAMES: Record<string, string> = {
@@ -27,6 +28,6 @@ export function reportRejected(
     return tx.afterCommit(() => tenant.onRejected?.({ error: new IntrayError(error.code, note), ...source }));
   }
   // A held request may be replayed twice, and a sender may repeat itself.
-  if (!store.sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(task.seq, note))
+  if (!hasNote(store, task.seq, note))
     changes.change(tx, task, { entry: { side: 'note', note }, flags: { unread: 1 } });
 }

@@ -2,7 +2,8 @@
 import type { Message, TaskState } from '../../a2a/model/a2a-types.ts';
 import { asksForDecision } from '../../a2a/model/decisions/decision.ts';
 import type { Finding } from '../../contract/screening.ts';
-import type { Transaction } from '../../sqlite/store.ts';
+import { readJson } from '../../shared/json.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { addUses } from '../files/uses.ts';
 
 export interface MessageEntry {
@@ -26,6 +27,17 @@ export type NewEntry = MessageEntry | { side: 'note'; note: string };
 /** The owner wrote this message, or approved it. */
 export function isFromOwner(entry: NewEntry | null): boolean {
   return entry?.side === 'us' && (entry.author === 'owner' || entry.approvedBy !== undefined);
+}
+
+export function hasNote({ sql }: Reader, taskSeq: number, note: string): boolean {
+  return sql('SELECT 1 FROM entries WHERE taskSeq = ? AND note = ?').get(taskSeq, note) !== undefined;
+}
+
+/** The entry must be a message. */
+export function messageAt({ sql }: Reader, entrySeq: number): Message {
+  return readJson(
+    sql<string>('SELECT message FROM entries WHERE seq = ?').pluck().get(entrySeq) ?? '',
+  ) as Message;
 }
 
 export function insertEntry(

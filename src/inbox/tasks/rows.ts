@@ -101,6 +101,15 @@ export function taskBySeq({ sql }: Reader, seq: number): TaskRow | undefined {
   return sql<TaskRow>('SELECT * FROM tasks WHERE seq = ?').get(seq);
 }
 
+/** 0 if there is no task. */
+export function newestSeq({ sql }: Reader): number {
+  return sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
+}
+
+export function isFromStranger({ sql }: Reader, { contactId }: TaskRow): boolean {
+  return sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(contactId) !== undefined;
+}
+
 export function noSuchTask(id: string): IntrayError {
   return new IntrayError('task_not_found', `There is no task with the id ${id}.`);
 }
@@ -122,10 +131,11 @@ export function inContext(contactId: string, contextId: string): Record<string, 
 }
 
 /** The latest `limit` tasks of this task's thread and the task itself, oldest first. */
-export function readThread({ sql }: Reader, task: TaskRow, limit: number): TaskRow[] {
-  const kind = sql<string>('SELECT kind FROM contacts WHERE id = ?').pluck().get(task.contactId);
-  if (kind === 'anonymous') return [task];
-  return sql<TaskRow>(
-    `SELECT * FROM tasks WHERE seq = :seq OR seq IN (${CONTEXT_SEQS} ORDER BY seq DESC LIMIT :limit) ORDER BY seq`,
-  ).all({ ...inContext(task.contactId, task.contextId), seq: task.seq, limit });
+export function readThread(store: Reader, task: TaskRow, limit: number): TaskRow[] {
+  if (isFromStranger(store, task)) return [task];
+  return store
+    .sql<TaskRow>(
+      `SELECT * FROM tasks WHERE seq = :seq OR seq IN (${CONTEXT_SEQS} ORDER BY seq DESC LIMIT :limit) ORDER BY seq`,
+    )
+    .all({ ...inContext(task.contactId, task.contextId), seq: task.seq, limit });
 }

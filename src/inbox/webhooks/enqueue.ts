@@ -5,7 +5,7 @@ import { isTerminalOrInterrupted } from '../../a2a/model/a2a-types.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { deletedSnapshot } from '../tasks/deleted.ts';
-import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
+import { isFromStranger, isQuarantined, type TaskRow } from '../tasks/rows.ts';
 import { type DeliveryRow, type WebhookRow, webhooksForTask } from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 import type { TaskListener } from '../tasks/changes.ts';
@@ -13,11 +13,7 @@ import { readTrustedAs } from '../tasks/strangers.ts';
 
 /** Until the owner approves or trusts them, a stranger cannot make this machine call an address of their choice. */
 function awaitsApproval(store: Reader, task: TaskRow): boolean {
-  return (
-    isQuarantined(task) &&
-    readTrustedAs(store, task) === null &&
-    store.sql(`SELECT 1 FROM contacts WHERE id = ? AND kind = 'anonymous'`).get(task.contactId) !== undefined
-  );
+  return isQuarantined(task) && readTrustedAs(store, task) === null && isFromStranger(store, task);
 }
 
 /** Withdraws the webhook's undelivered deliveries, and returns how many there were. */
