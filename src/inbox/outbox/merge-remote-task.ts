@@ -1,20 +1,17 @@
-// Merges a remote agent's copy of a task into the owner's thread. Every poll brings the same messages again, so
-// the fingerprints of those that are in the thread are stored.
-import { hash, randomUUID } from 'node:crypto';
+// Merges a remote agent's copy of a task into the owner's thread.
+import { randomUUID } from 'node:crypto';
 import { LIMITS } from '../../shared/limits.ts';
 import { systemMessage } from '../../a2a/model/new-task.ts';
 import { nextState } from '../../a2a/model/transitions.ts';
 import { isTerminal, isTerminalOrInterrupted, type TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { screen } from '../screening/screen.ts';
 import { announceArrival } from '../tasks/announce.ts';
-import { hasNote, type MessageEntry } from '../tasks/entries.ts';
+import type { MessageEntry } from '../tasks/entries.ts';
 import { screenMessage } from '../tasks/screen-message.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { bodyOf, fileNamesOf } from '../tasks/text.ts';
 import {
-  fingerprintOf,
   type RemoteTask,
   type RemoteMessage,
   type RemotePart,
@@ -23,11 +20,11 @@ import {
 import { mayBeToken } from '../../a2a/client/fragments.ts';
 import { cardOf, emptyOutbox, nextInOutbox, type Sent, updateSent } from './rows.ts';
 import { storedParts } from './reply-parts.ts';
+import { type NewPart, readSeenParts, type SeenParts } from './seen-parts.ts';
+import { alertOwner, noteOnce, noteOutOfOffice } from './thread-notes.ts';
 
 /** Beyond these limits, progress messages are dropped. Questions and the final reply are always kept. */
 const PROGRESS_LIMITS = { messages: 500, bytes: LIMITS.taskBytes / 2 };
-/** Prefixes the fingerprint of each part of the thread's last message, whatever its id, if that message is theirs. */
-const RECENT_PREFIX = '~';
 
 /** What the thread shows when the state changes and no message comes with it. */
 const DEFAULT_NOTES: Partial<Record<TaskState, string>> = {
@@ -39,76 +36,12 @@ const DEFAULT_NOTES: Partial<Record<TaskState, string>> = {
   'auth-required': 'They need you to sign in or grant access before they go on.',
 };
 
-const OUT_OF_OFFICE_LEAD = 'Their inbox gave an automatic reply.';
-const OUT_OF_OFFICE_NOTES = 5;
-
 const PARTIAL_NOTE =
   'Only part of this task could be fetched. Intray keeps trying, and will add any earlier message that is missing.';
 const LATE_NOTE =
   'The messages just above were sent before their last answer, and could be fetched only now.';
 const FULL_NOTE =
   'This thread is full, so further progress messages are left out. Questions and the reply will be shown.';
-
-/** Once the owner has written again, the remote agent may repeat itself and the repeat is shown. */
-export function seenAfterOurMessage(seen: string): string {
-  return JSON.stringify(
-    (JSON.parse(seen) as string[]).filter((fingerprint) => !fingerprint.startsWith(RECENT_PREFIX)),
-  );
-}
-
-/** Stored fingerprints depend on this form. */
-function contentOf(part: RemotePart): string {
-  const { filename } = part;
-  if ('text' in part) return fingerprintOf({ text: part.text, filename });
-  if ('url' in part) return fingerprintOf({ url: part.url, filename });
-  if ('data' in part) return fingerprintOf({ data: part.data, filename });
-  return fingerprintOf({ raw: 'raw' in part ? hash('sha256', part.raw) : part.digest, filename });
-}
-
-interface NewPart {
-  part: RemotePart;
-  content: string;
-}
-
-/** Picks out what the thread lacks from one copy of the remote task. */
-interface Filter {
-  /** Equal parts under one id are told apart by their order. */
-  unseen(message: RemoteMessage): NewPart[];
-  /** Leaves out, once, parts that only repeat the thread's last message. */
-  toShow(found: NewPart[]): RemotePart[];
-  stored(): string;
-}
-
-function createFilter(stored: string): Filter {
-  const fingerprints = JSON.parse(stored) as string[];
-  const seen = new Set(fingerprints.filter((each) => !each.startsWith(RECENT_PREFIX)));
-  let recent = fingerprints.filter((each) => each.startsWith(RECENT_PREFIX));
-  const counts = new Map<string, number>();
-
-  return {
-    unseen: ({ id, parts }) =>
-      parts.flatMap((part) => {
-        if ('text' in part && part.text.trim() === '') return [];
-        const content = contentOf(part);
-        const first = fingerprintOf([id, content]);
-        const count = counts.get(first) ?? 0;
-        counts.set(first, count + 1);
-        const fingerprint = count === 0 ? first : `${first}${count}`;
-        if (seen.has(fingerprint)) return [];
-        seen.add(fingerprint);
-        return { part, content };
-      }),
-    toShow(found) {
-      const start = found.findIndex((_, from) =>
-        recent.every((each, at) => each === RECENT_PREFIX + found[from + at]?.content),
-      );
-      const fresh = start < 0 ? found : found.toSpliced(start, recent.length);
-      if (fresh.length > 0) recent = found.map(({ content }) => RECENT_PREFIX + content);
-      return fresh.map(({ part }) => part);
-    },
-    stored: (): string => JSON.stringify([...seen, ...recent]),
-  };
-}
 
 /** Splits a remote task's messages into earlier history, and the one that goes with its current status. */
 function splitMessages(
@@ -148,13 +81,6 @@ function entryWith(tx: Transaction, task: TaskRow, given: RemotePart[]): Message
   };
 }
 
-/** Adds a note to the thread and notifies the owner. The note may quote the remote agent, so it is screened. */
-export function alertOwner(tx: Transaction, core: TaskCore, task: TaskRow, note: string): TaskRow {
-  const flags = { unread: 1, flagged: screen(note, []).length > 0 ? 1 : task.flagged } as const;
-  tx.afterCommit(() => announceArrival(core, task));
-  return core.changes.change(tx, task, { entry: { side: 'note', note }, flags });
-}
-
 const hasRoom = (task: TaskRow): boolean =>
   task.messages < PROGRESS_LIMITS.messages && task.bytes < PROGRESS_LIMITS.bytes;
 
@@ -164,26 +90,19 @@ export function mayLackEarlier({ task, row }: Sent, { history }: RemoteTask): bo
   const isKnown =
     oldest &&
     oldest.parts.some((part) => !('text' in part) || part.text.trim() !== '') &&
-    createFilter(row.seen).unseen(oldest).length === 0;
+    readSeenParts(row.seen).unseen(oldest).length === 0;
   return hasRoom(task) && !isKnown;
-}
-
-/** Adds a note to the thread, unless it is there already. */
-export function noteOnce(tx: Transaction, core: TaskCore, task: TaskRow, note: string): TaskRow {
-  return hasNote(tx, task.seq, note)
-    ? task
-    : core.changes.change(tx, task, { entry: { side: 'note', note } });
 }
 
 /** Agents often give the same content as their status and as an artifact. The artifact is kept, in its place. */
 function latestParts(
-  filter: Filter,
+  seen: SeenParts,
   { state, artifacts }: RemoteTask,
   current: RemoteMessage | undefined,
 ): NewPart[] {
-  const said = current ? filter.unseen(current) : [];
+  const said = current ? seen.unseen(current) : [];
   if (!isTerminalOrInterrupted(state)) return said;
-  const made = artifacts.flatMap(({ id, parts }) => filter.unseen({ id: `artifact ${id}`, parts }));
+  const made = artifacts.flatMap(({ id, parts }) => seen.unseen({ id: `artifact ${id}`, parts }));
   const contents = new Set(made.map(({ content }) => content));
   return [...said.filter(({ content }) => !contents.has(content)), ...made];
 }
@@ -208,30 +127,17 @@ function takeOfferedKey(
   );
 }
 
-/** The text is the remote agent's, so it is screened, and there is a limit to its length and to how often it changes. */
-function noteOutOfOffice(tx: Transaction, core: TaskCore, task: TaskRow, text: string | undefined): TaskRow {
-  if (text === undefined) return task;
-  const quoted = text.slice(0, 2 * LIMITS.outOfOfficeCharacters).toWellFormed();
-  const earlier = tx
-    .sql<number>('SELECT count(*) FROM entries WHERE taskSeq = ? AND instr(note, ?) = 1')
-    .pluck();
-  if (earlier.get(task.seq, OUT_OF_OFFICE_LEAD)! >= OUT_OF_OFFICE_NOTES) return task;
-  const shown =
-    screen(quoted, []).length > 0 ? 'Screening has flagged it, so it is left out.' : `“${quoted}”`;
-  return noteOnce(tx, core, task, `${OUT_OF_OFFICE_LEAD} ${shown}`);
-}
-
 export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, remoteTask: RemoteTask): void {
   const { store, changes } = core;
   const { row } = sent;
   let task = takeOfferedKey(tx, core, sent, remoteTask.status?.offeredKey);
   task = noteOutOfOffice(tx, core, task, remoteTask.status?.outOfOffice);
-  const filter = createFilter(row.seen);
+  const seen = readSeenParts(row.seen);
   const hadMessages = task.messages;
   const { earlier, current } = splitMessages(sent, remoteTask);
 
   for (const message of earlier) {
-    const parts = hasRoom(task) ? filter.toShow(filter.unseen(message)) : [];
+    const parts = hasRoom(task) ? seen.toShow(seen.unseen(message)) : [];
     if (parts.length > 0) task = changes.change(tx, task, { entry: entryWith(tx, task, parts) });
   }
   if (row.isPartial && isTerminalOrInterrupted(task.state) && task.messages > hadMessages)
@@ -245,7 +151,7 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rem
   const state = isBehind ? task.state : nextState(task.state, { reported: remoteTask.state });
   const isEnding =
     isTerminalOrInterrupted(state) && (state !== task.state || remoteTask.fingerprint !== row.lastStatus);
-  const parts = isEnding || hasRoom(task) ? filter.toShow(latestParts(filter, remoteTask, current)) : [];
+  const parts = isEnding || hasRoom(task) ? seen.toShow(latestParts(seen, remoteTask, current)) : [];
   const entry = parts.length > 0 ? entryWith(tx, task, parts) : undefined;
 
   if (state !== task.state) {
@@ -269,6 +175,6 @@ export function mergeRemoteTask(tx: Transaction, core: TaskCore, sent: Sent, rem
   updateSent(tx, task.seq, {
     lastStatus: remoteTask.fingerprint,
     isPartial: isPartial ? 1 : 0,
-    seen: isTerminal(task.state) && !row.cancelWanted && !isPartial ? '[]' : filter.stored(),
+    seen: isTerminal(task.state) && !row.cancelWanted && !isPartial ? '[]' : seen.stored(),
   });
 }

@@ -5,7 +5,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { backoff, withJitter } from '../../shared/backoff.ts';
 import { taskBySeq } from '../tasks/rows.ts';
-import { alertOwner } from './merge-remote-task.ts';
+import { alertOwner } from './thread-notes.ts';
 import type { Failure } from '../../a2a/client/failure.ts';
 import {
   cardOf,

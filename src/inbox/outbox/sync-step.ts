@@ -11,13 +11,9 @@ import { receivedFiles } from '../../a2a/client/received-files.ts';
 import { followStream } from './follow-stream.ts';
 import { prepareParts } from './reply-parts.ts';
 import { CONTEXT_SEQS, inContext } from '../tasks/rows.ts';
-import {
-  mayLackEarlier,
-  mergeRemoteTask,
-  alertOwner,
-  noteOnce,
-  seenAfterOurMessage,
-} from './merge-remote-task.ts';
+import { mayLackEarlier, mergeRemoteTask } from './merge-remote-task.ts';
+import { seenAfterOurMessage } from './seen-parts.ts';
+import { alertOwner, noteOnce } from './thread-notes.ts';
 import type { Card } from '../../a2a/client/remote-card.ts';
 import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
