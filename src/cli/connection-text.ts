@@ -55,7 +55,7 @@ export function connectionText({ id, name: given, connection }: Contact): string
       if (!canWrite)
         return `${name} is at ${address}, where you have no key that works. To ask for one: intray contacts add ${id}`;
       return canReceive
-        ? `You and ${name} (${address}) can write to each other.`
+        ? `You and ${name} (${address}) can write to each other.${problem}`
         : `You can write to ${name} (${address}). They can answer, but not write to you first.${problem}`;
   }
 }

@@ -193,6 +193,8 @@ test('a false claim connects nobody, and leaves the real contact as it was', asy
   expect(await bo.call('contacts.request', { id })).toMatchObject({ contactId, lookAlikes: [] });
   await expect(bo.call('contacts.decline', { id, block: true })).rejects.toThrow('nothing proves');
   await bo.call('contacts.accept', { id });
+  await bo.has('ana', { ...BOTH_WAYS, problem: expect.stringContaining('was not confirmed') });
+  bo.clock.jump(DAY);
   expect(await bo.has('ana', BOTH_WAYS)).toMatchObject({ id: contactId, keys });
 });
 

@@ -13,6 +13,8 @@ export const isLive = ({ revokedAt, expiresAt }: Key, now: number): boolean =>
   revokedAt === null && (expiresAt ?? Infinity) > now;
 
 const KEY_REFUSED = 'Their inbox no longer takes your key. Ask to connect again.';
+const UNCONFIRMED =
+  'The request that you accepted in their name was not confirmed, so it may be someone else’s. It changed nothing.';
 const OWNER_MOVED = 'They have an address that is no longer yours. Ask to connect again from a public one.';
 
 /** Whether a task is stuck on the address's key, and none has gone there since. */
@@ -34,7 +36,9 @@ function readConnection(
 ): Connection | null {
   const connection = connectionOf(store, contact.id);
   if (!connection) return null;
-  const introduction = introductionOf(store, contact.id);
+  const latest = introductionOf(store, contact.id);
+  const introduction = latest?.leftConnected ? undefined : latest;
+  const unconfirmed = latest?.leftConnected && clock.now() < latest.expiresAt ? UNCONFIRMED : null;
   const isPaused = introduction && isUnderWay(introduction) && settings.get().webhooksPaused;
   const isRefused = isKeyRefused(store, connection.remoteId);
   // A former handle or slug still leads here, so only another host counts.

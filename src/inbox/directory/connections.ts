@@ -22,6 +22,7 @@ export interface IntroductionRow {
   remoteTaskId: string | null;
   keyToGive: string | null;
   hasTheirKey: 0 | 1;
+  leftConnected: 0 | 1;
   failures: number;
   problem: string | null;
   nextAttemptAt: number | null;

@@ -189,7 +189,7 @@ export function addHandlers(
     const hasKey = !!connection?.key;
     const isBothWays =
       connection?.ownAddress === ownAddress && contactMapper(core)(contact).connection?.canReceive;
-    if (hasKey && !earlier && (ownAddress === null || isBothWays)) return contact;
+    if (hasKey && (!earlier || earlier.leftConnected) && (ownAddress === null || isBothWays)) return contact;
     if (earlier && isUnderWay(earlier) && invitation !== null && earlier.invitation === invitation)
       return contact;
     requireAskable(found, pasted, hasKey);

@@ -2,6 +2,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { IntroductionAnswer } from '../../a2a/model/introductions.ts';
+import { DAY } from '../../shared/clock.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { assignments } from '../core/values.ts';
@@ -144,6 +145,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
       if (key !== undefined) takeKey(tx, row, key);
       renew(tx, row, {
         state: 'proving',
+        leftConnected: 0,
         theirNonce: nonce,
         keyToGive,
         hasTheirKey: key === undefined ? row.hasTheirKey : 1,
@@ -181,9 +183,9 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
 
     fail(tx, row, state, problem) {
       const connection = connectionOf(tx, row.contactId);
-      // A stranger's false claim to be a contact must not leave that contact looking broken.
+      // A false claim to be a contact must not leave that contact looking broken, so it is shown only for a while.
       if (!row.hasAsked && row.keyToGive === null && connection?.isProved && connection.key)
-        return finish(tx, row);
+        update(tx, row, { leftConnected: 1, expiresAt: clock.now() + DAY });
       stop(tx, row, state, problem);
     },
   };

@@ -89,6 +89,8 @@ CREATE TABLE introductions (
   -- The key for them, from the moment that their address is proved.
   keyToGive TEXT,
   hasTheirKey INTEGER NOT NULL,
+  -- 1 if it failed, and left the contact connected as they were.
+  leftConnected INTEGER NOT NULL DEFAULT 0,
   failures INTEGER NOT NULL,
   problem TEXT,
   nextAttemptAt INTEGER,

@@ -83,7 +83,7 @@ export function ConnectionNotice({ contact }: { contact: Contact }): ReactNode {
         </Callout>
       );
     case 'connected':
-      if (canWrite && canReceive) return null;
+      if (canWrite && canReceive) return problem && <Callout tone="warn">{problem}</Callout>;
       return (
         <Callout tone={problem ? 'warn' : 'neutral'} actions={ask(problem ? 'Ask again' : 'Ask to connect')}>
           {canWrite && <>You can write to {name}, but they cannot write to you first.</>}
