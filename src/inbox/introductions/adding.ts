@@ -26,7 +26,7 @@ import { resolveTarget, toIntrayError } from '../outbox/remotes.ts';
 import { unconnectedRemote } from '../outbox/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { type CallInbox, ownNameOf } from './calls.ts';
-import { connect, contactAt, describeCandidate, ensureContact, type Source } from './connections.ts';
+import { giveAddress, contactAt, describeCandidate, ensureContact, type Source } from './contacts.ts';
 import type { Exchange } from './exchange.ts';
 import { handleIn } from './names.ts';
 import { type Requests, requestsWith } from './requests.ts';
@@ -164,7 +164,7 @@ export function addHandlers(
       { agentId: agent.id, handle: handleIn(address), address, known },
       input,
     );
-    connect(tx, core, contact.id, address, pasted.source);
+    giveAddress(tx, core, contact.id, address, pasted.source);
     const earlier = introductionOf(tx, contact.id);
     if (pasted.key !== undefined) {
       mail.setKey(tx, contact.id, pasted.key);

@@ -11,7 +11,7 @@ import { MINUTE, SECOND } from '../../shared/clock.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import { KB } from '../../shared/limits.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { mayBePrivate } from './connections.ts';
+import { mayBePrivate } from './contacts.ts';
 
 export const RETRY = { firstMs: 2 * SECOND, longestMs: 15 * MINUTE };
 

@@ -12,7 +12,7 @@ import { contactById, type ContactRow } from '../directory/contacts.ts';
 import { issueKey, keyIdsOf, revokeKey } from '../directory/keys.ts';
 import type { ConnectedMail } from '../outbox/connected-mail.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { connect } from './connections.ts';
+import { giveAddress } from './contacts.ts';
 
 type Change = Partial<IntroductionRow>;
 
@@ -131,7 +131,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
 
     accept(tx, contact, address, theirNonce) {
       // A contact keeps the address that they have until the new one is proved.
-      if (!connectionOf(tx, contact.id)) connect(tx, core, contact.id, address, 'claimed');
+      if (!connectionOf(tx, contact.id)) giveAddress(tx, core, contact.id, address, 'claimed');
       const row = begin(tx, contact.id, address);
       const ownAddress = directory.address(findAgent(tx, contact.agentId).slug);
       const hasTheirKey = theirNonce === row.theirNonce ? row.hasTheirKey : 0;
@@ -139,7 +139,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     },
 
     takeAnswer(tx, row, { nonce, key }) {
-      connect(tx, core, row.contactId, row.address, 'proved');
+      giveAddress(tx, core, row.contactId, row.address, 'proved');
       const isNews = row.keyToGive === null || nonce !== row.theirNonce;
       const keyToGive = row.keyToGive ?? issueKey(tx, core, contactById(tx, row.contactId), null).key;
       if (key !== undefined) takeKey(tx, row, key);
@@ -156,7 +156,7 @@ export function createExchange(core: TaskCore, mail: ConnectedMail): Exchange {
     },
 
     takeOfferedKey(tx, row, key) {
-      connect(tx, core, row.contactId, row.address, 'proved');
+      giveAddress(tx, core, row.contactId, row.address, 'proved');
       takeKey(tx, row, key);
       finish(tx, row);
     },

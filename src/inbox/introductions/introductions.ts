@@ -27,7 +27,7 @@ import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { requireSeen } from '../tasks/seen.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { addHandlers } from './adding.ts';
-import { connect, describeCandidate, ensureContact, isBlocked } from './connections.ts';
+import { giveAddress, describeCandidate, ensureContact, isBlocked } from './contacts.ts';
 import { inboxCaller } from './calls.ts';
 import { createEnding } from './ending.ts';
 import { createExchange } from './exchange.ts';
@@ -178,7 +178,7 @@ export function createIntroductions(
             );
           const introduction = introductionOf(tx, contact.id);
           if (introduction && introduction.address !== address) endConnection(tx, contact.id);
-          connect(tx, core, contact.id, address, 'entered');
+          giveAddress(tx, core, contact.id, address, 'entered');
           if (key !== undefined) mail.setKey(tx, contact.id, key);
           return show(contact.id);
         }),

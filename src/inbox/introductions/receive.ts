@@ -18,7 +18,7 @@ import type { Intake, Received } from '../tasks/intake.ts';
 import { type Claim, saveClaim } from '../tasks/introductions.ts';
 import { requireTask } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { checkClaimed, isBlocked } from './connections.ts';
+import { checkClaimed, isBlocked } from './contacts.ts';
 import type { Exchange } from './exchange.ts';
 import { findInvitation, type InvitationRow } from './invitations.ts';
 import { handleIn } from './names.ts';

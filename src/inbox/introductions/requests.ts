@@ -14,7 +14,7 @@ import type { OfferKey } from '../tasks/key-offers.ts';
 import { requireTask, taskBySeq, type TaskRow } from '../tasks/rows.ts';
 import { setTrustedAs } from '../tasks/strangers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { checkClaimed, contactAt, ensureContact, type Terms } from './connections.ts';
+import { checkClaimed, contactAt, ensureContact, type Terms } from './contacts.ts';
 import type { Exchange } from './exchange.ts';
 
 export const DECLINED_TEXT = 'The owner has declined your request to connect.';

@@ -15,7 +15,7 @@ import { contactById } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { oneLine } from '../tasks/text.ts';
 import { type CallInbox, mayPass, RETRY, sendIntroduction } from './calls.ts';
-import { isBlocked } from './connections.ts';
+import { isBlocked } from './contacts.ts';
 import type { Exchange } from './exchange.ts';
 import { DECLINED_TEXT } from './requests.ts';
 

@@ -47,7 +47,7 @@ export function requireSent(store: Store, id: string): Sent {
   return sent;
 }
 
-function messageOf(task: Pick<TaskRow, 'id' | 'contextId'>, content: Content): Message {
+function ownMessage(task: Pick<TaskRow, 'id' | 'contextId'>, content: Content): Message {
   return {
     messageId: randomUUID(),
     contextId: task.contextId,
@@ -61,7 +61,7 @@ function firstMessageOf(
   task: Pick<TaskRow, 'id' | 'contextId'>,
   input: ParsedInput<'outbound.send'>,
 ): Message {
-  const message = messageOf(task, input);
+  const message = ownMessage(task, input);
   const subject = subjectOf({ subject: input.subject ?? '' }, message.parts, bodyOf(message.parts));
   return { ...message, metadata: { subject } };
 }
@@ -203,7 +203,7 @@ export function followUpMessage({ task, row }: Sent, content: Content): Message 
       'conflict',
       `Task ${task.id} has not been sent yet. It must be approved or canceled first.`,
     );
-  const message = messageOf(task, content);
+  const message = ownMessage(task, content);
   if (task.messages >= LIMITS.messagesPerTask || task.bytes + weigh(message) > LIMITS.taskBytes)
     throw new IntrayError(
       'too_large',

@@ -109,7 +109,7 @@ export function ensureContact(
  */
 export type Source = 'entered' | 'claimed' | 'proved' | 'known';
 
-export function connect(
+export function giveAddress(
   tx: Transaction,
   core: TaskCore,
   contactId: string,
