@@ -45,13 +45,8 @@ function readConnection(
   const hasMoved =
     connection.ownAddress !== null &&
     new URL(connection.ownAddress).host !== new URL(directory.address(agentSlug)).host;
-  const problem = introduction
-    ? introduction.problem
-    : isRefused
-      ? KEY_REFUSED
-      : hasMoved
-        ? OWNER_MOVED
-        : null;
+  const fault = isRefused ? KEY_REFUSED : hasMoved ? OWNER_MOVED : unconfirmed;
+  const problem = introduction ? introduction.problem : fault;
   const address = introduction?.address ?? connection.address;
   return {
     address,

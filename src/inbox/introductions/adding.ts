@@ -21,8 +21,8 @@ import {
 } from '../directory/connections.ts';
 import { contactById, type ContactRow } from '../directory/contacts.ts';
 import type { ConnectedMail } from '../outbox/connected-mail.ts';
-import { namedContact } from '../outbox/connected.ts';
-import { resolveTarget, toIntrayError } from '../outbox/remotes.ts';
+import { namedContact, resolveTarget } from '../outbox/recipients.ts';
+import { toIntrayError } from '../outbox/remotes.ts';
 import { unconnectedRemote } from '../outbox/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { type CallInbox, ownNameOf } from './calls.ts';

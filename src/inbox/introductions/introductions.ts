@@ -19,7 +19,7 @@ import {
 } from '../directory/contacts.ts';
 import { keyIdsOf, revokeKey } from '../directory/keys.ts';
 import type { ConnectedMail } from '../outbox/connected-mail.ts';
-import { resolveTarget } from '../outbox/remotes.ts';
+import { resolveTarget } from '../outbox/recipients.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 import type { Intake } from '../tasks/intake.ts';
 import type { OfferKey } from '../tasks/key-offers.ts';

@@ -19,8 +19,9 @@ import { alreadyFinished } from '../tasks/changes.ts';
 import { bodyOf, subjectOf } from '../tasks/text.ts';
 import { weigh } from '../tasks/files.ts';
 import { requireTask, type TaskRow } from '../tasks/rows.ts';
-import { heldByIntroduction, Waiting } from './connected.ts';
-import { passesGuard, type Target } from '../../a2a/client/address.ts';
+import { heldByIntroduction, Waiting } from './awaiting-introduction.ts';
+import { passesGuard } from '../../a2a/client/address.ts';
+import type { Recipient } from './recipients.ts';
 import {
   NO_PROBLEM,
   insertRemote,
@@ -33,12 +34,6 @@ import {
   TYPED,
   updateSent,
 } from './rows.ts';
-
-/** With `remote` and `agentId` if a contact was named. */
-export interface Recipient extends Target {
-  remote?: RemoteRow;
-  agentId?: string;
-}
 
 export function requireSent(store: Store, id: string): Sent {
   const task = requireTask(store, id);

@@ -20,7 +20,8 @@ import { readSummary } from '../tasks/views.ts';
 import { cleanKey } from '../../a2a/client/address.ts';
 import { composeFollowUp, composeTask, dueAgain, followUpMessage, requireSent } from './compose.ts';
 import { createOutbox, type Outbox } from './outbox.ts';
-import { remoteHandlers, resolveRecipient } from './remotes.ts';
+import { resolveRecipient } from './recipients.ts';
+import { remoteHandlers } from './remotes.ts';
 import { type ConnectedMail, createConnectedMail } from './connected-mail.ts';
 import {
   dropFromOutbox,

@@ -5,7 +5,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
 import type { Limit } from '../../shared/keyed-semaphore.ts';
 import { createDueQueue } from '../core/due-queue.ts';
-import { heldByIntroduction, Waiting } from './connected.ts';
+import { heldByIntroduction, Waiting } from './awaiting-introduction.ts';
 import { Failure } from '../../a2a/client/failure.ts';
 import type { GivenRemoteMessage } from '../../a2a/client/remote-task.ts';
 import { adoptKey, afterFailure, afterSuccess } from './poll-schedule.ts';

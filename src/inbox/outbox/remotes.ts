@@ -1,10 +1,7 @@
 // The addresses that the owner writes to.
-import { IntrayError, messageOf } from '../../shared/errors.ts';
-import type { Actor } from '../../contract/api.ts';
-import { splitContactLink } from '../../shared/contact-link.ts';
+import { IntrayError } from '../../shared/errors.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import {
-  connectionOf,
   connectionThrough,
   deleteConnection,
   introductionOf,
@@ -12,74 +9,21 @@ import {
   partHistory,
 } from '../directory/connections.ts';
 import { contactById } from '../directory/contacts.ts';
-import { namedContact } from './connected.ts';
+import { resolveRecipient } from './recipients.ts';
 import type { Remote } from '../../contract/outbound.ts';
 import type { Handlers } from '../core/handlers.ts';
-import { findAgent } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { GuardedClient } from '../../shared/http/guarded-client.ts';
-import { cleanKey, parseTarget, type Target } from '../../a2a/client/address.ts';
 import { type Card, readCard } from '../../a2a/client/remote-card.ts';
 import { discover } from '../../a2a/client/discovery.ts';
 import type { RemoteTarget } from '../../a2a/client/agent-fetch.ts';
 import { Failure } from '../../a2a/client/failure.ts';
 import { connect } from '../../a2a/client/client.ts';
-import { checkAddress, type Recipient } from './compose.ts';
+import { checkAddress } from './compose.ts';
 import type { Outbox } from './outbox.ts';
-import { cardOf, remoteAt, remoteById, type RemoteRow, SELECT_REMOTES, updateSent } from './rows.ts';
+import { cardOf, remoteAt, type RemoteRow, SELECT_REMOTES, updateSent } from './rows.ts';
 
-const KEY_FORGOTTEN = 'You had Intray forget the key to this address, so it cannot collect the answer.';
-
-export function resolveTarget(
-  { store, directory }: TaskCore,
-  pasted: { address: string; key?: string },
-): Target {
-  return parseTarget(pasted, directory.hasRelay() ? directory.publicAddress(findAgent(store).slug) : null);
-}
-
-/** Also takes a contact's name or id, and then gives the contact's agent. A name comes before a bare host. */
-export function resolveRecipient(
-  core: TaskCore,
-  pasted: { address: string; key?: string; agent?: string },
-  actor: Actor = { kind: 'owner' },
-): Recipient {
-  const { store } = core;
-  if (splitContactLink(pasted.address))
-    throw new IntrayError(
-      'invalid_params',
-      'That is an invitation. Add it as a contact, and then write to their name.',
-      {
-        field: 'address',
-        hint: '`intray contacts add` takes it.',
-      },
-    );
-  const contact = namedContact(store, pasted.address, pasted.agent, actor);
-  const connection = contact && connectionOf(store, contact.id);
-  if (connection) {
-    const remote = remoteById(store, connection.remoteId);
-    const { address, given } = remote;
-    return { address, given, key: cleanKey(pasted.key), remote, agentId: contact.agentId };
-  }
-  try {
-    return resolveTarget(core, pasted);
-  } catch (error) {
-    if (contact)
-      throw new IntrayError(
-        'invalid_params',
-        `Intray has no address for ${contact.name}. Connect with them, or join an address to the contact.`,
-        {
-          field: 'address',
-          hint: '`intray contacts add` and `intray contacts join` do that.',
-        },
-      );
-    if (!/^[\p{L}\p{N} '’_-]{1,100}$/u.test(pasted.address)) throw error;
-    throw new IntrayError(
-      'invalid_params',
-      `There is no contact called "${pasted.address}". ${messageOf(error)}`,
-      { field: 'address' },
-    );
-  }
-}
+const KEY_FORGOTTEN = 'Intray no longer has your key to this address, so it cannot collect the answer.';
 
 /** Reads the extended card if there is one and a key is given. That also shows at once whether the key works. */
 async function fullestCard(target: RemoteTarget, given: string): Promise<Card> {
