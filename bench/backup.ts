@@ -7,11 +7,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { CallApi } from '../src/contract/api.ts';
 import { MB } from '../src/shared/limits.ts';
-import { isQuick, megabytes, ms, printTable, timed } from './support/figures.ts';
+import { count, isQuick, megabytes, ms, printTable, timed } from './support/figures.ts';
 import { fillInbox } from './support/fill.ts';
 import { CLI, scratch, sendText, startIntray } from './support/servers.ts';
+import { SIZES, usedInbox } from './support/used-inbox.ts';
 
-const SIZES_MB = isQuick ? [100] : [100, 1024];
 const FILE_BYTES = 4 * MB;
 const passphrase = 'a benchmark';
 const seconds = (time: number) => `${(time / 1000).toFixed(1)} s`;
@@ -22,16 +22,27 @@ const JOBS: Record<string, (call: CallApi, path: string) => Promise<unknown>> = 
   Export: (call, path) => call('export.all', { path }),
 };
 
-const rows: string[][] = [];
-for (const sizeMb of SIZES_MB) {
-  // A tenth is ordinary mail, and the rest files that do not compress.
+const inboxBytes = (home: string): number => statSync(join(home, 'inbox.db')).size;
+
+/** A tenth is ordinary mail, and the rest files that do not compress. */
+async function withFiles(sizeMb: number): Promise<{ home: string }> {
   const { home } = await fillInbox(sizeMb * 60);
   const filling = await startIntray(home);
-  const inboxBytes = () => statSync(join(home, 'inbox.db')).size;
-  while (inboxBytes() < sizeMb * MB)
+  while (inboxBytes(home) < sizeMb * MB)
     await sendText(filling, '', { parts: [{ raw: randomBytes(FILE_BYTES).toString('base64') }] });
   await filling.stop();
-  const size = megabytes(inboxBytes());
+  return { home };
+}
+
+const INBOXES = [
+  ...SIZES.map((tasks) => [`${count(tasks)} tasks`, () => usedInbox(tasks)] as const),
+  ['Mostly files', () => withFiles(isQuick ? 100 : 1024)] as const,
+];
+
+const rows: string[][] = [];
+for (const [name, make] of INBOXES) {
+  const { home } = await make();
+  const size = `${name}, ${megabytes(inboxBytes(home))}`;
   const folder = scratch();
 
   for (const [job, work] of Object.entries(JOBS)) {
@@ -53,7 +64,7 @@ for (const sizeMb of SIZES_MB) {
     const written = existsSync(path) ? megabytes(statSync(path).size) : '';
     rows.push([job, size, seconds(time), written, megabytes(peakRss), ms(longestStallMs), ms(slowestSend)]);
   }
-  rmSync(join(folder, 'Export'));
+  for (const path of [home, join(folder, 'Export')]) rmSync(path, { recursive: true });
 
   // The probe can only be asked while the process lives, so this reports as it ends.
   const report = `process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;

@@ -16,6 +16,7 @@ import {
   printTable,
 } from './support/figures.ts';
 import { rpc, startIntray } from './support/servers.ts';
+import { SIZES, usedInbox } from './support/used-inbox.ts';
 
 const BACKLOG = isQuick ? 2000 : 10_000;
 const REPLIES_TIMED = isQuick ? 100 : 400;
@@ -49,7 +50,8 @@ function arrivalOf(wanted: number): Promise<number> {
   );
 }
 
-const intray = await startIntray();
+const tasks = SIZES.at(-1)!;
+const intray = await startIntray((await usedInbox(tasks)).home);
 await intray.call('webhooks.allow', { host: '127.0.0.1' });
 
 async function taskFor(url: string): Promise<string> {
@@ -144,7 +146,7 @@ waits.push(await firstAttempt(withDead));
 rates.push(await backlog(`One receiver, beside ${withDead}`, BACKLOG));
 
 printTable(
-  'Webhooks: working off a backlog',
+  `Webhooks: working off a backlog, in an inbox of ${count(tasks)} tasks`,
   ['Case', 'Deliveries', 'Rate', 'CPU for each', 'Longest stall'],
   rates,
 );

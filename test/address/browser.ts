@@ -1,24 +1,13 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import axe from 'axe-core';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { launchChromium } from '../support/chromium.ts';
 
-/** One Chromium for a file's tests. It resolves every `.test` name to loopback, and no other name at all. */
+/** One Chromium for a file's tests. */
 export function shareChromium() {
   let browser: Browser;
   beforeAll(async () => {
-    const executablePath = (process.env.PATH ?? '')
-      .split(delimiter)
-      .map((folder) => join(folder, 'chromium'))
-      .find(existsSync);
-    browser = await chromium.launch({
-      ...(executablePath ? { executablePath } : { channel: 'chrome' }),
-      args: [
-        '--no-proxy-server',
-        '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-      ],
-    });
+    browser = await launchChromium();
   });
   afterAll(() => browser?.close());
 
