@@ -23,7 +23,8 @@ const shared = {
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Tests spend a third of their time waiting, so three keep two cores busy.
+    maxWorkers: 3,
     projects: [
       {
         plugins: [bundledText],
