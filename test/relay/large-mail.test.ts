@@ -111,5 +111,6 @@ test('a file that is cut off on its way to the laptop is held whole', async () =
   cable.cut();
   await reconnect();
   await eventually(() => expect(arrivals(ana)).toEqual(['file']));
+  await inStep(ana);
   expect((await bo.get(id)).history[0].parts[1].raw === raw).toBe(true);
 });
