@@ -60,8 +60,8 @@ import {
   UserPlus,
   Users,
   Webhook,
-  Workflow,
   X,
+  Zap,
 } from 'lucide-react';
 
 export const GROUPS = {
@@ -141,7 +141,7 @@ export const COMMANDS = {
   'task.block': task('Block the sender…', Ban),
   'task.joinContact': task('Join the address to a contact…', Users),
   'task.cancel': task('Cancel the task', CircleX),
-  'task.makeRule': task('Make a rule from this…', Workflow),
+  'task.makeRule': task('Make a rule from this…', Zap),
   'task.raw': task('Show the wire JSON', Braces, 'v'),
   'task.copyId': task('Copy the task id', Copy),
   'task.export': task('Export the thread as Markdown…', Download),
@@ -172,7 +172,7 @@ export const COMMANDS = {
   'list.filter': list('Filter by agent or contact…', ListFilter, 'f', OPENS_FIELD),
   'label.rename': list('Rename this label…', Pencil),
   'label.delete': list('Delete this label…', Trash),
-  'search.makeRule': list('Make a rule from this search…', Workflow),
+  'search.makeRule': list('Make a rule from this search…', Zap),
   'search.save': list('Save this search…', BookmarkPlus, '$mod+s', TYPING),
   'search.edit': list('Edit this saved search…', Pencil),
   'search.delete': list('Delete this saved search…', BookmarkX),
@@ -204,7 +204,7 @@ export const COMMANDS = {
   'app.away': app('Set an away note…', Plane),
   'app.back': app('End the away note', PlaneLanding),
   'app.togglePause': app('Pause or resume responders', Pause),
-  'app.rules': app('Manage rules', Workflow),
+  'app.rules': app('Manage rules', Zap),
   'app.palette': app('Command palette', CommandIcon, '$mod+k', TYPING),
   'app.help': app('Keyboard shortcuts', Keyboard, '[Shift]+?'),
 } satisfies Record<string, Command>;

@@ -1,5 +1,5 @@
 // How a task's labels and priority are drawn.
-import { ChevronDown, ChevronsUp, Equal, type LucideIcon } from 'lucide-react';
+import { ChevronsDown, ChevronsUp, Equal, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Priority } from '../../../contract/priorities.ts';
 import { classes } from '../../ui/classes.ts';
@@ -8,7 +8,7 @@ import styles from './labels.module.css';
 export const PRIORITY_MARKS: Record<Priority, { name: string; icon: LucideIcon }> = {
   high: { name: 'High', icon: ChevronsUp },
   normal: { name: 'Normal', icon: Equal },
-  low: { name: 'Low', icon: ChevronDown },
+  low: { name: 'Low', icon: ChevronsDown },
 };
 
 export function PriorityMark({ priority }: { priority: Priority }): ReactNode {

@@ -2,7 +2,6 @@ import { Plane } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { relayBehindText } from '../../../shared/out-of-office-text.ts';
 import { useApi } from '../../core/api.ts';
-import { formatMoment } from '../../core/format.ts';
 import { CommandButton } from '../../ui/button.tsx';
 import { Callout } from '../../ui/status.tsx';
 
@@ -20,7 +19,7 @@ export function OutOfOfficeBanner(): ReactNode {
         </>
       }
     >
-      You are away until {formatMoment(note.until)}.{' '}
+      You are away until {note.date}.{' '}
       {isRelayBehind
         ? relayBehindText(true)
         : `${note.isPublic ? 'Contacts and strangers' : 'Contacts'} are told so.`}

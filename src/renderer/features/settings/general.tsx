@@ -12,6 +12,7 @@ import { QuietHoursSetting } from './quiet-hours.tsx';
 export function General({ settings, status }: SectionProps): ReactNode {
   const ui = useUi();
   const desktop = useApi('desktop.info', {});
+  const isAway = Boolean(useApi('outOfOffice.get', {})?.note);
 
   async function installCli(): Promise<void> {
     const { path, advice } = await call('desktop.installCli', {});
@@ -47,7 +48,7 @@ export function General({ settings, status }: SectionProps): ReactNode {
             title="Away"
             about="Tells callers when you will be back, and keeps their tasks from expiring."
           >
-            <CommandButton command="app.away">Set date</CommandButton>
+            <CommandButton command="app.away">{isAway ? 'Change' : 'Set date'}</CommandButton>
           </Setting>
           <Setting
             title="Start at login"

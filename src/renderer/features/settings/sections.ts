@@ -8,7 +8,7 @@ import {
   SlidersHorizontal,
   Smartphone,
   Webhook,
-  Workflow,
+  Zap,
 } from 'lucide-react';
 
 export const SETTINGS_SECTIONS = {
@@ -19,7 +19,7 @@ export const SETTINGS_SECTIONS = {
   local: { label: 'Local agents and MCP', icon: Plug },
   mail: { label: 'Requests and retention', icon: Inbox },
   webhooks: { label: 'Webhooks', icon: Webhook },
-  rules: { label: 'Rules', icon: Workflow },
+  rules: { label: 'Rules', icon: Zap },
   replies: { label: 'Saved replies', icon: MessageSquareText },
   backup: { label: 'Backup and export', icon: DatabaseBackup },
 };
