@@ -28,6 +28,7 @@ import { MIGRATIONS } from './core/migrations/index.ts';
 import { createOutbound } from './outbox/outbound.ts';
 import { createLocalAgents } from './local-agents/local-agents.ts';
 import { labelHandlers } from './labels/handlers.ts';
+import { requireNoRuleSends } from './rules/checks.ts';
 import { createRules } from './rules/rules.ts';
 import { createSavedSearches } from './saved-searches/saved-searches.ts';
 import { createSearch } from './search/search.ts';
@@ -99,6 +100,7 @@ function addFeatures(
   const devices = createDevices(core);
   const search = createSearch(core);
   const savedSearches = createSavedSearches(core, search.countMatches);
+  const followRenames = [savedSearches.followRename, rules.followRename];
   const membership = createMembership(core);
   const reminders = createReminders(core, outbound.fetchNow);
   const offerKey = createKeyOffers(core);
@@ -164,7 +166,7 @@ function addFeatures(
       ...settingsHandlers(core),
       ...agentHandlers(core, options.buildCard),
       ...agentDeletionHandlers(core, [localAgents.removeResponder, introductions.onAgentDeleted]),
-      ...contactHandlers(core, offerKey),
+      ...contactHandlers(core, offerKey, followRenames),
       ...introductions.handlers,
       ...taskHandlers(core),
       ...decisionHandlers(core),
@@ -172,9 +174,9 @@ function addFeatures(
       ...replyToManyHandlers(core),
       ...reminders.handlers,
       ...createOutOfOffice(core, membership.get),
-      ...labelHandlers(core, [savedSearches.followRename, rules.followRename]),
+      ...labelHandlers(core, followRenames),
       ...composerTextHandlers(core),
-      ...savedReplyHandlers(core),
+      ...savedReplyHandlers(core, requireNoRuleSends),
       ...activity.handlers,
       ...webhooks.handlers,
       ...devices.handlers,

@@ -15,6 +15,7 @@ test('rules run in order, once, and each sees what the earlier ones did', async 
   const earlier = await bo.send('Invoice 1');
   await add('invoice', { name: 'Bills', labels: ['Billing', 'billing'], priority: 'low' });
   const second = await add('label:billing from:bo', { priority: 'high', snoozeMs: 2 * HOUR });
+  expect(await add('label:billing from:bo', { priority: 'high', snoozeMs: 2 * HOUR })).toEqual(second);
   await add('invoice', { labels: ['Never'], isOn: false });
   const { id } = await bo.send('Invoice 2', { messageId: 'same' });
   await bo.send('Invoice 2', { messageId: 'same' });
@@ -57,9 +58,7 @@ test('the first answer ends the task, and reaches the caller and its webhook', a
     'This task was declined: No, thanks.',
   );
 
-  await ana.call('savedReplies.delete', { id: 'Hours' });
-  expect((await ana.call('rules.list', {}))[0].warning).toMatch(/saved reply has been deleted/);
-  expect((await notes((await bo.send('Hours?')).id))[0]).toMatch(/did not reply, because its saved reply/);
+  await expect(ana.call('savedReplies.delete', { id: 'Hours' })).rejects.toThrow('The rule “hours” sends “Hours”');
 });
 
 test('a rule only labels, lowers or declines a request or flagged mail, and leaves decisions and local requests', async () => {
@@ -186,6 +185,45 @@ test('a rule follows new contacts and the passing of time', async () => {
   const cy = await ana.contact('Cy Lee');
   ana.clock.advance(2 * HOUR);
   expect(await task((await cy.send('Hi')).id)).toMatchObject({ priority: 'high', labels: [] });
+});
+
+test('from:bo is Bo and not Bob, and rules and saved searches follow a renamed contact or label', async () => {
+  const { ana, bo, add, task } = await startInbox();
+  const [bob, lee, news] = [await ana.contact('Bob'), await ana.contact('Cy Lee'), await ana.contact('Newsletter')];
+  await ana.contact('Cy Fox');
+  await add('from:bo', { labels: ['bo'] });
+  for (const match of ['FROM：News digest', 'from:cy', 'label：ＢＯ']) await add(match, { priority: 'low' });
+  await ana.call('searches.save', { name: 'His', query: 'is:unread from:bo' });
+  expect((await task((await bob.send('Hi')).id)).labels).toEqual([]);
+
+  const rename = ({ contactId }, name: string) => ana.call('contacts.set', { id: contactId, name });
+  await rename(bob, 'Robert');
+  await rename(bo, 'Åsa Lind');
+  await rename(news, 'Lind');
+  await rename(lee, 'Di Lee');
+  expect(await task((await bo.send('Hi')).id)).toMatchObject({ labels: ['bo'], priority: 'low' });
+  await ana.call('labels.rename', { name: 'bo', to: 'Close friends' });
+  expect((await ana.call('rules.list', {})).map(({ match }) => match)).toEqual([
+    'from:"Åsa Lind"',
+    `from:${news.contactId} digest`,
+    'from:cy from:"Di Lee"',
+    'label:"Close friends"',
+  ]);
+  expect(await ana.call('searches.list', {})).toMatchObject([{ query: 'is:unread from:"Åsa Lind"' }]);
+  expect((await task((await news.send('Digest')).id)).priority).toBe('low');
+});
+
+test('a rule follows a renamed agent, and never passes from a deleted one to another', async () => {
+  const { ana, add, task } = await startInbox();
+  for (const slug of ['shop', 'sales-eu']) await ana.call('agents.create', { slug });
+  await add('agent:shop', { priority: 'low' });
+  await ana.call('agents.set', { agent: 'shop', slug: 'sales' });
+  await add('agent:sales', { answer: { kind: 'decline' } });
+  const [cy, di] = [await ana.contact('cy', { agent: 'sales' }), await ana.contact('di', { agent: 'sales-eu' })];
+  expect(await task((await cy.send('Hi')).id)).toMatchObject({ priority: 'low', state: 'rejected' });
+  await ana.call('agents.delete', { agent: 'sales', eraseThrough: 1 });
+  expect(stateOf(await di.send('Hi'))).toBe('SUBMITTED');
+  expect((await ana.call('rules.list', {}))[1].warning).toBe('None of your agents is called sales.');
 });
 
 test('the command adds, tries, edits, moves, turns off and removes rules', async () => {

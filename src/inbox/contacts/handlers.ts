@@ -3,6 +3,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
+import type { FollowRename } from '../core/renames.ts';
 import { findAgent } from '../directory/agents.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { withoutUndefined } from '../core/values.ts';
@@ -26,6 +27,7 @@ import { contactMapper } from './views.ts';
 export function contactHandlers(
   core: TaskCore,
   offerKey: OfferKey,
+  followers: readonly FollowRename[],
 ): Handlers<Exclude<keyof typeof contactProcedures, 'refusals.list'>> {
   const { store, clock, directory, identity } = core;
 
@@ -59,7 +61,10 @@ export function contactHandlers(
             `Only the limits of ${contact.name} can be changed. An agent's policy decides whether anonymous callers may write.`,
           );
         if (change.name !== undefined) requireFreeName(store, contact.agentId, change.name, contact.id);
-        return contactMapper(core)(update(tx, contact, change));
+        const saved = update(tx, contact, change);
+        if (saved.name !== contact.name)
+          for (const follow of followers) follow(tx, { from: contact.name, to: saved.name, contactId: contact.id });
+        return contactMapper(core)(saved);
       }),
 
     'contacts.trustSender': ({ id, name, offer, unblock }) =>

@@ -6,6 +6,7 @@ import { labelKey } from '../../shared/label-key.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
+import type { FollowRename } from '../core/renames.ts';
 import type { UndoStep } from '../core/undo.ts';
 import { forEachSeen, forEachUndoably } from '../tasks/bulk.ts';
 import { BUCKETS_OF } from '../tasks/folders.ts';
@@ -15,9 +16,6 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { addLabel, findLabel, type LabelRow, removeLabel, setPriority } from './labels.ts';
 
 const REMOVED_A_COMMIT = 500;
-
-/** Keeps something that names labels, such as a saved search, in step with a label's new name. */
-export type FollowRename = (tx: Transaction, from: string, to: string) => void;
 
 export function labelHandlers(
   core: TaskCore,
@@ -83,7 +81,7 @@ export function labelHandlers(
             field: 'to',
           });
         tx.sql('UPDATE labels SET key = ?, name = ? WHERE id = ?').run(labelKey(to), to, id);
-        for (const follow of followers) follow(tx, name, to);
+        for (const follow of followers) follow(tx, { from: name, to });
         tx.afterCommit(() => ownerEvents.changed('tasks'));
         return { name: to };
       }),

@@ -8,7 +8,7 @@ import type { Candidate, Matcher } from '../search/matcher.ts';
 import { ACKNOWLEDGEMENT, type Answer, sendAnswer } from '../tasks/answers.ts';
 import { RANK_OF, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { savedReplyById } from '../triage/saved-replies.ts';
+import { findSavedReply } from '../triage/saved-replies.ts';
 import { RULE_AUTHOR, whyNotAnswer, whyNotOpen, whyNotSnooze, whyOvertaken, whyUntrusted } from './limits.ts';
 import {
   answerWording,
@@ -33,8 +33,8 @@ function answerOf(
   const author = RULE_AUTHOR + ruleTitle(rule);
   if (answer.kind === 'acknowledge') return { ...ACKNOWLEDGEMENT, author };
   if (answer.kind === 'decline') return { kind: 'decline', text: answer.reason, files: [], author };
-  const text = savedReplyById(tx, answer.savedReply)?.text;
-  return text?.trim() ? { kind: 'reply', text, files: [], author } : undefined;
+  const { text } = findSavedReply(tx, answer.savedReply);
+  return text.trim() ? { kind: 'reply', text, files: [], author } : undefined;
 }
 
 /** `arrived` is the task before any rule, and shows what the owner did to it while the rules waited. */
@@ -55,7 +55,7 @@ function applyRule(
     outcomes.push({ wording, whyNot: whyNot || undefined });
     return !whyNot;
   }
-  const untrusted = (): string | undefined => whyUntrusted(tx, task);
+  const untrusted = (): string | undefined => whyUntrusted(task);
   const whyLeftAlone = (): string | undefined => whyNotOpen(tx, task) ?? whyOvertaken(arrived);
 
   if (labels.length > 0) may(labelWording(labels));
@@ -88,7 +88,7 @@ function applyRule(
       (rule.answer.kind === 'decline' ? undefined : untrusted()) ??
       whyLeftAlone() ??
       whyNotAnswer(core, task) ??
-      (!answer && 'its saved reply is empty or has been deleted');
+      (!answer && 'its saved reply is empty');
     if (may(answerWording(tx, rule.answer), whyNot) && answer)
       task = sendAnswer(tx, changes, task, answer, { mayApprove: false });
   }

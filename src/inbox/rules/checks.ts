@@ -1,12 +1,16 @@
 // What keeps a rule from being saved, and what the owner is warned of in one that is.
 import type { RuleSettings } from '../../contract/rules.ts';
+import type { SavedReply } from '../../contract/triage.ts';
 import { DAY } from '../../shared/clock.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { ruleTitle } from '../../shared/rule-title.ts';
+import type { Reader } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
+import { listAgents } from '../directory/agents.ts';
 import { doubtAbout } from '../search/doubts.ts';
 import { asksForNothing, type Condition, parseQuery } from '../search/query.ts';
 import { agentIdsOf, createNameFinder } from '../search/scope.ts';
-import { savedReplyById } from '../triage/saved-replies.ts';
+import { listRules } from './rows.ts';
 
 /** No rule and no sender can make a new task any of these. */
 const NEVER_ON_ARRIVAL: readonly Condition[] = ['sent', 'asked', 'draft', 'working'];
@@ -21,7 +25,8 @@ export function problemWithQuery({ store, clock }: Core, match: string): string 
   if (query.after >= query.before) return 'No time is both after: and before: those dates.';
   const never = query.conditions.find((condition) => NEVER_ON_ARRIVAL.includes(condition));
   if (never) return `Rules act on tasks as they arrive, and none arrives as is:${never}.`;
-  const unknown = query.agents.find((name) => agentIdsOf(store, { kind: 'owner' }, [name]).length === 0);
+  const isInUse = (id: string): boolean => listAgents(store).some((agent) => agent.id === id);
+  const unknown = query.agents.find((name) => !agentIdsOf(store, { kind: 'owner' }, [name]).some(isInUse));
   return unknown && `None of your agents is called ${unknown}.`;
 }
 
@@ -54,13 +59,20 @@ export function checkRule(core: Core, rule: RuleSettings): void {
   );
 }
 
+export function requireNoRuleSends(store: Reader, { id, name }: SavedReply): void {
+  const rule = listRules(store).find(({ answer }) => answer?.kind === 'reply' && answer.savedReply === id);
+  if (rule)
+    throw new IntrayError(
+      'conflict',
+      `The rule “${ruleTitle(rule)}” sends “${name}”. Change or delete that rule first.`,
+    );
+}
+
 /** Returns the function that says why a rule cannot do all that it says at present. */
 export function createWarner(core: Core): (rule: RuleSettings) => string | undefined {
   const { store, clock } = core;
   const named = createNameFinder(store);
   return (rule) => {
-    if (rule.answer?.kind === 'reply' && !savedReplyById(store, rule.answer.savedReply))
-      return 'Its saved reply has been deleted, so it does not reply.';
     const unknown = parseQuery(rule.match, clock.now()).senders.find(
       (term) => named(term, true).length === 0,
     );

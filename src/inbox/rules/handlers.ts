@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Rule, RuleSettings } from '../../contract/rules.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { LIMITS } from '../../shared/limits.ts';
@@ -48,14 +49,18 @@ export function ruleHandlers(core: TaskCore, onChange: () => void): RuleHandlers
     });
   }
 
-  function save(tx: Transaction, old: StoredRule, given: Partial<RuleSettings>): Rule {
+  function changed(old: StoredRule, given: Partial<RuleSettings>): StoredRule {
     const rule = { ...old, ...withoutUndefined(given) };
     rule.labels = withoutRepeats(rule.labels);
     if (given.answer?.kind === 'reply')
-      rule.answer = { kind: 'reply', savedReply: findSavedReply(tx, given.answer.savedReply).id };
+      rule.answer = { kind: 'reply', savedReply: findSavedReply(store, given.answer.savedReply).id };
     // A rule that no longer passes, as after a change of settings, can still be turned off.
     if (rule.isOn || Object.keys(withoutUndefined(given)).some((key) => key !== 'isOn'))
       checkRule(core, rule);
+    return rule;
+  }
+
+  function save(tx: Transaction, rule: StoredRule): Rule {
     saveRule(tx, rule);
     return show([rule])[0]!;
   }
@@ -65,13 +70,16 @@ export function ruleHandlers(core: TaskCore, onChange: () => void): RuleHandlers
 
     'rules.add': (given) =>
       write((tx) => {
-        const count = tx.sql<number>('SELECT count(*) FROM rules').pluck().get()!;
-        if (count >= LIMITS.rules)
+        const rules = listRules(tx);
+        const rule = changed({ id: newId('rule'), position: rules.length + 1, ...NEW_RULE }, given);
+        // Adding the same rule twice is no error, and makes one.
+        const same = rules.find((other) => isDeepStrictEqual(other, { ...rule, id: other.id, position: other.position }));
+        if (!same && rules.length >= LIMITS.rules)
           throw new IntrayError('conflict', `An inbox can have ${LIMITS.rules} rules. Remove one first.`);
-        return save(tx, { id: newId('rule'), position: count + 1, ...NEW_RULE }, given);
+        return save(tx, same ?? rule);
       }),
 
-    'rules.edit': ({ id, ...given }) => write((tx) => save(tx, findRule(tx, id), given)),
+    'rules.edit': ({ id, ...given }) => write((tx) => save(tx, changed(findRule(tx, id), given))),
 
     'rules.move': ({ id, position }) =>
       write((tx) => {

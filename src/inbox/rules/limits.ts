@@ -7,15 +7,15 @@ import type { Core } from '../core/core.ts';
 import { hasDeadlineBy } from '../tasks/deadlines.ts';
 import { isBeingAnswered } from '../tasks/pending-answers.ts';
 import { awaitsDecision } from '../tasks/rights.ts';
-import { isQuarantined, readThread, type TaskRow, wasFlagged } from '../tasks/rows.ts';
+import { isQuarantined, readThread, type TaskRow } from '../tasks/rows.ts';
 
 /** The author of a rule's answer is this, and then the rule's title. */
 export const RULE_AUTHOR = 'Rule: ';
 
 /** On such mail a rule may only label, lower or decline. */
-export function whyUntrusted(store: Reader, task: TaskRow): string | undefined {
+export function whyUntrusted(task: TaskRow): string | undefined {
   if (isQuarantined(task)) return 'it came in as a request';
-  return task.flagged || wasFlagged(store, task) ? 'it was flagged' : undefined;
+  return task.flagged ? 'it was flagged' : undefined;
 }
 
 export function whyNotOpen(store: Reader, task: TaskRow): string | undefined {

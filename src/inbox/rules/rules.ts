@@ -1,9 +1,9 @@
 // Decides when the rules run on a new task: in the transaction that stores it or, if it was held, once all held mail is in.
 import type { Transaction } from '../../sqlite/store.ts';
 import { labelKey } from '../../shared/label-key.ts';
-import type { FollowRename } from '../labels/handlers.ts';
-import { renameLabelIn } from '../search/query.ts';
+import type { FollowRename } from '../core/renames.ts';
 import { type Candidate, createMatcherCompiler, searchable } from '../search/matcher.ts';
+import { createQueryRewriter } from '../search/renames.ts';
 import { createShortlist } from '../search/shortlist.ts';
 import { announceArrival } from '../tasks/announce.ts';
 import type { ArrivalRules } from '../tasks/arrival.ts';
@@ -92,10 +92,12 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
       return runNow(tx, { task, labelKeys: [], messages });
     },
     handlers: ruleHandlers(core, reload),
-    followRename(tx, from, to) {
+    followRename(tx, rename) {
+      const rewrite = createQueryRewriter(tx, rename);
+      const isRenamed = (label: string): boolean => !rename.contactId && labelKey(label) === labelKey(rename.from);
       for (const rule of listRules(tx)) {
-        const labels = rule.labels.map((name) => (labelKey(name) === labelKey(from) ? to : name));
-        saveRule(tx, { ...rule, labels: withoutRepeats(labels), match: renameLabelIn(rule.match, from, to) });
+        const labels = rule.labels.map((name) => (isRenamed(name) ? rename.to : name));
+        saveRule(tx, { ...rule, labels: withoutRepeats(labels), match: rewrite(rule.match) });
       }
       tx.afterCommit(() => {
         reload();

@@ -3,7 +3,7 @@ import type { RuleSettings } from '../../contract/rules.ts';
 import { DAY, HOUR, MINUTE } from '../../shared/clock.ts';
 import { ruleTitle } from '../../shared/rule-title.ts';
 import type { Reader } from '../../sqlite/store.ts';
-import { savedReplyById } from '../triage/saved-replies.ts';
+import { findSavedReply } from '../triage/saved-replies.ts';
 
 /** An action as an order and in the past tense. */
 export type Wording = [todo: string, done: string];
@@ -35,8 +35,8 @@ export function snoozeWording(ms: number): Wording {
 export function answerWording(store: Reader, answer: NonNullable<RuleSettings['answer']>): Wording {
   if (answer.kind === 'acknowledge') return ['acknowledge it', 'acknowledged it'];
   if (answer.kind === 'decline') return ['decline it', 'declined it'];
-  const name = savedReplyById(store, answer.savedReply)?.name;
-  return name ? [`reply with ${quoted(name)}`, `replied with ${quoted(name)}`] : ['reply', 'replied'];
+  const name = quoted(findSavedReply(store, answer.savedReply).name);
+  return [`reply with ${name}`, `replied with ${name}`];
 }
 
 export function responderWording(runs: boolean): Wording {

@@ -6,8 +6,9 @@ import { LIMITS } from '../../shared/limits.ts';
 import type { Core } from '../core/core.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { newId } from '../core/ids.ts';
-import type { FollowRename } from '../labels/handlers.ts';
-import { asksForNothing, parseQuery, renameLabelIn } from '../search/query.ts';
+import type { FollowRename } from '../core/renames.ts';
+import { asksForNothing, parseQuery } from '../search/query.ts';
+import { createQueryRewriter } from '../search/renames.ts';
 import type { CountMatches } from '../search/search.ts';
 
 export function createSavedSearches(
@@ -42,9 +43,10 @@ export function createSavedSearches(
   }
 
   return {
-    followRename(tx, from, to) {
+    followRename(tx, rename) {
+      const rewrite = createQueryRewriter(tx, rename);
       for (const { id, query } of list())
-        tx.sql('UPDATE savedSearches SET query = ? WHERE id = ?').run(renameLabelIn(query, from, to), id);
+        tx.sql('UPDATE savedSearches SET query = ? WHERE id = ?').run(rewrite(query), id);
       tx.afterCommit(announce);
     },
     handlers: {

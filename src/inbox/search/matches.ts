@@ -41,8 +41,13 @@ export function resolveNames(
   named: ReturnType<typeof createNameFinder>,
   query: Query,
 ): { senders: string[] | null; wanted: Wanted[] } {
+  /** `from:bo` is Bo if there is one, and only otherwise the start of Bob. */
+  function sendersNamed(term: Term): string[] {
+    const whole = named({ ...term, isPrefix: false }, true);
+    return whole.length > 0 ? whole : named(term, true);
+  }
   return {
-    senders: query.senders.length > 0 ? query.senders.flatMap((term) => named(term, true)) : null,
+    senders: query.senders.length > 0 ? query.senders.flatMap(sendersNamed) : null,
     wanted: query.terms.map((term) => {
       const contactIds = named({ ...term, isPrefix: false }, false);
       return { term, contactIds: contactIds.length <= MOST_TAGS ? contactIds : [] };

@@ -116,17 +116,6 @@ export function parseQuery(rawInput: string, now: number): Query {
   return query;
 }
 
-/** The query's text, with each `label:` that names `from` naming `to`. */
-export function renameLabelIn(text: string, from: string, to: string): string {
-  return text.replaceAll(
-    new RegExp(CLAUSE, 'gi'),
-    (clause, operator?: string, quoted?: string, _closingQuote?: string, bare?: string) =>
-      operator?.toLowerCase() === 'label' && labelKey(quoted ?? bare ?? '') === labelKey(from)
-        ? `label:${labelKey(to).includes(' ') ? `"${to}"` : to}`
-        : clause,
-  );
-}
-
 export function asksForNothing({
   terms,
   senders,

@@ -97,14 +97,15 @@ export function createNameFinder({ sql }: Reader): (term: Term, withAddress: boo
 export function agentIdsOf(store: Reader, actor: Actor, names: readonly string[]): string[] {
   const readable = readableAgentIds(store, actor);
   if (names.length === 0) return readable;
-  const agents = listAllAgents(store).filter(({ id }) => readable.includes(id));
+  const agents = listAllAgents(store);
   return names
     .flatMap((name) => {
       const slug = name.split(/[/@]/).findLast(Boolean) ?? '';
       const exact = agents.filter((agent) => [agent.id, agent.slug, ...agent.aliases].includes(slug));
       return exact.length > 0 ? exact : agents.filter((agent) => agent.slug.startsWith(slug));
     })
-    .map(({ id }) => id);
+    .map(({ id }) => id)
+    .filter((id) => readable.includes(id));
 }
 
 /** `marked` is a query that an index answers, for the `seq` of the tasks with one label or flag. */

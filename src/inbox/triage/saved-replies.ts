@@ -6,12 +6,10 @@ import type { Core } from '../core/core.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { newId } from '../core/ids.ts';
 
-export function savedReplyById({ sql }: Reader, id: string): SavedReply | undefined {
-  return sql<SavedReply>('SELECT * FROM savedReplies WHERE id = ?').get(id);
-}
-
 /** Finds a saved reply by its id, or by a name that only one has. */
 export function findSavedReply({ sql }: Reader, idOrName: string): SavedReply {
+  const byId = sql<SavedReply>('SELECT * FROM savedReplies WHERE id = ?').get(idOrName);
+  if (byId) return byId;
   const wanted = fold(idOrName);
   const found = sql<SavedReply>('SELECT * FROM savedReplies')
     .all()
@@ -28,21 +26,29 @@ export function findSavedReply({ sql }: Reader, idOrName: string): SavedReply {
   return found[0];
 }
 
-export function savedReplyHandlers({ store, ownerEvents }: Core): Handlers<`savedReplies.${string}`> {
-  async function write(source: string, ...values: string[]): Promise<null> {
-    await store.write((tx) => tx.sql(source).run(...values));
-    ownerEvents.changed('savedReplies');
-    return null;
-  }
+/** `requireUnused` throws if something else needs the reply. */
+export function savedReplyHandlers(
+  { store, ownerEvents }: Core,
+  requireUnused: (store: Reader, reply: SavedReply) => void,
+): Handlers<`savedReplies.${string}`> {
+  const announce = (): void => ownerEvents.changed('savedReplies');
 
   return {
     'savedReplies.list': () =>
       store.sql<SavedReply>('SELECT * FROM savedReplies ORDER BY name COLLATE NOCASE').all(),
-    async 'savedReplies.save'({ id = newId('reply'), name, text }) {
-      await write('INSERT OR REPLACE INTO savedReplies (id, name, text) VALUES (?, ?, ?)', id, name, text);
-      return { id, name, text };
-    },
+    'savedReplies.save': ({ id = newId('reply'), name, text }) =>
+      store.write((tx) => {
+        tx.sql('REPLACE INTO savedReplies (id, name, text) VALUES (?, ?, ?)').run(id, name, text);
+        tx.afterCommit(announce);
+        return { id, name, text };
+      }),
     'savedReplies.delete': ({ id }) =>
-      write('DELETE FROM savedReplies WHERE id = ?', findSavedReply(store, id).id),
+      store.write((tx) => {
+        const reply = findSavedReply(tx, id);
+        requireUnused(tx, reply);
+        tx.sql('DELETE FROM savedReplies WHERE id = ?').run(reply.id);
+        tx.afterCommit(announce);
+        return null;
+      }),
   };
 }

@@ -67,7 +67,7 @@ const READS = {
   'requests.lookAlikes': ['tasks'],
   'responders.destination': ['responders'],
   'responders.list': ['responders', 'agents'],
-  'rules.list': ['rules', 'savedReplies', 'contacts', 'settings'],
+  'rules.list': ['rules', 'savedReplies', 'contacts', 'agents', 'settings'],
   'rules.preview': ['tasks', 'contacts'],
   'savedReplies.list': ['savedReplies'],
   'searches.counts': ['tasks', 'savedSearches', 'contacts'],

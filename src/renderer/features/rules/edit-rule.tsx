@@ -36,16 +36,7 @@ function SavedReplyField({ chosen }: { chosen: string | undefined }): ReactNode 
   const replies = useApi('savedReplies.list', {});
   if (!replies?.length) return null;
   const options = Object.fromEntries(replies.map(({ id, name }) => [id, name]));
-  // A deleted reply must not turn into the first one in the list unnoticed.
-  const isDeleted = chosen !== undefined && !Object.hasOwn(options, chosen);
-  return (
-    <Select
-      name="savedReply"
-      label="Saved reply"
-      options={isDeleted ? { '': 'Choose one', ...options } : options}
-      defaultValue={chosen}
-    />
-  );
+  return <Select name="savedReply" label="Saved reply" options={options} defaultValue={chosen} />;
 }
 
 /** Makes a rule, which may start from a query, or changes one. */
@@ -59,8 +50,7 @@ export function EditRule({ rule, query = '' }: { rule?: Rule; query?: string }):
   const isAnswered = step !== 'none' && step !== 'snooze';
 
   function save(values: Values): Promise<Rule> {
-    if (step === 'reply' && values.text('savedReply') === '')
-      throw new Error(hasNoReplies ? 'Write a saved reply first, under Settings.' : 'Choose a saved reply.');
+    if (step === 'reply' && hasNoReplies) throw new Error('Write a saved reply first, under Settings.');
     const [labels, priority, responder] = [
       values.text('labels'),
       values.text('priority'),
