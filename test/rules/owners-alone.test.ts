@@ -28,8 +28,8 @@ test('no caller, webhook or relay learns of a rule, a label or a priority', asyn
   for (const state of ['COMPLETED', 'REJECTED', 'INPUT_REQUIRED'])
     await eventually(() => expect(JSON.stringify(receiver.requests)).toContain(state));
 
+  seen.push(await bo.result('ListTasks', { historyLength: 10, includeArtifacts: true }));
   async function readAll() {
-    seen.push(await bo.result('ListTasks', { historyLength: 10, includeArtifacts: true }));
     for (const id of ids) seen.push(await bo.get(id), await bo.result('tasks/get', { id }));
   }
   await readAll();

@@ -211,6 +211,11 @@ test('from:bo is Bo and not Bob, and rules and saved searches follow a renamed c
   ]);
   expect(await ana.call('searches.list', {})).toMatchObject([{ query: 'is:unread from:"Åsa Lind"' }]);
   expect((await task((await news.send('Digest')).id)).priority).toBe('low');
+
+  await add(`from:robert ${'-'.repeat(480)} offer`, { answer: { kind: 'decline' } });
+  await rename(bob, 'Bob of the long name');
+  expect(stateOf(await bob.send('Lunch?'))).toBe('SUBMITTED');
+  expect((await ana.call('rules.list', {})).at(-1).warning).toMatch(/at most 500/);
 });
 
 test('a rule follows a renamed agent, and never passes from a deleted one to another', async () => {

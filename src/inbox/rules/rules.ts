@@ -2,6 +2,7 @@
 import type { Transaction } from '../../sqlite/store.ts';
 import { labelKey } from '../../shared/label-key.ts';
 import type { FollowRename } from '../core/renames.ts';
+import { doubtAbout } from '../search/doubts.ts';
 import { type Candidate, createMatcherCompiler, searchable } from '../search/matcher.ts';
 import { createQueryRewriter } from '../search/renames.ts';
 import { createShortlist } from '../search/shortlist.ts';
@@ -35,8 +36,10 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
   function rulesWorthTrying(arrival: Candidate): ActiveRule[] {
     if (!compiled) {
       const compile = createMatcherCompiler(store);
+      // A rename can make a query too long, and with its end cut off it would catch more than was meant.
+      const whole = turnedOn.filter(({ match }) => !doubtAbout(match));
       compiled = createShortlist(
-        turnedOn.map((rule) => ({ ...rule, matcher: compile(rule.match, clock.now()) })),
+        whole.map((rule) => ({ ...rule, matcher: compile(rule.match, clock.now()) })),
       );
     }
     return compiled(arrival);
