@@ -8,7 +8,7 @@ import type { WebhookPayload } from './webhooks/body.ts';
 import { createCore } from './core/core.ts';
 import { withoutUndefined } from './core/values.ts';
 import type { Handlers } from './core/handlers.ts';
-import type { CliCommand } from './local-agents/mcp-configs.ts';
+import type { CliCommand } from './local-agents/cli-command.ts';
 import type { CheckLease } from './local-agents/leases.ts';
 import { createAgent, listAgents } from './directory/agents.ts';
 import { agentHandlers, type BuildCard } from './directory/agent-handlers.ts';
@@ -51,7 +51,6 @@ import { turnCounting } from './tasks/turns.ts';
 import { uploadCleanup } from './tasks/uploads.ts';
 import { startUnsnoozing } from './triage/snooze.ts';
 import { createLocalRequests } from './local-requests/handlers.ts';
-import { hookConfigs } from './local-agents/hook-configs.ts';
 import { createIntroductions } from './introductions/introductions.ts';
 import { isDirectoryPublished } from './replication/publisher.ts';
 import { createKeyOffers } from './tasks/key-offers.ts';
@@ -183,7 +182,6 @@ function addFeatures(
       ...createPings(core, options),
       ...localAgents.handlers,
       ...localRequests.handlers,
-      'hook.configs': () => hookConfigs(options.cliCommand, options.home),
       ...search.handlers,
       ...rules.handlers,
       ...savedSearches.handlers,

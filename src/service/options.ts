@@ -7,7 +7,7 @@ import { parseInput } from '../shared/parse-input.ts';
 import { DEFAULT_SETTINGS } from '../contract/settings.ts';
 import type { Clock } from '../shared/clock.ts';
 import type { OnLongUpgrade } from '../inbox/core/database.ts';
-import type { CliCommand } from '../inbox/local-agents/mcp-configs.ts';
+import type { CliCommand } from '../inbox/local-agents/cli-command.ts';
 import type { Lookup } from '../shared/http/lookup.ts';
 
 export interface ServiceOptions {

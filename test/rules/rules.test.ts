@@ -58,7 +58,9 @@ test('the first answer ends the task, and reaches the caller and its webhook', a
     'This task was declined: No, thanks.',
   );
 
-  await expect(ana.call('savedReplies.delete', { id: 'Hours' })).rejects.toThrow('The rule “hours” sends “Hours”');
+  await expect(ana.call('savedReplies.delete', { id: 'Hours' })).rejects.toThrow(
+    'The rule “hours” sends “Hours”',
+  );
 });
 
 test('a rule only labels, lowers or declines a request or flagged mail, and leaves decisions and local requests', async () => {
@@ -189,7 +191,11 @@ test('a rule follows new contacts and the passing of time', async () => {
 
 test('from:bo is Bo and not Bob, and rules and saved searches follow a renamed contact or label', async () => {
   const { ana, bo, add, task } = await startInbox();
-  const [bob, lee, news] = [await ana.contact('Bob'), await ana.contact('Cy Lee'), await ana.contact('Newsletter')];
+  const [bob, lee, news] = [
+    await ana.contact('Bob'),
+    await ana.contact('Cy Lee'),
+    await ana.contact('Newsletter'),
+  ];
   await ana.contact('Cy Fox');
   await add('from:bo', { labels: ['bo'] });
   for (const match of ['FROM：News digest', 'from:cy', 'label：ＢＯ']) await add(match, { priority: 'low' });
@@ -224,7 +230,10 @@ test('a rule follows a renamed agent, and never passes from a deleted one to ano
   await add('agent:shop', { priority: 'low' });
   await ana.call('agents.set', { agent: 'shop', slug: 'sales' });
   await add('agent:sales', { answer: { kind: 'decline' } });
-  const [cy, di] = [await ana.contact('cy', { agent: 'sales' }), await ana.contact('di', { agent: 'sales-eu' })];
+  const [cy, di] = [
+    await ana.contact('cy', { agent: 'sales' }),
+    await ana.contact('di', { agent: 'sales-eu' }),
+  ];
   expect(await task((await cy.send('Hi')).id)).toMatchObject({ priority: 'low', state: 'rejected' });
   await ana.call('agents.delete', { agent: 'sales', eraseThrough: 1 });
   expect(stateOf(await di.send('Hi'))).toBe('SUBMITTED');

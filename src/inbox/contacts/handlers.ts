@@ -63,7 +63,8 @@ export function contactHandlers(
         if (change.name !== undefined) requireFreeName(store, contact.agentId, change.name, contact.id);
         const saved = update(tx, contact, change);
         if (saved.name !== contact.name)
-          for (const follow of followers) follow(tx, { from: contact.name, to: saved.name, contactId: contact.id });
+          for (const follow of followers)
+            follow(tx, { from: contact.name, to: saved.name, contactId: contact.id });
         return contactMapper(core)(saved);
       }),
 

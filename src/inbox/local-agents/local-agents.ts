@@ -6,7 +6,10 @@ import { createDrafts } from './drafts.ts';
 import { type DraftHandlers, draftHandlers } from './draft-handlers.ts';
 import { createFreeTasks } from './free-tasks.ts';
 import type { Lookup } from '../../shared/http/lookup.ts';
-import type { CliCommand } from './mcp-configs.ts';
+import type { Handlers } from '../core/handlers.ts';
+import type { CliCommand } from './cli-command.ts';
+import { hookConfigs } from './hook-configs.ts';
+import { mcpConfigs } from './mcp-configs.ts';
 import type { OutgoingTasks } from '../tasks/outgoing.ts';
 import { type ConversationHandlers, conversationHandlers } from './conversation-handlers.ts';
 import { type NoteHandlers, noteHandlers } from './note-handlers.ts';
@@ -24,7 +27,11 @@ export interface LocalAgents {
   checkLease: CheckLease;
   removeResponder: (tx: Transaction, agentId: string) => void;
   taskListeners: Record<'drafts' | 'leases' | 'runs' | 'freeTasks', TaskListener>;
-  handlers: ConversationHandlers & DraftHandlers & NoteHandlers & ResponderHandlers;
+  handlers: ConversationHandlers &
+    DraftHandlers &
+    NoteHandlers &
+    ResponderHandlers &
+    Handlers<'hook.configs' | 'mcp.configs'>;
 }
 
 export function createLocalAgents(
@@ -57,7 +64,9 @@ export function createLocalAgents(
       ...draftHandlers(core, { drafts, leases, freeTasks, runs, outgoing }),
       ...conversationHandlers(core, { drafts, outgoing }),
       ...noteHandlers(core),
-      ...responderHandlers(core, { responders, programs, runs, cliCommand, removeResponder }),
+      ...responderHandlers(core, { responders, programs, runs, removeResponder }),
+      'hook.configs': () => hookConfigs(cliCommand, core.home),
+      'mcp.configs': () => mcpConfigs(cliCommand, core.home),
     },
   };
 }

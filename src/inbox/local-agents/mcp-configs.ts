@@ -1,19 +1,10 @@
 import type { Output } from '../../contract/api.ts';
-import { dataFolder } from '../../shared/data-folder.ts';
-
-/** How to start `intray` on this machine. */
-export interface CliCommand {
-  command: string;
-  args: string[];
-  env?: Record<string, string>;
-  /** What the owner must do before the command works. */
-  caveat?: string;
-}
+import { type CliCommand, variablesFor, withCaveat } from './cli-command.ts';
 
 /** What to paste into each MCP host. Each names `intray` by its full path, since a host may lack the shell's PATH. */
 export function mcpConfigs(cli: CliCommand, home: string): Output<'mcp.configs'> {
-  const env = { ...cli.env, ...(home !== dataFolder({}) && { INTRAY_HOME: home }) };
-  const variables = Object.entries(env);
+  const variables = variablesFor(cli, home);
+  const env = Object.fromEntries(variables);
   const server = { command: cli.command, args: [...cli.args, 'mcp'], ...(variables.length > 0 && { env }) };
   const config = JSON.stringify({ mcpServers: { intray: server } }, null, 2);
   // A JSON string is also a TOML string.
@@ -38,5 +29,5 @@ export function mcpConfigs(cli: CliCommand, home: string): Output<'mcp.configs'>
       config: JSON.stringify({ servers: { intray: { type: 'stdio', ...server } } }, null, 2),
     },
   ];
-  return cli.caveat ? hosts.map((host) => ({ ...host, where: `${host.where}. ${cli.caveat}` })) : hosts;
+  return withCaveat(cli, hosts);
 }

@@ -17,7 +17,6 @@ import { findAgent } from '../directory/agents.ts';
 import { findContact } from '../directory/contacts.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { RunInput } from './run-input.ts';
-import { type CliCommand, mcpConfigs } from './mcp-configs.ts';
 import { readInstructions, readOwnerText } from './notes.ts';
 import { pinCommand } from './programs/find-program.ts';
 import { findPreset, readAccount } from './programs/presets.ts';
@@ -27,7 +26,7 @@ import type { RunQueue } from './run-queue.ts';
 import { deleteLocalIds } from './thread-state.ts';
 import { dropAllQuestions } from './owner-questions.ts';
 
-export type ResponderHandlers = Handlers<`responders.${string}` | 'mcp.configs'>;
+export type ResponderHandlers = Handlers<`responders.${string}`>;
 
 const VERBS = { reply: 'replied', ask: 'asked', update: 'sent an update', decline: 'declined' };
 
@@ -73,13 +72,11 @@ export function responderHandlers(
     responders,
     programs,
     runs,
-    cliCommand,
     removeResponder,
   }: {
     responders: Responders;
     programs: Programs;
     runs: RunQueue;
-    cliCommand: CliCommand;
     removeResponder: (tx: Transaction, agentId: string) => void;
   },
 ): ResponderHandlers {
@@ -104,7 +101,6 @@ export function responderHandlers(
   }
 
   return {
-    'mcp.configs': () => mcpConfigs(cliCommand, home),
     'responders.list': () => responders.all().map(shown),
 
     async 'responders.destination'({ agent, kind }) {

@@ -73,7 +73,9 @@ export function ruleHandlers(core: TaskCore, onChange: () => void): RuleHandlers
         const rules = listRules(tx);
         const rule = changed({ id: newId('rule'), position: rules.length + 1, ...NEW_RULE }, given);
         // Adding the same rule twice is no error, and makes one.
-        const same = rules.find((other) => isDeepStrictEqual(other, { ...rule, id: other.id, position: other.position }));
+        const same = rules.find((other) =>
+          isDeepStrictEqual(other, { ...rule, id: other.id, position: other.position }),
+        );
         if (!same && rules.length >= LIMITS.rules)
           throw new IntrayError('conflict', `An inbox can have ${LIMITS.rules} rules. Remove one first.`);
         return save(tx, same ?? rule);

@@ -97,7 +97,8 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
     handlers: ruleHandlers(core, reload),
     followRename(tx, rename) {
       const rewrite = createQueryRewriter(tx, rename);
-      const isRenamed = (label: string): boolean => !rename.contactId && labelKey(label) === labelKey(rename.from);
+      const isRenamed = (label: string): boolean =>
+        !rename.contactId && labelKey(label) === labelKey(rename.from);
       for (const rule of listRules(tx)) {
         const labels = rule.labels.map((name) => (isRenamed(name) ? rename.to : name));
         saveRule(tx, { ...rule, labels: withoutRepeats(labels), match: rewrite(rule.match) });
