@@ -16,6 +16,7 @@ import type { TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { readDetail } from '../tasks/views.ts';
 import { previewOf } from '../tasks/text.ts';
+import { textOf } from '../../a2a/model/text-of.ts';
 
 /** An agent in a loop must not bury the Inbox. */
 const MOST_OPEN = 100;
@@ -123,7 +124,7 @@ export function outcomeOf(store: Reader, task: TaskRow): Outcome {
   const { entries, local } = readRequest(store, task);
   const reply = entries.findLast(({ from }) => from === 'us');
   if (!reply) return { id, status: 'unanswered' };
-  const text = reply.parts.flatMap((part) => ('text' in part ? part.text : [])).join('\n\n');
+  const text = textOf(reply.parts);
   if (state === 'rejected') return { id, status: 'rejected', reason: text };
   const [asked] = decisionsOf(entries);
   const verdicts = asked?.answer?.verdicts;
