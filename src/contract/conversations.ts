@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { byId, id, nothing, procedure } from './procedure.ts';
+import { byId, id, nothing, procedure, waitSeconds } from './procedure.ts';
 import { content, seenEntry, type TaskSummary } from './tasks.ts';
 
 export const TURN_LIMITS = {
@@ -40,7 +40,7 @@ export const conversationProcedures = {
   'conversations.cancel': procedure('draft', byId).returns<TaskSummary>(),
   'conversations.wait': procedure(
     'scoped',
-    byId.extend({ seconds: z.int().min(0).max(3600) }),
+    byId.extend({ seconds: waitSeconds }),
   ).returns<ReplyStatus>(),
   'conversations.contacts': procedure('scoped', nothing).returns<KnownContact[]>(),
 };

@@ -3,7 +3,7 @@ import { objectOf } from '../a2a/model/decisions/json.ts';
 import { z } from 'zod';
 import { DECISION_LIMITS, type Verdict } from '../a2a/model/decisions/model.ts';
 import { LIMITS } from '../shared/limits.ts';
-import { byId, procedure, type Undoable } from './procedure.ts';
+import { byId, procedure, type Undoable, undoable } from './procedure.ts';
 import { bySeenIds, seen, type TaskSummary } from './tasks.ts';
 
 type Given<Values> = Omit<Verdict, 'values'> & { values?: Values | undefined };
@@ -23,9 +23,6 @@ export function verdictsOf<Values>(
 export const verdicts = verdictsOf(
   z.custom<JsonObject>((given) => objectOf(given as Json), 'give an object of names and values'),
 );
-
-/** Delays the answer until the undo window has passed. */
-const undoable = z.boolean().default(false);
 
 export const decisionProcedures = {
   /** Answers the task's open decision in the format that it came in, whichever way the task runs. */

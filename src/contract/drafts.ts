@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { verdicts } from './decisions.ts';
 import { turns } from './conversations.ts';
-import { byId, id, procedure, type Undoable } from './procedure.ts';
+import { byId, id, procedure, type Undoable, undoable, waitSeconds } from './procedure.ts';
 import {
   answerKind,
   type AnswerKind,
@@ -49,8 +49,6 @@ export interface Assistance {
 
 export const CLAIM_SECONDS = 300;
 
-const seconds = z.int().min(0).max(3600);
-
 export const draftProcedures = {
   'drafts.get': procedure('owner', byId).returns<Assistance>(),
   /** With `verdicts`, the draft proposes those for the task's open decision, and has no other content. */
@@ -70,7 +68,7 @@ export const draftProcedures = {
       turns: turns.optional(),
       /** Must be set to approve a stale draft. */
       sendStale: z.boolean().default(false),
-      undoable: z.boolean().default(false),
+      undoable,
     }),
   ).returns<TaskSummary & Undoable>(),
   /** Reads a draft's file by its index in `files`, so that the owner can look before sending. */
@@ -82,12 +80,12 @@ export const draftProcedures = {
   /** Stops the responder's run on the task, or takes it off the queue. */
   'drafts.stop': procedure('owner', byId).returns(),
   /** Leases the task, so that other local agents skip it. 0 seconds releases the lease. */
-  'tasks.claim': procedure('draft', byId.extend({ seconds: seconds.default(CLAIM_SECONDS) })).returns<{
+  'tasks.claim': procedure('draft', byId.extend({ seconds: waitSeconds.default(CLAIM_SECONDS) })).returns<{
     until: number;
   }>(),
   /** The next task that waits for an answer and has no claim or fresh draft; null when the time runs out. */
   'tasks.wait': procedure(
     'scoped',
-    z.object({ agent: id.optional(), seconds: seconds.default(50), claim: z.boolean().default(false) }),
+    z.object({ agent: id.optional(), seconds: waitSeconds.default(50), claim: z.boolean().default(false) }),
   ).returns<TaskSummary | null>(),
 };

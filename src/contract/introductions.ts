@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import type { Contact } from './contacts.ts';
 import { displayName } from './names.ts';
+import { target } from './outbound.ts';
 import { byId, id, nothing, procedure } from './procedure.ts';
 import { seen } from './tasks.ts';
 
@@ -41,11 +42,7 @@ export interface NewInvitation extends Invitation {
 }
 
 /** An address, `@handle`, an invitation link, a plain key block, or the name of a contact to connect with again. */
-const pasted = z.object({
-  address: z.string().trim().min(1).max(20_000),
-  key: z.string().trim().max(8192).optional(),
-  agent: id.optional(),
-});
+const pasted = target.extend({ agent: id.optional() });
 const terms = { name: displayName.optional(), screened: z.boolean().default(false) };
 
 export const introductionProcedures = {
@@ -70,7 +67,7 @@ export const introductionProcedures = {
   /** `block` makes a blocked contact of the claimed address, whose later requests are declined unseen. */
   'contacts.decline': procedure('owner', z.object({ id, seen, block: z.boolean().default(false) })).returns(),
   /** Makes an address that the owner writes to the contact's own, with its key and its history. */
-  'contacts.join': procedure('owner', pasted.omit({ agent: true }).extend({ id })).returns<Contact>(),
+  'contacts.join': procedure('owner', target.extend({ id })).returns<Contact>(),
   /** Revokes their keys, forgets the owner's key there, cancels unsent mail and tells their inbox. Their tasks stay. */
   'contacts.remove': procedure('owner', byId).returns(),
 

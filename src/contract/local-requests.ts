@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../a2a/model/a2a-types.ts';
 import { objectOf } from '../a2a/model/decisions/json.ts';
 import { LIMITS } from '../shared/limits.ts';
 import { byId, nothing, procedure } from './procedure.ts';
+import type { HostConfig } from './responders.ts';
 
 /** What became of a local request. `unanswered` is final: its time ran out, or it was withdrawn or deleted. */
 export interface Outcome {
@@ -53,5 +54,5 @@ export const localRequestProcedures = {
     Record<'asked' | 'answered' | 'answeredMail', boolean>
   >(),
   /** What to paste into each host that has a permission hook. */
-  'hook.configs': procedure('owner', nothing).returns<{ host: string; where: string; config: string }[]>(),
+  'hook.configs': procedure('owner', nothing).returns<HostConfig[]>(),
 };

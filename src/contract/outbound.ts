@@ -12,7 +12,7 @@ export interface RemoteCard {
   provider: string | null;
   skills: { name: string; description: string }[];
   needsKey: boolean;
-  /** A key is stored for it, or came with the pasted invitation. */
+  /** A key is stored for it, or came with the pasted key block. */
   hasKey: boolean;
 }
 
@@ -50,7 +50,7 @@ const key = z.string().trim().max(8192).optional();
 const subject = z.string().trim().max(LIMITS.subjectCharacters).optional();
 
 /** A contact's name or id, an address, a card's URL or a whole key block, as pasted. */
-const target = z.object({ address: z.string().trim().min(1).max(20_000), key });
+export const target = z.object({ address: z.string().trim().min(1).max(20_000), key });
 
 export const outboundProcedures = {
   'outbound.card': procedure('owner', target).returns<RemoteCard>(),
@@ -62,7 +62,7 @@ export const outboundProcedures = {
   'outbound.queued': procedure('owner', nothing).returns<TaskSummary[]>(),
   /** Drops an address's key, and the address from `outbound.remotes`. Its tasks stay. */
   'outbound.forget': procedure('owner', target.pick({ address: true })).returns(),
-  /** `thread` is an earlier outbound task whose context this one joins. */
+  /** `thread` is an earlier outgoing task whose context this one joins. */
   'outbound.send': procedure(
     'scoped',
     content.extend({ ...target.shape, subject, agent: id.optional(), thread: id.optional() }),

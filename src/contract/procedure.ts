@@ -29,6 +29,12 @@ export const nothing = z.object({});
 export const id = z.string().trim().min(1).max(256);
 export const byId = z.object({ id });
 
+/** How long a local agent waits, or holds a lease. */
+export const waitSeconds = z.int().min(0).max(3600);
+
+/** Delays an answer until the undo window has passed. */
+export const undoable = z.boolean().default(false);
+
 export interface Page<Item> {
   items: Item[];
   /** Pass as `cursor` for the next page; null on the last. */

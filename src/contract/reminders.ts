@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { nothing, procedure, type Undoable } from './procedure.ts';
+import { procedure, type Undoable } from './procedure.ts';
 import { bySeenIds, type TaskSummary } from './tasks.ts';
 
 export const reminderProcedures = {
@@ -9,7 +9,7 @@ export const reminderProcedures = {
     bySeenIds.extend({ at: z.int().min(0).max(8.64e15).nullable() }),
   ).returns<Undoable>(),
   /** The tasks that have a reminder, the earliest first. */
-  'reminders.list': procedure('owner', nothing.extend({ dueOnly: z.boolean().default(false) })).returns<
+  'reminders.list': procedure('owner', z.object({ dueOnly: z.boolean().default(false) })).returns<
     TaskSummary[]
   >(),
 };

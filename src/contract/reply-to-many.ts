@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { LeftOutReason } from '../shared/left-out.ts';
-import { procedure, type Undoable } from './procedure.ts';
+import { procedure, type Undoable, undoable } from './procedure.ts';
 import { bySeenIds, content, type TaskSummary } from './tasks.ts';
 
 export interface LeftOut {
@@ -19,6 +19,6 @@ export const replyToManyProcedures = {
   /** Gives one reply to each of these tasks that plain words can answer. */
   'tasks.replyToMany': procedure(
     'owner',
-    bySeenIds.extend({ ...content.shape, undoable: z.boolean().default(false) }),
+    bySeenIds.extend({ ...content.shape, undoable }),
   ).returns<Undoable & { leftOut: LeftOut[] }>(),
 };

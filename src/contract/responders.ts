@@ -84,6 +84,13 @@ export type Program = Responder['program'];
 const shell = z.object({ folder: z.string(), path: z.string(), variables: variables.optional() });
 export type ShellContext = z.infer<typeof shell>;
 
+/** What to paste into a host such as Claude Code, and where. */
+export interface HostConfig {
+  host: string;
+  where: string;
+  config: string;
+}
+
 export const responderProcedures = {
   'responders.list': procedure('owner', nothing).returns<SavedResponder[]>(),
   'responders.set': procedure(
@@ -99,5 +106,5 @@ export const responderProcedures = {
     preset.pick({ kind: true }).extend({ agent: id }),
   ).returns<Check>(),
   /** What to paste into each MCP host. */
-  'mcp.configs': procedure('owner', nothing).returns<{ host: string; where: string; config: string }[]>(),
+  'mcp.configs': procedure('owner', nothing).returns<HostConfig[]>(),
 };

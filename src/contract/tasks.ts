@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { FOLDERS } from './folders.ts';
 import { LIMITS } from '../shared/limits.ts';
-import { byId, id, type Page, procedure, type Undoable } from './procedure.ts';
+import { byId, id, type Page, procedure, type Undoable, undoable } from './procedure.ts';
 import type { Priority } from './priorities.ts';
 import type { Finding } from './screening.ts';
 import type { Json, Part, Task, TaskState } from '../a2a/model/a2a-types.ts';
@@ -123,7 +123,7 @@ export const attachment = z.object({
 });
 export type Attachment = z.infer<typeof attachment>;
 
-/** What the owner or a local agent writes, in an answer, a draft or an outbound task. */
+/** What the owner or a local agent writes, in an answer, a draft or an outgoing task. */
 export const content = z.object({
   text: z
     .string()
@@ -215,8 +215,7 @@ export const taskProcedures = {
       draft: draftSource.optional(),
       /** Gives the same reply or decline to the thread's other open tasks, or to those of them in `seen`. */
       closeThread: z.boolean().default(false),
-      /** Delays the answer until the undo window has passed. */
-      undoable: z.boolean().default(false),
+      undoable,
     }),
   ).returns<TaskSummary & Undoable>(),
   'tasks.delete': procedure('owner', bySeenIds).returns<Undoable>(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../shared/limits.ts';
 import { displayName } from './names.ts';
-import { byId, id, nothing, procedure, type Undoable } from './procedure.ts';
+import { byId, id, nothing, procedure, type Undoable, undoable } from './procedure.ts';
 import { byIds, bySeenIds, type Seen, type TaskSummary } from './tasks.ts';
 
 /** One sender's identical requests: the newest one, and the ids of all. */
@@ -54,7 +54,7 @@ export const triageProcedures = {
   /** Declines open tasks, with the reason or a standard text, and so tells their callers. */
   'tasks.decline': procedure(
     'owner',
-    bySeenIds.extend({ reason: text.default(''), undoable: z.boolean().default(false) }),
+    bySeenIds.extend({ reason: text.default(''), undoable }),
   ).returns<Undoable>(),
   /** `until: null` ends the snooze. */
   'tasks.snooze': procedure('owner', bySeenIds.extend({ until: z.int().nullable() })).returns<Undoable>(),

@@ -16,7 +16,7 @@ const writing = z.object({
   data: z.string().max(LIMITS.attachmentBytes).nullable().default(null),
   /** The draft that was copied in. Once the owner stops editing it, the writing is sent as their own. */
   draft: draftSource.extend({ isEditing: z.boolean() }).nullable().default(null),
-  /** A new task's To, its key, its From and its Subject. `to` may be a whole invitation. */
+  /** A new task's To, its key, its From and its Subject. `to` may be a whole key block. */
   recipient: z
     .object({
       to: longText,
@@ -35,7 +35,7 @@ const writing = z.object({
 });
 export type Writing = z.infer<typeof writing>;
 
-/** `id` is a task's, or `compose` for a new outbound task. */
+/** `id` is a task's, or `compose` for a new outgoing task. */
 const which = byId.extend({ screen });
 
 export const writingProcedures = {
