@@ -71,14 +71,14 @@ export async function startOwnerListener(inbox: Inbox, dispatch: Dispatch): Prom
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const path = join(inbox.home, SERVICE_FILE);
-  const link: ServiceFile = {
+  const file: ServiceFile = {
     pid: process.pid,
     port: (server.address() as AddressInfo).port,
     ownerToken,
     agentToken,
   };
   try {
-    writeFileSync(`${path}.new`, JSON.stringify(link), { mode: 0o600 });
+    writeFileSync(`${path}.new`, JSON.stringify(file), { mode: 0o600 });
     renameSync(`${path}.new`, path);
   } catch (error) {
     server.close();

@@ -3,7 +3,7 @@ import { type Settings, type Status, webBase } from '../../contract/settings.ts'
 import type { Dispatch } from '../../inbox/dispatch.ts';
 import type { Inbox } from '../../inbox/inbox.ts';
 import { IntrayError, invalidField, messageOf } from '../../shared/errors.ts';
-import { PORT_TRIES, randomPort, tryPort } from '../a2a-listener.ts';
+import { PORT_TRIES, randomPort, tryPort } from '../ports.ts';
 
 const HOST = '127.0.0.1';
 
