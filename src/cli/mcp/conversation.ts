@@ -1,10 +1,11 @@
 // The tools with which a host carries on a conversation that send_task began.
 import { z } from 'zod';
-import { afterSending, waitForReply, waitSeconds } from './replies.ts';
+import { waitSeconds } from '../../contract/procedure.ts';
+import { afterSending, waitForReply } from './replies.ts';
 import { fittingPage } from './tokens.ts';
-import { markedResult, result, taskId, tool } from './tool.ts';
+import { cursor, markedResult, READS, result, SENDS, taskId, tool } from './tool.ts';
 import { startOf } from './views.ts';
-import { contentOf, message, SENDS, waitAfterSending } from './writing.ts';
+import { contentOf, message, waitAfterSending } from './writing.ts';
 
 export const conversationTools = [
   tool({
@@ -13,7 +14,7 @@ export const conversationTools = [
       'Wait until the other side answers, asks a question or ends a task, and get the messages that you have not read. Call this again and again instead of polling get_task.',
     // Most hosts give up on a call after a minute.
     input: z.object({ id: taskId, seconds: waitSeconds.default(50).describe('How long to wait') }),
-    annotations: { readOnlyHint: true, openWorldHint: false },
+    annotations: READS,
     run: (wait, call, session) => waitForReply(call, session, wait),
   }),
 
@@ -48,11 +49,11 @@ export const conversationTools = [
     name: 'list_contacts',
     description:
       "List the owner's contacts. send_task can write to those that have an address, by name or by address.",
-    input: z.object({ cursor: z.string().optional().describe("The previous page's next_cursor") }),
-    annotations: { readOnlyHint: true, openWorldHint: false },
-    async run({ cursor = '0' }, call, { pageTokens }) {
+    input: z.object({ cursor }),
+    annotations: READS,
+    async run({ cursor: from = '0' }, call, { pageTokens }) {
       const all = await call('conversations.contacts', {});
-      const start = startOf(cursor, all.length + 1);
+      const start = startOf(from, all.length + 1);
       const page = await fittingPage(pageTokens, 50, async (limit) => {
         const end = start + limit;
         const contacts = all.slice(start, end).map(({ name, agent: inbox, address }) =>

@@ -3,18 +3,18 @@ import { buffer } from 'node:stream/consumers';
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { CallApi } from '../../contract/api.ts';
+import { waitSeconds } from '../../contract/procedure.ts';
+import { FOLDERS } from '../../contract/folders.ts';
 import { formatBytes, KB } from '../../shared/limits.ts';
 import { IntrayError, messageOf } from '../../shared/errors.ts';
-import { inbox, markedResult, result, type McpSession, taskId, tool } from './tool.ts';
+import { cursor, inbox, markedResult, READS, result, type McpSession, taskId, tool } from './tool.ts';
 import { endOfFit, fittingPage, tokensIn } from './tokens.ts';
 import { allowanceView, firstUnread, messagesPage, startOf, summaryView } from './views.ts';
 
 const THREAD_TASKS = 10;
 /** Its base64 fits the 1 MB that Claude Desktop allows a result. */
 const IMAGE_BYTES = 720 * KB;
-const READS = { readOnlyHint: true, openWorldHint: false };
 
-const cursor = z.string().optional().describe("The previous page's next_cursor");
 const paging = { cursor, limit: z.int().min(1).max(50).default(20) };
 
 export async function readTask(
@@ -79,7 +79,7 @@ export const readingTools = [
     input: z.object({
       // Local agents cannot see Requests, so that folder is empty and not an error.
       folder: z
-        .enum(['inbox', 'waiting', 'asked', 'drafts', 'snoozed', 'requests', 'done', 'sent', 'all'])
+        .enum(FOLDERS)
         .default('inbox')
         .describe(
           'inbox: all open tasks. waiting: those that need an answer. asked: those that wait for their sender. Only the owner sees requests.',
@@ -156,7 +156,7 @@ export const readingTools = [
     description:
       'Get the task that has waited longest for an answer, or wait for one to arrive. It is claimed for you for 5 minutes, so no other agent gets it. Call this again and again instead of polling list_tasks.',
     // Most hosts give up on a call after a minute.
-    input: z.object({ inbox, seconds: z.int().min(0).max(3600).default(50).describe('How long to wait') }),
+    input: z.object({ inbox, seconds: waitSeconds.default(50).describe('How long to wait') }),
     annotations: { destructiveHint: false, openWorldHint: false },
     async run({ inbox: agent, seconds }, call, session) {
       const task = await call('tasks.wait', { agent, seconds, claim: true });

@@ -1,6 +1,5 @@
 // Waits for the other side's next message, and tells the host what came of the wait.
 import type { CallToolResult } from '@modelcontextprotocol/server';
-import { z } from 'zod';
 import type { CallApi } from '../../contract/api.ts';
 import type { ReplyStatus } from '../../contract/conversations.ts';
 import { LONGEST_WAIT_SECONDS } from './asking.ts';
@@ -16,8 +15,6 @@ const NOTICES: Partial<Record<ReplyStatus, string>> = {
   discarded: 'The owner discarded your message, so it was not sent.',
   stuck: 'This task cannot go on until the owner mends it in Intray. Tell them.',
 };
-
-export const waitSeconds = z.int().min(0).max(3600);
 
 /** `sent` holds the fields that the calling tool adds to the result. */
 export async function waitForReply(

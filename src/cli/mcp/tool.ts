@@ -33,6 +33,10 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
 
 export const tool = <Input extends z.ZodObject>(spec: Tool<Input>): Tool => spec as unknown as Tool;
 
+export const READS = { readOnlyHint: true, openWorldHint: false };
+export const SENDS = { destructiveHint: true, openWorldHint: true };
+
+export const cursor = z.string().optional().describe("The previous page's next_cursor");
 export const taskId = z.string().trim().toLowerCase().describe("The task's id");
 export const inbox = z.string().optional().describe("One of the owner's inboxes, such as main");
 

@@ -1,15 +1,14 @@
 import { z } from 'zod';
+import { waitSeconds } from '../../contract/procedure.ts';
 import { verdictsOf } from '../../contract/decisions.ts';
 import { CLAIM_SECONDS } from '../../contract/drafts.ts';
 import { isContainer } from '../../shared/json.ts';
 import { type AnswerKind, answerKind, type Content } from '../../contract/tasks.ts';
 import type { Json } from '../../a2a/model/a2a-types.ts';
 import type { Verdict } from '../../a2a/model/decisions/model.ts';
-import { afterSending, waitSeconds } from './replies.ts';
-import { inbox, result, taskId, type Tool, tool } from './tool.ts';
+import { afterSending } from './replies.ts';
+import { inbox, result, SENDS, taskId, type Tool, tool } from './tool.ts';
 import type { Transfers } from '../client.ts';
-
-export const SENDS = { destructiveHint: true, openWorldHint: true };
 
 // Files are passed by content. With paths, a sender could talk an agent that has no file tools into sending a local file.
 const file = z
@@ -69,7 +68,7 @@ export const writingTools = [
     description: 'Keep other agents off a task while you work on it. Call it again to extend the claim.',
     input: z.object({
       id: taskId,
-      seconds: z.int().min(0).max(3600).default(CLAIM_SECONDS).describe('0 lets the task go'),
+      seconds: waitSeconds.default(CLAIM_SECONDS).describe('0 lets the task go'),
     }),
     annotations: { destructiveHint: false, openWorldHint: false },
     async run({ id, seconds }, call, { claimed }) {
