@@ -49,13 +49,13 @@ function notRunning(home: string): IntrayError {
   );
 }
 
-function readLink(home: string): ServiceFile {
+function readServiceFile(home: string): ServiceFile {
   const path = join(home, SERVICE_FILE);
   try {
-    const link = JSON.parse(readFileSync(path, 'utf8')) as ServiceFile;
+    const file = JSON.parse(readFileSync(path, 'utf8')) as ServiceFile;
     // A crash leaves the service file behind, and another program may have its port by now.
-    process.kill(link.pid, 0);
-    return link;
+    process.kill(file.pid, 0);
+    return file;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EACCES') throw notRunning(home);
     throw new IntrayError('forbidden', `You may not read ${path}. Run this as the user who runs Intray.`);
@@ -65,7 +65,7 @@ function readLink(home: string): ServiceFile {
 /** A client for the service on `home`. It reads the service file for each call, so it survives a restart. */
 export function createClient(home: string, actor: Actor = { kind: 'owner' }): Client {
   async function open(options: RequestOptions, body?: string | Bytes): Promise<IncomingMessage> {
-    const { port, ownerToken, agentToken } = readLink(home);
+    const { port, ownerToken, agentToken } = readServiceFile(home);
     const headers =
       actor.kind === 'owner'
         ? { authorization: `Bearer ${ownerToken}` }

@@ -1,9 +1,8 @@
 // The options that put a relay on NATS.
-import { IntrayError } from '../shared/errors.ts';
 import { DEFAULT_SHARDS, MOST_REPLICAS, MOST_SHARDS, type NatsOptions } from '../relay/store/nats/options.ts';
 import type { Invocation } from './command.ts';
 import { pathFrom } from './paths.ts';
-import { wholeNumber } from './values.ts';
+import { misuse, wholeNumber } from './values.ts';
 
 export const natsOptions = {
   nats: { value: 'URL', many: true, help: 'NATS servers, in place of a data folder (or INTRAY_RELAY_NATS)' },
@@ -21,8 +20,6 @@ export const natsOptions = {
   natsShards: { value: 'N', help: `groups of streams, set at first use (default ${DEFAULT_SHARDS})` },
 } as const;
 
-const invalid = (message: string): IntrayError => new IntrayError('invalid_params', message);
-
 function canDecode(text: string): boolean {
   try {
     decodeURIComponent(text);
@@ -38,7 +35,7 @@ function readUrl(rawInput: string, index: number): string {
   const isBare = url && url.hostname !== '' && /^\/?$/.test(url.pathname + url.search + url.hash);
   if (isBare && ['nats:', 'tls:'].includes(url.protocol) && canDecode(`${url.username}:${url.password}`))
     return url.href;
-  throw invalid(
+  throw misuse(
     `Address ${index + 1} of --nats is not like nats://HOST:PORT or tls://USER:PASSWORD@HOST:PORT. In a password, write any of , / ? # % or a space in percent-encoding, such as %2F for /.`,
   );
 }
@@ -48,7 +45,7 @@ function readMonitor(rawInput: string, index: number): string {
   // People paste the page that they were looking at.
   if (url && ['http:', 'https:'].includes(url.protocol) && url.username + url.password === '')
     return url.origin + url.pathname.replace(/\/(?:varz|jsz|healthz)?\/?$/, '');
-  throw invalid(`Address ${index + 1} of --nats-monitor is not like http://HOST:8222.`);
+  throw misuse(`Address ${index + 1} of --nats-monitor is not like http://HOST:8222.`);
 }
 
 const splitList = (rawInput: string): string[] => rawInput.split(/[\s,]+/).filter(Boolean);
@@ -56,7 +53,7 @@ const splitList = (rawInput: string): string[] => rawInput.split(/[\s,]+/).filte
 function readCount(flag: string, rawInput: string | undefined, most: number): number | undefined {
   const count = wholeNumber(flag, rawInput);
   if (count === undefined || (count >= 1 && count <= most)) return count;
-  throw invalid(`${flag} takes a number from 1 to ${most}, not ${count}.`);
+  throw misuse(`${flag} takes a number from 1 to ${most}, not ${count}.`);
 }
 
 type Given = Invocation<[], typeof natsOptions>['options'];
@@ -66,7 +63,7 @@ export function readNatsOptions(given: Given): NatsOptions | undefined {
   const urls = splitList(rawInput).map(readUrl);
   const monitors = splitList(given.natsMonitor.join(',')).map(readMonitor);
   if (monitors.length > 0 && given.natsAllowUnflushed)
-    throw invalid('--nats-allow-unflushed skips the check that --nats-monitor asks for. Give one of them.');
+    throw misuse('--nats-allow-unflushed skips the check that --nats-monitor asks for. Give one of them.');
   const settings = {
     creds: given.natsCreds && pathFrom(given.natsCreds),
     ca: given.natsCa && pathFrom(given.natsCa),
@@ -77,7 +74,7 @@ export function readNatsOptions(given: Given): NatsOptions | undefined {
     shards: readCount('--nats-shards', given.natsShards, MOST_SHARDS),
   };
   if ((settings.cert === undefined) !== (settings.key === undefined))
-    throw invalid('--nats-cert and --nats-key go together.');
+    throw misuse('--nats-cert and --nats-key go together.');
   if (urls.length > 0) return { urls, ...settings };
   // An unset shell variable must not quietly start a second relay on a folder.
   if (
@@ -85,7 +82,7 @@ export function readNatsOptions(given: Given): NatsOptions | undefined {
     given.natsAllowUnflushed ||
     Object.values(settings).some((value) => value !== undefined)
   )
-    throw invalid('Name the NATS servers with --nats URL, or set INTRAY_RELAY_NATS.');
+    throw misuse('Name the NATS servers with --nats URL, or set INTRAY_RELAY_NATS.');
   return undefined;
 }
 
@@ -93,7 +90,7 @@ export function readNatsOptions(given: Given): NatsOptions | undefined {
 export function readNatsOptionsForMail(given: Given): NatsOptions | undefined {
   const nats = readNatsOptions(given);
   if (!nats || nats.monitors || given.natsAllowUnflushed) return nats;
-  throw invalid(
+  throw misuse(
     "A power cut loses acknowledged mail unless each NATS server has `sync_interval: always`. Name every server's monitoring port with --nats-monitor URL,… to have that checked, or accept the risk with --nats-allow-unflushed.",
   );
 }

@@ -8,11 +8,12 @@ import { createClient } from './client.ts';
 import type { Command, Invocation, OptionSpec, Printed } from './command.ts';
 import { SECTIONS } from './sections.ts';
 import { harmless, harmlessJson, indented } from './terminal.ts';
+import { hyphenated } from './values.ts';
 
 const JSON_HELP = 'print one JSON value';
 
 function optionFrom(name: string, { help, value, required, many }: OptionSpec): Option {
-  const flag = `--${name.replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+  const flag = `--${hyphenated(name)}`;
   const option = new Option(value ? `${flag} <${value}>` : flag, help).makeOptionMandatory(Boolean(required));
   return many ? option.argParser((next, earlier?: string[]) => [...(earlier ?? []), next]) : option;
 }

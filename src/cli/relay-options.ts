@@ -1,18 +1,13 @@
-// The options of the relay operator's commands, and how they open the relay's store.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+// The options of the relay operator's commands.
 import { KB, MB } from '../shared/limits.ts';
 import { IntrayError } from '../shared/errors.ts';
 import type { RelayLimits } from '../relay/limits.ts';
-import type { Moved } from '../relay/store/move.ts';
 import type { Where } from '../relay/store/open.ts';
-import type * as Operator from '../relay/operator.ts';
 import type { RelayOptions } from '../relay/relay.ts';
-import type { Cluster } from '../relay/store/router.ts';
 import type { Invocation } from './command.ts';
 import { natsOptions, readNatsOptions, readNatsOptionsForMail } from './nats-options.ts';
 import { pathFrom } from './paths.ts';
-import { oneOf, wholeNumber } from './values.ts';
+import { hyphenated, oneOf, wholeNumber } from './values.ts';
 
 const DEFAULT_PORT = 8080;
 const UNITS: Record<string, number> = { '': 1, b: 1, kb: KB, mb: MB, gb: 1024 * MB };
@@ -41,8 +36,9 @@ export const serveOptions = {
 } as const;
 
 type Given<Options> = Invocation<[], Options>['options'];
+export type WhereOptions = Given<typeof whereOptions>;
 
-function readFolder(options: Given<typeof whereOptions>): string {
+export function readFolder(options: WhereOptions): string {
   const data = options.data ?? process.env.INTRAY_RELAY_DATA;
   if (data?.trim()) return pathFrom(data);
   throw new IntrayError(
@@ -51,15 +47,13 @@ function readFolder(options: Given<typeof whereOptions>): string {
   );
 }
 
-function readWhere(options: Given<typeof whereOptions>, readNats = readNatsOptions): Where {
+export function readWhere(options: WhereOptions, readNats = readNatsOptions): Where {
   const nats = readNats(options);
   return nats ? { nats } : { data: readFolder(options) };
 }
 
 function readLimits(rawInput: string[], defaults: RelayLimits): Partial<RelayLimits> {
-  const spelled = (name: string): string =>
-    name.replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
-  const names = new Map(Object.keys(defaults).map((name) => [spelled(name), name]));
+  const names = new Map(Object.keys(defaults).map((name) => [hyphenated(name), name]));
   const entries = rawInput.map((setting) => {
     const [name = '', value = ''] = setting.split('=');
     const known = oneOf('--limit', name, [...names.keys()]);
@@ -110,44 +104,4 @@ export async function cleanHandle(rawInput: string): Promise<string> {
     import('../shared/parse-input.ts'),
   ]);
   return parseInput(slug, rawInput, 'handle');
-}
-
-async function requireRelayIn(data: string): Promise<void> {
-  const { STORE_FILE } = await import('../relay/store/sqlite/store.ts');
-  if (!existsSync(join(data, STORE_FILE)))
-    throw new IntrayError('not_found', `${data} holds no relay. Give the --data of \`intray relay serve\`.`);
-}
-
-/** Opens the relay's store for one piece of work. With `existing`, a store that is not there is an error and is not created. */
-export async function operate<Result>(
-  options: Given<typeof whereOptions>,
-  store: 'create' | 'existing',
-  work: (operator: typeof Operator, cluster: Cluster) => Promise<Result>,
-): Promise<Result> {
-  const { data, nats } = readWhere(options);
-  const mustExist = store === 'existing';
-  const [operator, { openCluster }, { closeCluster }, { relayLog }] = await Promise.all([
-    import('../relay/operator.ts'),
-    import('../relay/store/open.ts'),
-    import('../relay/store/router.ts'),
-    import('../relay/log.ts'),
-  ]);
-  if (mustExist && data !== undefined) await requireRelayIn(data);
-  const cluster = await openCluster({ data, nats: nats && { ...nats, mustExist } }, relayLog());
-  try {
-    return await work(operator, cluster);
-  } finally {
-    await closeCluster(cluster);
-  }
-}
-
-export async function move(options: Given<typeof whereOptions>): Promise<Moved> {
-  const [data, nats] = [readFolder(options), readNatsOptionsForMail(options)];
-  if (!nats) throw new IntrayError('invalid_params', 'Name the NATS to move to with --nats URL.');
-  await requireRelayIn(data);
-  const [{ moveToNats }, { relayLog }] = await Promise.all([
-    import('../relay/store/open.ts'),
-    import('../relay/log.ts'),
-  ]);
-  return moveToNats(data, nats, relayLog());
 }

@@ -6,7 +6,7 @@ import type { Entry, OutboxState, TaskDetail, TaskSummary } from '../contract/ta
 import { type Part, isTerminal } from '../a2a/model/a2a-types.ts';
 import { type Asked, decisionsOf, openDecisionOf, otherParts } from '../contract/task-decisions.ts';
 import { howToDecide, questionsText, verdictsText } from './decision-text.ts';
-import { indented, oneLine, table, when } from './terminal.ts';
+import { indented, oneLine, shortened, table, when } from './terminal.ts';
 import { senderName } from '../shared/owner-text.ts';
 
 const OUTBOX_WORDS: Record<OutboxState, string> = {
@@ -41,7 +41,7 @@ export function taskTable(tasks: TaskSummary[]): string {
         (task.priority === 'normal' ? '' : `, ${task.priority} priority`),
       senderName(task.contact),
       ...(hasLabels ? [task.labels.join(', ') || null] : []),
-      task.subject.length > 70 ? `${task.subject.slice(0, 69).toWellFormed()}…` : task.subject,
+      shortened(task.subject, 70),
     ]),
     ['ID', 'CHANGED', 'STATE', 'WITH', ...(hasLabels ? ['LABELS'] : []), 'SUBJECT'],
   );

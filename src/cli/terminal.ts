@@ -19,6 +19,11 @@ export function oneLine(text: string): string {
   return text.replaceAll(/\s+/g, ' ').trim();
 }
 
+/** At most `length` characters, of which the last is an ellipsis if any were cut. */
+export function shortened(text: string, length: number): string {
+  return (text.length > length ? `${text.slice(0, length - 1)}…` : text).toWellFormed();
+}
+
 /** Prefixes a sender's lines, so that they cannot be mistaken for Intray's output. */
 export function indented(text: string, prefix = '    '): string {
   return text.replaceAll(/^/gm, prefix);
@@ -70,6 +75,19 @@ export function showProgress(line: string | null): void {
 
 export function showShare(doing: string, done: number, total: number): void {
   showProgress(`${doing}… ${Math.floor((100 * done) / Math.max(total, 1))}%`);
+}
+
+/** Passes a file's pieces on, and shows how many of its bytes have gone by. */
+export async function* showingShare(
+  doing: string,
+  pieces: AsyncIterable<Buffer>,
+  size: number,
+): AsyncGenerator<Buffer> {
+  let done = 0;
+  for await (const piece of pieces) {
+    showShare(doing, (done += piece.length), size);
+    yield piece;
+  }
 }
 
 /** Shows a status line until the work ends. */

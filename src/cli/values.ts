@@ -1,8 +1,17 @@
-// Parsers for option values: numbers, choices, durations and page limits.
+// Parsers for option values: numbers, choices, JSON, durations and page limits.
+import type { Json } from '../a2a/model/a2a-types.ts';
 import type { Page } from '../contract/procedure.ts';
+import { readJson } from '../shared/json.ts';
 import { LIMITS } from '../shared/limits.ts';
-import { IntrayError } from '../shared/errors.ts';
+import { IntrayError, messageOf } from '../shared/errors.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../shared/clock.ts';
+
+/** The error for arguments or options that cannot be used as they were given. */
+export const misuse = (message: string): IntrayError => new IntrayError('invalid_params', message);
+
+/** A key as it is typed: `addKey` is `add-key`. */
+export const hyphenated = (key: string): string =>
+  key.replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 
 type Given<Raw, Value> = Raw extends string ? Value : undefined;
 
@@ -32,6 +41,18 @@ export function oneOf<Raw extends string | undefined, const Choice extends strin
   return read(flag, rawInput, `one of ${choices.join(', ')}`, (clean) =>
     choices.find((one) => one === clean),
   );
+}
+
+export function parseJson(flag: string, rawInput: string): Json {
+  try {
+    // `"$(cat FILE)"` brings the file's byte order mark with it.
+    return readJson(rawInput.trim()) as Json;
+  } catch (error) {
+    throw new IntrayError(
+      'invalid_params',
+      `${flag} is not JSON: ${messageOf(error)}${flag === '--form' ? '' : `\nFor JSON in a file, write ${flag} "$(cat FILE)".`}`,
+    );
+  }
 }
 
 const UNITS: [RegExp, number][] = [

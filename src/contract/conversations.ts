@@ -38,9 +38,6 @@ export const conversationProcedures = {
   }>(),
   /** Without the `send` grant, only an outgoing task that a local agent began. */
   'conversations.cancel': procedure('draft', byId).returns<TaskSummary>(),
-  'conversations.wait': procedure(
-    'scoped',
-    byId.extend({ seconds: waitSeconds }),
-  ).returns<ReplyStatus>(),
+  'conversations.wait': procedure('scoped', byId.extend({ seconds: waitSeconds })).returns<ReplyStatus>(),
   'conversations.contacts': procedure('scoped', nothing).returns<KnownContact[]>(),
 };

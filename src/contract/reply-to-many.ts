@@ -17,8 +17,7 @@ export const replyToManyProcedures = {
     leftOut: LeftOut[];
   }>(),
   /** Gives one reply to each of these tasks that plain words can answer. */
-  'tasks.replyToMany': procedure(
-    'owner',
-    bySeenIds.extend({ ...content.shape, undoable }),
-  ).returns<Undoable & { leftOut: LeftOut[] }>(),
+  'tasks.replyToMany': procedure('owner', bySeenIds.extend({ ...content.shape, undoable })).returns<
+    Undoable & { leftOut: LeftOut[] }
+  >(),
 };

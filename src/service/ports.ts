@@ -49,4 +49,3 @@ export async function tryPort(host: string, port: number): Promise<string | null
     probe.close();
   }
 }
-

@@ -4,9 +4,8 @@ import { deletionEffects } from '../../shared/agent-deletion-text.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { command, type Invocation } from '../command.ts';
 import { confirm, yes } from '../confirm.ts';
-import { parseJson } from '../content.ts';
 import { table } from '../terminal.ts';
-import { oneOf } from '../values.ts';
+import { oneOf, parseJson } from '../values.ts';
 
 const cardOptions = {
   name: { value: 'TEXT', help: 'the name on its card' },

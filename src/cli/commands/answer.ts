@@ -2,9 +2,10 @@ import { formContent } from '../../a2a/model/decisions/ask.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { AnswerKind } from '../../contract/tasks.ts';
 import { type Command, command } from '../command.ts';
-import { contentOptions, parseJson, readContent } from '../content.ts';
+import { contentOptions, readContent } from '../content.ts';
 import { textInFile } from '../text.ts';
 import { sentText } from '../task-text.ts';
+import { parseJson } from '../values.ts';
 import { replyCommand } from './reply.ts';
 
 function answer(kind: AnswerKind, summary: string, example: string): Command {

@@ -6,8 +6,9 @@ import { pausesText, resumedText } from '../../shared/owner-text.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { createClient } from '../client.ts';
 import { type Command, command } from '../command.ts';
-import { isFolder, pathFrom, writePieces } from '../paths.ts';
+import { isFolder, pathFrom } from '../paths.ts';
 import { counted, showing, showProgress, showShare, when } from '../terminal.ts';
+import { writePieces } from '../write-file.ts';
 
 const PASSPHRASE_NOTE = 'The passphrase comes from INTRAY_PASSPHRASE, a prompt, or standard input.';
 const overwrite = { help: 'replace the file if it exists' };

@@ -1,27 +1,24 @@
 import { objectOf } from '../../a2a/model/decisions/json.ts';
 import type { Verdict } from '../../a2a/model/decisions/model.ts';
-import { IntrayError } from '../../shared/errors.ts';
+import { withIds } from '../bulk-result.ts';
 import { command } from '../command.ts';
-import { parseJson } from '../content.ts';
 import { statusLabelOf } from '../task-text.ts';
 import { counted, oneLine } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
-import { wholeNumber } from '../values.ts';
+import { misuse, parseJson, wholeNumber } from '../values.ts';
 
 type Options = Record<'accept' | 'reject', boolean> &
   Record<'values' | 'reason' | 'respond', string | undefined>;
 
-const refusal = (message: string): IntrayError => new IntrayError('invalid_params', message);
-
 async function verdictOf({ accept, reject, values, reason, respond }: Options): Promise<Verdict> {
   if ([accept, reject, respond !== undefined].filter(Boolean).length !== 1)
-    throw refusal('Give exactly one of --accept, --reject and --respond.');
-  if (values !== undefined && !accept) throw refusal('--values goes with --accept.');
-  if (reason !== undefined && !reject) throw refusal('--reason goes with --reject.');
+    throw misuse('Give exactly one of --accept, --reject and --respond.');
+  if (values !== undefined && !accept) throw misuse('--values goes with --accept.');
+  if (reason !== undefined && !reject) throw misuse('--reason goes with --reject.');
   if (!accept) return { type: reject ? 'reject' : 'respond', reason: await textOrInput(reason ?? respond) };
   if (values === undefined) return { type: 'accept' };
   const given = objectOf(parseJson('--values', await textOrInput(values)));
-  if (!given) throw refusal('--values is a JSON object of names and values, such as {"amount": 80}.');
+  if (!given) throw misuse('--values is a JSON object of names and values, such as {"amount": 80}.');
   return { type: 'accept', values: given };
 }
 
@@ -58,11 +55,7 @@ export const decideCommands = [
     summary: 'Complete tasks that need no answer',
     args: ['<id...>'],
     examples: ['intray acknowledge TASK_ID'],
-    run: async ({ args: [ids], call }) => ({
-      id: ids[0],
-      ids,
-      ...(await call('tasks.acknowledge', { ids })),
-    }),
+    run: ({ args: [ids], call }) => withIds(ids, call('tasks.acknowledge', { ids })),
     print: ({ count }) => `Acknowledged ${counted(count, 'task')}.`,
   }),
 ];

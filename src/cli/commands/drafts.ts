@@ -1,11 +1,11 @@
 import type { Assistance, Draft } from '../../contract/drafts.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { command } from '../command.ts';
-import { saveFile } from '../content.ts';
-import { partText, statusLabelOf, taskTable } from '../task-text.ts';
+import { partText, sentText, taskTable } from '../task-text.ts';
 import { indented, oneLine, when } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
+import { saveFile } from '../write-file.ts';
 import { turnsOption } from './turns.ts';
 
 const NOUNS = { reply: 'A reply', ask: 'A question', update: 'An update', decline: 'A decline' };
@@ -110,7 +110,7 @@ export const draftCommands = [
         turns: wholeNumber('--turns', options.turns),
         sendStale: options.stale,
       }),
-    print: (task) => `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`,
+    print: sentText,
   }),
 
   command({

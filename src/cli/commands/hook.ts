@@ -1,6 +1,7 @@
 import { DAY, MINUTE } from '../../shared/clock.ts';
 import { IntrayError, messageOf } from '../../shared/errors.ts';
 import { command } from '../command.ts';
+import { configOption, printConfigs, withHostIds } from '../host-configs.ts';
 import { harmless } from '../terminal.ts';
 import { duration } from '../values.ts';
 
@@ -10,13 +11,13 @@ export const hookCommand = command({
   options: {
     wait: { value: 'TIME', help: 'how long to wait for you (default 5m, at most 7d)' },
     name: { value: 'NAME', help: "the name on its card (default: the host's)" },
-    config: { help: 'print what to paste into each host, and exit' },
+    config: configOption,
   },
   notes:
     'The host runs this as its PermissionRequest hook. Only the window can accept the request. With no answer, or if\nIntray is not running, it prints nothing, and the host asks you itself.',
   examples: ['intray hook --config'],
   async run({ options, call, home }) {
-    if (options.config) return (await call('hook.configs', {})).map((each) => ({ id: each.host, ...each }));
+    if (options.config) return withHostIds(await call('hook.configs', {}));
     const waitMs = Math.min(duration('--wait', options.wait) ?? 5 * MINUTE, 7 * DAY);
     if (process.stdin.isTTY)
       throw new IntrayError(
@@ -32,6 +33,5 @@ export const hookCommand = command({
     }
     return undefined;
   },
-  print: (configs = []) =>
-    configs.map(({ host, where, config }) => `${host}: ${where}\n\n${config}`).join('\n\n'),
+  print: printConfigs,
 });

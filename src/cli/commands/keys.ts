@@ -13,7 +13,7 @@ function expiryFrom(rawInput: string | undefined): number | null | undefined {
   return /^\s*never\s*$/i.test(rawInput) ? null : Date.now() + duration('--expires', rawInput);
 }
 
-function statusLabelOf({ revokedAt, expiresAt }: Key): string {
+function stateOf({ revokedAt, expiresAt }: Key): string {
   if (revokedAt !== null) return 'revoked';
   if (expiresAt === null) return 'works';
   return expiresAt > Date.now() ? `works until ${when(expiresAt)}` : 'expired';
@@ -22,7 +22,7 @@ function statusLabelOf({ revokedAt, expiresAt }: Key): string {
 export const keyCommands = [
   command({
     name: 'keys create',
-    summary: 'Make a contact and their key, and print an invitation',
+    summary: 'Make a contact and their key, and print what to give them',
     args: ['<name>'],
     options: {
       agent,
@@ -58,7 +58,7 @@ export const keyCommands = [
               `${key.prefix}…`,
               key.agent,
               when(key.lastUsedAt),
-              statusLabelOf(key),
+              stateOf(key),
               key.name,
             ]),
             ['ID', 'KEY', 'AGENT', 'LAST USED', 'STATE', 'CONTACT'],

@@ -1,9 +1,9 @@
 import { PRIORITIES } from '../../contract/priorities.ts';
 import { IntrayError } from '../../shared/errors.ts';
+import { printCount, withIds } from '../bulk-result.ts';
 import { command } from '../command.ts';
 import { counted, table } from '../terminal.ts';
 import { oneOf } from '../values.ts';
-import { on, report } from './triage.ts';
 
 export const labelCommands = [
   command({
@@ -18,9 +18,9 @@ export const labelCommands = [
     run({ args: [ids], options: { add, remove }, call }) {
       if (add.length + remove.length === 0)
         throw new IntrayError('invalid_params', 'Name the label with --add NAME or --remove NAME.');
-      return on(ids, call('tasks.label', { ids, add, remove }));
+      return withIds(ids, call('tasks.label', { ids, add, remove }));
     },
-    print: report('Changed the labels of'),
+    print: printCount('Changed the labels of'),
   }),
 
   command({
@@ -62,7 +62,7 @@ export const labelCommands = [
     notes: 'High comes first in the Inbox, and low raises no notification.',
     examples: ['intray priority high TASK_ID'],
     run: ({ args: [priority, ids], call }) =>
-      on(ids, call('tasks.prioritize', { ids, priority: oneOf('<priority>', priority, PRIORITIES) })),
-    print: report('Changed the priority of'),
+      withIds(ids, call('tasks.prioritize', { ids, priority: oneOf('<priority>', priority, PRIORITIES) })),
+    print: printCount('Changed the priority of'),
   }),
 ];

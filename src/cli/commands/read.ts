@@ -4,11 +4,11 @@ import { FOLDERS } from '../../contract/folders.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { command } from '../command.ts';
-import { saveFile } from '../content.ts';
 import { requestText } from '../connection-text.ts';
 import { partText, taskAsJson, taskTable, taskText } from '../task-text.ts';
 import { oneLine } from '../terminal.ts';
 import { collect, limitOption, oneOf, wholeNumber } from '../values.ts';
+import { saveFile } from '../write-file.ts';
 
 /** File numbers are unique across the inbox, so a task's first file is seldom 1. This lists the right ones. */
 async function noSuchFile(call: CallApi, id: string, number: number): Promise<IntrayError> {

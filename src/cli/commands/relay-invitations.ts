@@ -2,7 +2,8 @@
 import { DAY } from '../../shared/clock.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { command } from '../command.ts';
-import { cleanHandle, operate, whereOptions } from '../relay-options.ts';
+import { cleanHandle, whereOptions } from '../relay-options.ts';
+import { operate } from '../relay-store.ts';
 import { counted, table, when } from '../terminal.ts';
 import { duration, wholeNumber } from '../values.ts';
 

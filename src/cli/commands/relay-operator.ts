@@ -1,13 +1,7 @@
 import { formatBytes } from '../../shared/limits.ts';
 import { command } from '../command.ts';
-import {
-  cleanHandle,
-  move,
-  operate,
-  readServeOptions,
-  serveOptions,
-  whereOptions,
-} from '../relay-options.ts';
+import { cleanHandle, readServeOptions, serveOptions, whereOptions } from '../relay-options.ts';
+import { move, operate } from '../relay-store.ts';
 import { stopOnSignal } from '../signals.ts';
 import { showing, table, when } from '../terminal.ts';
 import { invitationCommands } from './relay-invitations.ts';

@@ -1,5 +1,6 @@
 import { IntrayError } from '../../shared/errors.ts';
 import { senderName } from '../../shared/owner-text.ts';
+import { withIds } from '../bulk-result.ts';
 import { command } from '../command.ts';
 import { moment, MOMENT_FORMS } from '../moment.ts';
 import { counted, table, when } from '../terminal.ts';
@@ -17,7 +18,7 @@ export const reminderCommands = [
       if (options.off === (options.at !== undefined))
         throw new IntrayError('invalid_params', 'Give either --at WHEN or --off.');
       const at = options.at === undefined ? null : moment('--at', options.at, MORNING);
-      return { id: ids[0], ids, at, ...(await call('reminders.set', { ids, at })) };
+      return { ...(await withIds(ids, call('reminders.set', { ids, at }))), at };
     },
     print({ ids, at, count }) {
       if (at === null) return `Removed ${counted(count, 'reminder')}.`;

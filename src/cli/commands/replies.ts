@@ -1,6 +1,6 @@
 import { fold } from '../../shared/words.ts';
 import { command } from '../command.ts';
-import { oneLine, table } from '../terminal.ts';
+import { oneLine, shortened, table } from '../terminal.ts';
 import { textOrInput } from '../text.ts';
 
 export const savedReplyCommands = [
@@ -31,11 +31,7 @@ export const savedReplyCommands = [
       replies.length === 0
         ? 'No saved replies. `intray replies add` saves one.'
         : table(
-            replies.map(({ id, name, text }) => [
-              id,
-              name,
-              text.length > 70 ? `${text.slice(0, 69).toWellFormed()}…` : text,
-            ]),
+            replies.map(({ id, name, text }) => [id, name, shortened(text, 70)]),
             ['ID', 'NAME', 'TEXT'],
           ),
   }),

@@ -5,9 +5,8 @@ import { SECOND } from '../../shared/clock.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { createClient } from '../client.ts';
 import { command } from '../command.ts';
-import { parseJson } from '../content.ts';
 import { textInFile, textOrInput } from '../text.ts';
-import { duration } from '../values.ts';
+import { duration, parseJson } from '../values.ts';
 
 /** Exit code 1 is left out, since every command uses it for an error. */
 const EXIT_CODES = { accepted: 0, rejected: 2, unanswered: 3, waiting: 3 };

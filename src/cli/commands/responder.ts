@@ -9,7 +9,7 @@ import { type Command, command } from '../command.ts';
 import { pathFrom } from '../paths.ts';
 import { counted, showing, table } from '../terminal.ts';
 import { textInFile } from '../text.ts';
-import { duration, oneOf, wholeNumber } from '../values.ts';
+import { duration, misuse, oneOf, wholeNumber } from '../values.ts';
 
 interface ProgramOptions {
   preset?: string;
@@ -18,8 +18,6 @@ interface ProgramOptions {
   a2a?: string;
   key?: string;
 }
-
-const misuse = (message: string): IntrayError => new IntrayError('invalid_params', message);
 
 function programFrom(words: string[], { preset, chat, model, a2a, key }: ProgramOptions): Program {
   if ([words[0], preset, chat, a2a].filter((given) => given !== undefined).length !== 1)

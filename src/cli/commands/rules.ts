@@ -143,7 +143,7 @@ export const ruleCommands = [
     args: ['<rule>', '<position>'],
     examples: ['intray rules move RULE 1'],
     run: ({ args: [id, position], call }) =>
-      call('rules.move', { id, position: wholeNumber('position', position) }),
+      call('rules.move', { id, position: wholeNumber('<position>', position) }),
     print: rulesText,
   }),
 

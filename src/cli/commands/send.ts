@@ -121,7 +121,7 @@ export const sendCommands = [
     examples: [
       'intray send bo --text "Free on Thursday?"',
       'intray send https://relay.example.org/a2a/bo/main/ --key KEY --text "Free on Thursday?"',
-      'intray send - --text "Here it is." --file report.pdf < invitation.txt',
+      'intray send - --text "Here it is." --file report.pdf < key-block.txt',
       'intray send localhost:9999 --text "Hello" --wait 30s',
     ],
     async run({ args: [rawInput], options, call, upload }) {

@@ -4,7 +4,7 @@ import { dayLimitWarning } from '../../shared/owner-text.ts';
 import { command } from '../command.ts';
 import { confirm, yes } from '../confirm.ts';
 import { table } from '../terminal.ts';
-import { oneOf, wholeNumber } from '../values.ts';
+import { hyphenated, oneOf, wholeNumber } from '../values.ts';
 
 type Reader = (name: string, rawInput: string) => string | number | boolean | null;
 
@@ -42,7 +42,6 @@ const SETTINGS = {
 type Name = keyof typeof SETTINGS;
 const NAMES = Object.keys(SETTINGS) as Name[];
 
-const hyphenated = (name: string): string => name.replaceAll(/[A-Z]/g, (one) => `-${one.toLowerCase()}`);
 const bare = (name: string): string => name.replaceAll(/[\s_-]/g, '').toLowerCase();
 
 function printSettings(settings: Settings): string {

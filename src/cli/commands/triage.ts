@@ -1,18 +1,7 @@
-import type { Undoable } from '../../contract/procedure.ts';
+import { printCount, withIds } from '../bulk-result.ts';
 import { command } from '../command.ts';
 import { counted, when } from '../terminal.ts';
 import { duration } from '../values.ts';
-
-type TriageResult = Undoable & { id: string | undefined; ids: string[] };
-
-export async function on(ids: string[], done: Promise<Undoable>): Promise<TriageResult> {
-  return { id: ids[0], ids, ...(await done) };
-}
-
-export const report =
-  (verb: string) =>
-  ({ count }: TriageResult): string =>
-    count > 0 ? `${verb} ${counted(count, 'task')}.` : 'Nothing needed to change.';
 
 export const triageCommands = [
   command({
@@ -21,8 +10,8 @@ export const triageCommands = [
     args: ['<id...>'],
     notes: 'This does not trust the sender; `intray contacts trust` does.',
     examples: ['intray approve TASK_ID'],
-    run: ({ args: [ids], call }) => on(ids, call('requests.approve', { ids })),
-    print: report('Approved'),
+    run: ({ args: [ids], call }) => withIds(ids, call('requests.approve', { ids })),
+    print: printCount('Approved'),
   }),
 
   command({
@@ -30,8 +19,8 @@ export const triageCommands = [
     summary: 'Move tasks into Requests, away from local agents',
     args: ['<id...>'],
     examples: ['intray quarantine TASK_ID'],
-    run: ({ args: [ids], call }) => on(ids, call('requests.quarantine', { ids })),
-    print: report('Quarantined'),
+    run: ({ args: [ids], call }) => withIds(ids, call('requests.quarantine', { ids })),
+    print: printCount('Quarantined'),
   }),
 
   command({
@@ -43,10 +32,10 @@ export const triageCommands = [
     async run({ args: [ids], options, call }) {
       const ms = duration('--for', options.for);
       const until = ms > 0 ? Date.now() + ms : null;
-      return { ...(await on(ids, call('tasks.snooze', { ids, until }))), until };
+      return { ...(await withIds(ids, call('tasks.snooze', { ids, until }))), until };
     },
     print(result) {
-      if (result.until === null) return report('Woke')(result);
+      if (result.until === null) return printCount('Woke')(result);
       if (result.count === 0) return 'Nothing was snoozed. Requests, and sent or finished tasks, cannot be.';
       return `Snoozed ${counted(result.count, 'task')} until ${when(result.until)}.`;
     },
@@ -57,7 +46,7 @@ export const triageCommands = [
     summary: 'Erase tasks and their files for good; an open one is declined first',
     args: ['<id...>'],
     examples: ['intray delete TASK_ID'],
-    run: ({ args: [ids], call }) => on(ids, call('tasks.delete', { ids })),
-    print: report('Deleted'),
+    run: ({ args: [ids], call }) => withIds(ids, call('tasks.delete', { ids })),
+    print: printCount('Deleted'),
   }),
 ];

@@ -5,7 +5,7 @@ import { collect, limitOption, oneOf } from '../values.ts';
 
 const STATES = ['pending', 'delivered', 'dead', 'superseded'] as const;
 
-function statusLabelOf({ state, attempts, nextAttemptAt }: Delivery): string {
+function stateOf({ state, attempts, nextAttemptAt }: Delivery): string {
   if (state === 'pending')
     return attempts.length === 0 ? 'waiting to go' : `retrying at ${when(nextAttemptAt)}`;
   if (state === 'dead') return 'given up; `intray webhooks retry` sends it again';
@@ -22,7 +22,7 @@ function deliveryText(delivery: Delivery): string {
       `${when(at)}, ${durationMs} ms: ${error ?? `HTTP ${status}`}`,
     ]),
   ];
-  return `${oneLine(`${id}: ${statusLabelOf(delivery)}`)}\n${indented(table(rows), '  ')}`;
+  return `${oneLine(`${id}: ${stateOf(delivery)}`)}\n${indented(table(rows), '  ')}`;
 }
 
 const hostsText = (hosts: string[]): string =>

@@ -5,6 +5,7 @@ import type { JsonObject } from '../../a2a/model/a2a-types.ts';
 import { textOf } from '../../a2a/model/decisions/json.ts';
 import type { ToolUse } from '../../contract/local-requests.ts';
 import { MB } from '../../shared/limits.ts';
+import { oneLine, shortened } from '../terminal.ts';
 
 const CONTEXT_LINES = 3;
 const SUBJECT_CHARACTERS = 200;
@@ -62,7 +63,5 @@ async function describe(tool: string, input: JsonObject, folder: string): Promis
 
 export async function toolUseOf(tool: string, given: JsonObject, folder: string): Promise<ToolUse> {
   const [words, input] = await describe(tool, given, folder);
-  const line = words.replaceAll(/\s+/g, ' ');
-  const subject = line.length > SUBJECT_CHARACTERS ? `${line.slice(0, SUBJECT_CHARACTERS - 1)}…` : line;
-  return { tool, input, subject: subject.toWellFormed() };
+  return { tool, input, subject: shortened(oneLine(words), SUBJECT_CHARACTERS) };
 }
