@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import type { LeftOutReason } from '../shared/left-out.ts';
 import { procedure, type Undoable, undoable } from './procedure.ts';
 import { bySeenIds, content, type TaskSummary } from './tasks.ts';
