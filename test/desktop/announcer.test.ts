@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { SECOND, systemClock } from '../../src/shared/clock.ts';
 import { type Announcement, createAnnouncer } from '../../src/main/announcer.ts';
+import { formatCount } from '../../src/shared/limits.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -36,4 +37,8 @@ test("a sender's text becomes one short line in its true order", () => {
   arrive('one', 1, `Pay\n\u202Eme ${'😀'.repeat(500)}`);
   vi.advanceTimersByTime(10 * SECOND);
   expect(shown).toEqual([{ title: 'Bo', body: `Pay me ${'😀'.repeat(153)}…`, taskId: 'one' }]);
+});
+
+test.each([0, 999, 1000, 65_536, 1_234_567])('the count %i is grouped as English groups it', (count) => {
+  expect(formatCount(count)).toBe(count.toLocaleString('en'));
 });
