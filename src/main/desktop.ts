@@ -13,7 +13,7 @@ import { createUpdater } from './updates.ts';
 import type { InboxWindow } from './window.ts';
 import { fileAddress } from '../contract/desktop.ts';
 import { findFile } from './file-transfers.ts';
-import { servePictures } from './security.ts';
+import { servePictures } from './page-protocol.ts';
 
 interface Desktop {
   call(name: string, input: unknown): Promise<unknown>;

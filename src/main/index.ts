@@ -10,6 +10,7 @@ import { messageOf } from '../shared/errors.ts';
 import { openBridge } from './bridge.ts';
 import { CLI_FLAG, ownCli } from './cli-command.ts';
 import { wasStartedAtLogin } from './login.ts';
+import { registerScheme, servePage } from './page-protocol.ts';
 import { appFile } from './paths.ts';
 import { hardenApp, hardenSession } from './security.ts';
 import { blockDictionaryDownloads } from './spelling.ts';
@@ -38,13 +39,15 @@ async function openApp(): Promise<void> {
   // In a virtual machine or a remote session, Chromium may look for a GPU that is not there and draw nothing.
   if (process.platform === 'linux' && !existsSync('/dev/dri')) app.commandLine.appendSwitch('disable-gpu');
   Menu.setApplicationMenu(null);
+  registerScheme();
   hardenApp();
   app.on('session-created', blockDictionaryDownloads);
 
   await app.whenReady();
   // Chromium's own handler works once, and one Ctrl-C arrives several times through npm.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => app.quit());
-  hardenSession(appFile('out/renderer'));
+  hardenSession();
+  servePage(appFile('out/renderer'));
   const window = createWindow();
   app.on('second-instance', window.show);
   // Loading and starting the service both block this thread, which also serves the page. So its code loads while Chromium

@@ -4,7 +4,8 @@ import { CHANNELS } from '../contract/desktop-channels.ts';
 import type { WindowEvent } from '../contract/desktop.ts';
 import { appFile } from './paths.ts';
 import { readPlacement, writePlacement } from './placement.ts';
-import { PAGE_URL, WEB_PREFERENCES } from './security.ts';
+import { PAGE_URL } from './page-protocol.ts';
+import { WEB_PREFERENCES } from './security.ts';
 
 export interface InboxWindow {
   /** Undefined while the window is unloaded. */
