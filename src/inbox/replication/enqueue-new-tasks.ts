@@ -1,4 +1,5 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { newestSeq } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import type { Membership } from './membership.ts';
 
@@ -11,12 +12,8 @@ interface NewTask {
   contactId: string;
 }
 
-export function newestSeq({ store }: TaskCore): number {
-  return store.sql<number | null>('SELECT max(seq) FROM tasks').pluck().get() ?? 0;
-}
-
 export function countNewTasks(core: TaskCore, membership: Membership): number {
-  return Math.max(newestSeq(core) - (membership.get()?.sweptSeq ?? Infinity), 0);
+  return Math.max(newestSeq(core.store) - (membership.get()?.sweptSeq ?? Infinity), 0);
 }
 
 /** Queues replicas of the tasks created since the last call, so that intake need not. Only each contact's latest `perContact` are queued, since the relay keeps no more. */
@@ -27,7 +24,7 @@ export async function enqueueNewTasks(
 ): Promise<void> {
   const { store, directory } = core;
   const from = membership.get()?.sweptSeq ?? Infinity;
-  const sweptSeq = newestSeq(core);
+  const sweptSeq = newestSeq(store);
   if (sweptSeq <= from) return;
 
   const callers = directory.get().contacts.filter((contact) => contact.kind !== 'owner');

@@ -3,10 +3,11 @@ import type { Directory } from '../../a2a/directory.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { SECOND } from '../../shared/clock.ts';
 import { revokeKey } from '../directory/keys.ts';
+import { newestSeq } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { queueAllReplicas, ReplicaBatcher } from './replica-batcher.ts';
 import type { Membership } from './membership.ts';
-import { countNewTasks, newestSeq, enqueueNewTasks } from './enqueue-new-tasks.ts';
+import { countNewTasks, enqueueNewTasks } from './enqueue-new-tasks.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { rpcCall } from '../../tunnel/transport/rpc.ts';
 import type { Multiplexer } from '../../tunnel/transport/multiplexer.ts';
@@ -100,7 +101,7 @@ export class Publisher {
     this.#isWanted = true;
     this.#core.ownerEvents.changed('status');
     if (this.#running || this.#cancelTimer || !this.#isStarted) return;
-    this.#throttle.begin(this.#core.clock.now(), newestSeq(this.#core));
+    this.#throttle.begin(this.#core.clock.now(), newestSeq(this.#core.store));
     this.#schedule(this.#isAwaited ? 0 : GATHER_MS);
   }
 
@@ -139,7 +140,7 @@ export class Publisher {
   async #run(): Promise<void> {
     const { clock, log, ownerEvents } = this.#core;
     const startedAt = clock.now();
-    const { isBurst, isDue } = this.#throttle.check(startedAt, newestSeq(this.#core), this.isDraining);
+    const { isBurst, isDue } = this.#throttle.check(startedAt, newestSeq(this.#core.store), this.isDraining);
     const hadNewTasks = countNewTasks(this.#core, this.#membership) > 0;
     this.#isWanted = this.#isAwaited = false;
     let pauseMs: number | null = null;
