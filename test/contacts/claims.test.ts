@@ -196,6 +196,14 @@ test('a false claim connects nobody, and leaves the real contact as it was', asy
   await bo.has('ana', { ...BOTH_WAYS, problem: expect.stringContaining('was not confirmed') });
   bo.clock.jump(DAY);
   expect(await bo.has('ana', BOTH_WAYS)).toMatchObject({ id: contactId, keys });
+
+  // An address that ana claims and does not prove leaves her the one that she has.
+  const hers = await bo.contact('ana', { addKey: true });
+  const moved = await introduce(bo.publicAddress, { from: `${relay.url}/a2a/gone/main/` }, {}, hers.key);
+  await bo.call('contacts.accept', { id: moved.result.task.id });
+  expect(await bo.call('contacts.join', { id: 'ana', address: ana.publicAddress })).toMatchObject({
+    connection: BOTH_WAYS,
+  });
 });
 
 test('names that look like a contact’s are pointed out', async () => {

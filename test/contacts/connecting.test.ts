@@ -4,6 +4,7 @@ import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { DAY } from '../../src/shared/clock.ts';
 import { invitationFor } from '../../src/shared/invitation-text.ts';
+import { callsTo } from '../support/files.ts';
 import { inStep, startTestRelay } from '../support/relay.ts';
 import { callerAt, eventually, scratchFolder } from '../support/service.ts';
 import { BOTH_WAYS, connect, type Owner, startOwner } from './friends.ts';
@@ -114,6 +115,10 @@ test('one asks, the other accepts, and both write by name with no key in sight',
     const path = join(scratchFolder(), 'all.jsonl');
     await owner.call('export.all', { path });
     seen += readFileSync(path, 'utf8') + JSON.stringify([owner.logged, await owner.contacts()]);
+    const asDevice = callsTo(owner.service, { kind: 'owner', device: 'phone' });
+    for (const { id } of await owner.tasks('all'))
+      seen += JSON.stringify(await asDevice('tasks.get', { id }));
+    seen += JSON.stringify([await asDevice('contacts.list', {}), await asDevice('outbound.remotes', {})]);
     seen += stored(
       owner,
       `SELECT concat(note, message) FROM entries UNION ALL SELECT status FROM tasks`,

@@ -9,7 +9,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { OnAgentDeleted } from '../agent-deletion/handlers.ts';
 import { contactMapper } from '../contacts/views.ts';
 import type { Handlers } from '../core/handlers.ts';
-import { connectionAt, introductionOf, isUnderWay } from '../directory/connections.ts';
+import { connectionAt, connectionOf, introductionOf, isUnderWay } from '../directory/connections.ts';
 import {
   contactById,
   type ContactRow,
@@ -177,7 +177,10 @@ export function createIntroductions(
               { field: 'address' },
             );
           const introduction = introductionOf(tx, contact.id);
-          if (introduction && introduction.address !== address) endConnection(tx, contact.id);
+          if (introduction && introduction.address !== address) {
+            if (connectionOf(tx, contact.id)?.address === address) exchange.finish(tx, introduction);
+            else endConnection(tx, contact.id);
+          }
           giveAddress(tx, core, contact.id, address, 'entered');
           if (key !== undefined) mail.setKey(tx, contact.id, key);
           return show(contact.id);
