@@ -36,7 +36,9 @@ test('the key goes where the card says, is kept with the address, and can be for
   const [ana, agent] = await Promise.all([startSender(), startSdkAgent({ bare, card: { securitySchemes } })]);
   await ana.reaches(await ana.send(agent.origin, { key: 'k1' }), 'completed');
   await ana.reaches(await ana.send(`${agent.origin}/`), 'completed');
-  expect(await ana.call('outbound.remotes', {})).toMatchObject([{ name: 'Weather', hasKey: true }]);
+  expect(await ana.call('outbound.remotes', {})).toMatchObject([
+    { name: 'Weather', hasKey: true, openTasks: 0 },
+  ]);
   await ana.call('outbound.forget', { address: agent.origin });
   await ana.reaches(await ana.send(agent.origin), 'completed');
   expect(agent.calls('SendMessage').map(({ headers }) => headers['x-weather-key'])).toEqual([
@@ -75,6 +77,7 @@ test('a task whose key is forgotten says so at once, and goes on when the key is
   const [ana, agent] = await Promise.all([startSender(), startSdkAgent()]);
   const id = await ana.send(agent.origin, { key: 'k1' });
   await ana.shows(id, { state: 'following' });
+  expect(await ana.call('outbound.remotes', {})).toMatchObject([{ openTasks: 1 }]);
   await ana.call('outbound.forget', { address: agent.origin });
   expect(await ana.call('outbound.status', { id })).toMatchObject({ state: 'stuck', needsKey: true });
   agent.executions[0].status('completed', 'Yes.');

@@ -93,6 +93,8 @@ test('a label or priority on many old tasks is found and counted in full, behind
     const { id } = await call('searches.save', { name: mark, query: `${mark} odd` });
     expect((await call('searches.counts', {}))[id], mark).toEqual({ count: 16, isCapped: false });
   }
+  await call('tasks.mark', { ids: [old[5], old[777]], unread: false });
+  expect(await found('is:read is:waiting')).toEqual([old[777], old[5]]);
 });
 
 test.each([

@@ -22,7 +22,7 @@ export interface Scope {
   values: Record<string, string | null>;
   /** Lists of contacts or agents. A message in scope is tagged with one of each list. */
   tagged: string[][];
-  /** One for each label or flag that the query asks for. */
+  /** One for each label or flag that the query asks for, or else one for its other conditions. */
   marks: FindMarked[];
   /** Every entry in scope, newest first, when an index shows that there are few. */
   entries: number[] | undefined;
@@ -173,11 +173,16 @@ export function readScope(store: Reader, actor: Actor, query: Query, contactIds:
           .pluck()
           .all(values);
 
+  const where = [IN_GROUP, ...tests].join(' AND ');
+  // With nothing to look up, reading a shard's tasks is several times as quick as reading its messages.
+  const isUnindexed = meanings.length > 0 && indexed.length + query.terms.length === 0 && !contactIds;
+  const marked = isUnindexed ? [`SELECT seq FROM tasks NOT INDEXED WHERE ${where}`] : indexed;
+
   const isWholeInbox = agentIds.length === listAllAgents(store).length && query.agents.length === 0;
   return {
-    where: [IN_GROUP, ...tests].join(' AND '),
+    where,
     values,
-    marks: indexed.map((marked) => markedFinder(store, marked, values)),
+    marks: marked.map((each) => markedFinder(store, each, values)),
     tagged: contactIds ? [contactIds] : isWholeInbox ? [] : [agentIds],
     entries: entries && entries.length < FEW_ENTRIES ? entries.toSorted((a, b) => b - a) : undefined,
   };
