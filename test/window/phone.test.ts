@@ -96,8 +96,12 @@ test('a phone shows one pane, goes back, and decides with one tap that can be un
   await expect.poll(() => page.evaluate(() => history.state)).toBe(0);
   await button('Menu').tap();
   expect(await dialog.getByRole('button', { name: /Agents|Getting started/ }).count()).toBe(0);
+  await shows(dialog, 'No public address');
   await button('Settings').click();
-  await shows(page.getByRole('main'), 'changed on the computer that has your inbox');
+  await shows(
+    page.getByRole('main'),
+    /changed on the computer that has your inbox[^]*--accept-hooks-on device_/,
+  );
   await expectFitForPhone(page);
   await page.goBack();
   await shows(heading, 'Inbox');

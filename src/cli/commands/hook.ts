@@ -14,7 +14,7 @@ export const hookCommand = command({
     config: configOption,
   },
   notes:
-    'The host runs this as its PermissionRequest hook. Only the window can accept the request. With no answer, or if\nIntray is not running, it prints nothing, and the host asks you itself.',
+    'The host runs this as its PermissionRequest hook. Only the window, or a device that you allow, can accept\nthe request. With no answer, or if Intray is not running, it prints nothing, and the host asks you itself.',
   examples: ['intray hook --config'],
   async run({ options, call, home }) {
     if (options.config) return withHostIds(await call('hook.configs', {}));

@@ -24,3 +24,6 @@ export const isDevice = (): boolean => window.intray.device !== undefined;
 export const may = (name: ProcedureName): boolean => window.intray.device?.may(name) ?? true;
 
 export const mayRun = (id: CommandId): boolean => window.intray.device?.mayRun(id) ?? true;
+
+/** Ends a sentence about something that only the app can do. */
+export const whereIfDevice = (): string => (isDevice() ? ', on the computer that has your inbox' : '');

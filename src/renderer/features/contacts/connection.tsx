@@ -3,6 +3,7 @@ import { Clock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Contact } from '../../../contract/contacts.ts';
 import { call } from '../../core/api.ts';
+import { may } from '../../core/device.ts';
 import type { StatusLabel } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
@@ -38,11 +39,12 @@ export function ConnectionNotice({ contact }: { contact: Contact }): ReactNode {
   if (!connection || trust === 'blocked') return null;
   const { state, isProved, problem, canWrite, canReceive } = connection;
   const name = <bdi>{contact.name}</bdi>;
-  const ask = (words: string): ReactNode => (
-    <Button onPress={() => ui.act(() => call('contacts.add', { address: id }), 'Request sent')}>
-      {words}
-    </Button>
-  );
+  const ask = (words: string): ReactNode =>
+    may('contacts.add') && (
+      <Button onPress={() => ui.act(() => call('contacts.add', { address: id }), 'Request sent')}>
+        {words}
+      </Button>
+    );
   switch (state) {
     case 'asking':
       return (

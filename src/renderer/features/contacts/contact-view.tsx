@@ -20,7 +20,7 @@ import {
 import { Card, CardLink, Section, Setting } from '../../ui/page.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
 import { writeTo } from '../outbound/compose.tsx';
-import { ConnectionNotice, RemoveContact, takesMail } from './connection.tsx';
+import { connectionLabel, ConnectionNotice, RemoveContact, takesMail } from './connection.tsx';
 import styles from './contacts.module.css';
 import { canTakeAddress, GiveAddress } from './join-address.tsx';
 import { AddKey, KeyTable } from './keys.tsx';
@@ -74,9 +74,17 @@ export function ContactSummary({ contact }: { contact: Contact }): ReactNode {
       <Section
         title={nameOf(contact)}
         leads
-        about={contact.kind === 'caller' && TRUST_MEANS[contact.trust]}
+        about={
+          contact.kind === 'caller' && (
+            <>
+              {contact.connection && <TheirAddress address={contact.connection.address} />}
+              {!connectionLabel(contact) && <span className={styles.line}>{TRUST_MEANS[contact.trust]}</span>}
+            </>
+          )
+        }
         actions={<WriteButton contact={contact} />}
       >
+        <ConnectionNotice contact={contact} />
         <Callout tone="neutral">
           Trust, keys and limits are changed on the computer that has your inbox.
         </Callout>

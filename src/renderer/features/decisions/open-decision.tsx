@@ -234,8 +234,8 @@ function Card({
       })}
       {!mayAccept && (
         <Callout tone="neutral">
-          This device can only reject it. Approve it in the Intray app, or give this device that right there,
-          under Settings › Devices.
+          This device can only reject it. Approve it at your computer, or see Settings for how to allow it
+          here.
         </Callout>
       )}
       {dismiss ? (

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { COMMAND_IDS, COMMANDS, GROUPS } from '../../core/commands.ts';
+import { mayRun } from '../../core/device.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Keys } from '../../ui/keys.tsx';
 import styles from './frame.module.css';
@@ -12,7 +13,9 @@ export function Help(): ReactNode {
           <section key={group}>
             <h3>{title}</h3>
             <dl>
-              {COMMAND_IDS.filter((id) => COMMANDS[id].group === group && COMMANDS[id].keys).map((id) => (
+              {COMMAND_IDS.filter(
+                (id) => COMMANDS[id].group === group && COMMANDS[id].keys && mayRun(id),
+              ).map((id) => (
                 <div key={id}>
                   <dt>{COMMANDS[id].label.replace('…', '')}</dt>
                   <dd>

@@ -1,4 +1,5 @@
 import type { Status } from '../../../contract/settings.ts';
+import { isDevice } from '../../core/device.ts';
 import { counted, formatDuration, type StatusLabel } from '../../core/format.ts';
 import { OUT_OF_REACH } from '../../../shared/owner-text.ts';
 
@@ -9,10 +10,10 @@ export function reachOf({ relay, publicAddress }: Status): StatusLabel & { detai
       ? {
           label: 'Your own tunnel',
           tone: 'accent',
-          detail: 'Your address works while this computer is awake.',
+          detail: 'Your address works while the computer that has your inbox is awake.',
         }
       : {
-          label: 'This computer only',
+          label: isDevice() ? 'No public address' : 'This computer only',
           tone: 'neutral',
           detail: 'Connect a relay to be reached from anywhere.',
         };

@@ -3,6 +3,7 @@ import { call, useApi } from '../../core/api.ts';
 import { formatDate } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
+import { Code } from '../../ui/code.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { Card, Page, Section, Setting } from '../../ui/page.tsx';
@@ -40,16 +41,27 @@ export function ThisDevice(): ReactNode {
               Unpair…
             </Button>
           </Setting>
-          <Setting
-            title="Permission requests"
-            about="Whether this device may let a coding agent run what it asks to. Change it in the Intray app, under Settings › Devices."
-          >
-            <Badge
-              tone={device.mayAcceptHooks ? 'good' : 'neutral'}
-              label={device.mayAcceptHooks ? 'May approve' : 'May only reject'}
-            />
-          </Setting>
         </Card>
+      </Section>
+      <Section
+        title="Permission requests"
+        about="Whether this device may let a coding agent run what it asks to."
+        actions={
+          <Badge
+            tone={device.mayAcceptHooks ? 'good' : 'neutral'}
+            label={device.mayAcceptHooks ? 'May approve' : 'May only reject'}
+          />
+        }
+      >
+        {!device.mayAcceptHooks && (
+          <>
+            <Muted>
+              To allow it, open Settings › Devices in the Intray app. With no app, start Intray once like
+              this.
+            </Muted>
+            <Code what="Command" text={`intray serve --accept-hooks-on ${device.id}`} />
+          </>
+        )}
       </Section>
     </Page>
   );

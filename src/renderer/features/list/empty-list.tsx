@@ -82,7 +82,7 @@ export function EmptyList({ route, problem }: { route: ListRoute; problem: strin
   const { icon } = COMMANDS[`go.${route}`];
   if (filter.label)
     return route === 'all' ? (
-      <Empty icon={Tag} title="No task has this label" advice="Press L on a task to label it." />
+      <Empty icon={Tag} title="No task has this label" advice="Choose Label in a task’s menu to add it." />
     ) : (
       <Empty icon={Tag} title="Nothing with this label is waiting" advice="Its other tasks are under All." />
     );

@@ -3,6 +3,7 @@ import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState 
 import { isBlank } from '../../../contract/merge-writing.ts';
 import type { Contact } from '../../../contract/contacts.ts';
 import type { RemoteCard } from '../../../contract/outbound.ts';
+import { IntrayError } from '../../../shared/errors.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { call, useApi } from '../../core/api.ts';
 import { type UiController, useUi } from '../../core/ui-controller.ts';
@@ -85,6 +86,8 @@ export function Compose({ startsAtMessage }: { startsAtMessage?: boolean }): Rea
     meta: { topics: [], showsOwnError: true },
   });
 
+  const isForbidden = card.error instanceof IntrayError && card.error.code === 'forbidden';
+
   // A key belongs to the address that it was typed for.
   const setTo = (text: string): void => open.change({ recipient: { ...recipient, to: text, key: '' } });
 
@@ -156,7 +159,7 @@ export function Compose({ startsAtMessage }: { startsAtMessage?: boolean }): Rea
         {card.isFetching && <Callout tone="neutral">Looking for their card…</Callout>}
         {card.data && <CardSummary card={card.data} />}
         {card.error && <Callout tone="warn">{card.error.message}</Callout>}
-        {(key || card.error || (card.data && !card.data.hasKey)) && (
+        {(key || (card.error && !isForbidden) || (card.data && !card.data.hasKey)) && (
           <TextField
             value={key}
             onChange={({ target }) => open.change({ recipient: { ...recipient, key: target.value } })}
@@ -167,7 +170,7 @@ export function Compose({ startsAtMessage }: { startsAtMessage?: boolean }): Rea
         )}
         <TextField
           label="Subject"
-          placeholder="Optional. Without one, the first line is used"
+          placeholder="Optional. Otherwise the first line"
           dir="auto"
           maxLength={LIMITS.subjectCharacters}
           value={subject}

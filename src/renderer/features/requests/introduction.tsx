@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { Candidate } from '../../../contract/introductions.ts';
 import type { Seen, TaskSummary } from '../../../contract/tasks.ts';
 import { call, read } from '../../core/api.ts';
-import { may } from '../../core/device.ts';
+import { may, whereIfDevice } from '../../core/device.ts';
 import { tasksOf } from '../../core/seen.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
@@ -73,7 +73,7 @@ function Block({ address, block }: { address: string; block: () => void }): Reac
       <TheirAddress address={address} />
       <Muted>
         This request is declined, and so is any later one in its name, without your seeing it. Anyone could
-        have given this address. You can lift the block in Contacts.
+        have given this address. You can lift the block in Contacts{whereIfDevice()}.
       </Muted>
     </FormDialog>
   );

@@ -28,11 +28,11 @@ import { isLocal } from '../../../contract/is-local.ts';
 const READ_AFTER_MS = 400;
 
 const MORE: CommandId[] = [
+  'task.declineWithReason',
   'task.label',
   'task.priority',
   'task.remind',
   'task.toggleUnread',
-  'task.declineWithReason',
   'task.quarantine',
   'task.trust',
   'task.block',
@@ -57,8 +57,8 @@ function useMarkRead(task: TaskSummary | undefined): void {
   useEffect(() => {
     if (id === null) return undefined;
     function mark(): void {
-      // The pane has no size while a narrow window shows the list instead.
       if (window.intray.device?.isOutOfReach()) return;
+      // The pane has no size while a narrow window shows the list instead.
       if (document.hasFocus() && document.getElementById('thread')?.checkVisibility())
         ui.act(() => call('tasks.mark', { ids: [id!], unread: false }).catch(unlessGone));
     }

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Sender, TaskSummary } from '../../../contract/tasks.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
+import { whereIfDevice } from '../../core/device.ts';
 import { counted } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Code } from '../../ui/code.tsx';
@@ -116,7 +117,7 @@ export function BlockSender({ sender }: { sender: Sender }): ReactNode {
       done={`${sender.name} is blocked`}
       onSubmit={() => call('contacts.set', { id: sender.id, trust: 'blocked' })}
     >
-      <Muted>Their keys stop working until you unblock them in Contacts.</Muted>
+      <Muted>Their keys stop working until you unblock them in Contacts{whereIfDevice()}.</Muted>
     </FormDialog>
   );
 }
