@@ -4,7 +4,7 @@ import styles from './app.module.css';
 import { call } from './core/api.ts';
 import { useUi } from './core/ui-controller.ts';
 import { useAtom } from './core/atom.ts';
-import { useIsPhone } from './core/focus.ts';
+import { useIsPhone } from './core/viewport.ts';
 import { isListRoute, type Route } from './core/view.ts';
 import { Banners } from './features/frame/banners.tsx';
 import { Sidebar } from './features/frame/sidebar.tsx';

@@ -1,5 +1,5 @@
 // Makes the browser's Back, Forward and Reload follow the view. The URL never changes, so no task's id is in its history.
-import { isNarrow } from '../core/focus.ts';
+import { isNarrow } from '../core/viewport.ts';
 import type { UiController } from '../core/ui-controller.ts';
 import type { View } from '../core/view.ts';
 

@@ -1,7 +1,6 @@
 import { matchKeybindingPress, parseKeybinding } from 'tinykeys';
-import { call } from './api.ts';
 import type { CommandRegistry } from './command-registry.ts';
-import { COMMAND_IDS, type CommandId, COMMANDS, pressesOf } from './commands.ts';
+import { COMMAND_IDS, type CommandId, COMMANDS } from './commands.ts';
 import { closest, hasModifier, isModifierKey, isTextField } from './typing.ts';
 
 const PRESSABLE = 'button, summary, input, [role=link], [role=tab], [role=radio]';
@@ -69,21 +68,5 @@ export function bindKeys(commands: CommandRegistry, say: (text: string) => void)
       typing.start();
       say('That does not apply here');
     }
-  });
-}
-
-const MENUS = { task: 'task', decide: 'task', write: 'reply', list: 'view', go: 'go', app: 'file' } as const;
-const HELP_MENU: CommandId[] = ['go.guide', 'app.palette', 'app.help'];
-
-export function publishMenus(): Promise<null> {
-  return call('desktop.setMenu', {
-    commands: COMMAND_IDS.filter((id) => !COMMANDS[id].keysOnly).map((id) => {
-      const { label, group } = COMMANDS[id];
-      const [press, second] = pressesOf(id);
-      // macOS binds every accelerator that it shows, so a menu names only keys that are safe while typing.
-      const shown = press && !second && (COMMANDS[id].whileTyping || window.intray.platform !== 'darwin');
-      const keys = shown ? press.join('+').replace('$mod', 'CmdOrCtrl') : undefined;
-      return { id, label, keys, menu: HELP_MENU.includes(id) ? 'help' : MENUS[group] };
-    }),
   });
 }

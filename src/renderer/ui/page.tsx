@@ -1,6 +1,6 @@
 import { ArrowLeft } from 'lucide-react';
 import { type ReactNode, useEffect, useLayoutEffect, useRef } from 'react';
-import { isTouch, useIsPhone } from '../core/focus.ts';
+import { isTouch, useIsPhone } from '../core/viewport.ts';
 import { isTextField } from '../core/typing.ts';
 import { useUi, useView } from '../core/ui-controller.ts';
 import { useCommands } from '../core/use-commands.ts';

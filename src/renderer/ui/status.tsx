@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { StatusLabel, Tone } from '../core/format.ts';
+import type { StatusLabel, Tone } from '../core/task-words.ts';
 import { classes } from './classes.ts';
 import styles from './status.module.css';
 

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect } from 'react';
 import { LIMITS } from '../../shared/limits.ts';
 import { useUi } from '../core/ui-controller.ts';
 import { useAtom } from '../core/atom.ts';
-import { isNarrow } from '../core/focus.ts';
+import { isNarrow } from '../core/viewport.ts';
 import { Button } from './button.tsx';
 import { classes } from './classes.ts';
 import { Keys } from './keys.tsx';

@@ -6,7 +6,7 @@ import { isBlank } from '../../../contract/merge-writing.ts';
 import type { Writing } from '../../../contract/writing.ts';
 import { useApi } from '../../core/api.ts';
 import { may } from '../../core/device.ts';
-import { isTouch } from '../../core/focus.ts';
+import { isTouch } from '../../core/viewport.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import { IconButton } from '../../ui/button.tsx';

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import type { Contact } from '../../../contract/contacts.ts';
 import { call } from '../../core/api.ts';
 import { may } from '../../core/device.ts';
-import type { StatusLabel } from '../../core/format.ts';
+import type { StatusLabel } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';

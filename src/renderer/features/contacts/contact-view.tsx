@@ -4,7 +4,8 @@ import type { Contact, Trust } from '../../../contract/contacts.ts';
 import { LIMITS } from '../../../shared/limits.ts';
 import { SECOND } from '../../../shared/clock.ts';
 import { call, useApi } from '../../core/api.ts';
-import { counted, formatBrief, formatDate, isOutbound, nameOf, statusLabelOf } from '../../core/format.ts';
+import { counted, formatBrief, formatDate } from '../../core/format.ts';
+import { isOutbound, nameOf, statusLabelOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import {

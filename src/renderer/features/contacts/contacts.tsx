@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Contact } from '../../../contract/contacts.ts';
 import { useApi } from '../../core/api.ts';
 import { may } from '../../core/device.ts';
-import { nameOf } from '../../core/format.ts';
+import { nameOf } from '../../core/task-words.ts';
 import { useView } from '../../core/ui-controller.ts';
 import { Avatar, SenderAvatar } from '../../ui/avatar.tsx';
 import { CommandButton } from '../../ui/button.tsx';

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Contact, Key } from '../../../contract/contacts.ts';
 import { call } from '../../core/api.ts';
-import { formatMoment, type StatusLabel } from '../../core/format.ts';
+import { formatMoment } from '../../core/format.ts';
+import type { StatusLabel } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
@@ -9,7 +10,7 @@ import { FieldRow, Select } from '../../ui/form.tsx';
 import { Inline, Muted, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Table } from '../../ui/page.tsx';
 import { Badge } from '../../ui/status.tsx';
-import { ExpiryField, expiryOf, Invitation } from './invite.tsx';
+import { ExpiryField, expiryOf, Invitation } from './new-key.tsx';
 
 const GRACE = { '0s': 'At once', '3600s': 'In an hour', '86400s': 'In a day', '604800s': 'In a week' };
 

@@ -1,7 +1,8 @@
 import { Ban } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
-import { formatMoment, nameOf } from '../../core/format.ts';
+import { formatMoment } from '../../core/format.ts';
+import { nameOf } from '../../core/task-words.ts';
 import { Inline, Muted, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Page, Section, Table, TwoLines } from '../../ui/page.tsx';
 import { Empty } from '../../ui/status.tsx';

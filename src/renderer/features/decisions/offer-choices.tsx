@@ -3,8 +3,8 @@ import { choicesSchema, formContent } from '../../../a2a/model/decisions/ask.ts'
 import { DECISION_LIMITS } from '../../../a2a/model/decisions/model.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import { call } from '../../core/api.ts';
-import { nameOf } from '../../core/format.ts';
 import { tasksOf } from '../../core/seen.ts';
+import { nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { FormDialog } from '../../ui/dialog.tsx';

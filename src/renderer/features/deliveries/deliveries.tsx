@@ -5,14 +5,8 @@ import { restorePauses } from '../../../contract/pauses.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
 import type { Delivery } from '../../../contract/webhooks.ts';
 import { call, useApi } from '../../core/api.ts';
-import {
-  counted,
-  formatDuration,
-  formatMoment,
-  nameOf,
-  type StatusLabel,
-  STATES,
-} from '../../core/format.ts';
+import { counted, formatDuration, formatMoment } from '../../core/format.ts';
+import { nameOf, STATES, type StatusLabel } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { BareSelect } from '../../ui/form.tsx';

@@ -1,7 +1,7 @@
 import { Bot, User } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useApi } from '../../core/api.ts';
-import { nameOf } from '../../core/format.ts';
+import { nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import type { Filter } from '../../core/view.ts';
 import { Picker } from '../../ui/picker.tsx';

@@ -1,5 +1,5 @@
 import { ANSWER_NOUNS } from '../../../contract/answer-nouns.ts';
-import { nameOf, statusLabelOf } from '../../core/format.ts';
+import { nameOf, statusLabelOf } from '../../core/task-words.ts';
 import type { UiController } from '../../core/ui-controller.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 

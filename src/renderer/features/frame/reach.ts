@@ -1,6 +1,7 @@
 import type { Status } from '../../../contract/settings.ts';
 import { isDevice } from '../../core/device.ts';
-import { counted, formatDuration, type StatusLabel } from '../../core/format.ts';
+import { counted, formatDuration } from '../../core/format.ts';
+import type { StatusLabel } from '../../core/task-words.ts';
 import { OUT_OF_REACH } from '../../../shared/owner-text.ts';
 
 /** Who can reach the owner's address just now. */

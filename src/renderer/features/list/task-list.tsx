@@ -8,7 +8,8 @@ import {
   useRef,
 } from 'react';
 import { useDefaultAgent } from '../../core/api.ts';
-import { focusOn, isNarrow } from '../../core/focus.ts';
+import { focusOn } from '../../core/focus.ts';
+import { isNarrow } from '../../core/viewport.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import type { ListRoute, Row } from '../../core/view.ts';
 

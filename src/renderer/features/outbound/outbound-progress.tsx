@@ -13,7 +13,7 @@ import { TextField } from '../../ui/form.tsx';
 import { Callout } from '../../ui/status.tsx';
 import { ResumeSendingButton } from '../deliveries/resume-button.tsx';
 import { AllowTurns } from '../thread/allowance.tsx';
-import { Note } from '../thread/entry.tsx';
+import { Note } from '../thread/status-line.tsx';
 
 const soonOrAt = (at: number): string =>
   at - Date.now() < MINUTE ? 'within a minute' : `at ${formatMoment(at)}`;

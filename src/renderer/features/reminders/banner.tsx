@@ -1,7 +1,8 @@
 import { BellRing } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { call, useApi } from '../../core/api.ts';
-import { counted, nameOf } from '../../core/format.ts';
+import { counted } from '../../core/format.ts';
+import { nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Callout } from '../../ui/status.tsx';

@@ -4,7 +4,7 @@ import type { TaskSummary } from '../../../contract/tasks.ts';
 import { call } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
-import { Note } from '../thread/entry.tsx';
+import { Note } from '../thread/status-line.tsx';
 
 export function ReminderNote({ task: { id, reminder } }: { task: TaskSummary }): ReactNode {
   const ui = useUi();

@@ -1,6 +1,7 @@
 import { type ReactNode, useDeferredValue } from 'react';
 import { useApiKeepingPrevious } from '../../core/api.ts';
-import { counted, formatBrief, nameOf } from '../../core/format.ts';
+import { counted, formatBrief } from '../../core/format.ts';
+import { nameOf } from '../../core/task-words.ts';
 import styles from './rules.module.css';
 
 function headline({ count, checked }: { count: number; checked: number }): string {

@@ -20,7 +20,7 @@ import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
 import { WithoutInvitation } from './join-relay.tsx';
 import { Relay } from './relay.tsx';
-import type { SectionProps } from './toggle.tsx';
+import type { SectionProps } from './sections.ts';
 
 function ChangeHandle({ handle }: { handle: string }): ReactNode {
   return (

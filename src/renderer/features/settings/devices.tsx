@@ -9,7 +9,8 @@ import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Callout } from '../../ui/status.tsx';
 import { Switch } from '../../ui/switch.tsx';
 import { RevokeDevice } from './device-dialogs.tsx';
-import { type SectionProps, Toggle } from './toggle.tsx';
+import type { SectionProps } from './sections.ts';
+import { Toggle } from './toggle.tsx';
 
 function DeviceCard({ device }: { device: Device }): ReactNode {
   const ui = useUi();

@@ -6,8 +6,9 @@ import { Dialog } from '../../ui/dialog.tsx';
 import { Actions, BareSelect, Form, Submit, TextField } from '../../ui/form.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Switch } from '../../ui/switch.tsx';
-import { type SectionProps, Toggle } from './toggle.tsx';
+import { Toggle } from './toggle.tsx';
 import { QuietHoursSetting } from './quiet-hours.tsx';
+import type { SectionProps } from './sections.ts';
 
 export function General({ settings, status }: SectionProps): ReactNode {
   const ui = useUi();

@@ -6,7 +6,8 @@ import { FormDialog } from '../../ui/dialog.tsx';
 import { Actions, FieldRow, Form, Submit, TextField, type Values } from '../../ui/form.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { Card, Section } from '../../ui/page.tsx';
-import { type SectionProps, Toggle } from './toggle.tsx';
+import type { SectionProps } from './sections.ts';
+import { Toggle } from './toggle.tsx';
 
 export function MailRules({ settings }: SectionProps): ReactNode {
   const ui = useUi();

@@ -9,7 +9,7 @@ import { Setting } from '../../ui/page.tsx';
 import { Badge, Progress } from '../../ui/status.tsx';
 import { reachOf } from '../frame/reach.ts';
 import { JoinRelay } from './join-relay.tsx';
-import type { SectionProps } from './toggle.tsx';
+import type { SectionProps } from './sections.ts';
 
 function Leave({ isReachable }: { isReachable: boolean }): ReactNode {
   return (

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { SavedReply } from '../../../contract/triage.ts';
 import { call, useApi } from '../../core/api.ts';
-import { isTouch } from '../../core/focus.ts';
+import { isTouch } from '../../core/viewport.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';

@@ -10,6 +10,7 @@ import {
   Webhook,
   Zap,
 } from 'lucide-react';
+import type { Settings, Status } from '../../../contract/settings.ts';
 
 export const SETTINGS_SECTIONS = {
   general: { label: 'General', icon: SlidersHorizontal },
@@ -25,3 +26,8 @@ export const SETTINGS_SECTIONS = {
 };
 
 export type SettingsSection = keyof typeof SETTINGS_SECTIONS;
+
+export interface SectionProps {
+  settings: Settings;
+  status: Status;
+}

@@ -11,8 +11,7 @@ import { AllKeys } from './keys.tsx';
 import { LocalAgents } from './local-agents.tsx';
 import { MailRules } from './mail-rules.tsx';
 import { SavedReplies } from './saved-replies.tsx';
-import { SETTINGS_SECTIONS, type SettingsSection } from './sections.ts';
-import type { SectionProps } from './toggle.tsx';
+import { type SectionProps, SETTINGS_SECTIONS, type SettingsSection } from './sections.ts';
 import { Webhooks } from './webhooks.tsx';
 
 const VIEWS: Record<SettingsSection, ComponentType<SectionProps>> = {

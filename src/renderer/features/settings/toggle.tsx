@@ -1,14 +1,9 @@
 import type { ReactNode } from 'react';
-import type { Settings, Status } from '../../../contract/settings.ts';
+import type { Settings } from '../../../contract/settings.ts';
 import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Setting } from '../../ui/page.tsx';
 import { Switch } from '../../ui/switch.tsx';
-
-export interface SectionProps {
-  settings: Settings;
-  status: Status;
-}
 
 type Flag = { [Name in keyof Settings]: Settings[Name] extends boolean ? Name : never }[keyof Settings];
 

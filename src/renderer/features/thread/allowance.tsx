@@ -6,7 +6,7 @@ import { call } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
-import { Note } from './entry.tsx';
+import { Note } from './status-line.tsx';
 
 /** Approves a local agent's message together with a number of further ones. */
 export function AllowTurns({ send }: { send: (turns: number) => unknown }): ReactNode {

@@ -1,10 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
-import { Bot, CircleDot, Inbox, type LucideIcon } from 'lucide-react';
+import { Bot, CircleDot, Inbox } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
 import type { TaskState } from '../../../a2a/model/a2a-types.ts';
 import { read, useApi, useDefaultAgent } from '../../core/api.ts';
-import { formatMoment, isOutbound, nameOf, STATES } from '../../core/format.ts';
+import { formatMoment } from '../../core/format.ts';
+import { isOutbound, nameOf, STATES } from '../../core/task-words.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { Avatar, SenderAvatar } from '../../ui/avatar.tsx';
 import { classes } from '../../ui/classes.ts';
@@ -13,6 +14,7 @@ import styles from './entry.module.css';
 import { Findings, MarkedBody } from './findings.tsx';
 import { KeepAsNote } from './keep-as-note.tsx';
 import { PartView } from './parts.tsx';
+import { Note } from './status-line.tsx';
 
 /** The verb shown after the author's name, for each state that a message can move a task to. */
 const VERBS: Partial<Record<TaskState, string>> = {
@@ -37,16 +39,6 @@ function Moment({ at }: { at: number }): ReactNode {
     <time dateTime={date.toISOString()} title={date.toString()}>
       {formatMoment(at)}
     </time>
-  );
-}
-
-/** A muted status line between messages. */
-export function Note({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
-  return (
-    <div className={styles.note}>
-      <Icon />
-      <div>{children}</div>
-    </div>
   );
 }
 

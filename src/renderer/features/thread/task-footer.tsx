@@ -4,13 +4,15 @@ import type { TaskDetail } from '../../../contract/tasks.ts';
 import type { Delivery } from '../../../contract/webhooks.ts';
 import { isTerminalOrInterrupted } from '../../../a2a/model/a2a-types.ts';
 import { useApi } from '../../core/api.ts';
-import { formatMoment, isOutbound } from '../../core/format.ts';
+import { formatMoment } from '../../core/format.ts';
+import { isOutbound } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { problemOf, retryDelivery } from '../deliveries/delivery.ts';
 import { OutboundProgress } from '../outbound/outbound-progress.tsx';
 import styles from './entry.module.css';
-import { Note, OwnerAvatar } from './entry.tsx';
+import { OwnerAvatar } from './entry.tsx';
+import { Note } from './status-line.tsx';
 import { isLocal } from '../../../contract/is-local.ts';
 import { ReminderNote } from '../reminders/reminder-note.tsx';
 

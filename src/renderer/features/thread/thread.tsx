@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDown } from 'lucide-react';
 import { type ReactNode, useCallback, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
-import { statusLabelOf } from '../../core/format.ts';
+import { statusLabelOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
 import { Button } from '../../ui/button.tsx';

@@ -1,7 +1,8 @@
 import { Ellipsis, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { CommandId } from '../../core/commands.ts';
-import { focusOn, useIsPhone } from '../../core/focus.ts';
+import { focusOn } from '../../core/focus.ts';
+import { useIsPhone } from '../../core/viewport.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import { Button, CommandButton, IconButton } from '../../ui/button.tsx';
 import { DropMenu, useCommandChoices } from '../../ui/picker.tsx';

@@ -10,7 +10,7 @@ import { Dialog, FormDialog } from '../../ui/dialog.tsx';
 import { Checkbox, TextArea, TextField } from '../../ui/form.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { useTrust } from '../contacts/use-trust.ts';
-import { Invitation } from '../contacts/invite.tsx';
+import { Invitation } from '../contacts/new-key.tsx';
 
 const these = (count: number): string => (count === 1 ? 'this task' : counted(count, 'task'));
 
