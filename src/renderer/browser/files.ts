@@ -4,6 +4,7 @@ import type { FileRef } from '../../a2a/model/files.ts';
 import { MINUTE } from '../../shared/clock.ts';
 import { call } from '../core/api.ts';
 import type { UploadOptions } from '../core/device.ts';
+import { readPiece } from '../core/upload.ts';
 import { type Calls, FIRST_TIMEOUT_MS, jsonOf, post, resultOf } from './calls.ts';
 import { credentialHeaders } from './credential.ts';
 
@@ -44,14 +45,7 @@ export async function upload(calls: Calls, file: File, options: UploadOptions): 
   const uploading = calls.persist(async () => {
     options.signal?.throwIfAborted();
     // An unreadable file fails just as a lost connection does, and would be tried for ever.
-    await file
-      .slice(0, 1)
-      .arrayBuffer()
-      .catch(() => {
-        throw new Error(
-          `${file.name} could not be read. It may be a folder, or have changed since you attached it.`,
-        );
-      });
+    await readPiece(file, 0, 1);
     return uploadOnce(calls, file, options);
   });
   return JSON.parse(jsonOf(await Promise.race([uploading, whenAborted(options.signal)]))) as FileRef;

@@ -1,16 +1,15 @@
-import type { Seen, TaskSummary } from '../../contract/tasks.ts';
+import type { Seen } from '../../contract/tasks.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Row } from './view.ts';
 
-/** The `seen` of a decision about these tasks, as they were drawn. */
-function seenOf(tasks: Pick<TaskSummary, 'id' | 'version'>[]): Seen {
-  return Object.fromEntries(tasks.map(({ id, version }) => [id, version]));
+/** The version of each task of these rows, as it was drawn. */
+export function seenOf(...rows: Pick<Row, 'task' | 'seen'>[]): Seen {
+  return Object.fromEntries(
+    rows.flatMap(({ task, seen }) => Object.entries({ ...seen, [task.id]: task.version })),
+  );
 }
 
-/** Names every task of these rows, with the version that was drawn. */
+/** Names the tasks of these rows, as many as one action takes. */
 export function tasksOf(rows: Omit<Row, 'id'>[]): { ids: string[]; seen: Seen } {
-  return {
-    ids: rows.flatMap((row) => row.ids).slice(0, LIMITS.bulkTasks),
-    seen: Object.fromEntries(rows.flatMap((row) => Object.entries({ ...row.seen, ...seenOf([row.task]) }))),
-  };
+  return { ids: rows.flatMap((row) => row.ids).slice(0, LIMITS.bulkTasks), seen: seenOf(...rows) };
 }

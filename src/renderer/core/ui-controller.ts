@@ -10,6 +10,7 @@ import { mayBeSlow } from './live.ts';
 import { type Place, UndoHistory } from './undo-history.ts';
 import { Unsent } from './unsent.ts';
 import { FIRST_VIEW, type Route, type View } from './view.ts';
+import { isNarrow } from './viewport.ts';
 
 export interface Toast {
   text: string;
@@ -51,6 +52,16 @@ export class UiController {
     const before = this.view.get();
     if (before.route !== 'search') this.#beforeSearch = before;
     this.view.set({ ...FIRST_VIEW, filter: { ...before.filter, label: undefined }, route, ...change });
+  }
+
+  /** Whether a narrow window shows the list in place of the current task. */
+  isTaskCovered(): boolean {
+    return isNarrow() && !this.view.get().reading;
+  }
+
+  /** Changes the view, and brings the current task in front of the list if that covers it. */
+  uncoverTask(change: Partial<View> = {}): void {
+    this.show({ ...change, reading: this.view.get().reading || isNarrow() });
   }
 
   closeSearch(): void {

@@ -6,18 +6,21 @@ import type { UploadOptions } from './device.ts';
 
 const PIECE_BYTES = 384 * KB;
 
+export async function readPiece(file: File, at: number, size: number): Promise<Uint8Array<ArrayBuffer>> {
+  try {
+    return new Uint8Array(await file.slice(at, at + size).arrayBuffer());
+  } catch {
+    throw new Error(
+      `${file.name} could not be read. It may be a folder, or have changed since you attached it.`,
+    );
+  }
+}
+
 async function uploadInPieces(file: File, { signal, onProgress }: UploadOptions): Promise<FileRef> {
   const upload = crypto.randomUUID();
   try {
     for (let at = 0; ; at += PIECE_BYTES) {
-      const bytes = await file
-        .slice(at, at + PIECE_BYTES)
-        .bytes()
-        .catch(() => {
-          throw new Error(
-            `${file.name} could not be read. It may be a folder, or have changed since you attached it.`,
-          );
-        });
+      const bytes = await readPiece(file, at, PIECE_BYTES);
       signal?.throwIfAborted();
       const ref = await call('desktop.upload', { upload, bytes, isLast: at + PIECE_BYTES >= file.size });
       onProgress?.(at + bytes.length);

@@ -1,5 +1,13 @@
 import { ChevronRight } from 'lucide-react';
-import { type ComponentProps, createContext, type ReactNode, use, useId, useState } from 'react';
+import {
+  type ClipboardEvent,
+  type ComponentProps,
+  createContext,
+  type ReactNode,
+  use,
+  useId,
+  useState,
+} from 'react';
 import { useUi } from '../core/ui-controller.ts';
 import { markSaved } from '../core/unloading.ts';
 import { Button } from './button.tsx';
@@ -117,6 +125,25 @@ export function Actions({ children, end }: { children: ReactNode; end?: boolean 
 export function Submit(props: ComponentProps<typeof Button>): ReactNode {
   return <Button variant="primary" {...props} type="submit" isPending={useIsBusy()} />;
 }
+
+/** Ends a form whose one action is to save. */
+export function SaveAction(): ReactNode {
+  return (
+    <Actions>
+      <Submit variant="plain">Save</Submit>
+    </Actions>
+  );
+}
+
+/** An `onPaste` for a one-line field, which would run the lines of a pasted block together. */
+export const takesLines =
+  (take: (text: string) => void) =>
+  (event: ClipboardEvent): void => {
+    const pasted = event.clipboardData.getData('text').trim();
+    if (!pasted.includes('\n')) return;
+    event.preventDefault();
+    take(pasted);
+  };
 
 /** Fields side by side, where there is room. */
 export function FieldRow({ children }: { children: ReactNode }): ReactNode {

@@ -8,8 +8,7 @@ import { PLAIN_REPLY_WARNING } from '../../../contract/task-decisions.ts';
 import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn } from '../../core/focus.ts';
-import { isNarrow } from '../../core/viewport.ts';
-import { tasksOf } from '../../core/seen.ts';
+import { seenOf } from '../../core/seen.ts';
 import { isOutbound, nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
@@ -97,7 +96,7 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
 
   async function deliver(sent: Writing): Promise<Undoable> {
     const closes = canCloseThread && closeThread;
-    const content = { ...contentOf(sent), seen: tasksOf([row, ...(closes ? others.map(rowOf) : [])]).seen };
+    const content = { ...contentOf(sent), seen: seenOf(row, ...(closes ? others.map(rowOf) : [])) };
     if (!outbound)
       return call('tasks.answer', {
         ...content,
@@ -128,7 +127,7 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
   const start = (chosen: AnswerKind) => () => {
     // R is also the way back into a half-written question, which must not become a final reply.
     if (chosen !== 'reply' || isBlank(writing)) change({ kind: chosen });
-    ui.show({ taskId: id, picked: true, reading: ui.view.get().reading || isNarrow() });
+    ui.uncoverTask({ taskId: id, picked: true });
     focusOn('composer');
   };
   const canWrite = isOffered && !cannotBeAnswered;

@@ -7,9 +7,8 @@ import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn } from '../../core/focus.ts';
 import { formatMoment } from '../../core/format.ts';
-import { isNarrow } from '../../core/viewport.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
-import { tasksOf } from '../../core/seen.ts';
+import { seenOf } from '../../core/seen.ts';
 import { isOutbound, nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
@@ -185,13 +184,13 @@ export function DraftCard({
 
   function edit(shown: Draft): void {
     change(startEditing(writing, shown));
-    ui.show({ reading: ui.view.get().reading || isNarrow() });
+    ui.uncoverTask();
     focusOn('composer');
   }
 
   function send({ version, kind, stale, decided, text }: Draft, turns?: number): void {
     // If the list covers the draft, the first press only shows it, so that nothing is sent unseen.
-    if (isNarrow() && !ui.view.get().reading) return ui.commands.run('list.open');
+    if (ui.isTaskCovered()) return ui.commands.run('list.open');
     file({
       rows: [row],
       stays: kind === 'update' || isOutbound(task),
@@ -199,7 +198,7 @@ export function DraftCard({
         call('drafts.send', {
           id,
           version,
-          seen: tasksOf([row]).seen,
+          seen: seenOf(row),
           turns,
           sendStale: stale,
           undoable: true,

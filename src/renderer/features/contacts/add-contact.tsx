@@ -5,7 +5,7 @@ import { LIMITS } from '../../../shared/limits.ts';
 import { call } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
-import { Disclosure, FieldRow, TextArea, TextField, type Values } from '../../ui/form.tsx';
+import { Disclosure, FieldRow, takesLines, TextArea, TextField, type Values } from '../../ui/form.tsx';
 import { Badge } from '../../ui/status.tsx';
 import { Person } from './person.tsx';
 import { AgentField, LookAlikeNotice, NoPublicAddress, ScreenedField } from './terms.tsx';
@@ -57,12 +57,7 @@ export function AddContact(): ReactNode {
         // A block of several lines holds a key, so the field shows only its address.
         value={address.includes('\n') ? (preview?.address ?? '…') : address}
         onChange={({ target }) => setAddress(target.value)}
-        onPaste={(event) => {
-          const pasted = event.clipboardData.getData('text').trim();
-          if (!pasted.includes('\n')) return;
-          event.preventDefault();
-          setAddress(pasted);
-        }}
+        onPaste={takesLines(setAddress)}
         required
         autoFocus
       />

@@ -9,12 +9,11 @@ import { isOutbound, nameOf, statusLabelOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import {
-  Actions,
   BareSelect,
   Disclosure,
   FieldRow,
   Form,
-  Submit,
+  SaveAction,
   TextField,
   type Values,
 } from '../../ui/form.tsx';
@@ -159,9 +158,7 @@ function Details({ contact }: { contact: Contact }): ReactNode {
                 defaultValue={contact.waitSeconds ?? ''}
               />
             </FieldRow>
-            <Actions>
-              <Submit variant="plain">Save</Submit>
-            </Actions>
+            <SaveAction />
           </Form>
         </Card>
       </Section>

@@ -8,10 +8,11 @@ import { nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
-import { Checkbox, TextField } from '../../ui/form.tsx';
+import { TextField } from '../../ui/form.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { OpenDoorButton } from '../agents/access.tsx';
 import { AddKey, endOf } from './keys.tsx';
+import { ScreenedField } from './terms.tsx';
 
 const RATES = {
   send_rate: { name: 'sendsPerMinute', label: 'Sends a minute' },
@@ -30,12 +31,7 @@ function Unblock({ contact: { id, name } }: { contact: Contact }): ReactNode {
       }
     >
       <Muted>Their keys work again.</Muted>
-      <Checkbox
-        name="screened"
-        label="Screen their tasks"
-        hint="Each waits in Requests until you approve it."
-        defaultChecked
-      />
+      <ScreenedField defaultChecked />
     </FormDialog>
   );
 }

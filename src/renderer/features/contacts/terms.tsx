@@ -22,12 +22,13 @@ export function AgentField(): ReactNode {
   );
 }
 
-export function ScreenedField(): ReactNode {
+export function ScreenedField({ defaultChecked }: { defaultChecked?: boolean }): ReactNode {
   return (
     <Checkbox
       name="screened"
       label="Screen their tasks"
       hint="Each waits in Requests until you approve it."
+      defaultChecked={defaultChecked}
     />
   );
 }

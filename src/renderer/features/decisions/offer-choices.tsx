@@ -3,7 +3,7 @@ import { choicesSchema, formContent } from '../../../a2a/model/decisions/ask.ts'
 import { DECISION_LIMITS } from '../../../a2a/model/decisions/model.ts';
 import { IntrayError } from '../../../shared/errors.ts';
 import { call } from '../../core/api.ts';
-import { tasksOf } from '../../core/seen.ts';
+import { seenOf } from '../../core/seen.ts';
 import { nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
@@ -39,7 +39,7 @@ export function OfferChoices({ row, text, file }: Props): ReactNode {
       ...content,
       id,
       kind: 'ask',
-      seen: tasksOf([row]).seen,
+      seen: seenOf(row),
       undoable: true,
     });
     if (text) ui.unsent.change(id, { text: '' });

@@ -14,8 +14,7 @@ import type { CommandId } from '../../core/commands.ts';
 import { isDevice } from '../../core/device.ts';
 import { focusOn } from '../../core/focus.ts';
 import { GLANCE_MS, isDoubledKey } from '../../core/gestures.ts';
-import { isNarrow } from '../../core/viewport.ts';
-import { tasksOf } from '../../core/seen.ts';
+import { seenOf } from '../../core/seen.ts';
 import { hasModifier, isTextField } from '../../core/typing.ts';
 import { useUi, useView } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
@@ -106,19 +105,19 @@ function Card({
 
   function decide(given: Verdict[]): void {
     // If the list covers the card, the first press only shows it, so that nothing is decided unseen.
-    if (isNarrow() && !ui.view.get().reading) return ui.commands.run('list.open');
+    if (ui.isTaskCovered()) return ui.commands.run('list.open');
     if (given.some(({ type }) => type === 'accept') && isUnseen()) return;
     file({
       rows: [row],
       change: () =>
-        call('decisions.decide', { id: task.id, verdicts: given, seen: tasksOf([row]).seen, undoable: true }),
+        call('decisions.decide', { id: task.id, verdicts: given, seen: seenOf(row), undoable: true }),
       toastText: () => outcomeText(questions, given).slice(0, 200),
     });
   }
 
   function focusAfter(draw: () => void, selector: string): void {
     flushSync(() => {
-      ui.show({ picked: true, reading: ui.view.get().reading || isNarrow() });
+      ui.uncoverTask({ picked: true });
       draw();
     });
     card?.querySelector<HTMLElement>(selector)?.focus();

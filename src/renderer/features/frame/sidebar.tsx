@@ -103,7 +103,6 @@ function Folders(): ReactNode {
   ).length;
   return (
     <div className={styles.group}>
-      {' '}
       <RouteLink to="waiting" count={counts?.waiting} pressing />
       <RouteLink to="drafts" count={counts?.drafts} pressing />
       <RouteLink to="requests" count={counts?.requests} />

@@ -9,7 +9,7 @@ import { call, useApi } from '../../core/api.ts';
 import { type UiController, useUi } from '../../core/ui-controller.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
-import { FieldRow, Form, FormError, Select, Submit, TextField } from '../../ui/form.tsx';
+import { FieldRow, Form, FormError, Select, Submit, takesLines, TextField } from '../../ui/form.tsx';
 import { Keys } from '../../ui/keys.tsx';
 import { Inline, Muted } from '../../ui/layout.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
@@ -118,12 +118,7 @@ export function Compose({ startsAtMessage }: { startsAtMessage?: boolean }): Rea
             onChange={({ target }) => setTo(target.value)}
             onBlur={() => setFinishedTo(to)}
             onKeyDown={goToMessageOnEnter}
-            onPaste={(event) => {
-              const pasted = event.clipboardData.getData('text').trim();
-              if (!pasted.includes('\n')) return;
-              event.preventDefault();
-              setTo(pasted);
-            }}
+            onPaste={takesLines(setTo)}
           />
           {agents.length > 1 && (
             <Select

@@ -2,10 +2,10 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Candidate } from '../../../contract/introductions.ts';
-import type { Seen, TaskSummary } from '../../../contract/tasks.ts';
+import type { TaskSummary } from '../../../contract/tasks.ts';
 import { call, read } from '../../core/api.ts';
 import { may, whereIfDevice } from '../../core/device.ts';
-import { tasksOf } from '../../core/seen.ts';
+import { seenOf } from '../../core/seen.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
@@ -23,11 +23,6 @@ interface Request {
   task: TaskSummary;
   candidate: Candidate;
 }
-
-const seenOf = (task: TaskSummary): { id: string; seen: Seen } => ({
-  id: task.id,
-  seen: tasksOf([{ task, ids: [task.id] }]).seen,
-});
 
 function Asker({ candidate }: { candidate: Candidate }): ReactNode {
   return (
@@ -50,7 +45,8 @@ function Accept({ task, candidate }: Request): ReactNode {
   async function accept(values: Values): Promise<void> {
     const name = values.text('name');
     const { id } = await call('contacts.accept', {
-      ...seenOf(task),
+      id: task.id,
+      seen: seenOf({ task }),
       name: name === candidate.name ? undefined : name,
       screened: values.has('screened'),
     });
@@ -92,7 +88,10 @@ export function Introduction({ row, file }: { row: Row; file: (rowChange: RowCha
     file({
       rows: [row],
       change: () =>
-        call('contacts.decline', { ...seenOf(task), block: true }).then(() => ({ undo: null, count: 1 })),
+        call('contacts.decline', { id: task.id, seen: seenOf(row), block: true }).then(() => ({
+          undo: null,
+          count: 1,
+        })),
       toastText: () => 'Declined and blocked',
     });
   useCommands({

@@ -2,6 +2,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import type { LookAlike, LookAlikes as Found } from '../../../contract/triage.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted } from '../../core/format.ts';
+import { seenOf } from '../../core/seen.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import type { Row } from '../../core/view.ts';
@@ -45,7 +46,7 @@ function Comparison({ found: { items, total }, file }: { found: Found; file: Fil
 
   function decline(): void {
     const rows = [...ticked].map((item) => ({ ...item, id: item.ids.at(-1)! }));
-    const seen = Object.fromEntries(rows.flatMap((row) => Object.entries(row.seen)));
+    const seen = seenOf(...rows);
     ui.close();
     file({
       rows,

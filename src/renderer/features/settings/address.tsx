@@ -6,16 +6,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import { Code } from '../../ui/code.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
-import {
-  Actions,
-  Checkbox,
-  Disclosure,
-  FieldRow,
-  Form,
-  Submit,
-  TextField,
-  type Values,
-} from '../../ui/form.tsx';
+import { Checkbox, Disclosure, FieldRow, Form, SaveAction, TextField, type Values } from '../../ui/form.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Badge, Callout } from '../../ui/status.tsx';
 import { WithoutInvitation } from './join-relay.tsx';
@@ -147,9 +138,7 @@ export function Address({ settings, status }: SectionProps): ReactNode {
               hint="Only if your own proxy sets it."
               defaultChecked={settings.trustProxy}
             />
-            <Actions>
-              <Submit variant="plain">Save</Submit>
-            </Actions>
+            <SaveAction />
           </Form>
         </Card>
       </Disclosure>

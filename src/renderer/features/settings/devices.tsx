@@ -4,7 +4,7 @@ import { call, useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
-import { Actions, FieldRow, Form, Submit, TextField } from '../../ui/form.tsx';
+import { Actions, FieldRow, Form, SaveAction, Submit, TextField } from '../../ui/form.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Callout } from '../../ui/status.tsx';
 import { Switch } from '../../ui/switch.tsx';
@@ -79,9 +79,7 @@ function Serving({ settings: { webPort, webUrl } }: Pick<SectionProps, 'settings
               defaultValue={webUrl ?? ''}
             />
           </FieldRow>
-          <Actions>
-            <Submit variant="plain">Save</Submit>
-          </Actions>
+          <SaveAction />
         </Form>
       </Card>
     </Section>

@@ -3,7 +3,7 @@ import { call, useApi } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button, CommandButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
-import { Actions, BareSelect, Form, Submit, TextField } from '../../ui/form.tsx';
+import { BareSelect, Form, SaveAction, TextField } from '../../ui/form.tsx';
 import { Card, Section, Setting } from '../../ui/page.tsx';
 import { Switch } from '../../ui/switch.tsx';
 import { Toggle } from './toggle.tsx';
@@ -89,9 +89,7 @@ export function General({ settings, status }: SectionProps): ReactNode {
               hint="Where the installed app looks for new versions."
               defaultValue={settings.updateFeed ?? ''}
             />
-            <Actions>
-              <Submit variant="plain">Save</Submit>
-            </Actions>
+            <SaveAction />
           </Form>
         </Card>
       </Section>

@@ -3,7 +3,7 @@ import { dayLimitWarning } from '../../../shared/owner-text.ts';
 import { call } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
-import { Actions, FieldRow, Form, Submit, TextField, type Values } from '../../ui/form.tsx';
+import { FieldRow, Form, SaveAction, TextField, type Values } from '../../ui/form.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { Card, Section } from '../../ui/page.tsx';
 import type { SectionProps } from './sections.ts';
@@ -60,9 +60,7 @@ export function MailRules({ settings }: SectionProps): ReactNode {
               required
               defaultValue={settings.failedCredentialsPerMinute}
             />
-            <Actions>
-              <Submit variant="plain">Save</Submit>
-            </Actions>
+            <SaveAction />
           </Form>
         </Card>
       </Section>
@@ -96,9 +94,7 @@ export function MailRules({ settings }: SectionProps): ReactNode {
                 defaultValue={settings.retentionDays ?? ''}
               />
             </FieldRow>
-            <Actions>
-              <Submit variant="plain">Save</Submit>
-            </Actions>
+            <SaveAction />
           </Form>
         </Card>
       </Section>
