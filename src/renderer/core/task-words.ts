@@ -22,7 +22,7 @@ export const STATES: Record<TaskState, StatusLabel> = {
   rejected: { label: 'Declined', tone: 'neutral' },
 };
 
-export const isOutbound = (task: TaskSummary): boolean => task.direction === 'outgoing';
+export const isOutgoing = (task: TaskSummary): boolean => task.direction === 'outgoing';
 
 /** A task's state in the owner's words. */
 export function statusLabelOf(task: TaskSummary): StatusLabel {
@@ -36,9 +36,9 @@ export function statusLabelOf(task: TaskSummary): StatusLabel {
   if (task.outbox === 'review') return { label: 'Needs your approval', tone: 'accent' };
   if (task.outbox === 'stuck') return { label: 'Stuck', tone: 'bad' };
   if (task.outbox === 'queued' && !isTerminal(task.state)) return { label: 'In the outbox', tone: 'warn' };
-  // In an outbound task the owner is the caller, so the labels are reversed.
-  if (isOutbound(task) && task.state === 'submitted') return STATES['input-required'];
-  if (isOutbound(task) && task.state === 'input-required') return STATES.submitted;
+  // In an outgoing task the owner is the caller, so the labels are reversed.
+  if (isOutgoing(task) && task.state === 'submitted') return STATES['input-required'];
+  if (isOutgoing(task) && task.state === 'input-required') return STATES.submitted;
   return STATES[task.state];
 }
 

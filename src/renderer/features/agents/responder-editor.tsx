@@ -283,7 +283,7 @@ export function ResponderEditor({ agent }: { agent: Agent }): ReactNode {
   const isPaused = useApi('settings.get', {})?.respondersPaused;
   if (!responders) return null;
   const saved = responders.find(
-    (responder) => responder.agent === agent.slug || responder.agent === agent.id,
+    (responder) => responder.agent === agent.slug,
   );
   return (
     <Stack>

@@ -9,7 +9,7 @@ import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call, useApi } from '../../core/api.ts';
 import { focusOn } from '../../core/focus.ts';
 import { seenOf } from '../../core/seen.ts';
-import { isOutbound, nameOf } from '../../core/task-words.ts';
+import { isOutgoing, nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
@@ -78,7 +78,7 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
   const edited = writing.draft?.isEditing ? writing.draft : undefined;
   const [closeThread, setCloseThread] = useState(false);
 
-  const outbound = isOutbound(task);
+  const outgoing = isOutgoing(task);
   const finished = isTerminal(task.state);
   const sender = task.contact.kind === 'anonymous' ? 'the sender' : task.contact.name;
   const others = thread.filter(
@@ -88,16 +88,16 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
       other.bucket !== 'requests' &&
       (kind === 'decline' || !decisionToMake(other)),
   );
-  const canCloseThread = !outbound && others.length > 0 && (kind === 'reply' || kind === 'decline');
-  // A message in a finished outbound task starts a new task in the same thread.
-  const cannotBeAnswered = isDeleted || (finished && !outbound);
-  const canSend = !cannotBeAnswered && !problem && (!isBlank(writing) || (kind === 'decline' && !outbound));
+  const canCloseThread = !outgoing && others.length > 0 && (kind === 'reply' || kind === 'decline');
+  // A message in a finished outgoing task starts a new task in the same thread.
+  const cannotBeAnswered = isDeleted || (finished && !outgoing);
+  const canSend = !cannotBeAnswered && !problem && (!isBlank(writing) || (kind === 'decline' && !outgoing));
   const isOffered = !isBlank(writing) || (!cannotBeAnswered && (task.bucket !== 'requests' || task.sending));
 
   async function deliver(sent: Writing): Promise<Undoable> {
     const closes = canCloseThread && closeThread;
     const content = { ...contentOf(sent), seen: seenOf(row, ...(closes ? others.map(rowOf) : [])) };
-    if (!outbound)
+    if (!outgoing)
       return call('tasks.answer', {
         ...content,
         id,
@@ -118,9 +118,9 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
     if (!canSend) return ui.say(problem ?? 'There is nothing to send yet');
     file({
       rows: [row],
-      stays: outbound || kind === 'update',
+      stays: outgoing || kind === 'update',
       change: () => ui.unsent.send(id, deliver),
-      toastText: () => (outbound ? `Sending to ${sender}` : KINDS[kind].done(sender)),
+      toastText: () => (outgoing ? `Sending to ${sender}` : KINDS[kind].done(sender)),
     });
   }
 
@@ -133,12 +133,12 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
   const canWrite = isOffered && !cannotBeAnswered;
   useCommands({
     'write.reply': canWrite && start('reply'),
-    'write.ask': canWrite && !outbound && start('ask'),
+    'write.ask': canWrite && !outgoing && start('ask'),
     'write.choices':
       canWrite &&
-      !outbound &&
+      !outgoing &&
       (() => ui.open(<OfferChoices row={row} text={kind === 'ask' ? writing.text : ''} file={file} />)),
-    'write.update': canWrite && !outbound && start('update'),
+    'write.update': canWrite && !outgoing && start('update'),
     'write.send': canWrite && send,
   });
 
@@ -152,9 +152,9 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
       <Editor
         {...open}
         label="Message"
-        placeholder={cannotBeAnswered ? '' : outbound ? `Write to ${sender}` : words.prompt(sender)}
+        placeholder={cannotBeAnswered ? '' : outgoing ? `Write to ${sender}` : words.prompt(sender)}
         above={
-          !outbound &&
+          !outgoing &&
           !cannotBeAnswered && (
             <div className={styles.above}>
               <KindChoice kind={kind} choose={(chosen) => change({ kind: chosen })} />
@@ -191,7 +191,7 @@ export function Composer({ row, thread = [], isDeleted, file }: ComposerProps): 
           <Button onPress={() => ui.copy(writing.text, 'Text')}>Copy the text</Button>
         ) : (
           <Button variant={canSend ? 'primary' : 'plain'} onPress={send}>
-            {outbound ? 'Send' : words.action}
+            {outgoing ? 'Send' : words.action}
             <Keys command="write.send" />
           </Button>
         )}

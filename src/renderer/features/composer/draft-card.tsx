@@ -9,7 +9,7 @@ import { focusOn } from '../../core/focus.ts';
 import { formatMoment } from '../../core/format.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { seenOf } from '../../core/seen.ts';
-import { isOutbound, nameOf } from '../../core/task-words.ts';
+import { isOutgoing, nameOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
@@ -24,7 +24,7 @@ import { decisionToMake, Proposal } from '../decisions/in-thread.tsx';
 import type { RowChange } from '../list/use-selection.ts';
 import { AllowTurns } from '../thread/allowance.tsx';
 import { FileView } from '../thread/file-view.tsx';
-import { Note } from '../thread/status-line.tsx';
+import { StatusLine } from '../thread/status-line.tsx';
 import styles from './composer.module.css';
 import { startEditing } from './draft-edits.ts';
 import { GivenNotes } from './given-notes.tsx';
@@ -78,27 +78,27 @@ function AgentsAtWork({ id, run, claim, canRedo, draft }: Assistance & { id: str
     );
   if (run)
     return (
-      <Note icon={Sparkles}>
+      <StatusLine icon={Sparkles}>
         {run.state === 'queued' ? (run.error ?? 'Waiting for the responder…') : 'The responder is writing…'}{' '}
         <button type="button" onClick={stop}>
           Stop
         </button>
-      </Note>
+      </StatusLine>
     );
   if (claim)
     return (
-      <Note icon={Bot}>
+      <StatusLine icon={Bot}>
         <bdi>{claim.by}</bdi> is working on this, until {formatMoment(claim.until)}
-      </Note>
+      </StatusLine>
     );
   return (
     canRedo &&
     !draft && (
-      <Note icon={Sparkles}>
+      <StatusLine icon={Sparkles}>
         <button type="button" onClick={() => ui.commands.run('draft.redo')}>
           Have the responder draft a reply
         </button>
-      </Note>
+      </StatusLine>
     )
   );
 }
@@ -193,7 +193,7 @@ export function DraftCard({
     if (ui.isTaskCovered()) return ui.commands.run('list.open');
     file({
       rows: [row],
-      stays: kind === 'update' || isOutbound(task),
+      stays: kind === 'update' || isOutgoing(task),
       change: () =>
         call('drafts.send', {
           id,

@@ -5,7 +5,7 @@ import { LIMITS } from '../../../shared/limits.ts';
 import { SECOND } from '../../../shared/clock.ts';
 import { call, useApi } from '../../core/api.ts';
 import { counted, formatBrief, formatDate } from '../../core/format.ts';
-import { isOutbound, nameOf, statusLabelOf } from '../../core/task-words.ts';
+import { isOutgoing, nameOf, statusLabelOf } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Button } from '../../ui/button.tsx';
 import {
@@ -45,7 +45,7 @@ function History({ contact }: { contact: Contact }): ReactNode {
         {tasks.map((task) => (
           <CardLink key={task.id} title={task.subject} onPress={() => ui.openTask(task.id)}>
             {contact.connection && (
-              <span className={styles.direction}>{isOutbound(task) ? 'From you' : 'To you'}</span>
+              <span className={styles.direction}>{isOutgoing(task) ? 'From you' : 'To you'}</span>
             )}
             <Badge {...statusLabelOf(task)} />
             <time>{formatBrief(task.updatedAt)}</time>

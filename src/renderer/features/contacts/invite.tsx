@@ -4,7 +4,7 @@ import { useUi } from '../../core/ui-controller.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { FieldRow, Select, TextField, type Values } from '../../ui/form.tsx';
 import { InvitationLink } from './invitation-link.tsx';
-import { ExpiryField, expiryOf, Invitation } from './new-key.tsx';
+import { ExpiryField, expiryOf, NewKeyDialog } from './new-key.tsx';
 import { AgentField, NoPublicAddress, ScreenedField } from './terms.tsx';
 
 const WAYS = { link: 'A person who uses Intray', key: 'A program, or any other caller' };
@@ -24,7 +24,7 @@ export function Invite(): ReactNode {
       );
     const made = await call('keys.create', { ...terms, name, expiresAt: expiryOf(values) });
     if (ui.view.get().route === 'contacts') ui.show({ section: made.contactId });
-    ui.open(<Invitation made={made} />);
+    ui.open(<NewKeyDialog made={made} />);
   }
   return (
     <FormDialog title="Invite a contact" action={isLink ? 'Make a link' : 'Make a key'} onSubmit={invite}>

@@ -10,7 +10,7 @@ import { FieldRow, Select } from '../../ui/form.tsx';
 import { Inline, Muted, ScreenReaderOnly } from '../../ui/layout.tsx';
 import { Table } from '../../ui/page.tsx';
 import { Badge } from '../../ui/status.tsx';
-import { ExpiryField, expiryOf, Invitation } from './new-key.tsx';
+import { ExpiryField, expiryOf, NewKeyDialog } from './new-key.tsx';
 
 const GRACE = { '0s': 'At once', '3600s': 'In an hour', '86400s': 'In a day', '604800s': 'In a week' };
 
@@ -29,7 +29,7 @@ function Rotate({ old }: { old: Key }): ReactNode {
       onSubmit={async (values) => {
         const graceSeconds = Number.parseInt(values.text('grace'));
         ui.open(
-          <Invitation
+          <NewKeyDialog
             made={await call('keys.rotate', { id: old.id, graceSeconds, expiresAt: expiryOf(values) })}
           />,
         );
@@ -69,7 +69,7 @@ export function AddKey({ contact: { name, agent } }: { contact: Contact }): Reac
       action="Make a key"
       onSubmit={async (values) =>
         ui.open(
-          <Invitation
+          <NewKeyDialog
             made={await call('keys.create', { name, agent, addKey: true, expiresAt: expiryOf(values) })}
           />,
         )

@@ -40,7 +40,7 @@ export function expiryOf(values: Values): number | null | undefined {
 }
 
 /** The one time that a key's secret is shown. */
-export function Invitation({ made: { address, key, name } }: { made: NewKey }): ReactNode {
+export function NewKeyDialog({ made: { address, key, name } }: { made: NewKey }): ReactNode {
   const ui = useUi();
   const isLocal = useApi('status.get', {})?.publicAddress === null;
   const { mcp, curl, javascript, python } = examplesFor(address, key);

@@ -83,7 +83,7 @@ function Control({ question, field, entered, problem, enter, id }: FieldProps & 
   return <textarea {...typed} className={classes(form.control, styles.text, isCode && form.mono)} rows={1} />;
 }
 
-export function FieldRow(props: FieldProps): ReactNode {
+export function DecisionField(props: FieldProps): ReactNode {
   const { question, field, changed, problem } = props;
   const id = useId();
   return (

@@ -10,7 +10,7 @@ import { Callout } from '../../ui/status.tsx';
 import composer from '../composer/composer.module.css';
 import { Asking } from './cards.tsx';
 import styles from './decisions.module.css';
-import { FieldRow } from './fields.tsx';
+import { DecisionField } from './fields.tsx';
 import { type Input, verdictOf } from './inputs.ts';
 import { Values } from './values.tsx';
 
@@ -65,7 +65,7 @@ export function QuestionEditor({
   const isAccepted = input.type === 'accept';
   const changes = action === null ? undefined : withOnlyChanges(question, verdictOf(question, input)).values;
   const rows = fields.map((field) => (
-    <FieldRow
+    <DecisionField
       key={field.name}
       question={question}
       field={field}

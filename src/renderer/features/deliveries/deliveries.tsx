@@ -19,7 +19,7 @@ import { ResumeSendingButton } from './resume-button.tsx';
 
 const FILTERS = { all: 'Everything', pending: 'Still trying', dead: 'Given up', delivered: 'Delivered' };
 
-function statusLabelOf({ state, attempts, nextAttemptAt }: Delivery, isPaused: boolean): StatusLabel {
+function deliveryLabel({ state, attempts, nextAttemptAt }: Delivery, isPaused: boolean): StatusLabel {
   if (state === 'delivered') return { label: 'Delivered', tone: 'good' };
   if (state === 'dead') return { label: 'Given up', tone: 'bad' };
   if (state === 'superseded') return { label: 'Replaced by a newer one', tone: 'neutral' };
@@ -43,7 +43,7 @@ function DeliveryRow({ delivery }: { delivery: Delivery }): ReactNode {
             ' · ',
           )}
         />
-        <Badge {...statusLabelOf(delivery, isPaused)} />
+        <Badge {...deliveryLabel(delivery, isPaused)} />
         <time>{formatMoment(delivery.createdAt)}</time>
       </summary>
       <div className={styles.more}>

@@ -45,7 +45,7 @@ function SearchBar(): ReactNode {
   );
 }
 
-function AnonymousSwitch(): ReactNode {
+function DoorSwitch(): ReactNode {
   const { commands } = useUi();
   const settings = useApi('settings.get', {});
   const hasOpenAgent = useApi('agents.list', {})?.some((agent) => agent.policy === 'open');
@@ -107,7 +107,7 @@ export const ListHeader = memo(function ListHeader({ route }: { route: ListRoute
           </Button>
         </div>
       )}
-      {route === 'requests' && <AnonymousSwitch />}
+      {route === 'requests' && <DoorSwitch />}
     </>
   );
 });

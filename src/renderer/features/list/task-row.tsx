@@ -6,7 +6,7 @@ import type { TaskSummary } from '../../../contract/tasks.ts';
 import { formatBrief } from '../../core/format.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useAtom } from '../../core/atom.ts';
-import { isOutbound, nameOf, type StatusLabel, statusLabelOf } from '../../core/task-words.ts';
+import { isOutgoing, nameOf, type StatusLabel, statusLabelOf } from '../../core/task-words.ts';
 import { isNarrow } from '../../core/viewport.ts';
 import type { ListRoute, Row } from '../../core/view.ts';
 import { SenderAvatar } from '../../ui/avatar.tsx';
@@ -104,7 +104,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
       <div className={styles.lines}>
         <div>
           <bdi className={styles.name}>
-            {isOutbound(task) ? `To ${task.contact.name}` : nameOf(task.contact)}
+            {isOutgoing(task) ? `To ${task.contact.name}` : nameOf(task.contact)}
           </bdi>
           {namesAgent && <span className={styles.agent}>to {task.agent}</span>}
           <span className={styles.when}>

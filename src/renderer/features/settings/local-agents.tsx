@@ -56,7 +56,7 @@ export function LocalAgents(): ReactNode {
       <Section title="Responders" about="Local agents that Intray starts by itself, for each new task.">
         <Card>
           {agents.map(({ id, slug }) => {
-            const responder = responders.find(({ agent }) => agent === slug || agent === id);
+            const responder = responders.find(({ agent }) => agent === slug);
             return (
               <Setting
                 key={id}

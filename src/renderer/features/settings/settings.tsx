@@ -9,7 +9,7 @@ import { Devices } from './devices.tsx';
 import { General } from './general.tsx';
 import { AllKeys } from './keys.tsx';
 import { LocalAgents } from './local-agents.tsx';
-import { MailRules } from './mail-rules.tsx';
+import { RequestsAndRetention } from './requests-and-retention.tsx';
 import { SavedReplies } from './saved-replies.tsx';
 import { type SectionProps, SETTINGS_SECTIONS, type SettingsSection } from './sections.ts';
 import { Webhooks } from './webhooks.tsx';
@@ -20,7 +20,7 @@ const VIEWS: Record<SettingsSection, ComponentType<SectionProps>> = {
   keys: AllKeys,
   devices: Devices,
   local: LocalAgents,
-  mail: MailRules,
+  mail: RequestsAndRetention,
   webhooks: Webhooks,
   rules: RuleList,
   replies: SavedReplies,

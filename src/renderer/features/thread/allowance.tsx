@@ -6,7 +6,7 @@ import { call } from '../../core/api.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
-import { Note } from './status-line.tsx';
+import { StatusLine } from './status-line.tsx';
 
 /** Approves a local agent's message together with a number of further ones. */
 export function AllowTurns({ send }: { send: (turns: number) => unknown }): ReactNode {
@@ -37,12 +37,12 @@ export function Allowance({ task: { id, allowance } }: { task: TaskDetail }): Re
   const stop = (): void =>
     ui.act(() => call('conversations.allow', { id, turns: 0 }), 'The next message waits for your review');
   return (
-    <Note icon={Repeat}>
+    <StatusLine icon={Repeat}>
       Local agents may send {allowance} more {allowance === 1 ? 'message' : 'messages'} here without your
       review{' '}
       <button type="button" onClick={stop}>
         Stop
       </button>
-    </Note>
+    </StatusLine>
   );
 }

@@ -5,7 +5,7 @@ import type { Entry, TaskDetail } from '../../../contract/tasks.ts';
 import type { TaskState } from '../../../a2a/model/a2a-types.ts';
 import { read, useApi, useDefaultAgent } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
-import { isOutbound, nameOf, STATES } from '../../core/task-words.ts';
+import { isOutgoing, nameOf, STATES } from '../../core/task-words.ts';
 import { revealHidden } from '../../../shared/hidden-characters.ts';
 import { Avatar, SenderAvatar } from '../../ui/avatar.tsx';
 import { classes } from '../../ui/classes.ts';
@@ -14,7 +14,7 @@ import styles from './entry.module.css';
 import { Findings, MarkedBody } from './findings.tsx';
 import { KeepAsNote } from './keep-as-note.tsx';
 import { PartView } from './parts.tsx';
-import { Note } from './status-line.tsx';
+import { StatusLine } from './status-line.tsx';
 
 /** The verb shown after the author's name, for each state that a message can move a task to. */
 const VERBS: Partial<Record<TaskState, string>> = {
@@ -77,15 +77,15 @@ export const EntryView = memo(function EntryView({
   if (!entry) return <div style={{ height: LEFT_OUT_HEIGHT }} aria-busy />;
   if (entry.from === 'note' || entry.parts.length === 0)
     return (
-      <Note icon={CircleDot}>
+      <StatusLine icon={CircleDot}>
         <bdi>{entry.body.replace(/\.$/, '') || (entry.state && STATES[entry.state].label)}</bdi>{' '}
         <Moment at={entry.at} />
-      </Note>
+      </StatusLine>
     );
 
   const { name, avatar } = writerOf(task, entry);
   const isFirst = listed === task.entries[0];
-  const answers = (entry.from === 'us') !== isOutbound(task);
+  const answers = (entry.from === 'us') !== isOutgoing(task);
   const asides = [
     decided.isAnswer ? 'decided' : answers && entry.state && VERBS[entry.state],
     entry.approvedBy && 'approved by you',

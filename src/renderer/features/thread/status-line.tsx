@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import styles from './entry.module.css';
 
 /** A muted status line between messages. */
-export function Note({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
+export function StatusLine({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
   return (
     <div className={styles.statusLine}>
       <Icon />

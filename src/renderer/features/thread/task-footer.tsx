@@ -5,14 +5,14 @@ import type { Delivery } from '../../../contract/webhooks.ts';
 import { isTerminalOrInterrupted } from '../../../a2a/model/a2a-types.ts';
 import { useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
-import { isOutbound } from '../../core/task-words.ts';
+import { isOutgoing } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { problemOf, retryDelivery } from '../deliveries/delivery.ts';
-import { OutboundProgress } from '../outbound/outbound-progress.tsx';
+import { OutboxProgress } from '../outbound/outbox-progress.tsx';
 import styles from './entry.module.css';
 import { OwnerAvatar } from './entry.tsx';
-import { Note } from './status-line.tsx';
+import { StatusLine } from './status-line.tsx';
 import { isLocal } from '../../../contract/is-local.ts';
 import { ReminderNote } from '../reminders/reminder-note.tsx';
 
@@ -52,18 +52,18 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
   return (
     <>
       {hasAnswer && collected && (
-        <Note icon={CheckCheck}>
+        <StatusLine icon={CheckCheck}>
           {collected.by === 'fetched' ? 'Fetched by the sender' : 'Streamed to the sender'} ·{' '}
           {formatMoment(collected.at)}
-        </Note>
+        </StatusLine>
       )}
       {hasAnswer && !collected && latest.length === 0 && (
-        <Note icon={Clock}>The sender has not collected this yet</Note>
+        <StatusLine icon={Clock}>The sender has not collected this yet</StatusLine>
       )}
       {shown.map((delivery) => {
         const [icon, words] = wordsFor(delivery, isPaused);
         return (
-          <Note key={delivery.id} icon={icon}>
+          <StatusLine key={delivery.id} icon={icon}>
             {words}
             {delivery.state !== 'delivered' && delivery.attempts.length > 0 && (
               <>
@@ -73,7 +73,7 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
                 </button>
               </>
             )}
-          </Note>
+          </StatusLine>
         );
       })}
     </>
@@ -95,12 +95,12 @@ function Pending({ pending }: { pending: NonNullable<TaskDetail['pending']> }): 
           </div>
         </div>
       </div>
-      <Note icon={Send}>
+      <StatusLine icon={Send}>
         {pending.kind === 'decline' ? 'Declining' : 'Sending'} in a moment ·{' '}
         <button type="button" onClick={() => void ui.undo(pending.undo)}>
           Take it back
         </button>
-      </Note>
+      </StatusLine>
     </>
   );
 }
@@ -111,7 +111,7 @@ export function TaskFooter({ task }: { task: TaskDetail }): ReactNode {
   if (isLocal(task)) return null;
   return (
     <>
-      {isOutbound(task) ? <OutboundProgress task={task} /> : <Receipt task={task} />}
+      {isOutgoing(task) ? <OutboxProgress task={task} /> : <Receipt task={task} />}
       <ReminderNote task={task} />
     </>
   );

@@ -10,7 +10,7 @@ import { Dialog, FormDialog } from '../../ui/dialog.tsx';
 import { Checkbox, TextArea, TextField } from '../../ui/form.tsx';
 import { Muted } from '../../ui/layout.tsx';
 import { useTrust } from '../contacts/use-trust.ts';
-import { Invitation } from '../contacts/new-key.tsx';
+import { NewKeyDialog } from '../contacts/new-key.tsx';
 
 const these = (count: number): string => (count === 1 ? 'this task' : counted(count, 'task'));
 
@@ -90,7 +90,7 @@ export function TrustSender({ task }: { task: TaskSummary }): ReactNode {
         if (!made) ui.say('This sender was already a contact, so no key was made');
         else if (values.has('offer'))
           ui.say(`${made.name} is a contact, and gets the key with this task’s status`);
-        else ui.open(<Invitation made={made} />);
+        else ui.open(<NewKeyDialog made={made} />);
       }}
     >
       <Muted>They get a key of their own. Tasks sent with it go straight to your inbox.</Muted>

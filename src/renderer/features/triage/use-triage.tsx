@@ -4,7 +4,7 @@ import { isTerminal } from '../../../a2a/model/a2a-types.ts';
 import { call } from '../../core/api.ts';
 import { counted, formatMoment } from '../../core/format.ts';
 import { tasksOf } from '../../core/seen.ts';
-import { isOutbound } from '../../core/task-words.ts';
+import { isOutgoing } from '../../core/task-words.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
@@ -20,7 +20,7 @@ import { useReplyToMany } from '../reply-to-many/use-reply-to-many.tsx';
 
 const ARCHIVE_REASON = 'the owner archived it without a reply.';
 
-const isOpen = (task: TaskSummary): boolean => !isTerminal(task.state) && !isOutbound(task) && !task.sending;
+const isOpen = (task: TaskSummary): boolean => !isTerminal(task.state) && !isOutgoing(task) && !task.sending;
 const isRequest = (task: TaskSummary): boolean => task.bucket === 'requests';
 const idsOf = (rows: Row[]): string[] => tasksOf(rows).ids;
 
@@ -165,7 +165,7 @@ export function useTriage(chosen: Row[], file: (rowChange: RowChange) => void): 
     'task.joinContact': joinContact,
     'task.cancel':
       task &&
-      isOutbound(task) &&
+      isOutgoing(task) &&
       !isTerminal(task.state) &&
       (() => ui.act(() => call('outbound.cancel', { id: task.id }), 'Canceled')),
     'task.raw': task && (() => ui.open(<TaskJson id={task.id} />)),

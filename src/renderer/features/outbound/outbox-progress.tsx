@@ -13,7 +13,7 @@ import { TextField } from '../../ui/form.tsx';
 import { Callout } from '../../ui/status.tsx';
 import { ResumeSendingButton } from '../deliveries/resume-button.tsx';
 import { AllowTurns } from '../thread/allowance.tsx';
-import { Note } from '../thread/status-line.tsx';
+import { StatusLine } from '../thread/status-line.tsx';
 
 const soonOrAt = (at: number): string =>
   at - Date.now() < MINUTE ? 'within a minute' : `at ${formatMoment(at)}`;
@@ -43,7 +43,7 @@ function GiveKey({ id, address }: { id: string; address: string }): ReactNode {
 }
 
 /** How far a task that the owner sent has got. */
-export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
+export function OutboxProgress({ task }: { task: TaskSummary }): ReactNode {
   const ui = useUi();
   const { id } = task;
   const status = useApi('outbound.status', { id });
@@ -129,10 +129,10 @@ export function OutboundProgress({ task }: { task: TaskSummary }): ReactNode {
       </Callout>
     );
   }
-  if (state === 'queued') return <Note icon={Send}>Sending to {address}</Note>;
+  if (state === 'queued') return <StatusLine icon={Send}>Sending to {address}</StatusLine>;
   return (
     !isTerminalOrInterrupted(task.state) && (
-      <Note icon={Clock}>Delivered to {address}, and waiting for the answer</Note>
+      <StatusLine icon={Clock}>Delivered to {address}, and waiting for the answer</StatusLine>
     )
   );
 }

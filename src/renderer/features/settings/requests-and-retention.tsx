@@ -9,7 +9,7 @@ import { Card, Section } from '../../ui/page.tsx';
 import type { SectionProps } from './sections.ts';
 import { Toggle } from './toggle.tsx';
 
-export function MailRules({ settings }: SectionProps): ReactNode {
+export function RequestsAndRetention({ settings }: SectionProps): ReactNode {
   const ui = useUi();
 
   async function saveDays(values: Values): Promise<void> {
