@@ -29,11 +29,14 @@ export function shareChromium() {
 }
 
 export async function expectAccessible(page: Page) {
-  await page.evaluate(axe.source);
+  if (!(await page.evaluate(() => 'axe' in globalThis))) await page.evaluate(axe.source);
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
-    const { violations }: axe.AxeResults = await page.evaluate(() =>
-      globalThis['axe'].run({ preload: false }),
+    // Only colours differ in the dark.
+    const only = colorScheme === 'dark' && { runOnly: ['color-contrast', 'link-in-text-block'] };
+    const { violations }: axe.AxeResults = await page.evaluate(
+      (options) => globalThis['axe'].run(options).then(({ violations }) => ({ violations })),
+      { preload: false, resultTypes: ['violations'], ...only },
     );
     expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
   }

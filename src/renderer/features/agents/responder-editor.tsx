@@ -282,9 +282,7 @@ export function ResponderEditor({ agent }: { agent: Agent }): ReactNode {
   const responders = useApi('responders.list', {});
   const isPaused = useApi('settings.get', {})?.respondersPaused;
   if (!responders) return null;
-  const saved = responders.find(
-    (responder) => responder.agent === agent.slug,
-  );
+  const saved = responders.find((responder) => responder.agent === agent.slug);
   return (
     <Stack>
       <Muted>
