@@ -26,10 +26,11 @@ describe.each(readdirSync(FORMATS))('data stored by version %s', (version) => {
     clock.advance(facts.madeAt - Date.now());
     const data = scratchFolder();
     copyFileSync(fixture('relay.db'), join(data, 'relay.db'));
-    // The fixture's contact has no limits, so it is given the default of 0.1.0.
+    // The fixture's contact has no limits, so it is given its version's default.
+    const readsPerMinute = version === '0.1.0' ? 600 : 3600;
     const stored = new Database(join(data, 'relay.db'));
     stored
-      .exec(`UPDATE records SET value = CAST(replace(CAST(value AS TEXT), '"readsPerMinute":0', '"readsPerMinute":600') AS BLOB)
+      .exec(`UPDATE records SET value = CAST(replace(CAST(value AS TEXT), '"readsPerMinute":0', '"readsPerMinute":${readsPerMinute}') AS BLOB)
       WHERE instr(CAST(value AS TEXT), '"readsPerMinute":0')`)
       .close();
     const relay = await startTestRelay({ data, clock });
@@ -44,7 +45,7 @@ describe.each(readdirSync(FORMATS))('data stored by version %s', (version) => {
     await layOut(home);
     const db = new Database(join(home, 'inbox.db'));
     db.prepare('UPDATE relay SET url = ?').run(relay.url);
-    db.exec(`UPDATE contacts SET readsPerMinute = 600 WHERE name = 'bo'`).close();
+    db.exec(`UPDATE contacts SET readsPerMinute = ${readsPerMinute} WHERE name = 'bo'`).close();
     const ana = await startTestService({ home, clock, port: 0 });
     const { call } = ana;
     await inStep(ana);
@@ -71,5 +72,9 @@ describe.each(readdirSync(FORMATS))('data stored by version %s', (version) => {
     expect((await call('search.tasks', { query: '午餐' })).items).toHaveLength(1);
     expect(await call('outbound.remotes', {})).toMatchObject([{ hasKey: true }]);
     expect(await call('savedReplies.list', {})).toMatchObject([{ name: 'Thanks' }]);
+    if (version === '0.1.0') return;
+    expect((await call('tasks.list', {})).items[0]).toMatchObject({ labels: ['food'], priority: 'high' });
+    expect(await call('searches.list', {})).toMatchObject([{ query: 'label:food' }]);
+    await expect.poll(async () => (await call('tasks.get', { id: facts.heldId })).labels).toEqual(['held']);
   });
 });
