@@ -11,11 +11,11 @@ import type { Rows, Setting } from './setting.ts';
 
 export async function browserRows({ laptop, text, word, anyId, onNewTask }: Setting): Promise<Rows> {
   await startWeb(laptop);
-  const { base, cookie } = await pair(laptop);
+  const { base, headers } = await pair(laptop);
   async function call(name: string, input: object): Promise<void> {
     const { statusCode, body } = await request(`${base}/rpc/${name}`, {
       method: 'POST',
-      headers: { cookie, origin: base },
+      headers: { ...headers, origin: base },
       body: JSON.stringify(input),
     });
     const answer = await body.text();
