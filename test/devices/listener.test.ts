@@ -6,6 +6,7 @@ import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { restoreInbox } from '../../src/service/restore.ts';
 import { MINUTE, SECOND } from '../../src/shared/clock.ts';
+import { startTestRelay } from '../support/relay.ts';
 import { scratchFolder, startTestService } from '../support/service.ts';
 import { openLink, pair, send, startWeb } from './support.ts';
 
@@ -116,6 +117,15 @@ test('other origins, other host names and other credentials are refused', async 
   await expect(call('settings.set', { webUrl: 'http://inbox.example.org' })).rejects.toThrow(/use https/);
   await expect(call('settings.set', { webUrl: 'example.org/inbox' })).rejects.toThrow(/no path/);
   await expect(call('settings.set', { publicUrl: 'inbox.example.org/a' })).rejects.toThrow(/callers use/);
+});
+
+test("no link leads to the relay's address, whichever was set first", async () => {
+  const { inbox, call } = await setUp();
+  const relay = await startTestRelay();
+  await call('settings.set', { webUrl: relay.url });
+  await relay.join(inbox);
+  await expect(call('devices.add', { name: 'tablet' })).rejects.toThrow(/relay's address/);
+  await expect(call('settings.set', { webUrl: relay.url })).rejects.toThrow(/relay's address/);
 });
 
 test('events reach a device until the moment that it is revoked', async () => {

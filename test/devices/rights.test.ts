@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { ACCEPTED } from '../../src/a2a/model/introductions.ts';
 import { procedures } from '../../src/contract/api.ts';
 import { startService } from '../../src/service/service.ts';
+import { introduce } from '../contacts/friends.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startTestService } from '../support/service.ts';
 import { pair, startWeb } from './support.ts';
@@ -78,6 +80,25 @@ test('it approves a request and blocks a sender, but raises no trust and reads n
   await phone.call('undo.apply', { token: undo });
   expect((await phone.call('composer.get', { id })).text).toContain('Yes');
   expect((await call('composer.get', { id })).text).toBe('A secret at the desk');
+});
+
+test('it may decline or block a request to connect, and no way of answering one makes a contact or a key', async () => {
+  const { inbox, call, phone } = await setUp();
+  await call('agents.set', { agent: 'main', introductions: true });
+  const ask = async (handle: string) =>
+    (await introduce(inbox.address, { from: `https://relay.example.org/a2a/${handle}/main/` })).result.task.id;
+  const callers = async () => (await call('contacts.list', {})).filter(({ kind }) => kind === 'caller');
+  const ids = [await ask('bo'), await ask('cy')];
+
+  await expect(phone.call('contacts.accept', { id: ids[0] })).rejects.toMatchObject(forbidden);
+  await expect(phone.call('requests.approve', { ids: [ids[0]] })).rejects.toThrow(/request to connect/);
+  expect((await phone.call('requests.approve', { ids })).count).toBe(0);
+  await phone.rpc('tasks.answer', { id: ids[0], kind: 'reply', text: 'Yes', data: ACCEPTED });
+  await phone.rpc('tasks.acknowledge', { ids: [ids[1]] });
+  expect(await callers()).toEqual([]);
+
+  await phone.call('contacts.decline', { id: await ask('di'), block: true });
+  expect(await callers()).toMatchObject([{ name: 'di', trust: 'blocked', keys: [], connection: null }]);
 });
 
 test('it writes to a private address only after the owner has, at the computer', async () => {

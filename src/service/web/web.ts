@@ -16,7 +16,7 @@ interface Web {
     change: Partial<Settings>,
     store: (change: Partial<Settings>) => Settings | Promise<Settings>,
   ): Promise<Settings>;
-  /** Throws if another program has the port, since a link would lead to that program. */
+  /** Throws if a link would lead to another program: one that has the port, or a relay that was joined at `webUrl`. */
   requireListening(): Promise<void>;
 }
 
@@ -91,6 +91,7 @@ export function createWeb(inbox: Inbox, dispatch: Dispatch): Web {
     },
 
     async requireListening() {
+      requireOwnOrigin(inbox, settings.get());
       await follow();
       if (problem)
         throw new IntrayError('unavailable', problem, {
