@@ -29,11 +29,9 @@ function OpenDialog(): ReactNode {
 
 interface AppProps {
   loading: Promise<typeof Deferred>;
-  /** Stands above every view. */
-  notice: ReactNode;
 }
 
-export function App({ loading, notice }: AppProps): ReactNode {
+export function App({ loading }: AppProps): ReactNode {
   const ui = useUi();
   const route = useAtom(ui.view, (view) => view.route);
   const isPhone = useIsPhone();
@@ -47,7 +45,7 @@ export function App({ loading, notice }: AppProps): ReactNode {
         {deferred && <deferred.AppCommands />}
         {!isPhone && <Sidebar />}
         <main className={styles.main} aria-busy={!deferred}>
-          {notice}
+          {window.intray.device?.notice}
           <Banners />
           <Boundary
             key={route}

@@ -13,7 +13,7 @@ import { rowsQuery } from './features/list/use-rows.ts';
 const LONGEST_FIRST_PAINT_MS = 200;
 
 /** Starts the inbox, once there is a bridge. `prepare` adds what only the app's window, or only a browser, needs. */
-export function startInbox(prepare: (ui: UiController) => void, notice?: ReactNode): ReactNode {
+export function startInbox(prepare: (ui: UiController) => void): ReactNode {
   const ui = new UiController();
   prepare(ui);
   followChanges(ui.queries);
@@ -41,7 +41,7 @@ export function startInbox(prepare: (ui: UiController) => void, notice?: ReactNo
   return (
     <UiContext value={ui}>
       <QueryClientProvider client={ui.queries}>
-        <App loading={loading} notice={notice} />
+        <App loading={loading} />
       </QueryClientProvider>
     </UiContext>
   );

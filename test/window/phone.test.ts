@@ -225,6 +225,12 @@ test('a poor connection loses no text, and sends nothing twice', async () => {
   await shows(thread, /Nearly there(?![^]*Sending)/);
   expect(await message.inputValue()).toBe('');
   expect((await sent()).map(({ body }) => body)).toEqual(['Looking into it', 'Nearly there']);
+
+  // A dialog covers the page's notice, so it has its own.
+  await button('More actions').tap();
+  await page.getByRole('menuitem', { name: 'Decline with a reason…' }).click();
+  network.cut();
+  await shows(page.getByRole('dialog', { name: 'Decline this task' }), 'out of reach');
 });
 
 test('two screens keep their own text, and the slower is told what was decided', async () => {

@@ -1,4 +1,5 @@
 // `window.intray` for a paired browser: the owner API over HTTP, and the browser in place of Electron.
+import type { ReactNode } from 'react';
 import type { ProcedureName } from '../../contract/api.ts';
 import type { BridgeInput, BridgeName, BridgeResult, DesktopName } from '../../contract/desktop.ts';
 import { deviceMay } from '../../contract/device-rights.ts';
@@ -77,7 +78,7 @@ async function standIn(name: DesktopName, input: string, calls: Calls): Promise<
 
 const isDesktopName = (name: BridgeName): name is DesktopName => name.startsWith('desktop.');
 
-export function createBridge(calls: Calls, kept: KeptWriting): Window['intray'] {
+export function createBridge(calls: Calls, kept: KeptWriting, notice: ReactNode): Window['intray'] {
   const { listeners, state } = calls.connection;
   return {
     platform: /Mac|iPhone|iPad/.test(navigator.userAgent) ? 'darwin' : 'browser',
@@ -98,6 +99,7 @@ export function createBridge(calls: Calls, kept: KeptWriting): Window['intray'] 
       may: deviceMay,
       mayRun: (id) => NEEDS[id] === undefined || deviceMay(NEEDS[id]),
       isOutOfReach: () => state.get() === 'out-of-reach',
+      notice,
       upload: (file, options) => upload(calls, file, options),
       picture: (address, signal) => picture(calls, address, signal),
     },

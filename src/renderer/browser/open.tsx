@@ -74,7 +74,7 @@ export async function openInBrowser(root: Root): Promise<void> {
   const connection = new Connection();
   const calls = new Calls(connection);
   const kept = new KeptWriting(calls);
-  window.intray = createBridge(calls, kept);
+  window.intray = createBridge(calls, kept, <OutOfReachNotice calls={calls} />);
   fitBrowser(connection);
   window.addEventListener('hashchange', () => inLink('pair') && location.reload());
 
@@ -103,5 +103,5 @@ export async function openInBrowser(root: Root): Promise<void> {
     window.addEventListener('hashchange', () => openPing(ui));
   }
   hasStarted = true;
-  root.render(startInbox(prepare, <OutOfReachNotice calls={calls} />));
+  root.render(startInbox(prepare));
 }

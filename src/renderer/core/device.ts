@@ -1,4 +1,5 @@
 // What differs when the page runs in a paired browser. In the app's own window there is no device, and all is allowed.
+import type { ReactNode } from 'react';
 import type { ProcedureName } from '../../contract/api.ts';
 import type { FileAddress } from '../../contract/desktop.ts';
 import type { FileRef } from '../../a2a/model/files.ts';
@@ -14,6 +15,8 @@ export interface DeviceBridge {
   may(name: ProcedureName): boolean;
   mayRun(id: CommandId): boolean;
   isOutOfReach(): boolean;
+  /** Says when the inbox is out of reach. It stands above every view, and in a dialog, which covers that. */
+  notice: ReactNode;
   upload(file: File, options: UploadOptions): Promise<FileRef>;
   /** A file's bytes, under a type that no browser takes for a document. */
   picture(address: FileAddress, signal: AbortSignal): Promise<Blob>;

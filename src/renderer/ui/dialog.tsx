@@ -41,6 +41,7 @@ export function Dialog({ title, children, ...sheet }: SheetProps & { title: stri
           <Heading slot="title">{title}</Heading>
           <Button variant="quiet" icon={X} aria-label="Close" onPress={ui.close} />
         </div>
+        {window.intray.device?.notice}
         {children}
       </AriaDialog>
     </Sheet>
