@@ -86,7 +86,8 @@ test('it may decline or block a request to connect, and no way of answering one 
   const { inbox, call, phone } = await setUp();
   await call('agents.set', { agent: 'main', introductions: true });
   const ask = async (handle: string) =>
-    (await introduce(inbox.address, { from: `https://relay.example.org/a2a/${handle}/main/` })).result.task.id;
+    (await introduce(inbox.address, { from: `https://relay.example.org/a2a/${handle}/main/` })).result.task
+      .id;
   const callers = async () => (await call('contacts.list', {})).filter(({ kind }) => kind === 'caller');
   const ids = [await ask('bo'), await ask('cy')];
 

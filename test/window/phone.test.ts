@@ -272,7 +272,10 @@ test('a device is told what it may not do, pairs again once revoked, and opens a
   await page.goBack();
   await introduce(inbox.address, { from: 'https://relay.example.org/a2a/bo/main/' });
   await rows.filter({ hasText: 'connect' }).tap();
-  await shows(page.getByRole('region', { name: 'Request to connect' }), /a2a\/bo[^]*To accept it, use the computer/);
+  await shows(
+    page.getByRole('region', { name: 'Request to connect' }),
+    /a2a\/bo[^]*To accept it, use the computer/,
+  );
   expect([await button('Accept').count(), await button('Block').count()]).toEqual([0, 1]);
   await page.goBack();
   await button('Inbox, 1').tap();

@@ -2,6 +2,7 @@
 import { Clock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Contact } from '../../../contract/contacts.ts';
+import { SENDING_IS_PAUSED } from '../../../contract/pauses.ts';
 import { call } from '../../core/api.ts';
 import { may } from '../../core/device.ts';
 import type { StatusLabel } from '../../core/task-words.ts';
@@ -37,7 +38,9 @@ export function ConnectionNotice({ contact }: { contact: Contact }): ReactNode {
   const ui = useUi();
   const { id, connection, trust } = contact;
   if (!connection || trust === 'blocked') return null;
-  const { state, isProved, problem, canWrite, canReceive } = connection;
+  const { state, isProved, canWrite, canReceive } = connection;
+  // The service's sentence names a command.
+  const problem = connection.problem === SENDING_IS_PAUSED ? 'Sending is paused.' : connection.problem;
   const name = <bdi>{contact.name}</bdi>;
   const ask = (words: string): ReactNode =>
     may('contacts.add') && (
