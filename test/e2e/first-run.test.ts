@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { test } from 'vitest';
+import { expect, test } from 'vitest';
+import { runCli } from '../support/cli.ts';
 import { openWindow, shows } from '../window/owner.ts';
 
 test('a new owner picks a handle, answers a test task, and invites a contact whose example works', async () => {
@@ -34,4 +35,14 @@ test('a new owner picks a handle, answers a test task, and invites a contact who
 
   await ana.press('g e');
   await shows(ana.thread, /You\s+replied[^]*It works\./);
+});
+
+test("the README's first request takes the place of the guide, and A answers it", async () => {
+  const ana = await openWindow({ env: {} });
+  await shows(ana.page.getByRole('main'), 'Welcome to Intray');
+  const asked = runCli(ana.home, ['request', '--text', 'Deploy to production?']);
+  await ana.button(/^Approve/).waitFor();
+  await ana.press('a');
+  await shows(ana.toast, 'Approved');
+  expect(await asked).toMatchObject({ code: 0, stdout: 'accepted\n' });
 });

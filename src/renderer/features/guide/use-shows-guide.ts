@@ -1,12 +1,13 @@
 import { useState } from 'react';
 import { useApi } from '../../core/api.ts';
 import { isDevice } from '../../core/device.ts';
+import { closest } from '../../core/typing.ts';
 import { useView } from '../../core/ui-controller.ts';
 import type { View } from '../../core/view.ts';
 
 /**
- * Whether the guide stands in for the inbox. It does while there is no task. A first task does not take
- * the handle's field away: the guide then stays until the owner has chosen a handle or gone elsewhere.
+ * Whether the guide stands in for the inbox. It does while there is no task. A first task shows at
+ * once, unless the owner is in the handle's form: the guide then stays until they have chosen one or gone elsewhere.
  */
 export function useShowsGuide(): boolean {
   const view = useView();
@@ -14,5 +15,6 @@ export function useShowsGuide(): boolean {
   const asksForHandle = useApi('settings.get', {})?.handleChosen === false;
   const [shownIn, setShownIn] = useState<View>();
   if (isEmpty && shownIn !== view) setShownIn(view);
+  if (!isEmpty && shownIn && !closest(document.activeElement, 'main form')) setShownIn(undefined);
   return isEmpty || (asksForHandle && shownIn === view);
 }
