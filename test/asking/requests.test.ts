@@ -31,6 +31,7 @@ test('a script gets the answer, and an exit code for each outcome', async () => 
     const { ended } = start(home, ['request', '--text', 'Deploy?', ...words]);
     const task = await waitingRequest(inbox);
     expect(task).toMatchObject({ subject: 'Deploy?', contact: { name: `Script · ${basename(home)}` } });
+    expect(task.preview).toMatch(/^Deploy\?( eu · us| size)?$/);
     await answer(task.id);
     expect(await ended).toMatchObject({ stdout: `${stdout}\n`, code });
   }
@@ -56,6 +57,10 @@ test('an MCP host asks, waits again and notifies, and its questions end with it'
   expect(status).toBe('waiting');
   expect((await waitingRequest(inbox)).contact.name).toBe(`Claude Code · ${basename(inbox.home)}`);
   await eventually(() => expect(announced.find((event) => event.latest)?.latest.id).toBe(id));
+  for (const values of [{}, { answer: '' }])
+    await expect(
+      inbox.call('decisions.decide', { id, verdicts: [{ type: 'accept', values }] }),
+    ).rejects.toThrow(/Answer must be/);
   await inbox.call('tasks.answer', { id, kind: 'reply', text: '8080' });
   expect(await run('ask_owner', { id })).toEqual({ id, status: 'accepted', content: { answer: '8080' } });
 

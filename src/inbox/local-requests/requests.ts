@@ -21,7 +21,9 @@ import { textOf } from '../../a2a/model/text-of.ts';
 /** An agent in a loop must not bury the Inbox. */
 const MOST_OPEN = 100;
 
-const ANSWER_IN_WORDS = { type: 'object', properties: { answer: { type: 'string', title: 'Answer' } } };
+const ANSWER = { type: 'string', title: 'Answer' };
+const NEEDS_WORDS = { type: 'object', properties: { answer: { ...ANSWER, minLength: 1 } }, required: ['answer'] };
+const TAKES_WORDS = { type: 'object', properties: { answer: ANSWER } };
 
 export interface NewRequest {
   kind: LocalKind;
@@ -43,11 +45,15 @@ export interface NewRequest {
 export function questionOf({
   message,
   form,
+  mayAskForApproval = false,
 }: {
   message: string;
   form?: Json | undefined;
+  /** The asker had no other way to ask for a yes, so accepting with no words is an answer too. */
+  mayAskForApproval?: boolean;
 }): Pick<NewRequest, 'kind' | 'parts' | 'preview'> {
-  const { data } = formContent(message, form === undefined ? ANSWER_IN_WORDS : form);
+  const inWords = mayAskForApproval ? TAKES_WORDS : NEEDS_WORDS;
+  const { data } = formContent(message, form === undefined ? inWords : form);
   const parts = [{ data, mediaType: 'application/json' }];
   if (form !== undefined) return { kind: 'form', parts };
   // The usual preview would add the name of the one field.

@@ -54,8 +54,9 @@ function decisionOpening(parts: readonly AnyPart[]): string | undefined {
   const decision = decisionIn(parts);
   if (!decision) return formAnswerText(parts);
   const texts = parts.filter((part) => 'text' in part);
-  const title = texts.length > 0 ? openingOf(texts, bodyOf(texts)).trim() : '';
-  return `${title || titleOf(decision)}\n${gistOf(decision)}`;
+  const title = (texts.length > 0 && openingOf(texts, bodyOf(texts)).trim()) || titleOf(decision);
+  const gist = gistOf(decision).trim();
+  return gist === title ? title : `${title}\n${gist}`;
 }
 
 /** The start of the body as it reads in the window. */
