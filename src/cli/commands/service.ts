@@ -1,3 +1,5 @@
+import type { CallApi } from '../../contract/api.ts';
+import { type Pause, PAUSES, restorePauses } from '../../contract/pauses.ts';
 import type { RelayStatus } from '../../contract/relay.ts';
 import type { Status } from '../../contract/settings.ts';
 import { OUT_OF_REACH, RESUME_HINT } from '../../shared/owner-text.ts';
@@ -26,12 +28,33 @@ export function describeRelay({
   ].join('; ');
 }
 
-function printStatus({ address, publicAddress, relay, web, home }: Status): string {
+interface StatusAndPauses extends Status {
+  pauses: { name: Pause; byRestore: boolean }[];
+}
+
+const PAUSE_WORDS: Record<Pause, { what: string; resume: string }> = {
+  respondersPaused: { what: 'responders', resume: 'intray responder resume' },
+  webhooksPaused: { what: 'webhooks and the outbox', resume: 'intray webhooks resume' },
+};
+
+/** An owner with no window has no banner to say that something is paused. */
+async function readStatus(call: CallApi): Promise<StatusAndPauses> {
+  const [status, settings] = await Promise.all([call('status.get', {}), call('settings.get', {})]);
+  const restored = restorePauses(settings);
+  const paused = PAUSES.filter((name) => settings[name]);
+  return { ...status, pauses: paused.map((name) => ({ name, byRestore: restored.includes(name) })) };
+}
+
+function printStatus({ address, publicAddress, relay, web, home, pauses }: StatusAndPauses): string {
   return table([
     ['Address', address],
     ['Public address', publicAddress ?? 'none; `intray connect` gives you one through a relay'],
     ['Relay', describeRelay(relay)],
     ...(web ? [['Devices', web.problem ?? web.url]] : []),
+    ...pauses.map(({ name, byRestore }) => {
+      const { what, resume } = PAUSE_WORDS[name];
+      return ['Paused', `${what}, until you run \`${byRestore ? 'intray resume' : resume}\``];
+    }),
     ['Data folder', home],
   ]);
 }
@@ -62,7 +85,7 @@ export const serviceCommands = [
         },
       });
       stopOnSignal(() => service.stop());
-      return service.call({ kind: 'owner' }, 'status.get', {});
+      return readStatus((name, input) => service.call({ kind: 'owner' }, name, input));
     },
     print: (status) =>
       `${printStatus(status)}\n\nIntray is running; Ctrl-C stops it. In another terminal, \`intray keys create NAME\` lets a caller in.`,
@@ -72,7 +95,7 @@ export const serviceCommands = [
     name: 'status',
     summary: 'Show your address and the state of the relay',
     examples: ['intray status --json'],
-    run: ({ call }) => call('status.get', {}),
+    run: ({ call }) => readStatus(call),
     print: printStatus,
   }),
 ];
