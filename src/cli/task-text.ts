@@ -26,7 +26,7 @@ export function statusLabelOf({ bucket, state, outbox }: TaskSummary): string {
 }
 
 export const sentText = (task: TaskSummary): string =>
-  `Sent to ${task.contact.name}. The task is ${statusLabelOf(task)}.`;
+  `Sent to ${senderName(task.contact)}. The task is ${statusLabelOf(task)}.`;
 
 export function taskTable(tasks: TaskSummary[]): string {
   const hasLabels = tasks.some(({ labels }) => labels.length > 0);

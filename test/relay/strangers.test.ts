@@ -6,6 +6,7 @@ import { restoreInbox } from '../../src/service/restore.ts';
 import { DAY, MINUTE } from '../../src/shared/clock.ts';
 import { MB } from '../../src/shared/limits.ts';
 import { startSender } from '../outbox/sender.ts';
+import { runCli } from '../support/cli.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
 import { callerAt, eventually, scratchFolder, startTestService, textMessage } from '../support/service.ts';
@@ -314,7 +315,9 @@ test('once answered, a stranger writes to the Inbox under their unverified name,
     contact: { kind: 'anonymous', statedName: 'Ma ria' },
   });
 
-  await ana.call('tasks.answer', { id, kind: 'ask', text: 'What for?' });
+  const asked = await runCli(ana.home, ['ask', id, '--text', 'What for?']);
+  expect(asked.stdout).toContain('Sent to Unverified: Ma ria.');
+  expect((await ana.call('export.thread', { id })).markdown).toMatch(/From: Unverified\\?: Ma ria/);
   await stranger.send('For a talk', { taskId: id });
   const arrived = await eventually(() => events.find(({ type }) => type === 'arrived').latest);
   expect(arrived).toMatchObject({

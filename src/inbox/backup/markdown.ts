@@ -1,6 +1,7 @@
 // Exports a thread as Markdown. Another viewer will open it, so no sender's text may become a link, an image or HTML.
 import type { Output } from '../../contract/api.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { senderName } from '../../shared/owner-text.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { readEntry, readSummary } from '../tasks/views.ts';
@@ -41,7 +42,7 @@ function partMarkdown(part: Part, isOwners: boolean): string {
 }
 
 function writerOf({ from, author, approvedBy }: Entry, task: TaskSummary, handle: string): string {
-  if (from === 'them') return task.contact.name;
+  if (from === 'them') return senderName(task.contact);
   if (author === 'owner') return handle;
   if (author === null || author === 'intray') return 'Intray';
   return approvedBy ? `${author}, approved by ${handle}` : author;
@@ -61,7 +62,7 @@ function entryMarkdown(entry: Entry, task: TaskSummary, handle: string): string[
 
 function headingMarkdown(task: TaskSummary, handle: string): string {
   const facts = [
-    `- ${task.direction === 'outgoing' ? 'To' : 'From'}: ${inline(task.contact.name)}`,
+    `- ${task.direction === 'outgoing' ? 'To' : 'From'}: ${inline(senderName(task.contact))}`,
     `- Agent: ${handle}/${task.agent}`,
     `- State: ${STATE_NAMES[task.state]}`,
     ...(task.labels.length > 0 ? [`- Labels: ${inline(task.labels.join(', '))}`] : []),
