@@ -36,7 +36,9 @@ test('the built command backs up, exports, restores and resumes, with paths as p
   });
   expect(restored).toMatchObject({ code: 0, stdout: expect.stringContaining('intray resume') });
   expect((await startCli(home, ['serve'])).ready.pauses).toHaveLength(2);
-  expect((await runCli(home, ['status'])).stdout).toMatch(/Paused +responders, until you run `intray resume`/);
+  expect((await runCli(home, ['status'])).stdout).toMatch(
+    /Paused +responders, until you run `intray resume`/,
+  );
   expect((await bo.get(id)).history[0].parts).toEqual([{ text: 'Lunch on Friday?' }]);
   expect(await cliJson(home, 'resume')).toMatchObject({ restoredAt: null, webhooksPaused: false });
   await cliJson(home, 'webhooks', 'pause');

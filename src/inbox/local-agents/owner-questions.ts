@@ -37,7 +37,9 @@ export function askOwner(
   { author, text, forOwner, local }: RunResult & { author: string },
 ): void {
   const given = forOwner?.parts ?? [];
-  const own = decisionIn(given) ? undefined : questionOf({ message: text, form: forOwner?.form, mayAskForApproval: true });
+  const own = decisionIn(given)
+    ? undefined
+    : questionOf({ message: text, form: forOwner?.form, mayAskForApproval: true });
   const { agent, contact } = readSummary(core.store, task);
   const request = openRequest(tx, core, {
     kind: own?.kind ?? 'form',

@@ -22,7 +22,11 @@ import { textOf } from '../../a2a/model/text-of.ts';
 const MOST_OPEN = 100;
 
 const ANSWER = { type: 'string', title: 'Answer' };
-const NEEDS_WORDS = { type: 'object', properties: { answer: { ...ANSWER, minLength: 1 } }, required: ['answer'] };
+const NEEDS_WORDS = {
+  type: 'object',
+  properties: { answer: { ...ANSWER, minLength: 1 } },
+  required: ['answer'],
+};
 const TAKES_WORDS = { type: 'object', properties: { answer: ANSWER } };
 
 export interface NewRequest {
