@@ -1,13 +1,13 @@
 // Builds into `out/` each bundle whose sources changed: `node scripts/build.ts [cli] [main] [preload] [renderer]`.
 import { createHash } from 'node:crypto';
-import { existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 
 const CONFIG = ['package.json', 'package-lock.json', '*.vite.config.ts'];
 const BASE = 'src/{shared,a2a/model,contract}/**/*.*';
 const SERVICE = 'src/{shared,sqlite,contract,a2a,tunnel,inbox,service}/**/*.*';
 
 const SOURCES = {
-  cli: [SERVICE, 'src/{cli,relay}/**/*.*', 'scripts/{intray,node-version}.mjs'],
+  cli: [SERVICE, 'src/{cli,relay}/**/*.*', 'scripts/{intray,node-version}.mjs', 'scripts/build.ts'],
   main: [SERVICE, 'src/main/**/*.*'],
   preload: [BASE, 'src/preload/**/*.*'],
   renderer: [BASE, 'src/renderer/**/*.*', 'resources/*.*'],
@@ -27,6 +27,8 @@ async function compile(bundle: Bundle): Promise<void> {
   const { build } = await import('vite');
   if (bundle === 'cli') {
     await build({ configFile: 'cli.vite.config.ts', logLevel: 'warn' });
+    // `npm link` makes it executable only once, and each build writes a new file.
+    chmodSync('out/cli/intray.js', 0o755);
     return;
   }
   const { resolveConfig } = await import('electron-vite');

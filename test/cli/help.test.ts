@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { accessSync, constants, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { SECTIONS } from '../../src/cli/sections.ts';
-import { runCli } from '../support/cli.ts';
+import { CLI, runCli } from '../support/cli.ts';
 import { scratchFolder } from '../support/service.ts';
 
 const commands = Object.values(SECTIONS).flat();
@@ -42,4 +42,8 @@ test('help is a command too, and a misused command shows its example', async () 
     code: 1,
     stderr: expect.stringContaining('Example: intray reply TASK_ID --text'),
   });
+});
+
+test('a build leaves the command executable, so that `npm link` outlasts it', () => {
+  expect(() => accessSync(CLI, constants.X_OK)).not.toThrow();
 });
