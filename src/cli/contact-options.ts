@@ -1,5 +1,5 @@
 import type { NewKey } from '../contract/contacts.ts';
-import { invitationFor } from '../shared/invitation-text.ts';
+import { keyBlockFor } from '../shared/key-block.ts';
 import { LIMITS } from '../shared/limits.ts';
 import { isLoopback } from '../shared/loopback.ts';
 import { SECOND } from '../shared/clock.ts';
@@ -34,5 +34,5 @@ export function newKeyText({ name, address, key }: NewKey): string {
     address.startsWith('http:') && isLoopback(new URL(address).hostname)
       ? '\nThe address works on this computer only. `intray connect` gets you a public one.'
       : '';
-  return `The key is shown only this once. Give ${name} everything below the line.${reach}\n\n${'─'.repeat(72)}\n${invitationFor(address, key).trimEnd()}`;
+  return `The key is shown only this once. Give ${name} everything below the line.${reach}\n\n${'─'.repeat(72)}\n${keyBlockFor(address, key).trimEnd()}`;
 }

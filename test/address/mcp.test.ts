@@ -3,7 +3,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { bindingAt } from '../../src/a2a/server/routes.ts';
-import { invitationFor } from '../../src/shared/invitation-text.ts';
+import { keyBlockFor } from '../../src/shared/key-block.ts';
 import { MB } from '../../src/shared/limits.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
 import { callerAt, eventually, startTestService } from '../support/service.ts';
@@ -187,7 +187,7 @@ test('a stranger gets an offered key, which goes on in the same task', async () 
 test('it keeps to the transport, and the invitation has a config that works', async () => {
   const ana = await startTestService();
   const { address, key } = await ana.contact();
-  const config = JSON.parse(/^\{$[^]*?^\}$/m.exec(invitationFor(address, key!))![0]);
+  const config = JSON.parse(/^\{$[^]*?^\}$/m.exec(keyBlockFor(address, key!))![0]);
   const { url, headers } = config.mcpServers.ana;
   expect((await post(url, { method: 'notifications/initialized' }, headers)).status).toBe(202);
   const pong = await post(url, { id: 'a', method: 'ping' }, headers);

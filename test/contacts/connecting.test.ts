@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { DAY } from '../../src/shared/clock.ts';
-import { invitationFor } from '../../src/shared/invitation-text.ts';
+import { keyBlockFor } from '../../src/shared/key-block.ts';
 import { callsTo } from '../support/files.ts';
 import { inStep, startTestRelay } from '../support/relay.ts';
 import { callerAt, eventually, scratchFolder } from '../support/service.ts';
@@ -459,7 +459,7 @@ test('an address that was written to can be joined to a contact, and parted from
 
   await ana.call('outbound.forget', { address });
   expect((await ana.contacts())[0]).toMatchObject({ taskCount: 1, connection: null });
-  expect(await ana.call('contacts.add', { address: invitationFor(address, key!) })).toMatchObject({
+  expect(await ana.call('contacts.add', { address: keyBlockFor(address, key!) })).toMatchObject({
     id: contactId,
     taskCount: 3,
     connection: BOTH_WAYS,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { invitationFor } from '../../src/shared/invitation-text.ts';
+import { keyBlockFor } from '../../src/shared/key-block.ts';
 import { startTestService } from '../support/service.ts';
 import { startSdkAgent } from '../outbox/sdk-agent.ts';
 import { openWindow, shows } from '../window/owner.ts';
@@ -9,7 +9,7 @@ test('the owner pastes an invitation, sends a task, and answers the question tha
   await bo.call('agents.set', { agent: 'main', visibility: 'public', profile: { name: 'Bo’s desk' } });
   const { address, key } = await bo.call('keys.create', { name: 'ana' });
 
-  await ana.call('desktop.copy', { text: invitationFor(address, key) });
+  await ana.call('desktop.copy', { text: keyBlockFor(address, key) });
   await ana.press('c');
   await ana.field('To').press('ControlOrMeta+v');
   await shows(ana.page.getByRole('region', { name: 'Their card' }), /Bo’s desk[^]*You have a key/);

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { invitationFor } from '../../src/shared/invitation-text.ts';
+import { keyBlockFor } from '../../src/shared/key-block.ts';
 import { parseTarget } from '../../src/a2a/client/address.ts';
 import { readCard } from '../../src/a2a/client/remote-card.ts';
 
 const ADDRESS = 'https://relay.example.org/a2a/bo/main/';
 const KEY = `intray_${'0f'.repeat(32)}`;
-const INVITATION = invitationFor(ADDRESS, KEY);
+const INVITATION = keyBlockFor(ADDRESS, KEY);
 const parse = (address: string, key?: string) =>
   parseTarget({ address, key }, 'https://relay.example.org/a2a/ana/main/');
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { invitationFor } from '../../src/shared/invitation-text.ts';
+import { keyBlockFor } from '../../src/shared/key-block.ts';
 import { cliJson, runCli } from '../support/cli.ts';
 import { scratchFolder, startTestService } from '../support/service.ts';
 import { startSdkAgent } from './sdk-agent.ts';
@@ -18,7 +18,7 @@ test('send, read the question, answer, and cancel, from a terminal', async () =>
     stdout: expect.stringMatching(/HTTP 401[^]*intray sent retry \S+ --key KEY/),
   });
 
-  const input = invitationFor(address, key!);
+  const input = keyBlockFor(address, key!);
   const sent = await runCli(ana.home, ['--json', 'send', '-', '--text', 'Free?', '--file', file], { input });
   const { id, delivery } = JSON.parse(sent.stdout);
   await bo.call('tasks.answer', { id: delivery.remoteTaskId, kind: 'ask', text: 'When?\u001B[2J' });

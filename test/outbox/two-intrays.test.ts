@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { invitationFor } from '../../src/shared/invitation-text.ts';
+import { keyBlockFor } from '../../src/shared/key-block.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
 import { eventually, startTestService } from '../support/service.ts';
 import { startSender } from './sender.ts';
@@ -33,7 +33,7 @@ test('two Intrays hold a conversation through a relay, and are never awake toget
   }
 
   await sleepBo();
-  const id = await ana.send(invitationFor(address, key!), { text: 'Will you sign this?', files: [draft] });
+  const id = await ana.send(keyBlockFor(address, key!), { text: 'Will you sign this?', files: [draft] });
   const { remoteTaskId } = await ana.shows(id, { state: 'following' });
   await ana.stop();
 

@@ -1,6 +1,6 @@
 // The one template of every address's page. browser/main.ts gives it its behaviour.
 import type { IntrayError } from '../../../shared/errors.ts';
-import { curlFor, mcpConfigFor } from '../../../shared/invitation-text.ts';
+import { curlFor, mcpConfigFor } from '../../../shared/key-block.ts';
 import { formatBytes, LIMITS } from '../../../shared/limits.ts';
 import type { OutOfOffice } from '../../model/out-of-office.ts';
 import type { CardSummary } from '../../card-summary.ts';

@@ -2,7 +2,7 @@
 import { Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Key, NewKey } from '../../../contract/contacts.ts';
-import { examplesFor, invitationFor } from '../../../shared/invitation-text.ts';
+import { examplesFor, keyBlockFor } from '../../../shared/key-block.ts';
 import { DAY } from '../../../shared/clock.ts';
 import { useApi } from '../../core/api.ts';
 import { counted } from '../../core/format.ts';
@@ -44,7 +44,7 @@ export function NewKeyDialog({ made: { address, key, name } }: { made: NewKey })
   const ui = useUi();
   const isLocal = useApi('status.get', {})?.publicAddress === null;
   const { mcp, curl, javascript, python } = examplesFor(address, key);
-  const invitation = invitationFor(address, key);
+  const block = keyBlockFor(address, key);
   return (
     <Dialog title={`Invitation for ${name}`} wide sticky>
       <Muted>
@@ -58,7 +58,7 @@ export function NewKeyDialog({ made: { address, key, name } }: { made: NewKey })
       <Tabs
         label="Ways to share it"
         panels={{
-          Invitation: <Code what="Text" text={invitation} />,
+          Invitation: <Code what="Text" text={block} />,
           Key: <Code what="Key" text={key} />,
           MCP: <Code what="Config" text={mcp} />,
           curl: <Code what="Example" text={curl} />,
@@ -68,7 +68,7 @@ export function NewKeyDialog({ made: { address, key, name } }: { made: NewKey })
       />
       <Inline end>
         <Button onPress={ui.close}>Done</Button>
-        <Button variant="primary" icon={Copy} autoFocus onPress={() => ui.copy(invitation, 'Invitation')}>
+        <Button variant="primary" icon={Copy} autoFocus onPress={() => ui.copy(block, 'Invitation')}>
           Copy invitation
         </Button>
       </Inline>

@@ -61,7 +61,7 @@ print(urllib.request.urlopen(request).read().decode())`,
 }
 
 /** One block to paste to a new contact. Intray's own compose box reads the address and key back out of it. */
-export function invitationFor(address: string, key: string): string {
+export function keyBlockFor(address: string, key: string): string {
   const { mcp, curl, javascript, python } = examplesFor(address, key);
   return `You can send tasks to my A2A inbox.
 
