@@ -2,8 +2,10 @@
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Page } from 'playwright-core';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Locator, Page } from 'playwright-core';
 import { onTestFinished } from 'vitest';
+import { GLANCE_MS } from '../../src/renderer/core/gestures.ts';
 
 export const PHONE = {
   viewport: { width: 390, height: 844 },
@@ -12,6 +14,12 @@ export const PHONE = {
   reducedMotion: 'reduce',
 } as const;
 export const DESK = { viewport: { width: 1280, height: 800 }, reducedMotion: 'reduce' } as const;
+
+/** Taps at a person's pace, because the page drops a quicker tap nearby as half of a double tap. */
+export async function tap(control: Locator) {
+  await sleep(GLANCE_MS);
+  await control.tap();
+}
 
 export async function startNetwork(base: string) {
   let isDown = false;

@@ -10,7 +10,7 @@ import { langchain, sendData, TWO_ACTIONS } from '../decisions/samples.ts';
 import { send as request, startWeb } from '../devices/support.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startTestService } from '../support/service.ts';
-import { DESK, partsOf, PHONE, startNetwork } from './device.ts';
+import { DESK, partsOf, PHONE, startNetwork, tap } from './device.ts';
 import { shows, whenState } from './owner.ts';
 
 const visit = shareChromium();
@@ -56,13 +56,13 @@ test('a phone shows one pane, goes back, and decides with one tap that can be un
   expect(await thread.isVisible()).toBe(false);
   await expectFitForPhone(page);
 
-  await row('2 actions').tap();
+  await tap(row('2 actions'));
   await shows(thread, 'send_email');
   expect(await rows.count()).toBe(0);
   await expectFitForPhone(page);
   await page.reload();
   await shows(thread, 'send_email');
-  await button('More actions').tap();
+  await tap(button('More actions'));
   await page.getByRole('menuitem', { name: 'Snooze…' }).click();
   await dialog.waitFor();
   await page.goBack();
@@ -71,31 +71,31 @@ test('a phone shows one pane, goes back, and decides with one tap that can be un
   await page.goBack();
 
   // The second tap lands on the next task's button, and a browser need not count it as a double click.
-  await row('Approve refund').tap();
+  await tap(row('Approve refund'));
   const { x, y } = (await button('Approve').boundingBox())!;
   const screen = await page.context().newCDPSession(page);
   const timestamp = Date.now() / 1000;
-  async function tap(after: number) {
-    const touch = { touchPoints: [{ x: x + 9, y: y + 9 }], timestamp: timestamp + after };
-    await screen.send('Input.dispatchTouchEvent', { ...touch, type: 'touchStart' });
-    await screen.send('Input.dispatchTouchEvent', { ...touch, type: 'touchEnd', touchPoints: [] });
+  async function touch(after: number) {
+    const finger = { touchPoints: [{ x: x + 9, y: y + 9 }], timestamp: timestamp + after };
+    await screen.send('Input.dispatchTouchEvent', { ...finger, type: 'touchStart' });
+    await screen.send('Input.dispatchTouchEvent', { ...finger, type: 'touchEnd', touchPoints: [] });
   }
-  await tap(0);
+  await touch(0);
   await shows(toast, 'Approved refund');
   await shows(thread, 'Approve cancel');
-  await tap(0.45);
-  await button('Undo').tap();
+  await touch(0.45);
+  await tap(button('Undo'));
   await shows(thread, 'Approve refund');
   for (const { id } of [first, second, several]) expect((await call('tasks.get', { id })).pending).toBeNull();
-  await button('Approve').tap();
+  await tap(button('Approve'));
   await shows(toast, 'Approved refund');
   inbox.clock.advance(LIMITS.undoMs);
   await whenState(bo, first.id, 'COMPLETED');
 
   // The page's own Back leaves no entry behind, so the browser's does not open the task again.
-  await button('Back to the list').tap();
+  await tap(button('Back to the list'));
   await expect.poll(() => page.evaluate(() => history.state)).toBe(0);
-  await button('Menu').tap();
+  await tap(button('Menu'));
   expect(await dialog.getByRole('button', { name: /Agents|Getting started/ }).count()).toBe(0);
   await shows(dialog, 'No public address');
   await button('Settings').click();
@@ -121,11 +121,11 @@ test('a phone writes above its keyboard, attaches a photo, and saves, copies and
     ],
   });
   const { page, button, rows, thread, message, toast, notice, network } = await open('phone');
-  await rows.tap();
+  await tap(rows);
   await shows(thread, /not a picture that can be shown[^]*date,amount/);
   const picture = page.getByAltText('example.png');
   await expect.poll(() => picture.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBe(128);
-  const [saved] = await Promise.all([page.waitForEvent('download'), button('Save é.csv').tap()]);
+  const [saved] = await Promise.all([page.waitForEvent('download'), tap(button('Save é.csv'))]);
   expect(readFileSync(await saved.path(), 'utf8')).toBe('date,amount');
 
   async function choose(name: string) {
@@ -138,14 +138,14 @@ test('a phone writes above its keyboard, attaches a photo, and saves, copies and
   await choose('Copy the task id');
   await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(id);
 
-  await message.tap();
+  await tap(message);
   // Safari's keyboard shrinks only the visual viewport, which Chromium cannot be made to do.
   await page.evaluate(() => {
     Object.defineProperty(visualViewport, 'height', { value: 430 });
     visualViewport.dispatchEvent(new Event('resize'));
   });
   await message.fill('Here it is.\n'.repeat(30));
-  const [camera] = await Promise.all([page.waitForEvent('filechooser'), button('Take a photo').tap()]);
+  const [camera] = await Promise.all([page.waitForEvent('filechooser'), tap(button('Take a photo'))]);
   expect(await camera.element().getAttribute('capture')).toBe('environment');
   network.cut();
   await camera.setFiles({ name: 'photo.png', mimeType: 'image/png', buffer: PICTURE });
@@ -156,7 +156,7 @@ test('a phone writes above its keyboard, attaches a photo, and saves, copies and
   expect(send.y + send.height).toBeLessThanOrEqual(430);
   await expectFitForPhone(page);
 
-  await page.getByRole('link', { name: 'our guide' }).tap();
+  await tap(page.getByRole('link', { name: 'our guide' }));
   const [linked] = await Promise.all([page.context().waitForEvent('page'), button('Open').click()]);
   expect(await linked.evaluate(() => [window.opener, document.referrer])).toEqual([null, '']);
   await linked.close();
@@ -166,7 +166,7 @@ test('a phone writes above its keyboard, attaches a photo, and saves, copies and
   expect(JSON.stringify(guide.requests)).not.toContain(await page.evaluate(() => localStorage.credential));
   for (const [path, body] of [['/rpc/tasks.list', '{}'], ['/events'], ['/files', 'x'], ['/downloads', '{}']])
     expect((await request(network.base, path, { body, headers: { cookie } })).status, path).toBe(401);
-  await button('Send reply').tap();
+  await tap(button('Send reply'));
   await shows(toast, 'Replied');
   inbox.clock.advance(LIMITS.undoMs);
   const { artifacts } = await whenState(bo, id, 'COMPLETED');
@@ -186,14 +186,14 @@ test('a poor connection loses no text, and sends nothing twice', async () => {
   const sent = async () =>
     (await call('tasks.get', { id })).entries.filter(({ author }) => author === 'owner');
   await page.evaluate(() => navigator.serviceWorker.ready);
-  await row('Which day?').tap();
-  await message.tap();
-  await page.getByRole('radio', { name: 'Update' }).tap();
+  await tap(row('Which day?'));
+  await tap(message);
+  await tap(page.getByRole('radio', { name: 'Update' }));
 
   network.cut();
   await shows(notice, 'out of reach');
   await message.fill('Looking into it');
-  await button('Send update').tap();
+  await tap(button('Send update'));
   await shows(toast, 'nothing was done');
   expect(await message.inputValue()).toBe('Looking into it');
   await page.reload();
@@ -203,7 +203,7 @@ test('a poor connection loses no text, and sends nothing twice', async () => {
   expect(await sent()).toEqual([]);
 
   network.cutDuring('tasks.answer');
-  await button('Send update').tap();
+  await tap(button('Send update'));
   await shows(notice, 'tried again');
   inbox.clock.advance(LIMITS.undoMs);
   await expect.poll(sent).toHaveLength(1);
@@ -227,7 +227,7 @@ test('a poor connection loses no text, and sends nothing twice', async () => {
   expect((await sent()).map(({ body }) => body)).toEqual(['Looking into it', 'Nearly there']);
 
   // A dialog covers the page's notice, so it has its own.
-  await button('More actions').tap();
+  await tap(button('More actions'));
   await page.getByRole('menuitem', { name: 'Decline with a reason…' }).click();
   network.cut();
   await shows(page.getByRole('dialog', { name: 'Decline this task' }), 'out of reach');
@@ -237,7 +237,7 @@ test('two screens keep their own text, and the slower is told what was decided',
   const { bo, open } = await setUp();
   await sendData(bo, langchain());
   const [phone, desk] = await Promise.all([open('phone'), open('desk', DESK)]);
-  await phone.rows.tap();
+  await tap(phone.rows);
   await phone.message.fill('From the phone');
   await desk.message.fill('From the desk');
   await expectAccessible(desk.page);
@@ -250,12 +250,12 @@ test('two screens keep their own text, and the slower is told what was decided',
   // The phone's tap is still on its way when the desk decides.
   const held = Promise.withResolvers<void>();
   await phone.page.route('**/decisions.decide', (route) => held.promise.then(() => route.continue()));
-  await phone.button('Reject').tap();
+  await tap(phone.button('Reject'));
   await desk.button('Approve').click();
   await shows(desk.toast, 'Approved refund');
   held.resolve();
   await shows(phone.toast, 'has already been answered (“Approved refund”), so nothing was done');
-  await phone.button('Show').tap();
+  await tap(phone.button('Show'));
   expect(await phone.message.inputValue()).toBe('From the phone');
 });
 
@@ -265,28 +265,28 @@ test('a device is told what it may not do, pairs again once revoked, and opens a
   const outcome = inbox.asAgent()('localRequests.permit', { folder: '/shop', toolUse, seconds: 600 });
   await (await inbox.stranger()).send('Hello from nobody');
   const { page, button, rows, thread, heading, id, link } = await open('phone');
-  await button('Requests, 1').tap();
-  await rows.filter({ hasText: 'nobody' }).tap();
+  await tap(button('Requests, 1'));
+  await tap(rows.filter({ hasText: 'nobody' }));
   await button('Approve').waitFor();
   expect(await button('Trust sender').count()).toBe(0);
   await page.goBack();
   await introduce(inbox.address, { from: 'https://relay.example.org/a2a/bo/main/' });
-  await rows.filter({ hasText: 'connect' }).tap();
+  await tap(rows.filter({ hasText: 'connect' }));
   await shows(
     page.getByRole('region', { name: 'Request to connect' }),
     /a2a\/bo[^]*To accept it, use the computer/,
   );
   expect([await button('Accept').count(), await button('Block').count()]).toEqual([0, 1]);
   await page.goBack();
-  await button('Inbox, 1').tap();
-  await rows.filter({ hasText: 'Publish' }).tap();
+  await tap(button('Inbox, 1'));
+  await tap(rows.filter({ hasText: 'Publish' }));
   await shows(thread, 'This device can only reject it');
   expect(await button('Approve').count()).toBe(0);
   await inbox.service.call({ kind: 'owner', mayAcceptHooks: true }, 'devices.set', {
     id,
     mayAcceptHooks: true,
   });
-  await button('Approve').tap();
+  await tap(button('Approve'));
   await button('Undo').waitFor();
   inbox.clock.advance(LIMITS.undoMs);
   expect(JSON.stringify(await outcome)).toMatch('accept');
@@ -298,7 +298,7 @@ test('a device is told what it may not do, pairs again once revoked, and opens a
   await page.goto(link);
   await shows(page.getByRole('alert'), /link/);
   await page.getByLabel('Pairing link').fill(` ${(await call('devices.add', { name: 'phone' })).url}\n`);
-  await button('Pair this device').tap();
+  await tap(button('Pair this device'));
   await shows(heading, 'Inbox');
   expect(page.url()).not.toMatch('#');
 
