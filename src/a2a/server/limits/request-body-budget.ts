@@ -22,13 +22,21 @@ interface Reservation {
   shared: Pool;
   bytes: number;
   startedAt: number;
-  reply: ResponseWriter;
+  /** Null once the body has arrived. */
+  reply: ResponseWriter | null;
 }
 
 const RETRY = { retryAfterSeconds: HTTP_LIMITS.slowTransferMs / SECOND };
 const CONTACT_BYTES = LIMITS.bodiesInFlightBytes - HTTP_LIMITS.anonymousBodiesBytes;
 
 const emptyPool = (): Pool => ({ bytes: 0, arriving: new Set() });
+
+function endArrival(reservation: Reservation): void {
+  reservation.own.arriving.delete(reservation);
+  reservation.shared.arriving.delete(reservation);
+  // A busy Set's discarded tables keep its old members until a full garbage collection, and so would keep whole requests.
+  reservation.reply = null;
+}
 
 export function declaredBytes({ headers }: IncomingRequest): number {
   return Number(headers['content-length']) || 0;
@@ -72,8 +80,7 @@ export class RequestBodyBudget {
         ? this.#counted(reservation, chunks)
         : await request.readBody(limit, (received) => this.#grow(reservation, received));
       const body = isSmall ? wholeBody(source as Buffer) : await decode(source);
-      reservation.own.arriving.delete(reservation);
-      reservation.shared.arriving.delete(reservation);
+      endArrival(reservation);
       return await consume(body);
     } finally {
       this.#release(reservation);
@@ -134,8 +141,9 @@ export class RequestBodyBudget {
     for (const reservation of pool.arriving) {
       if (reservation === newcomer || this.#clock.now() - reservation.startedAt < HTTP_LIMITS.slowTransferMs)
         return false;
+      const { reply } = reservation;
       this.#release(reservation);
-      reservation.reply.abort();
+      reply?.abort();
       if (hasRoom()) return true;
     }
     return false;
@@ -143,10 +151,9 @@ export class RequestBodyBudget {
 
   #release(reservation: Reservation): void {
     const { own, shared } = reservation;
-    for (const pool of [own, shared]) {
-      pool.bytes -= reservation.bytes;
-      pool.arriving.delete(reservation);
-    }
+    endArrival(reservation);
+    own.bytes -= reservation.bytes;
+    shared.bytes -= reservation.bytes;
     reservation.bytes = 0;
     if (own.bytes === 0 && own.arriving.size === 0 && this.#byQuotaKey.get(reservation.quotaKey) === own)
       this.#byQuotaKey.delete(reservation.quotaKey);
