@@ -155,8 +155,16 @@ export const webhookShape = {
     .optional(),
 };
 
+const compiledSchemas = new WeakMap<z.ZodType, z.ZodType>();
+
+/** A compiled schema makes far less garbage. Each is compiled at its first use, so that starting stays quick. */
+function compiled<Params>(schema: z.ZodType<Params>): z.ZodType<Params> {
+  if (!compiledSchemas.has(schema)) compiledSchemas.set(schema, z.compile(schema));
+  return compiledSchemas.get(schema) as z.ZodType<Params>;
+}
+
 export function parseParams<Params>(schema: z.ZodType<Params>, given: unknown): Params {
-  const parsed = schema.safeParse(given);
+  const parsed = compiled(schema).safeParse(given);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   const field = z.core.toDotPath(issue?.path ?? []) || 'params';
