@@ -3,8 +3,11 @@ import type { Candidate, Matcher } from './matcher.ts';
 
 const SLOTS = 4096;
 
+/** A rolling hash of the last three characters: each step shifts a third of the slot's 12 bits out. */
+const nextSlot = (slot: number, code: number): number => ((slot << 4) ^ code) & (SLOTS - 1);
+
 const trigramAt = (text: string, at: number): number =>
-  (text.charCodeAt(at) * 961 + text.charCodeAt(at + 1) * 31 + text.charCodeAt(at + 2)) & (SLOTS - 1);
+  [0, 1, 2].reduce((slot, offset) => nextSlot(slot, text.charCodeAt(at + offset)), 0);
 
 /** An id ends in random characters, and so can be treated as one more run of three. */
 const slotOfId = (id: string): number => trigramAt(id, id.length - 3);
@@ -34,7 +37,10 @@ export function createShortlist<Item extends { matcher: Matcher }>(
     filter.fill(0);
     filter[slotOfId(task.contactId)] = 1;
     for (const { folded } of messages)
-      for (let at = 0; at + 2 < folded.length; at++) filter[trigramAt(folded, at)] = 1;
+      for (let at = 0, slot = 0; at < folded.length; at++) {
+        slot = nextSlot(slot, folded.charCodeAt(at));
+        filter[slot] = 1;
+      }
 
     const kept: Item[] = [];
     for (let index = 0, at = 0; index < items.length; index++) {

@@ -33,7 +33,7 @@ export function bodyOf(parts: readonly AnyPart[]): string {
 }
 
 export function fileNamesOf(parts: readonly AnyPart[]): string[] {
-  return parts.flatMap((part) => part.filename ?? []);
+  return parts.map((part) => part.filename).filter((name) => name !== undefined);
 }
 
 export function field(value: Json | undefined, name: string): Json | undefined {
