@@ -22,7 +22,7 @@ export interface Store extends Reader {
   read<Result>(work: () => Result): Result;
   /**
    * Runs synchronous work in a transaction, and settles once that is on disk. Work that is asked for
-   * in one tick of the event loop shares a commit; each has a savepoint, so one that throws spoils no other.
+   * together shares a commit; each has a savepoint, so one that throws spoils no other.
    */
   write<Result>(work: (tx: Transaction) => Result): Promise<Result>;
   /** `write`, for bookkeeping that nobody waits on. A failure is logged. */
@@ -110,11 +110,17 @@ export function createStore(
     for (const settle of settlers) settle();
   }
 
+  /** Under load, more requests have been read and are about to write. One more turn lets them share this flush. */
+  function commitSoon(): void {
+    if (queue.length > 1) setImmediate(commitQueue);
+    else commitQueue();
+  }
+
   function write<Result>(work: (tx: Transaction) => Result): Promise<Result> {
     return new Promise((resolve, reject) => {
       if (!db.open)
         throw new IntrayError('unavailable', 'Intray is shutting down.', { retryAfterSeconds: 5 });
-      if (queue.length === 0) setImmediate(commitQueue);
+      if (queue.length === 0) setImmediate(commitSoon);
       queue.push({
         run() {
           const result = work(tx);
