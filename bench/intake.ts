@@ -40,7 +40,8 @@ async function measure(
 const servers = {
   'SDK server': await startSdkServer(),
   '`intray serve`': await startIntray(),
-  '`intray serve`, 100 rules': await startWithRules(),
+  '100 rules that act on 1 task in 200': await startWithRules({ isRare: true }),
+  '100 rules that act on 1 task in 10': await startWithRules(),
   'The app, window open': await startApp(),
   'Through the relay': await startRelayed(),
 };
@@ -79,8 +80,10 @@ printTable(
   ]),
 );
 
-const share = middle(runs[2].busy, 'perSecond') / middle(runs[1].busy, 'perSecond');
-console.log(`\nWith 100 rules, \`intray serve\` keeps ${Math.round(100 * share)}% of its rate.`);
+for (const { name, busy } of runs.slice(2, 4)) {
+  const share = middle(busy, 'perSecond') / middle(runs[1].busy, 'perSecond');
+  console.log(`\nWith ${name}, \`intray serve\` keeps ${Math.round(100 * share)}% of its rate.`);
+}
 
 const sustained = await startIntray();
 await measure(sustained, 64, 2);

@@ -1,11 +1,14 @@
 import { keyFor, startIntray } from './servers.ts';
 import { wordAt } from './text.ts';
 
-/** `intray serve` with 100 rules on words, phrases, senders and states. About one task in ten matches, and is labelled. */
-export async function startWithRules() {
+/**
+ * `intray serve` with 100 rules on words, phrases, senders and states. Each sets a label and a priority.
+ * Their words are so common that about one task in ten matches or, with `isRare`, one in 200.
+ */
+export async function startWithRules({ isRare = false } = {}) {
   const server = await startIntray();
   for (let index = 0; index < 20; index++) {
-    const word = (offset: number) => wordAt(3000 + 50 * index + 7 * offset);
+    const word = (offset: number) => wordAt((isRare ? 30_000 : 3000) + 50 * index + 7 * offset);
     await keyFor(server.call, `sender ${index}`);
     for (const match of [
       word(0),
