@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { KB, LIMITS } from '../../src/shared/limits.ts';
 import { MINUTE } from '../../src/shared/clock.ts';
@@ -41,12 +42,13 @@ test("contacts' mail is drained before anonymous mail, and the owner sees progre
   await callerAt(address).send('stranger');
   await Promise.all([...numbered('bo', 300).map((text) => bo.send(text)), cy.send('cy')]);
 
+  // The owner's events come at most ten times a second, and so can miss a quick drain.
   const seen = [];
-  const stopListening = ana.service.listen(
-    () => void relayStatus(ana).then(({ backlog }) => backlog && seen.push(backlog)),
-  );
-  await reconnect();
-  stopListening();
+  const back = reconnect().then(() => 'back');
+  while ((await Promise.race([back, nextTurn()])) !== 'back') {
+    const { backlog } = await relayStatus(ana);
+    if (backlog) seen.push(backlog);
+  }
   expect(arrivals(ana).indexOf('stranger')).toBe(301);
   expect(seen.length).toBeGreaterThan(0);
   expect(seen.every(({ done, total }) => done < total && total === 302)).toBe(true);
