@@ -8,7 +8,7 @@ import { seeded } from '../../bench/support/text.ts';
 import { createClient } from '../../src/cli/client.ts';
 import { Caller, runOwner, type Scene } from '../relay/storm/people.ts';
 import { Program } from '../relay/storm/programs.ts';
-import { checkInbox } from '../relay/storm/storm.ts';
+import { checkInbox, checkReplicas } from '../relay/storm/storm.ts';
 import { cliJson } from '../support/cli.ts';
 import { callerAt, scratchFolder, textMessage } from '../support/service.ts';
 import { sparePort } from './nats-servers.ts';
@@ -94,8 +94,8 @@ test(
     const callers = owners.flatMap((owner) => owner.callers);
     const scene: Scene = { isOver: false, faults: [], confirmed: new Set() };
     onTestFinished(() => void (scene.isOver = true));
+    const answering = runOwner(scene, ana.call, seeded(1));
     const people = [
-      runOwner(scene, ana.call, seeded(1)),
       ...ana.callers.map((caller, index) => caller.run(scene, seeded(index + 2))),
       // With this roll they only start tasks. A follow-up to a task that Bo had no time to publish must wait for him.
       ...bo.callers.map((caller) => caller.run(scene, () => 0.34)),
@@ -171,8 +171,10 @@ test(
     await Promise.all([mailLeader.start(), second.start(), bo.laptop.start()]);
     await everyoneGetsThrough();
     scene.isOver = true;
-    await Promise.all(people);
+    const [lastReplies] = await Promise.all([answering, ...people]);
     await Promise.all([ana.inStep(), bo.inStep()]);
+    // Under load, Ana may never have seen a moment with nothing left to publish.
+    for (const id of lastReplies) scene.confirmed.add(id);
 
     const { manager } = await connectDirectly(servers.map(({ url }) => url));
     await patiently(async () => {
@@ -187,6 +189,8 @@ test(
     for (const base of bases)
       await patiently(async () => expect((await fetch(`${base}/healthz`)).status).toBe(200));
     for (const owner of owners) checkInbox(owner.home, owner.callers, scene.faults);
+    await ana.laptop.kill();
+    await checkReplicas(ana.callers, scene);
     expect(scene.faults).toEqual([]);
     expect(scene.confirmed.size).toBeGreaterThan(0);
   },

@@ -111,6 +111,7 @@ export class Caller {
   }
 }
 
+/** Gives the tasks whose replies were yet to be confirmed at the end. */
 export async function runOwner(scene: Scene, call: CallApi, random: () => number) {
   let unconfirmed: string[] = [];
   while (!scene.isOver) {
@@ -133,4 +134,5 @@ export async function runOwner(scene: Scene, call: CallApi, random: () => number
       // The laptop is down, or the caller has just canceled.
     }
   }
+  return unconfirmed;
 }

@@ -71,6 +71,19 @@ export async function settle(call: CallApi) {
   }
 }
 
+/** Call it once the laptop has been killed, so that the relay answers alone. */
+export async function checkReplicas(callers: Caller[], { faults, confirmed }: Scene) {
+  for (const caller of callers)
+    for (const id of caller.taskIds) {
+      // The last cut may have left dead connections in the pool. With the laptop gone, a missing replica stays missing.
+      let task;
+      for (let tries = 0; !task && tries < 10; tries++)
+        task = (await tryRpc(caller.target, 'GetTask', { id }))?.result;
+      if (!task || (confirmed.has(id) && !caller.seesItsEnd(task)))
+        faults.push(`the relay's last replica of ${id} is missing or stale`);
+    }
+}
+
 export function checkInbox(home: string, callers: Caller[], faults: string[]) {
   const db = new Database(join(home, 'inbox.db'), { readonly: true });
   const stored = db
@@ -160,15 +173,7 @@ export async function runStorm({ folder, seed, count }: { folder: string; seed: 
     const { faults, confirmed } = scene;
     await laptop.kill();
     checkInbox(home, callers, faults);
-    for (const caller of callers)
-      for (const id of caller.taskIds) {
-        // The last cut may have left dead connections in the pool. With the laptop gone, a missing replica stays missing.
-        let task;
-        for (let tries = 0; !task && tries < 10; tries++)
-          task = (await tryRpc(caller.target, 'GetTask', { id }))?.result;
-        if (!task || (confirmed.has(id) && !caller.seesItsEnd(task)))
-          faults.push(`the relay's last replica of ${id} is missing or stale`);
-      }
+    await checkReplicas(callers, scene);
     const total = (of: (caller: Caller) => number) => callers.reduce((sum, caller) => sum + of(caller), 0);
     return {
       faults,
