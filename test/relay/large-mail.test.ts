@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { HOUR } from '../../src/shared/clock.ts';
@@ -100,6 +101,27 @@ test.each([
   await reconnect();
   expect((await bo.get(id)).history[0].parts[1].raw === raw).toBe(true);
   expect(await ana.call('refusals.list', {})).toEqual([]);
+});
+
+test('a download stops with its inbox, so that the next start resumes a sound file', async () => {
+  const { ana, bo, relay, cable, reconnect } = await startAway();
+  const { id } = await sendFile(bo, 'file');
+  const folder = join(ana.home, 'downloads');
+  const downloaded = () =>
+    existsSync(folder) ? readdirSync(folder).map((name) => statSync(join(folder, name)).size) : [];
+  cable.mend();
+  cable.stallAfter(1.5 * MB);
+  ana.service.wake();
+  while (!downloaded()[0]) await setImmediate();
+  cable.cut();
+  await ana.stop();
+  const atStop = downloaded();
+  await setTimeout(100);
+  expect(downloaded()).toEqual(atStop);
+  await ana.restart();
+  await reconnect();
+  expect((await bo.get(id)).history[0].parts[1].raw === raw).toBe(true);
+  expect(relay.lines.join()).not.toContain('held mail is stuck');
 });
 
 test('a file that is cut off on its way to the laptop is held whole', async () => {

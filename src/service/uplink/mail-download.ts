@@ -4,7 +4,6 @@ import { type FileHandle, mkdir, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { IntrayError } from '../../shared/errors.ts';
 import { countGarbage } from '../../shared/garbage.ts';
-import { createKeyedSemaphore } from '../../shared/keyed-semaphore.ts';
 import { type HeldRequest, heldRequestUnsealer } from '../../tunnel/held-request.ts';
 import type { KeyPair } from '../../tunnel/keys.ts';
 import { MAIL_BYTES, type MailCall } from '../../tunnel/protocol.ts';
@@ -48,9 +47,6 @@ async function* itemsIn(file: FileHandle): AsyncGenerator<{ item: Buffer; isLast
 export function createMailDownloads(home: string, pair: KeyPair): MailDownloads {
   const folder = join(home, FOLDER);
   const unsealOrThrow = heldRequestUnsealer(pair);
-  /** A connection that has closed may still be using a file when the next is offered the same batch. */
-  const withPermits = createKeyedSemaphore();
-  let inUse = 0;
 
   function orNull<Value>(unseal: () => Value): Value | null {
     try {
@@ -114,13 +110,8 @@ export function createMailDownloads(home: string, pair: KeyPair): MailDownloads 
   };
 
   return {
-    fetch(offer, call, replay) {
-      if (call.body) return replay(unpack(call.body).map(unseal));
-      inUse++;
-      return withPermits([[offer.batch, 1]], () => download(offer, call, replay)).finally(() => inUse--);
-    },
-    async clear() {
-      if (inUse === 0) await rm(folder, { recursive: true, force: true });
-    },
+    fetch: (offer, call, replay) =>
+      call.body ? replay(unpack(call.body).map(unseal)) : download(offer, call, replay),
+    clear: () => rm(folder, { recursive: true, force: true }),
   };
 }

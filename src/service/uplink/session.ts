@@ -59,6 +59,9 @@ export class UplinkSession {
   readonly #parts: UplinkParts;
   readonly #multiplexer: Multiplexer;
   readonly #bytesRead: () => number;
+  readonly #closed: Promise<void>;
+  /** Batches of held mail that are being downloaded or replayed. They go on with what had arrived at the close. */
+  readonly #batches = new Set<Promise<void>>();
   #reporter: TokenReporter | undefined;
   #isReady = false;
   #hasHadMail = false;
@@ -83,7 +86,8 @@ export class UplinkSession {
         closed.resolve();
       },
     });
-    this.ended = closed.promise.then(() => this.publisher?.close());
+    this.#closed = closed.promise.then(() => this.publisher?.close());
+    this.ended = this.#closed.then(async () => void (await Promise.all(this.#batches)));
     this.#ping(TIMEOUT_MS);
   }
 
@@ -124,7 +128,7 @@ export class UplinkSession {
       },
       time: () => rpcCall(multiplexer, { op: 'time' }, z.number()),
     });
-    void this.ended.then(disconnect);
+    void this.#closed.then(disconnect);
     const { waiting } = await ready;
     if (!this.#hasHadMail && waiting > 0) this.backlog = { done: 0, total: waiting };
     this.#isReady = true;
@@ -165,10 +169,12 @@ export class UplinkSession {
 
   #answer(request: LaptopCall, call: IncomingCall): void {
     const { requestHandler, inbox } = this.#parts;
-    if (request.op === 'mail')
-      return void rpcRespond(call, this.#takeMail(request, call), (error) =>
+    if (request.op === 'mail') {
+      const batch = rpcRespond(call, this.#takeMail(request, call), (error) =>
         inbox.log.error({ err: error }, 'held mail could not be taken'),
-      );
+      ).finally(() => this.#batches.delete(batch));
+      return void this.#batches.add(batch);
+    }
     if (request.op !== 'request')
       return void rpcRespond(call, this.#takeBack(request.op, call), (error) =>
         inbox.log.error({ err: error }, 'recovery from the relay failed'),
