@@ -1,7 +1,7 @@
-import { rmSync } from 'node:fs';
-import { open, rename, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { lstatSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { IntrayError, messageOf } from '../shared/errors.ts';
+import { writeAtomically } from '../shared/write-atomically.ts';
 import type { Download } from './client.ts';
 import { isFolder, pathFrom } from './paths.ts';
 import { showingShare, showProgress } from './terminal.ts';
@@ -12,31 +12,28 @@ export async function writePieces(
   pieces: AsyncIterable<string | Buffer>,
   { overwrite = false, mode }: { overwrite?: boolean; mode?: number } = {},
 ): Promise<void> {
-  const written = overwrite ? join(dirname(path), `.${crypto.randomUUID()}.part`) : path;
-  const file = await open(written, 'wx', mode).catch((error: unknown) =>
-    Promise.reject(writeFailure(path, error)),
-  );
-  function cancel(signal: NodeJS.Signals): void {
-    rmSync(written, { force: true });
-    process.kill(process.pid, signal);
+  function requireNewName(): void {
+    if (!overwrite && lstatSync(path, { throwIfNoEntry: false }))
+      throw new IntrayError('conflict', `${path} exists. Give the name of a new file.`);
   }
-  process.once('SIGINT', cancel).once('SIGTERM', cancel);
-  try {
-    await writeFile(file, pieces).finally(() => file.close());
-    if (overwrite) await rename(written, path);
-  } catch (error) {
-    rmSync(written, { force: true });
-    throw error instanceof IntrayError ? error : writeFailure(path, error);
-  } finally {
-    process.off('SIGINT', cancel).off('SIGTERM', cancel);
+  async function write(partialPath: string): Promise<void> {
+    function cancel(signal: NodeJS.Signals): void {
+      rmSync(partialPath, { force: true });
+      process.kill(process.pid, signal);
+    }
+    requireNewName();
+    process.once('SIGINT', cancel).once('SIGTERM', cancel);
+    await writeFile(partialPath, pieces, { flag: 'wx', mode }).finally(() =>
+      process.off('SIGINT', cancel).off('SIGTERM', cancel),
+    );
+    // Another file may have taken the name meanwhile.
+    requireNewName();
   }
-}
-
-function writeFailure(path: string, error: unknown): IntrayError {
-  const { code } = error as NodeJS.ErrnoException;
-  if (code === 'EEXIST') return new IntrayError('conflict', `${path} exists. Give the name of a new file.`);
-  if (code === 'ENOENT') return new IntrayError('invalid_params', `There is no folder ${dirname(path)}.`);
-  return new IntrayError('invalid_params', `${path} could not be written (${messageOf(error)}).`);
+  await writeAtomically(path, write).catch((error: unknown) => {
+    throw error instanceof IntrayError
+      ? error
+      : new IntrayError('invalid_params', `${path} could not be written (${messageOf(error)}).`);
+  });
 }
 
 /** Saves a task's file whole or not at all, and never overwrites an existing one. */

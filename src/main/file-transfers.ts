@@ -1,12 +1,10 @@
 // Moves files between the page, the disk and the service, as bytes and a piece at a time.
-import { randomUUID } from 'node:crypto';
-import { rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { writeFile } from 'node:fs/promises';
 import type { FileAddress } from '../contract/desktop.ts';
 import type { StoredFile } from '../contract/tasks.ts';
 import type { FileRef, FileWriter } from '../a2a/model/files.ts';
 import { IntrayError } from '../shared/errors.ts';
-import { explainFileFault } from '../shared/file-faults.ts';
+import { writeAtomically } from '../shared/write-atomically.ts';
 import type { ServiceHost } from './service-host.ts';
 
 /** By the id that the page chose. */
@@ -40,22 +38,6 @@ export function findFile(host: ServiceHost, address: FileAddress): Promise<Store
   return 'file' in address ? host.call('files.read', address) : host.call('drafts.file', address);
 }
 
-/** A save that fails or is canceled leaves what was at `path` as it was. */
-export async function writeWhole(
-  path: string,
-  pieces: AsyncIterable<Buffer | string>,
-  signal?: AbortSignal,
-): Promise<void> {
-  const partial = join(dirname(path), `.${randomUUID()}.part`);
-  try {
-    await writeFile(partial, pieces, { flag: 'wx', signal });
-    await rename(partial, path);
-  } catch (error) {
-    await rm(partial, { force: true }).catch(() => {});
-    throw explainFileFault(error, `${path} could not be written`);
-  }
-}
-
 /** By the file's number. */
 const saves = new Map<number, AbortController>();
 
@@ -82,7 +64,9 @@ export async function saveFileAs(
     }
   }
   try {
-    await writeWhole(path, pieces(), canceler.signal);
+    await writeAtomically(path, (partialPath) =>
+      writeFile(partialPath, pieces(), { flag: 'wx', signal: canceler.signal }),
+    );
     return true;
   } catch (error) {
     if (canceler.signal.aborted) return false;

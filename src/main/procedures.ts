@@ -1,4 +1,5 @@
 // The handlers of the `desktop.*` procedures, which only Electron's main process can carry out.
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { app, clipboard, dialog, shell } from 'electron';
 import type { z } from 'zod';
@@ -9,18 +10,12 @@ import { IntrayError } from '../shared/errors.ts';
 import { canInstallCli, installCli } from './cli-command.ts';
 import { markAsDownloaded } from './download-mark.ts';
 import { safeFileName } from '../service/file-name.ts';
+import { writeAtomically } from '../shared/write-atomically.ts';
 import { setStartAtLogin, startsAtLogin } from './login.ts';
 import { setMenu } from './menu.ts';
 import type { ServiceHost } from './service-host.ts';
 import type { InboxWindow } from './window.ts';
-import {
-  cancelSave,
-  cancelUpload,
-  saveFileAs,
-  startOfText,
-  uploadPiece,
-  writeWhole,
-} from './file-transfers.ts';
+import { cancelSave, cancelUpload, saveFileAs, startOfText, uploadPiece } from './file-transfers.ts';
 
 interface DesktopParts {
   host: ServiceHost;
@@ -60,7 +55,10 @@ const handlers: Handlers = {
   'desktop.startOfFile': ({ address, bytes }, { host }) => startOfText(host, address, bytes),
   async 'desktop.saveThread'({ id, name }, { host, window }) {
     const path = await askWhereToSave(window, name);
-    if (path) await writeWhole(path, threadMarkdown(host.call, id));
+    if (path)
+      await writeAtomically(path, (partialPath) =>
+        writeFile(partialPath, threadMarkdown(host.call, id), { flag: 'wx' }),
+      );
     return path;
   },
   async 'desktop.choosePath'({ purpose }, { window }) {

@@ -4,7 +4,7 @@ import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { requireTask, readThread } from '../tasks/rows.ts';
-import { writeAtomically } from './destination.ts';
+import { writeToDestination } from './destination.ts';
 import { runJob, type JobOptions } from './job.ts';
 import { markdownPage } from './markdown.ts';
 import { cleanPassphrase } from './passphrase.ts';
@@ -44,7 +44,7 @@ export function backupHandlers(core: TaskCore): Handlers<`backup.${string}` | `e
     async 'backup.write'({ passphrase: given, ...destination }, { signal }) {
       const passphrase = cleanPassphrase(given);
       await supervise('backup', signal, (options) =>
-        writeAtomically(home, destination, (backupPath) =>
+        writeToDestination(home, destination, (backupPath) =>
           withCopyPath(home, (snapshotPath) =>
             runJob({ kind: 'backup', inboxPath, snapshotPath, backupPath, passphrase }, options),
           ),
@@ -56,7 +56,7 @@ export function backupHandlers(core: TaskCore): Handlers<`backup.${string}` | `e
     'export.all': async (destination, { signal }) => ({
       path: destination.path,
       tasks: await supervise('export', signal, (options) =>
-        writeAtomically(home, destination, (exportPath) =>
+        writeToDestination(home, destination, (exportPath) =>
           runJob({ kind: 'export', inboxPath, exportPath }, options),
         ),
       ),
