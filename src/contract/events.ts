@@ -19,7 +19,7 @@ export type Topic =
 export type OwnerEvent =
   /** One event covers several changes. `taskIds` is null when there are too many to list. */
   | { type: 'changed'; topics: Topic[]; taskIds: string[] | null }
-  /** Mail that deserves a notification, never from Requests or in quiet hours. `latest` is the newest of `count`. */
+  /** Mail that deserves a notification, never from Requests or in quiet hours. `latest` is the newest of `count`, high priority first. */
   | { type: 'arrived'; count: number; latest: TaskSummary }
   /** In quiet hours, a program on this computer waits for the owner. It may be shown there, with no sound. */
   | { type: 'arrived-quietly'; count: 1; latest: TaskSummary }

@@ -6,7 +6,7 @@ import { senderName, shortLine } from '../shared/owner-text.ts';
 
 interface Arrival {
   count: number;
-  latest: Pick<TaskSummary, 'id' | 'subject' | 'preview' | 'reminder'> & {
+  latest: Pick<TaskSummary, 'id' | 'subject' | 'preview' | 'priority' | 'reminder'> & {
     contact: { name: string; statedName?: string };
   };
 }
@@ -32,7 +32,8 @@ function describe({ count, latest }: Arrival): Announcement {
   }
   const text = shortLine(latest.preview || latest.subject, 160);
   if (count === 1) return { title: sender, body: text, taskId: latest.id };
-  return { title: `${count} new messages`, body: `Latest from ${sender}: ${text}`, taskId: latest.id };
+  const which = latest.priority === 'high' ? 'High priority' : 'Latest';
+  return { title: `${count} new messages`, body: `${which} from ${sender}: ${text}`, taskId: latest.id };
 }
 
 export function describeRequests(count: number): Announcement {
@@ -40,20 +41,21 @@ export function describeRequests(count: number): Announcement {
   return { title, body: 'Approve or decline them in Requests.', taskId: null, isSilent: true };
 }
 
-/** Gathers arrivals, so that a burst makes one announcement. */
+/** Gathers arrivals, so that a burst makes one announcement. It names a task of high priority before a later one. */
 export function createAnnouncer(
   clock: Clock,
   show: (announcement: Announcement) => void,
 ): (arrival: Arrival) => void {
-  let burst: { count: number; deadline: number; cancel(): void } | undefined;
-  return ({ count, latest }) => {
+  let burst: (Arrival & { deadline: number; cancel(): void }) | undefined;
+  return ({ count, latest: next }) => {
     burst?.cancel();
+    const latest = burst?.latest.priority === 'high' && next.priority !== 'high' ? burst.latest : next;
     const total = (burst?.count ?? 0) + count;
     const deadline = burst?.deadline ?? clock.now() + LONGEST_WAIT_MS;
     const cancel = clock.after(Math.min(QUIET_MS, deadline - clock.now()), () => {
       burst = undefined;
       show(describe({ count: total, latest }));
     });
-    burst = { count: total, deadline, cancel };
+    burst = { count: total, latest, deadline, cancel };
   };
 }

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { quietHours } from '../../src/contract/quiet-hours.ts';
 import { createLifecycle } from '../../src/inbox/core/lifecycle.ts';
 import { createQuietHours } from '../../src/inbox/core/quiet-hours.ts';
-import { HOUR } from '../../src/shared/clock.ts';
+import { HOUR, MINUTE } from '../../src/shared/clock.ts';
 import { createTestClock } from '../support/clock.ts';
 import { eventually, startTestService } from '../support/service.ts';
 
@@ -53,4 +53,35 @@ test('a night holds notifications, shows a waiting prompt silently, and ends wit
 
   clock.advance(8 * HOUR);
   await eventually(() => expect(events.slice(1)).toMatchObject([{ type: 'arrived', count: 2 }]));
+});
+
+test('what arrived in the night is announced once after a restart, and its high priority task is the one named', async () => {
+  const clock = createTestClock();
+  clock.jump(new Date().setUTCHours(23, 0, 0, 0) - clock.now());
+  const ana = await startTestService({ clock });
+  await ana.call('settings.set', { quietHours: '22-7 utc' });
+  await ana.call('rules.add', { match: 'outage', priority: 'high' });
+  const bo = await ana.contact();
+  for (const text of ['Lunch', 'Outage', 'Dinner']) await bo.send(text);
+  const events = [];
+  async function restart() {
+    await ana.restart();
+    ana.service.listen((event) => event.type === 'arrived' && events.push(event));
+    clock.advance(MINUTE);
+  }
+
+  await restart();
+  await ana.stop();
+  clock.advance(9 * HOUR);
+  await restart();
+  await eventually(() => {
+    clock.advance(MINUTE);
+    expect(events).toMatchObject([{ count: 3, latest: { subject: 'Outage' } }]);
+  });
+  await restart();
+  clock.advance(MINUTE);
+  await bo.send('Breakfast');
+  await eventually(() =>
+    expect(events.slice(1)).toMatchObject([{ count: 1, latest: { subject: 'Breakfast' } }]),
+  );
 });

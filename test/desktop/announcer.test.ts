@@ -9,8 +9,8 @@ afterEach(() => void vi.useRealTimers());
 function startAnnouncer() {
   const shown: Announcement[] = [];
   const announce = createAnnouncer(systemClock, (announcement) => shown.push(announcement));
-  const arrive = (id: string, count = 1, preview = 'Hello') =>
-    announce({ count, latest: { id, subject: '', preview, contact: { name: 'Bo' } } });
+  const arrive = (id: string, count = 1, preview = 'Hello', priority = 'normal') =>
+    announce({ count, latest: { id, subject: '', preview, priority, contact: { name: 'Bo' } } });
   return { shown, arrive };
 }
 
@@ -21,6 +21,16 @@ test('a burst makes one summary, which opens its newest task', () => {
   arrive('last', 2);
   vi.advanceTimersByTime(10 * SECOND);
   expect(shown).toEqual([{ title: '42 new messages', body: 'Latest from Bo: Hello', taskId: 'last' }]);
+});
+
+test('a task of high priority is named before later ones', () => {
+  const { shown, arrive } = startAnnouncer();
+  arrive('urgent', 1, 'Outage', 'high');
+  arrive('last', 2);
+  vi.advanceTimersByTime(10 * SECOND);
+  expect(shown).toEqual([
+    { title: '3 new messages', body: 'High priority from Bo: Outage', taskId: 'urgent' },
+  ]);
 });
 
 test('a burst that never ends is announced once a minute', () => {

@@ -18,8 +18,8 @@ export interface Arrival {
 export interface OwnerEvents {
   changed(topic: Topic, taskId?: string): void;
   /** `summary` is read when the notification goes out, and returns null if the task no longer needs one. */
-  arrived(summary: () => TaskSummary | null): void;
-  /** Reports an arrival at once, even in quiet hours, whereas an event names only the latest of several. */
+  arrived(summary: () => TaskSummary | null, isHigh?: boolean): void;
+  /** Reports an arrival at once, even in quiet hours, whereas an event names only one of several. */
   noteArrival(arrival: Arrival): void;
   onArrival(listener: (arrival: Arrival) => void): void;
   emit(event: OwnerEvent): void;
@@ -39,6 +39,7 @@ export function createOwnerEvents(clock: Clock): OwnerEvents {
   const taskIds = new Set<string>();
   let arrivals = 0;
   let latestArrival: (() => TaskSummary | null) | undefined;
+  let latestHigh: typeof latestArrival;
   let cancelFlush: (() => void) | undefined;
   let nextFlushAt = -Infinity;
 
@@ -49,7 +50,7 @@ export function createOwnerEvents(clock: Clock): OwnerEvents {
   function flush(): void {
     const named = taskIds.size > MAX_TASK_IDS ? null : [...taskIds];
     const events: OwnerEvent[] = [{ type: 'changed', topics: [...topics], taskIds: named }];
-    const latest = latestArrival?.();
+    const latest = latestHigh?.() ?? latestArrival?.();
     if (latest) events.push({ type: 'arrived', count: arrivals, latest });
     nextFlushAt =
       clock.now() + Math.min(Math.max(MIN_INTERVAL_MS, arrivals * INTERVAL_MS_PER_ARRIVAL), MAX_INTERVAL_MS);
@@ -59,7 +60,7 @@ export function createOwnerEvents(clock: Clock): OwnerEvents {
 
   function reset(): void {
     cancelFlush?.();
-    cancelFlush = latestArrival = undefined;
+    cancelFlush = latestArrival = latestHigh = undefined;
     arrivals = 0;
     topics.clear();
     taskIds.clear();
@@ -83,10 +84,11 @@ export function createOwnerEvents(clock: Clock): OwnerEvents {
     noteArrival(arrival) {
       for (const listener of arrivalListeners) listener(arrival);
     },
-    arrived(summary) {
+    arrived(summary, isHigh) {
       if (listeners.size === 0) return;
       arrivals += 1;
       latestArrival = summary;
+      if (isHigh) latestHigh = summary;
       changed('tasks');
     },
     listen(listener) {

@@ -9,8 +9,11 @@ const MOST_DEFERRED = 1000;
 export interface QuietHours {
   /** Whether the owner must not be disturbed now. It is cheap enough to call for every message. */
   isQuiet(): boolean;
-  /** Runs once the quiet hours are over, unless Intray stops first. It replaces what was deferred under this key. */
-  defer(key: string | number, run: () => void): void;
+  /**
+   * Runs once the quiet hours are over, unless Intray stops first. It replaces what was deferred under this key.
+   * Returns false if too much is deferred already.
+   */
+  defer(key: string | number, run: () => void): boolean;
 }
 
 function isWithin(setting: string, at: number): boolean {
@@ -51,6 +54,7 @@ export function createQuietHours(clock: Clock, lifecycle: Lifecycle, settings: S
     defer(key, run) {
       if (deferred.delete(key) || deferred.size < MOST_DEFERRED) deferred.set(key, run);
       job.runBy(nextMinute());
+      return deferred.has(key);
     },
   };
 }

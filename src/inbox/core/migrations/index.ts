@@ -32,6 +32,7 @@ import { reminders } from './030-reminders.ts';
 import { rules } from './031-rules.ts';
 import { introductions } from './032-introductions.ts';
 import { searchedMarks } from './033-searched-marks.ts';
+import { deferredNotifications } from './034-deferred-notifications.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -68,4 +69,5 @@ export const MIGRATIONS: readonly Migration[] = [
   rules,
   introductions,
   searchedMarks,
+  deferredNotifications,
 ];
