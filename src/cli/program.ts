@@ -1,6 +1,6 @@
 // Builds the argument parser from the command table, runs one command, and prints its result or error.
 import { once } from 'node:events';
-import { Command as Parser, CommanderError, Option } from 'commander';
+import { Command as Parser, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { version } from '../../package.json' with { type: 'json' };
 import { dataFolder } from '../shared/data-folder.ts';
 import { messageOf, IntrayError } from '../shared/errors.ts';
@@ -15,7 +15,13 @@ const JSON_HELP = 'print one JSON value';
 function optionFrom(name: string, { help, value, required, many }: OptionSpec): Option {
   const flag = `--${hyphenated(name)}`;
   const option = new Option(value ? `${flag} <${value}>` : flag, help).makeOptionMandatory(Boolean(required));
-  return many ? option.argParser((next, earlier?: string[]) => [...(earlier ?? []), next]) : option;
+  if (many) return option.argParser((next, earlier?: string[]) => [...(earlier ?? []), next]);
+  // The parser would keep the last of two values, and drop the first in silence.
+  function single(next: string, earlier?: string): string {
+    if (earlier === undefined || earlier === next) return next;
+    throw new InvalidArgumentError(`It was already given as '${earlier}', and takes only one value.`);
+  }
+  return value ? option.argParser(single) : option;
 }
 
 function examplesHelp(examples: string[]): string {
@@ -30,6 +36,19 @@ async function write(output: Printed): Promise<void> {
     countGarbage(piece.length);
   }
   process.stdout.write('\n');
+}
+
+/** The service names an input as its procedure does, such as `add.0`, where its user typed `--add`. */
+function withTypedName(error: unknown, { options = {} }: Command): unknown {
+  if (!(error instanceof IntrayError)) return error;
+  const { field, problem } = error.details;
+  const [, name] = /^([a-z]+)(?:\.\d+)?$/i.exec(field ?? '') ?? [];
+  if (!name || !problem) return error;
+  return new IntrayError(
+    error.code,
+    `${name in options ? '--' : ''}${hyphenated(name)}: ${problem}`,
+    error.details,
+  );
 }
 
 async function execute(command: Command, parser: Parser, isJson: () => boolean): Promise<void> {
@@ -94,7 +113,11 @@ function buildParser(onJson: () => void, isJson: () => boolean): Parser {
         error.message += `\nExample: ${command.examples[0]}`;
         throw error;
       });
-      own.action(() => execute(command, own, isJson));
+      own.action(() =>
+        execute(command, own, isJson).catch((error: unknown) =>
+          Promise.reject(withTypedName(error, command)),
+        ),
+      );
     }
   }
   return root.commandsGroup('Help:').helpCommand('help [command]', "Show a command's options and an example");

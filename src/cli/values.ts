@@ -4,7 +4,7 @@ import type { Page } from '../contract/procedure.ts';
 import { readJson } from '../shared/json.ts';
 import { LIMITS } from '../shared/limits.ts';
 import { IntrayError, messageOf } from '../shared/errors.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../shared/clock.ts';
+import { parseDuration } from '../shared/duration.ts';
 
 /** The error for arguments or options that cannot be used as they were given. */
 export const misuse = (message: string): IntrayError => new IntrayError('invalid_params', message);
@@ -53,21 +53,6 @@ export function parseJson(flag: string, rawInput: string): Json {
       `${flag} is not JSON: ${messageOf(error)}${flag === '--form' ? '' : `\nFor JSON in a file, write ${flag} "$(cat FILE)".`}`,
     );
   }
-}
-
-const UNITS: [RegExp, number][] = [
-  [/^s(?:ec(?:ond)?s?)?$/, SECOND],
-  [/^m(?:in(?:ute)?s?)?$/, MINUTE],
-  [/^h(?:(?:ou)?rs?)?$/, HOUR],
-  [/^d(?:ays?)?$/, DAY],
-  [/^w(?:eeks?)?$/, 7 * DAY],
-];
-
-export function parseDuration(clean: string): number | undefined {
-  if (clean === '0') return 0;
-  const [, amount, unit = ''] = /^(\d{1,6}(?:\.\d+)?)\s*([a-z]+)$/.exec(clean) ?? [];
-  const size = UNITS.find(([name]) => name.test(unit))?.[1];
-  return size && Math.round(Number(amount) * size);
 }
 
 /** In milliseconds. */

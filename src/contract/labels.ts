@@ -26,6 +26,8 @@ export const labelProcedures = {
   'labels.delete': procedure('owner', z.object({ name: labelName })).returns<{
     name: string;
     count: number;
+    /** The titles of the rules that will add it again. */
+    rules: string[];
   }>(),
   /** A new name makes a label, and a label goes with its last task. */
   'tasks.label': procedure(

@@ -1,6 +1,6 @@
 // Schemas for handles, display names, labels and base URLs.
 import { z } from 'zod';
-import { labelKey } from '../shared/label-key.ts';
+import { nameKey } from '../shared/name-key.ts';
 import { LIMITS } from '../shared/limits.ts';
 
 /** A handle or an agent's slug, as people type it: `@Ana ` is `ana`. */
@@ -29,8 +29,8 @@ export const labelName = z
         error: `a label is limited to ${LIMITS.labelCharacters} characters`,
         abort: true,
       })
-      .refine((name) => labelKey(name) !== '', 'a label needs a name')
-      .refine((name) => !/["“”„«»「」]/.test(labelKey(name)), 'a label cannot have double quotes in it')
+      .refine((name) => nameKey(name) !== '', 'a label needs a name')
+      .refine((name) => !/["“”„«»「」]/.test(nameKey(name)), 'a label cannot have double quotes in it')
       .refine(
         (name) => !/[\p{Cc}\p{Bidi_Control}]/u.test(name),
         'a label cannot have control characters in it',

@@ -12,7 +12,7 @@ export interface LeftOut {
 export const replyToManyProcedures = {
   /** Which of these tasks a reply would reach now. One that `seen` does not name is taken as it is. */
   'tasks.previewReplyToMany': procedure('owner', bySeenIds).returns<{
-    tasks: Pick<TaskSummary, 'id' | 'version' | 'subject'>[];
+    tasks: (Pick<TaskSummary, 'id' | 'version' | 'subject'> & { sender: string })[];
     leftOut: LeftOut[];
   }>(),
   /** Gives one reply to each of these tasks that plain words can answer. */

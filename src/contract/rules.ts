@@ -16,7 +16,7 @@ const answer = z.discriminatedUnion('kind', [
 const settings = z.strictObject({
   /** With none, the rule is called by its query. */
   name: z.string().trim().normalize().max(LIMITS.nameCharacters),
-  /** A search query. */
+  /** A search query. A part of a name after `from:` is stored as the whole name. */
   match: z.string().trim(),
   isOn: z.boolean(),
   labels: z.array(labelName).max(LIMITS.labelsAtOnce),
@@ -46,6 +46,8 @@ export interface RulePreview {
   checked: number;
   /** Why this query cannot be a rule's. */
   problem?: string;
+  /** Why one of its senders is nobody at present. */
+  warning?: string;
 }
 
 /** An `id` may also be the rule's name. */

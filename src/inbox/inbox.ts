@@ -173,7 +173,7 @@ function addFeatures(
       ...replyToManyHandlers(core),
       ...reminders.handlers,
       ...createOutOfOffice(core, membership.get),
-      ...labelHandlers(core, followRenames),
+      ...labelHandlers(core, followRenames, rules.thatAdd),
       ...composerTextHandlers(core),
       ...savedReplyHandlers(core, requireNoRuleSends),
       ...activity.handlers,

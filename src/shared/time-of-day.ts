@@ -1,7 +1,9 @@
-/** The minutes since midnight of a time such as `7:30`, `22`, `22.15` or `10 pm`. */
+/** The minutes since midnight of a time such as `7:30`, `22`, `22.15`, `10 pm` or `noon`. */
 export function parseTimeOfDay(text: string): number | undefined {
+  const clean = text.trim().toLowerCase();
+  if (clean === 'noon') return 12 * 60;
   const [, hours, minutes = '0', half] =
-    /^(\d{1,2})(?:[:.]([0-5]\d))?\s*(?:([ap])\.?m\.?)?$/.exec(text.trim().toLowerCase()) ?? [];
+    /^(\d{1,2})(?:[:.]([0-5]\d))?\s*(?:([ap])\.?m\.?)?$/.exec(clean) ?? [];
   const hour = Number(hours);
   if (half)
     return hour >= 1 && hour <= 12

@@ -168,7 +168,11 @@ test('a saved search is checked, counted up to a cap, and follows a renamed labe
     [all.id]: { count: 99, isCapped: true },
     [some.id]: { count: 99, isCapped: false },
   });
-  expect(await call('labels.delete', { name: 'to read' })).toEqual({ name: 'To read', count: 100 });
+  expect(await call('labels.delete', { name: 'to read' })).toEqual({
+    name: 'To read',
+    count: 100,
+    rules: [],
+  });
   expect((await call('searches.counts', {}))[all.id]).toEqual({ count: 0, isCapped: false });
 });
 
@@ -203,4 +207,23 @@ test('rules follow a renamed label', async () => {
   expect(await labelsOf(first)).toEqual(['To pay']);
   expect(await call('tasks.get', { id })).toMatchObject({ labels: ['To pay'], priority: 'high' });
   expect(await call('labels.list', {})).toMatchObject([{ name: 'To pay', tasks: 2, waiting: 2 }]);
+});
+
+test('a label that only a rule names can be renamed, and deleting one names the rule that brings it back', async () => {
+  const { call, bo, labelsOf, inbox } = await inboxOf();
+  await call('rules.add', { match: 'invoice', labels: ['bills'] });
+  await call('labels.rename', { name: 'bills', to: 'Bo’s' });
+  expect(await labelsOf(await send(bo, 'invoice'))).toEqual(['Bo’s']);
+  expect((await runCli(inbox.home, ['labels', 'delete', "bo's"])).stdout).toBe(
+    'Took Bo’s off 1 task.\nThe rule “invoice” still adds it to new tasks.\n',
+  );
+  await expect(call('labels.rename', { name: 'none', to: 'any' })).rejects.toThrow('no label');
+});
+
+test('the command names a bad value as its user typed it', async () => {
+  const { inbox, ids } = await inboxOf('one');
+  expect((await runCli(inbox.home, ['label', ids[0], '--add', ' '])).stderr).toMatch(/^--add: /);
+  expect((await runCli(inbox.home, ['settings', 'set', 'quiet-hours', 'night'])).stderr).toMatch(
+    /^quiet-hours: /,
+  );
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/shared/clock.ts';
 import { createGate, INJECTION, script } from '../agents/support.ts';
+import { introduce } from '../contacts/friends.ts';
 import { langchain } from '../decisions/samples.ts';
 import { stateOf } from '../relay/scenes.ts';
 import { cliJson, runCli } from '../support/cli.ts';
@@ -125,6 +126,40 @@ test('rules act before a responder or a notification does', async () => {
   await eventually(() => expect(arrivals).toMatchObject([{ count: 1, latest: { subject: 'Plain' } }]));
 });
 
+test('a request that a rule kept from the responder stays so once it is approved', async () => {
+  const { ana, add } = await startInbox();
+  const stranger = await ana.stranger();
+  const runs = createGate();
+  runs.open();
+  await ana.call('responders.set', { agent: 'main', program: script(`${runs.wait} console.log(text);`) });
+  await add('private', { responder: false });
+  const ids = [(await stranger.send('Private')).id, (await stranger.send('Plain')).id];
+  await ana.call('requests.approve', { ids });
+  expect(await runs.reached(1)).toMatchObject([{ text: 'Plain' }]);
+  expect((await ana.call('drafts.get', { id: ids[0] })).run).toBeNull();
+});
+
+test('only an earlier rule can give a new task a label or a priority, as the warning and the preview show', async () => {
+  const { ana, bo, add } = await startInbox();
+  const [invoice, lunch] = [await bo.send('Invoice'), await bo.send('Lunch')];
+  await ana.call('tasks.label', { ids: [lunch.id], add: ['Bills'] });
+  await ana.call('tasks.prioritize', { ids: [lunch.id], priority: 'high' });
+  await ana.call('agents.set', { agent: 'main', introductions: true });
+  await introduce(ana.address, {}, { parts: [{ text: 'Invoice' }] });
+  expect((await add('label:bills', { snoozeMs: HOUR })).warning).toMatch(
+    /No earlier rule adds the label “bills”/,
+  );
+  expect((await add('priority:high', { snoozeMs: HOUR })).warning).toMatch(/No earlier rule gives high/);
+
+  const { id } = await add('invoice', { labels: ['Bills'], priority: 'high' });
+  for (const { warning } of await ana.call('rules.move', { id, position: 1 })) expect(warning).toBeNull();
+  for (const match of ['invoice', 'label:bills', 'priority:high'])
+    expect(await ana.call('rules.preview', { match })).toMatchObject({
+      checked: 2,
+      items: [{ id: invoice.id }],
+    });
+});
+
 test('two inboxes that answer everything by rule exchange one task, and a looping program is stopped', async () => {
   const [one, other] = [await startInbox(), await startInbox()];
   for (const { add, replying } of [one, other]) await add('from:bo', await replying());
@@ -157,6 +192,9 @@ test('a bad query or a rule that cannot work is refused with its cause', async (
     ['"late invoice', 'is not closed'],
     ['invoice -paid', 'cannot leave anything out'],
     ['invoice OR receipt', 'has no OR'],
+    ['invoice –paid', 'cannot leave anything out'],
+    ['invoice or receipt', 'has no or'],
+    ['invoice not From:bo', 'has no not'],
     ['is:urgent', 'After is: comes'],
     ['is:sent', 'none arrives as is:sent'],
     ['after:3/4/2027', 'year first'],
@@ -175,16 +213,16 @@ test('a bad query or a rule that cannot work is refused with its cause', async (
     'no saved reply called “None”',
   );
   expect(await ana.call('rules.list', {})).toEqual([]);
-  for (const match of ['From: Bo “re: it”', 'https://example.org/a-b 10:30', '"OR" or e-mail'])
+  for (const match of ['From: Bo “re: it”', 'https://example.org/a-b 10:30', '"OR" "or" terms and e-mail'])
     expect((await add(match, { priority: 'low' })).warning).toBeNull();
 });
 
 test('a rule follows new contacts and the passing of time', async () => {
   const { ana, add, task } = await startInbox();
-  expect((await add('from:cy after:1h', { priority: 'high' })).warning).toMatch(/No contact has “cy”/);
-  await add('before:1h', { labels: ['Old'] });
+  expect((await add('from:cy after:1h', { priority: 'high' })).warning).toMatch(/No contact is called “cy”/);
+  expect((await add('before:1h', { labels: ['Old'] })).warning).toMatch(/later than its before: date/);
   await (await ana.contact('di')).send('Hi');
-  const cy = await ana.contact('Cy Lee');
+  const cy = await ana.contact('Cy');
   ana.clock.advance(2 * HOUR);
   expect(await task((await cy.send('Hi')).id)).toMatchObject({ priority: 'high', labels: [] });
 });
@@ -198,8 +236,10 @@ test('from:bo is Bo and not Bob, and rules and saved searches follow a renamed c
   ];
   await ana.contact('Cy Fox');
   await add('from:bo', { labels: ['bo'] });
-  for (const match of ['FROM：News digest', 'from:cy', 'label：ＢＯ']) await add(match, { priority: 'low' });
+  for (const match of ['FROM：Newsletter digest', 'from:lee', 'label：ＢＯ'])
+    await add(match, { priority: 'low' });
   await ana.call('searches.save', { name: 'His', query: 'is:unread from:bo' });
+  await ana.call('searches.save', { name: 'Others', query: 'from:cy from:News' });
   expect((await task((await bob.send('Hi')).id)).labels).toEqual([]);
 
   const rename = ({ contactId }, name: string) => ana.call('contacts.set', { id: contactId, name });
@@ -211,11 +251,14 @@ test('from:bo is Bo and not Bob, and rules and saved searches follow a renamed c
   await ana.call('labels.rename', { name: 'bo', to: 'Close friends' });
   expect((await ana.call('rules.list', {})).map(({ match }) => match)).toEqual([
     'from:"Åsa Lind"',
-    `from:${news.contactId} digest`,
-    'from:cy from:"Di Lee"',
+    'from:"Lind" digest',
+    'from:"Di Lee"',
     'label:"Close friends"',
   ]);
-  expect(await ana.call('searches.list', {})).toMatchObject([{ query: 'is:unread from:"Åsa Lind"' }]);
+  expect(await ana.call('searches.list', {})).toMatchObject([
+    { query: 'is:unread from:"Åsa Lind"' },
+    { query: `from:cy from:"Di Lee" from:${news.contactId}` },
+  ]);
   expect((await task((await news.send('Digest')).id)).priority).toBe('low');
 
   await add(`from:robert ${'-'.repeat(480)} offer`, { answer: { kind: 'decline' } });
@@ -246,11 +289,13 @@ test('the command adds, tries, edits, moves, turns off and removes rules', async
   const { id } = await bo.send('Invoice');
   await ana.call('tasks.answer', { id, kind: 'reply', text: 'Paid' });
   await bo.send('Lunch');
-  const [tried, , bad] = await Promise.all([
+  const [tried, , bad, twice] = await Promise.all([
     cli('rules try --match', 'invoice is:unread'),
     cli('replies add Hours --text Always'),
     runCli(ana.home, ['rules', 'add', '--match', 'form:bo', '--label', 'a']),
+    runCli(ana.home, ['rules', 'add', '--match', 'from:bo', '--match', 'offer', '--decline']),
   ]);
+  expect(twice).toMatchObject({ code: 1, stderr: expect.stringContaining("already given as 'from:bo'") });
   expect(tried).toMatchObject({ count: 1, checked: 2, items: [{ id }] });
   expect(bad).toMatchObject({ code: 1, stderr: expect.stringContaining('form: is not an operator') });
 

@@ -43,7 +43,7 @@ const clause = fc.oneof(
   word.map((value) => Array.from(value).slice(0, 3).join('')),
   fc.array(word, { minLength: 1, maxLength: 2 }).map((words) => `"${words.join(' ')}"`),
   fc.constantFrom(
-    ...'from:bo from:LEE from:"cy lee" from:anon from:nobody agent:main agent:sal has:file label:first label:none'.match(
+    ...'from:bo from:LEE from:"cy lee" from:anonymous from:nobody agent:main agent:sal has:file label:first label:none'.match(
       /\w+:(?:".*"|\S+)/g,
     ),
     ...'priority:low priority:normal priority:high after:yesterday after:1h before:1h before:2999'.split(' '),

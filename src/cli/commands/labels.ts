@@ -2,7 +2,7 @@ import { PRIORITIES } from '../../contract/priorities.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { printCount, withIds } from '../bulk-result.ts';
 import { command } from '../command.ts';
-import { counted, table } from '../terminal.ts';
+import { counted, oneLine, table } from '../terminal.ts';
 import { oneOf } from '../values.ts';
 
 export const labelCommands = [
@@ -52,7 +52,13 @@ export const labelCommands = [
     args: ['<name>'],
     examples: ['intray labels delete billing'],
     run: ({ args: [name], call }) => call('labels.delete', { name }),
-    print: ({ name, count }) => `Took ${name} off ${counted(count, 'task')}.`,
+    print: ({ name, count, rules }) =>
+      [
+        `Took ${name} off ${counted(count, 'task')}.`,
+        ...rules.map((rule) => `The rule “${rule}” still adds it to new tasks.`),
+      ]
+        .map((line) => oneLine(line))
+        .join('\n'),
   }),
 
   command({

@@ -86,8 +86,8 @@ export const ruleCommands = [
     summary: 'Act on each new task that matches a search',
     options: { match: { value: 'QUERY', required: true, help: MATCH_HELP }, ...actionOptions },
     notes:
-      'Rules run in order, once for each new task. On a request or flagged mail a rule can only label, lower or decline.\n' +
-      'No rule answers a decision, or touches a request from this computer.',
+      'Rules run in order, once for each new task. On a request or flagged mail a rule can only label, lower,\n' +
+      'decline or keep it from the responder. No rule answers a decision, or touches a request from this computer.',
     examples: [
       'intray rules add --match "from:bo invoice" --label billing --priority high',
       'intray rules add --match "opening hours" --reply Hours',
@@ -114,8 +114,14 @@ export const ruleCommands = [
       if (preview.problem) throw new IntrayError('invalid_params', preview.problem, { field: 'match' });
       return preview;
     },
-    print: ({ items, count, checked }) =>
-      `It would have caught ${count} of the last ${counted(checked, 'task')}.${count > 0 ? `\n${taskTable(items)}` : ''}`,
+    print: ({ items, count, checked, warning }) =>
+      [
+        `It would have caught ${count} of the last ${counted(checked, 'task')}.`,
+        count > 0 && taskTable(items),
+        warning && oneLine(`Warning: ${warning}`),
+      ]
+        .filter(Boolean)
+        .join('\n'),
   }),
 
   command({

@@ -1,10 +1,11 @@
 // What a new contact is called, and whom they could be mistaken for.
 import type { Candidate } from '../../contract/introductions.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import { fold } from '../../shared/words.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import { connectionOf } from '../directory/connections.ts';
-import { contactsNamed, listContacts } from '../directory/contacts.ts';
+import { listContacts } from '../directory/contacts.ts';
 
 const LONGEST_NAME = LIMITS.nameCharacters - ' (9999)'.length;
 /** Shorter names that differ by one letter, such as bo and jo, are simply different names. */
@@ -19,7 +20,9 @@ export function handleIn(address: string): string {
 
 /** A name that no contact has. A second `bo` is told apart by the host of their address. */
 export function freeName(store: Reader, wanted: string, address: string | null): string {
-  const isFree = (name: string): boolean => contactsNamed(store, name).length === 0;
+  // A rule ignores accents, so a newcomer who chose `asa` would otherwise pass for Åsa.
+  const taken = new Set(listContacts(store).map(({ name }) => nameKey(name)));
+  const isFree = (name: string): boolean => !taken.has(nameKey(name));
   const host = address === null ? wanted : new URL(address).hostname;
   const short = wanted.slice(0, LONGEST_NAME);
   const full = (host === wanted ? wanted : `${wanted}@${host}`).slice(0, LONGEST_NAME);

@@ -2,7 +2,7 @@ import type { Actor } from '../../contract/api.ts';
 import type { Label } from '../../contract/labels.ts';
 import type { Undoable } from '../../contract/procedure.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
@@ -20,6 +20,7 @@ const REMOVED_A_COMMIT = 500;
 export function labelHandlers(
   core: TaskCore,
   followers: readonly FollowRename[],
+  rulesThatAdd: (label: string) => string[],
 ): Handlers<`labels.${string}` | `tasks.${'label' | 'prioritize'}`> {
   const { store, ownerEvents } = core;
 
@@ -74,13 +75,14 @@ export function labelHandlers(
 
     'labels.rename': ({ name, to }) =>
       store.write((tx) => {
-        const { id } = requireLabel(name);
+        // A rule may name a label that no task has yet.
+        const id = (rulesThatAdd(name).length > 0 ? findLabel(store, name) : requireLabel(name))?.id;
         const other = findLabel(store, to);
-        if (other && other.id !== id)
+        if (other && id !== undefined && other.id !== id)
           throw new IntrayError('conflict', `There is already a label named “${other.name}”.`, {
             field: 'to',
           });
-        tx.sql('UPDATE labels SET key = ?, name = ? WHERE id = ?').run(labelKey(to), to, id);
+        tx.sql('UPDATE labels SET key = ?, name = ? WHERE id = ?').run(nameKey(to), to, id ?? null);
         for (const follow of followers) follow(tx, { from: name, to });
         tx.afterCommit(() => ownerEvents.changed('tasks'));
         return { name: to };
@@ -99,11 +101,11 @@ export function labelHandlers(
       for (let removed = REMOVED_A_COMMIT; removed === REMOVED_A_COMMIT; count += removed)
         removed = await store.write(removeSome);
       ownerEvents.changed('tasks');
-      return { name: label.name, count };
+      return { name: label.name, count, rules: rulesThatAdd(name) };
     },
 
     'tasks.label'({ ids, add, remove }, { actor }) {
-      const both = add.find((name) => remove.some((other) => labelKey(other) === labelKey(name)));
+      const both = add.find((name) => remove.some((other) => nameKey(other) === nameKey(name)));
       if (both) throw new IntrayError('invalid_params', `“${both}” cannot be both added and removed.`);
       return forEach(actor, ids, (tx, task) => {
         const removed = remove.flatMap((name) => removeLabel(tx, core, task, name) ?? []);

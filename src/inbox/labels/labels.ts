@@ -1,6 +1,6 @@
 // Puts labels and priorities on tasks. Neither is a change that a caller or a task listener hears of.
 import type { Priority } from '../../contract/priorities.ts';
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import { RANK_OF, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
@@ -13,7 +13,7 @@ export interface LabelRow {
 type Task = Pick<TaskRow, 'seq' | 'id'>;
 
 export function findLabel({ sql }: Reader, name: string): LabelRow | undefined {
-  return sql<LabelRow>('SELECT id, name FROM labels WHERE key = ?').get(labelKey(name));
+  return sql<LabelRow>('SELECT id, name FROM labels WHERE key = ?').get(nameKey(name));
 }
 
 function announce(tx: Transaction, { ownerEvents }: TaskCore, task: Task): void {
@@ -24,7 +24,7 @@ function announce(tx: Transaction, { ownerEvents }: TaskCore, task: Task): void 
 export function addLabel(tx: Transaction, core: TaskCore, task: Task, name: string): boolean {
   const labelId =
     findLabel(tx, name)?.id ??
-    tx.sql('INSERT INTO labels (key, name) VALUES (?, ?)').run(labelKey(name), name).lastInsertRowid;
+    tx.sql('INSERT INTO labels (key, name) VALUES (?, ?)').run(nameKey(name), name).lastInsertRowid;
   const { changes } = tx
     .sql(`INSERT OR IGNORE INTO taskLabels (taskSeq, labelId, agentId, bucket, priority, setBacks, updatedAt)
        SELECT seq, ?, agentId, bucket, priority, setBacks, updatedAt FROM tasks WHERE seq = ?`)

@@ -1,6 +1,6 @@
 // Runs the rules on one task, in order. Each sees the task as the rules before it left it.
 import type { RuleSettings } from '../../contract/rules.ts';
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import { ruleTitle } from '../../shared/rule-title.ts';
 import type { Transaction } from '../../sqlite/store.ts';
 import { addLabel, setPriority } from '../labels/labels.ts';
@@ -24,6 +24,9 @@ import {
 export interface ActiveRule extends RuleSettings {
   matcher: Matcher;
 }
+
+/** Gives the rules that are on and may match the task, in order. */
+export type RulesToTry = (arrival: Candidate) => ActiveRule[];
 
 function answerOf(
   tx: Transaction,
@@ -72,9 +75,10 @@ function applyRule(
     if (may(snoozeWording(snoozeMs), whyNot)) task = changes.change(tx, task, { filing: { snoozedUntil } });
   }
 
+  // Keeping a request from the responder only does less with it, and must hold once the request is approved.
   if (
     responder !== null &&
-    may(responderWording(responder), untrusted() ?? (responder && whyNotOpen(tx, task)))
+    may(responderWording(responder), responder && (untrusted() ?? whyNotOpen(tx, task)))
   )
     tx.sql(
       responder
@@ -97,7 +101,7 @@ function applyRule(
   for (const name of labels) addLabel(tx, core, task, name);
   changes.addNote(tx, task, noteFor(rule, outcomes));
   tx.afterCommit(() => core.ownerEvents.changed('tasks', task.id));
-  return { ...arrival, task, labelKeys: [...arrival.labelKeys, ...labels.map(labelKey)] };
+  return { ...arrival, task, labelKeys: [...arrival.labelKeys, ...labels.map(nameKey)] };
 }
 
 /** Returns the task as the rules left it. */

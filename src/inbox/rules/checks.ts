@@ -1,4 +1,4 @@
-// What keeps a rule from being saved, and what the owner is warned of in one that is.
+// What keeps a rule from being saved.
 import type { RuleSettings } from '../../contract/rules.ts';
 import type { SavedReply } from '../../contract/triage.ts';
 import { DAY } from '../../shared/clock.ts';
@@ -9,16 +9,21 @@ import type { Core } from '../core/core.ts';
 import { listAgents } from '../directory/agents.ts';
 import { doubtAbout } from '../search/doubts.ts';
 import { asksForNothing, type Condition, parseQuery } from '../search/query.ts';
-import { agentIdsOf, createNameFinder } from '../search/scope.ts';
+import { agentIdsOf } from '../search/scope.ts';
 import { listRules } from './rows.ts';
+import type { Senders } from './senders.ts';
 
 /** No rule and no sender can make a new task any of these. */
 const NEVER_ON_ARRIVAL: readonly Condition[] = ['sent', 'asked', 'draft', 'working'];
 
 /** Why the query cannot be a rule's. */
-export function problemWithQuery({ store, clock }: Core, match: string): string | undefined {
+export function problemWithQuery(
+  { store, clock }: Core,
+  senders: Senders,
+  match: string,
+): string | undefined {
   const query = parseQuery(match, clock.now());
-  const problem = query.problem ?? doubtAbout(match);
+  const problem = query.problem ?? doubtAbout(match) ?? query.senders.map(senders.problemWith).find(Boolean);
   if (problem) return problem;
   if (asksForNothing(query))
     return 'The query asks for nothing. Give a word to look for, or an operator such as from:bo. For every new task, use is:unread.';
@@ -30,18 +35,18 @@ export function problemWithQuery({ store, clock }: Core, match: string): string 
   return unknown && `None of your agents is called ${unknown}.`;
 }
 
-function problemWithSnooze({ settings }: Core, { snoozeMs }: RuleSettings): string | undefined {
+export function problemWithSnooze({ settings }: Core, { snoozeMs }: RuleSettings): string | undefined {
   const days = settings.get().unansweredDays;
   if (snoozeMs === null || snoozeMs < days * DAY) return undefined;
   return `A task expires after ${days} ${days === 1 ? 'day' : 'days'} unanswered, so a snooze must be shorter.`;
 }
 
-export function checkRule(core: Core, rule: RuleSettings): void {
+export function checkRule(core: Core, senders: Senders, rule: RuleSettings): void {
   function refuse(field: keyof RuleSettings | undefined, problem: string | undefined | false): void {
     if (problem) throw new IntrayError('invalid_params', problem, { field });
   }
   const { labels, priority, snoozeMs, answer, responder } = rule;
-  refuse('match', problemWithQuery(core, rule.match));
+  refuse('match', problemWithQuery(core, senders, rule.match));
   refuse('snoozeMs', problemWithSnooze(core, rule));
   refuse(
     'snoozeMs',
@@ -66,17 +71,4 @@ export function requireNoRuleSends(store: Reader, { id, name }: SavedReply): voi
       'conflict',
       `The rule “${ruleTitle(rule)}” sends “${name}”. Change or delete that rule first.`,
     );
-}
-
-/** Returns the function that says why a rule cannot do all that it says at present. */
-export function createWarner(core: Core): (rule: RuleSettings) => string | undefined {
-  const { store, clock } = core;
-  const named = createNameFinder(store);
-  return (rule) => {
-    const unknown = parseQuery(rule.match, clock.now()).senders.find(
-      (term) => named(term, true).length === 0,
-    );
-    if (unknown) return `No contact has “${unknown.words.join(' ')}” in their name or address yet.`;
-    return problemWithQuery(core, rule.match) ?? problemWithSnooze(core, rule);
-  };
 }

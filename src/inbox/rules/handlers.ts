@@ -8,9 +8,12 @@ import { newId } from '../core/ids.ts';
 import { withoutUndefined } from '../core/values.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
 import { findSavedReply } from '../triage/saved-replies.ts';
-import { checkRule, createWarner } from './checks.ts';
+import type { RulesToTry } from './apply.ts';
+import { checkRule } from './checks.ts';
 import { previewRule } from './preview.ts';
 import { findRule, listRules, saveOrder, saveRule, type StoredRule, withoutRepeats } from './rows.ts';
+import { readSenders } from './senders.ts';
+import { createWarner } from './warnings.ts';
 import { describeActions } from './words.ts';
 
 export type RuleHandlers = Handlers<`rules.${string}`>;
@@ -27,7 +30,7 @@ const NEW_RULE: RuleSettings = {
 };
 
 /** `onChange` is called after each commit that changes a rule. */
-export function ruleHandlers(core: TaskCore, onChange: () => void): RuleHandlers {
+export function ruleHandlers(core: TaskCore, rulesToTry: RulesToTry, onChange: () => void): RuleHandlers {
   const { store, ownerEvents } = core;
 
   function show(rules: readonly StoredRule[]): Rule[] {
@@ -51,12 +54,14 @@ export function ruleHandlers(core: TaskCore, onChange: () => void): RuleHandlers
 
   function changed(old: StoredRule, given: Partial<RuleSettings>): StoredRule {
     const rule = { ...old, ...withoutUndefined(given) };
+    const senders = readSenders(store);
+    if (given.match !== undefined) rule.match = senders.spellOut(given.match);
     rule.labels = withoutRepeats(rule.labels);
     if (given.answer?.kind === 'reply')
       rule.answer = { kind: 'reply', savedReply: findSavedReply(store, given.answer.savedReply).id };
     // A rule that no longer passes, as after a change of settings, can still be turned off.
     if (rule.isOn || Object.keys(withoutUndefined(given)).some((key) => key !== 'isOn'))
-      checkRule(core, rule);
+      checkRule(core, senders, rule);
     return rule;
   }
 
@@ -99,6 +104,6 @@ export function ruleHandlers(core: TaskCore, onChange: () => void): RuleHandlers
         return show([rule])[0]!;
       }),
 
-    'rules.preview': ({ match }, { signal }) => previewRule(core, match, signal),
+    'rules.preview': ({ match }, { signal }) => previewRule(core, rulesToTry, match, signal),
   };
 }

@@ -12,7 +12,7 @@ import { isQuarantined, readThread, type TaskRow } from '../tasks/rows.ts';
 /** The author of a rule's answer is this, and then the rule's title. */
 export const RULE_AUTHOR = 'Rule: ';
 
-/** On such mail a rule may only label, lower or decline. */
+/** On such mail a rule may only label, lower, keep from the responder or decline. */
 export function whyUntrusted(task: TaskRow): string | undefined {
   if (isQuarantined(task)) return 'it came in as a request';
   return task.flagged ? 'it was flagged' : undefined;

@@ -1,6 +1,6 @@
 import type { RuleSettings } from '../../contract/rules.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import { ruleTitle } from '../../shared/rule-title.ts';
 import { fold } from '../../shared/words.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
@@ -34,7 +34,7 @@ export function findRule(store: Reader, idOrTitle: string): StoredRule {
 }
 
 export function withoutRepeats(labels: readonly string[]): string[] {
-  return [...Map.groupBy(labels, labelKey).values()].map(([first]) => first!);
+  return [...Map.groupBy(labels, nameKey).values()].map(([first]) => first!);
 }
 
 export function saveRule(tx: Transaction, { id, position, ...settings }: StoredRule): void {

@@ -1,6 +1,7 @@
 // Decides when the rules run on a new task: in the transaction that stores it or, if it was held, once all held mail is in.
 import type { Transaction } from '../../sqlite/store.ts';
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
+import { ruleTitle } from '../../shared/rule-title.ts';
 import type { FollowRename } from '../core/renames.ts';
 import { doubtAbout } from '../search/doubts.ts';
 import { type Candidate, createMatcherCompiler, searchable } from '../search/matcher.ts';
@@ -12,14 +13,17 @@ import { forEachInBatches } from '../tasks/bulk.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 import { taskById, type TaskRow } from '../tasks/rows.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { type ActiveRule, applyRules } from './apply.ts';
+import { type ActiveRule, applyRules, type RulesToTry } from './apply.ts';
 import { type RuleHandlers, ruleHandlers } from './handlers.ts';
 import { listRules, saveRule, withoutRepeats } from './rows.ts';
+import { readSenders } from './senders.ts';
 import { readWithFollowUps } from './stored-tasks.ts';
 
 export interface Rules extends ArrivalRules {
   handlers: RuleHandlers;
   followRename: FollowRename;
+  /** The titles of the rules that add this label. */
+  thatAdd(label: string): string[];
   taskListener: TaskListener;
 }
 
@@ -31,11 +35,11 @@ function takeFromQueue(tx: Transaction, task: TaskRow): boolean {
 export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, task: TaskRow) => void): Rules {
   const { store, clock, gate, lifecycle, directory } = core;
   let turnedOn = listRules(store).filter(({ isOn }) => isOn);
-  let compiled: ((arrival: Candidate) => ActiveRule[]) | undefined;
+  let compiled: RulesToTry | undefined;
 
   function rulesWorthTrying(arrival: Candidate): ActiveRule[] {
     if (!compiled) {
-      const compile = createMatcherCompiler(store);
+      const compile = createMatcherCompiler(store, readSenders(store).called);
       // A rename can make a query too long, and with its end cut off it would catch more than was meant.
       const whole = turnedOn.filter(({ match }) => !doubtAbout(match));
       compiled = createShortlist(
@@ -94,11 +98,17 @@ export function createRules(core: TaskCore, toLocalAgents: (tx: Transaction, tas
       const messages = [searchable(first.message.parts, task.subject, task.createdAt)];
       return runNow(tx, { task, labelKeys: [], messages });
     },
-    handlers: ruleHandlers(core, reload),
+    handlers: ruleHandlers(core, rulesWorthTrying, reload),
+    thatAdd: (label) =>
+      listRules(store)
+        .filter(({ labels }) => labels.some((name) => nameKey(name) === nameKey(label)))
+        .map(ruleTitle),
     followRename(tx, rename) {
-      const rewrite = createQueryRewriter(tx, rename);
-      const isRenamed = (label: string): boolean =>
-        !rename.contactId && labelKey(label) === labelKey(rename.from);
+      const { contactId } = rename;
+      const rewrite = contactId
+        ? readSenders(tx).renamer({ ...rename, contactId })
+        : createQueryRewriter(tx, rename);
+      const isRenamed = (label: string): boolean => !contactId && nameKey(label) === nameKey(rename.from);
       for (const rule of listRules(tx)) {
         const labels = rule.labels.map((name) => (isRenamed(name) ? rename.to : name));
         saveRule(tx, { ...rule, labels: withoutRepeats(labels), match: rewrite(rule.match) });

@@ -1,7 +1,7 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { MatchCount, SavedSearch } from '../../contract/saved-searches.ts';
 import { IntrayError } from '../../shared/errors.ts';
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import type { Core } from '../core/core.ts';
 import type { Handlers } from '../core/handlers.ts';
@@ -18,7 +18,7 @@ export function createSavedSearches(
   const list = (): SavedSearch[] =>
     store.sql<SavedSearch>('SELECT * FROM savedSearches ORDER BY name COLLATE NOCASE').all();
   const named = (name: string): SavedSearch | undefined =>
-    list().find((saved) => labelKey(saved.name) === labelKey(name));
+    list().find((saved) => nameKey(saved.name) === nameKey(name));
   const announce = (): void => ownerEvents.changed('savedSearches');
 
   function checkQuery(text: string): void {

@@ -4,7 +4,9 @@ import { fold, wordsOf } from '../../shared/words.ts';
 import { CLAUSE, MOST_TERMS, UNFINISHED_OPERATOR } from './query.ts';
 
 const OPERATORS = 'from:, agent:, label:, priority:, is:, has:, before: and after:';
-const BOOLEAN_WORD = /^(?:OR|AND|NOT|\|\|?|&&)$/;
+const BOOLEAN_WORD = /^(?:[Oo][Rr]|AND|NOT|\|\|?|&&)$/;
+/** These are also plain words, as in `terms and conditions`, but not before an operator. */
+const JOINING_WORD = /^(?:and|not|but|except)$/i;
 
 function doubtAboutClause([clause, operator, quoted, closingQuote, bare]: RegExpExecArray):
   | string
@@ -14,7 +16,7 @@ function doubtAboutClause([clause, operator, quoted, closingQuote, bare]: RegExp
   if (operator === 'from' && wordsOf(quoted ?? bare ?? '').length === 0)
     return 'After from: comes a word of the sender’s name or address.';
   if (operator || bare === undefined) return undefined;
-  if (/^[-!]+\p{L}/u.test(bare))
+  if (/^[\p{Pd}−!]+\p{L}/u.test(bare))
     return `A query cannot leave anything out, so ${bare} would look for that word. Put it in quotes if you mean that.`;
   const [unknown] = /^\(?[a-z]+:(?!\/\/)/.exec(bare) ?? [];
   return (
@@ -30,7 +32,9 @@ export function doubtAbout(rawInput: string): string | undefined {
   const folded = fold(rawInput.trim());
   const [unfinished] = UNFINISHED_OPERATOR.exec(folded) ?? [];
   if (unfinished) return `Nothing follows ${unfinished} in the query.`;
-  const word = [...rawInput.matchAll(CLAUSE)].find(([clause]) => BOOLEAN_WORD.test(clause))?.[0];
+  const word = [...rawInput.matchAll(new RegExp(CLAUSE, 'gi'))].find(
+    ([clause], at, all) => BOOLEAN_WORD.test(clause) || (JOINING_WORD.test(clause) && all[at + 1]?.[1]),
+  )?.[0];
   if (word)
     return `A query has no ${word}, and a task must match all its parts. Make a rule for each case, or put ${word} in quotes to look for it.`;
   const clauses = [...folded.matchAll(CLAUSE)];

@@ -1,11 +1,11 @@
-// Tests one task against a query, with no index. It agrees with `findMatches`, and is quick enough for intake.
+// Tests one task against a query, with no index. It agrees with `findMatches` on all but senders, and is quick enough for intake.
 import type { Part } from '../../a2a/model/a2a-types.ts';
 import { findTerm, fold } from '../../shared/words.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { documentOfParts } from './document.ts';
-import { resolveNames } from './matches.ts';
-import { parseQuery } from './query.ts';
+import { wantedBy } from './matches.ts';
+import { parseQuery, type SenderTerm } from './query.ts';
 import { agentIdsOf, createNameFinder, meets } from './scope.ts';
 
 /** A message that is ready to be tested against many queries. */
@@ -33,12 +33,16 @@ export function searchable(parts: readonly Part[], subject: string, at: number):
 }
 
 /** Returns the function that compiles a query. What it makes is good until a contact or an agent changes. */
-export function createMatcherCompiler(store: Reader): (rawQuery: string, now: number) => Matcher {
+export function createMatcherCompiler(
+  store: Reader,
+  sendersCalled: (sender: SenderTerm) => string[],
+): (rawQuery: string, now: number) => Matcher {
   const named = createNameFinder(store);
 
   return (rawQuery, compiledAt) => {
     const query = parseQuery(rawQuery, compiledAt);
-    const { senders, wanted } = resolveNames(named, query);
+    const wanted = wantedBy(named, query);
+    const senders = query.senders.length > 0 ? query.senders.flatMap(sendersCalled) : null;
     const senderIds = senders && new Set(senders);
     const agentIds = query.agents.length > 0 ? agentIdsOf(store, { kind: 'owner' }, query.agents) : null;
     const hasDates = query.after !== 0 || query.before !== Infinity;

@@ -4,7 +4,7 @@ import type { Reader } from '../../sqlite/store.ts';
 import { candidateRuns } from './candidates.ts';
 import { documentOf, tagOf } from './document.ts';
 import type { Query } from './query.ts';
-import { createNameFinder, type Scope, readScope } from './scope.ts';
+import { createNameFinder, type NameFinder, type Scope, readScope } from './scope.ts';
 import type { WordIndex } from './word-index.ts';
 import { findTerm, fold, phraseOf, type Term } from '../../shared/words.ts';
 
@@ -36,23 +36,17 @@ function clausesOf(wanted: readonly Wanted[], { tagged }: Scope): string[] {
   ].map((alternatives) => alternatives.join(' OR '));
 }
 
-/** Finds the contacts that the query names. `senders` is null if it has no `from:`. */
-export function resolveNames(
-  named: ReturnType<typeof createNameFinder>,
-  query: Query,
-): { senders: string[] | null; wanted: Wanted[] } {
-  /** `from:bo` is Bo if there is one, and only otherwise the start of Bob. */
-  function sendersNamed(term: Term): string[] {
-    const whole = named({ ...term, isPrefix: false }, true);
-    return whole.length > 0 ? whole : named(term, true);
-  }
-  return {
-    senders: query.senders.length > 0 ? query.senders.flatMap(sendersNamed) : null,
-    wanted: query.terms.map((term) => {
-      const contactIds = named({ ...term, isPrefix: false }, false);
-      return { term, contactIds: contactIds.length <= MOST_TAGS ? contactIds : [] };
-    }),
-  };
+/** `from:bo` is Bo if there is one, and only otherwise the start of Bob. */
+function sendersNamed(named: NameFinder, term: Term): string[] {
+  const whole = named({ ...term, isPrefix: false }, true);
+  return whole.length > 0 ? whole : named(term, true);
+}
+
+export function wantedBy(named: NameFinder, { terms }: Query): Wanted[] {
+  return terms.map((term) => {
+    const contactIds = named({ ...term, isPrefix: false }, false);
+    return { term, contactIds: contactIds.length <= MOST_TAGS ? contactIds : [] };
+  });
 }
 
 /** Yields each task's newest matching message, from entry `newest` down. A null marks a point where the caller may pause. */
@@ -64,7 +58,10 @@ export function* findMatches(
   newest: number,
 ): Generator<Match | null, undefined> {
   const { sql } = store;
-  const { senders, wanted } = resolveNames(createNameFinder(store), query);
+  const named = createNameFinder(store);
+  const wanted = wantedBy(named, query);
+  const senders =
+    query.senders.length > 0 ? query.senders.flatMap((term) => sendersNamed(named, term)) : null;
   const scope = readScope(store, actor, query, senders);
   const period = { after: query.after, before: query.before };
   const inScope = sql<[seq: number, taskSeq: number]>(

@@ -1,20 +1,26 @@
 import { PRIORITIES, type Priority } from '../../contract/priorities.ts';
 import { SEARCH_STATES } from '../../contract/search.ts';
 import { DAY, HOUR } from '../../shared/clock.ts';
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { parseNumericDate } from '../../shared/numeric-date.ts';
 import { fold, type Term, wordsOf } from '../../shared/words.ts';
 
 export type Condition = (typeof SEARCH_STATES)[number] | 'file' | Priority;
 
+/** What follows `from:`. */
+export interface SenderTerm extends Term {
+  text: string;
+}
+
 export interface Query {
   terms: Term[];
   /** A task must match one value in each of these two lists. */
-  senders: Term[];
+  senders: SenderTerm[];
   agents: string[];
   /** A task must meet all of these. */
   conditions: Condition[];
-  /** A task must have all of these, each of which is a `labelKey`. */
+  /** A task must have all of these, each of which is a `nameKey`. */
   labels: string[];
   /** The message's time is at or after `after`, and earlier than `before`. */
   after: number;
@@ -42,11 +48,6 @@ const OTHER_NAMES: Record<string, Condition> = {
 const STATE_NAMES = [...SEARCH_STATES, ...Object.keys(OTHER_NAMES)];
 const UNIT_MS: Record<string, number> = { h: HOUR, d: DAY, w: 7 * DAY, m: 30 * DAY, y: 365 * DAY };
 
-function dayStart(year: number, month: number, day: number): number | undefined {
-  const date = new Date(year, month - 1, day);
-  return date.getMonth() === month - 1 && date.getDate() === day ? date.getTime() : undefined;
-}
-
 /** The start of a day, month or year in local time, or a time ago. An ambiguous date gives no result. */
 function timeOf(value: string, now: number): number | undefined {
   if (value === 'today' || value === 'yesterday') {
@@ -55,15 +56,7 @@ function timeOf(value: string, now: number): number | undefined {
     return date.setHours(0, 0, 0, 0);
   }
   const [, count, unit] = /^(\d{1,4})([hdwmy])$/.exec(value) ?? [];
-  if (unit) return now - Number(count) * (UNIT_MS[unit] ?? 0);
-  const numbers = value.split(/[-/.]/).filter(Boolean).map(Number);
-  const [first = 0, second = 1, third = 1] = numbers;
-  if (numbers.length > 3) return undefined;
-  if (first >= 1000) return dayStart(first, second, third);
-  if (third < 1000) return undefined;
-  const readings = new Set([dayStart(third, first, second), dayStart(third, second, first)]);
-  readings.delete(undefined);
-  return readings.size === 1 ? [...readings][0] : undefined;
+  return unit ? now - Number(count) * (UNIT_MS[unit] ?? 0) : parseNumericDate(value);
 }
 
 function termOf(value: string, isClosed: boolean): Term[] {
@@ -93,9 +86,9 @@ export function parseQuery(rawInput: string, now: number): Query {
     const priority = operator === 'priority' ? PRIORITIES.find((name) => name.startsWith(value)) : undefined;
     const time = operator === 'before' || operator === 'after' ? timeOf(value, now) : undefined;
 
-    if (operator === 'from') query.senders.push(...terms);
+    if (operator === 'from') query.senders.push(...terms.map((term) => ({ ...term, text: value })));
     else if (operator === 'agent') query.agents.push(value);
-    else if (operator === 'label') query.labels.push(labelKey(value));
+    else if (operator === 'label') query.labels.push(nameKey(value));
     else if (priority) query.conditions.push(priority);
     else if (stateName) query.conditions.push(OTHER_NAMES[stateName] ?? (stateName as Condition));
     else if (operator === 'has' && ['files', 'attachments'].some((name) => name.startsWith(value)))

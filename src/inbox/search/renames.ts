@@ -1,5 +1,5 @@
 // Rewrites a stored query so that it finds the same tasks after a label or a contact is renamed.
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import { findTerm, fold, wordsOf } from '../../shared/words.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Rename } from '../core/renames.ts';
@@ -10,8 +10,8 @@ import { createNameFinder } from './scope.ts';
 const withPlainPunctuation = (text: string): string => text.replaceAll('：', ':').replaceAll('＂', '"');
 
 function labelRewriter({ from, to }: Rename): (clause: string) => string {
-  const renamed = `label:${labelKey(to).includes(' ') ? `"${to}"` : to}`;
-  return (clause) => (parseQuery(clause, 0).labels[0] === labelKey(from) ? renamed : clause);
+  const renamed = `label:${nameKey(to).includes(' ') ? `"${to}"` : to}`;
+  return (clause) => (parseQuery(clause, 0).labels[0] === nameKey(from) ? renamed : clause);
 }
 
 function contactRewriter(store: Reader, { from, to }: Rename, contactId: string): (clause: string) => string {
@@ -33,11 +33,13 @@ function contactRewriter(store: Reader, { from, to }: Rename, contactId: string)
   };
 }
 
+export function rewriteClauses(query: string, rewrite: (clause: string) => string): string {
+  const plain = withPlainPunctuation(query);
+  const rewritten = plain.replaceAll(new RegExp(CLAUSE, 'gi'), rewrite);
+  return rewritten === plain ? query : rewritten;
+}
+
 export function createQueryRewriter(store: Reader, rename: Rename): (query: string) => string {
   const rewrite = rename.contactId ? contactRewriter(store, rename, rename.contactId) : labelRewriter(rename);
-  return (query) => {
-    const plain = withPlainPunctuation(query);
-    const rewritten = plain.replaceAll(new RegExp(CLAUSE, 'gi'), rewrite);
-    return rewritten === plain ? query : rewritten;
-  };
+  return (query) => rewriteClauses(query, rewrite);
 }

@@ -78,8 +78,10 @@ const IN_BUCKETS = 'bucket IN (SELECT value FROM json_each(:buckets))';
 
 const hasLabel = (at: number): string => `labelId = :labels ->> ${at}`;
 
-/** Returns the function that gives the contacts whose name, address or id has the term. */
-export function createNameFinder({ sql }: Reader): (term: Term, withAddress: boolean) => string[] {
+/** Gives the contacts whose name, address or id has the term. */
+export type NameFinder = (term: Term, withAddress: boolean) => string[];
+
+export function createNameFinder({ sql }: Reader): NameFinder {
   const contacts = sql<{ id: string; name: string; address: string | null }>(
     'SELECT id, name, address FROM contacts',
   )

@@ -18,7 +18,7 @@ import {
 import { isQuarantined, type StoredBucket, taskBySeq } from './rows.ts';
 import { readSummary } from './views.ts';
 import { IS_LOCAL } from '../../contract/is-local.ts';
-import { labelKey } from '../../shared/label-key.ts';
+import { nameKey } from '../../shared/name-key.ts';
 import { fromLabel, havingLabel } from './labelled.ts';
 import { joinedContactIds } from '../directory/connections.ts';
 import { readFirstTask } from './strangers.ts';
@@ -103,7 +103,7 @@ export function listFolder(
   let ranges =
     label === undefined
       ? folderRanges(store, folder, scope)
-      : labelledRanges(store, folder, scope, labelKey(label));
+      : labelledRanges(store, folder, scope, nameKey(label));
   if (clearedOnly) ranges = allNarrowed(ranges, `NOT flagged AND NOT ${IS_LOCAL}`);
   const order = contactId === undefined || label !== undefined || folder === 'drafts' ? BY_CHANGE : BY_DATE;
 

@@ -6,6 +6,7 @@ import type { Seen } from '../../contract/tasks.ts';
 import type { LeftOutReason } from '../../shared/left-out.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { newUndoToken } from '../core/undo.ts';
+import { contactById } from '../directory/contacts.ts';
 import { type Answer, partsOf } from '../tasks/answers.ts';
 import { forEachInBatches } from '../tasks/bulk.ts';
 import { openDecision } from '../tasks/decisions.ts';
@@ -44,7 +45,7 @@ export function replyToManyHandlers({
         const { version, subject } = task;
         const reason = whyLeftOut(task, { [id]: seen?.[id] ?? version });
         if (reason) preview.leftOut.push({ id, subject, reason });
-        else preview.tasks.push({ id, version, subject });
+        else preview.tasks.push({ id, version, subject, sender: contactById(store, task.contactId).name });
       }
       return preview;
     },

@@ -37,15 +37,17 @@ const MOST_SHOWN = 80;
 
 const plain = (text: string): string => fold(text).trim();
 
-/** The choices that contain every word of the input, with prefix matches first. */
-function matching(choices: Choice[], inputText: string): Choice[] {
+/** The choices that contain every word of the input: the one that equals it, those that start with it, and the rest. */
+function matching(choices: Choice[], inputText: string): [leading: Choice[], others: Choice[]] {
   const wanted = plain(inputText);
   const words = wanted.split(/\s+/);
-  const leads = (choice: Choice): number => Number(plain(choice.label).startsWith(wanted));
-  return choices
+  const rank = ({ label }: Choice): number =>
+    Number(plain(label).startsWith(wanted)) + Number(plain(label) === wanted);
+  const found = choices
     .filter((choice) => words.every((word) => plain(choice.label).includes(word)))
-    .toSorted((a, b) => leads(b) - leads(a))
+    .toSorted((a, b) => rank(b) - rank(a))
     .slice(0, MOST_SHOWN);
+  return [found.filter((choice) => rank(choice) > 0), found.filter((choice) => rank(choice) === 0)];
 }
 
 function ChoiceLine({ choice }: { choice: Choice }): ReactNode {
@@ -63,18 +65,29 @@ interface PickerProps {
   choices: Choice[];
   /** Builds an extra, last choice from the input. */
   fallback?: (inputText: string) => Choice | undefined;
+  /** Puts that choice before those that only contain the input, so that typing `paid` never chooses “unpaid”. */
+  favorsTyped?: boolean;
   /** Shown when there is nothing to choose. */
   empty?: string;
 }
 
 /** A list to choose from by typing: the palette, snooze times, filters and saved replies. */
-export function Picker({ title, choices, fallback, empty = 'Nothing matches' }: PickerProps): ReactNode {
+export function Picker({
+  title,
+  choices,
+  fallback,
+  favorsTyped,
+  empty = 'Nothing matches',
+}: PickerProps): ReactNode {
   const ui = useUi();
   const [inputText, setInputText] = useState('');
   const [active, setActive] = useState(0);
   const id = useId();
   const extra = inputText.trim() ? fallback?.(inputText.trim()) : undefined;
-  const shown = [...matching(choices, inputText), ...(extra ? [extra] : [])];
+  const [leading, others] = matching(choices, inputText);
+  const shown = (favorsTyped ? [...leading, extra, ...others] : [...leading, ...others, extra]).filter(
+    (choice) => choice !== undefined,
+  );
 
   function choose(choice: Choice | undefined): void {
     if (!choice) return;

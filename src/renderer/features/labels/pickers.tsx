@@ -2,7 +2,7 @@ import { Check, Minus, Plus, Tag } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { PRIORITIES, type Priority } from '../../../contract/priorities.ts';
 import type { TaskSummary } from '../../../contract/tasks.ts';
-import { labelKey } from '../../../shared/label-key.ts';
+import { nameKey } from '../../../shared/name-key.ts';
 import { useApi } from '../../core/api.ts';
 import { Picker } from '../../ui/picker.tsx';
 import { PRIORITY_MARKS } from './marks.tsx';
@@ -36,8 +36,9 @@ export function LabelPicker({ tasks, add, remove }: LabelPickerProps): ReactNode
               run: () => add(name),
             };
       })}
+      favorsTyped
       fallback={(typed) =>
-        labels.some(({ name }) => labelKey(name) === labelKey(typed))
+        labels.some(({ name }) => nameKey(name) === nameKey(typed))
           ? undefined
           : { id: 'new', label: `New label “${typed}”`, icon: Plus, run: () => add(typed) }
       }

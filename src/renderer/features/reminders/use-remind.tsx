@@ -6,9 +6,8 @@ import { tasksOf } from '../../core/seen.ts';
 import { useUi } from '../../core/ui-controller.ts';
 import { useCommands } from '../../core/use-commands.ts';
 import type { Row } from '../../core/view.ts';
-import { Picker } from '../../ui/picker.tsx';
 import type { RowChange } from '../list/use-selection.ts';
-import { timeChoices } from '../triage/time-choices.tsx';
+import { TimePicker } from '../triage/time-picker.tsx';
 
 const TITLE = 'Remind me if there is no answer by';
 
@@ -29,14 +28,15 @@ export function useRemind(chosen: Row[], file: (rowChange: RowChange) => void): 
 
   function pick(): void {
     const remove = { id: 'remove', label: 'Remove the reminder', icon: BellOff, run: () => remind(null) };
-    const times = timeChoices(ui, {
-      icon: Bell,
-      action: 'Remind me',
-      label: 'If there is no answer by',
-      choose: remind,
-    });
     ui.open(
-      <Picker title={TITLE} choices={rows.some(({ task }) => task.reminder) ? [...times, remove] : times} />,
+      <TimePicker
+        title={TITLE}
+        icon={Bell}
+        action="Remind me"
+        label="If there is no answer by"
+        choose={remind}
+        last={rows.some(({ task }) => task.reminder) ? [remove] : []}
+      />,
     );
   }
 

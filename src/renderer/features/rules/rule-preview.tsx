@@ -17,7 +17,7 @@ export function RulePreview({ match }: { match: string }): ReactNode {
       <output>
         {match.trim() === ''
           ? 'Write it as you would a search, such as from:bo invoice.'
-          : preview && (preview.problem ?? headline(preview))}
+          : preview && (preview.problem ?? preview.warning ?? headline(preview))}
       </output>
       <ul>
         {preview?.items.map(({ id, contact, subject, createdAt }) => (

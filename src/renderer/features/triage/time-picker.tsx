@@ -1,12 +1,13 @@
-// The times that a snooze or a reminder offers.
+// Chooses the time of a snooze or a reminder, from a few usual ones or as it is typed.
 import { CalendarDays, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { HOUR } from '../../../shared/clock.ts';
+import { parseMoment } from '../../../shared/moment.ts';
 import { asDateTimeField, formatMoment } from '../../core/format.ts';
-import type { UiController } from '../../core/ui-controller.ts';
+import { useUi } from '../../core/ui-controller.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/form.tsx';
-import type { Choice } from '../../ui/picker.tsx';
+import { type Choice, Picker } from '../../ui/picker.tsx';
 
 const MORNING = 8;
 const EVENING = 18;
@@ -56,21 +57,45 @@ function PickTime({ action, label, choose }: Purpose): ReactNode {
   );
 }
 
-export function timeChoices(ui: UiController, purpose: Purpose): Choice[] {
+interface TimePickerProps extends Purpose {
+  title: string;
+  /** Other choices, to list before and after the times. */
+  first?: Choice[];
+  last?: Choice[];
+}
+
+export function TimePicker({ title, first = [], last = [], ...purpose }: TimePickerProps): ReactNode {
+  const ui = useUi();
   const { icon, choose } = purpose;
-  return [
-    ...usualTimes().map(([label, at]) => ({
-      id: label,
-      label,
-      icon,
-      detail: formatMoment(at),
-      run: () => choose(at),
-    })),
-    {
-      id: 'pick',
-      label: 'Pick a date and time…',
-      icon: CalendarDays,
-      run: () => ui.open(<PickTime {...purpose} />),
-    },
-  ];
+  const choiceOf = (label: string, at: number): Choice => ({
+    id: label,
+    label,
+    icon,
+    detail: formatMoment(at),
+    run: () => choose(at),
+  });
+  const times = usualTimes();
+  const pick = {
+    id: 'pick',
+    label: 'Pick a date and time…',
+    icon: CalendarDays,
+    run: () => ui.open(<PickTime {...purpose} />),
+  };
+
+  function typedChoice(typed: string): Choice | undefined {
+    const now = new Date();
+    const at = parseMoment(typed, MORNING, now);
+    const isListed = times.some(([label]) => label.toLowerCase() === typed.toLowerCase());
+    return at !== undefined && at > now.getTime() && !isListed ? choiceOf(typed, at) : undefined;
+  }
+
+  return (
+    <Picker
+      title={title}
+      choices={[...first, ...times.map((time) => choiceOf(...time)), pick, ...last]}
+      fallback={typedChoice}
+      favorsTyped
+      empty="Type a time to come, such as 3d, friday 9:00 or 16 Aug"
+    />
+  );
 }
