@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { DAY } from '../../src/shared/clock.ts';
 import { openWindow, shows } from './owner.ts';
 
 test('the window replies to many with one undo, reminds, and sets an away note', async () => {
@@ -15,7 +16,7 @@ test('the window replies to many with one undo, reminds, and sets an away note',
   await ana.press('r');
   await ana.dialog.getByRole('textbox').fill('At nine.');
   await bo.send('On Sunday', { taskId: tasks[2].id });
-  await shows(ana.dialog, /Reply to 2 tasks[^]*When do you shut\?\s+It has changed/);
+  await shows(ana.dialog, /Reply to 2 tasks[^]*To bo[^]*When do you shut\?\s+It has changed/);
   await ana.press('ControlOrMeta+Enter');
   await shows(ana.toast, 'Replied to 2 tasks. Left out 1');
   await ana.toast.getByRole('button', { name: 'Undo' }).click();
@@ -27,8 +28,10 @@ test('the window replies to many with one undo, reminds, and sets an away note',
   await ana.hasRows(1);
   await ana.rows.first().click();
   await ana.press('Shift+H');
-  await ana.dialog.getByText('Tomorrow').click();
+  await ana.dialog.getByRole('combobox').fill('In 3 days');
+  await ana.press('Enter');
   await shows(ana.thread, 'Reminder if there is no answer by');
+  expect(((await call('tasks.get', { id })).reminder.at - Date.now()) / DAY).toBeCloseTo(3, 1);
   await page.getByRole('button', { name: /^Inbox/ }).click();
   await call('reminders.set', { ids: [id], at: Date.now() + 2000 });
   await shows(page.getByRole('status'), 'No answer from bo');
@@ -48,4 +51,16 @@ test('the window replies to many with one undo, reminds, and sets an away note',
   expect(JSON.stringify(await bo.send('Hello?'))).toContain('Hiking');
   await ana.button('I’m back').click();
   await expect.poll(async () => (await call('outOfOffice.get', {})).note).toBeNull();
+});
+
+test('a typed label is made, and one that only contains it is not chosen', async () => {
+  const ana = await openWindow();
+  const { id } = await (await ana.contact()).send('Invoice');
+  await ana.call('tasks.label', { ids: [id], add: ['unpaid'] });
+  await ana.rows.first().click();
+  await ana.press('l');
+  await ana.dialog.getByRole('combobox').fill('paid');
+  await shows(ana.dialog, /New label “paid”\s+unpaid/);
+  await ana.press('Enter');
+  await expect.poll(async () => (await ana.call('tasks.get', { id })).labels).toEqual(['paid', 'unpaid']);
 });

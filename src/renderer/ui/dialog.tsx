@@ -81,12 +81,14 @@ export function FormDialog({
     <Dialog title={title} sticky={!confirms}>
       <Form onSubmit={submit} done={done}>
         {children}
-        <Actions end>
-          <Button onPress={ui.close}>Cancel</Button>
-          <Submit variant={danger ? 'danger' : 'primary'} autoFocus={confirms}>
-            {action}
-          </Submit>
-        </Actions>
+        <div className={styles.footer}>
+          <Actions end>
+            <Button onPress={ui.close}>Cancel</Button>
+            <Submit variant={danger ? 'danger' : 'primary'} autoFocus={confirms}>
+              {action}
+            </Submit>
+          </Actions>
+        </div>
       </Form>
     </Dialog>
   );

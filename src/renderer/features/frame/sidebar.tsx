@@ -85,11 +85,7 @@ function OwnLists(): ReactNode {
   const lists = useOwnLists();
   if (lists.length === 0) return null;
   return (
-    <div
-      className={classes(styles.group, styles.ownLists)}
-      role="group"
-      aria-label="Labels and saved searches"
-    >
+    <div className={styles.group} role="group" aria-label="Labels and saved searches">
       {lists.map((list) => (
         <SidebarLink key={list.id} {...list} />
       ))}

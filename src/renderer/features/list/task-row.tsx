@@ -49,6 +49,12 @@ function gistOf({ subject, preview }: TaskSummary): string {
 }
 
 const LEAD_CHARACTERS = 14;
+/** About how much of a subject a row shows. */
+const SUBJECT_CHARACTERS = 30;
+
+/** A short message is its own subject, which then shows the match and is not repeated. */
+const isShownBySubject = ({ text, marks }: SearchHit['passage'], subject: string): boolean =>
+  text === subject && (marks[0]?.[1] ?? 0) <= SUBJECT_CHARACTERS;
 
 /** Starts just before the first match, which would otherwise fall off the end of a narrow row. */
 function Passage({ text, marks }: SearchHit['passage']): ReactNode {
@@ -81,6 +87,7 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
   const ui = useUi();
   const hasWords = useAtom(ui.unsent.all, (all) => !isBlank(all.get(task.id) ?? BLANK));
   useAtom(ui.today);
+  const markedSubject = hit && isShownBySubject(hit.passage, task.subject) && <Marked {...hit.passage} />;
   const gist = hit ? <Passage {...hit.passage} /> : gistOf(task);
   return (
     <div
@@ -115,18 +122,18 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
         </div>
         {gist && (
           <div>
-            <bdi className={styles.subject}>{task.subject}</bdi>
-            <RowLabels labels={task.labels} />
+            <bdi className={styles.subject}>{markedSubject || task.subject}</bdi>
+            {!markedSubject && <RowLabels labels={task.labels} />}
           </div>
         )}
         <div className={classes(!gist && styles.twoHigh)}>
           {gist ? (
-            <bdi className={styles.preview}>{gist}</bdi>
+            <bdi className={styles.preview}>{!markedSubject && gist}</bdi>
           ) : (
             <bdi className={styles.subject}>{task.subject}</bdi>
           )}
           <span className={styles.badges}>
-            {!gist && <RowLabels labels={task.labels} />}
+            {(!gist || markedSubject) && <RowLabels labels={task.labels} />}
             {task.deadline !== undefined && !task.sending && <Countdown deadline={task.deadline} />}
             {hasWords && (!isCurrent || isNarrow()) && <Badge tone="warn" label="Not sent" />}
             {badgesOf(row, route).map((badge) => (

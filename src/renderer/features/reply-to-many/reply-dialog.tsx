@@ -29,6 +29,15 @@ function LeftOutList({ leftOut }: { leftOut: LeftOut[] }): ReactNode {
   );
 }
 
+const SENDERS_NAMED = 3;
+
+function replyLabel(senders: string[]): string {
+  const names = [...new Set(senders)];
+  const others = names.length - SENDERS_NAMED;
+  const shown = [...names.slice(0, SENDERS_NAMED), ...(others > 0 ? [counted(others, 'other')] : [])];
+  return names.length === 0 ? 'Reply' : `To ${new Intl.ListFormat('en-GB').format(shown)}`;
+}
+
 interface ReplyDialogProps {
   tasks: { ids: string[]; seen: Seen };
   firstText: string;
@@ -41,7 +50,7 @@ interface ReplyDialogProps {
 export function ReplyDialog({ tasks, firstText, onText, send }: ReplyDialogProps): ReactNode {
   const ui = useUi();
   const [text, setText] = useState(firstText);
-  const leftOut = useApi('tasks.previewReplyToMany', tasks)?.leftOut ?? [];
+  const { tasks: reached = [], leftOut = [] } = useApi('tasks.previewReplyToMany', tasks) ?? {};
   const savedReplies = useApi('savedReplies.list', {}) ?? [];
 
   function write(next: string): void {
@@ -66,9 +75,8 @@ export function ReplyDialog({ tasks, firstText, onText, send }: ReplyDialogProps
     >
       <TextArea
         name="text"
-        label="Reply"
+        label={replyLabel(reached.map(({ sender }) => sender))}
         hint="Each sender gets it separately, and it finishes their task."
-        rows={6}
         value={text}
         onChange={({ target }) => write(target.value)}
         autoFocus

@@ -13,7 +13,7 @@ import type { SectionProps } from './sections.ts';
 export function General({ settings, status }: SectionProps): ReactNode {
   const ui = useUi();
   const desktop = useApi('desktop.info', {});
-  const isAway = Boolean(useApi('outOfOffice.get', {})?.note);
+  const away = useApi('outOfOffice.get', {})?.note;
 
   async function installCli(): Promise<void> {
     const { path, advice } = await call('desktop.installCli', {});
@@ -47,9 +47,14 @@ export function General({ settings, status }: SectionProps): ReactNode {
           <QuietHoursSetting setting={settings.quietHours} />
           <Setting
             title="Away"
-            about="Tells callers when you will be back, and keeps their tasks from expiring."
+            about={
+              away
+                ? `Until ${away.date}.`
+                : 'Tells callers when you will be back, and keeps their tasks from expiring.'
+            }
           >
-            <CommandButton command="app.away">{isAway ? 'Change' : 'Set date'}</CommandButton>
+            {away && <CommandButton command="app.back">Turn off</CommandButton>}
+            <CommandButton command="app.away">{away ? 'Change' : 'Set date'}</CommandButton>
           </Setting>
           <Setting
             title="Start at login"
