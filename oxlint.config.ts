@@ -35,12 +35,11 @@ const INBOX_ORDER = [
     'out-of-office',
     'outbox',
     'reminders',
-    'replication',
     'search',
     'triage',
     'webhooks',
   ],
-  ['introductions', 'rules', 'saved-searches'],
+  ['introductions', 'replication', 'rules', 'saved-searches'],
 ];
 
 interface Ban {

@@ -58,6 +58,7 @@ import { startExpiringKeys } from './directory/expired-keys.ts';
 import { startRequestsReminder } from './triage/requests-reminder.ts';
 import { createOutOfOffice } from './out-of-office/out-of-office.ts';
 import { createReminders } from './reminders/reminders.ts';
+import { refuseWhileBehind } from './replication/while-behind.ts';
 import { replyToManyHandlers } from './triage/reply-to-many.ts';
 
 export interface InboxOptions {
@@ -89,7 +90,8 @@ function addFeatures(
   options: InboxOptions,
 ): Pick<Inbox, 'tenant' | 'handlers' | 'checkLease' | 'membership' | 'devices'> {
   const expiry = startExpiry(core);
-  const webhooks = createWebhooks(core, options);
+  const membership = createMembership(core);
+  const webhooks = createWebhooks(core, options, membership.republish);
   const outbound = createOutbound(core, options);
   const localAgents = createLocalAgents(core, options, outbound.tasks);
   const rules = createRules(core, localAgents.afterRules);
@@ -100,7 +102,6 @@ function addFeatures(
   const search = createSearch(core);
   const savedSearches = createSavedSearches(core, search.countMatches);
   const followRenames = [savedSearches.followRename, rules.followRename];
-  const membership = createMembership(core);
   const reminders = createReminders(core, outbound.fetchNow);
   const offerKey = createKeyOffers(core);
   const introductions = createIntroductions(core, {
@@ -147,16 +148,19 @@ function addFeatures(
     devices,
     tenant: {
       directory: core.directory.get,
-      backend: guardBackend(core, {
-        ...createTaskBackend(
-          core,
-          webhooks.add,
-          localAgents.answersUnattended,
-          rules,
-          introductions.aroundIntake,
-        ),
-        ...webhooks.backend,
-      }),
+      backend: refuseWhileBehind(
+        membership,
+        guardBackend(core, {
+          ...createTaskBackend(
+            core,
+            webhooks.add,
+            localAgents.answersUnattended,
+            rules,
+            introductions.aroundIntake,
+          ),
+          ...webhooks.backend,
+        }),
+      ),
       onKeyUsed: createUseRecorder(core),
       onRejected: rejectedRequests.record,
     },

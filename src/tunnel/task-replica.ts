@@ -11,7 +11,7 @@ import { type SealBox, unsealBox } from './sealing.ts';
 
 /** A task that holds more is published without its history. */
 export const REPLICA_HISTORY_BYTES = MB;
-/** A task that is still larger is not published. */
+/** A task that is still larger is published for the laptop alone, without its large parts. */
 export const REPLICA_BYTES = 8 * MB;
 export const REPLICAS_PER_CALL = 128;
 export const REPLICAS_CALL_BYTES = 3 * REPLICA_BYTES;

@@ -5,8 +5,10 @@ import Database from 'better-sqlite3';
 import { expect, test, vi } from 'vitest';
 import { DAY, HOUR } from '../../src/shared/clock.ts';
 import { restoreInbox } from '../../src/service/restore.ts';
+import { runCli } from '../support/cli.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
-import { eventually, scratchFolder, startTestService } from '../support/service.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { callerAt, eventually, scratchFolder, startTestService } from '../support/service.ts';
 import { arrivals, copyOf, heldAt, relayStatus, startCabled, stateOf } from './scenes.ts';
 
 const passphrase = 'correct horse battery';
@@ -234,10 +236,115 @@ test("the reply that the caller was shown wins over a copy's own, whose words ar
   const shown = await bo.get(id);
   await ana.stop();
   const copy = await start(home);
-  await reply(copy, id, 'Never shown');
+  await reply(copy, id, 'Never shown', { files: [{ name: 'a.txt', base64: 'aGk=' }] });
   await resume(copy);
   expect(await bo.get(id)).toEqual(shown);
-  expect(JSON.stringify(await copy.call('tasks.get', { id }))).toMatch(/does not stand[^"]*Never shown/);
+  expect(JSON.stringify(await copy.call('tasks.get', { id }))).toMatch(
+    /does not stand[^"]*Never shown[^"]*Attached: a.txt/,
+  );
+});
+
+test('a reply that is too large for the relay still ends its task in a restored inbox', async () => {
+  const { ana } = await startRelayedService();
+  const bo = await ana.contact();
+  const { id } = await bo.send('Question');
+  const restore = await backUp(ana);
+  const files = [
+    { name: 'big.bin', base64: 'A'.repeat(12_000_000) },
+    { name: 'small.txt', base64: 'aGk=' },
+  ];
+  await reply(ana, id, 'Yes', { files });
+  await inStep(ana);
+  expect((await ana.call('tasks.get', { id })).entries.at(-1).body).toContain(
+    'only while this computer is on',
+  );
+  await ana.stop();
+  await expect(bo.get(id)).rejects.toMatchObject({ status: 503 });
+
+  const restored = await restore();
+  await resume(restored);
+  await expect(reply(restored, id, 'No')).rejects.toThrow('already completed');
+  expect((await bo.get(id)).artifacts[0].parts).toMatchObject([
+    { text: 'Yes' },
+    { text: expect.stringContaining('big.bin is missing') },
+    { raw: 'aGk=' },
+  ]);
+
+  await ana.restart();
+  await resume(ana);
+  expect((await bo.get(id)).artifacts[0].parts[1].raw).toHaveLength(12_000_000);
+});
+
+test('a restore keeps the webhooks that callers added, replaced and deleted after the backup', async () => {
+  const { ana } = await startRelayedService();
+  const bo = await ana.contact();
+  const receiver = await startReceiver();
+  await ana.call('webhooks.allow', { host: receiver.host });
+  const hook = (id: string, path = id) => ({ id, url: `http://${receiver.host}/${path}`, token: path });
+  const create = (taskId: string, config) =>
+    bo.result('CreateTaskPushNotificationConfig', { taskId, ...config });
+  const old = await bo.send('Old');
+  for (const id of ['deleted', 'replaced', 'kept']) await create(old.id, hook(id));
+  await inStep(ana);
+  const restore = await backUp(ana);
+  await bo.result('DeleteTaskPushNotificationConfig', { taskId: old.id, id: 'deleted' });
+  await create(old.id, hook('replaced', 'replacement'));
+  const later = await bo.send('Later', {}, { taskPushNotificationConfig: hook('later') });
+  await inStep(ana);
+  await ana.stop();
+
+  const restored = await restore();
+  await resume(restored);
+  await restored.call('settings.set', { webhooksPaused: false });
+  for (const { id } of [old, later]) await reply(restored, id, 'Done');
+  await eventually(async () => {
+    const { items } = await restored.call('webhooks.log', {});
+    expect(items.map(({ url, state }) => `${new URL(url).pathname} ${state}`).toSorted()).toEqual([
+      '/kept delivered',
+      '/later delivered',
+      '/replacement delivered',
+    ]);
+  });
+});
+
+test('an inbox that is behind serves nobody at its direct address, and says that a reply has not gone', async () => {
+  const { ana } = await startRelayedService();
+  const [bo, di] = [await ana.contact(), await ana.contact('di')];
+  const { id } = await bo.send('Question');
+  const home = await fork(ana);
+  await ana.call('keys.revoke', { id: di.keyId });
+  await inStep(ana);
+  await ana.stop();
+
+  const copy = await start(home);
+  await isBehind(copy);
+  const direct = ({ key }) => callerAt(copy.address, key);
+  await expect(direct(di).send('Revoked')).rejects.toMatchObject({ status: 503 });
+  await expect(direct(bo).get(id)).rejects.toMatchObject({ status: 503 });
+  expect((await runCli(home, ['reply', id, '--text', 'Yes'])).stdout).toContain('cannot get it while');
+  await resume(copy);
+  await expect(direct(di).send('Revoked')).rejects.toMatchObject({ status: 401 });
+  expect(stateOf(await direct(bo).get(id))).toBe('COMPLETED');
+  expect(arrivals(copy)).toEqual(['Question']);
+});
+
+test('a displaced inbox that goes on running keeps count of the mail that goes elsewhere', async () => {
+  const { ana, relay } = await startRelayedService();
+  const bo = await ana.contact();
+  await inStep(ana);
+  const moved = await (await backUp(ana))();
+  await inStep(moved);
+  expect((await isBehind(ana)).received).toBe(0);
+  for (const text of ['One', 'Two']) await bo.send(text);
+  await inStep(moved);
+  await eventually(async () => {
+    ana.clock.advance(5000);
+    expect((await isBehind(ana)).received).toBe(2);
+  });
+
+  await relay.stop();
+  await expect(ana.call('relay.resume', {})).rejects.toMatchObject({ code: 'unavailable' });
+  expect((await relayStatus(ana)).behind.received).toBe(2);
 });
 
 test('a task that the other copy deleted ends as its caller was shown, and is not brought back', async () => {

@@ -19,9 +19,10 @@ import { saveClaim } from '../tasks/introductions.ts';
 import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
 import { recoverStranger } from '../tasks/strangers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { bodyOf } from '../tasks/text.ts';
+import { bodyOf, wordsOf } from '../tasks/text.ts';
 import type { EntryFacts, VerifiedDeletion, VerifiedReplica } from './recovery-record.ts';
 import { storeParts } from '../tasks/files.ts';
+import { recoverWebhooks } from '../webhooks/recover.ts';
 import { noteReplayed } from './replayed-requests.ts';
 
 const PARTIAL =
@@ -134,7 +135,7 @@ function hasStatus(row: TaskRow, { status }: Task): boolean {
 
 /** Keeps the owner's words as a note, out of the history that the caller reads. */
 function withdraw(tx: Transaction, { changes }: TaskCore, row: TaskRow, seq: number): TaskRow {
-  const words = bodyOf(messageAt(tx, seq).parts);
+  const words = wordsOf(messageAt(tx, seq));
   const note = `This answer does not stand, since another copy of this inbox had already finished the task: ${words}`;
   return changes.withdraw(tx, row, seq, note);
 }
@@ -260,6 +261,7 @@ export function recoverTask(tx: Transaction, core: TaskCore, replica: VerifiedRe
     const { name, trustedAs } = record.stranger;
     recoverStranger(tx, row, { name, contactId: trustedAs && ensureContact(tx, core, trustedAs).id });
   }
+  recoverWebhooks(tx, row, record.webhooks ?? []);
   for (const operationId of operationIds)
     tx.sql('INSERT OR IGNORE INTO operations (id, taskId) VALUES (?, ?)').run(operationId, id);
   for (const heldId of record.heldIds) noteReplayed(tx, { id: heldId, taskId: id });

@@ -15,6 +15,7 @@ import { contactById, type ContactRow } from '../directory/contacts.ts';
 import { type Claim, readClaim } from '../tasks/introductions.ts';
 import { isQuarantined, type TaskRow } from '../tasks/rows.ts';
 import { readStranger } from '../tasks/strangers.ts';
+import { type WebhookRow, webhooksEverOn } from '../webhooks/rows.ts';
 import { replayedFor } from './replayed-requests.ts';
 
 const LABEL = 'intray recovery';
@@ -47,6 +48,8 @@ interface RecoveryRecord extends Pick<
   entries: EntryFacts[];
   /** The held requests that have been replayed for it, which a relay that goes back to a backup offers again. */
   heldIds: string[];
+  /** With those that its caller has deleted, so that a restored inbox deletes them too. */
+  webhooks?: WebhookRow[];
 }
 
 /** All that is recorded of a deleted task, whose replica only says how it ended. */
@@ -91,6 +94,7 @@ export class RecoveryRecords {
       `SELECT at, side, state, author, approvedBy, findings FROM entries WHERE taskSeq = ? AND side <> 'note' ORDER BY seq`,
     );
     const stranger = readStranger(store, task);
+    const webhooks = webhooksEverOn(store, task.seq);
     return this.#append(box, {
       format: 1,
       digest: digestOfContent(box),
@@ -112,6 +116,7 @@ export class RecoveryRecords {
       isQuarantined: isQuarantined(task),
       entries: entries.all(task.seq),
       heldIds: replayedFor(store, task.seq),
+      webhooks: webhooks.length > 0 ? webhooks : undefined,
     });
   }
 

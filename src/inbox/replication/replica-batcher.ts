@@ -1,10 +1,9 @@
 // Turns the stored jobs into batches of sealed replicas, and keeps count of what the relay has.
 import type { Directory } from '../../a2a/directory.ts';
-import { KB, MB } from '../../shared/limits.ts';
+import { MB } from '../../shared/limits.ts';
 import {
   REPLICAS_PER_CALL,
   REPLICA_BYTES,
-  REPLICA_HISTORY_BYTES,
   sealReplica,
   type SealedReplica,
   taskTag,
@@ -13,23 +12,20 @@ import { NO_BYTES } from '../../shared/bytes.ts';
 import { digestOf, type Welcome } from '../../tunnel/protocol.ts';
 import { boxSealer, type SealBox } from '../../tunnel/sealing.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import type { Store, Transaction } from '../../sqlite/store.ts';
+import type { Transaction } from '../../sqlite/store.ts';
 import { deletedSnapshot, findDeleted } from '../tasks/deleted.ts';
-import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
-import { readSnapshot } from '../tasks/snapshots.ts';
-
+import { isQuarantined, taskById } from '../tasks/rows.ts';
+import { hasNote } from '../tasks/entries.ts';
 import { RecoveryRecords } from './recovery-record.ts';
-import { piecesOf, wholeText } from '../../a2a/codecs/json-text.ts';
-import { taskJson } from '../../a2a/codecs/v1.ts';
-import { readWhole } from '../files/file-store.ts';
+import { replicaJson } from './replica-json.ts';
 import { sealingKeyPair } from '../../tunnel/keys.ts';
 import { readOffer } from '../tasks/key-offer-status.ts';
 
 const BATCH_BYTES = MB;
-/** Anyone can send a request, so its replica is kept small. */
-const REQUEST_HISTORY_BYTES = 4 * KB;
 /** The part of an owner's room at the relay that one agent's strangers may fill. */
 const STRANGERS_SHARE = 1 / 8;
+
+const TOO_LARGE = `This answer is over ${REPLICA_BYTES / MB} MB, which your relay does not keep. Its caller can collect it only while this computer is on.`;
 
 interface ReplicationJob {
   seq: number;
@@ -45,6 +41,8 @@ interface Published {
   contactId: string;
   bytes: number;
   sealedTo: string;
+  /** No caller can read it. This is not stored. */
+  isCut?: boolean;
 }
 
 /** Who can open a contact's replicas. Nobody, for one that is blocked or has no key left. */
@@ -82,20 +80,6 @@ function readersIn({ contacts, keys, identityKey }: Directory): Map<string, Read
       ];
     }),
   );
-}
-
-/** Null for a task that is too large even without its history. */
-function publishedJson(store: Store, task: TaskRow, { isAnonymous }: Readers): string | null {
-  const historyBytes = isAnonymous && isQuarantined(task) ? REQUEST_HISTORY_BYTES : REPLICA_HISTORY_BYTES;
-  const historyLength = task.bytes <= historyBytes ? undefined : 0;
-  const text = taskJson(readSnapshot(store, task, { historyLength }));
-  if (historyLength === 0) {
-    let bytes = 0;
-    for (const piece of piecesOf(text))
-      bytes += typeof piece === 'string' ? Buffer.byteLength(piece) : piece.size;
-    if (bytes > REPLICA_BYTES) return null;
-  }
-  return wholeText(text, (file) => readWhole(store, file).toString('base64'));
 }
 
 /** For when the relay may no longer have what this inbox published. */
@@ -184,13 +168,17 @@ export class ReplicaBatcher {
     const deleted = readers && !task ? findDeleted(store, taskId, contactId) : undefined;
     if (!readers || (!deleted && task?.contactId !== contactId)) return { box: NO_BYTES };
     let json: string | null = null;
+    let isCut = false;
     const keys = readers.isAnonymous ? [sealingKeyPair(taskId).publicKey] : readers.keys;
-    if (keys.length > 0 && task) json = publishedJson(store, task, readers);
+    if (keys.length > 0 && task) ({ json, isCut } = replicaJson(store, task, readers.isAnonymous));
     if (keys.length > 0 && deleted) json = deletedSnapshot(store, deleted, REPLICA_BYTES).json;
     let box = NO_BYTES;
     if (json !== null) {
-      const sealBox = sealers.get(contactId) ?? boxSealer([...keys, this.#records.publicKey]);
-      if (!readers.isAnonymous) sealers.set(contactId, sealBox);
+      const { publicKey } = this.#records;
+      const sealBox = isCut
+        ? boxSealer([publicKey])
+        : (sealers.get(contactId) ?? boxSealer([...keys, publicKey]));
+      if (!readers.isAnonymous && !isCut) sealers.set(contactId, sealBox);
       const operationIds = store
         .sql<string>('SELECT id FROM operations WHERE taskId = ?')
         .pluck()
@@ -207,7 +195,7 @@ export class ReplicaBatcher {
     // The row is kept even when no key can read it, so that `reseal` publishes the task for a new key.
     return {
       box,
-      row: { taskId, contactId, bytes: box.length, sealedTo: readers.digest },
+      row: { taskId, contactId, bytes: box.length, sealedTo: readers.digest, isCut },
     };
   }
 
@@ -244,6 +232,13 @@ export class ReplicaBatcher {
       .filter(({ bytes }) => (excess -= bytes) + bytes > 0);
   }
 
+  #noteTooLarge(tx: Transaction, taskId: string): void {
+    const task = taskById(tx, taskId);
+    if (!task || hasNote(tx, task.seq, TOO_LARGE)) return;
+    this.#core.changes.addNote(tx, task, TOO_LARGE);
+    tx.afterCommit(() => this.#core.ownerEvents.changed('tasks', taskId));
+  }
+
   #confirm(
     tx: Transaction,
     replaced: Pick<ReplicationJob, 'taskId' | 'contactId'>[],
@@ -257,7 +252,8 @@ export class ReplicaBatcher {
     for (const { contactId, taskId } of replaced) growth -= remove.get(contactId, taskId) ?? 0;
     // The column counts publications, so that a wrong clock cannot choose which replicas are withdrawn.
     let order = tx.sql<number | null>('SELECT max(updatedAt) FROM relayCopies').pluck().get() ?? 0;
-    for (const { taskId, contactId, bytes, sealedTo } of kept) {
+    for (const { taskId, contactId, bytes, sealedTo, isCut } of kept) {
+      if (isCut) this.#noteTooLarge(tx, taskId);
       tx.sql(
         'INSERT INTO relayCopies (taskId, contactId, updatedAt, bytes, sealedTo) VALUES (?, ?, ?, ?, ?)',
       ).run(taskId, contactId, ++order, bytes, sealedTo);

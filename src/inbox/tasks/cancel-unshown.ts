@@ -5,16 +5,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { Message } from '../../a2a/model/a2a-types.ts';
 import { taskById } from './rows.ts';
 import type { TaskCore } from './task-core.ts';
-
-function wordsOf({ parts }: Message): string {
-  return parts
-    .map((part) => {
-      if ('text' in part) return part.text;
-      if ('url' in part) return part.url;
-      return 'data' in part ? JSON.stringify(part.data) : `Attached: ${part.filename ?? 'a file'}`;
-    })
-    .join('\n\n');
-}
+import { wordsOf } from './text.ts';
 
 /** Cancels the task if its ending has not been shown. Returns `deleted` if only the record of its ending was left. */
 export function cancelUnshown(

@@ -1,7 +1,7 @@
 import { LIMITS } from '../../shared/limits.ts';
 import { isContainer } from '../../shared/json.ts';
 import { isMarkdown, withoutMarkup } from '../../shared/markdown.ts';
-import type { AnyPart, Json, JsonObject } from '../../a2a/model/a2a-types.ts';
+import type { AnyPart, Json, JsonObject, Message } from '../../a2a/model/a2a-types.ts';
 import { decisionIn } from '../../a2a/model/decisions/decision.ts';
 import { formAnswerText, gistOf, titleOf } from '../../a2a/model/decisions/words.ts';
 
@@ -30,6 +30,17 @@ export function bodyOf(parts: readonly AnyPart[]): string {
     }
   }
   return pieces.join('\n\n');
+}
+
+/** A message as a note keeps it, with the names of its files. */
+export function wordsOf({ parts }: Message): string {
+  return parts
+    .map((part) => {
+      if ('text' in part) return part.text;
+      if ('url' in part) return part.url;
+      return 'data' in part ? JSON.stringify(part.data) : `Attached: ${part.filename ?? 'a file'}`;
+    })
+    .join('\n\n');
 }
 
 export function fileNamesOf(parts: readonly AnyPart[]): string[] {

@@ -8,13 +8,23 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import { callersTask } from '../tasks/intake.ts';
 import type { TaskRow } from '../tasks/rows.ts';
 import { type EnqueueDelivery, requireCurrent, supersede } from './enqueue.ts';
-import { deliveryById, loggedDelivery, readLog, type WebhookRow, webhooksForTask } from './rows.ts';
+import {
+  deliveryById,
+  insertWebhook,
+  loggedDelivery,
+  readLog,
+  type WebhookRow,
+  webhooksForTask,
+} from './rows.ts';
 import type { Scheduler } from './scheduler.ts';
 
 export type WebhookBackend = Pick<
   Backend,
   'createWebhook' | 'listWebhooks' | 'deleteWebhook' | 'listDeliveries' | 'redeliver'
 >;
+
+/** Has the task's replica follow, since a restore recovers webhooks from it. */
+export type Republish = (tx: Transaction, taskId: string, contactId: string) => void;
 
 export interface Registry {
   /** Replaces any webhook of the task that has the same id. */
@@ -51,23 +61,28 @@ function rowFor(
   };
 }
 
+export function removeWebhook(tx: Transaction, webhook: WebhookRow): void {
+  supersede(tx, webhook);
+  tx.sql(
+    'UPDATE webhooks SET removed = 1, token = NULL, credentials = NULL, secret = NULL WHERE seq = ?',
+  ).run(webhook.seq);
+  tx.sql(
+    `DELETE FROM webhooks WHERE seq IN
+       (SELECT seq FROM webhooks WHERE taskSeq = ? AND removed ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
+  ).run(webhook.taskSeq, LIMITS.webhooksPerTask);
+}
+
 export function createRegistry(
   core: TaskCore,
   scheduler: Scheduler,
   enqueue: EnqueueDelivery,
   onAdded: () => void,
+  republish: Republish,
 ): Registry {
   const { store, clock, ownerEvents } = core;
 
   function remove(tx: Transaction, webhook: WebhookRow): void {
-    supersede(tx, webhook);
-    tx.sql(
-      'UPDATE webhooks SET removed = 1, token = NULL, credentials = NULL, secret = NULL WHERE seq = ?',
-    ).run(webhook.seq);
-    tx.sql(
-      `DELETE FROM webhooks WHERE seq IN
-         (SELECT seq FROM webhooks WHERE taskSeq = ? AND removed ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
-    ).run(webhook.taskSeq, LIMITS.webhooksPerTask);
+    removeWebhook(tx, webhook);
     tx.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
   }
 
@@ -86,15 +101,7 @@ export function createRegistry(
     const replaced = isFull ? others[0] : existing;
     if (replaced) remove(tx, replaced);
 
-    webhook.seq = Number(
-      tx
-        .sql(
-          `INSERT INTO webhooks (taskSeq, id, taskId, contactId, keyId, dialect, url, token, scheme, credentials, secret)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-        )
-        .run(task.seq, webhook.id, task.id, task.contactId, ...SETTINGS.map((name) => webhook[name]))
-        .lastInsertRowid,
-    );
+    webhook.seq = insertWebhook(tx, webhook);
     enqueue(tx, task, webhook);
     tx.afterCommit(onAdded);
     return webhook;
@@ -125,7 +132,11 @@ export function createRegistry(
     createWebhook: (call, taskId, given) =>
       store.write((tx) => {
         const leftOver = findLeftOver(call, taskId, given.id);
-        if (leftOver === undefined) return viewOf(add(tx, call, callersTask(core, call, taskId), given));
+        if (leftOver === undefined) {
+          const task = callersTask(core, call, taskId);
+          republish(tx, task.id, task.contactId);
+          return viewOf(add(tx, call, task, given));
+        }
         const webhook = rowFor(call, { seq: 0, id: taskId, contactId: call.contact.id }, given);
         tx.sql(
           'UPDATE webhooks SET (keyId, dialect, url, token, scheme, credentials, secret) = (?, ?, ?, ?, ?, ?, ?) WHERE seq = ?',
@@ -143,7 +154,9 @@ export function createRegistry(
           return tx.afterCommit(() => ownerEvents.changed('deliveries', taskId));
         }
         const webhook = find(callersTask(core, call, taskId), webhookId);
-        if (webhook) remove(tx, webhook);
+        if (!webhook) return;
+        remove(tx, webhook);
+        republish(tx, webhook.taskId, webhook.contactId);
       }),
 
     listDeliveries(call, taskId, webhookId) {

@@ -1,6 +1,6 @@
 import type { Attempt, Delivery } from '../../contract/webhooks.ts';
 import type { ProtocolVersion, TaskState } from '../../a2a/model/a2a-types.ts';
-import type { Reader } from '../../sqlite/store.ts';
+import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Flag } from '../tasks/rows.ts';
 
 /** Migration 004 explains the columns. The queries below give three of them clearer names. */
@@ -42,6 +42,22 @@ const SELECT_DELIVERIES = 'SELECT *, spent AS attemptCount FROM deliveries';
 
 export function webhooksForTask({ sql }: Reader, taskSeq: number): WebhookRow[] {
   return sql<WebhookRow>(`${SELECT_WEBHOOKS} WHERE taskSeq = ? AND NOT removed ORDER BY seq`).all(taskSeq);
+}
+
+/** Also those that their caller has deleted or replaced, as far as they are kept. */
+export function webhooksEverOn({ sql }: Reader, taskSeq: number): WebhookRow[] {
+  return sql<WebhookRow>(`${SELECT_WEBHOOKS} WHERE taskSeq = ? ORDER BY seq`).all(taskSeq);
+}
+
+/** Returns its `seq`. */
+export function insertWebhook(tx: Transaction, webhook: WebhookRow): number {
+  const { lastInsertRowid } = tx
+    .sql(
+      `INSERT INTO webhooks (taskSeq, id, taskId, contactId, keyId, dialect, url, token, scheme, credentials, secret, removed)
+       VALUES (:taskSeq, :id, :taskId, :contactId, :keyId, :protocolVersion, :url, :token, :scheme, :credentials, :secret, :removed)`,
+    )
+    .run(webhook);
+  return Number(lastInsertRowid);
 }
 
 export function webhookBySeq({ sql }: Reader, seq: number): WebhookRow | undefined {

@@ -8,7 +8,7 @@ import { createAttempts } from './attempt.ts';
 import type { WebhookPayload } from './body.ts';
 import { webhookHandlers } from './handlers.ts';
 import { createEnqueuer } from './enqueue.ts';
-import { createRegistry, type WebhookBackend } from './registry.ts';
+import { createRegistry, type Republish, type WebhookBackend } from './registry.ts';
 import { createScheduler } from './scheduler.ts';
 import type { TaskListener } from '../tasks/changes.ts';
 
@@ -25,6 +25,7 @@ export interface Webhooks {
 export function createWebhooks(
   core: TaskCore,
   options: { lookup: Lookup; webhookPayload: WebhookPayload },
+  republish: Republish,
 ): Webhooks {
   const { store, clock, lifecycle } = core;
   const client = createGuardedClient(options.lookup);
@@ -34,6 +35,6 @@ export function createWebhooks(
 
   const scheduler = createScheduler(core, createAttempts(core, client, options.webhookPayload));
   const { enqueue, taskListener } = createEnqueuer(core, scheduler);
-  const { add, backend } = createRegistry(core, scheduler, enqueue, client.warmUp);
+  const { add, backend } = createRegistry(core, scheduler, enqueue, client.warmUp, republish);
   return { add, backend, taskListener, handlers: webhookHandlers(core, scheduler) };
 }

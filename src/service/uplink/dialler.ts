@@ -17,7 +17,7 @@ const STEADY_MS = 5 * SECOND;
 export class Dialler {
   session: UplinkSession | undefined;
   problem: string | null = null;
-  /** Set while this inbox is known to be behind. Only the owner can change that, so dialling stops. */
+  /** Set while this inbox is known to be behind. Dialling goes on, to keep count of the mail that goes elsewhere. */
   behind: Behind | null = null;
   /** The latest try was turned away for a reason that only a person can fix. */
   isRefused = false;
@@ -69,7 +69,7 @@ export class Dialler {
   wake(): void {
     this.#failures = 0;
     if (this.session?.isConnected) this.session.check();
-    else if (!this.isStopped) this.redial();
+    else this.redial();
   }
 
   close(): Promise<void> {
@@ -118,14 +118,19 @@ export class Dialler {
     this.session = undefined;
     ownerEvents.changed('status');
     if (signal.aborted || !membership.get()) return;
+    // An inbox that is behind stays so while its relay is out of reach.
+    if (!this.isStopped || !failure.isTransient) this.#report(url, failure);
+    const backoffMs = Math.max(backoff(this.#failures++, BACKOFF), this.isStopped ? STEADY_MS : 0);
+    const mayChangeSoon = failure.code === 'unavailable' || failure instanceof BehindError;
+    const delayMs = mayChangeSoon ? backoffMs : withJitter(REFUSED_RETRY_MS, BACKOFF.jitter);
+    this.#cancelRetry = clock.after(delayMs, () => this.redial());
+  }
+
+  #report(url: string, failure: IntrayError): void {
     if (failure.messageWithoutHint !== this.problem)
-      log.warn({ url, cause: failure.message }, 'not connected to the relay');
+      this.#parts.inbox.log.warn({ url, cause: failure.message }, 'not connected to the relay');
     this.problem = failure.messageWithoutHint;
     this.isRefused = !failure.isTransient;
     this.behind = failure instanceof BehindError ? failure.behind : null;
-    if (this.isStopped) return;
-    const backoffMs = backoff(this.#failures++, BACKOFF);
-    const delayMs = failure.code === 'unavailable' ? backoffMs : withJitter(REFUSED_RETRY_MS, BACKOFF.jitter);
-    this.#cancelRetry = clock.after(delayMs, () => this.redial());
   }
 }

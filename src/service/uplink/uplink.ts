@@ -71,7 +71,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       if (!dialler.session?.isConnected) await dialler.connect(url);
       await dialler.session?.leave();
     } catch (error) {
-      if (!dialler.isStopped) dialler.redial();
+      dialler.redial();
       if (!(error instanceof IntrayError)) throw error;
       const hint = 'To leave all the same, and give up any mail that the relay holds, force it (--force).';
       throw new IntrayError(error.code, error.message, { hint });
@@ -116,8 +116,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       'relay.resume': async () => ({ recovered: await dialler.takeOver() }),
 
       'relay.reconnect'() {
-        if (dialler.isStopped) dialler.redial();
-        else dialler.wake();
+        dialler.wake();
         return null;
       },
 
