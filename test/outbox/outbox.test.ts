@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/shared/clock.ts';
-import { eventually } from '../support/service.ts';
+import { startCable } from '../relay/cable.ts';
+import { arrivals } from '../relay/scenes.ts';
+import { eventually, startTestService } from '../support/service.ts';
 import { startSdkAgent } from './sdk-agent.ts';
 import { startSender } from './sender.ts';
 
@@ -166,6 +168,26 @@ test('a cancel made while the message is on its way follows it', async () => {
   release();
   await eventually(() => expect(agent.canceled).toHaveLength(1));
   await ana.shows(id, { state: 'settled' });
+});
+
+test('a cancel breaks off a file that is still going up, so that the task never arrives', async () => {
+  const [ana, bo] = await Promise.all([startSender(), startTestService()]);
+  const { address, key } = await bo.contact('ana');
+  const cable = await startCable(address);
+  const cabled = cable.url + new URL(address).pathname;
+  await bo.call('settings.set', { publicUrl: cable.url });
+  await ana.shows(await ana.send(cabled, { key, text: 'First' }), { state: 'following' });
+
+  const held = cable.holdUpAfter(100_000);
+  const id = await ana.send(cabled, { files: [{ name: 'wrong.bin', base64: 'A'.repeat(28_000_000) }] });
+  await held;
+  await ana.call('outbound.cancel', { id });
+  cable.mend();
+  await ana.shows(await ana.send(cabled, { text: 'Last' }), { state: 'following' });
+  expect(await ana.call('outbound.status', { id })).toMatchObject({ state: 'settled', remoteTaskId: null });
+  expect((await ana.thread(id)).at(-1)).toBe('note: You canceled this task before it was sent.');
+  await eventually(() => expect(cable.heldSockets()).toBe(0));
+  expect(arrivals(bo)).toEqual(['First', 'Last']);
 });
 
 test('a reply that crossed with a cancel is kept', async () => {

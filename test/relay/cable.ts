@@ -9,6 +9,8 @@ export async function startCable(to: string | (() => string)) {
   let isCut = false;
   let downBytesLeft = Infinity;
   let events = 0;
+  let upLimit: { bytesLeft: number; onReached: () => void } | undefined;
+  const held = new Set<Socket>();
 
   function carry(from: Socket, onto: Socket, way: keyof typeof stalled) {
     const pass = (step: () => void) => (stalled[way] ? parked.push(step) : step());
@@ -18,6 +20,11 @@ export async function startCable(to: string | (() => string)) {
       events++;
       pass(() => onto.write(chunk));
       if (way === 'down' && (downBytesLeft -= chunk.length) <= 0) stalled.down = true;
+      if (way === 'down' || !upLimit || (upLimit.bytesLeft -= chunk.length) > 0) return;
+      held.add(from.pause());
+      onto.once('close', () => held.delete(from));
+      upLimit.onReached();
+      upLimit = undefined;
     });
     from.on('close', () => {
       events++;
@@ -51,11 +58,17 @@ export async function startCable(to: string | (() => string)) {
     stallAfter(bytes: number) {
       downBytesLeft = bytes;
     },
+    /** Stops reading the socket that brings the last of this many bytes up, so that its sender has to wait. */
+    holdUpAfter: (bytesLeft: number) =>
+      new Promise<void>((onReached) => (upLimit = { bytesLeft, onReached })),
+    /** How many of those are still open at the far end. */
+    heldSockets: () => held.size,
     /** Rises whenever bytes come or a socket closes. */
     activity: () => events,
     close: () => void server.close(),
     mend() {
       downBytesLeft = Infinity;
+      for (const socket of held) socket.resume();
       isCut = stalled.up = stalled.down = false;
       for (const step of parked.splice(0)) step();
     },

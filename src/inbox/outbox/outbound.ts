@@ -34,10 +34,10 @@ import {
   updateSent,
 } from './rows.ts';
 
-function cancelNote({ row }: Sent, author: string): string {
+function cancelNote({ row }: Sent, author: string, mayHaveArrived: boolean): string {
   const who = author === 'owner' ? 'You' : author;
   if (row.remoteTaskId !== null) return `${who} canceled this task.`;
-  return row.isTried
+  return mayHaveArrived
     ? `${who} canceled this task. They never confirmed that it arrived.`
     : `${who} canceled this task before it was sent.`;
 }
@@ -89,14 +89,17 @@ export function createOutbound(
       const { task, row } = sent;
       if (task.state === 'canceled') return task;
       if (isTerminal(task.state)) throw alreadyFinished(task, 'It cannot be canceled.');
+      const mayHaveArrived = mayHaveRun(store, task.seq);
+      // An upload whose last byte has not left is broken off, so that it never arrives.
+      if (!mayHaveArrived && nextInOutbox(store, task.seq) !== undefined) outbox.interrupt(tx, task.seq);
       emptyOutbox(tx, task.seq);
-      // If the first message is in flight, the cancel is sent once the response gives the remote task's id.
+      // If the whole of the first message has left, the cancel is sent once the response gives the remote task's id.
       const next =
         row.remoteTaskId === null
           ? { ...NO_PROBLEM, state: 'settled' as const, nextAttemptAt: null }
           : dueAgain(row, clock.now());
       updateSent(tx, task.seq, { ...next, cancelWanted: 1 });
-      const canceled = endTask(tx, changes, task, 'canceled', cancelNote(sent, author));
+      const canceled = endTask(tx, changes, task, 'canceled', cancelNote(sent, author, mayHaveArrived));
       outbox.rowChanged(tx, task.seq);
       return changes.change(tx, canceled, { flags: { unread: 0 } });
     },

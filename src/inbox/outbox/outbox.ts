@@ -34,7 +34,7 @@ export interface Outbox {
   taskListener: TaskListener;
   /** Call this after changing a task's `sentTasks` row. It starts the task if it is due, and tells whoever waits on it. */
   rowChanged(tx: Transaction, taskSeq: number): void;
-  /** Ends the task's stream or poll, which then stores nothing. */
+  /** Ends the task's stream, poll or upload, which then stores nothing. */
   interrupt(tx: Transaction, taskSeq: number): void;
   /** Polls a task that is being followed, out of its turn. Resolves to whether its agent answered in time. */
   fetchNow(taskSeq: number, withinMs: number): Promise<boolean>;
