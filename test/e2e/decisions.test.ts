@@ -25,6 +25,8 @@ test('decisions are made in their cards, by key, and reach their callers in kind
   await ana.field('amount').fill('eighty');
   await ana.press('ControlOrMeta+Enter');
   await shows(card, 'amount must be a number');
+  await ana.field('amount').fill('79,5');
+  await shows(card, '120 → 79.5');
   await ana.field('amount').fill('80');
   await shows(card, '120 → 80');
   await expect

@@ -196,10 +196,20 @@ test('a poor connection loses no text, and sends nothing twice', async () => {
   await tap(button('Send update'));
   await shows(toast, 'nothing was done');
   expect(await message.inputValue()).toBe('Looking into it');
+  network.mend();
+  await shows(toast, 'Your inbox is back');
+  network.cut();
+  await shows(notice, 'out of reach');
+  const [camera] = await Promise.all([page.waitForEvent('filechooser'), tap(button('Take a photo'))]);
+  await camera.setFiles({ name: 'é photo.png', mimeType: 'image/png', buffer: PICTURE });
+  const countKept = () => page.evaluate(async () => (await (await caches.open('attachments')).keys()).length);
+  await expect.poll(countKept).toBe(1);
   await page.reload();
   await shows(heading, 'out of reach');
   network.mend();
-  await expect.poll(() => message.inputValue()).toBe('Looking into it');
+  await button('Remove é photo.png').waitFor();
+  await expect.poll(countKept).toBe(0);
+  expect(await message.inputValue()).toBe('Looking into it');
   expect(await sent()).toEqual([]);
 
   network.cutDuring('tasks.answer');
@@ -209,7 +219,7 @@ test('a poor connection loses no text, and sends nothing twice', async () => {
   await expect.poll(sent).toHaveLength(1);
   await bo.send('Any news?', { taskId: id });
   network.mend();
-  await shows(thread, 'Any news?');
+  await shows(thread, /é photo.png[^]*Any news\?/);
   await shows(toast, /update/i);
   expect([await notice.innerText(), await message.inputValue()]).toEqual(['', '']);
 

@@ -7,11 +7,12 @@ import { call } from '../core/api.ts';
 import type { UiController } from '../core/ui-controller.ts';
 import { startInbox } from '../start.tsx';
 import { createBridge } from './bridge.ts';
-import { Calls, post } from './calls.ts';
+import { Calls, OUT_OF_REACH, post } from './calls.ts';
 import { Connection, retryDelay } from './connection.ts';
 import { storeCredential, storedCredential } from './credential.ts';
 import { fitBrowser } from './fit-browser.ts';
 import { followHistory } from './history.ts';
+import { forgetFiles, keepFiles } from './kept-files.ts';
 import { KeptWriting, shareWritingWithTabs } from './kept-writing.ts';
 import { OutOfReachNotice, Unpaired, Waiting } from './screens.tsx';
 
@@ -53,6 +54,7 @@ function openPing(ui: UiController): void {
 function catchUpOnReturn(ui: UiController, { state }: Connection): void {
   state.subscribe(() => {
     if (state.get() !== 'connected') return;
+    if (ui.toast.get()?.text === OUT_OF_REACH.message) ui.say('Your inbox is back. Try again now.');
     void ui.refresh();
     void ui.unsent.load();
   });
@@ -68,6 +70,7 @@ function reportRecovered(ui: UiController, sends: BridgeResult[]): void {
 function forgetInbox(): void {
   localStorage.clear();
   sessionStorage.clear();
+  void forgetFiles();
 }
 
 export async function openInBrowser(root: Root): Promise<void> {
@@ -98,6 +101,7 @@ export async function openInBrowser(root: Root): Promise<void> {
     followHistory(ui);
     catchUpOnReturn(ui, connection);
     shareWritingWithTabs(ui.unsent);
+    void ui.attempt(() => keepFiles(ui.unsent));
     reportRecovered(ui, recovered);
     openPing(ui);
     window.addEventListener('hashchange', () => openPing(ui));

@@ -6,6 +6,7 @@ import type { Asked } from '../../../contract/task-decisions.ts';
 import type { Writing } from '../../../contract/writing.ts';
 import { MINUTE } from '../../../shared/clock.ts';
 import { readJson } from '../../../shared/json.ts';
+import { asJsonNumber } from '../../../shared/typed-number.ts';
 import { useAtom } from '../../core/atom.ts';
 import { useUi } from '../../core/ui-controller.ts';
 
@@ -71,15 +72,7 @@ function valueOf(question: Question, field: Field, entered: Json): Json | undefi
   if (entered === textFor(field, before).replaceAll(/\r\n?/g, '\n')) return before;
   if (entered.trim() === '' && question.action === null) return null;
   if (field.kind === 'json') return parsed(entered);
-  if (field.kind !== 'text')
-    return (
-      parsed(
-        entered
-          .trim()
-          .replace(/^\.(?=\d)/, '0.')
-          .replace(/^\+?0*(?=\d)/, ''),
-      ) ?? entered
-    );
+  if (field.kind !== 'text') return parsed(asJsonNumber(entered)) ?? entered;
   if (field.format === 'date-time' && Date.parse(entered)) return new Date(entered).toISOString();
   if (field.format) return entered.trim();
   // A text area turns Windows line ends into plain ones.

@@ -9,6 +9,7 @@ import { type Problem, problemsWith } from '../../../a2a/model/decisions/validat
 import { outcomeText } from '../../../a2a/model/decisions/words.ts';
 import type { Asked } from '../../../contract/task-decisions.ts';
 import type { TaskDetail } from '../../../contract/tasks.ts';
+import { shortLine } from '../../../shared/owner-text.ts';
 import { call, useApi } from '../../core/api.ts';
 import type { CommandId } from '../../core/commands.ts';
 import { isDevice } from '../../core/device.ts';
@@ -111,7 +112,13 @@ function Card({
       rows: [row],
       change: () =>
         call('decisions.decide', { id: task.id, verdicts: given, seen: seenOf(row), undoable: true }),
-      toastText: () => outcomeText(questions, given).slice(0, 200),
+      toastText() {
+        const outcome = outcomeText(questions, given).slice(0, 200);
+        // The next task is on show by then, so a bare "Approved" would seem to be about that one.
+        return questions.some(({ action }) => action)
+          ? outcome
+          : `${outcome} · ${shortLine(task.subject, 60)}`;
+      },
     });
   }
 

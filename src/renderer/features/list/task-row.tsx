@@ -113,7 +113,11 @@ export const TaskRow = memo(function TaskRow(props: TaskRowProps): ReactNode {
           <bdi className={styles.name}>
             {isOutgoing(task) ? `To ${task.contact.name}` : nameOf(task.contact)}
           </bdi>
-          {namesAgent && <span className={styles.agent}>to {task.agent}</span>}
+          {namesAgent && (
+            <span className={styles.agent}>
+              {isOutgoing(task) ? 'from' : 'to'} {task.agent}
+            </span>
+          )}
           <span className={styles.when}>
             <PriorityMark priority={task.priority} />
             {task.hasFiles && <Paperclip role="img" aria-label="Has files" />}
