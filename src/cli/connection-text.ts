@@ -50,7 +50,7 @@ export function connectionText({ id, name: given, connection }: Contact): string
     case 'declined':
     case 'failed':
     case 'ended':
-      return `${canWrite ? `You can write to ${name}, but the introduction did not finish.` : `You are not connected with ${name}.`}${problem}\nTo ask again: intray contacts add ${id}`;
+      return `${canWrite ? `You can write to ${name}, but the introduction did not finish.` : `You are not connected with ${name}.`}${problem}\nTo ask again: intray contacts add ${id} (or a new invitation from them)`;
     case 'connected':
       if (!canWrite)
         return `${name} is at ${address}, where you have no key that works. To ask for one: intray contacts add ${id}`;

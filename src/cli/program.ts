@@ -16,12 +16,12 @@ function optionFrom(name: string, { help, value, required, many }: OptionSpec): 
   const flag = `--${hyphenated(name)}`;
   const option = new Option(value ? `${flag} <${value}>` : flag, help).makeOptionMandatory(Boolean(required));
   if (many) return option.argParser((next, earlier?: string[]) => [...(earlier ?? []), next]);
-  // The parser would keep the last of two values, and drop the first in silence.
+  // The last of two values overrides the first, which for someone's words would drop them in silence.
   function single(next: string, earlier?: string): string {
     if (earlier === undefined || earlier === next) return next;
     throw new InvalidArgumentError(`It was already given as '${earlier}', and takes only one value.`);
   }
-  return value ? option.argParser(single) : option;
+  return value === 'TEXT' || value === 'QUERY' ? option.argParser(single) : option;
 }
 
 function examplesHelp(examples: string[]): string {

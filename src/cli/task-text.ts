@@ -7,7 +7,7 @@ import { type Part, isTerminal } from '../a2a/model/a2a-types.ts';
 import { type Asked, decisionsOf, openDecisionOf, otherParts } from '../contract/task-decisions.ts';
 import { howToDecide, questionsText, verdictsText } from './decision-text.ts';
 import { indented, oneLine, shortened, table, when } from './terminal.ts';
-import { senderName } from '../shared/owner-text.ts';
+import { RESUME_HINT, senderName, SHUT_OUT } from '../shared/owner-text.ts';
 
 const OUTBOX_WORDS: Record<OutboxState, string> = {
   review: 'waiting for your approval',
@@ -25,8 +25,17 @@ export function statusLabelOf({ bucket, state, outbox }: TaskSummary): string {
   return bucket === 'asked' ? 'waiting for them' : bucket;
 }
 
-export const sentText = (task: TaskSummary): string =>
-  `Sent to ${senderName(task.contact)}. The task is ${statusLabelOf(task)}.`;
+export async function* sentText(task: TaskSummary, call: CallApi): AsyncIterable<string> {
+  const name = senderName(task.contact);
+  const [{ relay }, { isSenderShutOut }] = await Promise.all([
+    call('status.get', {}),
+    call('tasks.get', { id: task.id }),
+  ]);
+  if (isSenderShutOut) yield `Saved. ${SHUT_OUT}`;
+  else if (relay.behind && task.direction === 'incoming')
+    yield `Saved, but ${name} cannot get it while this inbox is behind. ${RESUME_HINT}`;
+  else yield `Sent to ${name}. The task is ${statusLabelOf(task)}.`;
+}
 
 export function taskTable(tasks: TaskSummary[]): string {
   const hasLabels = tasks.some(({ labels }) => labels.length > 0);

@@ -81,5 +81,6 @@ export const introductionProcedures = {
   ).returns<NewInvitation>(),
   /** Those that are neither used nor expired, oldest first. */
   'contacts.invitations': procedure('owner', nothing).returns<Invitation[]>(),
-  'contacts.withdraw': procedure('owner', byId).returns(),
+  /** `id` may also be the link. */
+  'contacts.withdraw': procedure('owner', z.object({ id: z.string().trim().min(1) })).returns(),
 };

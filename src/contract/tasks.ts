@@ -110,6 +110,8 @@ export interface TaskDetail extends TaskSummary {
   allowance: number | null;
   /** When the caller first fetched the latest answer or question. Webhook deliveries are in `webhooks.log`. */
   collected: { by: 'fetched' | 'streamed'; at: number } | null;
+  /** Its sender is blocked or has no key that works, and so cannot collect an answer. */
+  isSenderShutOut: boolean;
   /** The answer that is in its undo window. */
   pending: { kind: AnswerKind; text: string; sendsAt: number; undo: string } | null;
 }

@@ -28,7 +28,7 @@ export function deletionEffects(contents: AgentContents, isErasing: boolean): st
         ? `${counted(tasks, 'task is', 'tasks are')} erased, with any files and any answer not yet collected.`
         : `${counted(tasks, 'task stays', 'tasks stay')} in Done, Sent and search.`),
     contacts > 0 &&
-      `${counted(contacts, 'contact is', 'contacts are')} removed, and can no longer write to you there.`,
+      `${counted(contacts, 'contact is', 'contacts are')} removed, and can no longer write to you there. Open tasks that it sent them are canceled.`,
     responders > 0 && 'Its responder stops, and its settings are erased.',
     notesFolder !== null && (isErasing ? 'Its notes are erased.' : `Its notes stay in ${notesFolder}.`),
     nextDefault !== null && `${nextDefault} becomes your default agent.`,

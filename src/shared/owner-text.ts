@@ -52,3 +52,5 @@ export function shortLine(text: string, length: number): string {
   const characters = Array.from(text.replaceAll(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim());
   return characters.slice(0, length).join('') + (characters.length > length ? '…' : '');
 }
+
+export const SHUT_OUT = 'The sender has no key that works, and cannot collect an answer until they have one.';

@@ -31,3 +31,14 @@ test('a task mentions its draft, and a snooze its end time', async () => {
   expect(await printed('snooze', id, '--for', '2d')).toMatch(/^Snoozed 1 task until \d{4}-/);
   expect(await printed('snooze', id, '--for', '0')).toBe('Woke 1 task.\n');
 });
+
+test('the settings table leaves out the password of a ping address', async () => {
+  const { home } = await startTestService();
+  const { stdout } = await runCli(home, [
+    'settings',
+    'set',
+    'ping-url',
+    'https://jo:s3cret@ntfy.example/topic',
+  ]);
+  expect(stdout).toContain('https://jo:…@ntfy.example/topic');
+});

@@ -135,7 +135,7 @@ export const introductionCommands = [
   command({
     name: 'contacts withdraw',
     summary: 'Withdraw an invitation',
-    args: ['<id>'],
+    args: ['<id-or-link>'],
     examples: ['intray contacts withdraw INVITATION_ID'],
     async run({ args: [id], call }) {
       await call('contacts.withdraw', { id });
@@ -166,7 +166,7 @@ export const introductionCommands = [
       const { id, name } = await call('contacts.wait', { id: given, ms: 0 });
       if (!options.yes)
         await confirm(
-          `Neither you nor ${name} will be able to write to the other, and mail to them that has not gone is canceled.`,
+          `Neither you nor ${name} will be able to write to the other, or collect an answer to an open task. Mail to them that has not gone is canceled.`,
           {
             withNoTerminal: 'warn',
           },

@@ -6,7 +6,7 @@ import { SECOND } from '../../shared/clock.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { LEFT_OUT_REASONS } from '../../shared/left-out.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { command } from '../command.ts';
+import { command, type Printed } from '../command.ts';
 import { confirm, yes } from '../confirm.ts';
 import { contentOptions, readContent } from '../content.ts';
 import { warnOfPlainReply } from '../plain-reply.ts';
@@ -67,9 +67,9 @@ async function offerUndo(call: CallApi, token: string): Promise<void> {
   throw new IntrayError('invalid_request', `Took back the reply to ${counted(ids.length, 'task')}.`);
 }
 
-function print(result: Result): string {
+function print(result: Result, call: CallApi): Printed {
   const undo = result.undo && `For ${UNDO_SECONDS} seconds, this takes it back: intray undo ${result.undo}`;
-  if (!('leftOut' in result)) return undo ?? sentText(result);
+  if (!('leftOut' in result)) return undo ?? sentText(result, call);
   return [
     `Replied to ${counted(result.count, 'task')}.`,
     undo,

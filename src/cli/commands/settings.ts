@@ -44,11 +44,14 @@ const NAMES = Object.keys(SETTINGS) as Name[];
 
 const bare = (name: string): string => name.replaceAll(/[\s_-]/g, '').toLowerCase();
 
+const withoutPassword = (value: string | number): string =>
+  String(value).replace(/^(\w+:\/\/[^/:@]*:)[^/]+@/, '$1…@');
+
 function printSettings(settings: Settings): string {
   return table(
     NAMES.map((name) => {
       const value = settings[name];
-      const shown = typeof value === 'boolean' ? (value ? 'on' : 'off') : (value ?? 'none');
+      const shown = typeof value === 'boolean' ? (value ? 'on' : 'off') : withoutPassword(value ?? 'none');
       return [hyphenated(name), shown, SETTINGS[name][1]];
     }),
   );

@@ -2,6 +2,7 @@ import { loadPatterns } from '../../a2a/model/decisions/patterns.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { ACKNOWLEDGEMENT, checkAnswer } from '../tasks/answers.ts';
+import { asksToConnect, refuseIfAsksToConnect } from '../tasks/introductions.ts';
 import { answerEach } from '../tasks/answer-each.ts';
 import { decisionAnswer, openDecision } from '../tasks/decisions.ts';
 import { requireNoPendingAnswer } from '../tasks/pending-answers.ts';
@@ -30,6 +31,7 @@ export function decisionHandlers(core: TaskCore): Handlers<'decisions.decide' | 
         const task = requireTask(store, tasks.ids[0]!);
         requireSeen(store, task, tasks.seen);
         checkAnswer(task, ACKNOWLEDGEMENT);
+        refuseIfAsksToConnect(store, task);
         if (openDecision(store, task))
           throw new IntrayError(
             'unsupported_operation',
@@ -39,7 +41,12 @@ export function decisionHandlers(core: TaskCore): Handlers<'decisions.decide' | 
             },
           );
       }
-      return answerEach(core, tasks, ACKNOWLEDGEMENT, (task) => openDecision(store, task) !== undefined);
+      return answerEach(
+        core,
+        tasks,
+        ACKNOWLEDGEMENT,
+        (task) => openDecision(store, task) !== undefined || asksToConnect(store, task),
+      );
     },
   };
 }

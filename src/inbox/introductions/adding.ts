@@ -115,16 +115,19 @@ export function addHandlers(
     });
     const address = card ? ownNameOf(card, typed) : typed;
     const key = keyAt(address, agent.id);
-    const isRefused =
-      key !== null &&
-      (await callInbox({ ...to, address, key }, (inbox) => inbox.extendedCard()).then(
-        () => false,
-        (error: unknown) => error instanceof Failure && error.kind === 'key',
-      ));
+    const failure =
+      key === null
+        ? undefined
+        : await callInbox({ ...to, address, key }, (inbox) => inbox.extendedCard()).then(
+            () => undefined,
+            (error: unknown) => (error instanceof Failure ? error : undefined),
+          );
+    // A private agent would have shown its card to the key, so nobody is there any more.
+    if (failure?.kind === 'no-agent' && !card && invitation === null) throw toIntrayError(failure);
     return {
       address,
       takes: card && (card.introductions ?? 'nothing'),
-      refusedKey: isRefused ? key : undefined,
+      refusedKey: failure?.kind === 'key' ? (key ?? undefined) : undefined,
     };
   }
 

@@ -70,7 +70,7 @@ export function describeCandidate(
     address,
     name: known && contactId ? known.name : freeName(store, known?.name ?? handle, address),
     contactId,
-    lookAlikes: findLookAlikes(store, handle, contactId).filter(
+    lookAlikes: findLookAlikes(store, handle, address, contactId).filter(
       ({ id }) => !connectionsAt(store, address ?? '').some((each) => each.contactId === id),
     ),
   };

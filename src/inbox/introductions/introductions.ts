@@ -123,8 +123,11 @@ export function createIntroductions(
     aroundIntake: (intake) => withIntroductions(core, exchange, requests, intake),
     onAgentDeleted(tx, agentId) {
       tx.sql('DELETE FROM invitations WHERE agentId = ?').run(agentId);
-      for (const { id } of listContacts(tx).filter((contact) => contact.agentId === agentId))
+      for (const { id } of listContacts(tx).filter((contact) => contact.agentId === agentId)) {
+        const connection = connectionOf(tx, id);
         endConnection(tx, id);
+        if (connection) mail.abandon(tx, connection.remoteId);
+      }
     },
     handlers: {
       ...invitationHandlers(core),

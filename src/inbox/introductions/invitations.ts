@@ -1,9 +1,10 @@
 // Links that connect their holder with no further Accept. Each works once.
 import { randomBytes } from 'node:crypto';
 import type { Invitation } from '../../contract/introductions.ts';
-import { CODE_CHARACTERS, contactLink } from '../../shared/contact-link.ts';
+import { CODE_CHARACTERS, contactLink, splitContactLink } from '../../shared/contact-link.ts';
 import { IntrayError } from '../../shared/errors.ts';
 import { hashKey } from '../../shared/key-hash.ts';
+import { unwrapped } from '../../shared/pasted-text.ts';
 import type { Reader } from '../../sqlite/store.ts';
 import type { Handlers } from '../core/handlers.ts';
 import { newId } from '../core/ids.ts';
@@ -70,10 +71,14 @@ export function invitationHandlers({
 
     'contacts.withdraw': ({ id }) =>
       store.write((tx) => {
-        if (tx.sql('DELETE FROM invitations WHERE id = ?').run(id.toLowerCase()).changes === 0)
+        const link = splitContactLink(unwrapped(id));
+        const withdraw = tx.sql('DELETE FROM invitations WHERE id = ? OR hash = ?');
+        if (withdraw.run(id.toLowerCase(), hashKey(link?.code ?? id.toLowerCase())).changes === 0)
           throw new IntrayError(
             'not_found',
-            `There is no open invitation with the id ${id}. It may have been used.`,
+            link?.code.length === CODE_CHARACTERS || /^invitation_\w+$/i.test(id)
+              ? 'That is none of your open invitations. It may have been used.'
+              : 'Give the whole link, or an id that `intray contacts invitations` shows.',
           );
         directory.touch(tx);
         return null;

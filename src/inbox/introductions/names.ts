@@ -12,21 +12,35 @@ const LONGEST_NAME = LIMITS.nameCharacters - ' (9999)'.length;
 const SHORTEST_NEAR_MISS = 5;
 const READS_AS: Record<string, string> = { 0: 'o', 1: 'l', i: 'l', 3: 'e', 5: 's', rn: 'm', vv: 'w' };
 
+const INTRAY_PATH = /\/a2a\/(?:@|%40)?([a-z\d-]{1,32})\/(?:([^/]+)\/)?$/i;
+
 /** The handle in an Intray's address, and the host of any other. */
 export function handleIn(address: string): string {
   const { pathname, hostname } = new URL(address);
-  return /\/a2a\/(?:@|%40)?([a-z\d-]{1,32})\/(?:[^/]+\/)?$/i.exec(pathname)?.[1]?.toLowerCase() ?? hostname;
+  return INTRAY_PATH.exec(pathname)?.[1]?.toLowerCase() ?? hostname;
 }
 
-/** A name that no contact has. A second `bo` is told apart by the host of their address. */
+const agentIn = (address: string): string | undefined => INTRAY_PATH.exec(new URL(address).pathname)?.[2];
+
+/** Whether the contact is proved to be an agent of the inbox that has this address. */
+function sharesInbox(store: Reader, contactId: string, address: string | null): boolean {
+  const connection = connectionOf(store, contactId);
+  if (address === null || !connection?.isProved || !agentIn(address) || !agentIn(connection.address))
+    return false;
+  return new URL('..', connection.address).href === new URL('..', address).href;
+}
+
+/** A name that no contact has. A second `bo` is told apart by the host of their address, or by their agent if it is the same Bo. */
 export function freeName(store: Reader, wanted: string, address: string | null): string {
   // A rule ignores accents, so a newcomer who chose `asa` would otherwise pass for Åsa.
-  const taken = new Set(listContacts(store).map(({ name }) => nameKey(name)));
+  const taken = new Map(listContacts(store).map(({ id, name }) => [nameKey(name), id]));
   const isFree = (name: string): boolean => !taken.has(nameKey(name));
   const host = address === null ? wanted : new URL(address).hostname;
   const short = wanted.slice(0, LONGEST_NAME);
-  const full = (host === wanted ? wanted : `${wanted}@${host}`).slice(0, LONGEST_NAME);
-  if (isFree(short)) return short;
+  const holderId = taken.get(nameKey(short));
+  if (holderId === undefined) return short;
+  const suffix = address && sharesInbox(store, holderId, address) ? `/${agentIn(address)}` : `@${host}`;
+  const full = (host === wanted ? wanted : wanted + suffix).slice(0, LONGEST_NAME);
   let name = full;
   for (let count = 2; !isFree(name); count++) name = `${full} (${count})`;
   return name;
@@ -54,6 +68,7 @@ function looksLike(a: string, b: string): boolean {
 export function findLookAlikes(
   store: Reader,
   handle: string,
+  claimed: string | null,
   exceptId: string | null,
 ): Candidate['lookAlikes'] {
   const shape = shapeOf(handle);
@@ -63,7 +78,7 @@ export function findLookAlikes(
       const connection = connectionOf(store, id);
       const address = connection?.holdsAddress ? connection.address : undefined;
       const names = [name, ...name.split(/[\s@]/, 1), ...(address ? [handleIn(address)] : [])];
-      return names.some((each) => looksLike(shape, shapeOf(each)))
+      return names.some((each) => looksLike(shape, shapeOf(each))) && !sharesInbox(store, id, claimed)
         ? { id, name, address: address ?? label }
         : [];
     });

@@ -7,7 +7,7 @@ import type { TaskCore } from '../tasks/task-core.ts';
 import type { Outbox } from './outbox.ts';
 import { adoptKey } from './poll-schedule.ts';
 import { forgetRemote } from './remotes.ts';
-import { remoteById } from './rows.ts';
+import { NO_PROBLEM, remoteById, updateSent } from './rows.ts';
 import { connectionOf } from '../directory/connections.ts';
 
 /** What an introduction needs of the outbox. */
@@ -18,6 +18,8 @@ export interface ConnectedMail {
   recheck(tx: Transaction, contactId: string): void;
   /** Cancels what was never sent, and forgets the address and its key. */
   end(tx: Transaction, remoteId: string): void;
+  /** Cancels the open tasks at an address that can never be connected again, and so is not told. */
+  abandon(tx: Transaction, remoteId: string): void;
 }
 
 export function createConnectedMail(core: TaskCore, outbox: Outbox, tasks: OutgoingTasks): ConnectedMail {
@@ -31,11 +33,34 @@ export function createConnectedMail(core: TaskCore, outbox: Outbox, tasks: Outgo
     for (const seq of due.pluck().all(clock.now(), contactId)) outbox.rowChanged(tx, seq);
   }
 
+  /** Mail that was turned back may be weeks old, so it goes only when the owner says so. */
+  function explainStuck(tx: Transaction, remoteId: string): void {
+    const stuck = tx.sql<number>(
+      `UPDATE sentTasks SET problem = 'You were not connected when this was tried. You are now, so you can try again.'
+       WHERE remoteId = ? AND state = 'stuck' AND remoteTaskId IS NULL AND (needsKey OR NOT isTried) RETURNING taskSeq`,
+    );
+    if (stuck.all(remoteId).length > 0) tx.afterCommit(() => core.ownerEvents.changed('tasks'));
+  }
+
   return {
     recheck,
+    abandon(tx, remoteId) {
+      const open = tx.sql<TaskRow>(
+        `SELECT tasks.* FROM sentTasks CROSS JOIN tasks ON seq = taskSeq
+         WHERE remoteId = ? AND (sentTasks.state <> 'settled' OR nextAttemptAt NOT NULL)`,
+      );
+      for (const task of open.all(remoteId)) {
+        if (!isTerminal(task.state)) tasks.cancel(tx, task, 'owner');
+        updateSent(tx, task.seq, { ...NO_PROBLEM, state: 'settled', nextAttemptAt: null, cancelWanted: 0 });
+        outbox.interrupt(tx, task.seq);
+      }
+    },
     setKey(tx, contactId, key) {
       const connection = connectionOf(tx, contactId);
-      if (connection) adoptKey(tx, core, remoteById(tx, connection.remoteId), key);
+      if (connection) {
+        explainStuck(tx, connection.remoteId);
+        adoptKey(tx, core, remoteById(tx, connection.remoteId), key);
+      }
       recheck(tx, contactId);
     },
     end(tx, remoteId) {

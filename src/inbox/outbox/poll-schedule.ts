@@ -142,5 +142,8 @@ export function afterFailure(
         ? 'Not sent.'
         : 'Intray has stopped checking on this task.';
   alertOwner(tx, core, task, `${what} ${problem}`);
+  // With no key left, nothing that the owner could retry would tell them of the cancel.
+  if (row.cancelWanted && failure.kind === 'key' && !(row.key ?? remote.key))
+    return { ...NO_PROBLEM, state: 'settled', nextAttemptAt: null, cancelWanted: 0 };
   return { state: 'stuck', failures, problem, needsKey: failure.kind === 'key' ? 1 : 0, nextAttemptAt: null };
 }

@@ -7,6 +7,7 @@ import { newUndoToken } from '../core/undo.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Core } from '../core/core.ts';
 import { type Answer, checkAnswer, filePartsOf, sendAnswer } from './answers.ts';
+import { refuseIfAsksToConnect } from './introductions.ts';
 import type { Changes, TaskListener } from './changes.ts';
 import { isQuarantined, requireTask, taskBySeq, type TaskRow } from './rows.ts';
 import { setAllowance } from './turns.ts';
@@ -185,6 +186,8 @@ export function createPendingAnswers(
       const sendsAt = clock.now() + LIMITS.undoMs;
       for (const task of tasks.map((each) => sendNow(tx, each))) {
         checkLocalAnswer(store, task, answer);
+        // The asker takes any answer but Accept for a refusal, however friendly its words.
+        if (answer.kind !== 'decline') refuseIfAsksToConnect(store, task);
         if (!undoable) {
           send(tx, changes, task, answer);
           continue;

@@ -151,6 +151,13 @@ export function readDetail(store: Reader, task: TaskRow, room = newRoom()): Task
     entries: readEntries(store, task, room),
     allowance: allowanceOf(store, task),
     collected: by !== null && at !== null ? { by, at } : null,
+    isSenderShutOut:
+      store
+        .sql(
+          `SELECT 1 FROM contacts WHERE id = ? AND kind = 'caller' AND (trust = 'blocked'
+             OR NOT EXISTS (SELECT 1 FROM keys WHERE contactId = contacts.id AND revokedAt IS NULL AND NOT hasExpired))`,
+        )
+        .get(task.contactId) !== undefined,
     pending:
       store
         .sql<NonNullable<TaskDetail['pending']>>(

@@ -110,8 +110,9 @@ export function RemoveContact({ contact: { id, name } }: { contact: Contact }): 
       onSubmit={() => call('contacts.remove', { id })}
     >
       <Muted>
-        Neither of you can write to the other any more, and mail that has not gone to them yet is canceled.
-        Their inbox is told, if you are connected. Your tasks with them stay.
+        Neither of you can write to the other any more, or collect an answer to an open task. Mail that has
+        not gone to them yet is canceled. Their inbox is told, if you are connected. Your tasks with them
+        stay.
       </Muted>
     </FormDialog>
   );

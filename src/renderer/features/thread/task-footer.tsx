@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { TaskDetail } from '../../../contract/tasks.ts';
 import type { Delivery } from '../../../contract/webhooks.ts';
 import { isTerminalOrInterrupted } from '../../../a2a/model/a2a-types.ts';
+import { SHUT_OUT } from '../../../shared/owner-text.ts';
 import { useApi } from '../../core/api.ts';
 import { formatMoment } from '../../core/format.ts';
 import { isOutgoing } from '../../core/task-words.ts';
@@ -49,6 +50,7 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
     ({ state, attempts }) => hasAnswer || (state !== 'delivered' && attempts.length > 0),
   );
   const { collected } = task;
+  const cannotCollect = task.isSenderShutOut && (hasAnswer ? !collected : task.state !== 'canceled');
   return (
     <>
       {hasAnswer && collected && (
@@ -57,7 +59,8 @@ function Receipt({ task }: { task: TaskDetail }): ReactNode {
           {formatMoment(collected.at)}
         </StatusLine>
       )}
-      {hasAnswer && !collected && latest.length === 0 && (
+      {cannotCollect && <StatusLine icon={CircleAlert}>{SHUT_OUT}</StatusLine>}
+      {hasAnswer && !collected && !cannotCollect && latest.length === 0 && (
         <StatusLine icon={Clock}>The sender has not collected this yet</StatusLine>
       )}
       {shown.map((delivery) => {
