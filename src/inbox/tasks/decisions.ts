@@ -3,6 +3,7 @@ import { isTerminal, type Message } from '../../a2a/model/a2a-types.ts';
 import { answerParts } from '../../a2a/model/decisions/decision.ts';
 import type { Verdict } from '../../a2a/model/decisions/model.ts';
 import type { MayMatch } from '../../a2a/model/decisions/patterns.ts';
+import { withListedChoices } from '../../a2a/model/decisions/typed-choices.ts';
 import { problemsWith } from '../../a2a/model/decisions/validate.ts';
 import { outcomeText } from '../../a2a/model/decisions/words.ts';
 import { checkFollowUp } from '../../a2a/model/transitions.ts';
@@ -65,13 +66,14 @@ export function decisionAnswer(
   const { entry, decision } = requireOpenDecision(core, task);
   requireMayDecide(core.store, actor, task, given);
   const { questions } = decision;
-  const verdicts = given.length === 1 && !given[0]!.values ? questions.map(() => given[0]!) : given;
-  if (verdicts.length !== questions.length)
+  const typed = given.length === 1 && !given[0]!.values ? questions.map(() => given[0]!) : given;
+  if (typed.length !== questions.length)
     throw new IntrayError(
       'invalid_params',
       `This decision has ${questions.length} ${questions.length === 1 ? 'action' : 'actions'}, and each needs its own verdict and values.`,
       { field: 'verdicts', hint: 'The window decides them one by one.' },
     );
+  const verdicts = questions.map((question, at) => withListedChoices(question, typed[at]!));
   const problems = problemsWith(questions, verdicts, mayMatch);
   if (problems.length > 0)
     throw new IntrayError('invalid_params', problems.map(({ message }) => message).join(' '), {
