@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test, vi } from 'vitest';
 import { DAY, HOUR } from '../../src/shared/clock.ts';
+import { LIMITS } from '../../src/shared/limits.ts';
 import { restoreInbox } from '../../src/service/restore.ts';
 import { runCli } from '../support/cli.ts';
 import { inStep, startRelayedService } from '../support/relay.ts';
@@ -305,6 +306,44 @@ test('a restore keeps the webhooks that callers added, replaced and deleted afte
       '/replacement delivered',
     ]);
   });
+});
+
+test('recovery follows webhooks that were replaced more often than the log remembers', async () => {
+  const { ana } = await startRelayedService();
+  const bo = await ana.contact();
+  const receiver = await startReceiver();
+  await ana.call('webhooks.allow', { host: receiver.host });
+  const { id: taskId } = await bo.send('Question');
+  const create = (id: string, token = id) =>
+    bo.result('CreateTaskPushNotificationConfig', { taskId, id, url: `${receiver.url}#${token}`, token });
+  const remove = (id: string) => bo.result('DeleteTaskPushNotificationConfig', { taskId, id });
+  async function renew(round: string) {
+    for (let count = 0; count <= LIMITS.webhooksPerTask; count++) await create('renewed', `${round}${count}`);
+  }
+  async function listed() {
+    const { configs } = await bo.result('ListTaskPushNotificationConfigs', { taskId });
+    return configs.map(({ url }) => new URL(url).hash).toSorted();
+  }
+  for (const id of ['kept', 'deleted-first', 'deleted-last']) await create(id);
+  await renew('old');
+  await inStep(ana);
+  const restore = await backUp(ana);
+  await remove('deleted-first');
+  await renew('new');
+  await remove('deleted-last');
+  await inStep(ana);
+  await ana.stop();
+
+  const restored = await restore();
+  await resume(restored);
+  expect(await listed()).toEqual(['#kept', '#new10']);
+
+  await renew('newest');
+  await inStep(restored);
+  await restored.stop();
+  await ana.restart();
+  await resume(ana);
+  expect(await listed()).toEqual(['#kept', '#newest10']);
 });
 
 test('an inbox that is behind serves nobody at its direct address, and says that a reply has not gone', async () => {

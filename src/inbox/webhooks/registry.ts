@@ -12,6 +12,7 @@ import {
   deliveryById,
   insertWebhook,
   loggedDelivery,
+  nextVersion,
   readLog,
   type WebhookRow,
   webhooksForTask,
@@ -57,18 +58,20 @@ function rowFor(
     credentials: authentication?.credentials ?? null,
     secret: secret ?? null,
     removed: 0,
+    version: 0,
     tombstonePayload: null,
   };
 }
 
+/** The webhook's `version` is stored as that of its removal. */
 export function removeWebhook(tx: Transaction, webhook: WebhookRow): void {
   supersede(tx, webhook);
   tx.sql(
-    'UPDATE webhooks SET removed = 1, token = NULL, credentials = NULL, secret = NULL WHERE seq = ?',
-  ).run(webhook.seq);
+    'UPDATE webhooks SET removed = 1, version = ?, token = NULL, credentials = NULL, secret = NULL WHERE seq = ?',
+  ).run(webhook.version, webhook.seq);
   tx.sql(
     `DELETE FROM webhooks WHERE seq IN
-       (SELECT seq FROM webhooks WHERE taskSeq = ? AND removed ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
+       (SELECT seq FROM webhooks WHERE taskSeq = ? AND removed ORDER BY version DESC LIMIT -1 OFFSET ?)`,
   ).run(webhook.taskSeq, LIMITS.webhooksPerTask);
 }
 
@@ -82,7 +85,7 @@ export function createRegistry(
   const { store, clock, ownerEvents } = core;
 
   function remove(tx: Transaction, webhook: WebhookRow): void {
-    removeWebhook(tx, webhook);
+    removeWebhook(tx, { ...webhook, version: nextVersion(tx, webhook.taskSeq) });
     tx.afterCommit(() => ownerEvents.changed('deliveries', webhook.taskId));
   }
 
@@ -101,6 +104,7 @@ export function createRegistry(
     const replaced = isFull ? others[0] : existing;
     if (replaced) remove(tx, replaced);
 
+    webhook.version = nextVersion(tx, task.seq);
     webhook.seq = insertWebhook(tx, webhook);
     enqueue(tx, task, webhook);
     tx.afterCommit(onAdded);

@@ -3,7 +3,7 @@ import type { ProtocolVersion, TaskState } from '../../a2a/model/a2a-types.ts';
 import type { Reader, Transaction } from '../../sqlite/store.ts';
 import type { Flag } from '../tasks/rows.ts';
 
-/** Migration 004 explains the columns. The queries below give three of them clearer names. */
+/** Migrations 004 and 035 explain the columns. The queries below give three of them clearer names. */
 export interface WebhookRow {
   seq: number;
   taskSeq: number | null;
@@ -18,6 +18,7 @@ export interface WebhookRow {
   credentials: string | null;
   secret: string | null;
   removed: Flag;
+  version: number;
   /** The JSON to send in place of a task that has been deleted. */
   tombstonePayload: string | null;
 }
@@ -49,12 +50,17 @@ export function webhooksEverOn({ sql }: Reader, taskSeq: number): WebhookRow[] {
   return sql<WebhookRow>(`${SELECT_WEBHOOKS} WHERE taskSeq = ? ORDER BY seq`).all(taskSeq);
 }
 
+export function nextVersion({ sql }: Reader, taskSeq: number | null): number {
+  const latest = sql<number | null>('SELECT max(version) FROM webhooks WHERE taskSeq = ?');
+  return (latest.pluck().get(taskSeq) ?? 0) + 1;
+}
+
 /** Returns its `seq`. */
 export function insertWebhook(tx: Transaction, webhook: WebhookRow): number {
   const { lastInsertRowid } = tx
     .sql(
-      `INSERT INTO webhooks (taskSeq, id, taskId, contactId, keyId, dialect, url, token, scheme, credentials, secret, removed)
-       VALUES (:taskSeq, :id, :taskId, :contactId, :keyId, :protocolVersion, :url, :token, :scheme, :credentials, :secret, :removed)`,
+      `INSERT INTO webhooks (taskSeq, id, taskId, contactId, keyId, dialect, url, token, scheme, credentials, secret, removed, version)
+       VALUES (:taskSeq, :id, :taskId, :contactId, :keyId, :protocolVersion, :url, :token, :scheme, :credentials, :secret, :removed, :version)`,
     )
     .run(webhook);
   return Number(lastInsertRowid);

@@ -33,6 +33,7 @@ import { rules } from './031-rules.ts';
 import { introductions } from './032-introductions.ts';
 import { searchedMarks } from './033-searched-marks.ts';
 import { deferredNotifications } from './034-deferred-notifications.ts';
+import { webhookVersions } from './035-webhook-versions.ts';
 
 /** A database's version is how many of these it has had. A released one never changes: add another. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -70,4 +71,5 @@ export const MIGRATIONS: readonly Migration[] = [
   introductions,
   searchedMarks,
   deferredNotifications,
+  webhookVersions,
 ];
