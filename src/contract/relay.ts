@@ -16,7 +16,7 @@ export interface RelayStatus {
   roundTripMs: number | null;
   /** Why it is not connected, in words for the owner. */
   problem: string | null;
-  /** Dialling has stopped, because this inbox is behind. `problem` says why. */
+  /** This inbox takes no mail, because it is behind. `problem` says why. */
   stopped: boolean;
   behind: Behind | null;
   /** The relay answered and turned this inbox away, as it does a suspended handle. `problem` says why. */

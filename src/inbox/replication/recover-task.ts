@@ -19,7 +19,7 @@ import { saveClaim } from '../tasks/introductions.ts';
 import { isQuarantined, taskById, type TaskRow } from '../tasks/rows.ts';
 import { recoverStranger } from '../tasks/strangers.ts';
 import type { TaskCore } from '../tasks/task-core.ts';
-import { bodyOf, wordsOf } from '../tasks/text.ts';
+import { bodyOf, noteTextOf } from '../tasks/text.ts';
 import type { EntryFacts, VerifiedDeletion, VerifiedReplica } from './recovery-record.ts';
 import { storeParts } from '../tasks/files.ts';
 import { recoverWebhooks } from '../webhooks/recover.ts';
@@ -135,7 +135,7 @@ function hasStatus(row: TaskRow, { status }: Task): boolean {
 
 /** Keeps the owner's words as a note, out of the history that the caller reads. */
 function withdraw(tx: Transaction, { changes }: TaskCore, row: TaskRow, seq: number): TaskRow {
-  const words = wordsOf(messageAt(tx, seq));
+  const words = noteTextOf(messageAt(tx, seq));
   const note = `This answer does not stand, since another copy of this inbox had already finished the task: ${words}`;
   return changes.withdraw(tx, row, seq, note);
 }

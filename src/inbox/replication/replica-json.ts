@@ -1,7 +1,7 @@
 // What a task's replica holds: the whole task if it is small, and less the larger it is.
 import { piecesOf, wholeText, type JsonText } from '../../a2a/codecs/json-text.ts';
 import { taskJson } from '../../a2a/codecs/v1.ts';
-import type { Artifact, Part, TaskSnapshot } from '../../a2a/model/a2a-types.ts';
+import type { Artifact, Part } from '../../a2a/model/a2a-types.ts';
 import { KB } from '../../shared/limits.ts';
 import type { Store } from '../../sqlite/store.ts';
 import { REPLICA_BYTES, REPLICA_HISTORY_BYTES } from '../../tunnel/task-replica.ts';
@@ -43,9 +43,10 @@ export function replicaJson(store: Store, task: TaskRow, isAnonymous: boolean): 
   const historyBytes = isAnonymous && isQuarantined(task) ? REQUEST_HISTORY_BYTES : REPLICA_HISTORY_BYTES;
   const historyLength = task.bytes <= historyBytes ? undefined : 0;
   const snapshot = readSnapshot(store, task, { historyLength });
-  const isCut = historyLength === 0 && sizeOf(taskJson(snapshot)) > REPLICA_BYTES;
-  const kept: TaskSnapshot = isCut
-    ? { ...snapshot, rest: { artifacts: snapshot.rest?.artifacts?.map(withoutLargeParts) } }
-    : snapshot;
-  return { json: wholeText(taskJson(kept), (file) => readWhole(store, file).toString('base64')), isCut };
+  const text = taskJson(snapshot);
+  const isCut = historyLength === 0 && sizeOf(text) > REPLICA_BYTES;
+  const kept = isCut
+    ? taskJson({ ...snapshot, rest: { artifacts: snapshot.rest?.artifacts?.map(withoutLargeParts) } })
+    : text;
+  return { json: wholeText(kept, (file) => readWhole(store, file).toString('base64')), isCut };
 }

@@ -5,7 +5,7 @@ import type { Transaction } from '../../sqlite/store.ts';
 import type { Message } from '../../a2a/model/a2a-types.ts';
 import { taskById } from './rows.ts';
 import type { TaskCore } from './task-core.ts';
-import { wordsOf } from './text.ts';
+import { noteTextOf } from './text.ts';
 
 /** Cancels the task if its ending has not been shown. Returns `deleted` if only the record of its ending was left. */
 export function cancelUnshown(
@@ -30,7 +30,7 @@ export function cancelUnshown(
     )
     .get(task.seq, task.state);
   if (answer) {
-    const words = wordsOf(readJson(answer.message) as Message);
+    const words = noteTextOf(readJson(answer.message) as Message);
     task = changes.withdraw(tx, task, answer.seq, `This answer was not sent:\n\n${words}`);
   }
   changes.change(tx, task, {

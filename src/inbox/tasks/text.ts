@@ -33,7 +33,7 @@ export function bodyOf(parts: readonly AnyPart[]): string {
 }
 
 /** A message as a note keeps it, with the names of its files. */
-export function wordsOf({ parts }: Message): string {
+export function noteTextOf({ parts }: Message): string {
   return parts
     .map((part) => {
       if ('text' in part) return part.text;

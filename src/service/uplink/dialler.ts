@@ -31,7 +31,7 @@ export class Dialler {
     this.#parts = parts;
   }
 
-  get isStopped(): boolean {
+  get isBehind(): boolean {
     return this.behind !== null;
   }
 
@@ -119,8 +119,8 @@ export class Dialler {
     ownerEvents.changed('status');
     if (signal.aborted || !membership.get()) return;
     // An inbox that is behind stays so while its relay is out of reach.
-    if (!this.isStopped || !failure.isTransient) this.#report(url, failure);
-    const backoffMs = Math.max(backoff(this.#failures++, BACKOFF), this.isStopped ? STEADY_MS : 0);
+    if (!this.isBehind || !failure.isTransient) this.#report(url, failure);
+    const backoffMs = Math.max(backoff(this.#failures++, BACKOFF), this.isBehind ? STEADY_MS : 0);
     const mayChangeSoon = failure.code === 'unavailable' || failure instanceof BehindError;
     const delayMs = mayChangeSoon ? backoffMs : withJitter(REFUSED_RETRY_MS, BACKOFF.jitter);
     this.#cancelRetry = clock.after(delayMs, () => this.redial());

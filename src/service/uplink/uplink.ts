@@ -31,7 +31,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
   const publishSoon = (): void => dialler.session?.publisher?.soon();
   membership.onUnpublished(publishSoon);
   directory.onChange(publishSoon);
-  const isHalted = (): boolean => dialler.isStopped || membership.get()?.mustRecover === 1;
+  const isHalted = (): boolean => dialler.isBehind || membership.get()?.mustRecover === 1;
   gate.haltWhile(isHalted);
   gate.onChange(() => inbox.ownerEvents.changed('status'));
   endings.onAwaited(() => dialler.session?.publisher?.hurry());
@@ -44,7 +44,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
       url,
       roundTripMs: session?.roundTripMs ?? null,
       problem: url === null || session ? null : dialler.problem,
-      stopped: url !== null && dialler.isStopped,
+      stopped: url !== null && dialler.isBehind,
       behind: url === null ? null : dialler.behind,
       refused: url !== null && !session && dialler.isRefused,
       outOfReach: gate.isOutOfReach() && !isHalted(),
@@ -67,7 +67,7 @@ export function createUplink(inbox: Inbox, requestHandler: A2aRequestHandler): U
 
   async function collectAndLeave(url: string): Promise<void> {
     try {
-      if (dialler.isStopped) throw new IntrayError('conflict', dialler.problem ?? '');
+      if (dialler.isBehind) throw new IntrayError('conflict', dialler.problem ?? '');
       if (!dialler.session?.isConnected) await dialler.connect(url);
       await dialler.session?.leave();
     } catch (error) {
